@@ -1,0 +1,45 @@
+"""Dice that anyone who has the key can throw again. docs/fairness.md gives the recipe."""
+
+import hmac
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+
+def derive(key: bytes, *path: str | int) -> bytes:
+    """A child key, which says nothing of its parent or its siblings."""
+    return hmac.digest(key, "/".join(map(str, path)).encode(), "sha256")
+
+
+def secret_from_seed(seed: int) -> bytes:
+    return derive(b"dice-arena", "seed", seed)
+
+
+def bot_seed(game_key: bytes, seat: int) -> int:
+    """The seed for a bot's own choices: below 2**53, so that JavaScript reads it exactly."""
+    return int.from_bytes(derive(game_key, "bot", seat)[:8]) >> 11
+
+
+class Dice:
+    """One named stream of fair throws."""
+
+    def __init__(self, game_key: bytes, stream: str | int) -> None:
+        self._bytes: Iterator[int] = (
+            byte for block in count() for byte in derive(game_key, "dice", stream, block)
+        )
+
+    def below(self, sides: int) -> int:
+        """A whole number from 0 to `sides` - 1, for up to 256 sides."""
+        return self.throw(1, range(sides))[0]
+
+    def throw(self, dice: int, faces: Sequence[int]) -> list[int]:
+        """The faces that come up, lowest first."""
+        sides = len(faces)
+        if not 1 <= sides <= 256:
+            raise ValueError(f"a die has from 1 to 256 sides, not {sides}")
+        fair = 256 - 256 % sides  # bytes from here up would favour the low faces
+        thrown: list[int] = []
+        while len(thrown) < dice:
+            if (byte := next(self._bytes)) < fair:
+                thrown.append(faces[byte % sides])
+        thrown.sort()
+        return thrown

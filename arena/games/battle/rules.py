@@ -1,0 +1,201 @@
+"""The rules of Battle Dice. Step numbers are those of docs/games/battle.md."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import combinations
+from random import Random
+from typing import Any
+
+from arena.games import Action, Event, Game, Option, State, Step, Throw, whole_number
+from arena.games.battle import text
+from arena.games.battle.units import (
+    FACES,
+    KILLED_BY,
+    RANK,
+    UNITS,
+    check_kill_table,
+    check_units,
+    in_line,
+    without,
+)
+
+
+class Battle(Game):
+    name = "battle"
+    version = 1
+    title = "Battle Dice"
+    summary = "Throw a line of army dice in secret, fight it out, and bring down the enemy headquarters."
+    declared_options = (
+        Option("hq", 6, "Each headquarters' strength at the start", whole_number(1, 100)),
+        Option("dice", 5, "Army dice in a line", whole_number(1, 10)),
+        Option("max_skirmishes", 100, "After this many, the higher HQ wins", whole_number(1, 1000)),
+        Option("faces", FACES, "The units on an army die", check_units),
+        Option("killed_by", KILLED_BY, "For each unit, the groups that can kill it", check_kill_table),
+    )
+
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+        super().__init__(options)
+        self._faces = tuple(RANK[unit] for unit in self.options["faces"])
+        self._reach = cache(self._find_reach)
+
+    def start(self) -> State:
+        return {
+            "phase": "roll_off",
+            "to_move": None,
+            "skirmish": 1,
+            "general": 0,
+            "hq": [self.options["hq"]] * 2,
+            "lines": [[], []],
+            "shown": [False, False],
+            "pending": {"seat": 0},
+        }
+
+    def legal(self, state: State) -> list[Action]:
+        seat, lines = state["to_move"], state["lines"]
+        if state["phase"] == "fight":
+            return [{"kill": unit} for unit in self._reach(*lines[seat]) if unit in lines[1 - seat]]
+        if state["phase"] == "reroll":
+            return list(_rerolls(*lines[seat]))
+        if state["hq"][seat] < self.options["hq"]:
+            return [{"spend": "damage"}, {"spend": "repair"}]
+        return [{"spend": "damage"}]
+
+    def apply(self, state: State, action: Action) -> Step:
+        seat = state["to_move"]
+        if state["phase"] == "fight":
+            lines = list(state["lines"])
+            lines[1 - seat] = without(lines[1 - seat], [action["kill"]])
+            return self._fight(
+                state, lines, 1 - seat, [{"type": "kill", "seat": seat, "unit": action["kill"]}]
+            )
+        if state["phase"] == "spend":
+            return self._spend(state, seat, action["spend"])
+        if not action["reroll"]:
+            return self._after_reroll(state, seat, {"type": "keep", "seat": seat})
+        pending = {"seat": seat, "units": action["reroll"]}
+        return {**state, "phase": "rethrow", "to_move": None, "pending": pending}, []
+
+    def throw(self, state: State) -> Throw:
+        pending = state["pending"]
+        if state["phase"] == "roll_off":
+            return Throw(pending["seat"])
+        dice = self.options["dice"] if state["phase"] == "throw" else len(pending["units"])
+        return Throw(pending["seat"], dice, self._faces)
+
+    def land(self, state: State, faces: Sequence[int]) -> Step:
+        state = dict(state)
+        pending = state.pop("pending")
+        seat = pending["seat"]
+        if state["phase"] == "roll_off":
+            return _roll_off(state, pending, faces[0])
+        thrown = [UNITS[face] for face in faces]
+        state["lines"] = lines = list(state["lines"])
+        if state["phase"] == "throw":  # step 2
+            lines[seat] = thrown
+            then = {"pending": {"seat": 1}} if seat == 0 else {"phase": "reroll", "to_move": state["general"]}
+            return state | then, [{"type": "throw", "seat": seat, "line": thrown}]
+        lines[seat] = in_line(without(lines[seat], pending["units"]) + thrown)  # step 3
+        state["shown"] = [seat == 0, seat == 1]
+        event = {"type": "reroll", "seat": seat, "dice": len(thrown), "line": lines[seat]}
+        return self._after_reroll(state, seat, event)
+
+    def winner(self, state: State) -> int | None:
+        first, second = state["hq"]
+        return None if first == second else int(second > first)
+
+    def targets(self, attackers: Sequence[str], enemies: Sequence[str]) -> list[str]:
+        """The kinds of enemy that a line can kill."""
+        return [unit for unit in self._reach(*attackers) if unit in enemies]
+
+    def _find_reach(self, *line: str) -> list[str]:
+        return [
+            target
+            for target, groups in self.options["killed_by"].items()
+            if any(all(line.count(unit) >= group.count(unit) for unit in group) for group in groups)
+        ]
+
+    def _after_reroll(self, state: State, seat: int, event: Event) -> Step:
+        if seat == state["general"]:
+            return {**state, "phase": "reroll", "to_move": 1 - seat}, [event]
+        first, second = lines = state["lines"]  # step 4
+        lost = [
+            min(first.count("plane"), second.count("artillery")),
+            min(second.count("plane"), first.count("artillery")),
+        ]
+        left = [first[: len(first) - lost[0]], second[: len(second) - lost[1]]]  # planes stand last
+        events = [event, {"type": "show", "lines": lines, "planes_lost": lost}]
+        return self._fight({**state, "shown": [True, True]}, left, state["general"], events)
+
+    def _fight(self, state: State, lines: list[list[str]], next_up: int, events: list[Event]) -> Step:
+        for seat in (next_up, 1 - next_up):  # step 5
+            for unit in self._reach(*lines[seat]):
+                if unit in lines[1 - seat]:
+                    return {**state, "phase": "fight", "to_move": seat, "lines": lines}, events
+        lead = len(lines[1]) - len(lines[0])  # step 6
+        if lead:
+            return {**state, "phase": "spend", "to_move": int(lead > 0), "lines": lines}, events
+        return self._next_skirmish({**state, "lines": lines}, [*events, {"type": "tie"}])
+
+    def _spend(self, state: State, seat: int, on: str) -> Step:
+        points = len(state["lines"][seat]) - len(state["lines"][1 - seat])
+        hq = list(state["hq"])
+        if on == "damage":
+            hq[1 - seat] -= points
+        else:
+            hq[seat] = min(hq[seat] + points, self.options["hq"])
+        return self._next_skirmish({**state, "hq": hq}, [{"type": on, "seat": seat, "points": points}])
+
+    def _next_skirmish(self, state: State, events: list[Event]) -> Step:
+        if min(state["hq"]) <= 0 or state["skirmish"] == self.options["max_skirmishes"]:  # step 7
+            return {**state, "phase": "over", "to_move": None}, events
+        return {
+            "phase": "throw",
+            "to_move": None,
+            "skirmish": state["skirmish"] + 1,
+            "general": 1 - state["general"],
+            "hq": state["hq"],
+            "lines": [[], []],
+            "shown": [False, False],
+            "pending": {"seat": 0},
+        }, events
+
+    def view(self, state: State, seat: int) -> State:
+        if state["shown"][1 - seat] or state["phase"] == "over":
+            return state
+        mine = state["lines"][seat]
+        view = {**state, "lines": [None, mine] if seat else [mine, None]}
+        if state["phase"] == "rethrow" and state["pending"]["seat"] != seat:
+            view["pending"] = {"seat": 1 - seat}
+        return view
+
+    def view_event(self, event: Event, seat: int) -> Event:
+        if event["type"] == "throw" and event["seat"] != seat:
+            return {**event, "line": None}
+        return event
+
+    def sample(self, view: State, rng: Random) -> State:
+        def fresh_line() -> list[str]:
+            return in_line(rng.choices(self.options["faces"], k=self.options["dice"]))
+
+        return {**view, "lines": [fresh_line() if line is None else line for line in view["lines"]]}
+
+    def describe(self, event: Event, names: Sequence[str]) -> str:
+        return text.describe(event, names)
+
+    def picture(self, view: State) -> str:
+        return text.picture(view)
+
+
+def _roll_off(state: State, pending: dict[str, int], roll: int) -> Step:
+    if pending["seat"] == 0:  # step 1
+        return {**state, "pending": {"seat": 1, "roll": roll}}, []
+    event = {"type": "roll_off", "rolls": [pending["roll"], roll]}
+    if roll != pending["roll"]:
+        state = {**state, "phase": "throw", "general": int(roll > pending["roll"])}
+    return {**state, "pending": {"seat": 0}}, [event]
+
+
+@cache
+def _rerolls(*line: str) -> list[Action]:
+    choices = dict.fromkeys(choice for dice in range(len(line) + 1) for choice in combinations(line, dice))
+    return [{"reroll": list(choice)} for choice in choices]

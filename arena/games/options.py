@@ -1,0 +1,58 @@
+"""Rule options: declared by a game, checked here."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from arena.errors import ArenaError
+
+Check = Callable[[Any], Any]
+
+
+class Option(NamedTuple):
+    """`check` returns a value in its one canonical form, or raises ValueError("must be …")."""
+
+    name: str
+    default: Any
+    help: str
+    check: Check
+
+
+def whole_number(lowest: int, highest: int) -> Check:
+    def check(value: Any) -> int:
+        if type(value) is not int or not lowest <= value <= highest:
+            raise ValueError(f"must be a whole number from {lowest} to {highest}")
+        return value
+
+    return check
+
+
+def one_of(*choices: str | int) -> Check:
+    def check(value: Any) -> str | int:
+        for choice in choices:
+            if type(value) is type(choice) and str(value).lower() == str(choice).lower():
+                return choice
+        raise ValueError(f"must be one of {', '.join(map(str, choices))}")
+
+    return check
+
+
+def resolve(game: str, declared: Sequence[Option], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option's value: the given one, checked, or the default."""
+    known = {option.name: option for option in declared}
+    values = {option.name: option.default for option in declared}
+    for name, value in given.items():
+        option = known.get(name.strip().lower().replace("-", "_"))
+        if option is None:
+            raise ArenaError(
+                f"{game} has no rule option {name!r}. Its options: {', '.join(known) or 'none'}."
+            )
+        if value is None and option.default is None:
+            continue
+        try:
+            values[option.name] = option.check(value)
+        except ValueError as error:
+            shown = json.dumps(value, default=str)
+            shown = shown if len(shown) <= 60 else shown[:60] + "…"
+            raise ArenaError(f"The rule option {option.name} {error}; got {shown}.") from None
+    return values

@@ -1,0 +1,62 @@
+"""Finds games by name and version: the packages beside this file, then plug-ins."""
+
+import os
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from arena.errors import ArenaError
+from arena.games.interface import Game
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+ENTRY_POINT_GROUP = "arena.games"
+
+
+def game_names() -> list[str]:
+    return sorted({*_built_in(), *(plugin.name for plugin in plugins())})
+
+
+def find_game(name: str, version: int | None = None) -> type[Game]:
+    """A game's class: the newest version, unless one is named."""
+    versions = game_versions(name.strip().lower())
+    if not versions:
+        raise ArenaError(f"There is no game {name!r}. The games are: {', '.join(game_names())}.")
+    if version is not None and version not in versions:
+        raise ArenaError(
+            f"Version {version} of {name} is not installed. Upgrade the package that has the game."
+        )
+    return versions[max(versions) if version is None else version]
+
+
+@cache
+def game_versions(name: str) -> dict[int, type[Game]]:
+    """A game's module lists its classes, one for each version, in `GAMES`."""
+    # Built-in games come first: reading entry points would slow the start of every SDK bot.
+    if name in _built_in():
+        return {game.version: game for game in import_module(f"arena.games.{name}").GAMES}
+    return {game.version: game for plugin in plugins() if plugin.name == name for game in _load(plugin)}
+
+
+def plugins() -> list["EntryPoint"]:
+    from importlib.metadata import entry_points
+
+    return list(entry_points(group=ENTRY_POINT_GROUP))
+
+
+def _load(plugin: "EntryPoint") -> list[type[Game]]:
+    try:
+        games = list(plugin.load().GAMES)
+        if not all(issubclass(game, Game) and game.name == plugin.name for game in games):
+            raise TypeError(f"GAMES must list Game classes whose name is {plugin.name!r}")
+    except Exception as error:
+        raise ArenaError(
+            f"The plug-in game {plugin.name} does not load ({error}). Mend or uninstall {plugin.module}."
+        ) from error
+    return games
+
+
+def _built_in() -> list[str]:
+    here = os.path.dirname(__file__)
+    return [name for name in os.listdir(here) if os.path.isfile(os.path.join(here, name, "__init__.py"))]

@@ -1,0 +1,151 @@
+"""The TrueSkill model, fitted to a whole history at once. docs/ratings.md says how and why."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import trueskill
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+PRIOR_MU: float = trueskill.MU
+PRIOR_SIGMA: float = trueskill.SIGMA
+BETA: float = trueskill.BETA
+_GAME_VARIANCE = 2 * BETA**2
+_MOST_ROUNDS = 500
+_SETTLED = 1e-6
+
+
+class Tally(NamedTuple):
+    """The games between two bots, from the first one's side."""
+
+    first: int
+    second: int
+    wins: int
+    draws: int
+    losses: int
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    def swapped(self) -> "Tally":
+        return Tally(self.second, self.first, self.losses, self.draws, self.wins)
+
+
+class Fit(NamedTuple):
+    """What the games say of the skills of bots 0, 1, 2 and so on."""
+
+    mu: Floats
+    covariance: Floats
+    information: Floats  # each bot's precision, less the prior's: 0 for a bot with no games
+    draw_margin: float
+
+    def gap_sigma(self) -> Floats:
+        """For every two bots, the standard deviation of the difference in their skills."""
+        variance = np.diag(self.covariance)
+        return np.sqrt(np.maximum(variance[:, None] + variance[None, :] - 2 * self.covariance, 0))
+
+    def sigma_within(self, field: list[int]) -> Floats:
+        """The standard deviation of each bot's skill less the field's mean: the sigma shown.
+
+        The mean is weighted by information, or one bot that always loses would blur everyone.
+        """
+        weights = self.information[field] / self.information[field].sum()
+        covariance = self.covariance[np.ix_(field, field)]
+        with_mean = covariance @ weights
+        return np.sqrt(np.maximum(np.diag(covariance) - 2 * with_mean + weights @ with_mean, 0))
+
+    def win_chance(self, bot: int, other: int) -> float:
+        """The share of the points that `bot` should take from `other`, a draw being half."""
+        cov = self.covariance
+        spread = math.sqrt(_GAME_VARIANCE + cov[bot, bot] + cov[other, other] - 2 * cov[bot, other])
+        gap = self.mu[bot] - self.mu[other]
+        return float(_cdf((gap - self.draw_margin) / spread) + _cdf((gap + self.draw_margin) / spread)) / 2
+
+
+def merged(tallies: Iterable[Tally]) -> list[Tally]:
+    """One tally for each pair that has played, the lower number first, in order."""
+    pairs: dict[tuple[int, int], tuple[int, int, int]] = {}
+    for tally in tallies:
+        first, second, wins, draws, losses = tally if tally.first < tally.second else tally.swapped()
+        won, drawn, lost = pairs.get((first, second), (0, 0, 0))
+        pairs[first, second] = (won + wins, drawn + draws, lost + losses)
+    return [Tally(*pair, *counts) for pair, counts in sorted(pairs.items()) if any(counts)]
+
+
+def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
+    """Expectation propagation, with one Gaussian site on the skill gap for each pair and outcome."""
+    counts = np.array(merged(tallies), dtype=np.int64).reshape(-1, 5)
+    first, second, wins, draws, losses = counts.T
+    draw_share = min(max(draws.sum() / max(counts[:, 2:].sum(), 1), 0.001), 0.5)
+    margin = float(trueskill.calc_draw_margin(draw_share, 2, _MODEL))
+
+    copies = np.concatenate([wins, losses, draws])
+    seen = copies > 0
+    winner = np.concatenate([first, second, first])[seen]
+    loser = np.concatenate([second, first, second])[seen]
+    drawn = np.repeat([False, False, True], len(counts))[seen]
+    copies = copies[seen]
+
+    def posterior(precision: Floats, pull: Floats) -> Fit:
+        links = np.bincount(winner * bots + loser, copies * precision, bots * bots).reshape(bots, bots)
+        links = links + links.T
+        information = links.sum(axis=1).astype(np.float64)
+        covariance = np.linalg.inv(np.diag(information + PRIOR_SIGMA**-2) - links)
+        net_pull = np.bincount(winner, copies * pull, bots) - np.bincount(loser, copies * pull, bots)
+        return Fit(PRIOR_MU + covariance @ net_pull, covariance, information, margin)
+
+    precision, pull = np.zeros(len(copies)), np.zeros(len(copies))
+    result = posterior(precision, pull)
+    for _ in range(_MOST_ROUNDS if len(copies) else 0):
+        cov = result.covariance
+        variance = cov[winner, winner] + cov[loser, loser] - 2 * cov[winner, loser]
+        # The cavity: the belief about each gap with one copy of its site taken out.
+        cavity_variance = 1 / (1 / variance - precision)
+        cavity_mean = ((result.mu[winner] - result.mu[loser]) / variance - pull) * cavity_variance
+        spread = np.sqrt(cavity_variance + _GAME_VARIANCE)
+        v, w = corrections(cavity_mean / spread, margin / spread, drawn)
+        matched = w / (spread**2 - w * cavity_variance)
+        matched_pull = matched * cavity_mean + v / spread * (1 + matched * cavity_variance)
+        precision, pull = (precision + matched) / 2, (pull + matched_pull) / 2
+        before, result = result, posterior(precision, pull)
+        moved = np.abs(result.mu - before.mu).max() + np.abs(result.covariance - before.covariance).max()
+        if moved < _SETTLED:
+            break
+    return result
+
+
+def corrections(gap: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """TrueSkill's `v` and `w`, over arrays, and finite for any upset.
+
+    They are the package's own functions, and are tested against it; but it takes one number
+    at a time, and raises an error in the far tail.
+    """
+    v, w = np.empty_like(gap), np.empty_like(gap)
+    won = ~drawn
+    lead = np.maximum(gap[won] - margin[won], -_FAR)
+    v[won] = _pdf(lead) / _cdf(lead)
+    w[won] = v[won] * (v[won] + lead)
+    apart = np.minimum(np.abs(gap[drawn]), _FAR)
+    high, low = margin[drawn] - apart, -margin[drawn] - apart
+    mass = _cdf(high) - _cdf(low)
+    towards = (_pdf(low) - _pdf(high)) / mass
+    v[drawn] = np.sign(gap[drawn]) * towards
+    w[drawn] = towards**2 + (high * _pdf(high) - low * _pdf(low)) / mass
+    return v, np.clip(w, 1e-300, 1)
+
+
+_FAR = 30.0  # standard deviations; much further out, the normal tail is 0 as a float
+_MODEL = trueskill.TrueSkill(tau=0)
+_erfc = np.frompyfunc(math.erfc, 1, 1)
+
+
+def _cdf(x: Floats | float) -> Floats:
+    return np.asarray(_erfc(-x / math.sqrt(2)), dtype=np.float64) / 2
+
+
+def _pdf(x: Floats) -> Floats:
+    return np.exp(-(x**2) / 2) / math.sqrt(2 * math.pi)

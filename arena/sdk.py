@@ -1,0 +1,109 @@
+"""The bot author's library. Public: see docs/sdk.md.
+
+A bot is a function from a `Turn` to one of its legal actions:
+
+    from arena.sdk import Action, Turn, run
+
+    def decide(turn: Turn) -> Action:
+        return turn.rng.choice(turn.legal)
+
+    if __name__ == "__main__":
+        run(decide)
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, NamedTuple, TextIO
+
+from arena.games import Action, Event, Game, State, find_game
+
+__all__ = ["Action", "Bot", "Event", "Game", "Result", "State", "Turn", "load_game", "play", "run"]
+
+
+class Turn(NamedTuple):
+    """All that a bot is told when it must choose."""
+
+    game: Game  # the referee's own rules, to look ahead with
+    seat: int
+    state: State
+    legal: list[Action]
+    events: list[Event]
+    rng: Random  # seeded by the arena: use it, and a seeded tournament replays
+    move_ms: int = 100
+    bank_ms: int = 2000
+
+
+class Result(NamedTuple):
+    winner: int | None
+    state: State
+    decisions: int
+
+
+Bot = Callable[[Turn], Action]
+
+
+def load_game(name: str, options: Mapping[str, Any] | None = None) -> Game:
+    return find_game(name)(options)
+
+
+def run(bot: Bot) -> None:
+    """Speaks the protocol for a bot until the arena hangs up. `print` goes to the bot's log."""
+    messages, answers = _take_pipes()
+    game: Game | None = None
+    for line in messages:
+        message = json.loads(line)
+        if message["type"] == "start":
+            start, rng = message, Random(message["seed"])
+            # Keeping the same object keeps whatever a bot has cached on it.
+            if game is None or game.rules != start["rules"]:
+                game = find_game(start["game"], start.get("game_version")).from_rules(start["rules"])
+            answer: dict[str, Any] = {"ready": True}
+        elif message["type"] == "turn" and game is not None:
+            told = message["state"], message["legal"], message["events"]
+            clock = start["limits"]["move_ms"], message["bank_ms"]
+            answer = {"action": bot(Turn(game, start["seat"], *told, rng, *clock))}
+        else:
+            continue
+        answers.write(json.dumps(answer, default=_plain) + "\n")
+        answers.flush()
+
+
+def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
+    """Plays one game in this process, with no sandbox or clock. `bots[0]` has seat 0."""
+    from arena.dice import bot_seed, secret_from_seed
+    from arena.table import Table
+
+    key = secret_from_seed(seed)
+    table = Table(load_game(game) if isinstance(game, str) else game, key)
+    rules, decisions = table.game, 0
+    rngs = [Random(bot_seed(key, seat)) for seat in (0, 1)]
+    while (seat := table.state["to_move"]) is not None:
+        view = rules.view(table.state, seat)
+        action = bots[seat](Turn(rules, seat, view, rules.legal(table.state), table.news(seat), rngs[seat]))
+        if action not in (legal := rules.legal(table.state)):
+            raise ValueError(f"seat {seat} played {action}, which is not one of {legal}")
+        table.play(legal[legal.index(action)])
+        decisions += 1
+    return Result(rules.winner(table.state), table.state, decisions)
+
+
+def _take_pipes() -> tuple[TextIO, TextIO]:
+    """Moves the protocol to descriptors of its own, so that nothing else can write into it."""
+    messages = os.fdopen(os.dup(0), encoding="utf-8")
+    answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    # `arena replay --debug` passes on its own input, for breakpoint() to read.
+    if keyboard := os.environ.get("ARENA_KEYBOARD_FD"):
+        os.dup2(int(keyboard), 0)
+    return messages, answers
+
+
+def _plain(value: Any) -> Any:
+    """Lets an action hold numpy's numbers and arrays."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"an action cannot hold {value!r}: return one of turn.legal")
