@@ -1,9 +1,11 @@
 """What a tournament format is: a pure rule for who plays next, and for the final order."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from arena.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena.rating import Tally
@@ -42,12 +44,23 @@ class Format(ABC):
     tie_breaks: ClassVar[tuple[str, ...]] = ()
     seeded: ClassVar[bool] = False  # wants its entrants in order of rating, best first
     uses_history: ClassVar[bool] = False  # wants `history`
+    settings: ClassVar[tuple[str, ...]] = ()  # which of `rounds` and `budget` it takes
 
     entrants: int
     games: int  # for each pairing
     rounds: int | None = None
     budget: int | None = None
     history: Sequence["Tally"] = ()  # the entrants' rated games before this tournament
+
+    def __post_init__(self) -> None:
+        if self.entrants < 2:
+            raise ArenaError(f"A tournament needs at least 2 bots, and has {self.entrants}: enter more.")
+        for setting, value in (("rounds", self.rounds), ("budget", self.budget)):
+            if value is not None and setting not in self.settings:
+                raise ArenaError(f"The {self.name} format has no use for --{setting}: leave it out.")
+        for setting, value in (("games", self.games), ("rounds", self.rounds), ("budget", self.budget)):
+            if value is not None and value < 1:
+                raise ArenaError(f"--{setting} must be at least 1, not {value}.")
 
     @property
     @abstractmethod
@@ -61,3 +74,28 @@ class Format(ABC):
     @abstractmethod
     def standings(self, results: Results) -> list[Standing]:
         """Every entrant, best first, after these finished rounds."""
+
+    def _table(self, results: Results, scores: Sequence[tuple[float, ...]]) -> list[Standing]:
+        """Standings from each entrant's points and tie-breaks, of which more is better."""
+        records = [(0, 0, 0)] * self.entrants
+        for entrant, _, wins, draws, losses in sides(results):
+            won, drawn, lost = records[entrant]
+            records[entrant] = (won + wins, drawn + draws, lost + losses)
+        table: list[Standing] = []
+        for entrant in sorted(range(self.entrants), key=scores.__getitem__, reverse=True):
+            level = table and scores[table[-1].entrant] == scores[entrant]
+            place = table[-1].place if level else len(table) + 1
+            table.append(Standing(entrant, place, scores[entrant][0], *records[entrant], scores[entrant][1:]))
+        return table
+
+
+def sides(results: Results) -> Iterator["Tally"]:
+    """Every result twice: once from each entrant's side."""
+    for finished in results:
+        for tally in finished:
+            yield tally
+            yield tally.swapped()
+
+
+def game_points(tally: "Tally") -> float:
+    return tally.wins + tally.draws / 2

@@ -1,0 +1,36 @@
+"""Everyone plays everyone."""
+
+from arena.schedule.format import Format, Pairing, Results, Standing, game_points, sides
+
+
+class RoundRobin(Format):
+    name = "round-robin"
+    summary = (
+        "Every bot plays every other. A win is 1 point and a draw is half. Level bots are separated by "
+        "the points that they took from each other."
+    )
+    tie_breaks = ("Head to head",)
+
+    @property
+    def most_games(self) -> int:
+        return self.entrants * (self.entrants - 1) // 2 * self.games
+
+    def next_round(self, results: Results) -> list[Pairing]:
+        if results:
+            return []
+        # Round a circle, nearest neighbours first: everyone plays early, and seat 0 is shared out.
+        count = self.entrants
+        return [
+            Pairing(entrant, (entrant + step) % count, self.games)
+            for step in range(1, count // 2 + 1)
+            for entrant in range(step if 2 * step == count else count)
+        ]
+
+    def standings(self, results: Results) -> list[Standing]:
+        points, head_to_head = [0.0] * self.entrants, [0.0] * self.entrants
+        for side in sides(results):
+            points[side.first] += game_points(side)
+        for side in sides(results):
+            if points[side.first] == points[side.second]:
+                head_to_head[side.first] += game_points(side)
+        return self._table(results, list(zip(points, head_to_head, strict=True)))
