@@ -1,0 +1,301 @@
+"""Diceland: the tutorial's examples, our rulings, the options, and the house bots."""
+
+import json
+from random import Random
+
+import pytest
+
+from arena.dice import secret_from_seed
+from arena.errors import ArenaError
+from arena.games import Throw
+from arena.games.diceland import Diceland
+from arena.table import Table
+
+NAMES = ["Red", "Blue"]
+PASS = {"pass": True}
+
+
+def two_rows(length):
+    return [[q, r] for r in (0, 1) for q in range(length)]
+
+
+EIGHT, TEN, TWELVE = (Diceland({"map": two_rows(length)}) for length in (4, 5, 6))
+
+
+def board(dice):
+    """Reads "a6 b2 .": seat 0's 6, seat 1's 2 and an empty hexagon. A slash only parts the rows."""
+    cells = dice.replace("/", " ").split()
+    return {
+        "owner": [{"a": 0, "b": 1, ".": None}[cell[0]] for cell in cells],
+        "pips": [int(cell[1:] or 0) for cell in cells],
+    }
+
+
+def position(dice, phase="attack", to_move=0, **rest):
+    usual = {"first": 0, "hands": [[2, 1], [1, 1]], "attack": None, "quiet": 0}
+    return {"phase": phase, "to_move": to_move, **board(dice), **usual, **rest}
+
+
+def attack(game, state, target, attackers, *rolls):
+    thrown = game.after(state, {"attack": target, "with": attackers})
+    assert game.throw(thrown) == Throw(state["to_move"], len(rolls))
+    return game.land(thrown, sorted(rolls))[0]
+
+
+def deal(game, *hands):
+    state = game.start()
+    for hand in hands:
+        assert game.throw(state).dice == len(hand)
+        state = game.land(state, sorted(hand))[0]
+    return state
+
+
+def move(at, to):
+    return {"move": at, "to": to}
+
+
+def random_game(hexes, seed):
+    table, rng = Table(Diceland({"hexes": hexes}), secret_from_seed(seed)), Random(seed)
+    while table.state["to_move"] is not None:
+        table.play(rng.choice(table.game.legal(table.state)))
+    return table
+
+
+# Hands and placement
+
+
+def test_ten_hexagons_give_each_player_seven_dice():
+    assert TEN.throw(TEN.start()) == Throw(0, 7)
+    assert TEN.throw(deal(TEN, [1] * 7)) == Throw(1, 7)
+
+
+@pytest.mark.parametrize(
+    ("higher", "lower"),
+    [
+        ([6, 6, 1, 1, 1, 1], [6, 5, 5, 5, 5, 5]),
+        ([6, 5, 5, 1, 1, 1], [6, 5, 4, 4, 4, 4]),
+        ([6, 5, 4, 3, 2, 2], [6, 5, 4, 3, 2, 1]),
+    ],
+)
+def test_more_sixes_place_first_then_more_fives_and_so_on(higher, lower):
+    for first, hands in enumerate([[higher, lower], [lower, higher]]):
+        assert deal(EIGHT, *hands) == position(". " * 8, "place", first, first=first, hands=hands)
+
+
+def test_identical_hands_are_both_thrown_again():
+    assert deal(EIGHT, [6, 4, 4, 3, 2, 1], [6, 4, 4, 3, 2, 1]) == EIGHT.start()
+
+
+def test_each_distinct_die_may_go_on_each_empty_hexagon():
+    state = position("a1 b1 . a1 / b1 a1 b1 .", "place", hands=[[5, 5, 2], [4, 3, 3]])
+    assert EIGHT.legal(state) == [{"place": die, "at": at} for die in (5, 2) for at in (2, 7)]
+    assert EIGHT.after(state, {"place": 5, "at": 7}) == position(
+        "a1 b1 . a1 / b1 a1 b1 a5", "place", 1, hands=[[5, 2], [4, 3, 3]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "leftovers", "opener"),
+    [(0, [[1, 1], [2, 1]], 1), (1, [[2, 1], [1, 1]], 0), (0, [[2, 2], [3, 1]], 0), (1, [[3, 1], [2, 2]], 1)],
+)
+def test_higher_leftovers_attack_first_and_a_tie_goes_to_who_placed_first(first, leftovers, opener):
+    state = deal(TEN, *([6 if seat == first else 5] * 5 + leftovers[seat] for seat in (0, 1)))
+    for at in range(10):
+        assert state["to_move"] == (first + at) % 2
+        state = TEN.after(state, {"place": 5 if at % 2 else 6, "at": at})
+    assert (state["phase"], state["to_move"], state["hands"]) == ("attack", opener, leftovers)
+
+
+# Attacks
+
+
+def test_a_player_in_contact_must_attack_alone_or_with_two_dice_side_by_side():
+    groups = [[1], [2], [1, 2], [4], [1, 4], [6], [2, 6]]
+    state = position("a1 a1 a1 a1 / a1 b1 a1 .")
+    assert EIGHT.legal(state) == [{"attack": 5, "with": group} for group in groups]
+
+
+@pytest.mark.parametrize(
+    ("before", "roll", "after"),
+    [
+        pytest.param("a6 b5", 4, "a4 b1", id="a 6 hits a 5 with a 4"),
+        pytest.param("a4 b3", 5, "a3 b3", id="a 4 misses a 3 with a 5"),
+        pytest.param("a4 b5", 4, "a4 b1", id="a throw equal to the attacker hits"),
+        pytest.param("a4 b3", 3, ". a3", id="a target at 0 is removed"),
+        pytest.param("a6 b1", 5, ". a5", id="a target below 0 is removed"),
+        pytest.param("a1 b1", 2, ". b1", id="an attacker at 0 is removed"),
+    ],
+)
+def test_one_attack_after_which_no_die_can_move(before, roll, after):
+    rest = " b2 a2 / b2 b2 a2 b2"
+    assert attack(EIGHT, position(before + rest), 1, [0], roll) == position(after + rest, to_move=1)
+
+
+COMBINED = json.loads("""
+{"phase": "choose", "to_move": 0, "first": 0, "owner": [0, 0, 1, 1, 0, 1, null, 1],
+ "pips": [3, 6, 2, 4, 2, 3, 0, 5], "hands": [[2, 1], [1, 1]],
+ "attack": {"target": 5, "with": [1, 4], "rolls": [5, 2]}, "quiet": 0}""")
+
+
+def test_a_combined_attack_offers_each_distinct_throw_to_each_attacker():
+    state = position("a3 a6 b2 b4 / a2 b3 . b5")
+    assert attack(EIGHT, state, 5, [1, 4], 2, 5) == COMBINED
+    assert EIGHT.legal(COMBINED) == [{"use": roll, "on": at} for roll in (5, 2) for at in (1, 4)]
+    double = attack(EIGHT, state, 5, [1, 4], 3, 3)
+    assert double["attack"]["rolls"] == [3, 3]
+    assert EIGHT.legal(double) == [{"use": 3, "on": 1}, {"use": 3, "on": 4}]
+
+
+@pytest.mark.parametrize(
+    ("roll", "at", "after"),
+    [
+        (2, 4, "a3 a6 b2 b4 / a2 b1 . b5"),
+        (2, 1, "a3 a2 b2 b4 / a2 b1 . b5"),
+        (5, 4, "a3 a6 b2 b4 / a1 b3 . b5"),
+    ],
+)
+def test_a_combined_attack_uses_exactly_one_throw(roll, at, after):
+    assert EIGHT.after(COMBINED, {"use": roll, "on": at}) == position(after, to_move=1)
+
+
+# Moves
+
+
+def test_after_the_advance_both_moves_reach_contact_so_there_is_no_pass():
+    state = EIGHT.after(COMBINED, {"use": 5, "on": 1})
+    assert state == position("a3 . b2 b4 / a2 a5 . b5", "move", attack=COMBINED["attack"])
+    assert EIGHT.legal(state) == [move(0, 1), move(4, 1)]
+    assert EIGHT.after(state, move(4, 1)) == position("a3 a2 b2 b4 / . a5 . b5", to_move=1)
+
+
+def test_a_forced_move_must_be_one_that_makes_contact():
+    assert EIGHT.legal(position(". a3 . b4 / . . . .", "move")) == [move(1, 2)]
+
+
+def test_a_die_that_advanced_may_not_move_even_out_of_contact():
+    state = attack(TWELVE, position("b1 a6 . . . b2 / . . a1 . . ."), 0, [1], 3)
+    assert TWELVE.legal(state) == [move(8, 2), move(8, 3), move(8, 7), move(8, 9), PASS]
+
+
+def test_a_die_in_contact_may_not_move():
+    state = attack(TWELVE, position("a6 b6 . . . . / . . . . . a1"), 1, [0], 3)
+    assert TWELVE.legal(state) == [move(11, 5), move(11, 10), PASS]
+
+
+# Endings
+
+
+@pytest.mark.parametrize(
+    ("before", "roll", "after", "winner"),
+    [("a3 b2 a1", 2, ". a2 a1", 0), ("a1 b2 .", 6, ". b2 .", 1)],
+)
+def test_a_player_without_dice_loses_at_once(before, roll, after, winner):
+    state = attack(EIGHT, position(before + " ." * 5), 1, [0], roll)
+    assert state == position(after + " ." * 5, "over", None)
+    assert EIGHT.winner(state) == winner
+
+
+def test_the_no_contact_ending():
+    state = attack(TWELVE, position("b5 a2 . . . a1 / b3 . . a2 . a1"), 0, [1], 4)
+    assert state["pips"][1] == 1
+    assert PASS in TWELVE.legal(state)
+    state = attack(TWELVE, TWELVE.after(state, move(9, 10)), 1, [0], 3)
+    assert TWELVE.legal(state) == [move(6, 0), move(6, 7), PASS]
+    for action in TWELVE.legal(state):
+        attacked = TWELVE.after(state, action)
+        assert (attacked["phase"], attacked["to_move"], attacked["quiet"]) == ("move", 0, 0)
+        passed = TWELVE.after(attacked, PASS)
+        assert (passed["phase"], passed["to_move"], passed["quiet"]) == ("move", 1, 1)
+        for last in TWELVE.legal(passed):
+            end = TWELVE.after(passed, last)
+            assert (end["phase"], end["quiet"], TWELVE.winner(end)) == ("over", 2, 0)
+            assert [end["owner"].count(seat) for seat in (0, 1)] == [3, 2]
+
+
+def test_a_turn_that_ends_in_contact_is_not_quiet():
+    state = position("a1 . b1 . / . . . .", "move", quiet=1)
+    assert EIGHT.after(state, move(0, 1)) == position(". a1 b1 . / . . . .", to_move=1, quiet=0)
+
+
+@pytest.mark.parametrize(
+    ("dice", "winner"),
+    [("a1 a1 . . . b6", 0), ("a6 . . . b1 b1", 1), ("a2 . . . . b3", 1), ("a3 a1 . . b2 b2", None)],
+)
+def test_the_count_goes_by_dice_then_by_pips_and_else_is_a_draw(dice, winner):
+    end = TWELVE.after(position(dice + " ." * 6, "move", quiet=1), PASS)
+    assert TWELVE.is_over(end)
+    assert TWELVE.winner(end) == winner
+
+
+# The field and the options
+
+
+def test_rules_hold_the_field_and_its_neighbours():
+    neighbours = "[[1,4], [0,2,4,5], [1,3,5,6], [2,6,7], [0,1,5], [1,2,4,6], [2,3,5,7], [3,6]]"
+    assert EIGHT.rules == {"hexes": 8, "map": two_rows(4), "neighbours": json.loads(neighbours)}
+
+
+def test_a_given_map_keeps_its_numbering_in_every_game():
+    field = [[-q, 7] for q in range(8)]
+    game = Diceland({"map": field}).setup(Random(0).randrange)
+    assert game.rules["map"] == field
+    assert game.rules["neighbours"][:2] == [[1], [0, 2]]
+
+
+def test_the_same_rules_have_the_same_options():
+    assert Diceland().options == Diceland({"hexes": 18, "map": None}).options == {"hexes": 18, "map": None}
+    assert Diceland({"Hexes": 8, "MAP": tuple(map(tuple, two_rows(4)))}).options == EIGHT.options
+
+
+@pytest.mark.parametrize("hexes", range(8, 37, 2))
+def test_drawn_fields_vary_and_are_valid_maps(hexes):
+    game = Diceland({"hexes": hexes})
+    drawn = [game.setup(Random(seed).randrange).rules for seed in range(20)]
+    assert len({str(rules["map"]) for rules in drawn}) >= 18
+    for rules in drawn:
+        assert len(rules["map"]) == hexes
+        assert Diceland.from_rules(json.loads(json.dumps(rules))).rules == rules
+    assert game.options == Diceland.from_rules(game.rules).options == {"hexes": hexes, "map": None}
+
+
+SEVEN = two_rows(4)[:7]
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        *(({"hexes": bad}, "even number from 8 to 36") for bad in (6, 9, 38, "18", 18.0, True, None)),
+        *(({"map": bad}, "must be a list of hexagons") for bad in ("0,0 1,0 ", 8, {"0": [0, 0]})),
+        ({"map": []}, "from 8 to 36, not 0"),
+        ({"map": two_rows(3)}, "from 8 to 36, not 6"),
+        ({"map": two_rows(19)}, "from 8 to 36, not 38"),
+        ({"map": two_rows(5)[:9]}, "even number of hexagons"),
+        *(
+            ({"map": [*SEVEN, bad]}, "hexagon 7 as [q, r]")
+            for bad in ([3], [3, 1, 0], [3, True], [3.0, 1], ["3", 1], "31", None, [3, 1001])
+        ),
+        ({"map": [*SEVEN, [1, 0]]}, "has [1, 0] twice"),
+        ({"map": [*SEVEN, [4, 1]]}, "no path leads from [0, 0] to [4, 1]"),
+        ({"map": two_rows(4), "hexes": 10}, "hexes is 10, but map has 8"),
+        ({"map": two_rows(4), "Hexes": 18}, "hexes is 18, but map has 8"),
+        ({"terrain": True}, "Its options: hexes, map"),
+    ],
+)
+def test_bad_options_are_refused(options, complaint):
+    with pytest.raises(ArenaError) as refusal:
+        Diceland(options)
+    assert complaint in str(refusal.value)
+
+
+def test_a_game_cannot_start_before_its_field_is_drawn():
+    with pytest.raises(ArenaError, match="no field yet"):
+        Diceland().start()
+
+
+@pytest.mark.parametrize(("hexes", "decisions"), [(10, 32), (18, 64), (36, 141)])
+def test_random_games_have_the_known_length_and_the_wire_format(hexes, decisions):
+    tables = [random_game(hexes, seed) for seed in range(60)]
+    states = [state for table in tables for state, _ in table.steps if state["to_move"] is not None]
+    assert len(states) / len(tables) == pytest.approx(decisions, rel=0.08)
+    assert all(state.keys() == COMBINED.keys() for state in states)
+    assert json.loads(json.dumps(states)) == states
