@@ -101,7 +101,7 @@ def _place(
 
 
 def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, ...]]:
-    """A few circles, shortest first, in which each bot clearly beats the next and the last beats the first."""
+    """A few circles, shortest first: each bot clearly beats the next, and the last beats the first."""
     beats: dict[int, dict[int, float]] = {bot: {} for bot in listed}
     pairs = [tally for tally in merged(tallies) if tally.first in beats and tally.second in beats]
     # A false circle needs a false win. By Hoeffding's bound, luck takes any of all these pairs

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -63,22 +64,29 @@ class Fit(NamedTuple):
         cov = self.covariance
         spread = math.sqrt(_GAME_VARIANCE + cov[bot, bot] + cov[other, other] - 2 * cov[bot, other])
         gap = self.mu[bot] - self.mu[other]
-        return float(_cdf((gap - self.draw_margin) / spread) + _cdf((gap + self.draw_margin) / spread)) / 2
+        return float(_cdf(np.array([gap - self.draw_margin, gap + self.draw_margin]) / spread).mean())
 
 
 def merged(tallies: Iterable[Tally]) -> list[Tally]:
-    """One tally for each pair that has played, the lower number first, in order."""
-    pairs: dict[tuple[int, int], tuple[int, int, int]] = {}
+    """One tally for each pair that has played, the lower number first, in order.
+
+    A bot's games against itself say nothing of its skill, and are left out.
+    """
+    pairs: dict[tuple[int, int], Tally] = {}
     for tally in tallies:
-        first, second, wins, draws, losses = tally if tally.first < tally.second else tally.swapped()
-        won, drawn, lost = pairs.get((first, second), (0, 0, 0))
-        pairs[first, second] = (won + wins, drawn + draws, lost + losses)
-    return [Tally(*pair, *counts) for pair, counts in sorted(pairs.items()) if any(counts)]
+        if tally.first > tally.second:
+            tally = tally.swapped()
+        first, second, wins, draws, losses = tally
+        if known := pairs.get((first, second)):
+            tally = Tally(first, second, known.wins + wins, known.draws + draws, known.losses + losses)
+        if first != second and (wins or draws or losses):
+            pairs[first, second] = tally
+    return sorted(pairs.values())
 
 
 def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
     """Expectation propagation, with one Gaussian site on the skill gap for each pair and outcome."""
-    counts = np.array(merged(tallies), dtype=np.int64).reshape(-1, 5)
+    counts = np.fromiter(chain.from_iterable(merged(tallies)), np.int64).reshape(-1, 5)
     first, second, wins, draws, losses = counts.T
     draw_share = min(max(draws.sum() / max(counts[:, 2:].sum(), 1), 0.001), 0.5)
     margin = float(trueskill.calc_draw_margin(draw_share, 2, _MODEL))
@@ -140,11 +148,10 @@ def corrections(gap: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[
 
 _FAR = 30.0  # standard deviations; much further out, the normal tail is 0 as a float
 _MODEL = trueskill.TrueSkill(tau=0)
-_erfc = np.frompyfunc(math.erfc, 1, 1)
 
 
-def _cdf(x: Floats | float) -> Floats:
-    return np.asarray(_erfc(-x / math.sqrt(2)), dtype=np.float64) / 2
+def _cdf(x: Floats) -> Floats:
+    return np.fromiter(map(math.erfc, (x / -math.sqrt(2)).tolist()), np.float64, len(x)) / 2
 
 
 def _pdf(x: Floats) -> Floats:

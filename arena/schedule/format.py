@@ -10,7 +10,8 @@ from arena.errors import ArenaError
 if TYPE_CHECKING:
     from arena.rating import Tally
 
-# Entrants are numbers, counted from 0. A round's results are in the order of its pairings.
+# Entrants are numbers, counted from 0. A round's results are in the order of its pairings, and
+# each is from the side of its pairing's `first`.
 Results = Sequence[Sequence["Tally"]]
 
 
@@ -30,6 +31,15 @@ class Standing(NamedTuple):
     draws: int
     losses: int
     tie_breaks: tuple[float, ...] = ()  # named by the format's `tie_breaks`
+
+
+class Match(NamedTuple):
+    """One box of a Swiss round or of a bracket."""
+
+    first: int
+    second: int | None  # None for a bye
+    legs: tuple["Tally", ...]  # from `first`'s side: the match, then any tie-breaks
+    winner: int | None  # None if it was drawn or is not over
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,14 @@ class Format(ABC):
     def standings(self, results: Results) -> list[Standing]:
         """Every entrant, best first, after these finished rounds."""
 
+    def layout(self, results: Results) -> list[list[Match]]:
+        """The matches stage by stage, for a format that has stages worth showing."""
+        return []
+
+    def _default(self, setting: str, value: int) -> None:
+        if getattr(self, setting) is None:
+            object.__setattr__(self, setting, value)
+
     def _table(self, results: Results, scores: Sequence[tuple[float, ...]]) -> list[Standing]:
         """Standings from each entrant's points and tie-breaks, of which more is better."""
         records = [(0, 0, 0)] * self.entrants
@@ -99,3 +117,10 @@ def sides(results: Results) -> Iterator["Tally"]:
 
 def game_points(tally: "Tally") -> float:
     return tally.wins + tally.draws / 2
+
+
+def leader(tally: "Tally") -> int | None:
+    """The entrant who won more of these games, if either did."""
+    if tally.wins == tally.losses:
+        return None
+    return tally.first if tally.wins > tally.losses else tally.second

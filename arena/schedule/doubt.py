@@ -1,0 +1,60 @@
+"""Which pairings the ladder has most to learn from.
+
+Whatever the fit gives is rounded before use: its last bits differ between machines, and the
+choices made here must not.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from arena.ranking import Z_95, connected
+from arena.rating import Fit, Floats, Tally, fit
+
+EQUAL_GAP = 0.3  # in skill: the better of two such bots scores 52%
+
+
+def ratings(fitted: Fit) -> list[float]:
+    """Each bot's mu - 3 sigma."""
+    everyone = list(range(len(fitted.mu)))
+    if not fitted.information.any():
+        return [0.0 for _ in everyone]
+    return [round(points, 3) for points in (fitted.mu - 3 * fitted.sigma_within(everyone)).tolist()]
+
+
+def doubts(bots: int, tallies: Sequence[Tally]) -> Floats:
+    """For every two bots, what their games would be worth; all 0 once the ranking is settled."""
+    fitted = fit(bots, tallies)
+    order = sorted(range(bots), key=ratings(fitted).__getitem__, reverse=True)
+    place = np.argsort(order)
+    group = np.zeros(bots)
+    for number, members in enumerate(connected(bots, tallies)):
+        group[members] = number
+
+    mu, sigma = fitted.mu.round(4), np.maximum(fitted.gap_sigma().round(4), 1e-4)
+    lead = (mu[:, None] - mu[None, :]) * np.sign(place[None, :] - place[:, None])  # of the one ranked higher
+    told_apart = (lead > Z_95 * sigma) & (group[:, None] == group[None, :])
+    equal = np.abs(lead) + Z_95 * sigma < EQUAL_GAP
+    in_doubt = ~told_apart & ~equal
+    if not any(in_doubt[pair] for pair in pairwise(order)):
+        return np.zeros((bots, bots))
+    # Games are worth most where the gap is vague and its sign could go either way.
+    worth: Floats = np.triu(in_doubt * sigma / (1 + (lead / sigma) ** 2), 1)
+    return worth
+
+
+def choose(worth: Floats, room: Sequence[int], size: int) -> list[tuple[int, int]]:
+    """Up to `size` pairs, the worthiest first, with no bot in more of them than it has room for."""
+    chosen = []
+    load = np.zeros(len(room))
+    for _ in range(size):
+        free = load < room
+        # A bot's games in one round tell partly the same thing, so each is worth less than the last.
+        left = worth * np.outer(free, free) / (1 + load[:, None] + load[None, :])
+        first, second = divmod(int(left.argmax()), len(room))
+        if not left[first, second]:
+            break
+        chosen.append((first, second))
+        load[[first, second]] += 1
+    return chosen

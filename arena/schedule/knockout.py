@@ -1,0 +1,62 @@
+"""Single elimination. Entrant 0 is the top seed."""
+
+from arena.schedule.format import Format, Match, Pairing, Results, Standing, leader
+
+TIE_BREAKS = 2
+
+
+class Knockout(Format):
+    name = "knockout"
+    summary = (
+        "The bot that wins more of a match's games goes through, and earns a point, as does a bye. "
+        "A level match is played again, at most twice; if it is still level, the higher seed goes through."
+    )
+    seeded = True
+
+    @property
+    def most_games(self) -> int:
+        return (self.entrants - 1) * (self.games + TIE_BREAKS * self._tie_break_games)
+
+    @property
+    def _tie_break_games(self) -> int:
+        return self.games + self.games % 2  # even, so that a seat cannot decide it
+
+    def next_round(self, results: Results) -> list[Pairing]:
+        return [
+            Pairing(first, second, self._tie_break_games if legs else self.games)
+            for first, second, legs, winner in self.layout(results)[-1]
+            if winner is None and second is not None
+        ]
+
+    def standings(self, results: Results) -> list[Standing]:
+        winners = [match.winner for stage in self.layout(results) for match in stage]
+        return self._table(results, [(float(winners.count(entrant)),) for entrant in range(self.entrants)])
+
+    def layout(self, results: Results) -> list[list[Match]]:
+        """The bracket, up to the stage being played. Winners of matches 2k and 2k + 1 meet in match k."""
+        stages = []
+        alive = _draw(self.entrants)
+        while len(alive) > 1:
+            pairs = [sorted(alive[index : index + 2]) for index in range(0, len(alive), 2)]
+            stages.append([self._match(first, second, results) for first, second in pairs])
+            alive = [match.winner for match in stages[-1] if match.winner is not None]
+            if len(alive) < len(pairs):
+                break
+        return stages
+
+    def _match(self, first: int, second: int, results: Results) -> Match:
+        if second >= self.entrants:
+            return Match(first, None, (), first)
+        legs = tuple(tally for finished in results for tally in finished if tally[:2] == (first, second))
+        winner = leader(legs[-1]) if legs else None
+        if winner is None and len(legs) > TIE_BREAKS:
+            winner = first
+        return Match(first, second, legs, winner)
+
+
+def _draw(entrants: int) -> list[int]:
+    """Seeds from the top of the bracket down, so that the best meet last. Seeds past the end are byes."""
+    seeds = [0]
+    while len(seeds) < entrants:
+        seeds = [seed for high in seeds for seed in (high, 2 * len(seeds) - 1 - high)]
+    return seeds

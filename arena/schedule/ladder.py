@@ -1,0 +1,66 @@
+"""A budget of games, spent on the pairs whose order is still in doubt."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from arena.errors import ArenaError
+from arena.schedule.format import Format, Pairing, Results, Standing, sides
+
+if TYPE_CHECKING:
+    from arena.rating import Tally
+
+LEAST_GAMES = 20  # in a pairing: starting its two series costs as much as 14 games
+_LEAST_ROUND = 8  # pairings, so that a small field still keeps several workers busy
+_MOST_IN_A_ROUND = 4  # pairings for one bot, before its results are looked at
+
+
+class Ladder(Format):
+    name = "ladder"
+    summary = (
+        "Games go to the bots whose order is in doubt, so some play more than others. A bot's points are "
+        "its rating (mu − 3 sigma) from these games and from the entrants' earlier games with each other."
+    )
+    uses_history = True
+    settings = ("budget",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "games", max(self.games + self.games % 2, LEAST_GAMES))
+        self._default("budget", self.games * self.entrants * (self.entrants - 1).bit_length())
+        least = self.games * (1 if self.history else (self.entrants + 1) // 2)
+        if self.most_games < least:
+            raise ArenaError(
+                f"A budget of {self.budget} games is too small for {self.entrants} bots at {self.games} "
+                f"games a pairing: set --budget to {least} or more."
+            )
+
+    @property
+    def most_games(self) -> int:
+        return self.budget or 0
+
+    def next_round(self, results: Results) -> list[Pairing]:
+        from arena.schedule.doubt import choose, doubts  # numpy is slow to import
+
+        played: Counter[int] = Counter()
+        for side in sides(results):
+            played[side.first] += max(1, -(-side.games // self.games))  # in pairings of the usual size
+        affordable = self.most_games // self.games
+        size = min(affordable - played.total() // 2, max(_LEAST_ROUND, (self.entrants + 1) // 2))
+        if size <= 0:
+            return []
+        # An even share is 2 / entrants. No bot gets much more than that, or than a third.
+        allowance = max(-(-affordable // 3), -(-affordable * 5 // (2 * self.entrants)))
+        room = [min(allowance - played[entrant], _MOST_IN_A_ROUND) for entrant in range(self.entrants)]
+        chosen = Counter(choose(doubts(self.entrants, self._tallies(results)), room, size))
+        return [Pairing(first, second, times * self.games) for (first, second), times in chosen.items()]
+
+    def standings(self, results: Results) -> list[Standing]:
+        from arena.rating import fit
+        from arena.schedule.doubt import ratings
+
+        return self._table(
+            results, [(points,) for points in ratings(fit(self.entrants, self._tallies(results)))]
+        )
+
+    def _tallies(self, results: Results) -> list["Tally"]:
+        return [*self.history, *(tally for finished in results for tally in finished)]
