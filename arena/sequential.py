@@ -1,0 +1,69 @@
+"""Which of two bots is stronger: a test that stays valid however often it is asked.
+
+It is a betting confidence sequence. To rule out that the true score is m or less, bet before each
+unit that its score will pass m. If the true score were m or less, the bettor's wealth would ever
+grow 40-fold with a chance of at most 1 in 40 (Ville's inequality). The upper end is the mirror image.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Short, because a unit can only tell so much however many games it holds; but a series costs time to start.
+SERIES_GAMES = 10
+
+_PROOF = math.log(40)  # 2.5% at each end
+_STEPS = 1000  # the interval's ends are thousandths
+_MOST_AT_RISK = 0.9  # of the wealth, in one bet
+_EDGE = 0.05  # the lead that the first bets are sized to find
+_FIRST_VARIANCE = 0.25 / (2 * SERIES_GAMES)  # of a unit of independent games between equal bots
+
+
+class Verdict(NamedTuple):
+    verdict: Literal["better", "worse", "equal", "undecided"]
+    score: float
+    low: float  # with a chance of 95%, every interval of a comparison holds the true score
+    high: float
+
+
+def judge(scores: Sequence[float], margin: float = 0.02) -> Verdict:
+    """Weigh the new bot's share of the points, from 0 to 1, in each independent unit so far.
+
+    "equal" means that its true score is within `margin` of a half.
+    """
+    if not len(scores):
+        return Verdict("undecided", 0.5, 0.0, 1.0)
+    units = np.asarray(scores, dtype=np.float64)
+    score, stakes = float(units.mean()), _stakes(units)
+    low = min(_steps_ruled_out(units, stakes) / _STEPS, score)
+    high = max((_STEPS - _steps_ruled_out(1 - units, stakes)) / _STEPS, score)
+    if low > 0.5:
+        return Verdict("better", score, low, high)
+    if high < 0.5:
+        return Verdict("worse", score, low, high)
+    close = round(max(0.5 - low, high - 0.5), 9) <= margin
+    return Verdict("equal" if close else "undecided", score, low, high)
+
+
+def _stakes(units: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Kelly's stake on each unit. To be a fair bet, it may depend on earlier units only."""
+    count = np.arange(1, len(units) + 1)
+    earlier = np.concatenate([[0.5], units[:-1]])
+    surprise = (earlier - np.cumsum(earlier) / count) ** 2
+    variance = (_FIRST_VARIANCE + np.cumsum(surprise)) / count
+    # A lead that is still unproved must be small, so the bets come to aim at smaller ones.
+    return np.minimum(_EDGE, np.sqrt(2 * _PROOF * variance / count)) / variance
+
+
+def _steps_ruled_out(units: NDArray[np.float64], stakes: NDArray[np.float64]) -> int:
+    """The highest step that the true score is shown to pass, or 0."""
+
+    def plausible(step: int) -> bool:
+        claim = step / _STEPS
+        return bool(np.log1p(np.minimum(stakes, _MOST_AT_RISK / claim) * (units - claim)).sum() < _PROOF)
+
+    return bisect_left(range(1, _STEPS), True, key=plausible)
