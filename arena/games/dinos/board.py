@@ -1,0 +1,77 @@
+"""The board: 64 letters, square `8 * row + column`. Homes, and where a piece can go.
+
+A set of squares is a whole number with one byte for each square, 1 if it is in the set. Shifts move
+all its squares a step at once, and Python turns letters into bytes, and bytes into choices, quickly.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import TypeVar
+
+Squares = int
+T = TypeVar("T")
+
+SQUARES = range(64)
+EMPTY = "."
+OPENING = "Q" + EMPTY * 62 + "q"
+
+
+def _set_of(squares: Iterable[int]) -> Squares:
+    return sum(1 << 8 * square for square in squares)
+
+
+def _marking(letters: str) -> bytes:
+    return bytes(chr(code) in letters for code in range(256))
+
+
+_ALL = _set_of(SQUARES)
+_HAS_LEFT = _set_of(square for square in SQUARES if square % 8 > 0)
+_HAS_RIGHT = _set_of(square for square in SQUARES if square % 8 < 7)
+_ARMY = (_marking("QFSB"), _marking("qfsb"))
+_VACANT = _marking(EMPTY)
+
+
+def home(seat: int, depth: int) -> Squares:
+    """The `depth` diagonals nearest a seat's corner."""
+    return _set_of(63 - square if seat else square for square in SQUARES if square // 8 + square % 8 < depth)
+
+
+def vacant(board: str) -> Squares:
+    return int.from_bytes(board.encode().translate(_VACANT), "little")
+
+
+def army(board: str, seat: int) -> Squares:
+    return int.from_bytes(board.encode().translate(_ARMY[seat]), "little")
+
+
+def neighbours(squares: Squares) -> Squares:
+    """Whatever shares an edge with one of these squares."""
+    return ((squares & _HAS_LEFT) >> 8 | (squares & _HAS_RIGHT) << 8 | squares >> 64 | squares << 64) & _ALL
+
+
+def movable(board: str, seat: int) -> Squares:
+    """The pieces that friends don't wall in. Twelve can't fill the board, so there is always one."""
+    friends = army(board, seat)
+    return friends & neighbours(_ALL ^ friends)
+
+
+def reach(board: str, seat: int, square: int, steps: int) -> Squares:
+    """Where a piece can end its move: paths go around friends, and stop on an enemy."""
+    passable = vacant(board)
+    unseen = allowed = _ALL ^ army(board, seat)
+    frontier = 1 << 8 * square
+    while steps and frontier:
+        entered = neighbours(frontier) & unseen
+        unseen ^= entered
+        frontier = entered & passable
+        steps -= 1
+    return allowed ^ unseen
+
+
+def select(one_per_square: Sequence[T], squares: Squares) -> list[T]:
+    """The items that belong to these squares, lowest square first."""
+    return list(compress(one_per_square, squares.to_bytes(64, "little")))
+
+
+def put(board: str, square: int, letter: str) -> str:
+    return f"{board[:square]}{letter}{board[square + 1 :]}"

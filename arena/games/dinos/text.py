@@ -1,0 +1,73 @@
+"""Dinosaurs vs. Ponies in words."""
+
+from collections.abc import Sequence
+
+from arena.games import Event, State
+from arena.games.dinos.board import EMPTY
+from arena.games.dinos.pieces import CLASS, NAMES
+
+
+def describe(event: Event, names: Sequence[str]) -> str:
+    def piece(seat: int, kind: str) -> str:
+        return f"{names[seat]}'s {NAMES[kind][seat]}"
+
+    match event:
+        case {"type": "roll_off", "rolls": [first, second]}:
+            result = "they throw again" if first == second else f"{names[second > first]} goes first"
+            return f"{names[0]} throws {first} and {names[1]} throws {second}: {result}."
+        case {"type": "place", "seat": seat, "class": kind, "at": at}:
+            name = NAMES[kind][seat]
+            return f"{names[seat]} places {'an' if name[0] in 'AE' else 'a'} {name} on {at}."
+        case {"type": "roll", "seat": seat, "class": kind, "at": at, "dice": dice}:
+            return (
+                f"{names[seat]} picks the {NAMES[kind][seat]} on {at} and throws {_thrown(dice, sum(dice))}."
+            )
+        case {"type": "move", "seat": seat, "class": kind, "from": origin, "to": to}:
+            return f"{piece(seat, kind)} moves from {origin} to {to}."
+        case {"type": "attack", "seat": seat, "class": kind, "from": origin, "to": to, "enemy": enemy}:
+            return f"{piece(seat, kind)} on {origin} attacks {piece(1 - seat, enemy)} on {to}."
+        case {"type": "fight", "classes": kinds, "dice": dice, "results": results, "winner": winner}:
+            throws = (
+                f"{piece(seat, kinds[seat])} throws {_thrown(dice[seat], results[seat])}" for seat in (0, 1)
+            )
+            result = "they throw again" if winner is None else f"the {NAMES[kinds[winner]][winner]} wins"
+            return f"{' and '.join(throws)}: {result}."
+        case {"type": "duel"}:
+            return f"Only {piece(0, 'queen')} and {piece(1, 'queen')} are left, so they fight at once."
+        case {"type": "round_end", "round": number, "winner": None}:
+            return f"Both queens outlive the last move, and nobody scores in round {number}."
+        case {"type": "round_end", "round": number, "winner": winner, "points": points}:
+            return f"{names[winner]} wins round {number} and scores {points} points."
+    raise ValueError(f"unknown event {event}")
+
+
+def picture(view: State) -> str:
+    rows = [f"Round {view['round']}, moves made: {view['turns']}"]
+    for row in range(8):
+        cells = "".join(_cell(view, square) for square in range(8 * row, 8 * row + 8))
+        rows.append(cells.rstrip())
+    for seat, side in enumerate(("dinosaurs QFSB", "ponies    qfsb")):
+        hand = f"  to place {view['hands'][seat]}" if view["hands"][seat] else ""
+        rows.append(f"seat {seat}  {side}  points {view['points'][seat]}{hand}")
+    rows.append("(queen, flier, skilled, brawler)")
+    if view["roll"]:
+        name = NAMES[CLASS[view["board"][view["piece"]]]][view["to_move"]]
+        rows.append(f"The {name} on {view['piece']} has thrown {view['roll']}.")
+    return "\n".join(rows)
+
+
+def _cell(view: State, square: int) -> str:
+    """A piece is bracketed, to stand out among the numbers."""
+    letter = view["board"][square]
+    mark = " . " if letter == EMPTY else f"<{letter}>" if square == view["piece"] else f"[{letter}]"
+    return f"{square:>2}{mark} "
+
+
+def _thrown(dice: list[int], result: int) -> str:
+    if len(dice) == 1:
+        return str(result)
+    return (
+        f"{result} ({dice[0]} + {dice[1]})"
+        if result == sum(dice)
+        else f"{result} (the better of {dice[0]} and {dice[1]})"
+    )
