@@ -2,7 +2,7 @@
 
 It is a betting confidence sequence. To rule out that the true score is m or less, bet before each
 unit that its score will pass m. If the true score were m or less, the bettor's wealth would ever
-grow 40-fold with a chance of at most 1 in 40 (Ville's inequality). The upper end is the mirror image.
+grow 50-fold with a chance of at most 1 in 50 (Ville's inequality). The upper end is the mirror image.
 """
 
 import math
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 # Short, because a unit can only tell so much however many games it holds; but a series costs time to start.
 SERIES_GAMES = 10
 
-_PROOF = math.log(40)  # 2.5% at each end
+_PROOF = math.log(50)  # 2% at each end, so that a simulation finds the promised 5% kept with room to spare
 _STEPS = 1000  # the interval's ends are thousandths
 _MOST_AT_RISK = 0.9  # of the wealth, in one bet
 _EDGE = 0.05  # the lead that the first bets are sized to find
@@ -26,7 +26,7 @@ _FIRST_VARIANCE = 0.25 / (2 * SERIES_GAMES)  # of a unit of independent games be
 class Verdict(NamedTuple):
     verdict: Literal["better", "worse", "equal", "undecided"]
     score: float
-    low: float  # with a chance of 95%, every interval of a comparison holds the true score
+    low: float  # with a chance of over 95%, every interval of a comparison holds the true score
     high: float
 
 
@@ -56,7 +56,8 @@ def _stakes(units: NDArray[np.float64]) -> NDArray[np.float64]:
     surprise = (earlier - np.cumsum(earlier) / count) ** 2
     variance = (_FIRST_VARIANCE + np.cumsum(surprise)) / count
     # A lead that is still unproved must be small, so the bets come to aim at smaller ones.
-    return np.minimum(_EDGE, np.sqrt(2 * _PROOF * variance / count)) / variance
+    stakes: NDArray[np.float64] = np.minimum(_EDGE, np.sqrt(2 * _PROOF * variance / count)) / variance
+    return stakes
 
 
 def _steps_ruled_out(units: NDArray[np.float64], stakes: NDArray[np.float64]) -> int:

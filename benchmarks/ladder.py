@@ -72,6 +72,13 @@ def newcomer(seed):
     return math.inf
 
 
+def twins_called_different(seed):
+    """Whether a ladder that runs until it rests leaves two equal bots shown as told apart."""
+    ladder = Ladder(2, 100, budget=100_000)
+    *_, tallies = rounds(ladder, [PRIOR_MU] * 2, np.random.default_rng(seed))
+    return not rank(2, tallies, [0, 1])[0].close_to_next
+
+
 def main(fields=100):
     met = [against_round_robin(games, fields) for games in (20, 100)]
     needed = sorted(newcomer(seed) for seed in range(fields))
@@ -79,6 +86,8 @@ def main(fields=100):
         f"A newcomer is within one place of its true rank after a median of {median(needed):,.0f} "
         f"of its games, and 9 times in 10 after {needed[fields * 9 // 10 - 1]:,.0f}"
     )
+    fooled = sum(twins_called_different(seed) for seed in range(10 * fields)) / (10 * fields)
+    print(f"Two equal bots are shown as told apart when the ladder rests {fooled:.1%} of the time")
     return 0 if all(met) else 1
 
 

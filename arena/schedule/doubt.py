@@ -13,6 +13,8 @@ from arena.ranking import Z_95, connected
 from arena.rating import Fit, Floats, Tally, fit
 
 EQUAL_GAP = 0.3  # in skill: the better of two such bots scores 52%
+# More than the leaderboard asks: the ladder looks after every round, and would stop at a lucky streak.
+APART_SIGMAS = 3
 
 
 def ratings(fitted: Fit) -> list[float]:
@@ -34,7 +36,7 @@ def doubts(bots: int, tallies: Sequence[Tally]) -> Floats:
 
     mu, sigma = fitted.mu.round(4), np.maximum(fitted.gap_sigma().round(4), 1e-4)
     lead = (mu[:, None] - mu[None, :]) * np.sign(place[None, :] - place[:, None])  # of the one ranked higher
-    told_apart = (lead > Z_95 * sigma) & (group[:, None] == group[None, :])
+    told_apart = (lead > APART_SIGMAS * sigma) & (group[:, None] == group[None, :])
     equal = np.abs(lead) + Z_95 * sigma < EQUAL_GAP
     in_doubt = ~told_apart & ~equal
     if not any(in_doubt[pair] for pair in pairwise(order)):
