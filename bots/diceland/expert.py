@@ -1,0 +1,223 @@
+"""The house bot `expert` for Diceland: playouts to place its dice, then expectimax.
+
+For speed it keeps a board of its own: the pips on each hexagon, positive for the player whose turn
+it is and negative for the enemy. A value is that player's outlook, from -1 (lost) to 1 (won).
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from itertools import combinations
+from math import sqrt, tanh
+from operator import itemgetter, neg
+
+from arena.sdk import Action, Game, Turn, run
+
+Board = tuple[int, ...]
+
+# It counts work and never reads the clock, so that a seed replays on any machine.
+WORK = 250  # positions that the search may visit for one decision
+WIDTHS = (8, 3, 2, 2, 2)  # actions still in the running at each depth, in turns
+SITES = 6  # hexagons that get a playout at each placement
+ROLLS = range(1, 7)
+
+
+def decide(turn: Turn) -> Action:
+    if len(turn.legal) == 1:
+        return turn.legal[0]
+    dice = zip(turn.state["owner"], turn.state["pips"], strict=True)
+    board = tuple(pips if owner == turn.seat else -pips for owner, pips in dice)
+    return (place if turn.state["phase"] == "place" else fight)(turn, field_of(turn.game), board)
+
+
+def place(turn: Turn, field: "Field", board: Board) -> Action:
+    """Tries its highest die on the likeliest sites, and fills the field by rule of thumb from each."""
+    mine, theirs = turn.state["hands"][turn.seat], turn.state["hands"][1 - turn.seat]
+    we_open = (sum(mine[-2:]), turn.state["first"] == turn.seat) > (sum(theirs[-2:]), False)
+    to_come = [die for ours, other in zip(mine, theirs, strict=False) for die in (ours, -other)]
+    empty = [at for at, pips in enumerate(board) if not pips]
+    turn.rng.shuffle(empty)
+
+    def playout(site: int) -> float:
+        filled, left = list(board), [at for at in empty if at != site]
+        filled[site] = mine[0]
+        for die in to_come[1 : len(empty)]:
+            at = max(left, key=lambda at: field.appeal(filled, at))
+            filled[at] = die
+            left.remove(at)
+        return field.judge(tuple(filled)) if we_open else -field.judge(tuple(map(neg, filled)))
+
+    sites = sorted(empty, key=lambda at: -field.appeal(board, at))[:SITES]
+    return {"place": mine[0], "at": max(sites, key=playout)}
+
+
+def fight(turn: Turn, field: "Field", board: Board) -> Action:
+    """Looks one more turn ahead, at fewer actions, until the work runs out."""
+    state, search = turn.state, Search(field)
+
+    def value(action: Action, depth: int) -> float:
+        if "attack" in action:
+            return search.attack(board, action["attack"], action["with"], depth)
+        if "use" in action:
+            return search.strike(board, action["on"], state["attack"]["target"], action["use"], depth)
+        after = moved(board, action["move"], action["to"]) if "move" in action else board
+        return search.end_turn(after, 0 if state["attack"] else state["quiet"] + 1, depth)
+
+    ranked = turn.legal
+    if state["phase"] == "attack":
+        ranked = [{"attack": target, "with": group} for _, target, group in field.attacks(board)[: WIDTHS[0]]]
+    with suppress(OutOfWork):
+        for depth, width in enumerate(WIDTHS[1:], 1):
+            ranked = sorted(ranked, key=lambda action: -value(action, depth))[:width]
+    return ranked[0]
+
+
+class OutOfWork(Exception):
+    pass
+
+
+class Search:
+    """A turn's steps in order. Each gives the value of the best play from there, `depth` turns on."""
+
+    def __init__(self, field: "Field") -> None:
+        self.field, self.work = field, WORK
+        self.known: dict[tuple[Board, int | None, int], float] = {}
+
+    def attack(self, board: Board, target: int, group: Sequence[int], depth: int) -> float:
+        values = [max(self.strike(board, at, target, roll, depth) for at in group) for roll in ROLLS]
+        return expected(values, len(group))
+
+    def strike(self, board: Board, at: int, target: int, roll: int, depth: int) -> float:
+        changed = list(board)
+        changed[at], changed[target] = struck(board[at], board[target], roll)
+        board, advanced = tuple(changed), target if changed[target] > 0 else None
+        if min(board) >= 0 or max(board) <= 0:
+            return count(board)
+        if (key := (board, advanced, depth)) not in self.known:
+            self.known[key] = self.move(board, advanced, 0, depth)
+        return self.known[key]
+
+    def move(self, board: Board, advanced: int | None, quiet: int, depth: int) -> float:
+        return max(self.end_turn(after, quiet, depth) for after in self.field.moves(board, advanced))
+
+    def end_turn(self, board: Board, quiet: int, depth: int) -> float:
+        """`quiet` is the number of quiet turns so far, if this one ends out of contact."""
+        self.work -= 1
+        if self.work < 0:
+            raise OutOfWork
+        board = tuple(map(neg, board))
+        if quiet == 2 and not self.field.attacks(board):
+            return -count(board)
+        if depth == 1:
+            return -self.field.judge(board)
+        if attacks := self.field.attacks(board):
+            return -max(self.attack(board, target, group, depth - 1) for _, target, group in attacks[:2])
+        return -self.move(board, None, quiet + 1, depth - 1)
+
+
+class Field:
+    def __init__(self, neighbours: list[list[int]]) -> None:
+        self.neighbours = neighbours
+        self.around = [itemgetter(at, *beside) for at, beside in enumerate(neighbours)]
+        self.pairs = [[(a, b) for a, b in combinations(near, 2) if b in neighbours[a]] for near in neighbours]
+        # Every fight takes place in a cluster: three hexagons that touch, or two that have no third.
+        triangles = [(at, a, b) for at, pairs in enumerate(self.pairs) for a, b in pairs if at < a]
+        edges = {(at, other) for at, beside in enumerate(neighbours) for other in beside if at < other}
+        edges -= {edge for triangle in triangles for edge in combinations(triangle, 2)}
+        self.clusters = [itemgetter(*cluster) for cluster in [*triangles, *sorted(edges)]]
+
+    def attacks(self, board: Board) -> list[tuple[float, int, list[int]]]:
+        """Each attack's gain, target and attackers, the highest gain first."""
+        attacks = []
+        for target, pips in enumerate(board):
+            if pips < 0:
+                for at in self.neighbours[target]:
+                    if board[at] > 0:
+                        attacks.append((gain(pips, board[at]), target, [at]))
+                for a, b in self.pairs[target]:
+                    if board[a] > 0 and board[b] > 0:
+                        attacks.append((gain(pips, board[a], board[b]), target, [a, b]))
+        return sorted(attacks, reverse=True)
+
+    def moves(self, board: Board, advanced: int | None) -> list[Board]:
+        """The boards that a turn's move may lead to."""
+        moves = [
+            (at, to)
+            for at, pips in enumerate(board)
+            if pips > 0 and at != advanced and min(self.around[at](board)) >= 0
+            for to in self.neighbours[at]
+            if not board[to]
+        ]
+        forced = [moved(board, at, to) for at, to in moves if min(self.around[to](board)) < 0]
+        return forced or [board, *(moved(board, at, to) for at, to in moves)]
+
+    def appeal(self, board: Sequence[int], at: int) -> float:
+        """A site is good for either side if it settles who has the pair in a triangle of both colours."""
+        total = 0.0
+        for a, b in self.pairs[at]:
+            alike = board[a] * board[b]
+            total += 1 if alike < 0 else -0.5 if alike else 0.25
+        return total
+
+    def judge(self, board: Board) -> float:
+        """A guess at the value as a turn begins. The weights are rounded from a fit to self-play."""
+        lead, scale = float(sum(board)), sqrt(sum(map(abs, board)))
+        fronts = [front for cluster in self.clusters if (front := best_gains(cluster(board)))]
+        if not fronts:
+            return tanh(lead / scale + 0.5 * count(board))
+        ours, theirs = zip(*fronts, strict=True)
+        lead += max(ours) - 0.4 * max(theirs) + 0.55 * (sum(ours) - sum(theirs)) / sqrt(len(fronts))
+        return tanh(lead / scale)
+
+
+@lru_cache(maxsize=1)
+def field_of(game: Game) -> Field:
+    return Field(game.rules["neighbours"])
+
+
+@cache
+def best_gains(cluster: Board) -> tuple[float, float] | None:
+    """What each side's best attack gains among dice that all touch, if both sides are there."""
+
+    def best(attackers: list[int], targets: list[int]) -> float:
+        return max(gain(-target, *attackers) for target in targets)
+
+    ours, theirs = [die for die in cluster if die > 0], [-die for die in cluster if die < 0]
+    return (best(ours, theirs), best(theirs, ours)) if ours and theirs else None
+
+
+@cache
+def gain(target: int, *attackers: int) -> float:
+    """How much an attack adds to the lead in pips, on average."""
+    values = [max(sum(struck(die, target, roll)) - die - target for die in attackers) for roll in ROLLS]
+    return expected(values, len(attackers))
+
+
+def expected(values: Sequence[float], dice: int) -> float:
+    """The mean of the six throws' values, when we pick the better of two dice or have only one."""
+    if dice == 1:
+        return sum(values) / 6
+    return sum(value * (2 * worse + 1) for worse, value in enumerate(sorted(values))) / 36
+
+
+def struck(attacker: int, target: int, roll: int) -> tuple[int, int]:
+    """What stands on the attacker's hexagon and on the target's after a throw."""
+    if roll > attacker:
+        return attacker - 1, target
+    return (roll, target + roll) if roll < -target else (0, roll)
+
+
+def moved(board: Board, at: int, to: int) -> Board:
+    after = list(board)
+    after[at], after[to] = 0, board[at]
+    return tuple(after)
+
+
+def count(board: Board) -> int:
+    """The result if the game ends here."""
+    lead = sum((pips > 0) - (pips < 0) for pips in board) or sum(board)
+    return (lead > 0) - (lead < 0)
+
+
+if __name__ == "__main__":
+    run(decide)
