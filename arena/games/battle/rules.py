@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from arena.games import Action, Event, Game, Option, State, Step, Throw, whole_number
-from arena.games.battle import text
+from arena.games.battle import encoding, text
 from arena.games.battle.units import (
     FACES,
     KILLED_BY,
@@ -37,6 +37,9 @@ class Battle(Game):
         super().__init__(options)
         self._faces = tuple(RANK[unit] for unit in self.options["faces"])
         self._reach = cache(self._find_reach)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.options,)  # the cache cannot be pickled
 
     def start(self) -> State:
         return {
@@ -103,11 +106,8 @@ class Battle(Game):
         first, second = state["hq"]
         return None if first == second else int(second > first)
 
-    def targets(self, attackers: Sequence[str], enemies: Sequence[str]) -> list[str]:
-        """The kinds of enemy that a line can kill."""
-        return [unit for unit in self._reach(*attackers) if unit in enemies]
-
     def _find_reach(self, *line: str) -> list[str]:
+        """The kinds of unit that a line can kill."""
         return [
             target
             for target, groups in self.options["killed_by"].items()
@@ -177,13 +177,24 @@ class Battle(Game):
         def fresh_line() -> list[str]:
             return in_line(rng.choices(self.options["faces"], k=self.options["dice"]))
 
-        return {**view, "lines": [fresh_line() if line is None else line for line in view["lines"]]}
+        state = {**view, "lines": [fresh_line() if line is None else line for line in view["lines"]]}
+        if view["phase"] == "rethrow" and "units" not in view["pending"]:
+            seat = view["pending"]["seat"]
+            units = rng.choice(_rerolls(*state["lines"][seat])[1:])["reroll"]
+            state["pending"] = {"seat": seat, "units": units}
+        return state
 
     def describe(self, event: Event, names: Sequence[str]) -> str:
         return text.describe(event, names)
 
     def picture(self, view: State) -> str:
         return text.picture(view)
+
+    def every_action(self) -> list[Action]:
+        return encoding.every_action(self.options)
+
+    def encode(self, view: State, seat: int) -> list[float]:
+        return encoding.encode(self.options, view, seat)
 
 
 def _roll_off(state: State, pending: dict[str, int], roll: int) -> Step:

@@ -1,0 +1,290 @@
+"""The checks that every game must pass. Public: see docs/adding-a-game.md.
+
+    for check in CHECKS:
+        check(MyGame())
+
+Each plays seeded random games, and raises ArenaError at the first fault that it finds.
+"""
+
+import json
+import os
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import wraps
+from itertools import count, islice
+from math import comb, isclose
+from random import Random
+from typing import Any, NamedTuple
+
+from arena.dice import Dice, secret_from_seed
+from arena.errors import ArenaError
+from arena.games import Event, Game, State, Step, Throw
+from arena.table import Table
+
+__all__ = ["CHECKS"]
+
+_POSITIONS = 1500  # that each check looks at
+_LONGEST_GAME = 200_000  # decisions and throws
+
+
+class _Position(NamedTuple):
+    game: Game  # as set up for this playout
+    state: State
+    events: list[Event]
+    choice: int | None  # the place in `legal` of the action that comes next
+
+
+class _Fault(Exception):
+    pass
+
+
+def declaration_is_sound(game: Game) -> None:
+    named = all(isinstance(getattr(game, key, None), str) for key in ("name", "title", "summary"))
+    _need(named and type(getattr(game, "version", None)) is int, "give a name, version, title and summary")
+    for name, default, _, check in game.declared_options:
+        _need(default is None or check(default) == default, f"the check of {name} changes its default")
+
+
+def random_play_ends(game: Game) -> None:
+    for seed in range(10):
+        *_, (rules, state, _, _) = _playout(game, seed)
+        winner = rules.winner(state)
+        _need(winner is None or _is_seat(winner), "`winner` must give 0, 1 or None", winner)
+
+
+def only_listed_actions_apply(game: Game) -> None:
+    rng, known = Random(0), [{"no such action": 0}]
+    for rules, state, _, choice in _positions(game):
+        legal = [] if choice is None else rules.legal(state)
+        _need(len(set(map(_meaning, legal))) == len(legal), "`legal` lists an action twice", legal)
+        for action in legal:
+            _need(
+                rules.after(state, action) == rules.apply(state, action)[0], "`after` is not `apply`", action
+            )
+        for action in (known[0], *rng.choices(known, k=3)):
+            if action not in legal:
+                with suppress(ValueError):
+                    rules.after(state, action)
+                    _need(False, "`after` takes an action that is not legal", action, state)
+        known += legal
+
+
+def states_never_change(game: Game) -> None:
+    rng = Random(0)
+    for rules, state, events, _ in _positions(game):
+        before = repr((state, events))
+        _next_steps(rules, state, seed=0)
+        for seat in (0, 1):
+            rules.sample(rules.view(state, seat), rng)
+            for event in events:
+                rules.view_event(event, seat)
+        _need(repr((state, events)) == before, "a state or event was changed in place; copy it", before)
+
+
+def everything_survives_json(game: Game) -> None:
+    for rules, state, events, choice in _positions(game):
+        sent = [rules.rules, state, events, [] if choice is None else rules.legal(state)]
+        for value in (*sent, _seen(rules, (state, events), 0), _seen(rules, (state, events), 1)):
+            _need(_over_the_wire(value) == value, "JSON changes this; use lists and string keys", value)
+
+
+def records_replay(game: Game) -> None:
+    for seed in range(3):
+        played = list(_playout(game, seed))
+        table = Table(type(game)(_over_the_wire(game.options)), secret_from_seed(seed))
+        for place, (_, state, events, choice) in enumerate(played):
+            same = table.steps[place : place + 1] == [(state, events)]
+            _need(same, "the same dice and choices gave another game; keep no memory or randomness", state)
+            if choice is not None:
+                table.play(table.game.legal(table.state)[choice])
+
+
+def bots_can_rebuild_the_rules(game: Game) -> None:
+    for seed in range(3):
+        played = list(islice(_playout(game, seed), _POSITIONS // 3))
+        rules = played[0].game
+        rebuilt = type(game).from_rules(_over_the_wire(rules.rules))
+        _need(rebuilt.rules == rules.rules, "`from_rules(rules)` has other rules", rebuilt.rules, rules.rules)
+        for _, state, _, _ in played:
+            same = _next_steps(rebuilt, _over_the_wire(state), seed) == _next_steps(rules, state, seed)
+            _need(same, "`from_rules(rules)` plays differently", state)
+
+
+def samples_fit_the_view(game: Game) -> None:
+    rng = Random(0)
+    for rules, state, _, _ in _positions(game):
+        for seat in (0, 1):
+            view = rules.view(state, seat)
+            twin = rules.sample(view, rng)
+            _need(view == state or twin != view, "`sample` must fill in what `view` hides", view)
+            _need(rules.view(twin, seat) == view, "a view changes with what is hidden from it", state, twin)
+            if twin != state:
+                _next_steps(rules, twin, seed=0)  # a bot must be able to play on from it
+
+
+def secrets_stay_hidden(game: Game) -> None:
+    rng = Random(0)
+    for place, (rules, state, _, _) in enumerate(_positions(game)):
+        for seat in (0, 1):
+            view = rules.view(state, seat)
+            _need(view == state or not rules.is_over(state), "the end must hide nothing", view)
+            twin = rules.sample(view, rng)
+            if state["to_move"] == seat:
+                _need(rules.legal(twin) == rules.legal(state), "`legal` tells what is hidden", state, twin)
+            # Two steps whose results differ, but not to this seat's eye, must sound the same to it.
+            steps = _next_steps(rules, state, place)
+            twin_steps = {} if twin == state else _next_steps(rules, twin, place)
+            pairs = [(steps[how], twin_steps[how]) for how in steps if how in twin_steps]
+            for one, other in (*pairs, *zip(steps.values(), islice(steps.values(), 1, None), strict=False)):
+                seen, seen_other = _seen(rules, one, seat), _seen(rules, other, seat)
+                if one[0] != other[0] and seen[0] == seen_other[0]:
+                    _need(seen == seen_other, f"events tell seat {seat} what its view hides", seen[1])
+
+
+def dice_are_fair(game: Game) -> None:
+    checked: set[Throw] = set()
+    for rules, state, _, _ in _positions(game):
+        if not rules.is_throw(state) or (throw := rules.throw(state)) in checked:
+            continue
+        checked.add(throw)
+        if comb(len(set(throw.faces)) + throw.dice - 1, throw.dice) > 10_000:
+            continue  # too many results to list
+        odds, outcomes = throw.odds(), rules.outcomes(state)
+        _need(isclose(sum(chance for chance, _ in outcomes), 1), "the odds do not sum to 1", state)
+        landed = [(chance, rules.land(state, faces)[0]) for chance, faces in odds]
+        _need(outcomes == landed, "`outcomes` differs from what the dice do", state)
+        dice, trials = Dice(secret_from_seed(0), throw.seat), 2000
+        thrown = Counter(tuple(dice.throw(throw.dice, throw.faces)) for _ in range(trials))
+        for chance, faces in odds:
+            near = abs(thrown[faces] - chance * trials) <= 5 * (chance * trials) ** 0.5 + 5
+            _need(near, "the referee's dice do not fall by the stated odds", throw, faces)
+
+
+def events_read_as_sentences(game: Game) -> None:
+    for rules, state, events, _ in _positions(game):
+        for view, told in ([state, events], *(_seen(rules, (state, events), seat) for seat in (0, 1))):
+            _need(isinstance(rules.picture(view), str), "`picture` must give text", view)
+            for event in told:
+                said = rules.describe(event, ["North", "South"])
+                whole = isinstance(said, str) and said.endswith((".", "!", "?")) and "\n" not in said
+                _need(whole, "`describe` must give a sentence on one line, with its full stop", said, event)
+
+
+def encoding_is_consistent(game: Game) -> None:
+    if type(game).every_action is Game.every_action and type(game).encode is Game.encode:
+        return
+    every, sizes = game.every_action(), set()
+    known, last = set(map(_meaning, every)), game
+    _need(len(known) == len(every), "`every_action` lists an action twice")
+    for rules, state, _, choice in _positions(game):
+        _need(rules is last or rules.every_action() == every, "`every_action` changes with the set-up")
+        last = rules
+        for action in [] if choice is None else rules.legal(state):
+            _need(_meaning(action) in known, "`every_action` lacks a legal action", action)
+        for seat in () if rules.is_throw(state) else (0, 1):
+            numbers = rules.encode(rules.view(state, seat), seat)
+            sizes.add(len(numbers))
+            _need(len(sizes) == 1, "`encode` must always give as many numbers", sizes)
+            _need(min(numbers) >= 0 and max(numbers) <= 1, "`encode` must give numbers from 0 to 1", state)
+
+
+def _playout(game: Game, seed: int) -> Iterator[_Position]:
+    """A random game, with the dice that a Table would throw. Unlike a Table, it trusts nothing."""
+    key, rng = secret_from_seed(seed), Random(seed)
+    rules, streams = game.setup(Dice(key, "setup").below), (Dice(key, 0), Dice(key, 1))
+    step: Step = rules.start(), []
+    for _ in range(_LONGEST_GAME):
+        state, events = step
+        _need("phase" in state and "to_move" in state, "a state needs `phase` and `to_move`", state)
+        if state["to_move"] is not None:
+            _need(_is_seat(state["to_move"]), "`to_move` must be 0, 1 or None", state)
+            _need(not rules.is_over(state), "`to_move` must be None at the end", state)
+            _need(bool(legal := rules.legal(state)), "`legal` is empty", state)
+            yield _Position(rules, state, events, choice := rng.randrange(len(legal)))
+            step = rules.apply(state, legal[choice])
+            continue
+        yield _Position(rules, state, events, None)
+        if rules.is_over(state):
+            return
+        seat, dice, faces = rules.throw(state)
+        _need(_is_seat(seat) and dice > 0, "a throw needs a seat and at least one die", state)
+        step = rules.land(state, streams[seat].throw(dice, faces))
+    raise _Fault(f"a game has not ended after {_LONGEST_GAME:,} steps; give it a turn limit")
+
+
+def _positions(game: Game) -> Iterator[_Position]:
+    return islice((position for seed in count() for position in _playout(game, seed)), _POSITIONS)
+
+
+def _next_steps(game: Game, state: State, seed: int) -> dict[str, Step]:
+    """A few of the steps that can follow a state, each under the action or faces that cause it."""
+    rng = Random(seed)
+    if game.is_over(state):
+        return {}
+    if game.is_throw(state):
+        _, dice, faces = game.throw(state)
+        throws = [sorted(rng.choices(faces, k=dice)) for _ in range(3)]
+        return {repr(thrown): game.land(state, thrown) for thrown in throws}
+    legal = game.legal(state)
+    return {repr(action): game.apply(state, action) for action in rng.sample(legal, min(3, len(legal)))}
+
+
+def _seen(game: Game, step: Step, seat: int) -> list[Any]:
+    return [game.view(step[0], seat), [game.view_event(event, seat) for event in step[1]]]
+
+
+def _meaning(value: Any) -> str:
+    """An action as the referee matches it: the order of keys and of lists counts for nothing."""
+    if isinstance(value, dict):
+        return f"{{{sorted((key, _meaning(item)) for key, item in value.items())}}}"
+    return str(sorted(map(_meaning, value))) if isinstance(value, list) else repr(value)
+
+
+def _over_the_wire(value: Any) -> Any:
+    return json.loads(json.dumps(value, allow_nan=False))
+
+
+def _is_seat(value: Any) -> bool:
+    return type(value) is int and value in (0, 1)
+
+
+def _need(holds: bool, fault: str, *evidence: Any) -> None:
+    if not holds:
+        raise _Fault(f"{fault}: {' and '.join(f'{item!r:.300}' for item in evidence)}" if evidence else fault)
+
+
+def _reporting(check: Callable[[Game], None]) -> Callable[[Game], None]:
+    """Turns whatever goes wrong, in the check or in the game's code, into one line."""
+
+    @wraps(check)
+    def reporting(game: Game) -> None:
+        try:
+            check(game)
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            crash = f"{error!r} in {where.name} ({os.path.basename(where.filename)}, line {where.lineno})"
+            fault = error if isinstance(error, _Fault) else crash
+            raise ArenaError(f"{type(game).__name__} fails {check.__name__}: {fault}") from error
+
+    return reporting
+
+
+CHECKS = tuple(
+    _reporting(check)
+    for check in (
+        declaration_is_sound,
+        random_play_ends,
+        only_listed_actions_apply,
+        states_never_change,
+        everything_survives_json,
+        records_replay,
+        bots_can_rebuild_the_rules,
+        samples_fit_the_view,
+        secrets_stay_hidden,
+        dice_are_fair,
+        events_read_as_sentences,
+        encoding_is_consistent,
+    )
+)
