@@ -83,9 +83,7 @@ def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
     while (seat := table.state["to_move"]) is not None:
         view = rules.view(table.state, seat)
         action = bots[seat](Turn(rules, seat, view, rules.legal(table.state), table.news(seat), rngs[seat]))
-        if action not in (legal := rules.legal(table.state)):
-            raise ValueError(f"seat {seat} played {action}, which is not one of {legal}")
-        table.play(legal[legal.index(action)])
+        table.play(rules.checked(table.state, action))
         decisions += 1
     return Result(rules.winner(table.state), table.state, decisions)
 

@@ -17,6 +17,7 @@ from math import factorial
 from random import Random
 from typing import Any, ClassVar, NamedTuple, Self
 
+from arena.games.actions import place_in
 from arena.games.options import Option, resolve
 
 State = dict[str, Any]
@@ -142,9 +143,15 @@ class Game(ABC):
 
     def after(self, state: State, action: Action) -> State:
         """The state that an action leads to. Raises ValueError unless the action is legal."""
-        if state["to_move"] is None or action not in self.legal(state):
-            raise ValueError(f"{action} is not legal in {state}")
-        return self.apply(state, action)[0]
+        return self.apply(state, self.checked(state, action))[0]
+
+    def checked(self, state: State, action: Action) -> Action:
+        """An action as `legal` spells it, matched as the referee would. Raises ValueError if none is."""
+        legal = [] if state["to_move"] is None else self.legal(state)
+        try:
+            return legal[place_in(legal, action)]
+        except ValueError:
+            raise ValueError(f"{action} is not legal: it is not one of {legal}") from None
 
     def is_over(self, state: State) -> bool:
         return bool(state["phase"] == "over")

@@ -48,7 +48,7 @@ def plugins() -> list["EntryPoint"]:
 def _load(plugin: "EntryPoint") -> list[type[Game]]:
     try:
         games = list(plugin.load().GAMES)
-        if not all(issubclass(game, Game) and game.name == plugin.name for game in games):
+        if not games or not all(issubclass(game, Game) and game.name == plugin.name for game in games):
             raise TypeError(f"GAMES must list Game classes whose name is {plugin.name!r}")
     except Exception as error:
         raise ArenaError(

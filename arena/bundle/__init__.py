@@ -1,0 +1,6 @@
+"""A bot's files, from whatever its author hands in to a form that is stored by content."""
+
+from arena.bundle.content import Bundle
+from arena.bundle.reader import MOST_BYTES, Submission, bots_within, read_bot, read_upload
+
+__all__ = ["MOST_BYTES", "Bundle", "Submission", "bots_within", "read_bot", "read_upload"]

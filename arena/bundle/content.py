@@ -1,0 +1,42 @@
+"""The stored form of a bot: a zip of its files, named by their content."""
+
+import codecs
+import hashlib
+import io
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+
+class Bundle(NamedTuple):
+    digest: str
+    archive: bytes
+
+    @classmethod
+    def of(cls, files: Mapping[str, bytes]) -> "Bundle":
+        digest, archive = hashlib.sha256(), io.BytesIO()
+        with zipfile.ZipFile(archive, "w") as packed:
+            for path in sorted(files):
+                # A lone file is the same bot whatever it is called.
+                name = path if len(files) > 1 else PurePosixPath(path).suffix
+                digest.update(name.encode() + b"\0" + hashlib.sha256(files[path]).digest())
+                packed.writestr(zipfile.ZipInfo(path), files[path], zipfile.ZIP_DEFLATED, compresslevel=1)
+        return cls(digest.hexdigest(), archive.getvalue())
+
+    def files(self) -> dict[str, bytes]:
+        with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
+            return {path: packed.read(path) for path in packed.namelist()}
+
+
+def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    for path, content in files.items():
+        first_line = content[:300].removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]
+        if first_line.startswith(b"#!") or path.lower().endswith((".sh", ".java")):
+            # The kernel, shells and javac choke on what Windows editors add.
+            content = content.removeprefix(codecs.BOM_UTF8)
+            content = content.replace(b"\r\n", b"\n") if first_line.endswith(b"\r") else content
+        target = folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+        target.chmod(0o755)  # zips and Windows lose the run bit, so every file gets it

@@ -1,0 +1,142 @@
+"""Lists the files of a folder or a zip without reading them, leaving out the clutter."""
+
+import io
+import os
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.errors import ArenaError
+from arena.text import excerpt
+
+MOST_FILES = 10_000
+_MOST_LISTED = 10 * MOST_FILES  # clutter included
+
+_CLUTTER = re.compile(
+    r"\.git|\.hg|\.svn|\.idea|\.vscode|\.env|\.venv|\.\w+_cache|\.ipynb_checkpoints|\.DS_Store|\._.*"
+    r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
+)
+# A folder that holds one of these is a virtual environment, a cache, or the arena's own results.
+_MARKS = (
+    "pyvenv.cfg",
+    "conda-meta/history",
+    "CACHEDIR.TAG",
+    "CMakeCache.txt",
+    "arena.db",
+    "cache/CACHEDIR.TAG",
+)
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
+
+
+class Entry(NamedTuple):
+    size: int
+    read: Callable[[], bytes]
+
+
+def is_clutter(path: Path) -> bool:
+    return bool(_CLUTTER.fullmatch(path.name)) or any(os.path.exists(path / mark) for mark in _MARKS)
+
+
+def too_many_files() -> ArenaError:
+    return ArenaError(
+        f"A bot may have at most {MOST_FILES:,} files. Leave out what it does not need to play."
+    )
+
+
+def list_folder(folder: Path) -> dict[str, Entry]:
+    root = folder.resolve()
+    entries: dict[str, Entry] = {}
+    pending, listed = [root], 0
+    while pending:
+        for found in os.scandir(pending.pop()):
+            path = Path(found.path)
+            if (listed := listed + 1) > _MOST_LISTED or len(entries) > 2 * MOST_FILES:
+                raise too_many_files()
+            if _CLUTTER.fullmatch(found.name) or (found.is_dir() and is_clutter(path)):
+                continue
+            name = checked_path(path.relative_to(root).as_posix())
+            if found.is_dir(follow_symlinks=False):
+                pending.append(path)
+            elif found.is_file() and (not found.is_symlink() or path.resolve().is_relative_to(root)):
+                entries[name] = Entry(found.stat().st_size, path.read_bytes)
+            else:
+                raise _not_a_file(name)
+    return entries
+
+
+def list_zip(data: bytes) -> dict[str, Entry]:
+    if data.count(b"PK\x01\x02") > _MOST_LISTED:  # counted first, as parsing millions would be slow
+        raise too_many_files()
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except _BAD_ZIP as error:
+        raise _damaged(error) from None
+    named = [(_zip_name(info), info) for info in archive.infolist()]
+    members = {checked_path(name): info for name, info in named if not name.endswith("/")}
+    marked = {
+        name.removesuffix(f"/{mark}") for name in members for mark in _MARKS if name.endswith(f"/{mark}")
+    }
+    entries = {}
+    for name, info in members.items():
+        parts = name.split("/")
+        parents = {"/".join(parts[:depth]) for depth in range(1, len(parts))}
+        if any(map(_CLUTTER.fullmatch, parts)) or parents & marked:
+            continue
+        if stat.S_ISLNK(info.external_attr >> 16):
+            raise _not_a_file(name)
+        if not parents.isdisjoint(members):
+            raise _damaged(f"{name!r} lies inside a file")
+        entries[name] = Entry(info.file_size, partial(_unzip, archive, info))
+    return entries
+
+
+def checked_path(path: str) -> str:
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if path.startswith("/") or ".." in parts or re.match(r"[A-Za-z]:/", path):
+        raise ArenaError(f"The path {excerpt(path)!r} leaves the bot's folder. Pack the folder from inside.")
+    spelt_well = not re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", path)
+    if not (
+        spelt_well
+        and 0 < len(parts) <= 32
+        and len(path) <= 500
+        and all(len(p.encode()) <= 255 for p in parts)
+    ):
+        raise ArenaError(
+            f"The file name {excerpt(path, 80)!r} is over 500 characters or 32 folders deep, "
+            "or is not plain text. Rename it."
+        )
+    return "/".join(parts)
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    name = info.filename
+    if not info.flag_bits & 0x800:  # macOS writes UTF-8 without setting this flag
+        try:
+            name = name.encode("cp437").decode()
+        except UnicodeError:
+            name = info.filename
+    return name.replace("\\", "/")
+
+
+def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    # Other methods cannot be unpacked in bounded memory.
+    if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise _damaged("it has a password, or unusual compression")
+    try:
+        with archive.open(info) as member:
+            return member.read(info.file_size + 1)
+    except _BAD_ZIP as error:
+        raise _damaged(error) from None
+
+
+def _damaged(cause: object) -> ArenaError:
+    return ArenaError(f"The zip cannot be read ({excerpt(str(cause))}). Pack it again as a plain zip.")
+
+
+def _not_a_file(name: str) -> ArenaError:
+    return ArenaError(f"{name!r} is a link or a special file. Put a plain copy in the bot's folder instead.")

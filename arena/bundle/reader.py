@@ -1,0 +1,115 @@
+"""Turns a file, a folder or a zip, as people really pack them, into a bundle."""
+
+import os
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from arena.bundle.content import Bundle
+from arena.bundle.listing import (
+    MOST_FILES,
+    Entry,
+    checked_path,
+    is_clutter,
+    list_folder,
+    list_zip,
+    too_many_files,
+)
+from arena.bundle.manifest import ENTRY_STEMS, MANIFEST, language_of, read_manifest, recipe
+from arena.errors import ArenaError
+from arena.text import checked_name
+
+MOST_BYTES = 200 << 20  # packed or unpacked
+
+
+class Submission(NamedTuple):
+    name: str
+    language: str
+    bundle: Bundle
+
+
+def read_bot(path: Path, name: str | None = None) -> Submission:
+    """`path` may also be a .toml file: its folder is the bot, and it stands in for bot.toml."""
+    path = Path(os.path.abspath(path))
+    try:
+        if path.is_dir():
+            return _assemble(list_folder(path), path.name, name)
+        if not path.is_file():
+            raise ArenaError("There is no such file or folder. Check the path.")
+        _check_size(path.stat().st_size)
+        if path.suffix.lower() != ".toml":
+            return read_upload(path.name, path.read_bytes(), name)
+        entries = {
+            file: entry for file, entry in list_folder(path.parent).items() if file.lower() != MANIFEST
+        }
+        entries[MANIFEST] = entries.pop(path.name, Entry(0, path.read_bytes))
+        variant = "" if path.name.lower() == MANIFEST else f"-{path.stem}"
+        return _assemble(entries, path.parent.name + variant, name)
+    except OSError as error:
+        raise ArenaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
+
+
+def read_upload(filename: str, data: bytes, name: str | None = None) -> Submission:
+    _check_size(len(data))
+    file = PurePosixPath(checked_path(filename.replace("\\", "/").rpartition("/")[2]))
+    if file.suffix.lower() == ".zip":
+        return _assemble(list_zip(data), file.stem, name)
+    return _assemble({file.name: Entry(len(data), lambda: data)}, file.stem, name)
+
+
+def bots_within(folder: Path) -> list[Path]:
+    """The bots in a folder of submissions. A folder that is itself one bot gives none."""
+    if not folder.is_dir():
+        return []
+    paths = sorted(
+        path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path)
+    )
+    sources = [path for path in paths if path.is_file() and language_of(path.name)]
+    packed = [path for path in paths if path.is_dir() or path.suffix.lower() == ".zip"]
+    if any(map(_starts_a_bot, [*paths, *folder.glob("src/*")])):
+        return []
+    lone_source = len(sources) == 1 and not any(map(_holds_a_program, packed))
+    return [] if lone_source or len(sources + packed) < 2 else sorted(sources + packed)
+
+
+def _starts_a_bot(path: Path) -> bool:
+    is_entry = path.stem.lower() in ENTRY_STEMS and (language_of(path.name) or not path.suffix)
+    return path.is_file() and (path.name.lower() == MANIFEST or bool(is_entry))
+
+
+def _holds_a_program(path: Path) -> bool:
+    return path.is_file() or any(language_of(file.name) or _starts_a_bot(file) for file in path.iterdir())
+
+
+def _assemble(entries: dict[str, Entry], default_name: str, name: str | None) -> Submission:
+    entries = {
+        MANIFEST if path.lower() == MANIFEST else path: entry for path, entry in _unwrapped(entries).items()
+    }
+    _check_size(entries[MANIFEST].size if MANIFEST in entries else 0)
+    manifest = read_manifest(entries[MANIFEST].read() if MANIFEST in entries else None)
+    if manifest.build or not manifest.run:  # otherwise what was built may be what is run
+        entries = {path: entry for path, entry in entries.items() if not _is_build_output(path)}
+    if len(entries) > MOST_FILES:
+        raise too_many_files()
+    _check_size(sum(entry.size for entry in entries.values()))
+    files = {path: entries[path].read() for path in sorted(entries)}
+    language = recipe(files).language.name
+    return Submission(checked_name(name or manifest.name or default_name), language, Bundle.of(files))
+
+
+def _unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
+    """Drops folders that merely wrap everything."""
+    while all("/" in path for path in entries) and len({path.split("/")[0] for path in entries}) == 1:
+        entries = {path.partition("/")[2]: entry for path, entry in entries.items()}
+    return entries
+
+
+def _is_build_output(path: str) -> bool:
+    return path.startswith(("build/", "target/")) or path.endswith((".o", ".class", ".pyc"))
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise ArenaError(
+            f"The bot takes {size / (1 << 20):,.0f} MiB, and the limit is {MOST_BYTES >> 20} MiB, packed or "
+            "unpacked. Leave out what it does not need to play."
+        )

@@ -1,0 +1,1 @@
+"""Playing a series: bot processes, their pipes and clocks, and the referee between them."""

@@ -1,0 +1,49 @@
+"""What every kind of pool runs: a core, a warden, and one series at a time."""
+
+import logging
+import os
+from collections.abc import Sequence
+from typing import NoReturn, Self
+
+from arena.play.process import BotProcess
+from arena.play.referee import Referee
+from arena.record import Series, SeriesRecord
+from arena.sandbox import cores
+from arena.sandbox.client import Warden
+from arena.sandbox.order import Quota
+from arena.workshop import Program
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """Pins the thread that makes it, so make it on the thread that will play."""
+
+    def __init__(self) -> None:
+        self._warden = Warden()  # before pinning, which it would inherit
+        self._core = cores.claim()
+        cores.pin(self._core)
+
+    def play(self, series: Series, programs: Sequence[Program]) -> SeriesRecord:
+        quota = Quota(series.conditions.limits.memory_mb)
+
+        def launch(seat: int) -> BotProcess:
+            return BotProcess(self._warden, programs[seat].order(quota, self._core))
+
+        record = Referee(series, launch).play()
+        forfeits = sum(game.forfeiter is not None for game in record.games)
+        log.info(
+            "series %d: %d games on core %s, %d forfeited", series.number, series.games, self._core, forfeits
+        )
+        return record
+
+    def abort(self) -> NoReturn:
+        """Ends this process in mid-series, once its bots are gone. Safe in a signal handler."""
+        self._warden.dismiss()
+        os._exit(1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._warden.close()

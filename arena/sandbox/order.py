@@ -1,0 +1,31 @@
+"""What the warden is asked to run, and what it reports afterwards."""
+
+from typing import NamedTuple
+
+DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+
+
+class Quota(NamedTuple):
+    """Limits on a whole process tree."""
+
+    memory_mb: int
+    tasks: int = 64  # processes and threads
+    disk_mb: int = 64
+    files: int = 1000
+
+
+class Order(NamedTuple):
+    sandbox: str  # bubblewrap, landlock or none
+    command: list[str]
+    folder: str  # the working directory, which can be read
+    environment: dict[str, str]
+    readable: list[str]
+    quota: Quota
+    may_write_folder: bool = False  # for a build
+    core: int | None = None
+
+
+class Ending(NamedTuple):
+    status: int | None  # the exit status, or minus the signal; None if it had to be killed
+    breach: str  # the quota that it went over, if any: memory, processes or disk
+    memory_mb: int  # the most that was seen

@@ -1,0 +1,143 @@
+"""What a bot's processes use, read from /proc. Without /proc, every reading is empty.
+
+A bot is one process group, since the filter lets no process leave it.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+_TICK = 1 / os.sysconf("SC_CLK_TCK")
+_CENSUS_LIFE = 0.25
+
+# Places in /proc/PID/stat, counted from the field after the process's name.
+_STATE, _CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 0, 13, 14, 17
+
+
+class Group:
+    def __init__(self, leader: int) -> None:
+        self.leader = leader
+        self._members: list[int] = []
+        self._census = (b"", 0.0)
+        self._cpu_by_process: dict[int, float] = {}
+        self._cpu_departed = self._cpu_reaped = 0.0
+
+    def members(self) -> list[int]:
+        # Listing /proc is slow, and needless while no process has started anywhere.
+        newest, now = _read("/proc/loadavg").rpartition(b" ")[2], time.monotonic()
+        if newest and (newest != self._census[0] or now > self._census[1]):
+            self._census = newest, now + _CENSUS_LIFE
+            pids = map(int, filter(str.isdigit, os.listdir("/proc")))
+            self._members = [pid for pid in pids if _group_of(pid) == self.leader]
+        return self._members
+
+    def cpu_seconds(self) -> float:
+        """All CPU time so far, that of children who have ended included."""
+        living, reaped = {}, 0.0
+        for pid in self.members():
+            with suppress(OSError, IndexError):
+                fields = _stat(f"/proc/{pid}")
+                living[pid] = time.clock_gettime(~pid << 3 | 2)  # the id of that process's CPU clock
+                reaped += (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK
+        self._cpu_departed += sum(used for pid, used in self._cpu_by_process.items() if pid not in living)
+        self._cpu_by_process = living
+        self._cpu_reaped = max(self._cpu_reaped, reaped)
+        # The kernel misses children that nobody waited for, and we miss the short-lived.
+        return sum(living.values()) + max(self._cpu_departed, self._cpu_reaped)
+
+    def wants_to_run(self) -> bool:
+        """Whether any thread is running, or waiting for a core or a disk."""
+        threads = (thread for pid in self.members() for thread in _entries(f"/proc/{pid}/task"))
+        return any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in threads)
+
+    def tasks(self) -> int:
+        return sum(int(fields[_THREADS]) for pid in self.members() if (fields := _stat(f"/proc/{pid}")))
+
+    def memory(self, exact_above: int) -> int:
+        """Bytes in use. Counting shared pages once is slow, so it is done only when it matters."""
+        sizes = dict(map(_resident, self.members()))
+        if sum(sizes.values()) <= exact_above:
+            return sum(sizes.values())
+        return sum(_proportional(thread) or size for thread, size in sizes.items())
+
+    def unnamed_bytes(self) -> int:
+        """The size of the files that were deleted but are still open."""
+        sizes = {}
+        for pid in self.members():
+            for descriptor in _entries(f"/proc/{pid}/fd"):
+                with suppress(OSError):
+                    file = os.stat(descriptor)
+                    if stat.S_ISREG(file.st_mode) and not file.st_nlink:
+                        sizes[file.st_ino] = file.st_blocks * 512
+        return sum(sizes.values())
+
+
+def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
+    pending = [folder]
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    most_files -= 1
+                    with suppress(FileNotFoundError):
+                        most_bytes -= entry.stat(follow_symlinks=False).st_blocks * 512
+                    if most_files < 0 or most_bytes < 0:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # a folder that is made unreadable, or too deep, could hide anything
+            return True
+    return most_bytes < 0
+
+
+def _resident(pid: int) -> tuple[str, int]:
+    # A process whose first thread has ended shows its memory only through the others.
+    def threads() -> Iterator[str]:
+        yield f"/proc/{pid}"
+        yield from _entries(f"/proc/{pid}/task")
+
+    for thread in threads():
+        if (fields := _read(f"{thread}/statm").split()) and (pages := int(fields[1])):
+            return thread, pages * _PAGE
+    return f"/proc/{pid}", 0
+
+
+def _proportional(thread: str) -> int:
+    words = _read(f"{thread}/smaps_rollup").split()
+    return int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else 0
+
+
+def _group_of(pid: int) -> int | None:
+    try:
+        return os.getpgid(pid)
+    except OSError:
+        return None
+
+
+def _stat(task: str) -> list[bytes]:
+    return _read(f"{task}/stat").rpartition(b")")[2].split(None, _THREADS + 1)
+
+
+def _entries(folder: str) -> list[str]:
+    try:
+        return [f"{folder}/{name}" for name in os.listdir(folder)]
+    except OSError:
+        return []
+
+
+def _read(path: str) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return b""
+    try:
+        return os.read(descriptor, 4096)
+    except OSError:
+        return b""
+    finally:
+        os.close(descriptor)

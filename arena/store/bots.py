@@ -1,0 +1,83 @@
+"""Bots, their immutable versions, and their files."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from arena.bundle import Bundle, Submission
+from arena.store.tables import bots, bundles, now, versions
+from arena.text import name_key
+
+
+class Version(NamedTuple):
+    id: int
+    bot_id: int
+    game: str
+    name: str
+    number: int
+    digest: str
+    language: str
+    submitted_at: datetime
+    house: bool
+    retired: bool
+    current: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.number}"
+
+
+def submit(sql: Connection, game: str, submission: Submission, house: bool = False) -> Version:
+    """Makes this content the bot's current version: a new one, unless it has had it before."""
+    name, language, (digest, archive) = submission
+    if sql.scalar(select(bundles.c.digest).where(bundles.c.digest == digest)) is None:
+        sql.execute(insert(bundles).values(digest=digest, archive=archive))
+    bot_id = sql.scalar(select(bots.c.id).where(bots.c.game == game, bots.c.name_key == name_key(name)))
+    if bot_id is None:
+        new_bot = {"game": game, "name": name, "name_key": name_key(name), "house": house}
+        bot_id = sql.scalar(insert(bots).values(**new_bot, retired=False, current=1).returning(bots.c.id))
+    its_own = versions.c.bot_id == bot_id
+    number = sql.scalar(select(versions.c.number).where(its_own, versions.c.digest == digest))
+    if number is None:
+        number = sql.execute(select(func.count()).where(its_own)).scalar_one() + 1
+        new_version = {"bot_id": bot_id, "number": number, "digest": digest, "language": language}
+        sql.execute(insert(versions).values(**new_version, submitted_at=now()))
+    sql.execute(update(bots).where(bots.c.id == bot_id).values(current=number))
+    return _where(sql, its_own, versions.c.number == number)[0]
+
+
+def find(sql: Connection, game: str, name: str, number: int | None = None) -> Version | None:
+    """That version of a bot, or its current one."""
+    wanted = versions.c.number == (bots.c.current if number is None else number)
+    return next(iter(_where(sql, bots.c.game == game, bots.c.name_key == name_key(name), wanted)), None)
+
+
+def every_version(sql: Connection, game: str | None = None) -> list[Version]:
+    return _where(sql) if game is None else _where(sql, bots.c.game == game)
+
+
+def active(sql: Connection, game: str) -> list[Version]:
+    """The current version of each bot that is not retired."""
+    return [version for version in every_version(sql, game) if version.current and not version.retired]
+
+
+def set_retired(sql: Connection, bot_id: int, retired: bool) -> None:
+    sql.execute(update(bots).where(bots.c.id == bot_id).values(retired=retired))
+
+
+def bundle(sql: Connection, digest: str) -> Bundle:
+    return Bundle(
+        digest, sql.execute(select(bundles.c.archive).where(bundles.c.digest == digest)).scalar_one()
+    )
+
+
+def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:
+    query = select(
+        *(versions.c.id, versions.c.bot_id, bots.c.game, bots.c.name),
+        *(versions.c.number, versions.c.digest, versions.c.language, versions.c.submitted_at),
+        *(bots.c.house, bots.c.retired, versions.c.number == bots.c.current),
+    )
+    rows = sql.execute(query.join_from(versions, bots).where(*conditions))
+    # Sorted here, as databases disagree about the order of text.
+    return sorted(map(Version._make, rows), key=lambda v: (v.game, name_key(v.name), v.number))

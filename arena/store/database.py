@@ -1,0 +1,117 @@
+"""Opening a database, keeping its tables current, and its two kinds of transaction."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from arena.errors import ArenaError
+from arena.text import excerpt
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+_PATIENCE_SECONDS = 60
+_WRITER_LOCK = 0xD1CEA
+
+
+class Database:
+    def __init__(self, url: str | URL) -> None:
+        self.url = parse_url(url)
+        self._sqlite = self.url.get_backend_name() == "sqlite"
+        waiting = {"timeout": _PATIENCE_SECONDS} if self._sqlite else {}
+        try:
+            self._engine = create_engine(self.url, connect_args=waiting, pool_pre_ping=not self._sqlite)
+        except (ImportError, ArgumentError) as error:
+            raise ArenaError(
+                f"The database driver is missing ({error}). For PostgreSQL, install Dice Arena with "
+                "its `postgres` extra."
+            ) from None
+        if self._sqlite:
+            event.listen(self._engine, "connect", _set_up_sqlite)
+        self._migrate()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A snapshot: it neither waits for a writer nor sees half of its work."""
+        with self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") as sql:
+            yield sql
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Writers take turns, across processes, so each may read and then write without a race."""
+        with self._transaction("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})") as sql:
+            yield sql
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, on_sqlite: str, on_postgres: str) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as sql:
+                sql.exec_driver_sql(on_sqlite if self._sqlite else on_postgres)
+                yield sql
+        except DBAPIError as error:
+            raise self._explained(error) from error
+
+    def _explained(self, error: DBAPIError) -> ArenaError:
+        cause = excerpt(str(error.orig).strip().partition("\n")[0])
+        where = self.url.database if self._sqlite else self.url.render_as_string(hide_password=True)
+        if "locked" in cause:
+            return ArenaError(f"Another command is busy with {where}. Wait for it to end, and try again.")
+        remedy = "there is disk space, that you may write there," if self._sqlite else "the server is up"
+        return ArenaError(
+            f"The database {where} cannot be used: {cause}. Check that {remedy} and that it is the arena's. "
+            "What was stored before is unchanged."
+        )
+
+    def _migrate(self) -> None:
+        known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+        with self.reading() as sql:
+            stamped = inspect(sql).has_table("alembic_version")
+            found = sql.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
+        if found == known[-1]:
+            return
+        if found is not None and found not in known:
+            raise ArenaError(
+                "This database was written by a newer Dice Arena, or by another program. Upgrade."
+            )
+        # Alembic is slow to import, so it is left until there is work for it.
+        from alembic import command
+        from alembic.config import Config
+
+        with self.writing() as sql:
+            config = Config(attributes={"connection": sql})
+            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(config, "head")
+
+
+def parse_url(url: str | URL) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is not None and parsed.drivername in ("postgres", "postgresql"):
+        return parsed.set(drivername="postgresql+psycopg")
+    if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql"):
+        raise ArenaError("--db takes a URL: sqlite:///FILE, or postgresql://USER:PASSWORD@HOST/DATABASE.")
+    return parsed
+
+
+def _set_up_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # we say BEGIN ourselves, so that migrations are atomic too
+    connection.execute("PRAGMA foreign_keys = ON")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = FULL")
+            return
+        except sqlite3.OperationalError as error:  # this one statement ignores the busy timeout
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

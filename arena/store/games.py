@@ -1,0 +1,186 @@
+"""Series, each saved whole, and the games in them."""
+
+import zlib
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
+
+from arena.errors import ArenaError
+from arena.plan import Fixture
+from arena.record import Conditions, GameRecord, LogEntry, game_key, outcomes
+from arena.replay import SavedGame
+from arena.store.tables import boards, bots, forfeits, records, series, tournaments, versions
+from arena.store.tournaments import Tournament
+
+T = TypeVar("T")
+_PAGE = 200
+
+_SAME_SERIES = select(series.c.id).where(
+    series.c.tournament_id == bindparam("tournament_id"), series.c.number == bindparam("number")
+)
+_PLAYED_BEFORE = select(func.max(series.c.played)).where(
+    *(series.c[name] == bindparam(name) for name in ("board_id", "version0", "version1", "key"))
+)
+
+
+class StoredSeries(NamedTuple):
+    """A row of `series`. The game at place n in it has the id `first_game` + n."""
+
+    id: int
+    tournament_id: int
+    number: int
+    board_id: int
+    versions: tuple[int, int]
+    key: bytes
+    first_game: int
+    outcomes: tuple[int, int, int]  # seat 0's wins, draws and losses
+    rated: tuple[int, int, int]
+    played: int
+
+
+def save(
+    sql: Connection, tournament: Tournament, fixture: Fixture, games: list[GameRecord]
+) -> tuple[int, int, int]:
+    """Returns the outcomes that count. If the series is stored already, that first record stands."""
+    seated = [tournament.version_ids[entrant] for entrant in fixture.seats]
+    row: dict[str, Any] = {
+        "tournament_id": tournament.id,
+        "number": fixture.series.number,
+        "round": fixture.round,
+        "pairing": fixture.pairing,
+        "board_id": tournament.board_id,
+        "version0": seated[0],
+        "version1": seated[1],
+        "key": fixture.series.key,
+        "first_game": tournament.first_game + fixture.first_game,
+        "played": sum(game.played for game in games),
+    }
+    if (earlier := sql.scalar(_SAME_SERIES, row)) is not None:
+        return next(_series_where(sql, series.c.id == earlier)).outcomes
+    rated = games[sql.scalar(_PLAYED_BEFORE, row) or 0 : row["played"]]
+    row |= zip(("wins", "draws", "losses"), outcomes(games), strict=True)
+    row |= zip(("rated_wins", "rated_draws", "rated_losses"), outcomes(rated), strict=True)
+    for seat in (0, 1):
+        row[f"moves{seat}"] = sum(game.moves[seat] for game in games)
+        row[f"time_us{seat}"] = sum(game.time_us[seat] for game in games)
+    series_id = sql.execute(insert(series).returning(series.c.id), row).scalar_one()
+
+    logs = [game.logs for game in games]
+    bare = [msgspec.structs.replace(game, logs=[]) for game in games]
+    sql.execute(
+        insert(records),
+        {"series_id": series_id, "games": pack(bare), "logs": pack(logs) if any(logs) else None},
+    )
+    lost = [
+        {
+            "game_id": game_id,
+            "series_id": series_id,
+            "version_id": seated[game.forfeiter],
+            "reason": game.reason,
+        }
+        for game_id, game in enumerate(games, row["first_game"])
+        if game.played and game.forfeiter is not None
+    ]
+    if lost:
+        sql.execute(insert(forfeits), lost)
+    return outcomes(games)
+
+
+def find_series(
+    sql: Connection,
+    *,
+    tournament_id: int | None = None,
+    board_id: int | None = None,
+    version_ids: Collection[int] | None = None,
+    finished_only: bool = False,
+    newest_first: bool = False,
+) -> Iterator[StoredSeries]:
+    """In the order of their games' ids. `version_ids` asks for series that any of them played in."""
+    conditions: list[ColumnElement[bool]] = []
+    if tournament_id is not None:
+        bounds = select(tournaments.c.first_game, tournaments.c.last_game).where(
+            tournaments.c.id == tournament_id
+        )
+        # By its games' ids, so that one index both finds and orders them.
+        conditions.append(series.c.first_game.between(*(sql.execute(bounds).first() or (1, 0))))
+    if board_id is not None:
+        conditions.append(series.c.board_id == board_id)
+    if version_ids is not None:
+        conditions.append(series.c.version0.in_(version_ids) | series.c.version1.in_(version_ids))
+    if finished_only:
+        finished = select(tournaments.c.id).where(tournaments.c.finished_at.is_not(None))
+        conditions.append(series.c.tournament_id.in_(finished))
+    return _series_where(sql, *conditions, newest_first=newest_first)
+
+
+def series_of(sql: Connection, game_id: int) -> StoredSeries:
+    if 0 < game_id < 2**62:
+        start = select(func.max(series.c.first_game)).where(series.c.first_game <= game_id).scalar_subquery()
+        for found in _series_where(sql, series.c.first_game == start):
+            if game_id < found.first_game + sum(found.outcomes):
+                return found
+    raise ArenaError(f"There is no game {game_id}. `arena history BOT --game GAME` lists a bot's games.")
+
+
+def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> list[GameRecord]:
+    wanted = records.c.series_id == stored.id
+    games = _unpack(stored, sql.scalar(select(records.c.games).where(wanted)), list[GameRecord])
+    if with_logs and (logs := sql.scalar(select(records.c.logs).where(wanted))):
+        for game, entries in zip(games, _unpack(stored, logs, list[list[LogEntry]]), strict=False):
+            game.logs = entries
+    return games
+
+
+def load(sql: Connection, game_id: int) -> SavedGame:
+    """A game with its logs and its key. Take care who is shown either."""
+    stored = series_of(sql, game_id)
+    conditions = sql.execute(select(boards.c.conditions).where(boards.c.id == stored.board_id)).scalar_one()
+    named = select(bots.c.name).join_from(versions, bots)
+    first, second = (sql.execute(named.where(versions.c.id == v)).scalar_one() for v in stored.versions)
+    place = game_id - stored.first_game
+    record = games_in(sql, stored, with_logs=True)[place]
+    key = game_key(stored.key, place)
+    return SavedGame(msgspec.json.decode(conditions, type=Conditions), (first, second), key, record, game_id)
+
+
+def forfeits_in(sql: Connection, tournament_id: int) -> list[tuple[int, str, int, int]]:
+    """For each version and cause: the version's id, the cause, how many, and the first game's id."""
+    keys = forfeits.c.version_id, forfeits.c.reason
+    query = select(*keys, func.count(), func.min(forfeits.c.game_id)).join_from(forfeits, series)
+    rows = sql.execute(query.where(series.c.tournament_id == tournament_id).group_by(*keys).order_by(*keys))
+    return [(version_id, reason, count, game_id) for version_id, reason, count, game_id in rows]
+
+
+def pack(value: object) -> bytes:
+    return zlib.compress(msgspec.json.encode(value))
+
+
+def _unpack(stored: StoredSeries, data: bytes | None, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(zlib.decompress(data or b""), type=kind)
+    except (zlib.error, msgspec.MsgspecError):
+        raise ArenaError(
+            f"The record of game {stored.first_game} is damaged or missing. Restore a backup."
+        ) from None
+
+
+def _series_where(
+    sql: Connection, *conditions: ColumnElement[bool], newest_first: bool = False
+) -> Iterator[StoredSeries]:
+    """A page at a time, so that memory does not grow with the history."""
+    start = series.c.first_game
+    page = query = (
+        select(series).where(*conditions).order_by(start.desc() if newest_first else start).limit(_PAGE)
+    )
+    while rows := sql.execute(page).all():
+        for row in rows:
+            yield StoredSeries(
+                *(row.id, row.tournament_id, row.number, row.board_id, (row.version0, row.version1)),
+                *(row.key, row.first_game, (row.wins, row.draws, row.losses)),
+                *((row.rated_wins, row.rated_draws, row.rated_losses), row.played),
+            )
+        if len(rows) < _PAGE:
+            return
+        page = query.where(start < rows[-1].first_game if newest_first else start > rows[-1].first_game)

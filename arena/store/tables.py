@@ -1,0 +1,153 @@
+"""The tables as they are now. Every change here needs a migration; a test compares the two."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def now() -> datetime:
+    """Times are stored in UTC with no zone, which every database treats alike."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+bundles = Table(
+    "bundles",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    required("archive", LargeBinary),
+)
+
+bots = Table(
+    "bots",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("game", Text),
+    required("name", Text),
+    required("name_key", Text),
+    required("house", Boolean),
+    required("retired", Boolean),
+    required("current", Integer),  # a version's number
+    UniqueConstraint("game", "name_key"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("bot_id", ForeignKey("bots.id")),
+    required("number", Integer),
+    required("digest", ForeignKey("bundles.digest")),
+    required("language", Text),
+    required("submitted_at", DateTime),
+    UniqueConstraint("bot_id", "number"),
+)
+
+boards = Table(
+    "boards",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("game", Text),
+    required("fingerprint", Text),  # of the conditions
+    required("conditions", Text),  # JSON
+    required("played_at", DateTime),
+    UniqueConstraint("fingerprint"),
+)
+
+tournaments = Table(
+    "tournaments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("board_id", ForeignKey("boards.id")),
+    required("plan", Text),  # JSON
+    required("secret", LargeBinary),
+    required("commitment", Text),
+    required("sandbox", Text),
+    # Game ids are set aside at the start, so they do not depend on which series ends first.
+    required("first_game", BigInteger),
+    required("last_game", BigInteger),
+    required("started_at", DateTime),
+    Column("finished_at", DateTime),
+    Column("rated_through", Integer),  # the last series that its entrants' ratings count
+)
+
+entrants = Table(
+    "entrants",
+    metadata,
+    Column("tournament_id", ForeignKey("tournaments.id"), primary_key=True),
+    Column("place", Integer, primary_key=True),  # in the plan
+    required("version_id", ForeignKey("versions.id")),
+    Column("mu", Double),  # when the tournament ended
+    Column("sigma", Double),
+    Index(None, "version_id"),
+)
+
+# Counts are from seat 0's side. The `rated_` ones leave out games that were not played, or that
+# the same versions had already played with the same dice.
+series = Table(
+    "series",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("tournament_id", ForeignKey("tournaments.id")),
+    required("number", Integer),
+    required("round", Integer),
+    required("pairing", Integer),
+    required("board_id", ForeignKey("boards.id")),
+    required("version0", ForeignKey("versions.id")),
+    required("version1", ForeignKey("versions.id")),
+    required("key", LargeBinary),
+    required("first_game", BigInteger),
+    *(required(name, Integer) for name in ("wins", "draws", "losses", "played")),
+    *(required(name, Integer) for name in ("rated_wins", "rated_draws", "rated_losses")),
+    *(required(name, BigInteger) for name in ("moves0", "moves1", "time_us0", "time_us1")),
+    UniqueConstraint("tournament_id", "number"),
+    Index(None, "version0", "version1"),
+    Index(None, "version1"),
+    Index(None, "first_game"),
+)
+
+# Apart from `series`, so that counting never has to read past the games themselves.
+records = Table(
+    "records",
+    metadata,
+    Column("series_id", ForeignKey("series.id"), primary_key=True),
+    required("games", LargeBinary),  # zlib of JSON
+    Column("logs", LargeBinary),  # likewise
+)
+
+forfeits = Table(
+    "forfeits",
+    metadata,
+    Column("game_id", BigInteger, primary_key=True, autoincrement=False),
+    required("series_id", ForeignKey("series.id")),
+    required("version_id", ForeignKey("versions.id")),
+    required("reason", Text),
+    Index(None, "version_id"),
+)

@@ -1,0 +1,145 @@
+"""Tournaments: their plans, secrets, entrants and results."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, Row, func, insert, select, update
+
+from arena.errors import ArenaError
+from arena.plan import Plan, added
+from arena.rating import Tally
+from arena.store import boards
+from arena.store.tables import entrants, now, series, tournaments
+
+
+class Tournament(NamedTuple):
+    id: int
+    board_id: int
+    plan: Plan
+    secret: bytes  # never to be shown before `finished_at`
+    commitment: str
+    sandbox: str
+    first_game: int
+    started_at: datetime
+    finished_at: datetime | None
+    rated_through: int | None
+    version_ids: list[int]  # in the order of the plan's entrants
+
+
+class Totals(NamedTuple):
+    games: int
+    decisions: int
+
+
+class PastRating(NamedTuple):
+    tournament_id: int
+    version_id: int
+    mu: float
+    sigma: float
+
+
+def create(
+    sql: Connection, plan: Plan, version_ids: Sequence[int], secret: bytes, sandbox: str
+) -> Tournament:
+    last_game = sql.scalar(select(func.max(tournaments.c.last_game))) or 0
+    new = insert(tournaments).values(
+        board_id=boards.touch(sql, plan.conditions),
+        plan=msgspec.json.encode(plan).decode(),
+        secret=secret,
+        commitment=plan.commitment(secret),
+        sandbox=sandbox,
+        first_game=last_game + 1,
+        last_game=last_game + plan.schedule().most_games,
+        started_at=now(),
+    )
+    new_id = sql.execute(new.returning(tournaments.c.id)).scalar_one()
+    places = [
+        {"tournament_id": new_id, "place": place, "version_id": v} for place, v in enumerate(version_ids)
+    ]
+    sql.execute(insert(entrants), places)
+    return get(sql, new_id)
+
+
+def finish(sql: Connection, tournament: Tournament, ratings: Mapping[int, tuple[float, float]]) -> None:
+    """Ends it, keeping each entrant's mu and sigma of this moment, given by version id."""
+    through = select(func.max(series.c.id)).scalar_subquery()
+    ended = update(tournaments).where(tournaments.c.id == tournament.id)
+    sql.execute(ended.values(finished_at=now(), rated_through=func.coalesce(through, 0)))
+    for version_id, (mu, sigma) in ratings.items():
+        entrant = (entrants.c.tournament_id == tournament.id) & (entrants.c.version_id == version_id)
+        sql.execute(update(entrants).where(entrant).values(mu=mu, sigma=sigma))
+    boards.touch(sql, tournament.plan.conditions)
+
+
+def get(sql: Connection, tournament_id: int) -> Tournament:
+    storable = 0 < tournament_id < 2**31
+    row = (
+        sql.execute(select(tournaments).where(tournaments.c.id == tournament_id)).first()
+        if storable
+        else None
+    )
+    if row is None:
+        raise ArenaError(f"There is no tournament {tournament_id}. Check the number, and --results or --db.")
+    return _read(sql, row)
+
+
+def ids(sql: Connection, finished: bool | None = None, board_id: int | None = None) -> list[int]:
+    """Oldest first."""
+    query = select(tournaments.c.id).order_by(tournaments.c.id)
+    if finished is not None:
+        ended = tournaments.c.finished_at
+        query = query.where(ended.is_not(None) if finished else ended.is_(None))
+    return list(sql.scalars(query if board_id is None else query.where(tournaments.c.board_id == board_id)))
+
+
+def outcomes(sql: Connection, tournament_id: int) -> dict[int, tuple[int, int, int]]:
+    """Seat 0's wins, draws and losses in each stored series, by its number."""
+    query = select(series.c.number, series.c.wins, series.c.draws, series.c.losses)
+    rows = sql.execute(query.where(series.c.tournament_id == tournament_id))
+    return {number: (wins, draws, losses) for number, wins, draws, losses in rows}
+
+
+def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
+    """A finished tournament's results, round by round, as its format takes them."""
+    place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
+    names = ("round", "pairing", "version0", "version1", "wins", "draws", "losses")
+    query = select(*(series.c[name] for name in names)).where(series.c.tournament_id == tournament.id)
+    rounds: dict[int, dict[int, Tally]] = defaultdict(dict)
+    for number, pairing, first, second, *counts in sql.execute(query.order_by(series.c.number)):
+        tally = Tally(place[first], place[second], *counts)
+        rounds[number][pairing] = (
+            added(rounds[number][pairing], tally) if pairing in rounds[number] else tally
+        )
+    return [list(pairings.values()) for pairings in rounds.values()]
+
+
+def totals(sql: Connection, tournament_id: int) -> Totals:
+    sums = (
+        func.sum(series.c.wins + series.c.draws + series.c.losses),
+        func.sum(series.c.moves0 + series.c.moves1),
+    )
+    games, decisions = sql.execute(select(*sums).where(series.c.tournament_id == tournament_id)).one()
+    return Totals(int(games or 0), int(decisions or 0))
+
+
+def past_ratings(sql: Connection, board_id: int) -> list[PastRating]:
+    """Each entrant's rating at the end of each of a board's tournaments, oldest first."""
+    query = select(entrants.c.tournament_id, entrants.c.version_id, entrants.c.mu, entrants.c.sigma)
+    query = query.join_from(entrants, tournaments).where(tournaments.c.board_id == board_id)
+    rows = sql.execute(query.where(entrants.c.mu.is_not(None)).order_by(tournaments.c.id, entrants.c.place))
+    return list(map(PastRating._make, rows))
+
+
+def _read(sql: Connection, row: Row[Any]) -> Tournament:
+    entered = (
+        select(entrants.c.version_id).where(entrants.c.tournament_id == row.id).order_by(entrants.c.place)
+    )
+    try:
+        plan = msgspec.json.decode(row.plan, type=Plan)
+    except msgspec.MsgspecError as error:
+        raise ArenaError(f"The plan of tournament {row.id} is damaged ({error}). Restore a backup.") from None
+    fields = {name: getattr(row, name) for name in Tournament._fields if name not in ("plan", "version_ids")}
+    return Tournament(**fields, plan=plan, version_ids=list(sql.scalars(entered)))
