@@ -1,0 +1,28 @@
+"""Where each page is, from the top of the site. Files are named by id, never by a user's text."""
+
+INDEX = "index.html"
+
+
+def board(board_id: int, kind: str = "html") -> str:
+    return f"leaderboards/{board_id}.{kind}"
+
+
+def bot(board_id: int, bot_id: int) -> str:
+    return f"bots/{board_id}-{bot_id}.html"
+
+
+def pairing(board_id: int, one_bot_id: int, other_bot_id: int) -> str:
+    return f"pairings/{board_id}-{min(one_bot_id, other_bot_id)}-{max(one_bot_id, other_bot_id)}.html"
+
+
+def tournament(tournament_id: int) -> str:
+    return f"tournaments/{tournament_id}.html"
+
+
+def replay(game_id: int) -> str:
+    return f"replays/{game_id}.html"
+
+
+def root(path: str) -> str:
+    """The way from that page back to the top."""
+    return "../" * path.count("/")

@@ -1,0 +1,67 @@
+"""The one Jinja2 environment, and the ways in which pages spell numbers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
+
+from arena.resources import TEMPLATES
+from arena.text import counted
+
+
+@cache
+def environment() -> Environment:
+    made = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.filters |= {"counted": counted, "number": number, "percent": percent, "duration": duration}
+    return made
+
+
+@contextmanager
+def compiled_in(folder: Path) -> Iterator[None]:
+    """Keeps compiled templates there, as compiling takes longer than all the rest of a small site."""
+    folder.mkdir(parents=True, exist_ok=True)
+    environment().bytecode_cache = _Compiled(str(folder))
+    try:
+        yield
+    finally:
+        environment().bytecode_cache = None
+
+
+def number(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms")):
+        if seconds >= size:
+            return f"{number(round(seconds / size, 1))} {unit}"
+    return f"{seconds * 1e6:.0f} µs"
+
+
+class _Compiled(FileSystemBytecodeCache):
+    """A cache that is damaged, or cannot be written, only costs time."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)

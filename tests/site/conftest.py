@@ -1,0 +1,96 @@
+"""A real Chromium. Every page that a test opens must log no error and ask nothing of another host."""
+
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+AXE = Path(os.environ.get("AXE_CORE") or Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js")
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        lacking("Chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        except Exception as error:
+            lacking(f"{path} does not start: {error}")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Makes watched pages. It takes the settings of Playwright's `new_context`."""
+    contexts, problems = [], []
+
+    def is_outside(url):
+        parts = urlsplit(url)
+        return parts.scheme not in ("file", "data", "about", "blob") and parts.hostname != "127.0.0.1"
+
+    def refuse(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def make(**settings):
+        contexts.append(browser.new_context(**settings))
+        contexts[-1].route(is_outside, refuse)
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture(scope="session")
+def axe():
+    """`axe(page)` lists what axe-core finds serious or critical on it."""
+    if not AXE.is_file():
+        lacking("axe-core is missing: run `npm install --no-save axe-core`, or set AXE_CORE to axe.min.js")
+    source = AXE.read_text()
+
+    def serious(page):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(source)
+        # Preloading would fetch the style sheets, which a page opened from disk may not do.
+        found = page.evaluate(
+            "axe.run({preload: false, resultTypes: ['violations']}).then(r => r.violations)"
+        )
+        return [
+            f"{violation['id']}: {node['html'][:120]} {node['failureSummary']}"
+            for violation in found
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"][:3]
+        ]
+
+    return serious
