@@ -1,4 +1,4 @@
-"""The house bot `expert` for Diceland: playouts to place its dice, then expectimax.
+"""The house bot `expert` for Diceland: it places for combined attacks, and fights by expectimax.
 
 For speed it keeps a board of its own: the pips on each hexagon, positive for the player whose turn
 it is and negative for the enemy. A value is that player's outlook, from -1 (lost) to 1 (won).
@@ -16,9 +16,8 @@ from arena.sdk import Action, Game, Turn, run
 Board = tuple[int, ...]
 
 # It counts work and never reads the clock, so that a seed replays on any machine.
-WORK = 250  # positions that the search may visit for one decision
+WORK = 300  # positions that the search may visit for one decision
 WIDTHS = (8, 3, 2, 2, 2)  # actions still in the running at each depth, in turns
-SITES = 6  # hexagons that get a playout at each placement
 ROLLS = range(1, 7)
 
 
@@ -27,28 +26,15 @@ def decide(turn: Turn) -> Action:
         return turn.legal[0]
     dice = zip(turn.state["owner"], turn.state["pips"], strict=True)
     board = tuple(pips if owner == turn.seat else -pips for owner, pips in dice)
-    return (place if turn.state["phase"] == "place" else fight)(turn, field_of(turn.game), board)
-
-
-def place(turn: Turn, field: "Field", board: Board) -> Action:
-    """Tries its highest die on the likeliest sites, and fills the field by rule of thumb from each."""
-    mine, theirs = turn.state["hands"][turn.seat], turn.state["hands"][1 - turn.seat]
-    we_open = (sum(mine[-2:]), turn.state["first"] == turn.seat) > (sum(theirs[-2:]), False)
-    to_come = [die for ours, other in zip(mine, theirs, strict=False) for die in (ours, -other)]
+    field = field_of(turn.game)
+    if turn.state["phase"] != "place":
+        return fight(turn, field, board)
     empty = [at for at, pips in enumerate(board) if not pips]
     turn.rng.shuffle(empty)
-
-    def playout(site: int) -> float:
-        filled, left = list(board), [at for at in empty if at != site]
-        filled[site] = mine[0]
-        for die in to_come[1 : len(empty)]:
-            at = max(left, key=lambda at: field.appeal(filled, at))
-            filled[at] = die
-            left.remove(at)
-        return field.judge(tuple(filled)) if we_open else -field.judge(tuple(map(neg, filled)))
-
-    sites = sorted(empty, key=lambda at: -field.appeal(board, at))[:SITES]
-    return {"place": mine[0], "at": max(sites, key=playout)}
+    return {
+        "place": turn.state["hands"][turn.seat][0],
+        "at": max(empty, key=lambda at: field.appeal(board, at)),
+    }
 
 
 def fight(turn: Turn, field: "Field", board: Board) -> Action:
@@ -151,8 +137,8 @@ class Field:
         forced = [moved(board, at, to) for at, to in moves if min(self.around[to](board)) < 0]
         return forced or [board, *(moved(board, at, to) for at, to in moves)]
 
-    def appeal(self, board: Sequence[int], at: int) -> float:
-        """A site is good for either side if it settles who has the pair in a triangle of both colours."""
+    def appeal(self, board: Board, at: int) -> float:
+        """What a die placed here adds to our combined attacks, less theirs, if gaps fill at random."""
         total = 0.0
         for a, b in self.pairs[at]:
             alike = board[a] * board[b]

@@ -1,6 +1,9 @@
 """Diceland: the tutorial's examples, our rulings, the options, and the house bots."""
 
 import json
+import re
+import runpy
+from operator import itemgetter
 from random import Random
 
 import pytest
@@ -9,6 +12,8 @@ from arena.dice import secret_from_seed
 from arena.errors import ArenaError
 from arena.games import Throw
 from arena.games.diceland import Diceland
+from arena.resources import house_bots, rules_page
+from arena.sdk import play
 from arena.table import Table
 
 NAMES = ["Red", "Blue"]
@@ -299,3 +304,126 @@ def test_random_games_have_the_known_length_and_the_wire_format(hexes, decisions
     assert len(states) / len(tables) == pytest.approx(decisions, rel=0.08)
     assert all(state.keys() == COMBINED.keys() for state in states)
     assert json.loads(json.dumps(states)) == states
+
+
+# Events, the picture and tensors
+
+
+@pytest.mark.parametrize(
+    ("before", "roll", "event", "ending"),
+    [
+        ("a6 b5", 4, "hit", "a hit, which leaves the target at 1 and the attacker at 4."),
+        ("a4 b3", 5, "miss", "a miss, and the attacker drops to 3."),
+        ("a1 b3", 2, "miss", "a miss, and the attacker is removed."),
+        ("a6 b3", 5, "capture", "the target is removed, and the attacker advances as a 5."),
+    ],
+)
+def test_an_attack_is_told_with_its_hexagons_and_its_throw(before, roll, event, ending):
+    state = position(before + " b2 a2 / b2 b2 a2 b2")
+    [told] = EIGHT.land(EIGHT.after(state, {"attack": 1, "with": [0]}), [roll])[1]
+    attacker, target = pips = state["pips"][:2]
+    assert told == {"type": event, "seat": 0, "from": 0, "target": 1, "roll": roll, "pips": pips}
+    assert EIGHT.describe(told, NAMES) == (
+        f"Red attacks the {target} on hexagon 1 with the {attacker} on hexagon 0 "
+        f"and a throw of {roll}: {ending}"
+    )
+
+
+def test_every_event_has_a_sentence_and_is_on_the_rules_page():
+    events = [event for seed in range(30) for _, told in random_game(10, seed).steps for event in told]
+    events += EIGHT.land(deal(EIGHT, [1] * 6), [1] * 6)[1]
+    assert all(EIGHT.describe(event, NAMES).endswith(".") for event in events)
+    section = rules_page(Diceland).read_text(encoding="utf-8").split("## Events")[1].split("\n## ")[0]
+    documented = {
+        (kind, "type", *re.findall(r"\w+", keys))
+        for kinds, keys in re.findall(r"^\| (`.*?) \|(.*?)\|", section, re.MULTILINE)[1:]
+        for kind in re.findall(r"\w+", kinds)
+    }
+    assert {(event["type"], *event) for event in events} == documented
+
+
+def test_the_loser_is_named_when_wiped_out():
+    thrown = EIGHT.after(position("a1 b2" + " ." * 6), {"attack": 1, "with": [0]})
+    assert EIGHT.describe(EIGHT.land(thrown, [6])[1][-1], NAMES) == "Red has no dice left on the field."
+
+
+PICTURE = """\
+ .-' '-. .-' '-. .-' '-. .-' '-.
+|   0   |   1   |   2   |   3   |
+|  [3]  |  [6]  |  (2)  |  (4)  |
+ '-. .-' '-. .-' '-. .-' '-. .-' '-.
+    |   4   |   5   |   6   |   7   |
+    |  [2]  |  (3)  |       |  (5)  |
+     '-. .-' '-. .-' '-. .-' '-. .-'
+seat 0 [ ]  3 dice on the field; left over: 2, 1
+seat 1 ( )  4 dice on the field; left over: 1, 1
+Attack on 5 from 1, 4; thrown: 5, 2"""
+
+
+def test_the_picture_shows_numbers_and_dice_wherever_the_map_lies():
+    shifted = Diceland({"map": [[q - 900, r + 31] for q, r in two_rows(4)]})
+    assert EIGHT.picture(COMBINED) == shifted.picture(COMBINED) == PICTURE
+
+
+def test_tensors_fit_every_drawn_field():
+    actions, sizes = Diceland({"hexes": 8}).every_action(), set()
+    known = set(map(json.dumps, actions))
+    assert len(known) == len(actions)
+    for table in (random_game(8, seed) for seed in range(15)):
+        assert table.game.every_action() == actions
+        for state, _ in table.steps:
+            numbers = table.game.encode(state, 1)
+            sizes.add(len(numbers))
+            assert 0 <= min(numbers) <= max(numbers) <= 1
+            if state["to_move"] is not None:
+                assert known.issuperset(map(json.dumps, table.game.legal(state)))
+    assert sizes == {5 * 8 + 28 + 25}
+
+
+def test_the_encoding_tells_fields_and_seats_apart():
+    line = Diceland({"map": [[q, 0] for q in range(8)]})
+    assert line.encode(COMBINED, 0) != EIGHT.encode(COMBINED, 0) != EIGHT.encode(COMBINED, 1)
+
+
+# The house bots
+
+BOTS = {name: runpy.run_path(str(house_bots(Diceland)[name])) for name in ("greedy", "expert")}
+
+
+@pytest.mark.parametrize("name", BOTS)
+@pytest.mark.parametrize("options", [{"hexes": 8}, {"hexes": 36}, {"map": [[q, 0] for q in range(10)]}])
+def test_house_bots_play_legally_and_a_seed_replays(name, options):
+    bots = [BOTS[name]["decide"], BOTS["greedy"]["decide"]]
+    assert play(Diceland(options), bots, 5) == play(Diceland(options), bots, 5)
+
+
+@pytest.mark.parametrize("name", BOTS)
+def test_house_bots_beat_random_play(name):
+    bots = [BOTS[name]["decide"], lambda turn: turn.rng.choice(turn.legal)]
+    assert sum(play("diceland", bots, seed).winner == 0 for seed in range(10)) >= 8
+
+
+def test_the_experts_own_board_follows_the_rules():
+    def signed(state, seat):
+        return tuple(
+            p if owner == seat else -p for owner, p in zip(state["owner"], state["pips"], strict=True)
+        )
+
+    expert = BOTS["expert"]
+    for table in (random_game(12, seed) for seed in range(15)):
+        game, field = table.game, expert["Field"](table.game.neighbours)
+        for state, _ in table.steps:
+            seat = state["to_move"]
+            if state["phase"] == "attack":
+                attacks = [
+                    {"attack": at, "with": group} for _, at, group in field.attacks(signed(state, seat))
+                ]
+                assert sorted(attacks, key=str) == sorted(game.legal(state), key=str)
+            elif state["phase"] == "move":
+                moves = field.moves(signed(state, seat), state["attack"] and state["attack"]["target"])
+                assert set(moves) == {signed(game.after(state, action), seat) for action in game.legal(state)}
+            elif state["phase"] == "choose":
+                for action in game.legal(state):
+                    dice = itemgetter(action["on"], state["attack"]["target"])
+                    after = dice(signed(game.after(state, action), seat))
+                    assert expert["struck"](*dice(signed(state, seat)), action["use"]) == after
