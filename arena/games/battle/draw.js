@@ -1,0 +1,143 @@
+// Battle Dice for the replay viewer: two lines of dice, each in front of its headquarters.
+"use strict";
+{
+  const { svg, die } = Replay;
+  const WIDTH = 600, HEIGHT = 500, MIDDLE = WIDTH / 2;
+  const LINE_Y = [172, 328], HQ_Y = [52, 448];
+
+  // Each in a box of 100. A shape inside another is a hole.
+  const ICONS = {
+    grunt: "M25 38C25 4 75 4 75 38L81 44H19ZM33 48H67C67 72 33 72 33 48Z" +
+      "M12 92C12 76 24 71 36 68L50 79L64 68C76 71 88 76 88 92Z",
+    cavalry: "M28 92C28 72 46 66 48 48C42 54 34 52 28 60C22 66 10 60 11 51C18 42 24 30 33 22L32 6L44 16L50 6L55 17" +
+      "C82 24 86 58 84 92ZM36 31a3 3 0 1 0 .1 0Z",
+    tank: "M28 46L33 26H60L64 31H98V38H66L68 46ZM12 49H82L92 59H5ZM14 62H84a11 11 0 0 1 0 22H14a11 11 0 0 1 0-22Z" +
+      [16, 32.5, 49, 65.5, 82].map((x) => `M${x} 68a5 5 0 1 0 .1 0Z`).join(""),
+    artillery: "M18 53Q8 44 20 35L82 11L85 8L93 25L88 25L60 42A28 28 0 0 0 24 55Z" +
+      "M47 44a23 23 0 1 0 .1 0ZM22 66L25 77L6 91L1 84Z" +
+      "M45 50A17 17 0 0 0 30 65H45ZM49 50V65H64A17 17 0 0 0 49 50Z" +
+      "M30 69A17 17 0 0 0 45 84V69ZM49 69V84A17 17 0 0 0 64 69Z",
+    plane: "M50 4C55 8 57 18 57 32L96 52V62L56 54L54 76L70 86V94L50 89L30 94V86L46 76L44 54L4 62V52L43 32C43 18 45 8 50 4Z",
+  };
+  const FORT = "M-44 34V-22h8v7h7v-7h8v20h8v-10h7v6h12v-6h7v10h8v-20h8v7h7v-7h8V34H10V20a10 10 0 0 0-20 0V34Z" +
+    "M-1-6V-42H21L15-35L21-28H2V-6Z";
+
+  const style = `
+    .battle text { text-anchor: middle; font-weight: 600; }
+    .battle .ground { fill: var(--seat); opacity: .07; }
+    .battle .front { stroke: var(--line); stroke-width: 2; stroke-dasharray: 2 8; stroke-linecap: round; }
+    .battle .note { fill: var(--muted); font-size: 19px; }
+    .battle .figure { fill: var(--seat); font-size: 40px; font-weight: 800; }
+    .battle .solid, .unit rect { fill: var(--seat); }
+    .battle .spent, .battle .fallen { fill: var(--line); }
+    .battle .slot { fill: none; stroke: var(--line); stroke-width: 2; stroke-dasharray: 6 6; }
+    .unit path, .unit text { fill: var(--on-seat); fill-rule: evenodd; }
+    .unit.secret rect { fill: var(--card); stroke: var(--seat); stroke-width: 3; stroke-dasharray: 9 5; }
+    .unit.secret path, .unit.secret text { fill: var(--seat); }
+    .unit.dead { opacity: .22; }
+    .battle .cross { stroke: var(--ink); stroke-width: 7; stroke-linecap: round; }`;
+
+  const at = (x, y, more = "") => `translate(${x} ${y}) ${more}`;
+
+  /** One army die, 100 wide, around the origin. A hidden one has no name. */
+  function unit(name, kind = "", labelled = false) {
+    return svg("g", { class: `unit ${kind}` },
+      svg("rect", { x: -50, y: -50, width: 100, height: 100, rx: 16 }),
+      name
+        ? svg("path", { d: ICONS[name], transform: labelled ? at(-31, -42, "scale(.62)") : at(-40, -40, "scale(.8)") })
+        : svg("text", { y: 19, "font-size": 54 }, "?"),
+      name && labelled && svg("text", { y: 39, "font-size": 17 }, name));
+  }
+
+  /** The state drops the dead, and clears a finished skirmish, so a fight is drawn from its events. */
+  function fight(step) {
+    const kills = [];
+    for (let past = step; past; past = past.previous) {
+      for (const event of past.events.toReversed()) {
+        if (event.type === "throw") return null;
+        if (event.type === "kill") kills.unshift([1 - event.seat, event.unit, past === step]);
+        if (event.type !== "show") continue;
+        const lines = event.lines.map((line) => line.map((name) => ({ name })));
+        const shot = event.planes_lost.flatMap((lost, seat) => Array(lost).fill([seat, "plane", past === step]));
+        for (const [seat, name, fresh] of [...shot, ...kills]) {
+          Object.assign(lines[seat].findLast((one) => one.name === name && !one.dead), { dead: true, fresh });
+        }
+        return { lines, skirmish: past.previous.state.skirmish, general: past.previous.state.general };
+      }
+    }
+    return null;
+  }
+
+  function scene(step, rules) {
+    const { lines, shown, skirmish, general } = step.state;
+    const laid = (line, seat) => (line ?? Array(rules.dice).fill(null)).map((name) => ({ name, secret: !shown[seat] }));
+    return fight(step) ?? { lines: lines.map(laid), skirmish, general };
+  }
+
+  function line(dice, seat, step, rules) {
+    const pitch = Math.min(112, (WIDTH - 24) / rules.dice);
+    const thrown = step.events.some((event) => ["throw", "reroll"].includes(event.type) && event.seat === seat);
+    return Array.from({ length: rules.dice }, (_, place) => {
+      const one = dice[place];
+      const x = MIDDLE + (place - (rules.dice - 1) / 2) * pitch;
+      return svg("g", { transform: at(x, LINE_Y[seat], `scale(${pitch / 112})`) },
+        one
+          ? svg("g", { class: thrown && "tumble" }, unit(one.name, one.dead ? "dead" : one.secret ? "secret" : "", pitch > 90))
+          : svg("rect", { class: "slot", x: -49, y: -49, width: 98, height: 98, rx: 16 }),
+        one?.fresh && svg("path", { class: "cross pop", d: "M-28-28L28 28M28-28L-28 28" }));
+    });
+  }
+
+  function headquarters(seat, step, rules) {
+    const left = Math.max(step.state.hq[seat], 0);
+    const change = step.state.hq[seat] - (step.previous ?? step).state.hq[seat];
+    const pitch = 240 / rules.hq;
+    const block = (kind, from, to) => svg("rect", { class: kind, x: 40 + from, y: -4, width: to - from, height: 22, rx: 4 });
+    const bar = rules.hq > 20
+      ? [block("spent", 0, 240), block("solid", 0, left * pitch)]
+      : Array.from({ length: rules.hq }, (_, n) => block(n < left ? "solid" : "spent", n * pitch, (n + 1) * pitch - 4));
+    return svg("g", { transform: at(MIDDLE - 90, HQ_Y[seat]) },
+      svg("path", { class: left ? "solid" : "fallen", d: FORT, transform: at(-100, 4) }),
+      svg("text", { class: "figure", x: -6, y: 21 }, left),
+      bar,
+      change !== 0 && svg("text", { class: "figure pop", x: 326, y: 21, style: "fill: var(--ink)" },
+        change > 0 ? `+${change}` : `−${-change}`));
+  }
+
+  function draw(step, rules) {
+    const { lines, skirmish } = scene(step, rules);
+    const rolls = step.events.find((event) => event.type === "roll_off")?.rolls;
+    const words = lines.map((dice, seat) => `Seat ${seat}: HQ ${step.state.hq[seat]}, line ` +
+      (dice.filter((one) => !one.dead).map((one) => one.name ?? "hidden").join(", ") || "empty"));
+    return svg("svg", { class: "battle", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "aria-label": words.join(". ") },
+      svg("path", { class: "front", d: `M16 250H${MIDDLE - 84}M${MIDDLE + 84} 250H${WIDTH - 16}` }),
+      svg("text", { class: "note", x: MIDDLE, y: 256 }, rolls ? "Roll-off" : `Skirmish ${skirmish}`),
+      [0, 1].map((seat) => svg("g", { class: `seat${seat}` },
+        svg("rect", { class: "ground", y: HQ_Y[seat] - 50, width: WIDTH, height: 100, rx: 18 }),
+        headquarters(seat, step, rules),
+        rolls ? die(rolls[seat], seat, MIDDLE, LINE_Y[seat], 84, "tumble") : line(lines[seat], seat, step, rules))));
+  }
+
+  function status(step, seat, rules) {
+    if (step.state.phase === "roll_off") return "";
+    return scene(step, rules).general === seat ? "first general" : "second general";
+  }
+
+  function legend(rules) {
+    const icon = (name, kind) => svg("svg", { class: "seat0", viewBox: "-54 -54 108 108" }, unit(name, kind));
+    const group = (units) => [...new Set(units)].map((name) => {
+      const count = units.filter((other) => other === name).length;
+      return count > 1 ? `${count} × ${name}` : name;
+    }).join(" + ");
+    return [
+      ...Object.keys(ICONS).filter((name) => rules.faces.includes(name)).map((name) => [
+        icon(name),
+        name[0].toUpperCase() + name.slice(1),
+        `Killed by ${(rules.killed_by[name] ?? []).map(group).join(", ") || "nothing in a fight"}`,
+      ]),
+      [icon(null, "secret"), "Dashed edge", "The opponent cannot see this die"],
+    ];
+  }
+
+  Replay.show({ style, draw, status, legend });
+}

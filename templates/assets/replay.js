@@ -1,0 +1,189 @@
+// The replay viewer. It knows no game: a draw.js hands its drawing to Replay.show. See docs/replays.md.
+"use strict";
+const Replay = (() => {
+  const STEP_MS = 1400;
+  const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]]; // on a 3 × 3 grid
+  const $ = (id) => document.getElementById(id);
+  const given = (value) => value !== null && value !== undefined && value !== false;
+
+  function filled(element, attributes, children) {
+    for (const [name, value] of Object.entries(attributes)) if (given(value)) element.setAttribute(name, value);
+    element.append(...children.flat(Infinity).filter(given));
+    return element;
+  }
+  const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+  const svg = (tag, attributes = {}, ...children) =>
+    filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+  /** Seat 1's dice are rounder, so that colour is not the only sign of whose they are. */
+  function die(face, seat, x, y, size, motion) {
+    return svg("g", { class: `die seat${seat}`, transform: `translate(${x} ${y}) scale(${size / 100})` },
+      svg("g", { class: motion },
+        svg("rect", { x: -50, y: -50, width: 100, height: 100, rx: seat ? 38 : 12 }),
+        PIPS[face]?.map((spot) => svg("circle", { cx: 24 * (spot % 3 - 1), cy: 24 * (Math.floor(spot / 3) - 1), r: 9.5 }))
+          ?? svg("text", { y: 18 }, face)));
+  }
+
+  function arrow([x, y], [toX, toY], gap = 0) {
+    const tip = Math.hypot(toX - x, toY - y) - gap, angle = Math.atan2(toY - y, toX - x) * 180 / Math.PI;
+    return svg("path", {
+      class: "arrow",
+      d: `M${gap} -3H${tip - 16}V-11L${tip} 0L${tip - 16} 11V3H${gap}Z`,
+      transform: `translate(${x} ${y}) rotate(${angle})`,
+    });
+  }
+
+  function changed(state, { set, drop = [] }) {
+    const next = { ...state, ...set };
+    for (const key of drop) delete next[key];
+    return next;
+  }
+
+  /** Every step, with those that a seat saw differently put in their places. */
+  function unpack(changes, sentences, departures = {}) {
+    let whole = {}, previous = null;
+    return changes.map((change, place) => {
+      whole = changed(whole, change);
+      const seen = departures[place];
+      const state = seen ? changed(whole, seen) : whole;
+      return previous = { state, events: (seen ?? change).events ?? [], says: seen?.says ?? sentences[place], previous };
+    });
+  }
+
+  /** For each item of the list: its turn, and how many steps of that turn come before it. */
+  function addresses(items) {
+    let turn = 0, step = -1;
+    return items.map(({ dataset }) => {
+      [turn, step] = dataset.turn ? [Number(dataset.turn), 0] : [turn, step + 1];
+      return { turn, step };
+    });
+  }
+
+  function show({ draw, style = "", status = () => "", legend = () => [] }) {
+    const { rules, steps: changes, views } = JSON.parse($("game").textContent);
+    const items = [...$("steps").children], sentences = items.map((item) => item.textContent);
+    const where = addresses(items), last = items.length - 1;
+    const links = items.map((item) => {
+      item.replaceChildren(html("a", { tabindex: -1 }));
+      return item.firstChild;
+    });
+    const radios = [...document.getElementsByName("view")];
+    let steps, view, place = 0, timer = null, addressing;
+
+    function address(of) {
+      const { turn, step } = where[of];
+      return `#turn=${turn}${step ? `&step=${step}` : ""}${view ? `&view=${view}` : ""}`;
+    }
+
+    function watchAs(seat) {
+      view = seat;
+      steps = unpack(changes, sentences, view ? views[view] : {});
+      links.forEach((link, of) => Object.assign(link, { textContent: steps[of].says, href: address(of) }));
+      for (const radio of radios) radio.checked = radio.value === view;
+    }
+
+    function paint(to) {
+      const [from, step] = [place, steps[to]];
+      place = to;
+      const picture = draw(step, rules);
+      if (picture instanceof SVGElement) picture.setAttribute("role", "img");
+      $("board").replaceChildren(picture);
+      $("stage").classList.toggle("moving", to === from + 1);
+      $("stage").classList.toggle("over", to === last);
+      document.querySelectorAll(".status").forEach((text, seat) => text.textContent = status(step, seat, rules));
+      $("caption").textContent = step.says;
+      $("caption").className = to === last ? "result" : items[to].className;
+      $("link").textContent = `Turn ${where[to].turn} of ${where[last].turn}`;
+      $("link").href = address(to);
+      $("scrub").value = to;
+      $("scrub").setAttribute("aria-valuetext", `Step ${to} of ${last}, turn ${where[to].turn}`);
+      for (const id of ["first", "back"]) $(id).ariaDisabled = to === 0;
+      for (const id of ["next", "last"]) $(id).ariaDisabled = to === last;
+      point(links[from], links[to]);
+    }
+
+    /** The list is one stop for the Tab key, and scrolls by itself, never the page. */
+    function point(old, link) {
+      Object.assign(old, { ariaCurrent: null, tabIndex: -1 });
+      Object.assign(link, { ariaCurrent: "step", tabIndex: 0 });
+      const list = $("steps"), { offsetTop: top, offsetHeight: height } = link.parentNode;
+      if (list.contains(document.activeElement)) link.focus({ preventScroll: true });
+      if (top < list.scrollTop || top + height > list.scrollTop + list.clientHeight) {
+        list.scrollTop = top - list.clientHeight / 3;
+      }
+    }
+
+    function go(to) {
+      paint(Math.max(0, Math.min(to, last)));
+      clearTimeout(addressing); // browsers limit how often the address may change
+      addressing = setTimeout(() => history.replaceState(null, "", address(place)), 300);
+    }
+
+    function play(on) {
+      clearTimeout(timer);
+      const wait = STEP_MS / $("speed").value;
+      timer = on && place < last ? setTimeout(() => { go(place + 1); play(true); }, wait) : null;
+      $("play").textContent = timer ? "Pause" : "Play";
+      $("stage").style.setProperty("--beat", `${timer ? Math.min(wait * 0.6, 450) : 450}ms`);
+      $("caption").ariaLive = timer ? "off" : "polite"; // or a screen reader would fall ever further behind
+    }
+
+    function toggle() {
+      if (!timer) go(place === last ? 0 : place + 1);
+      play(!timer);
+    }
+
+    function seek(to) {
+      play(false);
+      go(to);
+    }
+
+    function follow() {
+      clearTimeout(addressing);
+      const asked = new URLSearchParams(location.hash.slice(1));
+      const [turn, step] = ["turn", "step"].map((name) => Math.max(parseInt(asked.get(name)) || 0, 0));
+      watchAs(radios.find((radio) => radio.value === asked.get("view"))?.value ?? "");
+      play(false);
+      paint(where.findLastIndex((one) => one.turn < turn || one.turn === turn && one.step <= step));
+    }
+
+    function press(event) {
+      const { key, target } = event, stride = event.shiftKey ? 10 : 1;
+      const itsOwn = target.matches(key === " " ? "button, select, [type=radio]" : "select, [type=radio], pre");
+      if (itsOwn || event.altKey || event.ctrlKey || event.metaKey) return;
+      const vertical = $("steps").contains(target) && { ArrowUp: place - stride, ArrowDown: place + stride };
+      const to = { ArrowLeft: place - stride, ArrowRight: place + stride, Home: 0, End: last, ...vertical }[key];
+      if (key === " ") toggle();
+      else if (to !== undefined) seek(to);
+      else return;
+      event.preventDefault();
+    }
+
+    $("first").onclick = () => seek(0);
+    $("back").onclick = () => seek(place - 1);
+    $("next").onclick = () => seek(place + 1);
+    $("last").onclick = () => seek(last);
+    $("play").onclick = toggle;
+    $("speed").onchange = () => play(timer);
+    $("scrub").oninput = () => seek(Number($("scrub").value));
+    $("steps").onclick = (event) => {
+      if (!links.includes(event.target) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault(); // so that Back leaves the replay, however many steps were clicked
+      seek(links.indexOf(event.target));
+      $("viewer").scrollIntoView({ block: "nearest" });
+    };
+    for (const radio of radios) radio.onchange = () => { watchAs(radio.value); go(place); };
+    addEventListener("keydown", press);
+    addEventListener("hashchange", follow);
+
+    document.head.append(html("style", {}, style));
+    $("legend").append(...legend(rules).map(([icon, name, note]) =>
+      html("li", {}, html("span", { "aria-hidden": "true" }, icon), html("p", {}, html("b", {}, name), " ", note))));
+    for (const part of document.querySelectorAll("#viewer, #views, #keys")) part.hidden = false;
+    $("key").hidden = !$("legend").children.length;
+    document.body.classList.add("live");
+    follow();
+  }
+
+  return { show, svg, die, arrow };
+})();
