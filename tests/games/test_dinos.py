@@ -1,12 +1,14 @@
 """Dinosaurs vs. Ponies: the rules with scripted dice, the words, the encoding and the house bots."""
 
 import json
+import runpy
 from random import Random
 
 import pytest
 
 from arena.errors import ArenaError
-from arena.sdk import load_game
+from arena.resources import BOTS
+from arena.sdk import Turn, load_game, play
 
 GAME = load_game("dinos")
 NAMES = ("Rex", "Dash")
@@ -384,3 +386,49 @@ def test_the_encoding_covers_a_game_and_tells_its_states_apart(options, actions)
     assert len(codes) == 2 * len(states)
     assert all(len(code) == 592 and min(code) >= 0 and max(code) <= 1 for code in codes)
     assert all(json.dumps(action) in every for state in states[:-1] for action in game.legal(state))
+
+
+# The house bots
+
+
+def house_bot(name):
+    return runpy.run_path(str(BOTS / "dinos" / f"{name}.py"))["decide"]
+
+
+def choice(name, state):
+    return house_bot(name)(Turn(GAME, state["to_move"], state, GAME.legal(state), [], Random(0)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rounds": 3, "home_depth": 6, "max_turns": 1},
+        {"rounds": 3, "home_depth": 7, "advantage": "highest"},
+    ],
+)
+@pytest.mark.parametrize("names", [("greedy", "expert"), ("expert", "greedy")])
+def test_house_bots_finish_under_any_options_and_a_seed_replays(options, names):
+    game = load_game("dinos", options)
+    first, again = (play(game, [house_bot(name) for name in names], seed=3) for _ in range(2))
+    assert first == again
+    assert (first.state["phase"], first.state["round"]) == ("over", game.rules["rounds"])
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert"])
+def test_house_bots_try_the_queen_with_a_piece_and_not_with_their_own_queen(name):
+    pieces = {1: "B", 8: "B", 55: "S"}
+    assert choice(name, position(pieces)) == {"pick": 55}
+    assert choice(name, position(pieces, phase="move", piece=55, roll=3)) == {"to": 63}
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert"])
+def test_house_bots_fight_with_the_advantage(name):
+    state = position({1: "B", 8: "B", 27: "S", 28: "b", 35: "f"}, phase="move", piece=27, roll=1)
+    assert choice(name, state) == {"to": 35}
+
+
+def test_expert_closes_the_gap_beside_its_queen_where_greedy_runs_on():
+    state = position({1: "S", 4: "B", 5: "B", 16: "S", 26: "q"}, phase="move", piece=16, roll=1)
+    assert choice("expert", state) == {"to": 8}
+    assert choice("greedy", state) != {"to": 8}
