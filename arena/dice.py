@@ -1,6 +1,7 @@
 """Dice that anyone who has the key can throw again. docs/fairness.md gives the recipe."""
 
 import hmac
+import os
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -12,6 +13,10 @@ def derive(key: bytes, *path: str | int) -> bytes:
 
 def secret_from_seed(seed: int) -> bytes:
     return derive(b"dice-arena", "seed", seed)
+
+
+def new_secret(seed: int | None = None) -> bytes:
+    return os.urandom(32) if seed is None else secret_from_seed(seed)
 
 
 def bot_seed(game_key: bytes, seat: int) -> int:

@@ -11,6 +11,7 @@ from arena.games import Game, State, find_game
 from arena.protocol import Limits, Timing
 
 SERIES_GAMES = 100
+FAULTS_IN_A_ROW = 3  # and the rest of the series is lost unplayed
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 

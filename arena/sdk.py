@@ -64,7 +64,8 @@ def run(bot: Bot) -> None:
         elif message["type"] == "turn" and game is not None:
             told = message["state"], message["legal"], message["events"]
             clock = start["limits"]["move_ms"], message["bank_ms"]
-            answer = {"action": bot(Turn(game, start["seat"], *told, rng, *clock))}
+            turn = Turn(game, start["seat"], *told, rng, *clock)
+            answer = {"action": _step_through(bot, turn) if "breakpoint" in message else bot(turn)}
         else:
             continue
         answers.write(json.dumps(answer, default=_plain) + "\n")
@@ -98,6 +99,13 @@ def _take_pipes() -> tuple[TextIO, TextIO]:
     if keyboard := os.environ.get("ARENA_KEYBOARD_FD"):
         os.dup2(int(keyboard), 0)
     return messages, answers
+
+
+def _step_through(bot: Bot, turn: Turn) -> Action | None:
+    """`arena replay --debug` has reached the turn that was asked for."""
+    import pdb
+
+    return pdb.runcall(bot, turn)
 
 
 def _plain(value: Any) -> Any:

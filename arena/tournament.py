@@ -1,14 +1,13 @@
 """Begins a tournament, and plays one to its end from wherever it stands."""
 
 import fcntl
-import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from arena import leaderboard
 from arena.bundle import Bundle
-from arena.dice import secret_from_seed
+from arena.dice import new_secret
 from arena.errors import ArenaError
 from arena.home import Home
 from arena.plan import Course, Entrant, Fixture, Plan
@@ -63,7 +62,7 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
 
 
 def begin(home: Home, pool: Pool, settings: Settings, entered: Sequence[Version]) -> Tournament:
-    secret = secrets.token_bytes(32) if settings.seed is None else secret_from_seed(settings.seed)
+    secret = new_secret(settings.seed)
     with home.db.writing() as sql:
         plan, entered = draw_up(sql, settings, entered)
         return tournaments.create(sql, plan, [version.id for version in entered], secret, pool.sandbox)

@@ -66,7 +66,7 @@ def test_play_tells_each_bot_what_its_seat_may_know():
 
 
 def test_play_refuses_an_illegal_action():
-    with pytest.raises(ValueError, match=r"seat 1 played \{'kill': 'king'\}"):
+    with pytest.raises(ValueError, match=r"\{'kill': 'king'\} is not legal"):
         play(GAME, [anything, lambda turn: {"kill": "king"}])
 
 

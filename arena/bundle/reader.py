@@ -56,19 +56,17 @@ def read_upload(filename: str, data: bytes, name: str | None = None) -> Submissi
     return _assemble({file.name: Entry(len(data), lambda: data)}, file.stem, name)
 
 
-def bots_within(folder: Path) -> list[Path]:
-    """The bots in a folder of submissions. A folder that is itself one bot gives none."""
-    if not folder.is_dir():
-        return []
-    paths = sorted(
-        path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path)
-    )
-    sources = [path for path in paths if path.is_file() and language_of(path.name)]
-    packed = [path for path in paths if path.is_dir() or path.suffix.lower() == ".zip"]
-    if any(map(_starts_a_bot, [*paths, *folder.glob("src/*")])):
-        return []
-    lone_source = len(sources) == 1 and not any(map(_holds_a_program, packed))
-    return [] if lone_source or len(sources + packed) < 2 else sorted(sources + packed)
+def bot_paths(folder: Path) -> list[Path]:
+    """What may be a bot in a folder of submissions: each file and folder that is not clutter."""
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path))
+
+
+def holds_many_bots(folder: Path) -> bool:
+    """Whether a folder is a set of submissions, and not itself one bot."""
+    paths = bot_paths(folder) if os.path.isdir(folder) else []
+    if not paths or any(map(_starts_a_bot, [*paths, *folder.glob("src/*")])):
+        return False
+    return sum(map(_holds_a_program, paths)) > 1
 
 
 def _starts_a_bot(path: Path) -> bool:
@@ -77,7 +75,10 @@ def _starts_a_bot(path: Path) -> bool:
 
 
 def _holds_a_program(path: Path) -> bool:
-    return path.is_file() or any(language_of(file.name) or _starts_a_bot(file) for file in path.iterdir())
+    files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
+    return path.suffix.lower() == ".zip" or any(
+        language_of(file.name) or _starts_a_bot(file) for file in files
+    )
 
 
 def _assemble(entries: dict[str, Entry], default_name: str, name: str | None) -> Submission:

@@ -55,7 +55,7 @@ def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> s
         return f"It wrote {_shown(bytes(output.unfinished))} and no newline. End each answer with one."
     if line := output.last_chatter:
         if re.match(rb"\s*\{\s*'", line):
-            return f"Its last line was {_shown(line)}, which is not JSON. Print json.dumps(answer), not the dict."
+            return f"Its last line, {_shown(line)}, is not JSON. Print json.dumps(answer), not the dict."
         if not busy:
             wanted = '{"ready": true}' if starting else '{"action": …} or {"index": …}'
             return (

@@ -13,6 +13,7 @@ from time import monotonic
 from arena.play import diagnosis
 from arena.play.clock import GRACE, Clock
 from arena.play.output import Output
+from arena.play.referee import Player
 from arena.protocol import Answer, Fault, quote
 from arena.sandbox.client import Warden
 from arena.sandbox.order import Ending, Order
@@ -47,7 +48,7 @@ class BotProcess:
         self._ending: Ending | None = None
         self._unread_count = bytearray(4)
 
-    def ask(self, message: bytes, allowed: float, rival: "BotProcess | None") -> tuple[Answer, float]:
+    def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         """The answer, and the seconds charged for it. The rival is paused if this takes a while."""
         answers = self.output.answers
         began = monotonic()
@@ -64,7 +65,7 @@ class BotProcess:
             raise self._stray()
         return answers.pop(), used
 
-    def greet(self, message: bytes, allowed: float, rival: "BotProcess | None") -> tuple[Answer, float]:
+    def greet(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         """Like `ask`, for `start`. It is always watched, so no move is charged for a start-up."""
         began = monotonic()
         self.output.answers.clear()
@@ -112,9 +113,7 @@ class BotProcess:
                 self._close_pipes()
         return self._ending
 
-    def _wait(
-        self, began: float, allowed: float, rival: "BotProcess | None", sent: int, starting: bool
-    ) -> float:
+    def _wait(self, began: float, allowed: float, rival: Player | None, sent: int, starting: bool) -> float:
         clock, answers = self._clock, self.output.answers
         if rival and not answers:
             rival.pause()

@@ -2,15 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from arena import protocol
-from arena.play.output import Log
-from arena.play.process import BotProcess
+from arena.play.output import Log, Output
 from arena.protocol import Answer, Fault
-from arena.record import GameRecord, Series, SeriesRecord, game_digest, game_key
+from arena.record import FAULTS_IN_A_ROW, GameRecord, Series, SeriesRecord, game_digest, game_key
+from arena.sandbox.order import Ending
 from arena.table import Table
 
-FAULTS_IN_A_ROW = 3
+
+class Player(Protocol):
+    """A bot's process, or whatever stands in for one. `BotProcess` says what each method does."""
+
+    output: Output
+
+    def greet(self, message: bytes, allowed: float, rival: "Player | None") -> tuple[Answer, float]: ...
+    def ask(self, message: bytes, allowed: float, rival: "Player | None") -> tuple[Answer, float]: ...
+    def tell(self, message: bytes) -> None: ...
+    def pause(self) -> None: ...
+    def close(self, politely: bool = False) -> Ending: ...
 
 
 @dataclass
@@ -18,7 +29,7 @@ class Seat:
     """One side of a series. Its process is replaced after a fault."""
 
     number: int
-    bot: BotProcess | None = None
+    bot: Player | None = None
     faults: list[str] = field(default_factory=list)  # the reasons, while they come in a row
     slowest_start: float = 0
     memory_mb: int = 0
@@ -33,7 +44,7 @@ class Seat:
 
 
 class Referee:
-    def __init__(self, series: Series, launch: Callable[[int], BotProcess]) -> None:
+    def __init__(self, series: Series, launch: Callable[[int], Player]) -> None:
         self._series, self._launch = series, launch
         self._game, self._limits = series.conditions.load_game(), series.conditions.limits
         self._seats = (Seat(0), Seat(1))
@@ -63,7 +74,7 @@ class Referee:
         table, record = Table(self._game, key), GameRecord(None)
         for seat in self._seats:
             seat.log, seat.times = Log(), []
-        started: list[BotProcess] = []
+        started: list[Player] = []
         try:
             for seat in self._seats:
                 started.append(
@@ -81,7 +92,7 @@ class Referee:
                 seat.vacate(politely=True)
         return self._completed(record, table)
 
-    def _start(self, seat: Seat, message: bytes) -> BotProcess:
+    def _start(self, seat: Seat, message: bytes) -> Player:
         self._asked = seat
         bot = seat.bot = seat.bot or self._launch(seat.number)
         bot.output.log = seat.log
@@ -92,7 +103,7 @@ class Referee:
         seat.slowest_start = max(seat.slowest_start, used)
         return bot
 
-    def _play_turns(self, table: Table, bots: list[BotProcess], actions: list[int]) -> None:
+    def _play_turns(self, table: Table, bots: list[Player], actions: list[int]) -> None:
         """The hot loop: every microsecond here is a few percent of the arena's speed."""
         per_move, banks = self._limits.move_ms / 1000, [self._limits.bank_ms / 1000] * 2
         legal_in, transcribing = table.game.legal, self._series.transcribe

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn, Self
 
 from arena.play.process import BotProcess
-from arena.play.referee import Referee
+from arena.play.referee import Player, Referee
 from arena.record import Series, SeriesRecord
 from arena.sandbox import cores
 from arena.sandbox.client import Warden
@@ -24,11 +24,13 @@ class Worker:
         self._core = cores.claim()
         cores.pin(self._core)
 
-    def play(self, series: Series, programs: Sequence[Program]) -> SeriesRecord:
+    def play(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
         quota = Quota(series.conditions.limits.memory_mb)
 
-        def launch(seat: int) -> BotProcess:
-            return BotProcess(self._warden, programs[seat].order(quota, self._core))
+        def launch(seat: int) -> Player:
+            if isinstance(program := programs[seat], Program):
+                return BotProcess(self._warden, program.order(quota, self._core))
+            return program
 
         record = Referee(series, launch).play()
         forfeits = sum(game.forfeiter is not None for game in record.games)

@@ -31,6 +31,8 @@ class StoredSeries(NamedTuple):
     id: int
     tournament_id: int
     number: int
+    round: int
+    pairing: int
     board_id: int
     versions: tuple[int, int]
     key: bytes
@@ -86,6 +88,12 @@ def save(
     if lost:
         sql.execute(insert(forfeits), lost)
     return outcomes(games)
+
+
+def played_before(sql: Connection, stored: StoredSeries) -> int:
+    """How many of its first games the same versions had already played with the same dice."""
+    same = {"board_id": stored.board_id, "version0": stored.versions[0], "version1": stored.versions[1]}
+    return sql.scalar(_PLAYED_BEFORE.where(series.c.id < stored.id), same | {"key": stored.key}) or 0
 
 
 def find_series(
@@ -177,7 +185,15 @@ def _series_where(
     while rows := sql.execute(page).all():
         for row in rows:
             yield StoredSeries(
-                *(row.id, row.tournament_id, row.number, row.board_id, (row.version0, row.version1)),
+                *(
+                    row.id,
+                    row.tournament_id,
+                    row.number,
+                    row.round,
+                    row.pairing,
+                    row.board_id,
+                    (row.version0, row.version1),
+                ),
                 *(row.key, row.first_game, (row.wins, row.draws, row.losses)),
                 *((row.rated_wins, row.rated_draws, row.rated_losses), row.played),
             )

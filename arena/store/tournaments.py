@@ -116,13 +116,22 @@ def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
     return [list(pairings.values()) for pairings in rounds.values()]
 
 
-def totals(sql: Connection, tournament_id: int) -> Totals:
-    sums = (
+def totals(sql: Connection, tournament_id: int | None = None) -> Totals:
+    """Of one tournament, or of the whole database."""
+    query = select(
         func.sum(series.c.wins + series.c.draws + series.c.losses),
         func.sum(series.c.moves0 + series.c.moves1),
     )
-    games, decisions = sql.execute(select(*sums).where(series.c.tournament_id == tournament_id)).one()
+    if tournament_id is not None:
+        query = query.where(series.c.tournament_id == tournament_id)
+    games, decisions = sql.execute(query).one()
     return Totals(int(games or 0), int(decisions or 0))
+
+
+def kept_ratings(sql: Connection, tournament_id: int) -> dict[int, tuple[float, float]]:
+    """What `finish` was given."""
+    query = select(entrants).where(entrants.c.tournament_id == tournament_id, entrants.c.mu.is_not(None))
+    return {row.version_id: (row.mu, row.sigma) for row in sql.execute(query)}
 
 
 def past_ratings(sql: Connection, board_id: int) -> list[PastRating]:

@@ -1,0 +1,100 @@
+"""The `arena` command. Each subcommand is imported only when it runs, so that help is instant."""
+
+import errno
+import os
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from arena.errors import ArenaError
+
+# section -> command -> (its module, its summary)
+COMMANDS = {
+    "Write a bot": {
+        "games": ("games", "List the games and their rule options."),
+        "play": ("play", "Play a game yourself, against a bot."),
+        "new": ("new", "Write a starter bot into a new folder."),
+        "check": ("check", "Say whether a bot works and, if not, why."),
+        "match": ("match", "Play unrated games between two bots."),
+        "compare": ("compare", "Play until it is clear which of two bots is stronger."),
+        "submit": ("submit", "Check a bot and store it as a new version."),
+        "history": ("history", "List a bot's games, losses or forfeits."),
+        "replay": ("replay", "Show a game, or debug a bot on it."),
+    },
+    "Run a tournament": {
+        "tournament": ("tournament", "Play, store, rate and publish a tournament."),
+        "resume": ("tournament", "Finish a tournament that was interrupted."),
+        "leaderboard": ("results", "Show the ratings, best first."),
+        "standings": ("results", "Show one tournament's standings."),
+        "publish": ("results", "Write the site again from the database."),
+        "bots": ("bots", "List the stored bots and their versions."),
+        "retire": ("bots", "Take a bot out of play, keeping its history."),
+        "restore": ("bots", "Bring a retired bot back."),
+        "verify": ("verify", "Check games and ratings against the rules and the dice."),
+        "export": ("export", "Write standings, games or a verifiable archive."),
+        "doctor": ("doctor", "Try the sandbox and the languages on this machine."),
+    },
+}
+_REMEDIES = {
+    errno.ENOSPC: "Free some disk space.",
+    errno.EDQUOT: "Free some disk space.",
+    errno.EROFS: "Choose a place where you may write.",
+    errno.EACCES: "Check its permissions, or choose another place.",
+}
+
+
+class Arena(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for section in COMMANDS.values():
+            if cmd_name in section:
+                # Our matrices are small, and BLAS threads would only spin on the bots' cores.
+                os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+                module, summary = section[cmd_name]
+                command: click.Command = getattr(import_module(f"arena.cli.{module}"), cmd_name)
+                if not (command.help or "").startswith(summary):
+                    command.help = f"{summary}\n\n    {command.help or ''}"
+                return command
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(11), summary) for name, (_, summary) in section.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            _leave(f"\nStopped. {ctx.meta.get('after_interrupt', '')}".rstrip(), 130)
+        except ArenaError as error:
+            _leave(f"Error: {error}", 1)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            _leave(
+                f"Error: {place}{error.strerror or error}. {_REMEDIES.get(error.errno or 0, '')}".rstrip(), 1
+            )
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    from arena.text import printable
+
+    click.echo(printable(message), err=True)
+    sys.exit(status)
+
+
+@click.group(
+    "arena", cls=Arena, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="dice-arena")
+def main() -> None:
+    """Dice Arena: sandboxed tournaments for bots that play dice games.
+
+    Start with `arena games`, then `arena tournament --game GAME`. Flags go after the command.
+    """

@@ -1,0 +1,64 @@
+"""`arena bots`, `arena retire` and `arena restore`."""
+
+import click
+
+from arena import roster
+from arena.cli import options, output
+from arena.home import Home
+from arena.store import bots as stored
+from arena.store.bots import Version
+
+
+@click.command()
+@options.game(required=False)
+@options.home()
+@options.as_json
+def bots(game: str | None, home: Home, as_json: bool) -> None:
+    """A version never changes. Name one as NAME@N in any command."""
+    with home.db.reading() as sql:
+        versions = stored.every_version(sql, game)
+    if as_json:
+        keys = ("game", "name", "language", "digest", "current", "retired", "house")
+        rows = [
+            {key: getattr(v, key) for key in keys}
+            | {"version": v.number, "submitted": f"{v.submitted_at:%FT%TZ}"}
+            for v in versions
+        ]
+        output.say_json({"bots": rows})
+    elif versions:
+        headers = ["Game", "Bot", "Language", "Submitted (UTC)", "State"]
+        table = ([v.game, v.label, v.language, f"{v.submitted_at:%F %R}", _state(v)] for v in versions)
+        output.say_table(headers, table, left=headers)
+    else:
+        output.say("No bot is stored yet. Add one with `arena submit PATH --game GAME`.")
+
+
+@click.command()
+@click.argument("name")
+@options.game()
+@options.home()
+def retire(name: str, game: str, home: Home) -> None:
+    """It leaves the leaderboard and the default field. Its games still count for its opponents."""
+    output.say(f"{_set_retired(home, game, name, True)} is retired. `arena publish` updates the site.")
+
+
+@click.command()
+@click.argument("name")
+@options.game()
+@options.home()
+def restore(name: str, game: str, home: Home) -> None:
+    """It returns with its versions and its rating."""
+    output.say(f"{_set_retired(home, game, name, False)} is back. `arena publish` updates the site.")
+
+
+def _set_retired(home: Home, game: str, name: str, retired: bool) -> str:
+    version = roster.stored_version(home, game, name)
+    with home.db.writing() as sql:
+        stored.set_retired(sql, version.bot_id, retired)
+    return version.name
+
+
+def _state(version: Version) -> str:
+    if not version.current:
+        return "not current"
+    return "retired" if version.retired else "house bot" if version.house else "current"

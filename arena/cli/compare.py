@@ -1,0 +1,78 @@
+"""`arena compare`."""
+
+import click
+
+from arena import compare as comparing
+from arena import roster
+from arena.cli import options, output
+from arena.cli.options import Machines, Terms
+from arena.dice import new_secret
+from arena.home import Home
+from arena.practice import Practice
+from arena.sequential import Verdict
+from arena.text import counted
+
+
+@click.command()
+@click.argument("wanted", nargs=-1, metavar="NEW OLD")
+@click.option(
+    "--against", multiple=True, metavar="BOT...", help="Compare the two against these bots instead."
+)
+@click.option(
+    "--max-games", type=click.IntRange(2), default=comparing.DEFAULT_MAX_GAMES, show_default=True, metavar="N"
+)
+@click.option(
+    "--margin",
+    type=click.FloatRange(0.001, 0.25),
+    default=0.02,
+    show_default=True,
+    metavar="SHARE",
+    help="How near to 50% counts as equal.",
+)
+@options.terms
+@options.machines
+@options.home()
+@options.as_json
+def compare(
+    wanted: tuple[str, ...],
+    against: tuple[str, ...],
+    max_games: int,
+    margin: float,
+    terms: Terms,
+    machines: Machines,
+    home: Home,
+    as_json: bool,
+) -> None:
+    """The answer is better, worse or equal; or undecided if --max-games runs out first."""
+    if len(wanted) < 2 or (len(wanted) > 2 and not against):
+        raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
+    conditions = terms.conditions(machines.sandbox)
+    with machines.pool(home) as pool, output.progress("Comparing", max_games) as progress:
+        new, old, *field = roster.ready(home, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]])
+        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh)
+        for so_far in comparing.compare(venue, new, old, field, max_games, margin):
+            progress.label = _scores(so_far.result)
+            progress.advance(so_far.games - progress.done)
+
+    result = so_far.result
+    for (name, reason), count in so_far.forfeits.items():
+        output.note(f"{name} forfeited {counted(count, 'game')} ({reason}). `arena check` may show why.")
+    if as_json:
+        verdict = {"verdict": result.verdict, "games": so_far.games, "score": result.score}
+        output.say_json(
+            verdict | {"interval": [result.low, result.high], "against_field": so_far.against_field}
+        )
+        return
+    output.say(f"{result.verdict}: {new.label} {_scores(result)}, after {counted(so_far.games, 'game')}.")
+    if apart := so_far.against_field:
+        output.say(
+            f"Against the field, {new.label} scores {apart[0]:.1%} and {old.label} scores {apart[1]:.1%}."
+        )
+    if result.verdict == "equal":
+        output.say(f"Its true score against {old.label} is within {margin:.1%} of 50%.")
+    elif result.verdict == "undecided":
+        output.say("These games cannot tell. Raise --max-games to play more.")
+
+
+def _scores(result: Verdict) -> str:
+    return f"scores {result.score:.1%}, between {result.low:.1%} and {result.high:.1%}"

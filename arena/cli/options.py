@@ -1,0 +1,173 @@
+"""The flags that several commands share, gathered into one object for each group."""
+
+import functools
+import inspect
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena import settings
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.home import Home
+from arena.pools import Pool
+from arena.protocol import Limits
+from arena.record import SERIES_GAMES, Conditions
+from arena.workshop import SANDBOXES, Workshop
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+FILE = click.Path(path_type=Path, dir_okay=False)
+_USUAL = Limits()
+
+
+def gathered(name: str, make: Callable[..., Any], *options: Decorator) -> Decorator:
+    """Adds the options, and hands the command what `make` makes of them, as `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> Any:
+            own = {parameter: given.pop(parameter) for parameter in inspect.signature(make).parameters}
+            return command(**given, **{name: make(**own)})
+
+        decorated: Command = run
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def home(create: bool = False) -> Decorator:
+    def make(results: Path, db: str | None) -> Home:
+        made = Home(results, db, create)
+        click.get_current_context().call_on_close(made.close)
+        return made
+
+    folder = click.Path(path_type=Path, file_okay=False)
+    return gathered(
+        "home",
+        make,
+        click.option(
+            "--results",
+            type=folder,
+            default="results",
+            envvar="ARENA_RESULTS",
+            metavar="DIR",
+            help="Holds all that the arena stores.  [default: results; or ARENA_RESULTS]",
+        ),
+        click.option(
+            "--db",
+            envvar="ARENA_DB",
+            metavar="URL",
+            help="Another database than DIR/arena.db.  [or ARENA_DB]",
+        ),
+    )
+
+
+def game(required: bool = True) -> Decorator:
+    def known(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+        return None if name is None else find_game(name).name
+
+    return click.option(
+        "--game", required=required, callback=known, metavar="GAME", help="See `arena games`."
+    )
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+open_page = click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
+series_games = click.option(
+    "--series-games",
+    type=click.IntRange(1, 10_000),
+    default=SERIES_GAMES,
+    show_default=True,
+    metavar="N",
+    help="The most games that a bot plays in one process.",
+)
+sandbox = click.option(
+    "--sandbox",
+    type=click.Choice(["auto", *SANDBOXES, "none"], case_sensitive=False),
+    default="auto",
+    help="auto takes the strongest that works; none is only for bots that you trust.",
+)
+
+
+@dataclass
+class Machines:
+    """Where and how bots are run."""
+
+    sandbox: str
+    workers: int | None
+    verbose: bool
+
+    def pool(self, home: Home) -> Pool:
+        from arena.pools.local import LocalPool
+
+        logging.basicConfig(format="%(processName)s: %(message)s" if self.verbose else "%(message)s")
+        logging.getLogger("arena").setLevel(logging.INFO if self.verbose else logging.WARNING)
+        return LocalPool(Workshop(home.cache, self.sandbox, home.private), self.workers)
+
+
+machines = gathered(
+    "machines",
+    Machines,
+    click.option(
+        "--workers",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Worker processes.  [default: one a core]",
+    ),
+    sandbox,
+    click.option("--verbose", "-v", is_flag=True, help="Show the workers' log."),
+)
+
+
+@dataclass
+class Terms:
+    """What is played, and under which limits."""
+
+    game: str
+    rule: tuple[str, ...]
+    rules: Path | None
+    start_ms: int
+    move_ms: int
+    bank_ms: int
+    memory_mb: int
+    seed: int | None
+    fresh: bool
+
+    def conditions(self, sandbox: str) -> Conditions:
+        options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
+        options |= settings.read_rules(self.rules) if self.rules else {}
+        options |= dict(map(settings.parse_rule, self.rule))
+        try:
+            limits = Limits(self.start_ms, self.move_ms, self.bank_ms, self.memory_mb)
+        except ArenaError as error:
+            raise click.UsageError(str(error)) from None
+        return Conditions.of(find_game(self.game)(options), limits, sandbox != "none")
+
+
+def _limit(name: str, meaning: str) -> Decorator:
+    default = getattr(_USUAL, name.replace("-", "_"))
+    return click.option(f"--{name}", type=int, default=default, show_default=True, metavar="N", help=meaning)
+
+
+terms = gathered(
+    "terms",
+    Terms,
+    game(),
+    click.option(
+        "--rule", multiple=True, metavar="KEY=VALUE", help="A rule option: JSON or a bare word. Repeatable."
+    ),
+    click.option("--rules", type=FILE, help="Rule options from a TOML or JSON file."),
+    _limit("start-ms", "Time for a bot to start."),
+    _limit("move-ms", "Time for each move."),
+    _limit("bank-ms", "Extra time for each game."),
+    _limit("memory-mb", "Memory for all of a bot's processes."),
+    click.option("--seed", type=int, metavar="N", help="Derive the dice from this number, for practice."),
+    click.option("--fresh", is_flag=True, help="New processes for every game."),
+)

@@ -1,0 +1,147 @@
+"""`arena replay`."""
+
+import sys
+import textwrap
+from itertools import groupby
+from pathlib import Path
+
+import click
+import msgspec
+
+from arena import debug as debugging
+from arena import protocol
+from arena.cli import options, output
+from arena.errors import ArenaError
+from arena.home import Home
+from arena.replay import SavedGame, moments, read_game
+
+
+@click.command()
+@click.argument("wanted", metavar="ID|FILE")
+@click.option("--seat", type=click.IntRange(0, 1), metavar="0|1", help="Show only what this seat could know.")
+@click.option("--turn", type=click.IntRange(0), metavar="N", help="Stop at this turn, and show the position.")
+@click.option("--boards", is_flag=True, help="Show the position after every turn.")
+@click.option(
+    "--debug",
+    metavar="BOT",
+    help="Feed the seat's messages, up to --turn, to this bot or command line, with no sandbox or clock.",
+)
+@click.option("--html", type=options.FILE, help="Write the game as one self-contained page.")
+@click.option("--save", type=options.FILE, help="Write the game as a file.")
+@options.home()
+@options.open_page
+def replay(
+    wanted: str,
+    seat: int | None,
+    turn: int | None,
+    boards: bool,
+    debug: str | None,
+    html: Path | None,
+    save: Path | None,
+    home: Home,
+    open_page: bool,
+) -> None:
+    """ID is a stored game's number, from `arena history`; FILE is from `arena match --save`."""
+    saved = _load(home, wanted)
+    if not saved.record.played:
+        output.say(f"{saved.result()} {saved.record.detail}")
+    elif debug:
+        _debug(home, saved, debug, seat, turn)
+    elif not (html or save or open_page):
+        _narrate(saved, seat, turn, boards)
+    if save:
+        save.write_bytes(msgspec.json.encode(saved) + b"\n")
+    if html or open_page:
+        write_page(saved, html or home.folder / "replay.html", open_page)
+
+
+def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
+    from arena.site.replay import replay_page
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(replay_page(saved), encoding="utf-8")
+    output.note(f"Replay page: {path}")
+    if open_page:
+        output.show_page(path)
+
+
+def _load(home: Home, wanted: str) -> SavedGame:
+    if not (wanted.isascii() and wanted.isdigit()):
+        return read_game(Path(wanted))
+    from arena.store import games
+
+    with home.db.reading() as sql:
+        return games.load(sql, int(wanted[:30]))
+
+
+def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:
+    game, steps = moments(saved)
+    names, record = saved.labels, saved.record
+
+    def say_logs(turn: int) -> None:
+        for entry in record.logs:
+            if entry.turn == turn:
+                output.say(
+                    textwrap.indent(entry.text.rstrip(), f"        {names[entry.seat]} | ", lambda _: True)
+                )
+
+    output.say(f"{game.title}: {saved.names[0]} (seat 0) against {saved.names[1]} (seat 1)", bold=True)
+    for turn, group in groupby(steps, key=lambda step: step.turn):
+        together, number = list(group), str(turn)
+        for event in (event for step in together for event in step.events):
+            output.say(
+                f"{number:>5}  "
+                f"{game.describe(event if seat is None else game.view_event(event, seat), names)}"
+            )
+            number = ""
+        say_logs(turn)
+        if boards or turn in (last_turn, steps[-1].turn):
+            state = together[-1].state
+            output.say(
+                f"\n{textwrap.indent(game.picture(state if seat is None else game.view(state, seat)), ' ' * 7)}\n"
+            )
+        if turn == last_turn and turn < record.decisions:
+            return
+    say_logs(steps[-1].turn + 1)
+    output.say(saved.result(), bold=True)
+    if record.detail:
+        output.say(record.detail)
+
+
+def _debug(home: Home, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
+    if seat is None:
+        named = [
+            number for number, name in enumerate(saved.names) if name.partition("@")[0] == Path(bot).stem
+        ]
+        seat = named[0] if len(named) == 1 else saved.record.forfeiter
+    if seat is None:
+        raise ArenaError(
+            f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
+        )
+    questions = [q for q in debugging.questions(saved, seat) if last_turn is None or q.turn <= last_turn]
+    with debugging.Subject(home, saved, bot) as subject:
+        for question in questions:
+            chosen_turn = last_turn is not None or saved.record.forfeiter == seat
+            if stop_here := question is questions[-1] and chosen_turn and sys.stdin.isatty():
+                click.pause(
+                    f"Turn {question.turn} is next. Attach a debugger to process {subject.process.pid} "
+                    "if you like, then press a key."
+                )
+            if (answer := subject.ask(question.message, stop_here)) is None:
+                raise ArenaError(f"The bot ended on turn {question.turn} without answering.")
+            output.say(f"{question.turn:>5}  {protocol.quote(answer)}{_remark(question, answer)}")
+
+
+def _remark(question: debugging.Question, answer: protocol.Answer) -> str:
+    try:
+        if not question.legal:
+            protocol.check_ready(answer)
+            return ""
+        action = question.legal[protocol.chosen_index(answer, question.legal)]
+    except protocol.Fault as fault:
+        return f"  <- {fault.reason}: {fault.detail}"
+    return (
+        ""
+        if question.recorded in (None, action)
+        else f"  <- in the game: {protocol.quote(question.recorded)}"
+    )

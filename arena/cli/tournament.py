@@ -1,0 +1,181 @@
+"""`arena tournament` and `arena resume`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from arena import entries, leaderboard, settings
+from arena import tournament as running
+from arena.cli import options, output, results
+from arena.cli.options import Machines, Terms
+from arena.errors import ArenaError
+from arena.export import standings_rows
+from arena.games import find_game
+from arena.home import Home
+from arena.pools import Pool
+from arena.resources import house_bots
+from arena.schedule import FORMATS
+from arena.store import bots, games, tournaments
+from arena.store.tournaments import Tournament
+from arena.text import counted, name_key
+
+_COUNT = click.IntRange(1, 10**9)
+
+
+def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is None:
+        return
+    described = settings.read_settings(path, settings.TournamentFile)
+    house = house_bots(find_game(described.game)) if described.game else ()
+    defaults: dict[str, Any] = msgspec.to_builtins(described)
+    context.meta["rules"] = defaults.pop("rules", {})
+    beside = {
+        bot: path.parent / bot.replace("\\", "/") for bot in described.bots if name_key(bot) not in house
+    }
+    defaults["wanted"] = [
+        str(beside[bot]) if bot in beside and beside[bot].exists() else bot for bot in described.bots
+    ]
+    defaults["submissions"] = [path.parent / described.submissions] if described.submissions else []
+    context.default_map = defaults | defaults.pop("limits", {})
+
+
+@click.command()
+@click.argument("wanted", nargs=-1, metavar="[BOT]...")
+@click.option(
+    "--config",
+    type=options.FILE,
+    is_eager=True,
+    expose_value=False,
+    callback=_defaults_from_file,
+    help="A TOML file that describes the tournament. Flags override it.",
+)
+@click.option(
+    "--submissions",
+    multiple=True,
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    metavar="DIR",
+    help="Enter each bot in this folder, leaving out the broken.",
+)
+@click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="round-robin")
+@click.option(
+    "--games",
+    type=_COUNT,
+    default=running.DEFAULT_GAMES,
+    show_default=True,
+    metavar="N",
+    help="Games for each pairing, half in each seat.",
+)
+@click.option("--rounds", type=_COUNT, metavar="N", help="For swiss.")
+@click.option("--budget", type=_COUNT, metavar="N", help="For ladder: the most games in all.")
+@options.series_games
+@options.terms
+@options.machines
+@options.home(create=True)
+@options.as_json
+@options.open_page
+def tournament(
+    wanted: tuple[str, ...],
+    submissions: tuple[Path, ...],
+    terms: Terms,
+    machines: Machines,
+    home: Home,
+    as_json: bool,
+    open_page: bool,
+    **schedule: Any,
+) -> None:
+    """With no BOT, the submitted bots and the house bots play. A BOT is a path, which is submitted
+    first; the name of a stored or house bot; NAME@N for one version; or a folder of submissions.
+    """
+    conditions = terms.conditions(machines.sandbox)
+    with machines.pool(home) as pool:
+        entered = entries.enter(home, pool, conditions, wanted, submissions, output.note)
+        chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
+        ended = play_out(home, pool, running.begin(home, pool, chosen, entered))
+    report(home, ended, as_json, open_page)
+
+
+@click.command()
+@click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
+@options.machines
+@options.home()
+@options.as_json
+@options.open_page
+def resume(number: int | None, machines: Machines, home: Home, as_json: bool, open_page: bool) -> None:
+    """It keeps the rules, limits and dice that it began with. Of several, the latest is taken."""
+    interrupted = running.interrupted(home)
+    with home.db.reading() as sql:
+        candidates = (
+            [number]
+            if number is not None
+            else interrupted or tournaments.ids(sql, finished=False) or tournaments.ids(sql)
+        )
+        if not candidates:
+            raise ArenaError(
+                "There is no tournament to resume. Start one with `arena tournament`, or check --results."
+            )
+        chosen = tournaments.get(sql, candidates[-1])
+    if chosen.finished_at:
+        output.note(f"Tournament {chosen.id} is already finished.")
+    else:
+        unconfined = not chosen.plan.conditions.sandboxed and machines.sandbox == "auto"
+        with (replace(machines, sandbox="none") if unconfined else machines).pool(home) as pool:
+            chosen = play_out(home, pool, chosen)
+    report(home, chosen, as_json, open_page)
+    for other in set(interrupted) - {chosen.id}:
+        output.note(f"Tournament {other} is unfinished too: {output.command_line('resume', str(other))}")
+
+
+def play_out(home: Home, pool: Pool, chosen: Tournament) -> Tournament:
+    plan, schedule = chosen.plan, chosen.plan.schedule()
+    advice = f"Every finished series is stored. To play the rest: {output.command_line('resume')}"
+    click.get_current_context().meta["after_interrupt"] = advice
+    confinement = "WITH NO SANDBOX" if pool.sandbox == "none" else f"in the {pool.sandbox} sandbox"
+    output.note(
+        f"Tournament {chosen.id}: {plan.conditions.game}, {plan.format}, {len(plan.entrants)} bots, "
+        f"{confinement}."
+    )
+    output.note(f"Dice commitment: {chosen.commitment}")
+    with home.db.reading() as sql:
+        done = tournaments.totals(sql, chosen.id).games
+    with output.progress("Playing", schedule.most_games, done) as progress:
+        ended = running.play(home, pool, chosen, progress.advance)
+    output.note(f"Dice secret:     {ended.secret.hex()}")
+    return ended
+
+
+def report(home: Home, ended: Tournament, as_json: bool, open_page: bool) -> None:
+    with home.db.reading() as sql:
+        totals = tournaments.totals(sql, ended.id)
+        board = leaderboard.load(sql, ended.plan.conditions.game, ended.board_id)
+        standings = standings_rows(ended.plan, tournaments.results(sql, ended))
+        names = {version.id: version.name for version in bots.every_version(sql, board.game)}
+        forfeits: list[dict[str, Any]] = [
+            {"name": names[version_id], "reason": reason, "games": count, "first_game": game_id}
+            | {"detail": games.load(sql, game_id).record.detail}
+            for version_id, reason, count, game_id in games.forfeits_in(sql, ended.id)
+        ]
+    if not as_json:
+        results.say_standings(ended, standings, totals.games)
+        output.say()
+        results.say_leaderboard(board)
+    for forfeit in forfeits:
+        (output.note if as_json else output.say)(
+            f"\n{forfeit['name']} forfeited {counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
+            f"`{output.command_line('replay', str(forfeit['first_game']))}`.\n{forfeit['detail']}"
+        )
+    page = results.published(home, ended.board_id)
+    if as_json:
+        own = {"tournament": ended.id, "commitment": ended.commitment, "secret": ended.secret.hex()}
+        output.say_json(
+            board.as_json()
+            | totals._asdict()
+            | own
+            | {"standings": standings, "forfeits": forfeits, "page": str(page)}
+        )
+    else:
+        output.say(f"\nLeaderboard page: {page}")
+    if open_page:
+        output.show_page(page)

@@ -1,0 +1,98 @@
+"""Who plays in a tournament: bots named one by one, a folder of submissions, or everyone."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from arena import roster
+from arena.bundle import bot_paths, holds_many_bots, read_bot
+from arena.check import check
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.home import Home
+from arena.pools import Pool
+from arena.record import Conditions
+from arena.resources import house_bots
+from arena.roster import Contender
+from arena.sandbox.client import SandboxError
+from arena.store import bots
+from arena.store.bots import Version
+from arena.text import excerpt, name_key
+from arena.workshop import BuildError
+
+Notify = Callable[[str], None]
+
+
+def enter(
+    home: Home,
+    pool: Pool,
+    conditions: Conditions,
+    wanted: Sequence[str],
+    folders: Sequence[Path],
+    notify: Notify,
+) -> list[Version]:
+    """Stores whatever is new. A bot that was named must be sound; any other that is not is left out."""
+    game = conditions.game
+    if not wanted and not folders:
+        return everyone(home, pool, game, notify)
+    collections = [
+        one
+        for one in wanted
+        if name_key(one) not in house_bots(find_game(game)) and holds_many_bots(Path(one))
+    ]
+    named = roster.ready(home, pool, game, [one for one in wanted if one not in collections])
+    labels = [name_key(contender.label) for contender in named]
+    for contender in named:
+        if not (contender.house or contender.stored):
+            roster.check_name_is_free(game, contender.label)
+        if labels.count(name_key(contender.label)) > 1:
+            raise _twice(contender.label)
+    entered = [roster.store(home, game, contender) for contender in named]
+    for folder in [*map(Path, collections), *folders]:
+        notify(f"Checking each bot in {excerpt(str(folder))}.")
+        for path in bot_paths(folder):
+            try:
+                entered.append(_submit_one_of_many(home, pool, conditions, path, entered))
+            except SandboxError:
+                raise
+            except ArenaError as error:
+                notify(f"Left out {excerpt(path.name)}: {error}")
+    for version in entered:
+        if [other.id for other in entered].count(version.id) > 1:
+            raise _twice(version.label)
+    return entered
+
+
+def everyone(home: Home, pool: Pool, game: str, notify: Notify) -> list[Version]:
+    """The house bots, and the current version of each bot that is not retired."""
+    for name in house_bots(find_game(game)):
+        roster.store(home, game, roster.find(home, game, name))
+    with home.db.reading() as sql:
+        active = bots.active(sql, game)
+    entered = []
+    for version in active:
+        with home.db.reading() as sql:
+            bundle = bots.bundle(sql, version.digest)
+        try:
+            pool.prepare(bundle)
+            entered.append(version)
+        except BuildError as error:
+            notify(f"Left out {version.label}: {error}")
+    return entered
+
+
+def _submit_one_of_many(
+    home: Home, pool: Pool, conditions: Conditions, path: Path, entered: list[Version]
+) -> Version:
+    # Named as the organiser filed it, so that no bot.toml can claim a classmate's name.
+    submission = read_bot(path, path.name if path.is_dir() else path.stem)
+    if any(name_key(version.name) == name_key(submission.name) for version in entered):
+        raise _twice(submission.name)
+    contender = Contender(submission.name, submission)
+    roster.check_name_is_free(conditions.game, submission.name)
+    if not (report := check(pool, conditions, contender)).finished_a_game:
+        raise ArenaError(report.text)
+    return roster.store(home, conditions.game, contender)
+
+
+def _twice(name: str) -> ArenaError:
+    return ArenaError(f"Two entrants are called {name}. Enter a bot once, or give one another name.")

@@ -1,0 +1,53 @@
+"""Stored games as flat rows, for a bot's history and for export."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from arena.store import Connection, bots, games
+from arena.store.bots import Version
+from arena.store.games import StoredSeries
+
+Row = dict[str, Any]
+
+
+def game_rows(sql: Connection, series: Iterable[StoredSeries]) -> Iterator[Row]:
+    versions = {version.id: version for version in bots.every_version(sql)}
+    for stored in series:
+        first, second = (versions[version_id] for version_id in stored.versions)
+        for game_id, game in enumerate(games.games_in(sql, stored), stored.first_game):
+            yield {
+                "id": game_id,
+                "tournament": stored.tournament_id,
+                "game": first.game,
+                "bot0": first.name,
+                "version0": first.number,
+                "bot1": second.name,
+                "version1": second.number,
+                "winner": game.winner,
+                "reason": game.reason,
+                "played": game.played,
+                "decisions": game.decisions,
+            }
+
+
+def games_of(sql: Connection, own: list[Version], against: list[Version] | None = None) -> Iterator[Row]:
+    """The games that any of these versions played, from its side, newest first."""
+    versions = {version.id: version for version in bots.every_version(sql)}
+    own_ids = {version.id for version in own}
+    for stored in games.find_series(sql, version_ids=own_ids, newest_first=True):
+        seat = 0 if stored.versions[0] in own_ids else 1
+        version, opponent = versions[stored.versions[seat]], versions[stored.versions[1 - seat]]
+        if against is not None and opponent not in against:
+            continue
+        for game_id, game in reversed(list(enumerate(games.games_in(sql, stored), stored.first_game))):
+            if game.played:
+                yield {
+                    "id": game_id,
+                    "version": version.number,
+                    "seat": seat,
+                    "opponent": opponent.label,
+                    "result": "draw" if game.winner is None else "win" if game.winner == seat else "loss",
+                    "reason": game.reason,
+                    "detail": game.detail if game.forfeiter == seat else "",
+                    "decisions": game.decisions,
+                }

@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def lacking(part):
+    """A test that lacks its real part may skip on a user's machine, but never in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {part}")
+
+
+class Arena:
+    """The real command, in an empty folder of its own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+
+    def start(self, *words, **popen):
+        command = [sys.executable, "-m", "arena", *map(str, words)]
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | popen)
+
+    def __call__(self, *words, status=0, typed="", **popen):
+        with self.start(*words, stdin=subprocess.PIPE, **popen) as process:
+            try:
+                out, err = process.communicate(typed, timeout=300)
+            finally:
+                process.kill()
+        assert process.returncode == status, f"{out}\n{err}"
+        assert status == 0 or not err.startswith("Traceback"), err
+        return subprocess.CompletedProcess(words, status, out, err)
+
+    def json(self, *words, **how):
+        return json.loads(self(*words, "--json", **how).stdout)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return path
+
+
+@pytest.fixture
+def arena(tmp_path):
+    return Arena(tmp_path)
