@@ -89,17 +89,14 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
     for turn, group in groupby(steps, key=lambda step: step.turn):
         together, number = list(group), str(turn)
         for event in (event for step in together for event in step.events):
-            output.say(
-                f"{number:>5}  "
-                f"{game.describe(event if seat is None else game.view_event(event, seat), names)}"
-            )
+            seen = event if seat is None else game.view_event(event, seat)
+            output.say(f"{number:>5}  {game.describe(seen, names)}")
             number = ""
         say_logs(turn)
         if boards or turn in (last_turn, steps[-1].turn):
             state = together[-1].state
-            output.say(
-                f"\n{textwrap.indent(game.picture(state if seat is None else game.view(state, seat)), ' ' * 7)}\n"
-            )
+            picture = game.picture(state if seat is None else game.view(state, seat))
+            output.say(f"\n{textwrap.indent(picture, ' ' * 7)}\n")
         if turn == last_turn and turn < record.decisions:
             return
     say_logs(steps[-1].turn + 1)
