@@ -23,6 +23,18 @@ def replay(game_id: int) -> str:
     return f"replays/{game_id}.html"
 
 
+def guide(name: str) -> str:
+    return f"docs/{name}.html"
+
+
+def rules(game: str) -> str:
+    return f"rules/{game}.html"
+
+
+def image(digest: str, suffix: str) -> str:
+    return f"images/{digest}{suffix}"
+
+
 def root(path: str) -> str:
     """The way from that page back to the top."""
     return "../" * path.count("/")

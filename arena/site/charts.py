@@ -1,0 +1,125 @@
+"""The arithmetic behind the site's drawings. The templates do the drawing."""
+
+import math
+import struct
+import zlib
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arena.ranking import Z_95
+
+GRID_BOTS = 12  # rows of a table of everyone against everyone
+_PICTURE_BOTS = 500
+_SHADES = 4  # on each side of even
+_LOSS, _EVEN, _WIN = (214, 96, 56), (140, 140, 130), (28, 150, 122)
+
+
+class Link(NamedTuple):
+    text: str
+    path: str | None  # None if the site has no such page
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """Some games, from one bot's side."""
+
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
+
+    def swapped(self) -> "Score":
+        return Score(self.losses, self.draws, self.wins)
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def share(self) -> float:
+        return (self.wins + self.draws / 2) / self.games
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%. It treats a draw as a tossed coin, which errs on the wide side."""
+        share, pull = self.share, Z_95**2 / self.games
+        middle = (share + pull / 2) / (1 + pull)
+        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
+
+    @property
+    def lean(self) -> str:
+        """Which side the games have shown to be the better."""
+        low, high = self.interval
+        return "ahead" if low > 0.5 else "behind" if high < 0.5 else "even"
+
+    @property
+    def shade(self) -> int:
+        """From 0 (all lost) to 8 (all won). Bots are often close, so the steps are finest near even."""
+        edge = 2 * self.share - 1
+        return _SHADES + int(math.copysign(round(_SHADES * abs(edge) ** 0.7), edge))
+
+
+class Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: list[float]
+
+    @classmethod
+    def over(cls, values: Iterable[float]) -> "Axis":
+        """Holds them all with a margin, and has a few round numbers for ticks."""
+        values = list(values) or [0.0]
+        margin = max(max(values) - min(values), 0.2) * 0.06
+        low, high = min(values) - margin, max(values) + margin
+        power = 10.0 ** math.floor(math.log10((high - low) / 6))
+        step = next(power * size for size in (1, 2, 5, 10, 20) if (high - low) / (power * size) <= 6)
+        return cls(low, high, [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)])
+
+    def at(self, value: float) -> float:
+        """How far along, in percent."""
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+    def down(self, value: float) -> float:
+        """How far from the top, if the axis stands upright."""
+        return round(100 - self.at(value), 2)
+
+
+class Grid(NamedTuple):
+    """Everyone against everyone: a table of the best, and a picture of all if there are more."""
+
+    bots: Sequence[Link]
+    cells: list[list[tuple[Score, str | None]]]  # with the path of the pairing's page
+    picture: str | None
+    pictured: int
+
+    @classmethod
+    def of(
+        cls, bots: Sequence[Link], score: Callable[[int, int], Score], path: Callable[[int, int], str | None]
+    ) -> "Grid":
+        """`score` and `path` take two places in `bots`."""
+        best, everyone = range(min(len(bots), GRID_BOTS)), range(min(len(bots), _PICTURE_BOTS))
+        cells = [[(score(row, column), path(row, column)) for column in best] for row in best]
+        if len(everyone) == len(best):
+            return cls(bots, cells, None, 0)
+        scores = ([score(row, column) for column in everyone] for row in everyone)
+        shades = [bytes(cell.shade + 1 if cell.games else 0 for cell in row) for row in scores]
+        return cls(bots[:GRID_BOTS], cells, _png(shades), len(everyone))
+
+
+def _png(rows: list[bytes]) -> str:
+    """A square image as a URL, one pixel a pairing. Shades are see-through, so that any theme suits them."""
+    colours = [_EVEN, *[_LOSS] * _SHADES, _EVEN, *[_WIN] * _SHADES]
+    opacities = [0, *(40 + 215 * abs(step) // _SHADES for step in range(-_SHADES, _SHADES + 1))]
+    chunks = (
+        b"IHDR" + struct.pack(">2I5B", len(rows), len(rows), 8, 3, 0, 0, 0),
+        b"PLTE" + b"".join(map(bytes, colours)),
+        b"tRNS" + bytes(opacities),
+        b"IDAT" + zlib.compress(b"".join(b"\0" + row for row in rows)),
+        b"IEND",
+    )
+    framed = ((len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks)
+    return "data:image/png;base64," + b64encode(b"\x89PNG\r\n\x1a\n" + b"".join(framed)).decode()

@@ -1,0 +1,80 @@
+"""One leaderboard's bots as the site sees them: who has played whom, and which pairings get a page."""
+
+from collections import defaultdict
+from itertools import combinations
+
+from arena import leaderboard
+from arena.games import find_game
+from arena.leaderboard import Row
+from arena.site import paths
+from arena.site.charts import GRID_BOTS, Axis, Grid, Link, Score
+from arena.store import Connection, bots
+from arena.store.boards import Board
+
+RIVALS = 4  # outside the best, a bot has pages for this many of its pairings
+_UNPLAYED = Score()
+
+
+class Field:
+    """Bots are given by version id. The rows are each active bot's current version."""
+
+    def __init__(self, sql: Connection, board: Board) -> None:
+        self.id, self.conditions, self.played_at = board
+        self.game = find_game(self.conditions.game, self.conditions.version)
+        self.label = self.conditions.label
+        self.path = paths.board(board.id)
+        self.leaderboard = leaderboard.load(sql, self.game.name, board.id)
+        self.rows = self.leaderboard.rows
+        self.rated = [row for row in self.rows if row.placing.rank]
+        self.axis = Axis.over(end for row in self.rated for end in (row.placing.low, row.placing.high))
+        self.versions = {version.id: version for version in bots.every_version(sql, self.game.name)}
+        self._listed = {row.version.bot_id for row in self.rows}
+        self._seated = {
+            (first, second): Score(*counts) for first, second, *counts in self.leaderboard.tallies
+        }
+        self.games = sum(score.games for score in self._seated.values())
+        self.by_seat: dict[int, list[Score]] = defaultdict(lambda: [_UNPLAYED, _UNPLAYED])
+        for (first, second), score in self._seated.items():
+            self.by_seat[first][0] += score
+            self.by_seat[second][1] += score.swapped()
+        self.pairings = self._pairings()
+
+    def score(self, bot: int, other: int, seat: int | None = None) -> Score:
+        """Its rated games against the other: in that seat, or in both."""
+        first, second = self._seated.get((bot, other), _UNPLAYED), self._seated.get((other, bot), _UNPLAYED)
+        return first + second.swapped() if seat is None else second.swapped() if seat else first
+
+    def opponents(self, row: Row, most: int) -> list[Row]:
+        """The rows that it has played, nearest in the ranking first."""
+        place, bot = self.rows.index(row), row.version.id
+        met = [at for at, other in enumerate(self.rows) if self.score(bot, other.version.id).games]
+        return [self.rows[at] for at in sorted(met, key=lambda at: abs(at - place))[:most]]
+
+    def link(self, bot: int, text: str | None = None) -> Link:
+        version = self.versions[bot]
+        path = paths.bot(self.id, version.bot_id) if version.bot_id in self._listed else None
+        return Link(text or version.name, path)
+
+    def pairing_path(self, bot: int, other: int) -> str | None:
+        if (bot, other) in self.pairings or (other, bot) in self.pairings:
+            return paths.pairing(self.id, self.versions[bot].bot_id, self.versions[other].bot_id)
+        return None
+
+    def grid(self) -> Grid:
+        ids = [row.version.id for row in self.rated]
+        return Grid.of(
+            list(map(self.link, ids)),
+            lambda row, column: self.score(ids[row], ids[column]),
+            lambda row, column: self.pairing_path(ids[row], ids[column]),
+        )
+
+    def _pairings(self) -> dict[tuple[int, int], tuple[Row, Row]]:
+        """Those with a page, best first. A page for all would grow with the square of the bots."""
+        place = {row.version.id: at for at, row in enumerate(self.rated)}
+        pairs = set(combinations(range(min(len(self.rated), GRID_BOTS)), 2))
+        for at, row in enumerate(self.rated):
+            rivals = (place[rival.version.id] for rival in self.opponents(row, RIVALS))
+            pairs.update((min(at, rival), max(at, rival)) for rival in rivals)
+        rows = ((self.rated[high], self.rated[low]) for high, low in sorted(pairs, key=lambda p: (sum(p), p)))
+        chosen = {(high.version.id, low.version.id): (high, low) for high, low in rows}
+        return {ids: pair for ids, pair in chosen.items() if self.score(*ids).games}

@@ -1,0 +1,107 @@
+"""The rules and the guides, from the same Markdown as the docs."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from markupsafe import Markup, escape
+
+from arena.games import Game
+from arena.resources import DOCS, rules_page
+from arena.site import paths
+from arena.text import decode
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+GUIDES = ("tutorial", "bots", "sdk", "protocol", "ratings", "formats")
+_IMAGE = re.compile(r"!\[[^\]]*\]\(<?([^)\s>]+)")
+_IMAGE_KINDS = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp")
+
+
+class Doc(NamedTuple):
+    source: Path
+    path: str
+    title: str
+    text: str  # without the title
+
+    @classmethod
+    def read(cls, source: Path, path: str, fallback_title: str) -> "Doc":
+        text = decode(source.read_bytes()).lstrip()
+        first, _, rest = text.partition("\n")
+        title, text = (first[2:].strip().replace("`", ""), rest) if first[:2] == "# " else ("", text)
+        return cls(source.resolve(), path, title or fallback_title, text)
+
+    def images(self) -> dict[Path, str]:
+        """Each picture that it shows, and where the site keeps it."""
+        files = (self.target(address) for address in _IMAGE.findall(self.text))
+        return {
+            file: paths.image(hashlib.sha256(file.read_bytes()).hexdigest()[:16], file.suffix)
+            for file in files
+            if file and file.suffix.lower() in _IMAGE_KINDS and file.is_file()
+        }
+
+    def target(self, address: str) -> Path | None:
+        """The file that a link means, unless it leads to another host."""
+        parts = urlsplit(address)
+        if parts.scheme or parts.netloc:
+            return None
+        return (self.source.parent / unquote(parts.path)).resolve() if parts.path else self.source
+
+
+def guides() -> dict[str, Doc]:
+    sources = {name: DOCS / f"{name}.md" for name in GUIDES}
+    return {name: Doc.read(file, paths.guide(name), name) for name, file in sources.items() if file.is_file()}
+
+
+def rules(games: Iterable[type[Game]]) -> dict[str, Doc]:
+    sources = {game: rules_page(game) for game in games}
+    return {g.name: Doc.read(file, paths.rules(g.name), g.title) for g, file in sources.items() if file}
+
+
+def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple[str, str]]]:
+    """The page's body, and its sections' anchors and titles. A link to a file that is not `published`
+    becomes plain text, and so does raw HTML."""
+    from markdown_it import MarkdownIt  # slow to import, and most publishes reuse every doc
+
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    tokens = markdown.parse(doc.text)
+    sections, anchors = [], Counter[str]()
+    for place, token in enumerate(tokens):
+        if token.type == "heading_open":
+            title = "".join(child.content for child in tokens[place + 1].children or ())
+            anchor = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")  # as GitHub does
+            token.attrs["id"] = f"{anchor}-{anchors[anchor]}" if anchors[anchor] else anchor
+            anchors[anchor] += 1
+            if token.tag == "h2":
+                sections.append((str(token.attrs["id"]), title))
+        _mend([token, *(token.children or ())], doc, published)
+    html = markdown.renderer.render(tokens, markdown.options, {})
+    # What may scroll sideways must be within the keyboard's reach.
+    html = html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
+    return Markup(html), sections
+
+
+def _mend(tokens: "list[Token]", doc: Doc, published: Mapping[Path, str]) -> None:
+    dropped = False
+    for token in tokens:
+        if token.type in ("html_block", "html_inline"):
+            token.content = str(escape(re.sub(r"(?s)<!--.*?-->", "", token.content)))
+        elif token.type == "link_close":
+            token.hidden = dropped
+        elif token.type in ("link_open", "image"):
+            attribute = "src" if token.type == "image" else "href"
+            address = str(token.attrs[attribute])
+            file, fragment = doc.target(address), urlsplit(address).fragment
+            if file in published:
+                token.attrs[attribute] = (
+                    paths.root(doc.path) + published[file] + (fragment and f"#{fragment}")
+                )
+            elif token.type == "image":
+                token.type = "text"  # its description
+            if token.type == "link_open":
+                token.hidden = dropped = file is not None and file not in published

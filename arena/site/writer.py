@@ -1,0 +1,89 @@
+"""Puts pages into a draft, inside the frame that they all share."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.games import Game
+from arena.resources import TEMPLATES
+from arena.site import manual, paths
+from arena.site.charts import Link
+from arena.site.draft import Draft
+from arena.site.render import environment
+from arena.text import decode, excerpt
+
+
+class Contest(msgspec.Struct):
+    title: str
+
+
+class Writer:
+    def __init__(
+        self, draft: Draft, contest: Contest | None, games: list[type[Game]], boards: dict[str, str]
+    ) -> None:
+        """`boards` has the path of each played game's leaderboard."""
+        self.draft = draft
+        self.guides, self.rules = manual.guides(), manual.rules(games)
+        self._stamp = _stamp(games)
+        self._frame = {
+            "contest": contest,
+            "menu": [Link(game.title, boards[game.name]) for game in games if game.name in boards],
+            "guides": {name: Link(doc.title, doc.path) for name, doc in self.guides.items()},
+            "rules": {name: Link(doc.title, doc.path) for name, doc in self.rules.items()},
+        }
+
+    def page(self, path: str, template: str, **values: Any) -> None:
+        self.draft.write(path, self._render(path, template, **values))
+
+    def lasting(self, path: str, made_from: object, make: Callable[[], str]) -> None:
+        """A page that is slow to make, and stays the same until `made_from` or the arena's code changes."""
+        self.draft.reuse_or_write(path, (self._stamp, made_from), make)
+
+    def docs(self) -> None:
+        docs = [*self.guides.values(), *self.rules.values()]
+        images = {file: path for doc in docs for file, path in doc.images().items()}
+        published = images | {doc.source: doc.path for doc in docs}
+        for file, path in images.items():
+            self.draft.write(path, file.read_bytes())
+        for doc in docs:
+            self._doc(doc, published)
+
+    def _doc(self, doc: manual.Doc, published: dict[Path, str]) -> None:
+        def make() -> str:
+            body, sections = manual.to_html(doc, published)
+            return self._render(doc.path, "doc.html", doc=doc, body=body, sections=sections)
+
+        self.lasting(doc.path, (doc, published, self._frame), make)
+
+    def _render(self, path: str, template: str, **values: Any) -> str:
+        return (
+            environment()
+            .get_template(template)
+            .render(self._frame, here=path, root=paths.root(path), **values)
+        )
+
+
+def read_contest(file: Path) -> Contest | None:
+    try:
+        return msgspec.json.decode(decode(file.read_bytes()), type=Contest)
+    except FileNotFoundError:
+        return None
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise ArenaError(
+            f'{file} must be like {{"title": "Spring Cup"}} ({excerpt(str(error))}). Mend or delete it.'
+        ) from None
+
+
+def _stamp(games: Iterable[type[Game]]) -> int:
+    """Changes with any of the code or templates that make pages."""
+    homes = {
+        Path(__file__).parent,
+        Path(__file__).parents[1],
+        *(Path(inspect.getfile(g)).parent for g in games),
+    }
+    files = [*TEMPLATES.rglob("*"), *(file for home in homes for file in home.iterdir())]
+    return sum(file.stat().st_mtime_ns for file in files if file.is_file())
