@@ -74,11 +74,11 @@ def ready(home: Home, pool: Pool, game: str, wanted: Sequence[str]) -> list[Cont
     return contenders
 
 
-def check_name_is_free(game: str, name: str) -> None:
+def check_name_is_free(
+    game: str, name: str, remedy: str = "Rename the file, or use --name or bot.toml."
+) -> None:
     if name_key(name) in (*RESERVED, *house_bots(find_game(game))):
-        raise ArenaError(
-            f"The name {name} belongs to a house bot. Rename the file, or use --name or bot.toml."
-        )
+        raise ArenaError(f"The name {name} belongs to a house bot. {remedy}")
 
 
 def store(home: Home, game: str, contender: Contender) -> "Version":

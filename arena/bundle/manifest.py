@@ -14,7 +14,7 @@ from arena.text import excerpt, read_toml
 MANIFEST = "bot.toml"
 ENTRY_STEMS = ("bot", "main", "__main__", "index", "run")
 _LONGEST = 64 * 1024
-_ALIASES = {"c++": "cpp", "js": "javascript", "node": "javascript", "golang": "go", "python3": "python"}
+ALIASES = {"c++": "cpp", "js": "javascript", "node": "javascript", "golang": "go", "python3": "python"}
 _EXECUTABLE_MARKS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 
 
@@ -47,7 +47,7 @@ def read_manifest(data: bytes | None) -> Manifest:
 
 def language_named(name: str) -> Language:
     wanted = name.strip().lower()
-    if language := LANGUAGES.get(_ALIASES.get(wanted, wanted)):
+    if language := LANGUAGES.get(ALIASES.get(wanted, wanted)):
         return language
     raise ArenaError(
         f"The language {excerpt(name, 40)!r} is unknown. Choose from {', '.join(LANGUAGES)}, "
