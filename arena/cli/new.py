@@ -1,0 +1,59 @@
+"""`arena new`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from arena import roster
+from arena.bundle.languages import LANGUAGES
+from arena.bundle.manifest import ALIASES
+from arena.cli import options, output
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.home import Home
+from arena.starters import STARTER_LANGUAGES, main_file, starter_files
+from arena.text import checked_name
+from arena.workshop.runtimes import toolchain
+
+_RENAME = "Choose another name for the folder."
+
+
+class Language(click.Choice[str]):
+    """Also takes the other spellings that bot.toml does, such as c++."""
+
+    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+        return ALIASES.get(choice.lower(), choice.lower())
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@options.game()
+@click.option(
+    "--language", type=Language(STARTER_LANGUAGES), default="python", help="The language.  [default: python]"
+)
+@options.home()
+@options.as_json
+def new(path: Path, game: str, language: str, home: Home, as_json: bool) -> None:
+    """The bot takes the folder's name. It plays at random until you change its `decide` function."""
+    name = checked_name(os.path.basename(os.path.abspath(path)), _RENAME)
+    roster.check_name_is_free(game, name, _RENAME)
+    if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
+        raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
+    files = starter_files(language, find_game(game))
+    path.mkdir(parents=True, exist_ok=True)
+    for file, content in files.items():
+        (path / file).write_bytes(content)
+    try:
+        toolchain(LANGUAGES[language])
+    except ArenaError as missing:
+        output.note(str(missing))
+    if as_json:
+        output.say_json({"name": name, "language": language, "files": list(files)})
+        return
+    output.say(
+        f"Wrote {name}, a {game} bot that plays at random. Change `decide` in "
+        f"{path / main_file(language).name};\n{path / 'README.md'} shows what it is told. Next:\n\n"
+        f"    {output.command_line('check', str(path), '--game', game)}\n"
+        f"    {output.command_line('match', str(path), 'greedy', '--game', game, '--games', '100')}"
+    )

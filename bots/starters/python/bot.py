@@ -1,0 +1,16 @@
+"""A Dice Arena bot. README.md shows what a turn holds."""
+
+from arena.sdk import Action, Turn, run
+
+
+def decide(turn: Turn) -> Action:
+    """Returns one of turn.legal. This is the part to change."""
+    # turn.state is the position, turn.seat is you, and turn.events is what has just happened.
+    # turn.game has the rules, to look ahead with: turn.game.after(turn.state, action).
+    if len(turn.legal) > 1:
+        print(f"{turn.state['phase']}: {len(turn.legal)} choices")  # goes to the bot's log
+    return turn.rng.choice(turn.legal)
+
+
+if __name__ == "__main__":
+    run(decide)
