@@ -1,0 +1,108 @@
+"""Two other ways to play our rules with random bots, for speed.py to compare the arena with.
+
+    python benchmarks/rivals.py kaggle battle 50
+    python benchmarks/rivals.py pipes battle 1000
+
+Each prints its decisions and the seconds that the games took. Start-up and imports are not timed.
+"""
+
+import json
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from arena.games import Game, find_game
+from arena.table import Table
+
+PYTHON_BOT = Path(__file__).with_name("bots") / "plain.py"
+
+
+def turn(table: Table, seat: int, legal: list[Any]) -> dict[str, Any]:
+    """What the arena would tell a bot."""
+    view = table.game.view(table.state, seat)
+    return {"type": "turn", "state": view, "legal": legal, "events": table.news(seat)}
+
+
+def pipes(game: Game, games: int) -> tuple[int, float]:
+    """No sandbox, clock, check or record."""
+    command = [sys.executable, PYTHON_BOT]
+    bots = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(2)]
+
+    def ask(seat: int, message: dict[str, Any]) -> Any:
+        bots[seat].stdin.write(json.dumps(message).encode() + b"\n")
+        bots[seat].stdin.flush()
+        return json.loads(bots[seat].stdout.readline())
+
+    for seat in (0, 1):
+        ask(seat, {"type": "start", "seed": seat})
+    decisions, began = 0, time.perf_counter()
+    for number in range(games):
+        table = Table(game, b"%d" % number)
+        for seat in (0, 1):
+            ask(seat, {"type": "start", "seed": 2 * number + seat, "rules": table.game.rules})
+        while (seat := table.state["to_move"]) is not None:
+            table.play(ask(seat, turn(table, seat, table.game.legal(table.state)))["action"])
+            decisions += 1
+    seconds = time.perf_counter() - began
+    for bot in bots:
+        bot.communicate()
+    return decisions, seconds
+
+
+def kaggle(game: Game, games: int) -> tuple[int, float]:
+    """Set up for its best speed: one environment for all games, and agents in its own process.
+
+    It copies and wraps an observation several times a step. So the table stays outside, only the
+    mover has an observation, and that is one JSON string, which is the cheapest thing to copy.
+    """
+    import kaggle_environments
+
+    table, legal, decisions = Table(game, b""), [], 0
+
+    def interpreter(seats: Any, environment: Any) -> Any:
+        nonlocal table, legal, decisions
+        if environment.done:
+            table = Table(game, random.randbytes(16))
+        else:
+            table.play(legal[seats[table.state["to_move"]].action])
+            decisions += 1
+        mover = table.state["to_move"]
+        for number, seat in enumerate(seats):
+            seat.status, seat.observation.turn = "INACTIVE", ""
+            if mover is None:
+                seat.status, seat.reward = "DONE", int(table.game.winner(table.state) == number)
+            elif mover == number:
+                legal = table.game.legal(table.state)
+                seat.status, seat.observation.turn = "ACTIVE", json.dumps(turn(table, number, legal))
+        return seats
+
+    def agent(observation: Any) -> int:
+        return random.randrange(len(json.loads(observation.turn)["legal"]))
+
+    specification = {
+        "name": game.name,
+        "agents": [2],
+        "configuration": {"episodeSteps": 1_000_000},
+        "observation": {"turn": {"type": "string", "default": ""}},
+        "action": {"type": "integer", "default": 0},
+        "reward": {"type": "integer", "default": 0},
+    }
+    parts = {"specification": specification, "interpreter": interpreter}
+    kaggle_environments.register(game.name, parts | {"renderer": str, "html_renderer": str})
+    environment = kaggle_environments.make(game.name)
+    random.seed(1)
+    began = time.perf_counter()
+    for _ in range(games):
+        environment.run([agent, agent])
+        if not table.game.is_over(table.state):
+            sys.exit("kaggle-environments left a game unfinished.")
+    return decisions, time.perf_counter() - began
+
+
+if __name__ == "__main__":
+    rival, name, count = sys.argv[1:]
+    decisions, seconds = {"kaggle": kaggle, "pipes": pipes}[rival](find_game(name)(), int(count))
+    print(json.dumps({"decisions": decisions, "seconds": seconds}))
