@@ -23,7 +23,7 @@
     "M-1-6V-42H21L15-35L21-28H2V-6Z";
 
   const style = `
-    .battle text { text-anchor: middle; font-weight: 600; }
+    .battle text, .unit text { text-anchor: middle; font-weight: 600; }
     .battle .ground { fill: var(--seat); opacity: .07; }
     .battle .front { stroke: var(--line); stroke-width: 2; stroke-dasharray: 2 8; stroke-linecap: round; }
     .battle .note { fill: var(--muted); font-size: 19px; }
@@ -34,8 +34,9 @@
     .unit path, .unit text { fill: var(--on-seat); fill-rule: evenodd; }
     .unit.secret rect { fill: var(--card); stroke: var(--seat); stroke-width: 3; stroke-dasharray: 9 5; }
     .unit.secret path, .unit.secret text { fill: var(--seat); }
-    .unit.dead { opacity: .22; }
-    .battle .cross { stroke: var(--ink); stroke-width: 7; stroke-linecap: round; }`;
+    .unit.dead rect { fill: var(--sunk); }
+    .unit.dead path, .unit.dead text { fill: var(--muted); opacity: .55; }
+    .battle .cross { stroke: var(--seat); stroke-width: 7; stroke-linecap: round; }`;
 
   const at = (x, y, more = "") => `translate(${x} ${y}) ${more}`;
 
@@ -75,16 +76,16 @@
   }
 
   function line(dice, seat, step, rules) {
-    const pitch = Math.min(112, (WIDTH - 24) / rules.dice);
+    const pitch = Math.min(112, (WIDTH - 24) / rules.dice), labelled = pitch > 90;
     const thrown = step.events.some((event) => ["throw", "reroll"].includes(event.type) && event.seat === seat);
     return Array.from({ length: rules.dice }, (_, place) => {
       const one = dice[place];
       const x = MIDDLE + (place - (rules.dice - 1) / 2) * pitch;
       return svg("g", { transform: at(x, LINE_Y[seat], `scale(${pitch / 112})`) },
         one
-          ? svg("g", { class: thrown && "tumble" }, unit(one.name, one.dead ? "dead" : one.secret ? "secret" : "", pitch > 90))
+          ? svg("g", { class: thrown && "tumble" }, unit(one.name, one.dead ? "dead" : one.secret ? "secret" : "", labelled))
           : svg("rect", { class: "slot", x: -49, y: -49, width: 98, height: 98, rx: 16 }),
-        one?.fresh && svg("path", { class: "cross pop", d: "M-28-28L28 28M28-28L-28 28" }));
+        one?.fresh && svg("path", { class: "cross pop", d: `M-24 ${labelled ? -36 : -24}l48 48m0-48l-48 48` }));
     });
   }
 
@@ -96,9 +97,9 @@
     const bar = rules.hq > 20
       ? [block("spent", 0, 240), block("solid", 0, left * pitch)]
       : Array.from({ length: rules.hq }, (_, n) => block(n < left ? "solid" : "spent", n * pitch, (n + 1) * pitch - 4));
-    return svg("g", { transform: at(MIDDLE - 90, HQ_Y[seat]) },
-      svg("path", { class: left ? "solid" : "fallen", d: FORT, transform: at(-100, 4) }),
-      svg("text", { class: "figure", x: -6, y: 21 }, left),
+    return svg("g", { transform: at(MIDDLE - 96, HQ_Y[seat]) },
+      svg("path", { class: left ? "solid" : "fallen", d: FORT, transform: at(-106, 4) }),
+      svg("text", { class: "figure", x: -11, y: 21 }, left),
       bar,
       change !== 0 && svg("text", { class: "figure pop", x: 326, y: 21, style: "fill: var(--ink)" },
         change > 0 ? `+${change}` : `−${-change}`));

@@ -5,13 +5,14 @@
   const HALF = 40, SIZE = 16 * HALF; // half a square's diagonal, and the board's
   const DIAMOND = `M0 ${-HALF}L${HALF} 0L0 ${HALF}L${-HALF} 0Z`;
 
-  // Each faces right in a box of 100: its filled parts, its limbs as thick lines, and where its eye is.
+  // Each faces right in a box of 100: filled parts, limbs as thick lines, an eye, and a crown or horn.
   const PONY_BODY = "M24 52C24 41 36 41 46 43C54 44 58 42 61 34L76 40C75 50 73 58 68 64C60 70 44 68 34 67C27 66 24 60 24 52Z";
   const PONY_HEAD = "M54 44C54 32 60 23 68 20L68 10L75 19C82 22 88 32 94 39C96 45 90 49 85 46L74 41Z";
   const PONY_TAIL = "M28 46C12 38 6 52 8 62C9 68 6 73 3 76C18 76 20 62 21 54L26 54Z";
+  const crown = (x) => `M${x - 11} 15l-3-16l8 7l6-10l6 10l8-7l-3 16Z`;
   const PIECES = {
     Q: {
-      name: "T-Rex", eye: [75, 22], crown: [71, 12],
+      name: "T-Rex", eye: [75, 22], gold: crown(71),
       parts: ["M1 58C16 60 26 52 36 44C44 37 52 35 55 27C57 17 63 13 73 14L92 17Q99 19 98 26L97 32L93 28L90 33L86 28" +
         "L83 33L80 29L75 32L93 41Q91 46 83 45L72 43C71 56 66 66 58 71L60 84L69 89V93H53L48 76L44 76L38 83L45 89V93H30" +
         "L28 82L32 71C20 71 8 67 1 58Z"],
@@ -36,7 +37,7 @@
         "M72 55L86 48L81 63ZM3 62L1 44L9 63ZM8 65L10 48L14 65Z"],
     },
     q: {
-      name: "Rearing Pony", eye: [64, 22], crown: [56, 12],
+      name: "Rearing Pony", eye: [64, 22], gold: crown(56),
       parts: ["M24 66C22 54 34 50 40 42C42 28 46 18 55 15L62 14C70 17 76 24 82 30C84 36 78 40 73 37L63 33" +
         "C68 42 68 50 62 57C54 64 50 74 40 77C31 79 25 74 24 66Z",
       "M28 58C14 48 5 60 7 70C8 76 5 81 2 84C17 84 19 72 20 65L26 65Z", "M52 15C38 14 38 24 29 28L37 31C35 36 32 39 28 42L42 42Z"],
@@ -49,8 +50,8 @@
       limbs: "M66 60L82 62L84 73M60 63L72 72L68 81M33 61L25 73L11 77M40 64L35 78L23 85",
     },
     s: {
-      name: "Unicorn", eye: [78, 30],
-      parts: [PONY_BODY, PONY_HEAD, PONY_TAIL, "M74 21L99-4L83 28Z", "M68 19C54 16 54 27 45 30L51 33C49 37 46 39 42 42L58 44Z"],
+      name: "Unicorn", eye: [78, 30], gold: "M76 21L98-3L84 27Z",
+      parts: [PONY_BODY, PONY_HEAD, PONY_TAIL, "M68 19C54 16 54 27 45 30L51 33C49 37 46 39 42 44L58 46Z"],
       limbs: "M67 60L80 67L76 78M60 62V90M31 60L27 76V90M40 62L39 76L42 90",
     },
     b: {
@@ -62,10 +63,10 @@
     },
   };
   const CLASSES = {
-    Q: ["Queen", "Moves by two dice. Has the advantage over all the rest"],
-    F: ["Flier", "Moves by two dice. Has the advantage over brawlers"],
-    S: ["Skilled", "Moves by one die. Has the advantage over fliers"],
-    B: ["Brawler", "Moves by one die. Has the advantage over the skilled"],
+    Q: ["Queen", "Moves 2 dice; advantage over the rest"],
+    F: ["Flier", "Moves 2 dice; advantage over brawlers"],
+    S: ["Skilled", "Moves 1 die; advantage over fliers"],
+    B: ["Brawler", "Moves 1 die; advantage over skilled"],
   };
 
   const style = `
@@ -75,14 +76,14 @@
     .dinos .edge { fill: none; stroke: var(--line); stroke-width: 2; }
     .dinos .home { fill: var(--seat); opacity: .08; }
     .dinos .marked { fill: var(--gold); fill-opacity: .35; stroke: var(--ink); stroke-width: 2; }
-    .dinos text { fill: var(--muted); font-size: 15px; text-anchor: middle; }
+    .dinos text { fill: var(--muted); font-size: 17px; text-anchor: middle; }
     .dinos .note { font-size: 21px; font-weight: 600; }
     .dinos .cross { stroke: var(--ink); stroke-width: 6; stroke-linecap: round; }
-    .dinos .beaten { opacity: .35; }
+    .dinos .beaten { opacity: .45; }
     .piece { fill: var(--seat); stroke-linecap: round; stroke-linejoin: round; }
     .piece .limbs { fill: none; stroke: var(--seat); }
     .piece .eye { fill: var(--card); }
-    .piece .crown { fill: var(--gold); stroke: #7a5a00; stroke-width: 2; }`;
+    .piece .gold { fill: var(--gold); stroke: #7a5a00; stroke-width: 2; }`;
 
   const seatOf = (letter) => Number(letter > "Z");
   const centre = (square) => {
@@ -92,7 +93,7 @@
   const on = (square) => `translate(${centre(square)})`;
 
   function piece(letter, x, y, size) {
-    const { parts, limbs, thickness = 7, eye, crown } = PIECES[letter], seat = seatOf(letter), scale = size / 100;
+    const { parts, limbs, thickness = 7, eye, gold } = PIECES[letter], seat = seatOf(letter), scale = size / 100;
     return svg("g", {
       class: `piece seat${seat}`,
       transform: `translate(${x} ${y}) scale(${seat ? -scale : scale} ${scale}) translate(-50 -52)`,
@@ -100,7 +101,7 @@
     parts.map((d) => svg("path", { d })),
     limbs && svg("path", { class: "limbs", d: limbs, "stroke-width": thickness }),
     svg("circle", { class: "eye", cx: eye[0], cy: eye[1], r: 2.4 }),
-    crown && svg("path", { class: "crown", d: "M-11 2L-14-14L-6-7L0-17L6-7L14-14L11 2Z", transform: `translate(${crown})` }));
+    gold && svg("path", { class: "gold", d: gold }));
   }
 
   function board({ board }, marked, rules) {
@@ -115,7 +116,7 @@
       ]),
       svg("path", { class: "edge", d: `M${SIZE / 2} 0L${SIZE} ${SIZE / 2}L${SIZE / 2} ${SIZE}L0 ${SIZE / 2}Z` }),
       marked.map((square) => diamond(square, "marked")),
-      squares.map((square) => board[square] === "." && svg("text", { y: 5, transform: on(square) }, square)),
+      squares.map((square) => board[square] === "." && svg("text", { y: 6, transform: on(square) }, square)),
     ];
   }
 
@@ -126,7 +127,7 @@
       const origin = moved && (event.from ?? event.squares?.[event.winner]);
       const from = Number.isInteger(origin) && centre(origin);
       return svg("g", from ? { class: "slide", style: `--from: ${from[0] - x}px, ${from[1] - y}px` } : { class: moved && "pop" },
-        piece(letter, x, y, 54));
+        piece(letter, x, y - 1, 50));
     });
   }
 
@@ -167,17 +168,14 @@
     return svg("svg", { class: "dinos", viewBox: `-2 -2 ${SIZE + 4} ${SIZE + 4}`, "aria-label": words.join(", ") },
       board(state, marked, rules),
       pieces(step, event),
-      "from" in event && arrow(centre(event.from), centre(event.to), 20),
+      "from" in event && arrow(centre(event.from), centre(event.to), 16),
       [0, 1].map((seat) => [reserve(state, seat), thrown(event, seat)]));
   }
 
   function status({ state }, seat, rules) {
     const points = state.points[seat];
-    return [
-      seat ? "Ponies" : "Dinosaurs",
-      rules.rounds > 1 && `round ${state.round}`,
-      (rules.rounds > 1 || points > 0) && `${points} points`,
-    ].filter(Boolean).join(" · ");
+    if (rules.rounds > 1) return `round ${state.round} · ${points} points`;
+    return (seat ? "Ponies" : "Dinosaurs") + (points ? ` · ${points} points` : "");
   }
 
   function legend() {

@@ -1,0 +1,325 @@
+"""The replay viewer, in a real Chromium. Its pages fail a test on a console error or an outside request."""
+
+import re
+import runpy
+from pathlib import Path
+from random import Random
+
+import pytest
+from msgspec.structs import replace
+
+from arena.games import find_game
+from arena.games.dinos.pieces import CLASS, NAMES
+from arena.protocol import Limits
+from arena.record import Conditions, GameRecord, LogEntry
+from arena.replay import SavedGame, moments
+from arena.site import replay as viewer
+from arena.site.replay import replay_assets, replay_page
+from arena.table import Table
+
+PIG = runpy.run_path(str(Path(__file__).parents[2] / "examples/pig/arena_pig/__init__.py"), run_name=__name__)
+GAMES = ["battle", "diceland", "dinos"]
+HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>\"'&amp;"
+
+# What the viewer shows at each step, by its own forward button.
+WALK = """() => {
+  const seen = [], $ = (id) => document.getElementById(id);
+  for (;; $("next").click()) {
+    const picture = $("board").firstChild;
+    seen.push({
+      says: $("caption").textContent,
+      link: $("link").hash,
+      words: picture.ariaLabel ?? picture.textContent,
+      broken: /NaN|undefined|null|false|Infinity/.test($("stage").innerHTML),
+    });
+    if ($("next").ariaDisabled === "true") return seen;
+  }
+}"""
+
+
+def played(game, options=None, seed=1, names=("ada", "bob")):
+    game = (find_game(game) if isinstance(game, str) else game)(options)
+    key, rng, actions = bytes([seed]) * 32, Random(seed), []
+    table = Table(game, key)
+    while table.state["to_move"] is not None:
+        legal = table.game.legal(table.state)
+        actions.append(rng.randrange(len(legal)))
+        table.play(legal[actions[-1]])
+    record = GameRecord(table.game.winner(table.state), actions)
+    return SavedGame(Conditions.of(game, Limits(), True), names, key, record)
+
+
+def short(name, **more):
+    return played(name, {"max_turns": 30} if name == "dinos" else None, **more)
+
+
+def forfeited(saved, turns):
+    logs = [LogEntry(1, 0, "private log")]
+    record = GameRecord(0, saved.record.actions[:turns], reason="crash", detail="private detail", logs=logs)
+    return replace(saved, record=record)
+
+
+@pytest.fixture
+def watch(tmp_path):
+    def visit(page, saved, address=""):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
+        path.write_text(replay_page(saved), encoding="utf-8")
+        page.goto(path.as_uri() + address)
+        return page
+
+    return visit
+
+
+@pytest.fixture
+def install(monkeypatch):
+    def as_plug_in(game, drawing=None):
+        monkeypatch.setattr("arena.record.find_game", lambda *_: game)
+        monkeypatch.setattr(viewer, "drawing_script", lambda _: drawing)
+        return game
+
+    return as_plug_in
+
+
+def in_words(name, state):
+    """What a drawing tells a screen reader of a position. A battle's lines outlast their state."""
+    if name == "battle":
+        return [f"Seat {seat}: HQ {hq}," for seat, hq in enumerate(state["hq"])] + [
+            f"Seat {seat}: HQ {state['hq'][seat]}, line {', '.join(line)}"
+            for seat, line in enumerate(state["lines"])
+            if line
+        ]
+    if name == "diceland":
+        held = [[at for at, owner in enumerate(state["owner"]) if owner == seat] for seat in (0, 1)]
+        dice = [", ".join(f"{state['pips'][at]} on {at}" for at in own) for own in held]
+        return [". ".join(f"Seat {seat}: {dice[seat] or 'no dice on the field'}" for seat in (0, 1))]
+    pieces = [(at, letter) for at, letter in enumerate(state["board"]) if letter != "."]
+    return [", ".join(f"{NAMES[CLASS[letter]][letter.islower()]} on {at}" for at, letter in pieces)]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("battle", {}),
+        ("battle", {"dice": 10, "hq": 100, "max_skirmishes": 8}),
+        ("battle", {"dice": 1, "hq": 1, "faces": ["plane", "artillery"]}),
+        ("diceland", {}),
+        ("diceland", {"hexes": 36}),
+        ("diceland", {"map": [[-1000 + q, 1000] for q in range(8)]}),
+        ("dinos", {"home_depth": 7, "advantage": "highest", "max_turns": 80}),
+        ("dinos", {"rounds": 3, "max_turns": 10}),
+    ],
+)
+def test_every_step_follows_the_rules_to_the_recorded_end(page, watch, name, options):
+    saved = played(name, options)
+    game, steps = moments(saved)
+    told = [step for step in steps if step.events]
+    first, *seen, last = watch(page, saved).evaluate(WALK)
+    assert (first["says"], last["says"]) == ("The game begins.", saved.result())
+    for shown, step in zip(seen, told, strict=True):
+        assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in step.events)
+        assert re.match(rf"#turn={step.turn}\b", shown["link"])
+    for shown, step in zip([first, *seen, last], [steps[0], *told, steps[-1]], strict=True):
+        assert not shown["broken"]
+        assert all(words in shown["words"] for words in in_words(name, step.state))
+    winners = page.locator(".player:has(.won:visible) b").all_inner_texts()
+    assert winners == ([] if saved.record.winner is None else [saved.names[saved.record.winner]])
+
+
+def test_a_draw_ends_with_no_winner(page, watch):
+    watch(page, played("dinos", {"max_turns": 1})).keyboard.press("End")
+    assert page.inner_text("#caption") == "The game is a draw."
+    assert page.locator(".won").count() == 0
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_forfeit_ends_the_replay_and_quotes_no_bot(page, watch, name):
+    for turns in (0, 5):
+        saved = forfeited(short(name), turns)
+        assert "private" not in replay_page(saved)
+        last = watch(page, saved).evaluate(WALK)[-1]
+        assert last["says"] == "ada wins: bob forfeits (crash)."
+        assert last["link"].startswith(f"#turn={turns}&")
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_game_can_be_watched_as_a_player_saw_it(page, watch, seat):
+    saved = short("battle")
+    game, steps = moments(saved)
+    watch(page, saved).get_by_role("radio", name=saved.names[seat]).check()
+    seen = page.evaluate(WALK)[1:-1]
+    for shown, step in zip(seen, [step for step in steps if step.events], strict=True):
+        events = [game.view_event(event, seat) for event in step.events]
+        assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in events)
+        if step.state["lines"][1 - seat]:
+            assert ("hidden" in shown["words"]) == (None in game.view(step.state, seat)["lines"])
+    secret = next(shown for shown in seen if "in secret" in shown["says"])
+    assert secret["says"] in page.inner_text("#steps")
+    watch(page, saved, secret["link"])
+    assert page.inner_text("#caption") == secret["says"]
+    page.get_by_role("radio", name="Spectator").check()
+    assert "in secret" not in page.inner_text("main")
+
+
+def test_a_page_stores_only_what_changed():
+    page = replay_page(played("dinos", {"max_turns": 30}), "")
+    assert page.count('"hands":') == 1 + 22  # at the start, and after each placing
+
+
+def test_a_game_that_hides_nothing_offers_no_views():
+    assert "Watch as" in replay_page(short("battle"))
+    assert "Watch as" not in replay_page(short("diceland"))
+
+
+def test_buttons_keys_slider_and_list_move_through_the_game(page, watch):
+    watch(page, short("diceland"))
+    last = page.locator("#steps li").count() - 1
+
+    def place():
+        at = int(page.input_value("#scrub"))
+        assert page.inner_text("#caption") == page.locator("#steps li").nth(at).inner_text()
+        assert page.inner_text("#caption") == page.inner_text("[aria-current=step]")
+        return at
+
+    keys = {"ArrowRight": 1, "Shift+ArrowRight": 11, "ArrowLeft": 10, "End": last, "Home": 0}
+    for key, expected in keys.items():
+        page.keyboard.press(key)
+        assert place() == expected
+    for label, expected in {
+        "Last step": last,
+        "Step back": last - 1,
+        "First step": 0,
+        "Step forward": 1,
+    }.items():
+        page.get_by_role("button", name=label).click()
+        assert place() == expected
+    page.fill("#scrub", "20")
+    page.keyboard.press("ArrowRight")  # the slider has the focus, and must not take a step of its own too
+    assert place() == 21
+    page.locator("#steps a").nth(7).click()
+    page.keyboard.press("ArrowDown")
+    assert place() == 8
+    assert page.locator("#steps a:focus").get_attribute("aria-current") == "step"
+    assert page.locator("#steps a:not([tabindex='-1'])").count() == 1
+
+
+def test_play_keeps_its_speed_pauses_and_stops_at_the_end(page, watch):
+    page.clock.install(time=0)
+    page.clock.pause_at(1)
+    saved = forfeited(short("diceland"), 12)
+    watch(page, saved).keyboard.press(" ")
+    page.clock.run_for(2900)
+    assert (page.input_value("#scrub"), page.inner_text("#play")) == ("3", "Pause")
+    page.select_option("#speed", "4")
+    page.clock.run_for(1450)
+    page.click("#play")
+    page.clock.run_for(5000)
+    assert (page.input_value("#scrub"), page.inner_text("#play")) == ("7", "Play")
+    assert page.evaluate("location.hash") == "#turn=5"
+    page.click("#play")
+    page.clock.run_for(5000)
+    assert (page.inner_text("#caption"), page.inner_text("#play")) == (saved.result(), "Play")
+
+
+def test_an_address_opens_its_step_and_a_bad_one_does_no_harm(page, watch):
+    saved = short("dinos")
+    seen = watch(page, saved).evaluate(WALK)
+    assert len({shown["link"] for shown in seen}) == len(seen)
+    addresses = {shown["link"]: shown for shown in (seen[1], seen[40], seen[-1])}
+    addresses |= {"#turn=99999": seen[-1], "#turn=-3&step=x&view=7": seen[0], "#%": seen[0]}
+    for address, shown in addresses.items():
+        page.evaluate(
+            "to => new Promise(done => { onhashchange = () => done(); location.hash = to })", address
+        )
+        assert (page.inner_text("#caption"), page.get_attribute("#link", "href")) == (
+            shown["says"],
+            shown["link"],
+        )
+
+
+def test_a_hostile_name_stays_text(page, watch):
+    watch(page, short("battle", names=(HOSTILE, "bob")), "#turn=1&view=1")
+    assert page.title().startswith(HOSTILE)
+    for part in ("h1", ".player.seat0", "#views", "#steps"):
+        assert HOSTILE in page.inner_text(part)
+    assert any(
+        f"{HOSTILE} throws a line in secret." == shown for shown in page.locator("#steps a").all_inner_texts()
+    )
+    assert page.locator("img").count() == 0
+
+
+def test_pages_of_a_site_share_its_assets_and_link_back(page, tmp_path):
+    files = replay_assets() | {"index.html": "<title>home</title>", "there.html": "<title>there</title>"}
+    for name in GAMES:
+        files[f"replays/{name}.html"] = replay_page(short(name), "../", (HOSTILE, "../there.html"))
+        assert not re.search("<style>|<script>", files[f"replays/{name}.html"])
+    for path, text in files.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text, encoding="utf-8")
+    for name in GAMES:
+        page.goto((tmp_path / f"replays/{name}.html").as_uri())
+        assert page.locator(f"#board svg.{name}").is_visible()
+    page.get_by_role("link", name=HOSTILE).click()
+    assert page.title() == "there"
+    page.go_back()
+    page.get_by_role("link", name="Dice Arena").click()
+    assert page.title() == "home"
+
+
+def test_a_game_with_no_drawing_is_shown_as_text(page, watch, install, axe):
+    saved = played(install(PIG["Pig"]), {"goal": 20})
+    game, steps = moments(saved)
+    last = watch(page, saved).evaluate(WALK)[-1]
+    assert (last["says"], last["words"]) == (saved.result(), game.picture(steps[-1].state))
+    assert axe(page) == []
+
+
+def test_a_move_with_no_event_still_has_its_step(page, watch, install):
+    class Mute(PIG["Pig"]):
+        def apply(self, state, action):
+            return {**state, "phase": "over", "to_move": None}, []
+
+    saved = played(install(Mute))
+    mover = saved.names[moments(saved)[1][-1].seat]
+    assert watch(page, saved, "#turn=1").inner_text("#caption") == f"{mover} makes a move."
+
+
+def test_the_drawing_in_the_manual_works(page, watch, install, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/replays.md").read_text(encoding="utf-8")
+    script = tmp_path / "draw.js"
+    script.write_text(
+        "// <!-- <script> </script>\n" + re.search(r"```js\n(.*?)```", manual, re.S)[1], "utf-8-sig"
+    )
+    saved = played(install(PIG["Pig"], script), {"goal": 20})
+    seen = watch(page, saved).evaluate(WALK)
+    assert not any(shown["broken"] for shown in seen)
+    assert seen[-1]["words"] == "{} to {}".format(*moments(saved)[1][-1].state["scores"])
+
+
+def test_without_scripts_the_game_is_told_in_words(new_page, watch):
+    saved = short("battle")
+    game, steps = moments(saved)
+    page = watch(new_page(java_script_enabled=False), saved)
+    text = page.inner_text("main")
+    assert all(game.describe(event, saved.labels) in text for step in steps for event in step.events)
+    assert saved.result() in text
+    assert page.locator("button:visible, input:visible").count() == 0
+
+
+@pytest.mark.parametrize(("motion", "moves"), [("no-preference", True), ("reduce", False)])
+def test_pieces_move_unless_the_reader_asks_for_stillness(new_page, watch, motion, moves):
+    page = watch(new_page(reduced_motion=motion), short("dinos"), "#turn=3")
+    assert (
+        page.evaluate("document.getElementById('next').click(), document.getAnimations().length > 0") == moves
+    )
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_it_fits_and_is_accessible_narrow_and_wide_light_and_dark(page, watch, axe, name):
+    watch(page, forfeited(short(name, names=("w" * 40, "bob")), 4), "#turn=3")
+    for width, scheme, key in ((375, "light", "ArrowRight"), (1440, "dark", "End")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.keyboard.press(key)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert page.locator("#board svg").bounding_box()["height"] > 250
+        assert axe(page) == []
