@@ -168,7 +168,7 @@ def standing(us: Counts, them: Counts, upset: float) -> float:
 
 def strength(us: Counts, them: Counts) -> float:
     """The number of pieces, and a bit more for each enemy that we have hunters for."""
-    return sum(us) + 0.35 * sum(them[prey] * (1 - 0.65 ** us[kind]) for kind, prey in PREY.items())
+    return sum(us) + 0.6 * sum(them[prey] * (1 - 0.65 ** us[kind]) for kind, prey in PREY.items())
 
 
 def fight(kind: int, enemy: int, won: float, lost: float, upset: float) -> float:
