@@ -36,6 +36,8 @@ def program(lone_pid: int | None = None) -> bytes:
         # Locks on a file that all can read would let two bots talk, so they do nothing.
         "fcntl": _when(1, _FCNTLS, allow) + _when(1, _LOCK_FCNTLS, pretend) + _fail(errno.EINVAL),
         "flock": pretend,
+        # It could fill the disk at a stroke. This is the one error that all linkers work around.
+        "fallocate": _fail(errno.EOPNOTSUPP),
         "open": _when(1, (os.O_TRUNC, truncating), refuse, truncating) + allow,
         "openat": _when(2, (os.O_TRUNC, truncating), refuse, truncating) + allow,
         "clone": _when(0, (0,), allow, _CLONE_ESCAPES) + refuse,

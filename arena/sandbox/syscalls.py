@@ -51,7 +51,7 @@ fchownat:260:54 utimensat:280:88 truncate:76:45
 
 _JUDGED = """
 ioctl:16:29 fcntl:72:25 open:2: openat:257:56 clone:56:220 prctl:157:167 prlimit64:302:261 socketpair:53:199
-kill:62:129 tkill:200:130 tgkill:234:131 flock:73:32
+kill:62:129 tkill:200:130 tgkill:234:131 flock:73:32 fallocate:285:47
 """
 
 MACHINE = os.uname().machine
