@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Language(NamedTuple):
-    """In commands, {main} is the entry file, {stem} its bare name, {sources} every source file,
+    """In commands, {main} is the entry file, {class} its Java class, {sources} every source file,
     and {heap_mb} the part of the memory limit that a garbage-collected heap may take."""
 
     name: str
@@ -19,6 +19,8 @@ class Language(NamedTuple):
 
 
 _GCC = ("bin", "lib", "lib64", "libexec", "include")
+# Unpacked files have lost their dates, so make could take an old binary for a new one.
+_MAKE = (("MAKEFLAGS", "--always-make"),)
 
 LANGUAGES = {
     language.name: language
@@ -40,6 +42,7 @@ LANGUAGES = {
             tool="g++",
             needs=_GCC,
             install="GCC's C++ compiler (apt install g++)",
+            environment=_MAKE,
         ),
         Language(
             "c",
@@ -49,6 +52,7 @@ LANGUAGES = {
             tool="gcc",
             needs=_GCC,
             install="GCC (apt install gcc)",
+            environment=_MAKE,
         ),
         Language(
             "rust",
@@ -63,7 +67,7 @@ LANGUAGES = {
             "java",
             (".java",),
             build="javac -J-Xmx1g -J-XX:-UsePerfData -encoding UTF-8 -d build {sources}",
-            run="java -Xmx{heap_mb}m -XX:+UseSerialGC -XX:-UsePerfData -cp build {stem}",
+            run="java -Xmx{heap_mb}m -XX:+UseSerialGC -XX:-UsePerfData -cp build {class}",
             tool="javac",
             needs=("bin", "lib", "conf", "release"),
             install="a JDK (apt install default-jdk-headless)",

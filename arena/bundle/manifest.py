@@ -1,5 +1,6 @@
 """`bot.toml`, and working out how to build and run a bot that has none. See docs/bots.md."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -9,7 +10,7 @@ import msgspec
 
 from arena.bundle.languages import LANGUAGES, Language
 from arena.errors import ArenaError
-from arena.text import excerpt, read_toml
+from arena.text import decode, excerpt, read_toml
 
 MANIFEST = "bot.toml"
 ENTRY_STEMS = ("bot", "main", "__main__", "index", "run")
@@ -70,7 +71,7 @@ def recipe(files: Mapping[str, bytes]) -> Recipe:
         sources = [path for path in sources if PurePosixPath(path).parent == PurePosixPath(main).parent]
 
     def filled(template: str) -> list[str]:
-        words = {"{sources}": sources, "{main}": [f"./{main}"], "{stem}": [PurePosixPath(main).stem]}
+        words = {"{sources}": sources, "{main}": [f"./{main}"], "{class}": [_main_class(main, files)]}
         return [word for part in template.split() for word in words.get(part, [part])]
 
     if manifest.build:
@@ -99,6 +100,9 @@ def _entry(files: Mapping[str, bytes], manifest: Manifest, named: Language | Non
             for path in programs:
                 if path.lower().removesuffix(PurePosixPath(path).suffix.lower()) == folder + stem:
                     return path
+    # Java's packages put the entry file deep among folders.
+    if len(deep := [path for path in programs if path.endswith(("/Bot.java", "/Main.java"))]) == 1:
+        return deep[0]
     if len(programs) == 1 or (programs and manifest.run):
         return programs[0]
     if manifest.run:
@@ -113,6 +117,12 @@ def _entry(files: Mapping[str, bytes], manifest: Manifest, named: Language | Non
         f"There is no program here: no source file ({suffixes}), Linux executable or #! script. "
         f'For another language, add a {MANIFEST} with run = "COMMAND".'
     )
+
+
+def _main_class(main: str, files: Mapping[str, bytes]) -> str:
+    source = decode(files.get(main, b"")[:_LONGEST])
+    package = re.search(r"^[ \t]*package[ \t]+([\w.]+)[ \t]*;", source, re.MULTILINE)
+    return (f"{package[1]}." if package else "") + PurePosixPath(main).stem
 
 
 def _language_by_tool(manifest: Manifest) -> Language:

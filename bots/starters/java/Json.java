@@ -2,6 +2,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * Reads the arena's messages, as Java's standard library has no JSON.
@@ -9,8 +10,13 @@ import java.util.Map;
  * <p>get("key") and get(0) give a part, for which isNull() is true if there is none. The other
  * methods throw if the value is of another kind. Values can be compared with equals, and printed.
  */
-record Json(Object value) {
+final class Json {
     private static final Json NULL = new Json(null);
+    private final Object value;
+
+    private Json(Object value) {
+        this.value = value;
+    }
 
     static Json parse(String line) {
         return new Json(new Reader(line).value());
@@ -52,6 +58,16 @@ record Json(Object value) {
 
     boolean bool() {
         return as(Boolean.class);
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof Json && Objects.equals(value, ((Json) other).value);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hashCode(value);
     }
 
     @Override
