@@ -45,6 +45,7 @@ def death(ending: Ending, order: Order, output: Output) -> Fault:
         .replace(order.folder + "/./", "")
         .replace(order.folder, ".")
     )
+    errors = re.sub(r"(?m)^ +at .*node:internal/.*\n", "", errors)  # Node's own frames bury the cause
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
     words = f" The end of its stderr:\n{tail}" if tail else " It wrote nothing to stderr."
     return Fault("crash", f"{_how_it_ended(ending.status)}{_likely_fix(ending.status, errors)}{words}")
