@@ -23,13 +23,13 @@ from arena.tournament import Settings, draw_up, entrant_ratings
 
 SOURCE, LOG, DETAIL = "private-source", "private-log", "private-detail"  # none may ever be published
 _LANGUAGES = ("python", "python", "javascript", "c", "rust", "python", "go", "java")
-_MOODS = "lucky bold sly patient loaded reckless steady wily humble grand quiet swift stubborn merry".split()
-_BEASTS = "otter heron badger magpie lynx newt walrus gecko marten plover yak wombat tapir ibis vole".split()
+_MOODS = "lucky bold sly patient loaded reckless steady wily humble grand quiet swift stubborn merry"
+_BEASTS = "otter heron badger magpie lynx newt walrus gecko marten plover yak wombat tapir ibis vole"
 _TRIES = 6  # to find a game with the wanted winner
 
 
 def names(count):
-    every = [f"{mood}-{beast}" for mood in _MOODS for beast in _BEASTS]
+    every = [f"{mood}-{beast}" for mood in _MOODS.split() for beast in _BEASTS.split()]
     return random.Random(0).sample(every, count)
 
 

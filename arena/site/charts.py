@@ -73,10 +73,10 @@ class Axis(NamedTuple):
     def over(cls, values: Iterable[float]) -> "Axis":
         """Holds them all with a margin, and has a few round numbers for ticks."""
         values = list(values) or [0.0]
-        margin = max(max(values) - min(values), 0.2) * 0.06
+        margin = max((max(values) - min(values)) * 0.06, 0.05)
         low, high = min(values) - margin, max(values) + margin
         power = 10.0 ** math.floor(math.log10((high - low) / 6))
-        step = next(power * size for size in (1, 2, 5, 10, 20) if (high - low) / (power * size) <= 6)
+        step = next(power * size for size in (1, 2, 5, 10, 20) if (high - low) / (power * size) <= 8)
         return cls(low, high, [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)])
 
     def at(self, value: float) -> float:

@@ -16,7 +16,7 @@ from arena.errors import ArenaError
 MARK = ".arena-site"  # says that the arena wrote this folder, and lists the files that may be reused
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
-Reusable = dict[str, tuple[str, int]]  # by path: a digest of what it was made from, and when it was written
+Reusable = dict[str, tuple[str, int, int]]  # by path: a digest of what it was made from, its time and size
 
 
 class Draft:
@@ -35,14 +35,12 @@ class Draft:
     def reuse_or_write(self, path: str, made_from: object, make: Callable[[], str]) -> None:
         """Takes the old site's file, if it was made from the same things and is untouched since."""
         digest, target = hashlib.sha256(repr(made_from).encode()).hexdigest()[:24], self._place(path)
-        if path in self.reusable:
-            return
         with suppress(OSError):
-            if self._before.get(path) == (digest, (self._old / path).stat().st_mtime_ns):
+            if self._before.get(path) == (digest, *_state(self._old / path)):
                 os.link(self._old / path, target)
         if not target.exists():
             self.write(path, make())
-        self.reusable[path] = (digest, target.stat().st_mtime_ns)
+        self.reusable[path] = (digest, *_state(target))
 
     def _place(self, path: str) -> Path:
         target = self._folder / path
@@ -77,6 +75,11 @@ def replacing(site: Path, lock: Path) -> Iterator[Draft]:
             f"The site {site} could not be written ({error.strerror or error}), so it stays as it was. "
             "Check that there is disk space and that you may write there, then run `arena publish`."
         ) from error
+
+
+def _state(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def _check_ours(site: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from arena.errors import ArenaError
 from arena.leaderboard import Row
 from arena.record import GameRecord, game_key
 from arena.replay import SavedGame
@@ -41,9 +42,14 @@ def _wins(sql: Connection, field: Field, winner: Row, loser: Row) -> Iterator[Hi
     records = games.games_in(sql, stored)
     seat = stored.versions.index(winner.version.id)
     won = [place for place, record in enumerate(records) if record.winner == seat and record.played]
+    if not won:
+        raise ArenaError(
+            f"The record of game {first_game}'s series disagrees with its totals. Restore a backup."
+        )
     won = [place for place in won if records[place].reason == "rules"] or won[:1]
     won.sort(key=lambda place: -len(records[place].actions))
-    places = {won[0]: _why(records[won[0]], field.score(winner.version.id, loser.version.id).lean, len(won))}
+    long = won[len(won) // 4]  # the very longest are tedious
+    places = {long: _why(records[long], field.score(winner.version.id, loser.version.id).lean, len(won))}
     if len(field.pairings) <= FEW_PAIRINGS:
         places.setdefault(won[-1], "A quick win")
     first, second = (field.versions[version].name for version in stored.versions)

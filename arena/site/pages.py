@@ -36,7 +36,6 @@ class Overview(NamedTuple):
     board: Link
     sandboxed: bool
     leaders: list[tuple[Link, Row]]
-    axis: Axis
     games: int
     tournaments: int
     latest: list[Summary]
@@ -91,7 +90,7 @@ def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Boa
 
     data = field.leaderboard._replace(others=[board for board in siblings if board.id != field.id]).as_json()
     site.draft.write(paths.board(field.id, "json"), json.dumps(data, indent=1))
-    site.draft.write(paths.board(field.id, "csv"), csv_text(data["bots"]))
+    site.draft.write(paths.board(field.id, "csv"), csv_text(data["bots"]).encode("utf-8-sig"))  # for Excel
     count = site_queries.tournament_count(sql, field.id)
     site.page(
         field.path,
@@ -108,7 +107,6 @@ def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Boa
         board=Link(field.label, field.path),
         sandboxed=field.conditions.sandboxed,
         leaders=[(field.link(row.version.id), row) for row in field.rated if not row.placing.group][:5],
-        axis=field.axis,
         games=field.games,
         tournaments=count,
         latest=latest,

@@ -38,7 +38,7 @@ def compiled_in(folder: Path) -> Iterator[None]:
 
 
 def number(value: float) -> str:
-    return f"{value:,.2f}".rstrip("0").rstrip(".")
+    return f"{value:z,.2f}".rstrip("0").rstrip(".")
 
 
 def percent(share: float) -> str:

@@ -3,9 +3,15 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+
+from arena.home import Home
+from arena.site import publish
+from tests.conftest import lacking
+from tests.generated import Generator
 
 FLAGS = [
     "--disable-gpu",
@@ -18,22 +24,18 @@ FLAGS = [
 AXE = Path(os.environ.get("AXE_CORE") or Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js")
 
 
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
-
-
 @pytest.fixture(scope="session")
 def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
-        lacking("Chromium is not on PATH")
+        lacking("Chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
         except Exception as error:
-            lacking(f"{path} does not start: {error}")
+            lacking(f"a Chromium that starts: {error}")
         yield browser
         browser.close()
 
@@ -76,7 +78,7 @@ def page(new_page):
 def axe():
     """`axe(page)` lists what axe-core finds serious or critical on it."""
     if not AXE.is_file():
-        lacking("axe-core is missing: run `npm install --no-save axe-core`, or set AXE_CORE to axe.min.js")
+        lacking("axe-core: run `npm install --no-save axe-core`, or set AXE_CORE to axe.min.js")
     source = AXE.read_text()
 
     def serious(page):
@@ -94,3 +96,34 @@ def axe():
         ]
 
     return serious
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """A published site with some of everything. Its best bot has a name that the arena would refuse."""
+    home = Home(tmp_path_factory.mktemp("sample"))
+    hostile = """=</title></script><img src=x onerror=alert(1)>"'><b>{{7*7}}&amp;/../x"""
+    rated = Generator(home, options={"hq": 2}, quick=True)
+    entered = [rated.bot(hostile, 9), rated.bot("Zoë", 3), rated.bot("ada", -9), rated.bot("W" * 64, -3)]
+    entered.append(rated.bot("flaky", 0, crashes=0.2))
+    unsandboxed = Generator(home, options={"hq": 1}, sandboxed=False, quick=True)
+    unsandboxed.skills, unsandboxed.crashes = rated.skills, rated.crashes
+    practice = unsandboxed.tournament(entered[1:3], games=10, seed=1)
+    swiss = rated.tournament(entered, format="swiss", games=20)
+    entered[1] = rated.bot("Zoë", 4)
+    knockout = rated.tournament(entered, format="knockout", games=20)
+    round_robin = rated.tournament(entered, games=60)
+    running = rated.tournament(entered, games=20, most_series=7)
+    rated.bot("newcomer")
+    publish(home)
+    yield SimpleNamespace(
+        home=home,
+        site=home.site,
+        hostile=hostile,
+        practice=practice,
+        swiss=swiss,
+        knockout=knockout,
+        round_robin=round_robin,
+        running=running,
+    )
+    home.close()

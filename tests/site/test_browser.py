@@ -1,0 +1,154 @@
+"""The site in Chromium."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from arena.home import Home
+from arena.site import publish
+from tests.generated import Generator
+
+
+@pytest.fixture(scope="module")
+def kinds(sample):
+    """One page of each kind. Board 2 is the sandboxed one, and bot 1 has the hostile name."""
+    played = (sample.swiss, sample.knockout, sample.round_robin, sample.running)
+    paths = ["index", "leaderboards/2", "bots/2-1", "bots/2-5", "pairings/2-1-4", "rules/battle", "docs/sdk"]
+    paths += [f"tournaments/{tournament.id}" for tournament in (*played, sample.practice)]
+    return {path: (sample.site / f"{path}.html").as_uri() for path in paths}
+
+
+@pytest.fixture(params=["from disk", "under a sub-path"])
+def top(request, sample):
+    if request.param == "from disk":
+        yield sample.site.as_uri()
+        return
+    handler = partial(SimpleHTTPRequestHandler, directory=sample.home.folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield f"http://127.0.0.1:{server.server_port}/site"
+        server.shutdown()
+
+
+def names(page):
+    return page.locator("#ranking tbody tr:visible th a").all_text_contents()
+
+
+def test_every_kind_of_link_can_be_followed(page, top, sample):
+    def follow(selector, heading):
+        page.locator(selector).first.click()
+        page.wait_for_load_state()
+        assert heading in page.locator("h1").text_content()
+        assert page.url.startswith(top)
+
+    page.goto(f"{top}/index.html")
+    follow("a.button:text-is('Leaderboard')", "Battle Dice")
+    follow(".tabs a:not([aria-current])", "Battle Dice")
+    assert page.locator(".notice").is_visible()
+    follow(".tabs a:not([aria-current])", "Battle Dice")
+    follow(".heat td a", f"{sample.hostile} vs Zoë")
+    follow(".games a", sample.hostile)
+    follow("a[href*='pairings/']", f"{sample.hostile} vs Zoë")
+    follow(".duel a:text-is('Zoë')", "Zoë")
+    follow("#opponents td a", " vs ")
+    follow(".eyebrow a", "Battle Dice")
+    follow(f"a:has-text('Tournament {sample.knockout.id}')", f"Tournament {sample.knockout.id}")
+    follow(".match .num a", " vs ")
+    page.go_back()
+    follow(".facts a", "Battle Dice")
+    assert page.locator(".prose img").first.evaluate("image => image.naturalWidth") > 0
+    follow(".prose a[href*='sdk.html']", "SDK")
+    follow("header a:text-is('Write a bot')", "")
+    assert "/docs/" in page.url
+    follow(".brand", "Luck")
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(375, "dark"), (1440, "light")])
+def test_pages_fit_and_axe_finds_nothing_serious(new_page, axe, kinds, width, scheme):
+    page = new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+    for path, url in kinds.items():
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        # axe cannot judge the contrast of text over a gradient, so it is shown the plain colour beneath.
+        page.add_style_tag(content="* { background-image: none !important }")
+        assert axe(page) == [], path
+
+
+def test_a_hostile_name_stays_text(page, sample, kinds):
+    for path, url in kinds.items():
+        if not path.startswith(("rules", "docs")) and path != f"tournaments/{sample.practice.id}":
+            page.goto(url)
+            assert sample.hostile in page.locator("body").text_content(), path
+            assert page.locator("[onerror], img[src=x]").count() == 0, path
+    page.goto(kinds["bots/2-1"])
+    assert page.title().startswith(sample.hostile)
+    page.goto(kinds["leaderboards/2"])
+    assert page.locator(".heat td[title]").first.get_attribute("title").startswith(sample.hostile)
+
+
+def test_sorting_and_search_by_keyboard(page, sample, kinds):
+    page.goto(kinds["leaderboards/2"])
+    ranked = names(page)
+    assert ranked == [sample.hostile, "Zoë", "flaky", "W" * 64, "ada", "newcomer"]
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")  # skips the menu
+    page.keyboard.press("Tab")
+    page.keyboard.type("ZOE")
+    assert names(page) == ["Zoë"] and page.get_by_role("status").text_content() == "1 of 6 match."
+    page.get_by_role("searchbox").clear()
+
+    def sort_by(column):
+        page.get_by_role("button", name=column).press("Enter")
+        return names(page)
+
+    assert sort_by("Bot")[1:] == ["ada", "flaky", "newcomer", "W" * 64, "Zoë"]
+    assert sort_by("Forfeits")[0] == "flaky"
+    assert sort_by("Rating") == ranked
+    assert sort_by("Rating") == [*reversed(ranked[:-1]), "newcomer"]
+    assert page.locator("[aria-sort=ascending]").text_content() == "Rating"
+
+
+def test_intervals_are_drawn_where_they_lie(page, kinds):
+    page.goto(kinds["leaderboards/2"])
+    ticks = [(float(t.text_content()), t.bounding_box()) for t in page.locator(".axis text").all()]
+    (low, left), (high, right) = (
+        (value, box["x"] + box["width"] / 2) for value, box in (ticks[0], ticks[-1])
+    )
+    bars = page.locator("#ranking .range").all()
+    assert len(bars) == 5
+    for bar in bars:
+        ends = bar.locator("line:not(.tick)").evaluate(
+            "line => [line.x1, line.x2].map(x => x.baseVal.value + line.parentNode.getBoundingClientRect().x)"
+        )
+        drawn = [low + (high - low) * (x - left) / (right - left) for x in ends]
+        assert drawn == pytest.approx(
+            list(map(float, bar.get_attribute("aria-label").split()[2::2])), abs=0.1
+        )
+
+
+def test_pages_are_whole_without_javascript(new_page, kinds):
+    page = new_page(java_script_enabled=False)
+    page.goto(kinds["leaderboards/2"])
+    assert len(names(page)) == 6 and page.locator(".range").first.is_visible()
+    assert page.locator("input:visible, button").count() == 0  # no control that would do nothing
+    page.goto(kinds["bots/2-1"])
+    assert page.locator(".chart circle:visible").count() == 3
+
+
+def test_a_large_fields_heat_map_is_a_picture(page, tmp_path):
+    home = Home(tmp_path)
+    generator = Generator(home, options={"hq": 1}, quick=True)
+    entered = [generator.bot("champion"), *(generator.bot(f"bot {n}", crashes=1) for n in range(14))]
+    generator.tournament(entered, format="gauntlet", games=2)
+    publish(home)
+    home.close()
+    page.goto((home.site / "leaderboards/1.html").as_uri())
+    size, won, lost, unplayed = page.locator(".maps img").evaluate("""image => {
+        const canvas = new OffscreenCanvas(15, 15).getContext("2d");
+        canvas.drawImage(image, 0, 0);
+        const pixel = (x, y) => [...canvas.getImageData(x, y, 1, 1).data];
+        return [image.naturalWidth, pixel(14, 0), pixel(0, 14), pixel(13, 14)];
+    }""")
+    assert size == 15 and won[1] > won[0] and lost[0] > lost[1] and unplayed[3] == 0
