@@ -20,6 +20,7 @@ COMMANDS = {
         "match": ("match", "Play unrated games between two bots."),
         "compare": ("compare", "Play until it is clear which of two bots is stronger."),
         "submit": ("submit", "Check a bot and store it as a new version."),
+        "submissions": ("remote", "List what you have submitted to a contest."),
         "history": ("history", "List a bot's games, losses or forfeits."),
         "replay": ("replay", "Show a game, or debug a bot on it."),
     },
@@ -35,6 +36,13 @@ COMMANDS = {
         "verify": ("verify", "Check games and ratings against the rules and the dice."),
         "export": ("export", "Write standings, games or a verifiable archive."),
         "doctor": ("doctor", "Try the sandbox and the languages on this machine."),
+    },
+    "Host a contest": {
+        "serve": ("serve", "Host a contest: take submissions, keep a ladder, serve the site."),
+        "token": ("contest", "Print a new token for a competitor, or revoke theirs."),
+        "roster": ("contest", "List the competitors, or add them from a CSV file."),
+        "final": ("contest", "Play the final, with each competitor's last good version."),
+        "marks": ("contest", "Export each competitor's source and scores, for marking."),
     },
 }
 _REMEDIES = {

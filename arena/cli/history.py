@@ -1,12 +1,16 @@
 """`arena history`."""
 
+import os
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import click
 
 from arena import roster
-from arena.cli import options, output
+from arena.bundle import read_bot
+from arena.cli import options, output, remote
+from arena.client import Server
 from arena.history import games_of
 from arena.home import Home
 from arena.store import bots
@@ -15,40 +19,56 @@ from arena.text import excerpt
 
 
 @click.command()
-@click.argument("wanted", metavar="BOT")
+@click.argument("wanted", metavar="BOT", required=False)
 @options.game()
 @click.option("--losses", is_flag=True, help="Only the games that it lost.")
 @click.option("--forfeits", is_flag=True, help="Only the games that it lost by a fault.")
 @click.option("--against", metavar="BOT", help="Only its games with this bot.")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
+@remote.option
 @options.home()
 @options.as_json
 def history(
-    wanted: str,
+    wanted: str | None,
     game: str,
     losses: bool,
     forfeits: bool,
     against: str | None,
     limit: int,
+    server: Server | None,
     home: Home,
     as_json: bool,
 ) -> None:
-    """Newest first. BOT is a stored bot's name, or NAME@N for one version."""
-    own, rivals = _versions(home, game, wanted), _versions(home, game, against) if against else None
-    with home.db.reading() as sql:
-        found = games_of(sql, own, rivals)
-        found = (row for row in found if row["result"] == "loss" or not (losses or forfeits))
-        rows = list(islice((row for row in found if row["reason"] != "rules" or not forfeits), limit))
+    """Newest first. BOT is a stored bot's name, or NAME@N for one version.
+
+    With --server, the games are your own, and BOT may be left out.
+    """
+    only = "forfeits" if forfeits else "losses" if losses else None
+    if server:
+        bot = read_bot(Path(wanted)).name if wanted and os.path.exists(wanted) else wanted
+        name, rows = bot, server.games(limit, game=game, bot=bot, against=against, only=only)
+    elif wanted is None:
+        raise click.UsageError("Name a BOT, or a contest with --server URL.")
+    else:
+        own, rivals = _versions(home, game, wanted), _versions(home, game, against) if against else None
+        with home.db.reading() as sql:
+            found = (row for row in games_of(sql, own, rivals) if row["result"] == "loss" or not only)
+            found = (row for row in found if row["reason"] != "rules" or not forfeits)
+            name, rows = own[0].name, list(islice(found, limit))
     if as_json:
-        output.say_json({"name": own[0].name, "games": rows})
+        output.say_json({"name": name, "games": rows})
     elif not rows:
-        output.say(f"{own[0].name} has no such games stored.")
+        output.say(f"{name or 'Your bot'} has no such games stored.")
     else:
         keys = ["id", "version", "seat", "opponent", "result", "decisions"]
         table = ([*(row[key] for key in keys), _forfeit(row["reason"], row["detail"])] for row in rows)
         headers = ["Game", "Version", "Seat", "Opponent", "Result", "Turns", "Forfeit"]
         output.say_table(headers, table, left=["Opponent", "Result", "Forfeit"])
-        output.say(f"To see one: {output.command_line('replay', str(rows[0]['id']))}")
+        if ended := [str(row["id"]) for row in rows if not row.get("live")]:
+            suggest = partial(remote.command_line, server) if server else output.command_line
+            output.say(f"To see one: {suggest('replay', ended[0])}")
+        if len(ended) < len(rows):
+            output.say(f"{len(rows) - len(ended)} of these can be replayed only once their tournament ends.")
 
 
 def _versions(home: Home, game: str, wanted: str) -> list[Version]:

@@ -4,16 +4,20 @@ import sys
 import textwrap
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
 from arena import debug as debugging
 from arena import protocol
-from arena.cli import options, output
+from arena.cli import options, output, remote
 from arena.errors import ArenaError
 from arena.home import Home
 from arena.replay import SavedGame, moments, read_game
+
+if TYPE_CHECKING:
+    from arena.client import Server
 
 
 @click.command()
@@ -28,6 +32,7 @@ from arena.replay import SavedGame, moments, read_game
 )
 @click.option("--html", type=options.FILE, help="Write the game as one self-contained page.")
 @click.option("--save", type=options.FILE, help="Write the game as a file.")
+@remote.option
 @options.home()
 @options.open_page
 def replay(
@@ -38,11 +43,12 @@ def replay(
     debug: str | None,
     html: Path | None,
     save: Path | None,
+    server: "Server | None",
     home: Home,
     open_page: bool,
 ) -> None:
     """ID is a stored game's number, from `arena history`; FILE is from `arena match --save`."""
-    saved = _load(home, wanted)
+    saved = _load(home, server, wanted)
     if not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
     elif debug:
@@ -65,9 +71,11 @@ def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
         output.show_page(path)
 
 
-def _load(home: Home, wanted: str) -> SavedGame:
+def _load(home: Home, server: "Server | None", wanted: str) -> SavedGame:
     if not (wanted.isascii() and wanted.isdigit()):
         return read_game(Path(wanted))
+    if server:
+        return server.game(int(wanted[:30]))
     from arena.store import games
 
     with home.db.reading() as sql:

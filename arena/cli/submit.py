@@ -1,51 +1,85 @@
 """`arena submit`."""
 
 import sys
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import click
 
 from arena import roster
-from arena.bundle import read_bot
+from arena.bundle import Submission, read_bot
 from arena.check import check
-from arena.cli import options, output
+from arena.cli import options, output, remote
 from arena.cli.options import Machines, Terms
+from arena.client import Server
 from arena.home import Home
 from arena.roster import Contender
-from arena.store import bots
+
+Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that passed
 
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--name", help="The bot's name.  [default: from bot.toml, or the file's or folder's]")
+@remote.option
 @options.terms
 @options.machines
 @options.home(create=True)
 @options.as_json
-def submit(path: Path, name: str | None, terms: Terms, machines: Machines, home: Home, as_json: bool) -> None:
+def submit(
+    path: Path,
+    name: str | None,
+    server: Server | None,
+    terms: Terms,
+    machines: Machines,
+    home: Home,
+    as_json: bool,
+) -> None:
     """PATH is a source file, an executable, a folder or a .zip. A bot that fails the check is not stored."""
-    conditions = terms.conditions(machines.sandbox)
     with roster.about(str(path)):
-        submission = read_bot(path, name)
-    roster.check_name_is_free(conditions.game, submission.name)
-    contender = Contender(submission.name, submission)
-    with machines.pool(home) as pool:
-        report = check(pool, conditions, contender, terms.seed or 0, terms.fresh)
-    result: dict[str, object] = {"ok": report.ok, "name": submission.name, "report": report.text}
-    verdict = "It was not stored."
-    if report.ok:
-        with home.db.reading() as sql:
-            known = {version.id for version in bots.every_version(sql, conditions.game)}
-        version = roster.store(home, conditions.game, contender)
-        result |= {"name": version.name, "version": version.number, "new": version.id not in known}
-        verdict = (
-            f"Stored as {version.label}."
-            if result["new"]
-            else f"The same as {version.label}, which is now current."
-        )
-        verdict += " It is retired: `arena restore` brings it back." if version.retired else ""
+        bot = read_bot(path, name)
+    result, remark = _to_contest(server, terms.game, bot) if server else _here(home, machines, terms, bot)
     if as_json:
         output.say_json(result)
+    elif result["ok"]:
+        label = f"{result['name']}@{result['version']}"
+        verdict = f"Stored as {label}." if result["new"] else f"The same as {label}, which is now current."
+        output.say(f"{result['report']}\n\n{verdict} {remark}".rstrip())
     else:
-        output.say(f"{report.text}\n\n{verdict}")
-    sys.exit(0 if report.ok else 1)
+        output.say(f"{result['report']}\n\nIt was not stored.")
+    sys.exit(0 if result["ok"] else 1)
+
+
+def _here(home: Home, machines: Machines, terms: Terms, bot: Submission) -> Outcome:
+    from arena.store import bots
+
+    conditions = terms.conditions(machines.sandbox)
+    roster.check_name_is_free(conditions.game, bot.name)
+    contender = Contender(bot.name, bot)
+    with machines.pool(home) as pool:
+        report = check(pool, conditions, contender, terms.seed or 0, terms.fresh)
+    result: dict[str, Any] = {"ok": report.ok, "name": bot.name, "report": report.text}
+    if not report.ok:
+        return result, ""
+    with home.db.reading() as sql:
+        known = {version.id for version in bots.every_version(sql, conditions.game)}
+    version = roster.store(home, conditions.game, contender)
+    result |= {"name": version.name, "version": version.number, "new": version.id not in known}
+    return result, "It is retired: `arena restore` brings it back." if version.retired else ""
+
+
+def _to_contest(server: Server, game: str, bot: Submission) -> Outcome:
+    context = click.get_current_context()
+    for name in (field.name for field in fields(Terms) if field.name != "game"):
+        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"The contest sets its own terms. Leave out --{name.replace('_', '-')}.")
+    number = server.submit(game, bot)["id"]
+    later = remote.command_line(server, "submissions", str(number))
+    context.meta["after_interrupt"] = f"The server has the bot, and will check it. For the report: {later}"
+    output.note(f"Received as submission {number}. Waiting for the check.")
+    checked = server.verdict(number)
+    result = {"ok": checked["state"] == "passed", "name": bot.name, "report": checked["report"]}
+    result |= {"version": checked["version"], "new": checked["new"]} if result["ok"] else {}
+    remark = f"Its rating will appear at {server.url}/"
+    return result | {"submission": number}, remark if checked["playing"] else "It is not on the ladder."

@@ -151,3 +151,35 @@ forfeits = Table(
     required("reason", Text),
     Index(None, "version_id"),
 )
+
+competitors = Table(
+    "competitors",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("name", Text),
+    required("name_key", Text),
+    Column("token_hash", Text),  # none once it is revoked
+    UniqueConstraint("name_key"),
+    UniqueConstraint("token_hash"),
+)
+
+# A contest's queue, and its record of who owns which bot.
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("competitor_id", ForeignKey("competitors.id")),
+    required("game", Text),
+    required("name", Text),  # the bot's
+    required("name_key", Text),
+    required("language", Text),
+    required("digest", Text),
+    required("received_at", DateTime),
+    required("state", Text),  # queued, passed or failed
+    required("report", Text),
+    Column("version_id", ForeignKey("versions.id")),  # once it has passed
+    required("new_version", Boolean),
+    Column("archive", LargeBinary),  # only while it is queued
+    Index(None, "competitor_id"),
+    Index(None, "state"),
+)

@@ -1,0 +1,128 @@
+"""The organiser's `arena token`, `arena roster`, `arena final` and `arena marks`."""
+
+from pathlib import Path
+
+import click
+
+from arena.cli import options, output
+from arena.cli.options import Machines
+from arena.contest import settings, tokens
+from arena.contest.settings import Contest
+from arena.contest.spreadsheet import read_roster
+from arena.errors import ArenaError
+from arena.export import csv_text, write_rows
+from arena.home import Home
+from arena.record import Conditions
+from arena.store import contest as stored
+from arena.text import counted
+from arena.tournament import DEFAULT_GAMES, Settings, begin
+
+
+@click.command()
+@click.argument("name")
+@click.option("--revoke", is_flag=True, help="Give no new token. Their bot plays on, until `arena retire`.")
+@options.home(create=True)
+def token(name: str, revoke: bool, home: Home) -> None:
+    """A new NAME is added as a competitor. The token that they had stops working."""
+    with home.db.writing() as sql:
+        said = (
+            f"The token of {tokens.revoke(sql, name).name} is revoked." if revoke else tokens.issue(sql, name)
+        )
+    output.say(said)
+
+
+@click.command()
+@click.argument("file", type=options.FILE, required=False, metavar="[FILE]")
+@click.option("--column", metavar="HEADING", help="The column of names.  [default: found by its heading]")
+@click.option("--tokens", "tokens_file", type=options.FILE, help="Write the tokens to this new .csv file.")
+@options.home(create=True)
+def roster(file: Path | None, column: str | None, tokens_file: Path | None, home: Home) -> None:
+    """Each new competitor's token is printed, as CSV, this once. Those already there keep theirs."""
+    if file is None:
+        if column or tokens_file:
+            raise click.UsageError("Name the roster's FILE.")
+        return _list_competitors(home)
+    people = read_roster(file, column)
+    if tokens_file and tokens_file.exists():
+        raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
+    with home.db.writing() as sql:  # so that nobody is added if the tokens cannot be handed over
+        new = [person for person in people if not stored.find_competitor(sql, person.name)]
+        rows = [person._asdict() | {"token": tokens.issue(sql, person.name)} for person in new]
+        if rows and tokens_file:
+            write_rows(rows, tokens_file)
+            tokens_file.chmod(0o600)
+        elif rows:
+            output.say(csv_text(rows).rstrip())
+    return output.note(f"Added {counted(len(new), 'competitor')}; {len(people) - len(new)} already there.")
+
+
+@click.command()
+@options.game(required=False)
+@click.option(
+    "--games",
+    type=click.IntRange(1, 10**9),
+    default=DEFAULT_GAMES,
+    show_default=True,
+    metavar="N",
+    help="Games for each pairing, half in each seat.",
+)
+@options.machines
+@options.home()
+@options.as_json
+def final(game: str | None, games: int, machines: Machines, home: Home, as_json: bool) -> None:
+    """A round robin that includes the house bots, under the settings that were last served."""
+    from arena.cli.tournament import play_out, report
+    from arena.contest.final import check_over, finalists
+
+    if machines.sandbox == "none":
+        raise ArenaError("A final runs other people's code, so it needs a sandbox. Leave out --sandbox none.")
+    contest, conditions = _served(home, game)
+    check_over(home, contest)
+    with machines.pool(home) as pool:
+        entered = finalists(home, pool, conditions.game, output.note)
+        ended = play_out(home, pool, begin(home, pool, Settings(conditions, games=games), entered))
+    report(home, ended, as_json, open_page=False)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
+@options.game(required=False)
+@options.home()
+def marks(folder: Path, game: str | None, home: Home) -> None:
+    """FOLDER must be new or empty. It gets marks.csv, and the source of each last good version."""
+    from arena.contest.final import write_marks
+
+    _, conditions = _served(home, game)
+    with home.db.reading() as sql:
+        rows = write_marks(sql, conditions, folder)
+    entered = [row for row in rows if row["source"]]
+    output.say(
+        f"Wrote {folder / 'marks.csv'}: {counted(len(rows), 'competitor')}, {len(entered)} with a bot."
+    )
+    if any(value is None for row in entered for key, value in row.items() if key.startswith("score_vs_")):
+        output.note("Some bots have not met every house bot. `arena final` plays those games.")
+
+
+def _served(home: Home, game: str | None) -> tuple[Contest, Conditions]:
+    if (contest := settings.kept(home)) is None:
+        raise ArenaError(f"No contest has been served from {home.folder}. Check --results.")
+    if game is None and len(contest.games) > 1:
+        raise click.UsageError(f"Choose with --game from: {', '.join(contest.games)}.")
+    return contest, contest.conditions(game or next(iter(contest.games)))
+
+
+def _list_competitors(home: Home) -> None:
+    table = []
+    with home.db.reading() as sql:
+        for one in stored.every_competitor(sql):
+            own = stored.receipts_of(sql, one.id)
+            latest = {r.game: f"{r.name} ({r.game})" for r in own if r.state == "passed"}
+            table.append(
+                [one.name, "valid" if one.has_token else "revoked", len(own), ", ".join(latest.values())]
+            )
+    if table:
+        output.say_table(
+            ["Competitor", "Token", "Submissions", "Bots"], table, ["Competitor", "Token", "Bots"]
+        )
+    else:
+        output.say("There are no competitors yet. Add them with `arena token NAME` or `arena roster FILE`.")

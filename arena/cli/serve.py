@@ -1,0 +1,68 @@
+"""`arena serve`."""
+
+import logging
+import os
+import signal
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from arena.cli import options, output
+from arena.cli.options import Machines
+from arena.contest import host as hosting
+from arena.contest import settings
+from arena.errors import ArenaError
+from arena.home import Home
+
+
+@click.command()
+@click.option("--config", type=options.FILE, help="A TOML file with the games, rules, limits and deadline.")
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="0 for any."
+)
+@options.machines
+@options.home(create=True)
+def serve(config: Path | None, host: str, port: int, machines: Machines, home: Home) -> None:
+    """With no --config, an open-ended one for every game. `arena token NAME` lets a competitor in."""
+    if machines.sandbox == "none":
+        raise ArenaError(
+            "A contest runs other people's code, so it needs a sandbox. Leave out --sandbox none."
+        )
+    try:
+        from arena.server import app
+    except ModuleNotFoundError as error:
+        raise ArenaError(f"{error.name} is missing. Install Dice Arena with its `server` extra.") from None
+    contest = settings.read_contest(config)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%F %T")
+    logging.getLogger("arena.contest").setLevel(logging.INFO)
+    # The tracker frees the workers' semaphores after `_stop`, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+
+    with hosting.sole_host(home), app.listen(host, port) as listener:
+        machines.pool(home).close()  # with no sandbox or no cluster, fail now
+        if config is None and (before := settings.kept(home)) and before != contest:
+            output.note("This folder was last served with other settings. Did you mean to give --config?")
+        settings.keep(home, contest)
+        one_worker = machines if machines.cluster else replace(machines, workers=1)
+        chores = hosting.chores(home, contest, partial(machines.pool, home), partial(one_worker.pool, home))
+        application = app.application(home, contest, chores)
+        signal.signal(signal.SIGINT, lambda *_: _stop(130))
+        signal.signal(signal.SIGTERM, lambda *_: _stop(0))
+        for chore in chores:
+            chore.start()
+        address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        output.say(f"Serving {contest.title} at http://{address}")
+        output.say(f"Games: {', '.join(contest.games)}. Deadline: {contest.deadline_text}. Ctrl-C stops.")
+        app.run(application, listener)
+
+
+def _stop(status: int) -> NoReturn:
+    """There is nothing to save, and the workers and bots end with this process: a kill is as safe."""
+    output.note("Stopped. The queue and the ladder go on when `arena serve` starts again.")
+    sys.stdout.flush()
+    os._exit(status)

@@ -1,0 +1,96 @@
+"""The end of a contest: who plays the final, and the export for marking."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+from arena import entries, leaderboard
+from arena.bundle.content import write_files
+from arena.contest import submissions
+from arena.contest.settings import Contest
+from arena.errors import ArenaError
+from arena.export import Row, write_rows
+from arena.games import find_game
+from arena.home import Home
+from arena.leaderboard import Leaderboard
+from arena.pools import Pool
+from arena.record import Conditions
+from arena.resources import house_bots
+from arena.schedule.format import game_points, sides
+from arena.store import Connection, boards, bots
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.contest import Competitor
+from arena.text import counted
+
+
+def check_over(home: Home, contest: Contest) -> None:
+    if contest.deadline and contest.is_open():
+        raise ArenaError(
+            f"The contest is open until {contest.deadline_text}. Wait, or restart `arena serve` with an "
+            "earlier deadline. `arena tournament` plays at any time."
+        )
+    with home.db.reading() as sql:
+        if waiting := len(stored.queue(sql)):
+            raise ArenaError(
+                f"The queue still has {counted(waiting, 'submission')}. Let `arena serve` finish checking."
+            )
+
+
+def finalists(home: Home, pool: Pool, game: str, notify: Callable[[str], None]) -> list[Version]:
+    """Each competitor's last good version, unless it is retired, and the house bots."""
+    everyone = entries.everyone(home, pool, game, notify)
+    with home.db.reading() as sql:
+        entered = [submissions.entry(sql, competitor.id, game) for competitor in stored.every_competitor(sql)]
+    return [version for version in everyone if version.house or version in entered]
+
+
+def write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[Row]:
+    """`marks.csv`, and a folder of source for each competitor who has a good version."""
+    if not (competitors := stored.every_competitor(sql)):
+        raise ArenaError("There are no competitors to mark. Check --results.")
+    if folder.exists() and any(folder.iterdir()):
+        raise ArenaError(f"{folder} is not empty. Name a new folder.")
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    known = boards.every_board(sql, conditions.game)
+    board_id = next((board.id for board in known if board.conditions == conditions), None)
+    board = leaderboard.load(sql, conditions.game, board_id) if board_id else None
+    house = {name: bots.find(sql, conditions.game, name) for name in house_bots(find_game(conditions.game))}
+    rows = []
+    for competitor in competitors:
+        row: Row = {"competitor": competitor.name}
+        row |= dict.fromkeys(("bot", "version", "language", "submitted_utc", "retired", "source", "rating"))
+        if version := submissions.entry(sql, competitor.id, conditions.game):
+            row |= _describe(sql, competitor, version, board)
+            write_files(bots.bundle(sql, version.digest).files(), folder / row["source"])
+        for name, rival in house.items():
+            row[f"score_vs_{name}"], row[f"games_vs_{name}"] = _score(board, version, rival)
+        rows.append(row)
+    write_rows(rows, folder / "marks.csv")
+    return rows
+
+
+def _describe(sql: Connection, competitor: Competitor, version: Version, board: Leaderboard | None) -> Row:
+    own = stored.receipts_of(sql, competitor.id)
+    times = [r.received_at for r in own if (r.bot_id, r.version) == (version.bot_id, version.number)]
+    placings = [row.placing for row in board.rows if row.version.id == version.id] if board else []
+    letters = unicodedata.normalize("NFKD", competitor.name).encode("ascii", "ignore").decode().lower()
+    return {
+        "bot": version.name,
+        "version": version.number,
+        "language": version.language,
+        "submitted_utc": f"{max(times, default=version.submitted_at):%F %T}",
+        "retired": "yes" if version.retired else "no",
+        "source": "-".join(["source", f"{competitor.id:03}", *re.findall("[a-z0-9]+", letters[:64])]),
+        "rating": next((round(placing.mu, 2) for placing in placings if placing.rank), None),
+    }
+
+
+def _score(board: Leaderboard | None, own: Version | None, rival: Version | None) -> tuple[float | None, int]:
+    """Its share of the points, and of how many games."""
+    if not (board and own and rival):
+        return None, 0
+    met = [side for side in sides([board.tallies]) if side[:2] == (own.id, rival.id)]
+    games = sum(side.games for side in met)
+    return round(sum(map(game_points, met)) / games, 4) if games else None, games

@@ -1,0 +1,176 @@
+"""The contest's ladder: a run of short tournaments for each game, and a debut for each new version.
+
+The two are played side by side, so that a newcomer never waits for a long tournament to end.
+"""
+
+import logging
+import time
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from arena import entries, roster
+from arena import tournament as running
+from arena.contest.chore import PoolChore, complain
+from arena.contest.settings import Contest
+from arena.games import find_game
+from arena.home import Home
+from arena.pools import Pool
+from arena.record import Conditions
+from arena.resources import house_bots
+from arena.schedule.ladder import LEAST_GAMES
+from arena.store import boards, bots, tournaments
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.tournaments import Tournament
+
+log = logging.getLogger(__name__)
+TURN_SECONDS = 10  # after which a tournament makes way for another, when it next stores a series
+SET_ASIDE_SECONDS = 60  # after a failure
+MOST_TOURNAMENTS = 100  # for one field: results that go in a circle may never settle
+
+
+class _MakeWay(Exception):
+    pass
+
+
+class Lane(PoolChore):
+    """Begins one kind of tournament, and plays those that are unfinished in turns."""
+
+    series_games: int  # also tells this lane's tournaments from all others, after a restart
+
+    def __init__(self, name: str, home: Home, contest: Contest, new_pool: Callable[[], Pool]) -> None:
+        super().__init__(name, new_pool)
+        self.home, self._contest = home, contest
+        self._idle_at: object = None
+        self._last_turn: dict[str, float] = {}
+        self._set_aside: dict[str, float] = {}  # until when
+
+    @abstractmethod
+    def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+        """The entrants of each tournament that should begin now."""
+
+    @abstractmethod
+    def party(self, tournament: Tournament) -> str:
+        """Whose turn it uses up."""
+
+    def settings(self, conditions: Conditions) -> running.Settings:
+        return running.Settings(conditions, "ladder", LEAST_GAMES, series_games=self.series_games)
+
+    def step(self) -> bool:
+        self._set_aside = {key: until for key, until in self._set_aside.items() if until > time.monotonic()}
+        with self.home.db.reading() as sql:
+            state = stored.pulse(sql), set(self._set_aside)
+        if state == self._idle_at:
+            return False
+        if not (agenda := self._agenda()):
+            self._idle_at = state[0], set(self._set_aside)
+            return False
+        self._play(min(agenda, key=lambda one: self._last_turn.get(self.party(one), 0)))
+        return True
+
+    def experience(self, conditions: Conditions) -> tuple[list[Version], Counter[int]]:
+        """The active versions, and how many tournaments each has finished under these conditions."""
+        with self.home.db.reading() as sql:
+            active = bots.active(sql, conditions.game)
+            for board in boards.every_board(sql, conditions.game):
+                if board.conditions == conditions:
+                    return active, stored.tournaments_finished(sql, board.id, [v.id for v in active])
+        return active, Counter()
+
+    def is_stuck(self, tournament: Tournament) -> bool:
+        return f"Tournament {tournament.id}" in self._set_aside
+
+    def _agenda(self) -> list[Tournament]:
+        with self.home.db.reading() as sql:
+            unfinished = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=False)]
+        own = [one for one in unfinished if self._owns(one)]
+        for game, conditions in self._contest.games.items():
+            if (subject := f"{self.name} for {game}") not in self._set_aside:
+                with self._guarded(subject):
+                    of_game = [one for one in own if one.plan.conditions == conditions]
+                    for field in self.fields(conditions, of_game):
+                        own.append(running.begin(self.home, self.pool, self.settings(conditions), field))
+        return [one for one in own if not self.is_stuck(one)]
+
+    def _owns(self, tournament: Tournament) -> bool:
+        plan = tournament.plan
+        shape = plan.format, plan.games, plan.series_games, plan.conditions.sandboxed
+        return shape == ("ladder", LEAST_GAMES, self.series_games, True)
+
+    def _play(self, chosen: Tournament) -> None:
+        turn_ends = time.monotonic() + TURN_SECONDS
+
+        def make_way(_: int) -> None:
+            nonlocal turn_ends
+            if time.monotonic() > turn_ends:
+                if any(one.id != chosen.id for one in self._agenda()):
+                    raise _MakeWay
+                turn_ends = time.monotonic() + TURN_SECONDS
+
+        self._last_turn[self.party(chosen)] = time.monotonic()
+        with self._guarded(f"Tournament {chosen.id}"), suppress(_MakeWay):
+            running.play(self.home, self.pool, chosen, make_way)
+
+    @contextmanager
+    def _guarded(self, subject: str) -> Iterator[None]:
+        """One game's trouble must not stop the others."""
+        try:
+            yield
+        except Exception as error:
+            complain(subject, error)
+            self._set_aside[subject] = time.monotonic() + SET_ASIDE_SECONDS
+
+
+class Debuts(Lane):
+    """A new version's first games, against one house bot."""
+
+    series_games = 5  # so that even a slow bot soon has a result
+
+    def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+        game = conditions.game
+        active, finished = self.experience(conditions)
+        begun = {version_id for one in unfinished for version_id in one.version_ids}
+        yardstick = "greedy" if "greedy" in house_bots(find_game(game)) else "random"
+        for version in active:
+            if not (version.house or finished[version.id] or version.id in begun):
+                yield [version, roster.store(self.home, game, roster.find(self.home, game, yardstick))]
+
+    def party(self, tournament: Tournament) -> str:
+        return str(tournament.id)
+
+
+class Ladder(Lane):
+    """For each game, one tournament after another until the ranking is settled."""
+
+    series_games = LEAST_GAMES // 2
+
+    def __init__(self, name: str, home: Home, contest: Contest, new_pool: Callable[[], Pool]) -> None:
+        super().__init__(name, home, contest, new_pool)
+        self._settled_at: dict[str, object] = {}
+
+    def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+        game = conditions.game
+        state = _, finished = self.experience(conditions)
+        if state == self._settled_at.get(game) or not all(map(self.is_stuck, unfinished)):
+            return
+        everyone = entries.everyone(self.home, self.pool, game, log.warning)
+        field = [version for version in everyone if version.house or finished[version.id]]
+        if any(set(stuck.version_ids) == {version.id for version in field} for stuck in unfinished):
+            return  # a second tournament would only fail in the same way
+        if self._in_doubt(conditions, field) and min(finished[v.id] for v in field) < MOST_TOURNAMENTS:
+            yield field
+        else:
+            self._settled_at[game] = state
+            log.info("The %s ladder is at rest.", game)
+
+    def party(self, tournament: Tournament) -> str:
+        return tournament.plan.conditions.game
+
+    def _in_doubt(self, conditions: Conditions, field: list[Version]) -> bool:
+        if len(field) < 2:
+            return False
+        with self.home.db.reading() as sql:
+            plan, _ = running.draw_up(sql, self.settings(conditions), field)
+        return bool(plan.schedule().next_round([]))

@@ -1,0 +1,1 @@
+"""A contest over HTTP. This package needs the `server` extra."""

@@ -1,0 +1,149 @@
+"""The routes under /api/v1. They are public: see docs/contest.md."""
+
+from datetime import UTC
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+import msgspec
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from arena.contest import Cause, Refusal, records, tokens
+from arena.contest.settings import Contest
+from arena.games import find_game
+from arena.home import Home
+from arena.server import shapes
+from arena.server.uploads import Intake
+from arena.store import Connection, bots
+from arena.store import contest as stored
+from arena.store.contest import Competitor, Receipt
+
+STATUS: dict[Cause, tuple[int, str]] = {
+    "token": (401, "The token is missing, unknown or revoked."),
+    "closed": (403, "The deadline has passed."),
+    "not_found": (404, "There is no such thing, or it is not yours."),
+    "slow": (408, "The upload took too long."),
+    "name": (409, "The bot's name is not free."),
+    "live": (409, "The game's tournament has not ended."),
+    "size": (413, "The bot is too large."),
+    "bot": (422, "A parameter is wrong, or the upload is not a bot."),
+    "rate": (429, "You have submitted too often."),
+    "busy": (503, "The queue is full, or the server cannot store anything."),
+}
+_BEARER = HTTPBearer(auto_error=False, description="The token that the organiser gave you.")
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_NAME = Query(max_length=100, description="NAME or NAME@N.")
+
+
+def router(home: Home, contest: Contest) -> APIRouter:
+    api, intake = APIRouter(prefix="/api/v1"), Intake(home, contest)
+
+    def caller(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Competitor:
+        with home.db.reading() as sql:
+            return tokens.holder(sql, given.credentials if given else "")
+
+    game_name = Query(max_length=100, examples=list(contest.games))
+
+    @api.get("/contest")
+    def get_contest() -> shapes.ContestTerms:
+        """The games, rules, limits and deadline."""
+        return terms(contest)
+
+    @api.post(
+        "/submissions",
+        status_code=202,
+        responses=_refusals("closed", "not_found", "slow", "name", "size", "rate"),
+        openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+    )
+    async def submit(
+        request: Request,
+        competitor: Annotated[Competitor, Depends(caller)],
+        game: Annotated[str, game_name],
+        filename: Annotated[str, Query(max_length=255, examples=["mybot.py"])],
+        name: Annotated[str | None, Query(max_length=100, description="The bot's name.")] = None,
+    ) -> shapes.Submission:
+        """Queues the body, a source file or a zip, to be checked. It is stored before this answers."""
+        receipt = await intake.receive(request, competitor, contest.conditions(game).game, filename, name)
+        return _submission(receipt, playing=False)
+
+    @api.get("/submissions", responses=_refusals())
+    def list_submissions(competitor: Annotated[Competitor, Depends(caller)]) -> shapes.Submissions:
+        """All of yours."""
+        with home.db.reading() as sql:
+            own = _submissions(sql, stored.receipts_of(sql, competitor.id))
+        return shapes.Submissions(competitor=competitor.name, submissions=own[::-1])
+
+    @api.get("/submissions/{id}", responses=_refusals("not_found"))
+    def get_submission(
+        competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1, lt=2**31)]
+    ) -> shapes.Submission:
+        """One of yours. Ask again until it is no longer queued."""
+        with home.db.reading() as sql:
+            if found := _submissions(sql, stored.receipts_of(sql, competitor.id, id)):
+                return found[0]
+        raise Refusal("not_found", f"You have no submission {id}. `arena submissions` lists yours.")
+
+    @api.get("/games", responses=_refusals("not_found"))
+    def list_games(
+        competitor: Annotated[Competitor, Depends(caller)],
+        game: Annotated[str, game_name],
+        bot: Annotated[str | None, _NAME] = None,
+        against: Annotated[str | None, _NAME] = None,
+        only: Literal["losses", "forfeits"] | None = None,
+        before: Annotated[int | None, Query(description="Only games with a lower id.")] = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+    ) -> shapes.Games:
+        """The games that your bots played."""
+        with home.db.reading() as sql:
+            rows = records.own_games(sql, competitor, contest.conditions(game).game, bot, against)
+            rows = (row for row in rows if not only or row["result"] == "loss")
+            rows = (row for row in rows if only != "forfeits" or row["reason"] != "rules")
+            rows = (row for row in rows if before is None or row["id"] < before)
+            return shapes.Games(games=[shapes.Game(**row) for row in islice(rows, limit)])
+
+    @api.get("/games/{id}", responses=_refusals("not_found", "live"), response_model=dict[str, Any])
+    def get_game(
+        competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1)]
+    ) -> Response:
+        """One of your games, with your bot's log, as a file for `arena replay`."""
+        with home.db.reading() as sql:
+            saved = records.own_game(sql, competitor, id)
+        return Response(msgspec.json.encode(saved), media_type="application/json")
+
+    return api
+
+
+def terms(contest: Contest) -> shapes.ContestTerms:
+    return shapes.ContestTerms(
+        title=contest.title,
+        deadline=contest.deadline,
+        open=contest.is_open(),
+        games=[
+            shapes.GameTerms(
+                name=name,
+                title=find_game(name).title,
+                rules=conditions.options,
+                limits=msgspec.structs.asdict(conditions.limits),
+            )
+            for name, conditions in contest.games.items()
+        ],
+        upload_mb=contest.upload_mb,
+        submissions_per_hour=contest.submissions_per_hour,
+    )
+
+
+def _submissions(sql: Connection, receipts: list[Receipt]) -> list[shapes.Submission]:
+    games = {receipt.game for receipt in receipts if receipt.version}
+    playing = {(version.bot_id, version.number) for game in games for version in bots.active(sql, game)}
+    return [_submission(receipt, (receipt.bot_id, receipt.version) in playing) for receipt in receipts]
+
+
+def _submission(receipt: Receipt, playing: bool) -> shapes.Submission:
+    received = receipt.received_at.replace(tzinfo=UTC)
+    return shapes.Submission(**receipt._asdict(), received=received, new=receipt.new_version, playing=playing)
+
+
+def _refusals(*causes: Cause) -> dict[int | str, dict[str, Any]]:
+    everywhere: tuple[Cause, ...] = ("token", "bot", "busy")
+    listed = (STATUS[cause] for cause in (*everywhere, *causes))
+    return {status: {"model": shapes.Problem, "description": meaning} for status, meaning in listed}

@@ -1,0 +1,50 @@
+"""The published site, and the upload page that joins it."""
+
+import mimetypes
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import HTMLResponse
+
+from arena.contest.settings import Contest
+from arena.games import find_game
+from arena.home import Home
+from arena.resources import TEMPLATES
+from arena.server.api import terms
+from arena.site import manual, paths
+from arena.site.charts import Link
+from arena.site.render import environment
+from arena.store import boards
+
+_READ = ["GET", "HEAD"]
+
+
+def router(home: Home, contest: Contest) -> APIRouter:
+    pages = APIRouter(include_in_schema=False)
+    guides = {name: Link(doc.title, doc.path) for name, doc in manual.guides().items()}
+
+    @pages.api_route("/upload", methods=_READ)
+    def upload() -> HTMLResponse:
+        with home.db.reading() as sql:
+            newest = {board.conditions.game: board.id for board in reversed(boards.every_board(sql))}
+        played = [game for game in sorted(contest.games) if game in newest]
+        menu = [Link(find_game(game).title, paths.board(newest[game])) for game in played]
+        frame = {"contest": contest, "menu": menu, "guides": guides, "here": "upload", "root": ""}
+        return HTMLResponse(environment().get_template("upload.html").render(frame, terms=terms(contest)))
+
+    @pages.api_route("/upload.js", methods=_READ)
+    def script() -> Response:
+        return Response((TEMPLATES / "upload.js").read_bytes(), media_type="text/javascript")
+
+    @pages.api_route("/{path:path}", methods=_READ)
+    def published(path: str) -> Response:
+        file = home.site / (path or paths.INDEX)
+        try:
+            hidden = any(part.startswith(".") for part in path.split("/"))
+            if not hidden and file.resolve().is_relative_to(home.site.resolve()):
+                # Read in one go, as the whole site may be swapped at any moment.
+                return Response(file.read_bytes(), media_type=mimetypes.guess_type(file)[0] or "text/plain")
+        except (OSError, ValueError):
+            pass
+        raise HTTPException(404, "There is no such page. Old tournaments and replays make way for new ones.")
+
+    return pages
