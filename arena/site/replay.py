@@ -84,7 +84,7 @@ def replay_page(saved: SavedGame, root: str | None = None, back: tuple[str, str]
 
 def replay_assets() -> dict[str, str]:
     """The files that the site's replays share, by their paths from its top."""
-    files = {name: TEMPLATES / name for name in (*_STYLES, _VIEWER)}
+    files = {name: TEMPLATES / name for name in (*_STYLES, _VIEWER, "assets/icon.svg")}
     for name in game_names():
         with suppress(ArenaError):  # a plug-in that does not load has no replays
             for game in game_versions(name).values():

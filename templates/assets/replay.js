@@ -93,7 +93,7 @@ const Replay = (() => {
       document.querySelectorAll(".status").forEach((text, seat) => text.textContent = status(step, seat, rules));
       $("caption").textContent = step.says;
       $("caption").className = to === last ? "result" : items[to].className;
-      $("link").textContent = `Turn ${where[to].turn} of ${where[last].turn}`;
+      $("link").textContent = `Turn ${where[to].turn}`;
       $("link").href = address(to);
       $("scrub").value = to;
       $("scrub").setAttribute("aria-valuetext", `Step ${to} of ${last}, turn ${where[to].turn}`);

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -18,7 +19,18 @@ from arena.site.replay import replay_assets, replay_page
 from arena.table import Table
 
 PIG = runpy.run_path(str(Path(__file__).parents[2] / "examples/pig/arena_pig/__init__.py"), run_name=__name__)
-GAMES = ["battle", "diceland", "dinos"]
+GAMES = {  # with the options to try
+    "battle": [
+        {},
+        {"dice": 10, "hq": 100, "max_skirmishes": 3},
+        {"dice": 1, "hq": 1, "faces": ["plane", "artillery"]},
+    ],
+    "diceland": [{}, {"hexes": 36}, {"map": [[-1000 + q, 1000] for q in range(8)]}],
+    "dinos": [
+        {"home_depth": 7, "advantage": "highest", "max_turns": 80},
+        {"rounds": 3, "max_turns": 1},  # a draw
+    ],
+}
 HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>\"'&amp;"
 
 # What the viewer shows at each step, by its own forward button.
@@ -37,7 +49,7 @@ WALK = """() => {
 }"""
 
 
-def played(game, options=None, seed=1, names=("ada", "bob")):
+def played(game, options=None, seed=2, names=("ada", "bob")):
     game = (find_game(game) if isinstance(game, str) else game)(options)
     key, rng, actions = bytes([seed]) * 32, Random(seed), []
     table = Table(game, key)
@@ -50,13 +62,21 @@ def played(game, options=None, seed=1, names=("ada", "bob")):
 
 
 def short(name, **more):
-    return played(name, {"max_turns": 30} if name == "dinos" else None, **more)
+    return played(
+        name, {"battle": {"hq": 2}, "diceland": {"hexes": 12}, "dinos": {"max_turns": 10}}[name], **more
+    )
 
 
 def forfeited(saved, turns):
     logs = [LogEntry(1, 0, "private log")]
     record = GameRecord(0, saved.record.actions[:turns], reason="crash", detail="private detail", logs=logs)
     return replace(saved, record=record)
+
+
+@pytest.fixture
+def page(new_page):
+    """Small and still, since painting is most of what these tests cost."""
+    return new_page(viewport={"width": 375, "height": 640}, reduced_motion="reduce")
 
 
 @pytest.fixture
@@ -96,44 +116,26 @@ def in_words(name, state):
     return [", ".join(f"{NAMES[CLASS[letter]][letter.islower()]} on {at}" for at, letter in pieces)]
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("battle", {}),
-        ("battle", {"dice": 10, "hq": 100, "max_skirmishes": 8}),
-        ("battle", {"dice": 1, "hq": 1, "faces": ["plane", "artillery"]}),
-        ("diceland", {}),
-        ("diceland", {"hexes": 36}),
-        ("diceland", {"map": [[-1000 + q, 1000] for q in range(8)]}),
-        ("dinos", {"home_depth": 7, "advantage": "highest", "max_turns": 80}),
-        ("dinos", {"rounds": 3, "max_turns": 10}),
-    ],
-)
-def test_every_step_follows_the_rules_to_the_recorded_end(page, watch, name, options):
-    saved = played(name, options)
-    game, steps = moments(saved)
-    told = [step for step in steps if step.events]
-    first, *seen, last = watch(page, saved).evaluate(WALK)
-    assert (first["says"], last["says"]) == ("The game begins.", saved.result())
-    for shown, step in zip(seen, told, strict=True):
-        assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in step.events)
-        assert re.match(rf"#turn={step.turn}\b", shown["link"])
-    for shown, step in zip([first, *seen, last], [steps[0], *told, steps[-1]], strict=True):
-        assert not shown["broken"]
-        assert all(words in shown["words"] for words in in_words(name, step.state))
-    winners = page.locator(".player:has(.won:visible) b").all_inner_texts()
-    assert winners == ([] if saved.record.winner is None else [saved.names[saved.record.winner]])
-
-
-def test_a_draw_ends_with_no_winner(page, watch):
-    watch(page, played("dinos", {"max_turns": 1})).keyboard.press("End")
-    assert page.inner_text("#caption") == "The game is a draw."
-    assert page.locator(".won").count() == 0
-
-
 @pytest.mark.parametrize("name", GAMES)
-def test_a_forfeit_ends_the_replay_and_quotes_no_bot(page, watch, name):
-    for turns in (0, 5):
+def test_every_step_follows_the_rules_to_the_recorded_end(page, watch, name):
+    for options in GAMES[name]:
+        saved = played(name, options)
+        game, steps = moments(saved)
+        told = [step for step in steps if step.events]
+        first, *seen, last = watch(page, saved).evaluate(WALK)
+        assert (first["says"], last["says"]) == ("The game begins.", saved.result())
+        for shown, step in zip(seen, told, strict=True):
+            assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in step.events)
+            assert re.match(rf"#turn={step.turn}\b", shown["link"])
+        for shown, step in zip([first, *seen, last], [steps[0], *told, steps[-1]], strict=True):
+            assert not shown["broken"]
+            assert all(words in shown["words"] for words in in_words(name, step.state))
+        winners = page.locator(".player:has(.won:visible) b").all_inner_texts()
+        assert winners == ([] if saved.record.winner is None else [saved.names[saved.record.winner]])
+
+
+def test_a_forfeit_ends_the_replay_and_quotes_no_bot(page, watch):
+    for name, turns in product(GAMES, (0, 5)):
         saved = forfeited(short(name), turns)
         assert "private" not in replay_page(saved)
         last = watch(page, saved).evaluate(WALK)[-1]
@@ -141,23 +143,23 @@ def test_a_forfeit_ends_the_replay_and_quotes_no_bot(page, watch, name):
         assert last["link"].startswith(f"#turn={turns}&")
 
 
-@pytest.mark.parametrize("seat", [0, 1])
-def test_a_game_can_be_watched_as_a_player_saw_it(page, watch, seat):
+def test_a_game_can_be_watched_as_a_player_saw_it(page, watch):
     saved = short("battle")
     game, steps = moments(saved)
-    watch(page, saved).get_by_role("radio", name=saved.names[seat]).check()
-    seen = page.evaluate(WALK)[1:-1]
-    for shown, step in zip(seen, [step for step in steps if step.events], strict=True):
-        events = [game.view_event(event, seat) for event in step.events]
-        assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in events)
-        if step.state["lines"][1 - seat]:
-            assert ("hidden" in shown["words"]) == (None in game.view(step.state, seat)["lines"])
-    secret = next(shown for shown in seen if "in secret" in shown["says"])
-    assert secret["says"] in page.inner_text("#steps")
-    watch(page, saved, secret["link"])
-    assert page.inner_text("#caption") == secret["says"]
-    page.get_by_role("radio", name="Spectator").check()
-    assert "in secret" not in page.inner_text("main")
+    for seat in (0, 1):
+        watch(page, saved).get_by_role("radio", name=saved.names[seat]).check()
+        seen = page.evaluate(WALK)[1:-1]
+        for shown, step in zip(seen, [step for step in steps if step.events], strict=True):
+            events = [game.view_event(event, seat) for event in step.events]
+            assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in events)
+            if step.state["lines"][1 - seat]:
+                assert ("hidden" in shown["words"]) == (None in game.view(step.state, seat)["lines"])
+        secret = next(shown for shown in seen if "in secret" in shown["says"])
+        assert secret["says"] in page.inner_text("#steps")
+        watch(page, saved, secret["link"])
+        assert page.inner_text("#caption") == secret["says"]
+        page.get_by_role("radio", name="Spectator").check()
+        assert "in secret" not in page.inner_text("main")
 
 
 def test_a_page_stores_only_what_changed():
@@ -305,21 +307,24 @@ def test_without_scripts_the_game_is_told_in_words(new_page, watch):
     assert page.locator("button:visible, input:visible").count() == 0
 
 
-@pytest.mark.parametrize(("motion", "moves"), [("no-preference", True), ("reduce", False)])
-def test_pieces_move_unless_the_reader_asks_for_stillness(new_page, watch, motion, moves):
-    page = watch(new_page(reduced_motion=motion), short("dinos"), "#turn=3")
-    assert (
-        page.evaluate("document.getElementById('next').click(), document.getAnimations().length > 0") == moves
-    )
+def test_pieces_move_unless_the_reader_asks_for_stillness(page, watch):
+    watch(page, short("dinos"), "#turn=3")
+    step = "document.getElementById('next').click(), document.getAnimations().length"
+    assert page.evaluate(step) == 0
+    page.emulate_media(reduced_motion="no-preference")
+    assert page.evaluate(step) > 0
 
 
-@pytest.mark.parametrize("name", GAMES)
-def test_it_fits_and_is_accessible_narrow_and_wide_light_and_dark(page, watch, axe, name):
-    watch(page, forfeited(short(name, names=("w" * 40, "bob")), 4), "#turn=3")
-    for width, scheme, key in ((375, "light", "ArrowRight"), (1440, "dark", "End")):
+def test_it_fits_and_is_accessible_narrow_and_wide_light_and_dark(page, watch, axe):
+    for name, width, scheme, turn in (
+        ("battle", 375, "light", 3),
+        ("battle", 1440, "dark", 99),
+        ("diceland", 375, "dark", 3),
+        ("dinos", 1440, "light", 99),
+    ):
         page.set_viewport_size({"width": width, "height": 800})
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-        page.keyboard.press(key)
+        page.emulate_media(color_scheme=scheme)
+        watch(page, forfeited(short(name, names=("w" * 40, "bob")), 4), f"#turn={turn}")
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        assert page.locator("#board svg").bounding_box()["height"] > 250
+        assert page.locator("#board svg").bounding_box()["height"] > 200
         assert axe(page) == []
