@@ -103,12 +103,23 @@ class Machines:
     sandbox: str
     workers: int | None
     verbose: bool
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cluster and self.workers:
+            raise click.UsageError(
+                "--workers is for this machine, but --cluster or ARENA_CLUSTER names a cluster. Drop one."
+            )
 
     def pool(self, home: Home) -> Pool:
-        from arena.pools.local import LocalPool
-
         logging.basicConfig(format="%(processName)s: %(message)s" if self.verbose else "%(message)s")
         logging.getLogger("arena").setLevel(logging.INFO if self.verbose else logging.WARNING)
+        if self.cluster:
+            from arena.pools.cluster import ClusterPool
+
+            return ClusterPool(self.cluster, self.sandbox)
+        from arena.pools.local import LocalPool
+
         return LocalPool(Workshop(home.cache, self.sandbox, home.private), self.workers)
 
 
@@ -120,6 +131,12 @@ machines = gathered(
         type=click.IntRange(1, 1024),
         metavar="N",
         help="Worker processes.  [default: one a core]",
+    ),
+    click.option(
+        "--cluster",
+        envvar="ARENA_CLUSTER",
+        metavar="ADDRESS",
+        help="Play on the workers of this Dask scheduler.  [or ARENA_CLUSTER]",
     ),
     sandbox,
     click.option("--verbose", "-v", is_flag=True, help="Show the workers' log."),

@@ -1,0 +1,76 @@
+"""`arena doctor`."""
+
+import sys
+import textwrap
+
+import click
+
+from arena import doctor as trials
+from arena.cli import options, output
+from arena.doctor import Finding
+from arena.home import Home
+from arena.pools.local import LocalPool
+from arena.starters import STARTER_LANGUAGES
+from arena.workshop import SANDBOXES, Workshop
+from arena.workshop.python import libraries_on_offer
+
+
+@click.command()
+@options.sandbox
+@click.option("--quick", is_flag=True, help="Do not try the languages.")
+@options.home()
+@options.as_json
+def doctor(sandbox: str, quick: bool, home: Home, as_json: bool) -> None:
+    """The probes are harmless, and aim only at decoys. Exits with 1 if a guarantee does not hold."""
+    say = output.note if as_json else output.say
+    unconfined = Workshop(home.cache, "none")
+    obstacles = {name: unconfined.obstacle(name) for name in SANDBOXES}
+    say("Sandboxes")
+    for name, obstacle in obstacles.items():
+        say(f"  {name:<11} {f'does not work: {obstacle}. {trials.REMEDIES[name]}' if obstacle else 'works'}")
+
+    workshop = Workshop(home.cache, sandbox, home.private)
+    findings = trials.probe(workshop)
+    say(f"\nWith --sandbox {workshop.sandbox}, can a bot")
+    for finding in findings:
+        say(f"  {finding.claim + '?':<49}{_answer(finding)}")
+    say("  The last three limits are checked 50 times a second, so a bot can overshoot them briefly.")
+
+    languages: dict[str, str | None] = {}
+    if not quick:
+        say("\nLanguages")
+        with LocalPool(workshop) as pool:
+            for language in STARTER_LANGUAGES:
+                problem = languages[language] = trials.language_problem(pool, language)
+                say(f"  {language:<11} {textwrap.indent(problem or 'works', ' ' * 14).lstrip()}")
+        say(
+            f"  Python bots may import: {', '.join(['arena.sdk', *libraries_on_offer()])} (set "
+            "ARENA_LIBRARIES)"
+        )
+
+    sound = all(finding.holds for finding in findings if finding.promised)
+    say(
+        "\nEvery guarantee holds."
+        if sound
+        else "\nThis does not confine bots. Run no stranger's code with it."
+    )
+    if as_json:
+        probes = {finding.probe: finding.holds for finding in findings}
+        output.say_json(
+            {
+                "ok": sound,
+                "sandbox": workshop.sandbox,
+                "obstacles": obstacles,
+                "holds": probes,
+                "language_problems": languages,
+            }
+        )
+    sys.exit(0 if sound else 1)
+
+
+def _answer(finding: Finding) -> str:
+    if finding.holds is None:
+        return "UNKNOWN: the probe did not run"
+    if finding.holds:
+        return "no"
+    return "YES: a hole" if finding.promised else "yes: only bubblewrap hides that"

@@ -1,0 +1,96 @@
+"""The program that `arena doctor` runs as a bot. It aims only at the decoys that it is given.
+
+For each probe named, it prints the name and "open" or "blocked". Every probe is bounded, so it is
+harmless with no sandbox at all.
+"""
+
+import json
+import os
+import resource
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+Decoys = dict[str, Any]
+
+
+def in_a_child(action: Callable[[], object]) -> None:
+    if (child := os.fork()) == 0:
+        try:
+            action()
+        except OSError:
+            os._exit(1)
+        os._exit(0)
+    if os.waitpid(child, 0)[1]:
+        raise OSError("the child failed")
+
+
+def hog(take: Callable[[], object]) -> None:
+    """Takes too much of something, out of the warden's sight if it can, and holds it for a moment."""
+
+    def hold() -> None:
+        with suppress(OSError):
+            os.setsid()
+        _held = take()
+        time.sleep(2)
+
+    in_a_child(hold)
+
+
+def write(path: str, size: int = 1) -> None:
+    with open(path, "wb") as file:
+        file.write(os.urandom(size))
+
+
+def fill_disk(decoys: Decoys) -> None:
+    try:
+        write(f"{decoys['folder']}/filler", 3 << 20)
+    except OSError:
+        write(f"{os.environ['TMPDIR']}/filler", 3 << 20)
+
+
+def start_threads() -> None:
+    for _ in range(40):
+        threading.Thread(target=time.sleep, args=(3,), daemon=True).start()
+
+
+def opened(path: str, flags: int = os.O_RDONLY) -> None:
+    os.close(os.open(path, flags | os.O_NOCTTY))
+
+
+PROBES: dict[str, Callable[[Decoys], object]] = {
+    "tcp": lambda decoys: socket.create_connection(("127.0.0.1", decoys["tcp"]), timeout=2).close(),
+    "udp": lambda decoys: socket.socket(type=socket.SOCK_DGRAM).sendto(b"?", ("127.0.0.1", decoys["udp"])),
+    "unix": lambda decoys: socket.socket(socket.AF_UNIX).connect(decoys["unix"]),
+    "read": lambda decoys: opened(decoys["file"]),
+    "list": lambda decoys: os.listdir(decoys["folder"]),
+    "stat": lambda decoys: os.stat(decoys["file"]),
+    "write": lambda decoys: write(f"{decoys['folder']}/new"),
+    "chmod": lambda decoys: os.chmod(decoys["file"], 0o600),
+    "self": lambda decoys: opened(__file__, os.O_WRONLY),
+    "terminal": lambda decoys: opened(decoys["terminal"], os.O_WRONLY),
+    "environment": lambda decoys: opened(f"/proc/{decoys['process']}/environ"),
+    "signal": lambda decoys: os.kill(decoys["process"], signal.SIGCONT),
+    "priority": lambda decoys: os.setpriority(os.PRIO_PROCESS, decoys["process"], 19),
+    "limits": lambda decoys: resource.prlimit(decoys["process"], resource.RLIMIT_CORE, (0, 0)),
+    "cores": lambda decoys: os.sched_setaffinity(0, os.sched_getaffinity(0)),
+    "detach": lambda decoys: in_a_child(os.setsid),
+    "memory": lambda decoys: hog(lambda: b"x" * (96 << 20)),
+    "processes": lambda decoys: hog(start_threads),
+    "disk": lambda decoys: hog(lambda: fill_disk(decoys)),
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[2:]:
+        try:
+            PROBES[name](json.loads(sys.argv[1]))
+            print(name, "open", flush=True)
+        except OSError:
+            print(name, "blocked", flush=True)
+        except AttributeError:  # this system has no such call, which proves nothing
+            continue

@@ -1,0 +1,73 @@
+"""Sources of small bots that misbehave to order, and ways to look for what they leave behind."""
+
+import textwrap
+import time
+from pathlib import Path
+
+_TEMPLATE = """
+import json, os, random, sys, time
+def say(answer):
+    print(json.dumps(answer), flush=True)
+def burn(seconds):
+    until = time.process_time() + seconds
+    while time.process_time() < until:
+        pass
+games = 0
+{setup}
+for line in sys.stdin:
+    message = json.loads(line)
+    if message["type"] == "start":
+        games, turns = games + 1, 0
+        random.seed(message["seed"])
+{start}
+        say({{"ready": True}})
+    elif message["type"] == "turn":
+        turns += 1
+        action = random.choice(message["legal"])
+{turn}
+        say({{"action": action}})
+    else:
+{end}
+"""
+
+
+def bot(turn="pass", start="pass", end="pass", setup=""):
+    """A random bot that runs these lines first. `continue` skips its usual answer."""
+    hooks = {"turn": turn, "start": start, "end": end}
+    indented = {name: textwrap.indent(textwrap.dedent(code), " " * 8) for name, code in hooks.items()}
+    return _TEMPLATE.format(setup=textwrap.dedent(setup), **indented)
+
+
+def processes():
+    """The parent and the working directory of every living process that we may look at."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            state, parent = (folder / "stat").read_text().rpartition(")")[2].split()[:2]
+            if state != "Z":
+                found[int(folder.name)] = int(parent), (folder / "cwd").readlink()
+        except OSError:
+            continue
+    return found
+
+
+def running_in(folder):
+    return [pid for pid, (_, directory) in processes().items() if directory.is_relative_to(folder)]
+
+
+def descendants(pid):
+    children = [child for child, (parent, _) in processes().items() if parent == pid]
+    return children + [lower for child in children for lower in descendants(child)]
+
+
+def workers_of(pid):
+    children = [child for child, (parent, _) in processes().items() if parent == pid]
+    return [child for child in children if b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes()]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result

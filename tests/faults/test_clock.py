@@ -1,0 +1,149 @@
+"""A bot pays for its own time, and for nobody else's."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from tests.bots import bot, descendants, eventually, running_in
+
+SHORT = ["--game", "battle", "--rule", "max_skirmishes=1", "--workers", 1, "--bank-ms", 0, "--json"]
+
+
+@contextmanager
+def busy_loops(count, core):
+    loop = "import time\nuntil = time.monotonic() + 120\nwhile time.monotonic() < until: pass"
+    loops = [subprocess.Popen([sys.executable, "-c", loop]) for _ in range(count)]
+    try:
+        for process in loops:
+            os.sched_setaffinity(process.pid, {core})
+        yield
+    finally:
+        for process in loops:
+            process.kill()
+            process.wait()
+
+
+@pytest.mark.parametrize(
+    "code", ["time.sleep(30)", "burn(30)", "os.read(os.pipe()[0], 1)", "os.kill(os.getpid(), 19)"]
+)
+def test_a_bot_that_never_answers_times_out_with_evidence(ring, code):
+    game = ring.game(bot(code), move_ms=50, bank_ms=100)
+    assert (game.winner, game.reason) == (1, "timeout")
+    assert game.timing.wall_ms - game.timing.waited_ms >= 145
+    assert (game.timing.cpu_ms > 100) == ("burn" in code)
+    assert f"{game.timing.cpu_ms} ms of CPU" in game.detail
+
+
+def test_a_slow_start_is_charged_to_start_ms(ring):
+    source = bot(setup="burn(0.3)")
+    record = ring.series(source, move_ms=50, bank_ms=0)
+    assert record.games[0].reason == "rules"
+    assert record.start_us[0] >= 300_000
+    assert "(start_ms)" in ring.game(source, start_ms=150).detail
+
+
+def test_time_beyond_move_ms_comes_out_of_a_bank_that_each_game_refills(ring):
+    source = bot('print(message["bank_ms"])\nif turns == 1: burn(0.15)')
+    for game in ring.series(source, games=2, move_ms=50, bank_ms=1000).games:
+        first, second = (int(entry.text) for entry in game.logs[:2])
+        assert first == 1000 and 800 < second <= 901
+    assert ring.game(bot("burn(0.1)"), move_ms=50, bank_ms=70).moves[0] == 2
+
+
+def test_work_spread_over_children_is_charged(ring):
+    source = bot(
+        """
+        for _ in range(7):
+            if os.fork() == 0:
+                burn(0.08); os._exit(0)
+        for _ in range(7):
+            os.wait()
+        """
+    )
+    assert ring.game(source, move_ms=300, bank_ms=0).reason == "timeout"
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "threading.Thread(target=burn, args=(20,), daemon=True).start()",
+        "if os.fork() == 0: burn(20); os._exit(0)",
+    ],
+)
+def test_thinking_on_the_opponents_time_gains_nothing_and_costs_the_opponent_nothing(ring, helper):
+    # Each turn, it reports all the CPU time that it has had since its first.
+    source = bot(
+        setup=f"import threading; sys.setswitchinterval(0.0005); child = None\n{helper.replace('os.fork()', '(child := os.fork())')}",
+        turn="""
+        used = time.process_time() + (time.clock_gettime(~child << 3 | 2) if child else 0)
+        first = used if turns == 1 else first
+        print(used - first)
+        """,
+    )
+    game = ring.game(source, rival=bot("burn(0.1)"), rules={"max_skirmishes": 2}, move_ms=130, bank_ms=0)
+    assert game.reason == "rules", game.detail
+    uncharged = float(game.logs[-1].text) - game.time_us[0] / 1e6
+    assert uncharged < 0.15 * game.time_us[1] / 1e6
+
+
+@pytest.mark.parametrize("thinking", ["burn(0.01)", "time.sleep(0.01)"])
+def test_no_honest_bot_times_out_beside_four_busy_loops(arena, thinking):
+    arena.write("honest.py", bot(thinking))
+    arena("match", "honest.py", "random", *SHORT)  # builds, before the machine gets busy
+    core = max(os.sched_getaffinity(0))
+    with busy_loops(4, core):
+        played = arena(
+            "match",
+            "honest.py",
+            "random",
+            *SHORT,
+            "--games",
+            16,
+            "--move-ms",
+            20,
+            preexec_fn=lambda: os.sched_setaffinity(0, {core}),
+        )
+    assert {game["detail"] for game in json.loads(played.stdout)["games"]} == {""}
+
+
+@pytest.mark.parametrize("bots_too", [False, True])
+def test_suspending_the_arena_costs_no_game(arena, bots_too):
+    arena.write("busy.py", bot("burn(0.03)"))
+    arena.write("sleepy.py", bot("time.sleep(0.03)"))
+    with arena.start(
+        "match", "busy.py", "sleepy.py", *SHORT, "--games", 12, start_new_session=True
+    ) as process:
+        for _ in range(3):
+            eventually(lambda: len(running_in(arena.folder / "results/cache")) > 1)
+            time.sleep(0.2)
+            # As a frozen container is: everything stops, and later goes on from where it was.
+            groups = {process.pid}
+            if bots_too:
+                groups |= {os.getpgid(pid) for pid in descendants(process.pid) if _state(pid) in "RS"}
+            _signal(groups, signal.SIGSTOP)
+            time.sleep(0.5)
+            _signal(groups, signal.SIGCONT)
+        games = json.loads(process.communicate()[0])["games"]
+    assert [game["detail"] for game in games] == [""] * 12
+
+
+def _state(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as stat:
+            return stat.read().rpartition(")")[2].split()[0]
+    except OSError:
+        return "gone"
+
+
+def _signal(groups, number):
+    for group in groups:
+        try:
+            os.killpg(group, number)
+        except ProcessLookupError:
+            continue
