@@ -57,7 +57,8 @@ class Fit(NamedTuple):
         weights = self.information[field] / self.information[field].sum()
         covariance = self.covariance[np.ix_(field, field)]
         with_mean = covariance @ weights
-        return np.sqrt(np.maximum(np.diag(covariance) - 2 * with_mean + weights @ with_mean, 0))
+        variance: Floats = np.diag(covariance) - 2 * with_mean + weights @ with_mean
+        return np.sqrt(np.maximum(variance, 0))
 
     def win_chance(self, bot: int, other: int) -> float:
         """The share of the points that `bot` should take from `other`, a draw being half."""

@@ -22,8 +22,9 @@ _RENAME = "Choose another name for the folder."
 class Language(click.Choice[str]):
     """Also takes the other spellings that bot.toml does, such as c++."""
 
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return ALIASES.get(choice.lower(), choice.lower())
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        spelt = str(choice).lower()
+        return ALIASES.get(spelt, spelt)
 
 
 @click.command()

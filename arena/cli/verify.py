@@ -26,9 +26,7 @@ def verify(file: Path | None, number: int | None, home: Home) -> None:
 
 
 def _verify_archive(file: Path) -> None:
-    total = (
-        sum(row.get("wins", 0) * 2 + row.get("draws", 0) for row in archive.read_head(file).standings) // 2
-    )
+    total = sum(len(series.games) for series in archive.read_series(file))
     with output.progress("Replaying", total) as progress:
         head = audit.verify_archive(file, progress.advance)
     output.say(

@@ -116,6 +116,7 @@ class Crew:
             self._submit(self.members[address], Job(self.demands), {})
         for address in self.members.keys() - present.keys():
             answers += self._drop(self.members[address], Reply("failed", "its worker died."))
+            self._link.forget_archives()
             self._hope_until = time.monotonic() + NEXT_WORKER_SECONDS
             if not self.members:
                 log.warning("No worker is left. Waiting %d seconds for one to join.", NEXT_WORKER_SECONDS)

@@ -63,8 +63,12 @@ class Link:
             )
         return self._archives[digest]
 
-    def close(self) -> None:
+    def forget_archives(self) -> None:
+        """Dask never gives a newcomer a task that preferred a worker who left while it was the last."""
         self._archives.clear()
+
+    def close(self) -> None:
+        self.forget_archives()
         self._client.close()
 
     def _submit(self, kind: str, *call: Any, **how: Any) -> Any:

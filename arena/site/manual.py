@@ -97,7 +97,7 @@ def _mend(tokens: "list[Token]", doc: Doc, published: Mapping[Path, str]) -> Non
             attribute = "src" if token.type == "image" else "href"
             address = str(token.attrs[attribute])
             file, fragment = doc.target(address), urlsplit(address).fragment
-            if file in published:
+            if file and file in published:
                 token.attrs[attribute] = (
                     paths.root(doc.path) + published[file] + (fragment and f"#{fragment}")
                 )

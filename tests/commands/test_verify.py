@@ -78,7 +78,7 @@ def test_an_altered_stored_game_is_named(arena, tamper, words):
         ),
         (
             "delete from series where number = 5",
-            "Game 26 (tournament 1, Zoë against greedy): it was scheduled, and is missing",
+            "Game 26 (tournament 1, random against Zoë): it was scheduled, and is missing",
         ),
         ("update series set rated_wins = rated_wins + 1 where number = 1", "Game 6"),
         ("update series set version0 = version1, version1 = version0 where number = 0", "Game 1 "),
