@@ -122,8 +122,11 @@ def chosen_index(answer: Answer, legal: list[Action]) -> int:
     action = answer["action"]
     try:
         # Python takes true for 1, so equality is only a quick way to a candidate.
-        if action in legal and encode(legal[index := legal.index(action)]) == encode(action):
+        if encode(legal[index := legal.index(action)]) == encode(action):
             return index
+    except (ValueError, RecursionError):
+        pass
+    try:
         return place_in(legal, action)
     except (ValueError, RecursionError):
         raise _illegal(f"The action {quote(action)} is not legal.", legal) from None

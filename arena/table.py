@@ -1,5 +1,7 @@
 """One game in progress. The referee, replays and in-process play all go through here."""
 
+from itertools import repeat
+
 from arena.dice import Dice
 from arena.games import Action, Event, Game, State, Step
 
@@ -11,7 +13,9 @@ class Table:
         self.game = game.setup(Dice(key, "setup").below)
         self.steps: list[Step] = []  # every state so far, throws included, with how it came about
         self._dice = (Dice(key, 0), Dice(key, 1))
+        self._events: list[Event] = []
         self._told = [0, 0]
+        self._hides_events = type(game).view_event is not Game.view_event
         self.state = self._settle((self.game.start(), []))
 
     def play(self, action: Action) -> None:
@@ -19,15 +23,15 @@ class Table:
 
     def news(self, seat: int) -> list[Event]:
         """The events since this seat last asked, as far as it may know them."""
-        fresh = self.steps[self._told[seat] :]
-        self._told[seat] = len(self.steps)
-        see = self.game.view_event
-        return [see(event, seat) for _, events in fresh for event in events]
+        fresh = self._events[self._told[seat] :]
+        self._told[seat] = len(self._events)
+        return list(map(self.game.view_event, fresh, repeat(seat))) if self._hides_events else fresh
 
     def _settle(self, step: Step) -> State:
         while True:
             self.steps.append(step)
-            state = step[0]
+            state, events = step
+            self._events += events
             if state["to_move"] is not None or state["phase"] == "over":
                 return state
             seat, dice, faces = self.game.throw(state)

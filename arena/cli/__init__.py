@@ -1,6 +1,7 @@
 """The `arena` command. Each subcommand is imported only when it runs, so that help is instant."""
 
 import errno
+import gc
 import os
 import sys
 from importlib import import_module
@@ -62,6 +63,7 @@ class Arena(click.Group):
             if cmd_name in section:
                 # Our matrices are small, and BLAS threads would only spin on the bots' cores.
                 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+                gc.set_threshold(100_000)  # or a sixth of the start-up goes on searching fresh imports
                 module, summary = section[cmd_name]
                 command: click.Command = getattr(import_module(f"arena.cli.{module}"), cmd_name)
                 if not (command.help or "").startswith(summary):

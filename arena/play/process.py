@@ -20,7 +20,8 @@ from arena.sandbox.order import Ending, Order
 from arena.sandbox.usage import Group
 
 _CHUNK = 1 << 16
-_GRACE_MS = round(GRACE * 1000)
+# A timer that is due before the kernel's next tick costs a tenth of a whole decision to set.
+_FIRST_WAIT_MS = 5
 _PARTING = 0.05  # seconds for a bot to take in `end`, or to exit at the end of its input
 
 
@@ -53,9 +54,9 @@ class BotProcess:
         answers = self.output.answers
         began = monotonic()
         self._send(message)
-        self._pump(_GRACE_MS)
+        self._pump(_FIRST_WAIT_MS)
         while not answers and not self._hung_up and monotonic() - began < GRACE:
-            self._pump(1)
+            self._pump(_FIRST_WAIT_MS)
         used = monotonic() - began
         if answers and used <= GRACE and used <= allowed:
             self._clock.quick_answers += 1
@@ -66,16 +67,21 @@ class BotProcess:
         return answers.pop(), used
 
     def greet(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
-        """Like `ask`, for `start`. It is always watched, so no move is charged for a start-up."""
+        """Like `ask`, for `start`. The first is always watched, so no move is charged for a start-up."""
+        answers = self.output.answers
+        answers.clear()
         began = monotonic()
-        self.output.answers.clear()
         self._send(message)
-        self._pump(_GRACE_MS)
-        used = self._wait(began, allowed, rival, len(message), starting=True)
+        self._pump(_FIRST_WAIT_MS)
+        used = monotonic() - began
+        if self._has_answered and answers and "ready" in answers[0] and used <= min(GRACE, allowed):
+            self._clock.quick_answers += 1
+        else:
+            used = self._wait(began, allowed, rival, len(message), starting=True)
         self._has_answered = True
-        if len(self.output.answers) > 1:
+        if len(answers) > 1:
             raise self._stray()
-        return self.output.answers.pop(), used
+        return answers.pop(), used
 
     def tell(self, message: bytes) -> None:
         """Sends `end`. Once the bot has read that, any second answer to its last turn is here."""

@@ -1,5 +1,6 @@
 """What every kind of pool runs: a core, a warden, and one series at a time."""
 
+import gc
 import logging
 import os
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ class Worker:
         self._warden = Warden()  # before pinning, which it would inherit
         self._core = cores.claim()
         cores.pin(self._core)
+        gc.set_threshold(100_000)  # a game keeps every state until it ends, and makes no cycles
 
     def play(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
         quota = Quota(series.conditions.limits.memory_mb)
