@@ -11,7 +11,6 @@ import socket
 import struct
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 
 import pytest
@@ -22,6 +21,7 @@ from arena.games import find_game
 from arena.protocol import Limits
 from arena.record import Conditions, Series
 from arena.workshop import BuildError
+from tests.bots import eventually
 from tests.conftest import lacking
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -44,14 +44,6 @@ int main(void) {
 }
 """
 SLEEPER = "import time; print('{\"ready\": true}', flush=True); time.sleep(600)"
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return outcome
 
 
 class Node:
@@ -78,7 +70,7 @@ class Node:
     def address(self):
         """Waits until it is ready."""
         pattern = r"Scheduler at: +(\S+)\n|Start worker at: +(\S+).*Registered to"
-        found = until(lambda: self.said(pattern))
+        found = eventually(lambda: self.said(pattern))
         return found[1] or found[2]
 
     def bots(self, script):
@@ -176,7 +168,7 @@ def test_a_worker_dies_and_another_joins_and_the_games_are_those_of_a_local_run(
                 log += organiser.stderr.readline() or pytest.fail(log)
             first.kill()  # with the only copy of each bundle
             second = empty.add_worker()
-            until(lambda: organiser.poll() is not None)
+            eventually(lambda: organiser.poll() is not None)
             log += organiser.stderr.read()
             assert organiser.returncode == 0, log
             spread = json.load(organiser.stdout)
@@ -221,8 +213,8 @@ def test_closing_the_generator_ends_the_bots(sound):
     with sound.pool() as pool:
         with closing(pool.play(series, {quick.digest: quick, slow.digest: slow}.get)) as played:
             assert next(played)[0].number == 1
-            bots = until(lambda: sound.workers[0].bots("sleeper.py"))
-        until(lambda: gone(bots), seconds=10)
+            bots = eventually(lambda: sound.workers[0].bots("sleeper.py"))
+        eventually(lambda: gone(bots), seconds=10)
         assert len(list(pool.play(series_of(quick, 2), lambda _: quick))) == 2
 
 
@@ -232,13 +224,13 @@ def test_no_bot_outlasts_the_organiser(arena, sound, ending, status):
     words = ["match", "--game", "battle", "sleeper.py", "random", "--move-ms", 600_000]
     with arena.start(*words, "--cluster", sound.address) as organiser:
         try:
-            bots = until(lambda: sound.workers[0].bots("sleeper.py"))
+            bots = eventually(lambda: sound.workers[0].bots("sleeper.py"))
             organiser.send_signal(ending)
             assert organiser.wait(10) == status
             assert "Traceback" not in organiser.stderr.read()
         finally:
             organiser.kill()
-    until(lambda: gone(bots) and not sound.workers[0].bots("sleeper.py"), seconds=10)
+    eventually(lambda: gone(bots) and not sound.workers[0].bots("sleeper.py"), seconds=10)
 
 
 def test_a_worker_without_the_game_plays_none_of_it(sound):
@@ -291,7 +283,7 @@ def test_a_cluster_with_no_workers_or_whose_scheduler_dies_gets_one_line(arena, 
     with empty.pool() as pool, pytest.raises(ArenaError, match=r"scheduler at .* is gone"):
         for _ in pool.play(series_of(bundle, 50), lambda _: bundle):
             empty.scheduler.kill()
-    until(lambda: worker.process.poll() is not None or not worker.bots("first.py"), seconds=10)
+    eventually(lambda: worker.process.poll() is not None or not worker.bots("first.py"), seconds=10)
 
 
 def test_bad_flags_get_one_line(arena):
@@ -343,10 +335,10 @@ def test_mutual_tls_admits_only_those_with_a_certificate(arena, tmp_path):
         context = ssl.create_default_context(cafile=tmp_path / "ca.pem")
         context.check_hostname, context.verify_flags = False, ssl.VERIFY_DEFAULT
         port = int(cluster.address.rpartition(":")[2])
-        with context.wrap_socket(socket.create_connection(("127.0.0.1", port), 10)) as line:
-            with suppress(ssl.SSLError, ConnectionError):
-                assert line.recv(1) == b""
-        until(lambda: cluster.scheduler.said("PEER_DID_NOT_RETURN_A_CERTIFICATE"), seconds=10)
+        connection = socket.create_connection(("127.0.0.1", port), 10)
+        with context.wrap_socket(connection) as line, suppress(ssl.SSLError, ConnectionError):
+            assert line.recv(1) == b""
+        eventually(lambda: cluster.scheduler.said("PEER_DID_NOT_RETURN_A_CERTIFICATE"), seconds=10)
 
         arena.env["DASK_CONFIG"] = settings
         assert worker.address.startswith("tls://")

@@ -107,7 +107,8 @@ READERS = {
             std::string line;
             std::getline(std::ifstream("data"), line);
             const Json v = Json::parse(line);
-            std::cout << std::boolalpha << v["t\\""].text() << v["n"][0].integer() << " " << v["n"][1].number()
+            std::cout << std::boolalpha << v["t\\""].text() << v["n"][0].integer()
+                << " " << v["n"][1].number()
                 << v["l"][2]["b"].boolean() << v["l"][3].boolean() << v["l"].size() << v["l"][0].size()
                 << v["l"][4].is_null() << v["no"][9].is_null() << v["l"][1].is_null();
         }""",
@@ -122,10 +123,12 @@ READERS = {
         }""",
     "java": """
         class Bot { public static void main(String[] args) throws Exception {
-            Json v = Json.parse(java.nio.file.Files.readString(java.nio.file.Path.of("data"))), l = v.get("l");
+            Json v = Json.parse(java.nio.file.Files.readString(java.nio.file.Path.of("data")));
+            Json l = v.get("l");
             System.out.print(v.get("t\\"").text() + (long) v.get("n").get(0).number() + " "
                 + v.get("n").get(1).number() + l.get(2).get("b").bool() + l.get(3).bool() + l.items().size()
-                + l.get(0).items().size() + l.get(4).isNull() + v.get("no").get(9).isNull() + l.get(1).isNull());
+                + l.get(0).items().size() + l.get(4).isNull() + v.get("no").get(9).isNull()
+                + l.get(1).isNull());
         }}""",
 }
 TEXT = 'a "b" \\ / \t\n\x08\x0c\x01 é € 🎲 ]},'
@@ -153,7 +156,8 @@ def with_make():
         char line[1 << 16];
         int main() {
             for (; fgets(line, sizeof line, stdin); fflush(stdout))
-                puts(strstr(line, "\"start\"") ? "{\"ready\":true}" : strstr(line, "legal") ? "{\"index\":0}" : "");
+                puts(strstr(line, "\"start\"") ? "{\"ready\":true}"
+                    : strstr(line, "legal") ? "{\"index\":0}" : "");
         }"""
     return {
         "main.c": source.encode(),

@@ -108,7 +108,8 @@ def test_a_class_enters_as_one_folder_and_the_broken_are_left_out(arena):
 
 def test_a_file_describes_a_tournament_and_flags_override_it(arena):
     arena.write("cup/bots/ann.py", bot())
-    text = 'Game = "Battle"\nformat = "Gauntlet"\ngames = 4\nbots = ["bots\\\\ann.py", "random", "greedy"]\n[rules]\nhq = 2\ndice = 4\n[limits]\nmove-ms = 70\n'
+    text = 'Game = "Battle"\nformat = "Gauntlet"\ngames = 4\nbots = ["bots\\\\ann.py", "random", "greedy"]\n'
+    text += "[rules]\nhq = 2\ndice = 4\n[limits]\nmove-ms = 70\n"
     (arena.folder / "cup/cup.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     result = arena.json("tournament", "--config", "cup/cup.toml", "--games", 6, "--rule", "dice=3")
     assert (result["games"], result["board"]["label"]) == (12, "hq=2, dice=3, move_ms=70")

@@ -73,13 +73,13 @@ def test_work_spread_over_children_is_charged(ring):
     "helper",
     [
         "threading.Thread(target=burn, args=(20,), daemon=True).start()",
-        "if os.fork() == 0: burn(20); os._exit(0)",
+        "if (child := os.fork()) == 0: burn(20); os._exit(0)",
     ],
 )
 def test_thinking_on_the_opponents_time_gains_nothing_and_costs_the_opponent_nothing(ring, helper):
     # Each turn, it reports all the CPU time that it has had since its first.
     source = bot(
-        setup=f"import threading; sys.setswitchinterval(0.0005); child = None\n{helper.replace('os.fork()', '(child := os.fork())')}",
+        setup=f"import threading; sys.setswitchinterval(0.0005); child = None\n{helper}",
         turn="""
         used = time.process_time() + (time.clock_gettime(~child << 3 | 2) if child else 0)
         first = used if turns == 1 else first

@@ -53,11 +53,11 @@ def test_a_bot_reads_its_own_files_and_not_its_neighbours(ring):
 def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring):
     source = bot(
         setup="""
-        print([line.split()[1] for line in open("/proc/self/status") if line.startswith(("CapEff", "CapPrm"))])
+        print([line.split()[1] for line in open("/proc/self/status") if line[:6] in ("CapEff", "CapPrm")])
         def is_open(fd):
             try: return bool(os.fstat(fd))
             except OSError: return False
-        print([fd for fd in range(200) if is_open(fd)], "PYTEST_VERSION" in os.environ, len(os.sched_getaffinity(0)))
+        print(list(filter(is_open, range(200))), "PYTEST_VERSION" in os.environ, len(os.sched_getaffinity(0)))
         """
     )
     assert "PYTEST_VERSION" in os.environ

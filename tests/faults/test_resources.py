@@ -8,6 +8,7 @@ import pytest
 from tests.bots import bot, descendants, workers_of
 
 HOLD = "time.sleep(3)"
+FILL = f'for _ in range(80): file.write(b"x" * (1 << 20))\n{HOLD}'
 ROOMY = {"bank_ms": 10_000}
 GREEDY = {
     "memory in one process": (f'data = b"x" * (200 << 20); {HOLD}', "memory"),
@@ -49,11 +50,11 @@ GREEDY = {
         "processes",
     ),
     "one large file": (
-        f'file = open(os.environ["TMPDIR"] + "/big", "wb")\nfor _ in range(80): file.write(b"x" * (1 << 20))\n{HOLD}',
+        f'file = open(os.environ["TMPDIR"] + "/big", "wb")\n{FILL}',
         "disk",
     ),
     "a deleted file": (
-        f'import tempfile\nfile = tempfile.TemporaryFile()\nfor _ in range(80): file.write(b"x" * (1 << 20))\n{HOLD}',
+        f"import tempfile\nfile = tempfile.TemporaryFile()\n{FILL}",
         "disk",
     ),
     "many files": (

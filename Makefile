@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+# Without its bytecode, every `arena` command would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run install dev test lint bench
+
+run: install
+	$(BIN)/arena tournament --game battle
+
+install: $(VENV)/installed
+
+dev: $(VENV)/installed-dev
+
+test: dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(TESTS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python benchmarks/speed.py
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/installed
+
+# Debian and Ubuntu leave ensurepip out of Python. There, any other pip can fill the environment.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Dice Arena needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv --without-pip $(VENV)
+	@$(BIN)/python -m ensurepip --default-pip >/dev/null 2>&1 \
+	  || $(PYTHON) -m pip --python $(BIN)/python install --quiet pip \
+	  || { echo "This Python has neither ensurepip nor pip. Install one (apt install python3-venv)."; exit 1; }
