@@ -12,6 +12,7 @@ import struct
 import subprocess
 import sys
 from contextlib import closing, suppress
+from functools import cached_property
 
 import pytest
 
@@ -66,7 +67,7 @@ class Node:
         assert self.process.poll() is None, self.log.read_text()
         return re.search(pattern, self.log.read_text(), re.DOTALL)
 
-    @property
+    @cached_property
     def address(self):
         """Waits until it is ready."""
         pattern = r"Scheduler at: +(\S+)\n|Start worker at: +(\S+).*Registered to"
@@ -79,7 +80,7 @@ class Node:
         found = []
         for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                found += [child] if child.cmdline()[1:] == [script] else []
+                found += [child] if child.cmdline()[1:] == [f"./{script}"] else []
         return found
 
     def kill(self):

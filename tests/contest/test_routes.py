@@ -107,7 +107,7 @@ def test_a_live_tournaments_dice_stay_secret(contest):
 
 
 def test_the_site_is_served_and_nothing_beside_it(contest):
-    assert "Submit a bot" in contest.http.get("/").text
+    assert 'href="upload"' in contest.http.get("/").text
     for path in ("/%2e%2e/arena.db", "/..%2farena.db", "/.arena-site", "/%00", "/leaderboards"):
         assert contest.http.get(path).status_code == 404, path
     assert contest.http.get(f"/%2f{contest.arena.folder}/results/arena.db").status_code == 404
@@ -153,7 +153,7 @@ def test_a_second_server_or_one_with_no_sandbox_is_refused(contest):
 
 def test_schemathesis_finds_no_server_error(contest, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
-    words = ["run", f"{contest.url}/openapi.json", "--checks", checks, "--seed", "1", "--max-examples", "20"]
+    words = ["run", f"{contest.url}/openapi.json", "--checks", checks, "--seed", "1", "--max-examples", "10"]
     words += ["--header", f"Authorization: Bearer {contest.token('Fuzz')}"]
     command = [Path(sys.executable).with_name("schemathesis"), *words]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)

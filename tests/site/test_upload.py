@@ -11,7 +11,7 @@ def test_from_the_upload_page_to_a_rating(arena, new_page, axe):
         token, page = contest.token("Ann"), new_page(viewport={"width": 375, "height": 800})
         page.set_default_timeout(120_000)
         page.goto(contest.url)
-        page.get_by_role("link", name="Submit a bot").first.click()
+        page.locator("header a[href='upload']").click()
         page.get_by_label("Token").fill(token)
 
         def submit(source, outcome):
