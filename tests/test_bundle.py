@@ -142,7 +142,7 @@ REFUSED = {
     "an unknown language": (lambda: zipped({"bot.toml": b'language = "cobol"'}), "'cobol' is unknown"),
     "a missing main": (lambda: zipped({"bot.toml": b'main = "../x.py"'}), "no such file"),
     "an open quote": (lambda: zipped({"bot.toml": b'run = "python \'x"'}), "cannot be split"),
-    "a blank command": (lambda: zipped({"bot.toml": b'run = " "'}), "no program here"),
+    "a blank command": (lambda: zipped({"bot.toml": b'run = " "'}), "blank `run`"),
 }
 
 

@@ -24,6 +24,7 @@ from arena.record import Conditions, Series
 from arena.workshop import BuildError
 from tests.bots import eventually
 from tests.conftest import lacking
+from tests.stored import stored_games
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 MATCH = ["match", "--game", "battle", "random", "greedy", "--games", 2]
@@ -142,19 +143,6 @@ def gone(processes):
         return all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in processes)
 
 
-def stored_games(folder):
-    """All but their timings."""
-    from arena.home import Home
-    from arena.store import games
-
-    with closing(Home(folder)) as home, home.db.reading() as sql:
-        return [
-            (series.first_game + place, game.winner, game.reason, game.actions, game.digest)
-            for series in games.find_series(sql)
-            for place, game in enumerate(games.games_in(sql, series))
-        ]
-
-
 def test_a_worker_dies_and_another_joins_and_the_games_are_those_of_a_local_run(arena, empty):
     first = empty.add_worker()
     words = ["tournament", "--game", "battle", "random", "greedy", "--games", 40, "--series-games", 4]
@@ -183,7 +171,7 @@ def test_a_worker_dies_and_another_joins_and_the_games_are_those_of_a_local_run(
     assert games == stored_games(arena.folder / "local")
     assert spread["standings"] == local["standings"]
     assert not spread["forfeits"]
-    assert not list((arena.folder / "spread").glob("cache/*/")), "the organiser builds nothing"
+    assert not list((arena.folder / "spread").glob("cache/bot-*")), "the organiser builds nothing"
 
 
 def test_a_build_error_comes_back_in_the_compilers_words(arena, sound):

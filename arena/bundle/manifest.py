@@ -27,6 +27,10 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     run: str | list[str] = ""
     args: str | list[str | int | float] = ""
 
+    def __post_init__(self) -> None:
+        if self.run and not _words(self.run):
+            raise ArenaError(f"{MANIFEST} has a blank `run`. Give a command, or remove the line.")
+
 
 class Recipe(NamedTuple):
     language: Language

@@ -58,10 +58,8 @@ class Group:
 
     def memory(self, exact_above: int) -> int:
         """Bytes in use. Counting shared pages once is slow, so it is done only when it matters."""
-        sizes = dict(map(_resident, self.members()))
-        if sum(sizes.values()) <= exact_above:
-            return sum(sizes.values())
-        return sum(_proportional(thread) or size for thread, size in sizes.items())
+        resident = sum(_resident(pid)[1] for pid in self.members())
+        return resident if resident <= exact_above else sum(map(_proportional, self.members()))
 
     def unnamed_bytes(self) -> int:
         """The size of the files that were deleted but are still open."""
@@ -107,9 +105,10 @@ def _resident(pid: int) -> tuple[str, int]:
     return f"/proc/{pid}", 0
 
 
-def _proportional(thread: str) -> int:
-    words = _read(f"{thread}/smaps_rollup").split()
-    return int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else 0
+def _proportional(pid: int) -> int:
+    words = _read(f"{_resident(pid)[0]}/smaps_rollup").split()
+    # If that cannot be read, all its pages count: read anew, as it may just have ended.
+    return int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else _resident(pid)[1]
 
 
 def _group_of(pid: int) -> int | None:

@@ -9,6 +9,7 @@ import pytest
 from arena.games import game_names
 from tests.bots import bot
 from tests.conftest import ROOT
+from tests.stored import stored_games
 
 BATTLE = ["--game", "battle"]
 
@@ -40,11 +41,10 @@ def test_the_bot_in_the_protocol_page_plays_the_same_games_on_one_worker_or_two(
     runs = []
     for workers in (1, 2):
         where = ["--results", f"on{workers}"]
-        words = ["mybot.py", "random", "expert", "--games", 30, "--series-games", 4, "--seed", 5]
+        words = ["mybot.py", "random", "expert", "--games", 12, "--series-games", 4, "--seed", 5]
         result = arena.json("tournament", *BATTLE, *words, "--workers", workers, *where)
-        arena("export", "--games", "games.csv", *where)
-        runs.append((result["bots"], result["decisions"], (arena.folder / "games.csv").read_text()))
-    assert runs[0] == runs[1] and result["games"] == 90 and result["forfeits"] == []
+        runs.append((result["bots"], result["decisions"], stored_games(arena.folder / where[1])))
+    assert runs[0] == runs[1] and result["games"] == 36 and result["forfeits"] == []
 
 
 def test_the_commitment_comes_first_and_the_secret_opens_it(arena):

@@ -154,7 +154,12 @@ def test_a_second_server_or_one_with_no_sandbox_is_refused(contest):
 def test_schemathesis_finds_no_server_error(contest, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     words = ["run", f"{contest.url}/openapi.json", "--checks", checks, "--seed", "1", "--max-examples", "10"]
-    words += ["--header", f"Authorization: Bearer {contest.token('Fuzz')}"]
+    words += [
+        "--phases",
+        "examples,coverage,fuzzing",
+        "--header",
+        f"Authorization: Bearer {contest.token('Fuzz')}",
+    ]
     command = [Path(sys.executable).with_name("schemathesis"), *words]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)
     assert done.returncode == 0 and "Tested: 7" in done.stdout, done.stdout + done.stderr

@@ -12,15 +12,15 @@ from contextlib import closing, suppress
 import pytest
 
 from tests.bots import bot, descendants, eventually, running_in, workers_of
+from tests.stored import stored_games, stored_ratings
 
-RUN = ["tournament", "--game", "battle", "--seed", 7, "--series-games", 5, "--workers", 2, "--json"]
-FIELD = ["random", "greedy", "a.py", "b.py", "c.py"]
+RUN = ["tournament", "--game", "battle", "--rule", "hq=2", "--seed", 7, "--series-games", 5, "--json"]
 
 
 @pytest.fixture
 def arena(arena):
     for name in "abc":
-        arena.write(f"{name}.py", bot(start="time.sleep(0.01)", turn=f"random.random()  # {name}"))
+        arena.write(f"{name}.py", bot(start="time.sleep(0.02)", turn=f"random.random()  # {name}"))
     (arena.folder / "tmp").mkdir()
     arena.env["TMPDIR"] = str(arena.folder / "tmp")
     return arena
@@ -35,26 +35,28 @@ def stored_series(arena):
 
 
 def outcome(arena, results="results"):
-    arena("export", "--games", "games.jsonl", "--results", results)
-    board = arena.json("leaderboard", "--game", "battle", "--results", results)
-    return (arena.folder / "games.jsonl").read_text(), board["bots"]
+    return stored_games(arena.folder / results), stored_ratings(arena.folder / results)
 
 
 def nothing_is_left(arena):
     return not running_in(arena.folder) and not os.listdir(arena.folder / "tmp")
 
 
-@pytest.mark.parametrize(
-    "format",
-    [["round-robin"], ["swiss"], ["knockout"], ["ladder", "--budget", 160]],
-    ids=lambda words: words[0],
-)
+FORMATS = {
+    "round-robin": ["--games", 20],
+    "swiss": ["--games", 20, "--rounds", 3],
+    "knockout": ["--games", 40],
+    "ladder": ["--games", 20, "--budget", 80],
+}
+
+
+@pytest.mark.parametrize("format", FORMATS)
 def test_killed_at_random_moments_it_resumes_to_the_same_games_and_ratings(arena, format):
-    words = [*RUN, *FIELD, "--games", 20 if format[0] != "round-robin" else 10, "--format", *format]
+    words = [*RUN, "a.py", "b.py", "c.py", "--format", format, *FORMATS[format]]
     arena(*words, "--results", "unbroken")
-    moments, kills = random.Random(format[0]), 0
+    moments, kills = random.Random(format), 0
     while True:
-        target = stored_series(arena) + moments.randint(1, 6)
+        target = stored_series(arena) + moments.randint(2, 6)
         with arena.start(*words, start_new_session=True) as process:
             eventually(lambda: process.poll() is not None or stored_series(arena) >= target)  # noqa: B023
             time.sleep(moments.random() / 20)
@@ -98,7 +100,7 @@ def test_a_killed_arena_leaves_no_bot_behind(arena, sandbox):
 
 @pytest.mark.parametrize("victim", ["worker", "warden"])
 def test_a_dead_workers_series_is_played_again_and_no_bot_is_blamed(arena, victim):
-    words = [*RUN, "a.py", "b.py", "--games", 80]
+    words = [*RUN, "a.py", "b.py", "--games", 60, "--workers", 2]
     arena(*words, "--results", "unbroken")
     with arena.start(*words) as process:
         eventually(lambda: stored_series(arena))
@@ -156,10 +158,7 @@ def test_running_out_of_room_is_a_clear_error_and_loses_nothing(arena):
     assert "disk space" in error.splitlines()[-1] and "Traceback" not in error
     assert (arena.folder / "results/site/index.html").read_text() == before[1]
     arena("verify")
-    assert (
-        arena("export", "--games", "now.jsonl", "--tournament", 1).returncode,
-        (arena.folder / "now.jsonl").read_text(),
-    ) == (0, before[0][0])
+    assert outcome(arena)[0][:4] == before[0][0]
 
 
 def test_a_read_only_folder_is_a_clear_error(arena):

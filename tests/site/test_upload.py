@@ -30,3 +30,4 @@ def test_from_the_upload_page_to_a_rating(arena, new_page, axe):
         page.goto(f"{contest.url}/leaderboards/1.html")
         page.locator("#ranking").get_by_role("link", name="apple").click()
         page.locator("h1:has-text('apple')").wait_for()
+        page.close()  # before the server does

@@ -1,0 +1,22 @@
+"""What a results folder holds, for comparing two of them."""
+
+from contextlib import closing
+
+from arena import leaderboard
+from arena.home import Home
+from arena.store import games
+
+
+def stored_games(folder):
+    """All but their timings."""
+    with closing(Home(folder)) as home, home.db.reading() as sql:
+        return [
+            (series.first_game + place, series.versions, game.winner, game.reason, game.actions, game.digest)
+            for series in games.find_series(sql)
+            for place, game in enumerate(games.games_in(sql, series))
+        ]
+
+
+def stored_ratings(folder, game="battle"):
+    with closing(Home(folder)) as home, home.db.reading() as sql:
+        return leaderboard.load(sql, game).as_json()["bots"]
