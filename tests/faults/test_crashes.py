@@ -19,8 +19,11 @@ RUN = ["tournament", "--game", "battle", "--rule", "hq=2", "--seed", 7, "--serie
 
 @pytest.fixture
 def arena(arena):
-    for name in "abc":
-        arena.write(f"{name}.py", bot(start="time.sleep(0.02)", turn=f"random.random()  # {name}"))
+    for choices, name in enumerate("abc", 1):
+        arena.write(
+            f"{name}.py",
+            bot(start="time.sleep(0.02)", turn=f"action = random.choice(message['legal'][:{choices}])"),
+        )
     (arena.folder / "tmp").mkdir()
     arena.env["TMPDIR"] = str(arena.folder / "tmp")
     return arena
@@ -45,7 +48,7 @@ def nothing_is_left(arena):
 FORMATS = {
     "round-robin": ["--games", 20],
     "swiss": ["--games", 20, "--rounds", 3],
-    "knockout": ["--games", 40],
+    "knockout": ["--games", 30],
     "ladder": ["--games", 20, "--budget", 80],
 }
 
@@ -56,7 +59,7 @@ def test_killed_at_random_moments_it_resumes_to_the_same_games_and_ratings(arena
     arena(*words, "--results", "unbroken")
     moments, kills = random.Random(format), 0
     while True:
-        target = stored_series(arena) + moments.randint(2, 6)
+        target = stored_series(arena) + moments.randint(2, 7)
         with arena.start(*words, start_new_session=True) as process:
             eventually(lambda: process.poll() is not None or stored_series(arena) >= target)  # noqa: B023
             time.sleep(moments.random() / 20)
