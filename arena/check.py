@@ -7,6 +7,7 @@ import msgspec
 
 from arena import practice
 from arena.bundle import read_bot
+from arena.bundle.manifest import recipe
 from arena.dice import secret_from_seed
 from arena.games import find_game
 from arena.pools import Pool
@@ -42,18 +43,19 @@ def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fre
         for leg, number, game in records:
             if game.forfeiter == leg.first_seat:
                 finished = any(game.forfeiter != leg.first_seat for leg, _, game in records)
-                return Report(False, _failure(bot.label, leg, number), finished)
-    return Report(True, _success(bot.label, conditions, legs), True)
+                return Report(False, _failure(bot, leg, number), finished)
+    return Report(True, _success(bot, conditions, legs), True)
 
 
-def _failure(name: str, leg: Leg, number: int) -> str:
+def _failure(bot: Contender, leg: Leg, number: int) -> str:
     game, seat = leg.record.games[number], leg.first_seat
     sent, said = _last_exchange(leg.record.transcript, number, seat)
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
     log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
     sections = {
+        "It was run as": _command(bot),
         "It was sent": sent,
-        "It answered": said or "(nothing)",
+        "It answered": said or ("" if game.reason == "protocol" else "(nothing)"),
         # A crash's detail has the end of the log already.
         "Its log ends": ""
         if game.reason == "crash"
@@ -61,7 +63,12 @@ def _failure(name: str, leg: Leg, number: int) -> str:
         "What went wrong": game.detail,
     }
     body = [f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in sections.items() if text]
-    return "\n\n".join([f"{name} fails: {game.reason}, {where}, in seat {seat}.", *body])
+    return "\n\n".join([f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.", *body])
+
+
+def _command(bot: Contender) -> str:
+    language, _, words = recipe(bot.submission.bundle.files())
+    return f"{excerpt(' '.join(word for word in words if '{heap_mb}' not in word))} ({language.name})"
 
 
 def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str, str]:
@@ -77,7 +84,7 @@ def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str,
     return sent, said
 
 
-def _success(name: str, conditions: Conditions, legs: list[Leg]) -> str:
+def _success(bot: Contender, conditions: Conditions, legs: list[Leg]) -> str:
     limits = conditions.limits
     games = [(game, leg.first_seat) for leg in legs for game in leg.record.games]
     wins = sum(game.winner == seat for game, seat in games)
@@ -87,7 +94,8 @@ def _success(name: str, conditions: Conditions, legs: list[Leg]) -> str:
     start_ms = max(leg.record.start_us[leg.first_seat] for leg in legs) / 1000
     memory_mb = max(leg.record.memory_mb[leg.first_seat] for leg in legs)
     lines = [
-        f"{name} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
+        f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
+        f"    run as     {_command(bot)}",
         f"    start-up   {start_ms:,.0f} ms of {limits.start_ms:,}",
         f"    a move     {mean_ms:,.2f} ms on average and {slowest_ms:,.1f} at most, of {limits.move_ms:,} "
         f"(and a bank of {limits.bank_ms:,} a game)",

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -50,6 +51,7 @@ class Subject:
         command, folder, extra = _command(home, saved, wanted)
         keyboard = os.dup(0)
         environment = os.environ | extra | {"ARENA_KEYBOARD_FD": str(keyboard)}
+        environment.pop("PYTHONUNBUFFERED", None)  # it would hide a missing flush
         pipe = subprocess.PIPE
         try:
             self.process = subprocess.Popen(
@@ -84,9 +86,10 @@ def _command(home: Home, saved: SavedGame, wanted: str) -> tuple[list[str], str,
     try:
         contender = roster.find(home, saved.conditions.game, wanted)
     except ArenaError:
-        if os.path.lexists(wanted) or len(wanted.split()) < 2:
-            raise
-        return shlex.split(wanted), ".", {}
+        with suppress(ValueError):  # an open quote
+            if not os.path.lexists(wanted) and (words := shlex.split(wanted))[1:] and shutil.which(words[0]):
+                return words, ".", {}
+        raise
     program = Workshop(home.cache, "none").prepare(contender.submission.bundle)
     command, folder = program.order(Quota(saved.conditions.limits.memory_mb)).command, program.folder
     # A script runs where its author edits it, so that their breakpoints and paths hold.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from arena import roster
-from arena.bundle import bot_paths, holds_many_bots, read_bot
+from arena.bundle import bot_paths, could_be_many_bots, holds_many_bots, read_bot
 from arena.check import check
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -16,10 +16,11 @@ from arena.roster import Contender
 from arena.sandbox.client import SandboxError
 from arena.store import bots
 from arena.store.bots import Version
-from arena.text import excerpt, name_key
+from arena.text import checked_name, excerpt, name_key
 from arena.workshop import BuildError
 
 Notify = Callable[[str], None]
+_RENAME = "Rename it."
 
 
 def enter(
@@ -39,23 +40,28 @@ def enter(
         for one in wanted
         if name_key(one) not in house_bots(find_game(game)) and holds_many_bots(Path(one))
     ]
+    for one in wanted:
+        if one not in collections and could_be_many_bots(Path(one)):
+            notify(f"Taking {excerpt(one)} as one bot. For a folder of submissions, use --submissions DIR.")
     named = roster.ready(home, pool, game, [one for one in wanted if one not in collections])
     labels = [name_key(contender.label) for contender in named]
     for contender in named:
         if not (contender.house or contender.stored):
-            roster.check_name_is_free(game, contender.label)
+            roster.check_name_is_free(game, contender.label, _RENAME)
         if labels.count(name_key(contender.label)) > 1:
             raise _twice(contender.label)
     entered = [roster.store(home, game, contender) for contender in named]
     for folder in [*map(Path, collections), *folders]:
         notify(f"Checking each bot in {excerpt(str(folder))}.")
-        for path in bot_paths(folder):
+        paths, before = bot_paths(folder), len(entered)
+        for path in paths:
             try:
                 entered.append(_submit_one_of_many(home, pool, conditions, path, entered))
             except SandboxError:
                 raise
             except ArenaError as error:
                 notify(f"Left out {excerpt(path.name)}: {error}")
+        notify(f"Entered {len(entered) - before} of the {len(paths)} in {excerpt(str(folder))}.")
     for version in entered:
         if [other.id for other in entered].count(version.id) > 1:
             raise _twice(version.label)
@@ -84,11 +90,11 @@ def _submit_one_of_many(
     home: Home, pool: Pool, conditions: Conditions, path: Path, entered: list[Version]
 ) -> Version:
     # Named as the organiser filed it, so that no bot.toml can claim a classmate's name.
-    submission = read_bot(path, path.name if path.is_dir() else path.stem)
+    submission = read_bot(path, checked_name(path.name if path.is_dir() else path.stem, _RENAME))
     if any(name_key(version.name) == name_key(submission.name) for version in entered):
         raise _twice(submission.name)
     contender = Contender(submission.name, submission)
-    roster.check_name_is_free(conditions.game, submission.name)
+    roster.check_name_is_free(conditions.game, submission.name, _RENAME)
     if not (report := check(pool, conditions, contender)).finished_a_game:
         raise ArenaError(report.text)
     return roster.store(home, conditions.game, contender)

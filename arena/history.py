@@ -1,13 +1,14 @@
 """Stored games as flat rows, for a bot's history and for export."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from arena.store import Connection, bots, games
 from arena.store.bots import Version
 from arena.store.games import StoredSeries
 
 Row = dict[str, Any]
+Only = Literal["losses", "forfeits"] | None
 
 
 def game_rows(sql: Connection, series: Iterable[StoredSeries]) -> Iterator[Row]:
@@ -30,7 +31,7 @@ def game_rows(sql: Connection, series: Iterable[StoredSeries]) -> Iterator[Row]:
             }
 
 
-def games_of(sql: Connection, own: list[Version], against: list[Version] | None = None) -> Iterator[Row]:
+def games_of(sql: Connection, own: list[Version], against: list[Version] | None, only: Only) -> Iterator[Row]:
     """The games that any of these versions played, from its side, newest first."""
     versions = {version.id: version for version in bots.every_version(sql)}
     own_ids = {version.id for version in own}
@@ -40,7 +41,8 @@ def games_of(sql: Connection, own: list[Version], against: list[Version] | None 
         if against is not None and opponent not in against:
             continue
         for game_id, game in reversed(list(enumerate(games.games_in(sql, stored), stored.first_game))):
-            if game.played:
+            wanted = {None: True, "losses": game.winner == 1 - seat, "forfeits": game.forfeiter == seat}
+            if game.played and wanted[only]:
                 yield {
                     "id": game_id,
                     "version": version.number,

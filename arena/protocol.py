@@ -129,7 +129,8 @@ def chosen_index(answer: Answer, legal: list[Action]) -> int:
     try:
         return place_in(legal, action)
     except (ValueError, RecursionError):
-        raise _illegal(f"The action {quote(action)} is not legal.", legal) from None
+        hint = " Is a `return` missing?" if action is None else ""
+        raise _illegal(f"The action {quote(action)} is not legal.{hint}", legal) from None
 
 
 def quote(value: Any) -> str:

@@ -1,5 +1,6 @@
 """From what a user calls a bot (a path, a name, NAME@N) to the bot, and into the store."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from arena.text import excerpt, name_key
 if TYPE_CHECKING:
     from arena.store.bots import Version
 
+log = logging.getLogger(__name__)
 RESERVED = ("random", "greedy", "expert")
 
 
@@ -28,15 +30,17 @@ class Contender(NamedTuple):
     stored: "Version | None" = None
 
 
-def find(home: Home, game: str, wanted: str, name: str | None = None) -> Contender:
+def find(home: Home, game: str, wanted: str) -> Contender:
     """A house bot's name means that bot; otherwise a path that exists comes before a stored name."""
     if not wanted.strip():
         raise ArenaError("A bot's path or name is empty.")
     if path := house_bots(find_game(game)).get(name_key(wanted)):
+        if lexists(wanted):
+            log.warning("%s is the house bot. For your own, write ./%s", wanted, wanted)
         return Contender(name_key(wanted), read_bot(path, name_key(wanted)), house=True)
     if lexists(wanted):
         with about(wanted):
-            submission = read_bot(Path(wanted), name)
+            submission = read_bot(Path(wanted))
         return Contender(submission.name, submission)
 
     from arena.store import bots
@@ -58,6 +62,8 @@ def stored_version(home: Home, game: str, wanted: str) -> "Version":
         known = bots.every_version(sql, game)
     if numbers := [version.number for version in known if name_key(version.name) == name_key(name)]:
         raise ArenaError(f"{name} has no version {number}. Its newest is {max(numbers)}.")
+    if name_key(name) in house_bots(find_game(game)):
+        raise ArenaError(f"{name} has not played here yet. Run `arena tournament`, or check --results.")
     names = dict.fromkeys([*house_bots(find_game(game)), *(version.name for version in known)])
     raise ArenaError(
         f"There is no file, folder or stored {game} bot called {excerpt(wanted)!r}. "

@@ -101,11 +101,11 @@ def _take_pipes() -> tuple[TextIO, TextIO]:
     return messages, answers
 
 
-def _step_through(bot: Bot, turn: Turn) -> Action | None:
+def _step_through(bot: Bot, turn: Turn) -> Action:
     """`arena replay --debug` has reached the turn that was asked for."""
     import pdb
 
-    return pdb.runcall(bot, turn)
+    return pdb.runcall(bot, turn) or sys.exit()  # it gives None when the user quits
 
 
 def _plain(value: Any) -> Any:

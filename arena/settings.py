@@ -8,7 +8,7 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.protocol import Limits
-from arena.text import decode, excerpt, read_toml
+from arena.text import decode, excerpt, invalid_setting, read_toml
 
 T = TypeVar("T", bound=msgspec.Struct)
 _LARGEST_FILE = 1 << 20
@@ -50,7 +50,7 @@ def read_rules(path: Path) -> dict[str, Any]:
     else:
         options = read_toml(data, str(path))
     options = options["rules"] if isinstance(options, dict) and list(options) == ["rules"] else options
-    if not isinstance(options, dict):
+    if not (isinstance(options, dict) and data.strip()):
         raise ArenaError(f"{path} must hold a table of rule options. `arena games` lists them.")
     return {_key(name): value for name, value in options.items()}
 
@@ -60,8 +60,7 @@ def read_settings(path: Path, kind: type[T]) -> T:
     try:
         return msgspec.convert(_respelt(read_toml(read_small(path), str(path))), kind)
     except msgspec.ValidationError as error:
-        keys = ", ".join(kind.__struct_fields__)
-        raise ArenaError(f"{path}: {excerpt(str(error))}. Its keys are {keys}.") from None
+        raise invalid_setting(str(path), error, Limits if "`$.limits" in str(error) else kind) from None
 
 
 def read_small(path: Path) -> bytes:

@@ -1,11 +1,23 @@
 """Making other people's text safe to show, and reading files as people save them."""
 
 import codecs
+import re
 import tomllib
 import unicodedata
 from typing import Any
 
 from arena.errors import ArenaError
+
+_TOML_WORDS = {
+    "Expected": "it takes",
+    "got": "but has",
+    "int": "a whole number",
+    "float": "a fraction",
+    "str": "text in quotes",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
 
 
 def printable(text: str) -> str:
@@ -39,14 +51,26 @@ def read_toml(data: bytes, source: str) -> dict[str, Any]:
     try:
         table = tomllib.loads(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:
-        raise ArenaError(f"{source} is not valid TOML: {error}. Text values need straight quotes.") from None
+        remedy = "Look there for missing or curly quotes, and for odd spaces."
+        raise ArenaError(f"{source} is not valid TOML: {error}. {remedy}") from None
     settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(settings) < len(table):
         raise ArenaError(f"{source} gives one setting twice, spelt two ways. Keep one.")
     return settings
 
 
-def checked_name(name: str, remedy: str = "Give another with --name, or in bot.toml.") -> str:
+def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
+    """msgspec's complaint about that struct, in the words of someone who writes TOML."""
+    problem, _, place = str(error).partition(" - at `$.")
+    if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        keys = ", ".join(table.__struct_fields__)
+        return ArenaError(f"{source} has no setting {excerpt(unknown[1], 40)!r}. The keys there are {keys}.")
+    problem = re.sub(r"\w+", lambda word: _TOML_WORDS.get(word[0], word[0]), problem.replace(" | null", ""))
+    problem = problem.replace("`", "").replace(" | ", " or ")
+    return ArenaError(f"{source}: for {excerpt(place.rstrip('`'))}, {excerpt(problem)}. Mend that line.")
+
+
+def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml.") -> str:
     """A bot's or a person's name, in any script, that can be mistaken for nothing else."""
     name = " ".join(unicodedata.normalize("NFC", name).split())
     plain = all(unicodedata.category(char)[0] in "LMN" or char in " _-.,+()'’" for char in name)

@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     series_games: int = SERIES_GAMES
     fresh: bool = False
     seed: int | None = None
+    title: str | None = None
 
 
 def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> tuple[Plan, list[Version]]:
@@ -65,7 +66,8 @@ def begin(home: Home, pool: Pool, settings: Settings, entered: Sequence[Version]
     secret = new_secret(settings.seed)
     with home.db.writing() as sql:
         plan, entered = draw_up(sql, settings, entered)
-        return tournaments.create(sql, plan, [version.id for version in entered], secret, pool.sandbox)
+        version_ids = [version.id for version in entered]
+        return tournaments.create(sql, plan, version_ids, secret, pool.sandbox, settings.title)
 
 
 def play(home: Home, pool: Pool, tournament: Tournament, advance: Callable[[int], None]) -> Tournament:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -38,7 +39,7 @@ class Arena:
             finally:
                 process.kill()
         assert process.returncode == status, f"{out}\n{err}"
-        assert status == 0 or not err.startswith("Traceback"), err
+        assert not re.search(r"(?m)^(Exception ignored|\ATraceback)", err) or "--debug" in words, err
         return subprocess.CompletedProcess(words, status, out, err)
 
     def json(self, *words, **how):

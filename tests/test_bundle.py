@@ -60,11 +60,25 @@ def test_build_output_stays_when_it_is_what_runs():
     assert read_upload("x.zip", zipped(files)).bundle.files() == files
 
 
+@pytest.mark.parametrize(
+    ("paths", "run"),
+    [
+        (["hw/bot.py", "hw/util.py", "README.txt", "report.pdf"], "./bot.py"),
+        (["src/main.py", "weights.txt"], "./src/main.py"),
+        (["bot.py", "main.py", "run.sh"], "./main.py"),
+        (["player.js", "node_modules/dice/index.js"], "./player.js"),
+    ],
+)
+def test_the_entry_file_is_found(paths, run):
+    assert recipe(read_upload("x.zip", zipped(dict.fromkeys(paths, b""))).bundle.files()).run[-1] == run
+
+
 def test_a_lone_file_is_the_same_content_under_any_name():
     first, second, changed = (
         read_upload(*given) for given in [("a.py", b"1"), ("b.py", b"1"), ("a.py", b"2")]
     )
-    assert first.bundle.digest == second.bundle.digest != changed.bundle.digest
+    assert first.bundle.content_digest == second.bundle.content_digest != changed.bundle.content_digest
+    assert first.bundle.digest != second.bundle.digest  # statistics.py, say, hides a module of that name
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -142,6 +156,7 @@ REFUSED = {
     "an unknown language": (lambda: zipped({"bot.toml": b'language = "cobol"'}), "'cobol' is unknown"),
     "a missing main": (lambda: zipped({"bot.toml": b'main = "../x.py"'}), "no such file"),
     "an open quote": (lambda: zipped({"bot.toml": b'run = "python \'x"'}), "cannot be split"),
+    "two languages": (lambda: zipped({"bot.py": b"", "bot.js": b""}), "not clear which file"),
     "a blank command": (lambda: zipped({"bot.toml": b'run = " "'}), "blank `run`"),
 }
 

@@ -292,6 +292,7 @@ def test_bad_flags_get_one_line(arena):
 
 def certify(folder, name, authority=None):
     signer = ["-CA", f"{authority}.pem", "-CAkey", f"{authority}.key"] if authority else []
+    signer += ["-addext", "basicConstraints=critical,CA:FALSE"] if authority else []
     command = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem"
     subprocess.run([*command.split(), *signer], cwd=folder, check=True, capture_output=True)
 

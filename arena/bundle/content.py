@@ -18,11 +18,16 @@ class Bundle(NamedTuple):
         digest, archive = hashlib.sha256(), io.BytesIO()
         with zipfile.ZipFile(archive, "w") as packed:
             for path in sorted(files):
-                # A lone file is the same bot whatever it is called.
                 name = path if len(files) > 1 else PurePosixPath(path).suffix
                 digest.update(name.encode() + b"\0" + hashlib.sha256(files[path]).digest())
                 packed.writestr(zipfile.ZipInfo(path), files[path], zipfile.ZIP_DEFLATED, compresslevel=1)
-        return cls(digest.hexdigest(), archive.getvalue())
+        # A lone file's name stands apart: it can change how the file runs, but makes no new version.
+        naming = [hashlib.sha256(path.encode()).hexdigest()[:16] for path in files if len(files) == 1]
+        return cls("-".join([digest.hexdigest(), *naming]), archive.getvalue())
+
+    @property
+    def content_digest(self) -> str:
+        return self.digest.partition("-")[0]
 
     def files(self) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:

@@ -10,10 +10,10 @@ import msgspec
 
 from arena.bundle.languages import LANGUAGES, Language
 from arena.errors import ArenaError
-from arena.text import decode, excerpt, read_toml
+from arena.text import decode, excerpt, invalid_setting, read_toml
 
 MANIFEST = "bot.toml"
-ENTRY_STEMS = ("bot", "main", "__main__", "index", "run")
+ENTRY_STEMS = ("main", "__main__", "bot", "index", "run")  # in order of preference
 _LONGEST = 64 * 1024
 ALIASES = {"c++": "cpp", "js": "javascript", "node": "javascript", "golang": "go", "python3": "python"}
 _EXECUTABLE_MARKS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
@@ -46,8 +46,7 @@ def read_manifest(data: bytes | None) -> Manifest:
     try:
         return msgspec.convert(read_toml(data or b"", MANIFEST), Manifest)
     except msgspec.ValidationError as error:
-        keys = ", ".join(Manifest.__struct_fields__)
-        raise ArenaError(f"{MANIFEST}: {excerpt(str(error))}. Its keys are {keys}.") from None
+        raise invalid_setting(MANIFEST, error, Manifest) from None
 
 
 def language_named(name: str) -> Language:
@@ -99,11 +98,18 @@ def _entry(files: Mapping[str, bytes], manifest: Manifest, named: Language | Non
         return main
     programs = [path for path in files if language_of(path) and named in (None, language_of(path))]
     programs = programs or [path for path in files if files[path].startswith(_EXECUTABLE_MARKS)]
+    programs = [path for path in programs if "node_modules/" not in path]
     for folder in ("", "src/"):
-        for stem in ENTRY_STEMS:
-            for path in programs:
-                if path.lower().removesuffix(PurePosixPath(path).suffix.lower()) == folder + stem:
-                    return path
+        entries = [
+            path for stem in ENTRY_STEMS for path in programs if _without_suffix(path) == folder + stem
+        ]
+        if len({language_of(path) for path in entries} - {LANGUAGES["shell"]}) > 1 and not manifest.run:
+            raise ArenaError(
+                f"It is not clear which file starts the bot ({excerpt(', '.join(entries), 100)}). "
+                f'Remove the others, or add a {MANIFEST} with main = "FILE".'
+            )
+        if entries:
+            return entries[0]
     # Java's packages put the entry file deep among folders.
     if len(deep := [path for path in programs if path.endswith(("/Bot.java", "/Main.java"))]) == 1:
         return deep[0]
@@ -114,13 +120,17 @@ def _entry(files: Mapping[str, bytes], manifest: Manifest, named: Language | Non
     if programs:
         raise ArenaError(
             f"It is not clear which file starts the bot ({excerpt(', '.join(programs), 100)}). "
-            f'Call it bot or main, or add a {MANIFEST} with main = "FILE".'
+            f'Call it bot or main and put it at the top, or add a {MANIFEST} with main = "FILE".'
         )
     suffixes = " ".join(language.suffixes[0] for language in LANGUAGES.values() if language.suffixes)
     raise ArenaError(
         f"There is no program here: no source file ({suffixes}), Linux executable or #! script. "
         f'For another language, add a {MANIFEST} with run = "COMMAND".'
     )
+
+
+def _without_suffix(path: str) -> str:
+    return path.lower().removesuffix(PurePosixPath(path).suffix.lower())
 
 
 def _main_class(main: str, files: Mapping[str, bytes]) -> str:

@@ -1,6 +1,7 @@
 """Turns a file, a folder or a zip, as people really pack them, into a bundle."""
 
 import os
+import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from arena.errors import ArenaError
 from arena.text import checked_name
 
 MOST_BYTES = 200 << 20  # packed or unpacked
+_REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)
 
 
 class Submission(NamedTuple):
@@ -42,8 +44,10 @@ def read_bot(path: Path, name: str | None = None) -> Submission:
             file: entry for file, entry in list_folder(path.parent).items() if file.lower() != MANIFEST
         }
         entries[MANIFEST] = entries.pop(path.name, Entry(0, path.read_bytes))
-        variant = "" if path.name.lower() == MANIFEST else f"-{path.stem}"
-        return _assemble(entries, path.parent.name + variant, name)
+        bot = _assemble(entries, path.parent.name, name)
+        if name or path.name.lower() == MANIFEST:
+            return bot
+        return bot._replace(name=checked_name(f"{bot.name}-{path.stem}"))
     except OSError as error:
         raise ArenaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
 
@@ -63,10 +67,14 @@ def bot_paths(folder: Path) -> list[Path]:
 
 def holds_many_bots(folder: Path) -> bool:
     """Whether a folder is a set of submissions, and not itself one bot."""
+    return could_be_many_bots(folder) and not any(
+        map(_starts_a_bot, [*bot_paths(folder), *folder.glob("src/*")])
+    )
+
+
+def could_be_many_bots(folder: Path) -> bool:
     paths = bot_paths(folder) if os.path.isdir(folder) else []
-    if not paths or any(map(_starts_a_bot, [*paths, *folder.glob("src/*")])):
-        return False
-    return sum(map(_holds_a_program, paths)) > 1
+    return MANIFEST not in (path.name.lower() for path in paths) and sum(map(_holds_a_program, paths)) > 1
 
 
 def _starts_a_bot(path: Path) -> bool:
@@ -98,9 +106,10 @@ def _assemble(entries: dict[str, Entry], default_name: str, name: str | None) ->
 
 
 def _unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
-    """Drops folders that merely wrap everything."""
-    while all("/" in path for path in entries) and len({path.split("/")[0] for path in entries}) == 1:
-        entries = {path.partition("/")[2]: entry for path, entry in entries.items()}
+    """Drops folders that merely wrap everything, and a report that lies beside one."""
+    inner = {path: entry for path, entry in entries.items() if not _REPORT.fullmatch(path)}
+    if all("/" in path for path in inner) and len({path.split("/")[0] for path in inner}) == 1:
+        return _unwrapped({path.partition("/")[2]: entry for path, entry in inner.items()})
     return entries
 
 

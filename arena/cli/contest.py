@@ -51,6 +51,7 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, home
         if rows and tokens_file:
             write_rows(rows, tokens_file)
             tokens_file.chmod(0o600)
+            output.say("\n".join(person.name for person in new))
         elif rows:
             output.say(csv_text(rows).rstrip())
     return output.note(f"Added {counted(len(new), 'competitor')}; {len(people) - len(new)} already there.")
@@ -80,7 +81,8 @@ def final(game: str | None, games: int, machines: Machines, home: Home, as_json:
     check_over(home, contest)
     with machines.pool(home) as pool:
         entered = finalists(home, pool, conditions.game, output.note)
-        ended = play_out(home, pool, begin(home, pool, Settings(conditions, games=games), entered))
+        chosen = Settings(conditions, games=games, title="The final")
+        ended = play_out(home, pool, begin(home, pool, chosen, entered))
     report(home, ended, as_json, open_page=False)
 
 
@@ -99,13 +101,17 @@ def marks(folder: Path, game: str | None, home: Home) -> None:
     output.say(
         f"Wrote {folder / 'marks.csv'}: {counted(len(rows), 'competitor')}, {len(entered)} with a bot."
     )
-    if any(value is None for row in entered for key, value in row.items() if key.startswith("score_vs_")):
+    playing = [row for row in entered if row["retired"] == "no"]
+    if any(value is None for row in playing for key, value in row.items() if key.startswith("score_vs_")):
         output.note("Some bots have not met every house bot. `arena final` plays those games.")
 
 
 def _served(home: Home, game: str | None) -> tuple[Contest, Conditions]:
     if (contest := settings.kept(home)) is None:
-        raise ArenaError(f"No contest has been served from {home.folder}. Check --results.")
+        raise ArenaError(
+            f"No contest has been served from {home.folder}. Check --results or, after restoring a backup, "
+            "start `arena serve --config FILE` once."
+        )
     if game is None and len(contest.games) > 1:
         raise click.UsageError(f"Choose with --game from: {', '.join(contest.games)}.")
     return contest, contest.conditions(game or next(iter(contest.games)))

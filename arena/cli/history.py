@@ -11,7 +11,7 @@ from arena import roster
 from arena.bundle import read_bot
 from arena.cli import options, output, remote
 from arena.client import Server
-from arena.history import games_of
+from arena.history import Only, games_of
 from arena.home import Home
 from arena.store import bots
 from arena.store.bots import Version
@@ -43,7 +43,7 @@ def history(
 
     With --server, the games are your own, and BOT may be left out.
     """
-    only = "forfeits" if forfeits else "losses" if losses else None
+    only: Only = "forfeits" if forfeits else "losses" if losses else None
     if server:
         bot = read_bot(Path(wanted)).name if wanted and os.path.exists(wanted) else wanted
         name, rows = bot, server.games(limit, game=game, bot=bot, against=against, only=only)
@@ -52,9 +52,7 @@ def history(
     else:
         own, rivals = _versions(home, game, wanted), _versions(home, game, against) if against else None
         with home.db.reading() as sql:
-            found = (row for row in games_of(sql, own, rivals) if row["result"] == "loss" or not only)
-            found = (row for row in found if row["reason"] != "rules" or not forfeits)
-            name, rows = own[0].name, list(islice(found, limit))
+            name, rows = own[0].name, list(islice(games_of(sql, own, rivals, only), limit))
     if as_json:
         output.say_json({"name": name, "games": rows})
     elif not rows:

@@ -1,6 +1,6 @@
 """`arena match`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -49,7 +49,7 @@ def match(
     conditions = terms.conditions(machines.sandbox)
     rows: list[dict[str, Any]] = []
     results: Counter[str] = Counter()
-    forfeits: dict[tuple[str, str], list[Any]] = {}
+    forfeits: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     kept: dict[str, SavedGame] = {}
     with machines.pool(home) as pool, ExitStack() as stack:
         bots = roster.ready(home, pool, conditions.game, wanted)
@@ -67,9 +67,7 @@ def match(
                 kept.setdefault(result, game)
                 rows += [_row(game)] if as_json else []
                 if record.forfeiter is not None:
-                    forfeits.setdefault((game.names[record.forfeiter], record.reason), [0, record.detail])[
-                        0
-                    ] += 1
+                    forfeits[game.names[record.forfeiter], record.reason].append(record.detail)
             if wire:
                 wire.write(leg.record.transcript)
             progress.advance(len(leg.games))
@@ -83,10 +81,10 @@ def match(
             if games == 1
             else _score(bots, results)
         )
-        for (name, reason), (count, detail) in forfeits.items():
-            output.say(f"\n{name} forfeited {counted(count, 'game')} ({reason}).\n{detail}")
+        for (name, reason), details in forfeits.items():
+            output.say(f"\n{name} forfeited {counted(len(details), 'game')} ({reason}).\n{details[0]}")
     if save:
-        save.write_bytes(msgspec.json.encode(shown) + b"\n")
+        replay.write_file(shown, save)
         output.note(f"Saved {'a loss' if 'lost' in kept else 'the first game'}: arena replay {save}")
     if html or open_page:
         replay.write_page(shown, html or home.folder / "replay.html", open_page)

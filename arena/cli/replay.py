@@ -2,6 +2,9 @@
 
 import sys
 import textwrap
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,9 +59,14 @@ def replay(
     elif not (html or save or open_page):
         _narrate(saved, seat, turn, boards)
     if save:
-        save.write_bytes(msgspec.json.encode(saved) + b"\n")
+        write_file(saved, save)
     if html or open_page:
         write_page(saved, html or home.folder / "replay.html", open_page)
+
+
+def write_file(saved: SavedGame, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(msgspec.json.encode(saved) + b"\n")
 
 
 def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
@@ -84,7 +92,7 @@ def _load(home: Home, server: "Server | None", wanted: str) -> SavedGame:
 
 def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:
     game, steps = moments(saved)
-    names, record = saved.labels, saved.record
+    names, record = saved.labels, saved.record if seat is None else saved.record.seen_by((seat,))
 
     def say_logs(turn: int) -> None:
         for entry in record.logs:
@@ -115,9 +123,9 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
 
 def _debug(home: Home, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
     if seat is None:
-        named = [
-            number for number, name in enumerate(saved.names) if name.partition("@")[0] == Path(bot).stem
-        ]
+        path = Path(bot.partition("@")[0]).resolve()
+        called = {path.stem, path.parent.name} if path.is_file() else {path.name}
+        named = [number for number, name in enumerate(saved.names) if name.partition("@")[0] in called]
         seat = named[0] if len(named) == 1 else saved.record.forfeiter
     if seat is None:
         raise ArenaError(
@@ -132,9 +140,24 @@ def _debug(home: Home, saved: SavedGame, bot: str, seat: int | None, last_turn: 
                     f"Turn {question.turn} is next. Attach a debugger to process {subject.process.pid} "
                     "if you like, then press a key."
                 )
-            if (answer := subject.ask(question.message, stop_here)) is None:
+            with nullcontext() if stop_here else _nudging(question.turn):
+                answer = subject.ask(question.message, stop_here)
+            if answer is None and stop_here:
+                return
+            if answer is None:
                 raise ArenaError(f"The bot ended on turn {question.turn} without answering.")
             output.say(f"{question.turn:>5}  {protocol.quote(answer)}{_remark(question, answer)}")
+
+
+@contextmanager
+def _nudging(turn: int) -> Iterator[None]:
+    nudge = f"No answer yet to turn {turn}. Unless it is in a debugger, see `arena check`. Ctrl-C stops."
+    timer = threading.Timer(3, output.note, [nudge])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _remark(question: debugging.Question, answer: protocol.Answer) -> str:

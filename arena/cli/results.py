@@ -83,7 +83,8 @@ def finished_tournament(sql: Connection, number: int | None, game: str | None) -
             raise ArenaError(f"Tournament {number} is not over. Finish it with `arena resume {number}`.")
         if number is not None or game in (None, chosen.plan.conditions.game):
             return chosen
-    raise ArenaError("No tournament has finished here yet. Run `arena tournament`, or check --results.")
+    remedy = "resume" if tournaments.ids(sql, finished=False) else "tournament"
+    raise ArenaError(f"No tournament has finished here yet. Run `arena {remedy}`, or check --results.")
 
 
 def say_standings(tournament: Tournament, rows: list[dict[str, Any]], games: int) -> None:
@@ -93,7 +94,7 @@ def say_standings(tournament: Tournament, rows: list[dict[str, Any]], games: int
     )
     figures = [key for key in rows[0] if key not in ("place", "name", "version")]
     output.say_table(
-        ["Place", "Bot", *(key[0].upper() + key[1:] for key in figures)],
+        ["Place", "Bot", *(key.replace("_", " ").capitalize() for key in figures)],
         (
             [
                 row["place"],

@@ -90,9 +90,10 @@ def tournament(
     first; the name of a stored or house bot; NAME@N for one version; or a folder of submissions.
     """
     conditions = terms.conditions(machines.sandbox)
+    chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
+    FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
     with machines.pool(home) as pool:
         entered = entries.enter(home, pool, conditions, wanted, submissions, output.note)
-        chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
         ended = play_out(home, pool, running.begin(home, pool, chosen, entered))
     report(home, ended, as_json, open_page)
 

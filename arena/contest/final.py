@@ -32,6 +32,7 @@ def check_over(home: Home, contest: Contest) -> None:
             "earlier deadline. `arena tournament` plays at any time."
         )
     with home.db.reading() as sql:
+        _competitors(sql)
         if waiting := len(stored.queue(sql)):
             raise ArenaError(
                 f"The queue still has {counted(waiting, 'submission')}. Let `arena serve` finish checking."
@@ -43,13 +44,15 @@ def finalists(home: Home, pool: Pool, game: str, notify: Callable[[str], None]) 
     everyone = entries.everyone(home, pool, game, notify)
     with home.db.reading() as sql:
         entered = [submissions.entry(sql, competitor.id, game) for competitor in stored.every_competitor(sql)]
+    for version in entered:
+        if version and version.retired:
+            notify(f"Left out {version.label}: it is retired.")
     return [version for version in everyone if version.house or version in entered]
 
 
 def write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[Row]:
     """`marks.csv`, and a folder of source for each competitor who has a good version."""
-    if not (competitors := stored.every_competitor(sql)):
-        raise ArenaError("There are no competitors to mark. Check --results.")
+    competitors = _competitors(sql)
     if folder.exists() and any(folder.iterdir()):
         raise ArenaError(f"{folder} is not empty. Name a new folder.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -69,6 +72,12 @@ def write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[R
         rows.append(row)
     write_rows(rows, folder / "marks.csv")
     return rows
+
+
+def _competitors(sql: Connection) -> list[Competitor]:
+    if competitors := stored.every_competitor(sql):
+        return competitors
+    raise ArenaError("This database has no competitors. Give the --results and --db that `arena serve` has.")
 
 
 def _describe(sql: Connection, competitor: Competitor, version: Version, board: Leaderboard | None) -> Row:

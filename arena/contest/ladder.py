@@ -42,7 +42,7 @@ class Lane(PoolChore):
 
     def __init__(self, name: str, home: Home, contest: Contest, new_pool: Callable[[], Pool]) -> None:
         super().__init__(name, new_pool)
-        self.home, self._contest = home, contest
+        self.home, self.contest = home, contest
         self._idle_at: object = None
         self._last_turn: dict[str, float] = {}
         self._set_aside: dict[str, float] = {}  # until when
@@ -86,7 +86,7 @@ class Lane(PoolChore):
         with self.home.db.reading() as sql:
             unfinished = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=False)]
         own = [one for one in unfinished if self._owns(one)]
-        for game, conditions in self._contest.games.items():
+        for game, conditions in self.contest.games.items():
             if (subject := f"{self.name} for {game}") not in self._set_aside:
                 with self._guarded(subject):
                     of_game = [one for one in own if one.plan.conditions == conditions]
@@ -142,7 +142,7 @@ class Debuts(Lane):
 
 
 class Ladder(Lane):
-    """For each game, one tournament after another until the ranking is settled."""
+    """For each game, one tournament after another until the ranking is settled or the deadline comes."""
 
     series_games = LEAST_GAMES // 2
 
@@ -151,6 +151,8 @@ class Ladder(Lane):
         self._settled_at: dict[str, object] = {}
 
     def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+        if not self.contest.is_open():
+            return
         game = conditions.game
         state = _, finished = self.experience(conditions)
         if state == self._settled_at.get(game) or not all(map(self.is_stuck, unfinished)):

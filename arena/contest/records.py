@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from arena.contest import Refusal
 from arena.errors import ArenaError
-from arena.history import Row, games_of
+from arena.history import Only, Row, games_of
 from arena.replay import SavedGame
 from arena.store import Connection, bots, games
 from arena.store import contest as stored
@@ -14,13 +14,13 @@ from arena.text import excerpt, name_key
 
 
 def own_games(
-    sql: Connection, competitor: Competitor, game: str, bot: str | None, against: str | None
+    sql: Connection, competitor: Competitor, game: str, bot: str | None, against: str | None, only: Only
 ) -> Iterator[Row]:
     """Newest first. `bot` and `against` are each NAME or NAME@N."""
     own = _called(bot, [version for version in _own_versions(sql, competitor) if version.game == game])
     rivals = _called(against, bots.every_version(sql, game)) if against else None
     live = stored.live_games(sql)
-    for row in games_of(sql, own, rivals):
+    for row in games_of(sql, own, rivals, only):
         yield row | {"live": any(row["id"] in ids for ids in live)}
 
 

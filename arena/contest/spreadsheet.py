@@ -13,7 +13,10 @@ from arena.text import checked_name, decode, excerpt, name_key
 _FULL = ("name", "fullname", "displayname", "studentname", "teamname", "competitorname")
 _FIRST = ("firstname", "givenname", "forename", "first")
 _LAST = ("lastname", "familyname", "surname", "last")
-_OTHER = ("names", "competitor", "competitors", "student", "students", "team", "username", "login")
+_PEOPLE = ("competitor", "student", "pupil", "participant", "learner", "member", "player", "team")
+_OTHER = (*_PEOPLE, *(f"{word}s" for word in _PEOPLE), "names", "username", "login")
+_COMMENT = re.compile(r"#+\s*[^\d\s#]")  # but # alone heads a column, and #12 is a number
+_NOBODY = "pointspossible"  # a row of Canvas's gradebook
 _Rows = list[tuple[int, list[str]]]  # each with its line's number
 
 
@@ -25,10 +28,12 @@ class Person(NamedTuple):
 def read_roster(path: Path, column: str | None = None) -> list[Person]:
     heading, rows = _table(path, column)
     naming = _naming_columns(heading, column)
-    mail = [place for place, title in enumerate(heading) if _key(title).startswith("email")][:1]
+    mail = [place for place, title in enumerate(heading) if "email" in _key(title)][:1]
     people: dict[str, tuple[int, Person]] = {}
     for line, cells in rows:
         if list(map(_key, cells)) == list(map(_key, heading)):  # two lists, one pasted under the other
+            continue
+        if _key(cells[0]) == _NOBODY:
             continue
         if any(cells[len(heading) :]):
             raise ArenaError(
@@ -75,7 +80,7 @@ def _rows(path: Path, text: str, delimiter: str) -> _Rows:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise ArenaError(f"{path}, line {reader.line_num}: {error}. Save the sheet as CSV again.") from None
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    return [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
 
 
 def _heading_place(rows: _Rows, column: str | None) -> int | None:
@@ -87,7 +92,7 @@ def _heading_place(rows: _Rows, column: str | None) -> int | None:
 def _naming_columns(heading: list[str], column: str | None) -> list[int]:
     keys = list(map(_key, heading))
     ways: list[list[tuple[str, ...]]] = (
-        [[(_key(column),)]] if column else [[_FIRST, _LAST], [_FULL], [_OTHER]]
+        [[(_key(column),)]] if column else [[(*_FIRST, "name"), _LAST], [_FULL], [_OTHER]]
     )
     for parts in ways:
         found = [[keys.index(title) for title in titles if title in keys] for titles in parts]

@@ -8,6 +8,8 @@ from arena.protocol import Fault, Timing
 from arena.sandbox.order import Ending, Order
 from arena.text import excerpt, printable
 
+_WHOLE_FOLDER = "If it is your own, put it beside the bot, and name their folder and not the one file."
+
 
 def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starting: bool) -> Fault:
     budget = "start_ms" if starting else "move_ms and what was left of the bank"
@@ -52,6 +54,12 @@ def death(ending: Ending, order: Order, output: Output) -> Fault:
 
 
 def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> str:
+    if b"(Pdb)" in output.unfinished + output.last_errors:
+        return "It stopped in the debugger. Remove breakpoint(), or use `arena replay --debug`."
+    if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', output.last_chatter):
+        return (
+            f"It wrote {_shown(output.last_chatter)}. Put nothing before an answer, not even a prompt."
+        )
     if output.unfinished.strip():
         return f"It wrote {_shown(bytes(output.unfinished))} and no newline. End each answer with one."
     if line := output.last_chatter:
@@ -66,7 +74,10 @@ def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> s
         return "It was still computing. Do less work, or look for an endless loop."
     if unread:
         return "Nothing came, and it had not read the message. Read stdin a line at a time, and do not block."
-    return "Nothing came. Flush stdout after each answer (in Python, print(…, flush=True)), and do not sleep."
+    return (
+        "Nothing came. Flush stdout after each answer (in Python, print(…, flush=True)). Answer each line "
+        "as it comes, without sleeping or waiting for the end of input."
+    )
 
 
 def _how_it_ended(status: int | None) -> str:
@@ -81,15 +92,22 @@ def _how_it_ended(status: int | None) -> str:
 def _likely_fix(status: int | None, errors: str) -> str:
     if missing := re.search(r"No module named '([\w.]{1,100})'\s*$", errors):
         return (
-            f" It needs the library {missing[1]}, which this arena does not offer. Put it in the bot's "
-            "folder, "
-            "or ask the organiser to add it to ARENA_LIBRARIES."
+            f" It needs the library {missing[1]}, which this arena does not offer. {_WHOLE_FOLDER} "
+            "Otherwise ask the organiser to add it to ARENA_LIBRARIES."
         )
+    if re.search(r"FileNotFoundError|ENOENT|Cannot find module", errors):
+        return f" A file is missing. {_WHOLE_FOLDER}"
+    if re.search(r"/arena/games/.*'NoneType'", errors, re.DOTALL):
+        return " Part of turn.state is hidden. Look ahead from turn.game.sample(turn.state, turn.rng)."
     if re.search("Operation not permitted|Permission denied|Read-only file system", errors):
         return (
             " The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
         )
-    return " A bot must go on reading messages, game after game, until its input ends." if status == 0 else ""
+    if status == 0:
+        return (
+            " A bot must go on reading messages until its input ends. The SDK's run(decide) does so."
+        )
+    return ""
 
 
 def _shown(line: bytes) -> str:

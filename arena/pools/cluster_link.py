@@ -1,6 +1,7 @@
 """The organiser's connection to a Dask scheduler."""
 
 import asyncio
+import gc
 import logging
 import operator
 import pickle
@@ -36,11 +37,14 @@ class Link:
         connect: Any = distributed.Client
         try:
             self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            return
         except Exception as error:
-            raise ArenaError(
-                f"No Dask scheduler accepts us at {self.address} ({excerpt(str(error.__cause__ or error))}). "
-                "Check the address and, for tls://, the certificates in Dask's configuration."
-            ) from None
+            cause = excerpt(str(error.__cause__ or error))
+        gc.collect()  # closes the half-made client now: at exit, that would hang
+        raise ArenaError(
+            f"No Dask scheduler accepts us at {self.address} ({cause}). "
+            "Check the address and, for tls://, the certificates in the file that DASK_CONFIG names."
+        )
 
     def workers(self) -> dict[str, int]:
         """The number of threads, by address."""

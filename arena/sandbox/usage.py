@@ -59,7 +59,7 @@ class Group:
     def memory(self, exact_above: int) -> int:
         """Bytes in use. Counting shared pages once is slow, so it is done only when it matters."""
         resident = sum(_resident(pid)[1] for pid in self.members())
-        return resident if resident <= exact_above else sum(map(_proportional, self.members()))
+        return resident if resident <= exact_above else sum(map(proportional_bytes, self.members()))
 
     def unnamed_bytes(self) -> int:
         """The size of the files that were deleted but are still open."""
@@ -105,7 +105,7 @@ def _resident(pid: int) -> tuple[str, int]:
     return f"/proc/{pid}", 0
 
 
-def _proportional(pid: int) -> int:
+def proportional_bytes(pid: int) -> int:
     words = _read(f"{_resident(pid)[0]}/smaps_rollup").split()
     # If that cannot be read, all its pages count: read anew, as it may just have ended.
     return int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else _resident(pid)[1]

@@ -65,12 +65,19 @@ class Format(ABC):
     def __post_init__(self) -> None:
         if self.entrants < 2:
             raise ArenaError(f"A tournament needs at least 2 bots, and has {self.entrants}: enter more.")
-        for setting, value in (("rounds", self.rounds), ("budget", self.budget)):
-            if value is not None and setting not in self.settings:
-                raise ArenaError(f"The {self.name} format has no use for --{setting}: leave it out.")
+        self.check_settings(self.rounds, self.budget)
         for setting, value in (("games", self.games), ("rounds", self.rounds), ("budget", self.budget)):
             if value is not None and value < 1:
                 raise ArenaError(f"--{setting} must be at least 1, not {value}.")
+
+    @classmethod
+    def check_settings(cls, rounds: int | None, budget: int | None) -> None:
+        for setting, value in (("rounds", rounds), ("budget", budget)):
+            if value is not None and setting not in cls.settings:
+                raise ArenaError(
+                    f"The {cls.name} format has no use for --{setting}: leave it out of the command, "
+                    "and of any --config file."
+                )
 
     @property
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from datetime import UTC
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
@@ -11,6 +11,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from arena.contest import Cause, Refusal, records, tokens
 from arena.contest.settings import Contest
 from arena.games import find_game
+from arena.history import Only
 from arena.home import Home
 from arena.server import shapes
 from arena.server.uploads import Intake
@@ -89,15 +90,13 @@ def router(home: Home, contest: Contest) -> APIRouter:
         game: Annotated[str, game_name],
         bot: Annotated[str | None, _NAME] = None,
         against: Annotated[str | None, _NAME] = None,
-        only: Literal["losses", "forfeits"] | None = None,
+        only: Only = None,
         before: Annotated[int | None, Query(description="Only games with a lower id.")] = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 20,
     ) -> shapes.Games:
         """The games that your bots played."""
         with home.db.reading() as sql:
-            rows = records.own_games(sql, competitor, contest.conditions(game).game, bot, against)
-            rows = (row for row in rows if not only or row["result"] == "loss")
-            rows = (row for row in rows if only != "forfeits" or row["reason"] != "rules")
+            rows = records.own_games(sql, competitor, contest.conditions(game).game, bot, against, only)
             rows = (row for row in rows if before is None or row["id"] < before)
             return shapes.Games(games=[shapes.Game(**row) for row in islice(rows, limit)])
 

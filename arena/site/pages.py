@@ -52,8 +52,10 @@ def write_site(home: Home) -> None:
         known = [board for board in stored if _installed(board.conditions.game, board.conditions.version)]
         newest = {board.conditions.game: paths.board(board.id) for board in reversed(known)}
         games = [game for name in game_names() if (game := _installed(name))]
+        if (contest := read_contest(home.folder / "contest.json")) and contest.games:
+            games = [game for game in games if game.name in contest.games or game.name in newest]
         games.sort(key=lambda game: game.name not in newest)
-        site = Writer(draft, read_contest(home.folder / "contest.json"), games, newest)
+        site = Writer(draft, contest, games, newest)
         overviews = defaultdict(list)
         for board in known:
             siblings = [other for other in known if other.conditions.game == board.conditions.game]

@@ -18,6 +18,7 @@ class Summary(NamedTuple):
     """A line in a list of tournaments."""
 
     id: int
+    title: str
     path: str
     board: Link
     format: str
@@ -56,6 +57,7 @@ def report(sql: Connection, field: Field, tournament_id: int) -> tuple[Summary, 
 
     summary = Summary(
         id=tournament.id,
+        title=tournament.title or f"Tournament {tournament.id}",
         path=paths.tournament(tournament.id),
         board=Link(field.game.title, field.path),
         format=plan.format.replace("-", " ").capitalize(),

@@ -19,6 +19,7 @@ from arena.text import decode, excerpt
 
 class Contest(msgspec.Struct):
     title: str
+    games: dict[str, Any] | None = None
 
 
 class Writer:

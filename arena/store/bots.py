@@ -31,15 +31,16 @@ class Version(NamedTuple):
 def submit(sql: Connection, game: str, submission: Submission, house: bool = False) -> Version:
     """Makes this content the bot's current version: a new one, unless it has had it before."""
     name, language, (digest, archive) = submission
-    if sql.scalar(select(bundles.c.digest).where(bundles.c.digest == digest)) is None:
-        sql.execute(insert(bundles).values(digest=digest, archive=archive))
     bot_id = sql.scalar(select(bots.c.id).where(bots.c.game == game, bots.c.name_key == name_key(name)))
     if bot_id is None:
         new_bot = {"game": game, "name": name, "name_key": name_key(name), "house": house}
         bot_id = sql.scalar(insert(bots).values(**new_bot, retired=False, current=1).returning(bots.c.id))
     its_own = versions.c.bot_id == bot_id
-    number = sql.scalar(select(versions.c.number).where(its_own, versions.c.digest == digest))
+    same_content = versions.c.digest.startswith(submission.bundle.content_digest)
+    number = sql.scalar(select(versions.c.number).where(its_own, same_content))
     if number is None:
+        if sql.scalar(select(bundles.c.digest).where(bundles.c.digest == digest)) is None:
+            sql.execute(insert(bundles).values(digest=digest, archive=archive))
         number = sql.execute(select(func.count()).where(its_own)).scalar_one() + 1
         new_version = {"bot_id": bot_id, "number": number, "digest": digest, "language": language}
         sql.execute(insert(versions).values(**new_version, submitted_at=now()))

@@ -22,9 +22,9 @@ class Database:
     def __init__(self, url: str | URL) -> None:
         self.url = parse_url(url)
         self._sqlite = self.url.get_backend_name() == "sqlite"
-        waiting = {"timeout": _PATIENCE_SECONDS} if self._sqlite else {}
+        how: dict[str, Any] = {"timeout": _PATIENCE_SECONDS} if self._sqlite else {"client_encoding": "utf8"}
         try:
-            self._engine = create_engine(self.url, connect_args=waiting, pool_pre_ping=not self._sqlite)
+            self._engine = create_engine(self.url, connect_args=how, pool_pre_ping=not self._sqlite)
         except (ImportError, ArgumentError) as error:
             raise ArenaError(
                 f"The database driver is missing ({error}). For PostgreSQL, install Dice Arena with "

@@ -86,6 +86,7 @@ tournaments = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("board_id", ForeignKey("boards.id")),
+    Column("title", Text),  # none for most
     required("plan", Text),  # JSON
     required("secret", LargeBinary),
     required("commitment", Text),

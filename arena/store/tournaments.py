@@ -18,6 +18,7 @@ from arena.store.tables import entrants, now, series, tournaments
 class Tournament(NamedTuple):
     id: int
     board_id: int
+    title: str | None
     plan: Plan
     secret: bytes  # never to be shown before `finished_at`
     commitment: str
@@ -34,19 +35,18 @@ class Totals(NamedTuple):
     decisions: int
 
 
-class PastRating(NamedTuple):
-    tournament_id: int
-    version_id: int
-    mu: float
-    sigma: float
-
-
 def create(
-    sql: Connection, plan: Plan, version_ids: Sequence[int], secret: bytes, sandbox: str
+    sql: Connection,
+    plan: Plan,
+    version_ids: Sequence[int],
+    secret: bytes,
+    sandbox: str,
+    title: str | None = None,
 ) -> Tournament:
     last_game = sql.scalar(select(func.max(tournaments.c.last_game))) or 0
     new = insert(tournaments).values(
         board_id=boards.touch(sql, plan.conditions),
+        title=title,
         plan=msgspec.json.encode(plan).decode(),
         secret=secret,
         commitment=plan.commitment(secret),
@@ -132,14 +132,6 @@ def kept_ratings(sql: Connection, tournament_id: int) -> dict[int, tuple[float, 
     """What `finish` was given."""
     query = select(entrants).where(entrants.c.tournament_id == tournament_id, entrants.c.mu.is_not(None))
     return {row.version_id: (row.mu, row.sigma) for row in sql.execute(query)}
-
-
-def past_ratings(sql: Connection, board_id: int) -> list[PastRating]:
-    """Each entrant's rating at the end of each of a board's tournaments, oldest first."""
-    query = select(entrants.c.tournament_id, entrants.c.version_id, entrants.c.mu, entrants.c.sigma)
-    query = query.join_from(entrants, tournaments).where(tournaments.c.board_id == board_id)
-    rows = sql.execute(query.where(entrants.c.mu.is_not(None)).order_by(tournaments.c.id, entrants.c.place))
-    return list(map(PastRating._make, rows))
 
 
 def _read(sql: Connection, row: Row[Any]) -> Tournament:

@@ -106,9 +106,7 @@ class Workshop:
 
         program = self._program(language, run, "", self.sandbox)
         # What an unconfined build made is never trusted by a confined run.
-        identity = repr(
-            [bundle.digest, list(files), build, runtimes.toolchain(language), self.sandbox == "none"]
-        )
+        identity = repr([bundle.digest, build, runtimes.toolchain(language), self.sandbox == "none"])
         folder = cached(self.cache, f"bot-{hashlib.sha256(identity.encode()).hexdigest()[:24]}", fill)
         _require_command(program._replace(folder=str(folder)))
         return program._replace(folder=str(folder))

@@ -98,6 +98,8 @@ def test_a_saved_game_replays_with_logs_and_can_be_fed_to_a_local_bot(arena):
     story = arena("replay", "lost.json").stdout
     assert "mybot | thought 3" in story and "greedy wins: mybot forfeits (crash)." in story
     assert "thought" not in (arena.folder / "lost.html").read_text()
+    assert "thought" not in arena("replay", "lost.json", "--seat", 1).stdout
+    assert "There is no file" in arena("replay", "lost.json", "--debug", "python 'x", status=1).stderr
     assert "greedy throws a line in secret" in arena("replay", "lost.json", "--seat", 0).stdout
     assert "in secret" not in story
 

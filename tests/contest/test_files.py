@@ -53,7 +53,9 @@ def test_ways_to_write_a_deadline(tmp_path, text):
         ('games = ["chess"]', "The games are"),
         ("[rules]\nhq = 3", r"\[rules.battle\]"),
         ("upload_mb = 0", "upload_mb"),
-        ("dedline = 1", "Its keys are"),
+        ("dedline = 1", "no setting 'dedline'. The keys there are title"),
+        ("[limits]\nmove = 3", "The keys there are start_ms"),
+        ('[limits]\nmove_ms = "3"', "for limits.move_ms, it takes a whole number, but has text in quotes"),
     ],
 )
 def test_bad_settings_are_named(tmp_path, text, words):
@@ -65,6 +67,10 @@ def test_bad_settings_are_named(tmp_path, text, words):
     ("text", "encoding"),
     [
         ("Zoë Li\nBo Ek\n", "utf-8"),
+        ("Pupil\nZoë Li\nBo Ek\n", "utf-8"),
+        ("# exported today, by hand\n#,Name\n#1001,Zoë Li\n2,Bo Ek\n", "utf-8"),
+        ("Name,Surname\nZoë,Li\nBo,Ek\n", "utf-8"),
+        ("Student,ID\n  Points Possible,\nZoë Li,1\nBo Ek,2\n", "utf-8"),
         ("Name,Email\nZoë Li,z@example.org\n,\nBo Ek,\n", "utf-8-sig"),
         ("sep=;\nClass 4b;;\n\nID;First name;SURNAME\n1;Zoë;Li\n2;Bo;Ek\n", "cp1252"),
         ('"Group"\t"Full Name"\n"a"\t" Zoë  Li "\n"b"\t"Bo Ek"', "utf-16"),
@@ -80,7 +86,7 @@ def test_a_roster_as_spreadsheets_save_it(tmp_path, text, encoding):
         ("name\nBo\nbo\n", "lines 2 and 3"),
         ("name\n=1+1\n", "line 2"),
         ("name,email\nLi, Zoë,z@example.org\n", "in quotes"),
-        ("id,pupil\n1,Bo\n", "--column"),
+        ("id,who\n1,Bo\n", "--column"),
         ("name\n", "names nobody"),
         ("PK\3\4\0", "Save the sheet as CSV"),
     ],

@@ -86,9 +86,13 @@ def test_after_the_deadline_come_the_final_and_the_marks(arena):
         contest.close()
         contest.start("deadline = 2020-01-01T00:00:00Z")
         assert contest.upload(tokens["Bo"], "late.py", bot()).status_code == 403
+        assert "no competitors" in arena("final", "--db", "sqlite:///other.db", status=1).stderr
+        final = arena.json("final", "--games", 4)
+        assert {row["name"] for row in final["standings"]} == {"second", "random", "greedy", "expert"}
+        assert arena.json("standings")["tournament"] == final["tournament"]  # the ladder has begun no more
+        home_page = contest.http.get("/").text
+        assert "The final" in home_page and "Diceland" not in home_page
 
-    standings = arena.json("final", "--games", 4)["standings"]
-    assert {row["name"] for row in standings} == {"second", "random", "greedy", "expert"}
     arena("marks", "marks")
     with open(arena.folder / "marks/marks.csv", encoding="utf-8-sig", newline="") as file:
         zoe, bo = csv.DictReader(file)

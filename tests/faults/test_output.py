@@ -34,6 +34,15 @@ FAULTY = {
     "a dict's repr": (bot('print({"action": action}, flush=True); continue'), "timeout", "json.dumps"),
     "a bare action": (bot("say(action); continue"), "timeout", 'Its last line was `{"reroll"'),
     "no newline": (bot("""os.write(1, b'{"index": 0}'); continue"""), "timeout", "no newline"),
+    "a prompt": (bot('print(end="> ")'), "timeout", "not even a prompt"),
+    "no return": (bot("action = None"), "illegal", "`return` missing"),
+    "a file left behind": ('open("weights.txt")', "crash", "name their folder"),
+    "a look into the hidden": (
+        "from arena.sdk import run\n"
+        "run(lambda turn: turn.game.after(turn.state | {'general': 1}, {'reroll': []}))",
+        "crash",
+        "sample",
+    ),
     "NaN": (bot('say({"index": float("nan")}); continue'), "timeout", "NaN"),
     "an illegal action": (
         bot('action = {"kill": "king"}'),

@@ -224,9 +224,8 @@ def test_the_site_does_not_grow_with_its_tournaments(home, monkeypatch):
     assert f"tournaments/{final.id}.html" in texts and texts["bots/1-1.html"].count(", version 1:") == 8
     with home.db.reading() as sql:
         history = site_queries.rating_histories(sql, 1, 8)[1]
-        every = {(r.tournament_id, r.mu) for r in tournaments.past_ratings(sql, 1) if r.version_id == 1}
+        assert all(point.mu == tournaments.kept_ratings(sql, point.tournament_id)[1][0] for point in history)
     assert [point.tournament_id for point in history] == list(range(5, last.id + 1, 8))
-    assert {(point.tournament_id, point.mu) for point in history} <= every
 
 
 def test_a_game_that_is_no_longer_installed_spoils_no_other(home):

@@ -6,7 +6,8 @@ from arena.sdk import Action, Turn, run
 def decide(turn: Turn) -> Action:
     """Returns one of turn.legal. This is the part to change."""
     # turn.state is the position, turn.seat is you, and turn.events is what has just happened.
-    # turn.game has the rules, to look ahead with: turn.game.after(turn.state, action).
+    # turn.game has the rules, to look ahead with: turn.game.after(state, action).
+    # If the game hides something, start from state = turn.game.sample(turn.state, turn.rng).
     if len(turn.legal) > 1:
         print(f"{turn.state['phase']}: {len(turn.legal)} choices")  # goes to the bot's log
     return turn.rng.choice(turn.legal)

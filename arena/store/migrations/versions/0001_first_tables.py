@@ -40,6 +40,7 @@ def upgrade() -> None:
         "tournaments",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("board_id", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=True),
         sa.Column("plan", sa.Text(), nullable=False),
         sa.Column("secret", sa.LargeBinary(), nullable=False),
         sa.Column("commitment", sa.Text(), nullable=False),
