@@ -57,9 +57,7 @@ def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> s
     if b"(Pdb)" in output.unfinished + output.last_errors:
         return "It stopped in the debugger. Remove breakpoint(), or use `arena replay --debug`."
     if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', output.last_chatter):
-        return (
-            f"It wrote {_shown(output.last_chatter)}. Put nothing before an answer, not even a prompt."
-        )
+        return f"It wrote {_shown(output.last_chatter)}. Put nothing before an answer, not even a prompt."
     if output.unfinished.strip():
         return f"It wrote {_shown(bytes(output.unfinished))} and no newline. End each answer with one."
     if line := output.last_chatter:
@@ -104,9 +102,7 @@ def _likely_fix(status: int | None, errors: str) -> str:
             " The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
         )
     if status == 0:
-        return (
-            " A bot must go on reading messages until its input ends. The SDK's run(decide) does so."
-        )
+        return " A bot must go on reading messages until its input ends. The SDK's run(decide) does so."
     return ""
 
 
