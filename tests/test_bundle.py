@@ -152,7 +152,7 @@ REFUSED = {
     "empty": (lambda: zipped({}), "no program here"),
     "no entry point": (lambda: zipped({"a.py": b"", "b.py": b""}), "which file starts"),
     "broken TOML": (lambda: zipped({"bot.toml": b"name = x"}), "not valid TOML"),
-    "an unknown key": (lambda: zipped({"bot.toml": b'cmd = "x"'}), "unknown field `cmd`"),
+    "an unknown key": (lambda: zipped({"bot.toml": b'cmd = "x"'}), "no setting 'cmd'"),
     "an unknown language": (lambda: zipped({"bot.toml": b'language = "cobol"'}), "'cobol' is unknown"),
     "a missing main": (lambda: zipped({"bot.toml": b'main = "../x.py"'}), "no such file"),
     "an open quote": (lambda: zipped({"bot.toml": b'run = "python \'x"'}), "cannot be split"),
