@@ -21,6 +21,7 @@ from arena.sandbox.order import Ending, Order, Quota
 from arena.sandbox.usage import Group, folder_exceeds
 
 _ROUND_SECONDS = 0.02
+_UNNAMED_SECONDS = 0.1  # looking for deleted files costs more than all the rest of a round
 
 
 class Ward:
@@ -29,6 +30,7 @@ class Ward:
     def __init__(self, order: Order, scratch: str, streams: list[int]) -> None:
         self.order, self.scratch = order, scratch
         self.breach, self.most_memory = "", 0
+        self._unnamed, self._unnamed_due = 0, 0.0
         os.mkdir(scratch, 0o700)
         try:
             self.group = Group(launch(order, scratch, streams))
@@ -71,7 +73,9 @@ class Ward:
         self.most_memory = max(self.most_memory, memory)
         if memory > quota.memory_mb << 20:
             return "memory"
-        room = (quota.disk_mb << 20) - self.group.unnamed_bytes()
+        if (now := time.monotonic()) >= self._unnamed_due:
+            self._unnamed, self._unnamed_due = self.group.unnamed_bytes(), now + _UNNAMED_SECONDS
+        room = (quota.disk_mb << 20) - self._unnamed
         folders = [self.scratch, self.order.folder] if self.order.may_write_folder else [self.scratch]
         return "disk" if any(folder_exceeds(folder, room, quota.files) for folder in folders) else ""
 
