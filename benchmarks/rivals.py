@@ -1,6 +1,7 @@
-"""Two other ways to play our rules with random bots, for speed.py to compare the arena with.
+"""Other ways to play our rules with random bots, for speed.py to compare the arena with.
 
     python benchmarks/rivals.py kaggle battle 50
+    python benchmarks/rivals.py kaggle-tuned battle 50
     python benchmarks/rivals.py pipes battle 1000
 
 Each prints its decisions and the seconds that the games took. Start-up and imports are not timed.
@@ -11,6 +12,7 @@ import random
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,14 +54,16 @@ def pipes(game: Game, games: int) -> tuple[int, float]:
     return decisions, seconds
 
 
-def kaggle(game: Game, games: int) -> tuple[int, float]:
-    """Set up for its best speed: one environment for all games, and agents in its own process.
+def kaggle(game: Game, games: int, tuned: bool = False) -> tuple[int, float]:
+    """One environment for all games, and agents in its own process.
 
-    It copies and wraps an observation several times a step. So the table stays outside, only the
-    mover has an observation, and that is one JSON string, which is the cheapest thing to copy.
+    It copies and wraps an observation several times a step. So the table stays outside, and only the
+    mover has an observation. That is an object, as in its own games; or, `tuned`, one JSON string,
+    which is the cheapest thing to copy.
     """
     import kaggle_environments
 
+    pack, unpack = (json.dumps, json.loads) if tuned else (dict, dict)
     table, legal, decisions = Table(game, b""), [], 0
 
     def interpreter(seats: Any, environment: Any) -> Any:
@@ -76,17 +80,17 @@ def kaggle(game: Game, games: int) -> tuple[int, float]:
                 seat.status, seat.reward = "DONE", int(table.game.winner(table.state) == number)
             elif mover == number:
                 legal = table.game.legal(table.state)
-                seat.status, seat.observation.turn = "ACTIVE", json.dumps(turn(table, number, legal))
+                seat.status, seat.observation.turn = "ACTIVE", pack(turn(table, number, legal))
         return seats
 
     def agent(observation: Any) -> int:
-        return random.randrange(len(json.loads(observation.turn)["legal"]))
+        return random.randrange(len(unpack(observation.turn)["legal"]))
 
     specification = {
         "name": game.name,
         "agents": [2],
         "configuration": {"episodeSteps": 1_000_000},
-        "observation": {"turn": {"type": "string", "default": ""}},
+        "observation": {"turn": {"type": ["string", "object"], "default": ""}},
         "action": {"type": "integer", "default": 0},
         "reward": {"type": "integer", "default": 0},
     }
@@ -104,5 +108,6 @@ def kaggle(game: Game, games: int) -> tuple[int, float]:
 
 if __name__ == "__main__":
     rival, name, count = sys.argv[1:]
-    decisions, seconds = {"kaggle": kaggle, "pipes": pipes}[rival](find_game(name)(), int(count))
+    rivals = {"kaggle": kaggle, "kaggle-tuned": partial(kaggle, tuned=True), "pipes": pipes}
+    decisions, seconds = rivals[rival](find_game(name)(), int(count))
     print(json.dumps({"decisions": decisions, "seconds": seconds}))

@@ -1,4 +1,4 @@
-"""Measures decisions a second: of the whole `arena tournament` command, and of two rivals.
+"""Measures decisions a second: of the whole `arena tournament` command, and of its rivals.
 
     python benchmarks/speed.py                                # everything; wants a quiet machine
     python benchmarks/speed.py --game battle --part kaggle --repeats 1
@@ -37,6 +37,7 @@ HERE = Path(__file__).resolve().parent
 ARENA = Path(sys.executable).with_name("arena")
 CORES = sorted(os.sched_getaffinity(0))
 KAGGLE = "kaggle-environments==1.33.2"
+PLAIN = "kaggle-environments"
 PARTS = ("kaggle", "pipes", "workers", "compiled", "fresh", "sandboxes", "help")
 
 
@@ -132,10 +133,9 @@ def setups(game: str, decisions: int, kaggle: Path) -> list[Setup]:
     arena = partial(tournament, game, games)
     return [
         Setup("arena", "`arena tournament`", arena),
-        Setup(
-            "kaggle",
-            KAGGLE.replace("==", " "),
-            partial(rival, "kaggle", game, games // 50, PYTHONPATH=str(kaggle)),
+        *(
+            Setup("kaggle", label, partial(rival, name, game, games // 50, PYTHONPATH=str(kaggle)))
+            for name, label in [("kaggle", PLAIN), ("kaggle-tuned", f"{PLAIN}, tuned")]
         ),
         Setup("pipes", "A bare loop over two pipes", partial(rival, "pipes", game, games // 2)),
         Setup("workers", "`--workers 2`, on two cores", partial(arena, workers=2)),
@@ -181,7 +181,8 @@ def report_game(game: str, results: dict[Setup, Run | str]) -> bool:
         share = run.rate / usual.rate
         rows.append([setup.label, f"{run.games:,}", f"{run.seconds:.1f}", f"{run.rate:,.0f}", f"{share:.2f}"])
         if setup.part == "kaggle":
-            ratios.append(("The arena over kaggle-environments", 1 / share, 20 if game == "battle" else 10))
+            target = 20 if game == "battle" and setup.label == PLAIN else 10
+            ratios.append((f"The arena over {setup.label}", 1 / share, target))
         elif setup.part == "pipes":
             ratios.append(("The arena over the bare loop", 1 / share, 0))
         elif setup.part == "workers":
