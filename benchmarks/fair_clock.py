@@ -55,7 +55,8 @@ def suspend(arena):
 def main():
     lost = timeouts(f"Suspended {SUSPENSIONS} times for {SUSPENDED_SECONDS} s", suspend)
     cores = [*os.sched_getaffinity(0)] * LOOPS_A_CORE
-    loops = [subprocess.Popen([sys.executable, "-c", BUSY_LOOP]) for _ in cores]
+    # Each in its own session, or the kernel would give them one share of a core between them.
+    loops = [subprocess.Popen([sys.executable, "-c", BUSY_LOOP], start_new_session=True) for _ in cores]
     try:
         for loop, core in zip(loops, cores, strict=True):
             os.sched_setaffinity(loop.pid, {core})

@@ -18,7 +18,8 @@ SHORT = ["--game", "battle", "--rule", "max_skirmishes=1", "--workers", 1, "--ba
 @contextmanager
 def busy_loops(count, core):
     loop = "import time\nuntil = time.monotonic() + 120\nwhile time.monotonic() < until: pass"
-    loops = [subprocess.Popen([sys.executable, "-c", loop]) for _ in range(count)]
+    # Each in its own session, or the kernel would give them one share of the core between them.
+    loops = [subprocess.Popen([sys.executable, "-c", loop], start_new_session=True) for _ in range(count)]
     try:
         for process in loops:
             os.sched_setaffinity(process.pid, {core})
