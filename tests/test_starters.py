@@ -18,7 +18,7 @@ from arena.dice import secret_from_seed
 from arena.games import find_game, game_names
 from arena.pools.local import LocalPool
 from arena.protocol import Limits
-from arena.record import SERIES_GAMES, Conditions
+from arena.record import Conditions
 from arena.resources import BOTS
 from arena.roster import Contender
 from arena.sandbox.client import SandboxError
@@ -77,7 +77,7 @@ def faults(games):
 def test_a_starter_plays_every_game_and_follows_its_seed(workshops, language, sandbox):
     files = starter(language)
     with LocalPool(workshops(sandbox), 1) as pool:
-        assert faults(whole := series(pool, files, games=SERIES_GAMES)) == []
+        assert faults(whole := series(pool, files, games=30)) == []
         for game in game_names():
             assert faults(games := series(pool, files, game)) == []
             assert re.search(r"^\w+: \d+ choices$", games[0].logs[0].text, re.MULTILINE)

@@ -36,6 +36,7 @@ def hog(take: Callable[[], object]) -> None:
     def hold() -> None:
         with suppress(OSError):
             os.setsid()
+            time.sleep(0.3)  # until the warden has noticed that it left
         _held = take()
         time.sleep(2)
 

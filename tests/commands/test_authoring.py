@@ -67,7 +67,7 @@ def test_compare_finds_the_better_bot_and_the_worse_whatever_the_workers(arena):
         and 0.5 < better["interval"][0] < better["score"] < better["interval"][1]
     )
     assert arena.json(*words, "--workers", 1) == better
-    assert arena("compare", "random", "greedy", *BATTLE).stdout.startswith("worse: random scores")
+    assert arena("compare", "random", "expert", *BATTLE, "--seed", 1).stdout.startswith("worse: random")
     capped = arena.json("compare", "random", "random", *BATTLE, "--max-games", 50)
     assert (capped["verdict"], capped["games"], capped["score"]) == ("undecided", 40, 0.5)
 

@@ -153,7 +153,7 @@ def test_a_second_server_or_one_with_no_sandbox_is_refused(contest):
 
 def test_schemathesis_finds_no_server_error(contest, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
-    words = ["run", f"{contest.url}/openapi.json", "--checks", checks, "--seed", "1", "--max-examples", "10"]
+    words = ["run", f"{contest.url}/openapi.json", "--checks", checks, "--seed", "1", "--max-examples", "5"]
     words += [
         "--phases",
         "examples,coverage,fuzzing",

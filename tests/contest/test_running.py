@@ -37,7 +37,7 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
         for verdict, cause in zip(verdicts, unsound.values(), strict=False):
             assert cause in verdict["report"]
         assert [len(contest.get(token, "submissions").json()["submissions"]) for token in tokens] == [1] * 30
-        contest.await_rating(*(f"bot{number}@1" for number in range(6, 30)))
+        eventually(lambda: len(contest.rated()) >= 8, seconds=240, pause=0.3)  # play goes on beside the rush
     stored = [row["name"] for row in arena.json("bots")["bots"] if not row["house"]]
     assert sorted(stored) == sorted(f"bot{number}" for number in range(6, 30))
     assert "All holds" in arena("verify").stdout

@@ -59,7 +59,7 @@ def test_killed_at_random_moments_it_resumes_to_the_same_games_and_ratings(arena
     arena(*words, "--results", "unbroken")
     moments, kills = random.Random(format), 0
     while True:
-        target = stored_series(arena) + moments.randint(2, 7)
+        target = stored_series(arena) + moments.randint(3, 8)
         with arena.start(*words, start_new_session=True) as process:
             eventually(lambda: process.poll() is not None or stored_series(arena) >= target)  # noqa: B023
             time.sleep(moments.random() / 20)
