@@ -73,7 +73,8 @@ class Ward:
         self.most_memory = max(self.most_memory, memory)
         if memory > quota.memory_mb << 20:
             return "memory"
-        if (now := time.monotonic()) >= self._unnamed_due:
+        # An old reading may only be 0, or a file that has since been closed would still count.
+        if (now := time.monotonic()) >= self._unnamed_due or self._unnamed:
             self._unnamed, self._unnamed_due = self.group.unnamed_bytes(), now + _UNNAMED_SECONDS
         room = (quota.disk_mb << 20) - self._unnamed
         folders = [self.scratch, self.order.folder] if self.order.may_write_folder else [self.scratch]
