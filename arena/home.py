@@ -1,9 +1,14 @@
 """Where one arena keeps its things: the results folder, and the database."""
 
+import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from arena.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena.store import Database
@@ -40,6 +45,18 @@ class Home:
     def private(self) -> tuple[Path, ...]:
         """What no bot may read."""
         return (self.folder, file) if (file := self._db_file) else (self.folder,)
+
+    @contextmanager
+    def exclusive(self, name: str, refusal: str) -> Iterator[Path]:
+        """Holds that lock file, or refuses at once. The kernel frees it if we are killed."""
+        self.cache.mkdir(parents=True, exist_ok=True)
+        path = self.cache / f"{name}.lock"
+        with path.open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ArenaError(refusal) from None
+            yield path
 
     def close(self) -> None:
         if "db" in vars(self):

@@ -1,6 +1,5 @@
 """Begins a tournament, and plays one to its end from wherever it stands."""
 
-import fcntl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -126,13 +125,8 @@ def entrant_ratings(sql: Connection, tournament: Tournament) -> dict[int, tuple[
 @contextmanager
 def _claimed(home: Home, number: int) -> Iterator[None]:
     """Only saves effort: two commands that did play one tournament would store each series once."""
-    home.cache.mkdir(parents=True, exist_ok=True)
-    path = home.cache / f"tournament-{number}.lock"
-    with path.open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ArenaError(f"Another command is playing tournament {number}. Wait for it to end.") from None
+    refusal = f"Another command is playing tournament {number}. Wait for it to end."
+    with home.exclusive(f"tournament-{number}", refusal) as path:
         try:
             yield
         finally:

@@ -20,6 +20,11 @@ def lacking(part):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {part}")
 
 
+def shown_in(page, language):
+    """The first block of that language on a page of the docs."""
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+
+
 class Arena:
     """The real command, in an empty folder of its own."""
 

@@ -6,13 +6,9 @@ from arena import settings
 from arena.bundle.manifest import read_manifest
 from arena.cli import COMMANDS
 from arena.site.manual import Doc, to_html
-from tests.conftest import ROOT
+from tests.conftest import ROOT, shown_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def toml_in(page):
-    return re.search(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -27,6 +23,6 @@ def test_links_lead_somewhere_and_commands_exist(page):
 
 
 def test_the_settings_files_that_are_shown_can_be_read(tmp_path):
-    assert read_manifest(toml_in("bots.md").encode()).args == ["--depth", 3]
-    (tmp_path / "cup.toml").write_text(toml_in("tournaments.md"))
+    assert read_manifest(shown_in("bots.md", "toml").encode()).args == ["--depth", 3]
+    (tmp_path / "cup.toml").write_text(shown_in("tournaments.md", "toml"))
     assert settings.read_settings(tmp_path / "cup.toml", settings.TournamentFile).limits.move_ms == 50

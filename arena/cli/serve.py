@@ -43,7 +43,8 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, home: H
     # The tracker frees the workers' semaphores after `_stop`, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
 
-    with hosting.sole_host(home), app.listen(host, port) as listener:
+    taken = f"Another `arena serve` is using {home.folder}. Stop it, or use another --results folder."
+    with home.exclusive("serve", taken), app.listen(host, port) as listener:
         machines.pool(home).close()  # with no sandbox or no cluster, fail now
         if config is None and (before := settings.kept(home)) and before != contest:
             output.note("This folder was last served with other settings. Did you mean to give --config?")

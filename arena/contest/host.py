@@ -1,16 +1,13 @@
 """Keeps a contest going: the checks, the ladder and the site."""
 
-import fcntl
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from arena import site
 from arena.contest.checker import Checker, Queue
 from arena.contest.chore import Chore, complain
 from arena.contest.ladder import Debuts, Ladder
 from arena.contest.settings import Contest
-from arena.errors import ArenaError
 from arena.home import Home
 from arena.pools import Pool
 from arena.store import contest as stored
@@ -56,16 +53,3 @@ def chores(
         Debuts("Beginning a debut", home, contest, new_pool),
         Ladder("Beginning a ladder tournament", home, contest, new_pool),
     ]
-
-
-@contextmanager
-def sole_host(home: Home) -> Iterator[None]:
-    home.cache.mkdir(parents=True, exist_ok=True)
-    with (home.cache / "serve.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ArenaError(
-                f"Another `arena serve` is using {home.folder}. Stop it, or use another --results folder."
-            ) from None
-        yield

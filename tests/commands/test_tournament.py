@@ -8,7 +8,7 @@ import pytest
 
 from arena.games import game_names
 from tests.bots import bot
-from tests.conftest import ROOT
+from tests.conftest import shown_in
 from tests.stored import stored_games
 
 BATTLE = ["--game", "battle"]
@@ -35,9 +35,7 @@ def test_every_game_has_a_house_tournament(arena, game):
 
 
 def test_the_bot_in_the_protocol_page_plays_the_same_games_on_one_worker_or_two(arena):
-    arena.write(
-        "mybot.py", re.search(r"```python\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)[1]
-    )
+    arena.write("mybot.py", shown_in("protocol.md", "python"))
     runs = []
     for workers in (1, 2):
         where = ["--results", f"on{workers}"]

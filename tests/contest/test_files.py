@@ -1,6 +1,5 @@
 """The two files that an organiser writes: the settings and the roster."""
 
-import re
 from datetime import UTC, datetime
 
 import pytest
@@ -9,7 +8,7 @@ from arena.contest.settings import read_contest
 from arena.contest.spreadsheet import read_roster
 from arena.errors import ArenaError
 from arena.games import game_names
-from tests.conftest import ROOT
+from tests.conftest import shown_in
 
 SIX_PM_IN_BERLIN = datetime(2030, 6, 30, 16, tzinfo=UTC)
 
@@ -25,8 +24,7 @@ def test_no_settings_mean_every_game_for_ever():
 
 
 def test_the_settings_in_the_manual(tmp_path):
-    shown = re.search(r"```toml\n(.*?)```", (ROOT / "docs/contest.md").read_text(), re.S)[1]
-    contest = read_contest(saved(tmp_path, shown))
+    contest = read_contest(saved(tmp_path, shown_in("contest.md", "toml")))
     assert contest.deadline == SIX_PM_IN_BERLIN
     assert [terms.label for terms in contest.games.values()] == ["hq=10, move_ms=50", "move_ms=50"]
 
