@@ -18,10 +18,10 @@ from math import comb, isclose
 from random import Random
 from typing import Any, NamedTuple
 
-from arena.dice import Dice, secret_from_seed
 from arena.errors import ArenaError
 from arena.games import Event, Game, State, Step, Throw
-from arena.table import Table
+from arena.games.dice import Dice, secret_from_seed
+from arena.games.table import Table
 
 __all__ = ["CHECKS"]
 
@@ -98,7 +98,7 @@ def records_replay(game: Game) -> None:
             same = table.steps[place : place + 1] == [(state, events)]
             _need(same, "the same dice and choices gave another game; keep no memory or randomness", state)
             if choice is not None:
-                table.play(table.game.legal(table.state)[choice])
+                table.act(table.game.legal(table.state)[choice])
 
 
 def bots_can_rebuild_the_rules(game: Game) -> None:

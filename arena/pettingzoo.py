@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.dice import secret_from_seed
 from arena.errors import ArenaError
 from arena.games import Action, Game, find_game
-from arena.table import Table
+from arena.games.dice import secret_from_seed
+from arena.games.table import Table
 
 try:
     from gymnasium import spaces
@@ -96,7 +96,7 @@ class _Environment(AECEnv):  # type: ignore[misc]
             raise ValueError(
                 f"action {action} is not legal now: the action mask allows {sorted(self._legal)}"
             )
-        self._table.play(self._legal[int(action)])
+        self._table.act(self._legal[int(action)])
         self._follow_table()
         if self.render_mode == "human":
             self.render()

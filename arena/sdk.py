@@ -74,8 +74,8 @@ def run(bot: Bot) -> None:
 
 def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
     """Plays one game in this process, with no sandbox or clock. `bots[0]` has seat 0."""
-    from arena.dice import bot_seed, secret_from_seed
-    from arena.table import Table
+    from arena.games.dice import bot_seed, secret_from_seed
+    from arena.games.table import Table
 
     key = secret_from_seed(seed)
     table = Table(load_game(game) if isinstance(game, str) else game, key)
@@ -84,7 +84,7 @@ def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
     while (seat := table.state["to_move"]) is not None:
         view = rules.view(table.state, seat)
         action = bots[seat](Turn(rules, seat, view, rules.legal(table.state), table.news(seat), rngs[seat]))
-        table.play(rules.checked(table.state, action))
+        table.act(rules.checked(table.state, action))
         decisions += 1
     return Result(rules.winner(table.state), table.state, decisions)
 

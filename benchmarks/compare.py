@@ -12,7 +12,7 @@ from statistics import median
 
 import numpy as np
 
-from arena.sequential import SERIES_GAMES, judge
+from arena.stats.sequential import SERIES_GAMES, judge
 
 UNIT_GAMES = 2 * SERIES_GAMES
 MOST_GAMES = 20_000

@@ -13,9 +13,9 @@ from statistics import NormalDist, mean, median, stdev
 
 import numpy as np
 
-from arena.ranking import rank
-from arena.rating import BETA, PRIOR_MU, PRIOR_SIGMA, Tally
 from arena.schedule import Ladder, RoundRobin
+from arena.stats.ranking import rank
+from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA, Tally
 
 BOTS = 32
 PERFORMANCE_GAP = NormalDist(0, math.sqrt(2) * BETA)

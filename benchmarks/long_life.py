@@ -27,18 +27,18 @@ sys.path.insert(0, str(HERE.parent))
 
 
 def generate(folder, bots, games):
-    from arena.home import Home
+    from arena.store.workspace import Workspace
     from tests.generated import Generator
 
-    home = Home(folder)
-    generator = Generator(home, quick=True)
+    workspace = Workspace(folder)
+    generator = Generator(workspace, quick=True)
     entered = generator.bots(bots)
     each, rest = divmod(games, bots * (bots - 1) // 2)
     generator.tournament(entered, games=each)
     for number in range(SHORT_TOURNAMENTS if rest >= SHORT_TOURNAMENTS else 0):
         share = (rest + number) // SHORT_TOURNAMENTS
         generator.tournament(entered[number : number + 2], games=share, series_games=share)
-    home.close()
+    workspace.close()
 
 
 def bytes_a_game(folder, bots, games):
@@ -64,7 +64,7 @@ def measure(folder, *arguments):
 
 def tournament_memory(folder, games):
     """The most that the command and all below it held together, bots and the closing publish included."""
-    from arena.sandbox.usage import proportional_bytes
+    from arena.runner.sandbox.usage import proportional_bytes
     from tests.bots import descendants
 
     with tempfile.TemporaryDirectory() as scratch:

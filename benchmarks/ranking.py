@@ -25,8 +25,8 @@ def counts():
 def main():
     rows = list(counts())
     start = time.process_time()
-    from arena.ranking import circles, rank  # a command pays for the imports too
-    from arena.rating import Tally
+    from arena.stats.ranking import circles, rank  # a command pays for the imports too
+    from arena.stats.rating import Tally
 
     tallies = [Tally(*row) for row in rows]
     rank(BOTS, tallies, range(BOTS))

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.games import Game, find_game
-from arena.table import Table
+from arena.games.table import Table
 
 PYTHON_BOT = Path(__file__).with_name("bots") / "plain.py"
 
@@ -46,7 +46,7 @@ def pipes(game: Game, games: int) -> tuple[int, float]:
         for seat in (0, 1):
             ask(seat, {"type": "start", "seed": 2 * number + seat, "rules": table.game.rules})
         while (seat := table.state["to_move"]) is not None:
-            table.play(ask(seat, turn(table, seat, table.game.legal(table.state)))["action"])
+            table.act(ask(seat, turn(table, seat, table.game.legal(table.state)))["action"])
             decisions += 1
     seconds = time.perf_counter() - began
     for bot in bots:
@@ -71,7 +71,7 @@ def kaggle(game: Game, games: int, tuned: bool = False) -> tuple[int, float]:
         if environment.done:
             table = Table(game, random.randbytes(16))
         else:
-            table.play(legal[seats[table.state["to_move"]].action])
+            table.act(legal[seats[table.state["to_move"]].action])
             decisions += 1
         mover = table.state["to_move"]
         for number, seat in enumerate(seats):

@@ -29,9 +29,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.games import find_game, game_names
-from arena.record import SERIES_GAMES
-from arena.table import Table
-from arena.workshop import SANDBOXES
+from arena.games.table import Table
+from arena.records.record import SERIES_GAMES
+from arena.runner.build import SANDBOXES
 
 HERE = Path(__file__).resolve().parent
 ARENA = Path(sys.executable).with_name("arena")
@@ -115,7 +115,7 @@ def game_length(name: str) -> float:
     for number in range(50):
         table = Table(game, bytes([number]))
         while table.state["to_move"] is not None:
-            table.play(rng.choice(table.game.legal(table.state)))
+            table.act(rng.choice(table.game.legal(table.state)))
             decisions += 1
     return decisions / 50
 
@@ -223,7 +223,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--decisions", type=int, default=300_000, help="in one run of the arena, about")
     parser.add_argument(
-        "--kaggle", type=Path, default=Path.home() / ".cache/dice-arena/kaggle", metavar="DIR"
+        "--kaggle", type=Path, default=Path.workspace() / ".cache/dice-arena/kaggle", metavar="DIR"
     )
     arguments = parser.parse_args()
     if min(arguments.repeats, arguments.decisions) < 1:

@@ -13,13 +13,14 @@ import msgspec
 
 from arena.bundle import Bundle, Submission
 from arena.games import find_game
-from arena.plan import Course
-from arena.protocol import Limits
-from arena.rating import BETA
-from arena.record import Conditions, GameRecord, LogEntry, game_digest, game_key
+from arena.games.table import Table
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, GameRecord, LogEntry, game_digest, game_key
+from arena.results.leaderboard import entrant_ratings
+from arena.schedule.plan import Course
+from arena.stats.rating import BETA
 from arena.store import bots, games, tournaments
-from arena.table import Table
-from arena.tournament import Settings, draw_up, entrant_ratings
+from arena.tournaments.running import Settings, draw_up
 
 SOURCE, LOG, DETAIL = "private-source", "private-log", "private-detail"  # none may ever be published
 _LANGUAGES = ("python", "python", "javascript", "c", "rust", "python", "go", "java")
@@ -37,8 +38,8 @@ class Generator:
     """With `quick`, a few real games are dealt out again and again under one key a tournament, for a
     long history. Those replay, but do not verify."""
 
-    def __init__(self, home, game="battle", options=None, sandboxed=True, quick=False, seed=0):
-        self.home, self.game, self.quick = home, find_game(game)(options), quick
+    def __init__(self, workspace, game="battle", options=None, sandboxed=True, quick=False, seed=0):
+        self.workspace, self.game, self.quick = workspace, find_game(game)(options), quick
         self.conditions = Conditions.of(self.game, Limits(), sandboxed)
         self.rng = random.Random(seed)
         self.skills, self.crashes = {}, {}  # by version id
@@ -48,7 +49,7 @@ class Generator:
         """A new bot, or a new version of one. `crashes` is the share of its games that it forfeits."""
         bundle = Bundle.of({"bot.py": f"# {SOURCE} {name} {self.rng.random()}".encode()})
         language = _LANGUAGES[len(name) % len(_LANGUAGES)]
-        with self.home.db.writing() as sql:
+        with self.workspace.db.writing() as sql:
             version = bots.submit(sql, self.game.name, Submission(name, language, bundle))
         self.skills[version.id], self.crashes[version.id] = skill, crashes
         return version
@@ -60,7 +61,7 @@ class Generator:
         """Takes the fields of `Settings`. With `most_series`, it is left unfinished after that many."""
         settings = Settings(self.conditions, **settings)
         secret, sandbox = self.rng.randbytes(32), "landlock" if self.conditions.sandboxed else "none"
-        with self.home.db.writing() as sql:
+        with self.workspace.db.writing() as sql:
             plan, entered = draw_up(sql, settings, entered)
             begun = tournaments.create(sql, plan, [version.id for version in entered], secret, sandbox)
             course = Course(plan, secret)
@@ -100,7 +101,7 @@ class Generator:
             legal = table.game.legal(table.state)
             actions.append(self.rng.randrange(len(legal)))
             moves[seat] += 1
-            table.play(legal[actions[-1]])
+            table.act(legal[actions[-1]])
         return GameRecord(
             table.game.winner(table.state), actions, game_digest(actions, table.state), tuple(moves)
         )

@@ -2,14 +2,14 @@
 
 from contextlib import closing
 
-from arena import leaderboard
-from arena.home import Home
+from arena.results import leaderboard
 from arena.store import games
+from arena.store.workspace import Workspace
 
 
 def stored_games(folder):
     """All but their timings."""
-    with closing(Home(folder)) as home, home.db.reading() as sql:
+    with closing(Workspace(folder)) as workspace, workspace.db.reading() as sql:
         return [
             (series.first_game + place, series.versions, game.winner, game.reason, game.actions, game.digest)
             for series in games.find_series(sql)
@@ -18,5 +18,5 @@ def stored_games(folder):
 
 
 def stored_ratings(folder, game="battle"):
-    with closing(Home(folder)) as home, home.db.reading() as sql:
+    with closing(Workspace(folder)) as workspace, workspace.db.reading() as sql:
         return leaderboard.load(sql, game).as_json()["bots"]

@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 
 from arena.conformance import CHECKS
-from arena.dice import derive, secret_from_seed
 from arena.errors import ArenaError
 from arena.games import Game, Option, Throw, game_names, whole_number
+from arena.games.dice import derive, secret_from_seed
 from arena.games.registry import game_versions
-from arena.table import Table
+from arena.games.table import Table
 
 GAMES = [game for name in game_names() for game in game_versions(name).values()]
 OURS = [game for game in GAMES if game.__module__.startswith("arena.")]
@@ -42,7 +42,7 @@ def playthrough(game):
         while table.state["to_move"] is not None:
             legal = table.game.legal(table.state)
             index = int.from_bytes(derive(key, "choice", len(words))) % len(legal)
-            table.play(legal[index])
+            table.act(legal[index])
             seen = [(table.game.view(table.state, seat), table.news(seat)) for seat in (0, 1)]
             words.append(f"{index}:{digest([legal, seen])}")
         lines += [*textwrap.wrap(" ".join(words), 110), f"winner {table.game.winner(table.state)}", ""]

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from arena import settings
 from arena.bundle.manifest import read_manifest
 from arena.cli import COMMANDS
 from arena.site.manual import Doc, to_html
+from arena.tournaments.file import read_tournament
 from tests.conftest import ROOT, shown_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -25,4 +25,4 @@ def test_links_lead_somewhere_and_commands_exist(page):
 def test_the_settings_files_that_are_shown_can_be_read(tmp_path):
     assert read_manifest(shown_in("bots.md", "toml").encode()).args == ["--depth", 3]
     (tmp_path / "cup.toml").write_text(shown_in("tournaments.md", "toml"))
-    assert settings.read_settings(tmp_path / "cup.toml", settings.TournamentFile).limits.move_ms == 50
+    assert read_tournament(tmp_path / "cup.toml").limits.move_ms == 50

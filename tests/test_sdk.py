@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from arena.errors import ArenaError
-from arena.resources import DOCS
 from arena.sdk import load_game, play
+from arena.support.resources import DOCS
 
 GAME = load_game("battle")
 STATE = {

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.text import excerpt
+from arena.support.text import excerpt
 
 MOST_FILES = 10_000
 _MOST_LISTED = 10 * MOST_FILES  # clutter included

@@ -10,7 +10,9 @@ import msgspec
 
 from arena.bundle.languages import LANGUAGES, Language
 from arena.errors import ArenaError
-from arena.text import decode, excerpt, invalid_setting, read_toml
+from arena.support.files import decode
+from arena.support.settings import invalid_setting, read_toml
+from arena.support.text import excerpt
 
 MANIFEST = "bot.toml"
 ENTRY_STEMS = ("main", "__main__", "bot", "index", "run")  # in order of preference

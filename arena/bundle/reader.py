@@ -17,7 +17,7 @@ from arena.bundle.listing import (
 )
 from arena.bundle.manifest import ENTRY_STEMS, MANIFEST, language_of, read_manifest, recipe
 from arena.errors import ArenaError
-from arena.text import checked_name
+from arena.support.names import checked_name
 
 MOST_BYTES = 200 << 20  # packed or unpacked
 _REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)

@@ -93,7 +93,7 @@ class Arena(click.Group):
 
 
 def _leave(message: str, status: int) -> NoReturn:
-    from arena.text import printable
+    from arena.support.text import printable
 
     click.echo(printable(message), err=True)
     sys.exit(status)

@@ -2,20 +2,20 @@
 
 import click
 
-from arena import roster
+from arena.authoring import resolve
 from arena.cli import options, output
-from arena.home import Home
 from arena.store import bots as stored
 from arena.store.bots import Version
+from arena.store.workspace import Workspace
 
 
 @click.command()
 @options.game(required=False)
-@options.home()
+@options.workspace()
 @options.as_json
-def bots(game: str | None, home: Home, as_json: bool) -> None:
+def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
     """A version never changes. Name one as NAME@N in any command."""
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         versions = stored.every_version(sql, game)
     if as_json:
         keys = ("game", "name", "language", "digest", "current", "retired", "house")
@@ -36,24 +36,24 @@ def bots(game: str | None, home: Home, as_json: bool) -> None:
 @click.command()
 @click.argument("name")
 @options.game()
-@options.home()
-def retire(name: str, game: str, home: Home) -> None:
+@options.workspace()
+def retire(name: str, game: str, workspace: Workspace) -> None:
     """It leaves the leaderboard and the default field. Its games still count for its opponents."""
-    output.say(f"{_set_retired(home, game, name, True)} is retired. `arena publish` updates the site.")
+    output.say(f"{_set_retired(workspace, game, name, True)} is retired. `arena publish` updates the site.")
 
 
 @click.command()
 @click.argument("name")
 @options.game()
-@options.home()
-def restore(name: str, game: str, home: Home) -> None:
+@options.workspace()
+def restore(name: str, game: str, workspace: Workspace) -> None:
     """It returns with its versions and its rating."""
-    output.say(f"{_set_retired(home, game, name, False)} is back. `arena publish` updates the site.")
+    output.say(f"{_set_retired(workspace, game, name, False)} is back. `arena publish` updates the site.")
 
 
-def _set_retired(home: Home, game: str, name: str, retired: bool) -> str:
-    version = roster.stored_version(home, game, name)
-    with home.db.writing() as sql:
+def _set_retired(workspace: Workspace, game: str, name: str, retired: bool) -> str:
+    version = resolve.stored_version(workspace, game, name)
+    with workspace.db.writing() as sql:
         stored.set_retired(sql, version.bot_id, retired)
     return version.name
 

@@ -2,15 +2,15 @@
 
 import click
 
-from arena import compare as comparing
-from arena import roster
+from arena.authoring import compare as comparing
+from arena.authoring import resolve
+from arena.authoring.practice import Practice
 from arena.cli import options, output
 from arena.cli.options import Machines, Terms
-from arena.dice import new_secret
-from arena.home import Home
-from arena.practice import Practice
-from arena.sequential import Verdict
-from arena.text import counted
+from arena.games.dice import new_secret
+from arena.stats.sequential import Verdict
+from arena.store.workspace import Workspace
+from arena.support.text import counted
 
 
 @click.command()
@@ -31,7 +31,7 @@ from arena.text import counted
 )
 @options.terms
 @options.machines
-@options.home()
+@options.workspace()
 @options.as_json
 def compare(
     wanted: tuple[str, ...],
@@ -40,15 +40,17 @@ def compare(
     margin: float,
     terms: Terms,
     machines: Machines,
-    home: Home,
+    workspace: Workspace,
     as_json: bool,
 ) -> None:
     """The answer is better, worse or equal; or undecided if --max-games runs out first."""
     if len(wanted) < 2 or (len(wanted) > 2 and not against):
         raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
     conditions = terms.conditions(machines.sandbox)
-    with machines.pool(home) as pool, output.progress("Comparing", max_games) as progress:
-        new, old, *field = roster.ready(home, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]])
+    with machines.pool(workspace) as pool, output.progress("Comparing", max_games) as progress:
+        new, old, *field = resolve.ready(
+            workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]
+        )
         venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh)
         for so_far in comparing.compare(venue, new, old, field, max_games, margin):
             progress.label = _scores(so_far.result)

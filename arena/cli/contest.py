@@ -7,24 +7,24 @@ import click
 from arena.cli import options, output
 from arena.cli.options import Machines
 from arena.contest import settings, tokens
+from arena.contest.roster import read_roster
 from arena.contest.settings import Contest
-from arena.contest.spreadsheet import read_roster
 from arena.errors import ArenaError
-from arena.export import csv_text, write_rows
-from arena.home import Home
-from arena.record import Conditions
+from arena.records.record import Conditions
 from arena.store import contest as stored
-from arena.text import counted
-from arena.tournament import DEFAULT_GAMES, Settings, begin
+from arena.store.workspace import Workspace
+from arena.support.tables import csv_text, write_rows
+from arena.support.text import counted
+from arena.tournaments.running import DEFAULT_GAMES, Settings, begin
 
 
 @click.command()
 @click.argument("name")
 @click.option("--revoke", is_flag=True, help="Give no new token. Their bot plays on, until `arena retire`.")
-@options.home(create=True)
-def token(name: str, revoke: bool, home: Home) -> None:
+@options.workspace(create=True)
+def token(name: str, revoke: bool, workspace: Workspace) -> None:
     """A new NAME is added as a competitor. The token that they had stops working."""
-    with home.db.writing() as sql:
+    with workspace.db.writing() as sql:
         said = (
             f"The token of {tokens.revoke(sql, name).name} is revoked." if revoke else tokens.issue(sql, name)
         )
@@ -35,17 +35,17 @@ def token(name: str, revoke: bool, home: Home) -> None:
 @click.argument("file", type=options.FILE, required=False, metavar="[FILE]")
 @click.option("--column", metavar="HEADING", help="The column of names.  [default: found by its heading]")
 @click.option("--tokens", "tokens_file", type=options.FILE, help="Write the tokens to this new .csv file.")
-@options.home(create=True)
-def roster(file: Path | None, column: str | None, tokens_file: Path | None, home: Home) -> None:
+@options.workspace(create=True)
+def roster(file: Path | None, column: str | None, tokens_file: Path | None, workspace: Workspace) -> None:
     """Each new competitor's token is printed, as CSV, this once. Those already there keep theirs."""
     if file is None:
         if column or tokens_file:
             raise click.UsageError("Name the roster's FILE.")
-        return _list_competitors(home)
+        return _list_competitors(workspace)
     people = read_roster(file, column)
     if tokens_file and tokens_file.exists():
         raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
-    with home.db.writing() as sql:  # so that nobody is added if the tokens cannot be handed over
+    with workspace.db.writing() as sql:  # so that nobody is added if the tokens cannot be handed over
         new = [person for person in people if not stored.find_competitor(sql, person.name)]
         rows = [person._asdict() | {"token": tokens.issue(sql, person.name)} for person in new]
         if rows and tokens_file:
@@ -68,34 +68,34 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, home
     help="Games for each pairing, half in each seat.",
 )
 @options.machines
-@options.home()
+@options.workspace()
 @options.as_json
-def final(game: str | None, games: int, machines: Machines, home: Home, as_json: bool) -> None:
+def final(game: str | None, games: int, machines: Machines, workspace: Workspace, as_json: bool) -> None:
     """A round robin that includes the house bots, under the settings that were last served."""
     from arena.cli.tournament import play_out, report
     from arena.contest.final import check_over, finalists
 
     if machines.sandbox == "none":
         raise ArenaError("A final runs other people's code, so it needs a sandbox. Leave out --sandbox none.")
-    contest, conditions = _served(home, game)
-    check_over(home, contest)
-    with machines.pool(home) as pool:
-        entered = finalists(home, pool, conditions.game, output.note)
+    contest, conditions = _served(workspace, game)
+    check_over(workspace, contest)
+    with machines.pool(workspace) as pool:
+        entered = finalists(workspace, pool, conditions.game, output.note)
         chosen = Settings(conditions, games=games, title="The final")
-        ended = play_out(home, pool, begin(home, pool, chosen, entered))
-    report(home, ended, as_json, open_page=False)
+        ended = play_out(workspace, pool, begin(workspace, pool, chosen, entered))
+    report(workspace, ended, as_json, open_page=False)
 
 
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
 @options.game(required=False)
-@options.home()
-def marks(folder: Path, game: str | None, home: Home) -> None:
+@options.workspace()
+def marks(folder: Path, game: str | None, workspace: Workspace) -> None:
     """FOLDER must be new or empty. It gets marks.csv, and the source of each last good version."""
     from arena.contest.final import write_marks
 
-    _, conditions = _served(home, game)
-    with home.db.reading() as sql:
+    _, conditions = _served(workspace, game)
+    with workspace.db.reading() as sql:
         rows = write_marks(sql, conditions, folder)
     entered = [row for row in rows if row["source"]]
     output.say(
@@ -106,20 +106,20 @@ def marks(folder: Path, game: str | None, home: Home) -> None:
         output.note("Some bots have not met every house bot. `arena final` plays those games.")
 
 
-def _served(home: Home, game: str | None) -> tuple[Contest, Conditions]:
-    if (contest := settings.kept(home)) is None:
+def _served(workspace: Workspace, game: str | None) -> tuple[Contest, Conditions]:
+    if (contest := settings.kept(workspace)) is None:
         raise ArenaError(
-            f"No contest has been served from {home.folder}. Check --results or, after restoring a backup, "
-            "start `arena serve --config FILE` once."
+            f"No contest has been served from {workspace.folder}. Check --results or, after restoring "
+            "a backup, start `arena serve --config FILE` once."
         )
     if game is None and len(contest.games) > 1:
         raise click.UsageError(f"Choose with --game from: {', '.join(contest.games)}.")
     return contest, contest.conditions(game or next(iter(contest.games)))
 
 
-def _list_competitors(home: Home) -> None:
+def _list_competitors(workspace: Workspace) -> None:
     table = []
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         for one in stored.every_competitor(sql):
             own = stored.receipts_of(sql, one.id)
             latest = {r.game: f"{r.name} ({r.game})" for r in own if r.state == "passed"}

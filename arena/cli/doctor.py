@@ -5,31 +5,31 @@ import textwrap
 
 import click
 
-from arena import doctor as trials
+from arena.authoring import doctor as trials
+from arena.authoring.doctor import Finding
+from arena.authoring.starters import STARTER_LANGUAGES
 from arena.cli import options, output
-from arena.doctor import Finding
-from arena.home import Home
-from arena.pools.local import LocalPool
-from arena.starters import STARTER_LANGUAGES
-from arena.workshop import SANDBOXES, Workshop
-from arena.workshop.python import libraries_on_offer
+from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.build.python import libraries_on_offer
+from arena.runner.pools.local import LocalPool
+from arena.store.workspace import Workspace
 
 
 @click.command()
 @options.sandbox
 @click.option("--quick", is_flag=True, help="Do not try the languages.")
-@options.home()
+@options.workspace()
 @options.as_json
-def doctor(sandbox: str, quick: bool, home: Home, as_json: bool) -> None:
+def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> None:
     """The probes are harmless, and aim only at decoys. Exits with 1 if a guarantee does not hold."""
     say = output.note if as_json else output.say
-    unconfined = Workshop(home.cache, "none")
+    unconfined = Workshop(workspace.cache, "none")
     obstacles = {name: unconfined.obstacle(name) for name in SANDBOXES}
     say("Sandboxes")
     for name, obstacle in obstacles.items():
         say(f"  {name:<11} {f'does not work: {obstacle}. {trials.REMEDIES[name]}' if obstacle else 'works'}")
 
-    workshop = Workshop(home.cache, sandbox, home.private)
+    workshop = Workshop(workspace.cache, sandbox, workspace.private)
     findings = trials.probe(workshop)
     say(f"\nWith --sandbox {workshop.sandbox}, can a bot")
     for finding in findings:

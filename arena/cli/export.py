@@ -4,12 +4,14 @@ from pathlib import Path
 
 import click
 
-from arena import export as tables
-from arena import history, verify
 from arena.cli import options, output
 from arena.cli.results import finished_tournament
-from arena.home import Home
+from arena.results import history, verify
+from arena.results.standings import standings_rows
 from arena.store import games, tournaments
+from arena.store.workspace import Workspace
+from arena.support import tables
+from arena.support.files import replacing
 
 
 @click.command()
@@ -21,7 +23,7 @@ from arena.store import games, tournaments
 @click.option("--tournament", "number", type=int, metavar="N", help="[default: the last that finished]")
 @click.option("--all", "everything", is_flag=True, help="With --games: those of every tournament.")
 @options.game(required=False)
-@options.home()
+@options.workspace()
 def export(
     standings: Path | None,
     games_file: Path | None,
@@ -29,15 +31,15 @@ def export(
     number: int | None,
     everything: bool,
     game: str | None,
-    home: Home,
+    workspace: Workspace,
 ) -> None:
     """None of them holds a bot's source or logs."""
     if not (standings or games_file or archive):
         raise click.UsageError("Say what to write: --standings FILE, --games FILE or --archive FILE.")
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         chosen = finished_tournament(sql, number, game)
         if standings:
-            tables.write_rows(tables.standings_rows(chosen.plan, tournaments.results(sql, chosen)), standings)
+            tables.write_rows(standings_rows(chosen.plan, tournaments.results(sql, chosen)), standings)
         if games_file:
             rows = history.game_rows(
                 sql, games.find_series(sql, tournament_id=None if everything else chosen.id)
@@ -46,7 +48,7 @@ def export(
                 (row for row in rows if not everything or game in (None, row["game"])), games_file
             )
         if archive:
-            with tables.replacing(archive) as draft:
+            with replacing(archive) as draft:
                 verify.write_archive(sql, chosen, draft)
     for path in filter(None, (standings, games_file, archive)):
         output.say(

@@ -7,8 +7,8 @@ import click
 
 from arena.cli import options, output
 from arena.games import Game, find_game, game_names
-from arena.resources import house_bots, rules_page
-from arena.text import excerpt
+from arena.support.resources import house_bots, rules_page
+from arena.support.text import excerpt
 
 
 @click.command()

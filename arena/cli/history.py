@@ -7,15 +7,15 @@ from pathlib import Path
 
 import click
 
-from arena import roster
+from arena.authoring import resolve
 from arena.bundle import read_bot
 from arena.cli import options, output, remote
-from arena.client import Server
-from arena.history import Only, games_of
-from arena.home import Home
+from arena.contest.client import Server
+from arena.results.history import Only, games_of
 from arena.store import bots
 from arena.store.bots import Version
-from arena.text import excerpt
+from arena.store.workspace import Workspace
+from arena.support.text import excerpt
 
 
 @click.command()
@@ -26,7 +26,7 @@ from arena.text import excerpt
 @click.option("--against", metavar="BOT", help="Only its games with this bot.")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
 @remote.option
-@options.home()
+@options.workspace()
 @options.as_json
 def history(
     wanted: str | None,
@@ -36,7 +36,7 @@ def history(
     against: str | None,
     limit: int,
     server: Server | None,
-    home: Home,
+    workspace: Workspace,
     as_json: bool,
 ) -> None:
     """Newest first. BOT is a stored bot's name, or NAME@N for one version.
@@ -50,8 +50,11 @@ def history(
     elif wanted is None:
         raise click.UsageError("Name a BOT, or a contest with --server URL.")
     else:
-        own, rivals = _versions(home, game, wanted), _versions(home, game, against) if against else None
-        with home.db.reading() as sql:
+        own, rivals = (
+            _versions(workspace, game, wanted),
+            _versions(workspace, game, against) if against else None,
+        )
+        with workspace.db.reading() as sql:
             name, rows = own[0].name, list(islice(games_of(sql, own, rivals, only), limit))
     if as_json:
         output.say_json({"name": name, "games": rows})
@@ -69,10 +72,10 @@ def history(
             output.say(f"{len(rows) - len(ended)} of these can be replayed only once their tournament ends.")
 
 
-def _versions(home: Home, game: str, wanted: str) -> list[Version]:
-    name = roster.find(home, game, wanted).label if Path(wanted).exists() else wanted
-    version = roster.stored_version(home, game, name)
-    with home.db.reading() as sql:
+def _versions(workspace: Workspace, game: str, wanted: str) -> list[Version]:
+    name = resolve.find(workspace, game, wanted).label if Path(wanted).exists() else wanted
+    version = resolve.stored_version(workspace, game, name)
+    with workspace.db.reading() as sql:
         return (
             [version]
             if "@" in name

@@ -8,14 +8,14 @@ from typing import Any
 import click
 import msgspec
 
-from arena import practice, roster
+from arena.authoring import practice, resolve
+from arena.authoring.practice import Practice
 from arena.cli import options, output, replay
 from arena.cli.options import Machines, Terms
-from arena.dice import new_secret
-from arena.home import Home
-from arena.practice import Practice
-from arena.replay import SavedGame
-from arena.text import counted
+from arena.games.dice import new_secret
+from arena.records.saved_game import SavedGame
+from arena.store.workspace import Workspace
+from arena.support.text import counted
 
 
 @click.command()
@@ -29,7 +29,7 @@ from arena.text import counted
 @options.series_games
 @options.terms
 @options.machines
-@options.home()
+@options.workspace()
 @options.as_json
 @options.open_page
 def match(
@@ -41,7 +41,7 @@ def match(
     series_games: int,
     terms: Terms,
     machines: Machines,
-    home: Home,
+    workspace: Workspace,
     as_json: bool,
     open_page: bool,
 ) -> None:
@@ -51,8 +51,8 @@ def match(
     results: Counter[str] = Counter()
     forfeits: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     kept: dict[str, SavedGame] = {}
-    with machines.pool(home) as pool, ExitStack() as stack:
-        bots = roster.ready(home, pool, conditions.game, wanted)
+    with machines.pool(workspace) as pool, ExitStack() as stack:
+        bots = resolve.ready(workspace, pool, conditions.game, wanted)
         wire = stack.enter_context(transcript.open("wb")) if transcript else None
         progress = stack.enter_context(output.progress("Playing", games))
         venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh)
@@ -87,7 +87,7 @@ def match(
         replay.write_file(shown, save)
         output.note(f"Saved {'a loss' if 'lost' in kept else 'the first game'}: arena replay {save}")
     if html or open_page:
-        replay.write_page(shown, html or home.folder / "replay.html", open_page)
+        replay.write_page(shown, html or workspace.folder / "replay.html", open_page)
 
 
 def _row(game: SavedGame) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def _row(game: SavedGame) -> dict[str, Any]:
     return row | {"decisions": record.decisions, "played": record.played} | timing
 
 
-def _score(bots: list[roster.Contender], results: Counter[str]) -> str:
+def _score(bots: list[resolve.Contender], results: Counter[str]) -> str:
     share = (results["won"] + results["drawn"] / 2) / results.total()
     return (
         f"{bots[0].label} against {bots[1].label}: {results['won']:,} won, {results['drawn']:,} drawn, "

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
-from arena import roster
+from arena.authoring import resolve
+from arena.authoring.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.bundle.languages import LANGUAGES
 from arena.bundle.manifest import ALIASES
 from arena.cli import options, output
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.home import Home
-from arena.starters import STARTER_LANGUAGES, main_file, starter_files
-from arena.text import checked_name
-from arena.workshop.runtimes import toolchain
+from arena.runner.build.runtimes import toolchain
+from arena.store.workspace import Workspace
+from arena.support.names import checked_name
 
 _RENAME = "Choose another name for the folder."
 
@@ -33,12 +33,12 @@ class Language(click.Choice[str]):
 @click.option(
     "--language", type=Language(STARTER_LANGUAGES), default="python", help="The language.  [default: python]"
 )
-@options.home()
+@options.workspace()
 @options.as_json
-def new(path: Path, game: str, language: str, home: Home, as_json: bool) -> None:
+def new(path: Path, game: str, language: str, workspace: Workspace, as_json: bool) -> None:
     """The bot takes the folder's name. It plays at random until you change its `decide` function."""
     name = checked_name(os.path.basename(os.path.abspath(path)), _RENAME)
-    roster.check_name_is_free(game, name, _RENAME)
+    resolve.check_name_is_free(game, name, _RENAME)
     if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
         raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
     files = starter_files(language, find_game(game))

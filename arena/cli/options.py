@@ -10,14 +10,14 @@ from typing import Any
 
 import click
 
-from arena import settings
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.home import Home
-from arena.pools import Pool
-from arena.protocol import Limits
-from arena.record import SERIES_GAMES, Conditions
-from arena.workshop import SANDBOXES, Workshop
+from arena.records.protocol import Limits
+from arena.records.record import SERIES_GAMES, Conditions
+from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.pools import Pool
+from arena.store.workspace import Workspace
+from arena.support.rule_options import parse_rule, read_rules
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -42,15 +42,15 @@ def gathered(name: str, make: Callable[..., Any], *options: Decorator) -> Decora
     return decorate
 
 
-def home(create: bool = False) -> Decorator:
-    def make(results: Path, db: str | None) -> Home:
-        made = Home(results, db, create)
+def workspace(create: bool = False) -> Decorator:
+    def make(results: Path, db: str | None) -> Workspace:
+        made = Workspace(results, db, create)
         click.get_current_context().call_on_close(made.close)
         return made
 
     folder = click.Path(path_type=Path, file_okay=False)
     return gathered(
-        "home",
+        "workspace",
         make,
         click.option(
             "--results",
@@ -111,16 +111,16 @@ class Machines:
                 "--workers is for this machine, but --cluster or ARENA_CLUSTER names a cluster. Drop one."
             )
 
-    def pool(self, home: Home) -> Pool:
+    def pool(self, workspace: Workspace) -> Pool:
         logging.basicConfig(format="%(processName)s: %(message)s" if self.verbose else "%(message)s")
         logging.getLogger("arena").setLevel(logging.INFO if self.verbose else logging.WARNING)
         if self.cluster:
-            from arena.pools.cluster import ClusterPool
+            from arena.runner.pools.cluster.pool import ClusterPool
 
             return ClusterPool(self.cluster, self.sandbox)
-        from arena.pools.local import LocalPool
+        from arena.runner.pools.local import LocalPool
 
-        return LocalPool(Workshop(home.cache, self.sandbox, home.private), self.workers)
+        return LocalPool(Workshop(workspace.cache, self.sandbox, workspace.private), self.workers)
 
 
 machines = gathered(
@@ -159,8 +159,8 @@ class Terms:
 
     def conditions(self, sandbox: str) -> Conditions:
         options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
-        options |= settings.read_rules(self.rules) if self.rules else {}
-        options |= dict(map(settings.parse_rule, self.rule))
+        options |= read_rules(self.rules) if self.rules else {}
+        options |= dict(map(parse_rule, self.rule))
         try:
             limits = Limits(self.start_ms, self.move_ms, self.bank_ms, self.memory_mb)
         except ArenaError as error:

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from arena.text import printable
+from arena.support.text import printable
 
 
 def say(text: str = "", bold: bool = False) -> None:

@@ -7,19 +7,19 @@ from typing import Any
 
 import click
 
-from arena import roster
+from arena.authoring import resolve
 from arena.cli import options, output
 from arena.cli.options import Terms
-from arena.dice import new_secret
 from arena.games import Action, Game
-from arena.home import Home
-from arena.play.output import Output
-from arena.play.referee import Player
-from arena.play.worker import Worker
-from arena.protocol import Answer
-from arena.record import Series
-from arena.sandbox.order import Ending
-from arena.workshop import Workshop
+from arena.games.dice import new_secret
+from arena.records.protocol import Answer
+from arena.records.record import Series
+from arena.runner.build import Workshop
+from arena.runner.referee.output import Output
+from arena.runner.referee.referee import Player
+from arena.runner.referee.worker import Worker
+from arena.runner.sandbox.order import Ending
+from arena.store.workspace import Workspace
 
 
 @click.command()
@@ -29,16 +29,16 @@ from arena.workshop import Workshop
 )
 @options.terms
 @options.sandbox
-@options.home()
-def play(wanted: str, seat: int, terms: Terms, sandbox: str, home: Home) -> None:
+@options.workspace()
+def play(wanted: str, seat: int, terms: Terms, sandbox: str, workspace: Workspace) -> None:
     """BOT is greedy unless you name another. You have no clock."""
     conditions = terms.conditions(sandbox)
-    bot = roster.find(home, conditions.game, wanted)
-    program = Workshop(home.cache, sandbox, home.private).prepare(bot.submission.bundle)
+    bot = resolve.find(workspace, conditions.game, wanted)
+    program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     person = Person(conditions.load_game(), [bot.label, "Player"] if seat else ["Player", bot.label])
     series = Series(0, conditions, ("", ""), new_secret(terms.seed), games=1)
     with Worker() as worker:
-        record = worker.play(series, [program, person] if seat else [person, program]).games[0]
+        record = worker.run(series, [program, person] if seat else [person, program]).games[0]
     if record.detail:
         output.say(f"{bot.label} forfeits ({record.reason}). {record.detail}")
     output.say(

@@ -8,13 +8,13 @@ import click
 from arena.cli import options, output
 
 if TYPE_CHECKING:
-    from arena.client import Json, Server
+    from arena.contest.client import Json, Server
 
 
 def _connect(_: click.Context, __: click.Parameter, url: str | None) -> "Server | None":
     if not url:
         return None
-    from arena.client import Server
+    from arena.contest.client import Server
 
     server = Server(url, os.environ.get("ARENA_TOKEN", ""))
     if server.exposes_token:

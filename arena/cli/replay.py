@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from arena import debug as debugging
-from arena import protocol
+from arena.authoring import debug as debugging
 from arena.cli import options, output, remote
 from arena.errors import ArenaError
-from arena.home import Home
-from arena.replay import SavedGame, moments, read_game
+from arena.records import protocol
+from arena.records.saved_game import SavedGame, moments, read_game
+from arena.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from arena.client import Server
+    from arena.contest.client import Server
 
 
 @click.command()
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 @click.option("--html", type=options.FILE, help="Write the game as one self-contained page.")
 @click.option("--save", type=options.FILE, help="Write the game as a file.")
 @remote.option
-@options.home()
+@options.workspace()
 @options.open_page
 def replay(
     wanted: str,
@@ -47,21 +47,21 @@ def replay(
     html: Path | None,
     save: Path | None,
     server: "Server | None",
-    home: Home,
+    workspace: Workspace,
     open_page: bool,
 ) -> None:
     """ID is a stored game's number, from `arena history`; FILE is from `arena match --save`."""
-    saved = _load(home, server, wanted)
+    saved = _load(workspace, server, wanted)
     if not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
     elif debug:
-        _debug(home, saved, debug, seat, turn)
+        _debug(workspace, saved, debug, seat, turn)
     elif not (html or save or open_page):
         _narrate(saved, seat, turn, boards)
     if save:
         write_file(saved, save)
     if html or open_page:
-        write_page(saved, html or home.folder / "replay.html", open_page)
+        write_page(saved, html or workspace.folder / "replay.html", open_page)
 
 
 def write_file(saved: SavedGame, path: Path) -> None:
@@ -79,14 +79,14 @@ def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
         output.show_page(path)
 
 
-def _load(home: Home, server: "Server | None", wanted: str) -> SavedGame:
+def _load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
     if not (wanted.isascii() and wanted.isdigit()):
         return read_game(Path(wanted))
     if server:
         return server.game(int(wanted[:30]))
     from arena.store import games
 
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         return games.load(sql, int(wanted[:30]))
 
 
@@ -121,7 +121,7 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
         output.say(record.detail)
 
 
-def _debug(home: Home, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
+def _debug(workspace: Workspace, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
     if seat is None:
         path = Path(bot.partition("@")[0]).resolve()
         called = {path.stem, path.parent.name} if path.is_file() else {path.name}
@@ -132,7 +132,7 @@ def _debug(home: Home, saved: SavedGame, bot: str, seat: int | None, last_turn: 
             f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
         )
     questions = [q for q in debugging.questions(saved, seat) if last_turn is None or q.turn <= last_turn]
-    with debugging.Subject(home, saved, bot) as subject:
+    with debugging.Subject(workspace, saved, bot) as subject:
         for question in questions:
             chosen_turn = last_turn is not None or saved.record.forfeiter == seat
             if stop_here := question is questions[-1] and chosen_turn and sys.stdin.isatty():

@@ -5,17 +5,18 @@ from typing import Any
 
 import click
 
-from arena import leaderboard as rankings
 from arena import site
 from arena.cli import options, output
 from arena.errors import ArenaError
-from arena.export import standings_rows
 from arena.games import find_game
-from arena.home import Home
-from arena.leaderboard import Leaderboard, Row
-from arena.store import Connection, tournaments
+from arena.results import leaderboard as rankings
+from arena.results.leaderboard import Leaderboard, Row
+from arena.results.standings import standings_rows
+from arena.store import tournaments
+from arena.store.database import Connection
 from arena.store.tournaments import Tournament
-from arena.text import counted
+from arena.store.workspace import Workspace
+from arena.support.text import counted
 
 
 @click.command()
@@ -23,11 +24,11 @@ from arena.text import counted
 @click.option(
     "--board", type=int, metavar="N", help="Another of the game's leaderboards than the one last played."
 )
-@options.home()
+@options.workspace()
 @options.as_json
-def leaderboard(game: str, board: int | None, home: Home, as_json: bool) -> None:
+def leaderboard(game: str, board: int | None, workspace: Workspace, as_json: bool) -> None:
     """Each set of rule options and limits has a leaderboard of its own."""
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         loaded = rankings.load(sql, game, board)
     if as_json:
         output.say_json(loaded.as_json())
@@ -42,11 +43,11 @@ def leaderboard(game: str, board: int | None, home: Home, as_json: bool) -> None
 @click.command()
 @click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
 @options.game(required=False)
-@options.home()
+@options.workspace()
 @options.as_json
-def standings(number: int | None, game: str | None, home: Home, as_json: bool) -> None:
+def standings(number: int | None, game: str | None, workspace: Workspace, as_json: bool) -> None:
     """With no number, the last that finished."""
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         chosen = finished_tournament(sql, number, game)
         rows = standings_rows(chosen.plan, tournaments.results(sql, chosen))
         games = tournaments.totals(sql, chosen.id).games
@@ -57,23 +58,23 @@ def standings(number: int | None, game: str | None, home: Home, as_json: bool) -
 
 
 @click.command()
-@options.home(create=True)
+@options.workspace(create=True)
 @options.open_page
-def publish(home: Home, open_page: bool) -> None:
+def publish(workspace: Workspace, open_page: bool) -> None:
     """The site is plain files, for a browser or any static host."""
-    site.publish(home)
-    output.say(f"Site: {home.site / 'index.html'}")
+    site.publish(workspace)
+    output.say(f"Site: {workspace.site / 'index.html'}")
     if open_page:
-        output.show_page(home.site / "index.html")
+        output.show_page(workspace.site / "index.html")
 
 
-def published(home: Home, board_id: int) -> Path:
+def published(workspace: Workspace, board_id: int) -> Path:
     """Publishes after a tournament, and returns its leaderboard's page."""
     try:
-        site.publish(home)
+        site.publish(workspace)
     except ArenaError as error:
         raise ArenaError(f"The games are stored. {error}") from None
-    return site.leaderboard_page(home, board_id)
+    return site.leaderboard_page(workspace, board_id)
 
 
 def finished_tournament(sql: Connection, number: int | None, game: str | None) -> Tournament:

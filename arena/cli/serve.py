@@ -16,7 +16,7 @@ from arena.cli.options import Machines
 from arena.contest import host as hosting
 from arena.contest import settings
 from arena.errors import ArenaError
-from arena.home import Home
+from arena.store.workspace import Workspace
 
 
 @click.command()
@@ -26,8 +26,8 @@ from arena.home import Home
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="0 for any."
 )
 @options.machines
-@options.home(create=True)
-def serve(config: Path | None, host: str, port: int, machines: Machines, home: Home) -> None:
+@options.workspace(create=True)
+def serve(config: Path | None, host: str, port: int, machines: Machines, workspace: Workspace) -> None:
     """With no --config, an open-ended one for every game. `arena token NAME` lets a competitor in."""
     if machines.sandbox == "none":
         raise ArenaError(
@@ -43,15 +43,17 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, home: H
     # The tracker frees the workers' semaphores after `_stop`, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
 
-    taken = f"Another `arena serve` is using {home.folder}. Stop it, or use another --results folder."
-    with home.exclusive("serve", taken), app.listen(host, port) as listener:
-        machines.pool(home).close()  # with no sandbox or no cluster, fail now
-        if config is None and (before := settings.kept(home)) and before != contest:
+    taken = f"Another `arena serve` is using {workspace.folder}. Stop it, or use another --results folder."
+    with workspace.exclusive("serve", taken), app.listen(host, port) as listener:
+        machines.pool(workspace).close()  # with no sandbox or no cluster, fail now
+        if config is None and (before := settings.kept(workspace)) and before != contest:
             output.note("This folder was last served with other settings. Did you mean to give --config?")
-        settings.keep(home, contest)
+        settings.keep(workspace, contest)
         one_worker = machines if machines.cluster else replace(machines, workers=1)
-        chores = hosting.chores(home, contest, partial(machines.pool, home), partial(one_worker.pool, home))
-        application = app.application(home, contest, chores)
+        chores = hosting.chores(
+            workspace, contest, partial(machines.pool, workspace), partial(one_worker.pool, workspace)
+        )
+        application = app.application(workspace, contest, chores)
         signal.signal(signal.SIGINT, lambda *_: _stop(130))
         signal.signal(signal.SIGTERM, lambda *_: _stop(0))
         for chore in chores:

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from arena import roster
+from arena.authoring import resolve
+from arena.authoring.check import check
+from arena.authoring.resolve import Contender
 from arena.bundle import Submission, read_bot
-from arena.check import check
 from arena.cli import options, output, remote
 from arena.cli.options import Machines, Terms
-from arena.client import Server
-from arena.home import Home
-from arena.roster import Contender
+from arena.contest.client import Server
+from arena.store.workspace import Workspace
 
 Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that passed
 
@@ -25,7 +25,7 @@ Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that pa
 @remote.option
 @options.terms
 @options.machines
-@options.home(create=True)
+@options.workspace(create=True)
 @options.as_json
 def submit(
     path: Path,
@@ -33,13 +33,15 @@ def submit(
     server: Server | None,
     terms: Terms,
     machines: Machines,
-    home: Home,
+    workspace: Workspace,
     as_json: bool,
 ) -> None:
     """PATH is a source file, an executable, a folder or a .zip. A bot that fails the check is not stored."""
-    with roster.about(str(path)):
+    with resolve.about(str(path)):
         bot = read_bot(path, name)
-    result, remark = _to_contest(server, terms.game, bot) if server else _here(home, machines, terms, bot)
+    result, remark = (
+        _to_contest(server, terms.game, bot) if server else _here(workspace, machines, terms, bot)
+    )
     if as_json:
         output.say_json(result)
     elif result["ok"]:
@@ -51,20 +53,20 @@ def submit(
     sys.exit(0 if result["ok"] else 1)
 
 
-def _here(home: Home, machines: Machines, terms: Terms, bot: Submission) -> Outcome:
+def _here(workspace: Workspace, machines: Machines, terms: Terms, bot: Submission) -> Outcome:
     from arena.store import bots
 
     conditions = terms.conditions(machines.sandbox)
-    roster.check_name_is_free(conditions.game, bot.name)
+    resolve.check_name_is_free(conditions.game, bot.name)
     contender = Contender(bot.name, bot)
-    with machines.pool(home) as pool:
+    with machines.pool(workspace) as pool:
         report = check(pool, conditions, contender, terms.seed or 0, terms.fresh)
     result: dict[str, Any] = {"ok": report.ok, "name": bot.name, "report": report.text}
     if not report.ok:
         return result, ""
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         known = {version.id for version in bots.every_version(sql, conditions.game)}
-    version = roster.store(home, conditions.game, contender)
+    version = resolve.store(workspace, conditions.game, contender)
     result |= {"name": version.name, "version": version.number, "new": version.id not in known}
     return result, "It is retired: `arena restore` brings it back." if version.retired else ""
 

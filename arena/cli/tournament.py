@@ -7,20 +7,19 @@ from typing import Any
 import click
 import msgspec
 
-from arena import entries, leaderboard, settings
-from arena import tournament as running
 from arena.cli import options, output, results
 from arena.cli.options import Machines, Terms
 from arena.errors import ArenaError
-from arena.export import standings_rows
-from arena.games import find_game
-from arena.home import Home
-from arena.pools import Pool
-from arena.resources import house_bots
+from arena.results import leaderboard
+from arena.results.standings import standings_rows
+from arena.runner.pools import Pool
 from arena.schedule import FORMATS
 from arena.store import bots, games, tournaments
 from arena.store.tournaments import Tournament
-from arena.text import counted, name_key
+from arena.store.workspace import Workspace
+from arena.support.text import counted
+from arena.tournaments import entries, running
+from arena.tournaments.file import read_tournament
 
 _COUNT = click.IntRange(1, 10**9)
 
@@ -28,17 +27,10 @@ _COUNT = click.IntRange(1, 10**9)
 def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is None:
         return
-    described = settings.read_settings(path, settings.TournamentFile)
-    house = house_bots(find_game(described.game)) if described.game else ()
-    defaults: dict[str, Any] = msgspec.to_builtins(described)
+    defaults: dict[str, Any] = msgspec.to_builtins(read_tournament(path))
     context.meta["rules"] = defaults.pop("rules", {})
-    beside = {
-        bot: path.parent / bot.replace("\\", "/") for bot in described.bots if name_key(bot) not in house
-    }
-    defaults["wanted"] = [
-        str(beside[bot]) if bot in beside and beside[bot].exists() else bot for bot in described.bots
-    ]
-    defaults["submissions"] = [path.parent / described.submissions] if described.submissions else []
+    defaults["wanted"] = defaults.pop("bots", [])
+    defaults["submissions"] = [defaults["submissions"]] if defaults.get("submissions") else []
     context.default_map = defaults | defaults.pop("limits", {})
 
 
@@ -73,7 +65,7 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 @options.series_games
 @options.terms
 @options.machines
-@options.home(create=True)
+@options.workspace(create=True)
 @options.as_json
 @options.open_page
 def tournament(
@@ -81,7 +73,7 @@ def tournament(
     submissions: tuple[Path, ...],
     terms: Terms,
     machines: Machines,
-    home: Home,
+    workspace: Workspace,
     as_json: bool,
     open_page: bool,
     **schedule: Any,
@@ -92,22 +84,24 @@ def tournament(
     conditions = terms.conditions(machines.sandbox)
     chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
-    with machines.pool(home) as pool:
-        entered = entries.enter(home, pool, conditions, wanted, submissions, output.note)
-        ended = play_out(home, pool, running.begin(home, pool, chosen, entered))
-    report(home, ended, as_json, open_page)
+    with machines.pool(workspace) as pool:
+        entered = entries.enter(workspace, pool, conditions, wanted, submissions, output.note)
+        ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered))
+    report(workspace, ended, as_json, open_page)
 
 
 @click.command()
 @click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
 @options.machines
-@options.home()
+@options.workspace()
 @options.as_json
 @options.open_page
-def resume(number: int | None, machines: Machines, home: Home, as_json: bool, open_page: bool) -> None:
+def resume(
+    number: int | None, machines: Machines, workspace: Workspace, as_json: bool, open_page: bool
+) -> None:
     """It keeps the rules, limits and dice that it began with. Of several, the latest is taken."""
-    interrupted = running.interrupted(home)
-    with home.db.reading() as sql:
+    interrupted = running.interrupted(workspace)
+    with workspace.db.reading() as sql:
         candidates = (
             [number]
             if number is not None
@@ -122,14 +116,14 @@ def resume(number: int | None, machines: Machines, home: Home, as_json: bool, op
         output.note(f"Tournament {chosen.id} is already finished.")
     else:
         unconfined = not chosen.plan.conditions.sandboxed and machines.sandbox == "auto"
-        with (replace(machines, sandbox="none") if unconfined else machines).pool(home) as pool:
-            chosen = play_out(home, pool, chosen)
-    report(home, chosen, as_json, open_page)
+        with (replace(machines, sandbox="none") if unconfined else machines).pool(workspace) as pool:
+            chosen = play_out(workspace, pool, chosen)
+    report(workspace, chosen, as_json, open_page)
     for other in set(interrupted) - {chosen.id}:
         output.note(f"Tournament {other} is unfinished too: {output.command_line('resume', str(other))}")
 
 
-def play_out(home: Home, pool: Pool, chosen: Tournament) -> Tournament:
+def play_out(workspace: Workspace, pool: Pool, chosen: Tournament) -> Tournament:
     plan, schedule = chosen.plan, chosen.plan.schedule()
     advice = f"Every finished series is stored. To play the rest: {output.command_line('resume')}"
     click.get_current_context().meta["after_interrupt"] = advice
@@ -139,16 +133,16 @@ def play_out(home: Home, pool: Pool, chosen: Tournament) -> Tournament:
         f"{confinement}."
     )
     output.note(f"Dice commitment: {chosen.commitment}")
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         done = tournaments.totals(sql, chosen.id).games
     with output.progress("Playing", schedule.most_games, done) as progress:
-        ended = running.play(home, pool, chosen, progress.advance)
+        ended = running.play_out(workspace, pool, chosen, progress.advance)
     output.note(f"Dice secret:     {ended.secret.hex()}")
     return ended
 
 
-def report(home: Home, ended: Tournament, as_json: bool, open_page: bool) -> None:
-    with home.db.reading() as sql:
+def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bool) -> None:
+    with workspace.db.reading() as sql:
         totals = tournaments.totals(sql, ended.id)
         board = leaderboard.load(sql, ended.plan.conditions.game, ended.board_id)
         standings = standings_rows(ended.plan, tournaments.results(sql, ended))
@@ -167,7 +161,7 @@ def report(home: Home, ended: Tournament, as_json: bool, open_page: bool) -> Non
             f"\n{forfeit['name']} forfeited {counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
             f"`{output.command_line('replay', str(forfeit['first_game']))}`.\n{forfeit['detail']}"
         )
-    page = results.published(home, ended.board_id)
+    page = results.published(workspace, ended.board_id)
     if as_json:
         own = {"tournament": ended.id, "commitment": ended.commitment, "secret": ended.secret.hex()}
         output.say_json(

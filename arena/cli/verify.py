@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from arena import archive, audit
 from arena.cli import options, output
 from arena.errors import ArenaError
-from arena.home import Home
-from arena.text import counted
+from arena.results import archive, audit
+from arena.store.workspace import Workspace
+from arena.support.text import counted
 
 
 @click.command()
@@ -16,13 +16,13 @@ from arena.text import counted
     "file", type=click.Path(path_type=Path, exists=True, dir_okay=False), required=False, metavar="[ARCHIVE]"
 )
 @click.option("--tournament", "number", type=int, metavar="N", help="Only this stored tournament.")
-@options.home()
-def verify(file: Path | None, number: int | None, home: Home) -> None:
+@options.workspace()
+def verify(file: Path | None, number: int | None, workspace: Workspace) -> None:
     """With an ARCHIVE from `arena export`, it needs no database. Exits with 1 at the first mismatch."""
     if file:
         _verify_archive(file)
     else:
-        _verify_store(home, number)
+        _verify_store(workspace, number)
 
 
 def _verify_archive(file: Path) -> None:
@@ -37,11 +37,11 @@ def _verify_archive(file: Path) -> None:
     output.say_table(list(head.standings[0]), (list(row.values()) for row in head.standings), left=["name"])
 
 
-def _verify_store(home: Home, number: int | None) -> None:
-    from arena import verify as verifying
+def _verify_store(workspace: Workspace, number: int | None) -> None:
+    from arena.results import verify as verifying
     from arena.store import tournaments
 
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         numbers = tournaments.ids(sql) if number is None else [number]
         if not numbers:
             raise ArenaError("There is no tournament to verify. Check --results or --db.")

@@ -5,16 +5,16 @@ import threading
 import time
 from collections.abc import Callable
 
+from arena.authoring.check import Report, check
+from arena.authoring.resolve import Contender
 from arena.bundle import Submission
-from arena.check import Report, check
 from arena.contest import submissions
 from arena.contest.chore import PoolChore, complain
 from arena.contest.settings import Contest
-from arena.home import Home
-from arena.pools import Pool
-from arena.roster import Contender
+from arena.runner.pools import Pool
 from arena.store import contest as stored
 from arena.store.contest import Receipt
+from arena.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
 _PAUSES = (1, 5, 0)  # after each attempt that the arena itself fails
@@ -27,13 +27,13 @@ _SORRY = (
 class Queue:
     """Hands out one submission of each competitor at a time: so theirs end in order, and none can hog it."""
 
-    def __init__(self, home: Home, contest: Contest) -> None:
-        self.home, self.contest = home, contest
+    def __init__(self, workspace: Workspace, contest: Contest) -> None:
+        self.workspace, self.contest = workspace, contest
         self._lock = threading.Lock()
         self._being_served: set[int] = set()
 
     def take(self) -> Receipt | None:
-        with self._lock, self.home.db.reading() as sql:
+        with self._lock, self.workspace.db.reading() as sql:
             for receipt in stored.queue(sql):
                 if receipt.competitor_id not in self._being_served:
                     self._being_served.add(receipt.competitor_id)
@@ -48,7 +48,7 @@ class Queue:
 class Checker(PoolChore):
     def __init__(self, queue: Queue, new_pool: Callable[[], Pool]) -> None:
         super().__init__("Checking", new_pool)
-        self._queue, self._db = queue, queue.home.db
+        self._queue, self._db = queue, queue.workspace.db
 
     def step(self) -> bool:
         if (receipt := self._queue.take()) is None:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from arena.errors import ArenaError
-from arena.pools import Pool
+from arena.runner.pools import Pool
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.5

@@ -5,33 +5,35 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
-from arena import entries, leaderboard
 from arena.bundle.content import write_files
 from arena.contest import submissions
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
-from arena.export import Row, write_rows
 from arena.games import find_game
-from arena.home import Home
-from arena.leaderboard import Leaderboard
-from arena.pools import Pool
-from arena.record import Conditions
-from arena.resources import house_bots
+from arena.records.record import Conditions
+from arena.results import leaderboard
+from arena.results.leaderboard import Leaderboard
+from arena.runner.pools import Pool
 from arena.schedule.format import game_points, sides
-from arena.store import Connection, boards, bots
+from arena.store import boards, bots
 from arena.store import contest as stored
 from arena.store.bots import Version
 from arena.store.contest import Competitor
-from arena.text import counted
+from arena.store.database import Connection
+from arena.store.workspace import Workspace
+from arena.support.resources import house_bots
+from arena.support.tables import Row, write_rows
+from arena.support.text import counted
+from arena.tournaments import entries
 
 
-def check_over(home: Home, contest: Contest) -> None:
+def check_over(workspace: Workspace, contest: Contest) -> None:
     if contest.deadline and contest.is_open():
         raise ArenaError(
             f"The contest is open until {contest.deadline_text}. Wait, or restart `arena serve` with an "
             "earlier deadline. `arena tournament` plays at any time."
         )
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         _competitors(sql)
         if waiting := len(stored.queue(sql)):
             raise ArenaError(
@@ -39,10 +41,10 @@ def check_over(home: Home, contest: Contest) -> None:
             )
 
 
-def finalists(home: Home, pool: Pool, game: str, notify: Callable[[str], None]) -> list[Version]:
+def finalists(workspace: Workspace, pool: Pool, game: str, notify: Callable[[str], None]) -> list[Version]:
     """Each competitor's last good version, unless it is retired, and the house bots."""
-    everyone = entries.everyone(home, pool, game, notify)
-    with home.db.reading() as sql:
+    everyone = entries.everyone(workspace, pool, game, notify)
+    with workspace.db.reading() as sql:
         entered = [submissions.entry(sql, competitor.id, game) for competitor in stored.every_competitor(sql)]
     for version in entered:
         if version and version.retired:

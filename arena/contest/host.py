@@ -8,17 +8,17 @@ from arena.contest.checker import Checker, Queue
 from arena.contest.chore import Chore, complain
 from arena.contest.ladder import Debuts, Ladder
 from arena.contest.settings import Contest
-from arena.home import Home
-from arena.pools import Pool
+from arena.runner.pools import Pool
 from arena.store import contest as stored
+from arena.store.workspace import Workspace
 
 _LEAST_PAUSE, _MOST_PAUSE = 2, 15  # seconds between two publications
 
 
 class Publisher(Chore):
-    def __init__(self, home: Home) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__("Publishing")
-        self._home, self._db = home, home.db
+        self._workspace, self._db = workspace, workspace.db
         self._shown: object = None
         self._due = 0.0
 
@@ -28,7 +28,7 @@ class Publisher(Chore):
         with self._db.reading() as sql:
             state = stored.pulse(sql), stored.last_series(sql)
         if state != self._shown:
-            site.publish(self._home)
+            site.publish(self._workspace)
             ended = time.monotonic()
             # A large site takes seconds, and the games should have most of the time.
             self._shown, self._due = state, ended + min(max(4 * (ended - began), _LEAST_PAUSE), _MOST_PAUSE)
@@ -39,10 +39,10 @@ class Publisher(Chore):
 
 
 def chores(
-    home: Home, contest: Contest, new_pool: Callable[[], Pool], lone_worker: Callable[[], Pool]
+    workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool], lone_worker: Callable[[], Pool]
 ) -> list[Chore]:
     """Not yet started. The site is published once, so that the first visitor finds one."""
-    queue, publisher = Queue(home, contest), Publisher(home)
+    queue, publisher = Queue(workspace, contest), Publisher(workspace)
     try:
         publisher.step()
     except Exception as error:
@@ -50,6 +50,6 @@ def chores(
     return [
         publisher,
         *(Checker(queue, lone_worker) for _ in range(contest.checks_at_once)),
-        Debuts("Beginning a debut", home, contest, new_pool),
-        Ladder("Beginning a ladder tournament", home, contest, new_pool),
+        Debuts("Beginning a debut", workspace, contest, new_pool),
+        Ladder("Beginning a ladder tournament", workspace, contest, new_pool),
     ]

@@ -10,20 +10,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from arena import entries, roster
-from arena import tournament as running
+from arena.authoring import resolve
 from arena.contest.chore import PoolChore, complain
 from arena.contest.settings import Contest
 from arena.games import find_game
-from arena.home import Home
-from arena.pools import Pool
-from arena.record import Conditions
-from arena.resources import house_bots
+from arena.records.record import Conditions
+from arena.runner.pools import Pool
 from arena.schedule.ladder import LEAST_GAMES
 from arena.store import boards, bots, tournaments
 from arena.store import contest as stored
 from arena.store.bots import Version
 from arena.store.tournaments import Tournament
+from arena.store.workspace import Workspace
+from arena.support.resources import house_bots
+from arena.tournaments import entries, running
 
 log = logging.getLogger(__name__)
 TURN_SECONDS = 10  # after which a tournament makes way for another, when it next stores a series
@@ -40,9 +40,11 @@ class Lane(PoolChore):
 
     series_games: int  # also tells this lane's tournaments from all others, after a restart
 
-    def __init__(self, name: str, home: Home, contest: Contest, new_pool: Callable[[], Pool]) -> None:
+    def __init__(
+        self, name: str, workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool]
+    ) -> None:
         super().__init__(name, new_pool)
-        self.home, self.contest = home, contest
+        self.workspace, self.contest = workspace, contest
         self._idle_at: object = None
         self._last_turn: dict[str, float] = {}
         self._set_aside: dict[str, float] = {}  # until when
@@ -60,7 +62,7 @@ class Lane(PoolChore):
 
     def step(self) -> bool:
         self._set_aside = {key: until for key, until in self._set_aside.items() if until > time.monotonic()}
-        with self.home.db.reading() as sql:
+        with self.workspace.db.reading() as sql:
             state = stored.pulse(sql), set(self._set_aside)
         if state == self._idle_at:
             return False
@@ -72,7 +74,7 @@ class Lane(PoolChore):
 
     def experience(self, conditions: Conditions) -> tuple[list[Version], Counter[int]]:
         """The active versions, and how many tournaments each has finished under these conditions."""
-        with self.home.db.reading() as sql:
+        with self.workspace.db.reading() as sql:
             active = bots.active(sql, conditions.game)
             for board in boards.every_board(sql, conditions.game):
                 if board.conditions == conditions:
@@ -83,7 +85,7 @@ class Lane(PoolChore):
         return f"Tournament {tournament.id}" in self._set_aside
 
     def _agenda(self) -> list[Tournament]:
-        with self.home.db.reading() as sql:
+        with self.workspace.db.reading() as sql:
             unfinished = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=False)]
         own = [one for one in unfinished if self._owns(one)]
         for game, conditions in self.contest.games.items():
@@ -91,7 +93,7 @@ class Lane(PoolChore):
                 with self._guarded(subject):
                     of_game = [one for one in own if one.plan.conditions == conditions]
                     for field in self.fields(conditions, of_game):
-                        own.append(running.begin(self.home, self.pool, self.settings(conditions), field))
+                        own.append(running.begin(self.workspace, self.pool, self.settings(conditions), field))
         return [one for one in own if not self.is_stuck(one)]
 
     def _owns(self, tournament: Tournament) -> bool:
@@ -111,7 +113,7 @@ class Lane(PoolChore):
 
         self._last_turn[self.party(chosen)] = time.monotonic()
         with self._guarded(f"Tournament {chosen.id}"), suppress(_MakeWay):
-            running.play(self.home, self.pool, chosen, make_way)
+            running.play_out(self.workspace, self.pool, chosen, make_way)
 
     @contextmanager
     def _guarded(self, subject: str) -> Iterator[None]:
@@ -135,7 +137,10 @@ class Debuts(Lane):
         yardstick = "greedy" if "greedy" in house_bots(find_game(game)) else "random"
         for version in active:
             if not (version.house or finished[version.id] or version.id in begun):
-                yield [version, roster.store(self.home, game, roster.find(self.home, game, yardstick))]
+                yield [
+                    version,
+                    resolve.store(self.workspace, game, resolve.find(self.workspace, game, yardstick)),
+                ]
 
     def party(self, tournament: Tournament) -> str:
         return str(tournament.id)
@@ -146,8 +151,10 @@ class Ladder(Lane):
 
     series_games = LEAST_GAMES // 2
 
-    def __init__(self, name: str, home: Home, contest: Contest, new_pool: Callable[[], Pool]) -> None:
-        super().__init__(name, home, contest, new_pool)
+    def __init__(
+        self, name: str, workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool]
+    ) -> None:
+        super().__init__(name, workspace, contest, new_pool)
         self._settled_at: dict[str, object] = {}
 
     def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
@@ -157,7 +164,7 @@ class Ladder(Lane):
         state = _, finished = self.experience(conditions)
         if state == self._settled_at.get(game) or not all(map(self.is_stuck, unfinished)):
             return
-        everyone = entries.everyone(self.home, self.pool, game, log.warning)
+        everyone = entries.everyone(self.workspace, self.pool, game, log.warning)
         field = [version for version in everyone if version.house or finished[version.id]]
         if any(set(stuck.version_ids) == {version.id for version in field} for stuck in unfinished):
             return  # a second tournament would only fail in the same way
@@ -173,6 +180,6 @@ class Ladder(Lane):
     def _in_doubt(self, conditions: Conditions, field: list[Version]) -> bool:
         if len(field) < 2:
             return False
-        with self.home.db.reading() as sql:
+        with self.workspace.db.reading() as sql:
             plan, _ = running.draw_up(sql, self.settings(conditions), field)
         return bool(plan.schedule().next_round([]))

@@ -11,13 +11,13 @@ from msgspec import Meta
 from arena.bundle import MOST_BYTES
 from arena.contest import Refusal
 from arena.errors import ArenaError
-from arena.export import replacing
 from arena.games import find_game, game_names
-from arena.home import Home
-from arena.protocol import Limits
-from arena.record import Conditions
-from arena.settings import read_settings
-from arena.text import excerpt
+from arena.records.protocol import Limits
+from arena.records.record import Conditions
+from arena.store.workspace import Workspace
+from arena.support.files import replacing
+from arena.support.settings import read_settings
+from arena.support.text import excerpt
 
 _KEPT = "contest.json"  # the site takes its title from here
 
@@ -68,15 +68,15 @@ def read_contest(path: Path | None) -> Contest:
         raise ArenaError(f"{path}: {error}" if path else str(error)) from None
 
 
-def keep(home: Home, contest: Contest) -> None:
-    with replacing(home.folder / _KEPT) as draft:
+def keep(workspace: Workspace, contest: Contest) -> None:
+    with replacing(workspace.folder / _KEPT) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(contest)) + b"\n")
 
 
-def kept(home: Home) -> Contest | None:
+def kept(workspace: Workspace) -> Contest | None:
     """The contest that was last served from that folder."""
     try:
-        return msgspec.json.decode((home.folder / _KEPT).read_bytes(), type=Contest)
+        return msgspec.json.decode((workspace.folder / _KEPT).read_bytes(), type=Contest)
     except (FileNotFoundError, msgspec.MsgspecError):
         return None
 

@@ -2,18 +2,20 @@
 
 from datetime import datetime, timedelta
 
-from arena import roster
+from arena.authoring import resolve
+from arena.authoring.check import Report
 from arena.bundle import Submission, read_upload
 from arena.bundle.listing import list_zip
-from arena.check import Report
 from arena.contest import Refusal
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
-from arena.store import Connection, bots
+from arena.store import bots
 from arena.store import contest as stored
 from arena.store.contest import Competitor, Receipt
+from arena.store.database import Connection
 from arena.store.tables import now
-from arena.text import counted, name_key
+from arena.support.names import name_key
+from arena.support.text import counted
 
 MOST_WAITING = 5  # of one competitor's
 MOST_NAMES = 5  # that one competitor may take in a game, beside their own
@@ -102,7 +104,7 @@ def entry(sql: Connection, competitor_id: int, game: str) -> bots.Version | None
 
 def _check_name(sql: Connection, competitor: Competitor, game: str, name: str) -> None:
     try:
-        roster.check_name_is_free(game, name)
+        resolve.check_name_is_free(game, name)
     except ArenaError as error:
         raise Refusal("name", str(error)) from None
     own = stored.receipts_of(sql, competitor.id)

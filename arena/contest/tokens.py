@@ -5,9 +5,11 @@ import secrets
 
 from arena.contest import Refusal
 from arena.errors import ArenaError
-from arena.store import Connection, contest
+from arena.store import contest
 from arena.store.contest import Competitor
-from arena.text import checked_name, excerpt
+from arena.store.database import Connection
+from arena.support.names import checked_name
+from arena.support.text import excerpt
 
 
 def issue(sql: Connection, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Tournament formats. docs/formats.md describes them."""
+"""Who plays whom: the formats of docs/formats.md, and the walk through a tournament."""
 
 from arena.schedule.format import Format
 from arena.schedule.gauntlet import Gauntlet

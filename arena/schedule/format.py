@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from arena.errors import ArenaError
 
 if TYPE_CHECKING:
-    from arena.rating import Tally
+    from arena.stats.rating import Tally
 
 # Entrants are numbers, counted from 0. A round's results are in the order of its pairings, and
 # each is from the side of its pairing's `first`.

@@ -7,7 +7,7 @@ from arena.errors import ArenaError
 from arena.schedule.format import Format, Pairing, Results, Standing, sides
 
 if TYPE_CHECKING:
-    from arena.rating import Tally
+    from arena.stats.rating import Tally
 
 LEAST_GAMES = 20  # in a pairing: starting its two series costs as much as 14 games
 _LEAST_ROUND = 8  # pairings, so that a small field still keeps several workers busy
@@ -55,8 +55,8 @@ class Ladder(Format):
         return [Pairing(first, second, times * self.games) for (first, second), times in chosen.items()]
 
     def standings(self, results: Results) -> list[Standing]:
-        from arena.rating import fit
         from arena.schedule.doubt import ratings
+        from arena.stats.rating import fit
 
         return self._table(
             results, [(points,) for points in ratings(fit(self.entrants, self._tallies(results)))]

@@ -8,16 +8,17 @@ import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from arena.contest import Cause, Refusal, records, tokens
+from arena.contest import Cause, Refusal, own_games, tokens
 from arena.contest.settings import Contest
 from arena.games import find_game
-from arena.history import Only
-from arena.home import Home
+from arena.results.history import Only
 from arena.server import shapes
 from arena.server.uploads import Intake
-from arena.store import Connection, bots
+from arena.store import bots
 from arena.store import contest as stored
 from arena.store.contest import Competitor, Receipt
+from arena.store.database import Connection
+from arena.store.workspace import Workspace
 
 STATUS: dict[Cause, tuple[int, str]] = {
     "token": (401, "The token is missing, unknown or revoked."),
@@ -36,11 +37,11 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 _NAME = Query(max_length=100, description="NAME or NAME@N.")
 
 
-def router(home: Home, contest: Contest) -> APIRouter:
-    api, intake = APIRouter(prefix="/api/v1"), Intake(home, contest)
+def router(workspace: Workspace, contest: Contest) -> APIRouter:
+    api, intake = APIRouter(prefix="/api/v1"), Intake(workspace, contest)
 
     def caller(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Competitor:
-        with home.db.reading() as sql:
+        with workspace.db.reading() as sql:
             return tokens.holder(sql, given.credentials if given else "")
 
     game_name = Query(max_length=100, examples=list(contest.games))
@@ -70,7 +71,7 @@ def router(home: Home, contest: Contest) -> APIRouter:
     @api.get("/submissions", responses=_refusals())
     def list_submissions(competitor: Annotated[Competitor, Depends(caller)]) -> shapes.Submissions:
         """All of yours."""
-        with home.db.reading() as sql:
+        with workspace.db.reading() as sql:
             own = _submissions(sql, stored.receipts_of(sql, competitor.id))
         return shapes.Submissions(competitor=competitor.name, submissions=own[::-1])
 
@@ -79,7 +80,7 @@ def router(home: Home, contest: Contest) -> APIRouter:
         competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1, lt=2**31)]
     ) -> shapes.Submission:
         """One of yours. Ask again until it is no longer queued."""
-        with home.db.reading() as sql:
+        with workspace.db.reading() as sql:
             if found := _submissions(sql, stored.receipts_of(sql, competitor.id, id)):
                 return found[0]
         raise Refusal("not_found", f"You have no submission {id}. `arena submissions` lists yours.")
@@ -95,8 +96,8 @@ def router(home: Home, contest: Contest) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=1000)] = 20,
     ) -> shapes.Games:
         """The games that your bots played."""
-        with home.db.reading() as sql:
-            rows = records.own_games(sql, competitor, contest.conditions(game).game, bot, against, only)
+        with workspace.db.reading() as sql:
+            rows = own_games.listed(sql, competitor, contest.conditions(game).game, bot, against, only)
             rows = (row for row in rows if before is None or row["id"] < before)
             return shapes.Games(games=[shapes.Game(**row) for row in islice(rows, limit)])
 
@@ -105,8 +106,8 @@ def router(home: Home, contest: Contest) -> APIRouter:
         competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1)]
     ) -> Response:
         """One of your games, with your bot's log, as a file for `arena replay`."""
-        with home.db.reading() as sql:
-            saved = records.own_game(sql, competitor, id)
+        with workspace.db.reading() as sql:
+            saved = own_games.load(sql, competitor, id)
         return Response(msgspec.json.encode(saved), media_type="application/json")
 
     return api

@@ -14,9 +14,9 @@ from arena.contest import Refusal
 from arena.contest.chore import Chore, complain
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
-from arena.home import Home
 from arena.server import api, pages, shapes
 from arena.store import contest as stored
+from arena.store.workspace import Workspace
 
 _HEADERS = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -27,7 +27,7 @@ _HEADERS = {
 }
 
 
-def application(home: Home, contest: Contest, chores: Sequence[Chore]) -> ASGIApp:
+def application(workspace: Workspace, contest: Contest, chores: Sequence[Chore]) -> ASGIApp:
     app = FastAPI(
         title="Dice Arena",
         version="1",
@@ -40,14 +40,14 @@ def application(home: Home, contest: Contest, chores: Sequence[Chore]) -> ASGIAp
     @app.get("/healthz", responses={503: {"model": shapes.Problem}})
     def health() -> dict[str, bool]:
         """Answers 200 while the database can be read and the background work is alive."""
-        with home.db.reading() as sql:
+        with workspace.db.reading() as sql:
             stored.last_series(sql)
         if not all(chore.is_alive() for chore in chores):
             raise Refusal("busy", "The server's background work has stopped. Restart it.")
         return {"ok": True}
 
-    app.include_router(api.router(home, contest))
-    app.include_router(pages.router(home, contest))
+    app.include_router(api.router(workspace, contest))
+    app.include_router(pages.router(workspace, contest))
     return _with_headers(app)
 
 

@@ -7,24 +7,24 @@ from fastapi.responses import HTMLResponse
 
 from arena.contest.settings import Contest
 from arena.games import find_game
-from arena.home import Home
-from arena.resources import TEMPLATES
 from arena.server.api import terms
 from arena.site import manual, paths
 from arena.site.charts import Link
 from arena.site.render import environment
 from arena.store import boards
+from arena.store.workspace import Workspace
+from arena.support.resources import TEMPLATES
 
 _READ = ["GET", "HEAD"]
 
 
-def router(home: Home, contest: Contest) -> APIRouter:
+def router(workspace: Workspace, contest: Contest) -> APIRouter:
     pages = APIRouter(include_in_schema=False)
     guides = {name: Link(doc.title, doc.path) for name, doc in manual.guides().items()}
 
     @pages.api_route("/upload", methods=_READ)
     def upload() -> HTMLResponse:
-        with home.db.reading() as sql:
+        with workspace.db.reading() as sql:
             newest = {board.conditions.game: board.id for board in reversed(boards.every_board(sql))}
         played = [game for game in sorted(contest.games) if game in newest]
         menu = [Link(find_game(game).title, paths.board(newest[game])) for game in played]
@@ -37,10 +37,10 @@ def router(home: Home, contest: Contest) -> APIRouter:
 
     @pages.api_route("/{path:path}", methods=_READ)
     def published(path: str) -> Response:
-        file = home.site / (path or paths.INDEX)
+        file = workspace.site / (path or paths.INDEX)
         try:
             hidden = any(part.startswith(".") for part in path.split("/"))
-            if not hidden and file.resolve().is_relative_to(home.site.resolve()):
+            if not hidden and file.resolve().is_relative_to(workspace.site.resolve()):
                 # Read in one go, as the whole site may be swapped at any moment.
                 return Response(file.read_bytes(), media_type=mimetypes.guess_type(file)[0] or "text/plain")
         except (OSError, ValueError):

@@ -10,9 +10,9 @@ from starlette.requests import ClientDisconnect
 
 from arena.contest import Refusal, submissions
 from arena.contest.settings import Contest
-from arena.home import Home
 from arena.store.contest import Competitor, Receipt
 from arena.store.tables import now
+from arena.store.workspace import Workspace
 
 UPLOAD_SECONDS = 300
 _UNPACKED_AT_ONCE = 2
@@ -21,8 +21,8 @@ _UNPACKED_AT_ONCE = 2
 class Intake:
     """An upload waits on disk for its turn to be unpacked."""
 
-    def __init__(self, home: Home, contest: Contest) -> None:
-        self._home, self._contest = home, contest
+    def __init__(self, workspace: Workspace, contest: Contest) -> None:
+        self._workspace, self._contest = workspace, contest
         self._under_way: Counter[int] = Counter()  # by competitor
         self._unpackers = anyio.CapacityLimiter(_UNPACKED_AT_ONCE)
         self._in_order: dict[int, anyio.Lock] = {}
@@ -39,7 +39,7 @@ class Intake:
             )
         self._under_way[competitor.id] += 1
         try:
-            with tempfile.TemporaryFile(dir=self._home.cache) as file:
+            with tempfile.TemporaryFile(dir=self._workspace.cache) as file:
                 await self._spool(request, file)
                 submissions.check_open(self._contest)  # the last byte is what must beat the deadline
                 received_at = now()
@@ -47,7 +47,7 @@ class Intake:
                 def admit() -> Receipt:
                     file.seek(0)
                     bot = submissions.unpack(self._contest, filename, file.read(), name)
-                    with self._home.db.writing() as sql:
+                    with self._workspace.db.writing() as sql:
                         return submissions.admit(sql, self._contest, competitor, game, bot, received_at)
 
                 # Or a small upload could overtake its owner's large one, which would then replace it.
@@ -57,7 +57,7 @@ class Intake:
             self._under_way[competitor.id] -= 1
 
     def _check_room(self, competitor: Competitor) -> None:
-        with self._home.db.reading() as sql:
+        with self._workspace.db.reading() as sql:
             submissions.check_room(sql, self._contest, competitor)
 
     async def _spool(self, request: Request, file: IO[bytes]) -> None:

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from arena.home import Home
 from arena.site import paths
+from arena.store.workspace import Workspace
 
 
-def publish(home: Home) -> None:
+def publish(workspace: Workspace) -> None:
     """Writes the whole site anew. If that fails, the old one stays as it was."""
     from arena.site.pages import write_site
 
-    write_site(home)
+    write_site(workspace)
 
 
-def leaderboard_page(home: Home, board_id: int) -> Path:
-    return home.site / paths.board(board_id)
+def leaderboard_page(workspace: Workspace, board_id: int) -> Path:
+    return workspace.site / paths.board(board_id)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from arena.ranking import Z_95
+from arena.stats.ranking import Z_95
 
 GRID_BOTS = 12  # rows of a table of everyone against everyone
 _PICTURE_BOTS = 500

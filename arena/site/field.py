@@ -3,13 +3,14 @@
 from collections import defaultdict
 from itertools import combinations
 
-from arena import leaderboard
 from arena.games import find_game
-from arena.leaderboard import Row
+from arena.results import leaderboard
+from arena.results.leaderboard import Row
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Grid, Link, Score
-from arena.store import Connection, bots
+from arena.store import bots
 from arena.store.boards import Board
+from arena.store.database import Connection
 
 RIVALS = 4  # outside the best, a bot has pages for this many of its pairings
 _UNPLAYED = Score()

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.leaderboard import Row
-from arena.record import GameRecord, game_key
-from arena.replay import SavedGame
+from arena.records.record import GameRecord, game_key
+from arena.records.saved_game import SavedGame
+from arena.results.leaderboard import Row
 from arena.site import paths
 from arena.site.field import Field
-from arena.store import Connection, games, site_queries
+from arena.store import games, site_queries
+from arena.store.database import Connection
 
 FEW_PAIRINGS = 6  # a board with no more than these shows a quick win beside each long one
 

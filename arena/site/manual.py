@@ -11,9 +11,9 @@ from urllib.parse import unquote, urlsplit
 from markupsafe import Markup, escape
 
 from arena.games import Game
-from arena.resources import DOCS, rules_page
 from arena.site import paths
-from arena.text import decode
+from arena.support.files import decode
+from arena.support.resources import DOCS, rules_page
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

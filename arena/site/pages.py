@@ -6,12 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.export import csv_text
 from arena.games import Game, find_game, game_names
-from arena.home import Home
-from arena.leaderboard import Row
-from arena.ranking import Z_95
-from arena.resources import TEMPLATES
+from arena.results.leaderboard import Row
 from arena.site import highlights, paths, reports
 from arena.site.charts import Axis, Link, Score
 from arena.site.draft import replacing
@@ -20,9 +16,14 @@ from arena.site.highlights import Highlight
 from arena.site.render import compiled_in
 from arena.site.replay import replay_assets, replay_page
 from arena.site.reports import Summary
-from arena.site.writer import Writer, read_contest
-from arena.store import Connection, boards, bots, site_queries
+from arena.site.writer import Writer, read_masthead
+from arena.stats.ranking import Z_95
+from arena.store import boards, bots, site_queries
 from arena.store.boards import Board
+from arena.store.database import Connection
+from arena.store.workspace import Workspace
+from arena.support.resources import TEMPLATES
+from arena.support.tables import csv_text
 
 ASSETS = ("theme.css", "site.css", "site.js", "icon.svg")
 NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS = 20, 5  # of a board, that have a page
@@ -42,17 +43,17 @@ class Overview(NamedTuple):
     watch: Highlight | None
 
 
-def write_site(home: Home) -> None:
+def write_site(workspace: Workspace) -> None:
     with (
-        replacing(home.site, home.cache / "site.lock") as draft,
-        compiled_in(home.cache / "templates"),
-        home.db.reading() as sql,
+        replacing(workspace.site, workspace.cache / "site.lock") as draft,
+        compiled_in(workspace.cache / "templates"),
+        workspace.db.reading() as sql,
     ):
         stored = boards.every_board(sql)
         known = [board for board in stored if _installed(board.conditions.game, board.conditions.version)]
         newest = {board.conditions.game: paths.board(board.id) for board in reversed(known)}
         games = [game for name in game_names() if (game := _installed(name))]
-        if (contest := read_contest(home.folder / "contest.json")) and contest.games:
+        if (contest := read_masthead(workspace.folder / "contest.json")) and contest.games:
             games = [game for game in games if game.name in contest.games or game.name in newest]
         games.sort(key=lambda game: game.name not in newest)
         site = Writer(draft, contest, games, newest)

@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
-from arena.resources import TEMPLATES
-from arena.text import counted
+from arena.support.resources import TEMPLATES
+from arena.support.text import counted
 
 
 @cache

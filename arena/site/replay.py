@@ -12,10 +12,10 @@ import msgspec
 from arena.errors import ArenaError
 from arena.games import Event, Game, State
 from arena.games.registry import game_names, game_versions
-from arena.replay import Moment, SavedGame, moments
-from arena.resources import TEMPLATES, drawing_script
+from arena.records.saved_game import Moment, SavedGame, moments
 from arena.site import paths
 from arena.site.render import environment
+from arena.support.resources import TEMPLATES, drawing_script
 
 _STYLES = ("assets/theme.css", "assets/replay.css")
 _VIEWER, _PLAIN = "assets/replay.js", "assets/replay-plain.js"

@@ -8,7 +8,8 @@ from arena.schedule.knockout import Knockout
 from arena.site import paths
 from arena.site.charts import Grid, Link, Score
 from arena.site.field import Field
-from arena.store import Connection, tournaments
+from arena.store import tournaments
+from arena.store.database import Connection
 
 BRACKET_STAGES = 4  # earlier ones are too tall to draw, and are listed as rounds
 MOST_ROUNDS = 12

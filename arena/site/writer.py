@@ -9,22 +9,25 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.games import Game
-from arena.resources import TEMPLATES
 from arena.site import manual, paths
 from arena.site.charts import Link
 from arena.site.draft import Draft
 from arena.site.render import environment
-from arena.text import decode, excerpt
+from arena.support.files import decode
+from arena.support.resources import PACKAGE, TEMPLATES
+from arena.support.text import excerpt
 
 
-class Contest(msgspec.Struct):
+class Masthead(msgspec.Struct):
+    """What the site shows of a contest's settings."""
+
     title: str
     games: dict[str, Any] | None = None
 
 
 class Writer:
     def __init__(
-        self, draft: Draft, contest: Contest | None, games: list[type[Game]], boards: dict[str, str]
+        self, draft: Draft, contest: Masthead | None, games: list[type[Game]], boards: dict[str, str]
     ) -> None:
         """`boards` has the path of each played game's leaderboard."""
         self.draft = draft
@@ -68,9 +71,9 @@ class Writer:
         )
 
 
-def read_contest(file: Path) -> Contest | None:
+def read_masthead(file: Path) -> Masthead | None:
     try:
-        return msgspec.json.decode(decode(file.read_bytes()), type=Contest)
+        return msgspec.json.decode(decode(file.read_bytes()), type=Masthead)
     except FileNotFoundError:
         return None
     except (msgspec.MsgspecError, RecursionError) as error:
@@ -81,10 +84,10 @@ def read_contest(file: Path) -> Contest | None:
 
 def _stamp(games: Iterable[type[Game]]) -> int:
     """Changes with any of the code or templates that make pages."""
-    homes = {
-        Path(__file__).parent,
-        Path(__file__).parents[1],
-        *(Path(inspect.getfile(g)).parent for g in games),
-    }
-    files = [*TEMPLATES.rglob("*"), *(file for home in homes for file in home.iterdir())]
+    folders = {Path(inspect.getfile(game)).parent for game in games}
+    files = [
+        *TEMPLATES.rglob("*"),
+        *PACKAGE.rglob("*.py"),
+        *(f for folder in folders for f in folder.iterdir()),
+    ]
     return sum(file.stat().st_mtime_ns for file in files if file.is_file())

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import Connection, func, insert, select, update
 
-from arena.rating import Tally
-from arena.record import Conditions, canonical
+from arena.records.record import Conditions, canonical
+from arena.stats.rating import Tally
 from arena.store.tables import boards, forfeits, now, series
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from arena.bundle import Bundle, Submission
 from arena.store.tables import bots, bundles, now, versions
-from arena.text import name_key
+from arena.support.names import name_key
 
 
 class Version(NamedTuple):

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 from arena.bundle import Bundle, Submission
 from arena.store.bots import Version
 from arena.store.tables import bots, competitors, entrants, series, submissions, tournaments, versions
-from arena.text import name_key, printable
+from arena.support.names import name_key
+from arena.support.text import printable
 
 State = Literal["queued", "passed", "failed"]
 _QUEUED = submissions.c.state == "queued"

@@ -11,7 +11,9 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url,
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from arena.errors import ArenaError
-from arena.text import excerpt
+from arena.support.text import excerpt
+
+__all__ = ["MIGRATIONS", "Connection", "Database", "parse_url"]
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _PATIENCE_SECONDS = 60

@@ -8,9 +8,9 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
 
 from arena.errors import ArenaError
-from arena.plan import Fixture
-from arena.record import Conditions, GameRecord, LogEntry, game_key, outcomes
-from arena.replay import SavedGame
+from arena.records.record import Conditions, GameRecord, LogEntry, game_key, outcomes
+from arena.records.saved_game import SavedGame
+from arena.schedule.plan import Fixture
 from arena.store.tables import boards, bots, forfeits, records, series, tournaments, versions
 from arena.store.tournaments import Tournament
 

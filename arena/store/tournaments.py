@@ -9,8 +9,8 @@ import msgspec
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from arena.errors import ArenaError
-from arena.plan import Plan, added
-from arena.rating import Tally
+from arena.schedule.plan import Plan, added
+from arena.stats.rating import Tally
 from arena.store import boards
 from arena.store.tables import entrants, now, series, tournaments
 

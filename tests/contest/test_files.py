@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from arena.contest.roster import read_roster
 from arena.contest.settings import read_contest
-from arena.contest.spreadsheet import read_roster
 from arena.errors import ArenaError
 from arena.games import game_names
 from tests.conftest import shown_in

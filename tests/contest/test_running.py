@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from tests.bots import bot, eventually, running_in
-from tests.server import Contest
+from tests.served import Contest
 
 
 def built_after(seconds):

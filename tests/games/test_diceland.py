@@ -8,13 +8,13 @@ from random import Random
 
 import pytest
 
-from arena.dice import secret_from_seed
 from arena.errors import ArenaError
 from arena.games import Throw
+from arena.games.dice import secret_from_seed
 from arena.games.diceland import Diceland
-from arena.resources import house_bots, rules_page
+from arena.games.table import Table
 from arena.sdk import play
-from arena.table import Table
+from arena.support.resources import house_bots, rules_page
 
 NAMES = ["Red", "Blue"]
 PASS = {"pass": True}
@@ -62,7 +62,7 @@ def move(at, to):
 def random_game(hexes, seed):
     table, rng = Table(Diceland({"hexes": hexes}), secret_from_seed(seed)), Random(seed)
     while table.state["to_move"] is not None:
-        table.play(rng.choice(table.game.legal(table.state)))
+        table.act(rng.choice(table.game.legal(table.state)))
     return table
 
 

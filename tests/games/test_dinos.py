@@ -7,8 +7,8 @@ from random import Random
 import pytest
 
 from arena.errors import ArenaError
-from arena.resources import BOTS
 from arena.sdk import Turn, load_game, play
+from arena.support.resources import BOTS
 
 GAME = load_game("dinos")
 NAMES = ("Rex", "Dash")

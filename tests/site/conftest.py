@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from arena.home import Home
 from arena.site import publish
+from arena.store.workspace import Workspace
 from tests.conftest import lacking
 from tests.generated import Generator
 
@@ -101,12 +101,12 @@ def axe():
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
     """A published site with some of everything. Its best bot has a name that the arena would refuse."""
-    home = Home(tmp_path_factory.mktemp("sample"))
+    workspace = Workspace(tmp_path_factory.mktemp("sample"))
     hostile = """=</title></script><img src=x onerror=alert(1)>"'><b>{{7*7}}&amp;/../x"""
-    rated = Generator(home, options={"hq": 2}, quick=True)
+    rated = Generator(workspace, options={"hq": 2}, quick=True)
     entered = [rated.bot(hostile, 9), rated.bot("Zoë", 3), rated.bot("ada", -9), rated.bot("W" * 64, -3)]
     entered.append(rated.bot("flaky", 0, crashes=0.2))
-    unsandboxed = Generator(home, options={"hq": 1}, sandboxed=False, quick=True)
+    unsandboxed = Generator(workspace, options={"hq": 1}, sandboxed=False, quick=True)
     unsandboxed.skills, unsandboxed.crashes = rated.skills, rated.crashes
     practice = unsandboxed.tournament(entered[1:3], games=10, seed=1)
     swiss = rated.tournament(entered, format="swiss", games=20)
@@ -115,10 +115,10 @@ def sample(tmp_path_factory):
     round_robin = rated.tournament(entered, games=60)
     running = rated.tournament(entered, games=20, most_series=7)
     rated.bot("newcomer")
-    publish(home)
+    publish(workspace)
     yield SimpleNamespace(
-        home=home,
-        site=home.site,
+        workspace=workspace,
+        site=workspace.site,
         hostile=hostile,
         practice=practice,
         swiss=swiss,
@@ -126,4 +126,4 @@ def sample(tmp_path_factory):
         round_robin=round_robin,
         running=running,
     )
-    home.close()
+    workspace.close()

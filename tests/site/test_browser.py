@@ -6,8 +6,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from arena.home import Home
 from arena.site import publish
+from arena.store.workspace import Workspace
 from tests.generated import Generator
 
 
@@ -25,7 +25,7 @@ def top(request, sample):
     if request.param == "from disk":
         yield sample.site.as_uri()
         return
-    handler = partial(SimpleHTTPRequestHandler, directory=sample.home.folder)
+    handler = partial(SimpleHTTPRequestHandler, directory=sample.workspace.folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
         yield f"http://127.0.0.1:{server.server_port}/site"
@@ -138,13 +138,13 @@ def test_pages_are_whole_without_javascript(new_page, kinds):
 
 
 def test_a_large_fields_heat_map_is_a_picture(page, tmp_path):
-    home = Home(tmp_path)
-    generator = Generator(home, options={"hq": 1}, quick=True)
+    workspace = Workspace(tmp_path)
+    generator = Generator(workspace, options={"hq": 1}, quick=True)
     entered = [generator.bot("champion"), *(generator.bot(f"bot {n}", crashes=1) for n in range(14))]
     generator.tournament(entered, format="gauntlet", games=2)
-    publish(home)
-    home.close()
-    page.goto((home.site / "leaderboards/1.html").as_uri())
+    publish(workspace)
+    workspace.close()
+    page.goto((workspace.site / "leaderboards/1.html").as_uri())
     size, won, lost, unplayed = page.locator(".maps img").evaluate("""image => {
         const canvas = new OffscreenCanvas(15, 15).getContext("2d");
         canvas.drawImage(image, 0, 0);

@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 import pytest
 from sqlalchemy import text
 
-from arena import leaderboard
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
-from arena.home import Home
+from arena.results import leaderboard
 from arena.site import field, leaderboard_page, pages, publish
 from arena.site.charts import GRID_BOTS
 from arena.site.highlights import choose
 from arena.store import boards, bots, games, site_queries, tournaments
+from arena.store.workspace import Workspace
 from tests.generated import DETAIL, LOG, SOURCE, Generator
 
 
@@ -53,10 +53,10 @@ def crawl(site):
 
 
 @pytest.fixture
-def home(tmp_path):
-    home = Home(tmp_path)
-    yield home
-    home.close()
+def workspace(tmp_path):
+    workspace = Workspace(tmp_path)
+    yield workspace
+    workspace.close()
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +64,8 @@ def texts(sample):
     return crawl(sample.site)
 
 
-def quick(home):
-    return Generator(home, options={"hq": 1}, quick=True)
+def quick(workspace):
+    return Generator(workspace, options={"hq": 1}, quick=True)
 
 
 def test_every_kind_of_page_is_reached_and_no_link_is_dead(texts):
@@ -85,7 +85,7 @@ def test_every_kind_of_page_is_reached_and_no_link_is_dead(texts):
 
 def test_nothing_private_is_published(sample):
     everything = b"".join(file.read_bytes() for file in sample.site.rglob("*") if file.is_file())
-    for private in (SOURCE, LOG, DETAIL, sample.running.secret.hex(), str(sample.home.folder)):
+    for private in (SOURCE, LOG, DETAIL, sample.running.secret.hex(), str(sample.workspace.folder)):
         assert private.encode() not in everything
     assert sample.running.commitment.encode() in everything
     assert sample.swiss.secret.hex().encode() in everything
@@ -97,7 +97,7 @@ def test_no_replay_is_of_a_running_tournament(sample):
 
 
 def test_a_replay_is_of_the_win_that_its_link_promises(sample):
-    with sample.home.db.reading() as sql:
+    with sample.workspace.db.reading() as sql:
         chosen = choose(sql, field.Field(sql, boards.every_board(sql)[0]))
         assert len(chosen) > 10
         for game in chosen:
@@ -124,8 +124,8 @@ def test_each_format_is_drawn_its_own_way(sample, texts):
 
 
 def test_the_downloads_hold_the_leaderboard(sample):
-    page = leaderboard_page(sample.home, sample.swiss.board_id)
-    with sample.home.db.reading() as sql:
+    page = leaderboard_page(sample.workspace, sample.swiss.board_id)
+    with sample.workspace.db.reading() as sql:
         expected = leaderboard.load(sql, "battle", sample.swiss.board_id).as_json()
     assert json.loads(page.with_suffix(".json").read_text()) == json.loads(json.dumps(expected))
     rows = list(csv.DictReader(page.with_suffix(".csv").read_text("utf-8-sig").splitlines()))
@@ -133,12 +133,12 @@ def test_the_downloads_hold_the_leaderboard(sample):
     assert rows[0]["name"] == f"'{sample.hostile}"
 
 
-def test_scores_are_from_the_right_side_and_seat(home):
-    generator = quick(home)
+def test_scores_are_from_the_right_side_and_seat(workspace):
+    generator = quick(workspace)
     weak, strong = generator.bot("weak", crashes=1), generator.bot("strong")
     generator.tournament([weak, strong], games=7)  # the first has seat 0 four times
-    publish(home)
-    texts = crawl(home.site)
+    publish(workspace)
+    texts = crawl(workspace.site)
     assert "Seat 0 0%0–0–4 Seat 1 0%0–0–3" in texts["bots/1-1.html"]
     assert "crash stopped running7" in texts["bots/1-1.html"]
     assert "Seat 0 100%3–0–0 Seat 1 100%4–0–0" in texts["pairings/1-1-2.html"]
@@ -147,107 +147,107 @@ def test_scores_are_from_the_right_side_and_seat(home):
 
 
 def test_an_empty_arena_invites_a_first_tournament(tmp_path):
-    publish(Home(tmp_path, create=False))
+    publish(Workspace(tmp_path, create=False))
     index = crawl(tmp_path / "site")["index.html"]
     for name in game_names():
         assert find_game(name).title in index and f"arena tournament --game {name}" in index
 
 
-def test_a_lone_bot_waits(home):
-    quick(home).bot("alone")
-    publish(home)
-    assert "1 bot waiting" in crawl(home.site)["index.html"]
+def test_a_lone_bot_waits(workspace):
+    quick(workspace).bot("alone")
+    publish(workspace)
+    assert "1 bot waiting" in crawl(workspace.site)["index.html"]
 
 
 @pytest.mark.parametrize("retiring", [1, 2])
-def test_retired_bots_leave_no_dead_links(home, retiring):
-    generator = quick(home)
+def test_retired_bots_leave_no_dead_links(workspace, retiring):
+    generator = quick(workspace)
     entered = generator.bots(2)
     generator.tournament(entered, games=10)
-    with home.db.writing() as sql:
+    with workspace.db.writing() as sql:
         for version in entered[:retiring]:
             bots.set_retired(sql, version.bot_id, True)
-    publish(home)
-    texts = crawl(home.site)
+    publish(workspace)
+    texts = crawl(workspace.site)
     assert sum(path.startswith("bots/") for path in texts) == 2 - retiring
     assert entered[0].name in texts["tournaments/1.html"]
 
 
-def test_a_first_tournament_that_has_only_begun(home):
-    generator = quick(home)
+def test_a_first_tournament_that_has_only_begun(workspace):
+    generator = quick(workspace)
     generator.tournament(generator.bots(3), most_series=0)
-    publish(home)
-    assert crawl(home.site)["leaderboards/1.html"].count("Unrated") == 3
+    publish(workspace)
+    assert crawl(workspace.site)["leaderboards/1.html"].count("Unrated") == 3
 
 
-def test_groups_that_never_met_are_told_apart(home):
-    generator = quick(home)
+def test_groups_that_never_met_are_told_apart(workspace):
+    generator = quick(workspace)
     entered = generator.bots(4)
     generator.tournament(entered[:2], games=10)
     generator.tournament(entered[2:], games=10)
-    publish(home)
-    page = crawl(home.site)["leaderboards/1.html"]
+    publish(workspace)
+    page = crawl(workspace.site)["leaderboards/1.html"]
     assert page.count("Group 2") == 2 and "No games connect the groups" in page
 
 
-def test_200_bots(home):
-    generator = quick(home)
+def test_200_bots(workspace):
+    generator = quick(workspace)
     entered = generator.bots(200)
     generator.tournament(entered, format="knockout", games=1)
     generator.tournament(entered[:40], games=1)
-    publish(home)
-    texts = crawl(home.site)
+    publish(workspace)
+    texts = crawl(workspace.site)
     assert all(version.name in texts["leaderboards/1.html"] for version in entered)
     assert "the same for 200 bots" in texts["leaderboards/1.html"]
     assert "Round 4" in texts["tournaments/1.html"] and "Last 16" in texts["tournaments/1.html"]
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         played = {frozenset(tally[:2]) for tally in leaderboard.load(sql, "battle").tallies}
     pairings = sum(path.startswith("pairings/") for path in texts)
     assert 100 <= pairings <= GRID_BOTS**2 / 2 + 200 * field.RIVALS < len(played)
     assert sum(path.startswith("replays/") for path in texts) <= 2 * pairings
 
 
-def test_the_site_does_not_grow_with_its_tournaments(home, monkeypatch):
+def test_the_site_does_not_grow_with_its_tournaments(workspace, monkeypatch):
     monkeypatch.setattr(pages, "CHART_POINTS", 8)
-    generator = quick(home)
+    generator = quick(workspace)
     entered = generator.bots(2, spread=0)
     final = generator.tournament(entered, games=40)
     sizes = []
     for _ in range(2):
         for _ in range(30):
             last = generator.tournament(entered, games=2)
-        publish(home)
-        sizes.append(len(list((home.site / "tournaments").iterdir())))
-        assert len(list((home.site / "replays").iterdir())) <= 4
+        publish(workspace)
+        sizes.append(len(list((workspace.site / "tournaments").iterdir())))
+        assert len(list((workspace.site / "replays").iterdir())) <= 4
     assert sizes == [pages.NEWEST_TOURNAMENTS + 1] * 2
-    texts = crawl(home.site)
+    texts = crawl(workspace.site)
     assert f"tournaments/{final.id}.html" in texts and texts["bots/1-1.html"].count(", version 1:") == 8
-    with home.db.reading() as sql:
+    with workspace.db.reading() as sql:
         history = site_queries.rating_histories(sql, 1, 8)[1]
         assert all(point.mu == tournaments.kept_ratings(sql, point.tournament_id)[1][0] for point in history)
     assert [point.tournament_id for point in history] == list(range(5, last.id + 1, 8))
 
 
-def test_a_game_that_is_no_longer_installed_spoils_no_other(home):
+def test_a_game_that_is_no_longer_installed_spoils_no_other(workspace):
     for sandboxed in (True, False):
-        generator = Generator(home, options={"hq": 1}, sandboxed=sandboxed)
+        generator = Generator(workspace, options={"hq": 1}, sandboxed=sandboxed)
         generator.tournament(generator.bots(2), games=2)
-    with home.db.writing() as sql:
+    with workspace.db.writing() as sql:
         sql.execute(text("UPDATE boards SET conditions = json_set(conditions, '$.version', 99) WHERE id = 2"))
-    publish(home)
-    texts = crawl(home.site)
+    publish(workspace)
+    texts = crawl(workspace.site)
     assert "not installed" in texts["index.html"]
     assert [path for path in texts if path.startswith("leaderboards/")] == ["leaderboards/1.html"]
 
 
-def test_a_contest_has_its_title_and_a_way_to_submit(home):
-    publish(home)
-    assert "upload" not in Page(home.site / "index.html").addresses
-    (home.folder / "contest.json").write_text('{"title": "<i>Spring</i> Cup", "more": 1}', "utf-8-sig")
-    publish(home)
+def test_a_contest_has_its_title_and_a_way_to_submit(workspace):
+    publish(workspace)
+    assert "upload" not in Page(workspace.site / "index.html").addresses
+    (workspace.folder / "contest.json").write_text('{"title": "<i>Spring</i> Cup", "more": 1}', "utf-8-sig")
+    publish(workspace)
     for path, address in (("index.html", "upload"), ("rules/battle.html", "../upload")):
-        page = Page(home.site / path)
+        page = Page(workspace.site / path)
         assert "<i>Spring</i> Cup" in page.text and address in page.addresses
-    (home.folder / "contest.json").write_text("{}")
+    (workspace.folder / "contest.json").write_text("{}")
     with pytest.raises(ArenaError, match=r"contest\.json must be like"):
-        publish(home)
+        publish(workspace)

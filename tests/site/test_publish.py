@@ -9,63 +9,63 @@ import pytest
 from sqlalchemy import text
 
 from arena.errors import ArenaError
-from arena.home import Home
 from arena.site import draft, publish
+from arena.store.workspace import Workspace
 from tests.generated import Generator
 
 
 @pytest.fixture
-def home(tmp_path):
-    home = Home(tmp_path)
-    generator = Generator(home, options={"hq": 1})
+def workspace(tmp_path):
+    workspace = Workspace(tmp_path)
+    generator = Generator(workspace, options={"hq": 1})
     generator.tournament(generator.bots(2), games=10)
-    publish(home)
-    yield home
-    home.close()
+    publish(workspace)
+    yield workspace
+    workspace.close()
 
 
 def contents(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def leftovers(home):
-    return list(home.folder.glob(".site*"))
+def leftovers(workspace):
+    return list(workspace.folder.glob(".site*"))
 
 
-def command(home):
-    return [sys.executable, "-m", "arena", "publish", "--results", home.folder]
+def command(workspace):
+    return [sys.executable, "-m", "arena", "publish", "--results", workspace.folder]
 
 
-def test_a_damaged_record_leaves_the_old_site_whole(home):
-    before = contents(home.site)
-    with home.db.writing() as sql:
+def test_a_damaged_record_leaves_the_old_site_whole(workspace):
+    before = contents(workspace.site)
+    with workspace.db.writing() as sql:
         sql.execute(text("UPDATE records SET games = x'00'"))
     with pytest.raises(ArenaError, match="damaged"):
-        publish(home)
-    assert contents(home.site) == before and not leftovers(home)
+        publish(workspace)
+    assert contents(workspace.site) == before and not leftovers(workspace)
 
 
-def test_a_write_that_fails_leaves_the_old_site_whole(home):
-    before = contents(home.site)
+def test_a_write_that_fails_leaves_the_old_site_whole(workspace):
+    before = contents(workspace.site)
 
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 
-    with home.db.reading() as sql:  # keeps SQLite's own files open, so that it need not make them
+    with workspace.db.reading() as sql:  # keeps SQLite's own files open, so that it need not make them
         sql.execute(text("SELECT * FROM bots"))
-        ran = subprocess.run(command(home), preexec_fn=little_room, capture_output=True, text=True)
+        ran = subprocess.run(command(workspace), preexec_fn=little_room, capture_output=True, text=True)
     assert ran.returncode and "stays as it was" in ran.stderr and "Traceback" not in ran.stderr
-    assert contents(home.site) == before and not leftovers(home)
+    assert contents(workspace.site) == before and not leftovers(workspace)
 
 
-def test_publishes_at_once_all_succeed(home):
-    before = contents(home.site)
-    others = [subprocess.Popen(command(home), stdout=subprocess.DEVNULL) for _ in range(2)]
+def test_publishes_at_once_all_succeed(workspace):
+    before = contents(workspace.site)
+    others = [subprocess.Popen(command(workspace), stdout=subprocess.DEVNULL) for _ in range(2)]
     with ThreadPoolExecutor(3) as threads:
-        list(threads.map(publish, [home] * 6))
+        list(threads.map(publish, [workspace] * 6))
     assert [other.wait() for other in others] == [0, 0]
-    assert contents(home.site).keys() == before.keys()
-    assert not home.site.is_symlink() and not leftovers(home)
+    assert contents(workspace.site).keys() == before.keys()
+    assert not workspace.site.is_symlink() and not leftovers(workspace)
 
 
 def test_the_site_is_never_missing(tmp_path):
@@ -84,21 +84,21 @@ def test_the_site_is_never_missing(tmp_path):
         swapping.result()
 
 
-def test_a_system_that_cannot_swap_in_one_step(home, monkeypatch):
+def test_a_system_that_cannot_swap_in_one_step(workspace, monkeypatch):
     monkeypatch.setattr(draft, "_exchange", lambda *_: False)
-    (home.site / "stale.html").touch()
-    publish(home)
-    assert (home.site / "index.html").exists() and not (home.site / "stale.html").exists()
-    assert not leftovers(home)
+    (workspace.site / "stale.html").touch()
+    publish(workspace)
+    assert (workspace.site / "index.html").exists() and not (workspace.site / "stale.html").exists()
+    assert not leftovers(workspace)
 
 
-def test_what_a_killed_publish_left_is_cleared_up(home):
-    home.site.rename(home.folder / ".site-old")
-    (home.folder / ".site-new").mkdir()
-    (home.folder / ".site-new/half.html").touch()
-    publish(home)
-    assert (home.site / "index.html").exists() and not (home.site / "half.html").exists()
-    assert not leftovers(home)
+def test_what_a_killed_publish_left_is_cleared_up(workspace):
+    workspace.site.rename(workspace.folder / ".site-old")
+    (workspace.folder / ".site-new").mkdir()
+    (workspace.folder / ".site-new/half.html").touch()
+    publish(workspace)
+    assert (workspace.site / "index.html").exists() and not (workspace.site / "half.html").exists()
+    assert not leftovers(workspace)
 
 
 @pytest.mark.parametrize("kind", ["folder", "file", "link"])
@@ -110,31 +110,31 @@ def test_a_site_that_the_arena_did_not_write_is_left_alone(tmp_path, kind):
         kind
     ](site)
     with pytest.raises(ArenaError, match="not a site that the arena wrote"):
-        publish(Home(tmp_path, create=False))
+        publish(Workspace(tmp_path, create=False))
     assert (site if kind == "file" else site / "index.html").read_text() == "mine"
 
 
-def test_slow_pages_are_reused_unless_they_were_touched(home):
-    kept, edited = sorted((home.site / "replays").iterdir())[:2]
+def test_slow_pages_are_reused_unless_they_were_touched(workspace):
+    kept, edited = sorted((workspace.site / "replays").iterdir())[:2]
     inode, content = kept.stat().st_ino, edited.read_text()
     edited.write_text("edited")
-    publish(home)
+    publish(workspace)
     assert kept.stat().st_ino == inode and edited.read_text() == content
 
 
-def test_a_replay_is_not_reused_for_another_databases_game(home, tmp_path):
-    other = Home(home.folder, f"sqlite:///{tmp_path}/other.db")
+def test_a_replay_is_not_reused_for_another_databases_game(workspace, tmp_path):
+    other = Workspace(workspace.folder, f"sqlite:///{tmp_path}/other.db")
     generator = Generator(other, options={"hq": 1})
     generator.tournament([generator.bot("renamed-a"), generator.bot("renamed-b")], games=10)
     publish(other)
     other.close()
-    replays = list((home.site / "replays").iterdir())
+    replays = list((workspace.site / "replays").iterdir())
     assert replays and all("renamed-a" in file.read_text() for file in replays)
 
 
-def test_a_damaged_cache_does_no_harm(home):
-    subprocess.run(command(home), check=True, capture_output=True)
-    compiled = list((home.cache / "templates").iterdir())
-    for file in [*compiled, home.site / draft.MARK]:
+def test_a_damaged_cache_does_no_harm(workspace):
+    subprocess.run(command(workspace), check=True, capture_output=True)
+    compiled = list((workspace.cache / "templates").iterdir())
+    for file in [*compiled, workspace.site / draft.MARK]:
         file.write_bytes(file.read_bytes()[:20])
-    assert compiled and subprocess.run(command(home), capture_output=True).returncode == 0
+    assert compiled and subprocess.run(command(workspace), capture_output=True).returncode == 0

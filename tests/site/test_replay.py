@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from arena.games import find_game
 from arena.games.dinos.pieces import CLASS, NAMES
-from arena.protocol import Limits
-from arena.record import Conditions, GameRecord, LogEntry
-from arena.replay import SavedGame, moments
+from arena.games.table import Table
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, GameRecord, LogEntry
+from arena.records.saved_game import SavedGame, moments
 from arena.site import replay as viewer
 from arena.site.replay import replay_assets, replay_page
-from arena.table import Table
 
 PIG = runpy.run_path(str(Path(__file__).parents[2] / "examples/pig/arena_pig/__init__.py"), run_name=__name__)
 GAMES = {  # with the options to try
@@ -56,7 +56,7 @@ def played(game, options=None, seed=2, names=("ada", "bob")):
     while table.state["to_move"] is not None:
         legal = table.game.legal(table.state)
         actions.append(rng.randrange(len(legal)))
-        table.play(legal[actions[-1]])
+        table.act(legal[actions[-1]])
     record = GameRecord(table.game.winner(table.state), actions)
     return SavedGame(Conditions.of(game, Limits(), True), names, key, record)
 
@@ -93,7 +93,7 @@ def watch(tmp_path):
 @pytest.fixture
 def install(monkeypatch):
     def as_plug_in(game, drawing=None):
-        monkeypatch.setattr("arena.record.find_game", lambda *_: game)
+        monkeypatch.setattr("arena.records.record.find_game", lambda *_: game)
         monkeypatch.setattr(viewer, "drawing_script", lambda _: drawing)
         return game
 

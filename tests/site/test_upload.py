@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from tests.bots import bot
-from tests.server import Contest
+from tests.served import Contest
 
 
 def test_from_the_upload_page_to_a_rating(arena, new_page, axe):

@@ -1,0 +1,108 @@
+"""Says whether a bot works and, if not, why: as a compiler would."""
+
+import textwrap
+from typing import Any, NamedTuple
+
+import msgspec
+
+from arena.authoring import practice
+from arena.authoring.practice import Leg, Practice
+from arena.authoring.resolve import Contender
+from arena.bundle import read_bot
+from arena.bundle.manifest import recipe
+from arena.games import find_game
+from arena.games.dice import secret_from_seed
+from arena.records.record import Conditions
+from arena.runner.build import BuildError
+from arena.runner.pools import Pool
+from arena.support.resources import house_bots
+from arena.support.text import counted, excerpt, printable
+
+GAMES = 10
+
+
+class Report(NamedTuple):
+    ok: bool
+    text: str
+    finished_a_game: bool
+
+
+def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fresh: bool = False) -> Report:
+    """Builds the bot, and plays it against `random` in both seats."""
+    sparring = Contender("random", read_bot(house_bots(find_game(conditions.game))["random"]))
+    try:
+        pool.prepare(bot.submission.bundle)
+    except BuildError as error:
+        return Report(False, f"{bot.label} fails: it cannot be built.\n\n{error}", False)
+    legs: list[Leg] = []
+    # Single games first, so that a bot which hangs is not waited for again and again.
+    for stage, games in enumerate((2, GAMES - 2)):
+        venue = Practice(pool, conditions, secret_from_seed(2 * seed + stage), fresh)
+        legs += practice.match(venue, [bot, sparring], games, transcribe=True)
+        records = [(leg, number, game) for leg in legs for number, game in enumerate(leg.record.games)]
+        for leg, number, game in records:
+            if game.forfeiter == leg.first_seat:
+                finished = any(game.forfeiter != leg.first_seat for leg, _, game in records)
+                return Report(False, _failure(bot, leg, number), finished)
+    return Report(True, _success(bot, conditions, legs), True)
+
+
+def _failure(bot: Contender, leg: Leg, number: int) -> str:
+    game, seat = leg.record.games[number], leg.first_seat
+    sent, said = _last_exchange(leg.record.transcript, number, seat)
+    where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
+    log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
+    sections = {
+        "It was run as": _command(bot),
+        "It was sent": sent,
+        "It answered": said or ("" if game.reason == "protocol" else "(nothing)"),
+        # A crash's detail has the end of the log already.
+        "Its log ends": ""
+        if game.reason == "crash"
+        else printable("\n".join(log.splitlines()[-12:])[-2000:]),
+        "What went wrong": game.detail,
+    }
+    body = [f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in sections.items() if text]
+    return "\n\n".join([f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.", *body])
+
+
+def _command(bot: Contender) -> str:
+    language, _, words = recipe(bot.submission.bundle.files())
+    return f"{excerpt(' '.join(word for word in words if '{heap_mb}' not in word))} ({language.name})"
+
+
+def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str, str]:
+    sent, said, game = "", "", -1
+    for line in transcript.splitlines():
+        entry = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+        speaker = int(bytes(entry["seat"]))
+        message: dict[str, Any] = msgspec.json.decode(entry["to_bot"]) if "to_bot" in entry else {}
+        game += speaker == 0 and message.get("type") == "start"
+        if game == game_number and speaker == seat and message.get("type") != "end":
+            text = excerpt(bytes(entry["to_bot" if message else "from_bot"]).decode(), 1500)
+            sent, said = (text, "") if message else (sent, text)
+    return sent, said
+
+
+def _success(bot: Contender, conditions: Conditions, legs: list[Leg]) -> str:
+    limits = conditions.limits
+    games = [(game, leg.first_seat) for leg in legs for game in leg.record.games]
+    wins = sum(game.winner == seat for game, seat in games)
+    moves = sum(game.moves[seat] for game, seat in games)
+    mean_ms = sum(game.time_us[seat] for game, seat in games) / max(moves, 1) / 1000
+    slowest_ms = max(game.slowest_us[seat] for game, seat in games) / 1000
+    start_ms = max(leg.record.start_us[leg.first_seat] for leg in legs) / 1000
+    memory_mb = max(leg.record.memory_mb[leg.first_seat] for leg in legs)
+    lines = [
+        f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
+        f"    run as     {_command(bot)}",
+        f"    start-up   {start_ms:,.0f} ms of {limits.start_ms:,}",
+        f"    a move     {mean_ms:,.2f} ms on average and {slowest_ms:,.1f} at most, of {limits.move_ms:,} "
+        f"(and a bank of {limits.bank_ms:,} a game)",
+        f"    memory     {memory_mb:,} MB of {limits.memory_mb:,}"
+        if memory_mb
+        else "    memory     under 1 MB, or not measurable here",
+    ]
+    if slowest_ms > limits.move_ms:
+        lines.append("Its slowest move drew on the bank: on a slower machine it may run out of time.")
+    return "\n".join(lines)

@@ -1,0 +1,72 @@
+"""Unrated games between two bots. Nothing is stored."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from arena.authoring.resolve import Contender
+from arena.games.dice import derive
+from arena.records.record import SERIES_GAMES, Conditions, Series, SeriesRecord, game_key, mirrored
+from arena.records.saved_game import SavedGame
+from arena.runner.pools import Pool
+
+
+class Practice(NamedTuple):
+    pool: Pool
+    conditions: Conditions
+    secret: bytes
+    fresh: bool = False
+
+    def series(
+        self, number: int, seated: Sequence[Contender], deal: int, games: int, transcribe: bool = False
+    ) -> Series:
+        digests = seated[0].submission.bundle.digest, seated[1].submission.bundle.digest
+        return Series(
+            number, self.conditions, digests, derive(self.secret, "deal", deal), games, self.fresh, transcribe
+        )
+
+    def in_order(
+        self, series: Iterator[Series], bots: Sequence[Contender]
+    ) -> Iterator[tuple[Series, SeriesRecord]]:
+        """Plays series that are numbered from 0, and yields them in that order whichever ends first."""
+        bundles = {bot.submission.bundle.digest: bot.submission.bundle for bot in bots}
+        early: dict[int, tuple[Series, SeriesRecord]] = {}
+        due = 0
+        with closing(self.pool.run(series, bundles.__getitem__)) as played:
+            for one, record in played:
+                early[one.number] = one, record
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+
+
+class Leg(NamedTuple):
+    """A series of a match."""
+
+    first_seat: int  # where the first bot sat
+    games: list[SavedGame]
+    record: SeriesRecord
+
+
+def match(
+    practice: Practice,
+    bots: Sequence[Contender],
+    games: int,
+    series_games: int = SERIES_GAMES,
+    transcribe: bool = False,
+) -> Iterator[Leg]:
+    """The first bot has seat 0 in the first half of the games, rounded up."""
+    cuts = sorted(mirrored(games, series_games), key=lambda cut: cut[1])
+    seatings = (bots, bots[::-1])
+    series = (
+        practice.series(number, seatings[swapped], deal, length, transcribe)
+        for number, (deal, swapped, length) in enumerate(cuts)
+    )
+    for one, record in practice.in_order(series, bots):
+        swapped = cuts[one.number][1]
+        names = seatings[swapped][0].label, seatings[swapped][1].label
+        saved = [
+            SavedGame(one.conditions, names, game_key(one.key, n), game)
+            for n, game in enumerate(record.games)
+        ]
+        yield Leg(int(swapped), saved, record)

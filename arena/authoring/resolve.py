@@ -1,0 +1,108 @@
+"""From what a user calls a bot (a path, a name, NAME@N) to the bot, and into the store."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os.path import lexists
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from arena.bundle import Submission, read_bot
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.runner.pools import Pool
+from arena.store.workspace import Workspace
+from arena.support.names import name_key
+from arena.support.resources import house_bots
+from arena.support.text import excerpt
+
+if TYPE_CHECKING:
+    from arena.store.bots import Version
+
+log = logging.getLogger(__name__)
+RESERVED = ("random", "greedy", "expert")
+
+
+class Contender(NamedTuple):
+    label: str
+    submission: Submission
+    house: bool = False
+    stored: "Version | None" = None
+
+
+def find(workspace: Workspace, game: str, wanted: str) -> Contender:
+    """A house bot's name means that bot; otherwise a path that exists comes before a stored name."""
+    if not wanted.strip():
+        raise ArenaError("A bot's path or name is empty.")
+    if path := house_bots(find_game(game)).get(name_key(wanted)):
+        if lexists(wanted):
+            log.warning("%s is the house bot. For your own, write ./%s", wanted, wanted)
+        return Contender(name_key(wanted), read_bot(path, name_key(wanted)), house=True)
+    if lexists(wanted):
+        with about(wanted):
+            submission = read_bot(Path(wanted))
+        return Contender(submission.name, submission)
+
+    from arena.store import bots
+
+    version = stored_version(workspace, game, wanted)
+    with workspace.db.reading() as sql:
+        submission = Submission(version.name, version.language, bots.bundle(sql, version.digest))
+    return Contender(version.label if "@" in wanted else version.name, submission, version.house, version)
+
+
+def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
+    from arena.store import bots
+
+    parts = re.fullmatch(r"(.*)@([0-9]{1,9})", wanted)
+    name, number = (parts[1], int(parts[2])) if parts else (wanted, None)
+    with workspace.db.reading() as sql:
+        if name.isprintable() and (version := bots.find(sql, game, name, number)):
+            return version
+        known = bots.every_version(sql, game)
+    if numbers := [version.number for version in known if name_key(version.name) == name_key(name)]:
+        raise ArenaError(f"{name} has no version {number}. Its newest is {max(numbers)}.")
+    if name_key(name) in house_bots(find_game(game)):
+        raise ArenaError(f"{name} has not played here yet. Run `arena tournament`, or check --results.")
+    names = dict.fromkeys([*house_bots(find_game(game)), *(version.name for version in known)])
+    raise ArenaError(
+        f"There is no file, folder or stored {game} bot called {excerpt(wanted)!r}. "
+        f"Check the path, or choose from: {excerpt(', '.join(names))}."
+    )
+
+
+def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) -> list[Contender]:
+    """The bots for unrated play: built, and not stored."""
+    contenders = [find(workspace, game, one) for one in wanted]
+    for contender in contenders:
+        with about(contender.label):
+            pool.prepare(contender.submission.bundle)
+    return contenders
+
+
+def check_name_is_free(
+    game: str, name: str, remedy: str = "Rename the file, or use --name or bot.toml."
+) -> None:
+    if name_key(name) in (*RESERVED, *house_bots(find_game(game))):
+        raise ArenaError(f"The name {name} belongs to a house bot. {remedy}")
+
+
+def store(workspace: Workspace, game: str, contender: Contender) -> "Version":
+    from arena.store import bots
+
+    if contender.stored:
+        return contender.stored
+    if not contender.house:
+        check_name_is_free(game, contender.submission.name)
+    with workspace.db.writing() as sql:
+        return bots.submit(sql, game, contender.submission, contender.house)
+
+
+@contextmanager
+def about(bot: str) -> Iterator[None]:
+    """Says which bot an error is about."""
+    try:
+        yield
+    except ArenaError as error:
+        raise type(error)(f"{excerpt(bot)}: {error}") from None

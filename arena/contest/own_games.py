@@ -1,0 +1,55 @@
+"""The games that a competitor may see: their own, without what the opponent's bot wrote."""
+
+from collections.abc import Iterator
+
+from arena.contest import Refusal
+from arena.errors import ArenaError
+from arena.records.saved_game import SavedGame
+from arena.results.history import Only, Row, games_of
+from arena.store import bots, games
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.contest import Competitor
+from arena.store.database import Connection
+from arena.support.names import name_key
+from arena.support.text import excerpt
+
+
+def listed(
+    sql: Connection, competitor: Competitor, game: str, bot: str | None, against: str | None, only: Only
+) -> Iterator[Row]:
+    """Newest first. `bot` and `against` are each NAME or NAME@N."""
+    own = _called(bot, [version for version in _own_versions(sql, competitor) if version.game == game])
+    rivals = _called(against, bots.every_version(sql, game)) if against else None
+    live = stored.live_games(sql)
+    for row in games_of(sql, own, rivals, only):
+        yield row | {"live": any(row["id"] in ids for ids in live)}
+
+
+def load(sql: Connection, competitor: Competitor, game_id: int) -> SavedGame:
+    try:
+        seated = games.series_of(sql, game_id).versions
+    except ArenaError:
+        seated = (0, 0)
+    own = {version.id for version in _own_versions(sql, competitor)}
+    if not (seats := tuple(seat for seat in (0, 1) if seated[seat] in own)):
+        raise Refusal("not_found", f"You have no game {game_id}. `arena history` lists yours.")
+    if any(game_id in ids for ids in stored.live_games(sql)):
+        raise Refusal(
+            "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
+        )
+    return games.load(sql, game_id).seen_by(seats)
+
+
+def _own_versions(sql: Connection, competitor: Competitor) -> list[Version]:
+    own = {receipt.bot_id for receipt in stored.receipts_of(sql, competitor.id)}
+    return [version for version in bots.every_version(sql) if version.bot_id in own]
+
+
+def _called(wanted: str | None, versions: list[Version]) -> list[Version]:
+    if not wanted:
+        return versions
+    if found := [v for v in versions if name_key(wanted) in (name_key(v.name), name_key(v.label))]:
+        return found
+    names = ", ".join(dict.fromkeys(version.name for version in versions)) or "none yet"
+    raise Refusal("not_found", f"{excerpt(wanted, 70)!r} is not one of these bots: {excerpt(names)}.")

@@ -1,0 +1,106 @@
+"""Reads the competitors' names from a roster, as spreadsheets save one."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.errors import ArenaError
+from arena.support.files import decode, read_small
+from arena.support.names import checked_name, name_key
+from arena.support.text import excerpt
+
+_FULL = ("name", "fullname", "displayname", "studentname", "teamname", "competitorname")
+_FIRST = ("firstname", "givenname", "forename", "first")
+_LAST = ("lastname", "familyname", "surname", "last")
+_PEOPLE = ("competitor", "student", "pupil", "participant", "learner", "member", "player", "team")
+_OTHER = (*_PEOPLE, *(f"{word}s" for word in _PEOPLE), "names", "username", "login")
+_COMMENT = re.compile(r"#+\s*[^\d\s#]")  # but # alone heads a column, and #12 is a number
+_NOBODY = "pointspossible"  # a row of Canvas's gradebook
+_Rows = list[tuple[int, list[str]]]  # each with its line's number
+
+
+class Person(NamedTuple):
+    name: str
+    email: str  # only handed back with the token, for a mail merge
+
+
+def read_roster(path: Path, column: str | None = None) -> list[Person]:
+    heading, rows = _table(path, column)
+    naming = _naming_columns(heading, column)
+    mail = [place for place, title in enumerate(heading) if "email" in _key(title)][:1]
+    people: dict[str, tuple[int, Person]] = {}
+    for line, cells in rows:
+        if list(map(_key, cells)) == list(map(_key, heading)):  # two lists, one pasted under the other
+            continue
+        if _key(cells[0]) == _NOBODY:
+            continue
+        if any(cells[len(heading) :]):
+            raise ArenaError(
+                f"{path}, line {line}: it has more cells than the heading. Put the name in quotes."
+            )
+        cells = cells + [""] * len(heading)
+        try:
+            name = checked_name(" ".join(cells[place] for place in naming), "Mend or delete that line.")
+        except ArenaError as error:
+            raise ArenaError(f"{path}, line {line}: {error}") from None
+        if earlier := people.get(name_key(name)):
+            raise ArenaError(f"{path}: lines {earlier[0]} and {line} are both {name}. Make the names differ.")
+        people[name_key(name)] = line, Person(name, "".join(cells[place] for place in mail))
+    if not people:
+        raise ArenaError(f"{path} names nobody. It needs a row for each competitor.")
+    return [person for _, person in people.values()]
+
+
+def _table(path: Path, column: str | None) -> tuple[list[str], _Rows]:
+    """The heading, and the rows below it. Whatever stands above it is a title."""
+    if "\0" in (text := decode(read_small(path))):
+        raise ArenaError(f"{path} is not a text file. Save the sheet as CSV.")
+    text = re.sub(r'\A"?sep=.\"?', "", text, flags=re.IGNORECASE).removesuffix("\x1a")
+    readings = [_rows(path, text, delimiter) for delimiter in ",;\t|"]
+    headed = [
+        (rows[place][1], rows[place + 1 :])
+        for rows in readings
+        if (place := _heading_place(rows, column)) is not None
+    ]
+    if headed:
+        # The delimiter that splits the heading most. If none splits it, one that splits no name.
+        return max(headed, key=lambda found: (len(found[0]), -sum(len(cells) for _, cells in found[1])))
+    if column is None and all(len(cells) == 1 for rows in readings for _, cells in rows):
+        return ["name"], readings[0]
+    raise ArenaError(
+        f"{path} has no column headed {excerpt(column or 'name', 40)!r}. Add that heading, "
+        "or say which column has the names with --column HEADING."
+    )
+
+
+def _rows(path: Path, text: str, delimiter: str) -> _Rows:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise ArenaError(f"{path}, line {reader.line_num}: {error}. Save the sheet as CSV again.") from None
+    return [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
+
+
+def _heading_place(rows: _Rows, column: str | None) -> int | None:
+    """Of the first rows that could be the heading, the fullest: a title may be "Students"."""
+    candidates = [place for place, (_, cells) in enumerate(rows[:20]) if _naming_columns(cells, column)]
+    return max(candidates, key=lambda place: sum(map(bool, rows[place][1])), default=None)
+
+
+def _naming_columns(heading: list[str], column: str | None) -> list[int]:
+    keys = list(map(_key, heading))
+    ways: list[list[tuple[str, ...]]] = (
+        [[(_key(column),)]] if column else [[(*_FIRST, "name"), _LAST], [_FULL], [_OTHER]]
+    )
+    for parts in ways:
+        found = [[keys.index(title) for title in titles if title in keys] for titles in parts]
+        if all(found):
+            return [places[0] for places in found]
+    return []
+
+
+def _key(title: str) -> str:
+    return re.sub(r"[\W_]", "", name_key(title))

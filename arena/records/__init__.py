@@ -1,0 +1,1 @@
+"""Messages, records and saved games: all that is sent, hashed or stored."""

@@ -1,0 +1,145 @@
+"""What goes over a bot's pipes, and what an answer means. See docs/protocol.md."""
+
+import codecs
+from typing import Any
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.games import Action, State
+from arena.games.actions import place_in
+from arena.games.dice import bot_seed
+from arena.games.table import Table
+from arena.support.text import excerpt
+
+VERSION = 1
+LONGEST_LINE = 1 << 20
+
+Answer = dict[str, Any]
+encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+_RANGES = {
+    "start_ms": (1, 3_600_000),
+    "move_ms": (1, 3_600_000),
+    "bank_ms": (0, 3_600_000),
+    "memory_mb": (16, 1 << 20),
+}
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    start_ms: int = 10_000
+    move_ms: int = 100
+    bank_ms: int = 2000
+    memory_mb: int = 512
+
+    def __post_init__(self) -> None:
+        for name, (lowest, highest) in _RANGES.items():
+            if not lowest <= getattr(self, name) <= highest:
+                raise ArenaError(f"The limit {name} must be from {lowest} to {highest:,}.")
+
+
+class Timing(msgspec.Struct, frozen=True):
+    """The evidence for a timeout."""
+
+    cpu_ms: int
+    wall_ms: int
+    waited_ms: int  # kept waiting by the machine, and so not charged
+
+
+class Fault(Exception):
+    """A bot has lost a game by its own doing. `detail` is for its author."""
+
+    def __init__(self, reason: str, detail: str, timing: Timing | None = None) -> None:
+        super().__init__(detail)
+        self.reason, self.detail, self.timing = reason, detail, timing
+
+
+def start_message(table: Table, key: bytes, seat: int, limits: Limits) -> bytes:
+    message = {
+        "type": "start",
+        "protocol": VERSION,
+        "game": table.game.name,
+        "game_version": table.game.version,
+        "seat": seat,
+        "rules": table.game.rules,
+        "limits": limits,
+        "seed": bot_seed(key, seat),
+    }
+    return encode(message) + b"\n"
+
+
+def turn_message(table: Table, seat: int, legal: list[Action], bank_ms: int) -> bytes:
+    view = table.game.view(table.state, seat)
+    message = {"type": "turn", "state": view, "legal": legal, "events": table.news(seat), "bank_ms": bank_ms}
+    return encode(message) + b"\n"
+
+
+def end_message(table: Table, seat: int, winner: int | None, reason: str) -> bytes:
+    state: State = {**table.state, "phase": "over", "to_move": None}
+    message = {"type": "end", "winner": winner, "reason": reason, "state": state, "events": table.news(seat)}
+    return encode(message) + b"\n"
+
+
+def transcript_line(seat: int, line: bytes | Answer) -> bytes:
+    """A message as it was sent, or an answer as it was understood."""
+    if isinstance(line, bytes):
+        return b'{"seat":%d,"to_bot":%s}\n' % (seat, line.rstrip())
+    try:
+        return encode({"seat": seat, "from_bot": line}) + b"\n"
+    except (RecursionError, ValueError):
+        return encode({"seat": seat, "from_bot": quote(line)}) + b"\n"
+
+
+def parse_answer(line: bytes) -> Answer | None:
+    """The answer on a line of a bot's output, or None if the line is only its log."""
+    if line[:1] != b"{":
+        line = line.removeprefix(codecs.BOM_UTF8).lstrip()
+        if line[:1] != b"{":
+            return None
+    try:
+        answer: Answer = _decode(line)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None
+    return answer if "action" in answer or "index" in answer or "ready" in answer else None
+
+
+def check_ready(answer: Answer) -> None:
+    if answer.get("ready") is not True or "action" in answer or "index" in answer:
+        raise Fault("protocol", f'The answer to "start" must be {{"ready": true}}, but was {quote(answer)}.')
+
+
+def chosen_index(answer: Answer, legal: list[Action]) -> int:
+    """The place in `legal` of the action that an answer to `turn` picks."""
+    if "ready" in answer or ("action" in answer and "index" in answer):
+        raise Fault(
+            "protocol", f'The answer to "turn" must hold "action" or "index" alone, but was {quote(answer)}.'
+        )
+    if "index" in answer:
+        index: int = answer["index"]
+        if type(index) is int and 0 <= index < len(legal):
+            return index
+        raise _illegal(f"The index {quote(index)} is not a whole number from 0 to {len(legal) - 1}.", legal)
+    action = answer["action"]
+    try:
+        # Python takes true for 1, so equality is only a quick way to a candidate.
+        if encode(legal[index := legal.index(action)]) == encode(action):
+            return index
+    except (ValueError, RecursionError):
+        pass
+    try:
+        return place_in(legal, action)
+    except (ValueError, RecursionError):
+        hint = " Is a `return` missing?" if action is None else ""
+        raise _illegal(f"The action {quote(action)} is not legal.{hint}", legal) from None
+
+
+def quote(value: Any) -> str:
+    try:
+        return excerpt(msgspec.json.format(encode(value), indent=0).decode())
+    except (RecursionError, ValueError):
+        return "(a value too large to show)"
+
+
+def _illegal(problem: str, legal: list[Action]) -> Fault:
+    more = f" and {len(legal) - 4} more" if len(legal) > 4 else ""
+    return Fault("illegal", f"{problem} The legal actions were {', '.join(map(quote, legal[:4]))}{more}.")

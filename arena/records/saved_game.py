@@ -1,0 +1,107 @@
+"""One game, complete in itself, and playing it again from its key and its actions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.games import Action, Event, Game, State
+from arena.games.table import Table
+from arena.records.record import Conditions, GameRecord, game_digest
+from arena.support.files import decode
+from arena.support.text import excerpt
+
+_LARGEST_FILE = 16 << 20
+
+
+class SavedGame(msgspec.Struct, frozen=True):
+    """Also the format of a game file, so fields may be added but never changed."""
+
+    conditions: Conditions
+    names: tuple[str, str]  # by seat
+    key: bytes
+    record: GameRecord
+    id: int | None = None  # of a stored game
+    format: Literal[1] = 1
+
+    def seen_by(self, seats: tuple[int, ...] = ()) -> "SavedGame":
+        return msgspec.structs.replace(self, record=self.record.seen_by(seats))
+
+    def result(self) -> str:
+        """How it ended, in a sentence that quotes nothing that a bot wrote."""
+        winner, reason = self.record.winner, self.record.reason
+        if winner is None:
+            return "The game is a draw."
+        forfeit = "" if reason == "rules" else f": {self.labels[1 - winner]} forfeits ({reason})"
+        return f"{self.labels[winner]} wins{forfeit}."
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        first, second = self.names
+        return self.names if first != second else (f"{first} (seat 0)", f"{second} (seat 1)")
+
+
+class Moment(NamedTuple):
+    """One step of a game: an action, or a throw."""
+
+    turn: int  # how many actions there have been, this one included
+    seat: int | None  # who acted; None for a throw
+    action: Action | None
+    state: State  # afterwards
+    events: list[Event]
+
+
+def read_game(path: Path) -> SavedGame:
+    with path.open("rb") as file:
+        data = file.read(_LARGEST_FILE)
+    try:
+        return msgspec.json.decode(decode(data), type=SavedGame)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise ArenaError(
+            f"{path} is not a saved game ({excerpt(str(error))}). Make one with `arena match --save FILE`."
+        ) from None
+
+
+def turns(table: Table, actions: list[int]) -> Iterator[Action]:
+    """Plays recorded actions. Each is yielded just before it is played."""
+    for turn, index in enumerate(actions, 1):
+        legal = [] if table.state["to_move"] is None else table.game.legal(table.state)
+        if not 0 <= index < len(legal):
+            raise ArenaError(
+                f"The action of turn {turn} is not legal, so the record has been damaged or altered."
+            )
+        yield legal[index]
+        table.act(legal[index])
+
+
+def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
+    """The rules as they were set up for that game, and its every step."""
+    table = Table(saved.conditions.load_game(), saved.key)
+    acts = {
+        len(table.steps): (table.state["to_move"], action) for action in turns(table, saved.record.actions)
+    }
+    steps, turn = [], 0
+    for place, (state, events) in enumerate(table.steps):
+        turn += place in acts
+        seat, action = acts.get(place, (None, None))
+        steps.append(Moment(turn, seat, action, state, events))
+    return table.game, steps
+
+
+def disagreement(game: Game, key: bytes, record: GameRecord) -> str | None:
+    """How a played game's record departs from the rules and the dice, if it does."""
+    table = Table(game, key)
+    try:
+        for _ in turns(table, record.actions):
+            pass
+    except ArenaError:
+        return "it has an action that is not legal"
+    if game_digest(record.actions, table.state) != record.digest:
+        return "its actions and dice do not lead to the recorded end"
+    if record.reason != "rules":
+        return None if record.winner in (0, 1) else "it is a forfeit with no winner"
+    if table.state["to_move"] is not None:
+        return "it stops before the rules end it"
+    return None if table.game.winner(table.state) == record.winner else "the rules give another winner"

@@ -1,0 +1,1 @@
+"""Reading back what was played: leaderboards, histories, exports and their verification."""

@@ -1,0 +1,111 @@
+"""Checks one tournament's games against its commitment, its schedule, the rules and the dice.
+
+It needs no database, so the same checks run on an archive.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.games import Game
+from arena.records.record import FAULTS_IN_A_ROW, GameRecord, game_key, outcomes
+from arena.records.saved_game import disagreement
+from arena.results import archive
+from arena.results.archive import ArchivedSeries
+from arena.results.standings import standings_rows
+from arena.schedule import FORMATS
+from arena.schedule.plan import Course, Fixture, Plan
+from arena.stats import ranking
+from arena.stats.rating import Tally
+
+Advance = Callable[[int], None]  # hears how many more games have been checked
+
+
+class Mismatch(ArenaError):
+    """What is recorded is not what the rules, the dice or the schedule give."""
+
+
+class Audit:
+    def __init__(self, number: int, plan: Plan, secret: bytes, commitment: str, first_game: int) -> None:
+        if plan.commitment(secret) != commitment:
+            raise Mismatch(f"Tournament {number}: its secret and plan do not match its commitment.")
+        if plan.format not in FORMATS or plan.series_games < 1:
+            raise Mismatch(
+                f"Tournament {number}: its plan is not one that this version of the arena can follow."
+            )
+        self.course = Course(plan, secret)
+        self._number, self._plan, self._first_game = number, plan, first_game
+
+    def check(
+        self, recorded: Iterable[ArchivedSeries], finished: bool
+    ) -> Iterator[tuple[Fixture, list[GameRecord]]]:
+        """Yields each sound series. They come in order; only an unfinished tournament may lack some."""
+        game, recorded = self._plan.conditions.load_game(), iter(recorded)
+        upcoming = next(recorded, None)
+        for fixtures in self.course.rounds():
+            complete = True
+            for fixture in fixtures:
+                if upcoming and upcoming.number == fixture.series.number:
+                    self._check_series(game, fixture, upcoming.games)
+                    self.course.score(fixture, outcomes(upcoming.games))
+                    yield fixture, upcoming.games
+                    upcoming = next(recorded, None)
+                elif finished:
+                    raise self.mismatch(fixture, 0, "it was scheduled, and is missing")
+                else:
+                    complete = False
+            if not complete:
+                break
+        if upcoming:
+            raise Mismatch(f"Tournament {self._number}: its series {upcoming.number} was never scheduled.")
+
+    def mismatch(self, fixture: Fixture, place: int, problem: str) -> Mismatch:
+        first, second = (self._plan.labels()[entrant] for entrant in fixture.seats)
+        game_id = self._first_game + fixture.first_game + place
+        return Mismatch(f"Game {game_id} (tournament {self._number}, {first} against {second}): {problem}.")
+
+    def _check_series(self, game: Game, fixture: Fixture, records: list[GameRecord]) -> None:
+        for place, record in enumerate(records):
+            recent = {earlier.forfeiter for earlier in records[max(0, place - FAULTS_IN_A_ROW) : place]}
+            given_up = place >= FAULTS_IN_A_ROW and len(recent) == 1 and None not in recent
+            if place >= fixture.series.games:
+                problem: str | None = "it was never scheduled"
+            elif given_up:
+                sound = not record.played and record.forfeiter in recent
+                problem = None if sound else "it should be lost unplayed, after three forfeits in a row"
+            elif not record.played:
+                problem = "it is marked as not played, with no cause"
+            else:
+                problem = disagreement(game, game_key(fixture.series.key, place), record)
+            if problem:
+                raise self.mismatch(fixture, place, problem)
+        if len(records) < fixture.series.games:
+            raise self.mismatch(fixture, len(records), "it was scheduled, and is missing")
+
+
+def verify_archive(path: Path, advance: Advance) -> archive.Head:
+    head = archive.read_head(path)
+    audit = Audit(head.id, head.plan, bytes.fromhex(head.secret), head.commitment, head.first_game)
+    played = []
+    for fixture, records in audit.check(archive.read_series(path), finished=True):
+        played.append(Tally(*fixture.seats, *outcomes([record for record in records if record.played])))
+        advance(len(records))
+    if standings_rows(head.plan, audit.course.results) != head.standings:
+        raise Mismatch(f"Tournament {head.id}: its standings do not follow from its games.")
+    if not same_ratings(own_ratings(head.plan, played), head.ratings):
+        raise Mismatch(f"Tournament {head.id}: its ratings do not follow from its games.")
+    return head
+
+
+def own_ratings(plan: Plan, played: Iterable[Tally]) -> list[tuple[float, float]]:
+    """Each entrant's mu and sigma, from one tournament's games alone."""
+    placings = ranking.rank(len(plan.entrants), played, range(len(plan.entrants)))
+    return [(placing.mu, placing.sigma) for placing in sorted(placings)]
+
+
+def same_ratings(these: Sequence[tuple[float, float]], those: Sequence[tuple[float, float]]) -> bool:
+    """To a thousandth, as another machine's arithmetic may differ in the last digits."""
+    pairs = zip(chain(*these), chain(*those), strict=False)
+    return len(these) == len(those) and all(math.isclose(this, that, abs_tol=1e-3) for this, that in pairs)

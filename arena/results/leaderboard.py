@@ -1,0 +1,127 @@
+"""A leaderboard: the stored counts, fitted and ranked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.stats import ranking
+from arena.stats.ranking import Placing
+from arena.stats.rating import Tally
+from arena.store import boards, bots
+from arena.store.boards import Board
+from arena.store.bots import Version
+from arena.store.database import Connection
+from arena.store.tournaments import Tournament
+
+
+class Row(NamedTuple):
+    version: Version
+    placing: Placing  # its `bot` is the version's id
+    forfeits: Counter[str]
+
+    def as_json(self) -> dict[str, Any]:
+        placing, rated = self.placing, self.placing.rank is not None
+        return {
+            "name": self.version.name,
+            "version": self.version.number,
+            "mu": round(placing.mu, 4),
+            "sigma": round(placing.sigma, 4),
+            "games": placing.wins + placing.draws + placing.losses,
+            "wins": placing.wins,
+            "draws": placing.draws,
+            "losses": placing.losses,
+            "rank": placing.rank,
+            "rank_range": [placing.best_rank, placing.worst_rank] if rated else None,
+            "interval": [round(placing.low, 4), round(placing.high, 4)] if rated else None,
+            "group": placing.group,
+            "beats_next": None if placing.beats_next is None else round(placing.beats_next, 4),
+            "close_to_next": placing.close_to_next,
+            "forfeits": self.forfeits.total(),
+            "language": self.version.language,
+        }
+
+
+class Leaderboard(NamedTuple):
+    game: str
+    board: Board | None  # None before the game's first tournament
+    rows: list[Row]  # each active bot's current version, best first
+    tallies: list[Tally]  # of all versions, by id, with `first` in seat 0
+    others: list[Board]  # the same game under other conditions
+
+    def circles(self) -> list[list[str]]:
+        """Bots that each beat the next, the last beating the first."""
+        ids, tallies = _numbered(self.tallies, [row.version.id for row in self.rows])
+        found = ranking.circles(tallies, range(len(self.rows)))
+        names = {row.version.id: row.version.name for row in self.rows}
+        return [[names[ids[bot]] for bot in circle] for circle in found]
+
+    def remarks(self) -> list[str]:
+        """What one column of numbers would hide, in plain sentences."""
+        remarks = []
+        if self.board and not self.board.conditions.sandboxed:
+            remarks.append("These games were played with no sandbox, so a bot could have cheated.")
+        pairs = zip(self.rows, self.rows[1:], strict=False)
+        close = [f"{a.version.name} from {b.version.name}" for a, b in pairs if a.placing.close_to_next]
+        if close:
+            more = f", nor {len(close) - 3} more pairs of neighbours" if len(close) > 4 else ""
+            remarks.append(f"The games cannot yet tell {', nor '.join(close[:3] if more else close)}{more}.")
+        if any(row.placing.group for row in self.rows):
+            remarks.append(
+                "No games connect the groups, so each is ranked apart and their ratings do not compare."
+            )
+        for circle in self.circles():
+            remarks.append(
+                f"Results go in a circle, which one number hides: {' beats '.join([*circle, circle[0]])}."
+            )
+        return remarks
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "game": self.game,
+            "bots": [row.as_json() for row in self.rows],
+            "board": _board_json(self.board) if self.board else None,
+            "other_boards": list(map(_board_json, self.others)),
+            "remarks": self.remarks(),
+        }
+
+
+def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard:
+    """That board of a game, or the one last played."""
+    known = boards.every_board(sql, game)
+    board = next((board for board in known if board_id in (None, board.id)), None)
+    if board is None and board_id is not None:
+        raise ArenaError(
+            f"{game} has no leaderboard {board_id}. `arena leaderboard --game {game}` names them."
+        )
+    tallies = boards.tallies(sql, board.id) if board else []
+    forfeits = boards.forfeit_counts(sql, board.id) if board else {}
+    active = {version.id: version for version in bots.active(sql, game)}
+    rows = [Row(active[p.bot], p, forfeits.get(p.bot, Counter())) for p in place(tallies, list(active))]
+    return Leaderboard(game, board, rows, tallies, [other for other in known if other is not board])
+
+
+def place(tallies: Sequence[Tally], version_ids: Sequence[int]) -> list[Placing]:
+    """Ranks these versions, by all the games of a board."""
+    ids, numbered = _numbered(tallies, version_ids)
+    placings = ranking.rank(len(ids), numbered, range(len(version_ids)))
+    return [placing._replace(bot=ids[placing.bot]) for placing in placings]
+
+
+def _numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int], list[Tally]]:
+    """Numbers the versions from 0, the listed ones first, as the fit wants them."""
+    ids = [*listed, *sorted({version for tally in tallies for version in tally[:2]} - set(listed))]
+    number = {version: place for place, version in enumerate(ids)}
+    return ids, [Tally(number[first], number[second], *counts) for first, second, *counts in tallies]
+
+
+def _board_json(board: Board) -> dict[str, Any]:
+    return {"id": board.id, "label": board.conditions.label, **msgspec.to_builtins(board.conditions)}
+
+
+def entrant_ratings(sql: Connection, tournament: Tournament) -> dict[int, tuple[float, float]]:
+    """Mu and sigma by version id, from the board's games up to the tournament's end."""
+    tallies = boards.tallies(sql, tournament.board_id, tournament.rated_through)
+    return {p.bot: (p.mu, p.sigma) for p in place(tallies, tournament.version_ids) if p.rank}

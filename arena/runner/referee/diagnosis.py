@@ -1,0 +1,110 @@
+"""Puts a bot's timeout or death into words that its author can act on."""
+
+import re
+import signal
+
+from arena.records.protocol import Fault, Timing
+from arena.runner.referee.output import Output
+from arena.runner.sandbox.order import Ending, Order
+from arena.support.text import excerpt, printable
+
+_WHOLE_FOLDER = "If it is your own, put it beside the bot, and name their folder and not the one file."
+
+
+def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starting: bool) -> Fault:
+    budget = "start_ms" if starting else "move_ms and what was left of the bank"
+    return Fault(
+        "timeout",
+        f"No answer within {allowed * 1000:,.0f} ms ({budget}): {timing.cpu_ms:,} ms of CPU and "
+        f"{timing.wall_ms:,} ms of wall time, of which the machine kept it waiting for "
+        f"{timing.waited_ms:,} ms. " + _likely_cause(timing.cpu_ms > allowed * 500, output, unread, starting),
+        timing,
+    )
+
+
+def death(ending: Ending, order: Order, output: Output) -> Fault:
+    quota = order.quota
+    match ending.breach:
+        case "memory":
+            return Fault(
+                "memory",
+                f"The bot's processes held {ending.memory_mb:,} MB, and the limit is {quota.memory_mb:,} MB. "
+                "Keep less in memory, or raise --memory-mb.",
+            )
+        case "processes":
+            return Fault(
+                "processes",
+                f"The bot ran more than {quota.tasks} processes and threads. It has one core, so use fewer.",
+            )
+        case "disk":
+            return Fault(
+                "disk",
+                f"The bot's scratch folder went over {quota.disk_mb} MB or {quota.files:,} files. Write "
+                "less.",
+            )
+    errors = (
+        output.last_errors.decode(errors="replace")
+        .replace(order.folder + "/./", "")
+        .replace(order.folder, ".")
+    )
+    errors = re.sub(r"(?m)^ +at .*node:internal/.*\n", "", errors)  # Node's own frames bury the cause
+    tail = printable("\n".join(errors.strip().splitlines()[-12:]))
+    words = f" The end of its stderr:\n{tail}" if tail else " It wrote nothing to stderr."
+    return Fault("crash", f"{_how_it_ended(ending.status)}{_likely_fix(ending.status, errors)}{words}")
+
+
+def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> str:
+    if b"(Pdb)" in output.unfinished + output.last_errors:
+        return "It stopped in the debugger. Remove breakpoint(), or use `arena replay --debug`."
+    if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', output.last_chatter):
+        return f"It wrote {_shown(output.last_chatter)}. Put nothing before an answer, not even a prompt."
+    if output.unfinished.strip():
+        return f"It wrote {_shown(bytes(output.unfinished))} and no newline. End each answer with one."
+    if line := output.last_chatter:
+        if re.match(rb"\s*\{\s*'", line):
+            return f"Its last line, {_shown(line)}, is not JSON. Print json.dumps(answer), not the dict."
+        if not busy:
+            wanted = '{"ready": true}' if starting else '{"action": …} or {"index": …}'
+            return (
+                f"Its last line was {_shown(line)}. An answer is {wanted}, in JSON, alone on a flushed line."
+            )
+    if busy:
+        return "It was still computing. Do less work, or look for an endless loop."
+    if unread:
+        return "Nothing came, and it had not read the message. Read stdin a line at a time, and do not block."
+    return (
+        "Nothing came. Flush stdout after each answer (in Python, print(…, flush=True)). Answer each line "
+        "as it comes, without sleeping or waiting for the end of input."
+    )
+
+
+def _how_it_ended(status: int | None) -> str:
+    if status is None:
+        return "The bot closed its stdin or stdout."
+    if status >= 0:
+        return f"The bot exited with status {status}."
+    name = signal.Signals(-status).name if -status in list(signal.Signals) else str(-status)
+    return f"The bot was killed by signal {name}."
+
+
+def _likely_fix(status: int | None, errors: str) -> str:
+    if missing := re.search(r"No module named '([\w.]{1,100})'\s*$", errors):
+        return (
+            f" It needs the library {missing[1]}, which this arena does not offer. {_WHOLE_FOLDER} "
+            "Otherwise ask the organiser to add it to ARENA_LIBRARIES."
+        )
+    if re.search(r"FileNotFoundError|ENOENT|Cannot find module", errors):
+        return f" A file is missing. {_WHOLE_FOLDER}"
+    if re.search(r"/arena/games/.*'NoneType'", errors, re.DOTALL):
+        return " Part of turn.state is hidden. Look ahead from turn.game.sample(turn.state, turn.rng)."
+    if re.search("Operation not permitted|Permission denied|Read-only file system", errors):
+        return (
+            " The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
+        )
+    if status == 0:
+        return " A bot must go on reading messages until its input ends. The SDK's run(decide) does so."
+    return ""
+
+
+def _shown(line: bytes) -> str:
+    return f"`{excerpt(line[:1000].decode(errors='replace').strip())}`"

@@ -1,0 +1,93 @@
+"""Sorts what a bot writes into answers and log, in bounded memory."""
+
+from collections import deque
+
+from arena.records.protocol import LONGEST_LINE, Answer, Fault, parse_answer
+from arena.records.record import LogEntry
+
+LOG_BYTES = 8 * 1024  # for each bot and game: half from the start, half from the end
+MOST_CHATTER_BYTES = 8 << 20  # on stdout, before one answer
+MOST_CHATTER_LINES = 50_000
+_TAIL = 2000
+
+
+class Log:
+    def __init__(self) -> None:
+        self.turn = 0
+        self._head: list[tuple[int, bytes]] = []
+        self._tail: deque[tuple[int, bytes]] = deque()
+        self._head_room, self._tail_size, self._cut = LOG_BYTES // 2, 0, 0
+
+    def add(self, data: bytes) -> None:
+        if self._head_room:
+            self._head.append((self.turn, kept := data[: self._head_room]))
+            self._head_room -= len(kept)
+            data = data[len(kept) :]
+        if data:
+            self._tail.append((self.turn, data))
+            self._tail_size += len(data)
+        while (excess := self._tail_size - LOG_BYTES // 2) > 0:
+            turn, oldest = self._tail.popleft()
+            if len(oldest) > excess:
+                self._tail.appendleft((turn, oldest[excess:]))
+            self._tail_size -= min(excess, len(oldest))
+            self._cut += min(excess, len(oldest))
+
+    def entries(self, seat: int) -> list[LogEntry]:
+        gap = [(self._tail[0][0], f"\n[{self._cut:,} bytes cut]\n".encode())] if self._cut else []
+        by_turn: dict[int, bytes] = {}
+        for turn, data in [*self._head, *gap, *self._tail]:
+            by_turn[turn] = by_turn.get(turn, b"") + data
+        return [LogEntry(seat, turn, data.decode(errors="replace")) for turn, data in by_turn.items()]
+
+
+class Output:
+    def __init__(self) -> None:
+        self.log = Log()
+        self.answers: list[Answer] = []
+        self.unfinished = bytearray()  # stdout since its last newline
+        self.last_chatter = b""  # the last stdout line that was no answer, since the last that was
+        self.last_errors = b""
+        self._chatter_bytes = self._chatter_lines = 0
+
+    def add_stdout(self, data: bytes) -> None:
+        *lines, rest = data.split(b"\n")
+        if self.unfinished and lines:
+            lines[0] = bytes(self.unfinished) + lines[0]
+            self.unfinished.clear()
+        for line in lines:
+            if len(line) > LONGEST_LINE:
+                raise _long_line()
+            if (answer := parse_answer(line)) is not None:
+                self.answers.append(answer)
+                self.last_chatter, self._chatter_bytes, self._chatter_lines = b"", 0, 0
+            else:
+                self._add_chatter(line)
+        if rest:
+            self.unfinished += rest
+            if len(self.unfinished) > LONGEST_LINE:
+                raise _long_line()
+
+    def add_stderr(self, data: bytes) -> None:
+        self.log.add(data)
+        self.last_errors = (self.last_errors + data[-_TAIL:])[-_TAIL:]
+
+    def _add_chatter(self, line: bytes) -> None:
+        self._chatter_bytes += len(line)
+        self._chatter_lines += 1
+        if self._chatter_bytes > MOST_CHATTER_BYTES or self._chatter_lines > MOST_CHATTER_LINES:
+            raise Fault(
+                "output",
+                f"The bot flooded stdout: over {MOST_CHATTER_LINES:,} lines or "
+                f"{MOST_CHATTER_BYTES >> 20} MiB "
+                "with no answer among them. Look for a print in a loop, and send debug text to stderr.",
+            )
+        if line.strip():
+            self.last_chatter = line
+            self.log.add(line + b"\n")
+
+
+def _long_line() -> Fault:
+    return Fault(
+        "output", f"The bot wrote a line of over {LONGEST_LINE >> 20} MiB. End each answer with a newline."
+    )

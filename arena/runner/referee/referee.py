@@ -1,0 +1,158 @@
+"""Plays a series by the protocol, and records it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from arena.games.table import Table
+from arena.records import protocol
+from arena.records.protocol import Answer, Fault
+from arena.records.record import FAULTS_IN_A_ROW, GameRecord, Series, SeriesRecord, game_digest, game_key
+from arena.runner.referee.output import Log, Output
+from arena.runner.sandbox.order import Ending
+
+
+class Player(Protocol):
+    """A bot's process, or whatever stands in for one. `BotProcess` says what each method does."""
+
+    output: Output
+
+    def greet(self, message: bytes, allowed: float, rival: "Player | None") -> tuple[Answer, float]: ...
+    def ask(self, message: bytes, allowed: float, rival: "Player | None") -> tuple[Answer, float]: ...
+    def tell(self, message: bytes) -> None: ...
+    def pause(self) -> None: ...
+    def close(self, politely: bool = False) -> Ending: ...
+
+
+@dataclass
+class Seat:
+    """One side of a series. Its process is replaced after a fault."""
+
+    number: int
+    bot: Player | None = None
+    faults: list[str] = field(default_factory=list)  # the reasons, while they come in a row
+    slowest_start: float = 0
+    memory_mb: int = 0
+    # Of the game in play:
+    log: Log = field(default_factory=Log)
+    times: list[float] = field(default_factory=list)
+
+    def vacate(self, politely: bool) -> None:
+        bot, self.bot = self.bot, None
+        if bot:
+            self.memory_mb = max(self.memory_mb, bot.close(politely).memory_mb)
+
+
+class Referee:
+    def __init__(self, series: Series, launch: Callable[[int], Player]) -> None:
+        self._series, self._launch = series, launch
+        self._game, self._limits = series.conditions.load_game(), series.conditions.limits
+        self._seats = (Seat(0), Seat(1))
+        self._asked = self._seats[0]  # whose fault a Fault is
+        self._transcript: list[bytes] = []
+
+    def run(self) -> SeriesRecord:
+        first, second = self._seats
+        try:
+            games = [self._play_game(number) for number in range(self._series.games)]
+        finally:
+            first.vacate(politely=False)
+            second.vacate(politely=False)
+        return SeriesRecord(
+            games,
+            start_us=(_micro(first.slowest_start), _micro(second.slowest_start)),
+            memory_mb=(first.memory_mb, second.memory_mb),
+            transcript=b"".join(self._transcript),
+        )
+
+    def _play_game(self, number: int) -> GameRecord:
+        for seat in self._seats:
+            if len(seat.faults) == FAULTS_IN_A_ROW:
+                detail = f"Not played: the bot had forfeited {FAULTS_IN_A_ROW} games in a row."
+                return GameRecord(1 - seat.number, reason=seat.faults[-1], detail=detail, played=False)
+        key = game_key(self._series.key, number)
+        table, record = Table(self._game, key), GameRecord(None)
+        for seat in self._seats:
+            seat.log, seat.times = Log(), []
+        started: list[Player] = []
+        try:
+            for seat in self._seats:
+                started.append(
+                    self._start(seat, protocol.start_message(table, key, seat.number, self._limits))
+                )
+            self._play_turns(table, started, record.actions)
+            record.winner = table.game.winner(table.state)
+        except Fault as fault:
+            self._forfeit(record, self._asked, fault)
+        for seat in self._seats[: len(started)]:
+            self._end(seat, table, record)
+        for seat in self._seats:
+            seat.faults = [*seat.faults, record.reason] if record.forfeiter == seat.number else []
+            if self._series.fresh or number == self._series.games - 1:
+                seat.vacate(politely=True)
+        return self._completed(record, table)
+
+    def _start(self, seat: Seat, message: bytes) -> Player:
+        self._asked = seat
+        bot = seat.bot = seat.bot or self._launch(seat.number)
+        bot.output.log = seat.log
+        self._transcribe(seat, message)
+        answer, used = bot.greet(message, self._limits.start_ms / 1000, self._seats[1 - seat.number].bot)
+        self._transcribe(seat, answer)
+        protocol.check_ready(answer)
+        seat.slowest_start = max(seat.slowest_start, used)
+        return bot
+
+    def _play_turns(self, table: Table, bots: list[Player], actions: list[int]) -> None:
+        """The hot loop: every microsecond here is a few percent of the arena's speed."""
+        per_move, banks = self._limits.move_ms / 1000, [self._limits.bank_ms / 1000] * 2
+        legal_in, transcribing = table.game.legal, self._series.transcribe
+        while (number := table.state["to_move"]) is not None:
+            seat = self._asked = self._seats[number]
+            legal = legal_in(table.state)
+            message = protocol.turn_message(table, number, legal, round(banks[number] * 1000))
+            seat.log.turn = len(actions) + 1
+            seat.times.append(0.0)  # the turn counts even if it ends in a fault
+            if transcribing:
+                self._transcribe(seat, message)
+            answer, seat.times[-1] = bots[number].ask(message, per_move + banks[number], bots[1 - number])
+            if transcribing:
+                self._transcribe(seat, answer)
+            if seat.times[-1] > per_move:
+                banks[number] -= seat.times[-1] - per_move
+            actions.append(index := protocol.chosen_index(answer, legal))
+            table.act(legal[index])
+
+    def _end(self, seat: Seat, table: Table, record: GameRecord) -> None:
+        if seat.bot is None:
+            return
+        message = protocol.end_message(table, seat.number, record.winner, record.reason)
+        self._transcribe(seat, message)
+        try:
+            seat.bot.tell(message)
+        except Fault as fault:
+            if record.forfeiter is None:
+                self._forfeit(record, seat, fault)
+            seat.vacate(politely=False)
+
+    def _forfeit(self, record: GameRecord, seat: Seat, fault: Fault) -> None:
+        record.winner, record.reason = 1 - seat.number, fault.reason
+        record.detail, record.timing = fault.detail, fault.timing
+        seat.vacate(politely=False)
+
+    def _completed(self, record: GameRecord, table: Table) -> GameRecord:
+        first, second = (seat.times for seat in self._seats)
+        record.digest = game_digest(record.actions, table.state)
+        record.moves = (len(first), len(second))
+        record.time_us = (_micro(sum(first)), _micro(sum(second)))
+        record.slowest_us = (_micro(max(first, default=0)), _micro(max(second, default=0)))
+        record.logs = [entry for seat in self._seats for entry in seat.log.entries(seat.number)]
+        return record
+
+    def _transcribe(self, seat: Seat, line: bytes | Answer) -> None:
+        if self._series.transcribe:
+            self._transcript.append(protocol.transcript_line(seat.number, line))
+
+
+def _micro(seconds: float) -> int:
+    return round(seconds * 1_000_000)

@@ -1,0 +1,53 @@
+"""What every kind of pool runs: a core, a warden, and one series at a time."""
+
+import gc
+import logging
+import os
+from collections.abc import Sequence
+from typing import NoReturn, Self
+
+from arena.records.record import Series, SeriesRecord
+from arena.runner.build import Program
+from arena.runner.referee.process import BotProcess
+from arena.runner.referee.referee import Player, Referee
+from arena.runner.sandbox import cores
+from arena.runner.sandbox.client import Warden
+from arena.runner.sandbox.order import Quota
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """Pins the thread that makes it, so make it on the thread that will play."""
+
+    def __init__(self) -> None:
+        self._warden = Warden()  # before pinning, which it would inherit
+        self._core = cores.claim()
+        cores.pin(self._core)
+        gc.set_threshold(100_000)  # a game keeps every state until it ends, and makes no cycles
+
+    def run(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
+        quota = Quota(series.conditions.limits.memory_mb)
+
+        def launch(seat: int) -> Player:
+            if isinstance(program := programs[seat], Program):
+                return BotProcess(self._warden, program.order(quota, self._core))
+            return program
+
+        record = Referee(series, launch).run()
+        forfeits = sum(game.forfeiter is not None for game in record.games)
+        log.info(
+            "series %d: %d games on core %s, %d forfeited", series.number, series.games, self._core, forfeits
+        )
+        return record
+
+    def abort(self) -> NoReturn:
+        """Ends this process in mid-series, once its bots are gone. Safe in a signal handler."""
+        self._warden.dismiss()
+        os._exit(1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._warden.close()

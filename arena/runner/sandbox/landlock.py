@@ -1,0 +1,62 @@
+"""The sandbox that needs nothing installed: Landlock for files, seccomp for the rest."""
+
+import os
+import stat
+import struct
+
+from arena.runner.sandbox import kernel, seccomp
+from arena.runner.sandbox.order import DEVICES
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_EXECUTE, _WRITE, _READ, _LIST, _TRUNCATE = 1, 2, 4, 8, 1 << 14
+_FILE_RIGHTS = _EXECUTE | _WRITE | _READ | _TRUNCATE
+_MAKE_SPECIAL_FILES = 1 << 6 | 1 << 9 | 1 << 11  # devices and sockets
+_SIGNALS_SINCE = 6  # the version of Landlock that keeps signals inside the sandbox
+
+# What runtimes read to size their stacks, heaps and thread pools.
+_PROC = [
+    "/proc/cpuinfo",
+    "/proc/meminfo",
+    *(f"/proc/self/{name}" for name in ("maps", "stat", "statm", "status")),
+]
+
+
+def version() -> int:
+    try:
+        return kernel.syscall(_CREATE_RULESET, None, 0, 1)
+    except OSError as error:
+        raise OSError(f"this kernel does not offer Landlock ({error.strerror})") from None
+
+
+def signal_filter(pid: int) -> bytes:
+    return seccomp.program(None if version() >= _SIGNALS_SINCE else pid)
+
+
+def confine(readable: list[str], writable: list[str]) -> None:
+    """Confines this process, and all that it will ever start."""
+    abi = version()
+    every_right = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
+    scopes = 0b11 if abi >= _SIGNALS_SINCE else 0  # abstract sockets and signals
+    ruleset = kernel.syscall(_CREATE_RULESET, struct.pack("QQQ", every_right, 0, scopes), 24, 0)
+    for paths, rights in [
+        ([*readable, *_PROC], _EXECUTE | _READ | _LIST),
+        (DEVICES, _READ | _WRITE | _TRUNCATE),
+        (writable, ~_MAKE_SPECIAL_FILES),
+    ]:
+        for path in paths:
+            _allow(ruleset, path, rights & every_right)
+    kernel.drop_privileges()
+    kernel.syscall(_RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+    kernel.load_filter(signal_filter(os.getpid()))
+
+
+def _allow(ruleset: int, path: str, rights: int) -> None:
+    try:
+        handle = os.open(path, os.O_PATH)
+    except FileNotFoundError:
+        return
+    if not stat.S_ISDIR(os.fstat(handle).st_mode):
+        rights &= _FILE_RIGHTS
+    kernel.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0)
+    os.close(handle)

@@ -1,0 +1,1 @@
+"""Scores, ratings, rankings and sequential tests."""

@@ -1,0 +1,1 @@
+"""Text, files and packaged data, for every other package."""

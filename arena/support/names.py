@@ -1,0 +1,23 @@
+"""The names of bots and of people."""
+
+import unicodedata
+
+from arena.errors import ArenaError
+from arena.support.text import excerpt
+
+
+def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml.") -> str:
+    """A bot's or a person's name, in any script, that can be mistaken for nothing else."""
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    plain = all(unicodedata.category(char)[0] in "LMN" or char in " _-.,+()'’" for char in name)
+    if not (plain and 0 < len(name) <= 64 and (name[0].isalnum() or name[0] == "_")):
+        raise ArenaError(
+            f"{excerpt(name, 70)!r} cannot be a name: use up to 64 letters, digits, spaces and _-.,+()', "
+            f"starting with a letter or a digit. {remedy}"
+        )
+    return name
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in letter case or in Unicode form are the same name."""
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()

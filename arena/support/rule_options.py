@@ -1,0 +1,36 @@
+"""Rule options as users give them: in a flag, or in a file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from arena.errors import ArenaError
+from arena.support.files import decode, read_small
+from arena.support.settings import read_toml, setting_key
+from arena.support.text import excerpt
+
+
+def parse_rule(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArenaError(f"--rule takes KEY=VALUE, and got {excerpt(text)!r}. `arena games` lists the keys.")
+    try:
+        return setting_key(name), json.loads(value)
+    except (ValueError, RecursionError):
+        return setting_key(name), value.strip()
+
+
+def read_rules(path: Path) -> dict[str, Any]:
+    """From JSON or TOML, whatever the file is called. The options may stand in a [rules] table."""
+    data = read_small(path)
+    if (text := decode(data).strip()).startswith("{") or path.suffix.lower() == ".json":
+        try:
+            options = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ArenaError(f"{path} is not valid JSON: {error}.") from None
+    else:
+        options = read_toml(data, str(path))
+    options = options["rules"] if isinstance(options, dict) and list(options) == ["rules"] else options
+    if not (isinstance(options, dict) and data.strip()):
+        raise ArenaError(f"{path} must hold a table of rule options. `arena games` lists them.")
+    return {setting_key(name): value for name, value in options.items()}

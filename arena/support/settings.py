@@ -1,0 +1,68 @@
+"""Settings files in TOML, and errors about them in their writers' words."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.support.files import decode, read_small
+from arena.support.text import excerpt
+
+T = TypeVar("T", bound=msgspec.Struct)
+_TOML_WORDS = {
+    "Expected": "it takes",
+    "got": "but has",
+    "int": "a whole number",
+    "float": "a fraction",
+    "str": "text in quotes",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
+
+
+def read_settings(path: Path, kind: type[T]) -> T:
+    """A TOML file as that struct. Keys may have any letter case, and `-` for `_`."""
+    try:
+        return msgspec.convert(_respelt(read_toml(read_small(path), str(path))), kind)
+    except msgspec.ValidationError as error:
+        raise invalid_setting(str(path), error, kind) from None
+
+
+def _respelt(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        setting_key(name): _respelt(value) if isinstance(value, dict) else value
+        for name, value in table.items()
+    }
+
+
+def setting_key(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def read_toml(data: bytes, source: str) -> dict[str, Any]:
+    """A settings file, with its top-level keys in lower case and with `_` for `-`."""
+    try:
+        table = tomllib.loads(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
+    except (ValueError, RecursionError) as error:
+        remedy = "Look there for missing or curly quotes, and for odd spaces."
+        raise ArenaError(f"{source} is not valid TOML: {error}. {remedy}") from None
+    settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(settings) < len(table):
+        raise ArenaError(f"{source} gives one setting twice, spelt two ways. Keep one.")
+    return settings
+
+
+def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
+    """msgspec's complaint about that struct, in the words of someone who writes TOML."""
+    problem, _, place = str(error).partition(" - at `$.")
+    if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        inner = {field.name: field.type for field in msgspec.structs.fields(table)}.get(place.rstrip("`"))
+        keys = ", ".join(getattr(inner, "__struct_fields__", table.__struct_fields__))
+        return ArenaError(f"{source} has no setting {excerpt(unknown[1], 40)!r}. The keys there are {keys}.")
+    problem = re.sub(r"\w+", lambda word: _TOML_WORDS.get(word[0], word[0]), problem.replace(" | null", ""))
+    problem = problem.replace("`", "").replace(" | ", " or ")
+    return ArenaError(f"{source}: for {excerpt(place.rstrip('`'))}, {excerpt(problem)}. Mend that line.")

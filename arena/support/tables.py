@@ -1,0 +1,49 @@
+"""Tables for other programs: CSV that is safe in a spreadsheet, and JSON lines."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TextIO
+
+from arena.errors import ArenaError
+from arena.support.files import replacing
+
+Row = dict[str, Any]
+
+
+def csv_text(rows: Iterable[Row]) -> str:
+    write_csv(rows, text := io.StringIO())
+    return text.getvalue()
+
+
+def write_csv(rows: Iterable[Row], file: TextIO) -> None:
+    writer = csv.writer(file)
+    for number, row in enumerate(rows):
+        if number == 0:
+            writer.writerow(map(_cell, row))
+        writer.writerow(map(_cell, row.values()))
+
+
+def write_rows(rows: Iterable[Row], path: Path) -> None:
+    """CSV or JSON lines, by the file's ending."""
+    kind = path.suffix.lower()
+    if kind not in (".csv", ".jsonl"):
+        raise ArenaError(f"{path} must end in .csv or .jsonl, to say which format you want.")
+    # Excel reads UTF-8 only after a byte order mark.
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8-sig" if kind == ".csv" else "utf-8", newline="") as file,
+    ):
+        if kind == ".csv":
+            write_csv(rows, file)
+        else:
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return (
+        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    )

@@ -1,0 +1,1 @@
+"""Entering a field of bots, and playing it."""

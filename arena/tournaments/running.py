@@ -1,0 +1,138 @@
+"""Begins a tournament, and plays one to its end from wherever it stands."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from arena.bundle import Bundle
+from arena.errors import ArenaError
+from arena.games.dice import new_secret
+from arena.records.record import SERIES_GAMES, Conditions, Series
+from arena.results import leaderboard
+from arena.runner.pools import Pool
+from arena.schedule import FORMATS
+from arena.schedule.plan import Course, Entrant, Fixture, Plan
+from arena.stats.rating import Tally, merged
+from arena.store import boards, bots, games, tournaments
+from arena.store.bots import Version
+from arena.store.database import Connection
+from arena.store.tournaments import Tournament
+from arena.store.workspace import Workspace
+
+DEFAULT_GAMES = 200
+
+
+class Settings(NamedTuple):
+    conditions: Conditions
+    format: str = "round-robin"
+    games: int = DEFAULT_GAMES
+    rounds: int | None = None
+    budget: int | None = None
+    series_games: int = SERIES_GAMES
+    fresh: bool = False
+    seed: int | None = None
+    title: str | None = None
+
+
+def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> tuple[Plan, list[Version]]:
+    """The plan, and the entrants in its order. Nothing is stored."""
+    format_, entered = FORMATS[settings.format], list(entered)
+    past: list[Tally] = []
+    if format_.seeded or format_.uses_history:
+        for board in boards.every_board(sql, settings.conditions.game):
+            if board.conditions == settings.conditions:
+                past = boards.tallies(sql, board.id)
+    if format_.seeded:
+        by_id = {version.id: version for version in entered}
+        entered = [by_id[placing.bot] for placing in leaderboard.place(past, list(by_id))]
+    place = {version.id: number for number, version in enumerate(entered)}
+    among_them = (Tally(place[a], place[b], *counts) for a, b, *counts in past if a in place and b in place)
+    plan = Plan(
+        settings.conditions,
+        [Entrant(version.name, version.number, version.digest) for version in entered],
+        settings.format,
+        settings.games,
+        settings.rounds,
+        settings.budget,
+        merged(among_them) if format_.uses_history else [],
+        settings.series_games,
+        settings.fresh,
+        seeded=settings.seed is not None,
+    )
+    return plan, entered
+
+
+def begin(workspace: Workspace, pool: Pool, settings: Settings, entered: Sequence[Version]) -> Tournament:
+    secret = new_secret(settings.seed)
+    with workspace.db.writing() as sql:
+        plan, entered = draw_up(sql, settings, entered)
+        version_ids = [version.id for version in entered]
+        return tournaments.create(sql, plan, version_ids, secret, pool.sandbox, settings.title)
+
+
+def play_out(
+    workspace: Workspace, pool: Pool, tournament: Tournament, advance: Callable[[int], None]
+) -> Tournament:
+    """Plays the series that are not stored yet, saving each as it ends.
+
+    `advance` hears how many games each newly saved series has. It may raise to stop the play.
+    """
+    if tournament.plan.conditions.sandboxed and pool.sandbox == "none":
+        raise ArenaError(
+            f"Tournament {tournament.id} began in a sandbox, so it cannot go on with --sandbox none."
+        )
+    course = Course(tournament.plan, tournament.secret)
+    in_play: dict[int, Fixture] = {}
+
+    def unplayed(fixtures: Iterator[Fixture]) -> Iterator[Series]:
+        for fixture in fixtures:
+            if outcomes := stored.pop(fixture.series.number, None):
+                course.score(fixture, outcomes)
+            else:
+                in_play[fixture.series.number] = fixture
+                yield fixture.series
+
+    def fetch(digest: str) -> Bundle:
+        with workspace.db.reading() as sql:
+            return bots.bundle(sql, digest)
+
+    with _claimed(workspace, tournament.id):
+        with workspace.db.reading() as sql:
+            stored = tournaments.outcomes(sql, tournament.id)
+        for fixtures in course.rounds():
+            with closing(pool.run(unplayed(fixtures), fetch)) as played:
+                for series, record in played:
+                    fixture = in_play.pop(series.number)
+                    with workspace.db.writing() as sql:
+                        course.score(fixture, games.save(sql, tournament, fixture, record.games))
+                    advance(series.games)
+        with workspace.db.writing() as sql:
+            if tournaments.get(sql, tournament.id).finished_at is None:
+                tournaments.finish(sql, tournament, leaderboard.entrant_ratings(sql, tournament))
+            return tournaments.get(sql, tournament.id)
+
+
+def interrupted(workspace: Workspace) -> list[int]:
+    """The unfinished tournaments that no command here is playing, oldest first."""
+    with workspace.db.reading() as sql:
+        unfinished = tournaments.ids(sql, finished=False)
+    return [number for number in unfinished if not _is_claimed(workspace, number)]
+
+
+@contextmanager
+def _claimed(workspace: Workspace, number: int) -> Iterator[None]:
+    """Only saves effort: two commands that did play one tournament would store each series once."""
+    refusal = f"Another command is playing tournament {number}. Wait for it to end."
+    with workspace.exclusive(f"tournament-{number}", refusal) as path:
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def _is_claimed(workspace: Workspace, number: int) -> bool:
+    try:
+        with _claimed(workspace, number):
+            return False
+    except ArenaError:
+        return True

@@ -1,0 +1,49 @@
+import pytest
+
+from arena.bundle import Bundle
+from arena.games import find_game
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, Series
+from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.pools.local import LocalPool
+from arena.runner.sandbox.client import SandboxError
+from tests.bots import bot, running_in
+from tests.conftest import lacking
+
+
+class Ring:
+    """Plays a bot's source, in seat 0, against an honest bot: real processes in a real sandbox."""
+
+    def __init__(self, cache, sandbox):
+        try:
+            self.workshop = Workshop(cache, sandbox)
+        except SandboxError as error:
+            lacking(f"the {sandbox} sandbox: {error}")
+        self.pool = LocalPool(self.workshop, workers=1)
+
+    def series(self, source, games=1, rival=None, fresh=False, transcribe=False, rules=None, **limits):
+        bundles = [
+            Bundle.of(s if isinstance(s, dict) else {"bot.py": s.encode()}) for s in (source, rival or bot())
+        ]
+        conditions = Conditions.of(find_game("battle")(rules or {"hq": 2}), Limits(**limits), True)
+        order = Series(
+            0, conditions, tuple(bundle.digest for bundle in bundles), b"key", games, fresh, transcribe
+        )
+        [(_, record)] = self.pool.run([order], {bundle.digest: bundle for bundle in bundles}.__getitem__)
+        assert running_in(self.workshop.cache) == []
+        return record
+
+    def game(self, source, **how):
+        return self.series(source, **how).games[0]
+
+    def log(self, source, **how):
+        game = self.game(source, **how)
+        assert game.reason == "rules", game.detail
+        return "".join(entry.text for entry in game.logs if entry.seat == 0)
+
+
+@pytest.fixture(scope="session", params=SANDBOXES)
+def ring(request, tmp_path_factory):
+    made = Ring(tmp_path_factory.mktemp("ring") / "cache", request.param)
+    with made.pool:
+        yield made

@@ -1,0 +1,138 @@
+"""What a bot can reach. Every attempt aims at a decoy that the test made."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from arena.authoring import doctor
+from arena.bundle import Bundle
+from arena.runner.build import BuildError, Workshop
+from arena.runner.sandbox import seccomp
+from arena.runner.sandbox.client import SandboxError
+from tests.bots import bot
+from tests.conftest import ROOT
+
+
+def attempts(*tries):
+    lines = [f"try: {code}; print('open')\nexcept OSError: print('blocked')" for code in tries]
+    return bot(setup="import socket\n" + "\n".join(lines))
+
+
+def test_every_probe_of_the_doctor_is_blocked(ring):
+    findings = doctor.probe(ring.workshop)
+    unblocked = {finding.probe for finding in findings if not finding.holds}
+    assert unblocked == ({"stat"} if ring.workshop.sandbox == "landlock" else set())
+
+
+def test_every_probe_finds_its_hole_with_no_sandbox(arena):
+    report = arena.json("doctor", "--quick", "--sandbox", "none", status=1)
+    assert report["holds"] == dict.fromkeys(doctor.ISOLATION | doctor.QUOTAS, False)
+
+
+def test_a_bot_reads_its_own_files_and_not_its_neighbours(ring):
+    other = ring.workshop.prepare(Bundle.of({"bot.py": b"# a decoy"}))
+    (decoy := ring.workshop.cache.parent / "arena.db").write_text("a decoy")
+    source = attempts(
+        "open('weights.txt').read()",
+        f"open({other.folder + '/bot.py'!r})",
+        f"open({str(decoy)!r})",
+        f"open({str(ROOT / 'arena' / 'sdk.py')!r})",
+        f"os.symlink({str(decoy)!r}, link := os.environ['TMPDIR'] + '/link'); open(link)",
+        f"os.link({str(decoy)!r}, os.environ['TMPDIR'] + '/hard')",
+        f"os.truncate({str(decoy)!r}, 0)",
+        f"os.utime({str(decoy)!r}, (0, 0))",
+        "os.open('weights.txt', os.O_RDONLY | os.O_TRUNC)",
+        "open('notes.txt', 'w')",
+        "socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)",
+    )
+    assert ring.log({"bot.py": source.encode(), "weights.txt": b"1"}).split() == ["open"] + ["blocked"] * 10
+
+
+def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring):
+    source = bot(
+        setup="""
+        print([line.split()[1] for line in open("/proc/self/status") if line[:6] in ("CapEff", "CapPrm")])
+        def is_open(fd):
+            try: return bool(os.fstat(fd))
+            except OSError: return False
+        print(list(filter(is_open, range(200))), "PYTEST_VERSION" in os.environ, len(os.sched_getaffinity(0)))
+        """
+    )
+    assert "PYTEST_VERSION" in os.environ
+    assert ring.log(source) == f"{['0' * 16] * 2}\n[0, 1, 2] False 1\n"
+
+
+def test_honest_python_works(ring):
+    source = bot(
+        setup="""
+        import asyncio, sqlite3, subprocess, tempfile, numpy, arena.sdk
+        asyncio.run(asyncio.sleep(0))
+        sqlite3.connect(tempfile.mkdtemp() + "/memory.db").execute("create table t (x)")
+        print(subprocess.check_output([sys.executable, "-c", "print(6)"], text=True), numpy.arange(4).sum())
+        """
+    )
+    assert ring.log(source).split() == ["6", "6"]
+
+
+def test_a_build_is_confined_too(ring, tmp_path):
+    (decoy := tmp_path / "secret").write_text("a decoy")
+    decoy.chmod(0o600)
+    with pytest.raises(BuildError) as refusal:
+        ring.workshop.prepare(Bundle.of({"bot.toml": f'build = "cat {decoy}"\nrun = "true"'.encode()}))
+    assert "a decoy" not in str(refusal.value)
+    ring.workshop.prepare(Bundle.of({"bot.toml": f'build = "ln -s {decoy} link"\nrun = "true"'.encode()}))
+    assert decoy.stat().st_mode & 0o777 == 0o600
+
+
+def test_on_an_older_kernel_the_filter_alone_keeps_signals_in():
+    reader, writer = os.pipe()
+    if (decoy := os.fork()) == 0:
+        os.close(writer)
+        os.read(reader, 1)
+        os._exit(0)
+    if (child := os.fork()) == 0:
+        from arena.runner.sandbox import kernel
+
+        status = 1
+        try:
+            kernel.drop_privileges()
+            kernel.load_filter(seccomp.program(os.getpid()))
+            os.kill(os.getpid(), 0)
+            status = 2
+            os.kill(decoy, 0)
+        except PermissionError:
+            status = 0 if status == 2 else status
+        finally:
+            os._exit(status)
+    status = os.waitpid(child, 0)[1]
+    os.close(reader)
+    os.close(writer)
+    os.waitpid(decoy, 0)
+    assert status == 0
+
+
+def test_results_that_bots_could_read_are_refused(tmp_path):
+    exposed = Path(sys.base_prefix, "lib", "results")
+    with pytest.raises(SandboxError, match="which bots can read"):
+        Workshop(tmp_path, "auto", private=(exposed,))
+
+
+def test_auto_falls_back_to_landlock_and_never_to_nothing(arena, monkeypatch):
+    arena.write(
+        "bin/bwrap", "#!/bin/sh\necho 'bwrap: No permissions to create a namespace' >&2; exit 1\n"
+    ).chmod(0o755)
+    arena.env["PATH"] = f"{arena.folder / 'bin'}:{arena.env['PATH']}"
+    assert (
+        "in the landlock sandbox"
+        in arena("tournament", "--game", "battle", "--games", 2, "random", "greedy").stderr
+    )
+    refusal = arena("tournament", "--game", "battle", "--sandbox", "bubblewrap", status=1).stderr
+    assert "No permissions to create a namespace" in refusal and "--sandbox none" in refusal
+
+    monkeypatch.setattr(Workshop, "obstacle", lambda self, sandbox: "refused")
+    with pytest.raises(
+        SandboxError, match=r"No sandbox works here \(bubblewrap: refused; landlock: refused\)"
+    ):
+        Workshop(arena.folder / "results/cache")

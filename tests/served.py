@@ -1,0 +1,76 @@
+"""A real `arena serve` on loopback."""
+
+import importlib.util
+import re
+
+import httpx
+
+from arena.contest import tokens
+from arena.store.workspace import Workspace
+from tests.bots import eventually
+from tests.conftest import lacking
+
+SHORT_GAMES = 'games = ["battle"]\n{}\n[rules.battle]\nhq = 2\n'
+
+
+class Contest:
+    def __init__(self, arena, settings=""):
+        if not importlib.util.find_spec("fastapi"):
+            lacking("the server extra")
+        self.arena, self.log = arena, arena.folder / "server.log"
+        self.start(settings)
+
+    def start(self, settings=""):
+        self.arena.write("contest.toml", SHORT_GAMES.format(settings))
+        with self.log.open("a") as log:
+            words = ["serve", "--config", "contest.toml", "--port", 0, "--workers", 1]
+            self.process = self.arena.start(*words, stderr=log)
+        announced = re.search(r"http://127\.0\.0\.1:\d+", self.process.stdout.readline())
+        assert announced, self.log.read_text()
+        self.url = announced[0]
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+
+    def close(self):
+        self.http.close()
+        with self.process:
+            self.process.kill()
+
+    def token(self, name):
+        workspace = Workspace(self.arena.folder / "results")
+        with workspace.db.writing() as sql:
+            token = tokens.issue(sql, name)
+        workspace.close()
+        return token
+
+    def get(self, token, route, **query):
+        return self.http.get(f"/api/v1/{route}", params=query, headers={"Authorization": f"Bearer {token}"})
+
+    def upload(self, token, filename, content, **query):
+        query = {"game": "battle", "filename": filename} | query
+        headers = {"Authorization": f"Bearer {token}"}
+        return self.http.post("/api/v1/submissions", params=query, content=content, headers=headers)
+
+    def verdict(self, token, accepted):
+        assert accepted.status_code == 202, accepted.text
+        route = f"submissions/{accepted.json()['id']}"
+        eventually(lambda: self.get(token, route).json()["state"] != "queued", seconds=240, pause=0.3)
+        return self.get(token, route).json()
+
+    def submit(self, token, filename, content, **query):
+        return self.verdict(token, self.upload(token, filename, content, **query))
+
+    def rated(self):
+        """The bots that have a rating on the served leaderboard."""
+        page = self.http.get("/leaderboards/1.json")
+        rows = page.json()["bots"] if page.status_code == 200 else []
+        return {f"{row['name']}@{row['version']}" for row in rows if row["games"]}
+
+    def await_rating(self, *labels):
+        eventually(lambda: self.rated() >= set(labels), seconds=240, pause=0.3)
+
+    def ended_game(self, token):
+        def first():
+            games = self.get(token, "games", game="battle", limit=1000).json()["games"]
+            return next((game["id"] for game in games if not game["live"]), None)
+
+        return eventually(first, seconds=240, pause=0.3)

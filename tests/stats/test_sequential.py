@@ -1,0 +1,68 @@
+from statistics import median
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from arena.stats.sequential import SERIES_GAMES, judge
+
+UNIT_GAMES = 2 * SERIES_GAMES
+
+
+def compare(scores):
+    """The first verdict, and the units that it took."""
+    for count in range(1, len(scores) + 1):
+        if (verdict := judge(scores[:count]).verdict) != "undecided":
+            break
+    return verdict, count
+
+
+def units(form, rng):
+    """Each row of `form` is the chance of a win in a unit's two series."""
+    return rng.binomial(SERIES_GAMES, form).sum(axis=1) / UNIT_GAMES
+
+
+def test_no_games_say_nothing():
+    assert judge([]) == ("undecided", 0.5, 0, 1)
+
+
+def test_a_rout_is_found_quickly_but_not_at_once():
+    assert compare([1.0] * 50) == ("better", 7)
+    assert compare([0.0] * 50) == ("worse", 7)
+
+
+def test_twins_are_equal_within_the_margin():
+    verdict, count = compare([0.5] * 300)
+    assert verdict == "equal"
+    assert judge([0.5] * count)[1:] == approx((0.5, 0.48, 0.52))
+    assert judge([0.5] * count, margin=0.01).verdict == "undecided"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_interval_holds_the_score_and_mirrors(seed):
+    rng = np.random.default_rng(seed)
+    scores = np.sort(rng.beta(*rng.uniform(0.1, 3, 2), rng.integers(1, 3000)))  # the least kind order
+    _, score, low, high = judge(scores)
+    assert 0 <= low <= score <= high <= 1
+    assert score == approx(scores.mean())
+    assert judge(1 - scores)[1:] == approx((1 - score, 1 - high, 1 - low))
+
+
+def test_equal_bots_are_seldom_called_different_though_a_series_is_all_or_nothing():
+    rng = np.random.default_rng(0)
+    verdicts = [compare(units(rng.integers(2, size=(60, 2)), rng))[0] for _ in range(200)]
+    assert verdicts.count("better") + verdicts.count("worse") <= 10
+
+
+def test_a_rare_collapse_is_allowed_for():
+    """Nearly always a little ahead, yet equal on average: the variance seen so far misleads."""
+    rng = np.random.default_rng(0)
+    verdicts = [compare(np.where(rng.random(60) < 1 / 11, 0, 0.55))[0] for _ in range(100)]
+    assert verdicts.count("better") + verdicts.count("worse") <= 5
+
+
+def test_a_55_percent_bot_is_found_soon_though_its_form_varies():
+    rng = np.random.default_rng(0)
+    runs = [compare(units(rng.beta(11, 9, (250, 2)), rng)) for _ in range(100)]
+    assert sum(verdict == "better" for verdict, _ in runs) >= 90
+    assert median(count for _, count in runs) * UNIT_GAMES < 1500
