@@ -8,13 +8,13 @@ from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from arena.bundle import Submission, read_bot
+from arena.bundle import Bundle, Submission, read_bot
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
-from arena.support.resources import house_bots
+from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import excerpt
 
 if TYPE_CHECKING:
@@ -44,12 +44,31 @@ def find(workspace: Workspace, game: str, wanted: str) -> Contender:
             submission = read_bot(Path(wanted))
         return Contender(submission.name, submission)
 
+    if name_key(wanted) == MASTER and (master := _master(workspace, game)):
+        return master
+
     from arena.store import bots
 
     version = stored_version(workspace, game, wanted)
     with workspace.db.reading() as sql:
         submission = Submission(version.name, version.language, bots.bundle(sql, version.digest))
     return Contender(version.label if "@" in wanted else version.name, submission, version.house, version)
+
+
+def _master(workspace: Workspace, game: str) -> Contender | None:
+    """The name is not reserved: a path comes first, and so does a user's stored bot."""
+    if not (files := master_files(find_game(game))) or _is_a_users(workspace, game, MASTER):
+        return None
+    bundle = Bundle.of({name: path.read_bytes() for name, path in files.items()})
+    return Contender(MASTER, Submission(MASTER, "python", bundle), house=True)
+
+
+def _is_a_users(workspace: Workspace, game: str, name: str) -> bool:
+    from arena.store import bots
+
+    with workspace.db.reading() as sql:
+        stored = bots.find(sql, game, name)
+    return bool(stored and not stored.house)
 
 
 def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":

@@ -15,10 +15,15 @@ from functools import lru_cache
 from itertools import combinations_with_replacement
 from math import factorial
 from random import Random
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from arena.games.actions import place_in
 from arena.games.options import Option, resolve
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from arena.games.evaluator import Evaluator
 
 State = dict[str, Any]
 Action = dict[str, Any]
@@ -133,6 +138,15 @@ class Game(ABC):
     def encode(self, view: State, seat: int) -> list[float]:
         """A view as numbers from 0 to 1. The options alone settle how many."""
         raise NotImplementedError(f"{self.name} has no tensor encoding")
+
+    # Optional: a judge of positions, for luck and for reviews.
+
+    def evaluator(self, cache: "Path | None" = None) -> "Evaluator | None":
+        """Called for each game, after `setup`. What is slow to work out may be kept in the folder `cache`.
+
+        Import the evaluator's module here, and not above: every SDK bot loads the game as it starts.
+        """
+        return None
 
     # The forward model, for bots.
 

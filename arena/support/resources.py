@@ -14,12 +14,26 @@ DOCS = _ROOT / "docs"
 TEMPLATES = _ROOT / "templates"
 
 
+MASTER = "master"  # the house bot that plays only when it is named
+
+
 def house_bots(game: type[Game]) -> dict[str, Path]:
-    """Each house bot's file or folder, by name. Every game has `random`."""
-    bots = {"random": BOTS / "random"}
-    if folder := _first(_home(game) / "bots", BOTS / game.name):
-        bots |= {path.stem: path for path in sorted(folder.iterdir()) if not path.name.startswith(("_", "."))}
-    return bots
+    """The file or folder of each house bot in the default field, by name. Every game has `random`."""
+    return {"random": BOTS / "random"} | {name: path for name, path in _bots(game).items() if name != MASTER}
+
+
+def master_files(game: type[Game]) -> dict[str, Path]:
+    """The files of a game's `master`, if it has one: its script, and the model that its evaluator uses."""
+    if (script := _bots(game).get(MASTER)) is None:
+        return {}
+    model = [path for path in sorted(_home(game).glob("model/[!.]*")) if path.is_file()]
+    return {"bot.py": script} | {f"model/{path.name}": path for path in model}
+
+
+def _bots(game: type[Game]) -> dict[str, Path]:
+    folder = _first(_home(game) / "bots", BOTS / game.name)
+    paths = sorted(folder.iterdir()) if folder else []
+    return {path.stem: path for path in paths if not path.name.startswith(("_", "."))}
 
 
 def rules_page(game: type[Game]) -> Path | None:

@@ -20,7 +20,8 @@ from arena.runner.build.cache import cached
 from arena.runner.build.runtimes import Runtime
 from arena.support.resources import PACKAGE
 
-_SDK = ("__init__.py", "errors.py", "sdk.py", "games/**/*.py")
+# The rules, without the folders inside each game: bots are not given its evaluator.
+_SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
 
 
 def libraries_on_offer() -> list[str]:
