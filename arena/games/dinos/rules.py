@@ -1,12 +1,15 @@
 """The rules of Dinosaurs vs. Ponies. Rule numbers are those of docs/games/dinos.md."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.games import Action, Event, Game, Option, State, Step, Throw, one_of, whole_number
+from arena.games import Action, Evaluator, Event, Game, Option, State, Step, Throw, one_of, whole_number
 from arena.games.dinos import encoding, text
 from arena.games.dinos.board import EMPTY, OPENING, SQUARES, army, home, movable, put, reach, select, vacant
 from arena.games.dinos.pieces import ADVANTAGE_OVER, CLASS, HANDS, MOVEMENT_DICE
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # Every action and throw, made once: the referee asks for them at each decision.
 _PLACES = {CLASS[letter]: [{"place": CLASS[letter], "at": at} for at in SQUARES] for letter in "FSB"}
@@ -169,6 +172,11 @@ class Dinos(Game):
 
     def encode(self, view: State, seat: int) -> list[float]:
         return encoding.encode(view, seat, self.options)
+
+    def evaluator(self, cache: "Path | None" = None) -> Evaluator:
+        from arena.games.dinos.evaluator import DinosEvaluator
+
+        return DinosEvaluator(self)
 
 
 def _new_round(number: int, points: list[int]) -> State:
