@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from arena.errors import ArenaError
 from arena.games import Action, Event, Game, Option, State, Step, Throw
 from arena.games.diceland import encoding, text
 from arena.games.diceland.field import MOST, Map, check_hexes, check_map, draw_field, find_neighbours
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from arena.games.evaluator import Evaluator
 
 # Placements are half of all the actions ever listed, so they are made once: by pips, then by hexagon.
 _PLACEMENTS = {pips: [{"place": pips, "at": at} for at in range(MOST)] for pips in range(1, 7)}
@@ -204,6 +209,11 @@ class Diceland(Game):
 
     def encode(self, view: State, seat: int) -> list[float]:
         return encoding.encode(self.neighbours, view, seat)
+
+    def evaluator(self, cache: "Path | None" = None) -> "Evaluator":
+        from arena.games.diceland.evaluator import DicelandEvaluator
+
+        return DicelandEvaluator(self)
 
 
 def _deal(state: State, seat: int, hand: list[int]) -> Step:
