@@ -42,7 +42,7 @@ class Search:
         duel, face = np.nonzero(miss >= ROLLS)
         values = np.empty((len(duels), 6))
         values[duel, face] = self.move(*boards[rows[duel]].struck(at[duel], target[duel], face + 1), 0)
-        return np.take_along_axis(values, np.minimum(ROLLS, miss) - 1, 1).take(duel_of, 0)
+        return np.asarray(np.take_along_axis(values, np.minimum(ROLLS, miss) - 1, 1)[duel_of])
 
     def attacks(self, boards: Boards, rows: Array, pairs: Array, target: Array) -> Array:
         """After each throw, by attack and attacker. A lone attacker is given twice in `pairs`."""
