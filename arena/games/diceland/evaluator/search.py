@@ -52,4 +52,5 @@ class Search:
 def mean_over_throws(values: Array, pairs: Array) -> Array:
     """What attacks are worth before the throw, from what `Search.attacks` gave for them."""
     best = np.sort(values.max(1))
-    return np.where(pairs[:, 0] == pairs[:, 1], best.mean(1), (best * _BETTER_OF_TWO).sum(1))
+    lone: Array = pairs[:, 0] == pairs[:, 1]
+    return np.asarray(np.where(lone, best.mean(1), (best * _BETTER_OF_TWO).sum(1)))
