@@ -16,7 +16,7 @@ from py_compile import PycInvalidationMode
 
 from arena.errors import ArenaError
 from arena.games.registry import ENTRY_POINT_GROUP, plugins
-from arena.runner.build.cache import cached
+from arena.runner.build.cache import Cached, cached
 from arena.runner.build.runtimes import Runtime
 from arena.support.resources import PACKAGE
 
@@ -28,7 +28,7 @@ def libraries_on_offer() -> list[str]:
     return os.environ.get("ARENA_LIBRARIES", "numpy").replace(",", " ").split()
 
 
-def stage(cache: Path) -> Runtime:
+def stage(cache: Path) -> tuple[Cached, Runtime]:
     files = _sdk_files() | _plugin_files()
     links = _library_paths()
     identity = repr([sys.base_prefix, sys.version, sorted(files.items()), links]).encode()
@@ -44,8 +44,8 @@ def stage(cache: Path) -> Runtime:
             if not (packages / path.name).exists():
                 (packages / path.name).symlink_to(path)
 
-    folder = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill)
-    return Runtime([str(folder / "bin")], [str(folder), *map(str, links)])
+    staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill)
+    return staged, Runtime([str(staged.folder / "bin")], [str(staged.folder), *map(str, links)])
 
 
 def _sdk_files() -> dict[str, bytes]:

@@ -14,7 +14,7 @@ from arena.bundle.languages import LANGUAGES, Language
 from arena.bundle.manifest import recipe
 from arena.errors import ArenaError
 from arena.runner.build import python, runtimes
-from arena.runner.build.cache import cached, plain_files
+from arena.runner.build.cache import Cached, cached, plain_files
 from arena.runner.sandbox.client import Finished, SandboxError, Warden
 from arena.runner.sandbox.order import Order, Quota
 from arena.support.text import excerpt, printable
@@ -45,6 +45,11 @@ class Program(NamedTuple):
     folder: str
     environment: dict[str, str]
     readable: list[str]
+    cached: tuple[Cached, ...] = ()
+
+    def intact(self) -> bool:
+        """Whether its files and its Python are all still there. If not, `prepare` builds them again."""
+        return all(part.intact() for part in self.cached)
 
     def order(self, quota: Quota, core: int | None = None) -> Order:
         heap_mb = str(quota.memory_mb * 2 // 3)
@@ -61,16 +66,19 @@ class Workshop:
         self._programs: dict[str, Program] = {}
         if sandbox != "none":
             self._refuse_exposure(runtimes.system().readable)
-        self._python = python.stage(self.cache)
+        self._staged, self._python = python.stage(self.cache)
         self.sandbox = sandbox if sandbox == "none" else self._first_working(sandbox)
 
     def prepare(self, bundle: Bundle) -> Program:
-        if bundle.digest not in self._programs:
+        if not self.prepared(bundle.digest):
+            if not self._staged.intact():
+                self._staged, self._python = python.stage(self.cache)
             self._programs[bundle.digest] = self._prepare(bundle)
         return self._programs[bundle.digest]
 
     def prepared(self, digest: str) -> Program | None:
-        return self._programs.get(digest)
+        program = self._programs.get(digest)
+        return program if program and program.intact() else None
 
     def obstacle(self, sandbox: str) -> str | None:
         """Why that sandbox does not work here. Only trying it can tell."""
@@ -107,9 +115,10 @@ class Workshop:
         program = self._program(language, run, "", self.sandbox)
         # What an unconfined build made is never trusted by a confined run.
         identity = repr([bundle.digest, build, runtimes.toolchain(language), self.sandbox == "none"])
-        folder = cached(self.cache, f"bot-{hashlib.sha256(identity.encode()).hexdigest()[:24]}", fill)
-        _require_command(program._replace(folder=str(folder)))
-        return program._replace(folder=str(folder))
+        built = cached(self.cache, f"bot-{hashlib.sha256(identity.encode()).hexdigest()[:24]}", fill)
+        program = program._replace(folder=str(built.folder), cached=(self._staged, built))
+        _require_command(program)
+        return program
 
     def _build(self, program: Program) -> None:
         folder = Path(program.folder)
