@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import combinations
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.games import Action, Event, Game, Option, State, Step, Throw, whole_number
+from arena.games import Action, Evaluator, Event, Game, Option, State, Step, Throw, whole_number
 from arena.games.battle import encoding, text
 from arena.games.battle.units import (
     FACES,
@@ -18,6 +18,9 @@ from arena.games.battle.units import (
     in_line,
     without,
 )
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class Battle(Game):
@@ -195,6 +198,11 @@ class Battle(Game):
 
     def encode(self, view: State, seat: int) -> list[float]:
         return encoding.encode(self.options, view, seat)
+
+    def evaluator(self, cache: "Path | None" = None) -> Evaluator:
+        from arena.games.battle.evaluator import BattleEvaluator
+
+        return BattleEvaluator(self, cache)
 
 
 def _roll_off(state: State, pending: dict[str, int], roll: int) -> Step:

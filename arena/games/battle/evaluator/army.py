@@ -1,0 +1,96 @@
+"""Every line that the dice allow, numbered, and the fights between them.
+
+A *part* is some or all of a line. Whole lines are numbered first, so a line has the same number as
+a part. A *margin* is one side's dice left at the end of a fight, less the other's.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, combinations_with_replacement, compress, pairwise, product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Army:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self.dice: int = options["dice"]
+        self.margins = np.arange(-self.dice, self.dice + 1)
+        self.killed_by = options["killed_by"]
+        self.units = list(dict.fromkeys(options["faces"]))
+        by_size = [list(combinations_with_replacement(self.units, n)) for n in range(self.dice, -1, -1)]
+        self.lines = len(by_size[0])
+        self.parts = [part for parts in by_size for part in parts]
+        self.number = {part: number for number, part in enumerate(self.parts)}
+        # By size: the parts that have it.
+        self.sizes = [slice(*ends) for ends in pairwise(accumulate(map(len, by_size), initial=0))][::-1]
+
+        # By part and unit.
+        self.counts = np.array([[part.count(unit) for unit in self.units] for part in self.parts])
+        self.fewer = np.array([[self.without(part, [unit]) for unit in self.units] for part in self.parts])
+        self.reach = np.stack([self._can_kill(unit) for unit in self.units], axis=1)
+        self._prey = [set(compress(self.units, reach)) for reach in self.reach.tolist()]
+
+        # By part and line: the chance of that line, if the part is kept and the rest are thrown.
+        self.odds = np.eye(len(self.parts), self.lines)
+        for part, place in product(range(len(self.parts)), range(len(self.units))):
+            if self.counts[part, place]:
+                share = options["faces"].count(self.units[place]) / len(options["faces"])
+                self.odds[self.fewer[part, place]] += share * self.odds[part]
+        self.fresh = self.odds[-1]
+
+        # By line: the part with no duplicates, and each part that may be kept, the whole line first.
+        self.distinct = [self.number[tuple(dict.fromkeys(line))] for line in by_size[0]]
+        self.keeps = [np.flatnonzero((self.counts <= line).all(axis=1)) for line in self.counts[: self.lines]]
+
+    def without(self, part: Sequence[str], units: list[str]) -> int:
+        """The number of a part, less those of `units` that it has."""
+        rest = list(part)
+        for unit in units:
+            if unit in rest:
+                rest.remove(unit)
+        return self.number[tuple(rest)]
+
+    def _can_kill(self, target: str) -> Array:
+        groups = [group for group in self.killed_by[target] if set(group) <= set(self.units)]
+        needs = np.array([[group.count(unit) for unit in self.units] for group in groups])
+        holds = self.counts[:, None] >= needs.reshape(-1, len(self.units))
+        return np.asarray(holds.all(axis=2).any(axis=1))
+
+    def targets(self, movers: slice = slice(None), others: slice = slice(None)) -> Array:
+        """By mover, other and unit: whether that kill is legal."""
+        return np.asarray(self.reach[movers, None] & (self.counts[others] > 0))
+
+    def choices(self, mover: int, other: int) -> int:
+        """How many kills are legal."""
+        return len(self._prey[mover].intersection(self.parts[other]))
+
+    def bombarded(self) -> tuple[Array, Array]:
+        """By first and second line: what is left of each, once the artillery has fired."""
+        lines = self.parts[: self.lines]
+        left = np.array([[self.without(line, ["plane"] * n) for n in range(self.dice + 1)] for line in lines])
+        first = left[:, [line.count("artillery") for line in lines]]
+        return first, first.T
+
+    def rounds(self) -> Iterator[list[tuple[slice, slice]]]:
+        """Every pair of parts, in blocks. A kill leads from a block of one round into the round before."""
+        for total in range(2 * self.dice + 1):
+            sizes = range(max(0, total - self.dice), min(total, self.dice) + 1)
+            yield [(self.sizes[size], self.sizes[total - size]) for size in sizes]
+
+    def solve_fights(self) -> Array:
+        """By mover and other: the mover's margin when both kill as well as they can."""
+        sizes = self.counts.sum(axis=1).astype(np.int8)
+        fights: Array = sizes[:, None] - sizes
+        for blocks in self.rounds():
+            for movers, others in blocks:
+                legal = self.targets(movers, others)
+                after = -fights[self.fewer[others], movers].transpose(2, 0, 1)
+                best = after.max(axis=2, where=legal, initial=-self.dice)
+                np.copyto(fights[movers, others], best, where=legal.any(axis=2))
+            for movers, others in blocks:
+                passed_over = ~self.targets(movers, others).any(axis=2)
+                np.copyto(fights[movers, others], -fights[others, movers].T, where=passed_over)
+        return fights
