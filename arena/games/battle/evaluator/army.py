@@ -57,7 +57,7 @@ class Army:
         groups = [group for group in self.killed_by[target] if set(group) <= set(self.units)]
         needs = np.array([[group.count(unit) for unit in self.units] for group in groups])
         holds = self.counts[:, None] >= needs.reshape(-1, len(self.units))
-        return np.asarray(holds.all(axis=2).any(axis=1))
+        return np.asarray(np.any(holds.all(axis=2), axis=1))
 
     def targets(self, movers: slice = slice(None), others: slice = slice(None)) -> Array:
         """By mover, other and unit: whether that kill is legal."""
