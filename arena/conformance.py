@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 from arena.errors import ArenaError
 from arena.games import Event, Game, State, Step, Throw
+from arena.games.actions import meaning
 from arena.games.dice import Dice, secret_from_seed
 from arena.games.table import Table
 
@@ -58,7 +59,7 @@ def only_listed_actions_apply(game: Game) -> None:
     rng, known = Random(0), [{"no such action": 0}]
     for rules, state, _, choice in _positions(game):
         legal = [] if choice is None else rules.legal(state)
-        _need(len(set(map(_meaning, legal))) == len(legal), "`legal` lists an action twice", legal)
+        _need(len(set(map(meaning, legal))) == len(legal), "`legal` lists an action twice", legal)
         for action in legal:
             _need(
                 rules.after(state, action) == rules.apply(state, action)[0], "`after` is not `apply`", action
@@ -176,13 +177,13 @@ def encoding_is_consistent(game: Game) -> None:
     if type(game).every_action is Game.every_action and type(game).encode is Game.encode:
         return
     every, sizes = game.every_action(), set()
-    known, last = set(map(_meaning, every)), game
+    known, last = set(map(meaning, every)), game
     _need(len(known) == len(every), "`every_action` lists an action twice")
     for rules, state, _, choice in _positions(game):
         _need(rules is last or rules.every_action() == every, "`every_action` changes with the set-up")
         last = rules
         for action in [] if choice is None else rules.legal(state):
-            _need(_meaning(action) in known, "`every_action` lacks a legal action", action)
+            _need(meaning(action) in known, "`every_action` lacks a legal action", action)
         for seat in () if rules.is_throw(state) else (0, 1):
             numbers = rules.encode(rules.view(state, seat), seat)
             sizes.add(len(numbers))
@@ -233,13 +234,6 @@ def _next_steps(game: Game, state: State, seed: int) -> dict[str, Step]:
 
 def _seen(game: Game, step: Step, seat: int) -> list[Any]:
     return [game.view(step[0], seat), [game.view_event(event, seat) for event in step[1]]]
-
-
-def _meaning(value: Any) -> str:
-    """An action as the referee matches it: the order of keys and of lists counts for nothing."""
-    if isinstance(value, dict):
-        return f"{{{sorted((key, _meaning(item)) for key, item in value.items())}}}"
-    return str(sorted(map(_meaning, value))) if isinstance(value, list) else repr(value)
 
 
 def _over_the_wire(value: Any) -> Any:

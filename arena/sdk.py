@@ -62,9 +62,16 @@ def run(bot: Bot) -> None:
                 game = find_game(start["game"], start.get("game_version")).from_rules(start["rules"])
             answer: dict[str, Any] = {"ready": True}
         elif message["type"] == "turn" and game is not None:
-            told = message["state"], message["legal"], message["events"]
-            clock = start["limits"]["move_ms"], message["bank_ms"]
-            turn = Turn(game, start["seat"], *told, rng, *clock)
+            turn = Turn(
+                game=game,
+                seat=start["seat"],
+                state=message["state"],
+                legal=message["legal"],
+                events=message["events"],
+                rng=rng,
+                move_ms=start["limits"]["move_ms"],
+                bank_ms=message["bank_ms"],
+            )
             answer = {"action": _step_through(bot, turn) if "breakpoint" in message else bot(turn)}
         else:
             continue
@@ -74,6 +81,8 @@ def run(bot: Bot) -> None:
 
 def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
     """Plays one game in this process, with no sandbox or clock. `bots[0]` has seat 0."""
+    import pickle
+
     from arena.games.dice import bot_seed, secret_from_seed
     from arena.games.table import Table
 
@@ -82,8 +91,9 @@ def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
     rules, decisions = table.game, 0
     rngs = [Random(bot_seed(key, seat)) for seat in (0, 1)]
     while (seat := table.state["to_move"]) is not None:
-        view = rules.view(table.state, seat)
-        action = bots[seat](Turn(rules, seat, view, rules.legal(table.state), table.news(seat), rngs[seat]))
+        told = rules.view(table.state, seat), rules.legal(table.state), table.news(seat)
+        view, legal, events = pickle.loads(pickle.dumps(told))  # copies, as they are over a pipe
+        action = bots[seat](Turn(rules, seat, view, legal, events, rngs[seat]))
         table.act(rules.checked(table.state, action))
         decisions += 1
     return Result(rules.winner(table.state), table.state, decisions)

@@ -15,7 +15,8 @@ import numpy as np
 
 from arena.schedule import Ladder, RoundRobin
 from arena.stats.ranking import rank
-from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA, Tally
+from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA
+from arena.stats.score import Score, Tally
 
 BOTS = 32
 PERFORMANCE_GAP = NormalDist(0, math.sqrt(2) * BETA)
@@ -28,7 +29,7 @@ def rounds(tournament, skills, rng):
         results.append([])
         for first, second, games in pairings:
             wins = int(rng.binomial(games, PERFORMANCE_GAP.cdf(skills[first] - skills[second])))
-            results[-1].append(Tally(first, second, wins, 0, games - wins))
+            results[-1].append(Tally(first, second, Score(wins, 0, games - wins)))
         yield [tally for finished in results for tally in finished]
 
 
@@ -40,7 +41,7 @@ def trial(tournament, skills, rng):
     """The pairs left in the wrong order, and the games played."""
     *_, tallies = rounds(tournament, skills, rng)
     wrong = sum(skills[high] < skills[low] for high, low in combinations(order(BOTS, tallies), 2))
-    return int(wrong), sum(tally.games for tally in tallies)
+    return int(wrong), sum(tally.score.games for tally in tallies)
 
 
 def against_round_robin(games, fields):
@@ -68,7 +69,7 @@ def newcomer(seed):
     true_place = int((skills > skills[BOTS]).sum())
     for tallies in rounds(Ladder(BOTS + 1, 100, history=history), skills, rng):
         if abs(order(BOTS + 1, history + tallies).index(BOTS) - true_place) <= 1:
-            return sum(tally.games for tally in tallies if BOTS in tally[:2])
+            return sum(tally.score.games for tally in tallies if BOTS in tally[:2])
     return math.inf
 
 

@@ -26,9 +26,11 @@ def main():
     rows = list(counts())
     start = time.process_time()
     from arena.stats.ranking import circles, rank  # a command pays for the imports too
-    from arena.stats.rating import Tally
+    from arena.stats.score import Score, Tally
 
-    tallies = [Tally(*row) for row in rows]
+    tallies = [
+        Tally(first, second, Score(wins, draws, losses)) for first, second, wins, draws, losses in rows
+    ]
     rank(BOTS, tallies, range(BOTS))
     circles(tallies, range(BOTS))
     seconds = time.process_time() - start

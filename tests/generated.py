@@ -17,7 +17,7 @@ from arena.games.table import Table
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry, game_digest, game_key
 from arena.results.leaderboard import entrant_ratings
-from arena.schedule.plan import Course
+from arena.schedule.course import Course
 from arena.stats.rating import BETA
 from arena.store import bots, games, tournaments
 from arena.tournaments.running import Settings, draw_up
@@ -63,7 +63,9 @@ class Generator:
         secret, sandbox = self.rng.randbytes(32), "landlock" if self.conditions.sandboxed else "none"
         with self.workspace.db.writing() as sql:
             plan, entered = draw_up(sql, settings, entered)
-            begun = tournaments.create(sql, plan, [version.id for version in entered], secret, sandbox)
+            begun = tournaments.create(
+                sql, plan, [version.id for version in entered], secret, sandbox, lane=settings.lane
+            )
             course = Course(plan, secret)
             self._stock.clear()
             for fixture in (fixture for fixtures in course.rounds() for fixture in fixtures):

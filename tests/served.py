@@ -5,7 +5,7 @@ import re
 
 import httpx
 
-from arena.contest import tokens
+from arena.contest import competitors
 from arena.store.workspace import Workspace
 from tests.bots import eventually
 from tests.conftest import lacking
@@ -13,7 +13,7 @@ from tests.conftest import lacking
 SHORT_GAMES = 'games = ["battle"]\n{}\n[rules.battle]\nhq = 2\n'
 
 
-class Contest:
+class ServedContest:
     def __init__(self, arena, settings=""):
         if not importlib.util.find_spec("fastapi"):
             lacking("the server extra")
@@ -37,8 +37,7 @@ class Contest:
 
     def token(self, name):
         workspace = Workspace(self.arena.folder / "results")
-        with workspace.db.writing() as sql:
-            token = tokens.issue(sql, name)
+        token = competitors.issue_token(workspace, name)
         workspace.close()
         return token
 

@@ -109,3 +109,17 @@ def test_training_turns_into_a_bot_that_has_learned(tmp_path):
     weights = tmp_path / "weights.npy"
     subprocess.run([sys.executable, POLICY / "train.py", "--games", "1000", "--out", weights], check=True)
     assert score_against_random(tmp_path, 300) > 0.65
+
+
+def test_an_action_is_matched_as_the_referee_matches_it(monkeypatch):
+    class Respelt(find_game("battle")):
+        def every_action(self):
+            listed = super().every_action()
+            return [{"reroll": one["reroll"][::-1]} if "reroll" in one else one for one in listed]
+
+    usual = env("battle")
+    monkeypatch.setattr("arena.pettingzoo.find_game", lambda _: Respelt)
+    respelt = env("battle")
+    for one in (usual, respelt):
+        one.reset(seed=1)
+    assert respelt.last()[0]["action_mask"].tolist() == usual.last()[0]["action_mask"].tolist()

@@ -143,3 +143,18 @@ def test_the_examples_in_the_manual_run(capsys):
     promised = re.findall(r"print\(.*  # (.*)", code)
     assert promised
     assert capsys.readouterr().out.splitlines() == promised
+
+
+def test_a_bot_that_changes_what_it_is_told_changes_nothing_else():
+    def vandal(turn):
+        action = json.loads(json.dumps(turn.legal[0]))
+        for told in (*turn.legal, *turn.events, turn.state):
+            for value in told.values():
+                if isinstance(value, list):
+                    value.clear()
+            told.clear()
+        return action
+
+    for game in ("battle", "diceland", "dinos"):
+        expected = sdk.play(game, [lambda turn: turn.legal[0]] * 2)
+        assert sdk.play(game, [vandal, vandal]) == expected

@@ -12,7 +12,7 @@ from arena.bundle import read_bot
 from arena.bundle.manifest import recipe
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
-from arena.records.record import Conditions
+from arena.records.record import Conditions, GameRecord
 from arena.runner.build import BuildError
 from arena.runner.pools import Pool
 from arena.support.resources import house_bots
@@ -29,7 +29,7 @@ class Report(NamedTuple):
 
 def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fresh: bool = False) -> Report:
     """Builds the bot, and plays it against `random` in both seats."""
-    sparring = Contender("random", read_bot(house_bots(find_game(conditions.game))["random"]))
+    sparring = Contender("random", read_bot(house_bots(find_game(conditions.game))["random"]), house=True)
     try:
         pool.prepare(bot.submission.bundle)
     except BuildError as error:
@@ -44,7 +44,17 @@ def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fre
             if game.forfeiter == leg.first_seat:
                 finished = any(game.forfeiter != leg.first_seat for leg, _, game in records)
                 return Report(False, _failure(bot, leg, number), finished)
+    forfeits = [game for _, _, game in records if game.forfeiter is not None]
+    if 2 * len(forfeits) >= len(records):  # the opponent's, so the bot has hardly been tried
+        return Report(False, _unchecked(bot, forfeits[0]), False)
     return Report(True, _success(bot, conditions, legs), True)
+
+
+def _unchecked(bot: Contender, game: GameRecord) -> str:
+    return (
+        f"{bot.label} could not be checked: its opponent, random, forfeited ({game.reason}). The limits are "
+        f"too tight for this machine, so raise them.\n\n{game.detail}"
+    )
 
 
 def _failure(bot: Contender, leg: Leg, number: int) -> str:

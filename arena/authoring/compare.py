@@ -7,8 +7,8 @@ from typing import NamedTuple
 from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
 from arena.games.dice import derive
-from arena.records.record import Series, outcomes
-from arena.stats.sequential import SERIES_GAMES, Verdict, judge
+from arena.records.record import Series, score_of
+from arena.stats.sequential import DEAL_GAMES, Verdict, judge
 
 DEFAULT_MAX_GAMES = 20_000
 
@@ -34,7 +34,7 @@ def compare(
     plus half the new bot's lead.
     """
     per_deal = 4 if field else 2
-    length = max(1, min(SERIES_GAMES, max_games // per_deal))
+    length = max(1, min(DEAL_GAMES, max_games // per_deal))
 
     def seating(number: int) -> tuple[Contender, Contender]:
         deal, place = divmod(number, per_deal)
@@ -51,8 +51,7 @@ def compare(
     scores: list[float] = []
     forfeits: Counter[tuple[str, str]] = Counter()
     for series, record in practice.in_order(all_series(), [new, old, *field]):
-        wins, draws, losses = outcomes(record.games)
-        shares.append(((losses if series.number % 2 else wins) + draws / 2) / length)
+        shares.append(score_of(record.games, seat=series.number % 2).share)
         forfeits.update(
             (seating(series.number)[game.forfeiter].label, game.reason)
             for game in record.games

@@ -29,6 +29,18 @@ class Question(NamedTuple):
     recorded: Action | None  # None where the bot gave no legal answer
 
 
+def seat_of(saved: SavedGame, bot: str) -> int:
+    """The seat that has that bot's name, or else the one that forfeited."""
+    path = Path(bot.partition("@")[0]).resolve()
+    called = {path.stem, path.parent.name} if path.is_file() else {path.name}
+    named = [number for number, name in enumerate(saved.names) if name.partition("@")[0] in called]
+    if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:
+        raise ArenaError(
+            f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
+        )
+    return seat
+
+
 def questions(saved: SavedGame, seat: int) -> Iterator[Question]:
     """What that seat was sent, except that its bank is always full."""
     table, limits = Table(saved.conditions.load_game(), saved.key), saved.conditions.limits

@@ -22,7 +22,14 @@ class Practice(NamedTuple):
     ) -> Series:
         digests = seated[0].submission.bundle.digest, seated[1].submission.bundle.digest
         return Series(
-            number, self.conditions, digests, derive(self.secret, "deal", deal), games, self.fresh, transcribe
+            number=number,
+            conditions=self.conditions,
+            bundles=digests,
+            key=derive(self.secret, "deal", deal),
+            games=games,
+            fresh=self.fresh,
+            transcribe=transcribe,
+            house=(seated[0].house, seated[1].house),
         )
 
     def in_order(

@@ -91,6 +91,18 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
     )
 
 
+def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Version"]:
+    """NAME@N, or every version of the bot that a name or a path stands for."""
+    from arena.store import bots
+
+    name = find(workspace, game, wanted).label if lexists(wanted) else wanted
+    version = stored_version(workspace, game, name)
+    if "@" in name:
+        return [version]
+    with workspace.db.reading() as sql:
+        return [other for other in bots.every_version(sql, game) if other.bot_id == version.bot_id]
+
+
 def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) -> list[Contender]:
     """The bots for unrated play: built, and not stored."""
     contenders = [find(workspace, game, one) for one in wanted]
@@ -115,6 +127,11 @@ def store(workspace: Workspace, game: str, contender: Contender) -> "Version":
     if not contender.house:
         check_name_is_free(game, contender.submission.name)
     with workspace.db.writing() as sql:
+        holder = bots.find(sql, game, contender.submission.name)
+        if holder and holder.house and not contender.house:
+            raise ArenaError(
+                f"The name {holder.name} belongs to a house bot. Rename the file, or use --name."
+            )
         return bots.submit(sql, game, contender.submission, contender.house)
 
 

@@ -2,11 +2,11 @@
 
 import click
 
-from arena.authoring import resolve
 from arena.cli import options, output
-from arena.store import bots as stored
+from arena.results.history import stored_versions
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
+from arena.tournaments.entries import set_retired
 
 
 @click.command()
@@ -15,8 +15,7 @@ from arena.store.workspace import Workspace
 @options.as_json
 def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
     """A version never changes. Name one as NAME@N in any command."""
-    with workspace.db.reading() as sql:
-        versions = stored.every_version(sql, game)
+    versions = stored_versions(workspace, game)
     if as_json:
         keys = ("game", "name", "language", "digest", "current", "retired", "house")
         rows = [
@@ -39,7 +38,9 @@ def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
 @options.workspace()
 def retire(name: str, game: str, workspace: Workspace) -> None:
     """It leaves the leaderboard and the default field. Its games still count for its opponents."""
-    output.say(f"{_set_retired(workspace, game, name, True)} is retired. `arena publish` updates the site.")
+    output.say(
+        f"{set_retired(workspace, game, name, retired=True)} is retired. `arena publish` updates the site."
+    )
 
 
 @click.command()
@@ -48,14 +49,9 @@ def retire(name: str, game: str, workspace: Workspace) -> None:
 @options.workspace()
 def restore(name: str, game: str, workspace: Workspace) -> None:
     """It returns with its versions and its rating."""
-    output.say(f"{_set_retired(workspace, game, name, False)} is back. `arena publish` updates the site.")
-
-
-def _set_retired(workspace: Workspace, game: str, name: str, retired: bool) -> str:
-    version = resolve.stored_version(workspace, game, name)
-    with workspace.db.writing() as sql:
-        stored.set_retired(sql, version.bot_id, retired)
-    return version.name
+    output.say(
+        f"{set_retired(workspace, game, name, retired=False)} is back. `arena publish` updates the site."
+    )
 
 
 def _state(version: Version) -> str:

@@ -6,14 +6,13 @@ import click
 
 from arena.cli import options, output
 from arena.cli.options import Machines
-from arena.contest import settings, tokens
+from arena.contest import competitors, settings
 from arena.contest.roster import read_roster
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.records.record import Conditions
-from arena.store import contest as stored
 from arena.store.workspace import Workspace
-from arena.support.tables import csv_text, write_rows
+from arena.support.tables import Row, csv_text, write_rows
 from arena.support.text import counted
 from arena.tournaments.running import DEFAULT_GAMES, Settings, begin
 
@@ -24,11 +23,10 @@ from arena.tournaments.running import DEFAULT_GAMES, Settings, begin
 @options.workspace(create=True)
 def token(name: str, revoke: bool, workspace: Workspace) -> None:
     """A new NAME is added as a competitor. The token that they had stops working."""
-    with workspace.db.writing() as sql:
-        said = (
-            f"The token of {tokens.revoke(sql, name).name} is revoked." if revoke else tokens.issue(sql, name)
-        )
-    output.say(said)
+    if revoke:
+        output.say(f"The token of {competitors.revoke_token(workspace, name).name} is revoked.")
+    else:
+        output.say(competitors.issue_token(workspace, name))
 
 
 @click.command()
@@ -45,16 +43,14 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
     people = read_roster(file, column)
     if tokens_file and tokens_file.exists():
         raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
-    with workspace.db.writing() as sql:  # so that nobody is added if the tokens cannot be handed over
-        new = [person for person in people if not stored.find_competitor(sql, person.name)]
-        rows = [person._asdict() | {"token": tokens.issue(sql, person.name)} for person in new]
-        if rows and tokens_file:
-            write_rows(rows, tokens_file)
-            tokens_file.chmod(0o600)
-            output.say("\n".join(person.name for person in new))
-        elif rows:
-            output.say(csv_text(rows).rstrip())
-    return output.note(f"Added {counted(len(new), 'competitor')}; {len(people) - len(new)} already there.")
+
+    def hand_over(rows: list[Row]) -> None:
+        if tokens_file:
+            write_rows(rows, tokens_file, mode=0o600)
+        output.say("\n".join(row["name"] for row in rows) if tokens_file else csv_text(rows).rstrip())
+
+    added = competitors.enrol(workspace, people, hand_over)
+    return output.note(f"Added {counted(added, 'competitor')}; {len(people) - added} already there.")
 
 
 @click.command()
@@ -92,17 +88,15 @@ def final(game: str | None, games: int, machines: Machines, workspace: Workspace
 @options.workspace()
 def marks(folder: Path, game: str | None, workspace: Workspace) -> None:
     """FOLDER must be new or empty. It gets marks.csv, and the source of each last good version."""
-    from arena.contest.final import write_marks
+    from arena.contest.final import lacks_games, write_marks
 
     _, conditions = _served(workspace, game)
-    with workspace.db.reading() as sql:
-        rows = write_marks(sql, conditions, folder)
+    rows = write_marks(workspace, conditions, folder)
     entered = [row for row in rows if row["source"]]
     output.say(
         f"Wrote {folder / 'marks.csv'}: {counted(len(rows), 'competitor')}, {len(entered)} with a bot."
     )
-    playing = [row for row in entered if row["retired"] == "no"]
-    if any(value is None for row in playing for key, value in row.items() if key.startswith("score_vs_")):
+    if lacks_games(rows):
         output.note("Some bots have not met every house bot. `arena final` plays those games.")
 
 
@@ -118,14 +112,15 @@ def _served(workspace: Workspace, game: str | None) -> tuple[Contest, Conditions
 
 
 def _list_competitors(workspace: Workspace) -> None:
-    table = []
-    with workspace.db.reading() as sql:
-        for one in stored.every_competitor(sql):
-            own = stored.receipts_of(sql, one.id)
-            latest = {r.game: f"{r.name} ({r.game})" for r in own if r.state == "passed"}
-            table.append(
-                [one.name, "valid" if one.has_token else "revoked", len(own), ", ".join(latest.values())]
-            )
+    table = [
+        [
+            competitor.name,
+            "valid" if competitor.has_token else "revoked",
+            submissions,
+            ", ".join(f"{name} ({game})" for game, name in bots.items()),
+        ]
+        for competitor, submissions, bots in competitors.activities(workspace)
+    ]
     if table:
         output.say_table(
             ["Competitor", "Token", "Submissions", "Bots"], table, ["Competitor", "Token", "Bots"]

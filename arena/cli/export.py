@@ -5,13 +5,10 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
-from arena.cli.results import finished_tournament
-from arena.results import history, verify
-from arena.results.standings import standings_rows
-from arena.store import games, tournaments
+from arena.results.export import write_archive, write_games
+from arena.results.standings import read as read_standings
 from arena.store.workspace import Workspace
-from arena.support import tables
-from arena.support.files import replacing
+from arena.support.tables import write_rows
 
 
 @click.command()
@@ -36,22 +33,15 @@ def export(
     """None of them holds a bot's source or logs."""
     if not (standings or games_file or archive):
         raise click.UsageError("Say what to write: --standings FILE, --games FILE or --archive FILE.")
-    with workspace.db.reading() as sql:
-        chosen = finished_tournament(sql, number, game)
-        if standings:
-            tables.write_rows(standings_rows(chosen.plan, tournaments.results(sql, chosen)), standings)
-        if games_file:
-            rows = history.game_rows(
-                sql, games.find_series(sql, tournament_id=None if everything else chosen.id)
-            )
-            tables.write_rows(
-                (row for row in rows if not everything or game in (None, row["game"])), games_file
-            )
-        if archive:
-            with replacing(archive) as draft:
-                verify.write_archive(sql, chosen, draft)
+    chosen = read_standings(workspace, number, game)
+    if standings:
+        write_rows(chosen.rows, standings)
+    if games_file:
+        write_games(workspace, games_file, None if everything else chosen.tournament.id, game)
+    if archive:
+        write_archive(workspace, archive, chosen)
     for path in filter(None, (standings, games_file, archive)):
-        output.say(
-            f"Wrote {path}, from "
-            f"{'every tournament' if everything and path is games_file else f'tournament {chosen.id}'}."
+        source = (
+            "every tournament" if everything and path is games_file else f"tournament {chosen.tournament.id}"
         )
+        output.say(f"Wrote {path}, from {source}.")

@@ -2,7 +2,6 @@
 
 import os
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import click
@@ -11,9 +10,7 @@ from arena.authoring import resolve
 from arena.bundle import read_bot
 from arena.cli import options, output, remote
 from arena.contest.client import Server
-from arena.results.history import Only, games_of
-from arena.store import bots
-from arena.store.bots import Version
+from arena.results.history import Only, Search, read
 from arena.store.workspace import Workspace
 from arena.support.text import excerpt
 
@@ -50,12 +47,9 @@ def history(
     elif wanted is None:
         raise click.UsageError("Name a BOT, or a contest with --server URL.")
     else:
-        own, rivals = (
-            _versions(workspace, game, wanted),
-            _versions(workspace, game, against) if against else None,
-        )
-        with workspace.db.reading() as sql:
-            name, rows = own[0].name, list(islice(games_of(sql, own, rivals, only), limit))
+        own = resolve.stored_versions(workspace, game, wanted)
+        rivals = resolve.stored_versions(workspace, game, against) if against else None
+        name, rows = own[0].name, read(workspace, Search(own, rivals, only, limit=limit))
     if as_json:
         output.say_json({"name": name, "games": rows})
     elif not rows:
@@ -70,17 +64,6 @@ def history(
             output.say(f"To see one: {suggest('replay', ended[0])}")
         if len(ended) < len(rows):
             output.say(f"{len(rows) - len(ended)} of these can be replayed only once their tournament ends.")
-
-
-def _versions(workspace: Workspace, game: str, wanted: str) -> list[Version]:
-    name = resolve.find(workspace, game, wanted).label if Path(wanted).exists() else wanted
-    version = resolve.stored_version(workspace, game, name)
-    with workspace.db.reading() as sql:
-        return (
-            [version]
-            if "@" in name
-            else [v for v in bots.every_version(sql, game) if v.bot_id == version.bot_id]
-        )
 
 
 def _forfeit(reason: str, detail: str) -> str:

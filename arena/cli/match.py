@@ -13,7 +13,7 @@ from arena.authoring.practice import Practice
 from arena.cli import options, output, replay
 from arena.cli.options import Machines, Terms
 from arena.games.dice import new_secret
-from arena.records.saved_game import SavedGame
+from arena.records.saved_game import SavedGame, write_game
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -84,7 +84,7 @@ def match(
         for (name, reason), details in forfeits.items():
             output.say(f"\n{name} forfeited {counted(len(details), 'game')} ({reason}).\n{details[0]}")
     if save:
-        replay.write_file(shown, save)
+        write_game(shown, save)
         output.note(f"Saved {'a loss' if 'lost' in kept else 'the first game'}: arena replay {save}")
     if html or open_page:
         replay.write_page(shown, html or workspace.folder / "replay.html", open_page)

@@ -162,7 +162,9 @@ class Terms:
         options |= read_rules(self.rules) if self.rules else {}
         options |= dict(map(parse_rule, self.rule))
         try:
-            limits = Limits(self.start_ms, self.move_ms, self.bank_ms, self.memory_mb)
+            limits = Limits(
+                start_ms=self.start_ms, move_ms=self.move_ms, bank_ms=self.bank_ms, memory_mb=self.memory_mb
+            )
         except ArenaError as error:
             raise click.UsageError(str(error)) from None
         return Conditions.of(find_game(self.game)(options), limits, sandbox != "none")

@@ -36,7 +36,7 @@ def play(wanted: str, seat: int, terms: Terms, sandbox: str, workspace: Workspac
     bot = resolve.find(workspace, conditions.game, wanted)
     program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     person = Person(conditions.load_game(), [bot.label, "Player"] if seat else ["Player", bot.label])
-    series = Series(0, conditions, ("", ""), new_secret(terms.seed), games=1)
+    series = Series(number=0, conditions=conditions, bundles=("", ""), key=new_secret(terms.seed), games=1)
     with Worker() as worker:
         record = worker.run(series, [program, person] if seat else [person, program]).games[0]
     if record.detail:

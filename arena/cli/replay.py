@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from arena.authoring import debug as debugging
 from arena.cli import options, output, remote
 from arena.errors import ArenaError
 from arena.records import protocol
-from arena.records.saved_game import SavedGame, moments, read_game
+from arena.records.saved_game import SavedGame, moments, read_game, write_game
 from arena.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -59,14 +58,9 @@ def replay(
     elif not (html or save or open_page):
         _narrate(saved, seat, turn, boards)
     if save:
-        write_file(saved, save)
+        write_game(saved, save)
     if html or open_page:
         write_page(saved, html or workspace.folder / "replay.html", open_page)
-
-
-def write_file(saved: SavedGame, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(msgspec.json.encode(saved) + b"\n")
 
 
 def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
@@ -84,10 +78,9 @@ def _load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGa
         return read_game(Path(wanted))
     if server:
         return server.game(int(wanted[:30]))
-    from arena.store import games
+    from arena.results.history import stored_game
 
-    with workspace.db.reading() as sql:
-        return games.load(sql, int(wanted[:30]))
+    return stored_game(workspace, int(wanted[:30]))
 
 
 def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:
@@ -122,15 +115,7 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
 
 
 def _debug(workspace: Workspace, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
-    if seat is None:
-        path = Path(bot.partition("@")[0]).resolve()
-        called = {path.stem, path.parent.name} if path.is_file() else {path.name}
-        named = [number for number, name in enumerate(saved.names) if name.partition("@")[0] in called]
-        seat = named[0] if len(named) == 1 else saved.record.forfeiter
-    if seat is None:
-        raise ArenaError(
-            f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
-        )
+    seat = debugging.seat_of(saved, bot) if seat is None else seat
     questions = [q for q in debugging.questions(saved, seat) if last_turn is None or q.turn <= last_turn]
     with debugging.Subject(workspace, saved, bot) as subject:
         for question in questions:

@@ -1,7 +1,6 @@
 """`arena leaderboard`, `arena standings` and `arena publish`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -10,11 +9,9 @@ from arena.cli import options, output
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.results import leaderboard as rankings
-from arena.results.leaderboard import Leaderboard, Row
-from arena.results.standings import standings_rows
-from arena.store import tournaments
-from arena.store.database import Connection
-from arena.store.tournaments import Tournament
+from arena.results.leaderboard import Leaderboard, RatedBot
+from arena.results.standings import Standings
+from arena.results.standings import read as read_standings
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -28,8 +25,7 @@ from arena.support.text import counted
 @options.as_json
 def leaderboard(game: str, board: int | None, workspace: Workspace, as_json: bool) -> None:
     """Each set of rule options and limits has a leaderboard of its own."""
-    with workspace.db.reading() as sql:
-        loaded = rankings.load(sql, game, board)
+    loaded = rankings.read(workspace, game, board)
     if as_json:
         output.say_json(loaded.as_json())
     elif loaded.rows:
@@ -47,14 +43,13 @@ def leaderboard(game: str, board: int | None, workspace: Workspace, as_json: boo
 @options.as_json
 def standings(number: int | None, game: str | None, workspace: Workspace, as_json: bool) -> None:
     """With no number, the last that finished."""
-    with workspace.db.reading() as sql:
-        chosen = finished_tournament(sql, number, game)
-        rows = standings_rows(chosen.plan, tournaments.results(sql, chosen))
-        games = tournaments.totals(sql, chosen.id).games
+    chosen = read_standings(workspace, number, game)
     if as_json:
-        output.say_json({"tournament": chosen.id, "games": games, "standings": rows})
+        output.say_json(
+            {"tournament": chosen.tournament.id, "games": chosen.totals.games, "standings": chosen.rows}
+        )
     else:
-        say_standings(chosen, rows, games)
+        say_standings(chosen)
 
 
 @click.command()
@@ -77,18 +72,8 @@ def published(workspace: Workspace, board_id: int) -> Path:
     return site.leaderboard_page(workspace, board_id)
 
 
-def finished_tournament(sql: Connection, number: int | None, game: str | None) -> Tournament:
-    for candidate in [number] if number is not None else reversed(tournaments.ids(sql, finished=True)):
-        chosen = tournaments.get(sql, candidate)
-        if chosen.finished_at is None:
-            raise ArenaError(f"Tournament {number} is not over. Finish it with `arena resume {number}`.")
-        if number is not None or game in (None, chosen.plan.conditions.game):
-            return chosen
-    remedy = "resume" if tournaments.ids(sql, finished=False) else "tournament"
-    raise ArenaError(f"No tournament has finished here yet. Run `arena {remedy}`, or check --results.")
-
-
-def say_standings(tournament: Tournament, rows: list[dict[str, Any]], games: int) -> None:
+def say_standings(standings: Standings) -> None:
+    tournament, rows, games = standings.tournament, standings.rows, standings.totals.games
     plan = tournament.plan
     output.say(
         f"Standings of tournament {tournament.id} ({plan.format}, {counted(games, 'game')})", bold=True
@@ -119,8 +104,8 @@ def say_leaderboard(board: Leaderboard) -> None:
         output.say(f"Also played with {other.conditions.label}: --board {other.id}")
 
 
-def _cells(row: Row) -> list[object]:
-    placing = row.placing
+def _cells(row: RatedBot) -> list[object]:
+    placing, score = row.placing, row.placing.score
     if placing.rank is None:
         return ["", "", row.version.label, "unrated", "", "", ""]
     return [
@@ -131,6 +116,6 @@ def _cells(row: Row) -> list[object]:
         row.version.label,
         f"{placing.mu:.2f}",
         f"{placing.low:.2f} to {placing.high:.2f}",
-        f"{placing.wins:,}–{placing.draws:,}–{placing.losses:,}",
+        f"{score.wins:,}–{score.draws:,}–{score.losses:,}",
         "" if placing.beats_next is None else f"{placing.beats_next:.0%}",
     ]

@@ -8,8 +8,6 @@ from typing import Any
 import click
 
 from arena.authoring import resolve
-from arena.authoring.check import check
-from arena.authoring.resolve import Contender
 from arena.bundle import Submission, read_bot
 from arena.cli import options, output, remote
 from arena.cli.options import Machines, Terms
@@ -54,20 +52,15 @@ def submit(
 
 
 def _here(workspace: Workspace, machines: Machines, terms: Terms, bot: Submission) -> Outcome:
-    from arena.store import bots
+    from arena.authoring.submit import submit
 
     conditions = terms.conditions(machines.sandbox)
-    resolve.check_name_is_free(conditions.game, bot.name)
-    contender = Contender(bot.name, bot)
     with machines.pool(workspace) as pool:
-        report = check(pool, conditions, contender, terms.seed or 0, terms.fresh)
+        report, version, new = submit(workspace, pool, conditions, bot, terms.seed or 0, terms.fresh)
     result: dict[str, Any] = {"ok": report.ok, "name": bot.name, "report": report.text}
-    if not report.ok:
+    if version is None:
         return result, ""
-    with workspace.db.reading() as sql:
-        known = {version.id for version in bots.every_version(sql, conditions.game)}
-    version = resolve.store(workspace, conditions.game, contender)
-    result |= {"name": version.name, "version": version.number, "new": version.id not in known}
+    result |= {"name": version.name, "version": version.number, "new": new}
     return result, "It is retired: `arena restore` brings it back." if version.retired else ""
 
 

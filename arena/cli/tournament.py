@@ -9,12 +9,10 @@ import msgspec
 
 from arena.cli import options, output, results
 from arena.cli.options import Machines, Terms
-from arena.errors import ArenaError
-from arena.results import leaderboard
-from arena.results.standings import standings_rows
+from arena.results.report import read as read_report
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
-from arena.store import bots, games, tournaments
+from arena.schedule.course import schedule_of
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.text import counted
@@ -101,17 +99,7 @@ def resume(
 ) -> None:
     """It keeps the rules, limits and dice that it began with. Of several, the latest is taken."""
     interrupted = running.interrupted(workspace)
-    with workspace.db.reading() as sql:
-        candidates = (
-            [number]
-            if number is not None
-            else interrupted or tournaments.ids(sql, finished=False) or tournaments.ids(sql)
-        )
-        if not candidates:
-            raise ArenaError(
-                "There is no tournament to resume. Start one with `arena tournament`, or check --results."
-            )
-        chosen = tournaments.get(sql, candidates[-1])
+    chosen = running.to_resume(workspace, number)
     if chosen.finished_at:
         output.note(f"Tournament {chosen.id} is already finished.")
     else:
@@ -124,7 +112,7 @@ def resume(
 
 
 def play_out(workspace: Workspace, pool: Pool, chosen: Tournament) -> Tournament:
-    plan, schedule = chosen.plan, chosen.plan.schedule()
+    plan, schedule = chosen.plan, schedule_of(chosen.plan)
     advice = f"Every finished series is stored. To play the rest: {output.command_line('resume')}"
     click.get_current_context().meta["after_interrupt"] = advice
     confinement = "WITH NO SANDBOX" if pool.sandbox == "none" else f"in the {pool.sandbox} sandbox"
@@ -133,8 +121,7 @@ def play_out(workspace: Workspace, pool: Pool, chosen: Tournament) -> Tournament
         f"{confinement}."
     )
     output.note(f"Dice commitment: {chosen.commitment}")
-    with workspace.db.reading() as sql:
-        done = tournaments.totals(sql, chosen.id).games
+    done = running.games_played(workspace, chosen)
     with output.progress("Playing", schedule.most_games, done) as progress:
         ended = running.play_out(workspace, pool, chosen, progress.advance)
     output.note(f"Dice secret:     {ended.secret.hex()}")
@@ -142,34 +129,19 @@ def play_out(workspace: Workspace, pool: Pool, chosen: Tournament) -> Tournament
 
 
 def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bool) -> None:
-    with workspace.db.reading() as sql:
-        totals = tournaments.totals(sql, ended.id)
-        board = leaderboard.load(sql, ended.plan.conditions.game, ended.board_id)
-        standings = standings_rows(ended.plan, tournaments.results(sql, ended))
-        names = {version.id: version.name for version in bots.every_version(sql, board.game)}
-        forfeits: list[dict[str, Any]] = [
-            {"name": names[version_id], "reason": reason, "games": count, "first_game": game_id}
-            | {"detail": games.load(sql, game_id).record.detail}
-            for version_id, reason, count, game_id in games.forfeits_in(sql, ended.id)
-        ]
+    told = read_report(workspace, ended)
     if not as_json:
-        results.say_standings(ended, standings, totals.games)
+        results.say_standings(told.standings)
         output.say()
-        results.say_leaderboard(board)
-    for forfeit in forfeits:
+        results.say_leaderboard(told.leaderboard)
+    for forfeit in told.forfeits:
         (output.note if as_json else output.say)(
             f"\n{forfeit['name']} forfeited {counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
             f"`{output.command_line('replay', str(forfeit['first_game']))}`.\n{forfeit['detail']}"
         )
     page = results.published(workspace, ended.board_id)
     if as_json:
-        own = {"tournament": ended.id, "commitment": ended.commitment, "secret": ended.secret.hex()}
-        output.say_json(
-            board.as_json()
-            | totals._asdict()
-            | own
-            | {"standings": standings, "forfeits": forfeits, "page": str(page)}
-        )
+        output.say_json(told.as_json() | {"page": str(page)})
     else:
         output.say(f"\nLeaderboard page: {page}")
     if open_page:

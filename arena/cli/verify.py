@@ -1,12 +1,13 @@
 """`arena verify`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from arena.cli import options, output
-from arena.errors import ArenaError
-from arena.results import archive, audit
+from arena.results.verify import Advance, verify_archive, verify_database
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -26,11 +27,9 @@ def verify(file: Path | None, number: int | None, workspace: Workspace) -> None:
 
 
 def _verify_archive(file: Path) -> None:
-    total = sum(len(series.games) for series in archive.read_series(file))
-    with output.progress("Replaying", total) as progress:
-        head = audit.verify_archive(file, progress.advance)
+    head, games = verify_archive(file, _progress)
     output.say(
-        f"Tournament {head.id} holds: {counted(progress.done, 'game')} replayed, none missing; the "
+        f"Tournament {head.id} holds: {counted(games, 'game')} replayed, none missing; the "
         "standings and ratings follow from them."
     )
     output.say(f"Check that this is the commitment that was shown before its first game:\n{head.commitment}")
@@ -38,22 +37,16 @@ def _verify_archive(file: Path) -> None:
 
 
 def _verify_store(workspace: Workspace, number: int | None) -> None:
-    from arena.results import verify as verifying
-    from arena.store import tournaments
-
-    with workspace.db.reading() as sql:
-        numbers = tournaments.ids(sql) if number is None else [number]
-        if not numbers:
-            raise ArenaError("There is no tournament to verify. Check --results or --db.")
-        with output.progress("Replaying", tournaments.totals(sql, number).games) as progress:
-            for one in numbers:
-                verifying.verify_tournament(sql, tournaments.get(sql, one), progress.advance)
-        if number is None:
-            verifying.verify_nothing_else(sql, progress.done)
-        unfinished = sorted(set(numbers) & set(tournaments.ids(sql, finished=False)))
+    games, numbers, unfinished = verify_database(workspace, number, _progress)
     output.say(
-        f"All holds: {counted(progress.done, 'game')} of {counted(len(numbers), 'tournament')} "
+        f"All holds: {counted(games, 'game')} of {counted(len(numbers), 'tournament')} "
         "replayed, and the ratings refitted."
     )
     for one in unfinished:
         output.say(f"Tournament {one} is unfinished, so only the games played so far were checked.")
+
+
+@contextmanager
+def _progress(games: int) -> Iterator[Advance]:
+    with output.progress("Replaying", games) as progress:
+        yield progress.advance

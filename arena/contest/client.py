@@ -12,7 +12,7 @@ import msgspec
 
 from arena.bundle import Submission
 from arena.errors import ArenaError
-from arena.records.saved_game import SavedGame
+from arena.records.saved_game import SavedGame, decode_game
 from arena.support.text import excerpt
 
 Json = dict[str, Any]
@@ -83,7 +83,7 @@ class Server:
 
     def game(self, number: int) -> SavedGame:
         try:
-            return msgspec.convert(self._json(f"games/{number}"), SavedGame)
+            return decode_game(json.dumps(self._json(f"games/{number}")))
         except msgspec.ValidationError as error:
             raise ArenaError(f"The server's game cannot be read ({error}). Upgrade Dice Arena.") from None
 

@@ -14,7 +14,8 @@ from arena.records.record import Conditions
 from arena.results import leaderboard
 from arena.results.leaderboard import Leaderboard
 from arena.runner.pools import Pool
-from arena.schedule.format import game_points, sides
+from arena.schedule.format import sides
+from arena.stats.score import Score
 from arena.store import boards, bots
 from arena.store import contest as stored
 from arena.store.bots import Version
@@ -52,14 +53,24 @@ def finalists(workspace: Workspace, pool: Pool, game: str, notify: Callable[[str
     return [version for version in everyone if version.house or version in entered]
 
 
-def write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[Row]:
+def write_marks(workspace: Workspace, conditions: Conditions, folder: Path) -> list[Row]:
     """`marks.csv`, and a folder of source for each competitor who has a good version."""
+    with workspace.db.reading() as sql:
+        return _write_marks(sql, conditions, folder)
+
+
+def lacks_games(marks: list[Row]) -> bool:
+    """Whether some bot that is in play has not met every house bot."""
+    playing = (row for row in marks if row["retired"] == "no")
+    return any(value is None for row in playing for key, value in row.items() if key.startswith("score_vs_"))
+
+
+def _write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[Row]:
     competitors = _competitors(sql)
     if folder.exists() and any(folder.iterdir()):
         raise ArenaError(f"{folder} is not empty. Name a new folder.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    known = boards.every_board(sql, conditions.game)
-    board_id = next((board.id for board in known if board.conditions == conditions), None)
+    board_id = boards.find(sql, conditions)
     board = leaderboard.load(sql, conditions.game, board_id) if board_id else None
     house = {name: bots.find(sql, conditions.game, name) for name in house_bots(find_game(conditions.game))}
     rows = []
@@ -102,6 +113,5 @@ def _score(board: Leaderboard | None, own: Version | None, rival: Version | None
     """Its share of the points, and of how many games."""
     if not (board and own and rival):
         return None, 0
-    met = [side for side in sides([board.tallies]) if side[:2] == (own.id, rival.id)]
-    games = sum(side.games for side in met)
-    return round(sum(map(game_points, met)) / games, 4) if games else None, games
+    score = sum((side.score for side in sides([board.tallies]) if side.pair == (own.id, rival.id)), Score())
+    return round(score.share, 4) if score.games else None, score.games

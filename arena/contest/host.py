@@ -1,12 +1,13 @@
 """Keeps a contest going: the checks, the ladder and the site."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from arena import site
+from arena.contest import Refusal
 from arena.contest.checker import Checker, Queue
 from arena.contest.chore import Chore, complain
-from arena.contest.ladder import Debuts, Ladder
+from arena.contest.ladder import DebutLane, LadderLane
 from arena.contest.settings import Contest
 from arena.runner.pools import Pool
 from arena.store import contest as stored
@@ -50,6 +51,13 @@ def chores(
     return [
         publisher,
         *(Checker(queue, lone_worker) for _ in range(contest.checks_at_once)),
-        Debuts("Beginning a debut", workspace, contest, new_pool),
-        Ladder("Beginning a ladder tournament", workspace, contest, new_pool),
+        DebutLane("Beginning a debut", workspace, contest, new_pool),
+        LadderLane("Beginning a ladder tournament", workspace, contest, new_pool),
     ]
+
+
+def check_health(workspace: Workspace, running: Sequence[Chore]) -> None:
+    with workspace.db.reading() as sql:
+        stored.last_series(sql)
+    if not all(chore.is_alive() for chore in running):
+        raise Refusal("busy", "The server's background work has stopped. Restart it.")

@@ -16,6 +16,7 @@ from arena.contest.settings import Contest
 from arena.games import find_game
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
+from arena.schedule.course import schedule_of
 from arena.schedule.ladder import LEAST_GAMES
 from arena.store import boards, bots, tournaments
 from arena.store import contest as stored
@@ -38,7 +39,8 @@ class _MakeWay(Exception):
 class Lane(PoolChore):
     """Begins one kind of tournament, and plays those that are unfinished in turns."""
 
-    series_games: int  # also tells this lane's tournaments from all others, after a restart
+    lane: str  # stored with each of its tournaments
+    series_games: int
 
     def __init__(
         self, name: str, workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool]
@@ -58,7 +60,9 @@ class Lane(PoolChore):
         """Whose turn it uses up."""
 
     def settings(self, conditions: Conditions) -> running.Settings:
-        return running.Settings(conditions, "ladder", LEAST_GAMES, series_games=self.series_games)
+        return running.Settings(
+            conditions, format="ladder", games=LEAST_GAMES, series_games=self.series_games, lane=self.lane
+        )
 
     def step(self) -> bool:
         self._set_aside = {key: until for key, until in self._set_aside.items() if until > time.monotonic()}
@@ -66,7 +70,7 @@ class Lane(PoolChore):
             state = stored.pulse(sql), set(self._set_aside)
         if state == self._idle_at:
             return False
-        if not (agenda := self._agenda()):
+        if not (agenda := self.agenda()):
             self._idle_at = state[0], set(self._set_aside)
             return False
         self._play(min(agenda, key=lambda one: self._last_turn.get(self.party(one), 0)))
@@ -76,18 +80,18 @@ class Lane(PoolChore):
         """The active versions, and how many tournaments each has finished under these conditions."""
         with self.workspace.db.reading() as sql:
             active = bots.active(sql, conditions.game)
-            for board in boards.every_board(sql, conditions.game):
-                if board.conditions == conditions:
-                    return active, stored.tournaments_finished(sql, board.id, [v.id for v in active])
+            if board_id := boards.find(sql, conditions):
+                return active, stored.tournaments_finished(sql, board_id, [v.id for v in active])
         return active, Counter()
 
     def is_stuck(self, tournament: Tournament) -> bool:
         return f"Tournament {tournament.id}" in self._set_aside
 
-    def _agenda(self) -> list[Tournament]:
+    def agenda(self) -> list[Tournament]:
+        """Its unfinished tournaments, once it has begun those that are due."""
         with self.workspace.db.reading() as sql:
             unfinished = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=False)]
-        own = [one for one in unfinished if self._owns(one)]
+        own = [one for one in unfinished if one.lane == self.lane]
         for game, conditions in self.contest.games.items():
             if (subject := f"{self.name} for {game}") not in self._set_aside:
                 with self._guarded(subject):
@@ -96,18 +100,13 @@ class Lane(PoolChore):
                         own.append(running.begin(self.workspace, self.pool, self.settings(conditions), field))
         return [one for one in own if not self.is_stuck(one)]
 
-    def _owns(self, tournament: Tournament) -> bool:
-        plan = tournament.plan
-        shape = plan.format, plan.games, plan.series_games, plan.conditions.sandboxed
-        return shape == ("ladder", LEAST_GAMES, self.series_games, True)
-
     def _play(self, chosen: Tournament) -> None:
         turn_ends = time.monotonic() + TURN_SECONDS
 
         def make_way(_: int) -> None:
             nonlocal turn_ends
             if time.monotonic() > turn_ends:
-                if any(one.id != chosen.id for one in self._agenda()):
+                if any(one.id != chosen.id for one in self.agenda()):
                     raise _MakeWay
                 turn_ends = time.monotonic() + TURN_SECONDS
 
@@ -125,9 +124,10 @@ class Lane(PoolChore):
             self._set_aside[subject] = time.monotonic() + SET_ASIDE_SECONDS
 
 
-class Debuts(Lane):
+class DebutLane(Lane):
     """A new version's first games, against one house bot."""
 
+    lane = "debuts"
     series_games = 5  # so that even a slow bot soon has a result
 
     def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
@@ -146,9 +146,10 @@ class Debuts(Lane):
         return str(tournament.id)
 
 
-class Ladder(Lane):
+class LadderLane(Lane):
     """For each game, one tournament after another until the ranking is settled or the deadline comes."""
 
+    lane = "ladder"
     series_games = LEAST_GAMES // 2
 
     def __init__(
@@ -182,4 +183,4 @@ class Ladder(Lane):
             return False
         with self.workspace.db.reading() as sql:
             plan, _ = running.draw_up(sql, self.settings(conditions), field)
-        return bool(plan.schedule().next_round([]))
+        return bool(schedule_of(plan).next_round([]))

@@ -1,44 +1,61 @@
 """The games that a competitor may see: their own, without what the opponent's bot wrote."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from arena.contest import Refusal
 from arena.errors import ArenaError
 from arena.records.saved_game import SavedGame
-from arena.results.history import Only, Row, games_of
+from arena.results import history
+from arena.results.history import Only
 from arena.store import bots, games
 from arena.store import contest as stored
 from arena.store.bots import Version
 from arena.store.contest import Competitor
 from arena.store.database import Connection
+from arena.store.workspace import Workspace
 from arena.support.names import name_key
+from arena.support.tables import Row
 from arena.support.text import excerpt
 
 
-def listed(
-    sql: Connection, competitor: Competitor, game: str, bot: str | None, against: str | None, only: Only
-) -> Iterator[Row]:
-    """Newest first. `bot` and `against` are each NAME or NAME@N."""
-    own = _called(bot, [version for version in _own_versions(sql, competitor) if version.game == game])
-    rivals = _called(against, bots.every_version(sql, game)) if against else None
-    live = stored.live_games(sql)
-    for row in games_of(sql, own, rivals, only):
-        yield row | {"live": any(row["id"] in ids for ids in live)}
+class Wanted(NamedTuple):
+    game: str
+    bot: str | None  # NAME or NAME@N
+    against: str | None  # likewise
+    only: Only
+    before: int | None
+    limit: int
 
 
-def load(sql: Connection, competitor: Competitor, game_id: int) -> SavedGame:
-    try:
-        seated = games.series_of(sql, game_id).versions
-    except ArenaError:
-        seated = (0, 0)
-    own = {version.id for version in _own_versions(sql, competitor)}
-    if not (seats := tuple(seat for seat in (0, 1) if seated[seat] in own)):
-        raise Refusal("not_found", f"You have no game {game_id}. `arena history` lists yours.")
-    if any(game_id in ids for ids in stored.live_games(sql)):
-        raise Refusal(
-            "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
+def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list[Row]:
+    """Newest first."""
+    with workspace.db.reading() as sql:
+        own = [version for version in _own_versions(sql, competitor) if version.game == wanted.game]
+        search = history.Search(
+            own=_called(wanted.bot, own),
+            against=_called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None,
+            only=wanted.only,
+            before=wanted.before,
+            limit=wanted.limit,
         )
-    return games.load(sql, game_id).seen_by(seats)
+        live = stored.live_games(sql)
+        return [row | {"live": any(row["id"] in ids for ids in live)} for row in history.load(sql, search)]
+
+
+def load(workspace: Workspace, competitor: Competitor, game_id: int) -> SavedGame:
+    with workspace.db.reading() as sql:
+        try:
+            seated = games.series_of(sql, game_id).versions
+        except ArenaError:
+            seated = (0, 0)
+        own = {version.id for version in _own_versions(sql, competitor)}
+        if not (seats := tuple(seat for seat in (0, 1) if seated[seat] in own)):
+            raise Refusal("not_found", f"You have no game {game_id}. `arena history` lists yours.")
+        if any(game_id in ids for ids in stored.live_games(sql)):
+            raise Refusal(
+                "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
+            )
+        return games.load(sql, game_id).seen_by(seats)
 
 
 def _own_versions(sql: Connection, competitor: Competitor) -> list[Version]:

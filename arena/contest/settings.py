@@ -12,6 +12,8 @@ from arena.bundle import MOST_BYTES
 from arena.contest import Refusal
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
+from arena.records import format1
+from arena.records.encoding import freeze, thaw
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.store.workspace import Workspace
@@ -70,13 +72,15 @@ def read_contest(path: Path | None) -> Contest:
 
 def keep(workspace: Workspace, contest: Contest) -> None:
     with replacing(workspace.folder / _KEPT) as draft:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(contest)) + b"\n")
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(freeze(contest, format1.Contest))) + b"\n")
 
 
 def kept(workspace: Workspace) -> Contest | None:
     """The contest that was last served from that folder."""
     try:
-        return msgspec.json.decode((workspace.folder / _KEPT).read_bytes(), type=Contest)
+        return thaw(
+            msgspec.json.decode((workspace.folder / _KEPT).read_bytes(), type=format1.Contest), Contest
+        )
     except (FileNotFoundError, msgspec.MsgspecError):
         return None
 

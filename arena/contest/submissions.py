@@ -14,7 +14,9 @@ from arena.store import contest as stored
 from arena.store.contest import Competitor, Receipt
 from arena.store.database import Connection
 from arena.store.tables import now
+from arena.store.workspace import Workspace
 from arena.support.names import name_key
+from arena.support.resources import MASTER
 from arena.support.text import counted
 
 MOST_WAITING = 5  # of one competitor's
@@ -36,7 +38,12 @@ def check_size(contest: Contest, size: int) -> None:
         )
 
 
-def check_room(sql: Connection, contest: Contest, competitor: Competitor) -> None:
+def check_room(workspace: Workspace, contest: Contest, competitor: Competitor) -> None:
+    with workspace.db.reading() as sql:
+        _check_room(sql, contest, competitor)
+
+
+def _check_room(sql: Connection, contest: Contest, competitor: Competitor) -> None:
     own = stored.receipts_of(sql, competitor.id)
     recent = [receipt for receipt in own if receipt.received_at > now() - _HOUR]
     if len(recent) >= contest.submissions_per_hour:
@@ -66,16 +73,28 @@ def unpack(contest: Contest, filename: str, data: bytes, name: str | None) -> Su
 
 
 def admit(
-    sql: Connection,
+    workspace: Workspace,
     contest: Contest,
     competitor: Competitor,
     game: str,
     bot: Submission,
     received_at: datetime,
 ) -> Receipt:
-    check_room(sql, contest, competitor)
-    _check_name(sql, competitor, game, bot.name)
-    return stored.enqueue(sql, competitor.id, game, bot, received_at)
+    with workspace.db.writing() as sql:
+        _check_room(sql, contest, competitor)
+        _check_name(sql, competitor, game, bot.name)
+        return stored.enqueue(sql, competitor.id, game, bot, received_at)
+
+
+def receipts(
+    workspace: Workspace, competitor: Competitor, number: int | None = None
+) -> list[tuple[Receipt, bool]]:
+    """Theirs, oldest first, or that one of theirs; each with whether its version is in play."""
+    with workspace.db.reading() as sql:
+        own = stored.receipts_of(sql, competitor.id, number)
+        games = {receipt.game for receipt in own if receipt.version}
+        playing = {(version.bot_id, version.number) for game in games for version in bots.active(sql, game)}
+    return [(receipt, (receipt.bot_id, receipt.version) in playing) for receipt in own]
 
 
 def conclude(sql: Connection, receipt: Receipt, report: Report) -> None:
@@ -111,6 +130,8 @@ def _check_name(sql: Connection, competitor: Competitor, game: str, name: str) -
     used = {name_key(r.name): r.name for r in own if r.game == game and r.state != "failed"}
     if name_key(name) in used:
         return
+    if name_key(name) == MASTER:  # but whoever has it already keeps it
+        raise Refusal("name", f"The name {name} belongs to a house bot. Give your bot another (--name).")
     namesake = stored.find_competitor(sql, name)
     if (
         (namesake and namesake.id != competitor.id)

@@ -8,17 +8,17 @@ def place_in(legal: Sequence[Any], action: Any) -> int:
     """Raises ValueError unless the action is legal. The order of keys and of lists does not matter."""
     if action in legal:  # the same order wins, in case a game tells two orders apart
         index = legal.index(action)
-        if legal[index] is action or _by_value(legal[index]) == _by_value(action):
+        if legal[index] is action or meaning(legal[index]) == meaning(action):
             return index
-    return [_by_value(choice) for choice in legal].index(_by_value(action))
+    return [meaning(choice) for choice in legal].index(meaning(action))
 
 
-def _by_value(value: Any) -> str:
-    """Unlike ==, this does not take true for 1."""
+def meaning(value: Any) -> str:
+    """Two actions are the same if this is. Unlike ==, it does not take true for 1."""
     if hasattr(value, "tolist"):  # from numpy
         value = value.tolist()
     if isinstance(value, dict):
-        return "{" + ",".join(sorted(f"{key!r}:{_by_value(item)}" for key, item in value.items())) + "}"
+        return "{" + ",".join(sorted(f"{key!r}:{meaning(item)}" for key, item in value.items())) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ",".join(sorted(map(_by_value, value))) + "]"
+        return "[" + ",".join(sorted(map(meaning, value))) + "]"
     return repr(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,7 +1,7 @@
 """A series: the order for one, and the record that comes back. Both are plain data."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,6 +9,7 @@ import msgspec
 from arena.games import Game, State, find_game
 from arena.games.dice import derive
 from arena.records.protocol import Limits, Timing
+from arena.stats.score import Score
 
 SERIES_GAMES = 100
 FAULTS_IN_A_ROW = 3  # and the rest of the series is lost unplayed
@@ -61,6 +62,7 @@ class Series(msgspec.Struct, frozen=True):
     games: int
     fresh: bool = False
     transcribe: bool = False
+    house: tuple[bool, bool] = (False, False)  # by seat: a house bot always has the usual time to start
 
 
 class LogEntry(NamedTuple):
@@ -105,10 +107,8 @@ class SeriesRecord(msgspec.Struct):
     transcript: bytes = b""
 
 
-def outcomes(games: list[GameRecord]) -> tuple[int, int, int]:
-    """Seat 0's wins, draws and losses."""
-    winners = [game.winner for game in games]
-    return winners.count(0), winners.count(None), winners.count(1)
+def score_of(games: Iterable[GameRecord], seat: int = 0) -> Score:
+    return Score.of((game.winner for game in games), seat)
 
 
 def game_key(series_key: bytes, number: int) -> bytes:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from arena.errors import ArenaError
 from arena.games import Action, Event, Game, State
 from arena.games.table import Table
+from arena.records import format1
+from arena.records.encoding import freeze, thaw
 from arena.records.record import Conditions, GameRecord, game_digest
 from arena.support.files import decode
 from arena.support.text import excerpt
@@ -17,14 +19,11 @@ _LARGEST_FILE = 16 << 20
 
 
 class SavedGame(msgspec.Struct, frozen=True):
-    """Also the format of a game file, so fields may be added but never changed."""
-
     conditions: Conditions
     names: tuple[str, str]  # by seat
     key: bytes
     record: GameRecord
     id: int | None = None  # of a stored game
-    format: Literal[1] = 1
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "SavedGame":
         return msgspec.structs.replace(self, record=self.record.seen_by(seats))
@@ -53,11 +52,24 @@ class Moment(NamedTuple):
     events: list[Event]
 
 
+def encode_game(saved: SavedGame) -> bytes:
+    return msgspec.json.encode(freeze(saved, format1.SavedGame))
+
+
+def decode_game(text: str | bytes) -> SavedGame:
+    return thaw(msgspec.json.decode(text, type=format1.SavedGame), SavedGame)
+
+
+def write_game(saved: SavedGame, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode_game(saved) + b"\n")
+
+
 def read_game(path: Path) -> SavedGame:
     with path.open("rb") as file:
         data = file.read(_LARGEST_FILE)
     try:
-        return msgspec.json.decode(decode(data), type=SavedGame)
+        return decode_game(decode(data))
     except (msgspec.MsgspecError, RecursionError) as error:
         raise ArenaError(
             f"{path} is not a saved game ({excerpt(str(error))}). Make one with `arena match --save FILE`."

@@ -4,23 +4,20 @@ It needs no database, so the same checks run on an archive.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 from arena.errors import ArenaError
 from arena.games import Game
-from arena.records.record import FAULTS_IN_A_ROW, GameRecord, game_key, outcomes
+from arena.records import encoding
+from arena.records.archive import ArchivedSeries
+from arena.records.plan import Plan
+from arena.records.record import FAULTS_IN_A_ROW, GameRecord, game_key, score_of
 from arena.records.saved_game import disagreement
-from arena.results import archive
-from arena.results.archive import ArchivedSeries
-from arena.results.standings import standings_rows
 from arena.schedule import FORMATS
-from arena.schedule.plan import Course, Fixture, Plan
+from arena.schedule.course import Course, Fixture
 from arena.stats import ranking
-from arena.stats.rating import Tally
-
-Advance = Callable[[int], None]  # hears how many more games have been checked
+from arena.stats.score import Tally
 
 
 class Mismatch(ArenaError):
@@ -29,7 +26,7 @@ class Mismatch(ArenaError):
 
 class Audit:
     def __init__(self, number: int, plan: Plan, secret: bytes, commitment: str, first_game: int) -> None:
-        if plan.commitment(secret) != commitment:
+        if encoding.commitment(plan, secret) != commitment:
             raise Mismatch(f"Tournament {number}: its secret and plan do not match its commitment.")
         if plan.format not in FORMATS or plan.series_games < 1:
             raise Mismatch(
@@ -49,7 +46,7 @@ class Audit:
             for fixture in fixtures:
                 if upcoming and upcoming.number == fixture.series.number:
                     self._check_series(game, fixture, upcoming.games)
-                    self.course.score(fixture, outcomes(upcoming.games))
+                    self.course.score(fixture, score_of(upcoming.games))
                     yield fixture, upcoming.games
                     upcoming = next(recorded, None)
                 elif finished:
@@ -85,24 +82,10 @@ class Audit:
             raise self.mismatch(fixture, len(records), "it was scheduled, and is missing")
 
 
-def verify_archive(path: Path, advance: Advance) -> archive.Head:
-    head = archive.read_head(path)
-    audit = Audit(head.id, head.plan, bytes.fromhex(head.secret), head.commitment, head.first_game)
-    played = []
-    for fixture, records in audit.check(archive.read_series(path), finished=True):
-        played.append(Tally(*fixture.seats, *outcomes([record for record in records if record.played])))
-        advance(len(records))
-    if standings_rows(head.plan, audit.course.results) != head.standings:
-        raise Mismatch(f"Tournament {head.id}: its standings do not follow from its games.")
-    if not same_ratings(own_ratings(head.plan, played), head.ratings):
-        raise Mismatch(f"Tournament {head.id}: its ratings do not follow from its games.")
-    return head
-
-
 def own_ratings(plan: Plan, played: Iterable[Tally]) -> list[tuple[float, float]]:
     """Each entrant's mu and sigma, from one tournament's games alone."""
     placings = ranking.rank(len(plan.entrants), played, range(len(plan.entrants)))
-    return [(placing.mu, placing.sigma) for placing in sorted(placings)]
+    return [(placing.mu, placing.sigma) for placing in sorted(placings, key=lambda placing: placing.bot)]
 
 
 def same_ratings(these: Sequence[tuple[float, float]], those: Sequence[tuple[float, float]]) -> bool:

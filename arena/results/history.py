@@ -1,56 +1,73 @@
-"""Stored games as flat rows, for a bot's history and for export."""
+"""The stored bots, and the games that they have played."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
 
+from arena.records.record import GameRecord
+from arena.records.saved_game import SavedGame
 from arena.store import bots, games
 from arena.store.bots import Version
 from arena.store.database import Connection
-from arena.store.games import StoredSeries
+from arena.store.workspace import Workspace
+from arena.support.tables import Row
 
-Row = dict[str, Any]
 Only = Literal["losses", "forfeits"] | None
 
 
-def game_rows(sql: Connection, series: Iterable[StoredSeries]) -> Iterator[Row]:
-    versions = {version.id: version for version in bots.every_version(sql)}
-    for stored in series:
-        first, second = (versions[version_id] for version_id in stored.versions)
-        for game_id, game in enumerate(games.games_in(sql, stored), stored.first_game):
-            yield {
-                "id": game_id,
-                "tournament": stored.tournament_id,
-                "game": first.game,
-                "bot0": first.name,
-                "version0": first.number,
-                "bot1": second.name,
-                "version1": second.number,
-                "winner": game.winner,
-                "reason": game.reason,
-                "played": game.played,
-                "decisions": game.decisions,
-            }
+class Search(NamedTuple):
+    own: list[Version]
+    against: list[Version] | None = None
+    only: Only = None
+    before: int | None = None  # a game's id
+    limit: int = 20
 
 
-def games_of(sql: Connection, own: list[Version], against: list[Version] | None, only: Only) -> Iterator[Row]:
-    """The games that any of these versions played, from its side, newest first."""
+def stored_versions(workspace: Workspace, game: str | None) -> list[Version]:
+    with workspace.db.reading() as sql:
+        return bots.every_version(sql, game)
+
+
+def stored_game(workspace: Workspace, game_id: int) -> SavedGame:
+    with workspace.db.reading() as sql:
+        return games.load(sql, game_id)
+
+
+def read(workspace: Workspace, search: Search) -> list[Row]:
+    with workspace.db.reading() as sql:
+        return load(sql, search)
+
+
+def load(sql: Connection, search: Search) -> list[Row]:
+    """Newest first. A game between two of its own is told once, by the newer side that fits the search."""
+    return list(islice(_rows(sql, search), search.limit))
+
+
+def _rows(sql: Connection, search: Search) -> Iterator[Row]:
     versions = {version.id: version for version in bots.every_version(sql)}
-    own_ids = {version.id for version in own}
-    for stored in games.find_series(sql, version_ids=own_ids, newest_first=True):
-        seat = 0 if stored.versions[0] in own_ids else 1
-        version, opponent = versions[stored.versions[seat]], versions[stored.versions[1 - seat]]
-        if against is not None and opponent not in against:
-            continue
-        for game_id, game in reversed(list(enumerate(games.games_in(sql, stored), stored.first_game))):
-            wanted = {None: True, "losses": game.winner == 1 - seat, "forfeits": game.forfeiter == seat}
-            if game.played and wanted[only]:
+    own = {version.id for version in search.own}
+    rivals = versions.keys() if search.against is None else {version.id for version in search.against}
+    for stored in games.find_series(sql, version_ids=own, before_game=search.before, newest_first=True):
+        seated = stored.versions
+        seats = [seat for seat in (0, 1) if seated[seat] in own and seated[1 - seat] in rivals]
+        seats.sort(key=seated.__getitem__, reverse=True)
+        records = games.games_in(sql, stored) if seats else []
+        for game_id, game in reversed(list(enumerate(records, stored.first_game))):
+            fitting = [seat for seat in seats if _fits(game, seat, search.only)]
+            if fitting and (search.before is None or game_id < search.before):
+                seat = fitting[0]
                 yield {
                     "id": game_id,
-                    "version": version.number,
+                    "version": versions[seated[seat]].number,
                     "seat": seat,
-                    "opponent": opponent.label,
+                    "opponent": versions[seated[1 - seat]].label,
                     "result": "draw" if game.winner is None else "win" if game.winner == seat else "loss",
                     "reason": game.reason,
                     "detail": game.detail if game.forfeiter == seat else "",
                     "decisions": game.decisions,
                 }
+
+
+def _fits(game: GameRecord, seat: int, only: Only) -> bool:
+    wanted = {None: True, "losses": game.winner == 1 - seat, "forfeits": game.forfeiter == seat}
+    return game.played and wanted[only]

@@ -9,15 +9,16 @@ import msgspec
 from arena.errors import ArenaError
 from arena.stats import ranking
 from arena.stats.ranking import Placing
-from arena.stats.rating import Tally
+from arena.stats.score import Tally
 from arena.store import boards, bots
 from arena.store.boards import Board
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
+from arena.store.workspace import Workspace
 
 
-class Row(NamedTuple):
+class RatedBot(NamedTuple):
     version: Version
     placing: Placing  # its `bot` is the version's id
     forfeits: Counter[str]
@@ -29,10 +30,8 @@ class Row(NamedTuple):
             "version": self.version.number,
             "mu": round(placing.mu, 4),
             "sigma": round(placing.sigma, 4),
-            "games": placing.wins + placing.draws + placing.losses,
-            "wins": placing.wins,
-            "draws": placing.draws,
-            "losses": placing.losses,
+            "games": placing.score.games,
+            **placing.score.as_json(),
             "rank": placing.rank,
             "rank_range": [placing.best_rank, placing.worst_rank] if rated else None,
             "interval": [round(placing.low, 4), round(placing.high, 4)] if rated else None,
@@ -47,7 +46,7 @@ class Row(NamedTuple):
 class Leaderboard(NamedTuple):
     game: str
     board: Board | None  # None before the game's first tournament
-    rows: list[Row]  # each active bot's current version, best first
+    rows: list[RatedBot]  # each active bot's current version, best first
     tallies: list[Tally]  # of all versions, by id, with `first` in seat 0
     others: list[Board]  # the same game under other conditions
 
@@ -88,6 +87,17 @@ class Leaderboard(NamedTuple):
         }
 
 
+def latest_boards(workspace: Workspace) -> dict[str, int]:
+    """For each game that has been played, the id of the board last played."""
+    with workspace.db.reading() as sql:
+        return {board.conditions.game: board.id for board in reversed(boards.every_board(sql))}
+
+
+def read(workspace: Workspace, game: str, board_id: int | None = None) -> Leaderboard:
+    with workspace.db.reading() as sql:
+        return load(sql, game, board_id)
+
+
 def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard:
     """That board of a game, or the one last played."""
     known = boards.every_board(sql, game)
@@ -99,7 +109,7 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
     tallies = boards.tallies(sql, board.id) if board else []
     forfeits = boards.forfeit_counts(sql, board.id) if board else {}
     active = {version.id: version for version in bots.active(sql, game)}
-    rows = [Row(active[p.bot], p, forfeits.get(p.bot, Counter())) for p in place(tallies, list(active))]
+    rows = [RatedBot(active[p.bot], p, forfeits.get(p.bot, Counter())) for p in place(tallies, list(active))]
     return Leaderboard(game, board, rows, tallies, [other for other in known if other is not board])
 
 
@@ -112,9 +122,9 @@ def place(tallies: Sequence[Tally], version_ids: Sequence[int]) -> list[Placing]
 
 def _numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int], list[Tally]]:
     """Numbers the versions from 0, the listed ones first, as the fit wants them."""
-    ids = [*listed, *sorted({version for tally in tallies for version in tally[:2]} - set(listed))]
+    ids = [*listed, *sorted({version for tally in tallies for version in tally.pair} - set(listed))]
     number = {version: place for place, version in enumerate(ids)}
-    return ids, [Tally(number[first], number[second], *counts) for first, second, *counts in tallies]
+    return ids, [Tally(number[tally.first], number[tally.second], tally.score) for tally in tallies]
 
 
 def _board_json(board: Board) -> dict[str, Any]:

@@ -1,25 +1,71 @@
-"""Audits everything in a database, and writes the archive from which others can do the same."""
+"""Puts an archive or a database through the audit, and checks what each claims follows from its games."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.records.record import outcomes
-from arena.results import archive
-from arena.results.archive import ArchivedSeries, Head
-from arena.results.audit import Advance, Audit, Mismatch, own_ratings, same_ratings
+from arena.records import archive
+from arena.records.archive import ArchivedSeries, Head
+from arena.records.plan import Entrant
+from arena.records.record import score_of
+from arena.results.audit import Audit, Mismatch, own_ratings, same_ratings
 from arena.results.leaderboard import entrant_ratings
 from arena.results.standings import standings_rows
-from arena.schedule.plan import Entrant
-from arena.stats.rating import Tally
+from arena.stats.score import Tally
 from arena.store import boards, bots, games, tournaments
 from arena.store.database import Connection
 from arena.store.games import StoredSeries
 from arena.store.tournaments import Tournament
+from arena.store.workspace import Workspace
+
+Advance = Callable[[int], None]  # hears how many more games have been checked
+Progress = Callable[[int], AbstractContextManager[Advance]]  # is told how many there are
 
 
-def verify_tournament(sql: Connection, tournament: Tournament, advance: Advance) -> None:
-    plan = tournament.plan
+class Verified(NamedTuple):
+    games: int
+    tournaments: list[int]
+    unfinished: list[int]
+
+
+def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
+    """Returns its head, and how many games it has."""
+    head = archive.read_head(path)
+    audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
+    played, checked = [], 0
+    with progress(audit.course.schedule.most_games) as advance:
+        for fixture, records in audit.check(archive.read_series(path), finished=True):
+            first, second = fixture.seats
+            played.append(Tally(first, second, score_of(record for record in records if record.played)))
+            checked += len(records)
+            advance(len(records))
+    if standings_rows(head.plan, audit.course.results) != head.standings:
+        raise Mismatch(f"Tournament {head.id}: its standings do not follow from its games.")
+    if not same_ratings(own_ratings(head.plan, played), head.ratings):
+        raise Mismatch(f"Tournament {head.id}: its ratings do not follow from its games.")
+    return head, checked
+
+
+def verify_database(workspace: Workspace, number: int | None, progress: Progress) -> Verified:
+    """That tournament, or all that is stored."""
+    with workspace.db.reading() as sql:
+        numbers = tournaments.ids(sql) if number is None else [number]
+        if not numbers:
+            raise ArenaError("There is no tournament to verify. Check --results or --db.")
+        stored = tournaments.totals(sql, number).games
+        with progress(stored) as advance:
+            checked = sum(_verify_tournament(sql, tournaments.get(sql, one), advance) for one in numbers)
+        # A series outside every tournament's schedule would still count in the ratings.
+        if extra := stored - checked:
+            raise Mismatch(f"The database has {extra:,} games that no tournament scheduled.")
+        return Verified(checked, numbers, sorted(set(numbers) & set(tournaments.ids(sql, finished=False))))
+
+
+def _verify_tournament(sql: Connection, tournament: Tournament, advance: Advance) -> int:
+    """Returns how many games it has."""
+    plan, checked = tournament.plan, 0
     audit = Audit(tournament.id, plan, tournament.secret, tournament.commitment, tournament.first_game)
     _check_entrants(sql, tournament)
     rows: dict[int, StoredSeries] = {}
@@ -39,12 +85,13 @@ def verify_tournament(sql: Connection, tournament: Tournament, advance: Advance)
             versions=(tournament.version_ids[fixture.seats[0]], tournament.version_ids[fixture.seats[1]]),
             key=fixture.series.key,
             first_game=tournament.first_game + fixture.first_game,
-            outcomes=outcomes(records),
-            rated=outcomes(records[games.played_before(sql, stored) : played]),
+            score=score_of(records),
+            rated=score_of(records[games.played_before(sql, stored) : played]),
             played=played,
         )
         if stored != expected:
             raise audit.mismatch(fixture, 0, "the bots, dice or totals stored for its series are not its own")
+        checked += len(records)
         advance(len(records))
     if tournament.finished_at:
         refitted, kept = entrant_ratings(sql, tournament), tournaments.kept_ratings(sql, tournament.id)
@@ -54,41 +101,7 @@ def verify_tournament(sql: Connection, tournament: Tournament, advance: Advance)
             raise Mismatch(
                 f"Tournament {tournament.id}: the ratings stored at its end do not follow from the games."
             )
-
-
-def verify_nothing_else(sql: Connection, checked_games: int) -> None:
-    """A series outside every tournament's schedule would still count in the ratings."""
-    if extra := tournaments.totals(sql).games - checked_games:
-        raise Mismatch(f"The database has {extra:,} games that no tournament scheduled.")
-
-
-def write_archive(sql: Connection, tournament: Tournament, path: Path) -> None:
-    if tournament.finished_at is None:
-        raise ArenaError(
-            f"Tournament {tournament.id} is not over, so its secret stays hidden. Run `arena resume`."
-        )
-    place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
-    played = [
-        Tally(
-            place[stored.versions[0]],
-            place[stored.versions[1]],
-            *outcomes(games.games_in(sql, stored)[: stored.played]),
-        )
-        for stored in games.find_series(sql, tournament_id=tournament.id)
-    ]
-    head = Head(
-        tournament.id,
-        tournament.plan,
-        tournament.commitment,
-        tournament.secret.hex(),
-        tournament.first_game,
-        standings_rows(tournament.plan, tournaments.results(sql, tournament)),
-        own_ratings(tournament.plan, played),
-    )
-    series = games.find_series(sql, tournament_id=tournament.id)
-    archive.write(
-        path, head, (ArchivedSeries(stored.number, games.games_in(sql, stored)) for stored in series)
-    )
+    return checked
 
 
 def _check_entrants(sql: Connection, tournament: Tournament) -> None:

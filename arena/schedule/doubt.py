@@ -9,8 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from arena.stats.ranking import Z_95, connected
-from arena.stats.rating import Fit, Floats, Tally, fit
+from arena.stats.ranking import connected
+from arena.stats.rating import Fit, Floats, fit
+from arena.stats.score import Z_95, Tally
 
 EQUAL_GAP = 0.3  # in skill: the better of two such bots scores 52%
 # More than the leaderboard asks: the ladder looks after every round, and would stop at a lucky streak.

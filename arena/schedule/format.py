@@ -3,16 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from arena.errors import ArenaError
-
-if TYPE_CHECKING:
-    from arena.stats.rating import Tally
+from arena.stats.score import Score, Tally, totals
 
 # Entrants are numbers, counted from 0. A round's results are in the order of its pairings, and
 # each is from the side of its pairing's `first`.
-Results = Sequence[Sequence["Tally"]]
+Results = Sequence[Sequence[Tally]]
 
 
 class Pairing(NamedTuple):
@@ -27,9 +25,7 @@ class Standing(NamedTuple):
     entrant: int
     place: int  # from 1; entrants that nothing separates share a place
     points: float
-    wins: int
-    draws: int
-    losses: int
+    score: Score
     tie_breaks: tuple[float, ...] = ()  # named by the format's `tie_breaks`
 
 
@@ -38,7 +34,7 @@ class Match(NamedTuple):
 
     first: int
     second: int | None  # None for a bye
-    legs: tuple["Tally", ...]  # from `first`'s side: the match, then any tie-breaks
+    legs: tuple[Tally, ...]  # from `first`'s side: the match, then any tie-breaks
     winner: int | None  # None if it was drawn or is not over
 
 
@@ -52,7 +48,7 @@ class Format(ABC):
     name: ClassVar[str]
     summary: ClassVar[str]  # for readers of the standings: how points and ties work
     tie_breaks: ClassVar[tuple[str, ...]] = ()
-    seeded: ClassVar[bool] = False  # wants its entrants in order of rating, best first
+    ordered_by_rating: ClassVar[bool] = False  # wants its entrants in order of rating, best first
     uses_history: ClassVar[bool] = False  # wants `history`
     settings: ClassVar[tuple[str, ...]] = ()  # which of `rounds` and `budget` it takes
 
@@ -60,7 +56,7 @@ class Format(ABC):
     games: int  # for each pairing
     rounds: int | None = None
     budget: int | None = None
-    history: Sequence["Tally"] = ()  # the entrants' rated games before this tournament
+    history: Sequence[Tally] = ()  # the entrants' rated games before this tournament
 
     def __post_init__(self) -> None:
         if self.entrants < 2:
@@ -100,21 +96,19 @@ class Format(ABC):
         if getattr(self, setting) is None:
             object.__setattr__(self, setting, value)
 
-    def _table(self, results: Results, scores: Sequence[tuple[float, ...]]) -> list[Standing]:
+    def _table(self, results: Results, merits: Sequence[tuple[float, ...]]) -> list[Standing]:
         """Standings from each entrant's points and tie-breaks, of which more is better."""
-        records = [(0, 0, 0)] * self.entrants
-        for entrant, _, wins, draws, losses in sides(results):
-            won, drawn, lost = records[entrant]
-            records[entrant] = (won + wins, drawn + draws, lost + losses)
+        scores = totals(self.entrants, (tally for finished in results for tally in finished))
         table: list[Standing] = []
-        for entrant in sorted(range(self.entrants), key=scores.__getitem__, reverse=True):
-            level = table and scores[table[-1].entrant] == scores[entrant]
+        for entrant in sorted(range(self.entrants), key=merits.__getitem__, reverse=True):
+            level = table and merits[table[-1].entrant] == merits[entrant]
             place = table[-1].place if level else len(table) + 1
-            table.append(Standing(entrant, place, scores[entrant][0], *records[entrant], scores[entrant][1:]))
+            merit = merits[entrant]
+            table.append(Standing(entrant, place, merit[0], scores[entrant], tie_breaks=merit[1:]))
         return table
 
 
-def sides(results: Results) -> Iterator["Tally"]:
+def sides(results: Results) -> Iterator[Tally]:
     """Every result twice: once from each entrant's side."""
     for finished in results:
         for tally in finished:
@@ -122,12 +116,8 @@ def sides(results: Results) -> Iterator["Tally"]:
             yield tally.swapped()
 
 
-def game_points(tally: "Tally") -> float:
-    return tally.wins + tally.draws / 2
-
-
-def leader(tally: "Tally") -> int | None:
+def leader(tally: Tally) -> int | None:
     """The entrant who won more of these games, if either did."""
-    if tally.wins == tally.losses:
+    if tally.score.wins == tally.score.losses:
         return None
-    return tally.first if tally.wins > tally.losses else tally.second
+    return tally.first if tally.score.wins > tally.score.losses else tally.second

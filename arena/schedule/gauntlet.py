@@ -1,6 +1,6 @@
 """The first entrant plays each of the others."""
 
-from arena.schedule.format import Format, Pairing, Results, Standing, game_points, sides
+from arena.schedule.format import Format, Pairing, Results, Standing, sides
 
 
 class Gauntlet(Format):
@@ -20,6 +20,6 @@ class Gauntlet(Format):
     def standings(self, results: Results) -> list[Standing]:
         points = [0.0] * self.entrants
         for side in sides(results):
-            points[side.first] += game_points(side)
+            points[side.first] += side.score.points
         points[0] = round(points[0] / (self.entrants - 1), 2)
         return self._table(results, [(total,) for total in points])

@@ -11,7 +11,7 @@ class Knockout(Format):
         "The bot that wins more of a match's games goes through, and earns a point, as does a bye. "
         "A level match is played again, at most twice; if it is still level, the higher seed goes through."
     )
-    seeded = True
+    ordered_by_rating = True
 
     @property
     def most_games(self) -> int:
@@ -47,7 +47,7 @@ class Knockout(Format):
     def _match(self, first: int, second: int, results: Results) -> Match:
         if second >= self.entrants:
             return Match(first, None, (), first)
-        legs = tuple(tally for finished in results for tally in finished if tally[:2] == (first, second))
+        legs = tuple(tally for finished in results for tally in finished if tally.pair == (first, second))
         winner = leader(legs[-1]) if legs else None
         if winner is None and len(legs) > TIE_BREAKS:
             winner = first

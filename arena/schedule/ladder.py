@@ -1,13 +1,10 @@
 """A budget of games, spent on the pairs whose order is still in doubt."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError
 from arena.schedule.format import Format, Pairing, Results, Standing, sides
-
-if TYPE_CHECKING:
-    from arena.stats.rating import Tally
+from arena.stats.score import Tally
 
 LEAST_GAMES = 20  # in a pairing: starting its two series costs as much as 14 games
 _LEAST_ROUND = 8  # pairings, so that a small field still keeps several workers busy
@@ -43,7 +40,7 @@ class Ladder(Format):
 
         played: Counter[int] = Counter()
         for side in sides(results):
-            played[side.first] += max(1, -(-side.games // self.games))  # in pairings of the usual size
+            played[side.first] += max(1, -(-side.score.games // self.games))  # in pairings of the usual size
         affordable = self.most_games // self.games
         size = min(affordable - played.total() // 2, max(_LEAST_ROUND, (self.entrants + 1) // 2))
         if size <= 0:
@@ -62,5 +59,5 @@ class Ladder(Format):
             results, [(points,) for points in ratings(fit(self.entrants, self._tallies(results)))]
         )
 
-    def _tallies(self, results: Results) -> list["Tally"]:
+    def _tallies(self, results: Results) -> list[Tally]:
         return [*self.history, *(tally for finished in results for tally in finished)]

@@ -1,6 +1,6 @@
 """Everyone plays everyone."""
 
-from arena.schedule.format import Format, Pairing, Results, Standing, game_points, sides
+from arena.schedule.format import Format, Pairing, Results, Standing, sides
 
 
 class RoundRobin(Format):
@@ -29,8 +29,8 @@ class RoundRobin(Format):
     def standings(self, results: Results) -> list[Standing]:
         points, head_to_head = [0.0] * self.entrants, [0.0] * self.entrants
         for side in sides(results):
-            points[side.first] += game_points(side)
+            points[side.first] += side.score.points
         for side in sides(results):
             if points[side.first] == points[side.second]:
-                head_to_head[side.first] += game_points(side)
+                head_to_head[side.first] += side.score.points
         return self._table(results, list(zip(points, head_to_head, strict=True)))

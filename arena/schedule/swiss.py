@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import combinations
 
 from arena.errors import ArenaError
-from arena.schedule.format import Format, Match, Pairing, Results, Standing, game_points, leader, sides
+from arena.schedule.format import Format, Match, Pairing, Results, Standing, leader, sides
 
 _BYE = -1  # the opponent of whoever sits a round out
 
@@ -19,7 +19,7 @@ class Swiss(Format):
         "then by the points of single games."
     )
     tie_breaks = ("Buchholz", "Game points")
-    seeded = True
+    ordered_by_rating = True
     settings = ("rounds",)
 
     def __post_init__(self) -> None:
@@ -67,7 +67,7 @@ class Swiss(Format):
                     points[match.second] += 0.5
         for side in sides(results):
             buchholz[side.first] += points[side.second]
-            games[side.first] += game_points(side)
+            games[side.first] += side.score.points
         return self._table(results, list(zip(points, buchholz, games, strict=True)))
 
     def layout(self, results: Results) -> list[list[Match]]:

@@ -1,23 +1,21 @@
 """The routes under /api/v1. They are public: see docs/contest.md."""
 
 from datetime import UTC
-from itertools import islice
+from itertools import starmap
 from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from arena.contest import Cause, Refusal, own_games, tokens
+from arena.contest import Cause, Refusal, competitors, own_games, submissions
 from arena.contest.settings import Contest
 from arena.games import find_game
+from arena.records.saved_game import encode_game
 from arena.results.history import Only
 from arena.server import shapes
 from arena.server.uploads import Intake
-from arena.store import bots
-from arena.store import contest as stored
 from arena.store.contest import Competitor, Receipt
-from arena.store.database import Connection
 from arena.store.workspace import Workspace
 
 STATUS: dict[Cause, tuple[int, str]] = {
@@ -41,8 +39,7 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
     api, intake = APIRouter(prefix="/api/v1"), Intake(workspace, contest)
 
     def caller(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Competitor:
-        with workspace.db.reading() as sql:
-            return tokens.holder(sql, given.credentials if given else "")
+        return competitors.holder(workspace, given.credentials if given else "")
 
     game_name = Query(max_length=100, examples=list(contest.games))
 
@@ -71,8 +68,7 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
     @api.get("/submissions", responses=_refusals())
     def list_submissions(competitor: Annotated[Competitor, Depends(caller)]) -> shapes.Submissions:
         """All of yours."""
-        with workspace.db.reading() as sql:
-            own = _submissions(sql, stored.receipts_of(sql, competitor.id))
+        own = list(starmap(_submission, submissions.receipts(workspace, competitor)))
         return shapes.Submissions(competitor=competitor.name, submissions=own[::-1])
 
     @api.get("/submissions/{id}", responses=_refusals("not_found"))
@@ -80,9 +76,8 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
         competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1, lt=2**31)]
     ) -> shapes.Submission:
         """One of yours. Ask again until it is no longer queued."""
-        with workspace.db.reading() as sql:
-            if found := _submissions(sql, stored.receipts_of(sql, competitor.id, id)):
-                return found[0]
+        for receipt, playing in submissions.receipts(workspace, competitor, id):
+            return _submission(receipt, playing)
         raise Refusal("not_found", f"You have no submission {id}. `arena submissions` lists yours.")
 
     @api.get("/games", responses=_refusals("not_found"))
@@ -96,19 +91,25 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=1000)] = 20,
     ) -> shapes.Games:
         """The games that your bots played."""
-        with workspace.db.reading() as sql:
-            rows = own_games.listed(sql, competitor, contest.conditions(game).game, bot, against, only)
-            rows = (row for row in rows if before is None or row["id"] < before)
-            return shapes.Games(games=[shapes.Game(**row) for row in islice(rows, limit)])
+        wanted = own_games.Wanted(
+            game=contest.conditions(game).game,
+            bot=bot,
+            against=against,
+            only=only,
+            before=before,
+            limit=limit,
+        )
+        return shapes.Games(
+            games=[shapes.Game(**row) for row in own_games.listed(workspace, competitor, wanted)]
+        )
 
     @api.get("/games/{id}", responses=_refusals("not_found", "live"), response_model=dict[str, Any])
     def get_game(
         competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1)]
     ) -> Response:
         """One of your games, with your bot's log, as a file for `arena replay`."""
-        with workspace.db.reading() as sql:
-            saved = own_games.load(sql, competitor, id)
-        return Response(msgspec.json.encode(saved), media_type="application/json")
+        saved = own_games.load(workspace, competitor, id)
+        return Response(encode_game(saved), media_type="application/json")
 
     return api
 
@@ -130,12 +131,6 @@ def terms(contest: Contest) -> shapes.ContestTerms:
         upload_mb=contest.upload_mb,
         submissions_per_hour=contest.submissions_per_hour,
     )
-
-
-def _submissions(sql: Connection, receipts: list[Receipt]) -> list[shapes.Submission]:
-    games = {receipt.game for receipt in receipts if receipt.version}
-    playing = {(version.bot_id, version.number) for game in games for version in bots.active(sql, game)}
-    return [_submission(receipt, (receipt.bot_id, receipt.version) in playing) for receipt in receipts]
 
 
 def _submission(receipt: Receipt, playing: bool) -> shapes.Submission:

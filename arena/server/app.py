@@ -12,10 +12,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.contest import Refusal
 from arena.contest.chore import Chore, complain
+from arena.contest.host import check_health
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.server import api, pages, shapes
-from arena.store import contest as stored
 from arena.store.workspace import Workspace
 
 _HEADERS = {
@@ -40,10 +40,7 @@ def application(workspace: Workspace, contest: Contest, chores: Sequence[Chore])
     @app.get("/healthz", responses={503: {"model": shapes.Problem}})
     def health() -> dict[str, bool]:
         """Answers 200 while the database can be read and the background work is alive."""
-        with workspace.db.reading() as sql:
-            stored.last_series(sql)
-        if not all(chore.is_alive() for chore in chores):
-            raise Refusal("busy", "The server's background work has stopped. Restart it.")
+        check_health(workspace, chores)
         return {"ok": True}
 
     app.include_router(api.router(workspace, contest))

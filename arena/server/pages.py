@@ -7,11 +7,11 @@ from fastapi.responses import HTMLResponse
 
 from arena.contest.settings import Contest
 from arena.games import find_game
+from arena.results import leaderboard
 from arena.server.api import terms
 from arena.site import manual, paths
 from arena.site.charts import Link
 from arena.site.render import environment
-from arena.store import boards
 from arena.store.workspace import Workspace
 from arena.support.resources import TEMPLATES
 
@@ -24,8 +24,7 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
 
     @pages.api_route("/upload", methods=_READ)
     def upload() -> HTMLResponse:
-        with workspace.db.reading() as sql:
-            newest = {board.conditions.game: board.id for board in reversed(boards.every_board(sql))}
+        newest = leaderboard.latest_boards(workspace)
         played = [game for game in sorted(contest.games) if game in newest]
         menu = [Link(find_game(game).title, paths.board(newest[game])) for game in played]
         frame = {"contest": contest, "menu": menu, "guides": guides, "here": "upload", "root": ""}

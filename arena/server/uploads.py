@@ -32,7 +32,7 @@ class Intake:
     ) -> Receipt:
         submissions.check_open(self._contest)
         submissions.check_size(self._contest, int(request.headers.get("content-length", 0)))
-        await anyio.to_thread.run_sync(self._check_room, competitor)
+        await anyio.to_thread.run_sync(submissions.check_room, self._workspace, self._contest, competitor)
         if self._under_way[competitor.id] >= submissions.MOST_WAITING:
             raise Refusal(
                 "rate", f"You have {submissions.MOST_WAITING} uploads under way. Let one end first."
@@ -47,18 +47,15 @@ class Intake:
                 def admit() -> Receipt:
                     file.seek(0)
                     bot = submissions.unpack(self._contest, filename, file.read(), name)
-                    with self._workspace.db.writing() as sql:
-                        return submissions.admit(sql, self._contest, competitor, game, bot, received_at)
+                    return submissions.admit(
+                        self._workspace, self._contest, competitor, game, bot, received_at
+                    )
 
                 # Or a small upload could overtake its owner's large one, which would then replace it.
                 async with self._in_order.setdefault(competitor.id, anyio.Lock()):
                     return await anyio.to_thread.run_sync(admit, limiter=self._unpackers)
         finally:
             self._under_way[competitor.id] -= 1
-
-    def _check_room(self, competitor: Competitor) -> None:
-        with self._workspace.db.reading() as sql:
-            submissions.check_room(sql, self._contest, competitor)
 
     async def _spool(self, request: Request, file: IO[bytes]) -> None:
         try:

@@ -5,10 +5,9 @@ import struct
 import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from arena.stats.ranking import Z_95
+from arena.stats.score import Score
 
 GRID_BOTS = 12  # rows of a table of everyone against everyone
 _PICTURE_BOTS = 500
@@ -21,47 +20,10 @@ class Link(NamedTuple):
     path: str | None  # None if the site has no such page
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
-    """Some games, from one bot's side."""
-
-    wins: int = 0
-    draws: int = 0
-    losses: int = 0
-
-    def __add__(self, other: "Score") -> "Score":
-        return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
-
-    def swapped(self) -> "Score":
-        return Score(self.losses, self.draws, self.wins)
-
-    @property
-    def games(self) -> int:
-        return self.wins + self.draws + self.losses
-
-    @property
-    def share(self) -> float:
-        return (self.wins + self.draws / 2) / self.games
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%. It treats a draw as a tossed coin, which errs on the wide side."""
-        share, pull = self.share, Z_95**2 / self.games
-        middle = (share + pull / 2) / (1 + pull)
-        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-        return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
-
-    @property
-    def lean(self) -> str:
-        """Which side the games have shown to be the better."""
-        low, high = self.interval
-        return "ahead" if low > 0.5 else "behind" if high < 0.5 else "even"
-
-    @property
-    def shade(self) -> int:
-        """From 0 (all lost) to 8 (all won). Bots are often close, so the steps are finest near even."""
-        edge = 2 * self.share - 1
-        return _SHADES + int(math.copysign(round(_SHADES * abs(edge) ** 0.7), edge))
+def shade(score: Score) -> int:
+    """From 0 (all lost) to 8 (all won). Bots are often close, so the steps are finest near even."""
+    edge = 2 * score.share - 1
+    return _SHADES + int(math.copysign(round(_SHADES * abs(edge) ** 0.7), edge))
 
 
 class Axis(NamedTuple):
@@ -106,7 +68,7 @@ class Grid(NamedTuple):
         if len(everyone) == len(best):
             return cls(bots, cells, None, 0)
         scores = ([score(row, column) for column in everyone] for row in everyone)
-        shades = [bytes(cell.shade + 1 if cell.games else 0 for cell in row) for row in scores]
+        shades = [bytes(shade(cell) + 1 if cell.games else 0 for cell in row) for row in scores]
         return cls(bots[:GRID_BOTS], cells, _png(shades), len(everyone))
 
 

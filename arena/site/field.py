@@ -5,9 +5,10 @@ from itertools import combinations
 
 from arena.games import find_game
 from arena.results import leaderboard
-from arena.results.leaderboard import Row
+from arena.results.leaderboard import RatedBot
 from arena.site import paths
-from arena.site.charts import GRID_BOTS, Axis, Grid, Link, Score
+from arena.site.charts import GRID_BOTS, Axis, Grid, Link
+from arena.stats.score import Score
 from arena.store import bots
 from arena.store.boards import Board
 from arena.store.database import Connection
@@ -30,9 +31,7 @@ class Field:
         self.axis = Axis.over(end for row in self.rated for end in (row.placing.low, row.placing.high))
         self.versions = {version.id: version for version in bots.every_version(sql, self.game.name)}
         self._listed = {row.version.bot_id for row in self.rows}
-        self._seated = {
-            (first, second): Score(*counts) for first, second, *counts in self.leaderboard.tallies
-        }
+        self._seated = {tally.pair: tally.score for tally in self.leaderboard.tallies}
         self.games = sum(score.games for score in self._seated.values())
         self.by_seat: dict[int, list[Score]] = defaultdict(lambda: [_UNPLAYED, _UNPLAYED])
         for (first, second), score in self._seated.items():
@@ -45,7 +44,7 @@ class Field:
         first, second = self._seated.get((bot, other), _UNPLAYED), self._seated.get((other, bot), _UNPLAYED)
         return first + second.swapped() if seat is None else second.swapped() if seat else first
 
-    def opponents(self, row: Row, most: int) -> list[Row]:
+    def opponents(self, row: RatedBot, most: int) -> list[RatedBot]:
         """The rows that it has played, nearest in the ranking first."""
         place, bot = self.rows.index(row), row.version.id
         met = [at for at, other in enumerate(self.rows) if self.score(bot, other.version.id).games]
@@ -69,7 +68,7 @@ class Field:
             lambda row, column: self.pairing_path(ids[row], ids[column]),
         )
 
-    def _pairings(self) -> dict[tuple[int, int], tuple[Row, Row]]:
+    def _pairings(self) -> dict[tuple[int, int], tuple[RatedBot, RatedBot]]:
         """Those with a page, best first. A page for all would grow with the square of the bots."""
         place = {row.version.id: at for at, row in enumerate(self.rated)}
         pairs = set(combinations(range(min(len(self.rated), GRID_BOTS)), 2))

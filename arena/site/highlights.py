@@ -6,7 +6,7 @@ from typing import NamedTuple
 from arena.errors import ArenaError
 from arena.records.record import GameRecord, game_key
 from arena.records.saved_game import SavedGame
-from arena.results.leaderboard import Row
+from arena.results.leaderboard import RatedBot
 from arena.site import paths
 from arena.site.field import Field
 from arena.store import games, site_queries
@@ -17,8 +17,8 @@ FEW_PAIRINGS = 6  # a board with no more than these shows a quick win beside eac
 
 class Highlight(NamedTuple):
     why: str
-    winner: Row
-    loser: Row
+    winner: RatedBot
+    loser: RatedBot
     tournament_id: int
     saved: SavedGame  # without anything that a bot wrote
     path: str
@@ -35,7 +35,7 @@ def choose(sql: Connection, field: Field) -> list[Highlight]:
     ]
 
 
-def _wins(sql: Connection, field: Field, winner: Row, loser: Row) -> Iterator[Highlight]:
+def _wins(sql: Connection, field: Field, winner: RatedBot, loser: RatedBot) -> Iterator[Highlight]:
     first_game = site_queries.last_win(sql, field.id, winner.version.id, loser.version.id)
     if first_game is None:
         return

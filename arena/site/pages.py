@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from arena.errors import ArenaError
 from arena.games import Game, find_game, game_names
-from arena.results.leaderboard import Row
+from arena.results.leaderboard import RatedBot
 from arena.site import highlights, paths, reports
-from arena.site.charts import Axis, Link, Score
+from arena.site.charts import Axis, Link
 from arena.site.draft import replacing
 from arena.site.field import Field
 from arena.site.highlights import Highlight
@@ -17,7 +17,7 @@ from arena.site.render import compiled_in
 from arena.site.replay import replay_assets, replay_page
 from arena.site.reports import Summary
 from arena.site.writer import Writer, read_masthead
-from arena.stats.ranking import Z_95
+from arena.stats.score import Z_95, Score
 from arena.store import boards, bots, site_queries
 from arena.store.boards import Board
 from arena.store.database import Connection
@@ -36,7 +36,7 @@ class Overview(NamedTuple):
 
     board: Link
     sandboxed: bool
-    leaders: list[tuple[Link, Row]]
+    leaders: list[tuple[Link, RatedBot]]
     games: int
     tournaments: int
     latest: list[Summary]

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
+from arena.site.charts import shade
 from arena.support.resources import TEMPLATES
 from arena.support.text import counted
 
@@ -22,7 +23,13 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.filters |= {"counted": counted, "number": number, "percent": percent, "duration": duration}
+    made.filters |= {
+        "counted": counted,
+        "number": number,
+        "percent": percent,
+        "duration": duration,
+        "shade": shade,
+    }
     return made
 
 

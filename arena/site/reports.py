@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from arena.schedule.course import schedule_of
 from arena.schedule.format import sides
 from arena.schedule.knockout import Knockout
 from arena.site import paths
-from arena.site.charts import Grid, Link, Score
+from arena.site.charts import Grid, Link
 from arena.site.field import Field
+from arena.stats.score import Score
 from arena.store import tournaments
 from arena.store.database import Connection
 
@@ -36,7 +38,7 @@ def report(sql: Connection, field: Field, tournament_id: int) -> tuple[Summary, 
     """The summary, and what else the page needs. The secret is among that only once play is over."""
     tournament = tournaments.get(sql, tournament_id)
     plan, ids, finished = tournament.plan, tournament.version_ids, tournament.finished_at is not None
-    schedule = plan.schedule()
+    schedule = schedule_of(plan)
     bots = [field.link(version, label) for version, label in zip(ids, plan.labels(), strict=True)]
     results = tournaments.results(sql, tournament) if finished else []
     standings = schedule.standings(results) if finished else []
@@ -47,8 +49,8 @@ def report(sql: Connection, field: Field, tournament_id: int) -> tuple[Summary, 
     grid = None
     if finished and not stages:
         scores: dict[tuple[int, int], Score] = {}
-        for first, second, *counts in sides(results):
-            scores[first, second] = scores.get((first, second), Score()) + Score(*counts)
+        for side in sides(results):
+            scores[side.pair] = scores.get(side.pair, Score()) + side.score
         order, unplayed = [standing.entrant for standing in standings], Score()
         grid = Grid.of(
             [bots[entrant] for entrant in order],

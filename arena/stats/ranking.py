@@ -1,12 +1,12 @@
 """A leaderboard from the fitted ratings: the order, and how far the games bear it out."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, Tally, fit, merged
+from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, fit
+from arena.stats.score import Z_95, Score, Tally, merged, totals
 
-Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard deviations
 _MOST_CIRCLES = 3
 _FALSE_CIRCLE_CHANCE = 0.05
 
@@ -15,58 +15,58 @@ class Placing(NamedTuple):
     """One line of a leaderboard. A bot with no games has no group and no ranks."""
 
     bot: int
-    group: int | None  # from 0; no games connect two groups, so each is ranked apart
-    rank: int | None  # from 1, within the group
-    mu: float
-    sigma: float
-    low: float  # the 95% interval
-    high: float
-    best_rank: int | None
-    worst_rank: int | None
-    beats_next: float | None  # its expected share of the points; None for a group's last bot
-    close_to_next: bool  # the games have not shown it to be better than the next bot
-    wins: int
-    draws: int
-    losses: int
+    group: int | None = None  # from 0; no games connect two groups, so each is ranked apart
+    rank: int | None = None  # from 1, within the group
+    mu: float = PRIOR_MU
+    sigma: float = PRIOR_SIGMA
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    beats_next: float | None = None  # its expected share of the points; None for a group's last bot
+    close_to_next: bool = False  # the games have not shown it to be better than the next bot
+    score: Score = Score()
+
+    @property
+    def low(self) -> float:
+        """Of the 95% interval."""
+        return self.mu - Z_95 * self.sigma
+
+    @property
+    def high(self) -> float:
+        return self.mu + Z_95 * self.sigma
 
 
 def rank(bots: int, tallies: Iterable[Tally], listed: Sequence[int]) -> list[Placing]:
     """Fit all `bots` and place the `listed` ones: the largest group first, the unrated last."""
     pairs = merged(tallies)
-    fitted = fit(bots, pairs)
-    records = [(0, 0, 0)] * bots
-    for first, second, wins, draws, losses in pairs:
-        won, drawn, lost = records[first]
-        records[first] = (won + wins, drawn + draws, lost + losses)
-        won, drawn, lost = records[second]
-        records[second] = (won + losses, drawn + draws, lost + wins)
+    return placings(fit(bots, pairs), pairs, listed)
 
-    shown = set(listed)
+
+def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
+    bots, shown = len(fitted.mu), set(listed)
+    scores = totals(bots, pairs)
     groups = [group for group in connected(bots, pairs) if len(group) > 1 and shown.intersection(group)]
     groups.sort(key=lambda group: -len(shown.intersection(group)))
-    placings = []
-    for number, group in enumerate(groups):
-        placings += _place(fitted, number, group, shown, records)
-    prior = (PRIOR_MU, PRIOR_SIGMA, PRIOR_MU - Z_95 * PRIOR_SIGMA, PRIOR_MU + Z_95 * PRIOR_SIGMA)
-    unrated = [bot for bot in dict.fromkeys(listed) if not any(records[bot])]
-    return placings + [Placing(bot, None, None, *prior, None, None, None, False, 0, 0, 0) for bot in unrated]
+    rated = [
+        placing._replace(group=number, score=scores[placing.bot])
+        for number, group in enumerate(groups)
+        for placing in _place(fitted, group, shown)
+    ]
+    return rated + [Placing(bot) for bot in dict.fromkeys(listed) if not scores[bot].games]
 
 
 def connected(bots: int, tallies: Iterable[Tally]) -> list[list[int]]:
     """The groups that games connect, each in order, and in order of their first bots."""
-    group_of = [[bot] for bot in range(bots)]
-    for tally in tallies:
-        group, other = group_of[tally.first], group_of[tally.second]
-        if group is not other and tally.games:
-            group += other
-            for bot in other:
-                group_of[bot] = group
-    return sorted(sorted(group) for bot, group in enumerate(group_of) if group[0] == bot)
+    pairs = [tally.pair for tally in merged(tallies)]
+    if len(pairs) == math.comb(bots, 2) > 0:  # all have met, so the slow import can be saved
+        return [list(range(bots))]
+    import networkx
+
+    graph = networkx.Graph(pairs)
+    graph.add_nodes_from(range(bots))
+    return sorted(map(sorted, networkx.connected_components(graph)))
 
 
-def _place(
-    fitted: Fit, number: int, group: list[int], shown: set[int], records: list[tuple[int, int, int]]
-) -> list[Placing]:
+def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
     members = [bot for bot in group if bot in shown]
     # Measured against itself alone, a bot would look certain.
     field = members if len(members) > 1 else group
@@ -76,58 +76,53 @@ def _place(
     mu = fitted.mu[members]
     better = mu[:, None] - mu[None, :] > Z_95 * fitted.gap_sigma()[members][:, members]
     above, below = better.sum(axis=0).tolist(), better.sum(axis=1).tolist()
-
-    placings = []
     for index, bot in enumerate(members):
-        mean, sigma, last = float(mu[index]), sigmas[bot], index + 1 == len(members)
-        placings.append(
-            Placing(
-                bot,
-                number,
-                index + 1,
-                mean,
-                sigma,
-                mean - Z_95 * sigma,
-                mean + Z_95 * sigma,
-                # A large sigma can put a bot below one that it surely beats: the range holds both.
-                min(1 + above[index], index + 1),
-                max(len(members) - below[index], index + 1),
-                None if last else fitted.win_chance(bot, members[index + 1]),
-                not last and not better[index, index + 1],
-                *records[bot],
-            )
+        last = index + 1 == len(members)
+        yield Placing(
+            bot,
+            rank=index + 1,
+            mu=float(mu[index]),
+            sigma=sigmas[bot],
+            # A large sigma can put a bot below one that it surely beats: the range holds both.
+            best_rank=min(1 + above[index], index + 1),
+            worst_rank=max(len(members) - below[index], index + 1),
+            beats_next=None if last else fitted.win_chance(bot, members[index + 1]),
+            close_to_next=not last and not better[index, index + 1],
         )
-    return placings
 
 
 def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, ...]]:
     """A few circles, shortest first: each bot clearly beats the next, and the last beats the first."""
-    beats: dict[int, dict[int, float]] = {bot: {} for bot in listed}
-    pairs = [tally for tally in merged(tallies) if tally.first in beats and tally.second in beats]
-    # A false circle needs a false win. By Hoeffding's bound, luck takes any of all these pairs
-    # past this mark no more often than allowed.
-    enough = 2 * math.log(2 * max(len(pairs), 1) / _FALSE_CIRCLE_CHANCE)
-    for first, second, wins, _, losses in pairs:
-        evidence = (wins - losses) ** 2 / max(wins + losses, 1)
-        if evidence > enough:
-            winner, loser = (first, second) if wins > losses else (second, first)
-            beats[winner][loser] = evidence
+    evidence = _clear_wins(tallies, set(listed))
+    if all(winner < loser for winner, loser in evidence):  # as on most leaderboards: saves the slow import
+        return []
+    import networkx
+
+    graph = networkx.DiGraph(sorted(evidence))
+    graph = graph.subgraph(
+        bot for knot in networkx.strongly_connected_components(graph) if len(knot) > 1 for bot in knot
+    ).copy()
+    found = []
+    for start in sorted(graph):
+        paths = networkx.single_source_shortest_path(graph, start)  # nearest first
+        found += [tuple(path) for end, path in paths.items() if graph.has_edge(end, start)][:1]
+        graph.remove_node(start)  # so that each circle is found once
 
     def weakest_link(circle: tuple[int, ...]) -> float:
-        return min(beats[circle[index - 1]][bot] for index, bot in enumerate(circle))
+        return min(evidence[circle[index - 1], bot] for index, bot in enumerate(circle))
 
-    found = filter(None, (_shortest_circle(beats, bot) for bot in sorted(beats)))
     return sorted(found, key=lambda circle: (len(circle), -weakest_link(circle)))[:_MOST_CIRCLES]
 
 
-def _shortest_circle(beats: dict[int, dict[int, float]], start: int) -> tuple[int, ...]:
-    """Among bots numbered above `start` only, so that each circle is found once."""
-    unseen = {bot for bot in beats if bot > start}
-    paths: list[tuple[int, ...]] = [(start,)]
-    for path in paths:
-        if start in beats[path[-1]]:
-            return path
-        reached = beats[path[-1]].keys() & unseen
-        unseen -= reached
-        paths += [(*path, bot) for bot in sorted(reached)]
-    return ()
+def _clear_wins(tallies: Iterable[Tally], listed: set[int]) -> dict[tuple[int, int], float]:
+    """The weight of evidence, by winner and loser."""
+    pairs = [tally for tally in merged(tallies) if listed.issuperset(tally.pair)]
+    # A false circle needs a false win. By Hoeffding's bound, luck takes any of all these pairs
+    # past this mark no more often than allowed.
+    enough = 2 * math.log(2 * max(len(pairs), 1) / _FALSE_CIRCLE_CHANCE)
+    clear = {}
+    for tally in pairs:
+        wins, losses = tally.score.wins, tally.score.losses
+        if (evidence := (wins - losses) ** 2 / max(wins + losses, 1)) > enough:
+            clear[tally.pair if wins > losses else tally.swapped().pair] = evidence
+    return clear

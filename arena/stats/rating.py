@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import trueskill
+from msgspec.structs import astuple
 from numpy.typing import NDArray
+
+from arena.stats.score import Tally, merged
 
 Floats = NDArray[np.float64]
 
@@ -17,23 +19,6 @@ BETA: float = trueskill.BETA
 _GAME_VARIANCE = 2 * BETA**2
 _MOST_ROUNDS = 500
 _SETTLED = 1e-6
-
-
-class Tally(NamedTuple):
-    """The games between two bots, from the first one's side."""
-
-    first: int
-    second: int
-    wins: int
-    draws: int
-    losses: int
-
-    @property
-    def games(self) -> int:
-        return self.wins + self.draws + self.losses
-
-    def swapped(self) -> "Tally":
-        return Tally(self.second, self.first, self.losses, self.draws, self.wins)
 
 
 class Fit(NamedTuple):
@@ -68,35 +53,19 @@ class Fit(NamedTuple):
         return float(_cdf(np.array([gap - self.draw_margin, gap + self.draw_margin]) / spread).mean())
 
 
-def merged(tallies: Iterable[Tally]) -> list[Tally]:
-    """One tally for each pair that has played, the lower number first, in order.
-
-    A bot's games against itself say nothing of its skill, and are left out.
-    """
-    pairs: dict[tuple[int, int], Tally] = {}
-    for tally in tallies:
-        if tally.first > tally.second:
-            tally = tally.swapped()
-        first, second, wins, draws, losses = tally
-        if known := pairs.get((first, second)):
-            tally = Tally(first, second, known.wins + wins, known.draws + draws, known.losses + losses)
-        if first != second and (wins or draws or losses):
-            pairs[first, second] = tally
-    return sorted(pairs.values())
-
-
 def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
     """Expectation propagation, with one Gaussian site on the skill gap for each pair and outcome."""
-    counts = np.fromiter(chain.from_iterable(merged(tallies)), np.int64).reshape(-1, 5)
-    first, second, wins, draws, losses = counts.T
-    draw_share = min(max(draws.sum() / max(counts[:, 2:].sum(), 1), 0.001), 0.5)
+    pairs = merged(tallies)
+    first, second = np.array([tally.pair for tally in pairs], np.int64).reshape(-1, 2).T
+    wins, draws, losses = np.array([astuple(tally.score) for tally in pairs], np.float64).reshape(-1, 3).T
+    draw_share = min(max(draws.sum() / max((wins + draws + losses).sum(), 1), 0.001), 0.5)
     margin = float(trueskill.calc_draw_margin(draw_share, 2, _MODEL))
 
     copies = np.concatenate([wins, losses, draws])
     seen = copies > 0
     winner = np.concatenate([first, second, first])[seen]
     loser = np.concatenate([second, first, second])[seen]
-    drawn = np.repeat([False, False, True], len(counts))[seen]
+    drawn = np.repeat([False, False, True], len(pairs))[seen]
     copies = copies[seen]
 
     def posterior(precision: Floats, pull: Floats) -> Fit:

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Short, because a unit can only tell so much however many games it holds; but a series costs time to start.
-SERIES_GAMES = 10
+DEAL_GAMES = 10
 
 _PROOF = math.log(50)  # 2% at each end, so that a simulation finds the promised 5% kept with room to spare
 _STEPS = 1000  # the interval's ends are thousandths
 _MOST_AT_RISK = 0.9  # of the wealth, in one bet
 _EDGE = 0.05  # the lead that the first bets are sized to find
-_FIRST_VARIANCE = 0.25 / (2 * SERIES_GAMES)  # of a unit of independent games between equal bots
+_FIRST_VARIANCE = 0.25 / (2 * DEAL_GAMES)  # of a unit of independent games between equal bots
 
 
 class Verdict(NamedTuple):

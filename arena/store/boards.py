@@ -1,6 +1,5 @@
 """Leaderboards: one for each set of conditions, and the totals behind each."""
 
-import hashlib
 from collections import Counter, defaultdict
 from datetime import datetime
 from typing import NamedTuple
@@ -8,8 +7,10 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import Connection, func, insert, select, update
 
-from arena.records.record import Conditions, canonical
-from arena.stats.rating import Tally
+from arena.records import format1
+from arena.records.encoding import fingerprint, freeze, thaw
+from arena.records.record import Conditions
+from arena.stats.score import Score, Tally
 from arena.store.tables import boards, forfeits, now, series
 
 
@@ -21,12 +22,10 @@ class Board(NamedTuple):
 
 def touch(sql: Connection, conditions: Conditions) -> int:
     """The id of the board for these conditions, which becomes the one last played."""
-    fingerprint = hashlib.sha256(canonical(conditions)).hexdigest()
-    existing = update(boards).where(boards.c.fingerprint == fingerprint).values(played_at=now())
-    text = msgspec.json.encode(conditions).decode()
-    new = insert(boards).values(
-        game=conditions.game, fingerprint=fingerprint, conditions=text, played_at=now()
-    )
+    key = fingerprint(conditions)
+    existing = update(boards).where(boards.c.fingerprint == key).values(played_at=now())
+    text = msgspec.json.encode(freeze(conditions, format1.Conditions)).decode()
+    new = insert(boards).values(game=conditions.game, fingerprint=key, conditions=text, played_at=now())
     return int(
         sql.scalar(existing.returning(boards.c.id)) or sql.execute(new.returning(boards.c.id)).scalar_one()
     )
@@ -36,9 +35,17 @@ def every_board(sql: Connection, game: str | None = None) -> list[Board]:
     """The one last played comes first."""
     query = select(boards).order_by(boards.c.played_at.desc(), boards.c.id.desc())
     rows = sql.execute(query if game is None else query.where(boards.c.game == game))
-    return [
-        Board(row.id, msgspec.json.decode(row.conditions, type=Conditions), row.played_at) for row in rows
-    ]
+    return [Board(row.id, _conditions(row.conditions), row.played_at) for row in rows]
+
+
+def find(sql: Connection, conditions: Conditions) -> int | None:
+    """The id of the board for these conditions, if it has one."""
+    found: int | None = sql.scalar(select(boards.c.id).where(boards.c.fingerprint == fingerprint(conditions)))
+    return found
+
+
+def conditions_of(sql: Connection, board_id: int) -> Conditions:
+    return _conditions(sql.execute(select(boards.c.conditions).where(boards.c.id == board_id)).scalar_one())
 
 
 def tallies(sql: Connection, board_id: int, through_series: int | None = None) -> list[Tally]:
@@ -47,7 +54,8 @@ def tallies(sql: Connection, board_id: int, through_series: int | None = None) -
     query = select(series.c.version0, series.c.version1, *totals).where(series.c.board_id == board_id)
     if through_series is not None:
         query = query.where(series.c.id <= through_series)
-    return [Tally(*row) for row in sql.execute(query.group_by(series.c.version0, series.c.version1))]
+    rows = sql.execute(query.group_by(series.c.version0, series.c.version1))
+    return [Tally(first, second, Score(wins, draws, losses)) for first, second, wins, draws, losses in rows]
 
 
 def forfeit_counts(sql: Connection, board_id: int) -> dict[int, Counter[str]]:
@@ -72,3 +80,7 @@ def seconds_per_move(sql: Connection, board_id: int) -> dict[int, float]:
             moves[version_id] += int(count)
             micros[version_id] += int(time)
     return {version_id: micros[version_id] / count / 1e6 for version_id, count in moves.items() if count}
+
+
+def _conditions(text: str) -> Conditions:
+    return thaw(msgspec.json.decode(text, type=format1.Conditions), Conditions)

@@ -30,7 +30,8 @@ class Version(NamedTuple):
 
 def submit(sql: Connection, game: str, submission: Submission, house: bool = False) -> Version:
     """Makes this content the bot's current version: a new one, unless it has had it before."""
-    name, language, (digest, archive) = submission
+    name, language = submission.name, submission.language
+    digest, archive = submission.bundle.digest, submission.bundle.archive
     bot_id = sql.scalar(select(bots.c.id).where(bots.c.game == game, bots.c.name_key == name_key(name)))
     if bot_id is None:
         new_bot = {"game": game, "name": name, "name_key": name_key(name), "house": house}
@@ -74,11 +75,10 @@ def bundle(sql: Connection, digest: str) -> Bundle:
 
 
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:
-    query = select(
-        *(versions.c.id, versions.c.bot_id, bots.c.game, bots.c.name),
-        *(versions.c.number, versions.c.digest, versions.c.language, versions.c.submitted_at),
-        *(bots.c.house, bots.c.retired, versions.c.number == bots.c.current),
-    )
+    query = select(versions, bots.c.game, bots.c.name, bots.c.house, bots.c.retired)
+    query = query.add_columns((versions.c.number == bots.c.current).label("current"))
     rows = sql.execute(query.join_from(versions, bots).where(*conditions))
     # Sorted here, as databases disagree about the order of text.
-    return sorted(map(Version._make, rows), key=lambda v: (v.game, name_key(v.name), v.number))
+    return sorted(
+        (Version(**row._asdict()) for row in rows), key=lambda v: (v.game, name_key(v.name), v.number)
+    )

@@ -8,10 +8,14 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
 
 from arena.errors import ArenaError
-from arena.records.record import Conditions, GameRecord, LogEntry, game_key, outcomes
+from arena.records import format1
+from arena.records.encoding import freeze, thaw
+from arena.records.record import GameRecord, LogEntry, game_key, score_of
 from arena.records.saved_game import SavedGame
-from arena.schedule.plan import Fixture
-from arena.store.tables import boards, bots, forfeits, records, series, tournaments, versions
+from arena.schedule.course import Fixture
+from arena.stats.score import Score
+from arena.store.boards import conditions_of
+from arena.store.tables import bots, forfeits, records, series, tournaments, versions
 from arena.store.tournaments import Tournament
 
 T = TypeVar("T")
@@ -37,15 +41,22 @@ class StoredSeries(NamedTuple):
     versions: tuple[int, int]
     key: bytes
     first_game: int
-    outcomes: tuple[int, int, int]  # seat 0's wins, draws and losses
-    rated: tuple[int, int, int]
+    score: Score  # seat 0's
+    rated: Score
     played: int
 
 
-def save(
-    sql: Connection, tournament: Tournament, fixture: Fixture, games: list[GameRecord]
-) -> tuple[int, int, int]:
-    """Returns the outcomes that count. If the series is stored already, that first record stands."""
+class Forfeits(NamedTuple):
+    """All that one version lost for one cause."""
+
+    version_id: int
+    reason: str
+    games: int
+    first_game: int
+
+
+def save(sql: Connection, tournament: Tournament, fixture: Fixture, games: list[GameRecord]) -> Score:
+    """Returns seat 0's score, as it counts. If the series is stored already, that first record stands."""
     seated = [tournament.version_ids[entrant] for entrant in fixture.seats]
     row: dict[str, Any] = {
         "tournament_id": tournament.id,
@@ -60,17 +71,17 @@ def save(
         "played": sum(game.played for game in games),
     }
     if (earlier := sql.scalar(_SAME_SERIES, row)) is not None:
-        return next(_series_where(sql, series.c.id == earlier)).outcomes
+        return next(_series_where(sql, series.c.id == earlier)).score
     rated = games[sql.scalar(_PLAYED_BEFORE, row) or 0 : row["played"]]
-    row |= zip(("wins", "draws", "losses"), outcomes(games), strict=True)
-    row |= zip(("rated_wins", "rated_draws", "rated_losses"), outcomes(rated), strict=True)
+    row |= score_of(games).as_json()
+    row |= {f"rated_{name}": count for name, count in score_of(rated).as_json().items()}
     for seat in (0, 1):
         row[f"moves{seat}"] = sum(game.moves[seat] for game in games)
         row[f"time_us{seat}"] = sum(game.time_us[seat] for game in games)
     series_id = sql.execute(insert(series).returning(series.c.id), row).scalar_one()
 
     logs = [game.logs for game in games]
-    bare = [msgspec.structs.replace(game, logs=[]) for game in games]
+    bare = [freeze(msgspec.structs.replace(game, logs=[]), format1.GameRecord) for game in games]
     sql.execute(
         insert(records),
         {"series_id": series_id, "games": pack(bare), "logs": pack(logs) if any(logs) else None},
@@ -87,7 +98,7 @@ def save(
     ]
     if lost:
         sql.execute(insert(forfeits), lost)
-    return outcomes(games)
+    return score_of(games)
 
 
 def played_before(sql: Connection, stored: StoredSeries) -> int:
@@ -102,6 +113,7 @@ def find_series(
     tournament_id: int | None = None,
     board_id: int | None = None,
     version_ids: Collection[int] | None = None,
+    before_game: int | None = None,
     finished_only: bool = False,
     newest_first: bool = False,
 ) -> Iterator[StoredSeries]:
@@ -117,6 +129,8 @@ def find_series(
         conditions.append(series.c.board_id == board_id)
     if version_ids is not None:
         conditions.append(series.c.version0.in_(version_ids) | series.c.version1.in_(version_ids))
+    if before_game is not None:
+        conditions.append(series.c.first_game < max(0, min(before_game, 2**62)))
     if finished_only:
         finished = select(tournaments.c.id).where(tournaments.c.finished_at.is_not(None))
         conditions.append(series.c.tournament_id.in_(finished))
@@ -127,14 +141,15 @@ def series_of(sql: Connection, game_id: int) -> StoredSeries:
     if 0 < game_id < 2**62:
         start = select(func.max(series.c.first_game)).where(series.c.first_game <= game_id).scalar_subquery()
         for found in _series_where(sql, series.c.first_game == start):
-            if game_id < found.first_game + sum(found.outcomes):
+            if game_id < found.first_game + found.score.games:
                 return found
     raise ArenaError(f"There is no game {game_id}. `arena history BOT --game GAME` lists a bot's games.")
 
 
 def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> list[GameRecord]:
     wanted = records.c.series_id == stored.id
-    games = _unpack(stored, sql.scalar(select(records.c.games).where(wanted)), list[GameRecord])
+    frozen = _unpack(stored, sql.scalar(select(records.c.games).where(wanted)), list[format1.GameRecord])
+    games = thaw(frozen, list[GameRecord])
     if with_logs and (logs := sql.scalar(select(records.c.logs).where(wanted))):
         for game, entries in zip(games, _unpack(stored, logs, list[list[LogEntry]]), strict=False):
             game.logs = entries
@@ -144,21 +159,19 @@ def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> 
 def load(sql: Connection, game_id: int) -> SavedGame:
     """A game with its logs and its key. Take care who is shown either."""
     stored = series_of(sql, game_id)
-    conditions = sql.execute(select(boards.c.conditions).where(boards.c.id == stored.board_id)).scalar_one()
     named = select(bots.c.name).join_from(versions, bots)
     first, second = (sql.execute(named.where(versions.c.id == v)).scalar_one() for v in stored.versions)
     place = game_id - stored.first_game
     record = games_in(sql, stored, with_logs=True)[place]
     key = game_key(stored.key, place)
-    return SavedGame(msgspec.json.decode(conditions, type=Conditions), (first, second), key, record, game_id)
+    return SavedGame(conditions_of(sql, stored.board_id), (first, second), key, record, game_id)
 
 
-def forfeits_in(sql: Connection, tournament_id: int) -> list[tuple[int, str, int, int]]:
-    """For each version and cause: the version's id, the cause, how many, and the first game's id."""
+def forfeits_in(sql: Connection, tournament_id: int) -> list[Forfeits]:
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.count(), func.min(forfeits.c.game_id)).join_from(forfeits, series)
     rows = sql.execute(query.where(series.c.tournament_id == tournament_id).group_by(*keys).order_by(*keys))
-    return [(version_id, reason, count, game_id) for version_id, reason, count, game_id in rows]
+    return list(map(Forfeits._make, rows))
 
 
 def pack(value: object) -> bytes:
@@ -185,17 +198,18 @@ def _series_where(
     while rows := sql.execute(page).all():
         for row in rows:
             yield StoredSeries(
-                *(
-                    row.id,
-                    row.tournament_id,
-                    row.number,
-                    row.round,
-                    row.pairing,
-                    row.board_id,
-                    (row.version0, row.version1),
-                ),
-                *(row.key, row.first_game, (row.wins, row.draws, row.losses)),
-                *((row.rated_wins, row.rated_draws, row.rated_losses), row.played),
+                id=row.id,
+                tournament_id=row.tournament_id,
+                number=row.number,
+                round=row.round,
+                pairing=row.pairing,
+                board_id=row.board_id,
+                versions=(row.version0, row.version1),
+                key=row.key,
+                first_game=row.first_game,
+                score=Score(row.wins, row.draws, row.losses),
+                rated=Score(row.rated_wins, row.rated_draws, row.rated_losses),
+                played=row.played,
             )
         if len(rows) < _PAGE:
             return

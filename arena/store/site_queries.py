@@ -39,7 +39,7 @@ def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, lis
     )
     histories = defaultdict(list)
     for row in sql.execute(select(past).where(past.c.age % past.c.stride == 0).order_by(past.c.age.desc())):
-        histories[row.bot_id].append(Point(*row[1:5]))
+        histories[row.bot_id].append(Point(row.tournament_id, row.number, row.mu, row.sigma))
     return dict(histories)
 
 

@@ -97,6 +97,7 @@ tournaments = Table(
     required("started_at", DateTime),
     Column("finished_at", DateTime),
     Column("rated_through", Integer),  # the last series that its entrants' ratings count
+    Column("lane", Text),  # of a contest, if one began it
 )
 
 entrants = Table(

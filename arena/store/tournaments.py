@@ -9,8 +9,11 @@ import msgspec
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from arena.errors import ArenaError
-from arena.schedule.plan import Plan, added
-from arena.stats.rating import Tally
+from arena.records import format1
+from arena.records.encoding import commitment, freeze_plan, thaw_plan
+from arena.records.plan import Plan
+from arena.schedule.course import schedule_of
+from arena.stats.score import Score, Tally
 from arena.store import boards
 from arena.store.tables import entrants, now, series, tournaments
 
@@ -19,6 +22,7 @@ class Tournament(NamedTuple):
     id: int
     board_id: int
     title: str | None
+    lane: str | None  # of a contest, if one began it
     plan: Plan
     secret: bytes  # never to be shown before `finished_at`
     commitment: str
@@ -42,17 +46,19 @@ def create(
     secret: bytes,
     sandbox: str,
     title: str | None = None,
+    lane: str | None = None,
 ) -> Tournament:
     last_game = sql.scalar(select(func.max(tournaments.c.last_game))) or 0
     new = insert(tournaments).values(
         board_id=boards.touch(sql, plan.conditions),
         title=title,
-        plan=msgspec.json.encode(plan).decode(),
+        lane=lane,
+        plan=msgspec.json.encode(freeze_plan(plan)).decode(),
         secret=secret,
-        commitment=plan.commitment(secret),
+        commitment=commitment(plan, secret),
         sandbox=sandbox,
         first_game=last_game + 1,
-        last_game=last_game + plan.schedule().most_games,
+        last_game=last_game + schedule_of(plan).most_games,
         started_at=now(),
     )
     new_id = sql.execute(new.returning(tournaments.c.id)).scalar_one()
@@ -95,11 +101,11 @@ def ids(sql: Connection, finished: bool | None = None, board_id: int | None = No
     return list(sql.scalars(query if board_id is None else query.where(tournaments.c.board_id == board_id)))
 
 
-def outcomes(sql: Connection, tournament_id: int) -> dict[int, tuple[int, int, int]]:
-    """Seat 0's wins, draws and losses in each stored series, by its number."""
+def scores(sql: Connection, tournament_id: int) -> dict[int, Score]:
+    """Seat 0's score in each stored series, by its number."""
     query = select(series.c.number, series.c.wins, series.c.draws, series.c.losses)
     rows = sql.execute(query.where(series.c.tournament_id == tournament_id))
-    return {number: (wins, draws, losses) for number, wins, draws, losses in rows}
+    return {number: Score(wins, draws, losses) for number, wins, draws, losses in rows}
 
 
 def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
@@ -108,11 +114,10 @@ def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
     names = ("round", "pairing", "version0", "version1", "wins", "draws", "losses")
     query = select(*(series.c[name] for name in names)).where(series.c.tournament_id == tournament.id)
     rounds: dict[int, dict[int, Tally]] = defaultdict(dict)
-    for number, pairing, first, second, *counts in sql.execute(query.order_by(series.c.number)):
-        tally = Tally(place[first], place[second], *counts)
-        rounds[number][pairing] = (
-            added(rounds[number][pairing], tally) if pairing in rounds[number] else tally
-        )
+    for row in sql.execute(query.order_by(series.c.number)):
+        tally = Tally(place[row.version0], place[row.version1], Score(row.wins, row.draws, row.losses))
+        pairings = rounds[row.round]
+        pairings[row.pairing] = pairings[row.pairing] + tally if row.pairing in pairings else tally
     return [list(pairings.values()) for pairings in rounds.values()]
 
 
@@ -139,7 +144,7 @@ def _read(sql: Connection, row: Row[Any]) -> Tournament:
         select(entrants.c.version_id).where(entrants.c.tournament_id == row.id).order_by(entrants.c.place)
     )
     try:
-        plan = msgspec.json.decode(row.plan, type=Plan)
+        plan = thaw_plan(msgspec.json.decode(row.plan, type=format1.Plan))
     except msgspec.MsgspecError as error:
         raise ArenaError(f"The plan of tournament {row.id} is damaged ({error}). Restore a backup.") from None
     fields = {name: getattr(row, name) for name in Tournament._fields if name not in ("plan", "version_ids")}

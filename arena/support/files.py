@@ -33,12 +33,14 @@ def decode(data: bytes) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only once it is whole."""
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """A file to write, which has that mode from the start, and takes the place of `path` once it is whole."""
     if not path.parent.is_dir():
         raise ArenaError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        draft.unlink(missing_ok=True)
+        draft.touch(mode, exist_ok=False)
         yield draft
         draft.replace(path)
     finally:

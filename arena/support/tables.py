@@ -26,14 +26,14 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> None:
         writer.writerow(map(_cell, row.values()))
 
 
-def write_rows(rows: Iterable[Row], path: Path) -> None:
+def write_rows(rows: Iterable[Row], path: Path, mode: int = 0o666) -> None:
     """CSV or JSON lines, by the file's ending."""
     kind = path.suffix.lower()
     if kind not in (".csv", ".jsonl"):
         raise ArenaError(f"{path} must end in .csv or .jsonl, to say which format you want.")
     # Excel reads UTF-8 only after a byte order mark.
     with (
-        replacing(path) as draft,
+        replacing(path, mode) as draft,
         draft.open("w", encoding="utf-8-sig" if kind == ".csv" else "utf-8", newline="") as file,
     ):
         if kind == ".csv":

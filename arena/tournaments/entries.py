@@ -17,7 +17,7 @@ from arena.store import bots
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
 from arena.support.names import checked_name, name_key
-from arena.support.resources import house_bots
+from arena.support.resources import MASTER, house_bots
 from arena.support.text import excerpt
 
 Notify = Callable[[str], None]
@@ -70,11 +70,11 @@ def enter(
 
 
 def everyone(workspace: Workspace, pool: Pool, game: str, notify: Notify) -> list[Version]:
-    """The house bots, and the current version of each bot that is not retired."""
+    """The house bots but `master`, and the current version of each bot that is not retired."""
     for name in house_bots(find_game(game)):
         resolve.store(workspace, game, resolve.find(workspace, game, name))
     with workspace.db.reading() as sql:
-        active = bots.active(sql, game)
+        active = [v for v in bots.active(sql, game) if not (v.house and v.name == MASTER)]
     entered = []
     for version in active:
         with workspace.db.reading() as sql:
@@ -103,3 +103,11 @@ def _submit_one_of_many(
 
 def _twice(name: str) -> ArenaError:
     return ArenaError(f"Two entrants are called {name}. Enter a bot once, or give one another name.")
+
+
+def set_retired(workspace: Workspace, game: str, name: str, retired: bool) -> str:
+    """Returns the name as it is stored."""
+    version = resolve.stored_version(workspace, game, name)
+    with workspace.db.writing() as sql:
+        bots.set_retired(sql, version.bot_id, retired)
+    return version.name

@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.games.dice import new_secret
+from arena.records.plan import Entrant, Plan
 from arena.records.record import SERIES_GAMES, Conditions, Series
 from arena.results import leaderboard
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
-from arena.schedule.plan import Course, Entrant, Fixture, Plan
-from arena.stats.rating import Tally, merged
+from arena.schedule.course import Course, Fixture
+from arena.stats.score import Tally, merged
 from arena.store import boards, bots, games, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
@@ -32,31 +35,34 @@ class Settings(NamedTuple):
     fresh: bool = False
     seed: int | None = None
     title: str | None = None
+    lane: str | None = None  # of a contest
 
 
 def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> tuple[Plan, list[Version]]:
     """The plan, and the entrants in its order. Nothing is stored."""
     format_, entered = FORMATS[settings.format], list(entered)
-    past: list[Tally] = []
-    if format_.seeded or format_.uses_history:
-        for board in boards.every_board(sql, settings.conditions.game):
-            if board.conditions == settings.conditions:
-                past = boards.tallies(sql, board.id)
-    if format_.seeded:
+    looks_back = format_.ordered_by_rating or format_.uses_history
+    board_id = boards.find(sql, settings.conditions) if looks_back else None
+    past = boards.tallies(sql, board_id) if board_id else []
+    if format_.ordered_by_rating:
         by_id = {version.id: version for version in entered}
         entered = [by_id[placing.bot] for placing in leaderboard.place(past, list(by_id))]
     place = {version.id: number for number, version in enumerate(entered)}
-    among_them = (Tally(place[a], place[b], *counts) for a, b, *counts in past if a in place and b in place)
+    among_them = (
+        Tally(place[tally.first], place[tally.second], tally.score)
+        for tally in past
+        if tally.first in place and tally.second in place
+    )
     plan = Plan(
-        settings.conditions,
-        [Entrant(version.name, version.number, version.digest) for version in entered],
-        settings.format,
-        settings.games,
-        settings.rounds,
-        settings.budget,
-        merged(among_them) if format_.uses_history else [],
-        settings.series_games,
-        settings.fresh,
+        conditions=settings.conditions,
+        entrants=[Entrant(version.name, version.number, version.digest) for version in entered],
+        format=settings.format,
+        games=settings.games,
+        rounds=settings.rounds,
+        budget=settings.budget,
+        history=merged(among_them) if format_.uses_history else [],
+        series_games=settings.series_games,
+        fresh=settings.fresh,
         seeded=settings.seed is not None,
     )
     return plan, entered
@@ -67,7 +73,7 @@ def begin(workspace: Workspace, pool: Pool, settings: Settings, entered: Sequenc
     with workspace.db.writing() as sql:
         plan, entered = draw_up(sql, settings, entered)
         version_ids = [version.id for version in entered]
-        return tournaments.create(sql, plan, version_ids, secret, pool.sandbox, settings.title)
+        return tournaments.create(sql, plan, version_ids, secret, pool.sandbox, settings.title, settings.lane)
 
 
 def play_out(
@@ -86,11 +92,12 @@ def play_out(
 
     def unplayed(fixtures: Iterator[Fixture]) -> Iterator[Series]:
         for fixture in fixtures:
-            if outcomes := stored.pop(fixture.series.number, None):
-                course.score(fixture, outcomes)
+            if score := stored.pop(fixture.series.number, None):
+                course.score(fixture, score)
             else:
                 in_play[fixture.series.number] = fixture
-                yield fixture.series
+                first, second = (tournament.version_ids[entrant] in house for entrant in fixture.seats)
+                yield replace(fixture.series, house=(first, second))
 
     def fetch(digest: str) -> Bundle:
         with workspace.db.reading() as sql:
@@ -98,7 +105,8 @@ def play_out(
 
     with _claimed(workspace, tournament.id):
         with workspace.db.reading() as sql:
-            stored = tournaments.outcomes(sql, tournament.id)
+            stored = tournaments.scores(sql, tournament.id)
+            house = {version.id for version in bots.every_version(sql) if version.house}
         for fixtures in course.rounds():
             with closing(pool.run(unplayed(fixtures), fetch)) as played:
                 for series, record in played:
@@ -117,6 +125,22 @@ def interrupted(workspace: Workspace) -> list[int]:
     with workspace.db.reading() as sql:
         unfinished = tournaments.ids(sql, finished=False)
     return [number for number in unfinished if not _is_claimed(workspace, number)]
+
+
+def to_resume(workspace: Workspace, number: int | None) -> Tournament:
+    """That one; or the latest that was interrupted, else the latest unfinished, else the latest."""
+    numbers = interrupted(workspace) if number is None else [number]
+    with workspace.db.reading() as sql:
+        if numbers := numbers or tournaments.ids(sql, finished=False) or tournaments.ids(sql):
+            return tournaments.get(sql, numbers[-1])
+    raise ArenaError(
+        "There is no tournament to resume. Start one with `arena tournament`, or check --results."
+    )
+
+
+def games_played(workspace: Workspace, tournament: Tournament) -> int:
+    with workspace.db.reading() as sql:
+        return tournaments.totals(sql, tournament.id).games
 
 
 @contextmanager

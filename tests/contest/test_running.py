@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from tests.bots import bot, eventually, running_in
-from tests.served import Contest
+from tests.served import ServedContest
 
 
 def built_after(seconds):
@@ -29,7 +29,7 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
         bot("action = {}"): "illegal",
     }
     sources = [*unsound, *(bot(f"pass  # {number}") for number in range(24))]
-    with closing(Contest(arena)) as contest, ThreadPoolExecutor(30) as threads:
+    with closing(ServedContest(arena)) as contest, ThreadPoolExecutor(30) as threads:
         tokens = [contest.token(f"student {number}") for number in range(30)]
         verdicts = list(threads.map(contest.submit, tokens, [f"bot{n}.py" for n in range(30)], sources))
         assert [one["name"] for one in verdicts] == [f"bot{number}" for number in range(30)]
@@ -44,7 +44,7 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
 
 
 def test_a_slow_build_holds_up_nobody_and_the_queue_has_a_limit(arena):
-    with closing(Contest(arena, "queue_length = 2")) as contest:
+    with closing(ServedContest(arena, "queue_length = 2")) as contest:
         ann, bo, cy = map(contest.token, ("ann", "bo", "cy"))
         slow = contest.upload(ann, "ann.zip", built_after(280))
         assert contest.submit(bo, "bo.py", bot())["state"] == "passed"
@@ -58,7 +58,7 @@ def test_a_slow_build_holds_up_nobody_and_the_queue_has_a_limit(arena):
 
 
 def test_a_submission_survives_a_kill_and_the_ladder_rests_and_wakes(arena):
-    with closing(Contest(arena)) as contest:
+    with closing(ServedContest(arena)) as contest:
         ann = contest.token("ann")
         eventually(lambda: "at rest" in contest.log.read_text(), seconds=240)
         accepted = contest.upload(ann, "ann.zip", built_after(1))
@@ -79,7 +79,7 @@ def test_after_the_deadline_come_the_final_and_the_marks(arena):
         row["name"]: row["token"] for row in csv.DictReader(io.StringIO(arena("roster", "class.csv").stdout))
     }
     good = bot("pass  # the last that works")
-    with closing(Contest(arena, "deadline = 2999-01-01T00:00:00Z")) as contest:
+    with closing(ServedContest(arena, "deadline = 2999-01-01T00:00:00Z")) as contest:
         for name, source in [("first.py", bot()), ("second.py", good), ("second.py", "pass")]:
             contest.submit(tokens["Zoë"], name, source)
         assert "open until 2999" in arena("final", status=1).stderr
@@ -98,5 +98,11 @@ def test_after_the_deadline_come_the_final_and_the_marks(arena):
         zoe, bo = csv.DictReader(file)
     assert (zoe["competitor"], zoe["bot"], bo["competitor"], bo["bot"]) == ("Zoë", "second", "Bo", "")
     assert (arena.folder / "marks" / zoe["source"] / "second.py").read_text() == good
-    assert zoe["submitted_utc"] and float(zoe["score_vs_expert"]) <= 1
+    assert zoe["submitted_utc"]
+    met = arena.json("history", "second", "--game", "battle", "--against", "expert", "--limit", 9999)["games"]
+    points = sum({"win": 1, "draw": 0.5, "loss": 0}[game["result"]] for game in met)
+    assert (float(zoe["score_vs_expert"]), int(zoe["games_vs_expert"])) == (
+        round(points / len(met), 4),
+        len(met),
+    )
     assert all(int(zoe[f"games_vs_{name}"]) >= 4 for name in ("random", "greedy", "expert"))

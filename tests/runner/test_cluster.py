@@ -133,7 +133,12 @@ def sound(tmp_path_factory):
 
 
 def series_of(bundle, count, conditions=BATTLE):
-    return (Series(number, conditions, (bundle.digest,) * 2, bytes([number]), 1) for number in range(count))
+    return (
+        Series(
+            number=number, conditions=conditions, bundles=(bundle.digest,) * 2, key=bytes([number]), games=1
+        )
+        for number in range(count)
+    )
 
 
 def gone(processes):

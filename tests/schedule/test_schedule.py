@@ -12,7 +12,8 @@ from arena.errors import ArenaError
 from arena.schedule import FORMATS, Gauntlet, Knockout, Ladder, RoundRobin, Swiss, doubt
 from arena.schedule.format import Match, Pairing
 from arena.stats.ranking import rank
-from arena.stats.rating import BETA, Tally
+from arena.stats.rating import BETA
+from arena.stats.score import Score, Tally
 
 
 def play(tournament, outcome):
@@ -20,7 +21,9 @@ def play(tournament, outcome):
     results = []
     while pairings := tournament.next_round(results):
         wins = [outcome(*pairing) for pairing in pairings]
-        results.append([Tally(a, b, won, 0, n - won) for (a, b, n), won in zip(pairings, wins, strict=True)])
+        results.append(
+            [Tally(a, b, Score(won, 0, n - won)) for (a, b, n), won in zip(pairings, wins, strict=True)]
+        )
     return results
 
 
@@ -39,11 +42,13 @@ def by_skill(skills, seed=0):
 
 
 def meetings(results):
-    return Counter(frozenset(tally[:2]) for finished in results for tally in finished)
+    return Counter(frozenset(tally.pair) for finished in results for tally in finished)
 
 
 def games_of(results, entrant=None):
-    return sum(t.games for finished in results for t in finished if entrant is None or entrant in t[:2])
+    return sum(
+        t.score.games for finished in results for t in finished if entrant is None or entrant in t.pair
+    )
 
 
 @pytest.mark.parametrize("entrants", [2, 3, 7, 200])
@@ -55,12 +60,14 @@ def test_every_format_finishes_and_can_be_resumed(name, entrants):
     for finished in results:
         assert all(len(pair) == 2 and times == 1 for pair, times in meetings([finished]).items())
     resumed = FORMATS[name](entrants, 4).next_round(results[:-1])
-    assert resumed == [(tally.first, tally.second, tally.games) for tally in results[-1]]
+    assert resumed == [(tally.first, tally.second, tally.score.games) for tally in results[-1]]
 
     for known in ([], results[:1], results):
         table = tournament.standings(known)
         assert sorted(row.entrant for row in table) == list(range(entrants))
-        assert sum(row.wins for row in table) == sum(row.losses for row in table) == games_of(known)
+        assert (
+            sum(row.score.wins for row in table) == sum(row.score.losses for row in table) == games_of(known)
+        )
         scores = [(row.points, *row.tie_breaks) for row in table]
         assert scores == sorted(scores, reverse=True)
         assert [row.place for row in table] == [1 + scores.index(score) for score in scores]
@@ -71,7 +78,7 @@ def test_every_format_finishes_and_can_be_resumed(name, entrants):
 def test_every_format_ends_even_if_no_game_gets_a_result(name):
     tournament, results = FORMATS[name](5, 4), []
     while pairings := tournament.next_round(results):
-        results.append([Tally(first, second, 0, 0, 0) for first, second, _ in pairings])
+        results.append([Tally(first, second, Score(0, 0, 0)) for first, second, _ in pairings])
         assert len(results) < 20
     assert len(tournament.standings(results)) == 5
 
@@ -107,7 +114,7 @@ def test_round_robin_pairs_everyone_once_and_shares_out_seat_0(entrants):
 
 
 def test_round_robin_separates_level_bots_head_to_head():
-    results = [[Tally(0, 1, 1, 1, 2), Tally(1, 2, 2, 1, 1), Tally(2, 0, 0, 1, 3)]]
+    results = [[Tally(0, 1, Score(1, 1, 2)), Tally(1, 2, Score(2, 1, 1)), Tally(2, 0, Score(0, 1, 3))]]
     table = RoundRobin(3, 4).standings(results)
     assert table == [(1, 1, 5, 4, 2, 2, (2.5,)), (0, 2, 5, 4, 2, 2, (1.5,)), (2, 3, 2, 1, 2, 5, (0,))]
 
@@ -180,10 +187,10 @@ def test_knockout_gives_byes_to_the_top_seeds_and_keeps_them_apart():
 
 def test_knockout_settles_a_level_match_before_going_on():
     knockout = Knockout(4, 3)
-    results = [[Tally(0, 3, 1, 1, 1), Tally(1, 2, 0, 0, 3)]]
+    results = [[Tally(0, 3, Score(1, 1, 1)), Tally(1, 2, Score(0, 0, 3))]]
     assert knockout.next_round(results) == [Pairing(0, 3, 4)]
     assert knockout.layout(results)[0][0] == Match(0, 3, (results[0][0],), None)
-    results.append([Tally(0, 3, 1, 0, 3)])
+    results.append([Tally(0, 3, Score(1, 0, 3))])
     assert knockout.next_round(results) == [Pairing(2, 3, 3)]
 
 
@@ -203,18 +210,18 @@ def test_ladder_pairings_are_never_tiny_and_the_first_round_has_everyone():
 def test_ladder_spends_its_games_where_the_doubt_is():
     ladder = Ladder(6, 20, budget=4000)
     results = play(ladder, by_skill([0, 8, 16, 16.1, 24, 32]))
-    assert games_of([[t for t in finished if t[:2] == (2, 3)] for finished in results]) > 1000
+    assert games_of([[t for t in finished if t.pair == (2, 3)] for finished in results]) > 1000
     assert games_of(results, 2) > 3 * games_of(results, 0)
 
 
 @pytest.mark.parametrize(
     ("history", "rests"),
     [
-        ([Tally(0, 1, 80, 0, 20), Tally(1, 2, 40, 0, 20)], False),
-        ([Tally(0, 1, 80, 0, 20), Tally(1, 2, 80, 0, 20)], True),
-        ([Tally(0, 1, 80, 0, 20), Tally(1, 2, 2000, 0, 2000)], True),
-        ([Tally(0, 1, 80, 0, 20), Tally(1, 2, 200, 0, 200)], False),
-        ([Tally(0, 1, 80, 0, 20)], False),
+        ([Tally(0, 1, Score(80, 0, 20)), Tally(1, 2, Score(40, 0, 20))], False),
+        ([Tally(0, 1, Score(80, 0, 20)), Tally(1, 2, Score(80, 0, 20))], True),
+        ([Tally(0, 1, Score(80, 0, 20)), Tally(1, 2, Score(2000, 0, 2000))], True),
+        ([Tally(0, 1, Score(80, 0, 20)), Tally(1, 2, Score(200, 0, 200))], False),
+        ([Tally(0, 1, Score(80, 0, 20))], False),
     ],
     ids=["a lucky streak", "told apart", "known to be equal", "in doubt", "unrated"],
 )
@@ -234,7 +241,7 @@ def test_ladder_places_a_new_version_quickly():
     outcome = by_skill([*range(0, 48, 3), 40.5])
     (history,) = play(RoundRobin(16, 200), outcome)
     results = play(Ladder(17, 100, history=history), outcome)
-    assert all(16 in tally[:2] for tally in results[0])
+    assert all(16 in tally.pair for tally in results[0])
     placings = rank(17, history + [tally for finished in results[:3] for tally in finished], range(17))
     assert [placing.bot for placing in placings[:4]] == [15, 14, 16, 13]
 

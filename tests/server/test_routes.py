@@ -15,7 +15,7 @@ from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import Arena
 from tests.generated import Generator
-from tests.served import Contest
+from tests.served import ServedContest
 
 BATTLE = ["--game", "battle"]
 
@@ -27,7 +27,7 @@ def talker(words):
 @pytest.fixture(scope="module")
 def contest(tmp_path_factory):
     arena = Arena(tmp_path_factory.mktemp("contest"))
-    with closing(Contest(arena, "upload_mb = 1\nsubmissions_per_hour = 3")) as contest:
+    with closing(ServedContest(arena, "upload_mb = 1\nsubmissions_per_hour = 3")) as contest:
         contest.ann, contest.bo = arena("token", "Ann").stdout.removesuffix("\n"), contest.token("Bo")
         contest.anns = contest.submit(contest.ann, "apple.py", talker("ann's secret"))
         contest.bos = contest.submit(contest.bo, "berry.py", talker("bo's secret"))

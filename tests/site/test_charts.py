@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.site.charts import Axis, Score
+from arena.site.charts import Axis, shade
 from arena.site.render import duration, number, percent
+from arena.stats.score import Score
 
 
 def test_a_scores_interval_holds_the_truth_95_times_in_100():
@@ -19,7 +20,7 @@ def test_a_scores_interval_holds_the_truth_95_times_in_100():
 
 
 @pytest.mark.parametrize(
-    ("score", "lean", "shade"),
+    ("score", "lean", "level"),
     [
         (Score(0, 9, 0), "even", 4),
         (Score(2, 0, 0), "even", 8),
@@ -27,8 +28,8 @@ def test_a_scores_interval_holds_the_truth_95_times_in_100():
         (Score(550, 0, 450), "ahead", 5),
     ],
 )
-def test_a_score_leans_only_on_evidence(score, lean, shade):
-    assert (score.lean, score.shade) == (lean, shade)
+def test_a_score_leans_only_on_evidence(score, lean, level):
+    assert (score.lean, shade(score)) == (lean, level)
 
 
 @given(st.lists(st.floats(-500, 500), max_size=4))

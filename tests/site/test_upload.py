@@ -3,11 +3,11 @@
 from contextlib import closing
 
 from tests.bots import bot
-from tests.served import Contest
+from tests.served import ServedContest
 
 
 def test_from_the_upload_page_to_a_rating(arena, new_page, axe):
-    with closing(Contest(arena)) as contest:
+    with closing(ServedContest(arena)) as contest:
         token, page = contest.token("Ann"), new_page(viewport={"width": 375, "height": 800})
         page.set_default_timeout(120_000)
         page.goto(contest.url)

@@ -7,7 +7,8 @@ import pytest
 from pytest import approx
 
 from arena.stats.ranking import circles, rank
-from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA, Tally, fit
+from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA, fit
+from arena.stats.score import Score, Tally
 
 PERFORMANCE_GAP = NormalDist(0, math.sqrt(2) * BETA)
 
@@ -15,19 +16,19 @@ PERFORMANCE_GAP = NormalDist(0, math.sqrt(2) * BETA)
 def round_robin(skills, games, rng):
     pairs = list(combinations(range(len(skills)), 2))
     wins = rng.binomial(games, [PERFORMANCE_GAP.cdf(skills[a] - skills[b]) for a, b in pairs]).tolist()
-    return [Tally(*pair, won, 0, games - won) for pair, won in zip(pairs, wins, strict=True)]
+    return [Tally(*pair, Score(won, 0, games - won)) for pair, won in zip(pairs, wins, strict=True)]
 
 
 def beats(winner, loser, wins=80, losses=20):
-    return Tally(winner, loser, wins, 0, losses)
+    return Tally(winner, loser, Score(wins, 0, losses))
 
 
 def test_a_clear_result():
-    first, second = rank(2, [Tally(0, 1, 400, 0, 600)], [0, 1])
+    first, second = rank(2, [Tally(0, 1, Score(400, 0, 600))], [0, 1])
     assert (first.bot, first.group, first.rank, first.best_rank, first.worst_rank) == (1, 0, 1, 1, 1)
     assert (first.mu, first.sigma, first.low, first.high) == approx((25.747, 0.118, 25.515, 25.978), abs=1e-3)
     assert (first.beats_next, first.close_to_next) == (approx(0.6, abs=1e-3), False)
-    assert (first.wins, first.draws, first.losses) == (600, 0, 400)
+    assert first.score == Score(600, 0, 400)
     assert (second.bot, second.rank, second.beats_next, second.close_to_next) == (0, 2, None, False)
 
 

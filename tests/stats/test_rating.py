@@ -9,12 +9,21 @@ import trueskill
 from pytest import approx
 
 from arena.stats import rating
-from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA, Tally, corrections, fit, merged
+from arena.stats.rating import BETA, PRIOR_MU, PRIOR_SIGMA, corrections, fit
+from arena.stats.score import Score, Tally, merged
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-CLOSE_THREE = [Tally(0, 1, 110, 10, 80), Tally(0, 2, 170, 10, 20), Tally(1, 2, 150, 10, 40)]
-ONE_HOPELESS = [Tally(0, 1, 600, 0, 400), Tally(0, 2, 1000, 0, 0), Tally(1, 2, 1000, 0, 0)]
+CLOSE_THREE = [
+    Tally(0, 1, Score(110, 10, 80)),
+    Tally(0, 2, Score(170, 10, 20)),
+    Tally(1, 2, Score(150, 10, 40)),
+]
+ONE_HOPELESS = [
+    Tally(0, 1, Score(600, 0, 400)),
+    Tally(0, 2, Score(1000, 0, 0)),
+    Tally(1, 2, Score(1000, 0, 0)),
+]
 cdf = np.vectorize(NormalDist().cdf)
 
 
@@ -29,8 +38,8 @@ def shown_sigma(fitted):
 @pytest.mark.parametrize(
     ("tallies", "mu", "raw", "shown"),
     [
-        ([Tally(0, 1, 1, 0, 0)], [29.207, 20.793], [7.194, 7.194], [4.127, 4.127]),
-        ([Tally(0, 1, 600, 0, 400)], [25.747, 24.253], [5.894, 5.894], [0.118, 0.118]),
+        ([Tally(0, 1, Score(1, 0, 0))], [29.207, 20.793], [7.194, 7.194], [4.127, 4.127]),
+        ([Tally(0, 1, Score(600, 0, 400))], [25.747, 24.253], [5.894, 5.894], [0.118, 0.118]),
         (CLOSE_THREE, [27.538, 26.123, 21.339], [4.819, 4.818, 4.819], [0.263, 0.242, 0.293]),
         (ONE_HOPELESS, [33.502, 32.011, 9.487], [4.901, 4.900, 5.152], [0.119, 0.118, 2.756]),
     ],
@@ -71,11 +80,13 @@ def test_a_hopeless_bot_keeps_its_doubt_to_itself():
 
 
 @pytest.mark.parametrize(
-    ("tally", "draw_share"), [(Tally(0, 1, 1, 0, 0), 0.001), (Tally(0, 1, 0, 1, 0), 0.5)]
+    ("tally", "draw_share"), [(Tally(0, 1, Score(1, 0, 0)), 0.001), (Tally(0, 1, Score(0, 1, 0)), 0.5)]
 )
 def test_one_game_agrees_with_the_trueskill_package(tally, draw_share):
     model = trueskill.TrueSkill(tau=0, draw_probability=draw_share)
-    theirs = trueskill.rate_1vs1(model.create_rating(), model.create_rating(), bool(tally.draws), env=model)
+    theirs = trueskill.rate_1vs1(
+        model.create_rating(), model.create_rating(), bool(tally.score.draws), env=model
+    )
     fitted = fit(2, [tally])
     assert fitted.mu == approx([bot.mu for bot in theirs], abs=1e-4)
     assert raw_sigma(fitted) == approx([bot.sigma for bot in theirs], abs=1e-4)
@@ -92,9 +103,11 @@ def test_corrections_agree_with_the_trueskill_package(margin):
 
 def test_order_and_batching_cannot_matter():
     games = [
-        Tally(first, second, *outcome)
-        for first, second, *counts in CLOSE_THREE
-        for outcome, count in zip([(1, 0, 0), (0, 1, 0), (0, 0, 1)], counts, strict=True)
+        Tally(tally.first, tally.second, outcome)
+        for tally in CLOSE_THREE
+        for outcome, count in zip(
+            [Score(wins=1), Score(draws=1), Score(losses=1)], tally.score.as_json().values(), strict=True
+        )
         for _ in range(count)
     ]
     rng = random.Random(0)
@@ -105,25 +118,25 @@ def test_order_and_batching_cannot_matter():
 
 
 def test_empty_tallies_and_games_against_oneself_are_left_out():
-    assert merged([Tally(0, 1, 0, 0, 0), Tally(1, 1, 3, 0, 2), Tally(2, 0, 1, 2, 3)]) == [
-        Tally(0, 2, 3, 2, 1)
-    ]
+    assert merged(
+        [Tally(0, 1, Score(0, 0, 0)), Tally(1, 1, Score(3, 0, 2)), Tally(2, 0, Score(1, 2, 3))]
+    ) == [Tally(0, 2, Score(3, 2, 1))]
 
 
 def test_a_bot_with_no_games_keeps_the_prior():
-    for fitted in (fit(3, []), fit(3, [Tally(0, 1, 5, 0, 1)])):
+    for fitted in (fit(3, []), fit(3, [Tally(0, 1, Score(5, 0, 1))])):
         assert (fitted.mu[2], raw_sigma(fitted)[2], fitted.information[2]) == approx(
             (PRIOR_MU, PRIOR_SIGMA, 0)
         )
 
 
 def test_win_chance_is_the_share_of_the_points():
-    fitted = fit(2, [Tally(0, 1, 6000, 2000, 2000)])
+    fitted = fit(2, [Tally(0, 1, Score(6000, 2000, 2000))])
     assert (fitted.win_chance(0, 1), fitted.win_chance(1, 0)) == approx((0.7, 0.3), abs=0.005)
 
 
 def chain(bots, wins, losses):
-    return [Tally(bot, bot + 1, wins, 0, losses) for bot in range(bots - 1)]
+    return [Tally(bot, bot + 1, Score(wins, 0, losses)) for bot in range(bots - 1)]
 
 
 def crowd(bots):
@@ -131,18 +144,20 @@ def crowd(bots):
     skills = rng.normal(PRIOR_MU, PRIOR_SIGMA, bots)
     first, second = rng.integers(bots, size=(2, 10_000))
     wins = rng.binomial(100, cdf((skills[first] - skills[second]) / (math.sqrt(2) * BETA)))
-    return [Tally(*pair, won, 0, 100 - won) for *pair, won in np.array([first, second, wins]).T.tolist()]
+    return [
+        Tally(*pair, Score(won, 0, 100 - won)) for *pair, won in np.array([first, second, wins]).T.tolist()
+    ]
 
 
 HARD_CASES = {
     "a million to none": lambda: chain(2, 10**6, 0),
     "a billion to one": lambda: chain(2, 10**9, 1),
-    "nothing but draws": lambda: [Tally(0, 1, 0, 10**6, 0)],
+    "nothing but draws": lambda: [Tally(0, 1, Score(0, 10**6, 0))],
     "a long chain": lambda: chain(200, 80, 20),
     "a long chain of routs": lambda: chain(200, 10**6, 0),
-    "a huge upset and a draw": lambda: [*chain(50, 10**5, 0), Tally(49, 0, 1, 1, 0)],
-    "a circle of routs": lambda: [*chain(3, 10**6, 0), Tally(2, 0, 10**6, 0, 0)],
-    "a strict order": lambda: [Tally(*pair, 100, 0, 0) for pair in combinations(range(50), 2)],
+    "a huge upset and a draw": lambda: [*chain(50, 10**5, 0), Tally(49, 0, Score(1, 1, 0))],
+    "a circle of routs": lambda: [*chain(3, 10**6, 0), Tally(2, 0, Score(10**6, 0, 0))],
+    "a strict order": lambda: [Tally(*pair, Score(100, 0, 0)) for pair in combinations(range(50), 2)],
     "500 bots and a million games": lambda: crowd(500),
 }
 

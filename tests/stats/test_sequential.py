@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from arena.stats.sequential import SERIES_GAMES, judge
+from arena.stats.sequential import DEAL_GAMES, judge
 
-UNIT_GAMES = 2 * SERIES_GAMES
+UNIT_GAMES = 2 * DEAL_GAMES
 
 
 def compare(scores):
@@ -19,7 +19,7 @@ def compare(scores):
 
 def units(form, rng):
     """Each row of `form` is the chance of a win in a unit's two series."""
-    return rng.binomial(SERIES_GAMES, form).sum(axis=1) / UNIT_GAMES
+    return rng.binomial(DEAL_GAMES, form).sum(axis=1) / UNIT_GAMES
 
 
 def test_no_games_say_nothing():
@@ -43,7 +43,8 @@ def test_the_interval_holds_the_score_and_mirrors(seed):
     rng = np.random.default_rng(seed)
     scores = np.sort(rng.beta(*rng.uniform(0.1, 3, 2), rng.integers(1, 3000)))  # the least kind order
     _, score, low, high = judge(scores)
-    assert 0 <= low <= score <= high <= 1
+    assert low < score < high
+    assert high - low < 12 / len(scores) ** 0.5
     assert score == approx(scores.mean())
     assert judge(1 - scores)[1:] == approx((1 - score, 1 - high, 1 - low))
 

@@ -14,7 +14,8 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry
 from arena.results import leaderboard
-from arena.schedule.plan import Course
+from arena.schedule.course import Course
+from arena.stats.score import Score, Tally
 from arena.store import boards, bots, games, tournaments
 from arena.store.database import Database
 from arena.store.tables import metadata
@@ -52,7 +53,7 @@ def begin(sql, secret=b"secret", conditions=USUAL, games=6):
 
 
 def rated(sql, tournament):
-    return [tally[2:] for tally in boards.tallies(sql, tournament.board_id)]
+    return [tally.score for tally in boards.tallies(sql, tournament.board_id)]
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(db):
@@ -79,13 +80,11 @@ def test_versions_are_stored_by_content(db):
 def test_a_series_saved_twice_counts_once_and_the_first_record_stands(db):
     with db.writing() as sql:
         tournament, [fixture, _] = begin(sql)
-        assert games.save(sql, tournament, fixture, [GameRecord(0), GameRecord(None), GameRecord(0)]) == (
-            2,
-            1,
-            0,
-        )
-        assert games.save(sql, tournament, fixture, [GameRecord(1)] * 3) == (2, 1, 0)
-        assert rated(sql, tournament) == [(2, 1, 0)]
+        assert games.save(
+            sql, tournament, fixture, [GameRecord(0), GameRecord(None), GameRecord(0)]
+        ) == Score(2, 1, 0)
+        assert games.save(sql, tournament, fixture, [GameRecord(1)] * 3) == Score(2, 1, 0)
+        assert rated(sql, tournament) == [Score(2, 1, 0)]
 
 
 def test_the_same_dice_count_once_however_long_the_series(db):
@@ -93,15 +92,15 @@ def test_the_same_dice_count_once_however_long_the_series(db):
         for length, secret, total in [(3, b"same", 3), (2, b"same", 3), (5, b"same", 5), (2, b"other", 7)]:
             tournament, [fixture, _] = begin(sql, secret, games=2 * length)
             games.save(sql, tournament, fixture, [GameRecord(0)] * length)
-            assert rated(sql, tournament) == [(total, 0, 0)]
+            assert rated(sql, tournament) == [Score(wins=total)]
 
 
 def test_unplayed_games_count_in_the_standings_and_not_in_the_ratings(db):
     with db.writing() as sql:
         tournament, [fixture, _] = begin(sql, games=10)
         games.save(sql, tournament, fixture, [GameRecord(1, reason="crash", played=n < 3) for n in range(5)])
-        assert tournaments.results(sql, tournament) == [[(0, 1, 0, 0, 5)]]
-        assert rated(sql, tournament) == [(0, 0, 3)]
+        assert tournaments.results(sql, tournament) == [[Tally(0, 1, Score(losses=5))]]
+        assert rated(sql, tournament) == [Score(losses=3)]
         assert boards.forfeit_counts(sql, tournament.board_id) == {tournament.version_ids[0]: {"crash": 3}}
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from arena.games.table import Table
 from arena.records import protocol
-from arena.records.protocol import Answer, Fault
+from arena.records.protocol import Answer, Fault, Limits
 from arena.records.record import FAULTS_IN_A_ROW, GameRecord, Series, SeriesRecord, game_digest, game_key
 from arena.runner.referee.output import Log, Output
 from arena.runner.sandbox.order import Ending
@@ -97,7 +97,8 @@ class Referee:
         bot = seat.bot = seat.bot or self._launch(seat.number)
         bot.output.log = seat.log
         self._transcribe(seat, message)
-        answer, used = bot.greet(message, self._limits.start_ms / 1000, self._seats[1 - seat.number].bot)
+        start_ms = max(self._limits.start_ms, Limits().start_ms if self._series.house[seat.number] else 0)
+        answer, used = bot.greet(message, start_ms / 1000, self._seats[1 - seat.number].bot)
         self._transcribe(seat, answer)
         protocol.check_ready(answer)
         seat.slowest_start = max(seat.slowest_start, used)

@@ -1,0 +1,49 @@
+"""Between the types that the code works with, and the frozen formats that are hashed and stored.
+
+A field that is added to a working type reads as its default from whatever was stored before, and
+stays out of every hash. To store another value in it, add a format: see docs/architecture.md.
+"""
+
+import hashlib
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import asdict, astuple, replace
+
+from arena.records import format1
+from arena.records.plan import Plan
+from arena.records.record import Conditions, canonical
+from arena.stats.score import Score, Tally
+
+T = TypeVar("T")
+
+
+def freeze(working: object, frozen: type[T]) -> T:
+    """Refuses to lose anything."""
+    result = thaw(working, frozen)
+    if thaw(result, type(working)) != working:
+        raise TypeError(f"{frozen} has no place for all of {working!r:.200}")
+    return result
+
+
+def thaw(frozen: object, working: type[T]) -> T:
+    return msgspec.convert(frozen, working, from_attributes=True)
+
+
+def freeze_plan(plan: Plan) -> format1.Plan:
+    history = [tally.pair + astuple(tally.score) for tally in plan.history]
+    return replace(freeze(replace(plan, history=[]), format1.Plan), history=history)
+
+
+def thaw_plan(frozen: format1.Plan) -> Plan:
+    history = [Tally(a, b, Score(wins, draws, losses)) for a, b, wins, draws, losses in frozen.history]
+    return thaw(asdict(frozen) | {"history": history}, Plan)
+
+
+def commitment(plan: Plan, secret: bytes) -> str:
+    return hashlib.sha256(secret + canonical(freeze_plan(plan))).hexdigest()
+
+
+def fingerprint(conditions: Conditions) -> str:
+    """The key of a leaderboard."""
+    return hashlib.sha256(canonical(freeze(conditions, format1.Conditions))).hexdigest()

@@ -1,0 +1,100 @@
+"""Wins, draws and losses: the one type for them, from the referee to the pages."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+
+
+class Score(msgspec.Struct, frozen=True, gc=False):
+    """Some games, from one side."""
+
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    @classmethod
+    def of(cls, winners: Iterable[int | None], seat: int = 0) -> "Score":
+        winners = list(winners)
+        return cls(winners.count(seat), winners.count(None), winners.count(1 - seat))
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
+
+    def swapped(self) -> "Score":
+        return Score(self.losses, self.draws, self.wins)
+
+    def as_json(self) -> dict[str, int]:
+        return {"wins": self.wins, "draws": self.draws, "losses": self.losses}
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def points(self) -> float:
+        return self.wins + self.draws / 2
+
+    @property
+    def share(self) -> float:
+        return self.points / self.games
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%. It treats a draw as a tossed coin, which errs on the wide side."""
+        share, pull = self.share, Z_95**2 / self.games
+        middle = (share + pull / 2) / (1 + pull)
+        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
+
+    @property
+    def lean(self) -> Literal["ahead", "behind", "even"]:
+        """Which side the games have shown to be the better."""
+        low, high = self.interval
+        return "ahead" if low > 0.5 else "behind" if high < 0.5 else "even"
+
+
+class Tally(msgspec.Struct, frozen=True, gc=False):
+    """The games between two numbered bots, from the first one's side."""
+
+    first: int
+    second: int
+    score: Score = Score()
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        return self.first, self.second
+
+    def swapped(self) -> "Tally":
+        return Tally(self.second, self.first, self.score.swapped())
+
+    def __add__(self, more: "Tally") -> "Tally":
+        """With more games of the same pair, whichever way round."""
+        score = more.score if more.first == self.first else more.score.swapped()
+        return Tally(self.first, self.second, self.score + score)
+
+
+def merged(tallies: Iterable[Tally]) -> list[Tally]:
+    """One tally for each pair that has played, the lower number first, in order.
+
+    A bot's games against itself say nothing of its skill, and are left out.
+    """
+    pairs: dict[tuple[int, int], Tally] = {}
+    for tally in tallies:
+        if tally.first != tally.second and tally.score.games:
+            tally = tally.swapped() if tally.first > tally.second else tally
+            pair = tally.pair
+            pairs[pair] = pairs[pair] + tally if pair in pairs else tally
+    return [pairs[pair] for pair in sorted(pairs)]
+
+
+def totals(bots: int, tallies: Iterable[Tally]) -> list[Score]:
+    """Each bot's score over all its games."""
+    scores = [Score()] * bots
+    for tally in tallies:
+        scores[tally.first] += tally.score
+        scores[tally.second] += tally.score.swapped()
+    return scores
