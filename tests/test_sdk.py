@@ -156,5 +156,5 @@ def test_a_bot_that_changes_what_it_is_told_changes_nothing_else():
         return action
 
     for game in ("battle", "diceland", "dinos"):
-        expected = sdk.play(game, [lambda turn: turn.legal[0]] * 2)
-        assert sdk.play(game, [vandal, vandal]) == expected
+        expected = play(game, [lambda turn: turn.legal[0]] * 2)
+        assert play(game, [vandal, vandal]) == expected

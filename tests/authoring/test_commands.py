@@ -171,6 +171,6 @@ def test_a_plug_in_game_gets_everything_with_no_edit_to_the_arena(arena):
 def test_a_short_start_is_the_bots_own_trial_and_not_its_opponents(arena):
     arena.write("ready.sh", """#!/bin/sh\nread line; echo '{"ready": true}'; read line; exit 3""")
     report = arena("check", "ready.sh", "--game", "battle", "--start-ms", 45, status=1).stdout
-    assert report.startswith("ready fails: crash") or report.startswith("ready fails: timeout")
+    assert report.startswith(("ready fails: crash", "ready fails: timeout"))
     games = arena.json("match", "random", "greedy", "--game", "battle", "--start-ms", 1)["games"]
     assert [game["reason"] for game in games] == ["rules"]

@@ -116,7 +116,11 @@ def test_round_robin_pairs_everyone_once_and_shares_out_seat_0(entrants):
 def test_round_robin_separates_level_bots_head_to_head():
     results = [[Tally(0, 1, Score(1, 1, 2)), Tally(1, 2, Score(2, 1, 1)), Tally(2, 0, Score(0, 1, 3))]]
     table = RoundRobin(3, 4).standings(results)
-    assert table == [(1, 1, 5, 4, 2, 2, (2.5,)), (0, 2, 5, 4, 2, 2, (1.5,)), (2, 3, 2, 1, 2, 5, (0,))]
+    assert table == [
+        (1, 1, 5, Score(4, 2, 2), (2.5,)),
+        (0, 2, 5, Score(4, 2, 2), (1.5,)),
+        (2, 3, 2, Score(1, 2, 5), (0,)),
+    ]
 
 
 def test_gauntlet_does_not_reward_the_challenger_for_playing_more():

@@ -57,8 +57,11 @@ def test_fit_matches_the_exact_posterior():
     a, b = np.meshgrid(np.linspace(26, 29, 61), np.linspace(24.6, 27.6, 61))
     skills = np.array([a.ravel(), b.ravel(), 75 - a.ravel() - b.ravel()])
     log_density = -((skills - PRIOR_MU) ** 2).sum(axis=0) / (2 * PRIOR_SIGMA**2)
-    for first, second, wins, draws, losses in CLOSE_THREE:
-        gap = skills[first] - skills[second]
+    for tally in CLOSE_THREE:
+        gap, (wins, draws, losses) = (
+            skills[tally.first] - skills[tally.second],
+            tally.score.as_json().values(),
+        )
         win, loss = (cdf((lead - fitted.draw_margin) / (math.sqrt(2) * BETA)) for lead in (gap, -gap))
         log_density += wins * np.log(win) + draws * np.log(1 - win - loss) + losses * np.log(loss)
     density = np.exp(log_density - log_density.max())
@@ -165,7 +168,7 @@ HARD_CASES = {
 @pytest.mark.parametrize("case", HARD_CASES)
 def test_hard_cases_settle_on_finite_figures(case, monkeypatch):
     tallies = HARD_CASES[case]()
-    bots = 1 + max(max(tally[:2]) for tally in tallies)
+    bots = 1 + max(max(tally.pair) for tally in tallies)
     fitted = fit(bots, tallies)
     assert fitted.mu.mean() == approx(PRIOR_MU, abs=1e-3)
     assert ((shown_sigma(fitted) > 0) & (shown_sigma(fitted) < PRIOR_SIGMA)).all()

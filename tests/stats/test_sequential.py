@@ -39,12 +39,12 @@ def test_twins_are_equal_within_the_margin():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_interval_holds_the_score_and_mirrors(seed):
+def test_the_interval_holds_the_truth_and_mirrors(seed):
     rng = np.random.default_rng(seed)
-    scores = np.sort(rng.beta(*rng.uniform(0.1, 3, 2), rng.integers(1, 3000)))  # the least kind order
+    a, b = rng.uniform(0.1, 3, 2)
+    scores = rng.beta(a, b, rng.integers(100, 3000))
     _, score, low, high = judge(scores)
-    assert low < score < high
-    assert high - low < 12 / len(scores) ** 0.5
+    assert low < a / (a + b) < high < low + 10 / len(scores) ** 0.5
     assert score == approx(scores.mean())
     assert judge(1 - scores)[1:] == approx((1 - score, 1 - high, 1 - low))
 
