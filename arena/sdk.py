@@ -15,12 +15,18 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from math import isfinite
+from operator import index
 from random import Random
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, SupportsIndex, TextIO
 
 from arena.games import Action, Event, Game, State, find_game
 
 __all__ = ["Action", "Bot", "Event", "Game", "Result", "State", "Turn", "load_game", "play", "run"]
+
+_remarks: dict[str, Any] = {}  # on the move being chosen
+_LONGEST, _MOST = 256, 64  # no less than the arena keeps, and far less than a line may hold
 
 
 class Turn(NamedTuple):
@@ -34,6 +40,22 @@ class Turn(NamedTuple):
     rng: Random  # seeded by the arena: use it, and a seeded tournament replays
     move_ms: int = 100
     bank_ms: int = 2000
+
+    def note(self, text: object) -> None:
+        """Says why, in a line that your own replays show beside this move."""
+        _remarks["note"] = str(text)[:_LONGEST]
+
+    def metric(self, name: str, value: float) -> None:
+        """A number for this move, such as a search's depth. `match`, `compare` and `review` sum them up."""
+        with suppress(TypeError, ValueError, OverflowError):
+            if len(metrics := _remarks.setdefault("metrics", {})) < _MOST and isfinite(value):
+                metrics[str(name)[:_LONGEST]] = float(value)
+
+    def mark(self, at: int | str, text: object = "") -> None:
+        """Points at a square, a hexagon or a unit, as the game's actions name it."""
+        if len(marks := _remarks.setdefault("marks", [])) < _MOST:
+            place = index(at) if isinstance(at, SupportsIndex) else str(at)[:_LONGEST]
+            marks.append({"at": place, "text": str(text)[:_LONGEST]})
 
 
 class Result(NamedTuple):
@@ -73,6 +95,8 @@ def run(bot: Bot) -> None:
                 bank_ms=message["bank_ms"],
             )
             answer = {"action": _step_through(bot, turn) if "breakpoint" in message else bot(turn)}
+            answer |= _remarks
+            _remarks.clear()
         else:
             continue
         answers.write(json.dumps(answer, default=_plain) + "\n")

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
+from arena.analysis import words
 from arena.authoring import resolve
 from arena.cli import options, output
 from arena.cli.options import Terms
-from arena.games import Action, Game
+from arena.games import Game
 from arena.games.dice import new_secret
 from arena.records.protocol import Answer
 from arena.records.record import Series
@@ -64,7 +65,7 @@ class Person:
     def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         if rival:
             rival.pause()
-        phrases = [_phrase(action) for action in self._show(message)["legal"]]
+        phrases = [words.phrase(action) for action in self._show(message)["legal"]]
         _say_menu(phrases)
         choices = {phrase: place for place, phrase in enumerate(phrases)}
         choices |= {str(place + 1): place for place in range(len(phrases))}
@@ -97,15 +98,6 @@ class Person:
         if typed in ("q", "quit"):
             raise click.exceptions.Exit
         return typed or ("1" if only else "")
-
-
-def _phrase(action: Action) -> str:
-    def words(value: Any) -> str:
-        return " ".join(map(words, value)) or "nothing" if isinstance(value, list) else str(value)
-
-    return " ".join(
-        key if value is True else f"{key} {words(value)}" for key, value in action.items()
-    ).lower()
 
 
 def _say_menu(phrases: list[str]) -> None:

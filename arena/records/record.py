@@ -8,10 +8,13 @@ import msgspec
 
 from arena.games import Game, State, find_game
 from arena.games.dice import derive
+from arena.records.analysis import Analysis
 from arena.records.protocol import Limits, Timing
+from arena.records.remarks import Remark
 from arena.stats.score import Score
 
 SERIES_GAMES = 100
+LOG_KB = 8
 FAULTS_IN_A_ROW = 3  # and the rest of the series is lost unplayed
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
@@ -52,17 +55,27 @@ class Conditions(msgspec.Struct, frozen=True):
         return ", ".join(self.differences()) or "standard rules"
 
 
+class Extras(msgspec.Struct, frozen=True):
+    """What is recorded beyond the moves. None of it changes a game."""
+
+    luck: bool = False
+    judge: tuple[int, ...] = ()  # the seats whose decisions are weighed
+    log_kb: int = LOG_KB  # for each bot and game
+
+
 class Series(msgspec.Struct, frozen=True):
     """A run of games between two bots in fixed seats. Playing it twice is harmless."""
 
     number: int  # its place among the series that one command plays
     conditions: Conditions
-    bundles: tuple[str, str]  # digests, by seat
+    bundles: tuple[str, ...]  # digests, by seat
     key: bytes  # the dice; the series with the seats swapped has the same key
     games: int
     fresh: bool = False
     transcribe: bool = False
     house: tuple[bool, bool] = (False, False)  # by seat: a house bot always has the usual time to start
+    extras: Extras = Extras()
+    recorded: "list[GameRecord] | None" = None  # games that are only to be analysed; it then has no bundles
 
 
 class LogEntry(NamedTuple):
@@ -85,6 +98,7 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
     timing: Timing | None = None
     played: bool = True  # False for the games lost after three faults in a row
     logs: list[LogEntry] = []
+    remarks: list[Remark] = []
 
     @property
     def decisions(self) -> int:
@@ -95,9 +109,13 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
         return None if self.reason == "rules" or self.winner is None else 1 - self.winner
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "GameRecord":
-        """Without what the other seats' bots wrote: their logs, and a detail that may quote them."""
-        logs = [entry for entry in self.logs if entry.seat in seats]
-        return msgspec.structs.replace(self, logs=logs, detail=self.detail if self.forfeiter in seats else "")
+        """Without what the other seats' bots wrote: logs, remarks, and a detail that may quote them."""
+        return msgspec.structs.replace(
+            self,
+            logs=[entry for entry in self.logs if entry.seat in seats],
+            remarks=[remark for remark in self.remarks if remark.seat in seats],
+            detail=self.detail if self.forfeiter in seats else "",
+        )
 
 
 class SeriesRecord(msgspec.Struct):
@@ -105,6 +123,7 @@ class SeriesRecord(msgspec.Struct):
     start_us: tuple[int, int] = (0, 0)  # the slowest start, by seat
     memory_mb: tuple[int, int] = (0, 0)  # the most seen
     transcript: bytes = b""
+    analysis: Analysis | None = None  # if it was asked for, and the game has an evaluator
 
 
 def score_of(games: Iterable[GameRecord], seat: int = 0) -> Score:

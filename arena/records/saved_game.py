@@ -9,7 +9,7 @@ import msgspec
 from arena.errors import ArenaError
 from arena.games import Action, Event, Game, State
 from arena.games.table import Table
-from arena.records import format1
+from arena.records import format1, format2
 from arena.records.encoding import freeze, thaw
 from arena.records.record import Conditions, GameRecord, game_digest
 from arena.support.files import decode
@@ -27,6 +27,9 @@ class SavedGame(msgspec.Struct, frozen=True):
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "SavedGame":
         return msgspec.structs.replace(self, record=self.record.seen_by(seats))
+
+    def without_remarks(self) -> "SavedGame":
+        return msgspec.structs.replace(self, record=msgspec.structs.replace(self.record, remarks=[]))
 
     def result(self) -> str:
         """How it ended, in a sentence that quotes nothing that a bot wrote."""
@@ -53,11 +56,14 @@ class Moment(NamedTuple):
 
 
 def encode_game(saved: SavedGame) -> bytes:
-    return msgspec.json.encode(freeze(saved, format1.SavedGame))
+    """In the oldest format that holds it, so that more releases can read it."""
+    return msgspec.json.encode(
+        freeze(saved, format2.SavedGame if saved.record.remarks else format1.SavedGame)
+    )
 
 
 def decode_game(text: str | bytes) -> SavedGame:
-    return thaw(msgspec.json.decode(text, type=format1.SavedGame), SavedGame)
+    return thaw(msgspec.json.decode(text, type=format2.SavedGame), SavedGame)
 
 
 def write_game(saved: SavedGame, path: Path) -> None:

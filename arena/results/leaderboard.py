@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from arena.errors import ArenaError
-from arena.stats import ranking
+from arena.stats import luckless, ranking
+from arena.stats.luckless import Half
 from arena.stats.ranking import Placing
 from arena.stats.score import Tally
-from arena.store import boards, bots
+from arena.store import boards, bots, luck
 from arena.store.boards import Board
 from arena.store.bots import Version
 from arena.store.database import Connection
@@ -22,6 +23,7 @@ class RatedBot(NamedTuple):
     version: Version
     placing: Placing  # its `bot` is the version's id
     forfeits: Counter[str]
+    without_luck: Placing | None = None  # if any of the board's games have been analysed
 
     def as_json(self) -> dict[str, Any]:
         placing, rated = self.placing, self.placing.rank is not None
@@ -40,6 +42,7 @@ class RatedBot(NamedTuple):
             "close_to_next": placing.close_to_next,
             "forfeits": self.forfeits.total(),
             "language": self.version.language,
+            "without_luck": _rating_json(self.without_luck) if self.without_luck else None,
         }
 
 
@@ -49,6 +52,7 @@ class Leaderboard(NamedTuple):
     rows: list[RatedBot]  # each active bot's current version, best first
     tallies: list[Tally]  # of all versions, by id, with `first` in seat 0
     others: list[Board]  # the same game under other conditions
+    unanalysed: int = 0  # rated games whose luck has not been worked out
 
     def circles(self) -> list[list[str]]:
         """Bots that each beat the next, the last beating the first."""
@@ -109,8 +113,21 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
     tallies = boards.tallies(sql, board.id) if board else []
     forfeits = boards.forfeit_counts(sql, board.id) if board else {}
     active = {version.id: version for version in bots.active(sql, game)}
-    rows = [RatedBot(active[p.bot], p, forfeits.get(p.bot, Counter())) for p in place(tallies, list(active))]
-    return Leaderboard(game, board, rows, tallies, [other for other in known if other is not board])
+    halves = luck.halves(sql, board.id) if board else []
+    sharper = _place_without_luck(tallies, halves, list(active)) if halves else {}
+    return Leaderboard(
+        game=game,
+        board=board,
+        rows=[
+            RatedBot(
+                active[placing.bot], placing, forfeits.get(placing.bot, Counter()), sharper.get(placing.bot)
+            )
+            for placing in place(tallies, list(active))
+        ],
+        tallies=tallies,
+        others=[other for other in known if other is not board],
+        unanalysed=sum(tally.score.games for tally in tallies) - sum(half.sums.games for half in halves),
+    )
 
 
 def place(tallies: Sequence[Tally], version_ids: Sequence[int]) -> list[Placing]:
@@ -120,11 +137,31 @@ def place(tallies: Sequence[Tally], version_ids: Sequence[int]) -> list[Placing]
     return [placing._replace(bot=ids[placing.bot]) for placing in placings]
 
 
+def _place_without_luck(
+    tallies: Sequence[Tally], halves: Sequence[Half], version_ids: Sequence[int]
+) -> dict[int, Placing]:
+    """The rated ones, by version id."""
+    ids, numbered = _numbered(tallies, version_ids)
+    number = {version: place for place, version in enumerate(ids)}
+    halves = [half._replace(first=number[half.first], second=number[half.second]) for half in halves]
+    placings = luckless.rank(len(ids), numbered, halves, range(len(version_ids)))
+    return {ids[placing.bot]: placing._replace(bot=ids[placing.bot]) for placing in placings if placing.rank}
+
+
 def _numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int], list[Tally]]:
     """Numbers the versions from 0, the listed ones first, as the fit wants them."""
     ids = [*listed, *sorted({version for tally in tallies for version in tally.pair} - set(listed))]
     number = {version: place for place, version in enumerate(ids)}
     return ids, [Tally(number[tally.first], number[tally.second], tally.score) for tally in tallies]
+
+
+def _rating_json(placing: Placing) -> dict[str, Any]:
+    return {
+        "mu": round(placing.mu, 4),
+        "sigma": round(placing.sigma, 4),
+        "rank": placing.rank,
+        "interval": [round(placing.low, 4), round(placing.high, 4)],
+    }
 
 
 def _board_json(board: Board) -> dict[str, Any]:

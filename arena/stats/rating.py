@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import trueskill
 from msgspec.structs import astuple
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from arena.stats.score import Tally, merged
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 PRIOR_MU: float = trueskill.MU
 PRIOR_SIGMA: float = trueskill.SIGMA
@@ -45,19 +46,29 @@ class Fit(NamedTuple):
         variance: Floats = np.diag(covariance) - 2 * with_mean + weights @ with_mean
         return np.sqrt(np.maximum(variance, 0))
 
+    def win_chances(self, bots: Ints, others: Ints) -> Floats:
+        """The share of the points that each bot should take from the other, a draw being half."""
+        cov, margin = self.covariance, self.draw_margin
+        spread = np.sqrt(_GAME_VARIANCE + cov[bots, bots] + cov[others, others] - 2 * cov[bots, others])
+        gap = self.mu[bots] - self.mu[others]
+        return (_cdf((gap - margin) / spread) + _cdf((gap + margin) / spread)) / 2
+
     def win_chance(self, bot: int, other: int) -> float:
-        """The share of the points that `bot` should take from `other`, a draw being half."""
-        cov = self.covariance
-        spread = math.sqrt(_GAME_VARIANCE + cov[bot, bot] + cov[other, other] - 2 * cov[bot, other])
-        gap = self.mu[bot] - self.mu[other]
-        return float(_cdf(np.array([gap - self.draw_margin, gap + self.draw_margin]) / spread).mean())
+        return float(self.win_chances(np.array([bot]), np.array([other]))[0])
 
 
 def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
-    """Expectation propagation, with one Gaussian site on the skill gap for each pair and outcome."""
     pairs = merged(tallies)
-    first, second = np.array([tally.pair for tally in pairs], np.int64).reshape(-1, 2).T
-    wins, draws, losses = np.array([astuple(tally.score) for tally in pairs], np.float64).reshape(-1, 3).T
+    return fit_counts(bots, [tally.pair for tally in pairs], [astuple(tally.score) for tally in pairs])
+
+
+def fit_counts(bots: int, pairs: ArrayLike, counts: ArrayLike) -> Fit:
+    """Expectation propagation, with one Gaussian site on the skill gap for each pair and outcome.
+
+    `counts` has each pair's wins, draws and losses, which need not be whole.
+    """
+    first, second = np.array(pairs, np.int64).reshape(-1, 2).T
+    wins, draws, losses = np.array(counts, np.float64).reshape(-1, 3).T
     draw_share = min(max(draws.sum() / max((wins + draws + losses).sum(), 1), 0.001), 0.5)
     margin = float(trueskill.calc_draw_margin(draw_share, 2, _MODEL))
 
@@ -65,7 +76,7 @@ def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
     seen = copies > 0
     winner = np.concatenate([first, second, first])[seen]
     loser = np.concatenate([second, first, second])[seen]
-    drawn = np.repeat([False, False, True], len(pairs))[seen]
+    drawn = np.repeat([False, False, True], len(first))[seen]
     copies = copies[seen]
 
     def posterior(precision: Floats, pull: Floats) -> Fit:

@@ -1,24 +1,26 @@
 """Series, each saved whole, and the games in them."""
 
-import zlib
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
 
 from arena.errors import ArenaError
-from arena.records import format1
+from arena.records import format1, format2
+from arena.records.analysis import Analysis
 from arena.records.encoding import freeze, thaw
 from arena.records.record import GameRecord, LogEntry, game_key, score_of
+from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame
 from arena.schedule.course import Fixture
 from arena.stats.score import Score
+from arena.store import luck
 from arena.store.boards import conditions_of
+from arena.store.packing import pack, unpack
 from arena.store.tables import bots, forfeits, records, series, tournaments, versions
 from arena.store.tournaments import Tournament
 
-T = TypeVar("T")
 _PAGE = 200
 
 _SAME_SERIES = select(series.c.id).where(
@@ -55,7 +57,13 @@ class Forfeits(NamedTuple):
     first_game: int
 
 
-def save(sql: Connection, tournament: Tournament, fixture: Fixture, games: list[GameRecord]) -> Score:
+def save(
+    sql: Connection,
+    tournament: Tournament,
+    fixture: Fixture,
+    games: list[GameRecord],
+    analysis: Analysis | None = None,
+) -> Score:
     """Returns seat 0's score, as it counts. If the series is stored already, that first record stands."""
     seated = [tournament.version_ids[entrant] for entrant in fixture.seats]
     row: dict[str, Any] = {
@@ -81,11 +89,12 @@ def save(sql: Connection, tournament: Tournament, fixture: Fixture, games: list[
     series_id = sql.execute(insert(series).returning(series.c.id), row).scalar_one()
 
     logs = [game.logs for game in games]
-    bare = [freeze(msgspec.structs.replace(game, logs=[]), format1.GameRecord) for game in games]
-    sql.execute(
-        insert(records),
-        {"series_id": series_id, "games": pack(bare), "logs": pack(logs) if any(logs) else None},
-    )
+    remarks = [[freeze(remark, format2.Remark) for remark in game.remarks] for game in games]
+    bare = [freeze(msgspec.structs.replace(game, logs=[], remarks=[]), format1.GameRecord) for game in games]
+    written = {"logs": pack(logs) if any(logs) else None, "remarks": pack(remarks) if any(remarks) else None}
+    sql.execute(insert(records), {"series_id": series_id, "games": pack(bare), **written})
+    if analysis:
+        luck.save(sql, series_id, games, analysis, rated=range(row["played"] - len(rated), row["played"]))
     lost = [
         {
             "game_id": game_id,
@@ -148,11 +157,18 @@ def series_of(sql: Connection, game_id: int) -> StoredSeries:
 
 def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> list[GameRecord]:
     wanted = records.c.series_id == stored.id
-    frozen = _unpack(stored, sql.scalar(select(records.c.games).where(wanted)), list[format1.GameRecord])
+    frozen = unpack(
+        stored.first_game, sql.scalar(select(records.c.games).where(wanted)), list[format1.GameRecord]
+    )
     games = thaw(frozen, list[GameRecord])
     if with_logs and (logs := sql.scalar(select(records.c.logs).where(wanted))):
-        for game, entries in zip(games, _unpack(stored, logs, list[list[LogEntry]]), strict=False):
+        for game, entries in zip(games, unpack(stored.first_game, logs, list[list[LogEntry]]), strict=False):
             game.logs = entries
+    if with_logs and (remarks := sql.scalar(select(records.c.remarks).where(wanted))):
+        for game, own in zip(
+            games, unpack(stored.first_game, remarks, list[list[format2.Remark]]), strict=False
+        ):
+            game.remarks = thaw(own, list[Remark])
     return games
 
 
@@ -172,19 +188,6 @@ def forfeits_in(sql: Connection, tournament_id: int) -> list[Forfeits]:
     query = select(*keys, func.count(), func.min(forfeits.c.game_id)).join_from(forfeits, series)
     rows = sql.execute(query.where(series.c.tournament_id == tournament_id).group_by(*keys).order_by(*keys))
     return list(map(Forfeits._make, rows))
-
-
-def pack(value: object) -> bytes:
-    return zlib.compress(msgspec.json.encode(value))
-
-
-def _unpack(stored: StoredSeries, data: bytes | None, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(zlib.decompress(data or b""), type=kind)
-    except (zlib.error, msgspec.MsgspecError):
-        raise ArenaError(
-            f"The record of game {stored.first_game} is damaged or missing. Restore a backup."
-        ) from None
 
 
 def _series_where(

@@ -142,6 +142,26 @@ records = Table(
     Column("series_id", ForeignKey("series.id"), primary_key=True),
     required("games", LargeBinary),  # zlib of JSON
     Column("logs", LargeBinary),  # likewise
+    Column("remarks", LargeBinary),  # likewise
+)
+
+# Only for the series that have been analysed. Nothing here is hashed or verified.
+fortunes = Table(
+    "fortunes",
+    metadata,
+    Column("series_id", ForeignKey("series.id"), primary_key=True),
+    required("evaluator", Integer),  # its version
+    required("games", LargeBinary),  # zlib of JSON
+)
+
+# The rated games at a series' even places, and at its odd ones, as `stats.luck.Sums` from seat 0's side.
+luck_sums = Table(
+    "luck_sums",
+    metadata,
+    Column("series_id", ForeignKey("series.id"), primary_key=True),
+    Column("odd", Boolean, primary_key=True),
+    required("games", Integer),
+    *(required(name, Double) for name in ("lead", "luck", "lead_squared", "luck_squared", "product")),
 )
 
 forfeits = Table(

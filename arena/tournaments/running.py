@@ -10,7 +10,7 @@ from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.games.dice import new_secret
 from arena.records.plan import Entrant, Plan
-from arena.records.record import SERIES_GAMES, Conditions, Series
+from arena.records.record import SERIES_GAMES, Conditions, Extras, Series
 from arena.results import leaderboard
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
@@ -23,6 +23,7 @@ from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 
 DEFAULT_GAMES = 200
+WITH_LUCK = Extras(luck=True)
 
 
 class Settings(NamedTuple):
@@ -77,7 +78,11 @@ def begin(workspace: Workspace, pool: Pool, settings: Settings, entered: Sequenc
 
 
 def play_out(
-    workspace: Workspace, pool: Pool, tournament: Tournament, advance: Callable[[int], None]
+    workspace: Workspace,
+    pool: Pool,
+    tournament: Tournament,
+    advance: Callable[[int], None],
+    extras: Extras = WITH_LUCK,
 ) -> Tournament:
     """Plays the series that are not stored yet, saving each as it ends.
 
@@ -97,7 +102,7 @@ def play_out(
             else:
                 in_play[fixture.series.number] = fixture
                 first, second = (tournament.version_ids[entrant] in house for entrant in fixture.seats)
-                yield replace(fixture.series, house=(first, second))
+                yield replace(fixture.series, house=(first, second), extras=extras)
 
     def fetch(digest: str) -> Bundle:
         with workspace.db.reading() as sql:
@@ -112,7 +117,9 @@ def play_out(
                 for series, record in played:
                     fixture = in_play.pop(series.number)
                     with workspace.db.writing() as sql:
-                        course.score(fixture, games.save(sql, tournament, fixture, record.games))
+                        course.score(
+                            fixture, games.save(sql, tournament, fixture, record.games, record.analysis)
+                        )
                     advance(series.games)
         with workspace.db.writing() as sql:
             if tournaments.get(sql, tournament.id).finished_at is None:

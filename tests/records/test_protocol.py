@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.records.protocol import Fault, check_ready, chosen_index, parse_answer, transcript_line
-from arena.runner.referee.output import LOG_BYTES, Log, Output
+from arena.records.record import LOG_KB
+from arena.runner.referee.output import Log, Output
 from arena.support.text import printable
 
 LEGAL = [{"attack": 5, "with": [1]}, {"attack": 5, "with": [1, 4]}, {"pass": True}, {"move": 1, "to": 0}]
@@ -100,12 +101,12 @@ def test_output_means_the_same_however_it_is_split(lines, data):
     assert len(whole.answers) == sum(line.startswith(b"{") for line in lines)
 
 
-@given(st.lists(st.integers(1, LOG_BYTES), max_size=12))
+@given(st.lists(st.integers(1, LOG_KB * 1024), max_size=12))
 def test_a_log_keeps_its_start_and_its_end(sizes):
     log, written = Log(), ""
     for log.turn, size in enumerate(sizes):
         log.add((text := "abcdefghijkl"[log.turn] * size).encode())
         written += text
-    half, cut = LOG_BYTES // 2, len(written) - LOG_BYTES
+    half, cut = LOG_KB * 1024 // 2, len(written) - LOG_KB * 1024
     expected = written if cut <= 0 else f"{written[:half]}\n[{cut:,} bytes cut]\n{written[-half:]}"
     assert "".join(entry.text for entry in log.entries(0)) == expected

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from arena.bundle import Bundle
-from arena.runner.referee.output import LOG_BYTES
+from arena.records.record import LOG_KB
 from arena.runner.referee.process import BotProcess
 from arena.runner.sandbox.client import Warden
 from arena.runner.sandbox.order import Quota
@@ -114,13 +114,13 @@ def test_a_fault_loses_the_game_and_is_named(ring, source, reason, words):
 def test_a_flood_of_stdout_is_stopped(ring, flood):
     game = ring.game(bot(f"for _ in range(2000): {flood}"))
     assert (game.winner, game.reason) == (1, "output")
-    assert sum(len(entry.text) for entry in game.logs) < LOG_BYTES + 100
+    assert sum(len(entry.text) for entry in game.logs) < LOG_KB * 1024 + 100
 
 
 def test_megabytes_of_stderr_are_cut_to_their_start_and_end(ring):
     log = ring.log(bot(start='os.write(2, b"FIRST")', turn='sys.stderr.write("x" * 2_000_000 + "LAST\\n")'))
     assert log.startswith("FIRST") and log.endswith("LAST\n") and "bytes cut" in log
-    assert len(log) < LOG_BYTES + 100
+    assert len(log) < LOG_KB * 1024 + 100
 
 
 def test_logs_are_tagged_with_their_turn(ring):

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any
 
 from arena.bundle import Bundle
@@ -42,7 +43,7 @@ class LocalPool(Pool):
 
         def start(one: Series) -> None:
             programs = [self._workshop.prepared(d) or self._workshop.prepare(fetch(d)) for d in one.bundles]
-            process = self._idle.pop() if self._idle else _Process()
+            process = self._idle.pop() if self._idle else _Process(self._workshop.cache)
             busy[process] = one
             process.send(one, programs)
 
@@ -78,12 +79,12 @@ class LocalPool(Pool):
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, cache: Path) -> None:
         self.log = logs.LogLine()
         self.pipe, theirs = multiprocessing.Pipe()
         level = logging.getLogger("arena").getEffectiveLevel()
         self.process = multiprocessing.Process(
-            target=_work, args=(theirs, self.log.queue, level), daemon=True
+            target=_work, args=(theirs, self.log.queue, level, cache), daemon=True
         )
         # Ctrl-C is for us to handle. A worker inherits this mask, so it is deaf from its first instant.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
@@ -119,9 +120,9 @@ def _stop(workers: list[_Process], at_once: bool = False) -> None:
         worker.log.end()
 
 
-def _work(pipe: Connection, log_queue: Any, level: int) -> None:
+def _work(pipe: Connection, log_queue: Any, level: int, cache: Path) -> None:
     logs.send_to(log_queue, level)
-    with Worker() as worker:
+    with Worker(cache) as worker:
         signal.signal(signal.SIGTERM, lambda *_: worker.abort())
         threading.Thread(target=_end_with_parent, daemon=True).start()
         with suppress(EOFError, ConnectionError):

@@ -2,21 +2,26 @@
 
 from collections import deque
 
-from arena.records.protocol import LONGEST_LINE, Answer, Fault, parse_answer
-from arena.records.record import LogEntry
+from arena.records.protocol import LONGEST_LINE, Answer, Fault, encode, parse_answer
+from arena.records.record import LOG_KB, LogEntry
+from arena.records.remarks import Remark, remark_in
 
-LOG_BYTES = 8 * 1024  # for each bot and game: half from the start, half from the end
+REMARKS_PER_LOG = 8  # remarks may take this many times a log's bytes
 MOST_CHATTER_BYTES = 8 << 20  # on stdout, before one answer
 MOST_CHATTER_LINES = 50_000
 _TAIL = 2000
 
 
 class Log:
-    def __init__(self) -> None:
+    """What one bot wrote in one game: half from the start and half from the end; and its first remarks."""
+
+    def __init__(self, kb: int = LOG_KB) -> None:
         self.turn = 0
+        self.remarks: list[Remark] = []
+        self._half, self._remarks_room = kb * 512, kb * 1024 * REMARKS_PER_LOG
         self._head: list[tuple[int, bytes]] = []
         self._tail: deque[tuple[int, bytes]] = deque()
-        self._head_room, self._tail_size, self._cut = LOG_BYTES // 2, 0, 0
+        self._head_room, self._tail_size, self._cut = self._half, 0, 0
 
     def add(self, data: bytes) -> None:
         if self._head_room:
@@ -26,12 +31,17 @@ class Log:
         if data:
             self._tail.append((self.turn, data))
             self._tail_size += len(data)
-        while (excess := self._tail_size - LOG_BYTES // 2) > 0:
+        while (excess := self._tail_size - self._half) > 0:
             turn, oldest = self._tail.popleft()
             if len(oldest) > excess:
                 self._tail.appendleft((turn, oldest[excess:]))
             self._tail_size -= min(excess, len(oldest))
             self._cut += min(excess, len(oldest))
+
+    def add_remark(self, answer: Answer, seat: int) -> None:
+        if self._remarks_room > 0 and (remark := remark_in(answer, seat, self.turn)):
+            self.remarks.append(remark)
+            self._remarks_room -= len(encode(remark))
 
     def entries(self, seat: int) -> list[LogEntry]:
         gap = [(self._tail[0][0], f"\n[{self._cut:,} bytes cut]\n".encode())] if self._cut else []

@@ -73,7 +73,7 @@ class Referee:
         key = game_key(self._series.key, number)
         table, record = Table(self._game, key), GameRecord(None)
         for seat in self._seats:
-            seat.log, seat.times = Log(), []
+            seat.log, seat.times = Log(self._series.extras.log_kb), []
         started: list[Player] = []
         try:
             for seat in self._seats:
@@ -119,6 +119,8 @@ class Referee:
             answer, seat.times[-1] = bots[number].ask(message, per_move + banks[number], bots[1 - number])
             if transcribing:
                 self._transcribe(seat, answer)
+            if len(answer) > 1:
+                seat.log.add_remark(answer, number)
             if seat.times[-1] > per_move:
                 banks[number] -= seat.times[-1] - per_move
             actions.append(index := protocol.chosen_index(answer, legal))
@@ -148,6 +150,7 @@ class Referee:
         record.time_us = (_micro(sum(first)), _micro(sum(second)))
         record.slowest_us = (_micro(max(first, default=0)), _micro(max(second, default=0)))
         record.logs = [entry for seat in self._seats for entry in seat.log.entries(seat.number)]
+        record.remarks = [remark for seat in self._seats for remark in seat.log.remarks]
         return record
 
     def _transcribe(self, seat: Seat, line: bytes | Answer) -> None:

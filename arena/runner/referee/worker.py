@@ -4,8 +4,10 @@ import gc
 import logging
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn, Self
 
+from arena.analysis.series import analyse
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import Program
 from arena.runner.referee.process import BotProcess
@@ -20,7 +22,8 @@ log = logging.getLogger(__name__)
 class Worker:
     """Pins the thread that makes it, so make it on the thread that will play."""
 
-    def __init__(self) -> None:
+    def __init__(self, cache: Path | None = None) -> None:
+        self._cache = cache  # for evaluators
         self._warden = Warden()  # before pinning, which it would inherit
         self._core = cores.claim()
         cores.pin(self._core)
@@ -34,7 +37,8 @@ class Worker:
                 return BotProcess(self._warden, program.order(quota, self._core))
             return program
 
-        record = Referee(series, launch).run()
+        record = Referee(series, launch).run() if series.recorded is None else SeriesRecord(series.recorded)
+        record.analysis = analyse(series, record.games, self._cache)
         forfeits = sum(game.forfeiter is not None for game in record.games)
         log.info(
             "series %d: %d games on core %s, %d forfeited", series.number, series.games, self._core, forfeits

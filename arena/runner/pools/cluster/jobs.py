@@ -64,7 +64,7 @@ class _Desk(logging.Handler):
         self._workshops: dict[str, Workshop] = {}
         self._logs: list[tuple[int, str]] = []
         self._pinned = ThreadPoolExecutor(1)  # a Worker pins its thread, and builds should not be
-        self._worker = self._pinned.submit(Worker).result()
+        self._worker = self._pinned.submit(Worker, cache).result()
         logging.getLogger("arena").addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -1,4 +1,4 @@
-"""Which of a contest's lanes began a tournament."""
+"""Which of a contest's lanes began a tournament; bots' remarks; and each game's luck."""
 
 import json
 
@@ -15,6 +15,28 @@ _LANES = {("ladder", 20, 5): "debuts", ("ladder", 20, 10): "ladder"}
 def upgrade() -> None:
     op.add_column("tournaments", sa.Column("lane", sa.Text(), nullable=True))
     _name_lanes(op.get_bind())
+    op.add_column("records", sa.Column("remarks", sa.LargeBinary(), nullable=True))
+    op.create_table(
+        "fortunes",
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("evaluator", sa.Integer(), nullable=False),
+        sa.Column("games", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"]),
+        sa.PrimaryKeyConstraint("series_id"),
+    )
+    op.create_table(
+        "luck_sums",
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("odd", sa.Boolean(), nullable=False),
+        sa.Column("games", sa.Integer(), nullable=False),
+        sa.Column("lead", sa.Double(), nullable=False),
+        sa.Column("luck", sa.Double(), nullable=False),
+        sa.Column("lead_squared", sa.Double(), nullable=False),
+        sa.Column("luck_squared", sa.Double(), nullable=False),
+        sa.Column("product", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"]),
+        sa.PrimaryKeyConstraint("series_id", "odd"),
+    )
 
 
 def _name_lanes(sql: sa.Connection) -> None:

@@ -1,0 +1,87 @@
+"""Works out the luck, and the cost of decisions, in each game of a series. Workers run this."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.games import Evaluator, Game, State, Swing
+from arena.games.table import Table
+from arena.records.analysis import Analysis, Decision, Fortune
+from arena.records.record import GameRecord, Series, game_key
+from arena.records.saved_game import turns
+
+_NO_COST = 1e-9  # less is rounding, between actions that are as good
+
+
+def has_evaluator(game: Game) -> bool:
+    """Answers without loading it."""
+    return type(game).evaluator is not Game.evaluator
+
+
+def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> Analysis | None:
+    game, extras = series.conditions.load_game(), series.extras
+    if not ((extras.luck or extras.judge) and has_evaluator(game)):
+        return None
+    version, fortunes, decisions = 0, [], []
+    for place, record in enumerate(games):
+        table = Table(game, game_key(series.key, place))
+        path = path_of(table, record.actions) if record.played else []
+        try:
+            if (evaluator := table.game.evaluator(cache)) is None:  # not for these options
+                return None
+            version = evaluator.version
+            fortunes.append(fortune(evaluator.swings(path) if path else []))
+            decisions.append(judge(evaluator, path, record.actions, extras.judge) if extras.judge else [])
+        except Exception as error:
+            raise ArenaError(
+                f"The evaluator of {game.name} failed ({error!r}). --no-luck plays without it."
+            ) from error
+    return Analysis(version, fortunes, decisions)
+
+
+def path_of(table: Table, actions: list[int]) -> list[State]:
+    """Every state of a recorded game, throws included."""
+    for _ in turns(table, actions):
+        pass
+    return [state for state, _ in table.steps]
+
+
+def fortune(swings: Sequence[Swing]) -> Fortune:
+    if not swings:
+        return Fortune()
+    chances = [float(expected) for expected, _ in swings]
+    return Fortune(
+        luck=float(sum(landed - expected for expected, landed in swings)),
+        lowest=min(chances),
+        highest=max(chances),
+        late=chances[len(chances) * 9 // 10],
+    )
+
+
+def judge(
+    evaluator: Evaluator, path: Sequence[State], actions: Sequence[int], seats: Collection[int] = (0, 1)
+) -> list[Decision]:
+    """The evaluator is shown only what the seat could see, so no hindsight can creep in."""
+    game = evaluator.game
+    asked = (state for state in path if state["to_move"] is not None)
+    choices = [
+        (turn, state["to_move"], game.view(state, state["to_move"]), legal, index)
+        for turn, (state, index) in enumerate(zip(asked, actions, strict=False), 1)
+        if state["to_move"] in seats and len(legal := game.legal(state)) > 1
+    ]
+    valued = evaluator.action_values([view for _, _, view, _, _ in choices]) if choices else []
+    decisions = []
+    for (turn, seat, view, legal, index), chances in zip(choices, valued, strict=True):
+        own = [float(1 - chance if seat else chance) for chance in chances]
+        best = own.index(max(own)) if max(own) - own[index] > _NO_COST else index
+        decisions.append(
+            Decision(
+                turn=turn,
+                seat=seat,
+                kind=evaluator.kind(view),
+                played=legal[index],
+                better=legal[best],
+                cost=own[best] - own[index],
+            )
+        )
+    return decisions

@@ -1,0 +1,43 @@
+"""Version 2 of a saved game, which adds the bots' remarks; and what else a database keeps since 0003.
+
+As with version 1, nothing here changes once it has been released.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from arena.records import format1
+
+
+class Mark(Struct, array_like=True):
+    at: int | str
+    text: str = ""
+
+
+class Remark(Struct, omit_defaults=True):
+    seat: format1.Seat
+    turn: int
+    note: str = ""
+    metrics: dict[str, float] = {}
+    marks: list[Mark] = []
+
+
+class GameRecord(format1.GameRecord):
+    remarks: list[Remark] = field(default_factory=list)
+
+
+class SavedGame(Struct):
+    conditions: format1.Conditions
+    names: tuple[str, str]
+    key: bytes
+    record: GameRecord
+    id: int | None = None
+    format: Literal[1, 2] = 2  # version 1 reads as a game with no remarks
+
+
+class Fortune(Struct, array_like=True):
+    luck: float
+    lowest: float
+    highest: float
+    late: float

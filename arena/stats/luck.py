@@ -1,0 +1,51 @@
+"""Sums of results and luck, from which a score with the luck taken out follows. See docs/luck.md."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+_CAUTION = 0.1  # holds a weight near 0 until there are a few games to fit it on
+
+
+class Sums(msgspec.Struct, frozen=True, gc=False):
+    """Over some games, from one side. A game's *lead* is its result less a half."""
+
+    games: int = 0
+    lead: float = 0
+    luck: float = 0
+    lead_squared: float = 0
+    luck_squared: float = 0
+    product: float = 0  # of lead and luck
+
+    @classmethod
+    def of(cls, games: Iterable[tuple[float, float]]) -> "Sums":
+        """From each game's result and luck."""
+        played = [(result - 0.5, luck) for result, luck in games]
+        return cls(
+            games=len(played),
+            lead=sum(lead for lead, _ in played),
+            luck=sum(luck for _, luck in played),
+            lead_squared=sum(lead**2 for lead, _ in played),
+            luck_squared=sum(luck**2 for _, luck in played),
+            product=sum(lead * luck for lead, luck in played),
+        )
+
+    def __add__(self, other: "Sums") -> "Sums":
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return Sums(*(ours + theirs for ours, theirs in pairs))
+
+    def swapped(self) -> "Sums":
+        return msgspec.structs.replace(self, lead=-self.lead, luck=-self.luck)
+
+    def weight(self) -> float:
+        """How much of the luck shows in the results: near 1 between equals, and near 0 in a rout.
+
+        Apply it to other games than these, or it brings bias.
+        """
+        together = self.product - self.lead * self.luck / max(self.games, 1)
+        return min(max(together / (self.luck_squared + _CAUTION), 0), 1.5)
+
+    def less_luck(self, weight: float) -> tuple[float, float]:
+        """The sum of each game's lead less its weighted luck, and the sum of the squares of that."""
+        squares = self.lead_squared - 2 * weight * self.product + weight**2 * self.luck_squared
+        return self.lead - weight * self.luck, squares

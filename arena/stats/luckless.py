@@ -1,0 +1,87 @@
+"""Ratings with the luck taken out. docs/luck.md says how and why.
+
+A pair's games less their luck are restated as the plain games that would tell as much, and those go
+through the same fit as any others.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import astuple
+
+from arena.stats.luck import Sums
+from arena.stats.ranking import Placing, placings
+from arena.stats.rating import Fit, Floats, Ints, fit_counts
+from arena.stats.score import Tally, merged
+
+_BORROWED_GAMES = 20  # a pair's variance leans on the whole field's, as if on this many more games
+_CHANCE_MISFITS = 4  # likewise, the misfit leans on there being none
+
+
+class Half(NamedTuple):
+    """The analysed games at the even, or the odd, places of a pair's series. Mirrored games share a half."""
+
+    first: int
+    second: int
+    odd: bool
+    sums: Sums
+
+
+def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Sequence[int]) -> list[Placing]:
+    """Like `ranking.rank`. Games that are in `tallies` and not in `halves` count as played."""
+    met = merged(tallies)
+    pairs = np.array([tally.pair for tally in met], np.int64).reshape(-1, 2)
+    played = np.array([astuple(tally.score) for tally in met], np.float64).reshape(-1, 3)
+    counts, worth = _restated(played, _less_luck(met, halves))
+    fitted = fit_counts(bots, pairs, counts * worth[:, None])
+    # Skill is not quite one number. What the model cannot explain must not pass for precision.
+    if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
+        fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, 1)[:, None])
+    return placings(fitted, met, listed)
+
+
+def _less_luck(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
+    """For each pair, the sum of its games' leads less their luck, and the sum of the squares."""
+    by_pair: dict[tuple[int, int], list[Sums]] = defaultdict(lambda: [Sums(), Sums()])
+    for first, second, odd, sums in halves:
+        by_pair[min(first, second), max(first, second)][odd] += sums if first < second else sums.swapped()
+    rows = []
+    for tally in met:
+        even, odd_ones = by_pair[tally.pair]
+        lead, squares = (
+            (tally.score.wins - tally.score.losses) / 2,
+            (tally.score.wins + tally.score.losses) / 4,
+        )
+        for own, other in ((even, odd_ones), (odd_ones, even)):
+            own_lead, own_squares = own.less_luck(other.weight())
+            lead, squares = lead + own_lead - own.lead, squares + own_squares - own.lead_squared
+        rows.append((lead, squares))
+    return np.array(rows).reshape(-1, 2)
+
+
+def _restated(played: Floats, less_luck: Floats) -> tuple[Floats, Floats]:
+    """Each pair's wins, draws and losses at its score without luck; and the plain games that one is worth."""
+    games, draws = played.sum(axis=1), played[:, 1]
+    lead, squares = less_luck.T
+    counts = np.column_stack([(games - draws) / 2 + lead, draws, (games - draws) / 2 - lead])
+    possible = counts.min(axis=1) >= 0  # in a rout, the estimate may pass what games can show
+
+    plain = (1 - draws / games) / 4 - (lead / games) ** 2
+    spread = np.maximum(squares - lead**2 / games, 0)
+    usual = (spread.sum() + 0.25) / ((games - 1).sum() + 1)
+    steadied = (spread + _BORROWED_GAMES * np.minimum(usual, plain)) / (games - 1 + _BORROWED_GAMES)
+    variance = np.maximum(np.maximum(spread / games, steadied), 1e-9)
+    return np.where(possible[:, None], counts, played), np.where(possible, np.maximum(plain / variance, 1), 1)
+
+
+def _misfit(fitted: Fit, pairs: Ints, counts: Floats) -> float:
+    """How many times further the pairs' scores lie from the ratings than chance would put them, squared."""
+    games = counts.sum(axis=1)
+    share = (counts[:, 0] + counts[:, 1] / 2) / games
+    expected = fitted.win_chances(pairs[:, 0], pairs[:, 1])
+    middle = (share + expected) / 2
+    surprise = float((games * (share - expected) ** 2 / (middle * (1 - middle) + 1 / games)).sum())
+    freedom = max(len(pairs) - len(np.unique(pairs)) + 1, 0)
+    return (surprise + _CHANCE_MISFITS) / (freedom + _CHANCE_MISFITS)

@@ -1,0 +1,62 @@
+"""The luck in stored games."""
+
+from collections.abc import Sequence
+
+import msgspec
+from sqlalchemy import Connection, func, insert, select
+
+from arena.games.evaluator import result
+from arena.records import format2
+from arena.records.analysis import Analysis, Fortune
+from arena.records.encoding import thaw
+from arena.records.record import GameRecord
+from arena.stats.luck import Sums
+from arena.stats.luckless import Half
+from arena.store.packing import pack, unpack
+from arena.store.tables import fortunes, luck_sums, series
+
+
+def save(
+    sql: Connection, series_id: int, games: Sequence[GameRecord], analysis: Analysis, rated: range
+) -> None:
+    """`rated` has the places of the games that count. An earlier analysis of the series stands."""
+    if sql.scalar(select(fortunes.c.series_id).where(fortunes.c.series_id == series_id)):
+        return
+    rounded = [
+        format2.Fortune(round(one.luck, 4), round(one.lowest, 2), round(one.highest, 2), round(one.late, 2))
+        for one in analysis.fortunes
+    ]
+    sql.execute(
+        insert(fortunes), {"series_id": series_id, "evaluator": analysis.evaluator, "games": pack(rounded)}
+    )
+    rows = []
+    for odd in (False, True):
+        own = [place for place in rated if place % 2 == odd]
+        sums = Sums.of((result(games[place].winner), analysis.fortunes[place].luck) for place in own)
+        rows.append({"series_id": series_id, "odd": odd, **msgspec.structs.asdict(sums)})
+    sql.execute(insert(luck_sums), rows)
+
+
+def fortunes_in(sql: Connection, series_id: int, first_game: int) -> list[Fortune] | None:
+    """By game, if the series has been analysed."""
+    packed = sql.scalar(select(fortunes.c.games).where(fortunes.c.series_id == series_id))
+    return thaw(unpack(first_game, packed, list[format2.Fortune]), list[Fortune]) if packed else None
+
+
+def halves(sql: Connection, board_id: int) -> list[Half]:
+    """Of the rated games that have been analysed, by version id, with `first` in seat 0."""
+    keys = series.c.version0, series.c.version1, luck_sums.c.odd
+    query = select(*keys, *(func.sum(luck_sums.c[name]) for name in Sums.__struct_fields__))
+    rows = sql.execute(
+        query.join_from(luck_sums, series).where(series.c.board_id == board_id).group_by(*keys)
+    )
+    return [Half(row.version0, row.version1, row.odd, Sums(*row[len(keys) :])) for row in rows]
+
+
+def unanalysed(sql: Connection, board_id: int) -> list[tuple[int, int]]:
+    """The first game's id, and the number of games, of each series that has no luck stored."""
+    query = select(series.c.first_game, series.c.wins + series.c.draws + series.c.losses)
+    query = query.outerjoin_from(series, fortunes).where(
+        series.c.board_id == board_id, fortunes.c.series_id.is_(None)
+    )
+    return [(first_game, games) for first_game, games in sql.execute(query.order_by(series.c.first_game))]
