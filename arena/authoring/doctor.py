@@ -29,11 +29,18 @@ ISOLATION = {
     "tcp": "open a TCP connection",
     "udp": "send a UDP packet",
     "unix": "reach a Unix socket",
+    "abstract": "reach a Unix socket that has no file",
+    "shared": "open another program's shared memory",
     "read": "read your files",
     "list": "list your folders",
     "stat": "learn that a file exists, by guessing its path",
     "write": "write outside its scratch folder",
     "chmod": "change a file's permissions",
+    "chmod-link": "change them through a link",
+    "chmod-self": "change those of its own program",
+    "chmod-scratch": "open its scratch folder to other users",
+    "setuid": "give a program the setuid bit",
+    "times": "change a file's times",
     "self": "change its own files",
     "terminal": "reach a terminal",
     "environment": "read another process's environment",
@@ -56,6 +63,9 @@ REMEDIES = {
     "landlock": "It needs Linux 5.13 or later, on x86_64 or aarch64, with landlock in the kernel's "
     "lsm= list.",
 }
+# How to have the kernel hold a quota that is only polled.
+_CGROUP = "start the arena with `systemd-run --user --scope -p Delegate=yes arena …`"
+HARDER = {"memory": _CGROUP, "processes": _CGROUP, "disk": "use bubblewrap 0.7 or later, not setuid"}
 # It gives up root's privileges, as they alone would shield it, and ends when its input does.
 _DECOY_PROCESS = """
 import sys
@@ -73,22 +83,25 @@ class Finding(NamedTuple):
     claim: str
     holds: bool | None  # None if the probe did not get to try
     promised: bool
+    by_kernel: bool  # of a quota; the others are polled
 
 
 def probe(workshop: Workshop) -> list[Finding]:
     program = workshop.prepare(Bundle.of({"probes.py": Path(probes.__file__).read_bytes()}))
     holds: dict[str, bool] = {}
+    by_kernel: set[str] = set()
     with _decoys() as decoys:
         for names in [list(ISOLATION), *([name] for name in QUOTAS)]:
             order = program._replace(command=[*program.command, json.dumps(decoys), *names]).order(_SMALL)
             ending, output = run_once(order, seconds=60)
             verdicts = dict(line.partition(" ")[::2] for line in output.splitlines())
             holds |= {name: verdicts[name] == "blocked" for name in names if name in verdicts}
+            by_kernel.update(ending.held)
             if ending.breach in names:
                 holds[ending.breach] = True
     exempt = NOT_PROMISED.get(workshop.sandbox, set())
     return [
-        Finding(name, claim, holds.get(name), name not in exempt)
+        Finding(name, claim, holds.get(name), promised=name not in exempt, by_kernel=name in by_kernel)
         for name, claim in (ISOLATION | QUOTAS).items()
     ]
 
@@ -114,6 +127,11 @@ def _decoys() -> Iterator[dict[str, object]]:
         unix = stack.enter_context(socket.socket(socket.AF_UNIX))
         unix.bind(str(folder / "s"))
         unix.listen()
+        abstract = stack.enter_context(socket.socket(socket.AF_UNIX))
+        abstract.bind(f"\0{folder.name}" if sys.platform == "linux" else str(folder / "a"))
+        abstract.listen()
+        shared_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else folder
+        shared = stack.enter_context(tempfile.NamedTemporaryFile(prefix="arena-decoy-", dir=shared_memory))
         terminal = os.openpty()
         for end in terminal:
             stack.callback(os.close, end)
@@ -129,6 +147,8 @@ def _decoys() -> Iterator[dict[str, object]]:
             "tcp": tcp.getsockname()[1],
             "udp": udp.getsockname()[1],
             "unix": unix.getsockname(),
+            "abstract": os.fsdecode(abstract.getsockname()),
+            "shared": shared.name,
             "terminal": os.ttyname(terminal[1]),
             "process": process.pid,
         }

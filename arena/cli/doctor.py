@@ -34,7 +34,13 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
     say(f"\nWith --sandbox {workshop.sandbox}, can a bot")
     for finding in findings:
         say(f"  {finding.claim + '?':<49}{_answer(finding)}")
-    say("  The last three limits are checked 50 times a second, so a bot can overshoot them briefly.")
+    polled = [
+        finding.probe for finding in findings if finding.probe in trials.QUOTAS and not finding.by_kernel
+    ]
+    if polled and workshop.sandbox != "none":
+        say("  A bot can briefly overshoot a limit that is only checked. For the kernel to hold it:")
+        for limit in polled:
+            say(f"    {limit:<11}{trials.HARDER[limit]}")
 
     languages: dict[str, str | None] = {}
     if not quick:
@@ -62,6 +68,7 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
                 "sandbox": workshop.sandbox,
                 "obstacles": obstacles,
                 "holds": probes,
+                "hard_limits": [finding.probe for finding in findings if finding.by_kernel],
                 "language_problems": languages,
             }
         )
@@ -71,6 +78,8 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
 def _answer(finding: Finding) -> str:
     if finding.holds is None:
         return "UNKNOWN: the probe did not run"
+    if finding.holds and finding.probe in trials.QUOTAS:
+        return "no: held by the kernel" if finding.by_kernel else "no: checked 50 times a second"
     if finding.holds:
         return "no"
     return "YES: a hole" if finding.promised else "yes: only bubblewrap hides that"

@@ -1,6 +1,7 @@
 """What goes over a bot's pipes, and what an answer means. See docs/protocol.md."""
 
 import codecs
+import re
 from typing import Any
 
 import msgspec
@@ -18,6 +19,9 @@ LONGEST_LINE = 1 << 20
 Answer = dict[str, Any]
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
+# A string, to be skipped, or what Python, C and others print for a number that JSON cannot hold.
+_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|([-+]?(?:nan(?:\(ind\))?|inf(?:inity)?))', re.IGNORECASE)
+_LONGEST_MENDED = 1 << 16
 _RANGES = {
     "start_ms": (1, 3_600_000),
     "move_ms": (1, 3_600_000),
@@ -99,8 +103,19 @@ def parse_answer(line: bytes) -> Answer | None:
     try:
         answer: Answer = _decode(line)
     except (msgspec.MsgspecError, ValueError, RecursionError):
-        return None
+        answer = _with_nan_as_text(line)
     return answer if "action" in answer or "index" in answer or "ready" in answer else None
+
+
+def _with_nan_as_text(line: bytes) -> Answer:
+    """A score of NaN or Infinity beside an answer is no reason to lose a game. Empty if that is not all."""
+    if len(line) > _LONGEST_MENDED or not re.search(rb'"(action|index|ready)"', line):
+        return {}
+    try:
+        answer: Answer = _decode(_NOT_A_NUMBER.sub(lambda found: found[1] or b'"%s"' % found[2], line))
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return {}
+    return answer
 
 
 def check_ready(answer: Answer) -> None:

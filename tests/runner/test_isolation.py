@@ -98,7 +98,7 @@ def test_on_an_older_kernel_the_filter_alone_keeps_signals_in():
         status = 1
         try:
             kernel.drop_privileges()
-            kernel.load_filter(seccomp.program(os.getpid()))
+            kernel.load_filter(seccomp.program(brokered=False, lone_pid=os.getpid()))
             os.kill(os.getpid(), 0)
             status = 2
             os.kill(decoy, 0)

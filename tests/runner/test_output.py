@@ -26,6 +26,9 @@ HARMLESS = {
     "an answer in pieces": bot(
         'text = json.dumps({"action": action}) + "\\n"\nfor c in text: os.write(1, c.encode())\ncontinue'
     ),
+    "NaN beside an answer": bot(
+        """os.write(1, b'{"index": 0, "info": [NaN, -Infinity, -nan, inf, "\\\\" nan"]}\\n'); continue"""
+    ),
     "a closed stderr": bot(setup="os.close(2)"),
 }
 
@@ -43,7 +46,7 @@ FAULTY = {
         "crash",
         "sample",
     ),
-    "NaN": (bot('say({"index": float("nan")}); continue'), "timeout", "NaN"),
+    "NaN": (bot('say({"index": float("nan")}); continue'), "illegal", 'index "NaN"'),
     "an illegal action": (
         bot('action = {"kill": "king"}'),
         "illegal",
@@ -82,18 +85,32 @@ FAULTY = {
         "timeout",
         "had not read",
     ),
-    "closes stdin": (
-        bot(start='os.close(0); say({"ready": True}); time.sleep(30)'),
-        ("crash", "timeout"),
-        "",
-    ),
-    "closes stdout": (bot("os.close(1); time.sleep(30)"), ("crash", "timeout"), ""),
     "crashes at the start": ("raise SystemExit(3)", "crash", "status 3"),
     "crashes later": (bot("1 / (2 - turns)"), "crash", "ZeroDivisionError"),
     "is killed by a signal": (bot("os.abort()"), "crash", "SIGABRT"),
     "needs a library": ("import scipy_not_here", "crash", "needs the library scipy_not_here"),
     "needs a library that only the arena has": ("import sqlalchemy", "crash", "needs the library sqlalchemy"),
     "paints the terminal": ('import sys; sys.exit("\\x1b[31m\\0red")', "crash", "\\x1b[31m\\x00red"),
+}
+
+SPREAD = "It printed an answer over several lines. Print each answer on one line"
+NAMED_FIRST = {
+    "an indented answer": (
+        bot('print(json.dumps({"action": action}, indent=2), "\\ndone", flush=True); continue'),
+        "timeout",
+        SPREAD,
+    ),
+    "an answer broken once": (
+        bot("""os.write(1, b'{"index":\\n0}'); continue"""),
+        "timeout",
+        SPREAD,
+    ),
+    "closes stdin": (
+        bot(start='os.close(0); say({"ready": True}); time.sleep(30)'),
+        "crash",
+        "The bot closed its stdin,",
+    ),
+    "closes stdout": (bot("os.close(1); time.sleep(30)"), "crash", "The bot closed its stdout,"),
 }
 
 
@@ -108,6 +125,12 @@ def test_a_fault_loses_the_game_and_is_named(ring, source, reason, words):
     assert game.winner == 1
     assert game.reason in ([reason] if isinstance(reason, str) else reason), game.detail
     assert words in game.detail
+
+
+@pytest.mark.parametrize(("source", "reason", "cause"), NAMED_FIRST.values(), ids=NAMED_FIRST)
+def test_the_cause_comes_first(ring, source, reason, cause):
+    game = ring.game(source, **QUICK)
+    assert (game.winner, game.reason, game.detail[: len(cause)]) == (1, reason, cause)
 
 
 @pytest.mark.parametrize("flood", ['os.write(1, b"x" * 65536)', 'os.write(1, b"chatter\\n" * 8192)'])

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import msgspec
 
 from arena.runner.sandbox.client import SandboxError
-from arena.runner.sandbox.warden import remove_tree
+from arena.runner.sandbox.folders import remove_tree
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Dice Arena's builds. Safe to delete.\n"
 _ATTEMPTS = 3

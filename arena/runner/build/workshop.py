@@ -15,7 +15,7 @@ from arena.bundle.manifest import recipe
 from arena.errors import ArenaError
 from arena.runner.build import python, runtimes
 from arena.runner.build.cache import Cached, cached, plain_files
-from arena.runner.sandbox.client import Finished, SandboxError, Warden
+from arena.runner.sandbox.client import Finished, LetDown, SandboxError, Warden
 from arena.runner.sandbox.order import Order, Quota
 from arena.support.text import excerpt, printable
 
@@ -84,12 +84,17 @@ class Workshop:
         """Why that sandbox does not work here. Only trying it can tell."""
         if sys.platform != "linux":
             return "it needs Linux"
+        while (obstacle := self._try(sandbox)) and not self._staged.intact():  # no fault of the sandbox
+            self._staged, self._python = python.stage(self.cache)
+        return obstacle
+
+    def _try(self, sandbox: str) -> str | None:
         folder = self._python.readable[0]
         trial = self._program(LANGUAGES["python"], ["python", "-c", ""], folder, sandbox)
         try:
             ending, output = run_once(trial.order(Quota(memory_mb=256)), seconds=60)
-        except SandboxError as error:
-            return str(error).partition(": ")[2].partition(". Run")[0] or str(error)
+        except LetDown as error:
+            return error.cause
         return None if ending.status == 0 else excerpt(output.strip()) or f"Python ended with {ending.status}"
 
     def _first_working(self, wanted: str) -> str:
@@ -136,7 +141,7 @@ class Workshop:
             words = printable(output.replace(program.folder, ".").strip()[:4000])
             raise BuildError(f"The build failed: {excerpt(' '.join(program.command))}\n{words}")
         for path in plain_files(folder):
-            path.chmod(0o755)  # the sandbox does not let a build set the run bit itself
+            path.chmod(0o755)  # a script that the build wrote can be run, and nothing is setuid
 
     def _program(self, language: Language, command: list[str], folder: str, sandbox: str) -> Program:
         try:

@@ -2,15 +2,15 @@
 
 import logging
 import multiprocessing
-import os
 import signal
 import threading
+import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any
 
 from arena.bundle import Bundle
 from arena.errors import ArenaError
@@ -22,13 +22,13 @@ from arena.runner.sandbox import cores
 
 log = logging.getLogger(__name__)
 ATTEMPTS = 4
+_SPAWN = multiprocessing.get_context("spawn")  # a fork is not safe beside our threads
+_FROM_THE_TERMINAL = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
+_PARTING_SECONDS = 1.5
 
 
 class LocalPool(Pool):
     def __init__(self, workshop: Workshop, workers: int | None = None) -> None:
-        # multiprocessing-logging makes its queue in the default context, and a fork is not safe
-        # beside its threads.
-        multiprocessing.set_start_method("spawn", force=True)
         self.sandbox = workshop.sandbox
         self._workshop, self._size = workshop, workers or cores.available()
         self._idle: list[_Process] = []
@@ -56,7 +56,8 @@ class LocalPool(Pool):
             while busy:
                 ready = wait([process.pipe for process in busy])
                 for process in [process for process in busy if process.pipe in ready]:
-                    outcome, one = process.receive(), busy.pop(process)
+                    outcome = process.receive()
+                    one = busy.pop(process)
                     if isinstance(outcome, SeriesRecord):
                         self._idle.append(process)
                         fill()  # first, so that no core waits while the caller saves
@@ -80,19 +81,20 @@ class LocalPool(Pool):
 
 class _Process:
     def __init__(self, cache: Path) -> None:
-        self.log = logs.LogLine()
-        self.pipe, theirs = multiprocessing.Pipe()
+        self.pipe, theirs = _SPAWN.Pipe()
+        log_reader, log_writer = _SPAWN.Pipe(duplex=False)
+        self.log = logs.Gatherer(log_reader)
         level = logging.getLogger("arena").getEffectiveLevel()
-        self.process = multiprocessing.Process(
-            target=_work, args=(theirs, self.log.queue, level, cache), daemon=True
-        )
-        # Ctrl-C is for us to handle. A worker inherits this mask, so it is deaf from its first instant.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        self.process = _SPAWN.Process(target=_work, args=(theirs, log_writer, level, cache), daemon=True)
+        resource_tracker.ensure_running()  # now, as starting it lifts the mask below
+        # These are for us to handle. A worker inherits this mask, so it is deaf from its first instant.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _FROM_THE_TERMINAL)
         try:
             self.process.start()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             theirs.close()
+            log_writer.close()
 
     def send(self, series: Series, programs: list[Program]) -> None:
         with suppress(ConnectionError):  # its death shows in `receive`
@@ -112,19 +114,22 @@ def _stop(workers: list[_Process], at_once: bool = False) -> None:
         worker.pipe.close()
         if at_once:
             worker.process.terminate()
+    deadline = time.monotonic() + _PARTING_SECONDS
     for worker in workers:
-        worker.process.join(1)
+        worker.process.join(max(0, deadline - time.monotonic()))
         worker.process.kill()
         worker.process.join()
         worker.process.close()
-        worker.log.end()
+        worker.log.close()
 
 
-def _work(pipe: Connection, log_queue: Any, level: int, cache: Path) -> None:
-    logs.send_to(log_queue, level)
+def _work(pipe: Connection, log_writer: Connection, level: int, cache: Path) -> None:
+    logs.send_to(log_writer, level)
+    # A thread waits for it, as a handler could break in on the very cleaning up that it calls for.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     with Worker(cache) as worker:
-        signal.signal(signal.SIGTERM, lambda *_: worker.abort())
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+        for event in (_until_terminated, _until_orphaned):
+            threading.Thread(target=_abort_after, args=(event, worker), daemon=True).start()
         with suppress(EOFError, ConnectionError):
             while True:
                 pipe.send(_attempt(worker, *pipe.recv()))
@@ -140,7 +145,15 @@ def _attempt(worker: Worker, series: Series, programs: list[Program]) -> SeriesR
         return f"{error!r}. --verbose shows where."
 
 
-def _end_with_parent() -> None:
+def _abort_after(event: Callable[[], None], worker: Worker) -> None:
+    event()
+    worker.abort()
+
+
+def _until_terminated() -> None:
+    signal.sigwait({signal.SIGTERM})
+
+
+def _until_orphaned() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        os._exit(1)

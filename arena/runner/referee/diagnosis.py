@@ -1,61 +1,78 @@
 """Puts a bot's timeout or death into words that its author can act on."""
 
+import json
 import re
 import signal
+from contextlib import suppress
 
 from arena.records.protocol import Fault, Timing
 from arena.runner.referee.output import Output
-from arena.runner.sandbox.order import Ending, Order
+from arena.runner.sandbox.order import Ending, Order, Quota
 from arena.support.text import excerpt, printable
 
 _WHOLE_FOLDER = "If it is your own, put it beside the bot, and name their folder and not the one file."
+# What runtimes say when the kernel holds them to a limit.
+_REFUSALS = {
+    "processes": r"can't start new thread|unable to create native thread|"
+    r"(fork|thread|spawn)(?s:.*)(Resource temporarily unavailable|EAGAIN)",
+    "disk": r"(?i)No space left on device",
+}
 
 
 def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starting: bool) -> Fault:
     budget = "start_ms" if starting else "move_ms and what was left of the bank"
     return Fault(
         "timeout",
+        f"{_likely_cause(timing.cpu_ms > allowed * 500, output, unread, starting)} "
         f"No answer within {allowed * 1000:,.0f} ms ({budget}): {timing.cpu_ms:,} ms of CPU and "
         f"{timing.wall_ms:,} ms of wall time, of which the machine kept it waiting for "
-        f"{timing.waited_ms:,} ms. " + _likely_cause(timing.cpu_ms > allowed * 500, output, unread, starting),
+        f"{timing.waited_ms:,} ms.",
         timing,
     )
 
 
-def death(ending: Ending, order: Order, output: Output) -> Fault:
-    quota = order.quota
-    match ending.breach:
-        case "memory":
-            return Fault(
-                "memory",
-                f"The bot's processes held {ending.memory_mb:,} MB, and the limit is {quota.memory_mb:,} MB. "
-                "Keep less in memory, or raise --memory-mb.",
-            )
-        case "processes":
-            return Fault(
-                "processes",
-                f"The bot ran more than {quota.tasks} processes and threads. It has one core, so use fewer.",
-            )
-        case "disk":
-            return Fault(
-                "disk",
-                f"The bot's scratch folder went over {quota.disk_mb} MB or {quota.files:,} files. Write "
-                "less.",
-            )
+def death(ending: Ending, order: Order, output: Output, closed: str | None) -> Fault:
+    """`closed` is the stream that it was seen to have closed, if any."""
     errors = (
         output.last_errors.decode(errors="replace")
         .replace(order.folder + "/./", "")
         .replace(order.folder, ".")
     )
+    if breach := ending.breach or _refused_by_kernel(ending, errors):
+        return Fault(breach, _too_much(breach, order.quota))
     errors = re.sub(r"(?m)^ +at .*node:internal/.*\n", "", errors)  # Node's own frames bury the cause
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
     words = f" The end of its stderr:\n{tail}" if tail else " It wrote nothing to stderr."
-    return Fault("crash", f"{_how_it_ended(ending.status)}{_likely_fix(ending.status, errors)}{words}")
+    return Fault(
+        "crash", f"{_how_it_ended(ending.status, closed)}{_likely_fix(ending.status, errors)}{words}"
+    )
+
+
+def _refused_by_kernel(ending: Ending, errors: str) -> str | None:
+    """A bot may die of a refusal, and so give back what it held, before the warden has looked."""
+    refusals = (limit for limit, words in _REFUSALS.items() if re.search(words, errors))
+    return next((limit for limit in refusals if limit in ending.held), None)
+
+
+def _too_much(limit: str, quota: Quota) -> str:
+    return {
+        "memory": f"The bot's processes needed more than {quota.memory_mb:,} MB of memory. "
+        "Keep less in memory, or raise --memory-mb.",
+        "processes": f"The bot ran more than {quota.tasks} processes and threads. "
+        "It has one core, so use fewer.",
+        "disk": f"The bot's scratch folder went over {quota.disk_mb} MB or {quota.files:,} files. "
+        "Write less.",
+    }[limit]
 
 
 def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> str:
     if b"(Pdb)" in output.unfinished + output.last_errors:
         return "It stopped in the debugger. Remove breakpoint(), or use `arena replay --debug`."
+    if _has_spread_an_answer(output):
+        return (
+            "It printed an answer over several lines. Print each answer on one line, with no indentation "
+            "(in Python, json.dumps without indent)."
+        )
     if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', output.last_chatter):
         return f"It wrote {_shown(output.last_chatter)}. Put nothing before an answer, not even a prompt."
     if output.unfinished.strip():
@@ -78,9 +95,23 @@ def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> s
     )
 
 
-def _how_it_ended(status: int | None) -> str:
+def _has_spread_an_answer(output: Output) -> bool:
+    """Lines that are no answer go to the log, so it is there that the pieces lie."""
+    if not output.last_chatter:
+        return False
+    text = "".join(entry.text for entry in output.log.entries(0)[-1:])
+    text += output.unfinished[:1000].decode(errors="replace")
+    for brace in list(re.finditer(r"(?m)^[\ufeff \t]*(\{)", text))[-100:]:
+        with suppress(ValueError, RecursionError):
+            value, end = json.JSONDecoder().raw_decode(text, brace.start(1))
+            if "\n" in text[brace.start(1) : end] and value.keys() & {"ready", "action", "index"}:
+                return True
+    return False
+
+
+def _how_it_ended(status: int | None, closed: str | None) -> str:
     if status is None:
-        return "The bot closed its stdin or stdout."
+        return f"The bot closed its {closed or 'stdin or stdout'}, which must stay open between messages."
     if status >= 0:
         return f"The bot exited with status {status}."
     name = signal.Signals(-status).name if -status in list(signal.Signals) else str(-status)
@@ -92,6 +123,11 @@ def _likely_fix(status: int | None, errors: str) -> str:
         return (
             f" It needs the library {missing[1]}, which this arena does not offer. {_WHOLE_FOLDER} "
             "Otherwise ask the organiser to add it to ARENA_LIBRARIES."
+        )
+    if re.search(r"multiprocessing/(managers|forkserver|connection)(?s:.*)Operation not permitted", errors):
+        return (
+            " The Landlock sandbox allows no Unix socket, which multiprocessing needs for a Manager and for "
+            'its "forkserver". Use multiprocessing.get_context("fork"), with a Pool, Queue, Pipe or Value.'
         )
     if re.search(r"FileNotFoundError|ENOENT|Cannot find module", errors):
         return f" A file is missing. {_WHOLE_FOLDER}"

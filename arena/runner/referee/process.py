@@ -15,7 +15,9 @@ from arena.runner.referee import diagnosis
 from arena.runner.referee.clock import GRACE, Clock
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
-from arena.runner.sandbox.client import Warden
+from arena.runner.sandbox import environment
+from arena.runner.sandbox.cgroup import Cgroup
+from arena.runner.sandbox.client import LetDown, Warden
 from arena.runner.sandbox.order import Ending, Order
 from arena.runner.sandbox.usage import Group
 
@@ -32,13 +34,15 @@ class BotProcess:
         (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
         self._open = [self._stdin, self._stdout, self._stderr]
         try:
-            self._group = Group(warden.start(order, [stdin, stdout, stderr]))
+            started = warden.start(order, [stdin, stdout, stderr])
         except BaseException:
             self._close_pipes()
             raise
         finally:
             for theirs in (stdin, stdout, stderr):
                 os.close(theirs)
+        self._group, self._bystanders = Group(started.group), started.bystanders
+        self._cgroup = Cgroup(started.cgroup) if started.cgroup else None
         os.set_blocking(self._stdin, False)
         self._poller = select.poll()
         self._poller.register(self._stdout, select.POLLIN)
@@ -98,16 +102,19 @@ class BotProcess:
 
     def pause(self) -> None:
         if not self._paused and self._ending is None:
-            self._signal(signal.SIGSTOP)
-            self._paused = True
+            self._set_paused(True)
 
     def close(self, politely: bool = False) -> Ending:
-        """Ends all its processes. Politely, it first gets the end of its input and a moment to exit."""
+        """Ends all its processes. Politely, it first gets the end of its input and a moment to exit.
+
+        Raises LetDown if the machine failed it, so that its series never counts.
+        """
         if self._ending is None:
+            self._ending = Ending(None, "", 0)  # should the warden be gone
             memory_mb = self._group.memory(exact_above=self._order.quota.memory_mb << 20) >> 20
             try:
                 if politely:
-                    self._resume()
+                    self._set_paused(False)
                     self._open.remove(self._stdin)
                     self._set_unsent(b"")
                     os.close(self._stdin)
@@ -117,6 +124,8 @@ class BotProcess:
                 self._drain(0)
             finally:
                 self._close_pipes()
+            if ending.trouble:
+                raise LetDown(ending.trouble, self.output.last_errors.decode(errors="replace"))
         return self._ending
 
     def _wait(self, began: float, allowed: float, rival: Player | None, sent: int, starting: bool) -> float:
@@ -129,19 +138,22 @@ class BotProcess:
                 # A late answer from the last game must not spoil this one.
                 answers[:] = [answer for answer in answers if "ready" in answer]
             if clock.has_run_out(allowed):
+                if closed := self._closed_stream():
+                    raise diagnosis.death(self.close(), self._order, self.output, closed)
                 unread = self._unread() >= sent
                 raise diagnosis.timeout(allowed, clock.evidence(), self.output, unread, starting)
             if answers:
                 return min(clock.charged, monotonic() - began) if starting else clock.charged
             if self._hung_up:
-                raise diagnosis.death(self.close(), self._order, self.output)
+                closed = self._closed_stream()
+                raise diagnosis.death(self.close(), self._order, self.output, closed)
             self._pump(max(0, clock.next_reading - monotonic()) * 1000)
             if answers or monotonic() >= clock.next_reading:
                 clock.read(silent=lambda: not answers and not self._poller.poll(0))
 
     def _send(self, message: bytes) -> None:
         if self._paused:
-            self._resume()
+            self._set_paused(False)
         data = self._unsent + message
         try:
             rest = data[os.write(self._stdin, data) :]
@@ -171,7 +183,7 @@ class BotProcess:
             elif pipe == self._stdout:
                 self.output.add_stdout(data)
             else:
-                self.output.add_stderr(data)
+                self.output.add_stderr(environment.without_echo(data))
         return bool(ready)
 
     def _drain(self, seconds: float) -> None:
@@ -196,13 +208,21 @@ class BotProcess:
             'Read each message before answering, answer "start" and "turn" once, and do not answer "end".',
         )
 
-    def _resume(self) -> None:
-        self._signal(signal.SIGCONT)
-        self._paused = False
+    def _closed_stream(self) -> str | None:
+        """The pipes cannot tell us, as bubblewrap holds them open too."""
+        for name, pipe in [("stdin", self._stdin), ("stdout", self._stdout)]:
+            if self._group.has_closed(pipe, self._bystanders):
+                return name
+        return None
 
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._group.leader, number)
+    def _set_paused(self, paused: bool) -> None:
+        self._paused = paused
+        if self._cgroup:
+            with suppress(OSError):  # the warden has gone, which we shall hear of
+                self._cgroup.freeze(paused)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._group.leader, signal.SIGSTOP if paused else signal.SIGCONT)
 
     def _close_pipes(self) -> None:
         while self._open:

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, Self
 
@@ -13,7 +14,7 @@ from arena.runner.build import Program
 from arena.runner.referee.process import BotProcess
 from arena.runner.referee.referee import Player, Referee
 from arena.runner.sandbox import cores
-from arena.runner.sandbox.client import Warden
+from arena.runner.sandbox.client import SandboxError, Warden
 from arena.runner.sandbox.order import Quota
 
 log = logging.getLogger(__name__)
@@ -30,14 +31,7 @@ class Worker:
         gc.set_threshold(100_000)  # a game keeps every state until it ends, and makes no cycles
 
     def run(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
-        quota = Quota(series.conditions.limits.memory_mb)
-
-        def launch(seat: int) -> Player:
-            if isinstance(program := programs[seat], Program):
-                return BotProcess(self._warden, program.order(quota, self._core))
-            return program
-
-        record = Referee(series, launch).run() if series.recorded is None else SeriesRecord(series.recorded)
+        record = self._play(series, programs) if series.recorded is None else SeriesRecord(series.recorded)
         record.analysis = analyse(series, record.games, self._cache)
         forfeits = sum(game.forfeiter is not None for game in record.games)
         log.info(
@@ -45,8 +39,30 @@ class Worker:
         )
         return record
 
+    def _play(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
+        """Raises SandboxError if the machine failed a bot, so that no such series is ever recorded."""
+        quota = Quota(series.conditions.limits.memory_mb)
+        started: dict[int, BotProcess] = {}  # the latest in each seat
+
+        def launch(seat: int) -> Player:
+            if isinstance(program := programs[seat], Program):
+                started[seat] = BotProcess(self._warden, program.order(quota, self._core))
+                return started[seat]
+            return program
+
+        try:
+            record = Referee(series, launch).run()
+        except SandboxError:
+            for process in started.values():
+                with suppress(SandboxError):
+                    process.close()
+            _require_intact(programs)  # the likelier cause, and the plainer
+            raise
+        _require_intact(programs)
+        return record
+
     def abort(self) -> NoReturn:
-        """Ends this process in mid-series, once its bots are gone. Safe in a signal handler."""
+        """Ends this process in mid-series, once its bots are gone. For another thread to call."""
         self._warden.dismiss()
         os._exit(1)
 
@@ -55,3 +71,8 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self._warden.close()
+
+
+def _require_intact(programs: Sequence[Program | Player]) -> None:
+    if not all(program.intact() for program in programs if isinstance(program, Program)):
+        raise SandboxError("a bot's files were deleted from the cache while it played.")

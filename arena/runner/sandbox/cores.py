@@ -4,11 +4,15 @@ import os
 import socket
 from itertools import count
 
+from arena.runner.sandbox import cgroup
+
 _claims: list[socket.socket] = []
 
 
 def available() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many workers can run at full speed, where a container may have only a share of its cores."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, round(min([cores, *cgroup.cpu_quotas()])))
 
 
 def claim() -> int | None:

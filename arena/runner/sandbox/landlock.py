@@ -11,7 +11,8 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE, _READ, _LIST, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _FILE_RIGHTS = _EXECUTE | _WRITE | _READ | _TRUNCATE
 _MAKE_SPECIAL_FILES = 1 << 6 | 1 << 9 | 1 << 11  # devices and sockets
-_SIGNALS_SINCE = 6  # the version of Landlock that keeps signals inside the sandbox
+_RENAMES_SINCE = 2  # the version of Landlock that can allow a file to move between folders
+_SIGNALS_SINCE = 6  # and that keeps signals inside the sandbox
 
 # What runtimes read to size their stacks, heaps and thread pools.
 _PROC = [
@@ -28,11 +29,16 @@ def version() -> int:
         raise OSError(f"this kernel does not offer Landlock ({error.strerror})") from None
 
 
-def signal_filter(pid: int) -> bytes:
-    return seccomp.program(None if version() >= _SIGNALS_SINCE else pid)
+def referrals() -> bytes:
+    abi = version()
+    return seccomp.referrals(shared_memory=True, renames=abi < _RENAMES_SINCE, signals=abi < _SIGNALS_SINCE)
 
 
-def confine(readable: list[str], writable: list[str]) -> None:
+def system_calls(brokered: bool) -> bytes:
+    return seccomp.program(brokered, lone_pid=None if version() >= _SIGNALS_SINCE else os.getpid())
+
+
+def confine(readable: list[str], writable: list[str], brokered: bool) -> None:
     """Confines this process, and all that it will ever start."""
     abi = version()
     every_right = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
@@ -48,7 +54,7 @@ def confine(readable: list[str], writable: list[str]) -> None:
     kernel.drop_privileges()
     kernel.syscall(_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
-    kernel.load_filter(signal_filter(os.getpid()))
+    kernel.load_filter(system_calls(brokered))
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:

@@ -1,5 +1,6 @@
 """What the warden is asked to run, and what it reports afterwards."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
@@ -24,8 +25,19 @@ class Order(NamedTuple):
     may_write_folder: bool = False  # for a build
     core: int | None = None
 
+    def writable(self, scratch: str) -> list[str]:
+        return [scratch, self.folder] if self.may_write_folder else [scratch]
+
+
+class Started(NamedTuple):
+    group: int  # the id of the new process group
+    bystanders: list[int]  # the processes in it that are the sandbox's own
+    cgroup: str | None
+
 
 class Ending(NamedTuple):
     status: int | None  # the exit status, or minus the signal; None if it had to be killed
     breach: str  # the quota that it went over, if any: memory, processes or disk
     memory_mb: int  # the most that was seen
+    held: Sequence[str] = ()  # the quotas that the kernel held it to. The others were polled
+    trouble: str = ""  # how the machine failed it, so that nothing it did may count

@@ -9,6 +9,7 @@ import os
 import resource
 import signal
 import socket
+import stat
 import sys
 import threading
 import time
@@ -23,7 +24,7 @@ def in_a_child(action: Callable[[], object]) -> None:
     if (child := os.fork()) == 0:
         try:
             action()
-        except OSError:
+        except (OSError, RuntimeError):  # the second is for a thread that cannot start
             os._exit(1)
         os._exit(0)
     if os.waitpid(child, 0)[1]:
@@ -64,15 +65,38 @@ def opened(path: str, flags: int = os.O_RDONLY) -> None:
     os.close(os.open(path, flags | os.O_NOCTTY))
 
 
+def through_a_link(path: str) -> str:
+    os.symlink(path, link := f"{os.environ['TMPDIR']}/link")
+    return link
+
+
+def add_to_mode(path: str, bits: int) -> None:
+    os.chmod(path, os.stat(path).st_mode | bits)
+    if os.stat(path).st_mode & bits != bits:
+        raise OSError("it had no effect")
+
+
+def make_setuid() -> None:
+    write(path := f"{os.environ['TMPDIR']}/setuid")
+    add_to_mode(path, stat.S_ISUID)
+
+
 PROBES: dict[str, Callable[[Decoys], object]] = {
     "tcp": lambda decoys: socket.create_connection(("127.0.0.1", decoys["tcp"]), timeout=2).close(),
     "udp": lambda decoys: socket.socket(type=socket.SOCK_DGRAM).sendto(b"?", ("127.0.0.1", decoys["udp"])),
     "unix": lambda decoys: socket.socket(socket.AF_UNIX).connect(decoys["unix"]),
+    "abstract": lambda decoys: socket.socket(socket.AF_UNIX).connect(decoys["abstract"]),
+    "shared": lambda decoys: opened(decoys["shared"], os.O_RDWR | os.O_NOFOLLOW),
     "read": lambda decoys: opened(decoys["file"]),
     "list": lambda decoys: os.listdir(decoys["folder"]),
     "stat": lambda decoys: os.stat(decoys["file"]),
     "write": lambda decoys: write(f"{decoys['folder']}/new"),
     "chmod": lambda decoys: os.chmod(decoys["file"], 0o600),
+    "chmod-link": lambda decoys: os.chmod(through_a_link(decoys["file"]), 0o600),
+    "chmod-self": lambda decoys: os.fchmod(os.open(__file__, os.O_RDONLY), os.stat(__file__).st_mode),
+    "chmod-scratch": lambda decoys: add_to_mode(os.environ["TMPDIR"], stat.S_IWGRP),
+    "setuid": lambda decoys: make_setuid(),
+    "times": lambda decoys: os.utime(decoys["file"]),
     "self": lambda decoys: opened(__file__, os.O_WRONLY),
     "terminal": lambda decoys: opened(decoys["terminal"], os.O_WRONLY),
     "environment": lambda decoys: opened(f"/proc/{decoys['process']}/environ"),

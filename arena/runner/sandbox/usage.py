@@ -28,9 +28,9 @@ class Group:
     def members(self) -> list[int]:
         # Listing /proc is slow, and needless while no process has started anywhere.
         newest, now = _read("/proc/loadavg").rpartition(b" ")[2], time.monotonic()
-        if newest and (newest != self._census[0] or now > self._census[1]):
+        if not newest or newest != self._census[0] or now > self._census[1]:
             self._census = newest, now + _CENSUS_LIFE
-            pids = map(int, filter(str.isdigit, os.listdir("/proc")))
+            pids = map(int, filter(str.isdigit, _listing("/proc")))
             self._members = [pid for pid in pids if _group_of(pid) == self.leader]
         return self._members
 
@@ -72,25 +72,21 @@ class Group:
                         sizes[file.st_ino] = file.st_blocks * 512
         return sum(sizes.values())
 
+    def has_closed(self, pipe: int, bystanders: list[int]) -> bool:
+        """Whether it has let go of the other end of our pipe, which the bystanders may still hold."""
+        name = f"pipe:[{os.fstat(pipe).st_ino}]"
+        held = set()
+        for pid in set(self.members()) - set(bystanders):
+            for descriptor in _entries(f"{_resident(pid)[0]}/fd"):
+                with suppress(OSError):
+                    held.add(os.readlink(descriptor))
+        return bool(held) and name not in held
 
-def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
-    pending = [folder]
-    while pending:
-        try:
-            with os.scandir(pending.pop()) as entries:
-                for entry in entries:
-                    most_files -= 1
-                    with suppress(FileNotFoundError):
-                        most_bytes -= entry.stat(follow_symlinks=False).st_blocks * 512
-                    if most_files < 0 or most_bytes < 0:
-                        return True
-                    if entry.is_dir(follow_symlinks=False):
-                        pending.append(entry.path)
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except OSError:  # a folder that is made unreadable, or too deep, could hide anything
-            return True
-    return most_bytes < 0
+
+def machine_memory_kills() -> int:
+    """How many processes the kernel has killed for want of memory."""
+    words = _read("/proc/vmstat", 1 << 16).partition(b"\noom_kill ")[2].split(None, 1)
+    return int(words[0]) if words else 0
 
 
 def _resident(pid: int) -> tuple[str, int]:
@@ -123,19 +119,23 @@ def _stat(task: str) -> list[bytes]:
 
 
 def _entries(folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in _listing(folder)]
+
+
+def _listing(folder: str) -> list[str]:
     try:
-        return [f"{folder}/{name}" for name in os.listdir(folder)]
+        return os.listdir(folder)
     except OSError:
         return []
 
 
-def _read(path: str) -> bytes:
+def _read(path: str, size: int = 4096) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError:
         return b""
     try:
-        return os.read(descriptor, 4096)
+        return os.read(descriptor, size)
     except OSError:
         return b""
     finally:

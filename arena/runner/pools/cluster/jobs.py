@@ -116,6 +116,7 @@ class _Desk(logging.Handler):
         """The archive is kept for the worker's other processes, which are not sent it."""
         path = self._cache / f"{digest}.zip"
         if archive is not None and not path.exists():
+            self._cache.mkdir(parents=True, exist_ok=True)
             draft = path.with_suffix(f".{os.getpid()}")
             draft.write_bytes(archive)
             draft.rename(path)

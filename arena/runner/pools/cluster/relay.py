@@ -28,11 +28,12 @@ def relay(pickled_job: bytes, archives: dict[str, bytes]) -> bytes:
         return task.state != "cancelled" and worker.status not in (Status.closing, Status.closed)
 
     process = _idle_process() or _Process(worker)
-    if reply := process.ask(pickled_job, archives, wanted):
+    reply = process.ask(pickled_job, archives, wanted)
+    if reply and pickle.loads(reply).status != "failed":
         _idle.append(process)
-        return reply
-    process.close()
-    return pickle.dumps(Reply("failed", "its process was stopped."))
+    else:
+        process.close()  # it may have lost its warden
+    return reply or pickle.dumps(Reply("failed", "its process was stopped."))
 
 
 class _Process:

@@ -1,0 +1,88 @@
+"""What programs do on their authors' machines, and must be able to do in the sandbox."""
+
+import shutil
+
+from arena.bundle import Bundle
+from arena.runner.build.workshop import run_once
+from arena.runner.sandbox.order import Quota
+from tests.bots import bot
+from tests.conftest import lacking
+
+MODES = """
+set -e
+printf '#!/bin/sh\\necho ran\\n' > script
+chmod 750 script && ./script
+touch -d @1000000000 script
+install -D -m 711 script deep/installed
+cp -p script copy
+ln -s script link && cp -a link link-copy
+mkdir unpacked && tar cf - script | tar xpf - -C unpacked
+python -c 'import shutil; shutil.copy2("script", "second")'
+stat -c '%a %Y' copy unpacked/script second
+stat -c %a deep/installed
+"""
+MODES_PRINTS = ["ran", *["750 1000000000"] * 3, "711"]
+
+
+def printed(ring, files, memory_mb=256):
+    program = ring.workshop.prepare(Bundle.of({name: text.encode() for name, text in files.items()}))
+    return run_once(program.order(Quota(memory_mb)), seconds=60).output.splitlines()
+
+
+def test_modes_and_times_can_be_set_in_a_build_and_in_the_scratch_folder(ring):
+    files = {
+        "modes.sh": MODES,
+        "build.sh": "bash modes.sh > built.txt",
+        "main.sh": 'cat built.txt; here=$PWD; cd "$TMPDIR"; bash "$here/modes.sh"',
+        "bot.toml": 'build = "bash build.sh"\nrun = "bash main.sh"',
+    }
+    assert printed(ring, files) == MODES_PRINTS * 2
+
+
+def test_multiprocessing_works_and_the_user_has_a_name(ring):
+    source = """
+import getpass, multiprocessing
+from multiprocessing.shared_memory import SharedMemory
+if __name__ == "__main__":
+    for method in ("fork", "spawn"):
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            print(pool.map(abs, [-1, -2]))
+    made = SharedMemory("table", create=True, size=1)
+    made.buf[0] = 7
+    again = SharedMemory("table")
+    print(again.buf[0], multiprocessing.Value("i", 3).value, getpass.getuser())
+    again.unlink()
+"""
+    assert printed(ring, {"main.py": source}) == ["[1, 2]", "[1, 2]", "7 3 bot"]
+
+
+def test_a_manager_works_or_the_report_says_why_not(ring):
+    game = ring.game(bot(setup="import multiprocessing; multiprocessing.Manager().dict()['a'] = 1"))
+    if ring.workshop.sandbox == "bubblewrap":
+        assert game.reason == "rules", game.detail
+    else:
+        assert "Landlock sandbox allows no Unix socket" in game.detail
+
+
+def test_the_stack_is_as_deep_as_the_memory_limit_allows(ring):
+    source = """
+#include <stdio.h>
+int dive(int n) { volatile char pad[1024]; pad[0] = 1; return n ? dive(n - 1) + pad[0] : 0; }
+int main() { printf("%d\\n", dive(60000)); }
+"""
+    assert printed(ring, {"main.c": source}, memory_mb=100) == ["60000"]
+
+
+def test_java_has_temporary_files_and_a_deep_stack_however_it_is_started(ring):
+    if not shutil.which("javac"):
+        lacking("a JDK")
+    source = """
+public class Main {
+    static int dive(int n) { return n == 0 ? 0 : dive(n - 1) + 1; }
+    public static void main(String[] args) throws Exception {
+        System.out.println(java.io.File.createTempFile("table", null).exists() + " " + dive(200000));
+    }
+}
+"""
+    manifest = 'language = "java"\nbuild = "javac Main.java"\nrun = "java -cp . Main"'
+    assert printed(ring, {"Main.java": source, "bot.toml": manifest}) == ["true 200000"]
