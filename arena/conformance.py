@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
 from itertools import count, islice
-from math import comb, isclose
+from math import comb, fsum, isclose
+from operator import mul
 from random import Random
 from typing import Any, NamedTuple
 
@@ -150,7 +151,7 @@ def dice_are_fair(game: Game) -> None:
         if not rules.is_throw(state) or (throw := rules.throw(state)) in checked:
             continue
         checked.add(throw)
-        if comb(len(set(throw.faces)) + throw.dice - 1, throw.dice) > 10_000:
+        if _results(throw) > 10_000:
             continue  # too many results to list
         odds, outcomes = throw.odds(), rules.outcomes(state)
         _need(isclose(sum(chance for chance, _ in outcomes), 1), "the odds do not sum to 1", state)
@@ -189,6 +190,65 @@ def encoding_is_consistent(game: Game) -> None:
             sizes.add(len(numbers))
             _need(len(sizes) == 1, "`encode` must always give as many numbers", sizes)
             _need(min(numbers) >= 0 and max(numbers) <= 1, "`encode` must give numbers from 0 to 1", state)
+
+
+def evaluations_are_sound(game: Game) -> None:
+    played = list(islice(_playout(game, 0), _POSITIONS // 3))
+    rules, path = played[0].game, [position.state for position in played]
+    if (evaluator := rules.evaluator()) is None:
+        return
+    _need(type(getattr(evaluator, "version", None)) is int, "give the evaluator a version")
+    before, values = repr(path), evaluator.values(path)
+    _need(all(0 <= value <= 1 for value in values), "`estimate` must give chances from 0 to 1", values)
+    for state, value in list(zip(path, values, strict=True))[::10]:
+        _need(
+            _near(evaluator.values([state])[0], value), "`estimate` depends on what else it is asked", state
+        )
+    views = [rules.view(state, state["to_move"]) for state in path if state["to_move"] is not None][::5]
+    for view, chances in zip(views, evaluator.action_values(views), strict=True):
+        fits = len(chances) == len(rules.legal(rules.sample(view, Random(0))))
+        _need(
+            fits and all(-1e-6 <= one <= 1 + 1e-6 for one in chances),
+            "`action_values` must give a chance for each action",
+            view,
+        )
+        _need(isinstance(evaluator.kind(view), str), "`kind` must give text", view)
+    _need(repr(path) == before, "the evaluator changed a state in place; copy it")
+
+
+def luck_has_no_bias(game: Game) -> None:
+    played = list(islice(_playout(game, 0), _POSITIONS // 3))
+    rules, path, rng = played[0].game, [position.state for position in played], Random(0)
+    if (evaluator := rules.evaluator()) is None:
+        return
+    thrown, swings = (
+        [at for at, state in enumerate(path[:-1]) if rules.is_throw(state)],
+        evaluator.swings(path),
+    )
+    _need(len(swings) == len(thrown), "`swings` must give one for each throw that landed")
+    listable = [
+        (at, swing)
+        for at, swing in zip(thrown, swings, strict=True)
+        if _results(rules.throw(path[at])) <= 300
+    ]
+    for at, swing in listable[:3] + rng.sample(listable[3:], min(len(listable[3:]), 9)):
+        state, outcomes = path[at], rules.outcomes(path[at])
+        chances = [chance for chance, _ in outcomes]
+        mean = fsum(map(mul, chances, evaluator.values([after for _, after in outcomes])))
+        _need(_near(evaluator.means([state])[0], mean), "`means` is not the mean over `outcomes`", state)
+        own = evaluator.swings(path[: at + 2])[-1]
+        _need(all(map(_near, own, swing)), "a swing depends on what came later", state)
+        others = [evaluator.swings([*path[: at + 1], after])[-1] for _, after in outcomes]
+        luck = fsum(map(mul, chances, (landed - expected for expected, landed in others)))
+        _need(_near(luck, 0), "a throw's mean luck is not 0", luck, state)
+
+
+def _near(one: float, other: float) -> bool:
+    return isclose(one, other, abs_tol=1e-5)
+
+
+def _results(throw: Throw) -> int:
+    return comb(len(set(throw.faces)) + throw.dice - 1, throw.dice)
 
 
 def _playout(game: Game, seed: int) -> Iterator[_Position]:
@@ -280,5 +340,7 @@ CHECKS = tuple(
         dice_are_fair,
         events_read_as_sentences,
         encoding_is_consistent,
+        evaluations_are_sound,
+        luck_has_no_bias,
     )
 )

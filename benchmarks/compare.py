@@ -12,9 +12,9 @@ from statistics import median
 
 import numpy as np
 
-from arena.stats.sequential import DEAL_GAMES, judge
+from arena.stats.sequential import PLAIN_GAMES, judge
 
-UNIT_GAMES = 2 * DEAL_GAMES
+UNIT_GAMES = 2 * PLAIN_GAMES
 MOST_GAMES = 20_000
 # Between two games of one series. At 1, its first game decides them all: a series then tells no
 # more than one game does, and no valid test can be quick.
@@ -32,7 +32,7 @@ def units(share, correlation, rng):
     else:
         steadiness = 1 / correlation - 1
         form = rng.beta(share * steadiness, (1 - share) * steadiness, shape)
-    return rng.binomial(DEAL_GAMES, form).sum(axis=1) / UNIT_GAMES
+    return rng.binomial(PLAIN_GAMES, form).sum(axis=1) / UNIT_GAMES
 
 
 def compare(scores):

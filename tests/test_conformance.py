@@ -14,7 +14,7 @@ import pytest
 
 from arena.conformance import CHECKS
 from arena.errors import ArenaError
-from arena.games import Game, Option, Throw, game_names, whole_number
+from arena.games import Evaluator, Game, Option, Swing, Throw, game_names, whole_number
 from arena.games.dice import derive, secret_from_seed
 from arena.games.registry import game_versions
 from arena.games.table import Table
@@ -137,6 +137,18 @@ def ending_with(**changes):
     return lambda self, state, action: ({**Guess.apply(self, state, action)[0], **changes}, [])
 
 
+class Hunch(Evaluator):
+    version = 1
+
+    def estimate(self, states):
+        self.seen = states[0]
+        return [(state.get("die") or 3) / 6 for state in states]
+
+
+def judged_by(**changes):
+    return {"evaluator": lambda self, cache=None: type("Judge", (Hunch,), changes)(self)}
+
+
 BROKEN = {
     "declaration_is_sound": [
         ("title", {"title": None}),
@@ -205,12 +217,27 @@ BROKEN = {
         ("as many numbers", {"encode": lambda self, view, seat: [0.0] * len(view["phase"])}),
         ("no tensor encoding", {"encode": Game.encode}),
     ],
+    "evaluations_are_sound": [
+        ("a version", judged_by(version=None)),
+        ("from 0 to 1", judged_by(estimate=lambda self, states: [2] * len(states))),
+        ("what else it is asked", judged_by(estimate=lambda self, states: [1 / len(states)] * len(states))),
+        ("a chance for each action", judged_by(action_values=lambda self, views: [[0.5]] * len(views))),
+        ("`kind`", judged_by(kind=lambda self, view: None)),
+        ("in place", judged_by(kind=lambda self, view: self.seen.update(x=1) or "")),
+    ],
+    "luck_has_no_bias": [
+        ("not the mean", judged_by(means=lambda self, throws: [0.9] * len(throws))),
+        ("one for each throw", judged_by(swings=lambda self, path: [])),
+        ("came later", judged_by(swings=lambda self, path: [Swing(0.5, 1 / len(path))])),
+        ("mean luck is not 0", judged_by(swings=lambda self, path: [Swing(0.5, path[1]["die"] / 6)])),
+    ],
 }
 
 
 @pytest.mark.parametrize("check", CHECK)
 def test_check_passes_a_sound_game_and_fails_broken_ones(check):
     CHECK[check](Guess())
+    CHECK[check](type("Judged", (Guess,), judged_by())())
     for complaint, changes in BROKEN[check]:
         with pytest.raises(ArenaError, match=f"^Broken fails {check}: .*{complaint}") as caught:
             CHECK[check](type("Broken", (Guess,), changes)())

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from arena.analysis.series import judge
 from arena.analysis.words import mistake_size, points
-from arena.games import Game
+from arena.games import Game, State
 from arena.records.analysis import Decision
 from arena.records.saved_game import Moment, SavedGame, moments
+
+_TURNING_POINTS, _LEAST_TURN = 3, 0.05
 
 
 class Landing(NamedTuple):
@@ -37,6 +39,16 @@ class Review(NamedTuple):
 
     def mistakes(self) -> list[Decision]:
         return [decision for decision in self.decisions if mistake_size(decision.cost)]
+
+    def turning_points(self) -> list[Landing]:
+        """The few throws that moved the chances most, in order."""
+        largest = sorted(self.landings, key=lambda landing: -abs(landing.luck))[:_TURNING_POINTS]
+        return sorted(landing for landing in largest if abs(landing.luck) >= _LEAST_TURN)
+
+    def seen_before(self, decision: Decision) -> State:
+        """The position, as the seat that decided saw it."""
+        state = [moment.state for moment in self.moments if moment.turn < decision.turn][-1]
+        return self.game.view(state, decision.seat)
 
     def verdict(self) -> str:
         """Why it ended as it did, quoting nothing that a bot wrote."""

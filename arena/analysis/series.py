@@ -5,10 +5,12 @@ from pathlib import Path
 
 from arena.errors import ArenaError
 from arena.games import Evaluator, Game, State, Swing
+from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.analysis import Analysis, Decision, Fortune
 from arena.records.record import GameRecord, Series, game_key
 from arena.records.saved_game import turns
+from arena.stats.luck import Sums
 
 _NO_COST = 1e-9  # less is rounding, between actions that are as good
 
@@ -56,6 +58,14 @@ def fortune(swings: Sequence[Swing]) -> Fortune:
         highest=max(chances),
         late=chances[len(chances) * 9 // 10],
     )
+
+
+def halves_of(games: Sequence[GameRecord], analysis: Analysis, places: range) -> list[Sums]:
+    """Seat 0's sums over the even, and the odd, of these places in a series."""
+    return [
+        Sums.of((result(games[at].winner), analysis.fortunes[at].luck) for at in places if at % 2 == odd)
+        for odd in (0, 1)
+    ]
 
 
 def judge(

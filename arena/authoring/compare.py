@@ -1,23 +1,33 @@
 """Plays mirrored games until a sequential test can say which of two bots is stronger."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
+from arena.analysis.series import has_evaluator
+from arena.authoring.observations import Observations
 from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
 from arena.games.dice import derive
-from arena.records.record import Series, score_of
-from arena.stats.sequential import DEAL_GAMES, Verdict, judge
+from arena.games.evaluator import result
+from arena.records.record import Series, SeriesRecord
+from arena.stats.luck import Units
+from arena.stats.score import Score
+from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, Verdict, judge, judge_without_luck
 
 DEFAULT_MAX_GAMES = 20_000
+# The seat that is good for the new bot in each series of a deal: it plays the first two, and against a
+# field the old bot plays the others.
+_SIDES = (0, 1, 1, 0)
 
 
 class Comparison(NamedTuple):
     result: Verdict
     games: int
-    against_field: tuple[float, float] | None  # the new and the old bot's scores
-    forfeits: Counter[tuple[str, str]]  # by bot and cause
+    as_played: float  # the score, with its luck
+    plain_games: int | None  # that would have told as much; None if luck was left in
+    against_field: tuple[float, float] | None  # the new and the old bot's scores, as played
+    observations: Observations
 
 
 def compare(
@@ -33,8 +43,9 @@ def compare(
     Against a field, both bots meet the same opponent with the same dice, and the score is a half
     plus half the new bot's lead.
     """
+    luckless = practice.extras.luck and has_evaluator(practice.conditions.load_game())
     per_deal = 4 if field else 2
-    length = max(1, min(DEAL_GAMES, max_games // per_deal))
+    length = max(1, min(LUCKLESS_GAMES if luckless else PLAIN_GAMES, max_games // per_deal))
 
     def seating(number: int) -> tuple[Contender, Contender]:
         deal, place = divmod(number, per_deal)
@@ -47,26 +58,42 @@ def compare(
         for number in range(max(1, max_games // (per_deal * length)) * per_deal):
             yield practice.series(number, seating(number), number // per_deal, length)
 
-    shares: list[float] = []  # of each series, for the bot under test
-    scores: list[float] = []
-    forfeits: Counter[tuple[str, str]] = Counter()
+    units, observations, own_scores = Units(), Observations(), [Score(), Score()]
+    deal: list[SeriesRecord] = []
     for series, record in practice.in_order(all_series(), [new, old, *field]):
-        shares.append(score_of(record.games, seat=series.number % 2).share)
-        forfeits.update(
-            (seating(series.number)[game.forfeiter].label, game.reason)
-            for game in record.games
-            if game.forfeiter is not None
+        place = series.number % per_deal
+        own_scores[place // 2] += Score.of((game.winner for game in record.games), seat=place % 2)
+        for game in record.games:
+            observations.add([bot.label for bot in seating(series.number)], game)
+        deal.append(record)
+        if len(deal) < per_deal:
+            continue
+        units.add(_mirrored(deal))
+        deal, games = [], (series.number + 1) * length
+        verdict = (
+            judge_without_luck(units.without_luck, margin, per_deal)
+            if luckless
+            else judge(units.as_played, margin)
         )
-        if len(shares) % per_deal == 0:
-            deal = shares[-per_deal:]
-            scores.append(0.5 + (deal[0] + deal[1] - deal[2] - deal[3]) / 4 if field else sum(deal) / 2)
-            apart = (
-                (_mean(shares[0::4] + shares[1::4]), _mean(shares[2::4] + shares[3::4])) if field else None
-            )
-            yield Comparison(verdict := judge(scores, margin), len(shares) * length, apart, forfeits)
-            if verdict.verdict != "undecided":
-                return
+        yield Comparison(
+            result=verdict,
+            games=games,
+            as_played=fmean(units.as_played),
+            plain_games=round(games * units.saving()) if luckless else None,
+            against_field=(own_scores[0].share, own_scores[1].share) if field else None,
+            observations=observations,
+        )
+        if verdict.verdict != "undecided":
+            return
 
 
-def _mean(values: list[float]) -> float:
-    return sum(values) / len(values)
+def _mirrored(deal: Sequence[SeriesRecord]) -> Iterator[tuple[float, float]]:
+    """The new bot's mean result and luck, over each set of games that had the same dice."""
+    for place in range(len(deal[0].games)):
+        results, lucks = [], []
+        for record, seat in zip(deal, _SIDES, strict=False):
+            share = result(record.games[place].winner)
+            luck = record.analysis.fortunes[place].luck if record.analysis else 0
+            results.append(1 - share if seat else share)
+            lucks.append(-luck if seat else luck)
+        yield fmean(results), fmean(lucks)

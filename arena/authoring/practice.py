@@ -4,11 +4,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from arena.analysis.series import halves_of
+from arena.authoring.observations import Observations
 from arena.authoring.resolve import Contender
 from arena.games.dice import derive
-from arena.records.record import SERIES_GAMES, Conditions, Series, SeriesRecord, game_key, mirrored
+from arena.records.record import (
+    SERIES_GAMES,
+    Conditions,
+    Extras,
+    Series,
+    SeriesRecord,
+    game_key,
+    mirrored,
+    score_of,
+)
 from arena.records.saved_game import SavedGame
 from arena.runner.pools import Pool
+from arena.stats.luck import Sums, less_luck
+from arena.stats.score import Score
+
+_FEWEST_IN_A_HALF = 5
 
 
 class Practice(NamedTuple):
@@ -16,6 +31,7 @@ class Practice(NamedTuple):
     conditions: Conditions
     secret: bytes
     fresh: bool = False
+    extras: Extras = Extras()
 
     def series(
         self, number: int, seated: Sequence[Contender], deal: int, games: int, transcribe: bool = False
@@ -30,6 +46,7 @@ class Practice(NamedTuple):
             fresh=self.fresh,
             transcribe=transcribe,
             house=(seated[0].house, seated[1].house),
+            extras=self.extras,
         )
 
     def in_order(
@@ -77,3 +94,31 @@ def match(
             for n, game in enumerate(record.games)
         ]
         yield Leg(int(swapped), saved, record)
+
+
+class Match:
+    """Sums up a match for its first bot, and keeps a game worth seeing."""
+
+    def __init__(self) -> None:
+        self.score, self.observations = Score(), Observations()
+        self._halves = [Sums(), Sums()]
+        self.first_game: SavedGame | None = None
+        self.first_loss: SavedGame | None = None
+
+    def add(self, leg: Leg) -> None:
+        self.score += score_of(leg.record.games, leg.first_seat)
+        if analysis := leg.record.analysis:
+            for odd, sums in enumerate(halves_of(leg.record.games, analysis, range(len(leg.games)))):
+                self._halves[odd] += sums.swapped() if leg.first_seat else sums
+        for game in leg.games:
+            self.observations.add(game.names, game.record)
+            self.first_game = self.first_game or game
+            if game.record.winner == 1 - leg.first_seat:
+                self.first_loss = self.first_loss or game
+
+    def share_without_luck(self) -> float | None:
+        """None if there are too few analysed games to say."""
+        even, odd = self._halves
+        if min(even.games, odd.games) < _FEWEST_IN_A_HALF:
+            return None
+        return min(max(0.5 + less_luck(even, odd)[0] / (even.games + odd.games), 0), 1)

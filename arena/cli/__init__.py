@@ -23,6 +23,7 @@ COMMANDS = {
         "submit": ("submit", "Check a bot and store it as a new version."),
         "submissions": ("remote", "List what you have submitted to a contest."),
         "history": ("history", "List a bot's games, losses or forfeits."),
+        "review": ("review", "Say why a game was lost, or where a bot loses its chances."),
         "replay": ("replay", "Show a game, or debug a bot on it."),
     },
     "Run a tournament": {

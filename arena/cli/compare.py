@@ -6,8 +6,10 @@ from arena.authoring import compare as comparing
 from arena.authoring import resolve
 from arena.authoring.practice import Practice
 from arena.cli import options, output
+from arena.cli.observations import note_missing_evaluator, say_metrics
 from arena.cli.options import Machines, Terms
 from arena.games.dice import new_secret
+from arena.records.record import Extras
 from arena.stats.sequential import Verdict
 from arena.store.workspace import Workspace
 from arena.support.text import counted
@@ -30,6 +32,7 @@ from arena.support.text import counted
     help="How near to 50% counts as equal.",
 )
 @options.terms
+@options.extras
 @options.machines
 @options.workspace()
 @options.as_json
@@ -39,6 +42,7 @@ def compare(
     max_games: int,
     margin: float,
     terms: Terms,
+    extras: Extras,
     machines: Machines,
     workspace: Workspace,
     as_json: bool,
@@ -47,33 +51,49 @@ def compare(
     if len(wanted) < 2 or (len(wanted) > 2 and not against):
         raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
     conditions = terms.conditions(machines.sandbox)
+    note_missing_evaluator(conditions, extras)
     with machines.pool(workspace) as pool, output.progress("Comparing", max_games) as progress:
         new, old, *field = resolve.ready(
             workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]
         )
-        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh)
+        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
         for so_far in comparing.compare(venue, new, old, field, max_games, margin):
             progress.label = _scores(so_far.result)
             progress.advance(so_far.games - progress.done)
 
     result = so_far.result
-    for (name, reason), count in so_far.forfeits.items():
-        output.note(f"{name} forfeited {counted(count, 'game')} ({reason}). `arena check` may show why.")
+    for (name, reason), lost in so_far.observations.forfeits.items():
+        output.note(f"{name} forfeited {counted(lost.games, 'game')} ({reason}). `arena check` may show why.")
     if as_json:
-        verdict = {"verdict": result.verdict, "games": so_far.games, "score": result.score}
         output.say_json(
-            verdict | {"interval": [result.low, result.high], "against_field": so_far.against_field}
+            {
+                "verdict": result.verdict,
+                "games": so_far.games,
+                "score": result.score,
+                "interval": [result.low, result.high],
+                "as_played": so_far.as_played,
+                "plain_games": so_far.plain_games,
+                "against_field": so_far.against_field,
+                "metrics": so_far.observations.metrics_json(),
+            }
         )
         return
     output.say(f"{result.verdict}: {new.label} {_scores(result)}, after {counted(so_far.games, 'game')}.")
+    if so_far.plain_games is not None:
+        output.say(
+            f"That is with the luck taken out: as played, it scored {so_far.as_played:.1%}. "
+            f"These games were worth {so_far.plain_games:,} plain ones."
+        )
     if apart := so_far.against_field:
         output.say(
-            f"Against the field, {new.label} scores {apart[0]:.1%} and {old.label} scores {apart[1]:.1%}."
+            f"Against the field, as played, {new.label} scores {apart[0]:.1%} "
+            f"and {old.label} scores {apart[1]:.1%}."
         )
     if result.verdict == "equal":
         output.say(f"Its true score against {old.label} is within {margin:.1%} of 50%.")
     elif result.verdict == "undecided":
         output.say("These games cannot tell. Raise --max-games to play more.")
+    say_metrics(so_far.observations)
 
 
 def _scores(result: Verdict) -> str:

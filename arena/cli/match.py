@@ -1,20 +1,22 @@
 """`arena match`."""
 
-from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import click
 import msgspec
 
 from arena.authoring import practice, resolve
-from arena.authoring.practice import Practice
+from arena.authoring.practice import Leg, Practice
 from arena.cli import options, output, replay
+from arena.cli.observations import note_missing_evaluator, say_metrics
 from arena.cli.options import Machines, Terms
 from arena.games.dice import new_secret
+from arena.records.record import Extras
 from arena.records.saved_game import SavedGame, write_game
 from arena.store.workspace import Workspace
+from arena.support.tables import Row
 from arena.support.text import counted
 
 
@@ -28,6 +30,7 @@ from arena.support.text import counted
 @click.option("--html", type=options.FILE, help="Write that game as one self-contained page.")
 @options.series_games
 @options.terms
+@options.extras
 @options.machines
 @options.workspace()
 @options.as_json
@@ -40,6 +43,7 @@ def match(
     html: Path | None,
     series_games: int,
     terms: Terms,
+    extras: Extras,
     machines: Machines,
     workspace: Workspace,
     as_json: bool,
@@ -47,59 +51,62 @@ def match(
 ) -> None:
     """A has seat 0 in the first half of the games, and the second half repeats their dice."""
     conditions = terms.conditions(machines.sandbox)
-    rows: list[dict[str, Any]] = []
-    results: Counter[str] = Counter()
-    forfeits: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    kept: dict[str, SavedGame] = {}
+    rows: list[Row] = []
+    summary = practice.Match()
+    note_missing_evaluator(conditions, extras)
     with machines.pool(workspace) as pool, ExitStack() as stack:
         bots = resolve.ready(workspace, pool, conditions.game, wanted)
         wire = stack.enter_context(transcript.open("wb")) if transcript else None
         progress = stack.enter_context(output.progress("Playing", games))
-        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh)
+        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
         for leg in practice.match(venue, bots, games, series_games, transcribe=bool(wire)):
-            for game in leg.games:
-                record = game.record
-                result = (
-                    "drawn" if record.winner is None else "won" if record.winner == leg.first_seat else "lost"
-                )
-                results[result] += 1
-                kept.setdefault("first", game)
-                kept.setdefault(result, game)
-                rows += [_row(game)] if as_json else []
-                if record.forfeiter is not None:
-                    forfeits[game.names[record.forfeiter], record.reason].append(record.detail)
+            summary.add(leg)
+            rows += _rows(leg) if as_json else []
             if wire:
                 wire.write(leg.record.transcript)
             progress.advance(len(leg.games))
 
-    shown = kept.get("lost", kept["first"])
+    shown = summary.first_loss or summary.first_game
+    assert shown
     if as_json:
-        output.say_json({"games": rows})
+        output.say_json({"games": rows, "metrics": summary.observations.metrics_json()})
     else:
-        output.say(
-            f"{shown.result()} ({counted(shown.record.decisions, 'turn')})"
-            if games == 1
-            else _score(bots, results)
-        )
-        for (name, reason), details in forfeits.items():
-            output.say(f"\n{name} forfeited {counted(len(details), 'game')} ({reason}).\n{details[0]}")
+        _say_result(bots, summary, shown)
     if save:
         write_game(shown, save)
-        output.note(f"Saved {'a loss' if 'lost' in kept else 'the first game'}: arena replay {save}")
+        kind = "a loss" if summary.first_loss else "the first game"
+        output.note(f"Saved {kind}. See it with `arena review {save}` or `arena replay {save}`.")
     if html or open_page:
         replay.write_page(shown, html or workspace.folder / "replay.html", open_page)
 
 
-def _row(game: SavedGame) -> dict[str, Any]:
-    record = game.record
-    row = {"seats": game.names, "winner": record.winner, "reason": record.reason, "detail": record.detail}
-    timing = {"timing": msgspec.to_builtins(record.timing)} if record.timing else {}
-    return row | {"decisions": record.decisions, "played": record.played} | timing
+def _rows(leg: Leg) -> Iterator[Row]:
+    analysis = leg.record.analysis
+    for place, game in enumerate(leg.games):
+        record = game.record
+        yield {
+            "seats": game.names,
+            "winner": record.winner,
+            "reason": record.reason,
+            "detail": record.detail,
+            "decisions": record.decisions,
+            "played": record.played,
+            **({"timing": msgspec.to_builtins(record.timing)} if record.timing else {}),
+            **({"luck": analysis.fortunes[place].luck} if analysis else {}),
+        }
 
 
-def _score(bots: list[resolve.Contender], results: Counter[str]) -> str:
-    share = (results["won"] + results["drawn"] / 2) / results.total()
-    return (
-        f"{bots[0].label} against {bots[1].label}: {results['won']:,} won, {results['drawn']:,} drawn, "
-        f"{results['lost']:,} lost, a score of {share:.1%}."
-    )
+def _say_result(bots: list[resolve.Contender], summary: practice.Match, shown: SavedGame) -> None:
+    score = summary.score
+    if score.games == 1:
+        output.say(f"{shown.result()} ({counted(shown.record.decisions, 'turn')})")
+    else:
+        output.say(
+            f"{bots[0].label} against {bots[1].label}: {score.wins:,} won, {score.draws:,} drawn, "
+            f"{score.losses:,} lost, a score of {score.share:.1%}."
+        )
+    if (share := summary.share_without_luck()) is not None:
+        output.say(f"With the luck taken out, {share:.1%}.")
+    say_metrics(summary.observations)
+    for (name, reason), lost in summary.observations.forfeits.items():
+        output.say(f"\n{name} forfeited {counted(lost.games, 'game')} ({reason}).\n{lost.first_detail}")

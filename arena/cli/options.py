@@ -13,7 +13,7 @@ import click
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import SERIES_GAMES, Conditions
+from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, Extras
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
@@ -175,18 +175,45 @@ def _limit(name: str, meaning: str) -> Decorator:
     return click.option(f"--{name}", type=int, default=default, show_default=True, metavar="N", help=meaning)
 
 
-terms = gathered(
-    "terms",
-    Terms,
-    game(),
-    click.option(
-        "--rule", multiple=True, metavar="KEY=VALUE", help="A rule option: JSON or a bare word. Repeatable."
-    ),
-    click.option("--rules", type=FILE, help="Rule options from a TOML or JSON file."),
-    _limit("start-ms", "Time for a bot to start."),
-    _limit("move-ms", "Time for each move."),
-    _limit("bank-ms", "Extra time for each game."),
-    _limit("memory-mb", "Memory for all of a bot's processes."),
-    click.option("--seed", type=int, metavar="N", help="Derive the dice from this number, for practice."),
-    click.option("--fresh", is_flag=True, help="New processes for every game."),
+def _terms(game_option: Decorator) -> Decorator:
+    return gathered(
+        "terms",
+        Terms,
+        game_option,
+        click.option(
+            "--rule",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="A rule option: JSON or a bare word. Repeatable.",
+        ),
+        click.option("--rules", type=FILE, help="Rule options from a TOML or JSON file."),
+        _limit("start-ms", "Time for a bot to start."),
+        _limit("move-ms", "Time for each move."),
+        _limit("bank-ms", "Extra time for each game."),
+        _limit("memory-mb", "Memory for all of a bot's processes."),
+        click.option("--seed", type=int, metavar="N", help="Derive the dice from this number, for practice."),
+        click.option("--fresh", is_flag=True, help="New processes for every game."),
+    )
+
+
+terms, optional_terms = _terms(game()), _terms(game(required=False))
+
+
+def _extras(no_luck: bool, log_kb: int) -> Extras:
+    return Extras(luck=not no_luck, log_kb=log_kb)
+
+
+log_kb = click.option(
+    "--log-kb",
+    type=click.IntRange(1, 1024),
+    default=LOG_KB,
+    show_default=True,
+    metavar="N",
+    help="How much of a bot's log is kept for each game.",
+)
+extras = gathered(
+    "extras",
+    _extras,
+    click.option("--no-luck", is_flag=True, help="Do not work out each game's luck."),
+    log_kb,
 )

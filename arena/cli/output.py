@@ -4,13 +4,14 @@ import json
 import shlex
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from arena.support.progress import Advance
 from arena.support.text import printable
 
 
@@ -104,3 +105,14 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Progress]:
         refresh_per_second=4,
     ) as bar:
         yield Progress(label, total, done, bar)
+
+
+def counting(label: str) -> Callable[[int], AbstractContextManager[Advance]]:
+    """A progress bar, for work that learns its own size."""
+
+    @contextmanager
+    def begun(games: int) -> Iterator[Advance]:
+        with progress(label, games) as bar:
+            yield bar.advance
+
+    return begun

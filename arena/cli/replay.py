@@ -15,6 +15,7 @@ from arena.authoring import debug as debugging
 from arena.cli import options, output, remote
 from arena.errors import ArenaError
 from arena.records import protocol
+from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame, moments, read_game, write_game
 from arena.store.workspace import Workspace
 
@@ -50,7 +51,7 @@ def replay(
     open_page: bool,
 ) -> None:
     """ID is a stored game's number, from `arena history`; FILE is from `arena match --save`."""
-    saved = _load(workspace, server, wanted)
+    saved = load(workspace, server, wanted)
     if not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
     elif debug:
@@ -73,7 +74,7 @@ def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
         output.show_page(path)
 
 
-def _load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
+def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
     if not (wanted.isascii() and wanted.isdigit()):
         return read_game(Path(wanted))
     if server:
@@ -88,6 +89,9 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
     names, record = saved.labels, saved.record if seat is None else saved.record.seen_by((seat,))
 
     def say_logs(turn: int) -> None:
+        for remark in record.remarks:
+            if remark.turn == turn:
+                output.say(f"        {names[remark.seat]} > {_remarked(remark)}")
         for entry in record.logs:
             if entry.turn == turn:
                 output.say(
@@ -114,6 +118,12 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
         output.say(record.detail)
 
 
+def _remarked(remark: Remark) -> str:
+    metrics = [f"{name}={value:.6g}" for name, value in remark.metrics.items()]
+    marks = [f"[{mark.at}{': ' if mark.text else ''}{mark.text}]" for mark in remark.marks]
+    return " ".join(filter(None, [remark.note, *metrics, *marks]))
+
+
 def _debug(workspace: Workspace, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
     seat = debugging.seat_of(saved, bot) if seat is None else seat
     questions = [q for q in debugging.questions(saved, seat) if last_turn is None or q.turn <= last_turn]
@@ -131,7 +141,7 @@ def _debug(workspace: Workspace, saved: SavedGame, bot: str, seat: int | None, l
                 return
             if answer is None:
                 raise ArenaError(f"The bot ended on turn {question.turn} without answering.")
-            output.say(f"{question.turn:>5}  {protocol.quote(answer)}{_remark(question, answer)}")
+            output.say(f"{question.turn:>5}  {protocol.quote(answer)}{_objection(question, answer)}")
 
 
 @contextmanager
@@ -145,7 +155,7 @@ def _nudging(turn: int) -> Iterator[None]:
         timer.cancel()
 
 
-def _remark(question: debugging.Question, answer: protocol.Answer) -> str:
+def _objection(question: debugging.Question, answer: protocol.Answer) -> str:
     try:
         if not question.legal:
             protocol.check_ready(answer)

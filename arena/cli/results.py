@@ -5,11 +5,14 @@ from pathlib import Path
 import click
 
 from arena import site
+from arena.analysis.series import has_evaluator
 from arena.cli import options, output
+from arena.cli.options import Machines
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.results import leaderboard as rankings
 from arena.results.leaderboard import Leaderboard, RatedBot
+from arena.results.reanalysis import work_out_luck
 from arena.results.standings import Standings
 from arena.results.standings import read as read_standings
 from arena.store.workspace import Workspace
@@ -21,11 +24,20 @@ from arena.support.text import counted
 @click.option(
     "--board", type=int, metavar="N", help="Another of the game's leaderboards than the one last played."
 )
+@click.option("--analyse", is_flag=True, help="First work out the luck of any games that have none stored.")
+@options.machines
 @options.workspace()
 @options.as_json
-def leaderboard(game: str, board: int | None, workspace: Workspace, as_json: bool) -> None:
+def leaderboard(
+    game: str, board: int | None, analyse: bool, machines: Machines, workspace: Workspace, as_json: bool
+) -> None:
     """Each set of rule options and limits has a leaderboard of its own."""
     loaded = rankings.read(workspace, game, board)
+    if analyse and loaded.unanalysed:
+        with machines.pool(workspace) as pool:
+            work_out_luck(workspace, pool, loaded, output.counting("Analysing"))
+        output.note("`arena publish` updates the site.")
+        loaded = rankings.read(workspace, game, board)
     if as_json:
         output.say_json(loaded.as_json())
     elif loaded.rows:
@@ -97,7 +109,23 @@ def say_leaderboard(board: Leaderboard) -> None:
     label = f" ({board.board.conditions.label})" if board.board else ""
     output.say(f"{find_game(board.game).title} leaderboard{label}", bold=True)
     headers = ["Rank", "Could be", "Bot", "Rating", "95% interval", "Won–drawn–lost", "Beats next"]
-    output.say_table(headers, map(_cells, board.rows), left=["Bot"])
+    rows = list(map(_cells, board.rows))
+    if sharper := any(row.without_luck for row in board.rows):
+        headers.append("Without luck")
+        for cells, row in zip(rows, board.rows, strict=True):
+            cells.append(f"#{p.rank} {p.mu:.2f} ±{p.high - p.mu:.2f}" if (p := row.without_luck) else "")
+    output.say_table(headers, rows, left=["Bot"])
+    if sharper:
+        output.say(
+            "Without luck: the rank and rating once what the dice gave or took is subtracted from each game."
+        )
+    if board.board and board.unanalysed and has_evaluator(board.board.conditions.load_game()):
+        command = output.command_line(
+            "leaderboard", "--game", board.game, "--board", str(board.board.id), "--analyse"
+        )
+        output.say(
+            f"The luck of {counted(board.unanalysed, 'game')} is not worked out. To do that: {command}"
+        )
     for remark in board.remarks():
         output.say(remark)
     for other in board.others:

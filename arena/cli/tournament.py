@@ -8,7 +8,9 @@ import click
 import msgspec
 
 from arena.cli import options, output, results
+from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import Machines, Terms
+from arena.records.record import Extras
 from arena.results.report import read as read_report
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
@@ -62,6 +64,7 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 @click.option("--budget", type=_COUNT, metavar="N", help="For ladder: the most games in all.")
 @options.series_games
 @options.terms
+@options.extras
 @options.machines
 @options.workspace(create=True)
 @options.as_json
@@ -70,6 +73,7 @@ def tournament(
     wanted: tuple[str, ...],
     submissions: tuple[Path, ...],
     terms: Terms,
+    extras: Extras,
     machines: Machines,
     workspace: Workspace,
     as_json: bool,
@@ -84,18 +88,24 @@ def tournament(
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
     with machines.pool(workspace) as pool:
         entered = entries.enter(workspace, pool, conditions, wanted, submissions, output.note)
-        ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered))
+        ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered), extras)
     report(workspace, ended, as_json, open_page)
 
 
 @click.command()
 @click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
+@options.extras
 @options.machines
 @options.workspace()
 @options.as_json
 @options.open_page
 def resume(
-    number: int | None, machines: Machines, workspace: Workspace, as_json: bool, open_page: bool
+    number: int | None,
+    extras: Extras,
+    machines: Machines,
+    workspace: Workspace,
+    as_json: bool,
+    open_page: bool,
 ) -> None:
     """It keeps the rules, limits and dice that it began with. Of several, the latest is taken."""
     interrupted = running.interrupted(workspace)
@@ -105,13 +115,15 @@ def resume(
     else:
         unconfined = not chosen.plan.conditions.sandboxed and machines.sandbox == "auto"
         with (replace(machines, sandbox="none") if unconfined else machines).pool(workspace) as pool:
-            chosen = play_out(workspace, pool, chosen)
+            chosen = play_out(workspace, pool, chosen, extras)
     report(workspace, chosen, as_json, open_page)
     for other in set(interrupted) - {chosen.id}:
         output.note(f"Tournament {other} is unfinished too: {output.command_line('resume', str(other))}")
 
 
-def play_out(workspace: Workspace, pool: Pool, chosen: Tournament) -> Tournament:
+def play_out(
+    workspace: Workspace, pool: Pool, chosen: Tournament, extras: Extras = running.WITH_LUCK
+) -> Tournament:
     plan, schedule = chosen.plan, schedule_of(chosen.plan)
     advice = f"Every finished series is stored. To play the rest: {output.command_line('resume')}"
     click.get_current_context().meta["after_interrupt"] = advice
@@ -121,9 +133,10 @@ def play_out(workspace: Workspace, pool: Pool, chosen: Tournament) -> Tournament
         f"{confinement}."
     )
     output.note(f"Dice commitment: {chosen.commitment}")
+    note_missing_evaluator(plan.conditions, extras)
     done = running.games_played(workspace, chosen)
     with output.progress("Playing", schedule.most_games, done) as progress:
-        ended = running.play_out(workspace, pool, chosen, progress.advance)
+        ended = running.play_out(workspace, pool, chosen, progress.advance, extras)
     output.note(f"Dice secret:     {ended.secret.hex()}")
     return ended
 

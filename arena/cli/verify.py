@@ -1,13 +1,11 @@
 """`arena verify`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from arena.cli import options, output
-from arena.results.verify import Advance, verify_archive, verify_database
+from arena.results.verify import verify_archive, verify_database
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -27,7 +25,7 @@ def verify(file: Path | None, number: int | None, workspace: Workspace) -> None:
 
 
 def _verify_archive(file: Path) -> None:
-    head, games = verify_archive(file, _progress)
+    head, games = verify_archive(file, output.counting("Replaying"))
     output.say(
         f"Tournament {head.id} holds: {counted(games, 'game')} replayed, none missing; the "
         "standings and ratings follow from them."
@@ -37,16 +35,10 @@ def _verify_archive(file: Path) -> None:
 
 
 def _verify_store(workspace: Workspace, number: int | None) -> None:
-    games, numbers, unfinished = verify_database(workspace, number, _progress)
+    games, numbers, unfinished = verify_database(workspace, number, output.counting("Replaying"))
     output.say(
         f"All holds: {counted(games, 'game')} of {counted(len(numbers), 'tournament')} "
         "replayed, and the ratings refitted."
     )
     for one in unfinished:
         output.say(f"Tournament {one} is unfinished, so only the games played so far were checked.")
-
-
-@contextmanager
-def _progress(games: int) -> Iterator[Advance]:
-    with output.progress("Replaying", games) as progress:
-        yield progress.advance

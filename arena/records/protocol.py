@@ -1,6 +1,7 @@
 """What goes over a bot's pipes, and what an answer means. See docs/protocol.md."""
 
 import codecs
+import json
 import re
 from typing import Any
 
@@ -103,17 +104,18 @@ def parse_answer(line: bytes) -> Answer | None:
     try:
         answer: Answer = _decode(line)
     except (msgspec.MsgspecError, ValueError, RecursionError):
-        answer = _with_nan_as_text(line)
+        answer = _leniently(line)
     return answer if "action" in answer or "index" in answer or "ready" in answer else None
 
 
-def _with_nan_as_text(line: bytes) -> Answer:
-    """A score of NaN or Infinity beside an answer is no reason to lose a game. Empty if that is not all."""
+def _leniently(line: bytes) -> Answer:
+    """NaN or broken text beside an answer is no reason to lose a game. Empty if that is not all."""
     if len(line) > _LONGEST_MENDED or not re.search(rb'"(action|index|ready)"', line):
         return {}
+    mended = _NOT_A_NUMBER.sub(lambda found: found[1] or b'"%s"' % found[2], line)
     try:
-        answer: Answer = _decode(_NOT_A_NUMBER.sub(lambda found: found[1] or b'"%s"' % found[2], line))
-    except (msgspec.MsgspecError, ValueError, RecursionError):
+        answer: Answer = json.loads(mended.decode(errors="replace"), strict=False)
+    except (ValueError, RecursionError):
         return {}
     return answer
 

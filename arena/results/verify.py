@@ -1,7 +1,6 @@
 """Puts an archive or a database through the audit, and checks what each claims follows from its games."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,9 +18,7 @@ from arena.store.database import Connection
 from arena.store.games import StoredSeries
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
-
-Advance = Callable[[int], None]  # hears how many more games have been checked
-Progress = Callable[[int], AbstractContextManager[Advance]]  # is told how many there are
+from arena.support.progress import Advance, Progress
 
 
 class Verified(NamedTuple):

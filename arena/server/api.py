@@ -105,11 +105,15 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
 
     @api.get("/games/{id}", responses=_refusals("not_found", "live"), response_model=dict[str, Any])
     def get_game(
-        competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1)]
+        competitor: Annotated[Competitor, Depends(caller)],
+        id: Annotated[int, Path(ge=1)],
+        remarks: Annotated[bool, Query(description="Keep your bot's remarks, which need format 2.")] = False,
     ) -> Response:
         """One of your games, with your bot's log, as a file for `arena replay`."""
         saved = own_games.load(workspace, competitor, id)
-        return Response(encode_game(saved), media_type="application/json")
+        return Response(
+            encode_game(saved if remarks else saved.without_remarks()), media_type="application/json"
+        )
 
     return api
 

@@ -1,6 +1,7 @@
 """Sums of results and luck, from which a score with the luck taken out follows. See docs/luck.md."""
 
 from collections.abc import Iterable
+from statistics import pvariance
 
 import msgspec
 
@@ -49,3 +50,30 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         """The sum of each game's lead less its weighted luck, and the sum of the squares of that."""
         squares = self.lead_squared - 2 * weight * self.product + weight**2 * self.luck_squared
         return self.lead - weight * self.luck, squares
+
+
+def less_luck(even: Sums, odd: Sums) -> tuple[float, float]:
+    """`Sums.less_luck` over two halves, each weighted as the other says."""
+    (lead, squares), (more_lead, more_squares) = even.less_luck(odd.weight()), odd.less_luck(even.weight())
+    return lead + more_lead, squares + more_squares
+
+
+class Units:
+    """The scores of a comparison's units, as played and less their luck."""
+
+    def __init__(self) -> None:
+        self.as_played: list[float] = []
+        self.without_luck: list[float] = []
+        self._earlier = Sums()
+
+    def add(self, games: Iterable[tuple[float, float]]) -> None:
+        """Takes each result and luck. Those of games that shared their dice come as one, their mean."""
+        sums = Sums.of(games)
+        self.as_played.append(0.5 + sums.lead / sums.games)
+        self.without_luck.append(0.5 + sums.less_luck(self._earlier.weight())[0] / sums.games)
+        self._earlier += sums
+
+    def saving(self) -> float:
+        """How many times more games as played would give the same precision."""
+        plain, luckless = (pvariance(scores) + 1e-5 for scores in (self.as_played, self.without_luck))
+        return plain / luckless

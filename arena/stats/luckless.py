@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import astuple
 
-from arena.stats.luck import Sums
+from arena.stats.luck import Sums, less_luck
 from arena.stats.ranking import Placing, placings
 from arena.stats.rating import Fit, Floats, Ints, fit_counts
 from arena.stats.score import Tally, merged
@@ -34,7 +34,7 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
     met = merged(tallies)
     pairs = np.array([tally.pair for tally in met], np.int64).reshape(-1, 2)
     played = np.array([astuple(tally.score) for tally in met], np.float64).reshape(-1, 3)
-    counts, worth = _restated(played, _less_luck(met, halves))
+    counts, worth = _restated(played, _leads(met, halves))
     fitted = fit_counts(bots, pairs, counts * worth[:, None])
     # Skill is not quite one number. What the model cannot explain must not pass for precision.
     if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
@@ -42,29 +42,25 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
     return placings(fitted, met, listed)
 
 
-def _less_luck(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
+def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
     """For each pair, the sum of its games' leads less their luck, and the sum of the squares."""
     by_pair: dict[tuple[int, int], list[Sums]] = defaultdict(lambda: [Sums(), Sums()])
     for first, second, odd, sums in halves:
         by_pair[min(first, second), max(first, second)][odd] += sums if first < second else sums.swapped()
     rows = []
     for tally in met:
-        even, odd_ones = by_pair[tally.pair]
-        lead, squares = (
-            (tally.score.wins - tally.score.losses) / 2,
-            (tally.score.wins + tally.score.losses) / 4,
-        )
-        for own, other in ((even, odd_ones), (odd_ones, even)):
-            own_lead, own_squares = own.less_luck(other.weight())
-            lead, squares = lead + own_lead - own.lead, squares + own_squares - own.lead_squared
-        rows.append((lead, squares))
+        analysed, score = by_pair[tally.pair], tally.score
+        lead, squares = less_luck(analysed[0], analysed[1])
+        other_lead = (score.wins - score.losses) / 2 - sum(half.lead for half in analysed)
+        other_squares = (score.wins + score.losses) / 4 - sum(half.lead_squared for half in analysed)
+        rows.append((lead + other_lead, squares + other_squares))
     return np.array(rows).reshape(-1, 2)
 
 
-def _restated(played: Floats, less_luck: Floats) -> tuple[Floats, Floats]:
+def _restated(played: Floats, leads: Floats) -> tuple[Floats, Floats]:
     """Each pair's wins, draws and losses at its score without luck; and the plain games that one is worth."""
     games, draws = played.sum(axis=1), played[:, 1]
-    lead, squares = less_luck.T
+    lead, squares = leads.T
     counts = np.column_stack([(games - draws) / 2 + lead, draws, (games - draws) / 2 - lead])
     possible = counts.min(axis=1) >= 0  # in a rout, the estimate may pass what games can show
 

@@ -1,26 +1,24 @@
-"""Which of two bots is stronger: a test that stays valid however often it is asked.
+"""Which of two bots is stronger: tests that stay valid however often they are asked. See docs/ratings.md.
 
-It is a betting confidence sequence. To rule out that the true score is m or less, bet before each
-unit that its score will pass m. If the true score were m or less, the bettor's wealth would ever
-grow 50-fold with a chance of at most 1 in 50 (Ville's inequality). The upper end is the mirror image.
+Each takes the new bot's share of the points in each independent unit so far.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-# Short, because a unit can only tell so much however many games it holds; but a series costs time to start.
-DEAL_GAMES = 10
+from arena.stats import betting
 
-_PROOF = math.log(50)  # 2% at each end, so that a simulation finds the promised 5% kept with room to spare
-_STEPS = 1000  # the interval's ends are thousandths
-_MOST_AT_RISK = 0.9  # of the wealth, in one bet
-_EDGE = 0.05  # the lead that the first bets are sized to find
-_FIRST_VARIANCE = 0.25 / (2 * DEAL_GAMES)  # of a unit of independent games between equal bots
+# Games in a series. Short, because a unit can only tell so much however many games it holds, and
+# only many series can rule out a bot that throws one now and then; but each costs time to start.
+PLAIN_GAMES, LUCKLESS_GAMES = 10, 5
+
+_RISK = 0.035  # of the promised 5%: the rest is for small samples
+_SHARPEST_AT = 75  # units
+_FEWEST = 8  # units
+_UNSEEN_THROWS = 2.25  # thrown series that the variance allows for, beyond those seen
 
 
 class Verdict(NamedTuple):
@@ -31,40 +29,36 @@ class Verdict(NamedTuple):
 
 
 def judge(scores: Sequence[float], margin: float = 0.02) -> Verdict:
-    """Weigh the new bot's share of the points, from 0 to 1, in each independent unit so far.
-
-    "equal" means that its true score is within `margin` of a half.
-    """
+    """For scores as played. "equal" means that the true score is within `margin` of a half."""
     if not len(scores):
         return Verdict("undecided", 0.5, 0.0, 1.0)
-    units = np.asarray(scores, dtype=np.float64)
-    score, stakes = float(units.mean()), _stakes(units)
-    low = min(_steps_ruled_out(units, stakes) / _STEPS, score)
-    high = max((_STEPS - _steps_ruled_out(1 - units, stakes)) / _STEPS, score)
+    low, high = betting.interval(scores)
+    return _verdict(float(np.mean(scores)), low, high, margin)
+
+
+def judge_without_luck(scores: Sequence[float], margin: float = 0.02, series_a_unit: int = 2) -> Verdict:
+    """For scores less their luck, which vary little and may lie outside 0 to 1.
+
+    It is an asymptotic confidence sequence (Waudby-Smith and others, 2021). That goes by the variance
+    seen so far, which a rare collapse would be missing from, so a few are counted in advance.
+    """
+    count = len(scores)
+    score = float(np.mean(scores)) if count else 0.5
+    if count < _FEWEST:
+        return _verdict(score, 0, 1, margin)
+    seen = float(np.var(scores)) * count * count / (count - 4)  # wide at first, as Student's t is
+    unseen = _UNSEEN_THROWS * (0.5 / series_a_unit) ** 2
+    age = 9 * count / _SHARPEST_AT  # a normal mixture's boundary is tightest where this is 9
+    reach = math.sqrt((seen + unseen) * (1 + 1 / age) * math.log((1 + age) / _RISK**2)) / count
+    return _verdict(score, score - reach, score + reach, margin)
+
+
+def _verdict(score: float, low: float, high: float, margin: float) -> Verdict:
+    score = min(max(score, 0.0), 1.0)
+    low, high = max(min(low, score), 0.0), min(max(high, score), 1.0)
     if low > 0.5:
         return Verdict("better", score, low, high)
     if high < 0.5:
         return Verdict("worse", score, low, high)
     close = round(max(0.5 - low, high - 0.5), 9) <= margin
     return Verdict("equal" if close else "undecided", score, low, high)
-
-
-def _stakes(units: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Kelly's stake on each unit. To be a fair bet, it may depend on earlier units only."""
-    count = np.arange(1, len(units) + 1)
-    earlier = np.concatenate([[0.5], units[:-1]])
-    surprise = (earlier - np.cumsum(earlier) / count) ** 2
-    variance = (_FIRST_VARIANCE + np.cumsum(surprise)) / count
-    # A lead that is still unproved must be small, so the bets come to aim at smaller ones.
-    stakes: NDArray[np.float64] = np.minimum(_EDGE, np.sqrt(2 * _PROOF * variance / count)) / variance
-    return stakes
-
-
-def _steps_ruled_out(units: NDArray[np.float64], stakes: NDArray[np.float64]) -> int:
-    """The highest step that the true score is shown to pass, or 0."""
-
-    def plausible(step: int) -> bool:
-        claim = step / _STEPS
-        return bool(np.log1p(np.minimum(stakes, _MOST_AT_RISK / claim) * (units - claim)).sum() < _PROOF)
-
-    return bisect_left(range(1, _STEPS), True, key=plausible)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from sqlalchemy import Connection, func, insert, select
 
-from arena.games.evaluator import result
+from arena.analysis.series import halves_of
 from arena.records import format2
 from arena.records.analysis import Analysis, Fortune
 from arena.records.encoding import thaw
@@ -29,11 +29,10 @@ def save(
     sql.execute(
         insert(fortunes), {"series_id": series_id, "evaluator": analysis.evaluator, "games": pack(rounded)}
     )
-    rows = []
-    for odd in (False, True):
-        own = [place for place in rated if place % 2 == odd]
-        sums = Sums.of((result(games[place].winner), analysis.fortunes[place].luck) for place in own)
-        rows.append({"series_id": series_id, "odd": odd, **msgspec.structs.asdict(sums)})
+    rows = [
+        {"series_id": series_id, "odd": bool(odd), **msgspec.structs.asdict(sums)}
+        for odd, sums in enumerate(halves_of(games, analysis, rated))
+    ]
     sql.execute(insert(luck_sums), rows)
 
 

@@ -68,8 +68,15 @@ def test_compare_finds_the_better_bot_and_the_worse_whatever_the_workers(arena):
     )
     assert arena.json(*words, "--workers", 1) == better
     assert arena("compare", "random", "expert", *BATTLE, "--seed", 1).stdout.startswith("worse: random")
-    capped = arena.json("compare", "random", "random", *BATTLE, "--max-games", 50)
-    assert (capped["verdict"], capped["games"], capped["score"]) == ("undecided", 40, 0.5)
+    assert better["score"] != better["as_played"] == pytest.approx(better["score"], abs=0.1)
+    assert better["plain_games"] > better["games"] / 2
+    capped = arena.json("compare", "random", "random", *BATTLE, "--max-games", 50, "--no-luck")
+    assert (capped["verdict"], capped["games"], capped["score"], capped["plain_games"]) == (
+        "undecided",
+        40,
+        0.5,
+        None,
+    )
 
 
 def test_compare_against_a_field(arena):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from arena.stats.sequential import DEAL_GAMES, judge
+from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, judge, judge_without_luck
 
-UNIT_GAMES = 2 * DEAL_GAMES
+UNIT_GAMES = 2 * PLAIN_GAMES
 
 
 def compare(scores):
@@ -19,7 +19,7 @@ def compare(scores):
 
 def units(form, rng):
     """Each row of `form` is the chance of a win in a unit's two series."""
-    return rng.binomial(DEAL_GAMES, form).sum(axis=1) / UNIT_GAMES
+    return rng.binomial(PLAIN_GAMES, form).sum(axis=1) / UNIT_GAMES
 
 
 def test_no_games_say_nothing():
@@ -67,3 +67,37 @@ def test_a_55_percent_bot_is_found_soon_though_its_form_varies():
     runs = [compare(units(rng.beta(11, 9, (250, 2)), rng)) for _ in range(100)]
     assert sum(verdict == "better" for verdict, _ in runs) >= 90
     assert median(count for _, count in runs) * UNIT_GAMES < 1500
+
+
+def luckless(series):
+    """The first verdict, and the games that it took, from each series' score less its luck."""
+    scores = series.reshape(-1, 2).mean(axis=1)
+    for count in range(1, len(scores) + 1):
+        if (verdict := judge_without_luck(scores[:count]).verdict) != "undecided":
+            break
+    return verdict, count * 2 * LUCKLESS_GAMES
+
+
+def steady(share, rng, saving=10):
+    return rng.normal(share, (0.25 / saving / LUCKLESS_GAMES) ** 0.5, 160)
+
+
+def test_without_luck_a_steady_55_percent_bot_is_found_in_400_games():
+    rng = np.random.default_rng(0)
+    runs = [luckless(steady(0.55, rng)) for _ in range(50)]
+    assert {verdict for verdict, _ in runs} == {"better"}
+    assert median(games for _, games in runs) <= 400
+
+
+@pytest.mark.parametrize("lead", [0.5, 0.1, 0.05])
+def test_without_luck_a_bot_that_throws_a_series_now_and_then_is_not_called_better(lead):
+    rng = np.random.default_rng(0)
+    runs = [
+        np.where(rng.random(160) < lead / (0.5 + lead), 0, steady(0.5 + lead, rng, 50)) for _ in range(200)
+    ]
+    assert sum(luckless(series)[0] in ("better", "worse") for series in runs) <= 10
+
+
+def test_without_luck_a_score_is_still_a_share():
+    assert judge_without_luck([1.04] * 8) == ("better", 1, approx(0.88, abs=0.02), 1)
+    assert judge_without_luck([1.04] * 7) == ("undecided", 1, 0, 1)

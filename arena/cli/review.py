@@ -1,0 +1,82 @@
+"""`arena review`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from arena.authoring.practice import Practice
+from arena.authoring.review import DEFAULT_GAMES, review_bot, review_game
+from arena.bundle.manifest import language_of
+from arena.cli import options, output, remote, replay
+from arena.cli.options import Machines, Terms
+from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength
+from arena.games.dice import new_secret
+from arena.records.record import Extras
+from arena.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from arena.contest.client import Server
+
+
+@click.command()
+@click.argument("wanted", metavar="ID|FILE|BOT")
+@click.option(
+    "--seat", type=click.IntRange(0, 1), metavar="0|1", help="For a game: only this seat's mistakes."
+)
+@click.option("--all", "everything", is_flag=True, help="For a game: every mistake, and not only the worst.")
+@click.option(
+    "--against", metavar="BOT", help="For a bot: play a fresh match with this one.  [default: expert]"
+)
+@click.option(
+    "--games",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help=f"For a bot.  [default: {DEFAULT_GAMES}, or as many as half a minute allows]",
+)
+@options.optional_terms
+@options.log_kb
+@remote.option
+@options.machines
+@options.workspace()
+@options.as_json
+def review(
+    wanted: str,
+    seat: int | None,
+    everything: bool,
+    against: str | None,
+    games: int | None,
+    terms: Terms,
+    log_kb: int,
+    server: "Server | None",
+    machines: Machines,
+    workspace: Workspace,
+    as_json: bool,
+) -> None:
+    """ID and FILE are one game, as for `arena replay`. A BOT needs --game: a stored one is judged on its
+    stored games, and a path on a fresh match.
+    """
+    if _is_a_game(wanted, terms):
+        found = review_game(workspace, replay.load(workspace, server, wanted))
+        return output.say_json(game_json(found, seat)) if as_json else say_game(found, seat, everything)
+    if terms.game is None:
+        raise click.UsageError("To review a bot, add --game GAME. A game is a number or a saved file.")
+    conditions = terms.conditions(machines.sandbox)
+    with machines.pool(workspace) as pool, output.progress("Reviewing", games or DEFAULT_GAMES) as progress:
+        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, Extras(log_kb=log_kb))
+        findings = review_bot(workspace, venue, wanted, against, games, progress.advance)
+    if as_json:
+        return output.say_json(findings_json(findings, wanted))
+    say_findings(findings, wanted)
+    return say_strength(review_game(workspace, findings.worst[0].saved)) if findings.worst else None
+
+
+def _is_a_game(wanted: str, terms: Terms) -> bool:
+    path = Path(wanted)
+    if terms.game is None:
+        return (
+            wanted.isdigit()
+            or (path.is_file() and not language_of(path.name))
+            or path.suffix.lower() == ".json"
+        )
+    return path.suffix.lower() == ".json" or (wanted.isdigit() and not path.exists())

@@ -1,0 +1,157 @@
+"""A review of a game, or of a bot, as text and as JSON."""
+
+import textwrap
+
+from msgspec.structs import asdict
+
+from arena.analysis.review import Review
+from arena.analysis.words import luck_size, mistake_size, phrase, points
+from arena.authoring.review import Findings
+from arena.cli import output
+from arena.cli.observations import say_metrics
+from arena.records.analysis import Decision
+from arena.support.tables import Row
+from arena.support.text import counted
+
+_SCREEN_LINES, _WIDTH = 16, 100  # for the mistakes, and for a paragraph
+
+
+def say_game(review: Review, seat: int | None, everything: bool) -> None:
+    saved, names = review.saved, review.saved.labels
+    output.say(f"{review.game.title}: {saved.names[0]} (seat 0) against {saved.names[1]} (seat 1)", bold=True)
+    output.say(textwrap.fill(review.verdict(), _WIDTH) + "\n")
+    headers = ["In points of win chance", "Luck", "Errors", "Mistakes"]
+    rows = (
+        [
+            name,
+            f"{100 * review.luck(side):+z.1f}",
+            f"{100 * review.errors(side):.1f}",
+            len(_mistakes(review, side)),
+        ]
+        for side, name in enumerate(names)
+    )
+    output.say_table(headers, rows, left=headers[:1])
+    if turning := review.turning_points():
+        output.say("\nTurning points", bold=True)
+    for moment, turn, thrower, luck in turning:
+        told = " ".join(review.game.describe(event, names) for event in review.moments[moment].events[:1])
+        size = luck_size(luck) or ("a good throw" if luck > 0 else "a poor throw")
+        output.say(
+            f"{turn:>5}  {size.capitalize()} for {names[thrower]} ({100 * luck:+.0f}). {told}".rstrip()
+        )
+    _say_mistakes(review, _mistakes(review, seat), everything)
+    say_strength(review)
+
+
+def game_json(review: Review, seat: int | None) -> Row:
+    return {
+        "seats": review.saved.names,
+        "winner": review.saved.record.winner,
+        "why": review.verdict(),
+        "luck": [review.luck(0), review.luck(1)],
+        "errors": [review.errors(0), review.errors(1)],
+        "turning_points": [
+            {"turn": one.turn, "seat": one.seat, "luck": one.luck} for one in review.turning_points()
+        ],
+        "mistakes": list(map(asdict, _mistakes(review, seat))),
+    }
+
+
+def say_strength(review: Review) -> None:
+    if review.strength:
+        output.say("\n" + textwrap.fill(f"About the judge: {review.strength}", _WIDTH))
+
+
+def say_findings(findings: Findings, wanted: str) -> None:
+    played = findings.score.games
+    source = f"against {findings.rival}" if findings.rival else "from the store"
+    output.say(
+        f"{findings.name}: {counted(played, 'game')} {source}, a score of {findings.score.share:.1%}",
+        bold=True,
+    )
+    output.say(
+        f"Its errors cost {points(sum(findings.costs.values()) / played)} of win chance a game. "
+        f"Error rate: {100 * findings.error_rate:.2f} points a decision.\n"
+    )
+    output.say_table(
+        ["Kind of decision", "Points a game", "Decisions", "Mistakes"],
+        (
+            [
+                kind,
+                f"{100 * cost / played:.1f}",
+                f"{findings.decisions[kind]:,}",
+                f"{findings.mistakes[kind]:,}",
+            ]
+            for kind, cost in sorted(findings.costs.items(), key=lambda item: -item[1])
+        ),
+        left=["Kind of decision"],
+    )
+    say_metrics(findings.observations)
+    if findings.worst:
+        output.say("\nThe worst moves", bold=True)
+    for decision, _, game in findings.worst:
+        output.say(f"On turn {decision.turn} it {_told(decision)}\n    {_command(game, wanted, decision)}")
+    for (name, reason), lost in findings.observations.forfeits.items():
+        output.say(
+            f"\n{name} forfeited {counted(lost.games, 'game')} ({reason}). {lost.first_detail}".rstrip()
+        )
+
+
+def findings_json(findings: Findings, wanted: str) -> Row:
+    played = findings.score.games
+    return {
+        "name": findings.name,
+        "games": played,
+        "score": findings.score.share,
+        "error_rate": findings.error_rate,
+        "kinds": {
+            kind: {
+                "cost": cost / played,
+                "decisions": findings.decisions[kind],
+                "mistakes": findings.mistakes[kind],
+            }
+            for kind, cost in findings.costs.items()
+        },
+        "worst": [
+            {"game": game, **asdict(decision), "command": _command(game, wanted, decision)}
+            for decision, _, game in findings.worst
+        ],
+        "metrics": findings.observations.metrics_json(),
+    }
+
+
+def _mistakes(review: Review, seat: int | None) -> list[Decision]:
+    """The worst first."""
+    return sorted((one for one in review.mistakes() if seat in (None, one.seat)), key=lambda one: -one.cost)
+
+
+def _say_mistakes(review: Review, mistakes: list[Decision], everything: bool) -> None:
+    if not mistakes:
+        return output.say("\nNo mistakes", bold=True)
+    room = max(_SCREEN_LINES // len(_shown(review, mistakes[0]).splitlines()), 2)
+    if everything or len(mistakes) <= room:
+        output.say("\nMistakes", bold=True)
+    else:
+        output.say(f"\nThe worst {room} of {len(mistakes)} mistakes (--all shows each)", bold=True)
+    shown = sorted(mistakes if everything else mistakes[:room], key=lambda one: one.turn)
+    return output.say("\n".join(_shown(review, mistake) for mistake in shown))
+
+
+def _shown(review: Review, mistake: Decision) -> str:
+    """With the position, and the bot's own note."""
+    remarks = review.saved.record.remarks
+    notes = [f"It noted: {one.note}" for one in remarks if one.turn == mistake.turn and one.note]
+    below = "\n".join([review.game.picture(review.seen_before(mistake)), *notes])
+    name = review.saved.labels[mistake.seat]
+    return f"{mistake.turn:>5}  {name} {_told(mistake)}\n{textwrap.indent(below, ' ' * 9)}"
+
+
+def _told(decision: Decision) -> str:
+    size = f" ({word})" if (word := mistake_size(decision.cost)) else ""
+    played, better = phrase(decision.played), phrase(decision.better)
+    return f'played "{played}", but "{better}" was better by {points(decision.cost)}{size}.'
+
+
+def _command(game: str | int, bot: str, decision: Decision) -> str:
+    place = ["--seat", str(decision.seat), "--turn", str(decision.turn)]
+    return output.command_line("replay", str(game), "--debug", bot, *place)

@@ -1,0 +1,110 @@
+"""Luck and mistakes, in a game small enough to work out by hand."""
+
+import pytest
+from pytest import approx
+
+from arena.analysis.review import review
+from arena.analysis.series import analyse
+from arena.analysis.words import luck_size, mistake_size
+from arena.errors import ArenaError
+from arena.games import Evaluator, Game, Throw
+from arena.games.table import Table
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, Extras, GameRecord, Series, game_key
+from arena.records.saved_game import SavedGame
+
+CONDITIONS, KEY = Conditions("dare", 1, {}, Limits(), sandboxed=True), b"key"
+
+
+class Dare(Game):
+    """Seat 1 names 3 or 5, and wins if a die then shows that or more."""
+
+    name, version, title, summary = "dare", 1, "Dare", ""
+
+    def start(self):
+        return {"phase": "name", "to_move": 1}
+
+    def legal(self, state):
+        return [{"need": 3}, {"need": 5}]
+
+    def apply(self, state, action):
+        return {"phase": "throw", "to_move": None, **action}, []
+
+    def throw(self, state):
+        return Throw(1)
+
+    def land(self, state, faces):
+        return {"phase": "over", "to_move": None, "won": faces[0] >= state["need"]}, []
+
+    def winner(self, state):
+        return int(state["won"])
+
+    def describe(self, event, names):
+        return "."
+
+    def evaluator(self, cache=None):
+        return Exact(self)
+
+
+class Exact(Evaluator):
+    version = 7
+
+    def estimate(self, states):
+        return [(state.get("need", 3) - 1) / 6 for state in states]
+
+
+@pytest.fixture(autouse=True)
+def dare(monkeypatch):
+    monkeypatch.setattr("arena.records.record.find_game", lambda *_: Dare)
+
+
+def played(place, choice):
+    table = Table(Dare(), game_key(KEY, place))
+    table.act(table.game.legal(table.state)[choice])
+    return GameRecord(table.game.winner(table.state), [choice], moves=(0, 1))
+
+
+def series(**extras):
+    return Series(number=0, conditions=CONDITIONS, bundles=(), key=KEY, games=12, extras=Extras(**extras))
+
+
+def test_with_an_exact_judge_a_result_less_its_luck_is_the_true_chance():
+    games = [played(place, place % 2) for place in range(12)]
+    analysis = analyse(series(luck=True, judge=(1,)), games, None)
+    assert {game.winner for game in games} == {0, 1} and analysis.evaluator == 7
+    rest = [1 - game.winner - one.luck for game, one in zip(games, analysis.fortunes, strict=True)]
+    assert rest == approx([2 / 6, 4 / 6] * 6)
+    assert [decision.cost for [decision] in analysis.decisions] == approx([0, 2 / 6] * 6)
+    assert {decision.better["need"] for [decision] in analysis.decisions} == {3}
+
+
+def test_a_game_that_ends_before_any_throw_has_no_luck():
+    games = [GameRecord(0, reason="crash", moves=(0, 1)), GameRecord(0, reason="crash", played=False)]
+    analysis = analyse(series(luck=True, judge=(0, 1)), games, None)
+    assert ([one.luck for one in analysis.fortunes], analysis.decisions) == ([0, 0], [[], []])
+
+
+@pytest.mark.parametrize(
+    ("winner", "why", "luck"),
+    [(1, "bo won by the dice, though it played worse", 4 / 6), (0, "luck gave it 33 points", -2 / 6)],
+)
+def test_a_review_says_why(winner, why, luck):
+    place = next(place for place in range(99) if played(place, 1).winner == winner)
+    found = review(SavedGame(CONDITIONS, ("ann", "bo"), game_key(KEY, place), played(place, 1)), None)
+    assert found.chances == approx([2 / 6, 4 / 6, 1 - winner])
+    assert (found.luck(0), found.luck(1), found.errors(0), found.errors(1)) == approx((0, luck, 0, 2 / 6))
+    assert why in found.verdict()
+    assert found.seen_before(found.mistakes()[0]) == Dare().start()
+
+
+def test_a_broken_evaluator_is_named_and_none_gives_no_figures(monkeypatch):
+    monkeypatch.setattr(Exact, "means", lambda self, throws: 1 / 0)
+    with pytest.raises(ArenaError, match=r"evaluator of dare failed .*--no-luck"):
+        analyse(series(luck=True), [played(0, 0)], None)
+    monkeypatch.delattr(Dare, "evaluator")
+    assert analyse(series(luck=True), [played(0, 0)], None) is None
+
+
+def test_sizes_have_words():
+    assert list(map(mistake_size, (0.01, 0.02, 0.05, 0.2))) == ["", "doubtful", "bad", "very bad"]
+    assert list(map(luck_size, (0.1, 0.2, -0.2, -0.5))) == ["", "lucky", "unlucky", "very unlucky"]

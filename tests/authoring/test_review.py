@@ -1,0 +1,107 @@
+"""Luck, remarks and reviews, through the real commands."""
+
+import json
+import shlex
+import shutil
+
+import pytest
+from pytest import approx
+
+from tests.bots import bot
+from tests.conftest import ROOT, Arena
+
+SHORT = ("--game", "battle", "--rule", "hq=3")
+TALKER = """
+from arena.sdk import run
+
+def decide(turn):
+    turn.note(f"<b>one of {len(turn.legal)}</b>")
+    turn.metric("choices", len(turn.legal))
+    turn.metric("broken", float("nan"))
+    turn.mark("tank", "here")
+    print("x" * 2000)
+    return turn.legal[-1]
+
+run(decide)
+"""
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    """A tournament with luck, and a match with a saved game."""
+    arena = Arena(tmp_path_factory.mktemp("played"))
+    arena.write("talker.py", TALKER)
+    arena.tournament = arena.json("tournament", *SHORT, "talker.py", "random", "--games", 30, "--seed", 1)
+    words = ["talker.py", "random", *SHORT, "--games", 4, "--seed", 1, "--save", "game.json", "--log-kb", 64]
+    arena.match = arena.json("match", *words)
+    return arena
+
+
+def test_a_games_luck_is_the_same_in_its_match_and_its_review(played):
+    lost = next(game for game in played.match["games"] if game["seats"][game["winner"]] == "random")
+    review = played.json("review", "game.json")
+    assert lost["luck"] == approx(review["luck"][0] - review["luck"][1]) != 0
+    text, worst = played("review", "game.json").stdout, review["mistakes"][0]
+    assert " ".join(text.split()).count(review["why"]) == 1
+    assert f"{worst['turn']:>5}  {review['seats'][worst['seat']]} played" in text
+    assert "It noted: <b>one of" in played("review", "game.json", "--all").stdout
+
+
+def test_remarks_are_summed_stored_and_kept_from_others(played):
+    [(name, choices)] = played.match["metrics"]["talker"].items()
+    assert (name, choices["min"]) == ("choices", 1) and choices["mean"] < choices["max"] <= 32
+    for game in ("game.json", 1):
+        story = played("replay", game).stdout
+        assert "talker > <b>one of" in story and "[tank: here]" in story
+        assert ("bytes cut" in story) == (game == 1)  # --log-kb
+    assert "one of" not in played("replay", 1, "--seat", 1).stdout
+    assert json.loads((played.folder / "game.json").read_text())["format"] == 2
+    played("export", "--archive", "all.zip")
+    assert "30 games" in played("verify", "all.zip").stdout
+
+
+@pytest.mark.parametrize("wanted", ["talker", "talker.py"], ids=["stored", "fresh"])
+def test_a_bots_review_leads_to_its_worst_move(played, wanted):
+    review = played.json("review", wanted, *SHORT, "--games", 6, "--seed", 1)
+    kinds, worst = review["kinds"].values(), review["worst"][0]
+    assert review["games"] == 6 and isinstance(worst["game"], int) == (wanted == "talker")
+    assert review["error_rate"] == approx(
+        6 * sum(k["cost"] for k in kinds) / sum(k["decisions"] for k in kinds)
+    )
+    assert worst["cost"] > review["error_rate"] > 0.01 and worst["better"] != worst["played"]
+    last = played(*shlex.split(worst["command"])[1:]).stdout.splitlines()[-1]
+    assert last.split()[0] == str(worst["turn"]) and json.dumps(worst["played"]) in last
+
+
+def test_luck_can_be_left_out_and_worked_out_afterwards(played, arena):
+    arena.write("talker.py", TALKER)
+    plain = arena.json("tournament", *SHORT, "talker.py", "random", "--games", 30, "--seed", 1, "--no-luck")
+    sharp = played.tournament
+    assert plain["bots"] == [row | {"without_luck": None} for row in sharp["bots"]]
+    assert (plain["standings"], plain["commitment"]) == (sharp["standings"], sharp["commitment"])
+    assert all(row["without_luck"]["mu"] != row["mu"] for row in sharp["bots"])
+    assert "--analyse" in arena("leaderboard", "--game", "battle").stdout
+    assert arena.json("leaderboard", "--game", "battle", "--analyse")["bots"] == sharp["bots"]
+
+
+def test_master_plays_when_named_and_never_takes_a_users_name(arena):
+    arena.env["ARENA_LIBRARIES"] = ""
+    quick = ("--game", "battle", "--rule", "hq=1", "--games", 2, "--no-luck")
+    named = arena.json("tournament", "master", "random", *quick)
+    assert {row["name"] for row in named["standings"]} == {"master", "random"} and not named["forfeits"]
+    assert "master" not in {row["name"] for row in arena.json("tournament", *quick)["standings"]}
+    arena.write("master.py", bot())
+    assert "house bot" in arena("tournament", "master.py", "random", *quick, status=1).stderr
+
+    shutil.rmtree(arena.folder / "results")
+    arena("tournament", "master.py", "random", *quick)
+    arena("tournament", "master", "random", *quick)
+    assert [(b["version"], b["house"]) for b in arena.json("bots")["bots"] if b["name"] == "master"] == [
+        (1, False)
+    ]
+
+
+def test_what_is_neither_a_game_nor_a_bot_gets_a_clear_line(arena):
+    assert "add --game" in arena("review", "mybot", status=2).stderr
+    assert "There is no game 7" in arena("review", 7, status=1).stderr
+    assert "chatty forfeits" in arena("review", ROOT / "tests/released/0.1.0/game.json").stdout
