@@ -99,5 +99,5 @@ def test_without_luck_a_bot_that_throws_a_series_now_and_then_is_not_called_bett
 
 
 def test_without_luck_a_score_is_still_a_share():
-    assert judge_without_luck([1.04] * 8) == ("better", 1, approx(0.88, abs=0.02), 1)
+    assert judge_without_luck([1.04] * 8) == ("better", 1, approx(0.858, abs=1e-3), 1)
     assert judge_without_luck([1.04] * 7) == ("undecided", 1, 0, 1)
