@@ -44,7 +44,16 @@ def main(folder):
     with closing(Cluster(folder)) as cluster:
         workers = [cluster.add_worker() for _ in range(2)]
         assert all(worker.address for worker in workers)
-        words = ["tournament", "first.py", "second.py", "--game", "battle", "--games", 100 * SERIES]
+        words = [
+            "tournament",
+            "first.py",
+            "second.py",
+            "--game",
+            "battle",
+            "--games",
+            100 * SERIES,
+            "--no-luck",
+        ]
         with Arena(folder).start(*words, "--cluster", cluster.address) as organiser:
             parts = organiser, cluster.scheduler.process, workers[0].process
             before, after = (reading(folder, count, parts) for count in (MARGIN, SERIES - MARGIN))

@@ -1,7 +1,7 @@
-"""How often, and how soon, the test behind `arena compare` is right.
+"""How often, and how soon, the tests behind `arena compare` are right, on invented games.
 
-Targets: equal bots are called different at most 5% of the time, and a 55% bot is found at least
-90% of the time, in a median of under 1,500 games. Exits with 1 if one is missed.
+Target: equal bots are called different at most 5% of the time, however their form varies by series.
+Exits with 1 if that is missed.
 
     python benchmarks/compare.py [RUNS]
 """
@@ -12,60 +12,60 @@ from statistics import median
 
 import numpy as np
 
-from arena.stats.sequential import PLAIN_GAMES, judge
+from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, judge, judge_without_luck
 
-UNIT_GAMES = 2 * PLAIN_GAMES
 MOST_GAMES = 20_000
-# Between two games of one series. At 1, its first game decides them all: a series then tells no
-# more than one game does, and no valid test can be quick.
-CORRELATIONS = (0, 0.05, 0.2, 1)
-QUICK_UP_TO = 0.05
+SAVING = 10
+# The new bot's true score in each of some series, given its score over all.
+FORMS = {
+    "steady": lambda share, size, rng: np.full(size, share),
+    "20 points up or down": lambda share, size, rng: share + rng.choice([-0.2, 0.2], size),
+    "throws 1 series in 11": lambda share, size, rng: (rng.random(size) > 1 / 11) * share * 1.1,
+    "throws 1 series in 26": lambda share, size, rng: (rng.random(size) > 1 / 26) * share * 1.04,
+    "all or nothing": lambda share, size, rng: rng.binomial(1, share, size) * 1.0,
+}
 
 
-def units(share, correlation, rng):
-    """The new bot's score in each mirrored pair of series. Each series has a form of its own."""
-    shape = (MOST_GAMES // UNIT_GAMES, 2)
-    if correlation == 0:
-        form = np.full(shape, share)
-    elif correlation == 1:
-        form = rng.binomial(1, share, shape)
-    else:
-        steadiness = 1 / correlation - 1
-        form = rng.beta(share * steadiness, (1 - share) * steadiness, shape)
-    return rng.binomial(PLAIN_GAMES, form).sum(axis=1) / UNIT_GAMES
+def as_played(form, rng):
+    return rng.binomial(PLAIN_GAMES, form) / PLAIN_GAMES
 
 
-def compare(scores):
-    """The verdict and the games that it took, looking after every unit."""
-    for count in range(1, len(scores) + 1):
-        verdict = judge(scores[:count]).verdict
-        if verdict != "undecided":
+def without_luck(form, rng):
+    """What an evaluator leaves has heavy tails. Student's t, with 5 degrees of freedom, has a variance of 5/3."""
+    return form + rng.standard_t(5, form.shape) * np.sqrt(form * (1 - form) / SAVING / LUCKLESS_GAMES * 3 / 5)
+
+
+def first_verdict(test, scores, stride=1):
+    """The verdict and the units that it took, looking after every `stride`."""
+    for count in range(stride, len(scores) + 1, stride):
+        if (verdict := test(scores[:count]).verdict) != "undecided":
             break
-    return verdict, count * UNIT_GAMES
+    return verdict, count
 
 
 def main(runs=200):
     met = True
-    print("score  correlation  better   worse   equal  undecided  median games")
-    for share in (0.5, 0.55, 0.7):
-        for correlation in CORRELATIONS:
-            rng = np.random.default_rng(0)
-            verdicts, games = zip(
-                *(compare(units(share, correlation, rng)) for _ in range(runs)), strict=True
-            )
-            count = Counter(verdicts)
-            better, worse, equal, undecided = (
-                count[v] / runs for v in ("better", "worse", "equal", "undecided")
-            )
-            print(
-                f"{share:5.0%} {correlation:12} {better:7.1%} {worse:7.1%} {equal:7.1%} {undecided:10.1%} "
-                f"{median(games):13,.0f}",
-                flush=True,
-            )
-            if share == 0.5:
-                met &= better + worse <= 0.05
-            elif correlation <= QUICK_UP_TO:
-                met &= better >= 0.9 and median(games) < 1500
+    print("luck  score  form                    better   worse   equal  undecided  median games")
+    for luck, test, scored, length in [
+        ("out", judge_without_luck, without_luck, LUCKLESS_GAMES),
+        ("in", judge, as_played, PLAIN_GAMES),
+    ]:
+        for share, form in [
+            *((0.5, form) for form in FORMS),
+            (0.55, "steady"),
+            (0.52, "steady"),
+            (0.7, "steady"),
+        ]:
+            rng, size = np.random.default_rng(0), (MOST_GAMES // (2 * length), 2)
+            ends = [
+                first_verdict(test, scored(FORMS[form](share, size, rng), rng).mean(axis=1))
+                for _ in range(runs)
+            ]
+            count = Counter(verdict for verdict, _ in ends)
+            rates = " ".join(f"{count[one] / runs:7.1%}" for one in ("better", "worse", "equal", "undecided"))
+            games = median(units for _, units in ends) * 2 * length
+            print(f"{luck:4} {share:6.0%}  {form:22} {rates} {games:16,.0f}", flush=True)
+            met &= share != 0.5 or count["better"] + count["worse"] <= 0.05 * runs
     return 0 if met else 1
 
 

@@ -84,6 +84,7 @@ def tournament(game: str, games: int, *flags: str, bot: str = "plain.py", worker
         for blank_lines, copy in enumerate(copies):  # equal files would be one bot
             copy.write_text(source.read_text() + "\n" * blank_lines)
         command = [ARENA, "tournament", *copies, "--game", game, "--games", games, "--seed", 1, "--json"]
+        command.append("--no-luck")  # the rivals work out none
         output, seconds = timed(
             [*command, "--workers", workers, "--results", Path(folder, "results"), *flags], workers
         )

@@ -1,0 +1,228 @@
+"""What taking the luck out saves, and that it brings no bias. docs/luck.md has the figures.
+
+    python benchmarks/luck.py saving|bias|master|ranking|review|cost GAME [--games N]
+
+The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import combinations, pairwise
+from pathlib import Path
+from statistics import median
+
+import compare
+import numpy as np
+from lucky_games import at_random, exploiter, first_action, house, mirrored, quitter, sloppy, weaker_expert
+
+from arena.bundle.content import write_files
+from arena.games import find_game
+from arena.stats import luckless, ranking
+from arena.stats.luck import Sums, Units
+from arena.stats.luckless import Half
+from arena.stats.score import Score, Tally
+from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, judge, judge_without_luck
+from arena.support.resources import BOTS, master_files
+
+MASTER_TARGETS = {"battle": 0.5, "diceland": 0.6, "dinos": 0.57}
+FIRST_SEED = 10**9  # clear of any that a model was trained on
+
+
+def saving(game, games=1000):
+    """var(result) / var(result - luck); and what `compare` makes of the first pair's games."""
+    expert, greedy, met = house(game, "expert"), house(game, "greedy"), True
+    for title, bots, target in [
+        ("expert, a slightly weaker expert", (expert, weaker_expert(game)), 10),
+        ("greedy, greedy with 10% random moves", (greedy, sloppy(greedy, 0.1)), 3),
+        ("expert, random", (expert, at_random), 0),
+        ("random, random", (at_random, at_random), 0),
+    ]:
+        results, luck = mirrored(game, *bots, games, FIRST_SEED)
+        weight = Sums.of(zip(results.ravel(), luck.ravel(), strict=True)).weight()
+        unweighted, weighted = (results.var() / max((results - w * luck).var(), 1e-9) for w in (1, weight))
+        print(
+            f"{title}: score {results.mean():.3f}; saving {unweighted:.1f}, or {weighted:.1f} weighted",
+            flush=True,
+        )
+        met &= unweighted >= target and (weighted > 0.9 or not results.var())
+        if target == 10:
+            met &= _verdicts(results.mean(axis=1), luck.mean(axis=1))
+    return met
+
+
+def _verdicts(results, luck, runs=100):
+    """Comparisons drawn from these mirrored pairs of games, moved to a chosen true score."""
+    rng, medians = np.random.default_rng(0), {}
+    for share in (0.55, 0.52):
+        # Without luck they are shifted. As played they must stay from 0 to 1, so wins are drawn more often.
+        tilts = [np.exp(tilt * results) for tilt in np.linspace(-4, 4, 2001)]
+        odds = min(tilts, key=lambda odds: abs(np.average(results, weights=odds) - share))
+        sharp, plain = [], []
+        for _ in range(runs):
+            units = Units()
+            for drawn in rng.integers(len(results), size=(400, LUCKLESS_GAMES)):
+                units.add(
+                    zip(results[drawn] - results.mean() + share, luck[drawn] - luck.mean(), strict=True)
+                )
+            sharp.append(
+                compare.first_verdict(judge_without_luck, units.without_luck)[1] * 2 * LUCKLESS_GAMES
+            )
+            scores = rng.choice(results, (1000, PLAIN_GAMES), p=odds / odds.sum()).mean(axis=1)
+            plain.append(compare.first_verdict(judge, scores, stride=4)[1] * 2 * PLAIN_GAMES)
+        medians[share] = median(sharp), median(plain)
+        print(
+            f"  a verdict on {share:.0%}: {medians[share][0]:,.0f} games, or {medians[share][1]:,.0f} as played"
+        )
+    return medians[0.55][0] <= 400 and 6 * medians[0.52][0] <= medians[0.52][1]
+
+
+def bias(game, games=20_000):
+    """Each against a nearly random bot: against its twin, its luck would cancel and prove nothing."""
+    met = True
+    for bot in (at_random, first_action, quitter, exploiter):
+        luck = mirrored(game, bot, sloppy(first_action, 0.9), games, FIRST_SEED)[1].mean(axis=1)
+        error = luck.std(ddof=1) / len(luck) ** 0.5
+        print(f"{bot.__name__}: mean luck {luck.mean():+.4f}, standard error {error:.4f}", flush=True)
+        met &= abs(luck.mean()) < 3 * error
+    return met
+
+
+def master(game, games=1000):
+    results, luck = mirrored(game, house(game, "master"), house(game, "expert"), games, FIRST_SEED)
+    for title, scores in (
+        ("as played", results.mean(axis=1)),
+        ("without luck", (results - luck).mean(axis=1)),
+    ):
+        margin = 1.96 * scores.std(ddof=1) / len(scores) ** 0.5
+        print(f"master against expert, {title}: {scores.mean():.3f} ± {margin:.3f}")
+    return scores.mean() >= MASTER_TARGETS[game]
+
+
+def ranking_of_ten(game, games=1000, runs=400, step=0.015):
+    """Round robins of 50 games a pair, drawn from a pool. Each bot is `expert` with more random moves."""
+    expert, rng = house(game, "expert"), np.random.default_rng(0)
+    bots, pairs = [sloppy(expert, step * n) for n in range(10)], list(combinations(range(10), 2))
+    pool = {
+        (a, b): mirrored(game, bots[a], bots[b], games, FIRST_SEED + n * games)
+        for n, (a, b) in enumerate(pairs)
+    }
+
+    def rated(rows):
+        tallies, halves = [], []
+        for (a, b), (results, luck) in pool.items():
+            drawn = rows(len(results))
+            results, luck = results[drawn], luck[drawn]
+            tallies.append(Tally(a, b, Score(*(int((results == share).sum()) for share in (1, 0.5, 0)))))
+            for odd in (0, 1):
+                halves.append(
+                    Half(a, b, odd, Sums.of(zip(results[odd::2].ravel(), luck[odd::2].ravel(), strict=True)))
+                )
+        return luckless.rank(10, tallies, halves, range(10)), ranking.rank(10, tallies, range(10))
+
+    truth = {placing.bot: placing.mu for placing in rated(np.arange)[0]}
+    steps = [np.mean(pool[pair][0] - pool[pair][1]) for pair in pairwise(range(10))]
+    first, first_as_played, held = [], [], []
+    for _ in range(runs):
+        sharp, plain = rated(lambda size: rng.integers(size, size=25))
+        first.append(sharp[0].bot == 0)
+        first_as_played.append(plain[0].bot == 0)
+        held += [placing.low <= truth[placing.bot] <= placing.high for placing in sharp]
+    print(
+        f"each scores {min(steps):.1%} to {max(steps):.1%} against the next, {np.mean(steps):.1%} on average"
+    )
+    print(f"the best is first in {np.mean(first):.1%}, or {np.mean(first_as_played):.1%} as played")
+    print(f"the intervals hold the whole pool's rating in {np.mean(held):.1%}")
+    return np.mean(first) >= 0.95 and np.mean(held) >= 0.93
+
+
+def review(game, games=60):
+    """Through the real command: a flaw in each phase of `expert`, and the order of three error rates."""
+    flaws = {
+        "battle": {"spend": "repairs", "reroll": "rerolls", "fight": "kills"},
+        "diceland": {"place": "placements", "attack": "attacks"},
+        "dinos": {"place": "placements", "pick": "picks", "move": "moves"},
+    }[game]
+    with tempfile.TemporaryDirectory() as folder:
+
+        def reviewed(bot, condition=None):
+            if condition:  # under which it takes the first legal action, or one at random
+                Path(folder, "copy").mkdir(exist_ok=True)
+                files = (
+                    master_files(find_game(game))
+                    if bot == "master"
+                    else {"bot.py": BOTS / game / f"{bot}.py"}
+                )
+                write_files({name: path.read_bytes() for name, path in files.items()}, Path(folder, "copy"))
+                source = files["bot.py"].read_text().replace("run(decide)", f"run(lambda turn: {condition})")
+                Path(folder, "copy/bot.py").write_text(source)
+            return _arena(
+                folder, "review", "copy" if condition else bot, "--game", game, "--games", games, "--seed", 1
+            )
+
+        sound, met = reviewed("expert")["kinds"], True
+        for phase, kind in flaws.items():
+            flaw = "turn.legal[0]" if phase == "spend" else "turn.rng.choice(turn.legal)"
+            kinds = reviewed("expert", f"{flaw} if turn.state['phase'] == '{phase}' else decide(turn)")[
+                "kinds"
+            ]
+            rises = {name: round(100 * (kinds[name]["cost"] - sound[name]["cost"]), 1) for name in kinds}
+            print(f"a flaw in {phase}: points a game rise by {rises}", flush=True)
+            met &= max(rises, key=rises.get) == kind
+        careless = "turn.rng.choice(turn.legal) if turn.rng.random() < 0.1 else decide(turn)"
+        rates = [
+            100 * one["error_rate"]
+            for one in (reviewed("master"), reviewed("master", careless), reviewed("random"))
+        ]
+    print(
+        "error rates of master, master with 10% random moves, and random:", *(f"{rate:.2f}" for rate in rates)
+    )
+    return met and rates == sorted(rates)
+
+
+def cost(game, games=3):
+    """Wall time of the whole command, as the median of so many runs. It wants an idle machine."""
+
+    def seconds(folder, *words):
+        began = time.perf_counter()
+        _arena(folder, "tournament", "--game", game, *words)
+        return time.perf_counter() - began
+
+    runs = []
+    for seed in range(games):
+        with tempfile.TemporaryDirectory() as off, tempfile.TemporaryDirectory() as on:
+            shutil.copy(BOTS / "random/bot.py", Path(on, "twin.py"))
+            twins = ("random", "twin.py", "--games", 600, "--seed", seed)
+            first = seconds(off, "--no-luck", "--seed", seed), seconds(on, "--seed", seed)
+            again = seconds(off, "--no-luck", "--seed", seed + 100), seconds(on, "--seed", seed + 100)
+            runs.append([first, again, (seconds(on, *twins, "--no-luck"), seconds(on, *twins))])
+    first, again, twins = np.median(runs, axis=0)
+    for title, (off, on) in (("first run", first), ("later run", again), ("two random bots", twins)):
+        print(f"{title}: {on:.1f} s with luck, {off:.1f} s without: {on / off:.2f} times")
+    return again[1] <= 1.5 * again[0] and first[1] <= 1.5 * first[0] + 5
+
+
+def _arena(folder, *words):
+    command = [sys.executable, "-m", "arena", *map(str, words), "--json"]
+    return json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+
+
+if __name__ == "__main__":
+    parts = {
+        "saving": saving,
+        "bias": bias,
+        "master": master,
+        "ranking": ranking_of_ten,
+        "review": review,
+        "cost": cost,
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("game")
+    parser.add_argument("--games", type=int, help="for each pair of bots; for cost, the runs")
+    given = parser.parse_args()
+    sys.exit(not parts[given.part](given.game, *filter(None, [given.games])))
