@@ -1,5 +1,6 @@
 """`arena serve`."""
 
+import gc
 import logging
 import os
 import signal
@@ -56,6 +57,10 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, workspa
         application = app.application(workspace, contest, chores)
         signal.signal(signal.SIGINT, lambda *_: _stop(130))
         signal.signal(signal.SIGTERM, lambda *_: _stop(0))
+        gc.freeze()
+        gc.set_threshold(
+            1000
+        )  # a short command may let its garbage pile up, but not one that runs for months
         for chore in chores:
             chore.start()
         address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

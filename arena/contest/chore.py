@@ -24,7 +24,6 @@ class Chore(threading.Thread, ABC):
     def step(self) -> bool:
         """Does one piece of work, or returns False."""
 
-    @abstractmethod
     def rest(self) -> None:
         """Lets go of whatever only work needs."""
 

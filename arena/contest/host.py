@@ -9,6 +9,7 @@ from arena.contest.checker import Checker, Queue
 from arena.contest.chore import Chore, complain
 from arena.contest.ladder import DebutLane, LadderLane
 from arena.contest.settings import Contest
+from arena.contest.sweeper import Sweeper
 from arena.runner.pools import Pool
 from arena.store import contest as stored
 from arena.store.workspace import Workspace
@@ -35,9 +36,6 @@ class Publisher(Chore):
             self._shown, self._due = state, ended + min(max(4 * (ended - began), _LEAST_PAUSE), _MOST_PAUSE)
         return False
 
-    def rest(self) -> None:
-        """It holds nothing."""
-
 
 def chores(
     workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool], lone_worker: Callable[[], Pool]
@@ -50,6 +48,7 @@ def chores(
         complain(publisher.name, error)
     return [
         publisher,
+        Sweeper(workspace),
         *(Checker(queue, lone_worker) for _ in range(contest.checks_at_once)),
         DebutLane("Beginning a debut", workspace, contest, new_pool),
         LadderLane("Beginning a ladder tournament", workspace, contest, new_pool),

@@ -1,89 +1,18 @@
-"""Who may submit what, and what becomes of a submission once it is checked."""
-
-from datetime import datetime, timedelta
+"""Whose a name is, and what becomes of a submission once it is checked."""
 
 from arena.authoring import resolve
 from arena.authoring.check import Report
-from arena.bundle import Submission, read_upload
-from arena.bundle.listing import list_zip
 from arena.contest import Refusal
-from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.store import bots
 from arena.store import contest as stored
 from arena.store.contest import Competitor, Receipt
 from arena.store.database import Connection
-from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
 from arena.support.resources import MASTER
-from arena.support.text import counted
 
-MOST_WAITING = 5  # of one competitor's
 MOST_NAMES = 5  # that one competitor may take in a game, beside their own
-_HOUR = timedelta(hours=1)
-
-
-def check_open(contest: Contest) -> None:
-    if not contest.is_open():
-        raise Refusal("closed", f"The contest took submissions until {contest.deadline_text}.")
-
-
-def check_size(contest: Contest, size: int) -> None:
-    if size > contest.upload_mb << 20:
-        raise Refusal(
-            "size",
-            f"The bot is over this contest's limit of {contest.upload_mb} MiB, packed or unpacked. "
-            "Leave out what it does not need to play.",
-        )
-
-
-def check_room(workspace: Workspace, contest: Contest, competitor: Competitor) -> None:
-    with workspace.db.reading() as sql:
-        _check_room(sql, contest, competitor)
-
-
-def _check_room(sql: Connection, contest: Contest, competitor: Competitor) -> None:
-    own = stored.receipts_of(sql, competitor.id)
-    recent = [receipt for receipt in own if receipt.received_at > now() - _HOUR]
-    if len(recent) >= contest.submissions_per_hour:
-        wait = recent[-contest.submissions_per_hour].received_at + _HOUR - now()
-        raise Refusal(
-            "rate",
-            f"You may submit {counted(contest.submissions_per_hour, 'time')} an hour. Try again in "
-            f"{counted(int(wait.total_seconds() // 60) + 1, 'minute')}; `arena check` has no limit.",
-        )
-    if sum(receipt.state == "queued" for receipt in own) >= MOST_WAITING:
-        raise Refusal("rate", f"You have {MOST_WAITING} submissions in the queue. Wait until one is checked.")
-    if len(stored.queue(sql)) >= contest.queue_length:
-        raise Refusal(
-            "busy", f"The queue is full, with {counted(contest.queue_length, 'submission')}. Try again soon."
-        )
-
-
-def unpack(contest: Contest, filename: str, data: bytes, name: str | None) -> Submission:
-    try:
-        listed = list_zip(data).values() if filename.rstrip().lower().endswith(".zip") else ()
-        check_size(contest, sum(entry.size for entry in listed))
-        return read_upload(filename.rstrip(), data, name)
-    except Refusal:
-        raise
-    except ArenaError as error:
-        raise Refusal("bot", str(error)) from None
-
-
-def admit(
-    workspace: Workspace,
-    contest: Contest,
-    competitor: Competitor,
-    game: str,
-    bot: Submission,
-    received_at: datetime,
-) -> Receipt:
-    with workspace.db.writing() as sql:
-        _check_room(sql, contest, competitor)
-        _check_name(sql, competitor, game, bot.name)
-        return stored.enqueue(sql, competitor.id, game, bot, received_at)
 
 
 def receipts(
@@ -121,7 +50,7 @@ def entry(sql: Connection, competitor_id: int, game: str) -> bots.Version | None
     return bots.find(sql, game, passed[-1].name) if passed else None
 
 
-def _check_name(sql: Connection, competitor: Competitor, game: str, name: str) -> None:
+def check_name(sql: Connection, competitor: Competitor, game: str, name: str) -> None:
     try:
         resolve.check_name_is_free(game, name)
     except ArenaError as error:

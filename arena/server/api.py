@@ -10,6 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from arena.contest import Cause, Refusal, competitors, own_games, submissions
 from arena.contest.settings import Contest
+from arena.contest.unpacker import Upload
 from arena.games import find_game
 from arena.records.saved_game import encode_game
 from arena.results.history import Only
@@ -62,7 +63,8 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
         name: Annotated[str | None, Query(max_length=100, description="The bot's name.")] = None,
     ) -> shapes.Submission:
         """Queues the body, a source file or a zip, to be checked. It is stored before this answers."""
-        receipt = await intake.receive(request, competitor, contest.conditions(game).game, filename, name)
+        upload = Upload(filename=filename, name=name, limit_mb=contest.upload_mb)
+        receipt = await intake.receive(request, competitor, contest.conditions(game).game, upload)
         return _submission(receipt, playing=False)
 
     @api.get("/submissions", responses=_refusals())

@@ -2,14 +2,17 @@
 
 import tempfile
 from collections import Counter
+from functools import partial
 from typing import IO
 
 import anyio
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from arena.contest import Refusal, submissions
+from arena.contest import Refusal
+from arena.contest.desk import MOST_WAITING, Desk
 from arena.contest.settings import Contest
+from arena.contest.unpacker import Upload
 from arena.store.contest import Competitor, Receipt
 from arena.store.tables import now
 from arena.store.workspace import Workspace
@@ -19,41 +22,32 @@ _UNPACKED_AT_ONCE = 2
 
 
 class Intake:
-    """An upload waits on disk for its turn to be unpacked."""
+    """An upload waits on disk, in a file with no name, for its turn to be unpacked."""
 
     def __init__(self, workspace: Workspace, contest: Contest) -> None:
-        self._workspace, self._contest = workspace, contest
+        self._folder, self._desk = workspace.folder, Desk(workspace, contest)
         self._under_way: Counter[int] = Counter()  # by competitor
         self._unpackers = anyio.CapacityLimiter(_UNPACKED_AT_ONCE)
         self._in_order: dict[int, anyio.Lock] = {}
 
-    async def receive(
-        self, request: Request, competitor: Competitor, game: str, filename: str, name: str | None
-    ) -> Receipt:
-        submissions.check_open(self._contest)
-        submissions.check_size(self._contest, int(request.headers.get("content-length", 0)))
-        await anyio.to_thread.run_sync(submissions.check_room, self._workspace, self._contest, competitor)
-        if self._under_way[competitor.id] >= submissions.MOST_WAITING:
-            raise Refusal(
-                "rate", f"You have {submissions.MOST_WAITING} uploads under way. Let one end first."
-            )
+    async def receive(self, request: Request, competitor: Competitor, game: str, upload: Upload) -> Receipt:
+        self._desk.check_open()
+        self._desk.check_size(int(request.headers.get("content-length", 0)))
+        await anyio.to_thread.run_sync(self._desk.check_room, competitor)
+        if self._under_way[competitor.id] >= MOST_WAITING:
+            raise Refusal("rate", f"You have {MOST_WAITING} uploads under way. Let one end first.")
         self._under_way[competitor.id] += 1
         try:
-            with tempfile.TemporaryFile(dir=self._workspace.cache) as file:
+            with tempfile.TemporaryFile(dir=self._folder) as file:
                 await self._spool(request, file)
-                submissions.check_open(self._contest)  # the last byte is what must beat the deadline
-                received_at = now()
-
-                def admit() -> Receipt:
-                    file.seek(0)
-                    bot = submissions.unpack(self._contest, filename, file.read(), name)
-                    return submissions.admit(
-                        self._workspace, self._contest, competitor, game, bot, received_at
-                    )
-
+                self._desk.check_open()  # the last byte is what must beat the deadline
+                admit = partial(self._desk.admit, competitor, game, file, upload, at=now())
                 # Or a small upload could overtake its owner's large one, which would then replace it.
                 async with self._in_order.setdefault(competitor.id, anyio.Lock()):
                     return await anyio.to_thread.run_sync(admit, limiter=self._unpackers)
+        except Refusal as refusal:
+            self._desk.count(competitor, refusal)
+            raise
         finally:
             self._under_way[competitor.id] -= 1
 
@@ -61,7 +55,7 @@ class Intake:
         try:
             with anyio.fail_after(UPLOAD_SECONDS):
                 async for chunk in request.stream():
-                    submissions.check_size(self._contest, file.tell() + len(chunk))
+                    self._desk.check_size(file.tell() + len(chunk))
                     await anyio.to_thread.run_sync(file.write, chunk)
         except (TimeoutError, ClientDisconnect):
             raise Refusal("slow", f"The upload did not end within {UPLOAD_SECONDS} s. Try again.") from None

@@ -45,7 +45,7 @@ class Overview(NamedTuple):
 
 def write_site(workspace: Workspace) -> None:
     with (
-        replacing(workspace.site, workspace.cache / "site.lock") as draft,
+        replacing(workspace.site, workspace.locks / "site.lock") as draft,
         compiled_in(workspace.cache / "templates"),
         workspace.db.reading() as sql,
     ):

@@ -113,6 +113,18 @@ def is_claimed(sql: Connection, game: str, name: str) -> bool:
     return sql.scalar(claims.limit(1)) is not None
 
 
+def spent_digests(sql: Connection) -> set[str]:
+    """The bundles that were submitted, and are not queued, current or in an unfinished tournament."""
+    current = select(versions.c.digest).join_from(versions, bots).where(versions.c.number == bots.c.current)
+    entered = select(versions.c.digest).join_from(versions, entrants).join(tournaments)
+    needed = (
+        select(submissions.c.digest).where(_QUEUED),
+        current.where(~bots.c.retired),
+        entered.where(tournaments.c.finished_at.is_(None)),
+    )
+    return set(sql.scalars(select(submissions.c.digest).except_(*needed)))
+
+
 def pulse(sql: Connection) -> object:
     """Changes whenever a bot does, and whenever a tournament begins or ends."""
     state = sql.execute(select(bots.c.id, bots.c.current, bots.c.retired).order_by(bots.c.id)).all()

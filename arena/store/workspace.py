@@ -24,6 +24,7 @@ class Workspace:
         self.folder = Path(os.path.abspath(folder.expanduser()))
         self.site = self.folder / "site"
         self.cache = self.folder / "cache"
+        self.locks = self.folder / ".locks"  # not in the cache, which may be deleted at any time
         self._db_url, self._create = db_url, create
 
     @cached_property
@@ -49,8 +50,8 @@ class Workspace:
     @contextmanager
     def exclusive(self, name: str, refusal: str) -> Iterator[Path]:
         """Holds that lock file, or refuses at once. The kernel frees it if we are killed."""
-        self.cache.mkdir(parents=True, exist_ok=True)
-        path = self.cache / f"{name}.lock"
+        self.locks.mkdir(parents=True, exist_ok=True)
+        path = self.locks / f"{name}.lock"
         with path.open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,9 +1,11 @@
 """One running contest, as its competitors and strangers see it."""
 
 import io
+import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -120,10 +122,10 @@ def test_tokens_are_stored_hashed(contest):
 
 
 def test_what_is_too_large_or_no_bot_is_refused_with_the_reason(contest):
-    token, packed = contest.token("Ed"), io.BytesIO()
+    packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("bot.py", "#" * (2 << 20))
-    for filename, content, status, words in [
+    cases = [
         ("big.py", b"#" * (2 << 20), 413, "limit of 1 MiB"),
         ("streamed.py", iter([b"#" * (1 << 19)] * 4), 413, "limit of 1 MiB"),
         ("swells.zip", packed.getvalue(), 413, "limit of 1 MiB"),
@@ -131,23 +133,38 @@ def test_what_is_too_large_or_no_bot_is_refused_with_the_reason(contest):
         ("notes.txt", b"hello", 422, "no program here"),
         ("broken.zip", b"hello", 422, "cannot be read"),
         ("<b>.py", b"pass", 422, "cannot be a name"),
-    ]:
+    ]
+    for number, (filename, content, status, words) in enumerate(cases):
+        token = contest.token(f"Ed {number // 3}")
         answer = contest.upload(token, filename, content)
         assert (answer.status_code, words in answer.json()["detail"]) == (status, True), answer.text
     assert "It has: battle" in contest.upload(token, "ed.py", b"pass", game="dinos").json()["detail"]
     assert contest.get(token, "submissions").json()["submissions"] == []
 
 
-def test_the_rate_is_limited_for_each_competitor(contest):
+def test_the_rate_is_limited_for_each_competitor_and_refusals_count(contest):
     token = contest.token("Flo")
-    assert [contest.submit(token, "flo.py", b"pass")["state"] for _ in range(3)] == ["failed"] * 3
+    assert contest.submit(token, "flo.py", b"pass")["state"] == "failed"
+    assert [contest.upload(token, name, b"pass").status_code for name in ("a.zip", "expert.py")] == [422, 409]
     refusal = contest.upload(token, "flo.py", b"pass")
     assert refusal.status_code == 429 and "3 times an hour. Try again in 60 minutes" in refusal.text
     assert contest.upload(contest.token("Gus"), "gus.py", b"pass").status_code == 202
 
 
-def test_a_second_server_or_one_with_no_sandbox_is_refused(contest):
+def test_deleting_the_cache_harms_nothing_and_lets_no_second_server_in(contest):
+    token = contest.token("Hal")
+    accepted = contest.upload(token, "hal.py", bot("time.sleep(0.002)"))
+    for _ in range(2):  # under the check and the ladder
+        time.sleep(1)
+        shutil.rmtree(contest.arena.folder / "results/cache", ignore_errors=True)
+    assert contest.upload(token, "hal.zip", b"no zip").status_code == 422
     assert "Another `arena serve`" in contest.arena("serve", "--port", 0, status=1).stderr
+    assert contest.verdict(token, accepted)["state"] == "passed"
+    contest.await_rating("hal@1")
+    assert {row["forfeits"] for row in contest.http.get("/leaderboards/1.json").json()["bots"]} == {0}
+
+
+def test_a_server_with_no_sandbox_is_refused(contest):
     assert "needs a sandbox" in contest.arena("serve", "--sandbox", "none", status=1).stderr
 
 

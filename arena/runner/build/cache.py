@@ -8,6 +8,7 @@ import fcntl
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,17 @@ def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None]) -> Cach
         except OSError as error:
             raise no_room(cache, error.strerror) from None
     raise SandboxError(f"{cache} keeps being deleted while bots are built in it. Leave it, and try again.")
+
+
+def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
+    """Deletes the folders of such names, but none that is being made."""
+    for path in _inventory_of(cache / "any").parent.glob("*"):
+        if unwanted(path.name):
+            with suppress(FileNotFoundError, BlockingIOError), path.open("r+b") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if (cache / path.name).exists():
+                    remove_tree(str(cache / path.name))
+                path.unlink()
 
 
 def no_room(folder: Path, cause: str | None) -> SandboxError:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from arena.bundle.languages import LANGUAGES, Language
 from arena.bundle.manifest import recipe
 from arena.errors import ArenaError
 from arena.runner.build import python, runtimes
-from arena.runner.build.cache import Cached, cached, plain_files
+from arena.runner.build.cache import Cached, cached, discard, plain_files
 from arena.runner.sandbox.client import Finished, LetDown, SandboxError, Warden
 from arena.runner.sandbox.order import Order, Quota
 from arena.support.text import excerpt, printable
@@ -120,7 +121,8 @@ class Workshop:
         program = self._program(language, run, "", self.sandbox)
         # What an unconfined build made is never trusted by a confined run.
         identity = repr([bundle.digest, build, runtimes.toolchain(language), self.sandbox == "none"])
-        built = cached(self.cache, f"bot-{hashlib.sha256(identity.encode()).hexdigest()[:24]}", fill)
+        name = f"{_family(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+        built = cached(self.cache, name, fill)
         program = program._replace(folder=str(built.folder), cached=(self._staged, built))
         _require_command(program)
         return program
@@ -166,6 +168,16 @@ class Workshop:
                         f"{path} lies under {folder}, which bots can read. Keep the results somewhere else "
                         "with --results."
                     )
+
+
+def discard_builds(cache: Path, digests: Iterable[str]) -> None:
+    families = set(map(_family, digests))
+    discard(cache, lambda name: name.rpartition("-")[0] in families)
+
+
+def _family(digest: str) -> str:
+    """How the names of a bundle's builds begin."""
+    return f"bot-{hashlib.sha256(digest.encode()).hexdigest()[:24]}"
 
 
 def run_once(order: Order, seconds: float) -> Finished:

@@ -1,0 +1,106 @@
+"""Reads a stranger's upload in a process of its own, whose memory and time are capped.
+
+Whatever an archive or a bot.toml costs to read, the server then pays no more than the caps.
+"""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from typing import IO
+
+import msgspec
+
+from arena.bundle import Submission, read_upload
+from arena.bundle.listing import list_zip
+from arena.contest import Cause, Refusal
+from arena.errors import ArenaError
+from arena.support.resources import PACKAGE
+from arena.support.text import excerpt
+
+_BOOT = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from {__name__} import answer; answer()"
+_PATIENCE_SECONDS = 90  # of waiting for a core or the disk
+
+
+class Upload(msgspec.Struct, kw_only=True):
+    filename: str
+    name: str | None
+    limit_mb: int
+
+
+class Caps(msgspec.Struct, kw_only=True):
+    memory_mb: int
+    cpu_seconds: float
+
+
+class _Answer(msgspec.Struct):
+    bot: Submission | None = None
+    cause: Cause = "bot"
+    message: str = ""
+
+
+def check_size(size: int, limit_mb: int) -> None:
+    if size > limit_mb << 20:
+        raise Refusal(
+            "size",
+            f"The bot is over this contest's limit of {limit_mb} MiB, packed or unpacked. "
+            "Leave out what it does not need to play.",
+        )
+
+
+def caps_for(size: int, limit_mb: int) -> Caps:
+    """A bot is in memory four times at most: as it came, unpacked, packed again, and in the answer."""
+    return Caps(memory_mb=100 + 4 * limit_mb, cpu_seconds=2 + limit_mb / 40 + size / (4 << 20))
+
+
+def unpack(file: IO[bytes], upload: Upload, caps: Caps | None = None) -> Submission:
+    caps = caps or caps_for(file.seek(0, os.SEEK_END), upload.limit_mb)
+    file.seek(0)
+    command = [sys.executable, "-P", "-c", _BOOT, msgspec.json.encode((upload, caps)).decode()]
+    try:
+        done = subprocess.run(
+            command, stdin=file, capture_output=True, timeout=caps.cpu_seconds + _PATIENCE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise Refusal("busy", "The server is too busy to read the upload. Try again soon.") from None
+    if done.returncode == -signal.SIGPROF:
+        raise _too_costly(f"{caps.cpu_seconds:.2g} s")
+    if done.returncode:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ArenaError(f"The reader of uploads ended with {done.returncode}. {last_words}")
+    answer = msgspec.msgpack.decode(done.stdout, type=_Answer)
+    if answer.bot is None:
+        raise Refusal(answer.cause, answer.message)
+    return answer.bot
+
+
+def answer() -> None:
+    """The other process."""
+    upload, caps = msgspec.json.decode(os.fsencode(sys.argv[1]), type=tuple[Upload, Caps])
+    resource.setrlimit(resource.RLIMIT_DATA, (caps.memory_mb << 20, caps.memory_mb << 20))
+    signal.setitimer(signal.ITIMER_PROF, caps.cpu_seconds)
+    try:
+        given = _Answer(_read(upload, sys.stdin.buffer.read()))
+    except MemoryError:
+        given = _Answer(message=str(_too_costly(f"{caps.memory_mb} MB of memory")))
+    except Refusal as refusal:
+        given = _Answer(cause=refusal.cause, message=str(refusal))
+    except ArenaError as error:
+        given = _Answer(message=str(error))
+    except Exception as error:  # it depends on nothing but the upload, so trying again would not help
+        given = _Answer(message=f"The upload cannot be read ({excerpt(repr(error))}). Pack it again.")
+    sys.stdout.buffer.write(msgspec.msgpack.encode(given))
+
+
+def _read(upload: Upload, data: bytes) -> Submission:
+    filename = upload.filename.rstrip()
+    listed = list_zip(data).values() if filename.lower().endswith(".zip") else ()
+    check_size(sum(entry.size for entry in listed), upload.limit_mb)
+    return read_upload(filename, data, upload.name)
+
+
+def _too_costly(cap: str) -> Refusal:
+    return Refusal(
+        "bot", f"The upload takes more than {cap} to read. Send a plain zip of fewer, smaller files."
+    )

@@ -1,0 +1,58 @@
+"""What an upload may cost the server, and what it leaves behind."""
+
+import io
+import tempfile
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from arena.bundle import read_upload
+from arena.contest import Refusal, competitors
+from arena.contest.sweeper import Sweeper
+from arena.contest.unpacker import Caps, Upload, unpack
+from arena.runner.build import Workshop
+from arena.store import bots
+from arena.store import contest as stored
+from arena.store.tables import now
+from arena.store.workspace import Workspace
+from tests.generated import Generator
+
+
+def unpacked(data, caps=None):
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        return unpack(file, Upload(filename="Zoë.zip", name=None, limit_mb=100), caps)
+
+
+def test_an_upload_is_read_within_its_caps_or_refused():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("bot.py", "")
+        archive.writestr("table", bytes(40 << 20))
+    data = packed.getvalue()
+    assert unpacked(data) == read_upload("Zoë.zip", data)
+    for caps, words in [
+        (Caps(memory_mb=40, cpu_seconds=60), "more than 40 MB of memory"),
+        (Caps(memory_mb=500, cpu_seconds=0.01), "more than 0.01 s"),
+    ]:
+        with pytest.raises(Refusal, match=words):
+            unpacked(data, caps)
+
+
+def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
+    with closing(Workspace(tmp_path)) as workspace:
+        workshop, generator = Workshop(workspace.cache, "none"), Generator(workspace)
+        owner = competitors.holder(workspace, competitors.issue_token(workspace, "Ann"))
+        kinds = ("failed", "queued", "replaced", "entered", "current", "not submitted")
+        sent = {kind: read_upload("ann.py", f"# {kind}".encode()) for kind in kinds}
+        programs = {kind: workshop.prepare(bot.bundle) for kind, bot in sent.items()}
+        with workspace.db.writing() as sql:
+            versions = {kind: bots.submit(sql, "battle", sent[kind]) for kind in kinds[2:5]}
+            for kind in kinds[:5]:
+                receipt = stored.enqueue(sql, owner.id, "battle", sent[kind], now())
+                if kind != "queued":
+                    stored.settle(sql, receipt.id, "", versions.get(kind))
+        generator.tournament([versions["entered"], generator.bot("rival")], most_series=0)
+        Sweeper(workspace).step()
+    assert [kind for kind, program in programs.items() if not program.intact()] == ["failed", "replaced"]
+    assert len(list(workspace.cache.glob("**/bot-*"))) == 2 * 4  # a folder and an inventory for each
