@@ -9,11 +9,11 @@ from arena.authoring import practice
 from arena.authoring.practice import Leg, Practice
 from arena.authoring.resolve import Contender
 from arena.bundle import read_bot
-from arena.bundle.manifest import recipe
+from arena.bundle.content import lfs_pointers
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.records.record import Conditions, GameRecord
-from arena.runner.build import BuildError
+from arena.runner.build import BuildError, Choice
 from arena.runner.pools import Pool
 from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt, printable
@@ -31,9 +31,13 @@ def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fre
     """Builds the bot, and plays it against `random` in both seats."""
     sparring = Contender("random", read_bot(house_bots(find_game(conditions.game))["random"]), house=True)
     try:
-        pool.prepare(bot.submission.bundle)
+        choice = pool.prepare(bot.submission.bundle)
     except BuildError as error:
-        return Report(False, f"{bot.label} fails: it cannot be built.\n\n{error}", False)
+        return Report(
+            False,
+            "\n\n".join([f"{bot.label} fails: it cannot be built.", *_pointers(bot), str(error)]),
+            False,
+        )
     legs: list[Leg] = []
     # Single games first, so that a bot which hangs is not waited for again and again.
     for stage, games in enumerate((2, GAMES - 2)):
@@ -43,11 +47,11 @@ def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fre
         for leg, number, game in records:
             if game.forfeiter == leg.first_seat:
                 finished = any(game.forfeiter != leg.first_seat for leg, _, game in records)
-                return Report(False, _failure(bot, leg, number), finished)
+                return Report(False, _failure(bot, choice, leg, number), finished)
     forfeits = [game for _, _, game in records if game.forfeiter is not None]
     if 2 * len(forfeits) >= len(records):  # the opponent's, so the bot has hardly been tried
         return Report(False, _unchecked(bot, forfeits[0]), False)
-    return Report(True, _success(bot, conditions, legs), True)
+    return Report(True, _success(bot, choice, conditions, legs), True)
 
 
 def _unchecked(bot: Contender, game: GameRecord) -> str:
@@ -57,13 +61,13 @@ def _unchecked(bot: Contender, game: GameRecord) -> str:
     )
 
 
-def _failure(bot: Contender, leg: Leg, number: int) -> str:
+def _failure(bot: Contender, choice: Choice, leg: Leg, number: int) -> str:
     game, seat = leg.record.games[number], leg.first_seat
     sent, said = _last_exchange(leg.record.transcript, number, seat)
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
     log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
     sections = {
-        "It was run as": _command(bot),
+        "It was run as": f"{choice.shown} ({choice.language}, from {choice.system})",
         "It was sent": sent,
         "It answered": said or ("" if game.reason == "protocol" else "(nothing)"),
         # A crash's detail has the end of the log already.
@@ -71,14 +75,25 @@ def _failure(bot: Contender, leg: Leg, number: int) -> str:
         if game.reason == "crash"
         else printable("\n".join(log.splitlines()[-12:])[-2000:]),
         "What went wrong": game.detail,
+        "Other ways to build or start it": "\n".join(choice.passed_over),
     }
     body = [f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in sections.items() if text]
-    return "\n\n".join([f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.", *body])
+    return "\n\n".join(
+        [f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.", *_pointers(bot), *body]
+    )
 
 
-def _command(bot: Contender) -> str:
-    language, _, words = recipe(bot.submission.bundle.files())
-    return f"{excerpt(' '.join(word for word in words if '{heap_mb}' not in word))} ({language.name})"
+def _pointers(bot: Contender) -> list[str]:
+    if not (paths := lfs_pointers(bot.submission.bundle.files())):
+        return []
+    return [
+        f"Git LFS has left a pointer in place of the content of {excerpt(', '.join(paths))}. "
+        "Run `git lfs pull`, and pack the bot from that folder."
+    ]
+
+
+def _start_of(note: str) -> str:
+    return "\n    ".join(note.splitlines()[:6])
 
 
 def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str, str]:
@@ -94,7 +109,7 @@ def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str,
     return sent, said
 
 
-def _success(bot: Contender, conditions: Conditions, legs: list[Leg]) -> str:
+def _success(bot: Contender, choice: Choice, conditions: Conditions, legs: list[Leg]) -> str:
     limits = conditions.limits
     games = [(game, leg.first_seat) for leg in legs for game in leg.record.games]
     wins = sum(game.winner == seat for game, seat in games)
@@ -105,7 +120,8 @@ def _success(bot: Contender, conditions: Conditions, legs: list[Leg]) -> str:
     memory_mb = max(leg.record.memory_mb[leg.first_seat] for leg in legs)
     lines = [
         f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
-        f"    run as     {_command(bot)}",
+        f"    chosen     {choice.system}",
+        f"    run as     {choice.shown} ({choice.language})",
         f"    start-up   {start_ms:,.0f} ms of {limits.start_ms:,}",
         f"    a move     {mean_ms:,.2f} ms on average and {slowest_ms:,.1f} at most, of {limits.move_ms:,} "
         f"(and a bank of {limits.bank_ms:,} a game)",
@@ -115,4 +131,5 @@ def _success(bot: Contender, conditions: Conditions, legs: list[Leg]) -> str:
     ]
     if slowest_ms > limits.move_ms:
         lines.append("Its slowest move drew on the bank: on a slower machine it may run out of time.")
-    return "\n".join(lines)
+    lines += [f"Passed over {_start_of(note)}" for note in choice.passed_over]
+    return "\n".join([*lines, *_pointers(bot)])

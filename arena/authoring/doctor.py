@@ -15,11 +15,13 @@ from arena.authoring.check import check
 from arena.authoring.resolve import Contender
 from arena.authoring.starters import starter_files
 from arena.bundle import Bundle, Submission
+from arena.bundle.languages import LANGUAGES
+from arena.bundle.systems import SYSTEMS
 from arena.games import find_game, game_names
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
-from arena.runner.build import Workshop
-from arena.runner.build.workshop import run_once
+from arena.runner.build import Workshop, libraries, runtimes
+from arena.runner.build.program import run_once
 from arena.runner.pools import Pool
 from arena.runner.sandbox import probes
 from arena.runner.sandbox.order import Quota
@@ -114,6 +116,23 @@ def language_problem(pool: Pool, language: str) -> str | None:
         pool, Conditions.of(game(), Limits(), pool.sandbox != "none"), Contender(language, starter)
     )
     return None if report.ok else report.text.partition("\n\n")[2]
+
+
+def build_system_problems() -> dict[str, str | None]:
+    """What each one lacks."""
+    problems: dict[str, str | None] = {}
+    for system in SYSTEMS:
+        try:
+            for tool in filter(None, (LANGUAGES[system.languages[0]].tool, *system.tools)):
+                runtimes.toolchain(tool)
+            problems[system.name] = None
+        except runtimes.MissingTool as missing:
+            problems[system.name] = f"needs {missing.install}"
+    return problems
+
+
+def libraries_on_offer() -> dict[str, str]:
+    return {language: libraries.described(language) for language in libraries.LANGUAGES_WITH_LIBRARIES}
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from random import Random
 from string import Template
 from typing import Any
 
-from arena.bundle.manifest import ENTRY_STEMS
+from arena.bundle.project import ENTRY_STEMS
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.dice import secret_from_seed

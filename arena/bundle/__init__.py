@@ -1,23 +1,20 @@
 """A bot's files, from whatever its author hands in to a form that is stored by content."""
 
+from arena.bundle.collection import bot_paths, could_be_many_bots, holds_many_bots
 from arena.bundle.content import Bundle
-from arena.bundle.reader import (
-    MOST_BYTES,
-    Submission,
-    bot_paths,
-    could_be_many_bots,
-    holds_many_bots,
-    read_bot,
-    read_upload,
-)
+from arena.bundle.listing import MOST_BYTES, TooLarge
+from arena.bundle.reader import Submission, bare_name, is_package, read_bot, read_upload
 
 __all__ = [
     "MOST_BYTES",
     "Bundle",
     "Submission",
+    "TooLarge",
+    "bare_name",
     "bot_paths",
     "could_be_many_bots",
     "holds_many_bots",
+    "is_package",
     "read_bot",
     "read_upload",
 ]

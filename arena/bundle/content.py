@@ -3,10 +3,13 @@
 import codecs
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+
+_LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\s+(ext-.*\s+)*oid sha256:")
 
 
 class Bundle(NamedTuple):
@@ -45,3 +48,8 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content)
         target.chmod(0o755)  # zips and Windows lose the run bit, so every file gets it
+
+
+def lfs_pointers(files: Mapping[str, bytes]) -> list[str]:
+    """The files that only stand in for large ones, as a clone without Git LFS leaves them."""
+    return [path for path, content in files.items() if len(content) < 1024 and _LFS_POINTER.match(content)]

@@ -1,6 +1,10 @@
-"""How each language is built and run. A new language is one more entry."""
+"""How each language's entry file is built and run. A new language is one more entry."""
 
+import os
 from typing import NamedTuple
+
+from arena.errors import ArenaError
+from arena.support.text import excerpt
 
 
 class Language(NamedTuple):
@@ -11,14 +15,12 @@ class Language(NamedTuple):
     suffixes: tuple[str, ...]
     run: str
     build: str = ""
-    tool: str = ""  # must be installed; the toolchain is the folder above its `bin`
-    locate: str = ""  # prints the tool's true path or toolchain, where a version manager may hide it
-    needs: tuple[str, ...] = ("bin", "lib")  # what bots may read of the toolchain
-    install: str = ""
+    tool: str = ""  # one of TOOLS, which must be installed
+    libraries: str = ""  # the folder, inside the bot's, in which the libraries on offer appear
+    libraries_variable: str = ""  # that leads its tools there
     environment: tuple[tuple[str, str], ...] = ()
 
 
-_GCC = ("bin", "lib", "lib64", "libexec", "include")
 # Unpacked files have lost their dates, so make could take an old binary for a new one.
 _MAKE = (("MAKEFLAGS", "--always-make"),)
 
@@ -31,8 +33,8 @@ LANGUAGES = {
             (".js", ".mjs", ".cjs"),
             run="node --max-old-space-size={heap_mb} {main}",
             tool="node",
-            locate="node -p process.execPath",
-            install="Node.js (apt install nodejs)",
+            libraries="node_modules",
+            libraries_variable="NODE_PATH",
         ),
         Language(
             "cpp",
@@ -40,8 +42,8 @@ LANGUAGES = {
             build="g++ -O2 -std=c++20 -pthread -o build/bot {sources}",
             run="build/bot",
             tool="g++",
-            needs=_GCC,
-            install="GCC's C++ compiler (apt install g++)",
+            libraries=".include",
+            libraries_variable="CPATH",
             environment=_MAKE,
         ),
         Language(
@@ -50,8 +52,8 @@ LANGUAGES = {
             build="gcc -O2 -pthread -o build/bot {sources} -lm",
             run="build/bot",
             tool="gcc",
-            needs=_GCC,
-            install="GCC (apt install gcc)",
+            libraries=".include",
+            libraries_variable="CPATH",
             environment=_MAKE,
         ),
         Language(
@@ -60,8 +62,7 @@ LANGUAGES = {
             build="rustc -O --edition 2021 --crate-name bot -o build/bot {main}",
             run="build/bot",
             tool="rustc",
-            locate="rustc --print sysroot",
-            install="Rust (with rustup, or apt install rustc)",
+            libraries=".crates",
         ),
         Language(
             "java",
@@ -69,8 +70,7 @@ LANGUAGES = {
             build="javac -J-Xmx1g -J-XX:-UsePerfData -encoding UTF-8 -d build {sources}",
             run="java -Xmx{heap_mb}m -XX:+UseSerialGC -XX:-UsePerfData -cp build {class}",
             tool="javac",
-            needs=("bin", "lib", "conf", "release"),
-            install="a JDK (apt install default-jdk-headless)",
+            libraries=".jars",
         ),
         Language(
             "go",
@@ -78,12 +78,25 @@ LANGUAGES = {
             build="go build -o build/bot {sources}",
             run="build/bot",
             tool="go",
-            locate="go env GOROOT",
-            needs=("bin", "lib", "pkg", "src", "go.env", "VERSION"),
-            install="Go (apt install golang-go)",
             environment=(("CGO_ENABLED", "0"), ("GOPROXY", "off"), ("GOTOOLCHAIN", "local")),
         ),
         Language("shell", (".sh",), run="bash {main}"),
         Language("executable", (), run="{main}"),
     ]
 }
+ALIASES = {"c++": "cpp", "js": "javascript", "node": "javascript", "golang": "go", "python3": "python"}
+_BY_SUFFIX = {suffix: language for language in LANGUAGES.values() for suffix in language.suffixes}
+
+
+def language_named(name: str) -> Language:
+    wanted = name.strip().lower()
+    if language := LANGUAGES.get((ALIASES | {"typescript": "javascript"}).get(wanted, wanted)):
+        return language
+    raise ArenaError(
+        f"The language {excerpt(name, 40)!r} is unknown. Choose from {', '.join(LANGUAGES)}, "
+        "or leave it out and give `build` and `run` in bot.toml."
+    )
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())

@@ -6,7 +6,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +14,15 @@ from typing import NamedTuple
 from arena.errors import ArenaError
 from arena.support.text import excerpt
 
+MOST_BYTES = 200 << 20  # packed or unpacked
 MOST_FILES = 10_000
-_MOST_LISTED = 10 * MOST_FILES  # clutter included
+MOST_LISTED = 10 * MOST_FILES  # clutter included
 
 _CLUTTER = re.compile(
     r"\.git|\.hg|\.svn|\.idea|\.vscode|\.env|\.venv|\.\w+_cache|\.ipynb_checkpoints|\.DS_Store|\._.*"
     r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
 )
+_IN_CLUTTER = re.compile(rf"/(?:{_CLUTTER.pattern})/")
 # A folder that holds one of these is a virtual environment, a cache, or the arena's own results.
 _MARKS = (
     "pyvenv.cfg",
@@ -33,9 +35,14 @@ _MARKS = (
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 
 
+class TooLarge(ArenaError):
+    """The bot takes more bytes than it may."""
+
+
 class Entry(NamedTuple):
     size: int
     read: Callable[[], bytes]
+    place: int = 0  # a tar is only quick to read from its start to its end
 
 
 def is_clutter(path: Path) -> bool:
@@ -55,7 +62,7 @@ def list_folder(folder: Path) -> dict[str, Entry]:
     while pending:
         for found in os.scandir(pending.pop()):
             path = Path(found.path)
-            if (listed := listed + 1) > _MOST_LISTED or len(entries) > 2 * MOST_FILES:
+            if (listed := listed + 1) > MOST_LISTED or len(entries) > 2 * MOST_FILES:
                 raise too_many_files()
             if _CLUTTER.fullmatch(found.name) or (found.is_dir() and is_clutter(path)):
                 continue
@@ -64,35 +71,69 @@ def list_folder(folder: Path) -> dict[str, Entry]:
                 pending.append(path)
             elif found.is_file() and (not found.is_symlink() or path.resolve().is_relative_to(root)):
                 entries[name] = Entry(found.stat().st_size, path.read_bytes)
+            elif found.is_symlink():
+                entries[name] = Entry(0, partial(_refuse_link, name))
             else:
-                raise _not_a_file(name)
+                _refuse_link(name)
     return entries
 
 
 def list_zip(data: bytes) -> dict[str, Entry]:
-    if data.count(b"PK\x01\x02") > _MOST_LISTED:  # counted first, as parsing millions would be slow
+    if data.count(b"PK\x01\x02") > MOST_LISTED:  # counted first, as parsing millions would be slow
         raise too_many_files()
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except _BAD_ZIP as error:
-        raise _damaged(error) from None
+        raise damaged(error) from None
     named = [(_zip_name(info), info) for info in archive.infolist()]
-    members = {checked_path(name): info for name, info in named if not name.endswith("/")}
-    marked = {
-        name.removesuffix(f"/{mark}") for name in members for mark in _MARKS if name.endswith(f"/{mark}")
-    }
+    return sifted(
+        (
+            name,
+            None
+            if stat.S_ISLNK(info.external_attr >> 16)
+            else Entry(info.file_size, partial(_unzip, archive, info)),
+        )
+        for name, info in named
+        if not name.endswith("/")
+    )
+
+
+def sifted(found: Iterable[tuple[str, Entry | None]]) -> dict[str, Entry]:
+    """A package's members, checked and without the clutter. None stands for a link or a special file."""
+    members = {checked_path(name): entry for name, entry in found}
+    marked = {name.removesuffix(mark) for name in members for mark in _MARKS if name.endswith(f"/{mark}")}
     entries = {}
-    for name, info in members.items():
-        parts = name.split("/")
-        parents = {"/".join(parts[:depth]) for depth in range(1, len(parts))}
-        if any(map(_CLUTTER.fullmatch, parts)) or parents & marked:
+    # In this order, whatever is in a folder comes straight after it, and after a file of the same name.
+    inside_marked = inside_file = "/"
+    for key in sorted([*marked, *(f"{name}/" for name in members)]):
+        if key.startswith(inside_marked) and key != inside_marked:
             continue
-        if stat.S_ISLNK(info.external_attr >> 16):
-            raise _not_a_file(name)
-        if not parents.isdisjoint(members):
-            raise _damaged(f"{name!r} lies inside a file")
-        entries[name] = Entry(info.file_size, partial(_unzip, archive, info))
+        if key in marked:
+            inside_marked = key
+        if (name := key[:-1]) not in members or _IN_CLUTTER.search(f"/{key}"):
+            continue
+        if key.startswith(inside_file):
+            raise damaged(f"{name!r} lies inside a file")
+        inside_file = key
+        if entry := members[name]:
+            entries[name] = entry
+        elif "node_modules/.bin/" not in name:  # npm's shortcuts, which no bot needs
+            entries[name] = Entry(0, partial(_refuse_link, name))
     return entries
+
+
+def check_limits(entries: Mapping[str, Entry], most_bytes: int = MOST_BYTES) -> None:
+    if len(entries) > MOST_FILES:
+        raise too_many_files()
+    check_size(sum(entry.size for entry in entries.values()), most_bytes)
+
+
+def check_size(size: int, most_bytes: int = MOST_BYTES) -> None:
+    if size > most_bytes:
+        raise TooLarge(
+            f"The bot takes {size / (1 << 20):,.0f} MiB, and the limit is {most_bytes >> 20} MiB, packed or "
+            "unpacked. Leave out what it does not need to play."
+        )
 
 
 def checked_path(path: str) -> str:
@@ -104,7 +145,7 @@ def checked_path(path: str) -> str:
         spelt_well
         and 0 < len(parts) <= 32
         and len(path) <= 500
-        and all(len(p.encode()) <= 255 for p in parts)
+        and (len(path.encode()) <= 255 or all(len(part.encode()) <= 255 for part in parts))
     ):
         raise ArenaError(
             f"The file name {excerpt(path, 80)!r} is over 500 characters or 32 folders deep, "
@@ -126,17 +167,18 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
     # Other methods cannot be unpacked in bounded memory.
     if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise _damaged("it has a password, or unusual compression")
+        raise damaged("it has a password, or unusual compression")
     try:
         with archive.open(info) as member:
             return member.read(info.file_size + 1)
     except _BAD_ZIP as error:
-        raise _damaged(error) from None
+        raise damaged(error) from None
 
 
-def _damaged(cause: object) -> ArenaError:
-    return ArenaError(f"The zip cannot be read ({excerpt(str(cause))}). Pack it again as a plain zip.")
+def damaged(cause: object) -> ArenaError:
+    return ArenaError(f"The package cannot be read ({excerpt(str(cause))}). Pack it again as a plain zip.")
 
 
-def _not_a_file(name: str) -> ArenaError:
-    return ArenaError(f"{name!r} is a link or a special file. Put a plain copy in the bot's folder instead.")
+def _refuse_link(name: str) -> bytes:
+    """A link is refused only once it is read, as links are common in build output, which is not."""
+    raise ArenaError(f"{name!r} is a link or a special file. Put a plain copy in the bot's folder instead.")

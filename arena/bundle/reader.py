@@ -1,25 +1,31 @@
-"""Turns a file, a folder or a zip, as people really pack them, into a bundle."""
+"""Turns a file, a folder or a package, as people really pack them, into a bundle."""
 
 import os
+import posixpath
 import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from arena.bundle.content import Bundle
+from arena.bundle.languages import LANGUAGES, language_of
 from arena.bundle.listing import (
-    MOST_FILES,
+    MOST_BYTES,
     Entry,
+    check_limits,
+    check_size,
     checked_path,
-    is_clutter,
     list_folder,
     list_zip,
-    too_many_files,
 )
-from arena.bundle.manifest import ENTRY_STEMS, MANIFEST, language_of, read_manifest, recipe
+from arena.bundle.manifest import MANIFEST, read_manifest
+from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT, stem
+from arena.bundle.recipes import recipes
+from arena.bundle.systems import node
+from arena.bundle.tar import list_tar
 from arena.errors import ArenaError
 from arena.support.names import checked_name
 
-MOST_BYTES = 200 << 20  # packed or unpacked
+PACKAGES = (".zip", ".tar.gz", ".tgz", ".tar")
 _REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)
 
 
@@ -37,7 +43,9 @@ def read_bot(path: Path, name: str | None = None) -> Submission:
             return _assemble(list_folder(path), path.name, name)
         if not path.is_file():
             raise ArenaError("There is no such file or folder. Check the path.")
-        _check_size(path.stat().st_size)
+        check_size(path.stat().st_size)
+        if path.name in ("Cargo.toml", "pyproject.toml"):
+            return read_bot(path.parent, name)
         if path.suffix.lower() != ".toml":
             return read_upload(path.name, path.read_bytes(), name)
         entries = {
@@ -52,74 +60,80 @@ def read_bot(path: Path, name: str | None = None) -> Submission:
         raise ArenaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
 
 
-def read_upload(filename: str, data: bytes, name: str | None = None) -> Submission:
-    _check_size(len(data))
-    file = PurePosixPath(checked_path(filename.replace("\\", "/").rpartition("/")[2]))
-    if file.suffix.lower() == ".zip":
-        return _assemble(list_zip(data), file.stem, name)
-    return _assemble({file.name: Entry(len(data), lambda: data)}, file.stem, name)
+def read_upload(
+    filename: str, data: bytes, name: str | None = None, most_bytes: int = MOST_BYTES
+) -> Submission:
+    check_size(len(data), most_bytes)
+    file = checked_path(filename.replace("\\", "/").rpartition("/")[2])
+    entries = {file: Entry(len(data), lambda: data)}
+    if is_package(file):
+        entries = list_zip(data) if file.lower().endswith(".zip") else list_tar(data)
+    elif file.lower().endswith(".jar"):  # it is run as it is, unless it only packs sources
+        check_limits(members := list_zip(data), most_bytes)
+        if not any(member.endswith(".class") for member in members):
+            entries = members
+    return _assemble(entries, bare_name(file), name, most_bytes)
 
 
-def bot_paths(folder: Path) -> list[Path]:
-    """What may be a bot in a folder of submissions: each file and folder that is not clutter."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path))
+def is_package(filename: str) -> bool:
+    return filename.lower().endswith(PACKAGES)
 
 
-def holds_many_bots(folder: Path) -> bool:
-    """Whether a folder is a set of submissions, and not itself one bot."""
-    return could_be_many_bots(folder) and not any(
-        map(_starts_a_bot, [*bot_paths(folder), *folder.glob("src/*")])
-    )
+def bare_name(filename: str) -> str:
+    """A file's name without its ending, which for a tarball has two parts."""
+    return PurePosixPath(re.sub(r"(?i)(?<=\.tar)\.gz$", "", filename)).stem
 
 
-def could_be_many_bots(folder: Path) -> bool:
-    paths = bot_paths(folder) if os.path.isdir(folder) else []
-    return MANIFEST not in (path.name.lower() for path in paths) and sum(map(_holds_a_program, paths)) > 1
-
-
-def _starts_a_bot(path: Path) -> bool:
-    is_entry = path.stem.lower() in ENTRY_STEMS and (language_of(path.name) or not path.suffix)
-    return path.is_file() and (path.name.lower() == MANIFEST or bool(is_entry))
-
-
-def _holds_a_program(path: Path) -> bool:
-    files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
-    return path.suffix.lower() == ".zip" or any(
-        language_of(file.name) or _starts_a_bot(file) for file in files
-    )
-
-
-def _assemble(entries: dict[str, Entry], default_name: str, name: str | None) -> Submission:
+def _assemble(
+    entries: dict[str, Entry], default_name: str, name: str | None, most_bytes: int = MOST_BYTES
+) -> Submission:
     entries = {
         MANIFEST if path.lower() == MANIFEST else path: entry for path, entry in _unwrapped(entries).items()
     }
-    _check_size(entries[MANIFEST].size if MANIFEST in entries else 0)
+    check_size(entries[MANIFEST].size if MANIFEST in entries else 0, most_bytes)
     manifest = read_manifest(entries[MANIFEST].read() if MANIFEST in entries else None)
     if manifest.build or not manifest.run:  # otherwise what was built may be what is run
-        entries = {path: entry for path, entry in entries.items() if not _is_build_output(path)}
-    if len(entries) > MOST_FILES:
-        raise too_many_files()
-    _check_size(sum(entry.size for entry in entries.values()))
-    files = {path: entries[path].read() for path in sorted(entries)}
-    language = recipe(files).language.name
+        output = {path for path in entries if _is_build_output(path)}
+        output -= set() if manifest.build else _needed(output, entries)
+        entries = {path: entry for path, entry in entries.items() if path not in output}
+    check_limits(entries, most_bytes)
+    read = {path: entries[path].read() for path in sorted(entries, key=lambda path: entries[path].place)}
+    files = dict(sorted(read.items()))
+    language = recipes(files).language
     return Submission(checked_name(name or manifest.name or default_name), language, Bundle.of(files))
 
 
 def _unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
     """Drops folders that merely wrap everything, and a report that lies beside one."""
-    inner = {path: entry for path, entry in entries.items() if not _REPORT.fullmatch(path)}
-    if all("/" in path for path in inner) and len({path.split("/")[0] for path in inner}) == 1:
-        return _unwrapped({path.partition("/")[2]: entry for path, entry in inner.items()})
-    return entries
+    folders = {path: path[: path.rfind("/") + 1] for path in entries}
+    reports = {path for path in entries if _REPORT.fullmatch(path, len(folders[path]))}
+    wrapper = _shared_folder([folders[path] for path in entries.keys() - reports or entries])
+    wrapper = _shared_folder([wrapper, *(folders[p] for p in reports if not wrapper.startswith(folders[p]))])
+    return {path[len(wrapper) :]: entry for path, entry in entries.items() if path.startswith(wrapper)}
+
+
+def _shared_folder(folders: list[str]) -> str:
+    shared = os.path.commonprefix(folders)  # noqa: RUF071 (cut back to a whole folder below)
+    return shared[: shared.rfind("/") + 1]
 
 
 def _is_build_output(path: str) -> bool:
     return path.startswith(("build/", "target/")) or path.endswith((".o", ".class", ".pyc"))
 
 
-def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise ArenaError(
-            f"The bot takes {size / (1 << 20):,.0f} MiB, and the limit is {MOST_BYTES >> 20} MiB, packed or "
-            "unpacked. Leave out what it does not need to play."
-        )
+def _needed(output: set[str], entries: dict[str, Entry]) -> set[str]:
+    """The build output that the bot is run from, as it cannot be built again here."""
+    sources = [path for path in entries if path not in output and "node_modules/" not in path]
+    has_entry = any(
+        language_of(path) and posixpath.dirname(path) in ("", "src") and stem(path).lower() in ENTRY_STEMS
+        for path in sources
+        if not path.endswith(".sh")
+    )
+    if output and not has_entry and (package := entries.get(node.PACKAGE)) and package.size <= LONGEST_TEXT:
+        scripts = [path for path in output if path.endswith(LANGUAGES["javascript"].suffixes)]
+        if node.started_scripts(package.read(), scripts):
+            return {path for path in output if path.startswith("build/")}
+    is_foreign = any(path.endswith((".kt", ".scala", ".groovy", ".clj")) for path in sources)
+    if is_foreign and not has_entry and not any(path.endswith(".java") for path in sources):
+        return {path for path in output if path.endswith(".jar")}
+    return set()

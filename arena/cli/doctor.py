@@ -10,7 +10,6 @@ from arena.authoring.doctor import Finding
 from arena.authoring.starters import STARTER_LANGUAGES
 from arena.cli import options, output
 from arena.runner.build import SANDBOXES, Workshop
-from arena.runner.build.python import libraries_on_offer
 from arena.runner.pools.local import LocalPool
 from arena.store.workspace import Workspace
 
@@ -49,10 +48,14 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
             for language in STARTER_LANGUAGES:
                 problem = languages[language] = trials.language_problem(pool, language)
                 say(f"  {language:<11} {textwrap.indent(problem or 'works', ' ' * 14).lstrip()}")
-        say(
-            f"  Python bots may import: {', '.join(['arena.sdk', *libraries_on_offer()])} (set "
-            "ARENA_LIBRARIES)"
-        )
+
+    systems, offered = trials.build_system_problems(), trials.libraries_on_offer()
+    say("\nBuild systems")
+    for name, problem in systems.items():
+        say(f"  {name:<18} {problem or 'ready'}")
+    say("\nLibraries on offer (set ARENA_LIBRARIES)")
+    for language, names in offered.items():
+        say(f"  {language:<11} {names}")
 
     sound = all(finding.holds for finding in findings if finding.promised)
     say(
@@ -70,6 +73,8 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
                 "holds": probes,
                 "hard_limits": [finding.probe for finding in findings if finding.by_kernel],
                 "language_problems": languages,
+                "build_system_problems": systems,
+                "libraries": offered,
             }
         )
     sys.exit(0 if sound else 1)

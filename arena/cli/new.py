@@ -7,8 +7,7 @@ import click
 
 from arena.authoring import resolve
 from arena.authoring.starters import STARTER_LANGUAGES, main_file, starter_files
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.manifest import ALIASES
+from arena.bundle.languages import ALIASES, LANGUAGES
 from arena.cli import options, output
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -46,7 +45,8 @@ def new(path: Path, game: str, language: str, workspace: Workspace, as_json: boo
     for file, content in files.items():
         (path / file).write_bytes(content)
     try:
-        toolchain(LANGUAGES[language])
+        if tool := LANGUAGES[language].tool:
+            toolchain(tool)
     except ArenaError as missing:
         output.note(str(missing))
     if as_json:

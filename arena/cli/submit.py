@@ -34,7 +34,7 @@ def submit(
     workspace: Workspace,
     as_json: bool,
 ) -> None:
-    """PATH is a source file, an executable, a folder or a .zip. A bot that fails the check is not stored."""
+    """PATH is a file, a folder, a .zip or a .tar.gz. A bot that fails the check is not stored."""
     with resolve.about(str(path)):
         bot = read_bot(path, name)
     result, remark = (

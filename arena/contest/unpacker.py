@@ -12,8 +12,7 @@ from typing import IO
 
 import msgspec
 
-from arena.bundle import Submission, read_upload
-from arena.bundle.listing import list_zip
+from arena.bundle import Submission, TooLarge, read_upload
 from arena.contest import Cause, Refusal
 from arena.errors import ArenaError
 from arena.support.resources import PACKAGE
@@ -42,11 +41,14 @@ class _Answer(msgspec.Struct):
 
 def check_size(size: int, limit_mb: int) -> None:
     if size > limit_mb << 20:
-        raise Refusal(
-            "size",
-            f"The bot is over this contest's limit of {limit_mb} MiB, packed or unpacked. "
-            "Leave out what it does not need to play.",
-        )
+        raise Refusal("size", _too_large(limit_mb))
+
+
+def _too_large(limit_mb: int) -> str:
+    return (
+        f"The bot is over this contest's limit of {limit_mb} MiB, packed or unpacked. "
+        "Leave out what it does not need to play."
+    )
 
 
 def caps_for(size: int, limit_mb: int) -> Caps:
@@ -81,23 +83,17 @@ def answer() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (caps.memory_mb << 20, caps.memory_mb << 20))
     signal.setitimer(signal.ITIMER_PROF, caps.cpu_seconds)
     try:
-        given = _Answer(_read(upload, sys.stdin.buffer.read()))
+        data = sys.stdin.buffer.read()
+        given = _Answer(read_upload(upload.filename.rstrip(), data, upload.name, upload.limit_mb << 20))
     except MemoryError:
         given = _Answer(message=str(_too_costly(f"{caps.memory_mb} MB of memory")))
-    except Refusal as refusal:
-        given = _Answer(cause=refusal.cause, message=str(refusal))
+    except TooLarge:
+        given = _Answer(cause="size", message=_too_large(upload.limit_mb))
     except ArenaError as error:
         given = _Answer(message=str(error))
     except Exception as error:  # it depends on nothing but the upload, so trying again would not help
         given = _Answer(message=f"The upload cannot be read ({excerpt(repr(error))}). Pack it again.")
     sys.stdout.buffer.write(msgspec.msgpack.encode(given))
-
-
-def _read(upload: Upload, data: bytes) -> Submission:
-    filename = upload.filename.rstrip()
-    listed = list_zip(data).values() if filename.lower().endswith(".zip") else ()
-    check_size(sum(entry.size for entry in listed), upload.limit_mb)
-    return read_upload(filename, data, upload.name)
 
 
 def _too_costly(cap: str) -> Refusal:

@@ -62,7 +62,7 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
         filename: Annotated[str, Query(max_length=255, examples=["mybot.py"])],
         name: Annotated[str | None, Query(max_length=100, description="The bot's name.")] = None,
     ) -> shapes.Submission:
-        """Queues the body, a source file or a zip, to be checked. It is stored before this answers."""
+        """Queues the body, a source file or a package, to be checked. It is stored before this answers."""
         upload = Upload(filename=filename, name=name, limit_mb=contest.upload_mb)
         receipt = await intake.receive(request, competitor, contest.conditions(game).game, upload)
         return _submission(receipt, playing=False)

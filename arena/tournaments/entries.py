@@ -6,7 +6,7 @@ from pathlib import Path
 from arena.authoring import resolve
 from arena.authoring.check import check
 from arena.authoring.resolve import Contender
-from arena.bundle import bot_paths, could_be_many_bots, holds_many_bots, read_bot
+from arena.bundle import bare_name, bot_paths, could_be_many_bots, holds_many_bots, read_bot
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.record import Conditions
@@ -91,7 +91,7 @@ def _submit_one_of_many(
     workspace: Workspace, pool: Pool, conditions: Conditions, path: Path, entered: list[Version]
 ) -> Version:
     # Named as the organiser filed it, so that no bot.toml can claim a classmate's name.
-    submission = read_bot(path, checked_name(path.name if path.is_dir() else path.stem, _RENAME))
+    submission = read_bot(path, checked_name(path.name if path.is_dir() else bare_name(path.name), _RENAME))
     if any(name_key(version.name) == name_key(submission.name) for version in entered):
         raise _twice(submission.name)
     contender = Contender(submission.name, submission)

@@ -21,7 +21,7 @@ from arena.games.dice import secret_from_seed
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import SANDBOXES, BuildError, Workshop
-from arena.runner.build.workshop import run_once
+from arena.runner.build.program import run_once
 from arena.runner.pools.local import LocalPool
 from arena.runner.sandbox.client import SandboxError
 from arena.runner.sandbox.order import Quota

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from arena.bundle import MOST_BYTES, holds_many_bots, read_bot, read_upload
 from arena.bundle.content import write_files
 from arena.bundle.listing import MOST_FILES
-from arena.bundle.manifest import recipe
+from arena.bundle.recipes import recipes
 from arena.errors import ArenaError
 
 PLAIN = {"bot.py": b"print(1)\n", "data/weights.bin": b"\0\1"}
@@ -22,6 +22,10 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(name, content)
     return data.getvalue()
+
+
+def command(files):
+    return recipes(files).ranked[0].runs[0]
 
 
 def folder_of(path, files):
@@ -70,7 +74,7 @@ def test_build_output_stays_when_it_is_what_runs():
     ],
 )
 def test_the_entry_file_is_found(paths, run):
-    assert recipe(read_upload("x.zip", zipped(dict.fromkeys(paths, b""))).bundle.files()).run[-1] == run
+    assert command(read_upload("x.zip", zipped(dict.fromkeys(paths, b""))).bundle.files())[-1] == run
 
 
 def test_a_lone_file_is_the_same_content_under_any_name():
@@ -86,20 +90,20 @@ def test_a_manifest_as_windows_saves_it(encoding):
     manifest = 'Name = "Zoë"\r\nMain = "src\\\\play.py"\r\nargs = ["--depth", 3]\r\n'.encode(encoding)
     submission = read_upload("x.zip", zipped({"Bot.TOML": manifest, "src/play.py": b"", "other.py": b""}))
     assert submission.name == "Zoë"
-    assert recipe(submission.bundle.files()).run == ["python", "./src/play.py", "--depth", "3"]
+    assert command(submission.bundle.files()) == ["python", "./src/play.py", "--depth", "3"]
 
 
 def test_another_toml_file_is_a_variant_of_the_bot(tmp_path):
     folder = folder_of(tmp_path / "mybot", PLAIN | {"bot.toml": b'args = "1"', "deep.toml": b'args = "9"'})
     variant = read_bot(folder / "deep.toml")
-    assert (variant.name, recipe(variant.bundle.files()).run[-1]) == ("mybot-deep", "9")
+    assert (variant.name, command(variant.bundle.files())[-1]) == ("mybot-deep", "9")
     assert read_bot(folder / "bot.toml") == read_bot(folder)
 
 
 def test_a_script_from_windows_becomes_runnable(tmp_path):
     files = read_upload("player", b"\xef\xbb\xbf#!/bin/sh\r\necho hi\r\n").bundle.files()
     write_files(files, tmp_path)
-    assert recipe(files).run == ["./player"]
+    assert command(files) == ["./player"]
     assert os.popen(f"'{tmp_path}/player'").read() == "hi\n"
 
 
@@ -210,7 +214,7 @@ def accepted_or_refused(data, tmp_path):
         return
     write_files(files, tmp_path / "inside")
     assert os.listdir(tmp_path) == ["inside"]
-    assert recipe(files).run
+    assert command(files)
 
 
 @given(st.lists(st.tuples(st.integers(0, 350), st.integers(0, 255)), min_size=1, max_size=6))

@@ -7,7 +7,7 @@ import pytest
 
 from arena.bundle import Bundle
 from arena.runner.build import Workshop
-from arena.runner.build.workshop import run_once
+from arena.runner.build.program import run_once
 from arena.runner.sandbox.order import Quota
 
 BOT = Bundle.of({"bot.py": b"import arena.sdk, helper", "helper.py": b"print('here')"})

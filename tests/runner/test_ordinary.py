@@ -3,7 +3,7 @@
 import shutil
 
 from arena.bundle import Bundle
-from arena.runner.build.workshop import run_once
+from arena.runner.build.program import run_once
 from arena.runner.sandbox.order import Quota
 from tests.bots import bot
 from tests.conftest import lacking

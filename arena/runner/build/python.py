@@ -5,11 +5,11 @@ The SDK is copied into it, as the checkout may hold the results and a live secre
 
 import compileall
 import hashlib
-import os
 import re
+import site
+import subprocess
 import sys
 import sysconfig
-import venv
 from importlib import metadata, util
 from pathlib import Path
 from py_compile import PycInvalidationMode
@@ -17,24 +17,27 @@ from py_compile import PycInvalidationMode
 from arena.errors import ArenaError
 from arena.games.registry import ENTRY_POINT_GROUP, plugins
 from arena.runner.build.cache import Cached, cached
-from arena.runner.build.runtimes import Runtime
+from arena.runner.build.libraries import names_on_offer
+from arena.runner.build.runtimes import Runtime, interpreter
 from arena.support.resources import PACKAGE
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
-
-
-def libraries_on_offer() -> list[str]:
-    return os.environ.get("ARENA_LIBRARIES", "numpy").replace(",", " ").split()
+_DEBIAN = Path("/usr/lib/python3/dist-packages")
 
 
 def stage(cache: Path) -> tuple[Cached, Runtime]:
     files = _sdk_files() | _plugin_files()
     links = _library_paths()
-    identity = repr([sys.base_prefix, sys.version, sorted(files.items()), links]).encode()
+    identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
     def fill(folder: Path) -> None:
-        venv.EnvBuilder(symlinks=True).create(folder)
+        (folder / "bin").mkdir()
+        for name in ("python", "python3", f"python3.{sys.version_info.minor}"):
+            (folder / "bin" / name).symlink_to(interpreter())
+        settings = f"home = {interpreter().parent}\ninclude-system-site-packages = false\n"
+        (folder / "pyvenv.cfg").write_text(settings)
+        (folder / "lib64").symlink_to("lib")
         packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
         for name, content in files.items():
             (packages / name).parent.mkdir(parents=True, exist_ok=True)
@@ -72,23 +75,53 @@ def _plugin_files() -> dict[str, bytes]:
 
 def _library_paths() -> list[Path]:
     """The top-level files and folders of the libraries on offer, and of all that they require."""
-    offered = libraries_on_offer()
+    offered = names_on_offer("python")
+    places = [*sys.path, *site.getsitepackages([sys.base_prefix])]  # a virtual environment hides apt's
     pending, seen, paths = list(offered), set(), set()
     while pending:
         if (name := pending.pop()).lower() in seen:
             continue
         seen.add(name.lower())
-        try:
-            library = metadata.distribution(name)
-        except metadata.PackageNotFoundError:
+        if not (library := next(iter(metadata.distributions(name=name, path=places)), None)):
             if name in offered:
                 raise ArenaError(
                     f"ARENA_LIBRARIES offers {name}, which is not installed. "
-                    f"Run `{sys.executable} -m pip install {name}`, or take it off the list."
-                ) from None
+                    f"Run `{sys.executable} -m pip install {name}`, or take it off the list. "
+                    f"For another language's library, write LANGUAGE:{name}."
+                )
             continue  # required only on another platform
-        tops = {line.split(",")[0].split("/")[0] for line in (library.read_text("RECORD") or "").splitlines()}
-        paths |= {Path(str(library.locate_file(top))).resolve() for top in tops - {"", "..", "__pycache__"}}
+        paths |= _top_level(library)
         required = [need for need in library.requires or [] if not re.search(r"extra\s*==", need)]
         pending += [re.split(r"[^\w.-]", need)[0] for need in required]
     return sorted(path for path in paths if path.exists() and path.suffix != ".pth")
+
+
+def _top_level(library: metadata.Distribution) -> set[Path]:
+    """A system's package manager keeps the list of files to itself, and often the requirements too."""
+    place = Path(str(library.locate_file("")))
+    tops = {line.split(",")[0].split("/")[0] for line in (library.read_text("RECORD") or "").splitlines()}
+    if not tops:
+        modules = (library.read_text("top_level.txt") or library.name.replace("-", "_")).split()
+        patterns = [module + ending for module in modules for ending in ("", ".py", ".*so")]
+        patterns.append(re.sub(r"[-_.]", "?", library.name) + "-*-info")
+        tops = {path.name for pattern in patterns for path in place.glob(pattern)}
+    tops -= {"", "..", "__pycache__"}
+    if place == _DEBIAN:
+        tops |= _with_debian_requirements([place / top for top in tops if (place / top).exists()])
+    return {(place / top).resolve() for top in tops - {"__pycache__"}}
+
+
+def _with_debian_requirements(paths: list[Path]) -> set[str]:
+    def ask(*words: str) -> str:
+        return subprocess.run(
+            ["/usr/bin/dpkg-query", *words], capture_output=True, text=True, check=False
+        ).stdout
+
+    packages: set[str] = set()
+    found = set(re.findall(r"(?m)^(python3-[\w.+-]+)(?::\w+)?: ", ask("--search", *map(str, paths))))
+    while found := found - packages:
+        packages |= found
+        found = set(re.findall(r"python3-[\w.+-]+", ask("--show", "--showformat=${Depends} ", *found)))
+    return (
+        set(re.findall(rf"(?m)^{_DEBIAN}/([^/\n]+)$", ask("--listfiles", *packages))) if packages else set()
+    )

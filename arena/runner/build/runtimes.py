@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bundle.languages import Language
+from arena.bundle.tools import TOOLS
 from arena.errors import ArenaError
+from arena.runner.build import libraries
 
 SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 _SYSTEM = """
@@ -21,33 +23,116 @@ _SYSTEM = """
 """
 
 
+class MissingTool(ArenaError):
+    def __init__(self, name: str) -> None:
+        self.install = TOOLS[name].install
+        super().__init__(f"The bot needs `{name}`, which is not installed. Install {self.install}.")
+
+
 class Runtime(NamedTuple):
     path: list[str]  # folders of programs
     readable: list[str]
+    environment: tuple[tuple[str, str], ...] = ()
 
 
 @cache
 def system() -> Runtime:
     """The machine's own programs and libraries, and the Python that runs the arena."""
     folders = [path for pattern in _SYSTEM.split() for path in sorted(glob.glob(pattern))]
-    homes = {sys.base_prefix, sys.base_exec_prefix, os.path.realpath(sys.base_prefix)}
+    homes = {
+        sys.base_prefix,
+        sys.base_exec_prefix,
+        os.path.realpath(sys.base_prefix),
+        str(interpreter().parent.parent),
+    }
     folders += [f"{home}/{part}" for home in sorted(homes) for part in ("bin", "lib", "lib64")]
-    return Runtime(SYSTEM_PATH, [folder for folder in folders if os.path.exists(folder)])
+    folders += [
+        str(interpreter()),
+        *(path for folder in _library_path() for path in _shared_libraries(folder)),
+    ]
+    search = (("LD_LIBRARY_PATH", ":".join(_library_path())),) if _library_path() else ()
+    return Runtime(SYSTEM_PATH, [folder for folder in folders if os.path.exists(folder)], search)
+
+
+def interpreter() -> Path:
+    """The arena's Python itself, and not a link to it, which may lie anywhere."""
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
+def _library_path() -> list[str]:
+    """What environment modules and home-made installations need to find their own libraries."""
+    listed = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    return [os.path.realpath(folder) for folder in listed if os.path.isabs(folder) and os.path.isdir(folder)]
 
 
 @cache
-def toolchain(language: Language) -> Runtime:
-    if not language.tool:
-        return Runtime([], [])
-    missing = ArenaError(f"A {language.name} bot needs `{language.tool}`. Install {language.install}.")
-    if not (found := shutil.which(language.tool)):
-        raise missing
-    if language.locate:
-        # From the root folder, so that no file of a submission can steer a version manager.
-        answer = subprocess.run(language.locate.split(), capture_output=True, text=True, cwd="/", check=False)
-        if answer.returncode or not (found := answer.stdout.strip()):
-            raise missing
-    real = Path(found).resolve()
-    home = real if real.is_dir() else real.parent.parent
-    parts = [home / part for part in language.needs]
-    return Runtime([str(home / "bin")], [str(part) for part in parts if part.exists()])
+def toolchain(name: str) -> Runtime:
+    """Raises MissingTool."""
+    if name == "cargo":
+        found = shutil.which(name, path=":".join([*toolchain("rustc").path, *SYSTEM_PATH]))
+        if not found:
+            raise MissingTool(name)
+        return toolchain("rustc")
+    if name == "tsc":
+        return _typescript()
+    tool, home = TOOLS[name], _home_of(name)
+    parts = [part for pattern in tool.needs for part in sorted(home.glob(pattern))]
+    # A conda package leans on the other libraries of its environment.
+    parts += [above / "lib" for above in home.parents[:2] if (above / "conda-meta").is_dir()]
+    linked = (
+        (("LD_RUN_PATH", str(home / "lib")),)
+        if name in ("gcc", "g++") and (home / "conda-meta").is_dir()
+        else ()
+    )
+    return Runtime([str(home / "bin")], [str(part) for part in parts], linked)
+
+
+@cache
+def _home_of(name: str) -> Path:
+    tool = TOOLS[name]
+    if not (found := shutil.which(name)):
+        raise MissingTool(name)
+    home = Path(found).resolve().parent.parent
+    if not tool.ask or (tool.sign and any(home.glob(tool.sign)) and not _is_script(found)):
+        return home
+    try:  # from the root folder, so that no file of a submission can steer a version manager
+        said = subprocess.run(
+            [found, *tool.ask],
+            input=tool.script,
+            capture_output=True,
+            text=True,
+            cwd="/",
+            timeout=60,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        raise MissingTool(name) from None
+    if not said.returncode and (answer := re.search(tool.answer, said.stdout + said.stderr)):
+        real = Path(answer[1].strip()).resolve()
+        return real if real.is_dir() else real.parent.parent
+    if tool.sign and not said.returncode:  # another compiler under that name, as on macOS
+        return home
+    raise MissingTool(name)
+
+
+def _typescript() -> Runtime:
+    """It is a package of Node's, and from release 7 a program in another."""
+    places = [Path(found).resolve().parent.parent] if (found := shutil.which("tsc")) else []
+    if offered := libraries.on_offer().get("javascript", {}).get("typescript"):
+        places.insert(0, offered)
+    for place in [*places, *(folder / "typescript" for folder in libraries.node_folders())]:
+        if (place / "package.json").is_file():
+            return Runtime([str(place / "bin")], [*map(str, libraries.node_packages(place).values())])
+    raise MissingTool("tsc")
+
+
+def _shared_libraries(folder: str) -> list[str]:
+    """A home folder may be on the list too, and of that bots see only the libraries."""
+    if any(part.startswith("lib") for part in Path(folder).parts[-2:]):
+        return [folder]
+    return [str(path) for pattern in ("*.so", "*.so.*") for path in sorted(Path(folder).glob(pattern))]
+
+
+def _is_script(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"

@@ -6,6 +6,7 @@ from typing import Self
 
 from arena.bundle import Bundle
 from arena.records.record import Series, SeriesRecord
+from arena.runner.build import Choice
 
 Fetch = Callable[[str], Bundle]  # a bundle by its digest
 Played = Generator[tuple[Series, SeriesRecord], None, None]
@@ -17,7 +18,7 @@ class Pool(ABC):
     sandbox: str  # what confines the bots, for the record; "none" if nothing does
 
     @abstractmethod
-    def prepare(self, bundle: Bundle) -> None:
+    def prepare(self, bundle: Bundle) -> Choice:
         """Builds a bot before it is needed. Raises BuildError if it cannot be run."""
 
     @abstractmethod

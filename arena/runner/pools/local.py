@@ -15,7 +15,7 @@ from pathlib import Path
 from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
-from arena.runner.build import Program, Workshop
+from arena.runner.build import Choice, Program, Workshop
 from arena.runner.pools import Fetch, Played, Pool, logs
 from arena.runner.referee.worker import Worker
 from arena.runner.sandbox import cores
@@ -33,8 +33,8 @@ class LocalPool(Pool):
         self._workshop, self._size = workshop, workers or cores.available()
         self._idle: list[_Process] = []
 
-    def prepare(self, bundle: Bundle) -> None:
-        self._workshop.prepare(bundle)
+    def prepare(self, bundle: Bundle) -> Choice:
+        return self._workshop.prepare(bundle).choice
 
     def run(self, series: Iterable[Series], fetch: Fetch) -> Played:
         waiting = iter(series)

@@ -10,6 +10,11 @@ from arena.runner.referee.output import Output
 from arena.runner.sandbox.order import Ending, Order, Quota
 from arena.support.text import excerpt, printable
 
+_MISSING_LIBRARY = re.compile(
+    r"No module named '([\w.]{1,100})'\s*$"
+    r"|Cannot find (?:module|package) '([@\w][\w./-]{0,100})'"
+    r"|NoClassDefFoundError: (\w+/[\w/$]{1,200})\n"
+)
 _WHOLE_FOLDER = "If it is your own, put it beside the bot, and name their folder and not the one file."
 # What runtimes say when the kernel holds them to a limit.
 _REFUSALS = {
@@ -44,7 +49,7 @@ def death(ending: Ending, order: Order, output: Output, closed: str | None) -> F
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
     words = f" The end of its stderr:\n{tail}" if tail else " It wrote nothing to stderr."
     return Fault(
-        "crash", f"{_how_it_ended(ending.status, closed)}{_likely_fix(ending.status, errors)}{words}"
+        "crash", f"{_how_it_ended(ending.status, closed)}{_likely_fix(ending.status, errors, order)}{words}"
     )
 
 
@@ -118,10 +123,11 @@ def _how_it_ended(status: int | None, closed: str | None) -> str:
     return f"The bot was killed by signal {name}."
 
 
-def _likely_fix(status: int | None, errors: str) -> str:
-    if missing := re.search(r"No module named '([\w.]{1,100})'\s*$", errors):
+def _likely_fix(status: int | None, errors: str, order: Order) -> str:
+    if missing := _MISSING_LIBRARY.search(errors):
         return (
-            f" It needs the library {missing[1]}, which this arena does not offer. {_WHOLE_FOLDER} "
+            f" It needs the library {missing[missing.lastindex or 0]}, which this arena does not offer "
+            f"(it has: {order.environment.get('ARENA_LIBRARIES')}). {_WHOLE_FOLDER} "
             "Otherwise ask the organiser to add it to ARENA_LIBRARIES."
         )
     if re.search(r"multiprocessing/(managers|forkserver|connection)(?s:.*)Operation not permitted", errors):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+from arena.runner.build import Choice
 from arena.runner.pools import Fetch
 from arena.runner.pools.cluster.jobs import Demands, Job, Reply
 from arena.runner.pools.cluster.link import Link
@@ -49,6 +50,7 @@ class Crew:
     def __init__(self, link: Link, demands: Demands) -> None:
         self.demands, self._link = demands, link
         self.members: dict[str, Member] = {}
+        self.choices: dict[str, Choice] = {}  # by digest
         self._dismissed: dict[str, str] = {}  # why, by address
         self._ended: SimpleQueue[tuple[Member, Future[Reply]]] = SimpleQueue()
         self._next_roll_call = 0.0
@@ -96,6 +98,7 @@ class Crew:
                 log.info("%s joins: %d threads, sandbox %s", member.address, member.threads, reply.sandbox)
             member.sandbox, member.failures = reply.sandbox, 0
             member.built.update(job.bundles)
+            self.choices.update(zip(job.bundles, reply.choices, strict=True))
         elif reply.status == "unbuilt":
             member.unbuilt[reply.unbuilt] = reply.problem
         else:

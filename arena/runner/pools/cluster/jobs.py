@@ -20,7 +20,7 @@ from typing import Literal, NamedTuple
 from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
-from arena.runner.build import SANDBOXES, BuildError, Program, Workshop
+from arena.runner.build import SANDBOXES, BuildError, Choice, Program, Workshop
 from arena.runner.referee.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,7 @@ class Reply(NamedTuple):
     unbuilt: str = ""  # a digest
     sandbox: str = ""
     record: SeriesRecord | None = None
+    choices: tuple[Choice, ...] = ()  # for each of the job's bundles
     logs: tuple[tuple[int, str], ...] = ()
 
 
@@ -90,13 +91,14 @@ class _Desk(logging.Handler):
                 return Reply("unbuilt", str(error), digest)
             except FileNotFoundError as error:  # the next job will bring it again
                 return Reply("failed", f"{error.filename} is gone from the worker's cache.")
+        choices = tuple(program.choice for program in programs)
         if not job.series:
-            return Reply("done", sandbox=workshop.sandbox)
+            return Reply("done", sandbox=workshop.sandbox, choices=choices)
         try:
             record = self._pinned.submit(self._worker.run, job.series, programs).result()
         except Exception as error:
             return Reply("failed", _in_words(error))
-        return Reply("done", sandbox=workshop.sandbox, record=record)
+        return Reply("done", sandbox=workshop.sandbox, record=record, choices=choices)
 
     def _workshop(self, demands: Demands) -> Workshop:
         if demands.version != VERSION:

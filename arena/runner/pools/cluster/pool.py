@@ -12,7 +12,7 @@ from itertools import islice
 from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.records.record import Series
-from arena.runner.build import SANDBOXES, BuildError
+from arena.runner.build import SANDBOXES, BuildError, Choice
 from arena.runner.pools import Fetch, Played, Pool
 from arena.runner.pools.cluster.crew import Answer, Crew, Member
 from arena.runner.pools.cluster.jobs import VERSION, Demands, Job
@@ -39,7 +39,7 @@ class ClusterPool(Pool):
         if sandbox != "none":
             self._crew.demands = self._crew.demands._replace(weakest=self.sandbox)
 
-    def prepare(self, bundle: Bundle) -> None:
+    def prepare(self, bundle: Bundle) -> Choice:
         """Asks one worker. If that fails it asks all, as the one may only lack a compiler."""
         crew, digest, failed_on = self._crew, bundle.digest, set[str]()
         try:
@@ -51,6 +51,7 @@ class ClusterPool(Pool):
                         crew.send(member, Job(crew.demands, (digest,)), lambda _: bundle)
                 for answer in crew.answers():
                     _count_failure(answer, failed_on, "A build")
+            return crew.choices[digest]
         finally:
             crew.recall()
 

@@ -1,0 +1,134 @@
+"""Python beyond a script: packages, a project's declared script, and notebooks."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arena.bundle.languages import LANGUAGES
+from arena.bundle.listing import checked_path
+from arena.bundle.project import ENTRY_STEMS, MOST_STARTS, Changes, Project, Recipe, is_test, stem
+from arena.errors import ArenaError
+from arena.support.files import decode
+from arena.support.settings import read_toml
+from arena.support.text import excerpt
+
+PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+_PYTHON = LANGUAGES["python"]
+_TARGET = r"([^\W\d][\w.]{0,200})[ \t]*:[ \t]*(\w[\w.]{0,200})"
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(\w{1,100})(?:\.|[ \t]+import[ \t(]+)(\w+)")
+_RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from[ \t]+\.")
+_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time[ \t]+(.*)|%{1,2}[a-zA-Z].*|![^=].*)")
+_PACKAGES = ".packages"
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str = ""
+    source: str | list[str] = ""
+
+
+class _Kernel(msgspec.Struct):
+    language: str = "python"
+
+
+class _Metadata(msgspec.Struct):
+    kernelspec: _Kernel = msgspec.field(default_factory=_Kernel)
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+
+
+def script(project: Project) -> Iterator[Recipe]:
+    for module, function in [] if project.manifest.main else _declared(project)[:MOST_STARTS]:
+        endings = tuple(f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py"))
+        roots = [
+            f"./{path}".removesuffix(e) for path in project.files for e in endings if f"/{path}".endswith(e)
+        ]
+        if roots:
+            call = f"import sys, {module}; sys.exit({module}.{function}())"
+            yield Recipe(
+                _PYTHON, [], [["python", "-c", call]], environment={"PYTHONPATH": min(roots, key=len)}
+            )
+
+
+def package(project: Project) -> Iterator[Recipe]:
+    """An entry file that is run as a module, so that it can import its package."""
+    sources = [path for path in project.ending(".py") if not is_test(path)]
+    starts = [path for path in sources if stem(path) in ENTRY_STEMS]
+    starts = starts or [path for path in sources if "__main__" in project.text(path) and path != "setup.py"]
+    name, runs = _own_name(project, sources), []
+    for path in project.starts(starts):
+        module = path.removesuffix(".py").replace("/", ".").removesuffix(".__main__")
+        if name or ("/" not in path and _RELATIVE_IMPORT.search(project.text(path))):
+            runs.append(["python", "-P", "-m", f"{name or 'package'}.{module}"])
+        if "/" in path:
+            runs += [["python", "-m", one] for one in dict.fromkeys([module.removeprefix("src."), module])]
+        elif not runs and path in project.files and any(source.startswith("src/") for source in sources):
+            runs.append(["python", f"./{path}"])
+    if runs:  # the folder that wrapped the package was dropped, so a link stands in for it
+        changes: Changes = {f"{_PACKAGES}/{name or 'package'}": Path("..")}
+        yield Recipe(_PYTHON, [], runs, changes=changes, environment={"PYTHONPATH": f"src:{_PACKAGES}"})
+
+
+def notebook(project: Project) -> Iterator[Recipe]:
+    """Its code cells, in order, without IPython's own commands. `%%writefile` is obeyed."""
+    for path in project.starts(project.ending(".ipynb")):
+        changes: Changes = {}
+        cells = []
+        for code in _code_cells(project.files[path], path):
+            if written := re.match(r"\s*%%writefile[ \t]+(\S+).*\n", code):
+                changes[checked_path(written[1])] = code[written.end() :].encode()
+            elif not re.match(r"\s*%%(?!time\b|capture\b)", code):
+                cells.append(_MAGIC.sub(lambda magic: magic[1] + (magic[2] or "pass"), code))
+        scripts = [name for name in changes if name.endswith(".py")][:MOST_STARTS]
+        changes[f"{path}.py"] = "\n\n".join(cells).encode()
+        yield Recipe(
+            _PYTHON, [], [["python", f"./{one}"] for one in [f"{path}.py", *scripts]], changes=changes
+        )
+
+
+def _declared(project: Project) -> list[tuple[str, str]]:
+    """The module and function of each script that the project would install."""
+    table = read_toml(project.files.get("pyproject.toml", b""), "pyproject.toml")
+    lines = [*_at(table, "project", "scripts").values(), *_at(table, "tool", "poetry", "scripts").values()]
+    found = [(m[1], m[2]) for line in lines if isinstance(line, str) and (m := re.match(_TARGET, line))]
+    for path in PROJECT_FILES[1:]:
+        found += re.findall(rf"=[ \t]*{_TARGET}", project.text(path).partition("console_scripts")[2][:2000])
+    return found
+
+
+def _at(table: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+def _own_name(project: Project, sources: list[str]) -> str:
+    """What the bot's modules call their package, if its top folder is one."""
+    tops = {posixpath.splitext(path.split("/")[0])[0] for path in sources}
+    parts = tops | set(re.findall(r"\w+", project.text("__init__.py")))
+    known = {posixpath.splitext(part)[0] for path in sources for part in path.split("/")}
+    known |= {*sys.stdlib_module_names, "arena", "numpy", *project.offered.get("python", ())}
+    imports = [found for path in sources for found in _IMPORT.findall(project.text(path))]
+    names = [(part not in tops, name) for name, part in imports if part in parts and name not in known]
+    return min(names)[1] if names else "package" * ("__init__.py" in project.files)
+
+
+def _code_cells(data: bytes, path: str) -> list[str]:
+    try:
+        read = msgspec.json.decode(decode(data), type=_Notebook)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ArenaError(
+            f"{excerpt(path)} is not a notebook that can be read ({excerpt(str(error))}). Save it again."
+        ) from None
+    if not (language := read.metadata.kernelspec.language).lower().startswith("python"):
+        raise ArenaError(
+            f"{excerpt(path)} is in {excerpt(language, 40)}. Only a Python notebook can be a bot."
+        )
+    return ["".join(cell.source).replace("\r\n", "\n") for cell in read.cells if cell.cell_type == "code"]

@@ -1,0 +1,101 @@
+"""Cargo, with no network: its crates are the bot's own, or those on offer."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import tomli_w
+
+from arena.bundle.languages import LANGUAGES
+from arena.bundle.project import EXECUTABLE, Changes, Project, Recipe
+from arena.support.settings import read_toml
+
+_RUST = LANGUAGES["rust"]
+_CHECKSUMS = ".cargo-checksum.json"
+_MOST_CRATES = 100  # of a bot's own, whose manifests are read
+
+
+def cargo(project: Project) -> Iterator[Recipe]:
+    if not project.ending(".rs"):
+        return
+    vendored = {posixpath.dirname(path) for path in project.ending(f"/{_CHECKSUMS}")}
+    # Storing a bot drops its clutter, which Cargo would take for tampering.
+    changes: Changes = {f"{crate}/{_CHECKSUMS}": _without_files(project, crate) for crate in vendored}
+    top = _manifest(project, "Cargo.toml")
+    options = ["--workspace"] if "workspace" in top else []
+    if not (
+        vendored and "replace-with" in project.text(".cargo/config.toml") + project.text(".cargo/config")
+    ):
+        options += _crates_from(posixpath.dirname(min(vendored)) if vendored else _RUST.libraries)
+        changes |= {"Cargo.lock": None, f"{_RUST.libraries}/.keep": b""}
+        own = [p for p in project.files if posixpath.basename(p) == "Cargo.toml"]
+        for path in [path for path in own if posixpath.dirname(path) not in vendored][:_MOST_CRATES]:
+            changes[path] = tomli_w.dumps(_loosened(_manifest(project, path))).encode()
+    package = _table(top, "package")
+    names = tuple(str(package[key]) for key in ("default-run", "name") if key in package)
+    yield Recipe(_RUST, _build(options), [[EXECUTABLE]], changes=changes, favourites=names)
+
+
+def with_crates(project: Project) -> Iterator[Recipe]:
+    """Sources with no Cargo.toml, which use crates that are on offer."""
+    if "Cargo.toml" in project.files or not (offered := project.offered.get("rust")):
+        return
+    code = {path: project.code(path) for path in project.ending(".rs")}
+    named = set(re.findall(r"\b(\w+)::", " ".join(code.values())))
+    crates = {crate.partition("@")[0] for crate in offered}
+    needs = {
+        name: {"version": "*", "features": ["derive"] if name == "serde" else []}
+        for name in sorted(crates)
+        if name.replace("-", "_") in named
+    }
+    for main in project.starts(path for path in code if needs and re.search(r"\bfn main\b", code[path])):
+        manifest = {
+            "package": {"name": "bot", "version": "0.1.0", "edition": "2021"},
+            "bin": [{"name": "bot", "path": main}],
+            "dependencies": needs,
+            "workspace": {},
+        }
+        changes: Changes = {"Cargo.toml": tomli_w.dumps(manifest).encode()}
+        yield Recipe(_RUST, _build(_crates_from(_RUST.libraries)), [["target/release/bot"]], changes=changes)
+
+
+def _build(options: list[str]) -> list[str]:
+    return ["cargo", "build", "--release", "--offline", "--quiet", "-j2", "--target-dir=target", *options]
+
+
+def _crates_from(folder: str) -> list[str]:
+    directory = tomli_w.dumps({"directory": folder or "."}).strip()
+    return ["--config", 'source.crates-io.replace-with = "here"', "--config", f"source.here.{directory}"]
+
+
+def _manifest(project: Project, path: str) -> dict[str, Any]:
+    return {key.replace("_", "-"): value for key, value in read_toml(project.files[path], path).items()}
+
+
+def _loosened(manifest: dict[str, Any]) -> dict[str, Any]:
+    """With no crates that only tests need, and content with any compatible release of the others."""
+    targets = _table(manifest, "target")
+    for part in [manifest, _table(manifest, "workspace"), *(_table(targets, name) for name in targets)]:
+        part.pop("dev-dependencies", None)
+        for needs in (_table(part, "dependencies"), _table(part, "build-dependencies")):
+            for name, need in needs.items():
+                if isinstance(need, str):
+                    needs[name] = _compatible(need)
+                elif isinstance(need, dict) and isinstance(need.get("version"), str):
+                    need["version"] = _compatible(need["version"])
+    return manifest
+
+
+def _compatible(requirement: str) -> str:
+    series = re.fullmatch(r"[\^~]?([1-9]\d*|0\.[1-9]\d*)(\.\d+)*", requirement)
+    return series[1] if series else requirement
+
+
+def _without_files(project: Project, crate: str) -> bytes:
+    checksum = re.search(rb'"package":\s*("\w+")', project.files.get(f"{crate}/{_CHECKSUMS}", b""))
+    return b'{"files": {}, "package": %b}' % (checksum[1] if checksum else b"null")
+
+
+def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    return found if isinstance(found := parent.get(key), dict) else {}

@@ -1,0 +1,75 @@
+"""Lays a bot's files out for one recipe."""
+
+import codecs
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from arena.bundle.content import write_files
+from arena.bundle.manifest import MANIFEST
+from arena.bundle.project import Changes, Recipe
+from arena.bundle.systems import BUILD_FILES, SUFFIXES
+from arena.support.files import decode
+
+_TEXT = (*SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")
+_ONLY_UTF_8 = (".py", ".java", ".rs", ".go")  # the other compilers take any bytes in comments and strings
+_CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
+_COMPILED = (b"\x7fELF", b"!<arch>", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")
+# Files lose their dates when they are stored. With these, Make builds again whatever was compiled elsewhere.
+_SOURCE_DATE, _COMPILED_DATE = 1_600_000_000, 1_500_000_000
+
+
+def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, Path], folder: Path) -> None:
+    changes: Changes = {f"{recipe.language.libraries}/{name}": path for name, path in libraries.items()}
+    inside = f"{recipe.folder}/" if recipe.folder else ""
+    laid_out: Changes = {path: _in_utf_8(path, content, recipe) for path, content in files.items()}
+    folders = {parent for path in files for parent in _parents(path)}
+    for name, content in (changes | recipe.changes).items():
+        if (path := inside + name) in folders:
+            if name not in recipe.changes:  # the bot's own copy of a library comes first
+                continue
+            laid_out = {other: kept for other, kept in laid_out.items() if not other.startswith(f"{path}/")}
+        laid_out |= dict.fromkeys(_parents(path)) | {path: content}
+        folders.update(_parents(path))
+    written = {path: content for path, content in laid_out.items() if isinstance(content, bytes)}
+    write_files(written, folder)
+    for path, content in laid_out.items():
+        if isinstance(content, Path):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).symlink_to(content)
+        elif content is not None:
+            os.utime(folder / path, (_COMPILED_DATE if content.startswith(_COMPILED) else _SOURCE_DATE,) * 2)
+
+
+def is_new(path: Path) -> bool:
+    return path.stat().st_mtime not in (_SOURCE_DATE, _COMPILED_DATE)
+
+
+def _parents(path: str) -> list[str]:
+    return [path[: slash.start()] for slash in re.finditer("/", path)]
+
+
+def _in_utf_8(path: str, content: bytes, recipe: Recipe) -> bytes:
+    """Source as Windows saves it, in the one encoding that every tool reads."""
+    name = PurePosixPath(path).name
+    if name in BUILD_FILES and content.startswith(codecs.BOM_UTF8):
+        return content.removeprefix(codecs.BOM_UTF8)
+    if not (name.lower().endswith(_TEXT) or name in BUILD_FILES) or name.lower().endswith(".jar"):
+        return content
+    if "-encoding" in " ".join(recipe.build) and recipe.system == MANIFEST:  # its author has seen to that
+        return content
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _CODING.sub(r"\1utf-8", decode(content)).encode()
+    if not name.lower().endswith(_ONLY_UTF_8) or _is_utf_8(content):
+        return content
+    declared = _CODING.match(text := decode(content))
+    return content if declared and not re.search(r"(?i)utf.?8$", declared[0]) else text.encode()
+
+
+def _is_utf_8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
