@@ -1,13 +1,14 @@
 """The house bot `expert` for Dinosaurs vs. Ponies: expectimax over a move and the reply to it.
 
 The tree is our piece, its roll, its move and its fight, then the enemy's best attacks with their rolls
-and fights. Values are estimated chances of winning the round. The work is fixed: a pick weighs every
+and fights. Values are estimated chances of winning the round. The work is counted: a pick weighs every
 attack and about `QUIET_MOVES` other moves, drawn with `turn.rng`, and a move weighs every square.
 
 For speed it has a board of its own. A set of squares is a whole number with a bit for each, and an
 army is four such sets, one for each class.
 """
 
+import gc
 from collections.abc import Iterator
 from functools import cache
 
@@ -33,6 +34,7 @@ IN_REACH = [TWO_DICE, TWO_DICE, ONE_DIE, ONE_DIE]
 # The formation and the weights were tuned by playing against `greedy`.
 FORMATION = {"skilled": (1, 8, 9, 3, 24), "flier": (2, 16), "brawler": (10, 17, 4, 32)}
 QUIET_MOVES = 100
+FULL_MS = 50  # with less time than this for a move, it weighs fewer
 DARING = 0.02  # added for an attack on the queen: it may end the round before the enemy's own tries
 QUEEN_RISK = 0.1  # taken off for an attack by our queen, which draws her into the open
 # How much an attack that we could make later counts, by its distance. The tail draws far pieces in.
@@ -52,7 +54,7 @@ def decide(turn: Turn) -> Action:
         return next((action for action in plan if action in turn.legal), turn.legal[0])
     search = Search(turn)
     if turn.state["phase"] == "pick":
-        share = QUIET_MOVES // len(turn.legal)
+        share = QUIET_MOVES * min(turn.move_ms, FULL_MS) // FULL_MS // len(turn.legal)
         return max(turn.legal, key=lambda action: search.pick(BIT[action["pick"]], share))
     return max(turn.legal, key=lambda action: search.move(BIT[turn.state["piece"]], BIT[action["to"]]))
 
@@ -198,4 +200,5 @@ def one_fewer(counts: Counts, kind: int) -> Counts:
 
 
 if __name__ == "__main__":
+    gc.disable()  # it makes no cycles, and one sweep of its caches can outlast a short clock
     run(decide)
