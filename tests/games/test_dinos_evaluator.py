@@ -1,0 +1,160 @@
+"""Dinosaurs vs. Ponies: the evaluator, the model that it shares with `master`, and the house bots' clock."""
+
+import json
+import runpy
+import statistics
+import subprocess
+import sys
+from random import Random
+
+import numpy as np
+import pytest
+
+from arena.games import Evaluator
+from arena.games.dinos.evaluator import batch
+from arena.games.dinos.model import network
+from arena.games.dinos.model.lanes import Lanes
+from arena.games.dinos.model.placing import finished
+from arena.games.dinos.model.position import position_of
+from arena.games.evaluator import result
+from arena.sdk import Turn, load_game
+from arena.support.resources import BOTS
+from tests.conftest import ROOT
+from tests.games.test_dinos import GAME, house_bot, move, position, script
+
+OPTIONS = [
+    {"max_turns": 40},
+    {"rounds": 3, "max_turns": 1},
+    {"rounds": 3, "max_turns": 25, "home_depth": 7, "advantage": "highest"},
+]
+GREEDY = house_bot("greedy")
+
+
+@pytest.fixture(scope="module")
+def master():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(network.WEIGHTS.parents[1])
+        decide = runpy.run_path(str(BOTS / "dinos" / "master.py"))["decide"]
+    for name in [name for name in sys.modules if name.partition(".")[0] == "model"]:
+        del sys.modules[name]  # each game's master has a `model` of its own
+    return decide
+
+
+def path_of(game, seed, bot=GREEDY):
+    rng, path = Random(seed), [game.start()]
+    while not game.is_over(state := path[-1]):
+        if game.is_throw(state):
+            path.append(game.land(state, sorted(rng.choices(range(1, 7), k=game.throw(state).dice)))[0])
+        else:
+            turn = Turn(game, state["to_move"], state, game.legal(state), [], rng)
+            path.append(game.apply(state, bot(turn))[0])
+    return path
+
+
+def value(state, game=GAME):
+    return game.evaluator().values([state])[0]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_every_throw_is_worth_the_mean_of_its_outcomes(options):
+    game = load_game("dinos", options)
+    judge, path = game.evaluator(), path_of(game, 1)
+    throws = list(filter(game.is_throw, path))
+    expected, landed = zip(*judge.swings(path), strict=True)
+    assert expected == pytest.approx(Evaluator.means(judge, throws), abs=1e-12)
+    assert landed == pytest.approx([swing.landed for swing in Evaluator.swings(judge, path)], abs=1e-12)
+    assert all(0 <= chance <= 1 for chance in judge.values(path))
+
+
+@pytest.mark.parametrize(("advantage", "upset"), [("sum", 20 / 201), ("highest", 55 / 180)])
+def test_a_last_try_at_the_queen_has_its_exact_odds(advantage, upset):
+    game = load_game("dinos", {"advantage": advantage, "max_turns": 1})
+    fight, _ = script(position({55: "S"}), *move(55, [1], 63), game=game)
+    assert value(fight, game) == pytest.approx(upset + (1 - upset) / 2)  # else the duel
+
+
+def test_a_half_thrown_fight_counts_a_tie_as_a_new_fight():
+    fight, _ = script(position({55: "S"}), *move(55, [1], 63), [4])
+    won = (3 + 3 * 20 / 201) / 36  # three throws are under 4, and three tie
+    assert value(fight) == pytest.approx(won + (1 - won) / 2)
+
+
+def test_a_roll_is_lucky_if_it_reaches_prey():
+    named, _ = script(position({1: "B", 8: "B", 24: "S", 28: "f", 55: "b", 62: "b"}), {"pick": 24})
+    short, enough = (value(script(named, [roll])[0]) for roll in (3, 4))
+    assert short + 0.01 < value(named) < enough - 0.01
+
+
+def test_points_count_in_the_long_game():
+    game = load_game("dinos", {"rounds": 3})
+    last = [value(position({9: "S", 54: "s"}, round=3, points=[lead, 0]), game) for lead in (0, 2, 4)]
+    assert last[0] == pytest.approx(0.5, abs=0.05)
+    assert last[0] < last[1] < last[2] == pytest.approx(1)  # two pieces can score only 3
+
+
+def test_taking_the_luck_out_saves_games():
+    judge, paths = GAME.evaluator(), [path_of(GAME, seed) for seed in range(20)]
+    results = [result(GAME.winner(path[-1])) for path in paths]
+    lucks = [sum(landed - expected for expected, landed in judge.swings(path)) for path in paths]
+    assert statistics.variance(results) > 5 * np.var(np.subtract(results, lucks), ddof=1)
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_judge_takes_prey_and_shuns_a_hunter(seat):
+    pieces = {1: "B", 8: "B", 27: "S", 28: "b", 35: "f", 55: "s", 62: "s"}
+    pieces = {square: letter.swapcase() if seat else letter for square, letter in pieces.items()}
+    queens = {0: "q", 63: "Q"} if seat else {}
+    state = position(pieces | queens, seat, phase="move", piece=27, roll=1)
+    (values,) = GAME.evaluator().action_values([state])
+    ranked = sorted(
+        zip(values, (action["to"] for action in GAME.legal(state)), strict=True), reverse=not seat
+    )
+    assert (ranked[0][1], ranked[-1][1]) == (35, 28)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_master_plays_what_the_evaluator_likes_best(master, options):
+    game = load_game("dinos", options)
+    views = [state for state in path_of(game, 2) if state["to_move"] is not None][::5]
+    for view, values in zip(views, game.evaluator().action_values(views), strict=True):
+        seat, legal = view["to_move"], game.legal(view)
+        played = legal.index(master(Turn(game, seat, view, legal, [], Random(0))))
+        assert values[played] == pytest.approx((min if seat else max)(values), abs=1e-9)
+
+
+def test_the_network_is_the_same_in_plain_python_and_for_a_mirrored_board():
+    boards = [state["board"] for state in path_of(GAME, 3) if state["phase"] == "pick"]
+    mirrored = ["".join(board[column::8] for column in range(8))[::-1] for board in boards]
+    positions = batch.positions_of(boards, [1] * len(boards))
+    in_numpy = batch.chances(batch.trained_layers(), positions, np.zeros(len(boards), np.uint8))
+    plain = network.Network().chances([position_of(board, 1) for board in mirrored], "sum")
+    assert plain == pytest.approx(in_numpy.tolist(), abs=1e-12)
+    assert (Lanes.count(batch.LANES, positions) == batch.LANES.count(positions)).all()  # as on numpy 1
+
+
+def test_any_set_up_can_be_finished():
+    game = load_game("dinos", {"home_depth": 7, "max_turns": 1})
+    for state in path_of(game, 0, lambda turn: turn.rng.choice(turn.legal)):
+        board = finished(state["board"], state["hands"])
+        assert sorted(board.replace(".", "")) == sorted(
+            state["board"].replace(".", "") + "".join(state["hands"])
+        )
+        assert all(was in (".", now) for was, now in zip(state["board"], board, strict=True))
+
+
+def test_training_repeats_and_writes_weights_of_the_shape_that_ships(tmp_path):
+    for name in "ab":
+        command = [sys.executable, ROOT / "training" / "dinos.py", "--lessons", "1", "--to", tmp_path / name]
+        subprocess.run(command, check=True, capture_output=True)
+    first, again = (json.loads((tmp_path / name).read_text()) for name in "ab")
+    assert first == again
+    assert list(map(np.shape, first)) == list(map(np.shape, network.read_layers()))
+
+
+@pytest.mark.parametrize("bots", [("master", "expert"), ("greedy", "expert")])
+def test_house_bots_keep_to_a_short_clock_with_no_libraries(arena, bots):
+    arena.env["ARENA_LIBRARIES"] = ""
+    rules = ["--rule", "home_depth=7", "--rule", "rounds=3", "--rule", "max_turns=20"]
+    limits = ["--move-ms", 10, "--bank-ms", 20, "--workers", 1]
+    match = arena.json("match", *bots, "--game", "dinos", "--games", 2, *rules, *limits)
+    assert [game["reason"] for game in match["games"]] == ["rules", "rules"]
