@@ -2,6 +2,7 @@
 
 A *part* is some or all of a line. Whole lines are numbered first, so a line has the same number as
 a part. A *margin* is one side's dice left at the end of a fight, less the other's.
+In a fight, the *mover* is the side whose turn it is to kill.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +32,7 @@ class Army:
         self.counts = np.array([[part.count(unit) for unit in self.units] for part in self.parts])
         self.fewer = np.array([[self.without(part, [unit]) for unit in self.units] for part in self.parts])
         self.reach = np.stack([self._can_kill(unit) for unit in self.units], axis=1)
-        self._prey = [set(compress(self.units, reach)) for reach in self.reach.tolist()]
+        self.prey = [set(compress(self.units, reach)) for reach in self.reach.tolist()]
 
         # By part and line: the chance of that line, if the part is kept and the rest are thrown.
         self.odds = np.eye(len(self.parts), self.lines)
@@ -63,16 +64,16 @@ class Army:
         """By mover, other and unit: whether that kill is legal."""
         return np.asarray(self.reach[movers, None] & (self.counts[others] > 0))
 
-    def choices(self, mover: int, other: int) -> int:
-        """How many kills are legal."""
-        return len(self._prey[mover].intersection(self.parts[other]))
-
     def bombarded(self) -> tuple[Array, Array]:
         """By first and second line: what is left of each, once the artillery has fired."""
         lines = self.parts[: self.lines]
         left = np.array([[self.without(line, ["plane"] * n) for n in range(self.dice + 1)] for line in lines])
         first = left[:, [line.count("artillery") for line in lines]]
         return first, first.T
+
+    def before_artillery(self, left: list[str]) -> int:
+        """The number of the line that the artillery cut down to this."""
+        return self.number[(*left, *["plane"] * (self.dice - len(left)))]
 
     def rounds(self) -> Iterator[list[tuple[slice, slice]]]:
         """Every pair of parts, in blocks. A kill leads from a block of one round into the round before."""

@@ -7,11 +7,13 @@ import json
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from arena.games import Evaluator, Game, State, Swing
 from arena.games.battle.evaluator.army import Array
+from arena.games.battle.evaluator.forecasts import CERTAIN
 from arena.games.battle.evaluator.reading import Reading
 from arena.games.battle.evaluator.solution import Situation, solution_for
 from arena.games.battle.evaluator.standings import stage
@@ -24,7 +26,7 @@ class BattleEvaluator(Evaluator):
     version = VERSION
     strength = (
         "It has all but solved the standard game, and judges each move as if both sides then play their best;"
-        " with more than six dice or a large HQ, only its verdicts on kills are exact."
+        " with many more dice or a much larger HQ, its verdicts on rerolls and repairs are rough."
     )
 
     def __init__(self, game: Game, cache: Path | None) -> None:
@@ -42,44 +44,27 @@ class BattleEvaluator(Evaluator):
         return [[_for_seat_0(view, chance) for chance in self._action_values(view)] for view in views]
 
     def swings(self, path: Sequence[State]) -> list[Swing]:
-        reading, swings = Reading(self._army, self._tables, self.game.options["hq"]), []
+        """The forecast before a throw is the mean of those that may follow it, and both are weighed by
+        the same earlier decisions. So there is no bias, however wrong the weights are.
+        """
+        solution, reading = self._solution, Reading(self._army, self._tables, self.game.options["hq"])
+        roll_off, generals, evidence, stakes, forecasts = [], [], [], [], []
         for state, after in pairwise(path):
-            match state["phase"]:
-                case "fight":
-                    reading.kill(state, after)
-                case "reroll":
-                    reading.reroll(state, after)
-                case "spend":
-                    margin = self._margin(state)
-                    damage, repair = self._solution.spent(self._situation(state), margin)
-                    reading.spend(state, after, repair_is_best=(repair - damage) * margin > 0)
-                case "roll_off":
-                    swings.append(Swing(*self.estimate([state, after])))
-                case _:
-                    swings.append(self._swing(state, after, reading))
-        return swings
-
-    def _swing(self, state: State, after: State, reading: Reading) -> Swing:
-        """Both figures are read from one list of chances, by the line that lands, so there is no bias."""
-        army, solution, general, seat = self._army, self._solution, state["general"], state["pending"]["seat"]
-        weights = reading.weights(solution.styled_stakes(self._situation(state)), general)
-        enemy = army.number[tuple(state["lines"][1 - seat])]
-        if state["phase"] == "rethrow":
-            odds = army.odds[army.without(state["lines"][seat], state["pending"]["units"])]
-            rows = solution.shown[:, enemy] if seat == general else solution.final[enemy]
-        elif seat == 1:
-            odds, rows = army.fresh, solution.thrown[:, enemy] if seat == general else solution.thrown[enemy]
-        else:
-            odds, rows = army.fresh, solution.first_thrown if seat == general else solution.second_thrown
-        chances = rows @ weights
-        if after["skirmish"] == state["skirmish"]:
-            line = after["lines"][seat]
-            shot_down = ["plane"] * (army.dice - len(line))
-            landed = chances[army.number[(*line, *shot_down)]]
-        else:  # a tie with no kills, which has cleared the lines. Its margin of 0 is the middle knot
-            knots = len(self._tables.knots)
-            landed = weights[knots // 2 :: knots].sum()
-        return Swing(_for_seat_0(state, odds @ chances), _for_seat_0(state, landed))
+            if state["to_move"] is not None:
+                reading.note(state, after)
+            elif state["phase"] == "roll_off":
+                roll_off.append(Swing(*self.estimate([state, after])))
+            else:
+                generals.append([state["general"]])
+                evidence.append(reading.so_far(state["general"]))
+                stakes.append(solution.styled_stakes(self._situation(state)))
+                tied = after["skirmish"] != state["skirmish"]
+                forecasts.append((self._forecast(state), solution.tie if tied else self._forecast(after)))
+        if not forecasts:
+            return roll_off
+        weights = reading.blend(evidence, np.array(stakes)) / CERTAIN
+        chances = np.einsum("twc,tc->tw", np.array(forecasts, np.float32), weights).clip(0, 1)
+        return roll_off + list(map(Swing._make, np.where(generals, 1 - chances, chances).tolist()))
 
     def _estimate(self, state: State) -> float:
         """The fights and the spending are the best, and the rerolls seek the best expected margin."""
@@ -91,26 +76,32 @@ class BattleEvaluator(Evaluator):
         stakes = self._solution.stakes(self._situation(state))
         if state["phase"] in ("fight", "spend"):
             return float(stakes[self._margin(state) + self._army.dice])
-        return float(self._forecast(state)[: len(self._tables.knots)] @ stakes[self._tables.knots])
+        return float(self._forecast(state)[: len(self._tables.knots)] @ stakes[self._tables.knots]) / CERTAIN
 
-    def _forecast(self, state: State) -> Array:
-        army, solution, general = self._army, self._solution, state["general"]
-        first, second = self._parts(state)
-        match state:
-            case {"phase": "throw", "pending": {"seat": 0}}:
-                forecast = army.fresh @ solution.first_thrown
-            case {"phase": "throw"}:
-                forecast = solution.second_thrown[second] if general else solution.first_thrown[first]
-            case {"phase": "rethrow", "pending": {"seat": seat, "units": units}}:
-                rows = solution.shown[:, second] if seat == general else solution.final[first]
-                forecast = army.odds[army.without(state["lines"][seat], units)] @ rows
-            case {"to_move": seat} if seat == general:
-                forecast = solution.thrown[first, second]
-            case {"shown": shown} if shown[general]:
-                forecast = solution.shown[first, second]
-            case _:
-                forecast = army.odds[self._tables.blind[second]] @ solution.final[first]
-        return np.asarray(forecast)
+    def _forecast(self, state: State) -> Any:
+        """The odds of each margin, for each pair of styles, at any point before the first kill."""
+        army, solution, tables = self._army, self._solution, self._tables
+        general, phase = state["general"], state["phase"]
+        first, second = state["lines"][general], state["lines"][1 - general]
+        if phase == "throw":
+            if state["pending"]["seat"] == 0:
+                return solution.opening
+            by_line = tables.second_thrown if general else tables.first_thrown
+            return by_line[army.number[tuple(state["lines"][0])]]
+        if phase == "rethrow":
+            seat = state["pending"]["seat"]
+            lines, odds = solution.rethrows[army.without(state["lines"][seat], state["pending"]["units"])]
+            if seat == general:
+                return odds @ tables.shown[lines, army.number[tuple(second)]]
+            return odds @ tables.final[army.number[tuple(first)], lines]
+        if phase != "reroll":
+            return tables.final[army.before_artillery(first), army.before_artillery(second)]
+        if state["to_move"] == general:
+            return tables.thrown[army.number[tuple(first)], army.number[tuple(second)]]
+        if state["shown"][general]:
+            return tables.shown[army.number[tuple(first)], army.number[tuple(second)]]
+        lines, odds = solution.rethrows[tables.blind[army.number[tuple(second)]]]
+        return odds @ tables.final[army.number[tuple(first)], lines]
 
     def _action_values(self, view: State) -> Sequence[float]:
         army, solution, situation = self._army, self._solution, self._situation(view)
@@ -139,17 +130,11 @@ class BattleEvaluator(Evaluator):
         left, general = self.game.options["max_skirmishes"] - state["skirmish"], state["general"]
         return Situation(stage(left), state["hq"][general], state["hq"][1 - general])
 
-    def _parts(self, state: State) -> tuple[int, int]:
-        """The first general's dice, and the second's."""
-        lines, general = state["lines"], state["general"]
-        return self._army.number[tuple(lines[general])], self._army.number[tuple(lines[1 - general])]
-
     def _margin(self, state: State) -> int:
         """The first general's, when a fight that is under way or over has been played at its best."""
-        first, second = self._parts(state)
-        if state["to_move"] == state["general"]:
-            return int(self._tables.fights[first, second])
-        return -int(self._tables.fights[second, first])
+        number, lines, seat = self._army.number, state["lines"], state["to_move"]
+        margin = int(self._tables.fights[number[tuple(lines[seat])], number[tuple(lines[1 - seat])]])
+        return margin if seat == state["general"] else -margin
 
 
 def _for_seat_0(state: State, chance: float) -> float:

@@ -1,77 +1,98 @@
 """What the decisions so far in a game say of how each seat plays."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from arena.games import State
 from arena.games.battle.evaluator.army import Army, Array
 from arena.games.battle.evaluator.standings import HABITS, repairs_when_behind
-from arena.games.battle.evaluator.styles import STYLES
+from arena.games.battle.evaluator.styles import KILL_RULES, STYLES
 from arena.games.battle.evaluator.tables import Tables
 
-_SLIP = 0.2  # the share of its decisions in which a bot strays from its style
+_SLIP = 0.2  # the odds that a bot strays from its style, and decides at random
+_TELLING = 4  # skirmishes, after which more would take time and say little of a style
 _ALIKE = 0.5  # the chance that two bots were matched because they play alike
 
-_REROLL_SHARES = np.array([style.rerolls for style in STYLES])
 _PRIOR = np.array([style.prior for style in STYLES])
-_STYLE_PAIRS = _ALIKE * np.diag(_PRIOR) + (1 - _ALIKE) * np.outer(_PRIOR, _PRIOR)
+_PAIRS = _ALIKE * np.diag(_PRIOR) + (1 - _ALIKE) * np.outer(_PRIOR, _PRIOR)
+_KILL_RULES = [KILL_RULES.index(style.kills) for style in STYLES]
 
 
 class Reading:
+    """Each seat's likelihood of each style and each habit. They are lists: numpy is slow on so few."""
+
     def __init__(self, army: Army, tables: Tables, hq: int) -> None:
         self._army, self._tables, self._hq = army, tables, hq
-        self._is_styled = bool(tables.kills.size)
-        # By seat 0's, then seat 1's.
-        self._styles = _STYLE_PAIRS.copy() if self._is_styled else np.ones((1, 1))
-        self._habits = np.ones((len(HABITS),) * 2 if self._is_styled else (1, 1))
+        self._count = len(STYLES) if tables.kills.size else 1
+        self._styles = [[1.0] * self._count] * 2
+        self._habits = [[1.0] * len(HABITS)] * 2
 
-    def weights(self, stakes: Array, general: int) -> Array:
-        """Blends stakes, by styles, habits and knot, into the weight of each column of a forecast."""
-        self._styles /= self._styles.sum()
-        self._habits /= self._habits.sum()
-        styles, habits = (self._styles.T, self._habits.T) if general else (self._styles, self._habits)
-        weights: Array = (habits.ravel() @ stakes * styles[..., None]).ravel().astype(np.float32)
-        return weights
+    def note(self, state: State, after: State) -> None:
+        """Takes in the decision that led from one state to the next."""
+        if state["phase"] == "spend":
+            self._note_spend(state, after)
+        elif self._count > 1 and state["skirmish"] <= _TELLING:
+            (self._note_kill if state["phase"] == "fight" else self._note_reroll)(state, after)
 
-    def reroll(self, state: State, after: State) -> None:
-        if not self._is_styled:
-            return
+    def so_far(self, general: int) -> list[float]:
+        """The evidence, for `blend`."""
+        styles, habits = self._styles, self._habits
+        return styles[general] + styles[1 - general] + habits[general] + habits[1 - general]
+
+    def blend(self, evidence: Sequence[list[float]], stakes: Array) -> Array:
+        """By row of evidence and column of a forecast: its stake, times the chance of its styles.
+
+        `stakes` are by row, the pair of habits, and column.
+        """
+        rows, count = np.array(evidence), self._count
+        styles = _paired(rows[:, : 2 * count], _PAIRS[:count, :count].ravel())
+        habits = _paired(rows[:, 2 * count :], 1.0)
+        return np.asarray(
+            (habits[:, None].astype(np.float32) @ stakes)[:, 0]
+            * styles.repeat(len(self._tables.knots), axis=1)
+        )
+
+    def _note_reroll(self, state: State, after: State) -> None:
         army, tables, seat = self._army, self._tables, state["to_move"]
         mine, theirs = state["lines"][seat], state["lines"][1 - seat]
         line = army.number[tuple(mine)]
         kept = army.without(mine, after["pending"]["units"]) if after["phase"] == "rethrow" else line
-        if seat == state["general"]:
-            best = tables.first[line]
-        else:
-            best = (
-                tables.answers[army.number[tuple(theirs)], line]
-                if state["shown"][1 - seat]
-                else tables.blind[line]
+        chances = tables.keeps[line, kept].tolist()
+        if seat != state["general"]:  # then the best style, the first, plays otherwise
+            best = tables.answers[army.number[tuple(theirs)]] if state["shown"][1 - seat] else tables.blind
+            chances[0] = float(kept == best.item(line))
+        self._styles[seat] = _weighed(self._styles[seat], chances, len(army.keeps[line]))
+
+    def _note_kill(self, state: State, after: State) -> None:
+        army, seat, lines = self._army, state["to_move"], state["lines"]
+        mover = army.number[tuple(lines[seat])]
+        targets = army.prey[mover].intersection(lines[1 - seat])
+        if len(targets) > 1 and (left := after["lines"][1 - seat]):  # a tie clears the lines
+            other = army.number[tuple(lines[1 - seat])]
+            unit = army.fewer[other].tolist().index(army.number[tuple(left)])
+            by_rule = self._tables.kills[mover, other, unit].tolist()
+            self._styles[seat] = _weighed(
+                self._styles[seat], [by_rule[rule] for rule in _KILL_RULES], len(targets)
             )
-        choices = len(army.keeps[line])
-        chances = _REROLL_SHARES @ (kept == best, kept == army.distinct[line], 1 / choices)
-        _weigh(self._styles, seat, chances, choices)
 
-    def kill(self, state: State, after: State) -> None:
-        seat = state["to_move"]
-        if not self._is_styled or after["skirmish"] != state["skirmish"]:  # a tie has cleared the lines
-            return
-        army = self._army
-        mover, other = army.number[tuple(state["lines"][seat])], army.number[tuple(state["lines"][1 - seat])]
-        if (choices := army.choices(mover, other)) > 1:
-            unit = army.fewer[other].tolist().index(army.number[tuple(after["lines"][1 - seat])])
-            _weigh(self._styles, seat, self._tables.kills[mover, other, unit], choices)
-
-    def spend(self, state: State, after: State, repair_is_best: bool) -> None:
-        if not self._is_styled:
-            return
+    def _note_spend(self, state: State, after: State) -> None:
         seat = state["to_move"]
         own, other = state["hq"][seat], state["hq"][1 - seat]
         points = len(state["lines"][seat]) - len(state["lines"][1 - seat])
-        repairs = np.array([repair_is_best, repairs_when_behind(own, other, points, self._hq), False])
-        _weigh(self._habits, seat, repairs == (after["hq"][seat] > own), 2)
+        repaired = after["hq"][seat] > own
+        chances = [float(repairs_when_behind(own, other, points, self._hq) == repaired), float(not repaired)]
+        self._habits[seat] = _weighed(self._habits[seat], chances, 2)
 
 
-def _weigh(pairs: Array, seat: int, chances: Array, choices: int) -> None:
-    """Bayes' rule, given the chance of a seat's decision under each of its hypotheses."""
-    likelihood = chances + _SLIP / (1 - _SLIP) / choices
-    pairs *= likelihood if seat else likelihood[:, None]
+def _paired(likelihoods: Array, prior: Array | float) -> Array:
+    """From one general's likelihoods and then the other's, the chance of each pair."""
+    both = likelihoods.reshape(len(likelihoods), 2, -1)
+    pairs = (both[:, 0, :, None] * both[:, 1, None]).reshape(len(both), -1) * prior
+    return np.asarray(pairs / pairs.sum(axis=1, keepdims=True))
+
+
+def _weighed(likelihoods: list[float], chances: Iterable[float], choices: int) -> list[float]:
+    """Takes in a decision that had these chances. Scaling keeps a long game's product from vanishing."""
+    slip, scale = _SLIP / choices, max(likelihoods)
+    return [old / scale * (chance + slip) for old, chance in zip(likelihoods, chances, strict=True)]

@@ -33,15 +33,17 @@ class Planner:
     def plan(self, stakes: Array, rounds: int = 16) -> Plan:
         """Which lines are worth hiding depends on the second general's guess, and the guess on the lines.
 
-        So each side answers the other's habits so far, `rounds` times over: this is fictitious play.
+        So they take turns, as in fictitious play: the guess is at the lines hidden so far, and lines
+        are hidden to suit the recent answers. After three rounds, this is how `expert` plays.
         """
         fresh, worths = self._fresh, self._worths(stakes)
         thrown = self._odds @ (fresh @ self._answered(worths))
         rethrows = _best(thrown, self._keeps[:, 1:])
-        guess, habits = _NAIVETY * fresh, np.zeros(len(worths), np.float32)
+        guess, met = _NAIVETY * fresh, []
         for played in range(1, rounds + 1):
-            habits += np.bincount(_best(-(worths @ guess), self._keeps), fresh, len(worths))
-            hidden = habits @ worths / played
+            met.append(fresh @ worths[_best(-(worths @ guess), self._keeps)])
+            recent = met[2 * played // 3 :]
+            hidden = sum(recent[1:], recent[0]) / len(recent)
             hides = hidden >= thrown[rethrows]
             guess += fresh * hides
         guessed = worths @ guess / guess.sum()

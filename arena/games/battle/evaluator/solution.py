@@ -1,6 +1,7 @@
 """The tables for one set of rule options, and what is looked up in them often."""
 
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from arena.games.battle.evaluator import standings
 from arena.games.battle.evaluator.army import Army, Array
+from arena.games.battle.evaluator.forecasts import CERTAIN
 from arena.games.battle.evaluator.rerolls import Plan, Planner
 from arena.games.battle.evaluator.tables import is_solved, tables_for
 
@@ -35,27 +37,25 @@ class Solution:
         self.spent = lru_cache(4096)(self._spent)
         self.plan = lru_cache(1024)(self._plan)
 
-        # With styles and knots as one axis, a row or a column of a forecast is one matrix.
-        lines = self.army.lines
-        self.thrown, self.shown, self.final = (
-            table.reshape(lines, lines, -1)
-            for table in (self.tables.thrown, self.tables.shown, self.tables.final)
-        )
-        fresh = self.army.fresh.astype(np.float32)
-        self.first_thrown, self.second_thrown = fresh @ self.thrown, np.tensordot(fresh, self.thrown, axes=1)
+        # By part: the lines that keeping it can lead to, and their chances.
+        self.rethrows = [(np.flatnonzero(odds), odds[odds > 0]) for odds in self.army.odds]
+        # Forecasts for a skirmish before its first throw, and for one that has ended level.
+        self.opening = self.army.fresh @ self.tables.first_thrown
+        self.tie = CERTAIN * np.resize(self.tables.knots == self.army.dice, len(self.opening))
 
     def _stakes(self, situation: Situation) -> Array:
         """The chance after each margin, under best play."""
-        return self._at_stake(self.tables.standings, situation).ravel()
+        return self._at_stake(self.tables.standings, standings.BEST, situation).ravel()
 
     def _styled_stakes(self, situation: Situation) -> Array:
-        """The same by the two styles, the pair of habits, and knot."""
-        stakes = self._at_stake(self.tables.styled_standings, situation)[..., self.tables.knots]
-        return stakes.reshape(*stakes.shape[:2], -1, stakes.shape[-1])
+        """The same by the pair of habits, and column of a forecast."""
+        stakes = self._at_stake(self.tables.styled_standings, standings.HABITS, situation)
+        by_habits = stakes[..., self.tables.knots].transpose(2, 3, 0, 1, 4)
+        return by_habits.reshape(-1, len(self.opening)).astype(np.float32)
 
-    def _at_stake(self, table: Array, situation: Situation) -> Array:
+    def _at_stake(self, table: Array, habits: Sequence[str], situation: Situation) -> Array:
         first, second = np.array(situation.first_hq), np.array(situation.second_hq)
-        return standings.stakes(table[situation.stage], first, second, self.army.dice)
+        return standings.stakes(table[situation.stage], habits, first, second, self.army.dice)
 
     def _spent(self, situation: Situation, margin: int) -> tuple[float, float]:
         """The chances if the winner by this margin deals damage, and if it repairs."""

@@ -5,13 +5,15 @@ spending, and their HQs less 1. Each of those pairs of axes has the first genera
 """
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from arena.games.battle.evaluator.army import Array
 
-HABITS = ("best", "repairs when behind", "never repairs")
+HABITS = ("repairs when behind", "never repairs")
+BEST = ("spends as is best",)
 
 # Standings are kept for so many skirmishes left. In between, and beyond, they change little.
 _STAGES = (*range(9), 12, 16, 24, 32, 48, 64, 96)
@@ -40,29 +42,33 @@ def repairs_when_behind(own: Array, other: Array, points: Array | int, hq: int) 
     return (own < other) & (points < other) & (own + points <= hq)
 
 
-def stakes(standings: Array, first: Array, second: Array, dice: int) -> Array:
+def stakes(standings: Array, habits: Sequence[str], first: Array, second: Array, dice: int) -> Array:
     """The first general's chance after each margin, from the standings that follow the skirmish."""
     first, second = first[..., None], second[..., None]
     next_second = 1 - _turned(standings)
-    won = _by_habit(next_second, first, second, dice)
-    lost = 1 - _by_habit(standings, second, first, dice).swapaxes(0, 1).swapaxes(2, 3)
+    won = _by_habit(next_second, habits, first, second, dice)
+    lost = 1 - _by_habit(standings, habits, second, first, dice).swapaxes(0, 1).swapaxes(2, 3)
     return np.concatenate([lost[..., ::-1], next_second[..., first - 1, second - 1], won], axis=-1)
 
 
 def induce(
-    odds: Array, *, habits: int, hq: int, skirmishes: int, solve: Callable[[Array], float] | None = None
+    odds: Array,
+    habits: Sequence[str],
+    options: Mapping[str, Any],
+    solve: Callable[[Array], float] | None = None,
 ) -> Array:
     """The standings at each stage. `odds` gives each margin's, by the two generals' styles.
 
     `solve` gives a skirmish's value to generals who fit their rerolls to its stakes. It is slow, so
     what it gains over `odds` is worked out at each stage, and carried to the next.
     """
+    hq = options["hq"]
     first, second = np.indices((hq, hq)) + 1
-    shape = (*odds.shape[:2], habits, habits, hq, hq)
+    shape = (*odds.shape[:2], len(habits), len(habits), hq, hq)
     standings = np.broadcast_to((1 + np.sign(first - second)) / 2, shape).astype(np.float32)
     kept, gain = [standings], 0.0
-    for left in range(1, _STAGES[stage(skirmishes - 1)] + 1):
-        at_stake = stakes(standings, first, second, odds.shape[-1] // 2)
+    for left in range(1, _STAGES[stage(options["max_skirmishes"] - 1)] + 1):
+        at_stake = stakes(standings, habits, first, second, options["dice"])
         plain = np.einsum("stghxym,stm->stghxy", at_stake, odds)
         if solve and left in _STAGES:
             gain = np.apply_along_axis(solve, -1, at_stake) - plain
@@ -76,13 +82,11 @@ def _turned(standings: Array) -> Array:
     return standings.transpose(1, 0, 3, 2, 5, 4)
 
 
-def _by_habit(standings: Array, own: Array, other: Array, dice: int) -> Array:
-    """A winner's chance after each number of points, which it spends as each of HABITS would."""
-    points = np.arange(1, dice + 1)
+def _by_habit(standings: Array, habits: Sequence[str], own: Array, other: Array, dice: int) -> Array:
+    """A winner's chance after each number of points, which it spends by BEST, or by each of HABITS."""
+    points, hq = np.arange(1, dice + 1), standings.shape[-1]
     chances, repair = spent(standings, own, other, points)
-    hq, habits = standings.shape[-1], standings.shape[2]
-    behind = repairs_when_behind(own, other, points, hq)
-    repairs = [(own < hq) & (repair[:, :, 0] > chances[:, :, 0]), behind, False]
-    for habit in range(habits):
-        np.copyto(chances[:, :, habit], repair[:, :, habit], where=repairs[habit])
+    if habits == BEST:
+        return np.where((own < hq) & (repair > chances), repair, chances)
+    np.copyto(chances[:, :, 0], repair[:, :, 0], where=repairs_when_behind(own, other, points, hq))
     return chances

@@ -12,38 +12,47 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.games.battle.evaluator.army import Army, Array
+from arena.games.battle.evaluator.forecasts import CERTAIN, fight_odds, forecast
 from arena.games.battle.evaluator.rerolls import Planner
-from arena.games.battle.evaluator.standings import HABITS, induce, replans
-from arena.games.battle.evaluator.styles import STYLES, fight_odds, forecast, kill_odds
+from arena.games.battle.evaluator.standings import BEST, HABITS, induce, replans
+from arena.games.battle.evaluator.styles import KILL_RULES, STYLES, Style, keep_odds, kill_odds
 
 VERSION = 1
 
-# Sizes that keep the work under ten seconds. They are not times, so that figures agree on every machine.
-_SOLVED_WORK = 220_000_000  # in pairs of a line and a part
-_PLAN_OVERHEAD = 20_000  # in the same unit
-_STYLED_LINES, _STYLED_HQ = 126, 30
-_EXACT_LINES = 330
+# Sizes that keep the work under ten seconds. They are not times, so that every machine agrees.
+_SOLVED_WORK = 220_000_000  # a plan's work is its lines times its parts,
+_PLAN_OVERHEAD = 20_000  # plus this
+_OTHER_WORK = 40  # the rest of the tables cost about as much as so many plans
+_STYLED_LINES, _STYLED_HQ = 126, 30  # beyond either, there is one style
+_EXACT_LINES = 330  # beyond which, not every margin is a knot
 
 
 class Tables(NamedTuple):
     fights: Array  # by mover and other: the margin under best play
     standings: Array  # by stage, under best play: see standings.py
     styled_standings: Array  # the same for every style and habit
-    kills: Array  # by mover, other, unit and style: the chance of that kill. Empty if there is one style
+
     # The keeps with the best expected margin.
     first: Array  # by line
     blind: Array  # by line, against a hidden one
     answers: Array  # by the line shown, and the second general's
-    # The odds of each margin: by the first general's line, the second's, their two styles, and knot.
-    thrown: Array  # before either has decided
-    shown: Array  # once the first general has thrown again
-    final: Array  # once both lines are settled
+
+    # The chance of a decision under each style. Empty if there is only one.
+    keeps: Array  # by line, part and style
+    kills: Array  # by mover, other, unit and rule
+
+    # See forecasts.py.
     knots: Array  # places in `Army.margins`. A margin between two knots is shared out between them
+    thrown: Array
+    shown: Array
+    final: Array
+    first_thrown: Array  # `thrown`, when only the first general's line has been
+    second_thrown: Array
 
 
 def is_solved(army: Army, options: Mapping[str, Any]) -> bool:
     """Whether the rerolls are fitted to every pair of HQs. If not, they seek the best expected margin."""
-    plans: int = options["hq"] ** 2 * replans(options["max_skirmishes"])
+    plans: int = _OTHER_WORK + options["hq"] ** 2 * replans(options["max_skirmishes"])
     return plans * (army.odds.size + _PLAN_OVERHEAD) <= _SOLVED_WORK
 
 
@@ -52,33 +61,38 @@ def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
     planner, places = Planner(army, fights), np.arange(len(army.margins))
     plan, answers = planner.plan(army.margins, rounds=3), planner.answers(army.margins)
     knots = places if army.lines <= _EXACT_LINES else army.dice + np.array([-army.dice, -3, 0, 3, army.dice])
-    shares = np.stack([np.interp(places, knots, knot) for knot in np.eye(len(knots))], axis=1)
-    if army.lines <= _STYLED_LINES and len(army.parts) <= 2 * _STYLED_LINES and options["hq"] <= _STYLED_HQ:
-        styles, habits = STYLES, len(HABITS)
-        kills = kill_odds(army, fights, styles)
-        final = fight_odds(army, kills)[army.bombarded()]
+    if army.lines <= _STYLED_LINES and options["hq"] <= _STYLED_HQ:
+        styles, kills = STYLES, kill_odds(army, fights)
+        keeps = np.stack([keep_odds(army, plan, style) for style in styles], axis=-1)
+        by_rules = fight_odds(army, kills)[army.bombarded()]
     else:
-        styles, habits, kills = STYLES[:1], 1, np.empty(0)
-        final = shares.astype(np.float32)[planner.endings][:, :, None, None]
-    thrown, shown = forecast(army, styles, plan, answers, final)
+        styles, kills, keeps = STYLES[:1], np.empty(0), np.empty(0)
+        shares = np.stack([np.interp(places, knots, knot) for knot in np.eye(len(knots))], axis=1)
+        by_rules = shares.astype(np.float32)[planner.endings][:, :, None, None]
 
+    def fought(first: Style, second: Style) -> Array:
+        return by_rules[:, :, KILL_RULES.index(first.kills), KILL_RULES.index(second.kills)].copy()
+
+    thrown, shown, final = forecast(army, styles, plan, answers, fought)
+    first_thrown = np.einsum("b,abc->ac", army.fresh, thrown)
     odds = np.zeros((len(styles), len(styles), len(places)), np.float32)
-    odds[..., knots] = np.einsum("a,b,abstk->stk", army.fresh, army.fresh, thrown)
-    odds /= odds.sum(axis=2, keepdims=True)
-    length = {"hq": options["hq"], "skirmishes": options["max_skirmishes"]}
+    odds[..., knots] = (army.fresh @ first_thrown).reshape(len(styles), len(styles), -1) / CERTAIN
     solve = (lambda stakes: planner.plan(stakes).value) if is_solved(army, options) else None
     return Tables(
         fights=fights,
-        standings=induce(odds[:1, :1], habits=1, solve=solve, **length),
-        styled_standings=induce(odds, habits=habits, solve=None, **length),
-        kills=kills,
+        standings=induce(odds[:1, :1], BEST, options, solve),
+        styled_standings=induce(odds, HABITS, options),
         first=plan.first,
         blind=plan.blind,
         answers=answers,
+        keeps=keeps,
+        kills=kills,
+        knots=knots,
         thrown=thrown,
         shown=shown,
         final=final,
-        knots=knots,
+        first_thrown=first_thrown,
+        second_thrown=np.einsum("a,abc->bc", army.fresh, thrown),
     )
 
 

@@ -1,0 +1,69 @@
+"""The odds of each margin at each point of a skirmish, when one style meets another."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.games.battle.evaluator.army import Army, Array
+from arena.games.battle.evaluator.rerolls import Plan
+from arena.games.battle.evaluator.styles import Style, keep_odds
+
+CERTAIN = 255  # odds are kept in bytes, so that they load quickly
+
+
+class Forecasts(NamedTuple):
+    """Each is by the first general's line, the second's, and column: their two styles and a knot."""
+
+    thrown: Array  # before either has decided
+    shown: Array  # once the first general has thrown again
+    final: Array  # once both lines are settled
+
+
+def fight_odds(army: Army, kills: Array) -> Array:
+    """By mover, other, their two rules for killing, and margin: its chance."""
+    sizes, rules = army.counts.sum(axis=1), kills.shape[-1]
+    ended = (sizes[:, None] - sizes)[..., None, None, None] == army.margins
+    odds = np.tile(ended, (1, 1, rules, rules, 1)).astype(np.float32)
+    can_kill = np.expand_dims(army.targets().any(axis=2), (2, 3, 4))
+
+    def turned(block: Array) -> Array:
+        return block.transpose(1, 0, 3, 2, 4)[..., ::-1]
+
+    for blocks in army.rounds():
+        for movers, others in blocks:
+            after = sum(
+                kills[movers, others, unit, :, None, None] * turned(odds[fewer, movers])
+                for unit, fewer in enumerate(army.fewer[others].T)
+            )
+            np.copyto(odds[movers, others], after, where=can_kill[movers, others])
+        for movers, others in blocks:
+            np.copyto(odds[movers, others], turned(odds[others, movers]), where=~can_kill[movers, others])
+    return odds
+
+
+def forecast(
+    army: Army, styles: Sequence[Style], plan: Plan, answers: Array, fought: Callable[[Style, Style], Array]
+) -> Forecasts:
+    """Carries back through the rerolls what `fought` gives: the odds by both settled lines, and knot."""
+    odds, keeps = army.odds.astype(np.float32), {style: keep_odds(army, plan, style) for style in styles}
+    pairs = []
+    for first, second in product(styles, repeat=2):
+        final = fought(first, second)
+        if second.rerolls == "best":
+            by_keep = np.tensordot(odds, final, axes=(1, 1)).swapaxes(0, 1)
+            shown, hidden = by_keep[np.arange(army.lines)[:, None], answers], by_keep[:, plan.blind]
+        else:
+            shown = hidden = keeps[second] @ odds @ final
+        rethrown = np.tensordot(keeps[first][:, army.lines :] @ odds[army.lines :], shown, axes=1)
+        thrown = rethrown + keeps[first].diagonal()[:, None, None] * hidden
+        pairs.append([_in_bytes(thrown), _in_bytes(shown), _in_bytes(final)])
+    return Forecasts._make(np.concatenate(tables, axis=2) for tables in zip(*pairs, strict=True))
+
+
+def _in_bytes(odds: Array) -> Array:
+    """Rounds the running total, so that the odds still add up."""
+    knots = odds.shape[-1]
+    totals = np.rint(odds.reshape(-1, knots) @ (CERTAIN * np.tri(knots, dtype=np.float32).T))
+    return np.asarray(np.diff(totals, prepend=np.float32(0)).clip(0).astype(np.uint8).reshape(odds.shape))
