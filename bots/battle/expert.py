@@ -9,26 +9,26 @@ from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from itertools import combinations
 from operator import mul
-from random import Random
 
-from arena.sdk import Action, Turn, run
+from arena.sdk import Action, Game, Turn, load_game, run
 
 EXACT_DICE = 5  # with more, there are too many pairs of lines to weigh them all
 SAMPLES = 40
+ROOMY_MS = 1000  # with this much on the clock, any one piece of work fits several times over
 
 
 def decide(turn: Turn) -> Action:
     if turn.state["phase"] == "spend":
         return spend(turn)
-    army = army_for(json.dumps(turn.game.rules))
+    army, roomy = army_of(turn.game), turn.move_ms + turn.bank_ms >= ROOMY_MS
     mine, theirs = (spell(turn.state["lines"][seat] or []) for seat in (turn.seat, 1 - turn.seat))
     if turn.state["phase"] == "fight":
-        return min(turn.legal, key=lambda action: army.fight(without(theirs, action["kill"][0]), mine))
+        fight = army.fight if roomy or len(mine + theirs) <= 2 * EXACT_DICE else army.quick_fight
+        return min(turn.legal, key=lambda action: fight(without(theirs, action["kill"][0]), mine))
     choices = {without(mine, spell(action["reroll"])): action for action in turn.legal}
-    leading = turn.state["general"] == turn.seat
-    if army.dice > EXACT_DICE:
-        return choices[keep_by_sampling(army, mine, theirs, leading, turn.rng)]
-    if leading:
+    if army.dice > EXACT_DICE or not (roomy or army.is_planned):
+        return choices[keep_by_sampling(army, mine, theirs, turn)]
+    if turn.state["general"] == turn.seat:
         return choices[army.plan.first_keep(mine, army.plan.hidden_worth)]
     return choices[army.plan.second_keep(mine, theirs)]
 
@@ -51,9 +51,11 @@ class Army:
         self.killed_by = {unit[0]: list(map(spell, ways)) for unit, ways in options["killed_by"].items()}
         self.reach = cache(self._reach)
         self.fight = lru_cache(maxsize=200_000)(self._fight)
+        self.is_planned = False
 
     @cached_property
     def plan(self) -> "Plan":
+        self.is_planned = True
         return Plan(self)
 
     def _reach(self, line: str) -> str:
@@ -153,14 +155,15 @@ class Plan:
         return [sum(margins) / len(margins) for margins in zip(*results, strict=True)]
 
 
-def keep_by_sampling(army: Army, mine: str, theirs: str, leading: bool, rng: Random) -> str:
+def keep_by_sampling(army: Army, mine: str, theirs: str, turn: Turn) -> str:
     """Gives up one die after another, for as long as that does better in some trial skirmishes."""
+    leading, samples = turn.state["general"] == turn.seat, min(SAMPLES, 1 + turn.move_ms * 2 // 5)
 
     def throw() -> str:
-        return "".join(rng.choices(army.faces, k=army.dice))
+        return "".join(turn.rng.choices(army.faces, k=army.dice))
 
     # Every choice faces the same trials, so that luck cancels out.
-    trials = [(throw(), theirs or spell(throw())) for _ in range(SAMPLES)]
+    trials = [(throw(), theirs or spell(throw())) for _ in range(samples)]
 
     @cache
     def worth(kept: str) -> int:
@@ -172,6 +175,10 @@ def keep_by_sampling(army: Army, mine: str, theirs: str, leading: bool, rng: Ran
     while (best := max([mine, *(without(mine, unit) for unit in mine)], key=worth)) != mine:
         mine = best
     return mine
+
+
+def army_of(game: Game) -> Army:
+    return army_for(json.dumps({option: game.rules[option] for option in ("dice", "faces", "killed_by")}))
 
 
 @lru_cache(maxsize=1)
@@ -203,4 +210,5 @@ def without(line: str, units: str) -> str:
 
 
 if __name__ == "__main__":
+    _ = army_of(load_game("battle")).plan  # for the standard army, before the clock runs
     run(decide)
