@@ -67,6 +67,7 @@ def _failure(bot: Contender, choice: Choice, leg: Leg, number: int) -> str:
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
     log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
     sections = {
+        "What went wrong": game.detail,
         "It was run as": f"{choice.shown} ({choice.language}, from {choice.system})",
         "It was sent": sent,
         "It answered": said or ("" if game.reason == "protocol" else "(nothing)"),
@@ -74,7 +75,6 @@ def _failure(bot: Contender, choice: Choice, leg: Leg, number: int) -> str:
         "Its log ends": ""
         if game.reason == "crash"
         else printable("\n".join(log.splitlines()[-12:])[-2000:]),
-        "What went wrong": game.detail,
         "Other ways to build or start it": "\n".join(choice.passed_over),
     }
     body = [f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in sections.items() if text]

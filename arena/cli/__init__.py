@@ -78,10 +78,14 @@ class Arena(click.Group):
                 formatter.write_dl([(name.ljust(11), summary) for name, (_, summary) in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        from arena.cli.stopping import Stopped, stoppable
+
         try:
-            return super().invoke(ctx)
-        except KeyboardInterrupt:
-            _leave(f"\nStopped. {ctx.meta.get('after_interrupt', '')}".rstrip(), 130)
+            with stoppable():
+                return super().invoke(ctx)
+        except KeyboardInterrupt as stop:
+            status = stop.status if isinstance(stop, Stopped) else 130
+            _leave(f"\nStopped. {ctx.meta.get('after_interrupt', '')}".rstrip(), status)
         except ArenaError as error:
             _leave(f"Error: {error}", 1)
         except BrokenPipeError:

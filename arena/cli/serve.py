@@ -41,8 +41,6 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, workspa
     contest = settings.read_contest(config)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%F %T")
     logging.getLogger("arena.contest").setLevel(logging.INFO)
-    # The tracker frees the workers' semaphores after `_stop`, and need not say so.
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
 
     taken = f"Another `arena serve` is using {workspace.folder}. Stop it, or use another --results folder."
     with workspace.exclusive("serve", taken), app.listen(host, port) as listener:

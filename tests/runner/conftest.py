@@ -5,8 +5,11 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
 from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.build.program import run_once
 from arena.runner.pools.local import LocalPool
+from arena.runner.sandbox import client
 from arena.runner.sandbox.client import SandboxError
+from arena.runner.sandbox.order import Quota
 from tests.bots import bot, running_in
 from tests.conftest import lacking
 
@@ -47,3 +50,27 @@ def ring(request, tmp_path_factory):
     made = Ring(tmp_path_factory.mktemp("ring") / "cache", request.param)
     with made.pool:
         yield made
+
+
+@pytest.fixture(scope="session")
+def landlocked(tmp_path_factory):
+    return Ring(tmp_path_factory.mktemp("landlocked"), "landlock").workshop
+
+
+@pytest.fixture
+def warden_with(monkeypatch):
+    """Has the wardens of this process run some code first, to stand in for another machine."""
+
+    def change(code):
+        monkeypatch.setattr(client, "_BOOT", client._BOOT.replace("; from", f"; {code}; from", 1))
+
+    return change
+
+
+def finished(workshop, files, memory_mb=256):
+    program = workshop.prepare(Bundle.of({name: text.encode() for name, text in files.items()}))
+    return run_once(program.order(Quota(memory_mb)), seconds=60)
+
+
+def printed(workshop, files, memory_mb=256):
+    return finished(workshop, files, memory_mb).output.splitlines()

@@ -201,6 +201,17 @@ def test_only_a_window_of_series_is_drawn_and_a_bundle_is_sent_once(sound):
     assert fetched == [bundle.digest]
 
 
+def test_a_worker_whose_cache_is_deleted_plays_on_and_blames_no_bot(sound):
+    bundle, reasons = Bundle.of({"first.py": FIRST.encode()}), []
+    with sound.pool() as pool:
+        for _, record in pool.run(series_of(bundle, 8), lambda _: bundle):
+            if not reasons:
+                [cache] = sound.folder.glob("worker0/*/worker-*/arena")
+                shutil.rmtree(cache, ignore_errors=True)
+            reasons.append(record.games[0].reason)
+    assert reasons == ["rules"] * 8
+
+
 def test_closing_the_generator_ends_the_bots(sound):
     quick, slow = Bundle.of({"first.py": FIRST.encode()}), Bundle.of({"sleeper.py": SLEEPER.encode()})
     series = [next(series_of(slow, 1)), list(series_of(quick, 2))[1]]

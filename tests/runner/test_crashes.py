@@ -89,6 +89,21 @@ def test_ctrl_c_stops_everything_keeps_what_was_played_and_says_how_to_resume(ar
     assert arena.json("resume")["games"] == 60
 
 
+@pytest.mark.parametrize("first", [signal.SIGINT, signal.SIGTERM])
+def test_a_hail_of_signals_ends_the_run_and_leaves_nothing(arena, first):
+    arena.write("slow.py", bot("time.sleep(100)"))
+    words = ["match", "slow.py", "a.py", "--game", "battle", "--bank-ms", 100_000, "--sandbox", "landlock"]
+    with arena.start(*words, start_new_session=True) as process:
+        eventually(lambda: len(running_in(arena.folder / "results")) == 2)
+        for number in [first] * 10 + [signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT] * 10:
+            os.killpg(process.pid, number)
+            time.sleep(0.002)
+        err = process.communicate(timeout=30)[1]
+    assert process.returncode - 128 in (first, signal.SIGINT, signal.SIGHUP)  # if they come at once
+    assert "Stopped." in err and "Traceback" not in err and "leaked" not in err
+    assert nothing_is_left(arena)
+
+
 @pytest.mark.parametrize("sandbox", ["auto", "landlock"])
 def test_a_killed_arena_leaves_no_bot_behind(arena, sandbox):
     stubborn = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); os.fork(); time.sleep(100)"
@@ -98,12 +113,13 @@ def test_a_killed_arena_leaves_no_bot_behind(arena, sandbox):
         eventually(lambda: len(running_in(arena.folder / "results")) >= 3)
         time.sleep(0.3)
         process.kill()
+        assert "leaked" not in process.communicate()[1]
     eventually(lambda: nothing_is_left(arena), seconds=20)
 
 
 @pytest.mark.parametrize("victim", ["worker", "warden"])
 def test_a_dead_workers_series_is_played_again_and_no_bot_is_blamed(arena, victim):
-    words = [*RUN, "a.py", "b.py", "--games", 60, "--workers", 2]
+    words = [*RUN, "a.py", "b.py", "--games", 60, "--workers", 2, "--sandbox", "landlock"]
     arena(*words, "--results", "unbroken")
     with arena.start(*words) as process:
         eventually(lambda: stored_series(arena))
@@ -113,7 +129,7 @@ def test_a_dead_workers_series_is_played_again_and_no_bot_is_blamed(arena, victi
     assert process.returncode == 0 and "played again" in err
     assert json.loads(out)["forfeits"] == []
     assert outcome(arena) == outcome(arena, "unbroken")
-    eventually(lambda: not running_in(arena.folder))
+    eventually(lambda: nothing_is_left(arena))
 
 
 def test_two_commands_can_write_to_a_new_database_at_once(arena):

@@ -2,11 +2,9 @@
 
 import shutil
 
-from arena.bundle import Bundle
-from arena.runner.build.program import run_once
-from arena.runner.sandbox.order import Quota
 from tests.bots import bot
 from tests.conftest import lacking
+from tests.runner.conftest import finished, printed
 
 MODES = """
 set -e
@@ -24,11 +22,6 @@ stat -c %a deep/installed
 MODES_PRINTS = ["ran", *["750 1000000000"] * 3, "711"]
 
 
-def printed(ring, files, memory_mb=256):
-    program = ring.workshop.prepare(Bundle.of({name: text.encode() for name, text in files.items()}))
-    return run_once(program.order(Quota(memory_mb)), seconds=60).output.splitlines()
-
-
 def test_modes_and_times_can_be_set_in_a_build_and_in_the_scratch_folder(ring):
     files = {
         "modes.sh": MODES,
@@ -36,7 +29,7 @@ def test_modes_and_times_can_be_set_in_a_build_and_in_the_scratch_folder(ring):
         "main.sh": 'cat built.txt; here=$PWD; cd "$TMPDIR"; bash "$here/modes.sh"',
         "bot.toml": 'build = "bash build.sh"\nrun = "bash main.sh"',
     }
-    assert printed(ring, files) == MODES_PRINTS * 2
+    assert printed(ring.workshop, files) == MODES_PRINTS * 2
 
 
 def test_multiprocessing_works_and_the_user_has_a_name(ring):
@@ -53,7 +46,7 @@ if __name__ == "__main__":
     print(again.buf[0], multiprocessing.Value("i", 3).value, getpass.getuser())
     again.unlink()
 """
-    assert printed(ring, {"main.py": source}) == ["[1, 2]", "[1, 2]", "7 3 bot"]
+    assert printed(ring.workshop, {"main.py": source}) == ["[1, 2]", "[1, 2]", "7 3 bot"]
 
 
 def test_a_manager_works_or_the_report_says_why_not(ring):
@@ -70,7 +63,7 @@ def test_the_stack_is_as_deep_as_the_memory_limit_allows(ring):
 int dive(int n) { volatile char pad[1024]; pad[0] = 1; return n ? dive(n - 1) + pad[0] : 0; }
 int main() { printf("%d\\n", dive(60000)); }
 """
-    assert printed(ring, {"main.c": source}, memory_mb=100) == ["60000"]
+    assert printed(ring.workshop, {"main.c": source}, memory_mb=100) == ["60000"]
 
 
 def test_java_has_temporary_files_and_a_deep_stack_however_it_is_started(ring):
@@ -85,4 +78,13 @@ public class Main {
 }
 """
     manifest = 'language = "java"\nbuild = "javac Main.java"\nrun = "java -cp . Main"'
-    assert printed(ring, {"Main.java": source, "bot.toml": manifest}) == ["true 200000"]
+    assert printed(ring.workshop, {"Main.java": source, "bot.toml": manifest}) == ["true 200000"]
+
+
+def test_a_bwrap_that_drops_tmpdir_and_sizes_no_tmpfs_will_do(ring, tmp_path, monkeypatch):
+    """As when it is setuid."""
+    (tmp_path / "bwrap").write_text(f'#!/bin/sh\nunset TMPDIR\nexec {shutil.which("bwrap")} "$@"\n')
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    ending, output = finished(ring.workshop, {"main.sh": 'touch "$TMPDIR/a"; ls "$TMPDIR"'})
+    assert output == "a\n" and "disk" not in ending.held

@@ -5,7 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from arena.bundle import Bundle
+from arena.runner.sandbox import cgroup, cores
+from arena.runner.sandbox.client import Warden
+from arena.runner.sandbox.order import Quota
 from tests.bots import bot, descendants, workers_of
+from tests.runner.conftest import finished, printed
 
 HOLD = "time.sleep(3)"
 FILL = f'for _ in range(80): file.write(b"x" * (1 << 20))\n{HOLD}'
@@ -68,6 +73,76 @@ GREEDY = {
 def test_too_much_is_stopped_and_named(ring, code, reason):
     game = ring.game(bot(code), memory_mb=100, **ROOMY)
     assert (game.winner, game.reason) == (1, reason), game.detail
+
+
+def test_limits_hold_where_proc_has_no_loadavg(ring, warden_with):
+    hide = (
+        "usage._read = lambda path, *size, read=usage._read: b'' if 'loadavg' in path else read(path, *size)"
+    )
+    warden_with(f"from arena.runner.sandbox import usage; {hide}")
+    source = f"import time; data = b'x' * (200 << 20); {HOLD}"
+    assert finished(ring.workshop, {"main.py": source}, memory_mb=100).ending.breach == "memory"
+
+
+def test_the_kernel_holds_what_it_can_with_no_warden_looking(ring, warden_with):
+    warden_with("from arena.runner.sandbox.ward import Ward; Ward.inspect = lambda self: None")
+    source = """
+import os, threading, time
+try:
+    for _ in range(100): threading.Thread(target=time.sleep, args=(9,), daemon=True).start()
+except RuntimeError: pass
+with open(os.environ["TMPDIR"] + "/big", "wb", buffering=0) as file:
+    try:
+        for _ in range(140): file.write(bytes(1 << 20))
+    except OSError: pass
+    print(threading.active_count(), file.tell() >> 20)
+"""
+    ending, output = finished(ring.workshop, {"main.py": source})
+    threads, megabytes = map(int, output.split())
+    bubblewrap = ring.workshop.sandbox == "bubblewrap"
+    assert (megabytes, "disk" in ending.held) == ((64, True) if bubblewrap else (128, False))
+    assert (threads <= 64) == ("processes" in ending.held)
+    assert threads <= 64 or os.getuid() == 0 or not bubblewrap
+
+
+def test_a_bot_dumps_no_core_holds_few_files_and_is_the_first_to_go_if_memory_runs_out(ring):
+    assert printed(ring.workshop, {"main.sh": "ulimit -Hc; ulimit -Hn"}) == ["0", "256"]
+    program = ring.workshop.prepare(Bundle.of({"main.sh": b"sleep 9"}))
+    with Warden() as warden, open(os.devnull) as nothing:
+        started = warden.start(program.order(Quota(100)), [nothing.fileno()] * 3)
+        assert Path(f"/proc/{started.group}/oom_score_adj").read_text() == "1000\n"
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "workers"),
+    [
+        ("0::/", {"cpu.max": "200000 100000"}, 2),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        ("0::/", {"cpu.max": "10000 100000"}, 1),
+        ("2:cpu,cpuacct:/docker/1", {"cpu/cpu.cfs_quota_us": "400000", "cpu/cpu.cfs_period_us": "100000"}, 4),
+        ("2:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+    ],
+)
+def test_a_containers_share_of_the_cores_sets_the_number_of_workers(
+    arena, monkeypatch, membership, files, workers
+):
+    for name, text in files.items():
+        arena.write(name, text)
+    monkeypatch.setattr(cgroup, "MOUNT", str(arena.folder))
+    monkeypatch.setattr(cgroup, "MEMBERSHIP", str(arena.write("membership", membership)))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    assert cores.available() == workers
+
+
+def test_a_cgroup_that_can_be_written_but_was_not_delegated_is_left_alone(arena):
+    """Plain folders stand in for it. benchmarks/hard_limits has a real one."""
+    arena.write("unit/cgroup.subtree_control", "")
+    folder = str(arena.write("unit/cgroup.controllers", "cpu memory pids").parent)
+    assert not cgroup.is_delegated(folder)
+    os.setxattr(folder, "user.delegate", b"1")
+    assert cgroup.is_delegated(folder)
+    arena.write("unit/cgroup.controllers", "pids")
+    assert not cgroup.is_delegated(folder)
 
 
 def test_memory_that_is_only_reserved_or_is_shared_is_not_counted(ring):

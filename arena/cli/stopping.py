@@ -1,0 +1,59 @@
+"""Any signal that asks a command to end does so as Ctrl-C does, once, and in good time."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+PARTING_SECONDS = 4
+
+
+class Stopped(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.status = 128 + number
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """The first signal raises Stopped. Later ones are ignored, or they would cut the cleaning up short."""
+    if threading.current_thread() is not threading.main_thread():  # which alone may handle signals
+        yield
+        return
+    # One that is ignored already, as under nohup, stays so.
+    before = {n: handler for n in SIGNALS if (handler := signal.getsignal(n)) != signal.SIG_IGN}
+    stopping = False
+
+    def stop(number: int, _: object) -> None:
+        nonlocal stopping
+        if not stopping:
+            stopping = True
+            raise Stopped(number)
+
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    threading.Thread(target=_insist, args=(reader,), daemon=True).start()
+    earlier = signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    try:
+        for number in before:
+            signal.signal(number, stop)
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, signal.SIG_IGN if stopping else handler)
+        signal.set_wakeup_fd(earlier)
+        os.close(writer)
+
+
+def _insist(signals: int) -> None:
+    """The main thread may be held up in a library, which may also swallow what is raised in it.
+
+    Ending abruptly is as safe as being killed: the workers and their bots end with this process.
+    """
+    with open(signals, "rb", buffering=0) as numbers:
+        while number := numbers.read(1):
+            if number[0] in SIGNALS:
+                time.sleep(PARTING_SECONDS)
+                os._exit(128 + number[0])

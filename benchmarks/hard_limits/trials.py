@@ -1,0 +1,159 @@
+"""What `machine.py` runs inside its guest. The greedy bots are bounded, but by more than the guest has."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from arena.bundle import Bundle
+from arena.games import find_game
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, Series
+from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.build.workshop import run_once
+from arena.runner.referee.process import BotProcess
+from arena.runner.referee.referee import Referee
+from arena.runner.sandbox import cgroup
+from arena.runner.sandbox.client import LetDown, Warden
+from arena.runner.sandbox.order import Quota
+
+QUOTA = Quota(memory_mb=40, tasks=16)
+LIMITS = Limits(start_ms=60_000, move_ms=60_000, memory_mb=QUOTA.memory_mb)
+# A shell starts in a tenth of Python's time, which counts under emulation.
+HONEST = """
+while read -r line; do case $line in
+    *'"game_version"'*) echo "game $((++games))" >&2; echo '{"ready": true}';;
+    *'"legal"'*) echo '{"index": 0}';;
+esac; done
+"""
+GREEDY = {
+    "allocates": ("memory", "held = [b'x' * (1 << 20) for _ in range(1000)]"),
+    "forks": ("processes", "for _ in range(10):\n    try: os.fork()\n    except OSError: pass"),
+    "fills pipes": (
+        "memory",
+        "for _ in range(3): os.fork()\nfor _ in range(240):\n"
+        "    writer = os.pipe()[1]; os.write(writer, bytes(65536)); os.close(writer)",
+    ),
+    "hides shared mappings": (
+        "memory",
+        "import mmap\nheld = mmap.mmap(-1, 300 << 20)\nfor _ in range(300):\n"
+        "    held.write(bytes(1 << 20)); held.madvise(mmap.MADV_DONTNEED)",
+    ),
+}
+# A timer's SIGCONT would undo a SIGSTOP.
+RESTLESS = """
+import ctypes, signal, struct
+libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+libc.timer_create(1, struct.pack("qii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
+libc.timer_settime(timer, 0, struct.pack("4q", 0, 10**7, 0, 10**7), None)
+input(); print('{"ready": true}', flush=True)
+for _ in range(10**8): pass
+"""
+
+
+class Witness(Warden):
+    """Reads the kernel's own record of the most that each bot ever held."""
+
+    def __init__(self):
+        super().__init__()
+        self.cgroups, self.peaks = {}, []
+
+    def start(self, order, streams):
+        started = super().start(order, streams)
+        self.cgroups[started.group] = Path(started.cgroup)
+        return started
+
+    def release(self, group, patience=0):
+        files = [self.cgroups[group] / name for name in ("memory.peak", "pids.peak")]
+        self.peaks.append([int(file.read_text()) for file in files])
+        return super().release(group, patience)
+
+
+def order_for(workshop, name, source, quota=QUOTA):
+    return workshop.prepare(Bundle.of({name: source.encode()})).order(quota)
+
+
+def greed(workshop, reason, code):
+    orders = [
+        order_for(workshop, "main.py", f"import os, time\n{code}\ntime.sleep(60)"),
+        order_for(workshop, "main.sh", HONEST),
+    ]
+    conditions = Conditions.of(find_game("battle")({"hq": 1}), LIMITS, True)
+    with Witness() as warden:
+        # The honest bot has seat 0, so it is running while the other is greedy.
+        series = Series(0, conditions, (), b"key", games=2)
+        games = Referee(series, lambda seat: BotProcess(warden, orders[1 - seat])).run().games
+    memory, tasks = map(max, zip(*warden.peaks, strict=True))
+    said = [entry.text for game in games for entry in game.logs if entry.seat == 0]
+    print(f"    {[game.reason for game in games]}, at most {memory / 2**20:.2f} MB and {tasks} tasks")
+    return (
+        [(game.winner, game.reason) for game in games] == [(0, reason)] * 2
+        and memory <= QUOTA.memory_mb << 20
+        and tasks <= QUOTA.tasks
+        and said == ["game 1\n", "game 2\n"]  # so the opponent lived through both
+    )
+
+
+def freezing(workshop):
+    with Witness() as warden:
+        process = BotProcess(warden, order_for(workshop, "main.py", RESTLESS))
+        process.greet(b"\n", allowed=60, rival=None)
+        process.pause()
+        [folder], readings = warden.cgroups.values(), []
+        for _ in range(2):
+            time.sleep(0.3)
+            readings.append((folder / "cpu.stat").read_text().split()[1])
+        process.close()
+    return readings[0] == readings[1]
+
+
+def short_machine(workshop):
+    code = "held = [b'x' * (1 << 20) for _ in range(1000)]"
+    try:
+        run_once(order_for(workshop, "main.py", code, Quota(memory_mb=2000)), seconds=120)
+    except LetDown as error:
+        return "ran out of memory" in error.cause
+    return False
+
+
+def held(workshop):
+    return set(run_once(order_for(workshop, "main.sh", "true"), seconds=60).ending.held)
+
+
+def signals(workshop):
+    """Before Linux 6.12, Landlock leaves these to the broker. The stranger is this process."""
+    script = f"sleep 60 & kill $!; wait $!; echo $?; kill -0 {os.getpid()} 2>/dev/null; echo $?"
+    return run_once(order_for(workshop, "main.sh", script), seconds=60).output.split()[-2:] == ["143", "1"]
+
+
+def trials(unit, cache):
+    before = Path(cgroup.MEMBERSHIP).read_text()
+    for sandbox in SANDBOXES if unit == "documented" else SANDBOXES[:1]:
+        workshop = Workshop(cache, sandbox)
+        expected = set() if unit == "undelegated" else {"memory", "processes"}
+        expected |= {"disk"} if sandbox == "bubblewrap" else set()
+        yield f"{sandbox}: the kernel holds {sorted(expected)}", held(workshop) == expected
+        if unit == "documented":
+            for name, (reason, code) in GREEDY.items():
+                yield f"{sandbox}: a bot that {name}", greed(workshop, reason, code)
+            yield f"{sandbox}: a paused bot cannot wake itself", freezing(workshop)
+            yield f"{sandbox}: a bot signals only its own", signals(workshop)
+    if unit != "scope":
+        yield "no bot is blamed when the machine runs out of memory", short_machine(workshop)
+    if unit == "undelegated":
+        yield "its cgroup is left alone", Path(cgroup.MEMBERSHIP).read_text() == before
+    yield "no cgroup is left behind", not list(Path(cgroup.MOUNT).rglob("arena-scratch-*"))
+
+
+def main(unit):
+    print(f"{unit}: Linux {os.uname().release}, user {os.getuid()}")
+    verdicts = []
+    for claim, holds in trials(unit, Path(tempfile.gettempdir(), f"cache-{os.getuid()}")):
+        print(f"  {'ok    ' if holds else 'FAILED'} {claim}")
+        verdicts.append(holds)
+    print(f"{unit}: {'all hold' if all(verdicts) else 'some fail'}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,94 @@
+"""The machine fails a bot. That stops the run or plays the series again, and is never a forfeit."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from arena.bundle import Bundle
+from arena.runner.build.program import run_once
+from arena.runner.sandbox.client import LetDown
+from arena.runner.sandbox.order import Quota
+from tests.bots import bot, eventually, running_in
+from tests.conftest import lacking
+
+OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
+
+
+def test_a_cache_that_is_deleted_in_mid_series_is_built_again(ring, caplog):
+    # It would play on without its weights, and differently.
+    source = bot(setup='time.sleep(0.7); print(os.path.exists("weights"))')
+    files = {"bot.py": source.encode(), "weights": b"1"}
+    folder = ring.workshop.prepare(Bundle.of(files)).folder
+    with ThreadPoolExecutor(1) as meanwhile:
+        log = meanwhile.submit(ring.log, files)
+        eventually(lambda: running_in(folder))
+        os.unlink(f"{folder}/weights")
+        assert log.result() == "True\n"
+    assert "played again: a bot's files were deleted from the cache" in caplog.text
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
+def test_a_full_temporary_disk_costs_no_bot_a_game(arena, sandbox):
+    if subprocess.run([*OWN_MOUNTS, "true"], check=False).returncode:
+        lacking("user namespaces")
+    # Its file is gone, and the disk empty again, by the time that it has crashed.
+    arena.write("writer.py", bot(setup="import tempfile; tempfile.TemporaryFile().write(bytes(8 << 20))"))
+    (small := arena.folder / "small").mkdir()
+    match = [sys.executable, "-m", "arena", "match", "writer.py", "random", "--game", "battle", "--json"]
+    script = f"mount -t tmpfs -o size=4m small small && exec {shlex.join(match)} --sandbox {sandbox}"
+    played = subprocess.run(
+        [*OWN_MOUNTS, "sh", "-c", script],
+        cwd=arena.folder,
+        env=arena.env | {"TMPDIR": str(small)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if sandbox == "bubblewrap":  # whose scratch folder is not on that disk
+        assert [game["reason"] for game in json.loads(played.stdout)["games"]] == ["rules"]
+    else:
+        assert (played.returncode, played.stdout) == (1, "")
+        assert f"the disk that holds {small} is full" in played.stderr.splitlines()[-1]
+
+
+def test_a_deleted_scratch_folder_is_not_the_bots_fault(landlocked, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    program = landlocked.prepare(Bundle.of({"main.sh": b"sleep 20"}))
+    with ThreadPoolExecutor(1) as meanwhile:
+        run = meanwhile.submit(run_once, program.order(Quota(100)), 30)
+        eventually(lambda: running_in(program.folder))
+        shutil.rmtree(next(tmp_path.iterdir()))
+        with pytest.raises(LetDown, match="was deleted while it was in use"):
+            run.result()
+
+
+def test_a_sandbox_that_fails_to_start_is_not_the_bots_crash(ring, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    order = ring.workshop.prepare(Bundle.of({"main.sh": b"exit 1"})).order(Quota(100))
+    assert run_once(order, 30).ending.status == 1
+    with pytest.raises(LetDown, match="Too many levels of symbolic links"):
+        run_once(order._replace(readable=[*order.readable, str(tmp_path / "loop")]), 30)
+
+
+def test_a_command_that_is_held_up_still_ends_soon_after_a_signal():
+    held_up = """
+import time
+from arena.cli import stopping
+stopping.PARTING_SECONDS = 0.1
+with stopping.stoppable():
+    for _ in range(3):
+        try: print(flush=True); time.sleep(10)
+        except KeyboardInterrupt: pass
+"""
+    with subprocess.Popen([sys.executable, "-c", held_up], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.terminate()
+        process.wait()
+    assert process.returncode == 128 + signal.SIGTERM
