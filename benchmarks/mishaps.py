@@ -19,12 +19,12 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 
 RUNS, MOST_SECONDS_TO_STOP = 200, 5
 NAMESPACES = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
-TOURNAMENT = "tournament a b --game battle --rule hq=1 --games 12 --series-games 2 --seed 7"
+TOURNAMENT = "tournament a b --game battle --rule hq=1 --games 12 --series-games 2 --seed 7 --no-luck"
 # It needs its own folder and its scratch folder for every game, and plays differently without them.
 BOT = """
 while read -r line; do case $line in
@@ -146,9 +146,9 @@ def stored():
 
 
 def start_afresh():
-    """Keeps only the cache."""
+    """Keeps the cache and the site, which are slow to make."""
     for path in [Path("said"), *Path("disk/results").glob("*"), *Path("temporary").iterdir()]:
-        if path.name != "cache":
+        if path.name not in ("cache", "site"):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
@@ -195,7 +195,7 @@ def run(seed, unbroken, seconds, tally):
 
 
 def main(runs=RUNS, first=0):
-    import arena.cli.tournament  # noqa: F401
+    import arena.cli.tournament
 
     for disk, size in [("disk", "16m"), ("temporary", "80m")]:
         os.mkdir(disk)
@@ -205,11 +205,13 @@ def main(runs=RUNS, first=0):
         os.mkdir(name)
         Path(name, "main.sh").write_text(f"# {name}{BOT}")
         Path(name, "choice").write_text("1\n")
-    for _ in range(2):  # the second time, with a cache
+    for _ in range(2):  # the second is timed, with all that the first has left ready
         start_afresh()
         command = Command(f"{TOURNAMENT} --results disk/results --workers 1")
         assert command.wait(120) and command.status == 0, Path("said").read_text()
-    seconds, unbroken = time.monotonic() - command.began, stored()[1]
+        seconds, unbroken = time.monotonic() - command.began, stored()[1]
+        with redirect_stdout(None):  # for its imports and templates
+            arena.cli.main(["publish", "--results", "disk/results"], standalone_mode=False)
     assert {game[2] for game in unbroken} == {"rules"} and any(1 in game[3] for game in unbroken)
 
     tally = Counter()
