@@ -55,7 +55,7 @@ def test_check_shows_the_turn_the_message_the_answer_the_log_and_the_fix(arena):
         "mybot.py", bot('if message["state"]["phase"] == "fight": print("hmm"); action = {"kill": "king"}')
     )
     report = arena("check", "mybot.py", *BATTLE, status=1).stdout
-    pattern = r'illegal, on turn \d+ .*was sent:.*"phase":"fight".*answered:.*king.*hmm.*legal actions were'
+    pattern = r'illegal, on turn \d+ .*legal actions were.*was sent:.*"phase":"fight".*answered:.*king.*hmm'
     assert re.search(pattern, report, re.S), report
 
 

@@ -1,6 +1,7 @@
 """What programs do on their authors' machines, and must be able to do in the sandbox."""
 
 import shutil
+import subprocess
 
 from tests.bots import bot
 from tests.conftest import lacking
@@ -64,6 +65,7 @@ int dive(int n) { volatile char pad[1024]; pad[0] = 1; return n ? dive(n - 1) + 
 int main() { printf("%d\\n", dive(60000)); }
 """
     assert printed(ring.workshop, {"main.c": source}, memory_mb=100) == ["60000"]
+    assert printed(ring.workshop, {"main.sh": "ulimit -Hs"}) == [subprocess.getoutput("ulimit -Hs")]
 
 
 def test_java_has_temporary_files_and_a_deep_stack_however_it_is_started(ring):

@@ -11,7 +11,6 @@ an early Landlock it moves files between folders, and passes on signals to the b
 import errno
 import fcntl
 import os
-import signal
 import stat
 import struct
 from contextlib import ExitStack, suppress
@@ -22,6 +21,7 @@ from arena.runner.sandbox.syscalls import NUMBERS
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _REQUEST = struct.Struct("=QI4xi12x6Q")  # its id, the thread, the call, and the arguments
 _CARRY_ON = 1
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434  # not every build of Python has them
 _HERE, _NO_FOLLOW = -100, 0x100  # AT_FDCWD and AT_SYMLINK_NOFOLLOW
 _PLAIN_RENAMES = 0b11  # "do not replace", and "exchange"
 _SHARED_MEMORY, _DESCRIPTORS = b"/dev/shm", b"/proc/self/fd/"
@@ -121,10 +121,10 @@ class _Errand:
             raise _LetThrough  # to itself, so no stranger can take over the id meanwhile
         if target <= 0:
             raise PermissionError
-        process = self._keep(os.pidfd_open(target))
+        process = self._keep(kernel.syscall(_PIDFD_OPEN, target, 0))
         if os.getpgid(target) != group:
             raise PermissionError
-        signal.pidfd_send_signal(process, number)
+        kernel.syscall(_PIDFD_SEND_SIGNAL, process, number, None, 0)
 
     def _own_place(self, file: int) -> bytes:
         """Where an open file really is. Raises PermissionError unless the bot may write there."""

@@ -57,7 +57,8 @@ class Bubble:
         for name, target in [("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2")]:
             words += ["--symlink", f"/proc/self/fd{target}", f"/dev/{name}"]
         if self.has_tmpfs:
-            words += ["--size", str(order.quota.disk_mb << 20), "--tmpfs", scratch]
+            # Rounded up to one page past the quota, so that full means too much.
+            words += ["--size", str((order.quota.disk_mb << 20) + 1), "--tmpfs", scratch]
         else:
             words += ["--bind", scratch, scratch]
         # Semaphores live in /dev/shm, which can lead to the scratch folder unless our paths lie in it.

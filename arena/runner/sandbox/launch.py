@@ -14,6 +14,7 @@ from arena.runner.sandbox.cgroup import Cgroup
 from arena.runner.sandbox.order import Order, Quota
 
 _OPEN_FILES = 256
+_STRICT_OVERCOMMIT = 2
 
 
 class Cell(NamedTuple):
@@ -84,7 +85,7 @@ def _set_up(order: Order, cell: Cell, streams: list[int]) -> None:
         # If memory runs out between two checks, the kernel should kill a bot and nothing else.
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
             score.write("1000")
-        _limit(resource.RLIMIT_STACK, _stack_bytes(order.quota))
+        _deepen_stack(order.quota)
     os.chdir(order.folder)
     _limit(resource.RLIMIT_CORE, 0)
     # Twice the quota, so that the warden sees the quota broken and names it.
@@ -92,9 +93,17 @@ def _set_up(order: Order, cell: Cell, streams: list[int]) -> None:
     _limit(resource.RLIMIT_NOFILE, max(_OPEN_FILES, 4 * order.quota.tasks))
 
 
-def _stack_bytes(quota: Quota) -> int:
-    """Each thread reserves as much, and the kernel refuses to reserve more than the machine has."""
-    return min(quota.memory_mb << 20, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
+def _deepen_stack(quota: Quota) -> None:
+    """Each thread reserves as much, so not where reserving is rationed, nor beyond what the machine has."""
+    with suppress(OSError), open("/proc/sys/vm/overcommit_memory", "rb") as policy:
+        if int(policy.read()) == _STRICT_OVERCOMMIT:
+            return
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        return
+    size = min(quota.memory_mb << 20, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
+    ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]  # kept, as many programs ask for all of it
+    size = size if ceiling == resource.RLIM_INFINITY else min(size, ceiling)
+    resource.setrlimit(resource.RLIMIT_STACK, (size, ceiling))
 
 
 def _become(order: Order, cell: Cell, brokered: bool) -> NoReturn:
