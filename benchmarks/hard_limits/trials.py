@@ -11,7 +11,7 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
 from arena.runner.build import SANDBOXES, Workshop
-from arena.runner.build.workshop import run_once
+from arena.runner.build.program import run_once
 from arena.runner.referee.process import BotProcess
 from arena.runner.referee.referee import Referee
 from arena.runner.sandbox import cgroup

@@ -45,9 +45,11 @@ def test_a_bot_reads_its_own_files_and_not_its_neighbours(ring):
         f"os.utime({str(decoy)!r}, (0, 0))",
         "os.open('weights.txt', os.O_RDONLY | os.O_TRUNC)",
         "open('notes.txt', 'w')",
+        "open(os.environ['TMPDIR'] + '-beside', 'w')",
+        "open('/proc/self/oom_score_adj', 'w')",
         "socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)",
     )
-    assert ring.log({"bot.py": source.encode(), "weights.txt": b"1"}).split() == ["open"] + ["blocked"] * 10
+    assert ring.log({"bot.py": source.encode(), "weights.txt": b"1"}).split() == ["open"] + ["blocked"] * 12
 
 
 def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring):
@@ -57,11 +59,16 @@ def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring)
         def is_open(fd):
             try: return bool(os.fstat(fd))
             except OSError: return False
-        print(list(filter(is_open, range(200))), "PYTEST_VERSION" in os.environ, len(os.sched_getaffinity(0)))
+        print(list(filter(is_open, range(200))), "PYTEST_VERSION" in os.environ, end=" ")
+        print(len(os.sched_getaffinity(0)), os.getsid(0) == os.getpgrp())
         """
     )
     assert "PYTEST_VERSION" in os.environ
-    assert ring.log(source) == f"{['0' * 16] * 2}\n[0, 1, 2] False 1\n"
+    logs = ring.game(
+        source, rival=source
+    ).logs  # the second starts while the warden holds things of the first
+    said = ["".join(entry.text for entry in logs if entry.seat == seat) for seat in (0, 1)]
+    assert said == [f"{['0' * 16] * 2}\n[0, 1, 2] False 1 True\n"] * 2
 
 
 def test_honest_python_works(ring):

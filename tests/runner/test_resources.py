@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from arena.bundle import Bundle
+from arena.runner.build.program import run_once
 from arena.runner.sandbox import cgroup, cores
 from arena.runner.sandbox.client import Warden
 from arena.runner.sandbox.order import Quota
@@ -73,6 +74,12 @@ GREEDY = {
 def test_too_much_is_stopped_and_named(ring, code, reason):
     game = ring.game(bot(code), memory_mb=100, **ROOMY)
     assert (game.winner, game.reason) == (1, reason), game.detail
+
+
+def test_a_build_is_held_to_its_quota_in_its_own_folder(ring, tmp_path):
+    order = ring.workshop.prepare(Bundle.of({"main.sh": b"true"})).order(Quota(100, files=2))
+    build = order._replace(command=["touch", *"abc"], folder=str(tmp_path), may_write_folder=True)
+    assert run_once(build, 30).ending.breach == "disk"
 
 
 def test_limits_hold_where_proc_has_no_loadavg(ring, warden_with):
@@ -183,15 +190,16 @@ def test_the_scratch_folder_is_private_and_is_removed_whatever_is_in_it(ring):
     source = bot(
         setup="""
         scratch = os.environ["TMPDIR"]
-        print(scratch, os.listdir(scratch), flush=True)
+        print(scratch, os.listdir(scratch), oct(os.stat(scratch).st_mode), flush=True)
         os.chdir(scratch)
         os.mkdir("locked", 0o300)
         open("locked/note", "w").close()
         """
     )
     game = ring.game(source)
-    scratch, listing = game.logs[0].text.split()
+    scratch, listing, mode = game.logs[0].text.split()
     assert listing == "[]"
+    assert mode.endswith("700") or ring.workshop.sandbox == "bubblewrap"  # where it is on no disk of ours
     assert not Path(scratch).exists()
 
 

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from arena.bundle import Bundle
+from arena.runner.build.program import run_once
 from arena.runner.sandbox import syscalls
+from arena.runner.sandbox.order import Quota
 from tests.conftest import lacking
 from tests.runner.conftest import printed
 
@@ -64,6 +67,8 @@ def test_the_filter_judges_arguments_and_denies_what_it_does_not_know(ring):
         "fcntl.lockf(os.open(__file__, 0), fcntl.LOCK_EX)": "done",
         "os.chown(__file__, 1, 1); assert os.stat(__file__).st_uid == os.getuid()": "done",
     }
+    if "open" in syscalls.NUMBERS:
+        expected["call('open', os.fsencode(scratch + '/file'), os.O_RDONLY | os.O_TRUNC)"] = "EPERM"
     assert outcomes(ring.workshop, expected) == expected
 
 
@@ -109,6 +114,16 @@ def test_the_broker_cannot_be_led_out_of_the_bots_folders(ring, tmp_path):
     assert decoy.stat().st_ctime_ns == before.st_ctime_ns and os.listdir(tmp_path) == ["secret"]
 
 
+def test_a_folder_whose_name_only_begins_alike_is_not_the_bots(landlocked, tmp_path):
+    (tmp_path / "own").mkdir()
+    (decoy := tmp_path / "own-not").mkdir(0o700)
+    order = landlocked.prepare(Bundle.of({"main.sh": b"true"})).order(Quota(100))
+    build = order._replace(
+        command=["chmod", "777", str(decoy)], folder=str(tmp_path / "own"), may_write_folder=True
+    )
+    assert run_once(build, 30).ending.status == 1 and decoy.stat().st_mode & 0o777 == 0o700
+
+
 def test_a_call_to_the_broker_tells_no_more_of_a_path_than_a_look_does(ring, tmp_path):
     paths = [str(tmp_path), str(tmp_path / "missing")]
     linked = [
@@ -137,6 +152,7 @@ def test_the_first_landlock_still_moves_files_and_signals_children(landlocked, w
         f"os.kill({os.getpid()}, 0)": "EPERM",
         f"os.killpg({os.getpgrp()}, 0)": "EPERM",
         f"call('tgkill', {os.getpid()}, {os.getpid()}, 0)": "EPERM",
+        f"call('tkill', {os.getpid()}, 0)": "EPERM",
     }
     assert outcomes(landlocked, expected) == expected
 

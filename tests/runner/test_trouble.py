@@ -8,14 +8,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from arena.bundle import Bundle
 from arena.runner.build.program import run_once
-from arena.runner.sandbox.client import LetDown
+from arena.runner.sandbox.client import LetDown, Warden
 from arena.runner.sandbox.order import Quota
-from tests.bots import bot, eventually, running_in
+from tests.bots import bot, eventually, processes, running_in
 from tests.conftest import lacking
 
 OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
@@ -75,6 +76,19 @@ def test_a_sandbox_that_fails_to_start_is_not_the_bots_crash(ring, tmp_path):
     assert run_once(order, 30).ending.status == 1
     with pytest.raises(LetDown, match="Too many levels of symbolic links"):
         run_once(order._replace(readable=[*order.readable, str(tmp_path / "loop")]), 30)
+
+
+def test_a_killed_warden_takes_its_bot_with_it_even_if_nobody_cleans_up(ring):
+    program = ring.workshop.prepare(Bundle.of({"main.sh": b"exec sleep 30"}))
+    with Warden() as warden, open(os.devnull) as nothing:
+        started = warden.start(program.order(Quota(100)), [nothing.fileno()] * 3)
+        eventually(
+            lambda: any(
+                Path(f"/proc/{pid}/comm").read_text() == "sleep\n" for pid in running_in(program.folder)
+            )
+        )
+        os.kill(processes()[started.group][0], signal.SIGKILL)
+        eventually(lambda: not running_in(program.folder), seconds=10)
 
 
 def test_a_command_that_is_held_up_still_ends_soon_after_a_signal():
