@@ -31,7 +31,7 @@ def as_played(form, rng):
 
 
 def without_luck(form, rng):
-    """What an evaluator leaves has heavy tails. Student's t, with 5 degrees of freedom, has a variance of 5/3."""
+    """What an evaluator leaves has heavy tails: here Student's t, whose variance is 5/3."""
     return form + rng.standard_t(5, form.shape) * np.sqrt(form * (1 - form) / SAVING / LUCKLESS_GAMES * 3 / 5)
 
 

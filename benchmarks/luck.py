@@ -59,7 +59,7 @@ def _verdicts(results, luck, runs=100):
     """Comparisons drawn from these mirrored pairs of games, moved to a chosen true score."""
     rng, medians = np.random.default_rng(0), {}
     for share in (0.55, 0.52):
-        # Without luck they are shifted. As played they must stay from 0 to 1, so wins are drawn more often.
+        # Without luck they are shifted. As played they must stay shares, so wins are drawn more often.
         tilts = [np.exp(tilt * results) for tilt in np.linspace(-4, 4, 2001)]
         odds = min(tilts, key=lambda odds: abs(np.average(results, weights=odds) - share))
         sharp, plain = [], []
@@ -75,9 +75,7 @@ def _verdicts(results, luck, runs=100):
             scores = rng.choice(results, (1000, PLAIN_GAMES), p=odds / odds.sum()).mean(axis=1)
             plain.append(compare.first_verdict(judge, scores, stride=4)[1] * 2 * PLAIN_GAMES)
         medians[share] = median(sharp), median(plain)
-        print(
-            f"  a verdict on {share:.0%}: {medians[share][0]:,.0f} games, or {medians[share][1]:,.0f} as played"
-        )
+        print(f"  a verdict on {share:.0%}: {median(sharp):,.0f} games, or {median(plain):,.0f} as played")
     return medians[0.55][0] <= 400 and 6 * medians[0.52][0] <= medians[0.52][1]
 
 

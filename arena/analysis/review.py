@@ -76,15 +76,16 @@ def review(saved: SavedGame, cache: Path | None) -> Review | None:
         return None
     path = [step.state for step in steps]
     thrown = [place for place, state in enumerate(path[:-1]) if game.is_throw(state)]
-    landings = []
-    for place, (expected, landed) in zip(thrown, evaluator.swings(path), strict=True):
-        seat, luck = game.throw(path[place]).seat, float(landed - expected)
+    # Not `swings`, which may allow for how these bots play: luck and errors must add up to the chances.
+    chances, landings = evaluator.values(path), []
+    for place, expected in zip(thrown, evaluator.means([path[place] for place in thrown]), strict=True):
+        seat, luck = game.throw(path[place]).seat, chances[place + 1] - float(expected)
         landings.append(Landing(place + 1, steps[place + 1].turn, seat, -luck if seat else luck))
     return Review(
         saved=saved,
         game=game,
         moments=steps,
-        chances=evaluator.values(path),
+        chances=chances,
         landings=landings,
         decisions=judge(evaluator, path, saved.record.actions),
         strength=evaluator.strength,

@@ -37,10 +37,11 @@ def played(tmp_path_factory):
     return arena
 
 
-def test_a_games_luck_is_the_same_in_its_match_and_its_review(played):
-    lost = next(game for game in played.match["games"] if game["seats"][game["winner"]] == "random")
+def test_a_games_luck_and_errors_account_for_its_result(played):
+    assert all(0 < abs(game["luck"]) < 3 for game in played.match["games"])
     review = played.json("review", "game.json")
-    assert lost["luck"] == approx(review["luck"][0] - review["luck"][1]) != 0
+    luck, errors = review["luck"], review["errors"]
+    assert 0.5 + luck[0] - luck[1] - errors[0] + errors[1] == approx(1 - review["winner"], abs=0.2)
     text, worst = played("review", "game.json").stdout, review["mistakes"][0]
     assert " ".join(text.split()).count(review["why"]) == 1
     assert f"{worst['turn']:>5}  {review['seats'][worst['seat']]} played" in text
