@@ -17,8 +17,10 @@ Board = tuple[int, ...]
 
 # It counts work and never reads the clock, so that a seed replays on any machine.
 WORK = 300  # positions that the search may visit for one decision
+FULL_MS = 50  # with less time for a move, it does less work
 WIDTHS = (8, 3, 2, 2, 2)  # actions still in the running at each depth, in turns
 ROLLS = range(1, 7)
+SIDES = {pips: (pips > 0) - (pips < 0) for pips in range(-6, 7)}
 
 
 def decide(turn: Turn) -> Action:
@@ -39,9 +41,10 @@ def decide(turn: Turn) -> Action:
 
 def fight(turn: Turn, field: "Field", board: Board) -> Action:
     """Looks one more turn ahead, at fewer actions, until the work runs out."""
-    state, search = turn.state, Search(field)
+    state, search = turn.state, Search(field, WORK * min(1, turn.move_ms / FULL_MS))
+    rehearsal = Rehearsal(field, search.work)
 
-    def value(action: Action, depth: int) -> float:
+    def value(search: Search, action: Action, depth: int) -> float:
         if "attack" in action:
             return search.attack(board, action["attack"], action["with"], depth)
         if "use" in action:
@@ -54,7 +57,9 @@ def fight(turn: Turn, field: "Field", board: Board) -> Action:
         ranked = [{"attack": target, "with": group} for _, target, group in field.attacks(board)[: WIDTHS[0]]]
     with suppress(OutOfWork):
         for depth, width in enumerate(WIDTHS[1:], 1):
-            ranked = sorted(ranked, key=lambda action: -value(action, depth))[:width]
+            for action in ranked:
+                value(rehearsal, action, depth)
+            ranked = sorted(ranked, key=lambda action: -value(search, action, depth))[:width]
     return ranked[0]
 
 
@@ -65,19 +70,26 @@ class OutOfWork(Exception):
 class Search:
     """A turn's steps in order. Each gives the value of the best play from there, `depth` turns on."""
 
-    def __init__(self, field: "Field") -> None:
-        self.field, self.work = field, WORK
+    def __init__(self, field: "Field", work: float) -> None:
+        self.field, self.work = field, work
         self.known: dict[tuple[Board, int | None, int], float] = {}
+        self.duels: dict[tuple[Board, int, int, int], list[float]] = {}
 
     def attack(self, board: Board, target: int, group: Sequence[int], depth: int) -> float:
-        values = [max(self.strike(board, at, target, roll, depth) for at in group) for roll in ROLLS]
-        return expected(values, len(group))
+        first, *partner = (self.throws(board, at, target, depth) for at in group)
+        return expected(list(map(max, first, *partner)) if partner else first, len(group))
+
+    def throws(self, board: Board, at: int, target: int, depth: int) -> list[float]:
+        if (key := (board, at, target, depth)) not in self.duels:
+            values = [self.strike(board, at, target, roll, depth) for roll in ROLLS[: board[at] + 1]]
+            self.duels[key] = values + values[-1:] * (6 - len(values))  # all misses are alike
+        return self.duels[key]
 
     def strike(self, board: Board, at: int, target: int, roll: int, depth: int) -> float:
         changed = list(board)
         changed[at], changed[target] = struck(board[at], board[target], roll)
         board, advanced = tuple(changed), target if changed[target] > 0 else None
-        if min(board) >= 0 or max(board) <= 0:
+        if not board[at] and (min(board) >= 0 or max(board) <= 0):
             return count(board)
         if (key := (board, advanced, depth)) not in self.known:
             self.known[key] = self.move(board, advanced, 0, depth)
@@ -88,9 +100,7 @@ class Search:
 
     def end_turn(self, board: Board, quiet: int, depth: int) -> float:
         """`quiet` is the number of quiet turns so far, if this one ends out of contact."""
-        self.work -= 1
-        if self.work < 0:
-            raise OutOfWork
+        self.use(1)
         board = tuple(map(neg, board))
         if quiet == 2 and not self.field.attacks(board):
             return -count(board)
@@ -99,6 +109,21 @@ class Search:
         if attacks := self.field.attacks(board):
             return -max(self.attack(board, target, group, depth - 1) for _, target, group in attacks[:2])
         return -self.move(board, None, quiet + 1, depth - 1)
+
+    def use(self, work: int) -> None:
+        self.work -= work
+        if self.work < 0:
+            raise OutOfWork
+
+
+class Rehearsal(Search):
+    """Only counts the last turn's boards. It runs out of work where the search would, for far less."""
+
+    def move(self, board: Board, advanced: int | None, quiet: int, depth: int) -> float:
+        if depth > 1:
+            return super().move(board, advanced, quiet, depth)
+        self.use(len(self.field.steps(sides(board), advanced)))
+        return 0
 
 
 class Field:
@@ -111,6 +136,9 @@ class Field:
         edges = {(at, other) for at, beside in enumerate(neighbours) for other in beside if at < other}
         edges -= {edge for triangle in triangles for edge in combinations(triangle, 2)}
         self.clusters = [itemgetter(*cluster) for cluster in [*triangles, *sorted(edges)]]
+        # A search asks again what its rehearsal asked, and what the last decision's search did.
+        remembered = lru_cache(maxsize=1024)
+        self.attacks, self.steps, self.judge = map(remembered, (self.attacks, self.steps, self.judge))
 
     def attacks(self, board: Board) -> list[tuple[float, int, list[int]]]:
         """Each attack's gain, target and attackers, the highest gain first."""
@@ -127,15 +155,18 @@ class Field:
 
     def moves(self, board: Board, advanced: int | None) -> list[Board]:
         """The boards that a turn's move may lead to."""
-        moves = [
+        return [moved(board, *step) if step else board for step in self.steps(sides(board), advanced)]
+
+    def steps(self, board: Board, advanced: int | None) -> Sequence[tuple[int, int] | None]:
+        """Each move's two hexagons. None is the pass."""
+        steps = [
             (at, to)
             for at, pips in enumerate(board)
             if pips > 0 and at != advanced and min(self.around[at](board)) >= 0
             for to in self.neighbours[at]
             if not board[to]
         ]
-        forced = [moved(board, at, to) for at, to in moves if min(self.around[to](board)) < 0]
-        return forced or [board, *(moved(board, at, to) for at, to in moves)]
+        return [(at, to) for at, to in steps if min(self.around[to](board)) < 0] or [None, *steps]
 
     def appeal(self, board: Board, at: int) -> float:
         """What a die placed here adds to our combined attacks, less theirs, if gaps fill at random."""
@@ -199,9 +230,14 @@ def moved(board: Board, at: int, to: int) -> Board:
     return tuple(after)
 
 
+def sides(board: Board) -> Board:
+    """Whose each die is, which is all that settles the moves."""
+    return itemgetter(*board)(SIDES)
+
+
 def count(board: Board) -> int:
     """The result if the game ends here."""
-    lead = sum((pips > 0) - (pips < 0) for pips in board) or sum(board)
+    lead = sum(sides(board)) or sum(board)
     return (lead > 0) - (lead < 0)
 
 
