@@ -403,6 +403,12 @@ def test_house_bots_beat_random_play(name):
     assert sum(play("diceland", bots, seed).winner == 0 for seed in range(10)) >= 8
 
 
+@pytest.mark.parametrize(("hexes", "decisions", "pips"), [(8, 25, 11), (12, 35, 14), (18, 43, 25)])
+def test_the_expert_plays_as_it_did_in_the_first_release(hexes, decisions, pips):
+    result = play(Diceland({"hexes": hexes}), [BOTS["expert"]["decide"]] * 2, 1)
+    assert (result.decisions, sum(result.state["pips"])) == (decisions, pips)
+
+
 def test_the_experts_own_board_follows_the_rules():
     def signed(state, seat):
         return tuple(

@@ -1,15 +1,33 @@
+import runpy
+import sys
+from itertools import pairwise
+from pathlib import Path
 from random import Random
+from statistics import mean, pvariance
+from unittest.mock import patch
 
 import pytest
 
-from arena.games.diceland import Diceland
-from arena.games.evaluator import Evaluator
+from arena.games.diceland import Diceland, model
+from arena.games.diceland.model import judge as plain
+from arena.games.evaluator import Evaluator, result
+from arena.sdk import Turn
+from arena.support.resources import house_bots, master_files
 
 LINE = {"map": [[q, 0] for q in range(12)]}
 FIELDS = [{"hexes": 8}, {}, {"hexes": 36}, LINE]
 
 
-def random_path(options, seed):
+GREEDY = runpy.run_path(str(house_bots(Diceland)["greedy"]))["decide"]
+with patch.dict(sys.modules, {"model": model, "model.judge": plain}):
+    MASTER = runpy.run_path(str(master_files(Diceland)["bot.py"]))
+
+
+def at_random(turn):
+    return turn.rng.choice(turn.legal)
+
+
+def played(options, seed, bots=(at_random, at_random)):
     rng = Random(seed)
     game = Diceland(options).setup(rng.randrange)
     path = [game.start()]
@@ -17,20 +35,114 @@ def random_path(options, seed):
         if game.is_throw(state):
             path.append(game.land(state, sorted(rng.choices(range(1, 7), k=game.throw(state).dice)))[0])
         else:
-            path.append(game.apply(state, rng.choice(game.legal(state)))[0])
+            seat = state["to_move"]
+            path.append(game.after(state, bots[seat](Turn(game, seat, state, game.legal(state), [], rng))))
     return game, path
+
+
+def decisions(path, *phases):
+    return [state for state in path if state["phase"] in phases]
 
 
 @pytest.mark.parametrize("options", FIELDS)
 def test_an_attacks_mean_is_that_of_its_outcomes(options):
     for seed in range(2):
-        game, path = random_path(options, seed)
+        game, path = played(options, seed)
         judge, throws = game.evaluator(), [state for state in path if state["phase"] == "throw"]
         assert judge.means(throws) == pytest.approx(Evaluator.means(judge, throws), abs=1e-9)
 
 
 def test_the_deals_mean_is_that_of_every_hand_with_equal_hands_thrown_again():
-    game, path = random_path({"hexes": 8}, 0)
+    game, path = played({"hexes": 8}, 0)
     judge, throws = game.evaluator(), [path[0], path[1], game.land(path[0], [6] * 6)[0]]
     assert judge.means(throws) == pytest.approx(Evaluator.means(judge, throws), abs=1e-12)
     assert judge.means(throws)[2] > 0.8
+
+
+@pytest.mark.parametrize("options", FIELDS)
+def test_a_figure_does_not_depend_on_the_rest_of_the_batch(options):
+    game, path = played(options, 0)
+    judge = game.evaluator()
+    alone = [judge.values([state])[0] for state in path[::3]]
+    assert judge.values(path)[::3] == pytest.approx(alone, abs=1e-7)
+
+
+def test_the_rest_of_a_turn_is_foreseen_by_the_real_rules():
+    quiet = set()
+    for game, path in (played({"hexes": 14}, seed) for seed in range(12)):
+        judge, states = game.evaluator(), decisions(path, "choose", "move")
+        each = zip(states, judge.action_values(states), strict=True)
+        best = [(min if state["to_move"] else max)(values) for state, values in each]
+        assert judge.values(states) == pytest.approx(best, abs=1e-7)
+        quiet |= {state["quiet"] for state in states if not state["attack"]}
+    assert quiet == {0, 1}
+
+
+def test_actions_are_judged_as_the_general_way_would():
+    game, path = played({"hexes": 10}, 0)
+    judge, views = game.evaluator(), decisions(path, "place", "attack", "choose", "move")
+    for quick, general in zip(judge.action_values(views), Evaluator.action_values(judge, views), strict=True):
+        assert quick == pytest.approx(general, abs=1e-7)
+    assert set(map(judge.kind, views)) == {"placements", "attacks", "choices of throw", "moves"}
+
+
+def test_luck_explains_most_of_a_result():
+    results, rest = [], []
+    for game, path in (played({}, seed, [GREEDY, GREEDY]) for seed in range(40)):
+        results.append(result(game.winner(path[-1])))
+        rest.append(
+            results[-1] - sum(landed - expected for expected, landed in game.evaluator().swings(path))
+        )
+    assert pvariance(results) > 3 * pvariance(rest)
+
+
+@pytest.mark.parametrize("options", FIELDS)
+def test_the_network_is_the_same_with_numpy_and_without(options):
+    game, path = played(options, 1)
+    judge, states = plain.Judge(game.options["map"]), decisions(path, "place", "attack")[1:]
+    for state, chance in zip(states, game.evaluator().values(states), strict=True):
+        seat, hands = state["to_move"], state["hands"]
+        board = [p if owner == seat else -p for owner, p in zip(state["owner"], state["pips"], strict=True)]
+        placing = state["phase"] == "place"
+        own = judge.placing(board, hands[seat], hands[1 - seat]) if placing else judge.fighting(board)
+        assert own == pytest.approx(1 - chance if seat else chance, abs=1e-4)
+
+
+def test_mean_costs_put_master_above_greedy_above_random():
+    def mean_cost(bot):
+        game, path = played({"hexes": 14}, 3, [bot, bot])
+        judge, costs = game.evaluator(), []
+        for state, after in pairwise(path):
+            if state["phase"] in ("attack", "choose", "move"):
+                values = judge.action_values([state])[0]
+                costs.append(abs((min if state["to_move"] else max)(values) - judge.values([after])[0]))
+        return mean(costs)
+
+    assert mean_cost(MASTER["decide"]) < mean_cost(GREEDY) < mean_cost(at_random)
+
+
+@pytest.mark.parametrize(
+    ("first", "theirs", "kept"),
+    [(0, [5, 1, 1], [1, 1]), (1, [5, 1, 1], [3, 1]), (0, [5, 3, 2], [4, 1]), (0, [5, 4, 2], [1, 1])],
+)
+def test_master_pays_up_to_three_pips_to_attack_first(first, theirs, kept):
+    state = {"first": first, "hands": [[4, 3, 1, 1], theirs], "owner": [1, None], "pips": [5, 0]}
+    assert MASTER["planned_hand"](state, 0)[-2:] == kept
+    assert MASTER["planned_hand"](state | {"pips": [4, 0]}, 0) is None
+
+
+def test_house_bots_fit_a_tight_clock_on_the_largest_field(arena):
+    arena.env["ARENA_LIBRARIES"] = ""
+    rules = "--game", "diceland", "--rule", "hexes=36", "--move-ms", 10, "--bank-ms", 20
+    match = arena.json("match", "master", "expert", *rules, "--games", 2, "--workers", 1, "--seed", 1)
+    assert [game["reason"] for game in match["games"]] == ["rules", "rules"]
+
+
+def test_training_repeats_under_its_seed(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")
+    train = runpy.run_path(f"{sys.path[0]}/diceland.py")["train"]
+    train.__globals__.update(HEXAGONS=72, STEPS=3, BATCH=16)
+    one, again = train(2), train(2)
+    for name, (rows, columns) in model.SHAPES.items():
+        assert one[name].size == rows * columns
+        assert (one[name] == again[name]).all()
