@@ -132,6 +132,16 @@ PROJECTS = {
             "run.sh": "cargo run --release",
         },
     ),
+    "cargo, with a library and a second program": (
+        "Cargo",
+        {
+            "Cargo.toml": CRATE % "hog",
+            ".cargo/config.toml": '[env]\nDEPTH = "3"',
+            "src/lib.rs": 'pub const DEPTH: &str = env!("DEPTH");',
+            "src/main.rs": RUST % 'hog::DEPTH == "3"',
+            "src/bin/bot.rs": "fn main() {}",
+        },
+    ),
     "a go module in a folder of the repository": (
         "Go module",
         {

@@ -1,6 +1,7 @@
 """Tells a folder of submissions from one bot's project."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from arena.bundle.listing import is_clutter
 from arena.bundle.manifest import MANIFEST
 from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT
 from arena.bundle.reader import is_package
-from arena.bundle.systems import BUILD_FILES, SUFFIXES, go, java, native, node
+from arena.bundle.systems import BUILD_FILES, SUFFIXES, SYSTEMS, go, java, native, node, python
 from arena.support.files import decode
 
 # What projects call their parts, and no one calls a submission.
@@ -42,27 +43,28 @@ def could_be_many_bots(folder: Path) -> bool:
         p for p in paths if p.name.lower() not in _PARTS and p not in build_files and _holds_a_program(p)
     ]
     # An organiser may keep a build file beside the submissions, so it claims only what it can account for.
-    if any(_is_a_project(path, paths) for path in build_files):
-        named = " ".join(map(_text, build_files))
+    named = set(re.findall(r"[\w-]+", " ".join(map(_text, build_files))))
+    if any(_is_a_project(path, rivals, named) for path in build_files):
         rivals = [path for path in rivals if _stands_alone(path) and path.name not in named]
-    elif any(path.name in native.MAKEFILES for path in build_files):
-        named = " ".join(map(_text, build_files))
-        rivals = [p for p in rivals if not (p.suffix in native.SUFFIXES and p.stem in named)]
-    return len(rivals) > 1
+    return sum(not (path.suffix in native.SUFFIXES and path.stem in named) for path in rivals) > 1
 
 
-def _is_a_project(build_file: Path, beside: list[Path]) -> bool:
-    if any(path.name in ("src", "cmd", "app") and path.is_dir() for path in beside):
+def _is_a_project(build_file: Path, rivals: list[Path], named: set[str]) -> bool:
+    folder = build_file.parent
+    if any((folder / name).is_dir() for name in ("src", "cmd", "app")):
         return True
+    if build_file.name in native.MAKEFILES:
+        return False
     if build_file.name == node.PACKAGE:
-        scripts = [path.relative_to(build_file.parent).as_posix() for one in beside for path in _files(one)]
-        return bool(node.started_scripts(_text(build_file).encode(), scripts))
-    if build_file.name in ("pyproject.toml", "setup.cfg", "setup.py"):
-        return (
-            "scripts" in _text(build_file)
-            or sum(path.is_dir() and _stands_alone(path) for path in beside) == 1
-        )
-    return build_file.name not in (*native.MAKEFILES, "tsconfig.json")
+        paths = [path.relative_to(folder).as_posix() for path in _files(folder)]
+        return bool(node.started_scripts(_text(build_file).encode(), paths))
+    if build_file.name in python.PROJECT_FILES and named & {"scripts", "console_scripts"}:
+        return True
+    suffixes = tuple(one for system in SYSTEMS if build_file.name in system.files for one in system.suffixes)
+    if build_file.name in python.PROJECT_FILES:
+        suffixes = ("__main__.py",)
+    own = [path for path in rivals if any(file.name.endswith(suffixes) for file in _files(path))]
+    return bool(own) and sum(path.stem not in named for path in own) <= 1
 
 
 def _stands_alone(path: Path) -> bool:

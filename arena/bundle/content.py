@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-_LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\s+(ext-.*\s+)*oid sha256:")
+_LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 
 
 class Bundle(NamedTuple):

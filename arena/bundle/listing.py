@@ -23,6 +23,9 @@ _CLUTTER = re.compile(
     r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
 )
 _IN_CLUTTER = re.compile(rf"/(?:{_CLUTTER.pattern})/")
+_SHORTCUT = re.compile(
+    r"node_modules/\.bin/|compile_commands\.json$"
+)  # links that tools leave, and no bot needs
 # A folder that holds one of these is a virtual environment, a cache, or the arena's own results.
 _MARKS = (
     "pyvenv.cfg",
@@ -71,10 +74,10 @@ def list_folder(folder: Path) -> dict[str, Entry]:
                 pending.append(path)
             elif found.is_file() and (not found.is_symlink() or path.resolve().is_relative_to(root)):
                 entries[name] = Entry(found.stat().st_size, path.read_bytes)
-            elif found.is_symlink():
-                entries[name] = Entry(0, partial(_refuse_link, name))
-            else:
+            elif not found.is_symlink():
                 _refuse_link(name)
+            elif not _SHORTCUT.search(name):
+                entries[name] = Entry(0, partial(_refuse_link, name))
     return entries
 
 
@@ -117,7 +120,7 @@ def sifted(found: Iterable[tuple[str, Entry | None]]) -> dict[str, Entry]:
         inside_file = key
         if entry := members[name]:
             entries[name] = entry
-        elif "node_modules/.bin/" not in name:  # npm's shortcuts, which no bot needs
+        elif not _SHORTCUT.search(name):
             entries[name] = Entry(0, partial(_refuse_link, name))
     return entries
 

@@ -10,6 +10,7 @@ from arena.bundle.content import Bundle
 from arena.bundle.languages import LANGUAGES, language_of
 from arena.bundle.listing import (
     MOST_BYTES,
+    MOST_FILES,
     Entry,
     check_limits,
     check_size,
@@ -26,6 +27,7 @@ from arena.errors import ArenaError
 from arena.support.names import checked_name
 
 PACKAGES = (".zip", ".tar.gz", ".tgz", ".tar")
+_LONGEST_LOCK = 4 << 20
 _REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)
 
 
@@ -96,6 +98,9 @@ def _assemble(
         output = {path for path in entries if _is_build_output(path)}
         output -= set() if manifest.build else _needed(output, entries)
         entries = {path: entry for path, entry in entries.items() if path not in output}
+    if len(entries) > MOST_FILES and (lock := entries.get(node.LOCK)) and lock.size <= _LONGEST_LOCK:
+        chores = node.development_packages(lock.read())
+        entries = {path: entry for path, entry in entries.items() if node.package_of(path) not in chores}
     check_limits(entries, most_bytes)
     read = {path: entries[path].read() for path in sorted(entries, key=lambda path: entries[path].place)}
     files = dict(sorted(read.items()))

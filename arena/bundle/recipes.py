@@ -99,7 +99,7 @@ def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
             continue
         try:
             planned = list(_completed(system, project))
-        except ArenaError as error:
+        except (ArenaError, RecursionError) as error:
             planned = [Recipe(LANGUAGES[system.languages[0]], [], [], problem=str(error))]
         found += [recipe._replace(system=system.name, folder=folder) for recipe in planned]
     return found
@@ -145,8 +145,10 @@ def _as_its_script_would(recipe: Recipe, project: Project) -> Recipe:
 
 def _with_arguments(recipe: Recipe, project: Project) -> Recipe:
     runs = [run + words(project.manifest.args) for run in recipe.runs]
-    if any("\0" in word for command in [recipe.build, *runs] for word in command):
-        raise ArenaError("One of the bot's commands has a NUL character in it. Remove that.")
+    if re.search(
+        r"[\0\ud800-\udfff]", "".join(word for command in [recipe.build, *runs] for word in command)
+    ):
+        raise ArenaError("One of the bot's commands has a NUL character, or is not plain text. Mend it.")
     return recipe._replace(runs=runs)
 
 

@@ -1,6 +1,9 @@
 """What is deleted from the cache is built again, and the disk's trouble is never a bot's."""
 
 import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,8 @@ from arena.bundle import Bundle
 from arena.runner.build import Workshop
 from arena.runner.build.program import run_once
 from arena.runner.sandbox.order import Quota
+from tests.bots import eventually
+from tests.conftest import lacking
 
 BOT = Bundle.of({"bot.py": b"import arena.sdk, helper", "helper.py": b"print('here')"})
 
@@ -28,3 +33,38 @@ def test_what_is_deleted_is_noticed_and_built_again(workshop, pattern):
     after = workshop.prepare(BOT)
     assert run_once(after.order(Quota(256)), 60).output == "here\n"
     assert after.intact() and not before.intact()  # a bot that was running lost its files all the same
+
+
+def test_a_cache_that_is_deleted_during_a_build_costs_the_bot_nothing(workshop):
+    waits = b'build = "touch begun; sleep 0.5; cat bot.py"'
+    with ThreadPoolExecutor(1) as pool:
+        building = pool.submit(workshop.prepare, Bundle.of({"bot.py": b"", "bot.toml": waits}))
+        eventually(lambda: list(workshop.cache.glob("bot-*/begun")))
+        shutil.rmtree(workshop.cache)
+        assert building.result().intact()
+
+
+FULL_DISK = """
+import sys
+from pathlib import Path
+from arena.bundle import Bundle
+from arena.runner.build import Workshop
+from arena.runner.sandbox.client import SandboxError
+workshop = Workshop(Path(sys.argv[1], "cache"), "landlock")
+for files in [
+    {"bot.py": bytes(9 << 20)},
+    {"bot.py": b"", "bot.toml": b'build = "head -c 9M /dev/zero > a || { rm a; false; }"'},
+]:
+    try:
+        workshop.prepare(Bundle.of(files))
+    except SandboxError:
+        print("ours")
+"""
+
+
+def test_a_full_disk_is_the_arenas_error(tmp_path):
+    small = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=8m none "$0" && exec "$@"', tmp_path]
+    if not shutil.which("unshare") or subprocess.run([*small, "true"], capture_output=True).returncode:
+        lacking("user namespaces")
+    done = subprocess.run([*small, sys.executable, "-c", FULL_DISK, tmp_path], capture_output=True, text=True)
+    assert done.stdout.split() == ["ours", "ours"], done.stderr

@@ -17,7 +17,7 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import SANDBOXES, BuildError
-from tests.bundle.test_bundle import zipped
+from tests.bundle.test_bundle import folder_of, zipped
 from tests.conftest import lacking
 from tests.projects import (
     BESIDE_A_BAD_BUILD_FILE,
@@ -33,6 +33,10 @@ from tests.projects import (
 )
 from tests.runner.conftest import Ring
 
+# Authors keep their results inside their own project, and tools look upwards for these.
+AROUND_THE_CACHE = dict.fromkeys(
+    ["Cargo.toml", ".cargo/config.toml", "go.work", ".git/HEAD"], b"[ not the bot's"
+)
 INSTALLED = {
     "cpp:nlohmann": "/usr/include/nlohmann",
     "rust:serde_json": "/usr/share/cargo/registry",
@@ -52,7 +56,8 @@ def rings(tmp_path_factory):
 
     @cache
     def ring(sandbox=SANDBOXES[-1]):
-        made.append(Ring(tmp_path_factory.mktemp("projects") / "cache", sandbox))
+        around = folder_of(tmp_path_factory.mktemp("projects"), AROUND_THE_CACHE)
+        made.append(Ring(around / "results/cache", sandbox))
         return made[-1]
 
     with pytest.MonkeyPatch.context() as patch:

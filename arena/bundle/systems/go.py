@@ -19,9 +19,12 @@ def module(project: Project) -> Iterator[Recipe]:
         older = re.sub(r"(?m)^(go 1\.\d+)\.\d+|^toolchain .*", r"\1", project.text(path))
         if older != project.text(path):
             changes[path] = older.encode()
+    # A repository or workspace above the cache is not the bot's.
+    alone = {"GOFLAGS": "-buildvcs=false", "GOWORK": "" if "go.work" in project.files else "off"}
     names = re.findall(r"(?m)^module[ \t]+(\S+)", project.text("go.mod"))[:1]
     for folder in _commands(project, [posixpath.basename(name) for name in names]):
-        yield Recipe(_GO, filled(_GO.build, {"sources": [f"./{folder}"]}), [[_GO.run]], changes=changes)
+        build = filled(_GO.build, {"sources": [f"./{folder}"]})
+        yield Recipe(_GO, build, [[_GO.run]], changes=changes, environment=alone)
 
 
 def sources(project: Project) -> Iterator[Recipe]:

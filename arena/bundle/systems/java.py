@@ -62,13 +62,14 @@ def jar(project: Project) -> Iterator[Recipe]:
 
 def _compiled(project: Project, paths: list[str], resources: list[str], named: list[str]) -> Iterator[Recipe]:
     paths = [path for path in paths if not path.endswith("module-info.java")]
+    taken = set(paths)
     mains: dict[str, str] = {}
     changes: Changes = {}
     for path in paths:
         if MAIN.search(project.text(path)) and (found := _main_class(project.code(path), stem(path))):
             mains[path], public = found
             # Browsers and course sites rename files, and javac insists on the public class's name.
-            if public and (proper := posixpath.join(posixpath.dirname(path), f"{public}.java")) not in paths:
+            if public and (proper := posixpath.join(posixpath.dirname(path), f"{public}.java")) not in taken:
                 changes |= {path: None, proper: decode(project.files[path]).encode()}
     listed = [f"./{path}" for path in [*paths, *changes] if changes.get(path, b"") is not None]
     libraries = _libraries(project)

@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from arena.bundle.entry import filled
 from arena.bundle.languages import LANGUAGES
 from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT, Changes, Project, Recipe, is_test, stem
@@ -15,6 +17,7 @@ from arena.support.files import decode
 from arena.support.text import excerpt
 
 PACKAGE = "package.json"
+LOCK = "package-lock.json"
 TYPESCRIPT = (".ts", ".mts", ".cts")
 _NODE = LANGUAGES["javascript"]
 _OUTPUT = ("dist", "build", "out", "lib")
@@ -28,6 +31,14 @@ _COMPILE = (
     'grep -E "error TS1(0[0-9]|1[0-8])[0-9]:" "$TMPDIR/log" && exit 1; '
     'test -f "$0" || { cat "$TMPDIR/log"; exit 1; }'
 )
+
+
+class _Locked(msgspec.Struct):
+    dev: bool = False
+
+
+class _Lock(msgspec.Struct):
+    packages: dict[str, _Locked]
 
 
 class Start(NamedTuple):
@@ -74,6 +85,20 @@ def started_scripts(package_json: bytes, paths: Collection[str]) -> list[str]:
         return [start.path for start in _named(_settings(package_json), paths)]
     except ArenaError:
         return []
+
+
+def development_packages(lock: bytes) -> set[str]:
+    """The folders of linters, test runners and the like, which hold most of the files in node_modules."""
+    try:
+        packages = msgspec.json.decode(decode(lock), type=_Lock).packages
+    except (msgspec.DecodeError, RecursionError):
+        return set()
+    return {folder for folder, package in packages.items() if package.dev} - {"node_modules/typescript", ""}
+
+
+def package_of(path: str) -> str:
+    found = re.match(r"(.*/)?node_modules/(@[^/]+/)?[^/]+", path)
+    return found[0] if found else ""
 
 
 def _starts(project: Project, paths: Collection[str]) -> list[Start]:

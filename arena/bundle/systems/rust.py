@@ -14,27 +14,40 @@ from arena.support.settings import read_toml
 _RUST = LANGUAGES["rust"]
 _CHECKSUMS = ".cargo-checksum.json"
 _MOST_CRATES = 100  # of a bot's own, whose manifests are read
+_SETTINGS = ".cargo/config.toml"
+# From the root folder, as Cargo reads the settings in every folder above its own, which are not the bot's.
+_BUILD = [
+    "sh",
+    "-c",
+    'top=$PWD; cd /; cargo build --release --offline --quiet -j2 --manifest-path "$top/Cargo.toml" '
+    f'--target-dir "$top/target" --config "$top/{_SETTINGS}" "$@"',
+    "cargo",
+]
 
 
 def cargo(project: Project) -> Iterator[Recipe]:
     if not project.ending(".rs"):
         return
-    vendored = {posixpath.dirname(path) for path in project.ending(f"/{_CHECKSUMS}")}
+    vendored = sorted(posixpath.dirname(path) for path in project.ending(f"/{_CHECKSUMS}"))
     # Storing a bot drops its clutter, which Cargo would take for tampering.
     changes: Changes = {f"{crate}/{_CHECKSUMS}": _without_files(project, crate) for crate in vendored}
-    top = _manifest(project, "Cargo.toml")
+    own = [path for path in project.files if posixpath.basename(path) == "Cargo.toml" and "/" in path]
+    own = sorted(set(own) - {f"{crate}/Cargo.toml" for crate in vendored})[:_MOST_CRATES]
+    manifests = {path: _toml(project, path) for path in ["Cargo.toml", *own]}
+    top = manifests["Cargo.toml"]
     options = ["--workspace"] if "workspace" in top else []
-    if not (
-        vendored and "replace-with" in project.text(".cargo/config.toml") + project.text(".cargo/config")
-    ):
-        options += _crates_from(posixpath.dirname(min(vendored)) if vendored else _RUST.libraries)
+    if not any("workspace" in manifest for manifest in manifests.values()):
+        top["workspace"] = {}  # or Cargo would look for one above the cache
+
+    settings = _toml(project, _SETTINGS) or _toml(project, ".cargo/config")
+    if not (vendored and "source" in settings):
+        settings |= _crates_from(posixpath.dirname(vendored[0]) if vendored else _RUST.libraries)
         changes |= {"Cargo.lock": None, f"{_RUST.libraries}/.keep": b""}
-        own = [p for p in project.files if posixpath.basename(p) == "Cargo.toml"]
-        for path in [path for path in own if posixpath.dirname(path) not in vendored][:_MOST_CRATES]:
-            changes[path] = tomli_w.dumps(_loosened(_manifest(project, path))).encode()
+        manifests = {path: _loosened(manifest) for path, manifest in manifests.items()}
+    changes |= _written(manifests | {_SETTINGS: settings})
     package = _table(top, "package")
     names = tuple(str(package[key]) for key in ("default-run", "name") if key in package)
-    yield Recipe(_RUST, _build(options), [[EXECUTABLE]], changes=changes, favourites=names)
+    yield Recipe(_RUST, [*_BUILD, *options], [[EXECUTABLE]], changes=changes, favourites=names)
 
 
 def with_crates(project: Project) -> Iterator[Recipe]:
@@ -56,21 +69,21 @@ def with_crates(project: Project) -> Iterator[Recipe]:
             "dependencies": needs,
             "workspace": {},
         }
-        changes: Changes = {"Cargo.toml": tomli_w.dumps(manifest).encode()}
-        yield Recipe(_RUST, _build(_crates_from(_RUST.libraries)), [["target/release/bot"]], changes=changes)
+        changes = _written({"Cargo.toml": manifest, _SETTINGS: _crates_from(_RUST.libraries)})
+        yield Recipe(_RUST, _BUILD, [["target/release/bot"]], changes=changes)
 
 
-def _build(options: list[str]) -> list[str]:
-    return ["cargo", "build", "--release", "--offline", "--quiet", "-j2", "--target-dir=target", *options]
+def _crates_from(folder: str) -> dict[str, Any]:
+    return {"source": {"crates-io": {"replace-with": "here"}, "here": {"directory": folder or "."}}}
 
 
-def _crates_from(folder: str) -> list[str]:
-    directory = tomli_w.dumps({"directory": folder or "."}).strip()
-    return ["--config", 'source.crates-io.replace-with = "here"', "--config", f"source.here.{directory}"]
+def _toml(project: Project, path: str) -> dict[str, Any]:
+    table = read_toml(project.files.get(path, b""), path)
+    return {key.replace("_", "-"): value for key, value in table.items()}
 
 
-def _manifest(project: Project, path: str) -> dict[str, Any]:
-    return {key.replace("_", "-"): value for key, value in read_toml(project.files[path], path).items()}
+def _written(tables: dict[str, dict[str, Any]]) -> Changes:
+    return {path: tomli_w.dumps(table).encode() for path, table in tables.items()}
 
 
 def _loosened(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,6 @@
 """Follows a bot's recipes in the sandbox, until one gives a program that reads its input."""
 
-import errno
-import os
 import re
-import shutil
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,7 +10,7 @@ from arena.bundle.entry import ENTRY
 from arena.bundle.manifest import MANIFEST
 from arena.bundle.project import EXECUTABLE, Recipe, likeliest
 from arena.bundle.recipes import Recipes
-from arena.runner.build.cache import Cached, Vanished, empty, no_room, plain_files, require_room
+from arena.runner.build.cache import Cached, Vanished, empty, plain_files, require_room
 from arena.runner.build.libraries import Found
 from arena.runner.build.program import (
     BuildError,
@@ -101,7 +97,7 @@ class Builder:
                 # A slow start never cost a stored version its place.
                 if trial.listens or (is_entry and trial.listens is None):
                     return choice(place, program.command, _worth_telling(problems, place, ways))
-                self._rule_out_our_trouble(trial.output)
+                self._rule_out_our_trouble()
                 outcomes.append(
                     (trial.listens is False, program.command, self._tidied(trial.output, program))
                 )
@@ -145,7 +141,7 @@ class Builder:
         if not program.command:
             return
         folder = Path(program.folder)
-        if program.command != ["make"]:  # whose rules may make it
+        if recipe.system == MANIFEST or program.command != ["make"]:  # whose rules may make it
             with suppress(FileExistsError):
                 (folder / "build").mkdir()
         ending, output = run_once(program.order(BUILD_QUOTA)._replace(may_write_folder=True), seconds)
@@ -156,7 +152,7 @@ class Builder:
                 f"{BUILD_QUOTA.disk_mb} MB of disk."
             )
         if ending.status:
-            self._rule_out_our_trouble(output)
+            self._rule_out_our_trouble()
             title = shown(program.command) if recipe.system in (ENTRY, MANIFEST) else recipe.system
             offer = (
                 f"\nLibraries on offer for {recipe.language.name}: {program.environment['ARENA_LIBRARIES']}."
@@ -178,7 +174,7 @@ class Builder:
             except BuildError as error:
                 problem = error
         if not programs:
-            self._rule_out_our_trouble("")
+            self._rule_out_our_trouble()
             raise problem
         return programs
 
@@ -191,16 +187,11 @@ class Builder:
                     made += [name] if file.read(4).startswith(_PROGRAM_MARKS) else []
         return [f"./{name}" for name in likeliest(made, recipe.favourites)]
 
-    def _rule_out_our_trouble(self, output: str) -> None:
-        """Raises if the cache was deleted or a disk is full, as the failure then says nothing of the bot."""
+    def _rule_out_our_trouble(self) -> None:
+        """Raises if the cache was deleted or can take no more, as the failure then says nothing of the bot."""
         if not (self._python.intact() and self._folder.exists()):
             raise Vanished
-        # A compiler removes what it could not finish, so the disk may have some room again by now.
-        was_full = any(os.strerror(code).lower() in output.lower() for code in (errno.ENOSPC, errno.EDQUOT))
-        for folder in (self._folder.parent, Path(tempfile.gettempdir())):
-            require_room(folder)
-            if was_full and shutil.disk_usage(folder).free < BUILD_QUOTA.disk_mb << 20:
-                raise no_room(folder, os.strerror(errno.ENOSPC))
+        require_room(self._folder.parent)
 
     def _tidied(self, output: str, program: Program) -> str:
         return printable(output.replace(program.folder, ".").strip()[:4000])

@@ -50,7 +50,7 @@ def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None]) -> Cach
         except (FileNotFoundError, Vanished):
             continue
         except OSError as error:
-            raise no_room(cache, error.strerror) from None
+            raise _no_room(cache, error.strerror) from None
     raise SandboxError(f"{cache} keeps being deleted while bots are built in it. Leave it, and try again.")
 
 
@@ -65,7 +65,7 @@ def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
                 path.unlink()
 
 
-def no_room(folder: Path, cause: str | None) -> SandboxError:
+def _no_room(folder: Path, cause: str | None) -> SandboxError:
     return SandboxError(
         f"Bots cannot be built in {folder}: {cause}. Make room there or check its permissions, and try again."
     )
@@ -79,7 +79,7 @@ def require_room(folder: Path) -> None:
     except FileNotFoundError:
         raise Vanished from None
     except OSError as error:
-        raise no_room(folder, error.strerror) from None
+        raise _no_room(folder, error.strerror) from None
 
 
 def plain_files(folder: Path) -> list[Path]:

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -95,18 +96,15 @@ def _home_of(name: str) -> Path:
     home = Path(found).resolve().parent.parent
     if not tool.ask or (tool.sign and any(home.glob(tool.sign)) and not _is_script(found)):
         return home
-    try:  # from the root folder, so that no file of a submission can steer a version manager
-        said = subprocess.run(
-            [found, *tool.ask],
-            input=tool.script,
-            capture_output=True,
-            text=True,
-            cwd="/",
-            timeout=60,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        raise MissingTool(name) from None
+    with tempfile.TemporaryFile("w+") as script:  # CMake cannot read one from a pipe
+        script.write(tool.script)
+        script.seek(0)
+        try:  # from the root folder, so that no file of a submission can steer a version manager
+            said = subprocess.run(
+                [found, *tool.ask], stdin=script, capture_output=True, text=True, cwd="/", check=False
+            )
+        except OSError:
+            raise MissingTool(name) from None
     if not said.returncode and (answer := re.search(tool.answer, said.stdout + said.stderr)):
         real = Path(answer[1].strip()).resolve()
         return real if real.is_dir() else real.parent.parent

@@ -1,0 +1,91 @@
+"""Toolchains and libraries as people install them."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from arena.bundle import Bundle
+from arena.errors import ArenaError
+from arena.runner.build import SANDBOXES, BuildError, Workshop, libraries, runtimes
+from tests.bots import bot
+from tests.conftest import ROOT, lacking
+
+
+@pytest.fixture
+def afresh():
+    """Toolchains are looked for once in a process."""
+
+    def forget():
+        runtimes.toolchain.cache_clear()
+        runtimes._home_of.cache_clear()
+
+    yield forget
+    forget()
+
+
+@pytest.mark.parametrize("tool", ["javac", "g++", "cmake"])
+def test_a_version_managers_shim_leads_to_the_toolchain(tmp_path, monkeypatch, afresh, tool):
+    real = shutil.which(tool) or lacking(tool)
+    expected = runtimes.toolchain(tool)
+    (shim := tmp_path / "shims" / tool).parent.mkdir()
+    shim.write_text(f'#!/bin/sh\nexec {real} "$@"\n')
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{shim.parent}:{os.environ['PATH']}")
+    afresh()
+    assert runtimes.toolchain(tool) == expected
+
+
+def test_a_missing_build_tool_is_named_with_what_to_install(tmp_path, monkeypatch, afresh):
+    workshop = Workshop(tmp_path / "cache")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    afresh()
+    with pytest.raises(BuildError, match=r"apt install make"):
+        workshop.prepare(Bundle.of({"Makefile": b"", "hog.hs": b""}))
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_a_linked_python_with_its_own_library_path_and_a_library_from_apt(arena, sandbox):
+    if not os.path.exists("/usr/lib/python3/dist-packages/dateutil") or sys.base_prefix != "/usr":
+        lacking("Debian's Python, and python3-dateutil")
+    home = arena.write("home/secret", "a decoy").parent
+    source = arena.write("odds.c", "int six(void) { return 6; }")
+    subprocess.run(["gcc", "-shared", "-o", home / "libodds.so", source], check=True)
+    (python := home / "python3").symlink_to(runtimes.interpreter())
+    setup = f"""
+        import ctypes, dateutil.parser
+        assert ctypes.CDLL("libodds.so").six() == 6
+        try:
+            open("{home}/secret")
+        except OSError:
+            pass
+        else:
+            sys.exit("it read the decoy")
+    """
+    arena.write("hog.py", bot(setup=setup))
+    path = [str(ROOT), *(folder for folder in sys.path if folder.endswith("site-packages"))]
+    settings = {
+        "LD_LIBRARY_PATH": f":{home}",
+        "ARENA_LIBRARIES": "python-dateutil",
+        "PYTHONPATH": ":".join(path),
+    }
+    command = [python, "-m", "arena", "check", "hog.py", "--game", "battle", "--sandbox", sandbox]
+    done = subprocess.run(command, cwd=arena.folder, env=arena.env | settings, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("word", "said"),
+    [
+        ("rust:odds", "librust-NAME-dev"),
+        ("npm:odds", "npm install"),
+        ("cpp:", "not installed"),
+        ("lua:a", "cpp"),
+    ],
+)
+def test_a_library_that_is_offered_must_be_installed(monkeypatch, word, said):
+    monkeypatch.setenv("ARENA_LIBRARIES", word)
+    with pytest.raises(ArenaError, match=said):
+        libraries.on_offer()
