@@ -120,7 +120,7 @@ def check_name_is_free(
 
 
 def store(workspace: Workspace, game: str, contender: Contender) -> "Version":
-    from arena.store import bots
+    from arena.store import bots, contest
 
     if contender.stored:
         return contender.stored
@@ -132,6 +132,8 @@ def store(workspace: Workspace, game: str, contender: Contender) -> "Version":
             raise ArenaError(
                 f"The name {holder.name} belongs to a house bot. Rename the file, or use --name."
             )
+        if holder and holder.house and contest.has_begun(sql):
+            return holder  # an upgrade must not change what a contest's entries are measured against
         return bots.submit(sql, game, contender.submission, contender.house)
 
 

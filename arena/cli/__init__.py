@@ -50,6 +50,7 @@ COMMANDS = {
 _REMEDIES = {
     errno.ENOSPC: "Free some disk space.",
     errno.EDQUOT: "Free some disk space.",
+    errno.ENOLCK: "Files cannot be locked there, as on some NFS mounts. Give --results a local folder.",
     errno.EROFS: "Choose a place where you may write.",
     errno.EACCES: "Check its permissions, or choose another place.",
 }

@@ -1,6 +1,7 @@
 """Text, tables and progress. Whatever is printed is plain text: no markup, no control codes."""
 
 import json
+import os
 import shlex
 import sys
 import time
@@ -14,14 +15,19 @@ import click
 from arena.support.progress import Advance
 from arena.support.text import printable
 
+Estimate = Callable[[], float | None]
+
 
 def say(text: str = "", bold: bool = False) -> None:
     click.secho(printable(text), bold=bold or None)
 
 
 def note(text: str) -> None:
-    """For what is not the command's result."""
-    click.echo(printable(text), err=True)
+    """For what is not the command's result, so the work goes on if its reader has gone."""
+    try:
+        click.echo(printable(text), err=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def say_json(value: dict[str, Any]) -> None:
@@ -68,27 +74,38 @@ def show_page(path: Path) -> None:
 class Progress:
     """Games done and time left: a bar on a terminal, and now and then a line in a log."""
 
-    def __init__(self, label: str, total: int, done: int, bar: Any) -> None:
+    def __init__(self, label: str, total: int, done: int, bar: Any, seconds_left: Estimate | None) -> None:
         self.label, self.total, self.done = label, total, done
         self._bar, self._began, self._done_before = bar, time.monotonic(), done
+        self._seconds_left = seconds_left or self._at_the_pace_so_far
         self._next_line = self._began + 10
-        self._task = bar.add_task(label, total=total, completed=done) if bar else None
+        self._task = bar.add_task(label, total=total, completed=done, left="") if bar else None
 
     def advance(self, games: int) -> None:
         self.done += games
         if self._bar:
-            self._bar.update(self._task, completed=self.done, description=self.label)
+            self._bar.update(self._task, completed=self.done, description=self.label, left=self._left())
         elif (now := time.monotonic()) > self._next_line:
-            left = (now - self._began) / max(self.done - self._done_before, 1) * (self.total - self.done)
-            ahead = f" of {self.total:,} games, about {left:,.0f} s left" if self.total else " games"
-            note(f"{self.label}: {self.done:,}{ahead}")
+            share = f"{self.done:,} of {self.total:,}" if self.total else f"{self.done:,}"
+            note(", ".join(filter(None, [f"{self.label}: {share} games", self._left()])))
             self._next_line = now + 10
+
+    def _at_the_pace_so_far(self) -> float | None:
+        played = self.done - self._done_before
+        return (time.monotonic() - self._began) / played * (self.total - self.done) if played else None
+
+    def _left(self) -> str:
+        if not self.total or (seconds := self._seconds_left()) is None:
+            return ""
+        return f"about {seconds:,.0f} s left" if seconds < 120 else f"about {seconds / 60:,.0f} min left"
 
 
 @contextmanager
-def progress(label: str, total: int, done: int = 0) -> Iterator[Progress]:
+def progress(
+    label: str, total: int, done: int = 0, seconds_left: Estimate | None = None
+) -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield Progress(label, total, done, None)
+        yield Progress(label, total, done, None, seconds_left)
         return
     from rich import progress as columns
     from rich.console import Console
@@ -97,14 +114,14 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Progress]:
         columns.TextColumn("{task.description}", markup=False),
         columns.BarColumn(),
         columns.TextColumn("{task.completed:,.0f}/{task.total:,.0f} games"),
-        columns.TimeRemainingColumn(),
-        columns.TextColumn("left"),
+        columns.TimeElapsedColumn(),
+        columns.TextColumn("{task.fields[left]}"),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
     ) as bar:
-        yield Progress(label, total, done, bar)
+        yield Progress(label, total, done, bar, seconds_left)
 
 
 def counting(label: str) -> Callable[[int], AbstractContextManager[Advance]]:

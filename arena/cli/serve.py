@@ -18,6 +18,7 @@ from arena.contest import host as hosting
 from arena.contest import settings
 from arena.errors import ArenaError
 from arena.store.workspace import Workspace
+from arena.support.mounts import network_file_system
 
 
 @click.command()
@@ -47,6 +48,8 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, workspa
         machines.pool(workspace).close()  # with no sandbox or no cluster, fail now
         if config is None and (before := settings.kept(workspace)) and before != contest:
             output.note("This folder was last served with other settings. Did you mean to give --config?")
+        if kind := network_file_system(workspace.folder):
+            output.note(f"{workspace.folder} is on {kind}. A local --results folder is faster, and safer.")
         settings.keep(workspace, contest)
         one_worker = machines if machines.cluster else replace(machines, workers=1)
         chores = hosting.chores(

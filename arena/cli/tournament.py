@@ -11,6 +11,7 @@ from arena.cli import options, output, results
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import Machines, Terms
 from arena.records.record import Extras
+from arena.results.report import Report
 from arena.results.report import read as read_report
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
@@ -20,6 +21,7 @@ from arena.store.workspace import Workspace
 from arena.support.text import counted
 from arena.tournaments import entries, running
 from arena.tournaments.file import read_tournament
+from arena.tournaments.forecast import Forecast
 
 _COUNT = click.IntRange(1, 10**9)
 
@@ -135,14 +137,28 @@ def play_out(
     output.note(f"Dice commitment: {chosen.commitment}")
     note_missing_evaluator(plan.conditions, extras)
     done = running.games_played(workspace, chosen)
-    with output.progress("Playing", schedule.most_games, done) as progress:
-        ended = running.play_out(workspace, pool, chosen, progress.advance, extras)
+    forecast = Forecast(schedule.most_games)
+    with output.progress("Playing", schedule.most_games, done, forecast.seconds_left) as progress:
+        ended = running.play_out(workspace, pool, chosen, progress.advance, extras, forecast)
     output.note(f"Dice secret:     {ended.secret.hex()}")
     return ended
 
 
 def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bool) -> None:
     told = read_report(workspace, ended)
+    try:
+        _say_results(told, as_json)
+    finally:  # even if nobody is reading any more, as after `| head`
+        page = results.published(workspace, ended.board_id)
+    if as_json:
+        output.say_json(told.as_json() | {"page": str(page)})
+    else:
+        output.say(f"\nLeaderboard page: {page}")
+    if open_page:
+        output.show_page(page)
+
+
+def _say_results(told: Report, as_json: bool) -> None:
     if not as_json:
         results.say_standings(told.standings)
         output.say()
@@ -152,10 +168,3 @@ def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bo
             f"\n{forfeit['name']} forfeited {counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
             f"`{output.command_line('replay', str(forfeit['first_game']))}`.\n{forfeit['detail']}"
         )
-    page = results.published(workspace, ended.board_id)
-    if as_json:
-        output.say_json(told.as_json() | {"page": str(page)})
-    else:
-        output.say(f"\nLeaderboard page: {page}")
-    if open_page:
-        output.show_page(page)

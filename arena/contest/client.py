@@ -84,7 +84,7 @@ class Server:
     def game(self, number: int) -> SavedGame:
         try:
             return decode_game(json.dumps(self._json(f"games/{number}", None, remarks="true")))
-        except msgspec.ValidationError as error:
+        except (ValueError, msgspec.MsgspecError) as error:
             raise ArenaError(f"The server's game cannot be read ({error}). Upgrade Dice Arena.") from None
 
     def _json(self, route: str, body: bytes | None = None, **query: object) -> Json:

@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from arena.support.files import decode, read_small
 from arena.support.names import checked_name, name_key
 from arena.support.text import excerpt
 
+MOST_LINES = LONGEST_LINE = 20_000
 _FULL = ("name", "fullname", "displayname", "studentname", "teamname", "competitorname")
 _FIRST = ("firstname", "givenname", "forename", "first")
 _LAST = ("lastname", "familyname", "surname", "last")
@@ -31,8 +34,9 @@ def read_roster(path: Path, column: str | None = None) -> list[Person]:
     naming = _naming_columns(heading, column)
     mail = [place for place, title in enumerate(heading) if "email" in _key(title)][:1]
     people: dict[str, tuple[int, Person]] = {}
+    keys = list(map(_key, heading))
     for line, cells in rows:
-        if list(map(_key, cells)) == list(map(_key, heading)):  # two lists, one pasted under the other
+        if list(map(_key, cells)) == keys:  # two lists, one pasted under the other
             continue
         if _key(cells[0]) == _NOBODY:
             continue
@@ -40,14 +44,14 @@ def read_roster(path: Path, column: str | None = None) -> list[Person]:
             raise ArenaError(
                 f"{path}, line {line}: it has more cells than the heading. Put the name in quotes."
             )
-        cells = cells + [""] * len(heading)
+        cell = defaultdict(str, enumerate(cells))
         try:
-            name = checked_name(" ".join(cells[place] for place in naming), "Mend or delete that line.")
+            name = checked_name(" ".join(cell[place] for place in naming), "Mend or delete that line.")
         except ArenaError as error:
             raise ArenaError(f"{path}, line {line}: {error}") from None
         if earlier := people.get(name_key(name)):
             raise ArenaError(f"{path}: lines {earlier[0]} and {line} are both {name}. Make the names differ.")
-        people[name_key(name)] = line, Person(name, "".join(cells[place] for place in mail))
+        people[name_key(name)] = line, Person(name, "".join(cell[place] for place in mail))
     if not people:
         raise ArenaError(f"{path} names nobody. It needs a row for each competitor.")
     return [person for _, person in people.values()]
@@ -57,6 +61,12 @@ def _table(path: Path, column: str | None) -> tuple[list[str], _Rows]:
     """The heading, and the rows below it. Whatever stands above it is a title."""
     if "\0" in (text := decode(read_small(path))):
         raise ArenaError(f"{path} is not a text file. Save the sheet as CSV.")
+    lines = text.splitlines()
+    if len(lines) > MOST_LINES or max(map(len, lines), default=0) > LONGEST_LINE:
+        raise ArenaError(
+            f"{path} is over the limit of {MOST_LINES:,} lines, each of {LONGEST_LINE:,} characters. "
+            "Split it, or leave out the columns that are not needed."
+        )
     text = re.sub(r'\A"?sep=.\"?', "", text, flags=re.IGNORECASE).removesuffix("\x1a")
     readings = [_rows(path, text, delimiter) for delimiter in ",;\t|"]
     headed = [
@@ -102,5 +112,6 @@ def _naming_columns(heading: list[str], column: str | None) -> list[int]:
     return []
 
 
+@lru_cache(maxsize=1024)
 def _key(title: str) -> str:
     return re.sub(r"[\W_]", "", name_key(title))

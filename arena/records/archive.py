@@ -3,12 +3,13 @@
 It is a zip of `tournament.json` and `series.jsonl`. It holds no source, and nothing that a bot wrote.
 """
 
+import io
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 from msgspec.structs import asdict
@@ -18,10 +19,13 @@ from arena.records import format1
 from arena.records.encoding import freeze, freeze_plan, thaw, thaw_plan
 from arena.records.plan import Plan
 from arena.records.record import GameRecord
+from arena.support.bounds import check_json, check_values
 from arena.support.text import excerpt
 
 _HEAD, _SERIES = "tournament.json", "series.jsonl"
-_LARGEST_PART = 64 << 20
+MOST_ENTRANTS = 1000
+_HEAD_MB, _SERIES_MB = 8, 16
+_MOST_SERIES_GAMES, _MOST_BLANK_LINES = 10_000, 10
 
 
 class Head(msgspec.Struct, kw_only=True):
@@ -40,6 +44,8 @@ class ArchivedSeries(msgspec.Struct):
 
 
 def write(path: Path, head: Head, series: Iterable[ArchivedSeries]) -> None:
+    if len(head.plan.entrants) > MOST_ENTRANTS:
+        raise ArenaError(f"An archive holds up to {MOST_ENTRANTS:,} entrants. `arena verify` needs none.")
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         frozen: dict[str, Any] = asdict(head) | {"plan": freeze_plan(head.plan), "secret": head.secret.hex()}
         archive.writestr(_HEAD, msgspec.json.format(msgspec.json.encode(format1.ArchiveHead(**frozen))))
@@ -51,28 +57,59 @@ def write(path: Path, head: Head, series: Iterable[ArchivedSeries]) -> None:
 
 def read_head(path: Path) -> Head:
     with _part(path, _HEAD) as part:
-        head = msgspec.json.decode(part.read(_LARGEST_PART), type=format1.ArchiveHead)
-        return thaw(asdict(head) | {"plan": thaw_plan(head.plan), "secret": bytes.fromhex(head.secret)}, Head)
+        check_json(data := part.read((_HEAD_MB << 20) + 1), _HEAD_MB, most_brackets=100_000)
+        frozen = msgspec.json.decode(data, type=format1.ArchiveHead)
+        _check_head(frozen)
+        secret = bytes.fromhex(frozen.secret)
+        return thaw(asdict(frozen) | {"plan": thaw_plan(frozen.plan), "secret": secret}, Head)
 
 
 def read_series(path: Path) -> Iterator[ArchivedSeries]:
+    blank_lines = 0
     with _part(path, _SERIES) as part:
-        while line := part.readline(_LARGEST_PART):
-            if line.strip():
+        while line := part.readline((_SERIES_MB << 20) + 1):
+            check_json(line, _SERIES_MB, most_brackets=7 * _MOST_SERIES_GAMES)
+            if not line.isspace():
                 yield thaw(msgspec.json.decode(line, type=format1.ArchivedSeries), ArchivedSeries)
+            elif (blank_lines := blank_lines + 1) > _MOST_BLANK_LINES:
+                raise ValueError(f"it has over {_MOST_BLANK_LINES} blank lines")
+
+
+def _check_head(head: format1.ArchiveHead) -> None:
+    """Anyone can make a commitment, so that is no sign of a plan that could be followed."""
+    plan, entrants = head.plan, len(head.plan.entrants)
+    check_values(plan.conditions.options, "The archive")
+    if entrants > MOST_ENTRANTS:
+        raise ValueError(f"it is over the limit of {MOST_ENTRANTS:,} entrants")
+    if not 1 <= plan.series_games <= _MOST_SERIES_GAMES:
+        raise ValueError(f"a series must have from 1 to {_MOST_SERIES_GAMES:,} games")
+    counts = [head.id, head.first_game, plan.games, plan.rounds or 0, plan.budget or 0]
+    if not (
+        all(0 <= count < 2**62 for count in counts)
+        and all(len(entrant.name) <= 200 and 0 < entrant.version < 2**31 for entrant in plan.entrants)
+        and all(
+            max(past[:2]) < entrants and past[0] != past[1] and max(past) < 2**31 for past in plan.history
+        )
+    ):
+        raise ValueError("its plan has a name or a number that no tournament has")
 
 
 @contextmanager
-def _part(path: Path, name: str) -> Iterator[Any]:
+def _part(path: Path, name: str) -> Iterator[IO[bytes]]:
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(name) as part:
-            yield part
+        with zipfile.ZipFile(path) as archive:
+            # The other methods unpack without limit, however little is asked for.
+            if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("it is packed by another method than deflate")
+            with archive.open(name) as part:
+                yield io.BufferedReader(part)  # type: ignore[type-var]
     except (
         zipfile.BadZipFile,
         zlib.error,
         KeyError,
         ValueError,
         EOFError,
+        OSError,
         RuntimeError,
         msgspec.MsgspecError,
     ) as error:

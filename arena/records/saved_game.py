@@ -12,10 +12,11 @@ from arena.games.table import Table
 from arena.records import format1, format2
 from arena.records.encoding import freeze, thaw
 from arena.records.record import Conditions, GameRecord, game_digest
+from arena.support.bounds import check_json, check_values
 from arena.support.files import decode
 from arena.support.text import excerpt
 
-_LARGEST_FILE = 16 << 20
+_LARGEST_MB = 16
 
 
 class SavedGame(msgspec.Struct, frozen=True):
@@ -63,7 +64,18 @@ def encode_game(saved: SavedGame) -> bytes:
 
 
 def decode_game(text: str | bytes) -> SavedGame:
-    return thaw(msgspec.json.decode(text, type=format2.SavedGame), SavedGame)
+    """Raises ValueError unless it is a whole game, within the limits."""
+    check_json(text.encode() if isinstance(text, str) else text, _LARGEST_MB, most_brackets=200_000)
+    saved = thaw(msgspec.json.decode(text, type=format2.SavedGame), SavedGame)
+    check_values(saved.conditions.options, "The saved game")
+    record, game = saved.record, saved.conditions.load_game()
+    if max(map(len, saved.names)) > 200:
+        raise ValueError("a name is over 200 characters")
+    if record.played and (problem := disagreement(game, saved.key, record)):
+        raise ValueError(problem)
+    if max(len(record.logs), len(record.remarks)) > 2 * len(record.actions) + 100:
+        raise ValueError("it has more logs or remarks than turns")
+    return saved
 
 
 def write_game(saved: SavedGame, path: Path) -> None:
@@ -73,10 +85,10 @@ def write_game(saved: SavedGame, path: Path) -> None:
 
 def read_game(path: Path) -> SavedGame:
     with path.open("rb") as file:
-        data = file.read(_LARGEST_FILE)
+        data = file.read((_LARGEST_MB << 20) + 1)
     try:
         return decode_game(decode(data))
-    except (msgspec.MsgspecError, RecursionError) as error:
+    except (ValueError, msgspec.MsgspecError, RecursionError) as error:
         raise ArenaError(
             f"{path} is not a saved game ({excerpt(str(error))}). Make one with `arena match --save FILE`."
         ) from None

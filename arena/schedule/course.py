@@ -32,6 +32,7 @@ class Course:
     def __init__(self, plan: Plan, secret: bytes) -> None:
         self.schedule = schedule_of(plan)
         self.results: list[list[Tally]] = []
+        self.pairings: list[Pairing] = []  # of the round under way
         self._plan, self._secret = plan, secret
         self._deals: Counter[frozenset[int]] = Counter()
         self._series = self._games = 0
@@ -39,6 +40,7 @@ class Course:
     def rounds(self) -> Iterator[Iterator[Fixture]]:
         """Every fixture of a round must be scored before the next round is asked for."""
         while pairings := self.schedule.next_round(self.results):
+            self.pairings = pairings
             self.results.append([Tally(first, second) for first, second, _ in pairings])
             yield (f for place, pairing in enumerate(pairings) for f in self._fixtures(place, pairing))
 

@@ -11,7 +11,7 @@ from arena.records import format1
 from arena.records.encoding import fingerprint, freeze, thaw
 from arena.records.record import Conditions
 from arena.stats.score import Score, Tally
-from arena.store.tables import boards, forfeits, now, series
+from arena.store.tables import added, boards, forfeits, now, series
 
 
 class Board(NamedTuple):
@@ -22,13 +22,12 @@ class Board(NamedTuple):
 
 def touch(sql: Connection, conditions: Conditions) -> int:
     """The id of the board for these conditions, which becomes the one last played."""
-    key = fingerprint(conditions)
-    existing = update(boards).where(boards.c.fingerprint == key).values(played_at=now())
-    text = msgspec.json.encode(freeze(conditions, format1.Conditions)).decode()
+    if board_id := find(sql, conditions):
+        sql.execute(update(boards).where(boards.c.id == board_id).values(played_at=now()))
+        return board_id
+    key, text = fingerprint(conditions), msgspec.json.encode(freeze(conditions, format1.Conditions)).decode()
     new = insert(boards).values(game=conditions.game, fingerprint=key, conditions=text, played_at=now())
-    return int(
-        sql.scalar(existing.returning(boards.c.id)) or sql.execute(new.returning(boards.c.id)).scalar_one()
-    )
+    return added(sql, new)
 
 
 def every_board(sql: Connection, game: str | None = None) -> list[Board]:

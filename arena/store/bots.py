@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from arena.bundle import Bundle, Submission
-from arena.store.tables import bots, bundles, now, versions
+from arena.store.tables import added, bots, bundles, now, versions
 from arena.support.names import name_key
 
 
@@ -35,7 +35,7 @@ def submit(sql: Connection, game: str, submission: Submission, house: bool = Fal
     bot_id = sql.scalar(select(bots.c.id).where(bots.c.game == game, bots.c.name_key == name_key(name)))
     if bot_id is None:
         new_bot = {"game": game, "name": name, "name_key": name_key(name), "house": house}
-        bot_id = sql.scalar(insert(bots).values(**new_bot, retired=False, current=1).returning(bots.c.id))
+        bot_id = added(sql, insert(bots).values(**new_bot, retired=False, current=1))
     its_own = versions.c.bot_id == bot_id
     same_content = versions.c.digest.startswith(submission.bundle.content_digest)
     number = sql.scalar(select(versions.c.number).where(its_own, same_content))

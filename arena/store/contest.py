@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from arena.bundle import Bundle, Submission
 from arena.store.bots import Version
-from arena.store.tables import bots, competitors, entrants, series, submissions, tournaments, versions
+from arena.store.tables import added, bots, competitors, entrants, series, submissions, tournaments, versions
 from arena.support.names import name_key
 from arena.support.text import printable
 
@@ -43,7 +43,7 @@ def add_competitor(sql: Connection, name: str) -> Competitor:
     if known := find_competitor(sql, name):
         return known
     new = insert(competitors).values(name=name, name_key=name_key(name))
-    return Competitor(sql.execute(new.returning(competitors.c.id)).scalar_one(), name, False)
+    return Competitor(added(sql, new), name, False)
 
 
 def find_competitor(sql: Connection, name: str) -> Competitor | None:
@@ -79,8 +79,12 @@ def enqueue(
         report="",
         new_version=False,
     )
-    new_id = sql.execute(new.returning(submissions.c.id)).scalar_one()
+    new_id = added(sql, new)
     return _receipts(sql, submissions.c.id == new_id)[0]
+
+
+def has_begun(sql: Connection) -> bool:
+    return sql.scalar(select(submissions.c.id).limit(1)) is not None
 
 
 def queue(sql: Connection) -> list[Receipt]:

@@ -1,5 +1,6 @@
 """Opening a database, keeping its tables current, and its two kinds of transaction."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url,
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from arena.errors import ArenaError
+from arena.support.mounts import network_file_system
 from arena.support.text import excerpt
 
 __all__ = ["MIGRATIONS", "Connection", "Database", "parse_url"]
@@ -18,6 +20,7 @@ __all__ = ["MIGRATIONS", "Connection", "Database", "parse_url"]
 MIGRATIONS = Path(__file__).parent / "migrations"
 _PATIENCE_SECONDS = 60
 _WRITER_LOCK = 0xD1CEA
+_NOT_ALLOWED = ("42501", "3F000")  # PostgreSQL's codes for no privilege, and for no schema to create in
 
 
 class Database:
@@ -33,8 +36,14 @@ class Database:
                 "its `postgres` extra."
             ) from None
         if self._sqlite:
-            event.listen(self._engine, "connect", _set_up_sqlite)
-        self._migrate()
+            # A write-ahead log needs memory that all its users share, which other machines cannot.
+            journal = "DELETE" if network_file_system(Path(self.url.database or "")) else "WAL"
+            event.listen(self._engine, "connect", lambda connection, _: _set_up_sqlite(connection, journal))
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -62,9 +71,15 @@ class Database:
 
     def _explained(self, error: DBAPIError) -> ArenaError:
         cause = excerpt(str(error.orig).strip().partition("\n")[0])
-        where = self.url.database if self._sqlite else self.url.render_as_string(hide_password=True)
-        if "locked" in cause:
+        where = self.url.database if self._sqlite else _without_secrets(self.url)
+        if _is_busy(error.orig):
             return ArenaError(f"Another command is busy with {where}. Wait for it to end, and try again.")
+        if getattr(error.orig, "sqlstate", None) in _NOT_ALLOWED:
+            return ArenaError(
+                f"The database {where} does not let this user make or use the arena's tables: {cause}. Have "
+                "its owner run `GRANT USAGE, CREATE ON SCHEMA public TO name`, with the user's name, and "
+                "grant the use of any tables that another user made. Or use a database that this user owns."
+            )
         remedy = "there is disk space, that you may write there," if self._sqlite else "the server is up"
         return ArenaError(
             f"The database {where} cannot be used: {cause}. Check that {remedy} and that it is the arena's. "
@@ -97,6 +112,8 @@ def parse_url(url: str | URL) -> URL:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
+    if parsed is not None and "@" in (parsed.host or ""):  # which would show half of the password
+        raise ArenaError("The database's URL has two @ signs. In a password, write @ as %40.")
     if parsed is not None and parsed.drivername in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
     if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql"):
@@ -104,16 +121,25 @@ def parse_url(url: str | URL) -> URL:
     return parsed
 
 
-def _set_up_sqlite(connection: Any, _: object) -> None:
+def _without_secrets(url: URL) -> str:
+    secret = [key for key in url.query if re.search("pass|pwd|secret|_key", key, re.IGNORECASE)]
+    return url.difference_update_query(secret).set(drivername="postgresql").render_as_string()
+
+
+def _is_busy(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+def _set_up_sqlite(connection: Any, journal: str) -> None:
     connection.isolation_level = None  # we say BEGIN ourselves, so that migrations are atomic too
     connection.execute("PRAGMA foreign_keys = ON")
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute(f"PRAGMA journal_mode = {journal}")
             connection.execute("PRAGMA synchronous = FULL")
             return
         except sqlite3.OperationalError as error:  # this one statement ignores the busy timeout
-            if "locked" not in str(error) or time.monotonic() > deadline:
+            if not _is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.02)

@@ -18,7 +18,7 @@ from arena.stats.score import Score
 from arena.store import luck
 from arena.store.boards import conditions_of
 from arena.store.packing import pack, unpack
-from arena.store.tables import bots, forfeits, records, series, tournaments, versions
+from arena.store.tables import added, bots, forfeits, records, series, tournaments, versions
 from arena.store.tournaments import Tournament
 
 _PAGE = 200
@@ -86,7 +86,7 @@ def save(
     for seat in (0, 1):
         row[f"moves{seat}"] = sum(game.moves[seat] for game in games)
         row[f"time_us{seat}"] = sum(game.time_us[seat] for game in games)
-    series_id = sql.execute(insert(series).returning(series.c.id), row).scalar_one()
+    series_id = added(sql, insert(series), row)
 
     logs = [game.logs for game in games]
     remarks = [[freeze(remark, format2.Remark) for remark in game.remarks] for game in games]

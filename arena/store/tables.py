@@ -7,10 +7,12 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Connection,
     DateTime,
     Double,
     ForeignKey,
     Index,
+    Insert,
     Integer,
     LargeBinary,
     MetaData,
@@ -32,6 +34,12 @@ metadata = MetaData(
 def now() -> datetime:
     """Times are stored in UTC with no zone, which every database treats alike."""
     return datetime.now(UTC).replace(tzinfo=None)
+
+
+def added(sql: Connection, new: Insert, row: dict[str, Any] | None = None) -> int:
+    """Inserts one row, and gives its id. RETURNING would need SQLite 3.35."""
+    key: Any = sql.execute(new, row).inserted_primary_key
+    return int(key[0])
 
 
 def required(name: str, kind: Any) -> Column[Any]:

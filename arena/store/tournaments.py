@@ -15,7 +15,7 @@ from arena.records.plan import Plan
 from arena.schedule.course import schedule_of
 from arena.stats.score import Score, Tally
 from arena.store import boards
-from arena.store.tables import entrants, now, series, tournaments
+from arena.store.tables import added, entrants, now, series, tournaments
 
 
 class Tournament(NamedTuple):
@@ -61,7 +61,7 @@ def create(
         last_game=last_game + schedule_of(plan).most_games,
         started_at=now(),
     )
-    new_id = sql.execute(new.returning(tournaments.c.id)).scalar_one()
+    new_id = added(sql, new)
     places = [
         {"tournament_id": new_id, "place": place, "version_id": v} for place, v in enumerate(version_ids)
     ]

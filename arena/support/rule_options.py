@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import ArenaError
+from arena.support.bounds import check_values
 from arena.support.files import decode, read_small
 from arena.support.settings import read_toml, setting_key
 from arena.support.text import excerpt
@@ -15,9 +16,11 @@ def parse_rule(text: str) -> tuple[str, Any]:
     if not equals:
         raise ArenaError(f"--rule takes KEY=VALUE, and got {excerpt(text)!r}. `arena games` lists the keys.")
     try:
-        return setting_key(name), json.loads(value)
+        parsed = json.loads(value)
     except (ValueError, RecursionError):
-        return setting_key(name), value.strip()
+        parsed = value.strip()
+    check_values(parsed, "--rule")
+    return setting_key(name), parsed
 
 
 def read_rules(path: Path) -> dict[str, Any]:
@@ -28,6 +31,7 @@ def read_rules(path: Path) -> dict[str, Any]:
             options = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise ArenaError(f"{path} is not valid JSON: {error}.") from None
+        check_values(options, str(path))
     else:
         options = read_toml(data, str(path))
     options = options["rules"] if isinstance(options, dict) and list(options) == ["rules"] else options

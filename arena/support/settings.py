@@ -8,10 +8,15 @@ from typing import Any, TypeVar
 import msgspec
 
 from arena.errors import ArenaError
+from arena.support.bounds import MOST_LEVELS, check_values, too_deep, too_long_a_number
 from arena.support.files import decode, read_small
 from arena.support.text import excerpt
 
 T = TypeVar("T", bound=msgspec.Struct)
+LARGEST_KB = 128
+# tomllib's time and memory go by the square of a dotted key's parts, so a long one must never reach it.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+")[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MOST_LEVELS}}}", re.MULTILINE)
 _TOML_WORDS = {
     "Expected": "it takes",
     "got": "but has",
@@ -45,11 +50,21 @@ def setting_key(name: str) -> str:
 
 def read_toml(data: bytes, source: str) -> dict[str, Any]:
     """A settings file, with its top-level keys in lower case and with `_` for `-`."""
+    if len(data) > LARGEST_KB << 10:
+        raise ArenaError(f"{source} is over the limit of {LARGEST_KB} KiB. Is it the right file?")
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    if _LONG_KEY.search(text):
+        raise too_deep(source)
     try:
-        table = tomllib.loads(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
-    except (ValueError, RecursionError) as error:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep(source) from None
+    except tomllib.TOMLDecodeError as error:
         remedy = "Look there for missing or curly quotes, and for odd spaces."
-        raise ArenaError(f"{source} is not valid TOML: {error}. {remedy}") from None
+        raise ArenaError(f"{source} is not valid TOML: {excerpt(str(error))}. {remedy}") from None
+    except ValueError:  # from `int`
+        raise too_long_a_number(source) from None
+    check_values(table, source)
     settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(settings) < len(table):
         raise ArenaError(f"{source} gives one setting twice, spelt two ways. Keep one.")

@@ -21,6 +21,7 @@ from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
+from arena.tournaments.forecast import Forecast
 
 DEFAULT_GAMES = 200
 WITH_LUCK = Extras(luck=True)
@@ -83,6 +84,7 @@ def play_out(
     tournament: Tournament,
     advance: Callable[[int], None],
     extras: Extras = WITH_LUCK,
+    forecast: Forecast | None = None,
 ) -> Tournament:
     """Plays the series that are not stored yet, saving each as it ends.
 
@@ -93,14 +95,17 @@ def play_out(
             f"Tournament {tournament.id} began in a sandbox, so it cannot go on with --sandbox none."
         )
     course = Course(tournament.plan, tournament.secret)
+    forecast = forecast or Forecast(course.schedule.most_games)
     in_play: dict[int, Fixture] = {}
 
     def unplayed(fixtures: Iterator[Fixture]) -> Iterator[Series]:
         for fixture in fixtures:
             if score := stored.pop(fixture.series.number, None):
                 course.score(fixture, score)
+                forecast.skip(fixture)
             else:
                 in_play[fixture.series.number] = fixture
+                forecast.start(fixture)
                 first, second = (tournament.version_ids[entrant] in house for entrant in fixture.seats)
                 yield replace(fixture.series, house=(first, second), extras=extras)
 
@@ -113,6 +118,7 @@ def play_out(
             stored = tournaments.scores(sql, tournament.id)
             house = {version.id for version in bots.every_version(sql) if version.house}
         for fixtures in course.rounds():
+            forecast.expect(course.pairings)
             with closing(pool.run(unplayed(fixtures), fetch)) as played:
                 for series, record in played:
                     fixture = in_play.pop(series.number)
@@ -120,6 +126,7 @@ def play_out(
                         course.score(
                             fixture, games.save(sql, tournament, fixture, record.games, record.analysis)
                         )
+                    forecast.end(fixture, record.games)
                     advance(series.games)
         with workspace.db.writing() as sql:
             if tournaments.get(sql, tournament.id).finished_at is None:

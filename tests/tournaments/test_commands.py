@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -183,3 +184,11 @@ def test_reading_commands_make_nothing_in_an_empty_folder(arena):
 def test_the_workers_logs_are_gathered(arena):
     log = arena("match", "random", "random", *BATTLE, "--games", 2, "--workers", 2, "--verbose").stderr
     assert sorted(re.findall(r"Process-\d: series (\d)", log)) == ["0", "1"]
+
+
+def test_a_tournament_ends_and_is_published_when_its_reader_has_gone(arena):
+    words = ["tournament", "--game", "battle", "--rule", "dice=2", "--games", 2, "random", "greedy"]
+    with arena.start(*words, stderr=subprocess.STDOUT) as process:
+        assert "Tournament 1" in process.stdout.readline()
+        process.stdout.close()
+    assert (arena.folder / "results/site/leaderboards/1.html").exists()

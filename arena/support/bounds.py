@@ -1,0 +1,43 @@
+"""Limits on what a file holds, for the values that cost far more to handle than their size suggests."""
+
+from itertools import chain
+
+from arena.errors import ArenaError
+
+MOST_LEVELS = 32
+_LARGEST_NUMBER = 10**100
+_MOST_SETTINGS, _MOST_VALUES = 100_000, 4_000_000
+
+
+def check_values(value: object, source: str) -> None:
+    """After this, the value can be walked by recursion, and printed."""
+    level, seen = [value], 0
+    for _ in range(MOST_LEVELS):
+        if (seen := seen + len(level)) > _MOST_SETTINGS:
+            raise ArenaError(f"{source} has over {_MOST_SETTINGS:,} values. Is it the right file?")
+        if any(isinstance(one, int) and abs(one) >= _LARGEST_NUMBER for one in level):
+            raise too_long_a_number(source)
+        tables = (
+            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
+        )
+        level = list(chain.from_iterable(tables))
+    if level:
+        raise too_deep(source)
+
+
+def too_deep(source: str) -> ArenaError:
+    return ArenaError(f"{source} nests keys, tables or lists over {MOST_LEVELS} deep. Flatten them.")
+
+
+def too_long_a_number(source: str) -> ArenaError:
+    return ArenaError(f"{source} has a number of over 100 digits. Shorten it.")
+
+
+def check_json(data: bytes, most_mb: int, most_brackets: int) -> None:
+    """For JSON that is yet to be decoded: an empty object takes two bytes here, and hundreds in memory."""
+    if len(data) > most_mb << 20:
+        raise ValueError(f"it is over the limit of {most_mb} MiB")
+    if data.count(b"{") + data.count(b"[") > most_brackets:
+        raise ValueError(f"it is over the limit of {most_brackets:,} lists and objects")
+    if data.count(b",") > _MOST_VALUES:
+        raise ValueError(f"it is over the limit of {_MOST_VALUES:,} values")
