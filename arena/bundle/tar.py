@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 from arena.bundle.listing import MOST_LISTED, Entry, damaged, sifted, too_many_files
 from arena.errors import ArenaError
 
-MOST_UNPACKED = 512 << 20  # clutter included, which must be unpacked to be passed over
+MOST_UNPACKED = 256 << 20  # clutter included, which must be unpacked to be passed over
 _BLOCK = 512
 _LONGEST_HEADER = 64 << 10
 _ALL_HEADERS = 32 << 20

@@ -58,7 +58,7 @@ REFUSED = {
     "a hard link out": (lambda: tarred(PLAIN, member("a", type=tarfile.LNKTYPE, linkname="../x")), "a link"),
     "a device": (lambda: tarred(PLAIN, member("a", type=tarfile.CHRTYPE)), "special file"),
     "a file inside a file": (lambda: tarred({"a.py": b"", "a.py-": b"", "a.py/x": b""}), "inside a file"),
-    "a bomb": (lambda: member("a.py", size=MOST_UNPACKED).tobuf(), "unpacks to over 512 MiB"),
+    "a bomb": (lambda: member("a.py", size=MOST_UNPACKED).tobuf(), "unpacks to over 256 MiB"),
     "a long header": (lambda: tarred(PLAIN, member("a", pax_headers={"a": "1" * 70_000})), "too long"),
     "too many members": (lambda: member("a").tobuf() * (MOST_LISTED + 1), "at most 10,000 files"),
     "cut short": (lambda: gzip.compress(tarred(PLAIN))[:-30], "cannot be read"),

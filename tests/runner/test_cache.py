@@ -40,7 +40,7 @@ def test_a_cache_that_is_deleted_during_a_build_costs_the_bot_nothing(workshop):
     with ThreadPoolExecutor(1) as pool:
         building = pool.submit(workshop.prepare, Bundle.of({"bot.py": b"", "bot.toml": waits}))
         eventually(lambda: list(workshop.cache.glob("bot-*/begun")))
-        shutil.rmtree(workshop.cache)
+        shutil.rmtree(workshop.cache.rename(workshop.cache.with_name("gone")))
         assert building.result().intact()
 
 

@@ -188,7 +188,7 @@ class Builder:
         return [f"./{name}" for name in likeliest(made, recipe.favourites)]
 
     def _rule_out_our_trouble(self) -> None:
-        """Raises if the cache was deleted or can take no more, as the failure then says nothing of the bot."""
+        """Raises if the cache was deleted or is full, as the failure then says nothing of the bot."""
         if not (self._python.intact() and self._folder.exists()):
             raise Vanished
         require_room(self._folder.parent)
