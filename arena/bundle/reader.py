@@ -1,16 +1,14 @@
 """Turns a file, a folder or a package, as people really pack them, into a bundle."""
 
 import os
-import posixpath
 import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from arena.bundle.by_products import without_by_products
 from arena.bundle.content import Bundle
-from arena.bundle.languages import LANGUAGES, language_of
 from arena.bundle.listing import (
     MOST_BYTES,
-    MOST_FILES,
     Entry,
     check_limits,
     check_size,
@@ -19,15 +17,12 @@ from arena.bundle.listing import (
     list_zip,
 )
 from arena.bundle.manifest import MANIFEST, read_manifest
-from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT, stem
 from arena.bundle.recipes import recipes
-from arena.bundle.systems import node
 from arena.bundle.tar import list_tar
 from arena.errors import ArenaError
 from arena.support.names import checked_name
 
 PACKAGES = (".zip", ".tar.gz", ".tgz", ".tar")
-_LONGEST_LOCK = 4 << 20
 _REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)
 
 
@@ -94,13 +89,7 @@ def _assemble(
     }
     check_size(entries[MANIFEST].size if MANIFEST in entries else 0, most_bytes)
     manifest = read_manifest(entries[MANIFEST].read() if MANIFEST in entries else None)
-    if manifest.build or not manifest.run:  # otherwise what was built may be what is run
-        output = {path for path in entries if _is_build_output(path)}
-        output -= set() if manifest.build else _needed(output, entries)
-        entries = {path: entry for path, entry in entries.items() if path not in output}
-    if len(entries) > MOST_FILES and (lock := entries.get(node.LOCK)) and lock.size <= _LONGEST_LOCK:
-        chores = node.development_packages(lock.read())
-        entries = {path: entry for path, entry in entries.items() if node.package_of(path) not in chores}
+    entries = without_by_products(entries, manifest)
     check_limits(entries, most_bytes)
     read = {path: entries[path].read() for path in sorted(entries, key=lambda path: entries[path].place)}
     files = dict(sorted(read.items()))
@@ -120,25 +109,3 @@ def _unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
 def _shared_folder(folders: list[str]) -> str:
     shared = os.path.commonprefix(folders)  # noqa: RUF071 (cut back to a whole folder below)
     return shared[: shared.rfind("/") + 1]
-
-
-def _is_build_output(path: str) -> bool:
-    return path.startswith(("build/", "target/")) or path.endswith((".o", ".class", ".pyc"))
-
-
-def _needed(output: set[str], entries: dict[str, Entry]) -> set[str]:
-    """The build output that the bot is run from, as it cannot be built again here."""
-    sources = [path for path in entries if path not in output and "node_modules/" not in path]
-    has_entry = any(
-        language_of(path) and posixpath.dirname(path) in ("", "src") and stem(path).lower() in ENTRY_STEMS
-        for path in sources
-        if not path.endswith(".sh")
-    )
-    if output and not has_entry and (package := entries.get(node.PACKAGE)) and package.size <= LONGEST_TEXT:
-        scripts = [path for path in output if path.endswith(LANGUAGES["javascript"].suffixes)]
-        if node.started_scripts(package.read(), scripts):
-            return {path for path in output if path.startswith("build/")}
-    is_foreign = any(path.endswith((".kt", ".scala", ".groovy", ".clj")) for path in sources)
-    if is_foreign and not has_entry and not any(path.endswith(".java") for path in sources):
-        return {path for path in output if path.endswith(".jar")}
-    return set()

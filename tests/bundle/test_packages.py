@@ -113,6 +113,9 @@ def test_build_output_is_kept_only_where_it_is_needed():
     project = {"package.json": b'{"main": "build/a.js"}', "build/a.js": b""}
     assert "build/a.js" in kept(project)
     assert "build/a.js" not in kept(project | {"index.js": b""})
+    assert "build/a.js" not in kept(project | {"src/hog.js": b""})
+    assert "build/a.js" in kept(project | {"jest.config.js": b""})
+    assert "build/a.js" in kept({"build/a.js": b"", "index.js": b'require("./build/a")'})
     jar = {"build/libs/a.jar": zipped({"META-INF/MANIFEST.MF": b"Main-Class: AKt"}), "build.gradle": b""}
     assert "build/libs/a.jar" in kept(jar | {"src/A.kt": b""})
     assert "build/libs/a.jar" not in kept(jar | {"src/Main.java": b""})

@@ -50,7 +50,7 @@ def _worth_telling(problems: Mapping[int, str], chosen: int, ways: Recipes) -> d
     return {
         place: text.partition("\n")[0] if ways.ranked[place] is ways.entry else text
         for place, text in problems.items()
-        if place < chosen
+        if place < chosen and ways.ranked[place].system != ways.ranked[chosen].system
     }
 
 
