@@ -11,18 +11,22 @@ from statistics import NormalDist
 
 import msgspec
 
+from arena.analysis.series import fortune, path_of
 from arena.bundle import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
+from arena.records.analysis import Analysis
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry, game_digest, game_key
+from arena.records.remarks import Remark
 from arena.results.leaderboard import entrant_ratings
 from arena.schedule.course import Course
 from arena.stats.rating import BETA
 from arena.store import bots, games, tournaments
 from arena.tournaments.running import Settings, draw_up
 
-SOURCE, LOG, DETAIL = "private-source", "private-log", "private-detail"  # none may ever be published
+# None of these may ever be published.
+SOURCE, LOG, DETAIL, NOTE = "private-source", "private-log", "private-detail", "private-note"
 _LANGUAGES = ("python", "python", "javascript", "c", "rust", "python", "go", "java")
 _MOODS = "lucky bold sly patient loaded reckless steady wily humble grand quiet swift stubborn merry"
 _BEASTS = "otter heron badger magpie lynx newt walrus gecko marten plover yak wombat tapir ibis vole"
@@ -36,14 +40,17 @@ def names(count):
 
 class Generator:
     """With `quick`, a few real games are dealt out again and again under one key a tournament, for a
-    long history. Those replay, but do not verify."""
+    long history. Those replay, but do not verify. With `luck`, the game's evaluator works out each game's."""
 
-    def __init__(self, workspace, game="battle", options=None, sandboxed=True, quick=False, seed=0):
+    def __init__(
+        self, workspace, game="battle", options=None, sandboxed=True, quick=False, seed=0, luck=False
+    ):
         self.workspace, self.game, self.quick = workspace, find_game(game)(options), quick
         self.conditions = Conditions.of(self.game, Limits(), sandboxed)
         self.rng = random.Random(seed)
         self.skills, self.crashes = {}, {}  # by version id
-        self._stock = defaultdict(list)
+        self.luck = luck
+        self._stock, self._fortunes = defaultdict(list), {}
 
     def bot(self, name, skill=0.0, crashes=0.0):
         """A new bot, or a new version of one. `crashes` is the share of its games that it forfeits."""
@@ -74,9 +81,10 @@ class Generator:
                 if self.quick:
                     fixture = fixture._replace(series=msgspec.structs.replace(fixture.series, key=secret))
                 seated = [begun.version_ids[entrant] for entrant in fixture.seats]
-                keys = (game_key(fixture.series.key, place) for place in range(fixture.series.games))
+                keys = [game_key(fixture.series.key, place) for place in range(fixture.series.games)]
                 records = [self._record(key, seated) for key in keys]
-                course.score(fixture, games.save(sql, begun, fixture, records))
+                analysis = Analysis(1, list(map(self._fortune, keys, records)), []) if self.luck else None
+                course.score(fixture, games.save(sql, begun, fixture, records, analysis))
             tournaments.finish(sql, begun, entrant_ratings(sql, begun))
             return tournaments.get(sql, begun.id)
 
@@ -84,7 +92,8 @@ class Generator:
         for seat, version in enumerate(seated):
             if self.rng.random() < self.crashes[version]:
                 digest, logs = game_digest([], Table(self.game, key).state), [LogEntry(seat, 0, LOG)]
-                return GameRecord(1 - seat, digest=digest, reason="crash", detail=DETAIL, logs=logs)
+                written = {"detail": DETAIL, "logs": logs, "remarks": [Remark(seat, 1, NOTE)]}
+                return GameRecord(1 - seat, digest=digest, reason="crash", **written)
         gap = self.skills[seated[0]] - self.skills[seated[1]]
         wanted = int(self.rng.random() > NormalDist(0, BETA * 2**0.5).cdf(gap))
         stock = self._stock[key] if self.quick else []
@@ -96,6 +105,15 @@ class Generator:
             most + self.rng.randrange(40 * n + 1) for most, n in zip(slowest, record.moves, strict=True)
         )
         return msgspec.structs.replace(record, time_us=spent, slowest_us=slowest)
+
+    def _fortune(self, key, record):
+        if (key, record.digest) not in self._fortunes:
+            table = Table(self.game, key)
+            path = path_of(table, record.actions)
+            self._fortunes[key, record.digest] = fortune(
+                table.game.evaluator(self.workspace.cache).swings(path)
+            )
+        return self._fortunes[key, record.digest]
 
     def _random_game(self, key):
         table, actions, moves = Table(self.game, key), [], [0, 0]

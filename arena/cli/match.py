@@ -77,7 +77,7 @@ def match(
         kind = "a loss" if summary.first_loss else "the first game"
         output.note(f"Saved {kind}. See it with `arena review {save}` or `arena replay {save}`.")
     if html or open_page:
-        replay.write_page(shown, html or workspace.folder / "replay.html", open_page)
+        replay.write_page(workspace, shown, html, open_page)
 
 
 def _rows(leg: Leg) -> Iterator[Row]:

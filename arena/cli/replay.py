@@ -61,14 +61,15 @@ def replay(
     if save:
         write_game(saved, save)
     if html or open_page:
-        write_page(saved, html or workspace.folder / "replay.html", open_page)
+        write_page(workspace, saved if seat is None else saved.seen_by((seat,)), html, open_page)
 
 
-def write_page(saved: SavedGame, path: Path, open_page: bool) -> None:
+def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_page: bool) -> None:
     from arena.site.replay import replay_page
 
+    path = path or workspace.folder / "replay.html"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(replay_page(saved), encoding="utf-8")
+    path.write_text(replay_page(saved, cache=workspace.cache), encoding="utf-8")
     output.note(f"Replay page: {path}")
     if open_page:
         output.show_page(path)
@@ -99,12 +100,15 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
                 )
 
     output.say(f"{game.title}: {saved.names[0]} (seat 0) against {saved.names[1]} (seat 1)", bold=True)
+    before = steps[0].state
     for turn, group in groupby(steps, key=lambda step: step.turn):
         together, number = list(group), str(turn)
-        for event in (event for step in together for event in step.events):
-            seen = event if seat is None else game.view_event(event, seat)
-            output.say(f"{number:>5}  {game.describe(seen, names)}")
-            number = ""
+        for step in together:
+            for event in step.events:
+                seen = event if seat is None else game.view_event(event, seat)
+                output.say(f"{number:>5}  {game.narrate(before, seen, names)}")
+                number = ""
+            before = step.state if seat is None else game.view(step.state, seat)
         say_logs(turn)
         if boards or turn in (last_turn, steps[-1].turn):
             state = together[-1].state

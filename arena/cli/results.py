@@ -65,23 +65,36 @@ def standings(number: int | None, game: str | None, workspace: Workspace, as_jso
 
 
 @click.command()
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Also copy the site into this folder, and leave its other files alone.",
+)
 @options.workspace(create=True)
 @options.open_page
-def publish(workspace: Workspace, open_page: bool) -> None:
+def publish(to: Path | None, workspace: Workspace, open_page: bool) -> None:
     """The site is plain files, for a browser or any static host."""
-    site.publish(workspace)
-    output.say(f"Site: {workspace.site / 'index.html'}")
+    to = to and to.expanduser().absolute()
+    _say_skipped(site.publish(workspace, to))
+    home = (to or workspace.site) / "index.html"
+    output.say(f"Site: {home}")
     if open_page:
-        output.show_page(workspace.site / "index.html")
+        output.show_page(home)
 
 
 def published(workspace: Workspace, board_id: int) -> Path:
     """Publishes after a tournament, and returns its leaderboard's page."""
     try:
-        site.publish(workspace)
+        _say_skipped(site.publish(workspace))
     except ArenaError as error:
         raise ArenaError(f"The games are stored. {error}") from None
     return site.leaderboard_page(workspace, board_id)
+
+
+def _say_skipped(skipped: list[str]) -> None:
+    for sentence in skipped:
+        output.note(f"Left out of the site: {sentence}")
 
 
 def say_standings(standings: Standings) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from arena import site
 from arena.contest import Refusal
 from arena.contest.checker import Checker, Queue
-from arena.contest.chore import Chore, complain
+from arena.contest.chore import Chore, complain, log
 from arena.contest.ladder import DebutLane, LadderLane
 from arena.contest.settings import Contest
 from arena.contest.sweeper import Sweeper
@@ -22,6 +22,7 @@ class Publisher(Chore):
         super().__init__("Publishing")
         self._workspace, self._db = workspace, workspace.db
         self._shown: object = None
+        self._skipped: set[str] = set()
         self._due = 0.0
 
     def step(self) -> bool:
@@ -30,7 +31,10 @@ class Publisher(Chore):
         with self._db.reading() as sql:
             state = stored.pulse(sql), stored.last_series(sql)
         if state != self._shown:
-            site.publish(self._workspace)
+            for sentence in site.publish(self._workspace):
+                if sentence not in self._skipped:  # once is enough
+                    self._skipped.add(sentence)
+                    log.warning("Left out of the site: %s", sentence)
             ended = time.monotonic()
             # A large site takes seconds, and the games should have most of the time.
             self._shown, self._due = state, ended + min(max(4 * (ended - began), _LEAST_PAUSE), _MOST_PAUSE)

@@ -125,11 +125,19 @@ class Game(ABC):
         """A whole state that fits a view, with what is hidden drawn at random."""
         return view
 
-    # Optional: a picture for the terminal, and tensors for PettingZoo.
+    # Optional: a picture and better words for people, and tensors for PettingZoo.
 
     def picture(self, view: State) -> str:
         """A state as lines of plain text."""
         return "\n".join(f"{key}: {value}" for key, value in view.items())
+
+    def narrate(self, before: State, event: Event, names: Sequence[str]) -> str:
+        """Like `describe`, for a teller who also has the state or view that the event happened in."""
+        return self.describe(event, names)
+
+    def name_action(self, view: State, action: Action) -> str:
+        """A legal action as advice, such as "keep the whole line". If it is empty, its JSON is read out."""
+        return ""
 
     def every_action(self) -> list[Action]:
         """Each action that can be legal under these options, whatever `setup` draws."""

@@ -91,12 +91,6 @@ class Leaderboard(NamedTuple):
         }
 
 
-def latest_boards(workspace: Workspace) -> dict[str, int]:
-    """For each game that has been played, the id of the board last played."""
-    with workspace.db.reading() as sql:
-        return {board.conditions.game: board.id for board in reversed(boards.every_board(sql))}
-
-
 def read(workspace: Workspace, game: str, board_id: int | None = None) -> Leaderboard:
     with workspace.db.reading() as sql:
         return load(sql, game, board_id)

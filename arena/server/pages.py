@@ -7,10 +7,10 @@ from fastapi.responses import HTMLResponse
 
 from arena.contest.settings import Contest
 from arena.games import find_game
-from arena.results import leaderboard
 from arena.server.api import terms
 from arena.site import manual, paths
 from arena.site.charts import Link
+from arena.site.menu import read_first_pages
 from arena.site.render import environment
 from arena.store.workspace import Workspace
 from arena.support.resources import TEMPLATES
@@ -24,9 +24,8 @@ def router(workspace: Workspace, contest: Contest) -> APIRouter:
 
     @pages.api_route("/upload", methods=_READ)
     def upload() -> HTMLResponse:
-        newest = leaderboard.latest_boards(workspace)
-        played = [game for game in sorted(contest.games) if game in newest]
-        menu = [Link(find_game(game).title, paths.board(newest[game])) for game in played]
+        first = read_first_pages(workspace, contest.games.values())
+        menu = [Link(find_game(game).title, first[game]) for game in sorted(contest.games) if game in first]
         frame = {"contest": contest, "menu": menu, "guides": guides, "here": "upload", "root": ""}
         return HTMLResponse(environment().get_template("upload.html").render(frame, terms=terms(contest)))
 

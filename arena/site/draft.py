@@ -51,13 +51,19 @@ class Draft:
 
 
 @contextmanager
+def taking_turns(lock: Path) -> Iterator[None]:
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
 def replacing(site: Path, lock: Path) -> Iterator[Draft]:
     """Publishers take turns. The draft becomes the site only if the block ends well."""
     new, aside = site.with_name(".site-new"), site.with_name(".site-old")
     try:
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        with lock.open("w") as held:
-            fcntl.flock(held, fcntl.LOCK_EX)
+        with taking_turns(lock):
             _check_ours(site)
             try:
                 _clear_up(site, new, aside)  # after a publish that was killed

@@ -1,7 +1,7 @@
 """One leaderboard's bots as the site sees them: who has played whom, and which pairings get a page."""
 
 from collections import defaultdict
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from arena.games import find_game
 from arena.results import leaderboard
@@ -28,7 +28,8 @@ class Field:
         self.leaderboard = leaderboard.load(sql, self.game.name, board.id)
         self.rows = self.leaderboard.rows
         self.rated = [row for row in self.rows if row.placing.rank]
-        self.axis = Axis.over(end for row in self.rated for end in (row.placing.low, row.placing.high))
+        placings = [one for row in self.rated for one in (row.placing, row.without_luck) if one]
+        self.axis = Axis.over(end for placing in placings for end in (placing.low, placing.high))
         self.versions = {version.id: version for version in bots.every_version(sql, self.game.name)}
         self._listed = {row.version.bot_id for row in self.rows}
         self._seated = {tally.pair: tally.score for tally in self.leaderboard.tallies}
@@ -59,6 +60,23 @@ class Field:
         if (bot, other) in self.pairings or (other, bot) in self.pairings:
             return paths.pairing(self.id, self.versions[bot].bot_id, self.versions[other].bot_id)
         return None
+
+    def without_luck(self) -> list[RatedBot]:
+        """The rows as they stand without luck, in that order. None at all, if no game's luck is known."""
+        rows = [row._replace(placing=row.without_luck) for row in self.rated if row.without_luck]
+        rows.sort(key=lambda row: (row.placing.group, row.placing.rank))
+        return rows and rows + [row for row in self.rows if not row.placing.rank]
+
+    def neighbours_in_dispute(self) -> list[tuple[RatedBot, RatedBot, Score]]:
+        """Those that the ranking cannot part, though one has the better of their own games."""
+        pairs = (
+            (high, low, self.score(high.version.id, low.version.id)) for high, low in pairwise(self.rated)
+        )
+        return [
+            (high, low, score)
+            for high, low, score in pairs
+            if high.placing.close_to_next and score.games and score.lean != "even"
+        ]
 
     def grid(self) -> Grid:
         ids = [row.version.id for row in self.rated]

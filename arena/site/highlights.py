@@ -1,66 +1,161 @@
-"""The games that get a replay. They are chosen from their records, so none is played to find out."""
+"""The games that get a replay. They are chosen from what is stored, so none is played to find out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.records.record import GameRecord, game_key
+from arena.records.analysis import Fortune
+from arena.records.record import GameRecord, game_key, score_of
 from arena.records.saved_game import SavedGame
-from arena.results.leaderboard import RatedBot
 from arena.site import paths
+from arena.site.charts import Link
 from arena.site.field import Field
-from arena.store import games, site_queries
+from arena.site.render import cause_in_words
+from arena.site.writer import Writer
+from arena.store import games, luck, site_queries
+from arena.store.bots import Version
 from arena.store.database import Connection
+from arena.store.games import StoredSeries
+from arena.support.text import counted
 
-FEW_PAIRINGS = 6  # a board with no more than these shows a quick win beside each long one
+EVERY_GAME = range(2**62)
+_STRIKING = COMEBACK, CLOSE_FINISH, UPSET, FORFEIT = "A comeback", "A close finish", "An upset", "A forfeit"
+_LOW = 0.3  # a comeback's winner fell to this chance, or less
+_NEAR = 0.2  # a close finish was no further than this from even
+_TRIES = 3  # series to look in, if the newest are damaged
 
 
 class Highlight(NamedTuple):
-    why: str
-    winner: RatedBot
-    loser: RatedBot
-    tournament_id: int
-    saved: SavedGame  # without anything that a bot wrote
+    kind: str  # such as "A comeback"
+    detail: str
+    winner: Version
+    loser: Version
     path: str
 
 
-def choose(sql: Connection, field: Field) -> list[Highlight]:
-    """For each pairing with a page, wins by both sides. A replay gives its dice away, so none is
-    taken from a tournament that is still running."""
-    return [
-        highlight
-        for high, low in field.pairings.values()
-        for winner, loser in ((high, low), (low, high))
-        for highlight in _wins(sql, field, winner, loser)
-    ]
+class Choice(NamedTuple):
+    place: int  # in its series
+    kind: str
 
 
-def _wins(sql: Connection, field: Field, winner: RatedBot, loser: RatedBot) -> Iterator[Highlight]:
-    first_game = site_queries.last_win(sql, field.id, winner.version.id, loser.version.id)
-    if first_game is None:
-        return
-    stored = games.series_of(sql, first_game)
-    records = games.games_in(sql, stored)
-    seat = stored.versions.index(winner.version.id)
-    won = [place for place, record in enumerate(records) if record.winner == seat and record.played]
-    if not won:
-        raise ArenaError(
-            f"The record of game {first_game}'s series disagrees with its totals. Restore a backup."
+class Highlights:
+    """Chooses one leaderboard's games, and writes their replays. What is damaged is named and passed over.
+
+    A replay gives its dice away, so none is taken from a tournament that is still running.
+    """
+
+    def __init__(self, site: Writer, sql: Connection, field: Field) -> None:
+        self._site, self._sql, self._field = site, sql, field
+        self._written: set[int] = set()
+
+    def wins(
+        self, winner: int, loser: int, most: int, back: Link, among: range = EVERY_GAME
+    ) -> list[Highlight]:
+        """From the last series that has any. Only that series decides which, so they outlast later ones."""
+        for _ in range(_TRIES):
+            if (start := site_queries.last_win(self._sql, self._field.id, winner, loser, among)) is None:
+                break
+            if found := self._from_series(start, back, most, lambda *series: self._wins(winner, *series)):
+                return found
+            among = range(among.start, start)
+        return []
+
+    def forfeit(self, game_id: int, back: Link) -> list[Highlight]:
+        """That game, unless it is damaged."""
+        return self._from_series(
+            game_id, back, 1, lambda stored, _: [Choice(game_id - stored.first_game, FORFEIT)]
         )
-    won = [place for place in won if records[place].reason == "rules"] or won[:1]
-    won.sort(key=lambda place: -len(records[place].actions))
-    long = won[len(won) // 4]  # the very longest are tedious
-    places = {long: _why(records[long], field.score(winner.version.id, loser.version.id).lean, len(won))}
-    if len(field.pairings) <= FEW_PAIRINGS:
-        places.setdefault(won[-1], "A quick win")
-    first, second = (field.versions[version].name for version in stored.versions)
-    for place, why in places.items():
-        game_id, key = first_game + place, game_key(stored.key, place)
-        saved = SavedGame(field.conditions, (first, second), key, records[place].seen_by(), game_id)
-        yield Highlight(why, winner, loser, stored.tournament_id, saved, paths.replay(game_id))
+
+    def _wins(self, winner: int, stored: StoredSeries, records: list[GameRecord]) -> Iterator[Choice]:
+        seat = stored.versions.index(winner)
+        won = [place for place, record in enumerate(records) if record.winner == seat and record.played]
+        fought = [place for place in won if records[place].reason == "rules"]
+        if not fought:
+            yield from (Choice(place, FORFEIT) for place in won[:1])
+            return
+        upset = self._field.score(winner, stored.versions[1 - seat]).lean == "behind"
+        fortunes = None
+        with self._site.skipping():
+            fortunes = luck.fortunes_in(self._sql, stored.id, stored.first_game)
+        dramas = list(_dramas(fought, fortunes, seat)) if fortunes and len(fortunes) == len(records) else []
+        if 2 * len(won) < len(records):
+            dramas.reverse()  # so that a pairing's two sides tell different stories
+        for choice in (*dramas, *_by_length(fought, records)):
+            yield choice._replace(kind=UPSET) if upset else choice
+            upset = False
+
+    def _from_series(
+        self,
+        game_id: int,
+        back: Link,
+        most: int,
+        choose: Callable[[StoredSeries, list[GameRecord]], Iterable[Choice]],
+    ) -> list[Highlight]:
+        found: dict[int, Highlight] = {}
+        with self._site.skipping():
+            stored = games.series_of(self._sql, game_id)
+            records = games.games_in(self._sql, stored)
+            _check_totals(stored, records)
+            for choice in choose(stored, records):
+                with self._site.skipping():
+                    found.setdefault(choice.place, self._shown(stored, records[choice.place], choice, back))
+                if len(found) == most:
+                    break
+        return list(found.values())
+
+    def _shown(self, stored: StoredSeries, record: GameRecord, choice: Choice, back: Link) -> Highlight:
+        """Its replay leads back to the first page that chose it."""
+        first, second = (self._field.versions[version] for version in stored.versions)
+        game_id, key = stored.first_game + choice.place, game_key(stored.key, choice.place)
+        if game_id not in self._written:
+            saved = SavedGame(
+                self._field.conditions, (first.name, second.name), key, record.seen_by(), game_id
+            )
+            self._site.replay(paths.replay(game_id), saved, back)
+            self._written.add(game_id)
+        winner, loser = (second, first) if record.winner else (first, second)
+        return Highlight(choice.kind, _detail(record), winner, loser, paths.replay(game_id))
 
 
-def _why(record: GameRecord, lean: str, wins: int) -> str:
-    if record.reason != "rules":
-        return f"A forfeit ({record.reason})"
-    return "An upset" if lean == "behind" else "A long fight" if wins > 1 else "A win"
+def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
+    """The first of each striking kind, then the second of each, and so on. Plain wins fill what is left."""
+    every = {game.path: game for game in highlights}.values()
+    kinds = ([game for game in every if game.kind == kind] for kind in _STRIKING)
+    striking = [game for row in zip_longest(*kinds) for game in row if game]
+    return [*striking, *(game for game in every if game.kind not in _STRIKING)][:most]
+
+
+def _dramas(won: list[int], fortunes: list[Fortune], seat: int) -> Iterator[Choice]:
+    """The greatest comeback, and the closest finish among the rest, if they deserve those names."""
+
+    def lowest(place: int) -> float:
+        return 1 - fortunes[place].highest if seat else fortunes[place].lowest
+
+    def late(place: int) -> float:
+        return 1 - fortunes[place].late if seat else fortunes[place].late
+
+    if lowest(worst := min(won, key=lowest)) <= _LOW:
+        yield Choice(worst, COMEBACK)
+        won = [place for place in won if place != worst]
+    if won and abs(late(closest := min(won, key=lambda place: abs(late(place) - 0.5))) - 0.5) <= _NEAR:
+        yield Choice(closest, CLOSE_FINISH)
+
+
+def _by_length(won: list[int], records: list[GameRecord]) -> Iterator[Choice]:
+    won = sorted(won, key=lambda place: -len(records[place].actions))
+    yield Choice(won[len(won) // 4], "A long fight" if len(won) > 1 else "A win")  # the longest are tedious
+    yield Choice(won[-1], "A quick win")
+
+
+def _detail(record: GameRecord) -> str:
+    if record.reason == "rules":
+        return counted(len(record.actions), "move")
+    return f"the loser {cause_in_words(record.reason)}"
+
+
+def _check_totals(stored: StoredSeries, records: list[GameRecord]) -> None:
+    if score_of(records) != stored.score:
+        raise ArenaError(
+            f"The record of game {stored.first_game}'s series disagrees with its totals. Restore a backup."
+        )

@@ -18,7 +18,7 @@ from arena.support.resources import DOCS, rules_page
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-GUIDES = ("tutorial", "bots", "sdk", "protocol", "ratings", "formats")
+GUIDES = ("tutorial", "bots", "sdk", "protocol", "ratings", "luck", "formats")
 _IMAGE = re.compile(r"!\[[^\]]*\]\(<?([^)\s>]+)")
 _IMAGE_KINDS = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 

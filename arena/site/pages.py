@@ -2,33 +2,34 @@
 
 import json
 from collections import defaultdict
-from functools import partial
 from typing import NamedTuple
 
-from arena.errors import ArenaError
-from arena.games import Game, find_game, game_names
+from arena.games import game_names
 from arena.results.leaderboard import RatedBot
-from arena.site import highlights, paths, reports
+from arena.site import paths
 from arena.site.charts import Axis, Link
 from arena.site.draft import replacing
 from arena.site.field import Field
-from arena.site.highlights import Highlight
+from arena.site.highlights import Highlight, Highlights, varied
+from arena.site.menu import first_pages, installed, offered
 from arena.site.render import compiled_in
-from arena.site.replay import replay_assets, replay_page
-from arena.site.reports import Summary
+from arena.site.replay import replay_assets
+from arena.site.reports import Report, Summary
+from arena.site.verdicts import ranking_beside
 from arena.site.writer import Writer, read_masthead
 from arena.stats.score import Z_95, Score
-from arena.store import boards, bots, site_queries
+from arena.store import boards, bots, games, site_queries
 from arena.store.boards import Board
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.resources import TEMPLATES
-from arena.support.tables import csv_text
+from arena.support.tables import Row, csv_text
 
 ASSETS = ("theme.css", "site.css", "site.js", "icon.svg")
 NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS = 20, 5  # of a board, that have a page
 CHART_POINTS = 60
 MOST_OPPONENTS = 200  # on a bot's page
+FEW_PAIRINGS, MANY_PAIRINGS = 6, 16  # up to these, each side has two wins to watch, or one
 
 
 class Overview(NamedTuple):
@@ -43,20 +44,22 @@ class Overview(NamedTuple):
     watch: Highlight | None
 
 
-def write_site(workspace: Workspace) -> None:
+def write_site(workspace: Workspace) -> list[str]:
+    """Returns what was skipped, and why."""
     with (
         replacing(workspace.site, workspace.locks / "site.lock") as draft,
         compiled_in(workspace.cache / "templates"),
         workspace.db.reading() as sql,
     ):
-        stored = boards.every_board(sql)
-        known = [board for board in stored if _installed(board.conditions.game, board.conditions.version)]
-        newest = {board.conditions.game: paths.board(board.id) for board in reversed(known)}
-        games = [game for name in game_names() if (game := _installed(name))]
-        if (contest := read_masthead(workspace.folder / "contest.json")) and contest.games:
-            games = [game for game in games if game.name in contest.games or game.name in newest]
-        games.sort(key=lambda game: game.name not in newest)
-        site = Writer(draft, contest, games, newest)
+        stored, contest = boards.every_board(sql), read_masthead(workspace.folder / "contest.json")
+        contested = contest.games if contest and contest.games else {}
+        known = offered(stored, contested.values())
+        first = first_pages(known)
+        shown = [game for name in game_names() if (game := installed(name))]
+        if contested:
+            shown = [game for game in shown if game.name in contested or game.name in first]
+        shown.sort(key=lambda game: game.name not in first)
+        site = Writer(draft, contest, shown, first, workspace.cache)
         overviews = defaultdict(list)
         for board in known:
             siblings = [other for other in known if other.conditions.game == board.conditions.game]
@@ -65,7 +68,7 @@ def write_site(workspace: Workspace) -> None:
         site.page(
             paths.INDEX,
             "index.html",
-            games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in games],
+            games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in shown],
             every=every,
             latest=sorted((line for overview in every for line in overview.latest), reverse=True),
             missing=sorted({board.conditions.game for board in stored if board not in known}),
@@ -75,25 +78,20 @@ def write_site(workspace: Workspace) -> None:
             draft.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
         for path, text in replay_assets().items():
             draft.write(path, text)
-
-
-def _installed(name: str, version: int | None = None) -> type[Game] | None:
-    """One plug-in that is gone or broken must not take the other games' pages with it."""
-    try:
-        return find_game(name, version)
-    except ArenaError:
-        return None
+    return site.skipped
 
 
 def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Board]) -> Overview:
-    chosen = highlights.choose(sql, field)
-    latest = _write_tournaments(site, sql, field, chosen)
-    _write_pairings(site, field, chosen)
-    _write_bots(site, sql, field, chosen, latest)
+    highlights = Highlights(site, sql, field)
+    latest = _write_tournaments(site, sql, field, highlights)
+    chosen = _write_pairings(site, field, highlights)
+    chosen += _write_bots(site, sql, field, highlights, chosen, latest)
 
     data = field.leaderboard._replace(others=[board for board in siblings if board.id != field.id]).as_json()
     site.draft.write(paths.board(field.id, "json"), json.dumps(data, indent=1))
-    site.draft.write(paths.board(field.id, "csv"), csv_text(data["bots"]).encode("utf-8-sig"))  # for Excel
+    site.draft.write(
+        paths.board(field.id, "csv"), csv_text(map(_flat, data["bots"])).encode("utf-8-sig")
+    )  # for Excel
     count = site_queries.tournament_count(sql, field.id)
     site.page(
         field.path,
@@ -102,7 +100,7 @@ def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Boa
         remarks=data["remarks"],
         siblings=[Link(board.conditions.label, paths.board(board.id)) for board in siblings],
         downloads=[Link(kind.upper(), paths.board(field.id, kind)) for kind in ("json", "csv")],
-        watch=chosen,
+        watch=varied(chosen, 6),
         latest=latest,
         tournaments=count,
     )
@@ -113,36 +111,88 @@ def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Boa
         games=field.games,
         tournaments=count,
         latest=latest,
-        watch=next(iter(chosen), None),
+        watch=next(iter(varied(chosen, 1)), None),
     )
 
 
-def _write_tournaments(site: Writer, sql: Connection, field: Field, chosen: list[Highlight]) -> list[Summary]:
+def _flat(bot: Row) -> Row:
+    """For the CSV: the rating without luck as columns of its own, after the others."""
+    rating = bot["without_luck"] or {}
+    low, high = rating.get("interval", (None, None))
+    figures = {name: rating.get(name) for name in ("mu", "sigma", "rank")} | {"low": low, "high": high}
+    played = {name: value for name, value in bot.items() if name != "without_luck"}
+    return played | {f"without_luck_{name}": value for name, value in figures.items()}
+
+
+def _write_tournaments(site: Writer, sql: Connection, field: Field, highlights: Highlights) -> list[Summary]:
     summaries = []
     for number in site_queries.notable_tournaments(sql, field.id, NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS):
-        summary, details = reports.report(sql, field, number)
-        watch = [game for game in chosen if game.tournament_id == number]
-        site.page(summary.path, "tournament.html", field=field, summary=summary, watch=watch, **details)
-        summaries.append(summary)
+        with site.skipping():
+            report = Report(sql, field, number)
+            summary, watch = report.summary, _write_meetings(site, sql, field, highlights, report)
+            for lost in games.forfeits_in(sql, number)[:1] if summary.finished else ():
+                watch += highlights.forfeit(lost.first_game, Link(summary.title, summary.path))
+            site.page(summary.path, "tournament.html", field=field, report=report, watch=varied(watch, 6))
+            summaries.append(summary)
     return summaries
 
 
-def _write_pairings(site: Writer, field: Field, chosen: list[Highlight]) -> None:
-    games = defaultdict(list)
-    for game in chosen:
-        games[frozenset((game.winner.version.id, game.loser.version.id))].append(game)
+def _write_meetings(
+    site: Writer, sql: Connection, field: Field, highlights: Highlights, report: Report
+) -> list[Highlight]:
+    """A page for pairings as they went in that tournament."""
+    chosen, summary, count = [], report.summary, len(report.meetings)
+    for (high, low), path in report.meetings.items():
+        one, other = field.versions[report.ids[high]], field.versions[report.ids[low]]
+        back = Link(f"{one.name} vs {other.name}, {summary.title}", path)
+        most = 2 if count <= FEW_PAIRINGS else 1
+        sides = [(one.id, other.id), (other.id, one.id)]
+        if count > MANY_PAIRINGS:
+            del sides[report.score(high, low).share >= 0.5]  # the side that lost
+        watch = [game for side in sides for game in highlights.wins(*side, most, back, report.games)]
+        seats = (
+            site_queries.seated_score(sql, summary.id, one.id, other.id),
+            site_queries.seated_score(sql, summary.id, other.id, one.id).swapped(),
+        )
+        site.page(
+            path, "meeting.html", field=field, pair=(one, other), seats=seats, watch=watch, summary=summary
+        )
+        chosen += watch
+    return chosen
+
+
+def _write_pairings(site: Writer, field: Field, highlights: Highlights) -> list[Highlight]:
+    chosen, most = [], 2 if len(field.pairings) <= FEW_PAIRINGS else 1
     for ids, (high, low) in field.pairings.items():
-        path, watch = paths.pairing(field.id, high.version.bot_id, low.version.bot_id), games[frozenset(ids)]
-        site.page(path, "pairing.html", field=field, high=high, low=low, watch=watch)
-        for game in watch:
-            root = paths.root(game.path)
-            back = (f"{high.version.name} vs {low.version.name}", root + path)
-            site.lasting(game.path, (game.saved, back), partial(replay_page, game.saved, root, back))
+        one, other = high.version, low.version
+        path = paths.pairing(field.id, one.bot_id, other.bot_id)
+        back = Link(f"{one.name} vs {other.name}", path)
+        watch = highlights.wins(one.id, other.id, most, back) + highlights.wins(other.id, one.id, most, back)
+        site.page(
+            path,
+            "pairing.html",
+            field=field,
+            pair=(one, other),
+            seats=[field.score(*ids, seat) for seat in (0, 1)],
+            watch=watch,
+            ranks=(high.placing.rank, low.placing.rank),
+            ranking=ranking_beside(high, low, field.score(*ids)),
+        )
+        chosen += watch
+    return chosen
 
 
 def _write_bots(
-    site: Writer, sql: Connection, field: Field, chosen: list[Highlight], latest: list[Summary]
-) -> None:
+    site: Writer,
+    sql: Connection,
+    field: Field,
+    highlights: Highlights,
+    chosen: list[Highlight],
+    latest: list[Summary],
+) -> list[Highlight]:
+    """Returns the forfeits that their pages show."""
+    shown: list[Highlight] = []
+    last_forfeits = site_queries.last_forfeits(sql, field.id)
     histories = site_queries.rating_histories(sql, field.id, CHART_POINTS)
     seconds = boards.seconds_per_move(sql, field.id)
     place = {row.version.id: at for at, row in enumerate(field.rows)}
@@ -151,8 +201,16 @@ def _write_bots(
         met = sorted(field.opponents(row, MOST_OPPONENTS), key=lambda other: place[other.version.id])
         opponents = [(other, field.score(bot.id, other.version.id)) for other in met]
         spans = [(point.mu - Z_95 * point.sigma, point.mu + Z_95 * point.sigma) for point in history]
+        path = paths.bot(field.id, bot.bot_id)
+        forfeits = {
+            cause: game
+            for cause in row.forfeits
+            if (bot.id, cause) in last_forfeits
+            for game in highlights.forfeit(last_forfeits[bot.id, cause], Link(bot.name, path))
+        }
+        shown += forfeits.values()
         site.page(
-            paths.bot(field.id, bot.bot_id),
+            path,
             "bot.html",
             field=field,
             row=row,
@@ -168,6 +226,8 @@ def _write_bots(
             axis=Axis.over(end for span in spans for end in span),
             tournaments={summary.id: summary.path for summary in latest},
             seconds=seconds.get(bot.id),
-            wins=[game for game in chosen if game.winner is row],
-            losses=[game for game in chosen if game.loser is row],
+            wins=varied((game for game in chosen if game.winner.id == bot.id), 4),
+            losses=varied([*(game for game in chosen if game.loser.id == bot.id), *forfeits.values()], 4),
+            forfeits=forfeits,
         )
+    return shown

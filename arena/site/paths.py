@@ -19,6 +19,13 @@ def tournament(tournament_id: int) -> str:
     return f"tournaments/{tournament_id}.html"
 
 
+def meeting(tournament_id: int, one_entrant: int, other_entrant: int) -> str:
+    """A pairing within one tournament."""
+    return (
+        f"pairings/t{tournament_id}-{min(one_entrant, other_entrant)}-{max(one_entrant, other_entrant)}.html"
+    )
+
+
 def replay(game_id: int) -> str:
     return f"replays/{game_id}.html"
 

@@ -8,9 +8,19 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
+from arena.analysis.words import points
 from arena.site.charts import shade
 from arena.support.resources import TEMPLATES
 from arena.support.text import counted
+
+_CAUSES = {
+    "timeout": "ran out of time",
+    "crash": "stopped running",
+    "illegal": "chose an illegal action",
+    "protocol": "answered out of turn or form",
+    "memory": "used too much memory",
+    "output": "wrote too much",
+}
 
 
 @cache
@@ -24,9 +34,11 @@ def environment() -> Environment:
         auto_reload=False,
     )
     made.filters |= {
+        "cause_in_words": cause_in_words,
         "counted": counted,
         "number": number,
         "percent": percent,
+        "points": points,
         "duration": duration,
         "shade": shade,
     }
@@ -42,6 +54,11 @@ def compiled_in(folder: Path) -> Iterator[None]:
         yield
     finally:
         environment().bytecode_cache = None
+
+
+def cause_in_words(reason: str) -> str:
+    """What a bot did to forfeit. It follows the bot's name."""
+    return _CAUSES.get(reason, "broke a limit")
 
 
 def number(value: float) -> str:

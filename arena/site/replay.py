@@ -1,32 +1,29 @@
 """A game as a page. The rules make every step here; the page's script only draws. See docs/replays.md."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from markupsafe import Markup
 
+from arena.analysis.review import Review, review
 from arena.errors import ArenaError
 from arena.games import Event, Game, State
+from arena.games.evaluator import result
 from arena.games.registry import game_names, game_versions
-from arena.records.saved_game import Moment, SavedGame, moments
-from arena.site import paths
+from arena.records.saved_game import SavedGame, moments
+from arena.site import asides, manual, paths
 from arena.site.render import environment
-from arena.support.resources import TEMPLATES, drawing_script
+from arena.site.steps import Step, steps_of
+from arena.support.resources import TEMPLATES, drawing_script, rules_page
 
 _STYLES = ("assets/theme.css", "assets/replay.css")
-_VIEWER, _PLAIN = "assets/replay.js", "assets/replay-plain.js"
-
-
-class _Step(NamedTuple):
-    turn: int
-    seat: int | None  # who acted, in the first step of a turn
-    state: State
-    events: list[Event]
-    quiet: str  # what to say if there are no events
+_GRAPH, _VIEWER, _PLAIN = "assets/replay-graph.js", "assets/replay.js", "assets/replay-plain.js"
 
 
 class _Scene(NamedTuple):
@@ -46,15 +43,27 @@ class _Change(msgspec.Struct, omit_defaults=True):
     says: str = ""  # only for a seat's view: the script reads the others from the page's list
 
 
-def replay_page(saved: SavedGame, root: str | None = None, back: tuple[str, str] | None = None) -> str:
-    """A page of the site, given the way to its top and a (label, href) to go back by; else self-contained."""
-    game, played = moments(saved)
-    steps = list(_steps(saved, played))
-    drawing = drawing_script(type(game))
+def replay_page(
+    saved: SavedGame, root: str | None = None, back: tuple[str, str] | None = None, cache: Path | None = None
+) -> str:
+    """A page of the site, given the way to its top and a (label, href) to go back by; else self-contained.
+
+    Only a self-contained page shows what the bots wrote. `cache` is the workspace's, for the evaluator.
+    """
+    saved = saved if root is None else saved.seen_by()
+    reviewed, trouble = _review(saved, cache)
+    game, played = (reviewed.game, reviewed.moments) if reviewed else moments(saved)
+    steps = list(steps_of(saved, game, played))
+    hides = any(len(step.open_to) < 2 for step in steps)
+    plain = drawing_script(type(game)) is None
     whole, *views = (
-        [_scene(game, saved.labels, step, seat, plain=drawing is None) for step in steps]
-        for seat in ((None, 0, 1) if _hides(game, steps) else (None,))
+        [_scene(game, saved.labels, step, seat, plain) for step in steps]
+        for seat in ((None, 0, 1) if hides else (None,))
     )
+    judged, written = asides.of_review(reviewed, steps) if reviewed else [], asides.of_bots(saved, steps)
+    beside = defaultdict(list)
+    for aside in judged + written:
+        beside[aside.place].append(aside)
     data = {
         "rules": game.rules,
         "steps": [
@@ -62,8 +71,11 @@ def replay_page(saved: SavedGame, root: str | None = None, back: tuple[str, str]
             for before, scene in zip([{}, *(scene.state for scene in whole)], whole, strict=False)
         ],
         "views": [_departures(whole, view) for view in views],
+        "chances": _chances(reviewed, steps) if reviewed else None,
+        "blind": [[at for at, step in enumerate(steps) if seat not in step.open_to] for seat in (0, 1)],
     }
-    scripts = {_VIEWER: TEMPLATES / _VIEWER} | _drawing_asset(type(game))
+    scripts = {name: TEMPLATES / name for name in (_GRAPH, _VIEWER)} | _drawing_asset(type(game))
+    has_rules = rules_page(type(game)) is not None
     return (
         environment()
         .get_template("replay.html")
@@ -73,8 +85,14 @@ def replay_page(saved: SavedGame, root: str | None = None, back: tuple[str, str]
             root=root,
             home=paths.INDEX,
             back=back,
+            rules=has_rules and ("#rules" if root is None else root + paths.rules(game.name)),
+            rules_text=_rules_text(type(game)) if has_rules and root is None else None,
             steps=list(zip(steps, whole, strict=True)),
-            hides=bool(views),
+            beside=beside,
+            review=reviewed,
+            trouble=trouble,
+            private=bool(written),
+            hides=hides,
             data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
             styles={name: _text(TEMPLATES / name) for name in _STYLES},
             scripts={name: _text(path) for name, path in scripts.items()},
@@ -84,7 +102,7 @@ def replay_page(saved: SavedGame, root: str | None = None, back: tuple[str, str]
 
 def replay_assets() -> dict[str, str]:
     """The files that the site's replays share, by their paths from its top."""
-    files = {name: TEMPLATES / name for name in (*_STYLES, _VIEWER, "assets/icon.svg")}
+    files = {name: TEMPLATES / name for name in (*_STYLES, _GRAPH, _VIEWER, "assets/icon.svg")}
     for name in game_names():
         with suppress(ArenaError):  # a plug-in that does not load has no replays
             for game in game_versions(name).values():
@@ -92,33 +110,33 @@ def replay_assets() -> dict[str, str]:
     return {name: _text(path) for name, path in files.items()}
 
 
-def _steps(saved: SavedGame, played: list[Moment]) -> Iterator[_Step]:
-    """Leaves out the moments with nothing to tell and dice still in the air, and adds the result."""
-    yield _Step(0, None, played[0].state, [], "The game begins.")
-    actor = None
-    for turn, seat, _, state, events in played[1:]:
-        actor = actor if seat is None else seat
-        if events or state["to_move"] is not None or state["phase"] == "over":
-            quiet = "The dice are thrown." if actor is None else f"{saved.labels[actor]} makes a move."
-            yield _Step(turn, actor, state, events, quiet)
-            actor = None
-    yield _Step(played[-1].turn, None, played[-1].state, [], saved.result())
+def _review(saved: SavedGame, cache: Path | None) -> tuple[Review | None, str]:
+    """A plug-in's evaluator that fails costs the page its review, and the page says so."""
+    try:
+        return review(saved, cache), ""
+    except Exception as error:
+        return None, type(error).__name__
 
 
-def _hides(game: Game, steps: list[_Step]) -> bool:
-    return any(
-        game.view(step.state, seat) != step.state
-        or any(game.view_event(event, seat) != event for event in step.events)
-        for step in steps
-        for seat in (0, 1)
-    )
+def _chances(reviewed: Review, steps: list[Step]) -> list[float]:
+    """Seat 0's after each step, in percent. The last is the result, which a forfeit may have decided."""
+    chances = [reviewed.chances[step.moments[-1]] for step in steps[:-1]]
+    return [round(100 * chance, 1) for chance in (*chances, result(reviewed.saved.record.winner))]
 
 
-def _scene(game: Game, names: Sequence[str], step: _Step, seat: int | None, plain: bool) -> _Scene:
-    state, events = step.state, step.events
+@cache
+def _rules_text(game: type[Game]) -> Markup:
+    """For a page that has no site to link to. Its headings must not take the viewer's ids."""
+    body, _ = manual.to_html(manual.rules([game])[game.name], {})
+    return Markup(re.sub(r'(<h\d) id="[^"]*"', r"\1", body))
+
+
+def _scene(game: Game, names: Sequence[str], step: Step, seat: int | None, plain: bool) -> _Scene:
+    before, state, events = step.before, step.state, step.events
     if seat is not None:
-        state, events = game.view(state, seat), [game.view_event(event, seat) for event in events]
-    says = " ".join([game.describe(event, names) for event in events]) or step.quiet
+        before, state = game.view(before, seat), game.view(state, seat)
+        events = [game.view_event(event, seat) for event in events]
+    says = " ".join([game.narrate(before, event, names) for event in events]) or step.quiet
     return _Scene({"picture": game.picture(state)}, [], says) if plain else _Scene(state, events, says)
 
 

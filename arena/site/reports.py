@@ -1,13 +1,14 @@
 """A tournament, as its page tells it."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from itertools import combinations
+from typing import NamedTuple
 
 from arena.schedule.course import schedule_of
 from arena.schedule.format import sides
 from arena.schedule.knockout import Knockout
 from arena.site import paths
-from arena.site.charts import Grid, Link
+from arena.site.charts import GRID_BOTS, Grid, Link
 from arena.site.field import Field
 from arena.stats.score import Score
 from arena.store import tournaments
@@ -15,6 +16,8 @@ from arena.store.database import Connection
 
 BRACKET_STAGES = 4  # earlier ones are too tall to draw, and are listed as rounds
 MOST_ROUNDS = 12
+MOST_MEETINGS = 32  # pairings of one tournament that have a page
+_UNPLAYED = Score()
 
 
 class Summary(NamedTuple):
@@ -34,54 +37,79 @@ class Summary(NamedTuple):
     winners: list[Link]
 
 
-def report(sql: Connection, field: Field, tournament_id: int) -> tuple[Summary, dict[str, Any]]:
-    """The summary, and what else the page needs. The secret is among that only once play is over."""
-    tournament = tournaments.get(sql, tournament_id)
-    plan, ids, finished = tournament.plan, tournament.version_ids, tournament.finished_at is not None
-    schedule = schedule_of(plan)
-    bots = [field.link(version, label) for version, label in zip(ids, plan.labels(), strict=True)]
-    results = tournaments.results(sql, tournament) if finished else []
-    standings = schedule.standings(results) if finished else []
-    stages = schedule.layout(results) if finished else []
-    bracket = stages[-BRACKET_STAGES:] if isinstance(schedule, Knockout) else []
-    rounds = list(enumerate(stages[: len(stages) - len(bracket)], 1))
+class Report:
+    """The secret is among what it holds only once play is over."""
 
-    grid = None
-    if finished and not stages:
-        scores: dict[tuple[int, int], Score] = {}
+    def __init__(self, sql: Connection, field: Field, tournament_id: int) -> None:
+        tournament = tournaments.get(sql, tournament_id)
+        self.plan = plan = tournament.plan
+        self.ids = ids = tournament.version_ids
+        finished = tournament.finished_at is not None
+        self.sandbox, self.commitment = tournament.sandbox, tournament.commitment
+        self.secret = tournament.secret.hex() if finished else None
+        self.schedule = schedule = schedule_of(plan)
+        self.games = range(tournament.first_game, tournament.first_game + schedule.most_games)
+        self.bots = [field.link(version, label) for version, label in zip(ids, plan.labels(), strict=True)]
+
+        results = tournaments.results(sql, tournament) if finished else []
+        self.standings = schedule.standings(results) if finished else []
+        stages = schedule.layout(results) if finished else []
+        self.bracket = stages[-BRACKET_STAGES:] if isinstance(schedule, Knockout) else []
+        self.rounds = list(enumerate(stages[: len(stages) - len(self.bracket)], 1))[-MOST_ROUNDS:]
+        self._scores: dict[tuple[int, int], Score] = {}
         for side in sides(results):
-            scores[side.pair] = scores.get(side.pair, Score()) + side.score
-        order, unplayed = [standing.entrant for standing in standings], Score()
-        grid = Grid.of(
-            [bots[entrant] for entrant in order],
-            lambda row, column: scores.get((order[row], order[column]), unplayed),
-            lambda row, column: field.pairing_path(ids[order[row]], ids[order[column]]),
+            self._scores[side.pair] = self.score(*side.pair) + side.score
+        self._order = [standing.entrant for standing in self.standings]
+        self.meetings = self._meetings(tournament_id)
+
+        # A ladder's standings count earlier games too, so a bot may top them without playing.
+        played = [standing for standing in self.standings if standing.score.games]
+        self.winning_place = best = played[0].place if played else 0
+        self.idle_leaders = [
+            self.bots[standing.entrant] for standing in self.standings if standing.place < best
+        ]
+        self.summary = Summary(
+            id=tournament.id,
+            title=tournament.title or f"Tournament {tournament.id}",
+            path=paths.tournament(tournament.id),
+            board=Link(field.game.title, field.path),
+            format=plan.format.replace("-", " ").capitalize(),
+            bots=len(ids),
+            games=tournaments.totals(sql, tournament.id).games,
+            when=tournament.finished_at or tournament.started_at,
+            finished=finished,
+            seeded=plan.seeded,
+            sandboxed=plan.conditions.sandboxed,
+            winners=[self.bots[standing.entrant] for standing in played if standing.place == best],
         )
 
-    summary = Summary(
-        id=tournament.id,
-        title=tournament.title or f"Tournament {tournament.id}",
-        path=paths.tournament(tournament.id),
-        board=Link(field.game.title, field.path),
-        format=plan.format.replace("-", " ").capitalize(),
-        bots=len(bots),
-        games=tournaments.totals(sql, tournament.id).games,
-        when=tournament.finished_at or tournament.started_at,
-        finished=finished,
-        seeded=plan.seeded,
-        sandboxed=plan.conditions.sandboxed,
-        winners=[bots[standing.entrant] for standing in standings if standing.place == 1],
-    )
-    return summary, {
-        "plan": plan,
-        "schedule": schedule,
-        "bots": bots,
-        "ids": ids,
-        "standings": standings,
-        "rounds": rounds[-MOST_ROUNDS:],
-        "bracket": bracket,
-        "grid": grid,
-        "sandbox": tournament.sandbox,
-        "commitment": tournament.commitment,
-        "secret": tournament.secret.hex() if finished else None,
-    }
+    def score(self, entrant: int, other: int) -> Score:
+        return self._scores.get((entrant, other), _UNPLAYED)
+
+    def meeting_path(self, entrant: int, other: int | None) -> str | None:
+        return (
+            None
+            if other is None
+            else self.meetings.get((entrant, other), self.meetings.get((other, entrant)))
+        )
+
+    def grid(self) -> Grid | None:
+        """For a format with no stages to show."""
+        if self.bracket or self.rounds or not (order := self._order):
+            return None
+        return Grid.of(
+            [self.bots[entrant] for entrant in order],
+            lambda row, column: self.score(order[row], order[column]),
+            lambda row, column: self.meeting_path(order[row], order[column]),
+        )
+
+    def _meetings(self, tournament_id: int) -> dict[tuple[int, int], str]:
+        """The pairs of entrants that have a page, the better placed first: the best that the page shows."""
+        place = {entrant: at for at, entrant in enumerate(self._order)}
+        if stages := [*self.bracket, *(matches for _, matches in self.rounds)]:
+            shown = {side.pair for stage in stages for match in stage for side in sides([match.legs])}
+        else:
+            shown = set(combinations(self._order[:GRID_BOTS], 2))
+        met = [pair for pair in shown if place[pair[0]] < place[pair[1]] and self.score(*pair).games]
+        met.sort(key=lambda pair: (place[pair[1]], place[pair[0]]))
+        return {pair: paths.meeting(tournament_id, *pair) for pair in met[:MOST_MEETINGS]}

@@ -1,7 +1,8 @@
 """Puts pages into a draft, inside the frame that they all share."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.games import Game
+from arena.records.saved_game import SavedGame, disagreement
 from arena.site import manual, paths
 from arena.site.charts import Link
 from arena.site.draft import Draft
 from arena.site.render import environment
+from arena.site.replay import replay_page
 from arena.support.files import decode
 from arena.support.resources import PACKAGE, TEMPLATES
 from arena.support.text import excerpt
@@ -27,10 +30,16 @@ class Masthead(msgspec.Struct):
 
 class Writer:
     def __init__(
-        self, draft: Draft, contest: Masthead | None, games: list[type[Game]], boards: dict[str, str]
+        self,
+        draft: Draft,
+        contest: Masthead | None,
+        games: list[type[Game]],
+        boards: dict[str, str],
+        cache: Path,
     ) -> None:
         """`boards` has the path of each played game's leaderboard."""
-        self.draft = draft
+        self.draft, self._cache = draft, cache
+        self.skipped: list[str] = []
         self.guides, self.rules = manual.guides(), manual.rules(games)
         self._stamp = _stamp(games)
         self._frame = {
@@ -46,6 +55,25 @@ class Writer:
     def lasting(self, path: str, made_from: object, make: Callable[[], str]) -> None:
         """A page that is slow to make, and stays the same until `made_from` or the arena's code changes."""
         self.draft.reuse_or_write(path, (self._stamp, made_from), make)
+
+    def replay(self, path: str, saved: SavedGame, back: Link) -> None:
+        root = paths.root(path)
+
+        def make() -> str:
+            if fault := disagreement(saved.conditions.load_game(), saved.key, saved.record):
+                raise ArenaError(f"The record of game {saved.id} is damaged: {fault}. Restore a backup.")
+            return replay_page(saved, root, (back.text, f"{root}{back.path}"), self._cache)
+
+        self.lasting(path, (saved, back), make)
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """For work on stored things that may be damaged. One of them must not hold up the whole site."""
+        try:
+            yield
+        except ArenaError as error:
+            if str(error) not in self.skipped:
+                self.skipped.append(str(error))
 
     def docs(self) -> None:
         docs = [*self.guides.values(), *self.rules.values()]

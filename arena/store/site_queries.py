@@ -3,18 +3,25 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import BigInteger, Connection, bindparam, func, select
 
-from arena.store.tables import entrants, series, tournaments, versions
+from arena.stats.score import Score
+from arena.store.tables import entrants, forfeits, series, tournaments, versions
 
 _FINISHED = tournaments.c.finished_at.is_not(None)
+_BOUNDS = bindparam("least", type_=BigInteger), bindparam("most", type_=BigInteger)
 _LAST_WIN = [
     select(func.max(series.c.first_game))
     .join_from(series, tournaments)
     .where(*(series.c[name] == bindparam(name) for name in ("board_id", "version0", "version1")))
-    .where(_FINISHED, wins > 0)
-    for wins in (series.c.rated_wins, series.c.rated_losses)
+    # Adding 0 keeps the planner on the index of the versions, where a pair has few series.
+    .where(_FINISHED, wins > 0, (series.c.first_game + 0).between(*_BOUNDS))
+    for wins in (series.c.wins, series.c.losses)
 ]
+_SEATED = select(*(func.coalesce(func.sum(series.c[name]), 0) for name in ("wins", "draws", "losses"))).where(
+    series.c.tournament_id + 0 == bindparam("tournament_id"),
+    *(series.c[name] == bindparam(name) for name in ("version0", "version1")),
+)
 
 
 class Point(NamedTuple):
@@ -43,13 +50,28 @@ def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, lis
     return dict(histories)
 
 
-def last_win(sql: Connection, board_id: int, winner: int, loser: int) -> int | None:
-    """The first game's id of the newest series, in a finished tournament, where `winner` won a rated game."""
+def last_win(sql: Connection, board_id: int, winner: int, loser: int, among: range) -> int | None:
+    """Where the newest series of a finished tournament starts, in which `winner` won one of those games."""
+    given = {"board_id": board_id, "least": among.start, "most": among.stop - 1}
     found = (
-        sql.scalar(query, {"board_id": board_id, "version0": first, "version1": second})
+        sql.scalar(query, given | {"version0": first, "version1": second})
         for query, (first, second) in zip(_LAST_WIN, ((winner, loser), (loser, winner)), strict=True)
     )
     return max(filter(None, found), default=None)
+
+
+def last_forfeits(sql: Connection, board_id: int) -> dict[tuple[int, str], int]:
+    """The newest game of a finished tournament that was forfeited, by version id and cause."""
+    keys = forfeits.c.version_id, forfeits.c.reason
+    query = select(*keys, func.max(forfeits.c.game_id)).select_from(forfeits.join(series).join(tournaments))
+    rows = sql.execute(query.where(series.c.board_id == board_id, _FINISHED).group_by(*keys))
+    return {(version_id, reason): game_id for version_id, reason, game_id in rows}
+
+
+def seated_score(sql: Connection, tournament_id: int, first: int, second: int) -> Score:
+    """Of one version in seat 0 against another, in one tournament."""
+    given = {"tournament_id": tournament_id, "version0": first, "version1": second}
+    return Score(*map(int, sql.execute(_SEATED, given).one()))
 
 
 def notable_tournaments(sql: Connection, board_id: int, newest: int, largest: int) -> list[int]:

@@ -1,7 +1,7 @@
 // The replay viewer. It knows no game: a draw.js hands its drawing to Replay.show. See docs/replays.md.
 "use strict";
 const Replay = (() => {
-  const STEP_MS = 1400;
+  const STEP_MS = 1400, TURNING_POINTS = 3;
   const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]]; // on a 3 × 3 grid
   const $ = (id) => document.getElementById(id);
   const given = (value) => value !== null && value !== undefined && value !== false;
@@ -24,13 +24,21 @@ const Replay = (() => {
           ?? svg("text", { y: 18 }, face)));
   }
 
-  function arrow([x, y], [toX, toY], gap = 0) {
+  function arrow([x, y], [toX, toY], gap = 0, kind = "") {
     const tip = Math.hypot(toX - x, toY - y) - gap, angle = Math.atan2(toY - y, toX - x) * 180 / Math.PI;
     return svg("path", {
-      class: "arrow",
+      class: `arrow ${kind && `replay-${kind}`}`,
       d: `M${gap} -3H${tip - 16}V-11L${tip} 0L${tip - 16} 11V3H${gap}Z`,
       transform: `translate(${x} ${y}) rotate(${angle})`,
     });
+  }
+
+  /** Points at a place, for a `kind` of "better" or "mark". The label sits on the ring's lower edge. */
+  function ring([x, y], radius, kind, label = "") {
+    const short = [...label].length > 12 ? `${[...label].slice(0, 11).join("")}…` : label;
+    return svg("g", { class: `replay-ring replay-${kind}`, transform: `translate(${x} ${y})` },
+      svg("circle", { r: radius }),
+      short && svg("text", { y: kind === "mark" ? 5 - radius : radius + 7 }, short));
   }
 
   function changed(state, { set, drop = [] }) {
@@ -59,16 +67,25 @@ const Replay = (() => {
     });
   }
 
+  /** What a step's asides ask the drawing to point at. */
+  function pointers(asides) {
+    const found = { better: null, marks: [] };
+    for (const { dataset: { seat, better, marks } } of asides) {
+      if (better) found.better = { seat: Number(seat), action: JSON.parse(better) };
+      if (marks) found.marks.push(...JSON.parse(marks).map((mark) => ({ ...mark, seat: Number(seat) })));
+    }
+    return found;
+  }
+
   function show({ draw, style = "", status = () => "", legend = () => [] }) {
-    const { rules, steps: changes, views } = JSON.parse($("game").textContent);
-    const items = [...$("steps").children], sentences = items.map((item) => item.textContent);
+    const { rules, steps: changes, views, chances, blind } = JSON.parse($("game").textContent);
+    const items = [...$("steps").children], sentences = items.map((item) => item.firstChild.textContent);
+    const everyAside = items.map((item) => [...item.children]);
     const where = addresses(items), last = items.length - 1;
-    const links = items.map((item) => {
-      item.replaceChildren(html("a", { tabindex: -1 }));
-      return item.firstChild;
-    });
+    const links = items.map(() => html("a", { tabindex: -1 }));
+    const graph = chances && replayGraph({ html, svg, chances, seek });
     const radios = [...document.getElementsByName("view")];
-    let steps, view, place = 0, timer = null, addressing;
+    let steps, asides, moments, view, place = 0, timer = null, addressing;
 
     function address(of) {
       const { turn, step } = where[of];
@@ -80,6 +97,22 @@ const Replay = (() => {
       steps = unpack(changes, sentences, view ? views[view] : {});
       links.forEach((link, of) => Object.assign(link, { textContent: steps[of].says, href: address(of) }));
       for (const radio of radios) radio.checked = radio.value === view;
+      asides = everyAside.map((all) => all.filter((aside) => aside.dataset.seenBy.includes(view)));
+      items.forEach((item, of) => item.replaceChildren(links[of], ...asides[of]));
+      steps.forEach((step, of) => Object.assign(step, pointers(asides[of])));
+      moments = asides.flatMap((own, of) => own.filter((aside) => aside.dataset.size).map((aside) => ({ place: of, aside })));
+      if (!graph) return;
+      graph.plot(moments, view ? blind[view] : null);
+      $("totals").hidden = Boolean(view);
+      $("withheld").hidden = !view;
+      $("turning").replaceChildren(...turningPoints().map(({ place: of, aside }) =>
+        html("li", {}, html("a", { href: address(of), "data-place": of }, `Turn ${where[of].turn}`), aside.cloneNode(true))));
+    }
+
+    function turningPoints() {
+      const largest = (kind) => moments.filter(({ aside }) => aside.dataset.kind === kind)
+        .sort((a, b) => b.aside.dataset.size - a.aside.dataset.size).slice(0, TURNING_POINTS);
+      return [...largest("mistake"), ...largest("luck")].sort((a, b) => a.place - b.place);
     }
 
     function paint(to) {
@@ -92,11 +125,13 @@ const Replay = (() => {
       $("stage").classList.toggle("over", to === last);
       document.querySelectorAll(".status").forEach((text, seat) => text.textContent = status(step, seat, rules));
       $("caption").textContent = step.says;
-      $("caption").className = to === last ? "result" : items[to].className;
+      $("telling").className = to === last ? "result" : items[to].className;
+      $("comment").replaceChildren(...asides[to].map((aside) => aside.cloneNode(true)));
+      $("telling").scrollTop = 0;
       $("link").textContent = `Turn ${where[to].turn}`;
       $("link").href = address(to);
       $("scrub").value = to;
-      $("scrub").setAttribute("aria-valuetext", `Step ${to} of ${last}, turn ${where[to].turn}`);
+      $("scrub").setAttribute("aria-valuetext", `Step ${to} of ${last}, turn ${where[to].turn}${graph ? `. ${graph.point(to)}` : ""}`);
       for (const id of ["first", "back"]) $(id).ariaDisabled = to === 0;
       for (const id of ["next", "last"]) $(id).ariaDisabled = to === last;
       point(links[from], links[to]);
@@ -121,21 +156,28 @@ const Replay = (() => {
 
     function play(on) {
       clearTimeout(timer);
-      const wait = STEP_MS / $("speed").value;
+      const wait = STEP_MS / $("speed").value * (asides[place].length ? 2 : 1); // time to read
       timer = on && place < last ? setTimeout(() => { go(place + 1); play(true); }, wait) : null;
       $("play").textContent = timer ? "Pause" : "Play";
       $("stage").style.setProperty("--beat", `${timer ? Math.min(wait * 0.6, 450) : 450}ms`);
-      $("caption").ariaLive = timer ? "off" : "polite"; // or a screen reader would fall ever further behind
+      $("telling").ariaLive = timer ? "off" : "polite"; // or a screen reader would fall ever further behind
     }
 
     function toggle() {
       if (!timer) go(place === last ? 0 : place + 1);
       play(!timer);
+      reveal();
+    }
+
+    /** The board and its sentence come onto the screen together, unless the reader is walking the list. */
+    function reveal() {
+      if (!$("steps").contains(document.activeElement)) $("viewer").scrollIntoView({ block: "nearest" });
     }
 
     function seek(to) {
       play(false);
       go(to);
+      reveal();
     }
 
     function follow() {
@@ -149,10 +191,15 @@ const Replay = (() => {
 
     function press(event) {
       const { key, target } = event, stride = event.shiftKey ? 10 : 1;
-      const itsOwn = target.matches(key === " " ? "button, select, [type=radio]" : "select, [type=radio], pre");
-      if (itsOwn || event.altKey || event.ctrlKey || event.metaKey) return;
+      // ← and → step even from the choices of view and speed, which still have ↑ and ↓.
+      const itsOwn = key === " " ? target.matches("button, select, summary") : target.scrollWidth > target.clientWidth && target.matches("pre");
+      if (itsOwn || target.closest("#rules") || event.altKey || event.ctrlKey || event.metaKey) return;
       const vertical = $("steps").contains(target) && { ArrowUp: place - stride, ArrowDown: place + stride };
-      const to = { ArrowLeft: place - stride, ArrowRight: place + stride, Home: 0, End: last, ...vertical }[key];
+      const marked = graph && {
+        n: moments.find((one) => one.place > place)?.place ?? last,
+        p: moments.findLast((one) => one.place < place)?.place ?? 0,
+      }[key.toLowerCase()];
+      const to = marked ?? { ArrowLeft: place - stride, ArrowRight: place + stride, Home: 0, End: last, ...vertical }[key];
       if (key === " ") toggle();
       else if (to !== undefined) seek(to);
       else return;
@@ -166,18 +213,25 @@ const Replay = (() => {
     $("play").onclick = toggle;
     $("speed").onchange = () => play(timer);
     $("scrub").oninput = () => seek(Number($("scrub").value));
-    $("steps").onclick = (event) => {
-      if (!links.includes(event.target) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    links.forEach((link, of) => link.dataset.place = of);
+    addEventListener("click", (event) => {
+      const { target } = event, toRules = target.matches("[href='#rules']");
+      if (!(toRules || target.matches("a[data-place]")) || event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault(); // so that Back leaves the replay, however many steps were clicked
-      seek(links.indexOf(event.target));
-      $("viewer").scrollIntoView({ block: "nearest" });
-    };
+      if (toRules) {
+        Object.assign($("rules"), { open: true }).scrollIntoView();
+        $("rules").firstChild.focus();
+      } else {
+        seek(Number(target.dataset.place));
+        $("viewer").scrollIntoView({ block: "nearest" });
+      }
+    });
     for (const radio of radios) radio.onchange = () => { watchAs(radio.value); go(place); };
     addEventListener("keydown", press);
     addEventListener("hashchange", follow);
 
     document.head.append(html("style", {}, style));
-    $("legend").append(...legend(rules).map(([icon, name, note]) =>
+    $("legend").append(...[...legend(rules), ...graph?.legend ?? []].map(([icon, name, note]) =>
       html("li", {}, html("span", { "aria-hidden": "true" }, icon), html("p", {}, html("b", {}, name), " ", note))));
     for (const part of document.querySelectorAll("#viewer, #views, #keys")) part.hidden = false;
     $("key").hidden = !$("legend").children.length;
@@ -185,5 +239,5 @@ const Replay = (() => {
     follow();
   }
 
-  return { show, svg, die, arrow };
+  return { show, svg, die, arrow, ring };
 })();

@@ -1,4 +1,4 @@
-// Sorting and search for tables. Every page is whole without them.
+// Sorting, search and the switch for luck. Every page is whole without them.
 "use strict";
 
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
@@ -7,10 +7,18 @@ function compare(one, other) {
   return isNaN(one - other) ? collator.compare(one, other) : one - other;
 }
 
-function sortBy(header) {
+// What the reader chose goes with this page in the history, so Back finds the list as it was left.
+const recall = (name) => history.state?.[name];
+function remember(name, value) {
+  try {
+    history.replaceState({ ...history.state, [name]: value }, "");
+  } catch {
+    // Browsers limit how often it may change.
+  }
+}
+
+function sortBy(header, rising) {
   const table = header.closest("table");
-  const was = header.getAttribute("aria-sort");
-  const rising = was ? was === "descending" : header.dataset.sort === "up";
   for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", rising ? "ascending" : "descending");
   const value = (row) => row.cells[header.cellIndex].dataset.value ?? row.cells[header.cellIndex].textContent;
@@ -24,23 +32,56 @@ function sortBy(header) {
 for (const header of document.querySelectorAll("th[data-sort]")) {
   const button = document.createElement("button");
   button.append(...header.childNodes);
-  button.addEventListener("click", () => sortBy(header));
+  const name = `sort ${header.closest("table").id}`;
+  button.addEventListener("click", () => {
+    const was = header.getAttribute("aria-sort");
+    const rising = was ? was === "descending" : header.dataset.sort === "up";
+    sortBy(header, rising);
+    remember(name, { column: header.cellIndex, rising });
+  });
   header.append(button);
+  if (recall(name)?.column === header.cellIndex) sortBy(header, recall(name).rising);
 }
 
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+/** Without what keyboards disagree on: case, accents, spacing, and the shapes of quotes and dashes. */
+const plain = (text) => text
+  .replace(/[‘’‚‛ʼʻ′`´“”„‟″"]/g, "'").normalize("NFKD").replace(/[\p{M}\p{Cf}]/gu, "")
+  .replace(/[\p{Pd}−]+/gu, "-").replace(/\s+/g, " ").toUpperCase().trim();
 
-for (const box of document.querySelectorAll("[data-filters]")) {
-  const table = document.getElementById(box.dataset.filters);
+/** Keeps a control's choice, and acts on it at each change and each time that the page is shown. */
+function bind(control, name, property, act) {
+  const unset = control[property];
+  control.addEventListener("input", () => {
+    remember(name, control[property]);
+    act();
+  });
+  // This comes after whatever a browser itself does to a control as it brings a page back.
+  addEventListener("pageshow", () => {
+    control[property] = recall(name) ?? unset;
+    act();
+  });
+}
+
+for (const box of document.querySelectorAll("[type=search]")) {
+  const card = box.closest("section"), tables = [...card.querySelectorAll("table")];
   const status = document.createElement("p");
   status.className = "found quiet";
   status.setAttribute("role", "status");
-  table.parentElement.after(status);
+  card.append(status);
   box.hidden = false;
-  box.addEventListener("input", () => {
-    const rows = [...table.tBodies[0].rows];
-    const wanted = plain(box.value);
-    for (const row of rows) row.hidden = !plain(row.dataset.text ?? row.cells[1].textContent).includes(wanted);
+  bind(box, `find ${tables[0].id}`, "value", () => {
+    const wanted = plain(box.value), rows = [...tables[0].tBodies[0].rows];
+    for (const row of card.querySelectorAll("tbody tr")) {
+      row.hidden = !plain(row.dataset.text ?? row.cells[1].textContent).includes(wanted);
+    }
     status.textContent = wanted && `${rows.filter((row) => !row.hidden).length} of ${rows.length} match.`;
+  });
+}
+
+const luckless = document.getElementById("without-luck");
+if (luckless) {
+  luckless.closest("p").hidden = false;
+  bind(luckless, "without luck", "checked", () => {
+    for (const part of document.querySelectorAll("[data-luck]")) part.hidden = (part.dataset.luck === "with") === luckless.checked;
   });
 }

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from arena.site import publish
+from arena.site import replay as viewer
 from arena.store.workspace import Workspace
 from tests.conftest import lacking
 from tests.generated import Generator
@@ -98,12 +99,46 @@ def axe():
     return serious
 
 
+@pytest.fixture
+def watch(tmp_path):
+    def visit(page, saved, address=""):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
+        path.write_text(viewer.replay_page(saved), encoding="utf-8")
+        page.goto(path.as_uri() + address)
+        return page
+
+    return visit
+
+
+@pytest.fixture
+def install(monkeypatch):
+    def as_plug_in(game, drawing=None):
+        monkeypatch.setattr("arena.records.record.find_game", lambda *_: game)
+        monkeypatch.setattr(viewer, "drawing_script", lambda _: drawing)
+        return game
+
+    return as_plug_in
+
+
+@pytest.fixture
+def phone(new_page):
+    """Small and still, since painting is most of what tests of replays cost."""
+    return new_page(viewport={"width": 375, "height": 640}, reduced_motion="reduce")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    workspace = Workspace(tmp_path)
+    yield workspace
+    workspace.close()
+
+
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
     """A published site with some of everything. Its best bot has a name that the arena would refuse."""
     workspace = Workspace(tmp_path_factory.mktemp("sample"))
     hostile = """=</title></script><img src=x onerror=alert(1)>"'><b>{{7*7}}&amp;/../x"""
-    rated = Generator(workspace, options={"hq": 2}, quick=True)
+    rated = Generator(workspace, options={"hq": 2}, quick=True, luck=True)
     entered = [rated.bot(hostile, 9), rated.bot("Zoë", 3), rated.bot("ada", -9), rated.bot("W" * 64, -3)]
     entered.append(rated.bot("flaky", 0, crashes=0.2))
     unsandboxed = Generator(workspace, options={"hq": 1}, sandboxed=False, quick=True)

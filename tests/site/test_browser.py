@@ -5,7 +5,9 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from playwright.sync_api import expect
 
+from arena.results import leaderboard
 from arena.site import publish
 from arena.store.workspace import Workspace
 from tests.generated import Generator
@@ -15,7 +17,8 @@ from tests.generated import Generator
 def kinds(sample):
     """One page of each kind. Board 2 is the sandboxed one, and bot 1 has the hostile name."""
     played = (sample.swiss, sample.knockout, sample.round_robin, sample.running)
-    paths = ["index", "leaderboards/2", "bots/2-1", "bots/2-5", "pairings/2-1-4", "rules/battle", "docs/sdk"]
+    paths = ["index", "leaderboards/2", "bots/2-1", "bots/2-5", "pairings/2-1-4", "rules/battle"]
+    paths += ["docs/tutorial", f"pairings/t{sample.round_robin.id}-0-1"]
     paths += [f"tournaments/{tournament.id}" for tournament in (*played, sample.practice)]
     return {path: (sample.site / f"{path}.html").as_uri() for path in paths}
 
@@ -33,7 +36,7 @@ def top(request, sample):
 
 
 def names(page):
-    return page.locator("#ranking tbody tr:visible th a").all_text_contents()
+    return page.locator(".ranking tbody tr:visible th a").all_text_contents()
 
 
 def test_every_kind_of_link_can_be_followed(page, top, sample):
@@ -50,12 +53,16 @@ def test_every_kind_of_link_can_be_followed(page, top, sample):
     follow(".tabs a:not([aria-current])", "Battle Dice")
     follow(".heat td a", f"{sample.hostile} vs Zoë")
     follow(".games a", sample.hostile)
+    follow(".heading a:text-is('Rules')", "Battle Dice")
+    page.go_back()
     follow("a[href*='pairings/']", f"{sample.hostile} vs Zoë")
+    follow("a:text-is('See all their games')", f"{sample.hostile} vs Zoë")
     follow(".duel a:text-is('Zoë')", "Zoë")
     follow("#opponents td a", " vs ")
     follow(".eyebrow a", "Battle Dice")
     follow(f"a:has-text('Tournament {sample.knockout.id}')", f"Tournament {sample.knockout.id}")
-    follow(".match .num a", " vs ")
+    follow(".match a:has-text('Games')", " vs ")
+    assert f"played in Tournament {sample.knockout.id}" in page.inner_text("header")
     page.go_back()
     follow(".facts a", "Battle Dice")
     assert page.locator(".prose img").first.evaluate("image => image.naturalWidth") > 0
@@ -74,6 +81,9 @@ def test_pages_fit_and_axe_finds_nothing_serious(new_page, axe, kinds, width, sc
         # axe cannot judge the contrast of text over a gradient, so it is shown the plain colour beneath.
         page.add_style_tag(content="* { background-image: none !important }")
         assert axe(page) == [], path
+        if path == "leaderboards/2":
+            page.get_by_role("switch").check()
+            assert page.evaluate("document.documentElement.scrollWidth") <= width and axe(page) == []
 
 
 def test_a_hostile_name_stays_text(page, sample, kinds):
@@ -110,9 +120,45 @@ def test_sorting_and_search_by_keyboard(page, sample, kinds):
     assert page.locator("[aria-sort=ascending]").text_content() == "Rating"
 
 
+def test_back_finds_the_list_as_it_was_left(page, top):
+    page.goto(f"{top}/leaderboards/2.html")
+    page.get_by_role("switch").check()
+    page.get_by_role("button", name="Bot").click()
+    page.get_by_role("searchbox").fill("A")
+    found = names(page)
+    assert found.index("ada") < found.index("flaky") and "W" * 64 not in found
+    page.locator(".ranking a:visible").last.click()
+    page.wait_for_url("**/bots/*")
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("A")
+    assert names(page) == found and page.locator("#ranking-without-luck").is_visible()
+    assert page.get_by_role("switch").is_checked()
+
+
+def test_search_does_not_mind_the_shapes_of_quotes_and_dashes(page, workspace):
+    generator = Generator(workspace, options={"hq": 1}, quick=True)
+    generator.tournament([generator.bot(name) for name in ("O'Brien-2", "D’Arcy Straße")], games=1)
+    publish(workspace)
+    page.goto((workspace.site / "leaderboards/1.html").as_uri())
+    for typed, name in {"o’brien–2": "O'Brien-2", "d'arcy\xa0 STRASSE": "D’Arcy Straße"}.items():
+        page.get_by_role("searchbox").fill(typed)
+        assert names(page) == [name]
+
+
+def test_the_switch_shows_the_ratings_without_luck(page, sample, kinds):
+    page.goto(kinds["leaderboards/2"])
+    rated = leaderboard.read(sample.workspace, "battle", 2).rows[:5]
+    shown = []
+    for placings in ([row.placing for row in rated], [row.without_luck for row in rated]):
+        shown.append(page.locator(".ranking:visible td b").all_inner_texts())
+        assert shown[-1] == [f"{one.mu:.2f}" for one in sorted(placings, key=lambda one: one.rank)]
+        page.get_by_role("switch", name="Without luck").press("Space")
+    assert shown[0] != shown[1] and page.locator("#ranking").is_visible()
+
+
 def test_intervals_are_drawn_where_they_lie(page, kinds):
     page.goto(kinds["leaderboards/2"])
-    ticks = [(float(t.text_content()), t.bounding_box()) for t in page.locator(".axis text").all()]
+    ticks = [(float(t.text_content()), t.bounding_box()) for t in page.locator("#ranking .axis text").all()]
     (low, left), (high, right) = (
         (value, box["x"] + box["width"] / 2) for value, box in (ticks[0], ticks[-1])
     )

@@ -2,61 +2,27 @@
 
 import csv
 import json
-from html.parser import HTMLParser
-from urllib.parse import urlsplit
+from collections import Counter
+from html import unescape
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
 
+from arena.contest.settings import Contest, keep
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
-from arena.results import leaderboard
-from arena.site import field, leaderboard_page, pages, publish
+from arena.results import leaderboard, standings
+from arena.results.leaderboard import RatedBot
+from arena.site import field, leaderboard_page, menu, pages, publish, reports
 from arena.site.charts import GRID_BOTS
-from arena.site.highlights import choose
-from arena.store import boards, bots, games, site_queries, tournaments
+from arena.site.verdicts import ranking_beside
+from arena.stats.ranking import Placing
+from arena.stats.score import Score
+from arena.store import bots, games, site_queries, tournaments
 from arena.store.workspace import Workspace
-from tests.generated import DETAIL, LOG, SOURCE, Generator
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.addresses, self.ids, self.text = [], set(), ""
-        self.feed(path.read_text())
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attributes):
-        self.addresses += [value for name, value in attributes if name in ("href", "src")]
-        self.ids |= {value for name, value in attributes if name == "id"}
-
-    def handle_data(self, data):
-        self.text += data
-
-
-def crawl(site):
-    """Follows every link from the home page. All must lead somewhere, and every page must be reached."""
-    found, waiting, anchors = {}, [site / "index.html"], []
-    while waiting:
-        if (path := waiting.pop()) in found:
-            continue
-        found[path] = Page(path)
-        for address in map(urlsplit, found[path].addresses):
-            if not address.scheme:
-                target = (path.parent / address.path).resolve() if address.path else path
-                assert target.is_file() and target.is_relative_to(site), f"{path} links to {address.path}"
-                waiting += [target] if target.suffix == ".html" else []
-                anchors += [(target, address.fragment)] if address.fragment else []
-    assert [(path, anchor) for path, anchor in anchors if anchor not in found[path].ids] == []
-    assert set(found) == set(site.rglob("*.html"))
-    return {str(path.relative_to(site)): page.text for path, page in found.items()}
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    workspace = Workspace(tmp_path)
-    yield workspace
-    workspace.close()
+from tests.generated import DETAIL, LOG, NOTE, SOURCE, Generator
+from tests.published import Page, crawl, replays_on
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +51,7 @@ def test_every_kind_of_page_is_reached_and_no_link_is_dead(texts):
 
 def test_nothing_private_is_published(sample):
     everything = b"".join(file.read_bytes() for file in sample.site.rglob("*") if file.is_file())
-    for private in (SOURCE, LOG, DETAIL, sample.running.secret.hex(), str(sample.workspace.folder)):
+    for private in (SOURCE, LOG, DETAIL, NOTE, sample.running.secret.hex(), str(sample.workspace.folder)):
         assert private.encode() not in everything
     assert sample.running.commitment.encode() in everything
     assert sample.swiss.secret.hex().encode() in everything
@@ -97,19 +63,22 @@ def test_no_replay_is_of_a_running_tournament(sample):
 
 
 def test_a_replay_is_of_the_win_that_its_link_promises(sample):
+    links = {link for page in sample.site.glob("[pbtl]*/*.html") for link in replays_on(page).items()}
+    assert len(links) > 10
     with sample.workspace.db.reading() as sql:
-        chosen = choose(sql, field.Field(sql, boards.every_board(sql)[0]))
-        assert len(chosen) > 10
-        for game in chosen:
-            assert game.saved == games.load(sql, game.saved.id).seen_by()
-            assert game.saved.names[game.saved.record.winner] == game.winner.version.name
+        for game_id, words in links:
+            saved = games.load(sql, game_id)
+            winner, loser = saved.names[:: -1 if saved.record.winner else 1]
+            assert unescape(words).endswith(f"{winner} beats {loser}")
+            assert f"game {game_id} · {saved.result()}" in Page(sample.site / f"replays/{game_id}.html").text
 
 
 def test_practice_and_unsandboxed_results_are_marked(sample, texts):
     board = sample.practice.board_id
     for path, page in texts.items():
         if path.startswith(("leaderboards/", "bots/", "pairings/")):
-            on_that_board = path.split("/")[1].startswith((f"{board}-", f"{board}."))
+            own = f"{board}-", f"{board}.", f"t{sample.practice.id}-"
+            on_that_board = path.split("/")[1].startswith(own)
             assert ("No sandbox." in page) == on_that_board, path
     assert "Practice." in texts[f"tournaments/{sample.practice.id}.html"]
     assert "Practice." not in texts[f"tournaments/{sample.swiss.id}.html"]
@@ -131,6 +100,18 @@ def test_the_downloads_hold_the_leaderboard(sample):
     rows = list(csv.DictReader(page.with_suffix(".csv").read_text("utf-8-sig").splitlines()))
     assert [int(row["wins"]) for row in rows] == [bot["wins"] for bot in expected["bots"]]
     assert rows[0]["name"] == f"'{sample.hostile}"
+    released = "name version mu sigma games wins draws losses rank rank_range interval group beats_next"
+    released += " close_to_next forfeits language"
+    added = [f"without_luck_{name}" for name in ("mu", "sigma", "rank", "low", "high")]
+    assert list(rows[0]) == released.split() + added
+    best = expected["bots"][0]["without_luck"]
+    assert [float(rows[0][name]) for name in added] == [
+        best["mu"],
+        best["sigma"],
+        best["rank"],
+        *best["interval"],
+    ]
+    assert [rows[-1][name] for name in added] == [""] * 5  # unrated
 
 
 def test_scores_are_from_the_right_side_and_seat(workspace):
@@ -143,7 +124,7 @@ def test_scores_are_from_the_right_side_and_seat(workspace):
     assert "crash stopped running7" in texts["bots/1-1.html"]
     assert "Seat 0 100%3–0–0 Seat 1 100%4–0–0" in texts["pairings/1-1-2.html"]
     assert "interval for strong: 65% to 100%" in texts["pairings/1-1-2.html"]
-    assert "A forfeit (crash)" in texts["pairings/1-1-2.html"]
+    assert "A forfeit · the loser stopped running" in texts["pairings/1-1-2.html"]
 
 
 def test_an_empty_arena_invites_a_first_tournament(tmp_path):
@@ -201,10 +182,11 @@ def test_200_bots(workspace):
     assert "the same for 200 bots" in texts["leaderboards/1.html"]
     assert "Round 4" in texts["tournaments/1.html"] and "Last 16" in texts["tournaments/1.html"]
     with workspace.db.reading() as sql:
-        played = {frozenset(tally[:2]) for tally in leaderboard.load(sql, "battle").tallies}
-    pairings = sum(path.startswith("pairings/") for path in texts)
+        played = {frozenset(tally.pair) for tally in leaderboard.load(sql, "battle").tallies}
+    pairings = sum(path.startswith("pairings/1-") for path in texts)
+    assert sum(path.startswith("pairings/t") for path in texts) == 2 * reports.MOST_MEETINGS
     assert 100 <= pairings <= GRID_BOTS**2 / 2 + 200 * field.RIVALS < len(played)
-    assert sum(path.startswith("replays/") for path in texts) <= 2 * pairings
+    assert sum(path.startswith("replays/") for path in texts) <= 2 * pairings + 2 * reports.MOST_MEETINGS
 
 
 def test_the_site_does_not_grow_with_its_tournaments(workspace, monkeypatch):
@@ -218,7 +200,7 @@ def test_the_site_does_not_grow_with_its_tournaments(workspace, monkeypatch):
             last = generator.tournament(entered, games=2)
         publish(workspace)
         sizes.append(len(list((workspace.site / "tournaments").iterdir())))
-        assert len(list((workspace.site / "replays").iterdir())) <= 4
+        assert len(list((workspace.site / "replays").iterdir())) <= 2 * pages.NEWEST_TOURNAMENTS + 4
     assert sizes == [pages.NEWEST_TOURNAMENTS + 1] * 2
     texts = crawl(workspace.site)
     assert f"tournaments/{final.id}.html" in texts and texts["bots/1-1.html"].count(", version 1:") == 8
@@ -251,3 +233,78 @@ def test_a_contest_has_its_title_and_a_way_to_submit(workspace):
     (workspace.folder / "contest.json").write_text("{}")
     with pytest.raises(ArenaError, match=r"contest\.json must be like"):
         publish(workspace)
+
+
+def test_the_standard_rules_come_before_a_variant_that_was_played_later(workspace):
+    for options, sandboxed in (({}, True), ({}, False), ({"hq": 1}, True)):
+        generator = Generator(workspace, options=options, sandboxed=sandboxed, quick=True)
+        generator.tournament(generator.bots(2), games=1)
+
+    def offered():
+        publish(workspace)
+        addresses = Page(workspace.site / "index.html").addresses
+        return list(dict.fromkeys(address for address in addresses if address.startswith("leaderboards/")))
+
+    assert offered() == [f"leaderboards/{board}.html" for board in (1, 2, 3)]
+    assert menu.read_first_pages(workspace, []) == {"battle": "leaderboards/1.html"}
+    keep(workspace, Contest("Cup", {"battle": generator.conditions}, None))  # whose own rules lead
+    assert offered() == [f"leaderboards/{board}.html" for board in (3, 1, 2)]
+    assert menu.read_first_pages(workspace, [generator.conditions]) == {"battle": "leaderboards/3.html"}
+
+
+def test_a_ladder_is_won_by_a_bot_that_played(workspace):
+    generator = quick(workspace)
+    entered = [generator.bot("idle", 30), *(generator.bot(name) for name in ("bob", "cy", "di"))]
+    generator.tournament(entered, games=40)
+    ladder = generator.tournament(entered, format="ladder", games=20, budget=20)
+    first, *rest = standings.read(workspace, ladder.id, None).rows
+    assert (first["name"], first["place"], first["wins"] + first["losses"]) == ("idle", 1, 0)
+    winner = next(row["name"] for row in rest if row["wins"] + row["losses"])
+    publish(workspace)
+    texts = crawl(workspace.site)
+    page = texts[f"tournaments/{ladder.id}.html"]
+    assert f"Winner{winner}" in page and "idle v1 Did not play" in page and "idle stood higher" in page
+    assert f"Ladder · 4 bots · 20 games Won by {winner}" in texts["index.html"]
+
+
+def test_a_pairing_and_the_leaderboard_tell_one_story_or_why_not(workspace):
+    """Rock, paper, scissors: each pairing is settled, and the ranking cannot be."""
+    generator = quick(workspace)
+    entered = [generator.bot(name) for name in ("rock", "scissors", "paper")]
+    for winner, loser in zip(entered, entered[1:] + entered[:1], strict=True):
+        generator.crashes |= {winner.id: 0, loser.id: 1}
+        generator.tournament([winner, loser], games=10)
+    publish(workspace)
+    texts = crawl(workspace.site)
+    board = texts["leaderboards/1.html"]
+    assert "cannot yet tell" in board and "against the whole field" in board
+    assert board.count("has the better of") == 2
+    for pair in ("1-2", "2-3", "1-3"):
+        page = texts[f"pairings/1-{pair}.html"]
+        assert "by more than luck explains. Yet the leaderboard cannot tell them apart, as" in page
+
+
+@pytest.mark.parametrize(
+    ("close", "score", "words"),
+    [
+        (True, Score(5, 0, 5), "cannot yet tell them apart either"),
+        (True, Score(1, 0, 19), "Yet the leaderboard cannot tell them apart"),
+        (False, Score(19, 0, 1), "agrees, and puts ada clearly above bob"),
+        (False, Score(5, 0, 5), "ada clearly above bob, as it also counts their games against every other"),
+        (False, Score(1, 0, 19), "ada clearly above bob, as it does better against the other bots"),
+    ],
+)
+def test_each_way_that_a_pairing_may_stand_to_the_ranking(close, score, words):
+    high = RatedBot(SimpleNamespace(name="ada"), Placing(0, rank=1, close_to_next=close), Counter())
+    low = RatedBot(SimpleNamespace(name="bob"), Placing(1, rank=2), Counter())
+    assert words in ranking_beside(high, low, score)
+
+
+def test_every_guide_says_how_to_get_the_arena(texts):
+    guides = [page for path, page in texts.items() if path.startswith("docs/")]
+    assert len(guides) > 3 and all("Get the arena" in page and "pip install ." in page for page in guides)
+
+
+def test_only_a_board_with_luck_has_the_switch(sample, texts):
+    assert "Without luck" in texts[f"leaderboards/{sample.swiss.board_id}.html"]
+    assert "Without luck" not in texts[f"leaderboards/{sample.practice.board_id}.html"]

@@ -12,6 +12,7 @@ from arena.errors import ArenaError
 from arena.site import draft, publish
 from arena.store.workspace import Workspace
 from tests.generated import Generator
+from tests.published import crawl
 
 
 @pytest.fixture
@@ -36,13 +37,12 @@ def command(workspace):
     return [sys.executable, "-m", "arena", "publish", "--results", workspace.folder]
 
 
-def test_a_damaged_record_leaves_the_old_site_whole(workspace):
-    before = contents(workspace.site)
+def test_a_site_is_published_though_every_record_is_damaged(workspace):
     with workspace.db.writing() as sql:
         sql.execute(text("UPDATE records SET games = x'00'"))
-    with pytest.raises(ArenaError, match="damaged"):
-        publish(workspace)
-    assert contents(workspace.site) == before and not leftovers(workspace)
+    assert sorted(sentence.split()[4] for sentence in publish(workspace)) == ["1", "6"]
+    assert "leaderboards/1.html" in crawl(workspace.site)
+    assert not (workspace.site / "replays").exists() and not leftovers(workspace)
 
 
 def test_a_write_that_fails_leaves_the_old_site_whole(workspace):

@@ -1,103 +1,21 @@
 """The replay viewer, in a real Chromium. Its pages fail a test on a console error or an outside request."""
 
 import re
-import runpy
 from itertools import product
 from pathlib import Path
-from random import Random
 
 import pytest
-from msgspec.structs import replace
 
-from arena.games import find_game
+from arena.analysis.review import review
 from arena.games.dinos.pieces import CLASS, NAMES
-from arena.games.table import Table
-from arena.records.protocol import Limits
-from arena.records.record import Conditions, GameRecord, LogEntry
-from arena.records.saved_game import SavedGame, moments
-from arena.site import replay as viewer
+from arena.records.saved_game import moments
 from arena.site.replay import replay_assets, replay_page
-
-PIG = runpy.run_path(str(Path(__file__).parents[2] / "examples/pig/arena_pig/__init__.py"), run_name=__name__)
-GAMES = {  # with the options to try
-    "battle": [
-        {},
-        {"dice": 10, "hq": 100, "max_skirmishes": 3},
-        {"dice": 1, "hq": 1, "faces": ["plane", "artillery"]},
-    ],
-    "diceland": [{}, {"hexes": 36}, {"map": [[-1000 + q, 1000] for q in range(8)]}],
-    "dinos": [
-        {"home_depth": 7, "advantage": "highest", "max_turns": 80},
-        {"rounds": 3, "max_turns": 1},  # a draw
-    ],
-}
-HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>\"'&amp;"
-
-# What the viewer shows at each step, by its own forward button.
-WALK = """() => {
-  const seen = [], $ = (id) => document.getElementById(id);
-  for (;; $("next").click()) {
-    const picture = $("board").firstChild;
-    seen.push({
-      says: $("caption").textContent,
-      link: $("link").hash,
-      words: picture.ariaLabel ?? picture.textContent,
-      broken: /NaN|undefined|null|false|Infinity/.test($("stage").innerHTML),
-    });
-    if ($("next").ariaDisabled === "true") return seen;
-  }
-}"""
-
-
-def played(game, options=None, seed=2, names=("ada", "bob")):
-    game = (find_game(game) if isinstance(game, str) else game)(options)
-    key, rng, actions = bytes([seed]) * 32, Random(seed), []
-    table = Table(game, key)
-    while table.state["to_move"] is not None:
-        legal = table.game.legal(table.state)
-        actions.append(rng.randrange(len(legal)))
-        table.act(legal[actions[-1]])
-    record = GameRecord(table.game.winner(table.state), actions)
-    return SavedGame(Conditions.of(game, Limits(), True), names, key, record)
-
-
-def short(name, **more):
-    return played(
-        name, {"battle": {"hq": 2}, "diceland": {"hexes": 12}, "dinos": {"max_turns": 10}}[name], **more
-    )
-
-
-def forfeited(saved, turns):
-    logs = [LogEntry(1, 0, "private log")]
-    record = GameRecord(0, saved.record.actions[:turns], reason="crash", detail="private detail", logs=logs)
-    return replace(saved, record=record)
+from tests.replays import GAMES, HOSTILE, PIG, WALK, forfeited, played, short, told
 
 
 @pytest.fixture
-def page(new_page):
-    """Small and still, since painting is most of what these tests cost."""
-    return new_page(viewport={"width": 375, "height": 640}, reduced_motion="reduce")
-
-
-@pytest.fixture
-def watch(tmp_path):
-    def visit(page, saved, address=""):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
-        path.write_text(replay_page(saved), encoding="utf-8")
-        page.goto(path.as_uri() + address)
-        return page
-
-    return visit
-
-
-@pytest.fixture
-def install(monkeypatch):
-    def as_plug_in(game, drawing=None):
-        monkeypatch.setattr("arena.records.record.find_game", lambda *_: game)
-        monkeypatch.setattr(viewer, "drawing_script", lambda _: drawing)
-        return game
-
-    return as_plug_in
+def page(phone):
+    return phone
 
 
 def in_words(name, state):
@@ -120,14 +38,15 @@ def in_words(name, state):
 def test_every_step_follows_the_rules_to_the_recorded_end(page, watch, name):
     for options in GAMES[name]:
         saved = played(name, options)
-        game, steps = moments(saved)
-        told = [step for step in steps if step.events]
+        steps, telling = moments(saved)[1], list(told(saved))
         first, *seen, last = watch(page, saved).evaluate(WALK)
         assert (first["says"], last["says"]) == ("The game begins.", saved.result())
-        for shown, step in zip(seen, told, strict=True):
-            assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in step.events)
+        for shown, (step, says) in zip(seen, telling, strict=True):
+            assert shown["says"] == says
             assert re.match(rf"#turn={step.turn}\b", shown["link"])
-        for shown, step in zip([first, *seen, last], [steps[0], *told, steps[-1]], strict=True):
+        for shown, step in zip(
+            [first, *seen, last], [steps[0], *(step for step, _ in telling), steps[-1]], strict=True
+        ):
             assert not shown["broken"]
             assert all(words in shown["words"] for words in in_words(name, step.state))
         winners = page.locator(".player:has(.won:visible) b").all_inner_texts()
@@ -137,21 +56,21 @@ def test_every_step_follows_the_rules_to_the_recorded_end(page, watch, name):
 def test_a_forfeit_ends_the_replay_and_quotes_no_bot(page, watch):
     for name, turns in product(GAMES, (0, 5)):
         saved = forfeited(short(name), turns)
-        assert "private" not in replay_page(saved)
+        assert "private" not in replay_page(saved.seen_by((0,))) + replay_page(saved, "../")
         last = watch(page, saved).evaluate(WALK)[-1]
         assert last["says"] == "ada wins: bob forfeits (crash)."
         assert last["link"].startswith(f"#turn={turns}&")
+        assert "bob stopped running." in last["comment"] and last["odds"] == "100%to win0%"
 
 
 def test_a_game_can_be_watched_as_a_player_saw_it(page, watch):
     saved = short("battle")
-    game, steps = moments(saved)
+    game = moments(saved)[0]
     for seat in (0, 1):
         watch(page, saved).get_by_role("radio", name=saved.names[seat]).check()
         seen = page.evaluate(WALK)[1:-1]
-        for shown, step in zip(seen, [step for step in steps if step.events], strict=True):
-            events = [game.view_event(event, seat) for event in step.events]
-            assert shown["says"] == " ".join(game.describe(event, saved.labels) for event in events)
+        for shown, (step, says) in zip(seen, told(saved, seat), strict=True):
+            assert shown["says"] == says
             if step.state["lines"][1 - seat]:
                 assert ("hidden" in shown["words"]) == (None in game.view(step.state, seat)["lines"])
         secret = next(shown for shown in seen if "in secret" in shown["says"])
@@ -160,6 +79,38 @@ def test_a_game_can_be_watched_as_a_player_saw_it(page, watch):
         assert page.inner_text("#caption") == secret["says"]
         page.get_by_role("radio", name="Spectator").check()
         assert "in secret" not in page.inner_text("main")
+
+
+def test_a_repairs_sentence_and_its_drawing_agree(page, watch):
+    watch(page, played("battle", {"hq": 4}, seed=3))
+    repairs = page.evaluate("""() => [...document.querySelectorAll("#steps li > a")]
+        .filter((link) => link.textContent.includes("repairs"))
+        .map((link) => (link.click(), [link.text, document.querySelector(".figure.pop").textContent]))""")
+    assert {"all that its HQ lacked" in says for says, _ in repairs} == {True, False}
+    assert all(re.search(rf"repairs {drawn.removeprefix('+')} point", says) for says, drawn in repairs)
+
+
+def test_arrows_step_on_after_a_view_or_a_speed_is_chosen(page, watch):
+    watch(page, short("battle")).get_by_role("radio", name="ada").check()
+    for key in ("ArrowRight", "ArrowRight", "ArrowLeft"):
+        page.keyboard.press(key)
+    page.locator("#speed").press("ArrowRight")
+    assert page.get_attribute("#link", "href").endswith("&view=0")
+    assert (page.input_value("#scrub"), page.input_value("#speed")) == ("2", "1")
+    page.get_by_role("radio", name="ada").press("ArrowDown")  # the keyboard can still choose
+    assert page.get_by_role("radio", name="bob").is_checked() and page.input_value("#scrub") == "2"
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_phone_shows_the_board_and_its_sentence_together(page, watch, name):
+    watch(page, short(name))
+    for width, height in ((360, 560), (667, 360)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.locator("#steps li > a").nth(6).click()  # from far down the page
+        page.get_by_role("button", name="Step forward").click()
+        boxes = [page.locator(part).bounding_box() for part in ("#board svg", "#caption", "#graph", "#next")]
+        assert all(box["y"] >= 0 and box["y"] + box["height"] <= height for box in boxes)
+        assert boxes[0]["height"] > 200 and page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_a_page_stores_only_what_changed():
@@ -178,7 +129,7 @@ def test_buttons_keys_slider_and_list_move_through_the_game(page, watch):
 
     def place():
         at = int(page.input_value("#scrub"))
-        assert page.inner_text("#caption") == page.locator("#steps li").nth(at).inner_text()
+        assert page.inner_text("#caption") == page.locator("#steps li > a").nth(at).inner_text()
         assert page.inner_text("#caption") == page.inner_text("[aria-current=step]")
         return at
 
@@ -197,17 +148,18 @@ def test_buttons_keys_slider_and_list_move_through_the_game(page, watch):
     page.fill("#scrub", "20")
     page.keyboard.press("ArrowRight")  # the slider has the focus, and must not take a step of its own too
     assert place() == 21
-    page.locator("#steps a").nth(7).click()
+    page.locator("#steps li > a").nth(7).click()
     page.keyboard.press("ArrowDown")
     assert place() == 8
     assert page.locator("#steps a:focus").get_attribute("aria-current") == "step"
-    assert page.locator("#steps a:not([tabindex='-1'])").count() == 1
+    assert page.locator("#steps li > a:not([tabindex='-1'])").count() == 1
 
 
-def test_play_keeps_its_speed_pauses_and_stops_at_the_end(page, watch):
+def test_play_keeps_its_speed_pauses_and_stops_at_the_end(page, watch, monkeypatch):
+    monkeypatch.setattr("arena.site.replay.review", lambda *_: None)  # as it lingers on a comment
     page.clock.install(time=0)
     page.clock.pause_at(1)
-    saved = forfeited(short("diceland"), 12)
+    saved = forfeited(short("diceland"), 12).seen_by()
     watch(page, saved).keyboard.press(" ")
     page.clock.run_for(2900)
     assert (page.input_value("#scrub"), page.inner_text("#play")) == ("3", "Pause")
@@ -299,11 +251,10 @@ def test_the_drawing_in_the_manual_works(page, watch, install, tmp_path):
 
 def test_without_scripts_the_game_is_told_in_words(new_page, watch):
     saved = short("battle")
-    game, steps = moments(saved)
     page = watch(new_page(java_script_enabled=False), saved)
     text = page.inner_text("main")
-    assert all(game.describe(event, saved.labels) in text for step in steps for event in step.events)
-    assert saved.result() in text
+    assert all(says in text for _, says in told(saved))
+    assert saved.result() in text and "Better: " in text and review(saved, None).verdict() in text
     assert page.locator("button:visible, input:visible").count() == 0
 
 
@@ -324,7 +275,7 @@ def test_it_fits_and_is_accessible_narrow_and_wide_light_and_dark(page, watch, a
     ):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
-        watch(page, forfeited(short(name, names=("w" * 40, "bob")), 4), f"#turn={turn}")
+        watch(page, forfeited(short(name, names=("w" * 40, "bob")), 14), f"#turn={turn}")
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.locator("#board svg").bounding_box()["height"] > 200
         assert axe(page) == []

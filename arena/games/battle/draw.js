@@ -1,7 +1,7 @@
 // Battle Dice for the replay viewer: two lines of dice, each in front of its headquarters.
 "use strict";
 {
-  const { svg, die } = Replay;
+  const { svg, die, ring } = Replay;
   const WIDTH = 600, HEIGHT = 500, MIDDLE = WIDTH / 2;
   const LINE_Y = [172, 328], HQ_Y = [52, 448];
 
@@ -27,6 +27,7 @@
     .battle .ground { fill: var(--seat); opacity: .07; }
     .battle .front { stroke: var(--line); stroke-width: 2; stroke-dasharray: 2 8; stroke-linecap: round; }
     .battle .note { fill: var(--muted); font-size: 19px; }
+    .battle .advice { fill: var(--pointer); font-size: 20px; font-weight: 700; text-anchor: end; }
     .battle .figure { fill: var(--seat); font-size: 40px; font-weight: 800; }
     .battle .solid, .unit rect { fill: var(--seat); }
     .battle .spent, .battle .fallen { fill: var(--line); }
@@ -39,6 +40,9 @@
     .battle .cross { stroke: var(--seat); stroke-width: 7; stroke-linecap: round; }`;
 
   const at = (x, y, more = "") => `translate(${x} ${y}) ${more}`;
+
+  const pitchOf = (rules) => Math.min(112, (WIDTH - 24) / rules.dice);
+  const spot = (seat, place, rules) => [MIDDLE + (place - (rules.dice - 1) / 2) * pitchOf(rules), LINE_Y[seat]];
 
   /** One army die, 100 wide, around the origin. A hidden one has no name. */
   function unit(name, kind = "", labelled = false) {
@@ -76,12 +80,11 @@
   }
 
   function line(dice, seat, step, rules) {
-    const pitch = Math.min(112, (WIDTH - 24) / rules.dice), labelled = pitch > 90;
+    const pitch = pitchOf(rules), labelled = pitch > 90;
     const thrown = step.events.some((event) => ["throw", "reroll"].includes(event.type) && event.seat === seat);
     return Array.from({ length: rules.dice }, (_, place) => {
       const one = dice[place];
-      const x = MIDDLE + (place - (rules.dice - 1) / 2) * pitch;
-      return svg("g", { transform: at(x, LINE_Y[seat], `scale(${pitch / 112})`) },
+      return svg("g", { transform: at(...spot(seat, place, rules), `scale(${pitch / 112})`) },
         one
           ? svg("g", { class: thrown && "tumble" }, unit(one.name, one.dead ? "dead" : one.secret ? "secret" : "", labelled))
           : svg("rect", { class: "slot", x: -49, y: -49, width: 98, height: 98, rx: 16 }),
@@ -105,18 +108,48 @@
         change > 0 ? `+${change}` : `−${-change}`));
   }
 
+  /** Rings what an action's word means: a unit of the line that was being chosen from, or a headquarters. */
+  function pointAt(word, seat, kind, label, lines, step, rules) {
+    if (word === "damage" || word === "repair") {
+      return ring([MIDDLE - 202, HQ_Y[word === "repair" ? seat : 1 - seat]], 50, kind, label);
+    }
+    const side = step.previous?.state.phase === "fight" ? 1 - seat : seat;
+    const place = lines[side].findLastIndex((one) => one.name === word && (!one.dead || one.fresh));
+    return place >= 0 && ring(spot(side, place, rules), pitchOf(rules) * .54, kind, label);
+  }
+
+  /** The line is gone once it is rerolled, so the better reroll is shown on a small copy, between the lines. */
+  function betterReroll({ seat, action: { reroll } }, { previous }) {
+    const dice = previous.state.lines[seat], left = [...reroll], pitch = Math.min(48, 340 / dice.length);
+    const start = MIDDLE + 80 - pitch * (dice.length - 1) / 2;
+    return svg("g", { class: `replay-better seat${seat}` },
+      svg("text", { class: "advice", x: start - pitch / 2 - 8, y: 257 }, reroll.length ? "Better: throw again" : "Better: keep all"),
+      dice.map((name, place) => {
+        const again = left.includes(name) && left.splice(left.indexOf(name), 1);
+        return [
+          svg("g", { transform: at(start + place * pitch, 250, `scale(${pitch / 140})`), opacity: reroll.length && !again ? .35 : 1 }, unit(name)),
+          again && ring([start + place * pitch, 250], pitch / 2 - 1, "better"),
+        ];
+      }));
+  }
+
   function draw(step, rules) {
-    const { lines, skirmish } = scene(step, rules);
+    const { lines, skirmish } = scene(step, rules), { better, marks } = step;
     const rolls = step.events.find((event) => event.type === "roll_off")?.rolls;
     const words = lines.map((dice, seat) => `Seat ${seat}: HQ ${step.state.hq[seat]}, line ` +
       (dice.filter((one) => !one.dead).map((one) => one.name ?? "hidden").join(", ") || "empty"));
     return svg("svg", { class: "battle", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "aria-label": words.join(". ") },
-      svg("path", { class: "front", d: `M16 250H${MIDDLE - 84}M${MIDDLE + 84} 250H${WIDTH - 16}` }),
-      svg("text", { class: "note", x: MIDDLE, y: 256 }, rolls ? "Roll-off" : `Skirmish ${skirmish}`),
+      better?.action.reroll ? betterReroll(better, step) : [
+        svg("path", { class: "front", d: `M16 250H${MIDDLE - 84}M${MIDDLE + 84} 250H${WIDTH - 16}` }),
+        svg("text", { class: "note", x: MIDDLE, y: 256 }, rolls ? "Roll-off" : `Skirmish ${skirmish}`),
+      ],
       [0, 1].map((seat) => svg("g", { class: `seat${seat}` },
         svg("rect", { class: "ground", y: HQ_Y[seat] - 50, width: WIDTH, height: 100, rx: 18 }),
         headquarters(seat, step, rules),
-        rolls ? die(rolls[seat], seat, MIDDLE, LINE_Y[seat], 84, "tumble") : line(lines[seat], seat, step, rules))));
+        rolls ? die(rolls[seat], seat, MIDDLE, LINE_Y[seat], 84, "tumble") : line(lines[seat], seat, step, rules))),
+      marks.map(({ at: word, seat, text }) => pointAt(word, seat, "mark", text, lines, step, rules)),
+      better && !better.action.reroll &&
+        pointAt(better.action.kill ?? better.action.spend, better.seat, "better", "better", lines, step, rules));
   }
 
   function status(step, seat, rules) {

@@ -190,6 +190,14 @@ class Battle(Game):
     def describe(self, event: Event, names: Sequence[str]) -> str:
         return text.describe(event, names)
 
+    def narrate(self, before: State, event: Event, names: Sequence[str]) -> str:
+        if event["type"] == "repair":  # its points include any that were wasted
+            return text.repair(event, names, room=self.options["hq"] - before["hq"][event["seat"]])
+        return text.describe(event, names)
+
+    def name_action(self, view: State, action: Action) -> str:
+        return text.name_action(action)
+
     def picture(self, view: State) -> str:
         return text.picture(view)
 

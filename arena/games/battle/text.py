@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.games import Event, State
+from arena.games import Action, Event, State
 
 
 def describe(event: Event, names: Sequence[str]) -> str:
@@ -36,8 +36,23 @@ def describe(event: Event, names: Sequence[str]) -> str:
         case {"type": "damage", "points": points}:
             return f"{who} wins the skirmish and deals {points} damage."
         case {"type": "repair", "points": points}:
-            return f"{who} wins the skirmish and spends {_counted(points, 'point', 'points')} on repair."
+            return f"{who} wins the skirmish and repairs up to {_counted(points, 'point', 'points')}."
     raise ValueError(f"unknown event {event}")
+
+
+def repair(event: Event, names: Sequence[str], room: int) -> str:
+    """`room` is what the headquarters lacked."""
+    repaired = _counted(min(event["points"], room), "point", "points")
+    limit = ", which is all that its HQ lacked" if event["points"] > room else ""
+    return f"{names[event['seat']]} wins the skirmish and repairs {repaired}{limit}."
+
+
+def name_action(action: Action) -> str:
+    if "reroll" in action:
+        return f"throw {_listed(action['reroll'])} again" if action["reroll"] else "keep the whole line"
+    if "kill" in action:
+        return f"kill {'an' if action['kill'] == 'artillery' else 'a'} {action['kill']}"
+    return "repair" if action["spend"] == "repair" else "deal damage"
 
 
 def picture(view: State) -> str:

@@ -1,7 +1,7 @@
 // Diceland for the replay viewer: the field of hexagons, between the two hands.
 "use strict";
 {
-  const { svg, die, arrow } = Replay;
+  const { svg, die, arrow, ring } = Replay;
   const WIDTH = 600, HAND = 56, TALLEST_FIELD = 560;
   const RADIUS = 50, ACROSS = RADIUS * Math.sqrt(3), DIE = 42;
   const HEXAGON = [0, 1, 2, 3, 4, 5]
@@ -13,6 +13,8 @@
     .hexagon.held { fill: var(--seat); fill-opacity: .14; stroke: var(--seat); stroke-opacity: .3; }
     .hexagon.marked { stroke: var(--ink); stroke-opacity: 1; stroke-width: 3; }
     .diceland text { fill: var(--muted); font-size: 17px; font-weight: 600; text-anchor: middle; }
+    .hexagon.better { fill: var(--better); fill-opacity: .14; stroke: var(--better); stroke-width: 5; }
+    .diceland .advice { fill: var(--better); stroke: var(--card); stroke-width: 6; stroke-linejoin: round; font-size: 19px; font-weight: 700; paint-order: stroke; }
     .diceland .vacant { font-size: 23px; font-weight: 400; }
     .diceland .note { font-size: 19px; text-anchor: end; }
     .diceland .left-over { opacity: .45; }`;
@@ -60,6 +62,30 @@
     ];
   }
 
+  /** The better move, and the bot's own marks. */
+  function pointers({ better, marks, previous }, done, spots) {
+    const centre = (at) => [spots[at][0], spots[at][1] + 3], action = better?.action ?? {};
+    const target = action.at ?? action.to ?? action.attack ?? (action.use && previous.state.attack.target);
+    const sources = action.with ?? [action.move ?? action.on].filter(Number.isInteger);
+    const outline = (at) => svg("polygon", { class: "hexagon better", points: HEXAGON, transform: `translate(${spots[at]})` });
+    const label = (at, words) => svg("text", { class: "advice", x: spots[at][0], y: spots[at][1] + 46 }, words);
+    return [
+      target !== undefined && outline(target),
+      action.pass && [outline(done.from[0]), label(done.from[0], "stay")],
+      // Beside the middle, where the arrow of the move that was played may lie.
+      sources.map((at) => svg("g", { transform: `translate(${sideways(centre(at), centre(target))})` },
+        arrow(centre(at), centre(target), 20, "better"))),
+      action.place && label(target, `a ${action.place} here`),
+      action.use && label(action.on, `use ${action.use}`),
+      marks.filter(({ at }) => Number.isInteger(at) && spots[at]).map(({ at, text }) => ring(centre(at), 36, "mark", text)),
+    ];
+  }
+
+  function sideways([x, y], [toX, toY]) {
+    const scale = 15 / Math.hypot(toX - x, toY - y);
+    return [(toY - y) * scale, (x - toX) * scale];
+  }
+
   function hand({ state, events, previous }, seat, done, y) {
     const dealt = events.find((event) => event.type === "hand" && event.seat === seat);
     const dice = dealt?.dice ?? state.hands[seat];
@@ -82,7 +108,7 @@
     const words = [0, 1].map((seat) => `Seat ${seat}: ` +
       (owner.flatMap((holder, at) => holder === seat ? `${pips[at]} on ${at}` : []).join(", ") || "no dice on the field"));
     return svg("svg", { class: "diceland", viewBox: `0 0 ${WIDTH} ${height}`, "aria-label": words.join(". ") },
-      svg("g", { transform }, field(step, done, spots)),
+      svg("g", { transform }, field(step, done, spots), pointers(step, done, spots)),
       hand(step, 0, done, 24),
       hand(step, 1, done, height - 24));
   }

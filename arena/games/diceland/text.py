@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.games import Event, State
+from arena.games import Action, Event, State
 from arena.games.diceland.field import Map
 
 _DIE = ("[{}]", "({})")  # by seat
@@ -58,6 +58,19 @@ def _result(strike: Event) -> str:
     if strike["type"] == "hit":
         return f"a hit, which leaves the target at {defender - roll} and the attacker at {roll}"
     return "a miss, and the attacker " + (f"drops to {attacker - 1}" if attacker > 1 else "is removed")
+
+
+def name_action(view: State, action: Action) -> str:
+    match action:
+        case {"place": die, "at": at}:
+            return f"place a {die} on hexagon {at}"
+        case {"attack": target, "with": attackers}:
+            return f"attack hexagon {target} from {' and '.join(map(str, attackers))}"
+        case {"use": roll, "on": at}:
+            return f"use the throw of {roll} for the {view['pips'][at]} on hexagon {at}"
+        case {"move": at, "to": to}:
+            return f"move from hexagon {at} to {to}"
+    return "do not move"
 
 
 def picture(field: Map, view: State) -> str:

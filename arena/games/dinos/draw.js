@@ -1,7 +1,7 @@
 // Dinosaurs vs. Ponies for the replay viewer: a chessboard on its corner, with square 0 at the top.
 "use strict";
 {
-  const { svg, die, arrow } = Replay;
+  const { svg, die, arrow, ring } = Replay;
   const HALF = 40, SIZE = 16 * HALF; // half a square's diagonal, and the board's
   const DIAMOND = `M0 ${-HALF}L${HALF} 0L0 ${HALF}L${-HALF} 0Z`;
 
@@ -161,6 +161,18 @@
     ];
   }
 
+  /** The better move, and the bot's own marks. */
+  function pointers({ better, marks, previous, state }) {
+    const action = better?.action ?? {}, target = action.at ?? action.pick ?? action.to;
+    const letter = action.place && (better.seat ? action.place[0] : action.place[0].toUpperCase());
+    return [
+      marks.filter(({ at }) => Number.isInteger(at) && state.board[at]).map(({ at, text }) => ring(centre(at), 25, "mark", text)),
+      letter && state.board[target] === "." && svg("g", { class: "beaten" }, piece(letter, ...centre(target), 44)),
+      "to" in action && arrow(centre(previous.state.piece), centre(target), 18, "better"),
+      better && ring(centre(target), 29, "better", "better"),
+    ];
+  }
+
   function draw(step, rules) {
     const { state } = step, event = step.events[0] ?? {};
     const marked = event.squares ?? [event.from, event.to ?? event.at].filter(Number.isInteger);
@@ -169,6 +181,7 @@
       board(state, marked, rules),
       pieces(step, event),
       "from" in event && arrow(centre(event.from), centre(event.to), 16),
+      pointers(step),
       [0, 1].map((seat) => [reserve(state, seat), thrown(event, seat)]));
   }
 

@@ -163,6 +163,9 @@ class Dinos(Game):
     def describe(self, event: Event, names: Sequence[str]) -> str:
         return text.describe(event, names)
 
+    def name_action(self, view: State, action: Action) -> str:
+        return text.name_action(view, action)
+
     def picture(self, view: State) -> str:
         return text.picture(view)
 

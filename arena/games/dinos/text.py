@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.games import Event, State
+from arena.games import Action, Event, State
 from arena.games.dinos.board import EMPTY
 from arena.games.dinos.pieces import CLASS, NAMES
 
@@ -39,6 +39,24 @@ def describe(event: Event, names: Sequence[str]) -> str:
         case {"type": "round_end", "round": number, "winner": winner, "points": points}:
             return f"{names[winner]} wins round {number} and scores {points} points."
     raise ValueError(f"unknown event {event}")
+
+
+def name_action(view: State, action: Action) -> str:
+    def piece(square: int) -> str:
+        letter = view["board"][square]
+        return f"the {NAMES[CLASS[letter]][letter.islower()]}"
+
+    if "place" in action:
+        name = NAMES[action["place"]][view["to_move"]]
+        return f"place {'an' if name[0] in 'AE' else 'a'} {name} on {action['at']}"
+    if "pick" in action:
+        return f"pick {piece(action['pick'])} on {action['pick']}"
+    to = action["to"]
+    return (
+        f"move {piece(view['piece'])} to {to}"
+        if view["board"][to] == EMPTY
+        else f"attack {piece(to)} on {to}"
+    )
 
 
 def picture(view: State) -> str:

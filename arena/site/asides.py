@@ -1,0 +1,105 @@
+"""What a replay says beside its steps: luck and mistakes, and for an author what the bots wrote."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from arena.analysis.review import Review
+from arena.analysis.words import luck_size, mistake_size, phrase, points
+from arena.games import Action
+from arena.records.remarks import Mark, Remark
+from arena.records.saved_game import SavedGame
+from arena.site.steps import Step
+from arena.support.text import printable
+
+_LEAST_LUCK = 0.05  # of a step that is marked as one of the game's turning points
+
+
+class Aside(NamedTuple):
+    place: int  # of its step
+    kind: str  # luck, mistake, remark or log
+    seat: int  # whose
+    title: str
+    text: str
+    seen_by: tuple[int, ...]  # the seats that may be shown it, beside the spectator
+    size: float = 0  # in win chance
+    better: Action | None = None
+    marks: Sequence[Mark] = ()
+
+
+def of_review(review: Review, steps: Sequence[Step]) -> list[Aside]:
+    """In the order of the game."""
+    return sorted([*_mistakes(review, steps), *_luck(review, steps)], key=lambda aside: aside.place)
+
+
+def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Aside]:
+    game, places = review.game, _places(steps)
+    for mistake in review.mistakes():
+        place, seat = places[mistake.turn], mistake.seat
+        before, step = steps[place - 1], steps[place]
+        better = game.name_action(game.view(before.state, seat), mistake.better) or phrase(mistake.better)
+        # It was judged on the mover's own view, so it tells the other seat whatever that one could not see.
+        public = 1 - seat in before.open_to and 1 - seat in step.open_to
+        yield Aside(
+            place,
+            "mistake",
+            seat,
+            title=f"A {mistake_size(mistake.cost)} move by {review.saved.labels[seat]}",
+            text=f"It cost {points(mistake.cost)}. Better: {better}.",
+            seen_by=(0, 1) if public else (seat,),
+            size=mistake.cost,
+            better=mistake.better,
+        )
+
+
+def _luck(review: Review, steps: Sequence[Step]) -> Iterator[Aside]:
+    """A step's throws count as one, as in a fight. Luck may rest on any hidden thing, so no seat sees it."""
+    landings = {landing.moment: landing for landing in review.landings}
+    turning = {landing.moment for landing in review.turning_points()}
+    for place, step in enumerate(steps):
+        thrown = [landings[moment] for moment in step.moments if moment in landings]
+        net = [sum(one.luck if one.seat == seat else -one.luck for one in thrown) for seat in (0, 1)]
+        throwers = {one.seat for one in thrown}
+        seat = min(throwers) if len(throwers) == 1 else int(net[1] > net[0])
+        size = luck_size(luck := net[seat])
+        if not size and abs(luck) >= _LEAST_LUCK and turning.intersection(step.moments):
+            size = "good dice" if luck > 0 else "poor dice"
+        if size:
+            yield Aside(
+                place,
+                "luck",
+                seat,
+                title=f"{size.capitalize()} for {review.saved.labels[seat]}",
+                text=f"The throw {'gave' if luck > 0 else 'cost'} it {points(abs(luck))}.",
+                seen_by=(),
+                size=abs(luck),
+            )
+
+
+def of_bots(saved: SavedGame, steps: Sequence[Step]) -> list[Aside]:
+    """What was written on a turn that was never played, or after the game, goes with the result."""
+    record, last = saved.record, len(steps) - 1
+    places = defaultdict(lambda: last, _places(steps) | {0: 0})
+
+    def aside(place: int, kind: str, seat: int, title: str, text: str, marks: Sequence[Mark] = ()) -> Aside:
+        named = f"{saved.labels[seat]}’s {title}"
+        return Aside(place, kind, seat, named, printable(text.rstrip()), seen_by=(seat,), marks=marks)
+
+    written = [
+        *(aside(places[r.turn], "remark", r.seat, "note", _in_words(r), r.marks) for r in record.remarks),
+        *(aside(places[e.turn], "log", e.seat, "log", e.text) for e in record.logs if e.text.strip()),
+    ]
+    if record.detail and record.forfeiter is not None:
+        written.append(aside(last, "log", record.forfeiter, "forfeit", record.detail))
+    return written
+
+
+def _in_words(remark: Remark) -> str:
+    metrics = [f"{name} = {value:,.6g}" for name, value in remark.metrics.items()]
+    marks = ", ".join(f"{mark.at} ({mark.text})" if mark.text else str(mark.at) for mark in remark.marks)
+    return " · ".join(filter(None, [remark.note, *metrics, marks and f"marked {marks}"]))
+
+
+def _places(steps: Sequence[Step]) -> dict[int, int]:
+    """The step that each turn's action is told in."""
+    return {step.turn: place for place, step in enumerate(steps) if step.seat is not None}
