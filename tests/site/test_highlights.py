@@ -94,7 +94,11 @@ def test_what_is_damaged_is_named_and_skipped(workspace, damage):
         packed = sql.scalar(text("SELECT games FROM records WHERE series_id = :id"), where)
         records = unpack(0, packed, list[format1.GameRecord])
         place = game - stored.first_game
-        change = {"action": {"actions": [999, *records[place].actions[1:]]}, "dice": {"digest": 1}, "winner": {"winner": None}}
+        change = {
+            "action": {"actions": [999, *records[place].actions[1:]]},
+            "dice": {"digest": 1},
+            "winner": {"winner": None},
+        }
         records[place] = msgspec.structs.replace(records[place], **change.get(damage, {}))
         statement = {
             "series": "UPDATE records SET games = x'00' WHERE series_id = :id",
