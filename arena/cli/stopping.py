@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ PARTING_SECONDS = 4
 
 class Stopped(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
-        self.status = 128 + number
+        self.number, self.status = number, 128 + number
 
 
 @contextmanager
@@ -24,18 +25,28 @@ def stoppable() -> Iterator[None]:
         return
     # One that is ignored already, as under nohup, stays so.
     before = {n: handler for n in SIGNALS if (handler := signal.getsignal(n)) != signal.SIG_IGN}
-    stopping = False
+    stopping = raised = False
 
     def stop(number: int, _: object) -> None:
-        nonlocal stopping
-        if not stopping:
-            stopping = True
+        nonlocal stopping, raised
+        if not raised:
+            stopping = raised = True
             raise Stopped(number)
+
+    def try_again(lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised while it happens to be running a finaliser."""
+        nonlocal raised
+        if isinstance(lost.exc_value, Stopped):
+            threading.Timer(0.05, os.kill, (os.getpid(), lost.exc_value.number)).start()
+            raised = False
+        else:
+            report(lost)
 
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     threading.Thread(target=_insist, args=(reader,), daemon=True).start()
     earlier = signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    report, sys.unraisablehook = sys.unraisablehook, try_again
     try:
         for number in before:
             signal.signal(number, stop)
@@ -44,6 +55,7 @@ def stoppable() -> Iterator[None]:
         for number, handler in before.items():
             signal.signal(number, signal.SIG_IGN if stopping else handler)
         signal.set_wakeup_fd(earlier)
+        sys.unraisablehook = report
         os.close(writer)
 
 

@@ -57,12 +57,14 @@ UNITS = {
     "documented": "".join(DOCUMENTED) + f"ExecStart={TRIALS} documented",
     # A user's own systemd, which runs SCOPE and ends.
     "scope": "User=arena\nDelegate=yes\nExecStartPre=/usr/bin/mkdir -m 700 /tmp/run\n"
-    "ExecStart=/usr/lib/systemd/systemd --user --unit=scope.service",
-    "undelegated": f"ExecStart={TRIALS} undelegated",
+    "ExecStart=/usr/lib/systemd/systemd --user --unit=scope.service --log-target=console\n"
+    "ExecStopPost=/usr/bin/cat /tmp/run/said",
+    "undelegated": f"OOMPolicy=continue\nExecStart={TRIALS} undelegated",
 }
-SCOPE = (
-    f"StandardOutput=inherit\nExecStart=/usr/bin/systemd-run --user --scope -p Delegate=yes {TRIALS} scope"
-)
+SCOPE = f"""
+StandardOutput=append:/tmp/run/said
+ExecStart=/usr/bin/systemd-run --user --scope -p Delegate=yes {TRIALS} scope
+"""
 
 
 def write_initramfs(kernel, units, folder):
@@ -85,7 +87,11 @@ def write_initramfs(kernel, units, folder):
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
         (tree / name).write_text(text)
     (tree / "init").chmod(0o755)
-    for kind in ("system", "user"):  # they would only look for hardware and sessions, slowly
+    for kind in (
+        "system",
+        "user",
+        "user-environment",
+    ):  # they would only look for hardware and sessions, slowly
         for generator in Path(f"/usr/lib/systemd/{kind}-generators").glob("*"):
             (tree / f"etc/systemd/{kind}-generators").mkdir(exist_ok=True)
             (tree / f"etc/systemd/{kind}-generators" / generator.name).symlink_to("/dev/null")
@@ -102,7 +108,7 @@ def write_initramfs(kernel, units, folder):
 def main(kernel, *wanted):
     units = {name: UNITS[name] for name in wanted or UNITS}
     with tempfile.TemporaryDirectory() as folder:
-        command = ["qemu-system-x86_64", "-accel", "tcg", "-m", "512", "-no-reboot"]
+        command = ["qemu-system-x86_64", "-accel", "tcg", "-m", "320", "-no-reboot"]
         command += ["-nodefaults", "-display", "none", "-serial", "stdio"]
         command += ["-kernel", next(Path(kernel).glob("boot/vmlinuz-*"))]
         command += ["-initrd", write_initramfs(Path(kernel), units, Path(folder))]

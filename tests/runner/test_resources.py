@@ -141,11 +141,15 @@ def test_a_containers_share_of_the_cores_sets_the_number_of_workers(
     assert cores.available() == workers
 
 
-def test_a_cgroup_that_can_be_written_but_was_not_delegated_is_left_alone(arena):
+def test_a_cgroup_that_can_be_written_but_was_not_delegated_is_left_alone(arena, monkeypatch):
     """Plain folders stand in for it. benchmarks/hard_limits has a real one."""
     arena.write("unit/cgroup.subtree_control", "")
     folder = str(arena.write("unit/cgroup.controllers", "cpu memory pids").parent)
     assert not cgroup.is_delegated(folder)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(arena.folder))
+    for asked in ("yes", "no"):
+        arena.write("systemd/transient/unit", f"[Scope]\nDelegate={asked}\n")
+        assert cgroup.is_delegated(folder) == (asked == "yes")
     os.setxattr(folder, "user.delegate", b"1")
     assert cgroup.is_delegated(folder)
     arena.write("unit/cgroup.controllers", "pids")

@@ -106,3 +106,18 @@ with stopping.stoppable():
         process.terminate()
         process.wait()
     assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_a_signal_that_lands_in_a_finaliser_is_not_lost():
+    unlucky = """
+import signal, time
+from arena.cli.stopping import Stopped, stoppable
+class Dying:
+    def __del__(self): signal.raise_signal(signal.SIGINT)
+try:
+    with stoppable():
+        Dying(); time.sleep(10)
+except Stopped: print("stopped")
+"""
+    ended = subprocess.run([sys.executable, "-c", unlucky], capture_output=True, text=True, check=False)
+    assert (ended.stdout, ended.stderr) == ("stopped\n", "")

@@ -98,6 +98,10 @@ def is_delegated(folder: str) -> bool:
     for mark in ("user.delegate", "trusted.delegate"):  # systemd's
         with suppress(OSError):
             handed_over |= os.getxattr(folder, mark) == b"1"
+    # A user's own systemd may set no mark, but keeps a file of what `systemd-run` asked it for.
+    with suppress(KeyError, OSError):
+        unit = f"{os.environ['XDG_RUNTIME_DIR']}/systemd/transient/{os.path.basename(folder)}"
+        handed_over |= "Delegate=yes" in _words(unit)
     return handed_over and os.access(f"{folder}/cgroup.subtree_control", os.W_OK)
 
 
