@@ -95,7 +95,7 @@ def of_bots(saved: SavedGame, steps: Sequence[Step]) -> list[Aside]:
 
 
 def _in_words(remark: Remark) -> str:
-    metrics = [f"{name} = {value:,.6g}" for name, value in remark.metrics.items()]
+    metrics = [f"{name}={value:,.6g}" for name, value in remark.metrics.items()]
     marks = ", ".join(f"{mark.at} ({mark.text})" if mark.text else str(mark.at) for mark in remark.marks)
     return " · ".join(filter(None, [remark.note, *metrics, marks and f"marked {marks}"]))
 

@@ -117,7 +117,7 @@ def test_sorting_and_search_by_keyboard(page, sample, kinds):
     assert sort_by("Forfeits")[0] == "flaky"
     assert sort_by("Rating") == ranked
     assert sort_by("Rating") == [*reversed(ranked[:-1]), "newcomer"]
-    assert page.locator("[aria-sort=ascending]").text_content() == "Rating"
+    assert page.locator("#ranking [aria-sort=ascending]").text_content() == "Rating"
 
 
 def test_back_finds_the_list_as_it_was_left(page, top):

@@ -278,4 +278,6 @@ def test_it_fits_and_is_accessible_narrow_and_wide_light_and_dark(page, watch, a
         watch(page, forfeited(short(name, names=("w" * 40, "bob")), 14), f"#turn={turn}")
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.locator("#board svg").bounding_box()["height"] > 200
+        upper, lower = (player.bounding_box() for player in page.locator(".player").all())
+        assert upper["x"] == lower["x"] and upper["y"] + 200 < lower["y"]
         assert axe(page) == []

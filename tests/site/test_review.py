@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.analysis.review import review
-from arena.analysis.words import luck_size, mistake_size, phrase, points
+from arena.analysis.words import mistake_size, phrase, points
 from arena.games import Game
 from arena.records.record import LogEntry
 from arena.records.remarks import Mark, Remark
@@ -80,14 +80,34 @@ def test_the_better_move_is_drawn_on_its_square(phone, watch, monkeypatch):
         assert ring[start] + ring[length] / 2 == pytest.approx(number[start] + number[length] / 2, abs=3)
 
 
-def test_a_lucky_throw_is_marked_and_named(phone, watch):
-    saved = played("diceland", {"hexes": 8}, seed=3)
-    lucky = [landing for landing in review(saved, None).landings if luck_size(landing.luck)]
-    marks = [mark.get_attribute("title") for mark in watch(phone, saved).locator("#graph .luck").all()]
-    assert lucky
-    for _, _, seat, luck in lucky:
-        did = f"{'gave' if luck > 0 else 'cost'} it {points(abs(luck))}"
-        assert f"{luck_size(luck).capitalize()} for {saved.names[seat]}. The throw {did}." in marks
+def test_luck_is_marked_and_named(phone, watch, monkeypatch):
+    saved = played("dinos", {"max_turns": 40})
+    reviewed = review(saved, None)
+    rolls, fights = (
+        [
+            one
+            for one in reviewed.landings
+            if [e["type"] for e in reviewed.moments[one.moment].events[:1]] == [kind]
+        ]
+        for kind in ("roll", "fight")
+    )
+    ada, bob = ([roll for roll in rolls if roll.seat == seat] for seat in (0, 1))
+    first_throw = fights[0]._replace(moment=fights[0].moment - 1, seat=0)
+    landings = [
+        ada[0]._replace(luck=0.31),
+        bob[0]._replace(luck=-0.16),
+        ada[1]._replace(luck=0.06),  # ordinary, and not among the largest
+        first_throw._replace(luck=-0.1),
+        fights[0]._replace(luck=0.11),  # a fight's two throws count as one
+    ]
+    monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed._replace(landings=landings))
+    assert {mark.get_attribute("title") for mark in watch(phone, saved).locator("#graph .luck").all()} == {
+        "Very lucky for ada. The throw gave it 31 points.",
+        "Unlucky for bob. The throw cost it 16 points.",
+        "Lucky for bob. The throw gave it 21 points.",
+    }
+    del landings[:2]  # so now it is a turning point
+    assert "Good dice for ada.</b> <span>The throw gave it 6.0 points." in replay_page(saved)
 
 
 def test_the_graph_is_worked_by_pointer_and_by_keyboard(new_page, watch):
@@ -204,7 +224,7 @@ def test_an_author_sees_what_the_bot_wrote_as_text_and_the_site_does_not(phone, 
     seen = watch(phone, own).evaluate(WALK)
     [noted] = [shown for shown in seen if shown["marks"]]
     assert (noted["link"], noted["marks"]) == ("#turn=3", 1) and not any(shown["broken"] for shown in seen)
-    assert f"note: private {HOSTILE} · depth{HOSTILE} = 1,234.5 · marked " in noted["comment"]
+    assert f"note: private {HOSTILE} · depth{HOSTILE}=1,234.5 · marked " in noted["comment"]
     assert f"log: {HOSTILE}" in noted["comment"] and "\x1b" not in noted["comment"]
     assert "private start" in seen[0]["comment"] and "bye" in seen[-1]["comment"]
     assert [shown["says"] for shown in seen[1:-1]] == [says for _, says in told(saved)]
