@@ -1,9 +1,10 @@
 """What the answer to a small, costly file takes: none may need 3 s or 200 MB.
 
-    python benchmarks/costly_inputs.py
+    python benchmarks/costly_inputs.py [PATTERN]
 
 Each file of tests/costly.py goes to the real command that reads it, as do some just within the limits.
 Then the bots among them go to a real `arena serve`, all at once, while its health is asked for without pause.
+PATTERN, as in a shell, picks among the first.
 Times are CPU times, start-up included, and memory is the peak of the largest process.
 """
 
@@ -71,9 +72,9 @@ def write_inputs(top):
             file.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def by_command(top):
+def by_command(top, pattern):
     for kind, words in COMMANDS.items():
-        for file in sorted((top / kind).iterdir()):
+        for file in sorted((top / kind).glob(pattern)):
             command = [sys.executable, "-m", "arena", *(word.format(file) for word in words.split())]
             process = subprocess.Popen(command, cwd=top, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
             said = process.stderr.read()
@@ -92,6 +93,7 @@ def by_server(top):
     with closing(ServedContest(Arena(top))) as contest:
         pid, tokens = contest.process.pid, [contest.token(f"sender {n}") for n in range(len(files))]
         eventually(lambda: "at rest" in contest.log.read_text() and len(descendants(pid)) < 2, seconds=600)
+        contest.http.timeout = None  # the last upload waits for all the others
         before = cpu_seconds(pid)
         with ThreadPoolExecutor(len(files)) as threads:
             sent = [
@@ -122,13 +124,13 @@ def peak_of(pid):
 
 
 def main():
-    too_costly = []
+    too_costly, [pattern] = [], sys.argv[1:] or ["*"]
     with tempfile.TemporaryDirectory() as scratch:
         # In another process, as a command's peak memory would count that of the one that started it.
         writer = multiprocessing.get_context("spawn").Process(target=write_inputs, args=(Path(scratch),))
         writer.start()
         writer.join()
-        for name, seconds, megabytes in chain(by_command(Path(scratch)), by_server(Path(scratch))):
+        for name, seconds, megabytes in chain(by_command(Path(scratch), pattern), by_server(Path(scratch))):
             print(f"{name:<44}{seconds:5.2f} s {megabytes:5.0f} MB", flush=True)
             too_costly += [name] * (seconds > MOST_SECONDS or megabytes > MOST_MB)
     if too_costly:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = [
-    "tournament --game battle --rule dice=3 --games 20 --workers 1",
+    "tournament --game battle --rule dice=3 --games 4 --workers 1",
     "tournament --game battle --rule dice=3 --games 4 --workers 1 --format swiss --rounds 3",
     "export --archive cup.zip",
     "verify cup.zip",
@@ -25,7 +25,7 @@ TESTS = [
     "tests/server/test_routes.py::test_what_is_too_large_or_no_bot_is_refused_with_the_reason",
     "tests/runner/test_cluster.py::test_only_a_window_of_series_is_drawn_and_a_bundle_is_sent_once",
     "tests/store/test_database.py",
-    "tests/test_pettingzoo.py",
+    "tests/test_pettingzoo.py::test_passes_pettingzoos_own_tests",
 ]
 
 

@@ -51,13 +51,17 @@ def choose(worth: Floats, room: Sequence[int], size: int) -> list[tuple[int, int
     """Up to `size` pairs, the worthiest first, with no bot in more of them than it has room for."""
     chosen = []
     load = np.zeros(len(room))
+    free = load < room
+    left = worth * np.outer(free, free)
     for _ in range(size):
-        free = load < room
-        # A bot's games in one round tell partly the same thing, so each is worth less than the last.
-        left = worth * np.outer(free, free) / (1 + load[:, None] + load[None, :])
         first, second = divmod(int(left.argmax()), len(room))
         if not left[first, second]:
             break
         chosen.append((first, second))
         load[[first, second]] += 1
+        free = load < room
+        # A bot's games in one round tell partly the same thing, so each is worth less than the last.
+        for bot in (first, second):
+            left[bot] = worth[bot] * (free & free[bot]) / (1 + load[bot] + load)
+            left[:, bot] = worth[:, bot] * (free & free[bot]) / (1 + load[bot] + load)
     return chosen

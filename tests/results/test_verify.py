@@ -6,13 +6,25 @@ import shutil
 import sqlite3
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, nullcontext
 
+import msgspec
 import pytest
 
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.games.table import Table
+from arena.records.archive import read_head
+from arena.records.encoding import commitment
+from arena.records.record import GameRecord, game_digest
+from arena.records.saved_game import disagreement
+from arena.results.audit import Audit, Mismatch
+from arena.results.verify import verify_archive, verify_database
+from arena.store.workspace import Workspace
 from arena.support.tables import csv_text
 from tests.bots import bot
 from tests.conftest import Arena
+from tests.generated import Generator
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +43,17 @@ def arena(arena, played):
     return arena
 
 
+def mismatch(verify, *what):
+    with pytest.raises(ArenaError) as caught:
+        verify(*what, lambda _: nullcontext(lambda _: None))
+    return str(caught.value)
+
+
+def in_the_database(arena):
+    with closing(Workspace(arena.folder / "results")) as workspace:
+        return mismatch(verify_database, workspace, None)
+
+
 def alter_action(games):
     games[2]["actions"][0] ^= 1
 
@@ -43,7 +66,20 @@ def call_unplayed(games):
     games[2] |= {"played": False, "reason": "crash"}
 
 
+def alter_digest(games):
+    games[2]["digest"] ^= 1
+
+
+def set_last_action(index):
+    return lambda games: games[2].update(actions=[*games[2]["actions"][:-1], index])
+
+
 IN_A_GAME = [
+    (alter_digest, "Game 8 (tournament 1, greedy against random): its actions and dice do not lead to the"),
+    (set_last_action(999), "it has an action that is not legal"),
+    (set_last_action(-1), "it has an action that is not legal"),
+    (lambda games: games[2].update(reason="crash", winner=None), "it is a forfeit with no winner"),
+    (lambda games: games.append(games[0]), "Game 11 (tournament 1, greedy against random): it was never"),
     (alter_action, r"Game 8 (tournament 1, greedy against random): it"),
     (alter_winner, "Game 8 (tournament 1, greedy against random): the rules give another winner"),
     (call_unplayed, "Game 8 (tournament 1, greedy against random): it is marked as not played"),
@@ -56,6 +92,7 @@ def test_untouched_games_hold(arena, played):
     shutil.rmtree(arena.folder / "results")
     assert "30 games replayed" in arena("verify", played / "t.zip").stdout
     assert list(arena.folder.iterdir()) == []
+    assert "no tournament to verify" in arena("verify", status=1).stderr
 
 
 @pytest.mark.parametrize(("tamper", "words"), IN_A_GAME)
@@ -65,7 +102,7 @@ def test_an_altered_stored_game_is_named(arena, tamper, words):
         games = json.loads(zlib.decompress(db.execute(f"select games from records {where}").fetchone()[0]))
         tamper(games)
         db.execute(f"update records set games = ? {where}", [zlib.compress(json.dumps(games).encode())])
-    assert words in arena("verify", status=1).stderr
+    assert words in in_the_database(arena)
 
 
 @pytest.mark.parametrize(
@@ -85,12 +122,30 @@ def test_an_altered_stored_game_is_named(arena, tamper, words):
         ("update entrants set mu = mu + 1 where place = 0", "ratings stored at its end"),
         ("update records set games = x'00'", "is damaged"),
         ("update versions set number = 2", "other bots or rules"),
+        ("update boards set conditions = replace(conditions, 'true', 'false')", "other bots or rules"),
+        ("update entrants set mu = null where place = 0", "ratings stored at its end"),
+        ("delete from tournaments", "There is no tournament to verify"),
+        (
+            "create table copy as select * from series limit 1; update copy set id = 99, number = 99;"
+            "update copy set first_game = 99; insert into series select * from copy",
+            "5 games that no tournament scheduled",
+        ),
+        *(
+            (
+                f"update series set {change} where number = 1",
+                "Game 6 (tournament 1, greedy against random): the",
+            )
+            for change in [
+                *(f"{column} = {column} + 1" for column in ("round", "pairing", "board_id", "first_game")),
+                *("version0 = 3", "key = x'00'", "wins = wins + 1", "played = 4"),
+            ]
+        ),
     ],
 )
 def test_an_altered_database_is_caught(arena, statement, words):
     with closing(sqlite3.connect(arena.folder / "results/arena.db")) as db, db:
-        db.execute(statement)
-    assert words in arena("verify", status=1).stderr
+        db.executescript(statement)
+    assert words in in_the_database(arena)
 
 
 def rewritten(arena, played, change):
@@ -101,7 +156,7 @@ def rewritten(arena, played, change):
     with zipfile.ZipFile(arena.folder / "t.zip", "w") as archive:
         archive.writestr("tournament.json", json.dumps(head))
         archive.writestr("series.jsonl", "\n".join(map(json.dumps, series)))
-    return arena("verify", "t.zip", status=1).stderr
+    return mismatch(verify_archive, arena.folder / "t.zip")
 
 
 @pytest.mark.parametrize(("tamper", "words"), IN_A_GAME)
@@ -119,10 +174,35 @@ def test_an_altered_archived_game_is_named(arena, played, tamper, words):
         (lambda head, series: head["standings"].reverse(), "standings do not follow"),
         (lambda head, series: head["standings"][0].update(wins="many"), "standings do not follow"),
         (lambda head, series: head["ratings"].reverse(), "ratings do not follow"),
+        (lambda head, series: head["ratings"].pop(), "ratings do not follow"),
+        (lambda head, series: series[2]["games"][4].update(played=True), "should be lost unplayed"),
+        (lambda head, series: series[2]["games"][4].update(winner=1), "should be lost unplayed"),
     ],
 )
 def test_an_altered_archive_is_caught(arena, played, change, words):
     assert words in rewritten(arena, played, change)
+
+
+def test_a_game_that_stops_early_is_caught_even_with_a_digest_to_fit():
+    game = find_game("battle")()
+    record = GameRecord(None, digest=game_digest([], Table(game, b"key").state))
+    assert disagreement(game, b"key", record) == "it stops before the rules end it"
+
+
+@pytest.mark.parametrize(("field", "value"), [("format", "lottery"), ("series_games", 0)])
+def test_a_plan_that_cannot_be_followed_is_refused_even_with_a_commitment_to_fit(played, field, value):
+    plan = msgspec.structs.replace(read_head(played / "t.zip").plan, **{field: value})
+    with pytest.raises(Mismatch, match="not one that this version of the arena can follow"):
+        Audit(1, plan, b"secret", commitment(plan, b"secret"), first_game=1)
+
+
+def test_no_round_may_begin_before_the_last_is_whole(arena):
+    with closing(Workspace(arena.folder / "results")) as workspace:
+        generator = Generator(workspace, options={"hq": 1})
+        generator.tournament(generator.bots(4), format="swiss", games=2, most_series=5)
+    with closing(sqlite3.connect(arena.folder / "results/arena.db")) as db, db:
+        db.execute("delete from series where tournament_id = 2 and number = 0")
+    assert "its series 4 was never scheduled" in in_the_database(arena)
 
 
 def test_exports_hold_the_results_and_nothing_that_a_bot_wrote(played):
