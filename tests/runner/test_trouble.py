@@ -40,10 +40,13 @@ def test_a_full_temporary_disk_costs_no_bot_a_game(arena, sandbox):
     if subprocess.run([*OWN_MOUNTS, "true"], check=False).returncode:
         lacking("user namespaces")
     # Its file is gone, and the disk empty again, by the time that it has crashed.
-    arena.write("writer.py", bot(setup="import tempfile; tempfile.TemporaryFile().write(bytes(8 << 20))"))
+    arena.write(
+        "class/writer.py", bot(setup="import tempfile; tempfile.TemporaryFile().write(bytes(8 << 20))")
+    )
     (small := arena.folder / "small").mkdir()
-    match = [sys.executable, "-m", "arena", "match", "writer.py", "random", "--game", "battle", "--json"]
-    script = f"mount -t tmpfs -o size=4m small small && exec {shlex.join(match)} --sandbox {sandbox}"
+    words = "match class/writer.py random" if sandbox == "bubblewrap" else "tournament --submissions class"
+    command = f"{shlex.quote(sys.executable)} -m arena {words} --game battle --json --sandbox {sandbox}"
+    script = f"mount -t tmpfs -o size=4m small small && exec {command}"
     played = subprocess.run(
         [*OWN_MOUNTS, "sh", "-c", script],
         cwd=arena.folder,
@@ -55,7 +58,7 @@ def test_a_full_temporary_disk_costs_no_bot_a_game(arena, sandbox):
     if sandbox == "bubblewrap":  # whose scratch folder is not on that disk
         assert [game["reason"] for game in json.loads(played.stdout)["games"]] == ["rules"]
     else:
-        assert (played.returncode, played.stdout) == (1, "")
+        assert (played.returncode, played.stdout) == (1, "") and "Left out" not in played.stderr
         assert f"the disk that holds {small} is full" in played.stderr.splitlines()[-1]
 
 

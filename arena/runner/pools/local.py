@@ -19,6 +19,7 @@ from arena.runner.build import Choice, Program, Workshop
 from arena.runner.pools import Fetch, Played, Pool, logs
 from arena.runner.referee.worker import Worker
 from arena.runner.sandbox import cores
+from arena.runner.sandbox.client import SandboxError
 
 log = logging.getLogger(__name__)
 ATTEMPTS = 4
@@ -66,7 +67,7 @@ class LocalPool(Pool):
                     _stop([process])
                     failures[one.number] += 1
                     if failures[one.number] == ATTEMPTS:
-                        raise ArenaError(
+                        raise SandboxError(
                             f"A series failed {ATTEMPTS} times, through no fault of its bots: {outcome}"
                         )
                     log.warning("Series %d is played again: %s", one.number, outcome)

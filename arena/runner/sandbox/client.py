@@ -36,7 +36,8 @@ class LetDown(SandboxError):
     """The machine failed one bot or build, at its start or later."""
 
     def __init__(self, cause: str, said: str = "") -> None:
-        self.cause = f"{cause} (it said: {excerpt(said.strip())})" if said.strip() else cause
+        last_line = said.strip().rpartition("\n")[2]
+        self.cause = f"{cause} (it said: {excerpt(last_line)})" if last_line else cause
         super().__init__(f"A bot could not be run: {self.cause}. `arena doctor` tries this machine.")
 
 

@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from itertools import islice
 
 from arena.bundle import Bundle
-from arena.errors import ArenaError
 from arena.records.record import Series
 from arena.runner.build import SANDBOXES, BuildError, Choice
 from arena.runner.pools import Fetch, Played, Pool
 from arena.runner.pools.cluster.crew import Answer, Crew, Member
 from arena.runner.pools.cluster.jobs import VERSION, Demands, Job
 from arena.runner.pools.cluster.link import Link
+from arena.runner.sandbox.client import SandboxError
 from arena.support.text import excerpt, printable
 
 log = logging.getLogger(__name__)
@@ -127,7 +127,7 @@ def _count_failure(answer: Answer, failed_on: set[str], what: str) -> None:
     address, problem = answer.member.address, printable(answer.reply.problem)
     failed_on.add(address)
     if len(failed_on) == ATTEMPTS:
-        raise ArenaError(f"{what} failed on {ATTEMPTS} workers, through no fault of a bot: {problem}")
+        raise SandboxError(f"{what} failed on {ATTEMPTS} workers, through no fault of a bot: {problem}")
     log.warning("%s failed on %s and starts again: %s", what, address, problem)
 
 
