@@ -22,7 +22,7 @@ from arena.games.diceland.evaluator.search import Search, mean_over_throws
 from arena.games.diceland.field import draw_field
 from arena.games.diceland.model import CELLS, PAIRS, SHAPES, UNIT, WEIGHTS, WIDTH
 
-ROUNDS = 16
+ROUNDS = 72
 SIZES = (18, 10, 18, 18, 26, 18, 14, 18, 8, 18, 18, 36)  # of the fields, round by round
 HEXAGONS = 5760  # in all of a round's fields
 PLACEMENTS, ATTACKS = 24, 4  # about how many are tried in each position
