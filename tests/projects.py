@@ -254,5 +254,9 @@ BESIDE_A_BAD_BUILD_FILE = {
     "an earlier bot in another language": {"bot.py": PYTHON, "old.c": c(), "Makefile": "old: old.c"},
     "package.json for a library": {"bot.js": NODE, "odds.js": "", "package.json": '{"main": "odds.js"}'},
     "broken pyproject.toml": {"bot.py": PYTHON, "pyproject.toml": "= 1"},
-    "a script that is gone": {"bot.py": PYTHON, "pyproject.toml": '[project.scripts]\na = "bot:gone.f"'},
+    "a script that is gone": {
+        "bot.py": PYTHON,
+        "a.py": "",
+        "pyproject.toml": '[project.scripts]\na = "a:gone"',
+    },
 }

@@ -1,5 +1,6 @@
 """One running contest, as its competitors and strangers see it."""
 
+import gzip
 import io
 import shutil
 import sqlite3
@@ -15,6 +16,7 @@ import pytest
 from arena.store import bots
 from arena.store.workspace import Workspace
 from tests.bots import bot
+from tests.bundle.test_packages import tarred
 from tests.conftest import Arena
 from tests.generated import Generator
 from tests.served import ServedContest
@@ -129,6 +131,8 @@ def test_what_is_too_large_or_no_bot_is_refused_with_the_reason(contest):
         ("big.py", b"#" * (2 << 20), 413, "limit of 1 MiB"),
         ("streamed.py", iter([b"#" * (1 << 19)] * 4), 413, "limit of 1 MiB"),
         ("swells.zip", packed.getvalue(), 413, "limit of 1 MiB"),
+        ("swells.jar", packed.getvalue(), 413, "limit of 1 MiB"),
+        ("swells.tgz", gzip.compress(tarred({"bot.py": bytes(2 << 20)})), 413, "limit of 1 MiB"),
         ("empty.py", b"", 422, "is empty"),
         ("notes.txt", b"hello", 422, "no program here"),
         ("broken.zip", b"hello", 422, "cannot be read"),
