@@ -182,8 +182,8 @@ class BotProcess:
                 self._hung_up |= pipe == self._stdout
             elif pipe == self._stdout:
                 self.output.add_stdout(data)
-            else:
-                self.output.add_stderr(environment.without_echo(data))
+            elif errors := environment.without_echo(data):
+                self.output.add_stderr(errors)
         return bool(ready)
 
     def _drain(self, seconds: float) -> None:
