@@ -3,6 +3,13 @@
 import shutil
 import subprocess
 
+import pytest
+
+from arena.bundle import Bundle
+from arena.records.protocol import Fault
+from arena.runner.referee.process import BotProcess
+from arena.runner.sandbox.client import Warden
+from arena.runner.sandbox.order import Quota
 from tests.bots import bot
 from tests.conftest import lacking
 from tests.runner.conftest import finished, printed
@@ -50,12 +57,23 @@ if __name__ == "__main__":
     assert printed(ring.workshop, {"main.py": source}) == ["[1, 2]", "[1, 2]", "7 3 bot"]
 
 
-def test_a_manager_works_or_the_report_says_why_not(ring):
-    game = ring.game(bot(setup="import multiprocessing; multiprocessing.Manager().dict()['a'] = 1"))
+@pytest.mark.parametrize(
+    "use", ["Manager().dict()['a'] = 1", "get_context('forkserver').Pool(1).map(abs, [1])"]
+)
+def test_what_needs_a_socket_works_or_the_report_says_why_not(ring, use):
+    main = f"import multiprocessing\nif __name__ == '__main__':\n multiprocessing.{use}; import loop"
+    game = ring.game({"main.py": main.encode(), "loop.py": bot().encode()})
     if ring.workshop.sandbox == "bubblewrap":
         assert game.reason == "rules", game.detail
     else:
         assert "Landlock sandbox allows no Unix socket" in game.detail
+
+
+def test_with_no_broker_the_report_names_the_semaphores(landlocked, warden_with):
+    warden_with("from arena.runner.sandbox import kernel; kernel.load_referrals = lambda program: None")
+    program = landlocked.prepare(Bundle.of({"main.py": b"import multiprocessing; multiprocessing.Lock()"}))
+    with Warden() as warden, pytest.raises(Fault, match="has no /dev/shm"):
+        BotProcess(warden, program.order(Quota(100))).greet(b"\n", allowed=30, rival=None)
 
 
 def test_the_stack_is_as_deep_as_the_memory_limit_allows(ring):

@@ -135,6 +135,8 @@ def _likely_fix(status: int | None, errors: str, order: Order) -> str:
             " The Landlock sandbox allows no Unix socket, which multiprocessing needs for a Manager and for "
             'its "forkserver". Use multiprocessing.get_context("fork"), with a Pool, Queue, Pipe or Value.'
         )
+    if re.search(r"SemLock\((?s:.*)Permission denied", errors):
+        return " On this machine the sandbox has no /dev/shm, which multiprocessing needs. Use threads."
     if re.search(r"FileNotFoundError|ENOENT|Cannot find module", errors):
         return f" A file is missing. {_WHOLE_FOLDER}"
     if re.search(r"/arena/games/.*'NoneType'", errors, re.DOTALL):
