@@ -49,7 +49,7 @@ class BotProcess:
         self._poller.register(self._stderr, select.POLLIN)
         self._clock = Clock(self._group)
         self._unsent = b""
-        self._paused = self._hung_up = self._has_answered = False
+        self._paused = self._hung_up = self._in_echo = self._has_answered = False
         self._ending: Ending | None = None
         self._unread_count = bytearray(4)
 
@@ -182,8 +182,11 @@ class BotProcess:
                 self._hung_up |= pipe == self._stdout
             elif pipe == self._stdout:
                 self.output.add_stdout(data)
-            elif errors := environment.without_echo(data):
-                self.output.add_stderr(errors)
+            else:
+                errors = environment.without_echo(data.removeprefix(b"\n") if self._in_echo else data)
+                self._in_echo = not errors and not data.endswith(b"\n")  # its newline may come apart
+                if errors:
+                    self.output.add_stderr(errors)
         return bool(ready)
 
     def _drain(self, seconds: float) -> None:
