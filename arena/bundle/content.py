@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+_BUILD_FILE_FIRST = "-project"
 _LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 
 
@@ -31,6 +32,15 @@ class Bundle(NamedTuple):
     @property
     def content_digest(self) -> str:
         return self.digest.partition("-")[0]
+
+    @property
+    def build_file_first(self) -> bool:
+        """False for all that release 0.1.0 stored, which tries its entry file first."""
+        return self.digest.endswith(_BUILD_FILE_FIRST)
+
+    def with_build_file_first(self) -> "Bundle":
+        """Like a lone file's name, this can change how the bot runs, but makes no new version."""
+        return self._replace(digest=self.digest + _BUILD_FILE_FIRST)
 
     def files(self) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:

@@ -93,8 +93,10 @@ def _assemble(
     check_limits(entries, most_bytes)
     read = {path: entries[path].read() for path in sorted(entries, key=lambda path: entries[path].place)}
     files = dict(sorted(read.items()))
-    language = recipes(files).language
-    return Submission(checked_name(name or manifest.name or default_name), language, Bundle.of(files))
+    ways, bundle = recipes(files), Bundle.of(files)
+    if ways.entry and ways.ranked[0] is not ways.entry:
+        bundle = bundle.with_build_file_first()
+    return Submission(checked_name(name or manifest.name or default_name), ways.language, bundle)
 
 
 def _unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:

@@ -25,9 +25,10 @@ class Recipes(NamedTuple):
     def language(self) -> str:
         return next(recipe for recipe in self.ranked if not recipe.problem).language.name
 
-    def order(self) -> list[int]:
-        """The places in `ranked`, as they are tried. A bot that works from its entry file stays that way."""
-        return sorted(range(len(self.ranked)), key=lambda place: self.ranked[place] is not self.entry)
+    def order(self, build_file_first: bool) -> list[int]:
+        """The places in `ranked`, as they are tried."""
+        first = None if build_file_first else self.entry
+        return sorted(range(len(self.ranked)), key=lambda place: self.ranked[place] is not first)
 
 
 def recipes(files: Mapping[str, bytes], offered: Mapping[str, Collection[str]] | None = None) -> Recipes:

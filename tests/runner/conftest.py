@@ -26,7 +26,8 @@ class Ring:
 
     def series(self, source, games=1, rival=None, fresh=False, transcribe=False, rules=None, **limits):
         bundles = [
-            Bundle.of(s if isinstance(s, dict) else {"bot.py": s.encode()}) for s in (source, rival or bot())
+            s if isinstance(s, Bundle) else Bundle.of(s if isinstance(s, dict) else {"bot.py": s.encode()})
+            for s in (source, rival or bot())
         ]
         conditions = Conditions.of(find_game("battle")(rules or {"hq": 2}), Limits(**limits), True)
         order = Series(

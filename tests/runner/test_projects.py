@@ -74,7 +74,7 @@ def uploaded(files):
 def played(ring, bundle):
     """How it was built, once it has played a game with no fault."""
     choice = ring.workshop.prepare(bundle).choice
-    game = ring.game(bundle.files())
+    game = ring.game(bundle)
     assert game.reason == "rules", f"{game.detail}\n{choice}"
     return choice
 
@@ -99,6 +99,13 @@ def test_every_build_file_has_a_project_here():
 @pytest.mark.parametrize("files", BESIDE_A_BAD_BUILD_FILE.values(), ids=BESIDE_A_BAD_BUILD_FILE)
 def test_a_bad_build_file_does_not_stop_a_bot_that_works_without_it(rings, files):
     assert played(rings(), uploaded(files).bundle).system == "entry file"
+
+
+def test_a_build_file_outranks_the_entry_file_unless_the_version_was_stored_before(rings):
+    files = encoded({"main.c": c(), "Makefile": "main: main.c"})
+    stored, new = Bundle.of(files), uploaded(files).bundle
+    assert [played(rings(), bundle).system for bundle in (stored, new)] == ["entry file", "Make"]
+    assert stored.content_digest == new.content_digest
 
 
 WITH_LIBRARIES = {

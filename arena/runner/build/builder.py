@@ -29,7 +29,9 @@ BUILD_QUOTA = Quota(memory_mb=2048, tasks=512, disk_mb=1024, files=50_000)
 BUILD_SECONDS = 300
 TRIAL_SECONDS = 30
 
-_NOT_NEEDED = "not tried, as the entry file works. To use it, give `build` in bot.toml."
+_NOT_NEEDED = (
+    "not tried, as this version was stored to be built from its entry file. The next one will use it."
+)
 _BY_PRODUCT = re.compile(r"(^|/)(CMakeFiles|_deps|deps|release/build)/|\.(o|so|dylib)(\.[\d.]+)?$")
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"#!")
 
@@ -65,7 +67,9 @@ class Builder:
         self._failed: list[tuple[Recipe, BuildError]] = []
         self._standing: Recipe | None = None
 
-    def choose(self, ways: Recipes, settings: list[Program | BuildError]) -> tuple[int, Choice]:
+    def choose(
+        self, ways: Recipes, settings: list[Program | BuildError], order: list[int]
+    ) -> tuple[int, Choice]:
         """Which of the ranked recipes is followed, and how. Raises BuildError if none can be."""
         problems: dict[int, str] = {}
         doubtful: dict[int, list[str]] = {}  # built, but not seen to read
@@ -80,7 +84,7 @@ class Builder:
                 notes.append(f"{ways.ranked[0].system}: {_NOT_NEEDED}")
             return place, Choice(recipe.system, recipe.language.name, command, notes)
 
-        for place in ways.order():
+        for place in order:
             recipe, setting = ways.ranked[place], settings[place]
             is_entry = recipe is ways.entry
             try:

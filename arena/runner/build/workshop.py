@@ -98,7 +98,7 @@ class Workshop:
         def fill(folder: Path) -> bytes:
             self._restore_python()  # in case this is a second try
             builder = Builder(files, self._libraries, folder, self._staged)
-            return msgspec.msgpack.encode(builder.choose(ways, settings))
+            return msgspec.msgpack.encode(builder.choose(ways, settings, ways.order(bundle.build_file_first)))
 
         # What an unconfined build made is never trusted by a confined run.
         tools = [str(one) if isinstance(one, BuildError) else one.environment["PATH"] for one in settings]
