@@ -6,6 +6,8 @@ OPENBLAS_NUM_THREADS=1 python training/dinos.py
 import argparse
 import json
 import time
+from collections import deque
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -25,7 +27,9 @@ TABLES = 128  # games that are played side by side
 STRETCH = 24  # moves at each table between lessons
 FRESH = 0.3  # a lesson draws on this share of all stretches, the latest
 STEPS, BATCH = 160, 512  # in a lesson
-RATES = (1.5e-3, 3e-5)  # of learning, first and last
+LESSONS = 340
+RATES = np.linspace(1.5e-3, 3e-5, 460).tolist()  # of learning, by lesson: enough for a longer run
+SNAPSHOTS, APART = 3, 20  # the weights are the mean of the last snapshots, taken so many lessons apart
 TRACE = 0.8  # the lambda of TD(lambda)
 PATIENCE = 0.9995  # a lead is worth this much a move later, so that the leader gets on with it
 LONGEST_GAME = 200
@@ -141,9 +145,14 @@ class Learner:
         return float(np.mean(errors**2))
 
 
+def write(snapshots: Iterable[list[Array]], path: Path) -> None:
+    means = [np.rint(np.mean(layers, axis=0)).astype(int).tolist() for layers in zip(*snapshots, strict=True)]
+    path.write_text(json.dumps(means, separators=(",", ":")) + "\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--lessons", type=int, default=460)
+    parser.add_argument("--lessons", type=int, default=LESSONS, help=f"at most {len(RATES)}")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--to", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
@@ -151,7 +160,8 @@ def main() -> None:
     learner, size = Learner(tables.rng), TABLES * STRETCH
     seen = np.empty((arguments.lessons * size, INPUTS), np.uint8)
     targets = np.empty(len(seen), np.float32)
-    for lesson, rate in enumerate(np.linspace(*RATES, arguments.lessons).tolist(), 1):
+    snapshots: deque[list[Array]] = deque(maxlen=SNAPSHOTS)
+    for lesson, rate in enumerate(RATES[: arguments.lessons], 1):
         latest = slice((lesson - 1) * size, lesson * size)
         new_inputs, targets[latest] = stretch(tables, learner.layers)
         seen[latest] = new_inputs * ONE
@@ -159,9 +169,9 @@ def main() -> None:
         loss = np.mean(
             [learner.step(seen[batch] / np.float32(ONE), targets[batch], rate) for batch in batches]
         )
-        if lesson % 20 == 0 or lesson == arguments.lessons:
-            layers = [np.rint(layer * SCALE).astype(int).tolist() for layer in learner.layers]
-            arguments.to.write_text(json.dumps(layers, separators=(",", ":")) + "\n")
+        if lesson % APART == 0 or lesson == arguments.lessons:
+            snapshots.append([np.rint(layer * SCALE) for layer in learner.layers])
+            write(snapshots, arguments.to)
             spent = time.process_time()
             print(f"lesson {lesson}: {tables.games} games, error {loss**0.5:.4f}, {spent:.0f} s", flush=True)
 

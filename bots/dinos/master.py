@@ -18,6 +18,9 @@ from arena.sdk import Action, Turn, run
 
 WORK = 260
 WORK_PER_MS = 4  # several times less than a core can do
+# The network sees no hurry, and would sit on a lead until the round was drawn. So as the moves run out,
+# a step toward the enemy queen gains up to this share of what a draw would cost. An attack counts as 6 more.
+URGE, ATTACK_STEPS, LONG_ROUND = 0.1, 6, 300
 
 NETWORK = Network()
 ONE_BOARD = LongLanes(1)
@@ -92,7 +95,27 @@ def weigh(turn: Turn, position: Position, choices: list[Move], work: int) -> dic
         if move.enemy is not None:
             odds = attack_odds(move.kind, move.enemy, turn.game.rules["advantage"])
             worth[move] = odds * won + (1 - odds) * next(chances)
+    return urged(turn, position, worth)
+
+
+def urged(turn: Turn, position: Position, worth: dict[Move, float]) -> dict[Move, float]:
+    state, rules = turn.state, turn.game.rules
+    drawn = if_drawn(Stakes.of(state["points"], state["round"], turn.seat, rules))
+    lateness = min(1, state["turns"] / min(LONG_ROUND, rules["max_turns"]))
+    queen = position[4 + QUEEN].bit_length() - 1
+    for move, chance in worth.items():
+        if chance > drawn and move.kind != QUEEN:
+            steps = (
+                distance(move.piece, queen)
+                - distance(move.to, queen)
+                + ATTACK_STEPS * (move.enemy is not None)
+            )
+            worth[move] += URGE * lateness**2 * max(0, steps) * (chance - drawn)
     return worth
+
+
+def distance(one: int, other: int) -> int:
+    return abs(one // 8 - other // 8) + abs(one % 8 - other % 8)
 
 
 def sequels(position: Position, move: Move) -> list[Position]:

@@ -113,13 +113,21 @@ def test_the_judge_takes_prey_and_shuns_a_hunter(seat):
 
 
 @pytest.mark.parametrize("options", OPTIONS)
-def test_master_plays_what_the_evaluator_likes_best(master, options):
+def test_master_plays_what_the_evaluator_likes_best_but_for_its_urge(master, options, monkeypatch):
+    monkeypatch.setitem(master.__globals__, "URGE", 0)
     game = load_game("dinos", options)
     views = [state for state in path_of(game, 2) if state["to_move"] is not None][::5]
     for view, values in zip(views, game.evaluator().action_values(views), strict=True):
         seat, legal = view["to_move"], game.legal(view)
         played = legal.index(master(Turn(game, seat, view, legal, [], Random(0))))
         assert values[played] == pytest.approx((min if seat else max)(values), abs=1e-9)
+
+
+def test_master_goes_after_a_lone_queen_before_the_round_is_drawn(master):
+    state = position({1: "S", 8: "S", 16: "B"}, turns=200)
+    assert master(Turn(GAME, 0, state, GAME.legal(state), [], Random(0))) == {"pick": 16}
+    state, _ = script(state, {"pick": 16}, [6])
+    assert sum(divmod(master(Turn(GAME, 0, state, GAME.legal(state), [], Random(0)))["to"], 8)) >= 7
 
 
 def test_the_network_is_the_same_in_plain_python_and_for_a_mirrored_board():
