@@ -7,7 +7,7 @@ from typing import NamedTuple
 from arena.games import game_names
 from arena.results.leaderboard import RatedBot
 from arena.site import paths
-from arena.site.charts import Axis, Link
+from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.draft import replacing
 from arena.site.field import Field
 from arena.site.highlights import Highlight, Highlights, varied
@@ -167,7 +167,10 @@ def _write_pairings(site: Writer, field: Field, highlights: Highlights) -> list[
         one, other = high.version, low.version
         path = paths.pairing(field.id, one.bot_id, other.bot_id)
         back = Link(f"{one.name} vs {other.name}", path)
-        watch = highlights.wins(one.id, other.id, most, back) + highlights.wins(other.id, one.id, most, back)
+        watch = highlights.wins(other.id, one.id, most, back)
+        # Further down a large field, the lower bot's wins alone give each bot a win and a loss to show.
+        if not watch or (low.placing.rank or 0) <= GRID_BOTS or low is field.rated[-1]:
+            watch = highlights.wins(one.id, other.id, most, back) + watch
         site.page(
             path,
             "pairing.html",

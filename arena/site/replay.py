@@ -56,10 +56,14 @@ def replay_page(
     steps = list(steps_of(saved, game, played))
     hides = any(len(step.open_to) < 2 for step in steps)
     plain = drawing_script(type(game)) is None
-    whole, *views = (
-        [_scene(game, saved.labels, step, seat, plain) for step in steps]
-        for seat in ((None, 0, 1) if hides else (None,))
-    )
+    whole = [_scene(game, saved.labels, step, None, plain) for step in steps]
+    views = [
+        [
+            full if seat in step.open_to and seat in before.open_to else _scene(game, saved.labels, step, seat, plain)
+            for before, step, full in zip([steps[0], *steps], steps, whole, strict=False)
+        ]
+        for seat in ((0, 1) if hides else ())
+    ]
     judged, written = asides.of_review(reviewed, steps) if reviewed else [], asides.of_bots(saved, steps)
     beside = defaultdict(list)
     for aside in judged + written:

@@ -180,9 +180,9 @@ const Replay = (() => {
       reveal();
     }
 
-    function follow() {
+    function follow(url) {
       clearTimeout(addressing);
-      const asked = new URLSearchParams(location.hash.slice(1));
+      const asked = new URLSearchParams(new URL(url).hash.slice(1));
       const [turn, step] = ["turn", "step"].map((name) => Math.max(parseInt(asked.get(name)) || 0, 0));
       watchAs(radios.find((radio) => radio.value === asked.get("view"))?.value ?? "");
       play(false);
@@ -228,7 +228,7 @@ const Replay = (() => {
     });
     for (const radio of radios) radio.onchange = () => { watchAs(radio.value); go(place); };
     addEventListener("keydown", press);
-    addEventListener("hashchange", follow);
+    addEventListener("hashchange", (event) => follow(event.newURL)); // a late replaceState may have changed `location`
 
     document.head.append(html("style", {}, style));
     $("legend").append(...[...legend(rules), ...graph?.legend ?? []].map(([icon, name, note]) =>
@@ -236,7 +236,7 @@ const Replay = (() => {
     for (const part of document.querySelectorAll("#viewer, #views, #keys")) part.hidden = false;
     $("key").hidden = !$("legend").children.length;
     document.body.classList.add("live");
-    follow();
+    follow(location.href);
   }
 
   return { show, svg, die, arrow, ring };

@@ -40,6 +40,15 @@ class BattleEvaluator(Evaluator):
     def estimate(self, states: Sequence[State]) -> list[float]:
         return [_for_seat_0(state, self._estimate(state)) for state in states]
 
+    def means(self, throws: Sequence[State]) -> list[float]:
+        """A forecast is the mean of the next ones. Only a skirmish's last throw leads past the forecasts."""
+
+        def is_last(state: State) -> bool:
+            return bool(state["phase"] == "rethrow" and state["pending"]["seat"] != state["general"])
+
+        listed = iter(super().means(list(filter(is_last, throws))))
+        return [next(listed) if is_last(state) else self.estimate([state])[0] for state in throws]
+
     def action_values(self, views: Sequence[State]) -> list[list[float]]:
         return [[_for_seat_0(view, chance) for chance in self._action_values(view)] for view in views]
 
