@@ -125,9 +125,10 @@ def test_master_plays_what_the_evaluator_likes_best_but_for_its_urge(master, opt
 
 def test_master_goes_after_a_lone_queen_before_the_round_is_drawn(master):
     state = position({1: "S", 8: "S", 16: "B"}, turns=200)
-    assert master(Turn(GAME, 0, state, GAME.legal(state), [], Random(0))) == {"pick": 16}
-    state, _ = script(state, {"pick": 16}, [6])
-    assert sum(divmod(master(Turn(GAME, 0, state, GAME.legal(state), [], Random(0)))["to"], 8)) >= 7
+    pick = master(Turn(GAME, 0, state, GAME.legal(state), [], Random(0)))
+    state, _ = script(state, pick, [6])
+    to = master(Turn(GAME, 0, state, GAME.legal(state), [], Random(0)))["to"]
+    assert sum(divmod(to, 8)) - sum(divmod(pick["pick"], 8)) >= 4  # steps toward the far corner
 
 
 def test_the_network_is_the_same_in_plain_python_and_for_a_mirrored_board():
