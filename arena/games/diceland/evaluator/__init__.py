@@ -22,7 +22,7 @@ class DicelandEvaluator(Evaluator):
     version = 1
     strength = (
         "The judge is a small network trained by self-play, which looks to the end of the turn: "
-        "it beats the expert house bot, but a cost under two points may be its own error."
+        "it beats the expert house bot, but a cost of a few points may be its own error."
     )
 
     def __init__(self, game: Game) -> None:
@@ -115,4 +115,5 @@ def _network() -> Network:
 
 @cache
 def _deal(dice: int) -> Deal:
-    return Deal(dice, _network().weights["deal"][0].astype(float))
+    # Most bots err more often than the network does, so a good hand is worth a little less to them.
+    return Deal(dice, 0.9 * _network().weights["deal"][0].astype(float))
