@@ -59,7 +59,9 @@ def replay_page(
     whole = [_scene(game, saved.labels, step, None, plain) for step in steps]
     views = [
         [
-            full if seat in step.open_to and seat in before.open_to else _scene(game, saved.labels, step, seat, plain)
+            full
+            if seat in step.open_to and seat in before.open_to
+            else _scene(game, saved.labels, step, seat, plain)
             for before, step, full in zip([steps[0], *steps], steps, whole, strict=False)
         ]
         for seat in ((0, 1) if hides else ())
