@@ -112,10 +112,14 @@ def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) ->
     return contenders
 
 
+def is_reserved(game: str, name: str) -> bool:
+    return name_key(name) in (*RESERVED, *house_bots(find_game(game)))
+
+
 def check_name_is_free(
     game: str, name: str, remedy: str = "Rename the file, or use --name or bot.toml."
 ) -> None:
-    if name_key(name) in (*RESERVED, *house_bots(find_game(game))):
+    if is_reserved(game, name):
         raise ArenaError(f"The name {name} belongs to a house bot. {remedy}")
 
 

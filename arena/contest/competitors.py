@@ -2,23 +2,29 @@
 
 import hashlib
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
+from arena.authoring.resolve import is_reserved
 from arena.contest import Refusal
 from arena.contest.roster import Person
 from arena.errors import ArenaError
+from arena.store import bots
 from arena.store import contest as stored
 from arena.store.contest import Competitor
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
-from arena.support.names import checked_name
+from arena.support.names import checked_person, name_key, nearest_name
+from arena.support.resources import MASTER
 from arena.support.tables import Row
 from arena.support.text import excerpt
 
 
 class Activity(NamedTuple):
     competitor: Competitor
+    team: str
     submissions: int
     bots: dict[str, str]  # by game, the name of the last that passed
 
@@ -26,44 +32,147 @@ class Activity(NamedTuple):
 def issue_token(workspace: Workspace, name: str) -> str:
     """Adds the competitor if they are new. The token that they had stops working."""
     with workspace.db.writing() as sql:
-        return _issue(sql, name)
+        known = _find(sql, name)
+        return _issue(sql, known or stored.add_competitor(sql, checked_person(name, "Choose another.")))
 
 
 def revoke_token(workspace: Workspace, name: str) -> Competitor:
     with workspace.db.writing() as sql:
-        if not (name.isprintable() and (competitor := stored.find_competitor(sql, name))):
-            raise ArenaError(f"There is no competitor {excerpt(name, 70)!r}. `arena roster` lists them.")
+        competitor = named(sql, name)
         stored.set_token(sql, competitor.id, None)
     return competitor
 
 
-def enrol(workspace: Workspace, people: Sequence[Person], hand_over: Callable[[list[Row]], None]) -> int:
-    """Adds those who are new, and says how many. Nobody is added unless their tokens are handed over."""
+def enrol(
+    workspace: Workspace, people: Sequence[Person], hand_over: Callable[[list[Row]], None] | None = None
+) -> int:
+    """Adds those who are new, and says how many. Nobody is added unless their tokens are handed over.
+
+    With no `hand_over` there are no tokens, as a class with no server needs none.
+    """
     with workspace.db.writing() as sql:
-        new = [person for person in people if not stored.find_competitor(sql, person.name)]
-        if new:
-            hand_over([person._asdict() | {"token": _issue(sql, person.name)} for person in new])
+        known, new = _Known(stored.every_competitor(sql)), []
+        for person in people:
+            facts = {"ident": person.ident, "team_id": known.team(sql, person.team) if person.team else None}
+            if not (competitor := known.take(person)):
+                new.append((person, stored.add_competitor(sql, person.name, **facts)))
+            elif given := {name: fact for name, fact in facts.items() if fact}:
+                stored.change_competitor(sql, competitor, **given)
+        if new and hand_over:
+            hand_over([_token_row(sql, person, competitor) for person, competitor in new])
     return len(new)
 
 
 def holder(workspace: Workspace, token: str) -> Competitor:
+    """For a member of a team, the team."""
     with workspace.db.reading() as sql:
         if competitor := stored.token_holder(sql, _hashed(token)):
-            return competitor
+            return entrant_for(sql, competitor)
     raise Refusal("token", "The token is missing, mistyped or revoked. The organiser can give you a new one.")
+
+
+def entrant_for(sql: Connection, competitor: Competitor) -> Competitor:
+    """Whose entry is theirs: their team's, or their own."""
+    return stored.get_competitor(sql, competitor.team_id) if competitor.team_id else competitor
+
+
+def named(sql: Connection, wanted: str) -> Competitor:
+    if competitor := _find(sql, wanted):
+        return competitor
+    raise ArenaError(f"There is no competitor {excerpt(wanted, 70)!r}. `arena roster` lists them.")
+
+
+def label(competitor: Competitor) -> str:
+    """Tells them from a namesake."""
+    ident = competitor.account or competitor.ident
+    return f"{competitor.name} ({ident})" if ident and ident != competitor.name else competitor.name
+
+
+def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = False) -> str:
+    """Their pseudonym, or a name like their own that is free. With `adopt`, a bot of nobody's will do."""
+    owners = stored.owners(sql)
+    own = {name_key(r.name) for r in stored.receipts_of(sql, competitor.id) if r.state == "queued"}
+
+    def is_free(name: str) -> bool:
+        if found := bots.find(sql, game, name):
+            return not found.house and owners.get(found.bot_id, adopt and competitor.id) == competitor.id
+        taken = is_reserved(game, name) or name_key(name) == MASTER or stored.is_claimed(sql, game, name)
+        return name_key(name) in own or not taken
+
+    endings = chain([""], (f" ({number})" for number in count(2)))
+    return competitor.pseudonym or next(
+        filter(is_free, (nearest_name(competitor.name, end) for end in endings))
+    )
 
 
 def activities(workspace: Workspace) -> list[Activity]:
     with workspace.db.reading() as sql:
-        everyone = [(one, stored.receipts_of(sql, one.id)) for one in stored.every_competitor(sql)]
+        everyone = {one.id: one for one in stored.every_competitor(sql)}
+        receipts = {number: stored.receipts_of(sql, number) for number in everyone}
     return [
-        Activity(one, len(own), {receipt.game: receipt.name for receipt in own if receipt.state == "passed"})
-        for one, own in everyone
+        Activity(
+            competitor=one,
+            team=everyone[one.team_id].name if one.team_id else "",
+            submissions=len(receipts[one.id]),
+            bots={receipt.game: receipt.name for receipt in receipts[one.id] if receipt.state == "passed"},
+        )
+        for one in everyone.values()
     ]
 
 
-def _issue(sql: Connection, name: str) -> str:
-    competitor = stored.add_competitor(sql, checked_name(name, "Choose another."))
+class _Known:
+    """Those who were there before a roster was read. Each is at most one of its people."""
+
+    def __init__(self, everyone: Sequence[Competitor]) -> None:
+        self._by_name: dict[str, list[Competitor]] = defaultdict(list)
+        self._by_ident = {ident: one for one in everyone for ident in (one.account, one.ident) if ident}
+        team_ids = {one.team_id for one in everyone}
+        self._teams = {name_key(one.name): one.id for one in everyone if one.id in team_ids}
+        for one in everyone:
+            if one.id not in team_ids:
+                self._by_name[name_key(one.name)].append(one)
+
+    def take(self, person: Person) -> Competitor | None:
+        namesakes = self._by_name[name_key(person.name)]
+        found = self._by_ident.get(person.ident or "") or next(
+            (one for one in namesakes if not (one.ident and person.ident)), None
+        )
+        if found in namesakes:
+            namesakes.remove(found)
+        return found
+
+    def team(self, sql: Connection, name: str) -> int:
+        if name_key(name) not in self._teams:
+            self._teams[name_key(name)] = stored.add_competitor(sql, name).id
+        return self._teams[name_key(name)]
+
+
+def _find(sql: Connection, wanted: str) -> Competitor | None:
+    """By their name, or else their ID, their pseudonym, or the number that `arena roster` shows."""
+    everyone, key = stored.every_competitor(sql), name_key(wanted)
+    found = [one for one in everyone if name_key(one.name) == key] or [
+        one
+        for one in everyone
+        if key
+        in (name_key(way) for way in (one.ident, one.account, one.pseudonym, label(one), f"#{one.id}") if way)
+    ]
+    if len(found) > 1:
+        ways = ", ".join(f"'#{one.id}' for {label(one)}" for one in found[:5])
+        raise ArenaError(f"{excerpt(wanted, 70)!r} could be {len(found)} competitors. Give an ID, or {ways}.")
+    return found[0] if found else None
+
+
+def _token_row(sql: Connection, person: Person, competitor: Competitor) -> Row:
+    return {
+        "name": person.name,
+        "email": person.email,
+        "token": _issue(sql, competitor),
+        "id": person.ident,
+        "team": person.team,
+    }
+
+
+def _issue(sql: Connection, competitor: Competitor) -> str:
     token = f"arena_{secrets.token_hex(32)}"
     stored.set_token(sql, competitor.id, _hashed(token))
     return token

@@ -10,16 +10,21 @@ from typing import NamedTuple
 
 from arena.errors import ArenaError
 from arena.support.files import decode, read_small
-from arena.support.names import checked_name, name_key
+from arena.support.names import checked_person, name_key
 from arena.support.text import excerpt
 
 MOST_LINES = LONGEST_LINE = 20_000
-_FULL = ("name", "fullname", "displayname", "studentname", "teamname", "competitorname")
+_FULL = ("name", "fullname", "displayname", "studentname", "competitorname")
 _FIRST = ("firstname", "givenname", "forename", "first")
 _LAST = ("lastname", "familyname", "surname", "last")
 _PEOPLE = ("competitor", "student", "pupil", "participant", "learner", "member", "player", "team")
-_OTHER = (*_PEOPLE, *(f"{word}s" for word in _PEOPLE), "names", "username", "login")
+_OTHER = (*_PEOPLE, *(f"{word}s" for word in _PEOPLE), "teamname", "names", "username", "login")
+# In the order in which a course system's download is likely to have them.
+_IDS = ("githubusername", "identifier", "id", "username", "studentid", "idnumber", "studentnumber", "userid")
+_TEAMS = ("team", "teamname")  # not "group", which is as often a lab's
 _COMMENT = re.compile(r"#+\s*[^\d\s#]")  # but # alone heads a column, and #12 is a number
+_MOODLE_WORD = re.compile(r"^(?:Participant|Teilnehmer\S*|Participante|Uczestnik|Účastník) ?(?=\d+$)")
+_MEND = "Mend or delete that line."
 _NOBODY = "pointspossible"  # a row of Canvas's gradebook
 _Rows = list[tuple[int, list[str]]]  # each with its line's number
 
@@ -27,14 +32,20 @@ _Rows = list[tuple[int, list[str]]]  # each with its line's number
 class Person(NamedTuple):
     name: str
     email: str  # only handed back with the token, for a mail merge
+    ident: str | None = None
+    team: str = ""
 
 
 def read_roster(path: Path, column: str | None = None) -> list[Person]:
     heading, rows = _table(path, column)
     naming = _naming_columns(heading, column)
-    mail = [place for place, title in enumerate(heading) if "email" in _key(title)][:1]
     people: dict[str, tuple[int, Person]] = {}
     keys = list(map(_key, heading))
+    mail = next((place for place, key in enumerate(keys) if "email" in key), None)
+    ident, team = (
+        next((keys.index(key) for key in titles if key in keys and keys.index(key) not in naming), None)
+        for titles in (_IDS, _TEAMS)
+    )
     for line, cells in rows:
         if list(map(_key, cells)) == keys:  # two lists, one pasted under the other
             continue
@@ -44,14 +55,24 @@ def read_roster(path: Path, column: str | None = None) -> list[Person]:
             raise ArenaError(
                 f"{path}, line {line}: it has more cells than the heading. Put the name in quotes."
             )
-        cell = defaultdict(str, enumerate(cells))
+        cell: dict[int | None, str] = defaultdict(str, enumerate(cells))
+        name = " ".join(cell[place] for place in naming).strip() or cell[ident]
         try:
-            name = checked_name(" ".join(cell[place] for place in naming), "Mend or delete that line.")
+            person = Person(
+                name=checked_person(name, _MEND),
+                email=cell[mail],
+                ident=checked_person(_MOODLE_WORD.sub("", cell[ident]), _MEND) if cell[ident] else None,
+                team=cell[team] and checked_person(cell[team], _MEND),
+            )
         except ArenaError as error:
             raise ArenaError(f"{path}, line {line}: {error}") from None
-        if earlier := people.get(name_key(name)):
-            raise ArenaError(f"{path}: lines {earlier[0]} and {line} are both {name}. Make the names differ.")
-        people[name_key(name)] = line, Person(name, "".join(cell[place] for place in mail))
+        key = f"#{person.ident}" if person.ident else f"{name_key(person.name)} {person.email.lower()}"
+        if earlier := people.get(key):
+            remedy = "Make the IDs differ." if person.ident else "Add a column headed ID, or delete one."
+            raise ArenaError(
+                f"{path}: lines {earlier[0]} and {line} are both {person.ident or person.name}. {remedy}"
+            )
+        people[key] = line, person
     if not people:
         raise ArenaError(f"{path} names nobody. It needs a row for each competitor.")
     return [person for _, person in people.values()]

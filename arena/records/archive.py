@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from arena.errors import ArenaError
-from arena.records import format1
+from arena.records import format1, format2
 from arena.records.encoding import freeze, freeze_plan, thaw, thaw_plan
 from arena.records.plan import Plan
 from arena.records.record import GameRecord
@@ -47,21 +47,29 @@ def write(path: Path, head: Head, series: Iterable[ArchivedSeries]) -> None:
     if len(head.plan.entrants) > MOST_ENTRANTS:
         raise ArenaError(f"An archive holds up to {MOST_ENTRANTS:,} entrants. `arena verify` needs none.")
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        frozen: dict[str, Any] = asdict(head) | {"plan": freeze_plan(head.plan), "secret": head.secret.hex()}
-        archive.writestr(_HEAD, msgspec.json.format(msgspec.json.encode(format1.ArchiveHead(**frozen))))
+        archive.writestr(_HEAD, msgspec.json.format(msgspec.json.encode(_frozen(head))))
         with archive.open(_SERIES, "w", force_zip64=True) as lines:
             for one in series:
                 public = ArchivedSeries(one.number, [game.seen_by() for game in one.games])
                 lines.write(msgspec.json.encode(freeze(public, format1.ArchivedSeries)) + b"\n")
 
 
+def _frozen(head: Head) -> format1.ArchiveHead:
+    """In the oldest format that holds it, so that more releases can read it."""
+    fields: dict[str, Any] = asdict(head) | {"plan": freeze_plan(head.plan), "secret": head.secret.hex()}
+    if any(entrant.alias for entrant in head.plan.entrants):
+        return format2.ArchiveHead(**fields, names=[entrant.name for entrant in head.plan.entrants])
+    return format1.ArchiveHead(**fields)
+
+
 def read_head(path: Path) -> Head:
     with _part(path, _HEAD) as part:
         check_json(data := part.read((_HEAD_MB << 20) + 1), _HEAD_MB, most_brackets=100_000)
-        frozen = msgspec.json.decode(data, type=format1.ArchiveHead)
+        frozen = msgspec.json.decode(data, type=format2.ArchiveHead)
         _check_head(frozen)
-        secret = bytes.fromhex(frozen.secret)
-        return thaw(asdict(frozen) | {"plan": thaw_plan(frozen.plan), "secret": secret}, Head)
+        plan, secret = thaw_plan(frozen.plan), bytes.fromhex(frozen.secret)
+        shown = plan.shown_as(frozen.names) if frozen.names else plan
+        return thaw(asdict(frozen) | {"plan": shown, "secret": secret}, Head)
 
 
 def read_series(path: Path) -> Iterator[ArchivedSeries]:
@@ -75,7 +83,7 @@ def read_series(path: Path) -> Iterator[ArchivedSeries]:
                 raise ValueError(f"it has over {_MOST_BLANK_LINES} blank lines")
 
 
-def _check_head(head: format1.ArchiveHead) -> None:
+def _check_head(head: format2.ArchiveHead) -> None:
     """Anyone can make a commitment, so that is no sign of a plan that could be followed."""
     plan, entrants = head.plan, len(head.plan.entrants)
     check_values(plan.conditions.options, "The archive")
@@ -86,6 +94,8 @@ def _check_head(head: format1.ArchiveHead) -> None:
     counts = [head.id, head.first_game, plan.games, plan.rounds or 0, plan.budget or 0]
     if not (
         all(0 <= count < 2**62 for count in counts)
+        and len(head.names) in (0, entrants)
+        and all(len(name) <= 200 for name in head.names)
         and all(len(entrant.name) <= 200 and 0 < entrant.version < 2**31 for entrant in plan.entrants)
         and all(
             max(past[:2]) < entrants and past[0] != past[1] and max(past) < 2**31 for past in plan.history

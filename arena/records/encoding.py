@@ -31,6 +31,8 @@ def thaw(frozen: object, working: type[T]) -> T:
 
 
 def freeze_plan(plan: Plan) -> format1.Plan:
+    """It has each entrant's alias in place of its name."""
+    plan = plan.shown_as([entrant.hashed_name for entrant in plan.entrants])
     history = [tally.pair + astuple(tally.score) for tally in plan.history]
     return replace(freeze(replace(plan, history=[]), format1.Plan), history=history)
 

@@ -1,4 +1,4 @@
-"""Version 2 of a saved game, which adds the bots' remarks; and what else a database keeps since 0003.
+"""Version 2 of the formats that have one, and what else a database keeps since 0003.
 
 As with version 1, nothing here changes once it has been released.
 """
@@ -34,6 +34,11 @@ class SavedGame(Struct):
     record: GameRecord
     id: int | None = None
     format: Literal[1, 2] = 2  # version 1 reads as a game with no remarks
+
+
+class ArchiveHead(format1.ArchiveHead):
+    format: Literal[1, 2] = 2  # type: ignore[assignment]
+    names: list[str] = field(default_factory=list)  # of the entrants, where the plan has aliases
 
 
 class Fortune(Struct, array_like=True):

@@ -1,6 +1,7 @@
 """A tournament's plan."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import msgspec
 
@@ -12,6 +13,16 @@ class Entrant(msgspec.Struct, frozen=True):
     name: str
     version: int
     digest: str
+    alias: str = ""  # what is hashed in place of the name, which is then free to change
+
+    @property
+    def hashed_name(self) -> str:
+        return self.alias or self.name
+
+    def shown_as(self, name: str) -> "Entrant":
+        return msgspec.structs.replace(
+            self, name=name, alias="" if name == self.hashed_name else self.hashed_name
+        )
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,6 +38,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     series_games: int = SERIES_GAMES
     fresh: bool = False
     seeded: bool = False  # the secret came from --seed, so it could have been known beforehand
+
+    def shown_as(self, names: Sequence[str]) -> "Plan":
+        """With the same commitment and the same dice."""
+        entrants = [entrant.shown_as(name) for entrant, name in zip(self.entrants, names, strict=True)]
+        return msgspec.structs.replace(self, entrants=entrants)
 
     def labels(self) -> list[str]:
         """Each entrant's name, with its version where two versions of one bot play."""

@@ -14,6 +14,7 @@ from arena.results.leaderboard import entrant_ratings
 from arena.results.standings import standings_rows
 from arena.stats.score import Tally
 from arena.store import boards, bots, games, tournaments
+from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.games import StoredSeries
 from arena.store.tournaments import Tournament
@@ -102,12 +103,16 @@ def _verify_tournament(sql: Connection, tournament: Tournament, advance: Advance
 
 
 def _check_entrants(sql: Connection, tournament: Tournament) -> None:
-    versions = {v.id: Entrant(v.name, v.number, v.digest) for v in bots.every_version(sql)}
+    versions = {version.id: version for version in bots.every_version(sql)}
     conditions = {board.id: board.conditions for board in boards.every_board(sql)}
-    same_bots = [
-        versions.get(version_id) for version_id in tournament.version_ids
-    ] == tournament.plan.entrants
+    entered, planned = [versions[one] for one in tournament.version_ids], tournament.plan.entrants
+    same_bots = len(entered) == len(planned) and all(map(_is_entered_as, entered, planned))
     if not same_bots or conditions.get(tournament.board_id) != tournament.plan.conditions:
         raise Mismatch(
             f"Tournament {tournament.id}: its games count for other bots or rules than it committed to."
         )
+
+
+def _is_entered_as(version: Version, entrant: Entrant) -> bool:
+    named = entrant.hashed_name in (version.name, version.alias, version.hashed_name)
+    return named and (entrant.version, entrant.digest) == (version.number, version.digest)

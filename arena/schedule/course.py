@@ -50,7 +50,7 @@ class Course:
 
     def _fixtures(self, place: int, pairing: Pairing) -> Iterator[Fixture]:
         plan, pair = self._plan, pairing[:2]
-        names = sorted(plan.entrants[entrant].name for entrant in pair)
+        names = sorted(plan.entrants[entrant].hashed_name for entrant in pair)
         earlier_deals = self._deals[frozenset(pair)]
         for deal, swapped, games in mirrored(pairing.games, plan.series_games):
             self._deals[frozenset(pair)] = earlier_deals + deal + 1

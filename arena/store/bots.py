@@ -22,10 +22,16 @@ class Version(NamedTuple):
     house: bool
     retired: bool
     current: bool
+    hashed_name: str | None  # that older plans have, if it has been renamed since
 
     @property
     def label(self) -> str:
         return f"{self.name}@{self.number}"
+
+    @property
+    def alias(self) -> str:
+        """Stands for a competitor's bot in all that is hashed. No name can look like it."""
+        return f"#{self.bot_id}"
 
 
 def submit(sql: Connection, game: str, submission: Submission, house: bool = False) -> Version:
@@ -68,6 +74,11 @@ def set_retired(sql: Connection, bot_id: int, retired: bool) -> None:
     sql.execute(update(bots).where(bots.c.id == bot_id).values(retired=retired))
 
 
+def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> None:
+    names = {"name": name, "name_key": name_key(name), "hashed_name": hashed_name}
+    sql.execute(update(bots).where(bots.c.id == bot_id).values(names))
+
+
 def bundle(sql: Connection, digest: str) -> Bundle:
     return Bundle(
         digest, sql.execute(select(bundles.c.archive).where(bundles.c.digest == digest)).scalar_one()
@@ -75,7 +86,7 @@ def bundle(sql: Connection, digest: str) -> Bundle:
 
 
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:
-    query = select(versions, bots.c.game, bots.c.name, bots.c.house, bots.c.retired)
+    query = select(versions, bots.c.game, bots.c.name, bots.c.house, bots.c.retired, bots.c.hashed_name)
     query = query.add_columns((versions.c.number == bots.c.current).label("current"))
     rows = sql.execute(query.join_from(versions, bots).where(*conditions))
     # Sorted here, as databases disagree about the order of text.

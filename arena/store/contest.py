@@ -2,9 +2,10 @@
 
 from collections import Counter
 from datetime import datetime
+from itertools import chain, count
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from arena.bundle import Bundle, Submission
 from arena.store.bots import Version
@@ -17,9 +18,18 @@ _QUEUED = submissions.c.state == "queued"
 
 
 class Competitor(NamedTuple):
+    """A person, or a team of them."""
+
     id: int
-    name: str
+    name: str  # which another may have too
     has_token: bool
+    ident: str | None  # from a roster
+    system: str | None  # the course system whose download they were in
+    account: str | None  # their ID there
+    team_id: int | None
+    deadline: datetime | None  # an extension
+    pseudonym: str | None  # the name of every bot of theirs
+    disqualified: bool
 
 
 class Receipt(NamedTuple):
@@ -34,19 +44,40 @@ class Receipt(NamedTuple):
     state: State
     report: str
     new_version: bool
+    late: bool
     version: int | None  # its number, once it has passed
     bot_id: int | None
 
 
-def add_competitor(sql: Connection, name: str) -> Competitor:
-    """Or finds them, if they are there already."""
-    if known := find_competitor(sql, name):
-        return known
-    new = insert(competitors).values(name=name, name_key=name_key(name))
-    return Competitor(added(sql, new), name, False)
+def add_competitor(sql: Connection, name: str, **facts: object) -> Competitor:
+    new = insert(competitors).values(name=name, name_key=_free_key(sql, name), **facts)
+    return get_competitor(sql, added(sql, new))
+
+
+def change_competitor(sql: Connection, competitor: Competitor, **facts: Any) -> Competitor:
+    if name_key(facts.get("name", competitor.name)) != name_key(competitor.name):
+        facts["name_key"] = _free_key(sql, facts["name"])
+    sql.execute(update(competitors).where(competitors.c.id == competitor.id).values(**facts))
+    return get_competitor(sql, competitor.id)
+
+
+def delete_competitor(sql: Connection, competitor_id: int) -> None:
+    sql.execute(delete(submissions).where(submissions.c.competitor_id == competitor_id))
+    sql.execute(update(competitors).where(competitors.c.team_id == competitor_id).values(team_id=None))
+    sql.execute(delete(competitors).where(competitors.c.id == competitor_id))
+
+
+def _free_key(sql: Connection, name: str) -> str:
+    keys = chain([name_key(name)], (f"{name_key(name)} #{number}" for number in count(2)))
+    return next(key for key in keys if not every_competitor(sql, competitors.c.name_key == key))
+
+
+def get_competitor(sql: Connection, competitor_id: int) -> Competitor:
+    return every_competitor(sql, competitors.c.id == competitor_id)[0]
 
 
 def find_competitor(sql: Connection, name: str) -> Competitor | None:
+    """The first to have had that name."""
     return next(iter(every_competitor(sql, competitors.c.name_key == name_key(name))), None)
 
 
@@ -55,7 +86,8 @@ def token_holder(sql: Connection, token_hash: str) -> Competitor | None:
 
 
 def every_competitor(sql: Connection, *conditions: ColumnElement[Any]) -> list[Competitor]:
-    query = select(competitors.c.id, competitors.c.name, competitors.c.token_hash.is_not(None))
+    has_token = competitors.c.token_hash.is_not(None)
+    query = select(*(competitors.c.get(name, has_token) for name in Competitor._fields))
     return list(map(Competitor._make, sql.execute(query.where(*conditions).order_by(competitors.c.id))))
 
 
@@ -64,7 +96,7 @@ def set_token(sql: Connection, competitor_id: int, token_hash: str | None) -> No
 
 
 def enqueue(
-    sql: Connection, competitor_id: int, game: str, bot: Submission, received_at: datetime
+    sql: Connection, competitor_id: int, game: str, bot: Submission, received_at: datetime, late: bool = False
 ) -> Receipt:
     new = insert(submissions).values(
         competitor_id=competitor_id,
@@ -78,6 +110,7 @@ def enqueue(
         state="queued",
         report="",
         new_version=False,
+        late=late,
     )
     new_id = added(sql, new)
     return _receipts(sql, submissions.c.id == new_id)[0]
@@ -115,6 +148,23 @@ def is_claimed(sql: Connection, game: str, name: str) -> bool:
     same = submissions.c.game == game, submissions.c.name_key == name_key(name)
     claims = select(submissions.c.competitor_id).where(*same, submissions.c.state != "failed")
     return sql.scalar(claims.limit(1)) is not None
+
+
+def owners(sql: Connection) -> dict[int, int]:
+    """The competitor of each bot that has one, by their ids."""
+    query = select(versions.c.bot_id, submissions.c.competitor_id).join_from(submissions, versions)
+    return dict(sql.execute(query.distinct()).tuples().all())
+
+
+def last_digest(sql: Connection, competitor_id: int, game: str) -> str | None:
+    own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
+    return sql.scalar(select(submissions.c.digest).where(*own).order_by(submissions.c.id.desc()).limit(1))
+
+
+def rename_submissions(sql: Connection, competitor_id: int, game: str, old: str, new: str) -> None:
+    own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
+    named = update(submissions).where(*own, submissions.c.name_key == name_key(old))
+    sql.execute(named.values(name=new, name_key=name_key(new)))
 
 
 def spent_digests(sql: Connection) -> set[str]:

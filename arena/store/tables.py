@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData(
@@ -46,6 +47,10 @@ def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
+def flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
 bundles = Table(
     "bundles",
     metadata,
@@ -63,6 +68,7 @@ bots = Table(
     required("house", Boolean),
     required("retired", Boolean),
     required("current", Integer),  # a version's number
+    Column("hashed_name", Text),  # the one that older plans have, if it has been renamed since
     UniqueConstraint("game", "name_key"),
 )
 
@@ -106,6 +112,7 @@ tournaments = Table(
     Column("finished_at", DateTime),
     Column("rated_through", Integer),  # the last series that its entrants' ratings count
     Column("lane", Text),  # of a contest, if one began it
+    flag("redacted"),  # a name was struck from its plan, which no longer matches its commitment
 )
 
 entrants = Table(
@@ -187,8 +194,15 @@ competitors = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("name", Text),
-    required("name_key", Text),
+    required("name_key", Text),  # with a number, for a namesake
     Column("token_hash", Text),  # none once it is revoked
+    Column("ident", Text),  # from a roster
+    Column("system", Text),  # the course system whose download they were in
+    Column("account", Text),  # their ID there
+    Column("team_id", Integer),  # another competitor, whose entry they share
+    Column("deadline", DateTime),  # an extension
+    Column("pseudonym", Text),
+    flag("disqualified"),
     UniqueConstraint("name_key"),
     UniqueConstraint("token_hash"),
 )
@@ -210,6 +224,7 @@ submissions = Table(
     Column("version_id", ForeignKey("versions.id")),  # once it has passed
     required("new_version", Boolean),
     Column("archive", LargeBinary),  # only while it is queued
+    flag("late"),  # as a course system marked it
     Index(None, "competitor_id"),
     Index(None, "state"),
 )

@@ -1,7 +1,7 @@
 """Tournaments: their plans, secrets, entrants and results."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from arena.records.plan import Plan
 from arena.schedule.course import schedule_of
 from arena.stats.score import Score, Tally
 from arena.store import boards
-from arena.store.tables import added, entrants, now, series, tournaments
+from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
 
 
 class Tournament(NamedTuple):
@@ -31,6 +31,7 @@ class Tournament(NamedTuple):
     started_at: datetime
     finished_at: datetime | None
     rated_through: int | None
+    redacted: bool  # a name was struck from its plan, so it cannot be verified
     version_ids: list[int]  # in the order of the plan's entrants
 
 
@@ -101,6 +102,18 @@ def ids(sql: Connection, finished: bool | None = None, board_id: int | None = No
     return list(sql.scalars(query if board_id is None else query.where(tournaments.c.board_id == board_id)))
 
 
+def entered_by(sql: Connection, bot_ids: Collection[int]) -> list[Tournament]:
+    query = (
+        select(entrants.c.tournament_id).join_from(entrants, versions).where(versions.c.bot_id.in_(bot_ids))
+    )
+    return [get(sql, number) for number in sorted(set(sql.scalars(query)))]
+
+
+def redact(sql: Connection, tournament_id: int, plan: Plan) -> None:
+    text = msgspec.json.encode(freeze_plan(plan)).decode()
+    sql.execute(update(tournaments).where(tournaments.c.id == tournament_id).values(plan=text, redacted=True))
+
+
 def scores(sql: Connection, tournament_id: int) -> dict[int, Score]:
     """Seat 0's score in each stored series, by its number."""
     query = select(series.c.number, series.c.wins, series.c.draws, series.c.losses)
@@ -140,12 +153,13 @@ def kept_ratings(sql: Connection, tournament_id: int) -> dict[int, tuple[float, 
 
 
 def _read(sql: Connection, row: Row[Any]) -> Tournament:
-    entered = (
-        select(entrants.c.version_id).where(entrants.c.tournament_id == row.id).order_by(entrants.c.place)
-    )
+    query = select(entrants.c.version_id, bots.c.name).select_from(entrants.join(versions).join(bots))
+    entered = sql.execute(query.where(entrants.c.tournament_id == row.id).order_by(entrants.c.place)).all()
     try:
         plan = thaw_plan(msgspec.json.decode(row.plan, type=format1.Plan))
     except msgspec.MsgspecError as error:
         raise ArenaError(f"The plan of tournament {row.id} is damaged ({error}). Restore a backup.") from None
     fields = {name: getattr(row, name) for name in Tournament._fields if name not in ("plan", "version_ids")}
-    return Tournament(**fields, plan=plan, version_ids=list(sql.scalars(entered)))
+    if len(entered) == len(plan.entrants):  # or it is damaged, which `arena verify` will say
+        plan = plan.shown_as([name for _, name in entered])
+    return Tournament(**fields, plan=plan, version_ids=[version_id for version_id, _ in entered])

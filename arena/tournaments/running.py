@@ -16,7 +16,7 @@ from arena.runner.pools import Pool
 from arena.schedule import FORMATS
 from arena.schedule.course import Course, Fixture
 from arena.stats.score import Tally, merged
-from arena.store import boards, bots, games, tournaments
+from arena.store import boards, bots, contest, games, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
@@ -55,9 +55,10 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
         for tally in past
         if tally.first in place and tally.second in place
     )
+    owned = contest.owners(sql)  # a person's name must stay free to change, or to be forgotten
     plan = Plan(
         conditions=settings.conditions,
-        entrants=[Entrant(version.name, version.number, version.digest) for version in entered],
+        entrants=[Entrant(v.name, v.number, v.digest, v.alias if v.bot_id in owned else "") for v in entered],
         format=settings.format,
         games=settings.games,
         rounds=settings.rounds,

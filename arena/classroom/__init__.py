@@ -1,0 +1,1 @@
+"""A class: from a course system's download to marks. See docs/class.md."""
