@@ -7,7 +7,7 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ _SHORTCUT = re.compile(
     r"node_modules/\.bin/|compile_commands\.json$"
 )  # links that tools leave, and no bot needs
 # A folder that holds one of these is a virtual environment, a cache, or the arena's own results.
-_MARKS = (
+MARKS = (
     "pyvenv.cfg",
     "conda-meta/history",
     "CACHEDIR.TAG",
@@ -35,7 +35,7 @@ _MARKS = (
     "arena.db",
     "cache/CACHEDIR.TAG",
 )
-_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
+BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 
 
 class TooLarge(ArenaError):
@@ -47,9 +47,17 @@ class Entry(NamedTuple):
     read: Callable[[], bytes]
     place: int = 0  # a tar is only quick to read from its start to its end
 
+    def kept(self) -> "Entry":
+        """The same, but unpacked only once, however often it is read."""
+        return self._replace(read=cache(self.read))
+
 
 def is_clutter(path: Path) -> bool:
-    return bool(_CLUTTER.fullmatch(path.name)) or any(os.path.exists(path / mark) for mark in _MARKS)
+    return is_named_as_clutter(path.name) or any(os.path.exists(path / mark) for mark in MARKS)
+
+
+def is_named_as_clutter(name: str) -> bool:
+    return bool(_CLUTTER.fullmatch(name))
 
 
 def too_many_files() -> ArenaError:
@@ -86,25 +94,22 @@ def list_zip(data: bytes) -> dict[str, Entry]:
         raise too_many_files()
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except _BAD_ZIP as error:
+    except BAD_ZIP as error:
         raise damaged(error) from None
     named = [(_zip_name(info), info) for info in archive.infolist()]
-    return sifted(
-        (
-            name,
-            None
-            if stat.S_ISLNK(info.external_attr >> 16)
-            else Entry(info.file_size, partial(_unzip, archive, info)),
-        )
-        for name, info in named
-        if not name.endswith("/")
-    )
+    return sifted((name, zip_entry(archive, info)) for name, info in named if not name.endswith("/"))
+
+
+def zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry | None:
+    """None for a link."""
+    is_link = stat.S_ISLNK(info.external_attr >> 16)
+    return None if is_link else Entry(info.file_size, partial(_unzip, archive, info))
 
 
 def sifted(found: Iterable[tuple[str, Entry | None]]) -> dict[str, Entry]:
     """A package's members, checked and without the clutter. None stands for a link or a special file."""
     members = {checked_path(name): entry for name, entry in found}
-    marked = {name.removesuffix(mark) for name in members for mark in _MARKS if name.endswith(f"/{mark}")}
+    marked = {name.removesuffix(mark) for name in members for mark in MARKS if name.endswith(f"/{mark}")}
     entries = {}
     # In this order, whatever is in a folder comes straight after it, and after a file of the same name.
     inside_marked = inside_file = "/"
@@ -174,7 +179,7 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(info) as member:
             return member.read(info.file_size + 1)
-    except _BAD_ZIP as error:
+    except BAD_ZIP as error:
         raise damaged(error) from None
 
 

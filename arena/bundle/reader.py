@@ -37,7 +37,7 @@ def read_bot(path: Path, name: str | None = None) -> Submission:
     path = Path(os.path.abspath(path))
     try:
         if path.is_dir():
-            return _assemble(list_folder(path), path.name, name)
+            return assemble(list_folder(path), path.name, name)
         if not path.is_file():
             raise ArenaError("There is no such file or folder. Check the path.")
         check_size(path.stat().st_size)
@@ -49,7 +49,7 @@ def read_bot(path: Path, name: str | None = None) -> Submission:
             file: entry for file, entry in list_folder(path.parent).items() if file.lower() != MANIFEST
         }
         entries[MANIFEST] = entries.pop(path.name, Entry(0, path.read_bytes))
-        bot = _assemble(entries, path.parent.name, name)
+        bot = assemble(entries, path.parent.name, name)
         if name or path.name.lower() == MANIFEST:
             return bot
         return bot._replace(name=checked_name(f"{bot.name}-{path.stem}"))
@@ -64,16 +64,24 @@ def read_upload(
     file = checked_path(filename.replace("\\", "/").rpartition("/")[2])
     entries = {file: Entry(len(data), lambda: data)}
     if is_package(file):
-        entries = list_zip(data) if file.lower().endswith(".zip") else list_tar(data)
+        entries = list_package(file, data)
     elif file.lower().endswith(".jar"):  # it is run as it is, unless it only packs sources
         check_limits(members := list_zip(data), most_bytes)
         if not any(member.endswith(".class") for member in members):
             entries = members
-    return _assemble(entries, bare_name(file), name, most_bytes)
+    return assemble(entries, bare_name(file), name, most_bytes)
 
 
 def is_package(filename: str) -> bool:
     return filename.lower().endswith(PACKAGES)
+
+
+def list_package(filename: str, data: bytes) -> dict[str, Entry]:
+    return list_zip(data) if filename.lower().endswith(".zip") else list_tar(data)
+
+
+def is_report(path: str) -> bool:
+    return bool(_REPORT.fullmatch(path, path.rfind("/") + 1))
 
 
 def bare_name(filename: str) -> str:
@@ -81,11 +89,11 @@ def bare_name(filename: str) -> str:
     return PurePosixPath(re.sub(r"(?i)(?<=\.tar)\.gz$", "", filename)).stem
 
 
-def _assemble(
+def assemble(
     entries: dict[str, Entry], default_name: str, name: str | None, most_bytes: int = MOST_BYTES
 ) -> Submission:
     entries = {
-        MANIFEST if path.lower() == MANIFEST else path: entry for path, entry in _unwrapped(entries).items()
+        MANIFEST if path.lower() == MANIFEST else path: entry for path, entry in unwrapped(entries).items()
     }
     check_size(entries[MANIFEST].size if MANIFEST in entries else 0, most_bytes)
     manifest = read_manifest(entries[MANIFEST].read() if MANIFEST in entries else None)
@@ -99,10 +107,10 @@ def _assemble(
     return Submission(checked_name(name or manifest.name or default_name), ways.language, bundle)
 
 
-def _unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
+def unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
     """Drops folders that merely wrap everything, and a report that lies beside one."""
     folders = {path: path[: path.rfind("/") + 1] for path in entries}
-    reports = {path for path in entries if _REPORT.fullmatch(path, len(folders[path]))}
+    reports = {path for path in entries if is_report(path)}
     wrapper = _shared_folder([folders[path] for path in entries.keys() - reports or entries])
     wrapper = _shared_folder([wrapper, *(folders[p] for p in reports if not wrapper.startswith(folders[p]))])
     return {path[len(wrapper) :]: entry for path, entry in entries.items() if path.startswith(wrapper)}

@@ -16,21 +16,22 @@ from arena.errors import ArenaError
 MOST_UNPACKED = 256 << 20  # clutter included, which must be unpacked to be passed over
 _BLOCK = 512
 _LONGEST_HEADER = 64 << 10
-_ALL_HEADERS = 32 << 20
 _EXTENDED = re.compile(rb"(?m)^\d{1,5} (path|linkpath|GNU\.sparse\.\w{1,20})=(.*)$")
-_BAD_TAR = (OSError, EOFError, zlib.error, ValueError)
+BAD_TAR = (OSError, EOFError, zlib.error, ValueError)
 
 
 def list_tar(data: bytes) -> dict[str, Entry]:
     """A browser may unpack a .tar.gz and keep its name, so the content decides."""
     stream = gzip.GzipFile(fileobj=io.BytesIO(data)) if data.startswith(b"\x1f\x8b") else io.BytesIO(data)
     try:
-        return sifted(_members(stream))
-    except _BAD_TAR as error:
+        return sifted(tar_members(stream))
+    except BAD_TAR as error:
         raise damaged(error) from None
 
 
-def _members(stream: io.BufferedIOBase) -> Iterator[tuple[str, Entry | None]]:
+def tar_members(
+    stream: io.BufferedIOBase, most_bytes: int = MOST_UNPACKED, most_listed: int = MOST_LISTED
+) -> Iterator[tuple[str, Entry | None]]:
     @lru_cache(maxsize=1)  # hard links share their content
     def read(place: int, size: int) -> bytes:
         stream.seek(place)
@@ -39,24 +40,25 @@ def _members(stream: io.BufferedIOBase) -> Iterator[tuple[str, Entry | None]]:
     files: dict[str, Entry] = {}
     extended: dict[bytes, bytes] = {}
     place = extended_bytes = listed = 0
+    all_headers = most_bytes // 8
     while (header := read(place, _BLOCK)) != bytes(_BLOCK):
         if len(header) < _BLOCK or _number(header[148:156]) != sum(header[:148] + b" " * 8 + header[156:]):
             raise damaged("it is cut short, or is not a tar")
         kind, size, start = header[156:157], _number(header[124:136]), place + _BLOCK
         place = start + -(-size // _BLOCK) * _BLOCK
-        if place > MOST_UNPACKED:
+        if place > most_bytes:
             raise ArenaError(
-                f"The tarball unpacks to over {MOST_UNPACKED >> 20} MiB. Leave out what is not needed "
+                f"The tarball unpacks to over {most_bytes >> 20} MiB. Leave out what is not needed "
                 "to play, such as .git and build output."
             )
         if kind in b"xgLK":
-            if size > _LONGEST_HEADER or (extended_bytes := extended_bytes + _BLOCK + size) > _ALL_HEADERS:
+            if size > _LONGEST_HEADER or (extended_bytes := extended_bytes + _BLOCK + size) > all_headers:
                 raise damaged("its headers are too long")
             text = read(start, size)
             long_name = {b"L": {b"path": text}, b"K": {b"linkpath": text}}.get(kind)
             extended |= long_name or dict(_EXTENDED.findall(text))
             continue
-        if (listed := listed + 1) > MOST_LISTED:
+        if (listed := listed + 1) > most_listed:
             raise too_many_files()
         folder = _text(header[345:500]) if header[257:263] == b"ustar\0" else ""
         name = _text(extended.pop(b"path", b"")) or f"{folder}/" * bool(folder) + _text(header[:100])

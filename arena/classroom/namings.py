@@ -1,0 +1,220 @@
+"""How each course system names what it hands to a teacher, and so whose each file is."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from arena.bundle.listing import Entry, sifted
+from arena.classroom.tree import Item
+from arena.classroom.work import Files, could_be_work, is_entry_file, text_of
+from arena.errors import ArenaError
+from arena.support.files import decode
+
+System = Literal["moodle", "canvas", "blackboard", "github", "folder"]
+
+# NAME_NUMBER_assignsubmission_file, then a folder or _FILE. Those who are in no group have no number.
+_MOODLE = re.compile(r"(?P<name>.+?)(_(?P<ident>\d+))?_assignsubmission_(?P<kind>[a-z0-9]+)(_(?P<file>.*))?")
+# name_LATE_USER_UPLOAD_FILE. A group's name may end in a short number, so long numbers are tried first.
+_CANVAS = [
+    re.compile(
+        rf"((?P<name>[^A-Z]+?)_|(?=(LATE_)?anon_))(?P<late>(?i:late)_)?(?P<ident>{number}|anon_[A-Za-z0-9]{{5}})_"
+        rf"((?P<upload>{number})_(?P<file>.+)|(text|link)\.html)"
+    )
+    for number in (r"[1-9]\d{2,19}", r"[1-9]\d{0,19}")
+]
+# Canvas numbers a file whose name the student has used before. From the eighth time, it adds a UUID.
+_SENT_AGAIN = re.compile(r"(?<=.)(-\d\d?|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.[A-Za-z]\w*)*$)")
+# TITLE_USER_attempt_TIME_FILE, and a receipt that ends in .txt. "attempt" is in the course's language.
+_BLACKBOARD = re.compile(r"(?P<head>.+?_.+?)_[^\W\d_]+_(?P<time>\d{4}(-\d\d){5})(_(?P<file>.+)|\.txt)")
+_LONGEST_RECEIPT = 1 << 20
+_ASSISTANT = re.compile(r".+-\d\d-\d\d-\d{4}(-\d\d){3}")
+_TEMPLATE = re.compile(r"(?i)(.*-)?(template|starter)(-code|-repo)?")
+
+
+class Claim(NamedTuple):
+    """One student's part of a download."""
+
+    name: str
+    ident: str | None
+    items: list[Item]
+    files: Callable[[], Files]  # under the names that the student gave them
+    late: bool = False
+
+
+def system_of(folder: Item) -> System:
+    """Judged by names alone, and by most of them: one odd name does not make a plain folder a download."""
+    items = folder.children
+    rivals = [item.name for item in items if is_candidate(item) and not is_entry_file(item.name)]
+
+    def others(match: Callable[[str], object]) -> int:
+        return sum(not match(name) for name in rivals)
+
+    patterns: dict[System, re.Pattern[str]] = {"moodle": _MOODLE, "blackboard": _BLACKBOARD}
+    for system, pattern in patterns.items():
+        if sum(bool(pattern.fullmatch(item.name)) for item in items) >= max(1, others(pattern.fullmatch)):
+            return system
+    found = [match for item in items if not item.is_folder and (match := _canvas_name(item.name))]
+    owners = {(match["ident"], match["name"]) for match in found}
+    is_work = sum(could_be_work(_SENT_AGAIN.sub("", match["file"] or "")) for match in found) > others(
+        _canvas_name
+    )
+    if is_work and len(dict(owners)) == len(owners):  # a year in each name is no user's number
+        return "canvas"
+    return "folder" if _repository_prefix(folder) is None else "github"
+
+
+def is_candidate(item: Item) -> bool:
+    return (item.is_folder or could_be_work(item.name)) and not item.is_clutter
+
+
+def _moodle(folder: Item) -> Iterator[Claim]:
+    students = defaultdict(list)
+    for item in folder.children:
+        named = [(item.name, item)]
+        if item.is_folder and not _MOODLE.fullmatch(item.name):  # a slash in a name makes a folder
+            with suppress(OSError):
+                named = [(f"{item.name}/{inner.name}", inner) for inner in item.children]
+        for name, part in named:
+            if match := _MOODLE.fullmatch(name):
+                students[match["ident"] or match["name"]].append((match, item, part))
+    for parts in students.values():
+        sent = [(match["file"] or "", part) for match, _, part in parts if match["kind"] == "file"]
+        first = parts[0][0]
+        yield Claim(first["name"], first["ident"], [item for _, item, _ in parts], partial(_listed, sent))
+
+
+def _listed(sent: list[tuple[str, Item]]) -> Files:
+    files = sifted((name, item.file()) for name, item in sent if not item.is_folder)
+    for name, item in sent:
+        if item.is_folder:  # with a name, it is a package that the teacher has unpacked
+            files |= {f"{name}/{path}".lstrip("/"): entry for path, entry in item.files().items()}
+    return files
+
+
+def _canvas_name(name: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(name) for pattern in _CANVAS)), None)
+
+
+def _canvas(folder: Item) -> Iterator[Claim]:
+    students = defaultdict(list)
+    for item in folder.children:
+        if match := _canvas_name(item.name):
+            students[match["ident"]].append((match, item))
+    for ident, parts in students.items():
+        parts.sort(key=lambda part: int(part[0]["upload"] or 0))
+        sent = [(match["file"], item) for match, item in parts if match["file"]]
+        yield Claim(
+            parts[-1][0]["name"] or ident,
+            ident,
+            items=[item for _, item in parts],
+            files=partial(_as_first_named, sent),
+            late=any(match["late"] for match, _ in parts),
+        )
+
+
+def _as_first_named(sent: list[tuple[str, Item]]) -> Files:
+    """`sent` has the newest last, and so it wins. A number stays if the student's code asks for it."""
+    uploads = [(name, item.file().kept()) for name, item in sent if not item.is_folder]
+    numbered = any(_SENT_AGAIN.search(name) for name, _ in uploads)
+    code = text_of(dict(uploads)) if numbered else {}
+    files: dict[str, Entry] = {}
+    for filed, entry in uploads:
+        name, others = filed, "\n".join(text for path, text in code.items() if path != filed)
+        while (number := _SENT_AGAIN.search(name)) and name not in others:
+            if not could_be_work(name) and re.search(
+                rf"{re.escape(name[: number.start()])}-[{{%$\"'*]", others
+            ):
+                break  # one of a series, such as f"layer-{n}.npy"
+            name = name[: number.start()] + name[number.end() :]
+        files[name] = entry
+    return sifted(files.items()) | _listed([(name, item) for name, item in sent if item.is_folder])
+
+
+class _Receipt(NamedTuple):
+    name: str
+    user: str
+    originals: dict[str, str]  # by the name in the download
+
+
+def _receipt(item: Item | None) -> _Receipt:
+    """Read by its shape, as its words are in the course's language."""
+    text = ""
+    with suppress(ArenaError, OSError):
+        if item and not item.is_folder and (entry := item.file()).size <= _LONGEST_RECEIPT:
+            text = decode(entry.read())
+    lines = text.splitlines() or [""]
+    person = lines[0][:1000].partition(":")[2].strip()
+    name, bracket, user = person.rpartition(" (")
+    values = [line.partition(": ")[2].strip() for line in lines if line.startswith(("\t", " "))]
+    originals = {
+        filed: original for original, filed in pairwise(values) if _BLACKBOARD.fullmatch(filed[:300])
+    }
+    return _Receipt(name if bracket else person, user.removesuffix(")") if bracket else "", originals)
+
+
+def _blackboard(folder: Item) -> Iterator[Claim]:
+    students = defaultdict(list)
+    for item in folder.children:
+        if match := _BLACKBOARD.fullmatch(item.name):
+            students[match["head"]].append((match, item))
+    # Titles and usernames may both have underscores. A receipt says where one ends, or else the class does.
+    title = os.path.commonprefix([head.rpartition("_")[0] + "_" for head in students])  # noqa: RUF071
+    title = title[: title.rfind("_") + 1]
+    for head, parts in students.items():
+        last = max(match["time"] for match, _ in parts)
+        attempt = [(match["file"], item) for match, item in parts if match["time"] == last]
+        receipt = _receipt(next((item for file, item in attempt if not file), None))
+        is_named = receipt.user and head.endswith(f"_{receipt.user}")
+        user = receipt.user if is_named else head.removeprefix(title)
+        sent = [
+            (re.split(r"[/\\]", receipt.originals.get(item.name, ""))[-1] or file, item)
+            for file, item in attempt
+            if file
+        ]
+        yield Claim(receipt.name or user, user, [item for _, item in parts], partial(_listed, sent))
+
+
+def _repository_prefix(folder: Item) -> str | None:
+    """What stands before each login, if these are a classroom's repositories."""
+    folders = _repositories(folder)
+    slug = folder.name.removesuffix("submissions")
+    clones = [item.name for item in folders if item.holds(".git") or item.holds(".github")]
+    if slug.endswith("-") and 2 * sum(item.name.startswith(slug) for item in folders) >= max(1, len(folders)):
+        return slug
+    if 2 * len(clones) <= sum(map(is_candidate, folder.children)) - 2 or not clones:
+        return None
+    if _ASSISTANT.fullmatch(folder.name):
+        return ""
+    shared = Counter(name[: dash.end()] for name in clones for dash in re.finditer("-", name))
+    prefix = max(shared, key=lambda prefix: (shared[prefix], len(prefix)), default="")
+    return prefix if shared[prefix] >= max(2, len(folders) - 1) else None
+
+
+def _repositories(folder: Item) -> list[Item]:
+    named = [item for item in folder.children if not (item.name[0] in "./" or _TEMPLATE.fullmatch(item.name))]
+    return [item for item in named if item.is_folder]
+
+
+def _github(folder: Item) -> Iterator[Claim]:
+    prefix = _repository_prefix(folder) or ""
+    for item in _repositories(folder):
+        if item.name.startswith(prefix) and (login := item.name.removeprefix(prefix)):
+            yield Claim(login, login, [item], partial(_checked_out, item))
+
+
+def _checked_out(repository: Item) -> Files:
+    """Without .github and its like, where the classroom makes changes of its own."""
+    return {path: entry for path, entry in repository.files().items() if not path.startswith(".git")}
+
+
+CLAIMS: dict[System, Callable[[Item], Iterator[Claim]]] = {
+    "moodle": _moodle,
+    "canvas": _canvas,
+    "blackboard": _blackboard,
+    "github": _github,
+}
