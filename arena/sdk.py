@@ -41,6 +41,17 @@ class Turn(NamedTuple):
     move_ms: int = 100
     bank_ms: int = 2000
 
+    # Not a field, so that a program which unpacks a turn keeps working.
+    @property
+    def params(self) -> Mapping[str, Any]:
+        """The values of `[params]` in bot.toml, or those that a command put in their place."""
+        return {}
+
+    def with_params(self, params: Mapping[str, Any]) -> "Turn":
+        turn = _TurnWithParams(*self)
+        turn.params = params
+        return turn
+
     def note(self, text: object) -> None:
         """Says why, in a line that your own replays show beside this move."""
         _remarks["note"] = str(text)[:_LONGEST]
@@ -56,6 +67,13 @@ class Turn(NamedTuple):
         if len(marks := _remarks.setdefault("marks", [])) < _MOST:
             place = index(at) if isinstance(at, SupportsIndex) else str(at)[:_LONGEST]
             marks.append({"at": place, "text": str(text)[:_LONGEST]})
+
+
+class _TurnWithParams(Turn):
+    params: Mapping[str, Any] = {}
+
+    def _replace(self, **changes: Any) -> Turn:  # type: ignore[override]
+        return super()._replace(**changes).with_params(self.params)
 
 
 class Result(NamedTuple):
@@ -94,6 +112,7 @@ def run(bot: Bot) -> None:
                 move_ms=start["limits"]["move_ms"],
                 bank_ms=message["bank_ms"],
             )
+            turn = turn.with_params(params) if (params := start.get("params")) else turn
             answer = {"action": _step_through(bot, turn) if "breakpoint" in message else bot(turn)}
             answer |= _remarks
             _remarks.clear()
@@ -103,8 +122,10 @@ def run(bot: Bot) -> None:
         answers.flush()
 
 
-def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
-    """Plays one game in this process, with no sandbox or clock. `bots[0]` has seat 0."""
+def play(
+    game: Game | str, bots: Sequence[Bot], seed: int = 0, params: Sequence[Mapping[str, Any]] = ({}, {})
+) -> Result:
+    """Plays one game in this process, with no sandbox or clock. `bots` and `params` are by seat."""
     import pickle
 
     from arena.games.dice import bot_seed, secret_from_seed
@@ -117,7 +138,8 @@ def play(game: Game | str, bots: Sequence[Bot], seed: int = 0) -> Result:
     while (seat := table.state["to_move"]) is not None:
         told = rules.view(table.state, seat), rules.legal(table.state), table.news(seat)
         view, legal, events = pickle.loads(pickle.dumps(told))  # copies, as they are over a pipe
-        action = bots[seat](Turn(rules, seat, view, legal, events, rngs[seat]))
+        turn = Turn(rules, seat, view, legal, events, rngs[seat])
+        action = bots[seat](turn.with_params(params[seat]) if params[seat] else turn)
         table.act(rules.checked(table.state, action))
         decisions += 1
     return Result(rules.winner(table.state), table.state, decisions)

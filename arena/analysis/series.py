@@ -8,8 +8,8 @@ from arena.games import Evaluator, Game, State, Swing
 from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.analysis import Analysis, Decision, Fortune
+from arena.records.opening import table_after, turns
 from arena.records.record import GameRecord, Series, game_key
-from arena.records.saved_game import turns
 from arena.stats.luck import Sums
 
 _NO_COST = 1e-9  # less is rounding, between actions that are as good
@@ -26,7 +26,7 @@ def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> 
         return None
     version, fortunes, decisions = 0, [], []
     for place, record in enumerate(games):
-        table = Table(game, game_key(series.key, place))
+        table = table_after(game, series.opening, game_key(series.key, place))
         path = path_of(table, record.actions) if record.played else []
         try:
             if (evaluator := table.game.evaluator(cache)) is None:  # not for these options

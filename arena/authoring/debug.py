@@ -11,15 +11,19 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from arena.authoring import resolve
+from arena.authoring.resolve import Contender
+from arena.bundle.manifest import MANIFEST, read_manifest
+from arena.bundle.params import Params, parse_setting, split_setting
 from arena.errors import ArenaError
 from arena.games import Action
-from arena.games.table import Table
 from arena.records import protocol
+from arena.records.opening import turns
 from arena.records.protocol import Answer
-from arena.records.saved_game import SavedGame, turns
+from arena.records.saved_game import SavedGame
 from arena.runner.build import Workshop
 from arena.runner.sandbox.order import Quota
 from arena.store.workspace import Workspace
+from arena.support.files import read_small
 
 
 class Question(NamedTuple):
@@ -31,9 +35,13 @@ class Question(NamedTuple):
 
 def seat_of(saved: SavedGame, bot: str) -> int:
     """The seat that has that bot's name, or else the one that forfeited."""
-    path = Path(bot.partition("@")[0]).resolve()
+    path = Path(split_setting(bot)[0].partition("@")[0]).resolve()
     called = {path.stem, path.parent.name} if path.is_file() else {path.name}
-    named = [number for number, name in enumerate(saved.names) if name.partition("@")[0] in called]
+    named = [
+        seat for seat, name in enumerate(saved.names) if split_setting(name)[0].partition("@")[0] in called
+    ]
+    if len(named) == 2:  # two settings of one bot
+        named = [seat for seat in named if split_setting(saved.names[seat])[1] == split_setting(bot)[1]]
     if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:
         raise ArenaError(
             f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
@@ -41,15 +49,15 @@ def seat_of(saved: SavedGame, bot: str) -> int:
     return seat
 
 
-def questions(saved: SavedGame, seat: int) -> Iterator[Question]:
+def questions(saved: SavedGame, seat: int, params: Params) -> Iterator[Question]:
     """What that seat was sent, except that its bank is always full."""
-    table, limits = Table(saved.conditions.load_game(), saved.key), saved.conditions.limits
+    table, limits = saved.table(), saved.conditions.limits
 
     def asked(turn: int, recorded: Action | None) -> Question:
         legal = table.game.legal(table.state)
         return Question(turn, protocol.turn_message(table, seat, legal, limits.bank_ms), legal, recorded)
 
-    yield Question(0, protocol.start_message(table, saved.key, seat, limits), [], None)
+    yield Question(0, protocol.start_message(table, saved.key, seat, limits, params), [], None)
     for turn, action in enumerate(turns(table, saved.record.actions), 1):
         if table.state["to_move"] == seat:
             yield asked(turn, action)
@@ -60,8 +68,14 @@ def questions(saved: SavedGame, seat: int) -> Iterator[Question]:
 class Subject:
     """The program being debugged: a bot, or any command line, such as one that starts a debugger."""
 
-    def __init__(self, workspace: Workspace, saved: SavedGame, wanted: str) -> None:
-        command, folder, extra = _command(workspace, saved, wanted)
+    def __init__(self, workspace: Workspace, saved: SavedGame, wanted: str, seat: int) -> None:
+        bot = _bot_or_command(workspace, saved, wanted)
+        if isinstance(bot, Contender):
+            command, folder, extra = _command(workspace, saved, wanted, bot)
+            self.params = bot.params if bot.setting else _as_it_played(bot.params, saved.names[seat])
+        else:
+            command, folder, extra = bot, ".", {}
+            self.params = _as_it_played(_declared_beside(bot), saved.names[seat])
         keyboard = os.dup(0)
         environment = os.environ | extra | {"ARENA_KEYBOARD_FD": str(keyboard)}
         environment.pop("PYTHONUNBUFFERED", None)  # it would hide a missing flush
@@ -95,14 +109,34 @@ class Subject:
         self.process.wait()
 
 
-def _command(workspace: Workspace, saved: SavedGame, wanted: str) -> tuple[list[str], str, dict[str, str]]:
+def _bot_or_command(workspace: Workspace, saved: SavedGame, wanted: str) -> Contender | list[str]:
     try:
-        contender = resolve.find(workspace, saved.conditions.game, wanted)
+        return resolve.find(workspace, saved.conditions.game, wanted)
     except ArenaError:
         with suppress(ValueError):  # an open quote
             if not os.path.lexists(wanted) and (words := shlex.split(wanted))[1:] and shutil.which(words[0]):
-                return words, ".", {}
+                return words
         raise
+
+
+def _declared_beside(command: list[str]) -> Params:
+    """By the bot.toml beside a file that the command names, or else in this folder."""
+    folders = [*(Path(word).parent for word in command if os.path.isfile(word)), Path()]
+    found = (folder / MANIFEST for folder in folders if (folder / MANIFEST).is_file())
+    return read_manifest(read_small(path)).params if (path := next(found, None)) else {}
+
+
+def _as_it_played(declared: Params, label: str) -> Params:
+    try:
+        return declared | parse_setting(declared, split_setting(label)[1])
+    except ArenaError:  # it is another bot, or has changed since
+        return declared
+
+
+def _command(
+    workspace: Workspace, saved: SavedGame, wanted: str, contender: Contender
+) -> tuple[list[str], str, dict[str, str]]:
+    wanted = wanted if os.path.lexists(wanted) else split_setting(wanted)[0]
     program = Workshop(workspace.cache, "none").prepare(contender.submission.bundle)
     command, folder = program.order(Quota(saved.conditions.limits.memory_mb)).command, program.folder
     # A script runs where its author edits it, so that their breakpoints and paths hold.

@@ -47,6 +47,8 @@ class Practice(NamedTuple):
             transcribe=transcribe,
             house=(seated[0].house, seated[1].house),
             extras=self.extras,
+            names=(seated[0].label, seated[1].label),
+            params=(seated[0].setting, seated[1].setting),
         )
 
     def in_order(

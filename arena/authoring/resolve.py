@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from arena.bundle import Bundle, Submission, read_bot
+from arena.bundle.params import Params, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.runner.pools import Pool
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 RESERVED = ("random", "greedy", "expert")
+_LONGEST_LABEL = 190  # a saved game has room for 200
 
 
 class Contender(NamedTuple):
@@ -29,9 +31,48 @@ class Contender(NamedTuple):
     submission: Submission
     house: bool = False
     stored: "Version | None" = None
+    setting: Params = {}  # values in place of those that it declares  # noqa: RUF012
+
+    @property
+    def params(self) -> Params:
+        return self.submission.bundle.params() | self.setting
+
+    def set_to(self, values: Params) -> "Contender":
+        setting = self.setting | values
+        label = with_setting(split_setting(self.label)[0], setting)
+        return self._replace(label=excerpt(label, _LONGEST_LABEL), setting=setting)
+
+    def as_submission(self) -> Submission:
+        """With its setting written into its files, to be stored."""
+        if not self.setting:
+            return self.submission
+        return self.submission._replace(bundle=self.submission.bundle.with_params(self.setting))
 
 
 def find(workspace: Workspace, game: str, wanted: str) -> Contender:
+    """A bot, perhaps with a setting after it: `mybot[tempo=3]`."""
+    bot, setting = _parts(wanted)
+    return _set(_find(workspace, game, bot), setting)
+
+
+def read(wanted: str, name: str | None) -> Submission:
+    """The bot at a path, which may have a setting after it."""
+    path, setting = _parts(wanted)
+    with about(path):
+        bot = read_bot(Path(path), name)
+    return _set(Contender(bot.name, bot), setting).as_submission()
+
+
+def _parts(wanted: str) -> tuple[str, str]:
+    return (wanted, "") if lexists(wanted) else split_setting(wanted)
+
+
+def _set(bot: Contender, setting: str) -> Contender:
+    with about(bot.label):
+        return bot.set_to(parse_setting(bot.params, setting)) if setting else bot
+
+
+def _find(workspace: Workspace, game: str, wanted: str) -> Contender:
     """A house bot's name means that bot; otherwise a path that exists comes before a stored name."""
     if not wanted.strip():
         raise ArenaError("A bot's path or name is empty.")
@@ -92,15 +133,20 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
 
 
 def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Version"]:
-    """NAME@N, or every version of the bot that a name or a path stands for."""
+    """NAME@N, or every version of the bot that a name or a path stands for, that has any setting given."""
     from arena.store import bots
 
-    name = find(workspace, game, wanted).label if lexists(wanted) else wanted
+    bot, setting = _parts(wanted)
+    name = find(workspace, game, bot).label if lexists(bot) else bot
     version = stored_version(workspace, game, name)
-    if "@" in name:
-        return [version]
+    values = (find(workspace, game, wanted).setting if setting else {}).items()
     with workspace.db.reading() as sql:
-        return [other for other in bots.every_version(sql, game) if other.bot_id == version.bot_id]
+        own = [other for other in bots.every_version(sql, game) if other.bot_id == version.bot_id]
+        own = [version] if "@" in name else own
+        own = [one for one in own if not values or values <= bots.bundle(sql, one.digest).params().items()]
+    if not own:
+        raise ArenaError(f"No stored version of {name} has those values. `arena submit` stores one.")
+    return own
 
 
 def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) -> list[Contender]:
@@ -126,7 +172,7 @@ def check_name_is_free(
 def store(workspace: Workspace, game: str, contender: Contender) -> "Version":
     from arena.store import bots, contest
 
-    if contender.stored:
+    if contender.stored and not contender.setting:
         return contender.stored
     if not contender.house:
         check_name_is_free(game, contender.submission.name)
@@ -138,7 +184,7 @@ def store(workspace: Workspace, game: str, contender: Contender) -> "Version":
             )
         if holder and holder.house and contest.has_begun(sql):
             return holder  # an upgrade must not change what a contest's entries are measured against
-        return bots.submit(sql, game, contender.submission, contender.house)
+        return bots.submit(sql, game, contender.as_submission(), contender.house)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from os.path import lexists
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -101,7 +100,11 @@ def review_bot(
     if not has_evaluator(practice.conditions.load_game()):
         raise _no_evaluator(game)
     bot, rival = resolve.find(workspace, game, wanted), None
-    stored = [] if lexists(wanted) or against else _stored(workspace, game, bot, most or DEFAULT_GAMES)
+    stored = (
+        []
+        if not (bot.stored or bot.house) or against
+        else _stored(workspace, game, bot, most or DEFAULT_GAMES)
+    )
     if not stored:
         house = house_bots(find_game(game))
         usual = next(name for name in ("expert", "greedy", "random") if name in house)
@@ -141,7 +144,7 @@ def _stored(workspace: Workspace, game: str, bot: Contender, most: int) -> list[
     sittings: list[Sitting] = []
     with workspace.db.reading() as sql:
         versions = {version.id: version for version in bots.every_version(sql, game)}
-        digest = bot.submission.bundle.digest
+        digest = bot.as_submission().bundle.digest
         own = [v.id for v in versions.values() if v.digest == digest and v.name == bot.submission.name]
         found = []
         for stored in games.find_series(sql, version_ids=own, newest_first=True):
@@ -178,6 +181,6 @@ def _located(workspace: Workspace, bot: Contender, lapse: Lapse, place: int) -> 
     """A game that is not stored is kept in a file, until that bot's next review."""
     if lapse.saved.id is not None:
         return lapse._replace(game=lapse.saved.id)
-    path = workspace.folder / "reviews" / f"{bot.label}-{lapse.saved.conditions.game}-{place}.json"
+    path = workspace.folder / "reviews" / f"{bot.submission.name}-{lapse.saved.conditions.game}-{place}.json"
     write_game(lapse.saved, path)
     return lapse._replace(game=os.path.relpath(path) if path.is_relative_to(os.getcwd()) else str(path))

@@ -6,6 +6,7 @@ from random import Random
 from string import Template
 from typing import Any
 
+from arena.bundle.manifest import MANIFEST
 from arena.bundle.project import ENTRY_STEMS
 from arena.errors import ArenaError
 from arena.games import Game
@@ -35,7 +36,7 @@ def starter_files(language: str, game: type[Game]) -> dict[str, bytes]:
             turn | {"legal": turn["legal"][:_MOST_SHOWN], "events": turn["events"][-_MOST_SHOWN:]}
         ),
     )
-    return files | {"README.md": readme.encode()}
+    return files | {MANIFEST: (_STARTERS / MANIFEST).read_bytes(), "README.md": readme.encode()}
 
 
 def main_file(language: str) -> Path:

@@ -9,6 +9,10 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from arena.bundle.manifest import MANIFEST, read_manifest
+from arena.bundle.params import Params
+from arena.support.settings import read_toml
+
 _BUILD_FILE_FIRST = "-project"
 _LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 
@@ -45,6 +49,23 @@ class Bundle(NamedTuple):
     def files(self) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
             return {path: packed.read(path) for path in packed.namelist()}
+
+    def params(self) -> Params:
+        """The values that its bot.toml declares."""
+        with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
+            return read_manifest(packed.read(MANIFEST)).params if MANIFEST in packed.namelist() else {}
+
+    def with_params(self, setting: Params) -> "Bundle":
+        """The same bot, with those values written into its bot.toml."""
+        import tomli_w
+
+        declared = self.params()
+        if declared | setting == declared:
+            return self
+        files = self.files()
+        manifest = read_toml(files[MANIFEST], MANIFEST) | {"params": declared | setting}
+        bundle = Bundle.of(files | {MANIFEST: tomli_w.dumps(manifest).encode()})
+        return bundle.with_build_file_first() if self.build_file_first else bundle
 
 
 def write_files(files: Mapping[str, bytes], folder: Path) -> None:

@@ -1,9 +1,11 @@
 """`bot.toml`. See docs/bots.md."""
 
 import shlex
+from typing import Any
 
 import msgspec
 
+from arena.bundle.params import check_params
 from arena.errors import ArenaError
 from arena.support.settings import invalid_setting, read_toml
 
@@ -18,8 +20,10 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     build: str | list[str] = ""
     run: str | list[str] = ""
     args: str | list[str | int | float] = ""
+    params: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
+        check_params(self.params, MANIFEST)
         if self.run and not words(self.run):
             raise ArenaError(f"{MANIFEST} has a blank `run`. Give a command, or remove the line.")
 

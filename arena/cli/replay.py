@@ -130,8 +130,9 @@ def _remarked(remark: Remark) -> str:
 
 def _debug(workspace: Workspace, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
     seat = debugging.seat_of(saved, bot) if seat is None else seat
-    questions = [q for q in debugging.questions(saved, seat) if last_turn is None or q.turn <= last_turn]
-    with debugging.Subject(workspace, saved, bot) as subject:
+    with debugging.Subject(workspace, saved, bot, seat) as subject:
+        asked = debugging.questions(saved, seat, subject.params)
+        questions = [q for q in asked if last_turn is None or q.turn <= last_turn]
         for question in questions:
             chosen_turn = last_turn is not None or saved.record.forfeiter == seat
             if stop_here := question is questions[-1] and chosen_turn and sys.stdin.isatty():

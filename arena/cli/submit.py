@@ -2,13 +2,12 @@
 
 import sys
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import click
 
 from arena.authoring import resolve
-from arena.bundle import Submission, read_bot
+from arena.bundle import Submission
 from arena.cli import options, output, remote
 from arena.cli.options import Machines, Terms
 from arena.contest.client import Server
@@ -18,7 +17,7 @@ Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that pa
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path")
 @click.option("--name", help="The bot's name.  [default: from bot.toml, or the file's or folder's]")
 @remote.option
 @options.terms
@@ -26,7 +25,7 @@ Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that pa
 @options.workspace(create=True)
 @options.as_json
 def submit(
-    path: Path,
+    path: str,
     name: str | None,
     server: Server | None,
     terms: Terms,
@@ -35,8 +34,7 @@ def submit(
     as_json: bool,
 ) -> None:
     """PATH is a file, a folder, a .zip or a .tar.gz. A bot that fails the check is not stored."""
-    with resolve.about(str(path)):
-        bot = read_bot(path, name)
+    bot = resolve.read(path, name)
     result, remark = (
         _to_contest(server, terms.game, bot) if server else _here(workspace, machines, terms, bot)
     )

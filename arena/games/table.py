@@ -21,6 +21,11 @@ class Table:
     def act(self, action: Action) -> None:
         self.state = self._settle(self.game.apply(self.state, action))
 
+    def start_here(self, key: bytes) -> None:
+        """Makes this position the first, with new dice from now on. The events so far stay news."""
+        self.steps[:] = [(self.state, [])]
+        self._dice = (Dice(key, 0), Dice(key, 1))
+
     def news(self, seat: int) -> list[Event]:
         """The events since this seat last asked, as far as it may know them."""
         fresh = self._events[self._told[seat] :]

@@ -27,12 +27,18 @@ class GameRecord(format1.GameRecord):
     remarks: list[Remark] = field(default_factory=list)
 
 
+class Stretch(Struct):
+    key: bytes
+    actions: list[int]
+
+
 class SavedGame(Struct):
     conditions: format1.Conditions
     names: tuple[str, str]
     key: bytes
     record: GameRecord
     id: int | None = None
+    opening: tuple[Stretch, ...] = ()
     format: Literal[1, 2] = 2  # version 1 reads as a game with no remarks
 
 

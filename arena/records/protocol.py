@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from arena.bundle.params import Params
 from arena.errors import ArenaError
 from arena.games import Action, State
 from arena.games.actions import place_in
@@ -59,7 +60,7 @@ class Fault(Exception):
         self.reason, self.detail, self.timing = reason, detail, timing
 
 
-def start_message(table: Table, key: bytes, seat: int, limits: Limits) -> bytes:
+def start_message(table: Table, key: bytes, seat: int, limits: Limits, params: Params | None = None) -> bytes:
     message = {
         "type": "start",
         "protocol": VERSION,
@@ -69,6 +70,7 @@ def start_message(table: Table, key: bytes, seat: int, limits: Limits) -> bytes:
         "rules": table.game.rules,
         "limits": limits,
         "seed": bot_seed(key, seat),
+        "params": params or {},
     }
     return encode(message) + b"\n"
 

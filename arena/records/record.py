@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from arena.bundle.params import Params
 from arena.games import Game, State, find_game
 from arena.games.dice import derive
 from arena.records.analysis import Analysis
+from arena.records.opening import Opening
 from arena.records.protocol import Limits, Timing
 from arena.records.remarks import Remark
 from arena.stats.score import Score
@@ -76,6 +78,10 @@ class Series(msgspec.Struct, frozen=True):
     house: tuple[bool, bool] = (False, False)  # by seat: a house bot always has the usual time to start
     extras: Extras = Extras()
     recorded: "list[GameRecord] | None" = None  # games that are only to be analysed; it then has no bundles
+    names: tuple[str, str] = ("", "")  # by seat, for practice
+    params: tuple[Params, Params] = ({}, {})  # by seat: values in place of those that its bundle declares
+    opening: Opening = ()  # if every game starts from a position
+    one_move: bool = False  # each game stops after that, with no winner
 
 
 class LogEntry(NamedTuple):

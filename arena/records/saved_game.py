@@ -1,6 +1,5 @@
 """One game, complete in itself, and playing it again from its key and its actions."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from arena.games import Action, Event, Game, State
 from arena.games.table import Table
 from arena.records import format1, format2
 from arena.records.encoding import freeze, thaw
+from arena.records.opening import Opening, table_after, turns
 from arena.records.record import Conditions, GameRecord, game_digest
 from arena.support.bounds import check_json, check_values
 from arena.support.files import decode
@@ -25,6 +25,11 @@ class SavedGame(msgspec.Struct, frozen=True):
     key: bytes
     record: GameRecord
     id: int | None = None  # of a stored game
+    opening: Opening = ()  # if it started from a position
+
+    def table(self) -> Table:
+        """As it stood before the first move."""
+        return table_after(self.conditions.load_game(), self.opening, self.key)
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "SavedGame":
         return msgspec.structs.replace(self, record=self.record.seen_by(seats))
@@ -59,7 +64,7 @@ class Moment(NamedTuple):
 def encode_game(saved: SavedGame) -> bytes:
     """In the oldest format that holds it, so that more releases can read it."""
     return msgspec.json.encode(
-        freeze(saved, format2.SavedGame if saved.record.remarks else format1.SavedGame)
+        freeze(saved, format2.SavedGame if saved.record.remarks or saved.opening else format1.SavedGame)
     )
 
 
@@ -71,7 +76,7 @@ def decode_game(text: str | bytes) -> SavedGame:
     record, game = saved.record, saved.conditions.load_game()
     if max(map(len, saved.names)) > 200:
         raise ValueError("a name is over 200 characters")
-    if record.played and (problem := disagreement(game, saved.key, record)):
+    if record.played and (problem := disagreement(game, saved.key, record, saved.opening)):
         raise ValueError(problem)
     if max(len(record.logs), len(record.remarks)) > 2 * len(record.actions) + 100:
         raise ValueError("it has more logs or remarks than turns")
@@ -94,21 +99,9 @@ def read_game(path: Path) -> SavedGame:
         ) from None
 
 
-def turns(table: Table, actions: list[int]) -> Iterator[Action]:
-    """Plays recorded actions. Each is yielded just before it is played."""
-    for turn, index in enumerate(actions, 1):
-        legal = [] if table.state["to_move"] is None else table.game.legal(table.state)
-        if not 0 <= index < len(legal):
-            raise ArenaError(
-                f"The action of turn {turn} is not legal, so the record has been damaged or altered."
-            )
-        yield legal[index]
-        table.act(legal[index])
-
-
 def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
     """The rules as they were set up for that game, and its every step."""
-    table = Table(saved.conditions.load_game(), saved.key)
+    table = saved.table()
     acts = {
         len(table.steps): (table.state["to_move"], action) for action in turns(table, saved.record.actions)
     }
@@ -120,10 +113,10 @@ def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
     return table.game, steps
 
 
-def disagreement(game: Game, key: bytes, record: GameRecord) -> str | None:
+def disagreement(game: Game, key: bytes, record: GameRecord, opening: Opening = ()) -> str | None:
     """How a played game's record departs from the rules and the dice, if it does."""
-    table = Table(game, key)
     try:
+        table = table_after(game, opening, key)
         for _ in turns(table, record.actions):
             pass
     except ArenaError:

@@ -48,10 +48,13 @@ def enter(
     labels = [name_key(contender.label) for contender in named]
     for contender in named:
         if not (contender.house or contender.stored):
-            resolve.check_name_is_free(game, contender.label, _RENAME)
+            resolve.check_name_is_free(game, contender.submission.name, _RENAME)
         if labels.count(name_key(contender.label)) > 1:
             raise _twice(contender.label)
     entered = [resolve.store(workspace, game, contender) for contender in named]
+    for contender, version in zip(named, entered, strict=True):
+        if contender.setting:
+            notify(f"{contender.label} plays as {version.label}.")
     for folder in [*map(Path, collections), *folders]:
         notify(f"Checking each bot in {excerpt(str(folder))}.")
         paths, before = bot_paths(folder), len(entered)

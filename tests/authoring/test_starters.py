@@ -57,9 +57,9 @@ def starter(language):
     return starter_files(language, BATTLE)
 
 
-def series(pool, files, game="battle", games=2):
+def series(pool, files, game="battle", games=2, **setting):
     """The games of one series at the default limits, with the bot in both seats."""
-    bot = Contender("bot", Submission("bot", "", Bundle.of(files)))
+    bot = Contender("bot", Submission("bot", "", Bundle.of(files))).set_to(setting)
     pool.prepare(bot.submission.bundle)
     venue = practice.Practice(
         pool, Conditions.of(find_game(game)(), Limits(), True), secret_from_seed(1), False
@@ -83,6 +83,7 @@ def test_a_starter_plays_every_game_and_follows_its_seed(workshops, language, sa
             assert re.search(r"^\w+: \d+ choices$", games[0].logs[0].text, re.MULTILINE)
             if game == "battle":
                 assert [one.actions for one in games] == [one.actions for one in whole[:2]]
+        assert set(series(pool, files, games=1, width=1)[0].actions) == {0}
     assert len({game.actions[0] for game in whole}) > 5
 
 
@@ -290,7 +291,12 @@ def test_a_variant_gets_its_arguments(arena):
 def test_new_writes_a_bot_and_says_what_to_run(arena):
     (arena.folder / "my bot é").mkdir()
     said = arena("new", "my bot é", "--game", "BATTLE").stdout
-    assert sorted(path.name for path in arena.folder.rglob("*")) == ["README.md", "bot.py", "my bot é"]
+    assert sorted(path.name for path in arena.folder.rglob("*")) == [
+        "README.md",
+        "bot.py",
+        "bot.toml",
+        "my bot é",
+    ]
     assert "works" in arena(*shlex.split(re.search(r"arena (check .*)", said)[1])).stdout
     assert arena.json("new", "a/b", "--game", "battle", "--language", "C++")["language"] == "cpp"
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.bundle.params import Params
 from arena.errors import ArenaError
 from arena.runner.build.cache import Cached
 from arena.runner.sandbox.client import Finished, LetDown, Warden
@@ -45,6 +46,7 @@ class Program(NamedTuple):
     readable: list[str]
     cached: tuple[Cached, ...] = ()
     choice: Choice = Choice()
+    params: Params = {}  # as its bot.toml declares them  # noqa: RUF012
 
     def intact(self) -> bool:
         """Whether its files and its Python are all still there. If not, `prepare` builds them again."""

@@ -109,7 +109,7 @@ class Workshop:
         setting = settings[place]
         assert isinstance(setting, Program)
         program = placed(setting, ways.ranked[place], built.folder, list(choice.command))
-        return program._replace(cached=(self._staged, built), choice=choice)
+        return program._replace(cached=(self._staged, built), choice=choice, params=bundle.params())
 
     def _setting(self, recipe: Recipe) -> Program | BuildError:
         """What that recipe's commands are run with, or why they cannot be."""

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from arena.games.table import Table
 from arena.records import protocol
+from arena.records.opening import table_after
 from arena.records.protocol import Answer, Fault, Limits
 from arena.records.record import FAULTS_IN_A_ROW, GameRecord, Series, SeriesRecord, game_digest, game_key
 from arena.runner.referee.output import Log, Output
@@ -71,17 +72,18 @@ class Referee:
                 detail = f"Not played: the bot had forfeited {FAULTS_IN_A_ROW} games in a row."
                 return GameRecord(1 - seat.number, reason=seat.faults[-1], detail=detail, played=False)
         key = game_key(self._series.key, number)
-        table, record = Table(self._game, key), GameRecord(None)
+        table, record = table_after(self._game, self._series.opening, key), GameRecord(None)
         for seat in self._seats:
             seat.log, seat.times = Log(self._series.extras.log_kb), []
         started: list[Player] = []
         try:
             for seat in self._seats:
+                params = self._series.params[seat.number]
                 started.append(
-                    self._start(seat, protocol.start_message(table, key, seat.number, self._limits))
+                    self._start(seat, protocol.start_message(table, key, seat.number, self._limits, params))
                 )
             self._play_turns(table, started, record.actions)
-            record.winner = table.game.winner(table.state)
+            record.winner = table.game.winner(table.state) if table.game.is_over(table.state) else None
         except Fault as fault:
             self._forfeit(record, self._asked, fault)
         for seat in self._seats[: len(started)]:
@@ -108,6 +110,7 @@ class Referee:
         """The hot loop: every microsecond here is a few percent of the arena's speed."""
         per_move, banks = self._limits.move_ms / 1000, [self._limits.bank_ms / 1000] * 2
         legal_in, transcribing = table.game.legal, self._series.transcribe
+        one_move = self._series.one_move
         while (number := table.state["to_move"]) is not None:
             seat = self._asked = self._seats[number]
             legal = legal_in(table.state)
@@ -125,6 +128,8 @@ class Referee:
                 banks[number] -= seat.times[-1] - per_move
             actions.append(index := protocol.chosen_index(answer, legal))
             table.act(legal[index])
+            if one_move:
+                return
 
     def _end(self, seat: Seat, table: Table, record: GameRecord) -> None:
         if seat.bot is None:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, Self
 
+from msgspec.structs import replace
+
 from arena.analysis.series import analyse
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import Program
@@ -51,7 +53,7 @@ class Worker:
             return program
 
         try:
-            record = Referee(series, launch).run()
+            record = Referee(_with_all_params(series, programs), launch).run()
         except SandboxError:
             for process in started.values():
                 with suppress(SandboxError):
@@ -71,6 +73,11 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self._warden.close()
+
+
+def _with_all_params(series: Series, programs: Sequence[Program | Player]) -> Series:
+    first, second = (one.params if isinstance(one, Program) else {} for one in programs)
+    return replace(series, params=(first | series.params[0], second | series.params[1]))
 
 
 def _require_intact(programs: Sequence[Program | Player]) -> None:

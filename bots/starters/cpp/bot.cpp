@@ -1,4 +1,5 @@
 // A Dice Arena bot. README.md shows what a turn holds, and json.hpp how to read it.
+#include <algorithm>
 #include <iostream>
 #include <random>
 #include <string>
@@ -8,13 +9,14 @@
 // Returns a place in turn["legal"]. This is the part to change.
 // turn["state"] is the position, and turn["events"] is what has just happened.
 // start["seat"].integer() is you, and start["rules"] has the game's options.
-std::size_t decide(const Json& turn, [[maybe_unused]] const Json& start, std::mt19937_64& rng) {
+std::size_t decide(const Json& turn, const Json& start, std::mt19937_64& rng) {
     const Json& state = turn["state"];
     const Json& legal = turn["legal"];
     if (legal.size() > 1) {
         std::cerr << state["phase"].text() << ": " << legal.size() << " choices\n";  // goes to the bot's log
     }
-    return rng() % legal.size();
+    const Json& width = start["params"]["width"];  // from bot.toml
+    return rng() % (width.is_null() ? legal.size() : std::min<std::size_t>(width.integer(), legal.size()));
 }
 
 // The protocol: one JSON object a line, in and out. std::endl flushes each answer.

@@ -16,6 +16,9 @@ func decide(turn, start Message, rng *rand.Rand) int {
 	if len(turn.Legal) > 1 {
 		log.Printf("%s: %d choices", turn.State["phase"], len(turn.Legal)) // goes to the bot's log
 	}
+	if width, ok := start.Params["width"].(float64); ok && int(width) < len(turn.Legal) { // from bot.toml
+		return rng.Intn(int(width))
+	}
 	return rng.Intn(len(turn.Legal))
 }
 
@@ -27,9 +30,10 @@ type Object = map[string]any
 type Message struct {
 	Type string
 	// Of "start":
-	Seat  int
-	Seed  int64
-	Rules Object
+	Seat   int
+	Seed   int64
+	Rules  Object
+	Params Object
 	// Of "turn":
 	State  Object
 	Legal  []Object

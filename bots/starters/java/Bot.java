@@ -18,7 +18,8 @@ public class Bot {
         if (legal.size() > 1) {
             System.err.println(state.get("phase").text() + ": " + legal.size() + " choices"); // the bot's log
         }
-        return rng.nextInt(legal.size());
+        Json width = start.get("params").get("width"); // from bot.toml
+        return rng.nextInt(width.isNull() ? legal.size() : Math.min(width.integer(), legal.size()));
     }
 
     /** The protocol: one JSON object a line, in and out. println flushes each answer. */

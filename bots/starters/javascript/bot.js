@@ -2,11 +2,12 @@
 
 // Returns one of `legal`. This is the part to change.
 // `state` is the position, `seat` is you, and `events` is what has just happened.
-function decide({ state, legal, events, seat, rules, random }) {
+function decide({ state, legal, events, seat, rules, params, random }) {
   if (legal.length > 1) {
     console.error(`${state.phase}: ${legal.length} choices`); // goes to the bot's log
   }
-  return legal[Math.floor(random() * legal.length)];
+  const width = params.width ?? Infinity; // from bot.toml
+  return legal[Math.floor(random() * Math.min(width, legal.length))];
 }
 
 // Like Math.random, which cannot be seeded. A seeded match then plays the same way again.
@@ -25,7 +26,7 @@ async function main() {
   for await (const line of createInterface({ input: process.stdin })) {
     const message = JSON.parse(line);
     if (message.type === "start") {
-      game = { seat: message.seat, rules: message.rules, random: seededRandom(message.seed) };
+      game = { seat: message.seat, rules: message.rules, params: message.params, random: seededRandom(message.seed) };
       console.log(JSON.stringify({ ready: true }));
     } else if (message.type === "turn") {
       console.log(JSON.stringify({ action: decide({ ...game, ...message }) }));

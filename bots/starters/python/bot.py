@@ -10,7 +10,8 @@ def decide(turn: Turn) -> Action:
     # If the game hides something, start from state = turn.game.sample(turn.state, turn.rng).
     if len(turn.legal) > 1:
         print(f"{turn.state['phase']}: {len(turn.legal)} choices")  # goes to the bot's log
-    return turn.rng.choice(turn.legal)
+    width = turn.params.get("width")  # from bot.toml
+    return turn.rng.choice(turn.legal[:width])
 
 
 if __name__ == "__main__":

@@ -7,13 +7,15 @@ use json::Json;
 /// Returns a place in `turn["legal"]`. This is the part to change.
 /// `turn["state"]` is the position, and `turn["events"]` is what has just happened.
 /// `start["seat"].integer()` is you, and `start["rules"]` has the game's options.
-#[allow(unused_variables)]
 fn decide(turn: &Json, start: &Json, rng: &mut Rng) -> usize {
     let (state, legal) = (&turn["state"], turn["legal"].items());
     if legal.len() > 1 {
         eprintln!("{}: {} choices", state["phase"].text(), legal.len()); // goes to the bot's log
     }
-    rng.below(legal.len())
+    match start["params"]["width"] {
+        Json::Number(width) => rng.below(legal.len().min(width as usize)), // from bot.toml
+        _ => rng.below(legal.len()),
+    }
 }
 
 /// Random numbers from the arena's seed, so that a seeded match plays the same way again.
