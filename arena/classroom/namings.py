@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from arena.bundle.listing import Entry, sifted
 from arena.classroom.tree import Item
-from arena.classroom.work import Files, could_be_work, is_entry_file, text_of
+from arena.classroom.work import MOST_SEARCHED, Files, could_be_work, is_entry_file, text_of
 from arena.errors import ArenaError
 from arena.support.files import decode
 
@@ -30,7 +30,7 @@ _CANVAS = [
 # Canvas numbers a file whose name the student has used before. From the eighth time, it adds a UUID.
 _SENT_AGAIN = re.compile(r"(?<=.)(-\d\d?|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.[A-Za-z]\w*)*$)")
 # TITLE_USER_attempt_TIME_FILE, and a receipt that ends in .txt. "attempt" is in the course's language.
-_BLACKBOARD = re.compile(r"(?P<head>.+?_.+?)_[^\W\d_]+_(?P<time>\d{4}(-\d\d){5})(_(?P<file>.+)|\.txt)")
+_BLACKBOARD = re.compile(r"(?P<head>[^_]*_.+?)_[^\W\d_]+_(?P<time>\d{4}(-\d\d){5})(_(?P<file>.+)|\.txt)")
 _LONGEST_RECEIPT = 1 << 20
 _ASSISTANT = re.compile(r".+-\d\d-\d\d-\d{4}(-\d\d){3}")
 _TEMPLATE = re.compile(r"(?i)(.*-)?(template|starter)(-code|-repo)?")
@@ -121,7 +121,7 @@ def _as_first_named(sent: list[tuple[str, Item]]) -> Files:
     """`sent` has the newest last, and so it wins. A number stays if the student's code asks for it."""
     uploads = [(name, item.file().kept()) for name, item in sent if not item.is_folder]
     numbered = any(_SENT_AGAIN.search(name) for name, _ in uploads)
-    code = text_of(dict(uploads)) if numbered else {}
+    code = text_of(dict(uploads)) if numbered and len(uploads) <= MOST_SEARCHED else {}
     files: dict[str, Entry] = {}
     for filed, entry in uploads:
         name, others = filed, "\n".join(text for path, text in code.items() if path != filed)

@@ -36,6 +36,7 @@ from arena.support.text import excerpt
 
 MOST_MEMBERS = 500_000  # of a packed download
 MOST_UNPACKED = 8 << 30  # of a tarball, which goes to a temporary file
+_LONGEST_NAME = 500  # more than any disk allows
 _LARGEST_INDEX = 64 << 20  # a zip's list of its members
 
 Members = list[tuple[str, Entry | None]]  # None stands for a link, or for a folder if the name ends in "/"
@@ -90,7 +91,7 @@ class Packed:
         for path, entry in self.members:
             name, slash, rest = path.partition("/")
             if path and not is_named_as_clutter(name):
-                groups[name or "/", bool(slash)].append((rest, entry))
+                groups[name[:_LONGEST_NAME] or "/", bool(slash)].append((rest, entry))
         return [Packed(name, groups[name, is_folder], is_folder) for name, is_folder in sorted(groups)]
 
     def files(self) -> dict[str, Entry]:

@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 import re
 from functools import cache
+from itertools import accumulate
 
 import tomli_w
 
@@ -23,7 +24,8 @@ Files = dict[str, Entry]
 
 PLACEHOLDER = "hand-in"  # the name of every bot that is read here
 MOST_PACKAGES = 8  # side by side
-_MOST_SEARCHED = 200  # source files, of those nearest the top
+MOST_SEARCHED = 200  # source files, of those nearest the top
+_MOST_TEXT = 4 << 20  # of them all
 _LONGEST_STARTER = 16 << 10
 _OLD = re.compile(r"(?i)(?<![a-z])(old|backup|previous)(?![a-z])")
 _COULD_PLAY = re.compile(r"import|require|input|stdin|open")
@@ -84,7 +86,8 @@ def text_of(files: Files) -> dict[str, str]:
 
 def _texts(files: Files, paths: list[str], longest: int) -> dict[str, str]:
     paths = sorted((p for p in paths if files[p].size <= longest), key=lambda p: (p.count("/"), p))
-    in_order = sorted(paths[:_MOST_SEARCHED], key=lambda path: files[path].place)
+    fitting = sum(total <= _MOST_TEXT for total in accumulate(files[p].size for p in paths[:MOST_SEARCHED]))
+    in_order = sorted(paths[:fitting], key=lambda path: files[path].place)
     return {path: decode(files[path].read()) for path in in_order}
 
 
