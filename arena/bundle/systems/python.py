@@ -81,7 +81,7 @@ def notebook(project: Project) -> Iterator[Recipe]:
     for path in project.starts(project.ending(".ipynb")):
         changes: Changes = {}
         cells = []
-        for code in _code_cells(project.files[path], path):
+        for code in code_cells(project.files[path], path):
             if written := re.match(r"\s*%%writefile[ \t]+(\S+).*\n", code):
                 changes[checked_path(written[1])] = code[written.end() :].encode()
             elif not re.match(r"\s*%%(?!time\b|capture\b)", code):
@@ -120,7 +120,7 @@ def _own_name(project: Project, sources: list[str]) -> str:
     return min(names)[1] if names else "package" * ("__init__.py" in project.files)
 
 
-def _code_cells(data: bytes, path: str) -> list[str]:
+def code_cells(data: bytes, path: str) -> list[str]:
     try:
         read = msgspec.json.decode(decode(data), type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:

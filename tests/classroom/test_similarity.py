@@ -1,0 +1,131 @@
+import json
+import re
+from random import Random
+
+import pytest
+
+from arena.authoring.starters import STARTER_LANGUAGES, main_file
+from arena.classroom import fingerprints
+from arena.classroom.similarity import Span, similar_pairs, write_report
+from arena.games import find_game
+from arena.support.resources import house_bots
+from tests.downloads import starter
+
+GAME = find_game("battle")
+NAMES = ["gain", "risk", "hand", "pool", "edge", "bank"]
+OPENINGS = {
+    "python": "def worth(NAMES):",
+    "javascript": "function worth(NAMES) {",
+    "cpp": "int worth(NAMES) {",
+    "rust": "fn worth(NAMES) -> i32 {",
+    "java": "class Worth { static int worth(NAMES) {",
+    "go": "func worth(NAMES) int {",
+}
+
+
+def own_code(seed, language="python", lines=14):
+    """A function that no other seed gives."""
+    rng = Random(seed)
+
+    def sum_of(terms):
+        return "".join(f"{rng.choice(NAMES)} {rng.choice('+-*/%')} " for _ in range(terms)) + rng.choice(
+            NAMES
+        )
+
+    shape = "    if {} > {}: {} = {}" if language == "python" else "    if ({} > {}) {{ {} = {}; }}"
+    body = [shape.format(sum_of(1), sum_of(0), sum_of(0), sum_of(3)) for _ in range(lines)]
+    closing = {"python": "", "java": "}}\n"}.get(language, "}\n")
+    return "\n".join([OPENINGS[language].replace("NAMES", ", ".join(NAMES)), *body, closing])
+
+
+def disguised(code, language="python"):
+    for name, other in zip(NAMES, ["a", "best_one", "Total", "x1", "risk_", "q"], strict=True):
+        code = re.sub(rf"\b{name}\b", other, code)
+    if language == "python":
+        code = code.replace("):\n", '):\n    """All my own."""\n').replace(": ", ":  # why\n        ")
+    else:
+        code = code.replace("{ ", "\n{ // why\n").replace(";", "; /* and\nhow */")
+    return code.replace(" + ", "+").replace("    ", "\t").replace("\n", "\r\n")
+
+
+def on_starter(code, language="python"):
+    files, main = starter(language), main_file(language).name
+    return files | {main: files[main] + code.encode()}
+
+
+def found(sources):
+    return [(pair.first, pair.second) for pair in similar_pairs(sources, GAME)]
+
+
+@pytest.mark.parametrize("language", STARTER_LANGUAGES)
+def test_a_disguised_copy_is_found_and_the_shared_starter_is_not(language):
+    sources = {n: on_starter(own_code(n, language), language) for n in range(2)}
+    sources["copy"] = on_starter(disguised(own_code(1, language), language), language)
+    (pair,) = similar_pairs(sources, GAME)
+    assert (pair.first, pair.second) == (1, "copy")
+    assert pair.share > 0.95
+
+
+def test_a_notebook_is_compared_by_its_code_cells():
+    cells = [
+        {"cell_type": "markdown", "source": "Mine"},
+        {"cell_type": "code", "source": disguised(own_code(1))},
+    ]
+    sources = {
+        "script": {"bot.py": own_code(1).encode()},
+        "notebook": {"Bot.IPYNB": json.dumps({"cells": cells}).encode("utf-16")},
+        "broken": {"bot.ipynb": b"{"},
+    }
+    assert found(sources) == [("script", "notebook")]
+
+
+def test_pairs_come_most_alike_first_with_their_lines():
+    sources = {
+        "a": {"bot.py": (own_code(1) + own_code(2, lines=8)).encode()},
+        "b": {"bot.py": own_code(3, lines=8).encode(), "my/worth.py": b"\n" * 10 + own_code(1).encode()},
+        "c": {"bot.py": own_code(4).encode()},
+        "d": {"bot.py": own_code(4).encode()},
+    }
+    whole, part = similar_pairs(sources, GAME)
+    assert (whole.first, whole.second, whole.share) == ("c", "d", 1)
+    assert 0.55 < part.share < 0.7
+    assert part.passages == [(Span("bot.py", 1, 15), Span("my/worth.py", 11, 25))]
+
+
+def test_house_bots_libraries_and_data_are_left_aside():
+    files = {
+        "bot.py": house_bots(GAME)["expert"].read_text(),
+        "vendor/a.py": own_code(1),
+        "node_modules/a/index.js": own_code(2, "javascript"),
+        "lib/pack/a.py": own_code(3),
+        "lib/pack-1.dist-info/RECORD": "pack/a.py,sha256=0,1\n",
+        "notes.txt": own_code(4),
+        "table.py": f"TABLE = {[Random(n).choice([-1, 1, 'a', 'b']) for n in range(500)]}",
+        "json.hpp": own_code(5, "cpp") + " " * fingerprints.LONGEST_FILE,
+    }
+    files = {path: text.encode() for path, text in files.items()}
+    assert found({"a": files, "b": files}) == []
+    files["mine.py"] = own_code(6).encode()
+    assert found({"a": files, "b": files}) == [("a", "b")]
+
+
+def test_what_much_of_the_class_has_is_left_aside():
+    lecture = own_code("lecture", lines=30)
+    sources = {n: {"bot.py": (lecture * (n < 8) + own_code(n)).encode()} for n in range(20)}
+    assert found(sources | {"copy": sources[3]}) == [(3, "copy")]
+
+
+def test_classes_with_little_or_no_code():
+    assert found({}) == found({"a": {}}) == []
+    assert found({"a": {}, "b": {"a.py": b""}, "c": {"a.go": bytes(range(256))}}) == []
+    assert found({name: {"bot.py": own_code(1, lines=1).encode()} for name in "ab"}) == []
+
+
+def test_text_that_a_lexer_is_slow_on_is_given_up(monkeypatch):
+    monkeypatch.setattr(fingerprints, "_MOST_SECONDS", 0.05)
+    assert len(fingerprints.fingerprinted({"a.js": b"/* " * 60_000}).prints) < 60_000
+
+
+def test_a_report_of_no_pairs_says_so(tmp_path):
+    write_report([], {}, {}, tmp_path / "similar.html")
+    assert "No two submissions look alike" in (tmp_path / "similar.html").read_text()
