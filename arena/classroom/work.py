@@ -141,6 +141,9 @@ def _unpacked(files: Files) -> Files:
     bot = unwrapped(packages[(current or bots)[0]])
     is_stray = is_stray and (own[0] in bot or not _is_imported(own[0], bot))
     strays = _strays(loose) | set(own if is_stray else [])
+    if strays and MANIFEST in bot:  # the loose one came with the stray
+        strays.add(MANIFEST)
+    strays |= _unused_helpers(loose, _programs(bot))
     return together | bot | {path: entry for path, entry in loose.items() if path not in strays}
 
 
@@ -171,21 +174,28 @@ def _without_starter(files: Files) -> Files:
         return files
     programs = _programs(files)
     manifest = "".join(text for path, text in text_of(files).items() if path.lower() == MANIFEST)
-    if re.search(r"(?m)^\s*(main|run|build)\s*=", manifest) and not any(p in manifest for p in strays):
+    is_told = re.search(r"(?m)^[ \t]*(main|run|build)[ \t]*=", manifest)
+    if is_told and not any(p in manifest for p in strays):
         return files  # the student has said what runs
     if not programs:
         if _matching(files, _starters()[0]):
             raise ArenaError("This is the starter, untouched. Ask for the files that the student changed.")
         return files
-    if not manifest and any(_is_imported(path, files) for path in strays):
-        chosen = tomli_w.dumps({"main": likeliest(programs)[0]}).encode()
+    if not is_told and any(_is_imported(path, files) for path in strays):
+        chosen = (tomli_w.dumps({"main": likeliest(programs)[0]}) + manifest).encode()
         return files | {MANIFEST: Entry(len(chosen), lambda: chosen)}
-    # Its helpers go with it, unless the work is in their language, and so does a README left alone.
-    used = {_family(path) for path in programs}
-    left = strays | {path for path in _matching(files, _starters()[1]) if _family(path) not in used}
+    left = strays | _unused_helpers(files, programs)
+    # A README and a bot.toml go too, if no work is left in their folder.
     emptied = {posixpath.dirname(path) for path in strays} - {posixpath.dirname(path) for path in programs}
-    left |= {path for path in files if _is_paper(path) and posixpath.dirname(path) in emptied}
+    extras = [path for path in files if _is_paper(path) or posixpath.basename(path) == MANIFEST]
+    left |= {path for path in extras if posixpath.dirname(path) in emptied}
     return {path: entry for path, entry in files.items() if path not in left}
+
+
+def _unused_helpers(files: Files, programs: list[str]) -> set[str]:
+    """The starters' other files, unless the work is in their language."""
+    used = {_family(path) for path in programs}
+    return {path for path in _matching(files, _starters()[1]) if _family(path) not in used}
 
 
 def _family(path: str) -> object:

@@ -229,16 +229,44 @@ def test_an_untouched_starter_is_refused_alone_and_passed_over_beside_work(hande
     for alone in (saved, {"starter.zip": zipped(files)}):
         with pytest.raises(ArenaError, match="starter, untouched"):
             handed(alone).read()
-    assert files_of(handed(files | {"mine.py": work(1)})) == {"mine.py": work(1)}
+    assert files_of(handed(files | {"mine.py": work(1)})).keys() == {"mine.py", "bot.toml"}
+    tuned = HELPED | {"bot.toml": "[params]\nwidth = 9\n"}
+    assert files_of(handed(files | {"hw.zip": zipped(tuned)})) == tuned
     both = {f"starter/{name}": it for name, it in files.items()} | {f"a/{n}": it for n, it in HELPED.items()}
     assert files_of(handed({"all.zip": zipped(both)})) == HELPED
+
+
+FIRST_STARTER = '''"""A Dice Arena bot. README.md shows what a turn holds."""
+
+from arena.sdk import Action, Turn, run
+
+
+def decide(turn: Turn) -> Action:
+    """Returns one of turn.legal. This is the part to change."""
+    # turn.state is the position, turn.seat is you, and turn.events is what has just happened.
+    # turn.game has the rules, to look ahead with: turn.game.after(state, action).
+    # If the game hides something, start from state = turn.game.sample(turn.state, turn.rng).
+    if len(turn.legal) > 1:
+        print(f"{turn.state['phase']}: {len(turn.legal)} choices")  # goes to the bot's log
+    return turn.rng.choice(turn.legal)
+
+
+if __name__ == "__main__":
+    run(decide)
+'''
+
+
+def test_the_starter_of_the_first_release_is_known_too(handed):
+    assert files_of(handed({"bot.py": FIRST_STARTER, "mine.py": work(1)})) == {"mine.py": work(1)}
 
 
 def test_work_keeps_the_parts_of_the_starter_that_it_uses(handed):
     java = starter("java")
     mine = java["Bot.java"].replace(b"class Bot", b"class Mine")
     assert files_of(handed(java | {"Mine.java": mine})).keys() == {"Json.java", "Mine.java"}
-    files = handed(starter() | {"mine.py": "from bot import decide\n"}).read().bundle.files()
+    sent = starter_files("python", find_game("battle")) | {"mine.py": "from bot import decide\n"}
+    files = handed(sent).read().bundle.files()
+    assert files["bot.toml"].endswith(sent["bot.toml"])
     assert "bot.py" in files
     assert recipes(files).ranked[0].runs == [["python", "./mine.py"]]
 
