@@ -2,6 +2,7 @@
 
 import textwrap
 import time
+from contextlib import suppress
 from pathlib import Path
 
 _TEMPLATE = """
@@ -53,6 +54,17 @@ def processes():
 
 def running_in(folder):
     return [pid for pid, (_, directory) in processes().items() if directory.is_relative_to(folder)]
+
+
+def bots_in(folder):
+    """Like `running_in`, without the keepers and their bubblewrap, which may wait for the next series."""
+
+    def is_keeping(pid):
+        with suppress(OSError):
+            return b"ARENA_PRELOAD" in Path(f"/proc/{pid}/cmdline").read_bytes()  # bwrap's names it
+
+    parents = {pid: parent for pid, (parent, _) in processes().items()}
+    return [pid for pid in running_in(folder) if not (is_keeping(pid) or is_keeping(parents.get(pid)))]
 
 
 def descendants(pid):

@@ -64,10 +64,10 @@ class Witness(Warden):
         self.cgroups[started.group] = Path(started.cgroup)
         return started
 
-    def release(self, group, patience=0):
+    def release(self, group, patience=0, keep=False):
         files = [self.cgroups[group] / name for name in ("memory.peak", "pids.peak")]
         self.peaks.append([int(file.read_text()) for file in files])
-        return super().release(group, patience)
+        return super().release(group, patience, keep)
 
 
 def order_for(workshop, name, source, quota=QUOTA):

@@ -10,7 +10,7 @@ from arena.runner.pools.local import LocalPool
 from arena.runner.sandbox import client
 from arena.runner.sandbox.client import SandboxError
 from arena.runner.sandbox.order import Quota
-from tests.bots import bot, running_in
+from tests.bots import bot, bots_in, running_in
 from tests.conftest import lacking
 
 
@@ -34,7 +34,7 @@ class Ring:
             0, conditions, tuple(bundle.digest for bundle in bundles), b"key", games, fresh, transcribe
         )
         [(_, record)] = self.pool.run([order], {bundle.digest: bundle for bundle in bundles}.__getitem__)
-        assert running_in(self.workshop.cache) == []
+        assert bots_in(self.workshop.cache) == []
         return record
 
     def game(self, source, **how):
@@ -51,6 +51,7 @@ def ring(request, tmp_path_factory):
     made = Ring(tmp_path_factory.mktemp("ring") / "cache", request.param)
     with made.pool:
         yield made
+    assert running_in(made.workshop.cache) == []
 
 
 @pytest.fixture(scope="session")

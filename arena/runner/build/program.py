@@ -47,6 +47,7 @@ class Program(NamedTuple):
     cached: tuple[Cached, ...] = ()
     choice: Choice = Choice()
     params: Params = {}  # as its bot.toml declares them  # noqa: RUF012
+    preload: tuple[str, ...] = ()  # if a keeper may fork it
 
     def intact(self) -> bool:
         """Whether its files and its Python are all still there. If not, `prepare` builds them again."""
@@ -56,6 +57,11 @@ class Program(NamedTuple):
         heap_mb = str(quota.memory_mb * 2 // 3)
         command = [word.replace("{heap_mb}", heap_mb) for word in self.command]
         return Order(self.sandbox, command, self.folder, self.environment, self.readable, quota, core=core)
+
+    def order_to_play(self, seat: int, quota: Quota, core: int | None = None) -> Order:
+        """Seats never share a keeper, so the two series that have the same dice share no sandbox."""
+        lineage = " ".join([str(seat), *(part.stamp for part in self.cached)])
+        return self.order(quota, core)._replace(preload=self.preload, lineage=lineage)
 
 
 class Trial(NamedTuple):

@@ -10,24 +10,31 @@ import site
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping
 from importlib import metadata, util
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
+from arena.bundle.project import Recipe
 from arena.errors import ArenaError
 from arena.games.registry import ENTRY_POINT_GROUP, plugins
 from arena.runner.build.cache import Cached, cached
 from arena.runner.build.libraries import names_on_offer
 from arena.runner.build.runtimes import Runtime, interpreter
+from arena.runner.sandbox import keeper
 from arena.support.resources import PACKAGE
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
 _DEBIAN = Path("/usr/lib/python3/dist-packages")
+# Python runs such a line in any .pth file as it starts.
+_CALL_KEEPER = f"import os; {keeper.VARIABLE!r} in os.environ and __import__('_arena_keeper').install()\n"
+_USUAL_IMPORTS = ("json", "random", "math", "time")
+_SDK_IMPORTS = ("arena.sdk", "arena.games.battle", "arena.games.diceland", "arena.games.dinos")
 
 
 def stage(cache: Path) -> tuple[Cached, Runtime]:
-    files = _sdk_files() | _plugin_files()
+    files = _sdk_files() | _plugin_files() | _keeper_files()
     links = _library_paths()
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
@@ -49,6 +56,22 @@ def stage(cache: Path) -> tuple[Cached, Runtime]:
 
     staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill)
     return staged, Runtime([str(staged.folder / "bin")], [str(staged.folder), *map(str, links)])
+
+
+def preload(recipe: Recipe, command: list[str], files: Mapping[str, bytes]) -> tuple[str, ...]:
+    """What a keeper should import for this bot; nothing if a fork could differ from a new Python."""
+    is_script = len(command) > 1 and command[0] == "python" and not command[1].startswith("-")
+    paths = [*files, *recipe.changes]
+    names = {part.partition(".")[0] for path in paths if ".py" in path for part in path.split("/")}
+    hides_a_module = not names.isdisjoint({*sys.stdlib_module_names, "arena"})
+    if not is_script or hides_a_module or recipe.build or recipe.environment:
+        return ()
+    uses_sdk = any(b"arena" in content for path, content in files.items() if path.endswith(".py"))
+    return (*_USUAL_IMPORTS, *_SDK_IMPORTS) if uses_sdk else _USUAL_IMPORTS
+
+
+def _keeper_files() -> dict[str, bytes]:
+    return {"_arena_keeper.py": Path(keeper.__file__).read_bytes(), "arena.pth": _CALL_KEEPER.encode()}
 
 
 def _sdk_files() -> dict[str, bytes]:

@@ -109,7 +109,10 @@ class Workshop:
         setting = settings[place]
         assert isinstance(setting, Program)
         program = placed(setting, ways.ranked[place], built.folder, list(choice.command))
-        return program._replace(cached=(self._staged, built), choice=choice, params=bundle.params())
+        preload = python.preload(ways.ranked[place], program.command, files)
+        return program._replace(
+            cached=(self._staged, built), choice=choice, params=bundle.params(), preload=preload
+        )
 
     def _setting(self, recipe: Recipe) -> Program | BuildError:
         """What that recipe's commands are run with, or why they cannot be."""

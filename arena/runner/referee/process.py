@@ -41,7 +41,7 @@ class BotProcess:
         finally:
             for theirs in (stdin, stdout, stderr):
                 os.close(theirs)
-        self._group, self._bystanders = Group(started.group), started.bystanders
+        self._group = Group(started.group, started.bystanders)
         self._cgroup = Cgroup(started.cgroup) if started.cgroup else None
         os.set_blocking(self._stdin, False)
         self._poller = select.poll()
@@ -119,7 +119,8 @@ class BotProcess:
                     self._set_unsent(b"")
                     os.close(self._stdin)
                     self._drain(_PARTING)
-                ending = self._warden.release(self._group.leader, patience=0.2 if self._hung_up else 0)
+                patience = 0 if not self._hung_up else 0.2 if politely else 1
+                ending = self._warden.release(self._group.leader, patience, keep=politely)
                 self._ending = ending._replace(memory_mb=max(memory_mb, ending.memory_mb))
                 self._drain(0)
             finally:
@@ -214,7 +215,7 @@ class BotProcess:
     def _closed_stream(self) -> str | None:
         """The pipes cannot tell us, as bubblewrap holds them open too."""
         for name, pipe in [("stdin", self._stdin), ("stdout", self._stdout)]:
-            if self._group.has_closed(pipe, self._bystanders):
+            if self._group.has_closed(pipe):
                 return name
         return None
 

@@ -48,7 +48,7 @@ class Worker:
 
         def launch(seat: int) -> Player:
             if isinstance(program := programs[seat], Program):
-                started[seat] = BotProcess(self._warden, program.order(quota, self._core))
+                started[seat] = BotProcess(self._warden, program.order_to_play(seat, quota, self._core))
                 return started[seat]
             return program
 

@@ -26,7 +26,7 @@ class Bubble:
         self._bwrap = _installed()
         self.setuid, self.has_tmpfs = self._bwrap.setuid, self._bwrap.sizes_tmpfs
         self.limits_tasks = False
-        self.init: int | None = None  # the first process inside, which is bwrap's own
+        self.init: int | None = None  # the first process inside, which is bwrap's own or a keeper
         (self._news, self._their_news), (self._gate, self._key) = os.pipe(), os.pipe()
         self._open = [self._news, self._their_news, self._gate, self._key]
 
@@ -39,6 +39,8 @@ class Bubble:
         # No --new-session: the warden has made one, and relies on its process group.
         words = [self._bwrap.path, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
         words += ["--hostname", "arena", "--chdir", order.folder]
+        if order.preload:  # the keeper takes the place of bwrap's own first process
+            words.append("--as-pid-1")
         for flag, descriptor in [
             ("--seccomp", filter_fd),
             ("--info-fd", self._their_news),
@@ -100,6 +102,11 @@ class Bubble:
         for descriptor in descriptors:
             self._open.remove(descriptor)
             os.close(descriptor)
+
+
+def can_have_keeper(order: Order) -> bool:
+    """It needs a scratch folder that nothing outside can touch, and memory to spare for a second Python."""
+    return order.sandbox == "bubblewrap" and _installed().sizes_tmpfs and order.quota.memory_mb >= 64
 
 
 def true_status(status: int) -> int:

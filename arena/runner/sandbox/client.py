@@ -74,9 +74,12 @@ class Warden:
         self._running.add(started.group)
         return started
 
-    def release(self, group: int, patience: float = 0) -> Ending:
-        """Kills the group, after waiting so many seconds for it to end by itself."""
-        ending = Ending(*self._request({"release": group, "patience": patience}, []))
+    def release(self, group: int, patience: float = 0, keep: bool = False) -> Ending:
+        """Kills the group, after waiting so many seconds for it to end by itself.
+
+        With `keep`, a keeper whose bot has ended and left no trace is spared, to start that order again.
+        """
+        ending = Ending(*self._request({"release": group, "patience": patience, "keep": keep}, []))
         self._running.discard(group)
         return ending
 

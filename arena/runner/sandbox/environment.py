@@ -2,6 +2,7 @@
 
 import re
 
+from arena.runner.sandbox import keeper
 from arena.runner.sandbox.order import Order
 
 _JAVA = "JDK_JAVA_OPTIONS"
@@ -12,6 +13,7 @@ def of(order: Order, scratch: str) -> dict[str, str]:
     # Java heeds neither TMPDIR nor the limit on the stack. Its heap may take two thirds of the memory.
     java = f'"-Djava.io.tmpdir={scratch}" -Xss{min(order.quota.memory_mb // 4, 1024)}m'
     return order.environment | {
+        **({keeper.VARIABLE: " ".join(order.preload)} if order.preload else {}),
         "HOME": scratch,
         "TMPDIR": scratch,
         "USER": "bot",  # there is no /etc/passwd to look in

@@ -24,6 +24,8 @@ class Order(NamedTuple):
     quota: Quota
     may_write_folder: bool = False  # for a build
     core: int | None = None
+    preload: Sequence[str] = ()  # for a Python bot that a keeper may fork, the modules to have ready
+    lineage: str = ""  # only equal orders share a keeper, and this keeps apart those that must not
 
     def writable(self, scratch: str) -> list[str]:
         return [scratch, self.folder] if self.may_write_folder else [scratch]

@@ -6,7 +6,7 @@ A bot is one process group, since the filter lets no process leave it.
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 _PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -18,8 +18,10 @@ _STATE, _CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 0, 13, 14, 17
 
 
 class Group:
-    def __init__(self, leader: int) -> None:
-        self.leader = leader
+    def __init__(self, leader: int, bystanders: Sequence[int] = ()) -> None:
+        """The `bystanders` are the sandbox's own processes. What they have used so far is not the bot's."""
+        self.leader, self.bystanders = leader, list(bystanders)
+        self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in bystanders}
         self._members: list[int] = []
         self._census = (b"", 0.0)
         self._cpu_by_process: dict[int, float] = {}
@@ -38,10 +40,10 @@ class Group:
         """All CPU time so far, that of children who have ended included."""
         living, reaped = {}, 0.0
         for pid in self.members():
-            with suppress(OSError, IndexError):
-                fields = _stat(f"/proc/{pid}")
-                living[pid] = time.clock_gettime(~pid << 3 | 2)  # the id of that process's CPU clock
-                reaped += (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK
+            if used := _cpu_seconds(pid):
+                earlier = self._earlier.get(pid, (0.0, 0.0))
+                living[pid] = used[0] - earlier[0]
+                reaped += used[1] - earlier[1]
         self._cpu_departed += sum(used for pid, used in self._cpu_by_process.items() if pid not in living)
         self._cpu_by_process = living
         self._cpu_reaped = max(self._cpu_reaped, reaped)
@@ -58,8 +60,9 @@ class Group:
 
     def memory(self, exact_above: int) -> int:
         """Bytes in use. Counting shared pages once is slow, so it is done only when it matters."""
-        resident = sum(_resident(pid)[1] for pid in self.members())
-        return resident if resident <= exact_above else sum(map(proportional_bytes, self.members()))
+        own = self._own()
+        resident = sum(_resident(pid)[1] for pid in own)
+        return resident if resident <= exact_above else sum(map(proportional_bytes, own))
 
     def unnamed_bytes(self) -> int:
         """The size of the files that were deleted but are still open."""
@@ -72,21 +75,34 @@ class Group:
                         sizes[file.st_ino] = file.st_blocks * 512
         return sum(sizes.values())
 
-    def has_closed(self, pipe: int, bystanders: list[int]) -> bool:
+    def has_closed(self, pipe: int) -> bool:
         """Whether it has let go of the other end of our pipe, which the bystanders may still hold."""
         name = f"pipe:[{os.fstat(pipe).st_ino}]"
         held = set()
-        for pid in set(self.members()) - set(bystanders):
+        for pid in self._own():
             for descriptor in _entries(f"{_resident(pid)[0]}/fd"):
                 with suppress(OSError):
                     held.add(os.readlink(descriptor))
         return bool(held) and name not in held
+
+    def _own(self) -> list[int]:
+        return [pid for pid in self.members() if pid not in self.bystanders]
 
 
 def machine_memory_kills() -> int:
     """How many processes the kernel has killed for want of memory."""
     words = _read("/proc/vmstat", 1 << 16).partition(b"\noom_kill ")[2].split(None, 1)
     return int(words[0]) if words else 0
+
+
+def _cpu_seconds(pid: int) -> tuple[float, float] | None:
+    """A living process's own, and those of the children that it has reaped."""
+    try:
+        fields = _stat(f"/proc/{pid}")
+        own = time.clock_gettime(~pid << 3 | 2)  # the id of that process's CPU clock
+        return own, (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK
+    except (OSError, IndexError):
+        return None
 
 
 def _resident(pid: int) -> tuple[str, int]:

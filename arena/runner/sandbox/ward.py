@@ -1,4 +1,7 @@
-"""One bot, or one build, in the warden's charge: from its start until nothing of it is left."""
+"""One bot, or one build, in the warden's charge: from its start until nothing of it is left.
+
+If its sandbox has a keeper, the ward may outlast the bot, and start it again.
+"""
 
 import os
 import signal
@@ -8,6 +11,7 @@ from contextlib import ExitStack, suppress
 from arena.runner.sandbox import bubblewrap, folders
 from arena.runner.sandbox.broker import Broker
 from arena.runner.sandbox.cgroup import Cgroup
+from arena.runner.sandbox.keeper_line import KeeperLine
 from arena.runner.sandbox.launch import Cell, launch
 from arena.runner.sandbox.order import Ending, Order, Started
 from arena.runner.sandbox.usage import Group, machine_memory_kills
@@ -19,11 +23,12 @@ _TIGHT = 64 << 20  # with less than this, a failure may have come of filling it 
 
 class Ward:
     def __init__(self, order: Order, scratch: str, cgroup: Cgroup | None, streams: list[int]) -> None:
-        self._order, self._scratch, self._cgroup = order, scratch, cgroup
+        self.order, self._scratch, self._cgroup = order, scratch, cgroup
         self._breach = self._trouble = ""
         self._most_memory, self._unnamed, self._unnamed_due = 0, 0, 0.0
         self._tmpfs: int | None = None
         self._bubble: bubblewrap.Bubble | None = None
+        self._keeper: KeeperLine | None = None
         self.broker: Broker | None = None
         with ExitStack() as undo:
             if order.sandbox == "bubblewrap":
@@ -39,22 +44,33 @@ class Ward:
                 cgroup.create(order.quota)
             self._earlier_kills = self._memory_kills()
             cell = Cell(scratch, cgroup, self._bubble)
+            if order.preload:
+                self._keeper = KeeperLine()
+                undo.callback(self._keeper.close)
+                self._keeper.start_bot(streams)
+                streams = [self._keeper.theirs.fileno()] * 3
             leader, listener = launch(order, cell, streams)
-            self.group = Group(leader)
+            if self._keeper:
+                self._keeper.theirs.close()
             if listener is not None:
                 undo.callback(os.close, listener)
                 self.broker = Broker(listener, order.writable(scratch))
             if self._bubble:
                 self._bubble.admit()
+            init = self._bubble and self._bubble.init
+            self.group = Group(leader, bystanders=[leader, init] if init else [])
             self._undo = undo.pop_all()
 
+    def start_again(self, streams: list[int]) -> bool:
+        """For a ward that was vacated. False if its keeper has since been killed."""
+        if not self._keeper or self._has_exited():
+            return False
+        self._most_memory, self._earlier_kills = 0, self._memory_kills()
+        self._keeper.start_bot(streams)
+        return True
+
     def started(self) -> Started:
-        leader, bubble = self.group.leader, self._bubble
-        return Started(
-            group=leader,
-            bystanders=[leader, bubble.init] if bubble and bubble.init else [],
-            cgroup=self._cgroup.path if self._cgroup else None,
-        )
+        return Started(self.group.leader, self.group.bystanders, self._cgroup.path if self._cgroup else None)
 
     def inspect(self) -> None:
         self._judge()
@@ -65,10 +81,24 @@ class Ward:
                 with suppress(ChildProcessError):
                     os.waitpid(pid, os.WNOHANG)
 
-    def release(self, patience: float) -> Ending:
+    def wait(self, patience: float) -> None:
+        """Gives the bot so long to end by itself."""
         deadline = time.monotonic() + patience
-        while not (exited := self._has_exited()) and time.monotonic() < deadline:
-            time.sleep(0.001)
+        while not self._has_exited() and time.monotonic() < deadline:
+            if not self._keeper:
+                time.sleep(0.001)
+            elif self._keeper.is_vacant(patience=0.001):
+                return
+
+    def vacated(self) -> Ending | None:
+        """How its bot ended, if the sandbox can serve again. Otherwise it must be released."""
+        if not (self._keeper and self._keeper.is_vacant()):
+            return None
+        self._judge()
+        return None if self._breach or self._trouble else self._ending(0)
+
+    def release(self) -> Ending:
+        exited, vacant = self._has_exited(), self._keeper and self._keeper.is_vacant()
         with self._undo:
             self._judge()
             # The leader is reaped only now, so that its id cannot pass to a stranger before this.
@@ -81,8 +111,11 @@ class Ward:
                 status = bubblewrap.true_status(status)
             if exited and status and not (self._breach or self._trouble):
                 self._trouble = self._excuse(status)
+        return self._ending(0 if vacant else status if exited or status != -signal.SIGKILL else None)
+
+    def _ending(self, status: int | None) -> Ending:
         return Ending(
-            status=status if exited or status != -signal.SIGKILL else None,
+            status=status,
             breach=self._breach,
             memory_mb=self._most_memory >> 20,
             held=self._held(),
@@ -104,7 +137,7 @@ class Ward:
             self._trouble = "" if self._breach else self._disk_trouble(_FULL)
 
     def _broken_quota(self) -> str:
-        quota = self._order.quota
+        quota = self.order.quota
         if self._cgroup and (breach := self._cgroup.breach()):
             return breach
         if self.group.tasks() > quota.tasks:
@@ -122,7 +155,7 @@ class Ward:
             self._tmpfs = found
             self._undo.callback(os.close, found)
         disk = os.statvfs(self._tmpfs)
-        return not disk.f_bavail or disk.f_files - disk.f_ffree > self._order.quota.files + 1  # and its root
+        return not disk.f_bavail or disk.f_files - disk.f_ffree > self.order.quota.files + 1  # and its root
 
     def _has_filled_folder(self) -> bool:
         if not self._on_disk:
@@ -130,7 +163,7 @@ class Ward:
         # An old reading may only be 0, or a file that has since been closed would still count.
         if (now := time.monotonic()) >= self._unnamed_due or self._unnamed:
             self._unnamed, self._unnamed_due = self.group.unnamed_bytes(), now + _UNNAMED_SECONDS
-        quota = self._order.quota
+        quota = self.order.quota
         room = (quota.disk_mb << 20) - self._unnamed
         return any(folders.exceeds(folder, room, quota.files) for folder in self._on_disk)
 
@@ -145,6 +178,8 @@ class Ward:
 
     def _excuse(self, status: int) -> str:
         """Why its failure may not be its own doing."""
+        if self._keeper and (failure := self._keeper.failure()):
+            return failure
         if self._bubble and not self._bubble.is_set_up():
             return "bubblewrap could not set up its sandbox"
         if status == -signal.SIGKILL and self._memory_kills() > self._earlier_kills:

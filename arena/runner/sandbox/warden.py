@@ -14,18 +14,20 @@ import time
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from arena.runner.sandbox import cgroup, kernel
-from arena.runner.sandbox.order import Order, Quota
+from arena.runner.sandbox import bubblewrap, cgroup, kernel
+from arena.runner.sandbox.order import Ending, Order, Quota
 from arena.runner.sandbox.ward import Ward
 
 STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _ROUND_SECONDS = 0.02
+_MOST_VACANT = 4  # a pair of bots, in both seats
 
 
 class _Warden:
     def __init__(self, channel: socket.socket, scratch_prefix: str) -> None:
         self._channel, self._scratch_prefix = channel, scratch_prefix
         self._wards: dict[int, Ward] = {}
+        self._vacant: list[Ward] = []  # oldest first; only their keepers are running
         self._poller = select.poll()
         self._poller.register(channel, select.POLLIN)
 
@@ -49,16 +51,12 @@ class _Warden:
 
     def release_all(self) -> None:
         with ExitStack() as releases:
-            for ward in self._wards.values():
-                releases.callback(ward.release, patience=0)
+            for ward in [*self._wards.values(), *self._vacant]:
+                releases.callback(ward.release)
 
     def _answer(self, request: dict[str, Any], streams: list[int]) -> Any:
         if "release" in request:
-            ward = self._wards.pop(request["release"])
-            if ward.broker:
-                with suppress(KeyError):
-                    self._poller.unregister(ward.broker.listener)
-            return ward.release(request["patience"])
+            return self._release(self._wards.pop(request["release"]), request["patience"], request["keep"])
         order = Order(*request["start"])
         try:
             return self._start(order._replace(quota=Quota(*order.quota)), streams).started()
@@ -69,14 +67,39 @@ class _Warden:
                 os.close(stream)
 
     def _start(self, order: Order, streams: list[int]) -> Ward:
-        scratch = self._scratch_prefix + os.urandom(4).hex()
-        home = None if order.sandbox == "none" else cgroup.home()
-        own = cgroup.Cgroup(f"{home}/{os.path.basename(scratch)}") if home else None
-        ward = Ward(order, scratch, own, streams)
+        if not bubblewrap.can_have_keeper(order):
+            order = order._replace(preload=())
+        ward = self._start_again(order, streams) or self._start_anew(order, streams)
         self._wards[ward.group.leader] = ward
         if ward.broker:
             self._poller.register(ward.broker.listener, select.POLLIN)
         return ward
+
+    def _start_again(self, order: Order, streams: list[int]) -> Ward | None:
+        if ward := next((ward for ward in self._vacant if ward.order == order), None):
+            self._vacant.remove(ward)
+            if ward.start_again(streams):
+                return ward
+            ward.release()
+        return None
+
+    def _start_anew(self, order: Order, streams: list[int]) -> Ward:
+        scratch = self._scratch_prefix + os.urandom(4).hex()
+        home = None if order.sandbox == "none" else cgroup.home()
+        own = cgroup.Cgroup(f"{home}/{os.path.basename(scratch)}") if home else None
+        return Ward(order, scratch, own, streams)
+
+    def _release(self, ward: Ward, patience: float, keep: bool) -> Ending:
+        if ward.broker:
+            with suppress(KeyError):
+                self._poller.unregister(ward.broker.listener)
+        ward.wait(patience)
+        if not (keep and (ending := ward.vacated())):
+            return ward.release()
+        self._vacant.append(ward)
+        if len(self._vacant) > _MOST_VACANT:
+            self._vacant.pop(0).release()
+        return ending
 
     def _receive(self) -> tuple[dict[str, Any], list[int]]:
         line, streams = b"", list[int]()

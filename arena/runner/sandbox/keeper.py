@@ -1,0 +1,109 @@
+"""A warm Python inside a bot's sandbox, which forks that bot for one series after another.
+
+The bot's own command starts it. This file is part of the bots' Python, whose start-up calls `serve`
+before it has opened any file of the bot's. Each fork returns from there, and Python goes on to run the bot
+as it always would. So the keeper never holds a bot's code or data, and is confined exactly as the bot is.
+
+It is the first process in its namespace, which no bot can signal. Its standard streams are a socket to
+the warden: a pipe could be opened again through /proc, and keep what was written to it.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` and `socket` take long to import
+import _socket
+import atexit
+import gc
+import os
+import select
+import site
+import sys
+
+VARIABLE = "ARENA_PRELOAD"  # the modules to import before forking
+STARTED, VACANT = b"\1", b"\2"
+
+
+def install() -> None:
+    """Has `serve` follow the last step of Python's start-up, so that no fork repeats any."""
+    modules, last_step = os.environ.pop(VARIABLE).split(), site.execsitecustomize
+
+    def last_steps() -> None:
+        last_step()
+        serve(modules)
+
+    site.execsitecustomize = last_steps
+
+
+def serve(modules: list[str]) -> None:
+    """Returns only in a fork, which has taken the streams that the warden sent."""
+    try:
+        for module in modules:
+            __import__(module)
+        atexit.register(_leave)  # the first to be registered is the last to run
+        gc.freeze()  # or each fork's collections would copy every page
+        on_interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        line = _socket.socket(fileno=0)
+        while streams := _receive(line):
+            before = _traces()
+            if (bot := os.fork()) == 0:
+                line.detach()
+                _signal.signal(_signal.SIGINT, on_interrupt)
+                _take(streams)
+                return
+            for stream in streams:
+                os.close(stream)
+            # A sandbox serves again only if its bot ended well, started nothing and left no trace.
+            if (status := _wait_for(bot)) or _newest_task() != bot or _traces() != before:
+                os._exit(status)
+            line.send(VACANT)
+    except BaseException as error:  # Python would go on to run the bot in this very process
+        print(repr(error), file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+def _receive(line: _socket.socket) -> list[int]:
+    _, parcels, _, _ = line.recvmsg(1, _socket.CMSG_SPACE(3 * 4))
+    return [stream for _, _, data in parcels for stream in memoryview(data).cast("i")]
+
+
+def _take(streams: list[int]) -> None:
+    os.write(0, STARTED)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+
+
+def _leave() -> None:
+    """Once the arena has hung up, nobody asks for a status, and taking Python apart would copy every page."""
+    poller = select.poll()
+    poller.register(0, 0)
+    if poller.poll(0) == [(0, select.POLLHUP)]:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(0)
+
+
+def _wait_for(bot: int) -> int:
+    """Its status, as bubblewrap would report it. Orphans are ours to reap meanwhile."""
+    while (ended := os.wait())[0] != bot:
+        pass
+    status = os.waitstatus_to_exitcode(ended[1])
+    return 128 - status if status < 0 else status
+
+
+def _newest_task() -> int:
+    return int(_read("/proc/loadavg").split()[-1])
+
+
+def _traces() -> tuple[int, int, bytes]:
+    """All that can outlast a process here: what is in the scratch folder, and sockets in transit."""
+    scratch = os.stat(os.environ["TMPDIR"])
+    return scratch.st_ctime_ns, scratch.st_size, _read("/proc/net/unix")
+
+
+def _read(path: str) -> bytes:
+    file = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(file, 4096)
+    finally:
+        os.close(file)

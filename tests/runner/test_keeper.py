@@ -1,0 +1,127 @@
+"""Python bots are forked from a keeper. Nothing may show it, or pass from one fork to the next."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from arena.bundle import Bundle
+from arena.runner.referee import process
+from arena.runner.referee.process import BotProcess
+from arena.runner.sandbox.client import LetDown, Warden
+from arena.runner.sandbox.order import Quota
+from tests.bots import bot, eventually, running_in
+from tests.runner.conftest import Ring
+
+START = b'{"type": "start", "seed": 1}\n'
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    return Ring(tmp_path_factory.mktemp("keepers"), "bubblewrap").workshop
+
+
+@pytest.fixture
+def warden(workshop, monkeypatch):
+    monkeypatch.setattr(process, "_PARTING", 20)  # a busy machine must not decide what is kept
+    with Warden() as made:
+        yield made
+    assert running_in(workshop.cache) == []
+
+
+def order_for(workshop, setup="", seat=0, **files):
+    files = {"bot": bot(setup=setup), **files}
+    program = workshop.prepare(Bundle.of({f"{name}.py": text.encode() for name, text in files.items()}))
+    return program.order_to_play(seat, Quota(100))
+
+
+def life(warden, order):
+    """One process, from its start to its end: which sandbox it had, what it logged and the time charged."""
+    started = BotProcess(warden, order)
+    _, charged = started.greet(START, allowed=30, rival=None)
+    sandbox = started._group.leader
+    started.close(politely=True)
+    return sandbox, "".join(entry.text for entry in started.output.log.entries(0)), charged
+
+
+def test_a_fork_sees_what_a_new_python_does(workshop, warden):
+    order = order_for(
+        workshop,
+        """
+        import atexit, signal, traceback
+        atexit.register(print, "its last words")
+        print(__name__, __file__, sys.orig_argv, sys.path, sys.flags, len(traceback.extract_stack()))
+        print(sorted(os.environ), os.getcwd(), os.getppid(), os.listdir("/proc/self/fd"), hash("dice"))
+        print([signal.getsignal(number) for number in range(1, 32)], signal.pthread_sigmask(0, []))
+        print([(s.seekable(), s.encoding, s.line_buffering) for s in (sys.stdin, sys.stdout, sys.stderr)])
+        print([line for line in open("/proc/self/status") if line.startswith(("Cap", "Seccomp", "NoNew"))])
+        """,
+    )
+    new, first, second = (life(warden, one) for one in (order._replace(preload=()), order, order))
+    assert first[0] == second[0] != new[0]
+    assert first[1] == second[1] == new[1] and new[1].endswith("its last words\n")
+
+
+def test_a_fork_inherits_no_memory_no_random_numbers_and_no_time(workshop, warden):
+    order = order_for(workshop, "print(hasattr(json, 'kept'), random.random()); json.kept = 1; burn(0.15)")
+    sandboxes, logs, times = zip(*(life(warden, order) for _ in range(4)), strict=True)
+    assert len(set(sandboxes)) == 1
+    assert len(set(logs)) == 4 and all(log.startswith("False") for log in logs)
+    assert 0.14 < times[-1] < 0.4
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        "open(os.environ['TMPDIR'] + '/notes', 'w').close()",
+        "os.utime(os.environ['TMPDIR'], (7, 7))",
+        "os.fork() or [os.closerange(0, 3), time.sleep(60)]",
+        """
+        import socket
+        (named := socket.socket(socket.AF_UNIX)).bind("\\0kept")
+        one, other = socket.socketpair()
+        socket.send_fds(one, [b"."], [named.fileno(), other.fileno()])
+        """,
+    ],
+)
+def test_a_sandbox_with_any_trace_of_its_bot_never_serves_again(workshop, warden, trace):
+    order = order_for(workshop, trace)
+    life(warden, order)
+    assert running_in(workshop.cache) == []
+
+
+def test_a_bot_can_neither_reach_nor_stop_its_keeper(workshop, warden):
+    order = order_for(
+        workshop,
+        """
+        for number in range(1, 32):
+            os.kill(1, number)  # its own sandbox's first process
+        for path in ["/proc/1/mem", *(f"/proc/1/fd/{fd}" for fd in range(3))]:
+            try: os.open(path, os.O_RDWR); print("open")
+            except OSError: print("blocked")
+        """,
+    )
+    first, second = life(warden, order), life(warden, order)
+    assert first[:2] == second[:2] and first[1].split() == ["blocked"] * 4
+
+
+def test_seats_share_no_keeper_and_few_are_kept(workshop, warden):
+    orders = [order_for(workshop, f"# {number}", seat) for number in range(3) for seat in (0, 1)]
+    assert len({life(warden, order)[0] for order in orders}) == 6
+    assert len(running_in(workshop.cache)) == 4 * 2  # each with its bwrap
+
+
+def test_a_module_of_the_bot_still_hides_pythons_own(workshop, warden):
+    order = order_for(workshop, "print(random.OWN)", random="OWN = 'mine'\ndef seed(n): pass")
+    assert life(warden, order)[1] == "mine\n"
+
+
+def test_a_keeper_that_fails_or_is_killed_costs_its_bot_nothing(workshop, warden):
+    order = order_for(workshop)
+    sandbox = life(warden, order)[0]
+    os.killpg(sandbox, signal.SIGKILL)
+    eventually(lambda: " Z " in Path(f"/proc/{sandbox}/stat").read_text())
+    assert life(warden, order)[0] != sandbox
+    with pytest.raises(LetDown, match="No module named 'missing'"):
+        life(warden, order._replace(preload=["missing"]))
