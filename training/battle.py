@@ -1,4 +1,4 @@
-"""Solves Battle Dice by its standard rules, and writes down the book that `master` plays from.
+"""Solves Battle Dice by its standard rules, and writes down `master`'s book and the evaluator's standings.
 
     python training/battle.py
 
@@ -9,7 +9,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from arena.games import battle
+from arena.games.battle.evaluator import tables
 from arena.games.battle.evaluator.solution import Situation, Solution
 from arena.games.battle.evaluator.standings import stage
 
@@ -37,5 +40,9 @@ def write_down(solution: Solution, rules: dict[str, Any]) -> dict[str, Any]:
 
 if __name__ == "__main__":
     standard = battle.Battle().rules
-    book = write_down(Solution(json.dumps(standard), cache=None), standard)
+    for outdated in tables.READY_MADE.glob("battle-*.npy"):
+        outdated.unlink()
+    solution = Solution(json.dumps(standard), cache=None)
+    np.save(tables.READY_MADE / tables.name_for(standard), solution.tables.standings)
+    book = write_down(solution, standard)
     BOOK.write_text(json.dumps(book, separators=(",", ":")) + "\n")

@@ -8,19 +8,38 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    MetaData,
+    PrimaryKeyConstraint,
+    String,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from arena.errors import ArenaError
+from arena.store.tables import metadata
 from arena.support.mounts import network_file_system
 from arena.support.text import excerpt
 
-__all__ = ["MIGRATIONS", "Connection", "Database", "parse_url"]
+__all__ = ["MIGRATIONS", "Connection", "Database", "parse_url", "upgrade"]
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _PATIENCE_SECONDS = 60
 _WRITER_LOCK = 0xD1CEA
 _NOT_ALLOWED = ("42501", "3F000")  # PostgreSQL's codes for no privilege, and for no schema to create in
+_STAMP = Table(  # as Alembic makes it
+    "alembic_version",
+    MetaData(),
+    Column("version_num", String(32), nullable=False),
+    PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
 
 
 class Database:
@@ -89,22 +108,31 @@ class Database:
     def _migrate(self) -> None:
         known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
         with self.reading() as sql:
-            stamped = inspect(sql).has_table("alembic_version")
-            found = sql.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
+            stamped = inspect(sql).has_table(_STAMP.name)
+            found = sql.scalar(_STAMP.select()) if stamped else None
         if found == known[-1]:
             return
         if found is not None and found not in known:
             raise ArenaError(
                 "This database was written by a newer Dice Arena, or by another program. Upgrade."
             )
-        # Alembic is slow to import, so it is left until there is work for it.
-        from alembic import command
-        from alembic.config import Config
-
         with self.writing() as sql:
-            config = Config(attributes={"connection": sql})
-            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(config, "head")
+            if inspect(sql).has_table(_STAMP.name):  # asked again, as another command may have come first
+                upgrade(sql)
+            else:
+                metadata.create_all(sql, checkfirst=False)
+                _STAMP.create(sql)
+                sql.execute(_STAMP.insert().values(version_num=known[-1]))
+
+
+def upgrade(sql: Connection) -> None:
+    """Runs the migrations. Alembic is slow to import, so a new database is made without it."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": sql})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")
 
 
 def parse_url(url: str | URL) -> URL:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from random import Random
 from statistics import fmean, variance
 
+import numpy as np
 import pytest
 
 from arena.games.battle import Battle, model
@@ -156,6 +157,13 @@ def test_the_cache_spares_the_work_and_its_troubles_only_cost_time(tmp_path, mon
     assert solved(cache, hq=3)[1]
     monkeypatch.setattr(tables, "VERSION", tables.VERSION + 1)
     assert solved(cache)[1]
+
+
+def test_the_ready_made_standings_are_those_that_solving_gives(monkeypatch, tmp_path):
+    rules = Battle().rules
+    ready_made = np.load(tables.READY_MADE / f"{tables.name_for(rules)}.npy")
+    monkeypatch.setattr(tables, "READY_MADE", tmp_path)
+    assert Solution(json.dumps(rules), None).tables.standings == pytest.approx(ready_made, abs=1e-3)
 
 
 def test_masters_book_is_the_solution():

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import inspect, text
 
 from arena.bundle import read_upload
 from arena.errors import ArenaError
@@ -17,7 +17,7 @@ from arena.results import leaderboard
 from arena.schedule.course import Course
 from arena.stats.score import Score, Tally
 from arena.store import boards, bots, games, tournaments
-from arena.store.database import Database
+from arena.store.database import Database, upgrade
 from arena.store.tables import metadata
 from arena.tournaments.running import Settings, draw_up
 from tests.bots import bot
@@ -57,8 +57,22 @@ def rated(sql, tournament):
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(db):
-    with db.reading() as sql:
+    def schema(sql):
+        """All but the order of columns. Names count, as a later migration may drop a constraint by one."""
+        found = inspect(sql)
+        kinds = found.get_columns, found.get_foreign_keys, found.get_indexes, found.get_unique_constraints
+        return {
+            table: [found.get_pk_constraint(table), *(sorted(map(repr, kind(table))) for kind in kinds)]
+            for table in found.get_table_names()
+        }
+
+    with db.writing() as sql:
+        new, stamp = schema(sql), sql.scalar(text("SELECT version_num FROM alembic_version"))
+        metadata.drop_all(sql)
+        sql.execute(text("DROP TABLE alembic_version"))
+        upgrade(sql)
         assert compare_metadata(MigrationContext.configure(sql), metadata) == []
+        assert (schema(sql), MigrationContext.configure(sql).get_current_revision()) == (new, stamp)
 
 
 def test_a_database_from_a_later_release_is_refused(db, url):

@@ -44,26 +44,36 @@ def fight_odds(army: Army, kills: Array) -> Array:
 
 
 def forecast(
-    army: Army, styles: Sequence[Style], plan: Plan, answers: Array, fought: Callable[[Style, Style], Array]
+    army: Army, styles: Sequence[Style], plan: Plan, answers: Array, fought: Callable[[str, str], Array]
 ) -> Forecasts:
-    """Carries back through the rerolls what `fought` gives: the odds by both settled lines, and knot."""
+    """Carries back through the rerolls what `fought` gives for two rules for killing: the odds by both
+    settled lines, and knot."""
     odds, keeps = army.odds.astype(np.float32), {style: keep_odds(army, plan, style) for style in styles}
-    pairs = []
-    for first, second in product(styles, repeat=2):
-        final = fought(first, second)
-        if second.rerolls == "best":
-            by_keep = np.tensordot(odds, final, axes=(1, 1)).swapaxes(0, 1)
-            shown, hidden = by_keep[np.arange(army.lines)[:, None], answers], by_keep[:, plan.blind]
-        else:
-            shown = hidden = keeps[second] @ odds @ final
-        rethrown = np.tensordot(keeps[first][:, army.lines :] @ odds[army.lines :], shown, axes=1)
-        thrown = rethrown + keeps[first].diagonal()[:, None, None] * hidden
-        pairs.append([_in_bytes(thrown), _in_bytes(shown), _in_bytes(final)])
-    return Forecasts._make(np.concatenate(tables, axis=2) for tables in zip(*pairs, strict=True))
+    pairs = {}
+    # Styles that kill alike share all but the first general's reroll.
+    for first_kills, second_kills in product({style.kills for style in styles}, repeat=2):
+        final = fought(first_kills, second_kills)
+        final_bytes = _in_bytes(final)
+        for second in (style for style in styles if style.kills == second_kills):
+            if second.rerolls == "best":
+                by_keep = np.tensordot(odds, final, axes=(1, 1)).swapaxes(0, 1)
+                shown, hidden = by_keep[np.arange(army.lines)[:, None], answers], by_keep[:, plan.blind]
+            else:
+                shown = hidden = keeps[second] @ odds @ final
+            shown_bytes = _in_bytes(shown)
+            for first in (style for style in styles if style.kills == first_kills):
+                thrown = np.tensordot(keeps[first][:, army.lines :] @ odds[army.lines :], shown, axes=1)
+                thrown += keeps[first].diagonal()[:, None, None] * hidden
+                pairs[first, second] = _in_bytes(thrown), shown_bytes, final_bytes
+    in_order = (pairs[first, second] for first in styles for second in styles)
+    return Forecasts._make(np.concatenate(tables, axis=2) for tables in zip(*in_order, strict=True))
 
 
 def _in_bytes(odds: Array) -> Array:
     """Rounds the running total, so that the odds still add up."""
     knots = odds.shape[-1]
-    totals = np.rint(odds.reshape(-1, knots) @ (CERTAIN * np.tri(knots, dtype=np.float32).T))
-    return np.asarray(np.diff(totals, prepend=np.float32(0)).clip(0).astype(np.uint8).reshape(odds.shape))
+    totals = odds.reshape(-1, knots) @ (CERTAIN * np.tri(knots, dtype=np.float32).T)
+    steps = np.rint(totals, out=totals).astype(np.int16).ravel()
+    steps[1:] -= steps[:-1]  # in one run, which is quick; each row's first is mended next
+    steps[::knots] = totals[:, 0]
+    return np.maximum(steps, 0).astype(np.uint8).reshape(odds.shape)

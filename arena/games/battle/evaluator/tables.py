@@ -15,9 +15,11 @@ from arena.games.battle.evaluator.army import Army, Array
 from arena.games.battle.evaluator.forecasts import CERTAIN, fight_odds, forecast
 from arena.games.battle.evaluator.rerolls import Planner
 from arena.games.battle.evaluator.standings import BEST, HABITS, induce, replans
-from arena.games.battle.evaluator.styles import KILL_RULES, STYLES, Style, keep_odds, kill_odds
+from arena.games.battle.evaluator.styles import KILL_RULES, STYLES, keep_odds, kill_odds
 
 VERSION = 1
+# The standard rules' standings come ready made, by training/battle.py: they are half of the work, and small.
+READY_MADE = Path(__file__).parent
 
 # Sizes that keep the work under ten seconds. They are not times, so that every machine agrees.
 _SOLVED_WORK = 220_000_000  # a plan's work is its lines times its parts,
@@ -56,6 +58,11 @@ def is_solved(army: Army, options: Mapping[str, Any]) -> bool:
     return plans * (army.odds.size + _PLAN_OVERHEAD) <= _SOLVED_WORK
 
 
+def name_for(options: Mapping[str, Any]) -> str:
+    key = hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()[:24]
+    return f"battle-{VERSION}-{key}"
+
+
 def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
     fights = army.solve_fights()
     planner, places = Planner(army, fights), np.arange(len(army.margins))
@@ -70,17 +77,18 @@ def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
         shares = np.stack([np.interp(places, knots, knot) for knot in np.eye(len(knots))], axis=1)
         by_rules = shares.astype(np.float32)[planner.endings][:, :, None, None]
 
-    def fought(first: Style, second: Style) -> Array:
-        return by_rules[:, :, KILL_RULES.index(first.kills), KILL_RULES.index(second.kills)].copy()
+    def fought(first: str, second: str) -> Array:
+        return by_rules[:, :, KILL_RULES.index(first), KILL_RULES.index(second)].copy()
 
     thrown, shown, final = forecast(army, styles, plan, answers, fought)
     first_thrown = np.einsum("b,abc->ac", army.fresh, thrown)
     odds = np.zeros((len(styles), len(styles), len(places)), np.float32)
     odds[..., knots] = (army.fresh @ first_thrown).reshape(len(styles), len(styles), -1) / CERTAIN
     solve = (lambda stakes: planner.plan(stakes).value) if is_solved(army, options) else None
+    ready_made = READY_MADE / f"{name_for(options)}.npy"
     return Tables(
         fights=fights,
-        standings=induce(odds[:1, :1], BEST, options, solve),
+        standings=np.load(ready_made) if ready_made.exists() else induce(odds[:1, :1], BEST, options, solve),
         styled_standings=induce(odds, HABITS, options),
         first=plan.first,
         blind=plan.blind,
@@ -100,8 +108,7 @@ def tables_for(army: Army, options: Mapping[str, Any], cache: Path | None) -> Ta
     """Trouble with the cache only costs time."""
     if cache is None:
         return work_out(army, options)
-    key = hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()[:24]
-    path = cache / f"battle-{VERSION}-{key}.npz"
+    path = cache / f"{name_for(options)}.npz"
     # An archive checks each array's CRC, and damage can raise nearly anything.
     with suppress(Exception), path.open("rb") as file, np.load(file) as stored:
         return Tables(**stored)
