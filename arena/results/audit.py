@@ -6,14 +6,15 @@ It needs no database, so the same checks run on an archive.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.games import Game
 from arena.records import encoding
 from arena.records.archive import ArchivedSeries
 from arena.records.plan import Plan
-from arena.records.record import FAULTS_IN_A_ROW, GameRecord, game_key, score_of
+from arena.records.record import FAULTS_IN_A_ROW, GameRecord, Series, game_key, score_of
 from arena.records.saved_game import disagreement
+from arena.results.checks import Checks
 from arena.schedule import FORMATS
 from arena.schedule.course import Course, Fixture
 from arena.stats import ranking
@@ -22,6 +23,16 @@ from arena.stats.score import Tally
 
 class Mismatch(ArenaError):
     """What is recorded is not what the rules, the dice or the schedule give."""
+
+
+class _Whereabouts(NamedTuple):
+    """Of a series."""
+
+    first_game: int
+    meeting: str
+
+    def mismatch(self, place: int, problem: str) -> Mismatch:
+        return Mismatch(f"Game {self.first_game + place} ({self.meeting}): {problem}.")
 
 
 class Audit:
@@ -34,18 +45,23 @@ class Audit:
             )
         self.course = Course(plan, secret)
         self._number, self._plan, self._first_game = number, plan, first_game
+        self._labels = plan.labels()
 
     def check(
-        self, recorded: Iterable[ArchivedSeries], finished: bool
+        self, recorded: Iterable[ArchivedSeries], finished: bool, checks: Checks
     ) -> Iterator[tuple[Fixture, list[GameRecord]]]:
-        """Yields each sound series. They come in order; only an unfinished tournament may lack some."""
-        game, recorded = self._plan.conditions.load_game(), iter(recorded)
+        """Yields each series, and leaves its replay to `checks`.
+
+        They come in order; only an unfinished tournament may lack some.
+        """
+        self._plan.conditions.load_game()  # which must be installed, even if nothing was played
+        recorded = iter(recorded)
         upcoming = next(recorded, None)
         for fixtures in self.course.rounds():
             complete = True
             for fixture in fixtures:
                 if upcoming and upcoming.number == fixture.series.number:
-                    self._check_series(game, fixture, upcoming.games)
+                    checks.add(_check_series, fixture.series, upcoming.games, self._whereabouts(fixture))
                     self.course.score(fixture, score_of(upcoming.games))
                     yield fixture, upcoming.games
                     upcoming = next(recorded, None)
@@ -59,27 +75,32 @@ class Audit:
             raise Mismatch(f"Tournament {self._number}: its series {upcoming.number} was never scheduled.")
 
     def mismatch(self, fixture: Fixture, place: int, problem: str) -> Mismatch:
-        first, second = (self._plan.labels()[entrant] for entrant in fixture.seats)
-        game_id = self._first_game + fixture.first_game + place
-        return Mismatch(f"Game {game_id} (tournament {self._number}, {first} against {second}): {problem}.")
+        return self._whereabouts(fixture).mismatch(place, problem)
 
-    def _check_series(self, game: Game, fixture: Fixture, records: list[GameRecord]) -> None:
-        for place, record in enumerate(records):
-            recent = {earlier.forfeiter for earlier in records[max(0, place - FAULTS_IN_A_ROW) : place]}
-            given_up = place >= FAULTS_IN_A_ROW and len(recent) == 1 and None not in recent
-            if place >= fixture.series.games:
-                problem: str | None = "it was never scheduled"
-            elif given_up:
-                sound = not record.played and record.forfeiter in recent
-                problem = None if sound else "it should be lost unplayed, after three forfeits in a row"
-            elif not record.played:
-                problem = "it is marked as not played, with no cause"
-            else:
-                problem = disagreement(game, game_key(fixture.series.key, place), record)
-            if problem:
-                raise self.mismatch(fixture, place, problem)
-        if len(records) < fixture.series.games:
-            raise self.mismatch(fixture, len(records), "it was scheduled, and is missing")
+    def _whereabouts(self, fixture: Fixture) -> _Whereabouts:
+        first, second = (self._labels[entrant] for entrant in fixture.seats)
+        meeting = f"tournament {self._number}, {first} against {second}"
+        return _Whereabouts(self._first_game + fixture.first_game, meeting)
+
+
+def _check_series(series: Series, records: list[GameRecord], where: _Whereabouts) -> None:
+    game = series.conditions.load_game()
+    for place, record in enumerate(records):
+        recent = {earlier.forfeiter for earlier in records[max(0, place - FAULTS_IN_A_ROW) : place]}
+        given_up = place >= FAULTS_IN_A_ROW and len(recent) == 1 and None not in recent
+        if place >= series.games:
+            problem: str | None = "it was never scheduled"
+        elif given_up:
+            sound = not record.played and record.forfeiter in recent
+            problem = None if sound else "it should be lost unplayed, after three forfeits in a row"
+        elif not record.played:
+            problem = "it is marked as not played, with no cause"
+        else:
+            problem = disagreement(game, game_key(series.key, place), record)
+        if problem:
+            raise where.mismatch(place, problem)
+    if len(records) < series.games:
+        raise where.mismatch(len(records), "it was scheduled, and is missing")
 
 
 def own_ratings(plan: Plan, played: Iterable[Tally]) -> list[tuple[float, float]]:

@@ -165,4 +165,8 @@ def _board_json(board: Board) -> dict[str, Any]:
 def entrant_ratings(sql: Connection, tournament: Tournament) -> dict[int, tuple[float, float]]:
     """Mu and sigma by version id, from the board's games up to the tournament's end."""
     tallies = boards.tallies(sql, tournament.board_id, tournament.rated_through)
-    return {p.bot: (p.mu, p.sigma) for p in place(tallies, tournament.version_ids) if p.rank}
+    return ratings_from(tallies, tournament.version_ids)
+
+
+def ratings_from(tallies: Sequence[Tally], version_ids: Sequence[int]) -> dict[int, tuple[float, float]]:
+    return {p.bot: (p.mu, p.sigma) for p in place(tallies, version_ids) if p.rank}

@@ -1,6 +1,7 @@
 """Puts an archive or a database through the audit, and checks what each claims follows from its games."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ from arena.errors import ArenaError
 from arena.records import archive
 from arena.records.archive import ArchivedSeries, Head
 from arena.records.plan import Entrant
-from arena.records.record import score_of
+from arena.records.record import Conditions, score_of
 from arena.results.audit import Audit, Mismatch, own_ratings, same_ratings
-from arena.results.leaderboard import entrant_ratings
+from arena.results.checks import Checks
+from arena.results.leaderboard import ratings_from
 from arena.results.standings import standings_rows
 from arena.stats.score import Tally
 from arena.store import boards, bots, games, tournaments
@@ -28,13 +30,26 @@ class Verified(NamedTuple):
     unfinished: list[int]
 
 
+class _Ending(NamedTuple):
+    """A finished tournament. These sort by board, and then as they ended."""
+
+    board_id: int
+    rated_through: int
+    id: int
+    version_ids: list[int]
+
+    @classmethod
+    def of(cls, tournament: Tournament) -> "_Ending":
+        return cls(tournament.board_id, tournament.rated_through or 0, tournament.id, tournament.version_ids)
+
+
 def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     """Returns its head, and how many games it has."""
     head = archive.read_head(path)
     audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
     played, checked = [], 0
-    with progress(audit.course.schedule.most_games) as advance:
-        for fixture, records in audit.check(archive.read_series(path), finished=True):
+    with progress(audit.course.schedule.most_games) as advance, Checks() as checks:
+        for fixture, records in audit.check(archive.read_series(path), finished=True, checks=checks):
             first, second = fixture.seats
             played.append(Tally(first, second, score_of(record for record in records if record.played)))
             checked += len(records)
@@ -53,19 +68,33 @@ def verify_database(workspace: Workspace, number: int | None, progress: Progress
         if not numbers:
             raise ArenaError("There is no tournament to verify. Check --results or --db.")
         stored = tournaments.totals(sql, number).games
-        with progress(stored) as advance:
-            checked = sum(_verify_tournament(sql, tournaments.get(sql, one), advance) for one in numbers)
+        versions = {version.id: version for version in bots.every_version(sql)}
+        conditions = {board.id: board.conditions for board in boards.every_board(sql)}
+        checked, endings = 0, []
+        with progress(stored) as advance, Checks() as checks:
+            for tournament in (tournaments.get(sql, one) for one in numbers):
+                audit = Audit(
+                    tournament.id,
+                    tournament.plan,
+                    tournament.secret,
+                    tournament.commitment,
+                    tournament.first_game,
+                )
+                _check_entrants(tournament, versions, conditions)
+                checked += _verify_games(sql, tournament, audit, checks, advance)
+                endings += [_Ending.of(tournament)] if tournament.finished_at else []
+            _verify_ratings(sql, endings, checks)
         # A series outside every tournament's schedule would still count in the ratings.
         if extra := stored - checked:
             raise Mismatch(f"The database has {extra:,} games that no tournament scheduled.")
         return Verified(checked, numbers, sorted(set(numbers) & set(tournaments.ids(sql, finished=False))))
 
 
-def _verify_tournament(sql: Connection, tournament: Tournament, advance: Advance) -> int:
-    """Returns how many games it has."""
-    plan, checked = tournament.plan, 0
-    audit = Audit(tournament.id, plan, tournament.secret, tournament.commitment, tournament.first_game)
-    _check_entrants(sql, tournament)
+def _verify_games(
+    sql: Connection, tournament: Tournament, audit: Audit, checks: Checks, advance: Advance
+) -> int:
+    """Returns how many it has."""
+    checked = 0
     rows: dict[int, StoredSeries] = {}
 
     def recorded() -> Iterator[ArchivedSeries]:
@@ -73,7 +102,7 @@ def _verify_tournament(sql: Connection, tournament: Tournament, advance: Advance
             rows[stored.number] = stored
             yield ArchivedSeries(stored.number, games.games_in(sql, stored))
 
-    for fixture, records in audit.check(recorded(), finished=tournament.finished_at is not None):
+    for fixture, records in audit.check(recorded(), tournament.finished_at is not None, checks):
         stored, played = rows.pop(fixture.series.number), sum(record.played for record in records)
         expected = stored._replace(
             tournament_id=tournament.id,
@@ -91,20 +120,32 @@ def _verify_tournament(sql: Connection, tournament: Tournament, advance: Advance
             raise audit.mismatch(fixture, 0, "the bots, dice or totals stored for its series are not its own")
         checked += len(records)
         advance(len(records))
-    if tournament.finished_at:
-        refitted, kept = entrant_ratings(sql, tournament), tournaments.kept_ratings(sql, tournament.id)
-        if refitted.keys() != kept.keys() or not same_ratings(
-            [refitted[v] for v in kept], list(kept.values())
-        ):
-            raise Mismatch(
-                f"Tournament {tournament.id}: the ratings stored at its end do not follow from the games."
-            )
     return checked
 
 
-def _check_entrants(sql: Connection, tournament: Tournament) -> None:
-    versions = {version.id: version for version in bots.every_version(sql)}
-    conditions = {board.id: board.conditions for board in boards.every_board(sql)}
+def _verify_ratings(sql: Connection, endings: list[_Ending], checks: Checks) -> None:
+    """Goes through each board's history once, with a running total."""
+    for board_id, of_board in groupby(sorted(endings), key=lambda ending: ending.board_id):
+        totals: dict[tuple[int, int], Tally] = {}
+        counted = 0
+        for ending in of_board:
+            for tally in boards.tallies(sql, board_id, ending.rated_through, after_series=counted):
+                totals[tally.pair] = totals[tally.pair] + tally if tally.pair in totals else tally
+            counted = ending.rated_through
+            checks.add(
+                _check_ratings, ending, list(totals.values()), tournaments.kept_ratings(sql, ending.id)
+            )
+
+
+def _check_ratings(ending: _Ending, tallies: list[Tally], kept: Mapping[int, tuple[float, float]]) -> None:
+    refitted = ratings_from(tallies, ending.version_ids)
+    if refitted.keys() != kept.keys() or not same_ratings([refitted[v] for v in kept], list(kept.values())):
+        raise Mismatch(f"Tournament {ending.id}: the ratings stored at its end do not follow from the games.")
+
+
+def _check_entrants(
+    tournament: Tournament, versions: Mapping[int, Version], conditions: Mapping[int, Conditions]
+) -> None:
     entered, planned = [versions[one] for one in tournament.version_ids], tournament.plan.entrants
     same_bots = len(entered) == len(planned) and all(map(_is_entered_as, entered, planned))
     if not same_bots or conditions.get(tournament.board_id) != tournament.plan.conditions:

@@ -47,12 +47,14 @@ def conditions_of(sql: Connection, board_id: int) -> Conditions:
     return _conditions(sql.execute(select(boards.c.conditions).where(boards.c.id == board_id)).scalar_one())
 
 
-def tallies(sql: Connection, board_id: int, through_series: int | None = None) -> list[Tally]:
+def tallies(
+    sql: Connection, board_id: int, through_series: int | None = None, after_series: int = 0
+) -> list[Tally]:
     """The rated games, by version id, with `first` in seat 0."""
     totals = (func.sum(series.c[name]) for name in ("rated_wins", "rated_draws", "rated_losses"))
     query = select(series.c.version0, series.c.version1, *totals).where(series.c.board_id == board_id)
     if through_series is not None:
-        query = query.where(series.c.id <= through_series)
+        query = query.where(series.c.id.between(after_series + 1, through_series))
     rows = sql.execute(query.group_by(series.c.version0, series.c.version1))
     return [Tally(first, second, Score(wins, draws, losses)) for first, second, wins, draws, losses in rows]
 

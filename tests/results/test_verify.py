@@ -2,6 +2,8 @@
 
 import csv
 import json
+import multiprocessing
+import os
 import shutil
 import sqlite3
 import zipfile
@@ -18,8 +20,10 @@ from arena.records.archive import read_head
 from arena.records.encoding import commitment
 from arena.records.record import GameRecord, game_digest
 from arena.records.saved_game import disagreement
+from arena.results import checks
 from arena.results.audit import Audit, Mismatch
 from arena.results.verify import verify_archive, verify_database
+from arena.runner.sandbox import cores
 from arena.store.workspace import Workspace
 from arena.support.tables import csv_text
 from tests.bots import bot
@@ -146,6 +150,39 @@ def test_an_altered_database_is_caught(arena, statement, words):
     with closing(sqlite3.connect(arena.folder / "results/arena.db")) as db, db:
         db.executescript(statement)
     assert words in in_the_database(arena)
+
+
+@pytest.fixture
+def with_helpers(monkeypatch):
+    monkeypatch.setattr(checks, "ALONE_SECONDS", 0)
+    monkeypatch.setattr(cores, "available", lambda: 2)
+    others = set(multiprocessing.active_children())
+    yield
+    assert set(multiprocessing.active_children()) <= others
+
+
+def test_on_all_cores_the_first_mismatch_is_still_the_one_named(arena, with_helpers):
+    """The altered winner also spoils its series' totals, which are checked sooner than its replay ends."""
+    test_an_altered_stored_game_is_named(arena, alter_winner, "Game 8 (tournament 1, greedy against random)")
+
+
+def test_a_check_that_was_never_made_is_never_passed(with_helpers):
+    with pytest.raises(ArenaError, match="died"), checks.Checks() as running:
+        running.add(os._exit, 0)
+
+
+def test_each_tournaments_ratings_are_refitted_from_its_own_boards_past(arena):
+    with closing(Workspace(arena.folder / "results")) as workspace:
+        short, long = (Generator(workspace, options={"hq": hq}, seed=hq) for hq in (1, 2))
+        field = short.bots(4)
+        long.skills, long.crashes = short.skills, short.crashes
+        for generator, entered in [(short, field[:3]), (long, field), (short, field[1:]), (short, field[:2])]:
+            generator.tournament(entered, games=2)
+        for number in (None, 4):
+            assert verify_database(workspace, number, lambda _: nullcontext(lambda _: None)).games
+    with closing(sqlite3.connect(arena.folder / "results/arena.db")) as db, db:
+        db.execute("update tournaments set rated_through = rated_through - 2 where id = 4")
+    assert "Tournament 4: the ratings stored at its end" in in_the_database(arena)
 
 
 def rewritten(arena, played, change):
