@@ -1,12 +1,14 @@
 """Bots, their immutable versions, and their files."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from arena.bundle import Bundle, Submission
-from arena.store.tables import added, bots, bundles, now, versions
+from arena.store import files
+from arena.store.tables import added, bots, now, versions
 from arena.support.names import name_key
 
 
@@ -44,10 +46,11 @@ def submit(sql: Connection, game: str, submission: Submission, house: bool = Fal
         bot_id = added(sql, insert(bots).values(**new_bot, retired=False, current=1))
     its_own = versions.c.bot_id == bot_id
     same_content = versions.c.digest.startswith(submission.bundle.content_digest)
-    number = sql.scalar(select(versions.c.number).where(its_own, same_content))
-    if number is None:
-        if sql.scalar(select(bundles.c.digest).where(bundles.c.digest == digest)) is None:
-            sql.execute(insert(bundles).values(digest=digest, archive=archive))
+    earlier = sql.execute(select(versions.c.number, versions.c.digest).where(its_own, same_content)).first()
+    files.keep(sql, earlier.digest if earlier else digest, archive)  # an earlier one may have been erased
+    if earlier:
+        number = earlier.number
+    else:
         number = sql.execute(select(func.count()).where(its_own)).scalar_one() + 1
         new_version = {"bot_id": bot_id, "number": number, "digest": digest, "language": language}
         sql.execute(insert(versions).values(**new_version, submitted_at=now()))
@@ -80,9 +83,13 @@ def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> 
 
 
 def bundle(sql: Connection, digest: str) -> Bundle:
-    return Bundle(
-        digest, sql.execute(select(bundles.c.archive).where(bundles.c.digest == digest)).scalar_one()
-    )
+    """Raises ArenaError if it was erased."""
+    return Bundle(digest, files.archive_of(sql, digest))
+
+
+def erase(sql: Connection, digests: Iterable[str]) -> None:
+    """Removes these bundles' source, but for large files that others share. Their versions stay."""
+    files.erase(sql, digests)
 
 
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:

@@ -55,7 +55,23 @@ bundles = Table(
     "bundles",
     metadata,
     Column("digest", Text, primary_key=True),
-    required("archive", LargeBinary),
+    required("archive", LargeBinary),  # without its parts; empty once it is erased
+)
+
+# The packed bytes of a large file, which any number of bundles may have.
+parts = Table(
+    "parts",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    required("content", LargeBinary),
+)
+
+bundle_parts = Table(
+    "bundle_parts",
+    metadata,
+    Column("bundle", ForeignKey("bundles.digest"), primary_key=True),
+    Column("place", Integer, primary_key=True),  # in what is left of the archive
+    required("part", ForeignKey("parts.digest")),
 )
 
 bots = Table(
@@ -145,7 +161,7 @@ series = Table(
     *(required(name, Integer) for name in ("rated_wins", "rated_draws", "rated_losses")),
     *(required(name, BigInteger) for name in ("moves0", "moves1", "time_us0", "time_us1")),
     UniqueConstraint("tournament_id", "number"),
-    Index(None, "version0", "version1"),
+    Index(None, "version0", "version1", "key"),
     Index(None, "version1"),
     Index(None, "first_game"),
 )

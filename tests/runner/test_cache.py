@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from arena.bundle import Bundle
-from arena.runner.build import Workshop
+from arena.runner.build import Workshop, discard_builds
 from arena.runner.build.program import run_once
 from arena.runner.sandbox.order import Quota
 from tests.bots import eventually
@@ -68,3 +68,25 @@ def test_a_full_disk_is_the_arenas_error(tmp_path):
         lacking("user namespaces")
     done = subprocess.run([*small, sys.executable, "-c", FULL_DISK, tmp_path], capture_output=True, text=True)
     assert done.stdout.split() == ["ours", "ours"], done.stderr
+
+
+def test_builds_share_a_large_file_which_goes_with_the_last_of_them(workshop):
+    weights = bytes(range(256)) * 8192
+
+    def version(code, **more):
+        return Bundle.of({"bot.py": code, "weights.bin": weights, **more})
+
+    def file_of(bundle):
+        return Path(workshop.prepare(bundle).folder, "weights.bin")
+
+    rewriting = version(b"", **{"bot.toml": b'build = "truncate -s 1500000 weights.bin"\nrun = "true"'})
+    first, second, third = version(b"1"), version(b"2"), version(b"3")
+    assert file_of(first).samefile(file_of(second))
+    assert (file_of(rewriting).stat().st_size, file_of(first).read_bytes()) == (1_500_000, weights)
+    file_of(first).write_bytes(weights[::-1])
+    assert file_of(third).read_bytes() == weights
+
+    discard_builds(workshop.cache, [first.digest, second.digest, rewriting.digest])
+    assert [file.samefile(file_of(third)) for file in workshop.cache.glob("shared/*")] == [True]
+    discard_builds(workshop.cache, [third.digest])
+    assert list(workshop.cache.glob("shared/*")) == []

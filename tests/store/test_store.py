@@ -2,13 +2,15 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
-from arena.bundle import read_upload
+from arena.bundle import Bundle, Submission, read_upload
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
@@ -89,6 +91,52 @@ def test_versions_are_stored_by_content(db):
         assert bots.find(sql, "battle", "zoë") == again
         assert bots.bundle(sql, second.digest).files() == {"zoë.py": b"2"}
         assert submit(sql, "twin", "1").bot_id != first.bot_id != submit(sql, "Zoë", "1", game="dinos").bot_id
+
+
+WEIGHTS, BOOK = Random(1).randbytes(300_000), Random(2).randbytes(100_000)
+
+
+def heavy(code, **files):
+    return Bundle.of({"a.bin": WEIGHTS, "bot.py": code, "é/twin.bin": WEIGHTS, **files})
+
+
+def stored_bytes(sql):
+    sizes = "SELECT length(archive) FROM bundles UNION ALL SELECT length(content) FROM parts"
+    return sum(sql.scalars(text(sizes)))
+
+
+def test_versions_share_a_large_file_until_the_last_is_erased(db):
+    given = [heavy(b"%d" % number) for number in range(9)] + [heavy(b"private", book=BOOK)]
+    with db.writing() as sql:
+        for bundle in given:
+            bots.submit(sql, "battle", Submission("net", "python", bundle))
+        assert 400_000 < stored_bytes(sql) < 410_000
+        assert [bots.bundle(sql, bundle.digest) for bundle in given] == given
+
+        bots.erase(sql, [bundle.digest for bundle in given[1:]])
+        assert 300_000 < stored_bytes(sql) < 301_000 and bots.bundle(sql, given[0].digest) == given[0]
+        with pytest.raises(ArenaError, match="erased"):
+            bots.bundle(sql, given[9].digest)
+        bots.erase(sql, [given[0].digest])
+        assert (stored_bytes(sql), len(bots.every_version(sql))) == (0, 10)
+
+        assert bots.submit(sql, "battle", Submission("net", "python", given[9])).number == 10
+        assert bots.bundle(sql, given[9].digest) == given[9]
+
+
+def test_an_older_database_comes_to_share_its_large_files(db, monkeypatch):
+    given = [heavy(b"1"), heavy(b"2", book=BOOK), Bundle.of({"bot.py": b"small"}), Bundle("damaged", BOOK)]
+    with db.writing() as sql:
+        metadata.drop_all(sql)
+        sql.execute(text("DROP TABLE alembic_version"))
+        with monkeypatch.context() as patch:
+            patch.setattr(command, "upgrade", lambda config, _, real=command.upgrade: real(config, "0002"))
+            upgrade(sql)
+        sql.execute(metadata.tables["bundles"].insert(), [bundle._asdict() for bundle in given])
+        upgrade(sql)
+        assert [bots.bundle(sql, bundle.digest) for bundle in given] == given
+        bots.submit(sql, "battle", Submission("net", "python", heavy(b"3")))
+        assert 500_000 < stored_bytes(sql) < 505_000
 
 
 def test_a_series_saved_twice_counts_once_and_the_first_record_stands(db):

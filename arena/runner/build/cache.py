@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from arena.runner.build import sharing
 from arena.runner.sandbox.client import SandboxError
 from arena.runner.sandbox.folders import remove_tree
 
@@ -40,12 +41,15 @@ class Vanished(Exception):
     """Something in the cache was deleted while a folder was being made."""
 
 
-def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None]) -> Cached:
-    """Trouble with the disk is a SandboxError, so that it is never taken for a bot's fault."""
+def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None], read_only: bool = False) -> Cached:
+    """Trouble with the disk is a SandboxError, so that it is never taken for a bot's fault.
+
+    Folders that are `read_only` once made share their large files.
+    """
     folder = cache / name
     for _ in range(_ATTEMPTS):
         try:
-            if whole := _found(folder) or _make(folder, fill):
+            if whole := _found(folder) or _make(folder, fill, read_only):
                 return whole
         except (FileNotFoundError, Vanished):
             continue
@@ -63,6 +67,7 @@ def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
                 if (cache / path.name).exists():
                     remove_tree(str(cache / path.name))
                 path.unlink()
+    sharing.drop_unused(cache)
 
 
 def _no_room(folder: Path, cause: str | None) -> SandboxError:
@@ -110,7 +115,7 @@ def _found(folder: Path) -> Cached | None:
     return Cached(folder, inventory.stamp, inventory.note) if whole else None
 
 
-def _make(folder: Path, fill: Callable[[Path], bytes | None]) -> Cached | None:
+def _make(folder: Path, fill: Callable[[Path], bytes | None], read_only: bool) -> Cached | None:
     path = _inventory_of(folder)
     path.parent.mkdir(parents=True, exist_ok=True)
     (folder.parent / "CACHEDIR.TAG").write_text(_TAG)
@@ -123,6 +128,8 @@ def _make(folder: Path, fill: Callable[[Path], bytes | None]) -> Cached | None:
             empty(folder)
             note = fill(folder) or b""
             _flush(folder)
+            if read_only:
+                sharing.share(folder.parent, plain_files(folder))
         except BaseException as error:
             vanished = not (folder.exists() and os.fstat(lock.fileno()).st_nlink)
             if vanished and isinstance(error, Exception):

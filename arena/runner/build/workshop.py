@@ -104,7 +104,7 @@ class Workshop:
         tools = [str(one) if isinstance(one, BuildError) else one.environment["PATH"] for one in settings]
         identity = repr([bundle.digest, ways, tools, self._libraries, self.sandbox == "none"])
         name = f"{_family(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
-        built = cached(self.cache, name, fill)
+        built = cached(self.cache, name, fill, read_only=self.sandbox != "none")
         place, choice = msgspec.msgpack.decode(built.note, type=tuple[int, Choice])
         setting = settings[place]
         assert isinstance(setting, Program)

@@ -1,0 +1,66 @@
+"""Bundles' archives. A large file that many versions have, such as a network's weights, is kept once.
+
+Its packed bytes are cut out of the archive, and put back on reading: nothing is unpacked or packed again.
+"""
+
+import hashlib
+import io
+import struct
+import zipfile
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from arena.errors import ArenaError
+from arena.store.tables import bundle_parts, bundles, parts
+
+LARGE = 1 << 16  # bytes, packed
+_HEADER = struct.Struct("<26xHH")  # before a file in a zip; ends with the sizes of two fields that follow it
+
+
+def keep(sql: Connection, digest: str, archive: bytes) -> None:
+    """Does nothing if it is there already."""
+    size = sql.scalar(select(func.length(bundles.c.archive)).where(bundles.c.digest == digest))
+    if size:
+        return
+    if size is None:
+        sql.execute(insert(bundles).values(digest=digest, archive=b""))
+    whole, rest, after = memoryview(archive), bytearray(), 0
+    for start, end in _large_files(archive):
+        rest += whole[after:start]
+        part, after = hashlib.sha256(whole[start:end]).hexdigest(), end
+        if sql.scalar(select(parts.c.digest).where(parts.c.digest == part)) is None:
+            sql.execute(insert(parts), {"digest": part, "content": archive[start:end]})
+        sql.execute(insert(bundle_parts), {"bundle": digest, "place": len(rest), "part": part})
+    sql.execute(update(bundles).where(bundles.c.digest == digest), {"archive": bytes(rest) + whole[after:]})
+
+
+def archive_of(sql: Connection, digest: str) -> bytes:
+    rest = sql.execute(select(bundles.c.archive).where(bundles.c.digest == digest)).scalar_one()
+    if not rest:
+        raise ArenaError("That version's source was erased, so it cannot play. Submit it again.")
+    cut_out = select(bundle_parts.c.place, parts.c.content).join_from(bundle_parts, parts)
+    pieces, after = [], 0
+    # Sorted here, or the database would copy each part to sort it.
+    for place, content in sorted(sql.execute(cut_out.where(bundle_parts.c.bundle == digest))):
+        pieces += [rest[after:place], content]
+        after = place
+    return b"".join([*pieces, rest[after:]])
+
+
+def erase(sql: Connection, digests: Iterable[str]) -> None:
+    for digest in digests:
+        sql.execute(delete(bundle_parts).where(bundle_parts.c.bundle == digest))
+        sql.execute(update(bundles).where(bundles.c.digest == digest).values(archive=b""))
+    sql.execute(delete(parts).where(parts.c.digest.not_in(select(bundle_parts.c.part))))
+
+
+def _large_files(archive: bytes) -> Iterator[tuple[int, int]]:
+    """Where the packed bytes of each begin and end."""
+    with zipfile.ZipFile(io.BytesIO(archive)) as packed:
+        for file in packed.infolist():
+            if file.compress_size >= LARGE:
+                start = (
+                    file.header_offset + _HEADER.size + sum(_HEADER.unpack_from(archive, file.header_offset))
+                )
+                yield start, start + file.compress_size
