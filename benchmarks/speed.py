@@ -224,7 +224,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--decisions", type=int, default=300_000, help="in one run of the arena, about")
     parser.add_argument(
-        "--kaggle", type=Path, default=Path.workspace() / ".cache/dice-arena/kaggle", metavar="DIR"
+        "--kaggle", type=Path, default=Path.home() / ".cache/dice-arena/kaggle", metavar="DIR"
     )
     arguments = parser.parse_args()
     if min(arguments.repeats, arguments.decisions) < 1:
