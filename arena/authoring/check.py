@@ -1,18 +1,18 @@
 """Says whether a bot works and, if not, why: as a compiler would."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
-from arena.authoring import practice
-from arena.authoring.practice import Leg, Practice
+from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
 from arena.bundle import read_bot
 from arena.bundle.content import lfs_pointers
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
-from arena.records.record import Conditions, GameRecord
+from arena.records.record import Conditions, GameRecord, SeriesRecord
 from arena.runner.build import BuildError, Choice
 from arena.runner.pools import Pool
 from arena.support.resources import house_bots
@@ -27,29 +27,72 @@ class Report(NamedTuple):
     finished_a_game: bool
 
 
+class _Leg(NamedTuple):
+    seat: int  # the bot's
+    record: SeriesRecord
+
+
 def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fresh: bool = False) -> Report:
     """Builds the bot, and plays it against `random` in both seats."""
+    return check_all(pool, conditions, [bot], seed, fresh)[0]
+
+
+def check_all(
+    pool: Pool, conditions: Conditions, bots: Sequence[Contender], seed: int = 0, fresh: bool = False
+) -> list[Report]:
+    """Side by side, so that the whole pool is busy."""
     sparring = Contender("random", read_bot(house_bots(find_game(conditions.game))["random"]), house=True)
-    try:
-        choice = pool.prepare(bot.submission.bundle)
-    except BuildError as error:
-        return Report(
-            False,
-            "\n\n".join([f"{bot.label} fails: it cannot be built.", *_pointers(bot), str(error)]),
-            False,
-        )
-    legs: list[Leg] = []
+    reports: dict[int, Report] = {}
+    choices: dict[int, Choice] = {}
+    for place, built in enumerate(pool.prepare_all([bot.submission.bundle for bot in bots])):
+        if isinstance(built, BuildError):
+            reports[place] = _unbuilt(bots[place], built)
+        else:
+            choices[place] = built
+    legs: dict[int, list[_Leg]] = {place: [] for place in choices}
     # Single games first, so that a bot which hangs is not waited for again and again.
-    for stage, games in enumerate((2, GAMES - 2)):
+    for stage, games in enumerate((1, GAMES // 2 - 1)):
         venue = Practice(pool, conditions, secret_from_seed(2 * seed + stage), fresh)
-        legs += practice.match(venue, [bot, sparring], games, transcribe=True)
-        records = [(leg, number, game) for leg in legs for number, game in enumerate(leg.record.games)]
-        for leg, number, game in records:
-            if game.forfeiter == leg.first_seat:
-                finished = any(game.forfeiter != leg.first_seat for leg, _, game in records)
-                return Report(False, _failure(bot, choice, leg, number), finished)
-    forfeits = [game for _, _, game in records if game.forfeiter is not None]
-    if 2 * len(forfeits) >= len(records):  # the opponent's, so the bot has hardly been tried
+        seats = [(place, seat) for place in choices if place not in reports for seat in (0, 1)]
+        series = (
+            venue.series(
+                number,
+                (sparring, bots[place]) if seat else (bots[place], sparring),
+                deal=0,
+                games=games,
+                transcribe=True,
+            )
+            for number, (place, seat) in enumerate(seats)
+        )
+        for one, record in venue.in_order(series, [*bots, sparring]):
+            place, seat = seats[one.number]
+            legs[place].append(_Leg(seat, record))
+            if seat and (fault := _fault(bots[place], choices[place], legs[place])):
+                reports[place] = fault
+    return [
+        reports.get(place) or _verdict(bot, choices[place], conditions, legs[place])
+        for place, bot in enumerate(bots)
+    ]
+
+
+def _unbuilt(bot: Contender, error: BuildError) -> Report:
+    text = "\n\n".join([f"{bot.label} fails: it cannot be built.", *_pointers(bot), str(error)])
+    return Report(False, text, False)
+
+
+def _fault(bot: Contender, choice: Choice, legs: list[_Leg]) -> Report | None:
+    records = [(leg, number, game) for leg in legs for number, game in enumerate(leg.record.games)]
+    for leg, number, game in records:
+        if game.forfeiter == leg.seat:
+            finished = any(game.forfeiter != leg.seat for leg, _, game in records)
+            return Report(False, _failure(bot, choice, leg, number), finished)
+    return None
+
+
+def _verdict(bot: Contender, choice: Choice, conditions: Conditions, legs: list[_Leg]) -> Report:
+    games = [game for leg in legs for game in leg.record.games]
+    forfeits = [game for game in games if game.forfeiter is not None]
+    if 2 * len(forfeits) >= len(games):  # the opponent's, so the bot has hardly been tried
         return Report(False, _unchecked(bot, forfeits[0]), False)
     return Report(True, _success(bot, choice, conditions, legs), True)
 
@@ -61,8 +104,8 @@ def _unchecked(bot: Contender, game: GameRecord) -> str:
     )
 
 
-def _failure(bot: Contender, choice: Choice, leg: Leg, number: int) -> str:
-    game, seat = leg.record.games[number], leg.first_seat
+def _failure(bot: Contender, choice: Choice, leg: _Leg, number: int) -> str:
+    game, seat = leg.record.games[number], leg.seat
     sent, said = _last_exchange(leg.record.transcript, number, seat)
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
     log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
@@ -109,15 +152,15 @@ def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str,
     return sent, said
 
 
-def _success(bot: Contender, choice: Choice, conditions: Conditions, legs: list[Leg]) -> str:
+def _success(bot: Contender, choice: Choice, conditions: Conditions, legs: list[_Leg]) -> str:
     limits = conditions.limits
-    games = [(game, leg.first_seat) for leg in legs for game in leg.record.games]
+    games = [(game, leg.seat) for leg in legs for game in leg.record.games]
     wins = sum(game.winner == seat for game, seat in games)
     moves = sum(game.moves[seat] for game, seat in games)
     mean_ms = sum(game.time_us[seat] for game, seat in games) / max(moves, 1) / 1000
     slowest_ms = max(game.slowest_us[seat] for game, seat in games) / 1000
-    start_ms = max(leg.record.start_us[leg.first_seat] for leg in legs) / 1000
-    memory_mb = max(leg.record.memory_mb[leg.first_seat] for leg in legs)
+    start_ms = max(leg.record.start_us[leg.seat] for leg in legs) / 1000
+    memory_mb = max(leg.record.memory_mb[leg.seat] for leg in legs)
     lines = [
         f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
         f"    chosen     {choice.system}",

@@ -112,18 +112,23 @@ def _served(workspace: Workspace, game: str | None) -> tuple[Contest, Conditions
 
 
 def _list_competitors(workspace: Workspace) -> None:
-    table = [
-        [
-            competitor.name,
-            "valid" if competitor.has_token else "revoked",
-            submissions,
-            ", ".join(f"{name} ({game})" for game, name in bots.items()),
-        ]
-        for competitor, submissions, bots in competitors.activities(workspace)
+    rows: list[Row] = [
+        {
+            "Competitor": one.name,
+            "ID": one.ident or one.account or "",
+            "Team": team,
+            "Token": "valid" if one.has_token else "revoked",
+            "Submissions": submissions,
+            "Bots": ", ".join(f"{name} ({game})" for game, name in bots.items()),
+            "Extension (UTC)": f"{one.deadline:%F %R}" if one.deadline else "",
+            "State": "disqualified" * one.disqualified,
+        }
+        for one, team, submissions, bots in competitors.activities(workspace)
     ]
-    if table:
-        output.say_table(
-            ["Competitor", "Token", "Submissions", "Bots"], table, ["Competitor", "Token", "Bots"]
+    if not rows:
+        return output.say(
+            "There are no competitors yet. Add them with `arena token NAME` or `arena roster FILE`."
         )
-    else:
-        output.say("There are no competitors yet. Add them with `arena token NAME` or `arena roster FILE`.")
+    shown = [title for title in rows[0] if title == "Bots" or any(row[title] != "" for row in rows)]
+    left = [title for title in shown if title != "Submissions"]
+    return output.say_table(shown, ([row[title] for title in shown] for row in rows), left)

@@ -2,13 +2,13 @@
 
 import hashlib
 import secrets
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
 from arena.authoring.resolve import is_reserved
 from arena.contest import Refusal
+from arena.contest.recognising import Stranger, in_roster
 from arena.contest.roster import Person
 from arena.errors import ArenaError
 from arena.store import bots
@@ -51,13 +51,23 @@ def enrol(
     With no `hand_over` there are no tokens, as a class with no server needs none.
     """
     with workspace.db.writing() as sql:
-        known, new = _Known(stored.every_competitor(sql)), []
-        for person in people:
-            facts = {"ident": person.ident, "team_id": known.team(sql, person.team) if person.team else None}
-            if not (competitor := known.take(person)):
+        everyone, new = stored.every_competitor(sql), []
+        team_ids = {one.team_id for one in everyone}
+        teams = {name_key(one.name): one.id for one in everyone if one.id in team_ids}
+        known = [one for one in everyone if one.id not in team_ids]
+        found = in_roster(known, [Stranger(person.name, person.ident) for person in people])
+        for person, one in zip(people, found, strict=True):
+            if person.team and (key := name_key(person.team)) not in teams:
+                # A course system may have had the team's hand-in under that name.
+                same = [other for other in known if name_key(other.name) == key and other not in found]
+                teams[key] = (same[0] if same else stored.add_competitor(sql, person.team)).id
+            facts = {"ident": person.ident, "team_id": teams.get(name_key(person.team))}
+            if one is None:
                 new.append((person, stored.add_competitor(sql, person.name, **facts)))
-            elif given := {name: fact for name, fact in facts.items() if fact}:
-                stored.change_competitor(sql, competitor, **given)
+                continue
+            facts["name"] = one.system and not one.ident and person.name  # a download spells it less well
+            if given := {name: fact for name, fact in facts.items() if fact}:
+                stored.change_competitor(sql, one, **given)
         if new and hand_over:
             hand_over([_token_row(sql, person, competitor) for person, competitor in new])
     return len(new)
@@ -118,33 +128,6 @@ def activities(workspace: Workspace) -> list[Activity]:
         )
         for one in everyone.values()
     ]
-
-
-class _Known:
-    """Those who were there before a roster was read. Each is at most one of its people."""
-
-    def __init__(self, everyone: Sequence[Competitor]) -> None:
-        self._by_name: dict[str, list[Competitor]] = defaultdict(list)
-        self._by_ident = {ident: one for one in everyone for ident in (one.account, one.ident) if ident}
-        team_ids = {one.team_id for one in everyone}
-        self._teams = {name_key(one.name): one.id for one in everyone if one.id in team_ids}
-        for one in everyone:
-            if one.id not in team_ids:
-                self._by_name[name_key(one.name)].append(one)
-
-    def take(self, person: Person) -> Competitor | None:
-        namesakes = self._by_name[name_key(person.name)]
-        found = self._by_ident.get(person.ident or "") or next(
-            (one for one in namesakes if not (one.ident and person.ident)), None
-        )
-        if found in namesakes:
-            namesakes.remove(found)
-        return found
-
-    def team(self, sql: Connection, name: str) -> int:
-        if name_key(name) not in self._teams:
-            self._teams[name_key(name)] = stored.add_competitor(sql, name).id
-        return self._teams[name_key(name)]
 
 
 def _find(sql: Connection, wanted: str) -> Competitor | None:

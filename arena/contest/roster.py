@@ -1,5 +1,6 @@
 """Reads the competitors' names from a roster, as spreadsheets save one."""
 
+import codecs
 import csv
 import io
 import re
@@ -23,7 +24,9 @@ _OTHER = (*_PEOPLE, *(f"{word}s" for word in _PEOPLE), "teamname", "names", "use
 _IDS = ("githubusername", "identifier", "id", "username", "studentid", "idnumber", "studentnumber", "userid")
 _TEAMS = ("team", "teamname")  # not "group", which is as often a lab's
 _COMMENT = re.compile(r"#+\s*[^\d\s#]")  # but # alone heads a column, and #12 is a number
-_MOODLE_WORD = re.compile(r"^(?:Participant|Teilnehmer\S*|Participante|Uczestnik|Účastník) ?(?=\d+$)")
+_MOODLE_WORD = re.compile(r"^\D+ (?=\d+$)")  # "Participant 12", in the course's language
+_CODE_PAGES = ("cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "cp1254")
+_RARE_IN_THE_WEST = re.compile("[þðÞÐœŒ¡-¿]")  # what Turkish and Polish letters become
 _MEND = "Mend or delete that line."
 _NOBODY = "pointspossible"  # a row of Canvas's gradebook
 _Rows = list[tuple[int, list[str]]]  # each with its line's number
@@ -80,7 +83,7 @@ def read_roster(path: Path, column: str | None = None) -> list[Person]:
 
 def _table(path: Path, column: str | None) -> tuple[list[str], _Rows]:
     """The heading, and the rows below it. Whatever stands above it is a title."""
-    if "\0" in (text := decode(read_small(path))):
+    if "\0" in (text := decode(read_small(path), _code_page)):
         raise ArenaError(f"{path} is not a text file. Save the sheet as CSV.")
     lines = text.splitlines()
     if len(lines) > MOST_LINES or max(map(len, lines), default=0) > LONGEST_LINE:
@@ -104,6 +107,17 @@ def _table(path: Path, column: str | None) -> tuple[list[str], _Rows]:
         f"{path} has no column headed {excerpt(column or 'name', 40)!r}. Add that heading, "
         "or say which column has the names with --column HEADING."
     )
+
+
+def _code_page(data: bytes) -> str:
+    """A few names are little to go on, so the Western one, which is the commonest, wins a close call."""
+    import chardet
+
+    guesses = chardet.detect_all(data, include_encodings=_CODE_PAGES, ignore_threshold=True)
+    trust = {codecs.lookup(guess["encoding"] or "cp1252").name: guess["confidence"] for guess in guesses}
+    if not _RARE_IN_THE_WEST.search(data.decode("cp1252", "replace")):
+        trust["cp1252"] = 1.2 * trust.get("cp1252", 0)
+    return max(trust, key=trust.__getitem__)
 
 
 def _rows(path: Path, text: str, delimiter: str) -> _Rows:

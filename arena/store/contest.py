@@ -153,12 +153,11 @@ def is_claimed(sql: Connection, game: str, name: str) -> bool:
 def owners(sql: Connection) -> dict[int, int]:
     """The competitor of each bot that has one, by their ids."""
     query = select(versions.c.bot_id, submissions.c.competitor_id).join_from(submissions, versions)
-    return dict(sql.execute(query.distinct()).tuples().all())
+    return {row.bot_id: row.competitor_id for row in sql.execute(query.distinct())}
 
 
-def last_digest(sql: Connection, competitor_id: int, game: str) -> str | None:
-    own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
-    return sql.scalar(select(submissions.c.digest).where(*own).order_by(submissions.c.id.desc()).limit(1))
+def digest_of(sql: Connection, submission_id: int) -> str:
+    return str(sql.scalar(select(submissions.c.digest).where(submissions.c.id == submission_id)))
 
 
 def rename_submissions(sql: Connection, competitor_id: int, game: str, old: str, new: str) -> None:

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,14 +22,14 @@ def read_small(path: Path) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, code_page: Callable[[bytes], str] = lambda _: "cp1252") -> str:
     """A text file's content, with or without a byte order mark, from any common editor."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+        return data.decode(code_page(data), "replace")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The names of bots and of people."""
 
+import re
 import unicodedata
 
 from arena.errors import ArenaError
@@ -8,6 +9,7 @@ from arena.support.text import excerpt
 LONGEST_NAME, _LONGEST_PERSON = 64, 200
 _LONGEST_SPELLING = 900  # no name within those takes as many characters, in any Unicode form
 _JOINERS = (0x200C, 0x200D)  # part of the spelling in Persian, and in India's scripts
+_UNACCENTED = str.maketrans("łøđ\u0131", "lodi")  # which Unicode does not take apart
 
 
 def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml.") -> str:
@@ -51,3 +53,12 @@ def _is_plain(char: str) -> bool:
 def name_key(name: str) -> str:
     """Names that differ only in letter case or in Unicode form are the same name."""
     return unicodedata.normalize("NFKC", " ".join(name.split())[:_LONGEST_SPELLING]).casefold()
+
+
+def spellings(name: str) -> set[str]:
+    """What is left of a person's name whichever part comes first, and with no accents, spaces or hyphens."""
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", name_key(name)) if not unicodedata.combining(c)
+    )
+    words = re.findall(r"[^\W_]+", letters.translate(_UNACCENTED))
+    return {"".join(words[start:] + words[:start]) for start in range(len(words))}

@@ -1,12 +1,12 @@
 """Where series run: on this machine's cores, or on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Self
 
 from arena.bundle import Bundle
 from arena.records.record import Series, SeriesRecord
-from arena.runner.build import Choice
+from arena.runner.build import BuildError, Choice
 
 Fetch = Callable[[str], Bundle]  # a bundle by its digest
 Played = Generator[tuple[Series, SeriesRecord], None, None]
@@ -20,6 +20,15 @@ class Pool(ABC):
     @abstractmethod
     def prepare(self, bundle: Bundle) -> Choice:
         """Builds a bot before it is needed. Raises BuildError if it cannot be run."""
+
+    def prepare_all(self, bundles: Sequence[Bundle]) -> list[Choice | BuildError]:
+        return list(map(self._built, bundles))
+
+    def _built(self, bundle: Bundle) -> Choice | BuildError:
+        try:
+            return self.prepare(bundle)
+        except BuildError as error:
+            return error
 
     @abstractmethod
     def run(self, series: Iterable[Series], fetch: Fetch) -> Played:

@@ -6,16 +6,17 @@ import signal
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
-from arena.runner.build import Choice, Program, Workshop
+from arena.runner.build import BuildError, Choice, Program, Workshop
 from arena.runner.pools import Fetch, Played, Pool, logs
 from arena.runner.referee.worker import Worker
 from arena.runner.sandbox import cores
@@ -36,6 +37,12 @@ class LocalPool(Pool):
 
     def prepare(self, bundle: Bundle) -> Choice:
         return self._workshop.prepare(bundle).choice
+
+    def prepare_all(self, bundles: Sequence[Bundle]) -> list[Choice | BuildError]:
+        if len(bundles) < 2:
+            return super().prepare_all(bundles)
+        with ThreadPool(self._size) as threads:  # which, unlike an executor's, Ctrl-C need not wait for
+            return threads.map(self._built, bundles, chunksize=1)
 
     def run(self, series: Iterable[Series], fetch: Fetch) -> Played:
         waiting = iter(series)
