@@ -2,7 +2,7 @@
 
 import click
 
-from arena.cli import options, output
+from arena.cli import completion, options, output
 from arena.results.history import stored_versions
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
@@ -33,7 +33,7 @@ def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.bots)
 @options.game()
 @options.workspace()
 def retire(name: str, game: str, workspace: Workspace) -> None:
@@ -44,7 +44,7 @@ def retire(name: str, game: str, workspace: Workspace) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.bots)
 @options.game()
 @options.workspace()
 def restore(name: str, game: str, workspace: Workspace) -> None:

@@ -6,13 +6,13 @@ import click
 
 from arena.authoring import check as checking
 from arena.authoring import resolve
-from arena.cli import options, output
+from arena.cli import completion, options, output
 from arena.cli.options import Machines, Terms
 from arena.store.workspace import Workspace
 
 
 @click.command()
-@click.argument("wanted", metavar="BOT")
+@click.argument("wanted", metavar="BOT", shell_complete=completion.bots)
 @options.terms
 @options.machines
 @options.workspace()

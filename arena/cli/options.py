@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from arena.cli import completion
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
@@ -74,7 +75,12 @@ def game(required: bool = True) -> Decorator:
         return None if name is None else find_game(name).name
 
     return click.option(
-        "--game", required=required, callback=known, metavar="GAME", help="See `arena games`."
+        "--game",
+        required=required,
+        callback=known,
+        shell_complete=completion.games,
+        metavar="GAME",
+        help="See `arena games`.",
     )
 
 

@@ -9,7 +9,7 @@ import click
 
 from arena.analysis import words
 from arena.authoring import resolve
-from arena.cli import options, output
+from arena.cli import completion, options, output
 from arena.cli.options import Terms
 from arena.games import Game
 from arena.games.dice import new_secret
@@ -24,7 +24,7 @@ from arena.store.workspace import Workspace
 
 
 @click.command()
-@click.argument("wanted", default="greedy", metavar="[BOT]")
+@click.argument("wanted", default="greedy", metavar="[BOT]", shell_complete=completion.bots)
 @click.option(
     "--seat", type=click.IntRange(0, 1), default=0, show_default=True, metavar="0|1", help="Your seat."
 )

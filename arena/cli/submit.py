@@ -17,7 +17,7 @@ Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that pa
 
 
 @click.command()
-@click.argument("path")
+@click.argument("path", type=click.Path())
 @click.option("--name", help="The bot's name.  [default: from bot.toml, or the file's or folder's]")
 @remote.option
 @options.terms

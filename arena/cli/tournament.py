@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from arena.cli import options, output, results
+from arena.cli import completion, options, output, results
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import Machines, Terms
 from arena.records.record import Extras
@@ -37,7 +37,7 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 
 
 @click.command()
-@click.argument("wanted", nargs=-1, metavar="[BOT]...")
+@click.argument("wanted", nargs=-1, metavar="[BOT]...", shell_complete=completion.bots)
 @click.option(
     "--config",
     type=options.FILE,

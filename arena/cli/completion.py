@@ -1,0 +1,39 @@
+"""What the shell offers on Tab. See docs/commands.md."""
+
+import glob
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from arena.errors import ArenaError
+from arena.games import find_game, game_names
+from arena.store.workspace import Workspace
+from arena.support.resources import MASTER, house_bots, master_files
+
+
+def games(_: click.Context, __: click.Parameter, begun: str) -> list[str]:
+    return [name for name in game_names() if name.startswith(begun.lower())]
+
+
+def bots(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
+    """House bots, stored bots and paths. Until --game is given, those of every game."""
+    from arena.results.history import stored_versions
+
+    game, names = context.params.get("game"), set()
+    for name in [game] if game else game_names():
+        with suppress(ArenaError):
+            names |= {*house_bots(find_game(name)), *([MASTER] if master_files(find_game(name)) else [])}
+    workspace = Workspace(
+        context.params.get("results") or Path("results"), context.params.get("db"), create=False
+    )
+    with suppress(ArenaError, OSError):
+        names |= {one.label if "@" in begun else one.name for one in stored_versions(workspace, game)}
+        workspace.close()
+    paths = glob.glob(glob.escape(os.path.expanduser(begun)) + "*")
+    return [
+        one
+        for one in sorted({*(name for name in names if name.startswith(begun)), *paths})
+        if one.isprintable()
+    ]
