@@ -1,6 +1,7 @@
 """Plays mirrored games until a sequential test can say which of two bots is stronger."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from arena.stats.luck import Units
 from arena.stats.score import Score
 from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, Verdict, judge, judge_without_luck
 
-DEFAULT_MAX_GAMES = 20_000
+DEFAULT_MAX_GAMES, DEFAULT_MARGIN = 20_000, 0.02
 # The seat that is good for the new bot in each series of a deal: it plays the first two, and against a
 # field the old bot plays the others.
 _SIDES = (0, 1, 1, 0)
@@ -63,12 +64,12 @@ def compare(
     for series, record in practice.in_order(all_series(), [new, old, *field]):
         place = series.number % per_deal
         own_scores[place // 2] += Score.of((game.winner for game in record.games), seat=place % 2)
-        for game in record.games:
-            observations.add([bot.label for bot in seating(series.number)], game)
+        for game, game_id in zip_longest(record.games, practice.ids(series)):
+            observations.add(series.names, game, game_id)
         deal.append(record)
         if len(deal) < per_deal:
             continue
-        units.add(_mirrored(deal))
+        units.add(mirrored_results(deal))
         deal, games = [], (series.number + 1) * length
         verdict = (
             judge_without_luck(units.without_luck, margin, per_deal)
@@ -87,7 +88,14 @@ def compare(
             return
 
 
-def _mirrored(deal: Sequence[SeriesRecord]) -> Iterator[tuple[float, float]]:
+def meets(result: Verdict, required: str, margin: float) -> bool:
+    """To be not worse needs proof too: that the new bot is at most `margin` behind."""
+    if required == "better" or result.verdict == "worse":
+        return result.verdict == "better"
+    return round(0.5 - result.low, 9) <= margin
+
+
+def mirrored_results(deal: Sequence[SeriesRecord]) -> Iterator[tuple[float, float]]:
     """The new bot's mean result and luck, over each set of games that had the same dice."""
     for place in range(len(deal[0].games)):
         results, lucks = [], []

@@ -28,6 +28,7 @@ class Metric:
 @dataclass
 class Forfeits:
     first_detail: str
+    first_game: str | None  # if it was kept
     games: int = 0
 
 
@@ -36,15 +37,28 @@ class Observations:
     forfeits: dict[tuple[str, str], Forfeits] = field(default_factory=dict)  # by bot and cause
     metrics: dict[str, dict[str, Metric]] = field(default_factory=dict)  # by bot and name
 
-    def add(self, names: Sequence[str], game: GameRecord) -> None:
+    def add(self, names: Sequence[str], game: GameRecord, game_id: str | None = None) -> None:
         """`names` are by seat."""
         if game.forfeiter is not None:
-            self.forfeits.setdefault((names[game.forfeiter], game.reason), Forfeits(game.detail)).games += 1
+            cause = names[game.forfeiter], game.reason
+            self.forfeits.setdefault(cause, Forfeits(game.detail, game_id)).games += 1
         for remark in game.remarks:
             for name, value in remark.metrics.items():
                 known = self.metrics.setdefault(names[remark.seat], {})
                 if name in known or len(known) < MOST_NAMES:
                     known.setdefault(name, Metric()).add(value)
+
+    def forfeits_json(self) -> list[Row]:
+        return [
+            {
+                "name": name,
+                "reason": reason,
+                "games": lost.games,
+                "first_game": lost.first_game,
+                "detail": lost.first_detail,
+            }
+            for (name, reason), lost in self.forfeits.items()
+        ]
 
     def metrics_json(self) -> Row:
         return {bot: {name: one.as_json() for name, one in own.items()} for bot, own in self.metrics.items()}

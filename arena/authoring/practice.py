@@ -1,27 +1,31 @@
-"""Unrated games between two bots. Nothing is stored."""
+"""Unrated games between two bots. None of them enters the database."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from arena.analysis.series import halves_of
+from arena.authoring.checkpoint import Checkpoint, checkpoint
+from arena.authoring.kept import Run
 from arena.authoring.observations import Observations
 from arena.authoring.resolve import Contender
 from arena.games.dice import derive
+from arena.records.opening import Opening
 from arena.records.record import (
     SERIES_GAMES,
     Conditions,
     Extras,
     Series,
     SeriesRecord,
-    game_key,
     mirrored,
     score_of,
 )
-from arena.records.saved_game import SavedGame
+from arena.records.saved_game import SavedGame, saved_games
 from arena.runner.pools import Pool
 from arena.stats.luck import Sums, less_luck
 from arena.stats.score import Score
+from arena.store.workspace import Workspace
 
 _FEWEST_IN_A_HALF = 5
 
@@ -32,6 +36,28 @@ class Practice(NamedTuple):
     secret: bytes
     fresh: bool = False
     extras: Extras = Extras()
+    opening: Opening = ()
+    kept: Run | None = None
+    checkpoint: Checkpoint | None = None
+
+    @contextmanager
+    def keeping(self, workspace: Workspace) -> Iterator["Practice"]:
+        with closing(Run(workspace)) as run:
+            yield self._replace(kept=run)
+
+    @contextmanager
+    def resumable(
+        self, workspace: Workspace, bots: Sequence[Contender], task: object
+    ) -> Iterator["Practice"]:
+        """Keeps its games too. `task` is all else that decides which are played."""
+        who = [(bot.label, bot.submission.bundle.digest, bot.setting) for bot in bots]
+        whole = [task, who, self.conditions, self.fresh, self.extras, self.opening]
+        with self.keeping(workspace) as practice, checkpoint(workspace, whole, self.secret) as saved:
+            yield practice._replace(secret=saved.secret, checkpoint=saved) if saved else practice
+
+    def ids(self, series: Series) -> list[str]:
+        """What `arena replay` takes for each game of the series that has just ended, if it was kept."""
+        return self.kept.ids(series) if self.kept else []
 
     def series(
         self, number: int, seated: Sequence[Contender], deal: int, games: int, transcribe: bool = False
@@ -49,20 +75,35 @@ class Practice(NamedTuple):
             extras=self.extras,
             names=(seated[0].label, seated[1].label),
             params=(seated[0].setting, seated[1].setting),
+            opening=self.opening,
         )
 
     def in_order(
-        self, series: Iterator[Series], bots: Sequence[Contender]
+        self, series: Iterable[Series], bots: Sequence[Contender]
     ) -> Iterator[tuple[Series, SeriesRecord]]:
-        """Plays series that are numbered from 0, and yields them in that order whichever ends first."""
+        """Plays series that are numbered in a row, and yields them in that order whichever ends first."""
+        waiting = iter(series)
+        for first in waiting:
+            if not (self.checkpoint and (record := self.checkpoint.recall(first))):
+                yield from self._played(chain([first], waiting), first.number, bots)
+                return
+            yield first, record
+
+    def _played(
+        self, series: Iterator[Series], due: int, bots: Sequence[Contender]
+    ) -> Iterator[tuple[Series, SeriesRecord]]:
         bundles = {bot.submission.bundle.digest: bot.submission.bundle for bot in bots}
         early: dict[int, tuple[Series, SeriesRecord]] = {}
-        due = 0
         with closing(self.pool.run(series, bundles.__getitem__)) as played:
             for one, record in played:
                 early[one.number] = one, record
                 while due in early:
-                    yield early.pop(due)
+                    one, record = early.pop(due)
+                    if self.kept:
+                        self.kept.add(one, record.games)
+                    if self.checkpoint:
+                        self.checkpoint.add(one, record)
+                    yield one, record
                     due += 1
 
 
@@ -72,6 +113,7 @@ class Leg(NamedTuple):
     first_seat: int  # where the first bot sat
     games: list[SavedGame]
     record: SeriesRecord
+    ids: list[str]  # of its games, if they were kept
 
 
 def match(
@@ -89,13 +131,7 @@ def match(
         for number, (deal, swapped, length) in enumerate(cuts)
     )
     for one, record in practice.in_order(series, bots):
-        swapped = cuts[one.number][1]
-        names = seatings[swapped][0].label, seatings[swapped][1].label
-        saved = [
-            SavedGame(one.conditions, names, game_key(one.key, n), game)
-            for n, game in enumerate(record.games)
-        ]
-        yield Leg(int(swapped), saved, record)
+        yield Leg(int(cuts[one.number][1]), saved_games(one, record.games), record, practice.ids(one))
 
 
 class Match:
@@ -106,17 +142,19 @@ class Match:
         self._halves = [Sums(), Sums()]
         self.first_game: SavedGame | None = None
         self.first_loss: SavedGame | None = None
+        self.shown_id: str | None = None  # of the first loss, or else of the first game
 
     def add(self, leg: Leg) -> None:
         self.score += score_of(leg.record.games, leg.first_seat)
         if analysis := leg.record.analysis:
             for odd, sums in enumerate(halves_of(leg.record.games, analysis, range(len(leg.games)))):
                 self._halves[odd] += sums.swapped() if leg.first_seat else sums
-        for game in leg.games:
-            self.observations.add(game.names, game.record)
-            self.first_game = self.first_game or game
-            if game.record.winner == 1 - leg.first_seat:
-                self.first_loss = self.first_loss or game
+        for game, game_id in zip_longest(leg.games, leg.ids):
+            self.observations.add(game.names, game.record, game_id)
+            if not self.first_game:
+                self.first_game, self.shown_id = game, game_id
+            if not self.first_loss and game.record.winner == 1 - leg.first_seat:
+                self.first_loss, self.shown_id = game, game_id
 
     def share_without_luck(self) -> float | None:
         """None if there are too few analysed games to say."""

@@ -63,6 +63,14 @@ def read(wanted: str, name: str | None) -> Submission:
     return _set(Contender(bot.name, bot), setting).as_submission()
 
 
+def label(workspace: Workspace, game: str, wanted: str) -> str:
+    """What that bot is called in practice games, which may outlast its files."""
+    try:
+        return find(workspace, game, wanted).label
+    except ArenaError:
+        return wanted
+
+
 def _parts(wanted: str) -> tuple[str, str]:
     return (wanted, "") if lexists(wanted) else split_setting(wanted)
 

@@ -4,7 +4,7 @@ import heapq
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from arena.analysis.review import Review, review
 from arena.analysis.series import has_evaluator
 from arena.analysis.words import mistake_size
-from arena.authoring import resolve
+from arena.authoring import kept, resolve
 from arena.authoring.observations import Observations
 from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
@@ -40,7 +40,7 @@ _LONGEST_SERIES = 25
 class Lapse(NamedTuple):
     decision: Decision
     saved: SavedGame
-    game: str | int = ""  # what `arena replay` takes: a stored game's id, or a file
+    game: str | int = ""  # what `arena replay` takes: a game's id, or a file
 
 
 class Sitting(NamedTuple):
@@ -49,12 +49,14 @@ class Sitting(NamedTuple):
     series: Series
     names: tuple[str, str]
     first_game: int | None  # if it is stored
+    ids: Sequence[str] = ()  # if it is kept practice
 
 
 @dataclass
 class Findings:
     name: str
     rival: str | None  # of a fresh match
+    practised: bool = False
     score: Score = field(default_factory=Score)
     luck: float = 0
     decisions: Counter[str] = field(default_factory=Counter)  # that had a choice, by kind
@@ -68,7 +70,9 @@ class Findings:
         """The mean cost of a decision that had more than one choice."""
         return sum(self.costs.values()) / max(self.decisions.total(), 1)
 
-    def add(self, saved: SavedGame, seat: int, luck: float, decisions: list[Decision]) -> None:
+    def add(
+        self, saved: SavedGame, seat: int, luck: float, decisions: list[Decision], game: str = ""
+    ) -> None:
         self.score += Score.of([saved.record.winner], seat)
         self.luck += -luck if seat else luck
         self.observations.add(saved.names, saved.record.seen_by((seat,)))
@@ -77,7 +81,7 @@ class Findings:
             self.mistakes[decision.kind] += bool(mistake_size(decision.cost))
             self.costs[decision.kind] = self.costs.get(decision.kind, 0) + decision.cost
         if (worst := max(decisions, key=lambda decision: decision.cost, default=None)) and worst.cost:
-            lapses = [*self.worst, Lapse(worst, saved)]
+            lapses = [*self.worst, Lapse(worst, saved, game)]
             self.worst = heapq.nlargest(WORST, lapses, key=lambda lapse: lapse.decision.cost)
 
 
@@ -94,17 +98,18 @@ def review_bot(
     against: str | None,
     most: int | None,
     advance: Advance,
+    practised: bool = False,
 ) -> Findings:
     """With no `most`, it takes the usual number of games, or as many as there is time for."""
     game, deadline = practice.conditions.game, time.monotonic() + (_SECONDS if most is None else float("inf"))
     if not has_evaluator(practice.conditions.load_game()):
         raise _no_evaluator(game)
     bot, rival = resolve.find(workspace, game, wanted), None
-    stored = (
-        []
-        if not (bot.stored or bot.house) or against
-        else _stored(workspace, game, bot, most or DEFAULT_GAMES)
-    )
+    stored = []
+    if practised:
+        stored = _practised(workspace, game, bot, most or DEFAULT_GAMES)
+    elif (bot.stored or bot.house) and not against:
+        stored = _stored(workspace, game, bot, most or DEFAULT_GAMES)
     if not stored:
         house = house_bots(find_game(game))
         usual = next(name for name in ("expert", "greedy", "random") if name in house)
@@ -119,17 +124,18 @@ def review_bot(
             begun[sitting.series.number] = sitting
             yield sitting.series
 
-    findings = Findings(bot.label, rival.label if rival else None)
+    findings = Findings(bot.label, rival.label if rival else None, practised=practised)
     for series, record in practice.in_order(in_time(), [bot, rival or bot]):
-        _, names, first_game = begun.pop(series.number)
+        _, names, first_game, ids = begun.pop(series.number)
         if (analysis := record.analysis) is None:
             raise _no_evaluator(game)
         for place, played in enumerate(record.games):
             number = None if first_game is None else first_game + place
-            saved = SavedGame(series.conditions, names, game_key(series.key, place), played, number)
-            findings.add(
-                saved, series.extras.judge[0], analysis.fortunes[place].luck, analysis.decisions[place]
+            saved = SavedGame(
+                series.conditions, names, game_key(series.key, place), played, number, series.opening
             )
+            seat, luck = series.extras.judge[0], analysis.fortunes[place].luck
+            findings.add(saved, seat, luck, analysis.decisions[place], ids[place] if ids else "")
         advance(series.games)
     findings.worst = [_located(workspace, bot, lapse, place) for place, lapse in enumerate(findings.worst, 1)]
     return findings
@@ -163,6 +169,20 @@ def _stored(workspace: Workspace, game: str, bot: Contender, most: int) -> list[
     return sittings
 
 
+def _practised(workspace: Workspace, game: str, bot: Contender, most: int) -> list[Sitting]:
+    """From the latest run that it was in, and at most half of them from one seat."""
+    sittings: list[Sitting] = []
+    left = [-(-most // 2)] * 2
+    for batch, seat in kept.sittings(workspace, game, bot.label):
+        if games := batch.games[: min(left[seat], most)]:
+            left[seat], most = left[seat] - len(games), most - len(games)
+            order = replace(batch.series, number=len(sittings), bundles=(), games=len(games), recorded=games)
+            sittings.append(
+                Sitting(replace(order, extras=Extras(judge=(seat,))), order.names, None, batch.ids())
+            )
+    return sittings
+
+
 def _fresh(practice: Practice, bot: Contender, rival: Contender, most: int) -> Iterator[Sitting]:
     """The seats take turns, each series with its own dice. They start short, in case the bot is slow."""
     for number in count():
@@ -178,7 +198,9 @@ def _fresh(practice: Practice, bot: Contender, rival: Contender, most: int) -> I
 
 
 def _located(workspace: Workspace, bot: Contender, lapse: Lapse, place: int) -> Lapse:
-    """A game that is not stored is kept in a file, until that bot's next review."""
+    """A game that has no id is kept in a file, until that bot's next review."""
+    if lapse.game:
+        return lapse
     if lapse.saved.id is not None:
         return lapse._replace(game=lapse.saved.id)
     path = workspace.folder / "reviews" / f"{bot.submission.name}-{lapse.saved.conditions.game}-{place}.json"

@@ -1,12 +1,16 @@
 """`arena compare`."""
 
+import sys
+
 import click
 
 from arena.authoring import compare as comparing
 from arena.authoring import resolve
+from arena.authoring.compare import Comparison
 from arena.authoring.practice import Practice
-from arena.cli import options, output
-from arena.cli.observations import note_missing_evaluator, say_metrics
+from arena.authoring.resolve import Contender
+from arena.cli import completion, options, output
+from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import Machines, Terms
 from arena.games.dice import new_secret
 from arena.records.record import Extras
@@ -16,9 +20,13 @@ from arena.support.text import counted
 
 
 @click.command()
-@click.argument("wanted", nargs=-1, metavar="NEW OLD")
+@click.argument("wanted", nargs=-1, metavar="NEW OLD", shell_complete=completion.bots)
 @click.option(
-    "--against", multiple=True, metavar="BOT...", help="Compare the two against these bots instead."
+    "--against",
+    multiple=True,
+    metavar="BOT...",
+    shell_complete=completion.bots,
+    help="Compare the two against these bots instead.",
 )
 @click.option(
     "--max-games", type=click.IntRange(2), default=comparing.DEFAULT_MAX_GAMES, show_default=True, metavar="N"
@@ -26,10 +34,15 @@ from arena.support.text import counted
 @click.option(
     "--margin",
     type=click.FloatRange(0.001, 0.25),
-    default=0.02,
+    default=comparing.DEFAULT_MARGIN,
     show_default=True,
     metavar="SHARE",
     help="How near to 50% counts as equal.",
+)
+@click.option(
+    "--require",
+    type=click.Choice(["better", "not-worse"], case_sensitive=False),
+    help="Exit with 1 unless NEW is shown to be so.",
 )
 @options.terms
 @options.extras
@@ -41,29 +54,54 @@ def compare(
     against: tuple[str, ...],
     max_games: int,
     margin: float,
+    require: str | None,
     terms: Terms,
     extras: Extras,
     machines: Machines,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
-    """The answer is better, worse or equal; or undecided if --max-games runs out first."""
+    """The answer is better, worse or equal; or undecided if --max-games runs out first.
+
+    If it is stopped, it says where it stands, and the same command goes on.
+    """
     if len(wanted) < 2 or (len(wanted) > 2 and not against):
         raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
     conditions = terms.conditions(machines.sandbox)
     note_missing_evaluator(conditions, extras)
-    with machines.pool(workspace) as pool, output.progress("Comparing", max_games) as progress:
-        new, old, *field = resolve.ready(
+    with machines.pool(workspace) as pool:
+        new, old, *field = bots = resolve.ready(
             workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]
         )
-        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
-        for so_far in comparing.compare(venue, new, old, field, max_games, margin):
-            progress.label = _scores(so_far.result)
-            progress.advance(so_far.games - progress.done)
+        fresh = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
+        so_far = None
+        try:
+            with (
+                fresh.resumable(workspace, bots, ["compare", terms.seed]) as venue,
+                output.progress("Comparing", max_games) as progress,
+            ):
+                note_going_on(venue)
+                for so_far in comparing.compare(venue, new, old, field, max_games, margin):
+                    progress.label = scores(so_far.result)
+                    progress.advance(so_far.games - progress.done)
+        except KeyboardInterrupt:
+            if so_far:
+                _say_where_it_stands(so_far, new, old, margin, as_json)
+            raise
+    assert so_far
+    _say_where_it_stands(so_far, new, old, margin, as_json)
+    if so_far.result.verdict == "undecided" and not as_json:
+        output.say("These games cannot tell. Raise --max-games to play more.")
+    if require and not comparing.meets(so_far.result, require, margin):
+        output.note(f"{new.label} is not shown to be {require.replace('not-', 'no ')}.")
+        sys.exit(1)
 
+
+def _say_where_it_stands(
+    so_far: Comparison, new: Contender, old: Contender, margin: float, as_json: bool
+) -> None:
     result = so_far.result
-    for (name, reason), lost in so_far.observations.forfeits.items():
-        output.note(f"{name} forfeited {counted(lost.games, 'game')} ({reason}). `arena check` may show why.")
+    say_forfeits(so_far.observations, output.note)
     if as_json:
         output.say_json(
             {
@@ -75,10 +113,11 @@ def compare(
                 "plain_games": so_far.plain_games,
                 "against_field": so_far.against_field,
                 "metrics": so_far.observations.metrics_json(),
+                "forfeits": so_far.observations.forfeits_json(),
             }
         )
         return
-    output.say(f"{result.verdict}: {new.label} {_scores(result)}, after {counted(so_far.games, 'game')}.")
+    output.say(f"{result.verdict}: {new.label} {scores(result)}, after {counted(so_far.games, 'game')}.")
     if so_far.plain_games is not None:
         output.say(
             f"That is with the luck taken out: as played, it scored {so_far.as_played:.1%}. "
@@ -91,10 +130,8 @@ def compare(
         )
     if result.verdict == "equal":
         output.say(f"Its true score against {old.label} is within {margin:.1%} of 50%.")
-    elif result.verdict == "undecided":
-        output.say("These games cannot tell. Raise --max-games to play more.")
     say_metrics(so_far.observations)
 
 
-def _scores(result: Verdict) -> str:
+def scores(result: Verdict) -> str:
     return f"scores {result.score:.1%}, between {result.low:.1%} and {result.high:.1%}"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from arena.authoring import resolve
+from arena.authoring import kept, resolve
 from arena.bundle import read_bot
-from arena.cli import options, output, remote
+from arena.cli import completion, options, output, remote
 from arena.contest.client import Server
 from arena.results.history import Only, Search, read
 from arena.store.workspace import Workspace
@@ -16,11 +16,16 @@ from arena.support.text import excerpt
 
 
 @click.command()
-@click.argument("wanted", metavar="BOT", required=False)
+@click.argument("wanted", metavar="BOT", required=False, shell_complete=completion.bots)
 @options.game()
+@click.option(
+    "--practice", is_flag=True, help="The unrated games of the latest runs of match, compare, tune and play."
+)
 @click.option("--losses", is_flag=True, help="Only the games that it lost.")
 @click.option("--forfeits", is_flag=True, help="Only the games that it lost by a fault.")
-@click.option("--against", metavar="BOT", help="Only its games with this bot.")
+@click.option(
+    "--against", metavar="BOT", shell_complete=completion.bots, help="Only its games with this bot."
+)
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
 @remote.option
 @options.workspace()
@@ -28,6 +33,7 @@ from arena.support.text import excerpt
 def history(
     wanted: str | None,
     game: str,
+    practice: bool,
     losses: bool,
     forfeits: bool,
     against: str | None,
@@ -38,10 +44,13 @@ def history(
 ) -> None:
     """Newest first. BOT is a stored bot's name, or NAME@N for one version.
 
-    With --server, the games are your own, and BOT may be left out.
+    With --server the games are your own, so BOT may be left out. So it may with --practice.
     """
     only: Only = "forfeits" if forfeits else "losses" if losses else None
-    if server:
+    if practice:
+        name, rival = (one and resolve.label(workspace, game, one) for one in (wanted, against))
+        rows = kept.history(workspace, kept.Search(game, bot=name, against=rival, only=only, limit=limit))
+    elif server:
         bot = read_bot(Path(wanted)).name if wanted and os.path.exists(wanted) else wanted
         name, rows = bot, server.games(limit, game=game, bot=bot, against=against, only=only)
     elif wanted is None:
@@ -53,14 +62,16 @@ def history(
     if as_json:
         output.say_json({"name": name, "games": rows})
     elif not rows:
-        output.say(f"{name or 'Your bot'} has no such games stored.")
+        output.say(
+            "No such games are kept." if practice else f"{name or 'Your bot'} has no such games stored."
+        )
     else:
-        keys = ["id", "version", "seat", "opponent", "result", "decisions"]
+        keys = ["id", "name" if practice else "version", "seat", "opponent", "result", "decisions"]
         table = ([*(row[key] for key in keys), _forfeit(row["reason"], row["detail"])] for row in rows)
-        headers = ["Game", "Version", "Seat", "Opponent", "Result", "Turns", "Forfeit"]
-        output.say_table(headers, table, left=["Opponent", "Result", "Forfeit"])
+        headers = ["Game", "Bot" if practice else "Version", "Seat", "Opponent", "Result", "Turns", "Forfeit"]
+        output.say_table(headers, table, left=["Bot", "Opponent", "Result", "Forfeit"])
         if ended := [str(row["id"]) for row in rows if not row.get("live")]:
-            suggest = partial(remote.command_line, server) if server else output.command_line
+            suggest = partial(remote.command_line, server) if server and not practice else output.command_line
             output.say(f"To see one: {suggest('replay', ended[0])}")
         if len(ended) < len(rows):
             output.say(f"{len(rows) - len(ended)} of these can be replayed only once their tournament ends.")

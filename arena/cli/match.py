@@ -9,8 +9,8 @@ import msgspec
 
 from arena.authoring import practice, resolve
 from arena.authoring.practice import Leg, Practice
-from arena.cli import options, output, replay
-from arena.cli.observations import note_missing_evaluator, say_metrics
+from arena.cli import completion, options, output, replay
+from arena.cli.observations import note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import Machines, Terms
 from arena.games.dice import new_secret
 from arena.records.record import Extras
@@ -21,7 +21,7 @@ from arena.support.text import counted
 
 
 @click.command()
-@click.argument("wanted", nargs=2, metavar="A B")
+@click.argument("wanted", nargs=2, metavar="A B", shell_complete=completion.bots)
 @click.option("--games", type=click.IntRange(1, 10**7), default=1, show_default=True, metavar="N")
 @click.option("--transcript", type=options.FILE, help="Write every message and answer, as JSON lines.")
 @click.option(
@@ -59,6 +59,7 @@ def match(
         wire = stack.enter_context(transcript.open("wb")) if transcript else None
         progress = stack.enter_context(output.progress("Playing", games))
         venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
+        venue = stack.enter_context(venue.keeping(workspace))
         for leg in practice.match(venue, bots, games, series_games, transcribe=bool(wire)):
             summary.add(leg)
             rows += _rows(leg) if as_json else []
@@ -76,6 +77,9 @@ def match(
         write_game(shown, save)
         kind = "a loss" if summary.first_loss else "the first game"
         output.note(f"Saved {kind}. See it with `arena review {save}` or `arena replay {save}`.")
+    elif summary.shown_id and not (as_json or html or open_page or summary.observations.forfeits):
+        kind = "a loss" if games > 1 and summary.first_loss else "it" if games == 1 else "the first game"
+        output.note(f"To see {kind}: {output.command_line('replay', summary.shown_id)}")
     if html or open_page:
         replay.write_page(workspace, shown, html, open_page)
 
@@ -85,6 +89,7 @@ def _rows(leg: Leg) -> Iterator[Row]:
     for place, game in enumerate(leg.games):
         record = game.record
         yield {
+            "id": leg.ids[place] if leg.ids else None,
             "seats": game.names,
             "winner": record.winner,
             "reason": record.reason,
@@ -108,5 +113,4 @@ def _say_result(bots: list[resolve.Contender], summary: practice.Match, shown: S
     if (share := summary.share_without_luck()) is not None:
         output.say(f"With the luck taken out, {share:.1%}.")
     say_metrics(summary.observations)
-    for (name, reason), lost in summary.observations.forfeits.items():
-        output.say(f"\n{name} forfeited {counted(lost.games, 'game')} ({reason}).\n{lost.first_detail}")
+    say_forfeits(summary.observations, output.say, details=True)

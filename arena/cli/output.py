@@ -64,6 +64,14 @@ def command_line(*words: str) -> str:
     return " ".join(["arena", *map(shlex.quote, words), *flags])
 
 
+def write_page(title: str, path: Path, page: str, open_it: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")
+    note(f"{title}: {path}")
+    if open_it:
+        show_page(path)
+
+
 def show_page(path: Path) -> None:
     import webbrowser
 
@@ -84,7 +92,9 @@ class Progress:
     def advance(self, games: int) -> None:
         self.done += games
         if self._bar:
-            self._bar.update(self._task, completed=self.done, description=self.label, left=self._left())
+            self._bar.update(
+                self._task, total=self.total, completed=self.done, description=self.label, left=self._left()
+            )
         elif (now := time.monotonic()) > self._next_line:
             share = f"{self.done:,} of {self.total:,}" if self.total else f"{self.done:,}"
             note(", ".join(filter(None, [f"{self.label}: {share} games", self._left()])))

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.authoring import debug as debugging
-from arena.cli import options, output, remote
+from arena.authoring import kept
+from arena.cli import completion, options, output, remote
 from arena.errors import ArenaError
 from arena.records import protocol
 from arena.records.remarks import Remark
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 @click.option(
     "--debug",
     metavar="BOT",
+    shell_complete=completion.bots,
     help="Feed the seat's messages, up to --turn, to this bot or command line, with no sandbox or clock.",
 )
 @click.option("--html", type=options.FILE, help="Write the game as one self-contained page.")
@@ -50,7 +52,7 @@ def replay(
     workspace: Workspace,
     open_page: bool,
 ) -> None:
-    """ID is a stored game's number, from `arena history`; FILE is from `arena match --save`."""
+    """ID is a game's, from `arena history`; FILE is from `arena match --save`."""
     saved = load(workspace, server, wanted)
     if not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
@@ -67,15 +69,13 @@ def replay(
 def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_page: bool) -> None:
     from arena.site.replay import replay_page
 
-    path = path or workspace.folder / "replay.html"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(replay_page(saved, cache=workspace.cache), encoding="utf-8")
-    output.note(f"Replay page: {path}")
-    if open_page:
-        output.show_page(path)
+    page = replay_page(saved, cache=workspace.cache)
+    output.write_page("Replay page", path or workspace.folder / "replay.html", page, open_page)
 
 
 def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
+    if kept.is_id(wanted):
+        return kept.load(workspace, wanted)
     if not (wanted.isascii() and wanted.isdigit()):
         return read_game(Path(wanted))
     if server:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from arena.authoring import kept
 from arena.authoring.practice import Practice
 from arena.authoring.review import DEFAULT_GAMES, review_bot, review_game
 from arena.bundle.languages import language_of
-from arena.cli import options, output, remote, replay
+from arena.cli import completion, options, output, remote, replay
 from arena.cli.options import Machines, Terms
 from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength
 from arena.games.dice import new_secret
@@ -20,14 +21,18 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("wanted", metavar="ID|FILE|BOT")
+@click.argument("wanted", metavar="ID|FILE|BOT", shell_complete=completion.bots)
 @click.option(
     "--seat", type=click.IntRange(0, 1), metavar="0|1", help="For a game: only this seat's mistakes."
 )
 @click.option("--all", "everything", is_flag=True, help="For a game: every mistake, and not only the worst.")
 @click.option(
-    "--against", metavar="BOT", help="For a bot: play a fresh match with this one.  [default: expert]"
+    "--against",
+    metavar="BOT",
+    shell_complete=completion.bots,
+    help="For a bot: play a fresh match with this one.  [default: expert]",
 )
+@click.option("--practice", is_flag=True, help="For a bot: judge the games of its latest practice run.")
 @click.option(
     "--games",
     type=click.IntRange(1, 10**6),
@@ -45,6 +50,7 @@ def review(
     seat: int | None,
     everything: bool,
     against: str | None,
+    practice: bool,
     games: int | None,
     terms: Terms,
     log_kb: int,
@@ -61,10 +67,12 @@ def review(
         return output.say_json(game_json(found, seat)) if as_json else say_game(found, seat, everything)
     if terms.game is None:
         raise click.UsageError("To review a bot, add --game GAME. A game is a number or a saved file.")
+    if practice and against:
+        raise click.UsageError("--against plays new games, and --practice judges kept ones. Drop one.")
     conditions = terms.conditions(machines.sandbox)
     with machines.pool(workspace) as pool, output.progress("Reviewing", games or DEFAULT_GAMES) as progress:
         venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, Extras(log_kb=log_kb))
-        findings = review_bot(workspace, venue, wanted, against, games, progress.advance)
+        findings = review_bot(workspace, venue, wanted, against, games, progress.advance, practised=practice)
     if as_json:
         return output.say_json(findings_json(findings, wanted))
     say_findings(findings, wanted)
@@ -73,6 +81,8 @@ def review(
 
 def _is_a_game(wanted: str, terms: Terms) -> bool:
     path = Path(wanted)
+    if kept.is_id(wanted):
+        return True
     if terms.game is None:
         return (
             wanted.isdigit()

@@ -64,7 +64,8 @@ def say_strength(review: Review) -> None:
 
 def say_findings(findings: Findings, wanted: str) -> None:
     played = findings.score.games
-    source = f"against {findings.rival}" if findings.rival else "from the store"
+    kept = "of practice" if findings.practised else "from the store"
+    source = f"against {findings.rival}" if findings.rival else kept
     output.say(
         f"{findings.name}: {counted(played, 'game')} {source}, a score of {findings.score.share:.1%}",
         bold=True,

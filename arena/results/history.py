@@ -53,21 +53,27 @@ def _rows(sql: Connection, search: Search) -> Iterator[Row]:
         seats.sort(key=seated.__getitem__, reverse=True)
         records = games.games_in(sql, stored) if seats else []
         for game_id, game in reversed(list(enumerate(records, stored.first_game))):
-            fitting = [seat for seat in seats if _fits(game, seat, search.only)]
+            fitting = [seat for seat in seats if fits(game, seat, search.only)]
             if fitting and (search.before is None or game_id < search.before):
                 seat = fitting[0]
                 yield {
                     "id": game_id,
                     "version": versions[seated[seat]].number,
-                    "seat": seat,
                     "opponent": versions[seated[1 - seat]].label,
-                    "result": "draw" if game.winner is None else "win" if game.winner == seat else "loss",
-                    "reason": game.reason,
-                    "detail": game.detail if game.forfeiter == seat else "",
-                    "decisions": game.decisions,
+                    **row_of(game, seat),
                 }
 
 
-def _fits(game: GameRecord, seat: int, only: Only) -> bool:
+def row_of(game: GameRecord, seat: int) -> Row:
+    return {
+        "seat": seat,
+        "result": "draw" if game.winner is None else "win" if game.winner == seat else "loss",
+        "reason": game.reason,
+        "detail": game.detail if game.forfeiter == seat else "",
+        "decisions": game.decisions,
+    }
+
+
+def fits(game: GameRecord, seat: int, only: Only) -> bool:
     wanted = {None: True, "losses": game.winner == 1 - seat, "forfeits": game.forfeiter == seat}
     return game.played and wanted[only]

@@ -21,6 +21,7 @@ def test_a_match_gives_the_first_bot_seat_0_for_the_first_half_and_mirrors_the_d
     arena.write("b.py", bot())
     games = arena.json("match", "a.py", "b.py", *BATTLE, "--games", 7, "--series-games", 2)["games"]
     assert [game.pop("seats") for game in games] == [["a", "b"]] * 4 + [["b", "a"]] * 3
+    assert [game.pop("id") for game in games] == [f"p1.{number}" for number in range(1, 8)]
     assert games[:3] == games[4:] and len({game["decisions"] for game in games}) > 1
     assert not (arena.folder / "results/arena.db").exists()
 
@@ -96,7 +97,7 @@ def test_compare_against_a_field(arena):
     ]
     result = arena.json(*words)
     new, old = result["against_field"]
-    assert result["verdict"] == "better" and result["score"] == pytest.approx(0.5 + (new - old) / 2)
+    assert result["verdict"] == "better" and result["as_played"] == pytest.approx(0.5 + (new - old) / 2)
 
 
 def test_a_saved_game_replays_with_logs_and_can_be_fed_to_a_local_bot(arena):
@@ -104,7 +105,7 @@ def test_a_saved_game_replays_with_logs_and_can_be_fed_to_a_local_bot(arena):
     arena("match", "mybot.py", "greedy", *BATTLE, "--save", "lost.json", "--html", "lost.html")
     story = arena("replay", "lost.json").stdout
     assert "mybot | thought 3" in story and "greedy wins: mybot forfeits (crash)." in story
-    assert "thought" not in (arena.folder / "lost.html").read_text()
+    assert "thought" in (arena.folder / "lost.html").read_text()
     assert "thought" not in arena("replay", "lost.json", "--seat", 1).stdout
     assert "There is no file" in arena("replay", "lost.json", "--debug", "python 'x", status=1).stderr
     assert "greedy throws a line in secret" in arena("replay", "lost.json", "--seat", 0).stdout
