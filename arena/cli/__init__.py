@@ -20,6 +20,7 @@ COMMANDS = {
         "check": ("check", "Say whether a bot works and, if not, why."),
         "match": ("match", "Play unrated games between two bots."),
         "compare": ("compare", "Play until it is clear which of two bots is stronger."),
+        "tune": ("tune", "Find the best values for a bot's parameters."),
         "submit": ("submit", "Check a bot and store it as a new version."),
         "submissions": ("remote", "List what you have submitted to a contest."),
         "history": ("history", "List a bot's games, losses or forfeits."),

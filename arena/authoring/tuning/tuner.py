@@ -1,0 +1,70 @@
+"""A search for the best setting, and then a comparison on new dice that says whether it is a gain."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from arena.authoring.compare import DEFAULT_MARGIN, Comparison, compare
+from arena.authoring.observations import Observations
+from arena.authoring.practice import Practice
+from arena.authoring.resolve import Contender
+from arena.authoring.tuning.search import Forfeit, Search
+from arena.authoring.tuning.space import Dimension
+from arena.authoring.tuning.surface import Estimate, Trial
+from arena.bundle.params import Params
+from arena.games.dice import derive
+from arena.stats.sequential import Verdict
+from arena.support.progress import Advance
+
+
+class Task(NamedTuple):
+    bot: Contender
+    space: Sequence[Dimension]
+    field: Sequence[Contender]
+    games: int  # for the search
+    max_games: int  # for the comparison
+
+
+class Tuning(NamedTuple):
+    task: Task
+    best: Contender
+    games: int
+    trials: list[Trial]
+    curves: dict[str, list[Estimate]]  # by parameter, with the others at their best
+    forfeits: list[Forfeit]  # in the search
+    other_forfeits: Observations  # the rivals' there, and anyone's in the comparison
+    comparison: Comparison | None  # None if the defaults came out best
+
+    @property
+    def params(self) -> Params:
+        return self.best.params
+
+    @property
+    def result(self) -> Verdict:
+        return self.comparison.result if self.comparison else Verdict("equal", 0.5, 0.5, 0.5)
+
+
+def tune(practice: Practice, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
+    """The search's own scores flatter its choice, so the verdict takes nothing from them."""
+    search = Search(
+        practice._replace(secret=derive(practice.secret, "search")), task.bot, task.space, task.field
+    )
+    surface, defaults = search.run(task.games, searched), task.bot.params
+    setting = surface.best(defaults)
+    best = task.bot.set_to({name: value for name, value in setting.items() if value != defaults[name]})
+    comparison, others = None, search.rivals_forfeits
+    if best.params != defaults:
+        anew = practice._replace(secret=derive(practice.secret, "proof"))
+        for comparison in compare(anew, best, task.bot, task.field, task.max_games, DEFAULT_MARGIN):
+            compared(comparison)
+    if comparison:
+        others.forfeits = comparison.observations.forfeits | others.forfeits
+    return Tuning(
+        task=task,
+        best=best,
+        games=search.games,
+        trials=search.trials(),
+        curves={one.name: surface.along(one, setting) for one in task.space},
+        forfeits=search.forfeits(),
+        other_forfeits=others,
+        comparison=comparison,
+    )
