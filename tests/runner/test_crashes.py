@@ -173,6 +173,7 @@ def test_running_out_of_room_is_a_clear_error_and_loses_nothing(arena):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
+    arena.env["PYTHONDONTWRITEBYTECODE"] = "1"  # or Python would keep a .pyc that was cut short
     error = arena(*RUN, "a.py", "b.py", "--games", 400, status=1, preexec_fn=no_room).stderr
     assert "disk space" in error.splitlines()[-1] and "Traceback" not in error
     assert (arena.folder / "results/site/index.html").read_text() == before[1]

@@ -45,7 +45,8 @@ def test_a_site_is_published_though_every_record_is_damaged(workspace):
     assert not (workspace.site / "replays").exists() and not leftovers(workspace)
 
 
-def test_a_write_that_fails_leaves_the_old_site_whole(workspace):
+def test_a_write_that_fails_leaves_the_old_site_whole(workspace, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or Python would keep a .pyc that was cut short
     before = contents(workspace.site)
 
     def little_room():
