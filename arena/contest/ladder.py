@@ -41,6 +41,7 @@ class Lane(PoolChore):
 
     lane: str  # stored with each of its tournaments
     series_games: int
+    budget: int | None = None
 
     def __init__(
         self, name: str, workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool]
@@ -61,7 +62,12 @@ class Lane(PoolChore):
 
     def settings(self, conditions: Conditions) -> running.Settings:
         return running.Settings(
-            conditions, format="ladder", games=LEAST_GAMES, series_games=self.series_games, lane=self.lane
+            conditions,
+            format="ladder",
+            games=LEAST_GAMES,
+            budget=self.budget,
+            series_games=self.series_games,
+            lane=self.lane,
         )
 
     def step(self) -> bool:
@@ -129,6 +135,7 @@ class DebutLane(Lane):
 
     lane = "debuts"
     series_games = 5  # so that even a slow bot soon has a result
+    budget = LEAST_GAMES
 
     def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
         game = conditions.game
