@@ -71,8 +71,9 @@ def workspace(create: bool = False) -> Decorator:
 
 
 def game(required: bool = True) -> Decorator:
-    def known(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
-        return None if name is None else find_game(name).name
+    def known(context: click.Context, _: click.Parameter, name: str | None) -> str | None:
+        # A contest's server may have a game that this machine lacks.
+        return name if name is None or context.params.get("server") else find_game(name).name
 
     return click.option(
         "--game",

@@ -26,6 +26,7 @@ option = click.option(
     "--server",
     envvar="ARENA_SERVER",
     callback=_connect,
+    is_eager=True,  # so that --game knows
     metavar="URL",
     help="A contest's address; your token goes in ARENA_TOKEN.  [or ARENA_SERVER]",
 )

@@ -72,7 +72,7 @@ def _to_contest(server: Server, game: str, bot: Submission) -> Outcome:
     context.meta["after_interrupt"] = f"The server has the bot, and will check it. For the report: {later}"
     output.note(f"Received as submission {number}. Waiting for the check.")
     checked = server.verdict(number)
-    result = {"ok": checked["state"] == "passed", "name": bot.name, "report": checked["report"]}
+    result = {"ok": checked["state"] == "passed", "name": checked["name"], "report": checked["report"]}
     result |= {"version": checked["version"], "new": checked["new"]} if result["ok"] else {}
     remark = f"Its rating will appear at {server.url}/"
     return result | {"submission": number}, remark if checked["playing"] else "It is not on the ladder."
