@@ -71,7 +71,7 @@ class Generator:
         with self.workspace.db.writing() as sql:
             plan, entered = draw_up(sql, settings, entered)
             begun = tournaments.create(
-                sql, plan, [version.id for version in entered], secret, sandbox, lane=settings.lane
+                sql, plan, [version.id for version in entered], secret, sandbox, settings.title, settings.lane
             )
             course = Course(plan, secret)
             self._stock.clear()

@@ -3,6 +3,7 @@
 As with version 1, nothing here changes once it has been released.
 """
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct, field
@@ -52,3 +53,9 @@ class Fortune(Struct, array_like=True):
     lowest: float
     highest: float
     late: float
+
+
+class Contest(format1.Contest):
+    freeze: datetime | None = None
+    challenges_per_hour: int = 10
+    format: Literal[2] = 2  # version 1, which does not say, reads with these defaults

@@ -58,6 +58,7 @@ def _rows(sql: Connection, search: Search) -> Iterator[Row]:
                 seat = fitting[0]
                 yield {
                     "id": game_id,
+                    "bot": versions[seated[seat]].name,
                     "version": versions[seated[seat]].number,
                     "opponent": versions[seated[1 - seat]].label,
                     **row_of(game, seat),

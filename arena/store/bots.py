@@ -1,6 +1,6 @@
 """Bots, their immutable versions, and their files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -64,6 +64,14 @@ def find(sql: Connection, game: str, name: str, number: int | None = None) -> Ve
     return next(iter(_where(sql, bots.c.game == game, bots.c.name_key == name_key(name), wanted)), None)
 
 
+def get(sql: Connection, version_id: int) -> Version:
+    return _where(sql, versions.c.id == version_id)[0]
+
+
+def versions_of(sql: Connection, bot_ids: Collection[int]) -> list[Version]:
+    return _where(sql, bots.c.id.in_(bot_ids))
+
+
 def every_version(sql: Connection, game: str | None = None) -> list[Version]:
     return _where(sql) if game is None else _where(sql, bots.c.game == game)
 
@@ -71,6 +79,10 @@ def every_version(sql: Connection, game: str | None = None) -> list[Version]:
 def active(sql: Connection, game: str) -> list[Version]:
     """The current version of each bot that is not retired."""
     return [version for version in every_version(sql, game) if version.current and not version.retired]
+
+
+def set_current(sql: Connection, bot_id: int, number: int | None) -> None:
+    sql.execute(update(bots).where(bots.c.id == bot_id).values(current=number or 0))
 
 
 def set_retired(sql: Connection, bot_id: int, retired: bool) -> None:

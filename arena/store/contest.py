@@ -9,7 +9,19 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from arena.bundle import Bundle, Submission
 from arena.store.bots import Version
-from arena.store.tables import added, bots, competitors, entrants, series, submissions, tournaments, versions
+from arena.store.tables import (
+    added,
+    bots,
+    challenges,
+    choices,
+    competitors,
+    entrants,
+    series,
+    sign_ins,
+    submissions,
+    tournaments,
+    versions,
+)
 from arena.support.names import name_key
 from arena.support.text import printable
 
@@ -61,7 +73,23 @@ def change_competitor(sql: Connection, competitor: Competitor, **facts: Any) -> 
     return get_competitor(sql, competitor.id)
 
 
+def delete_activity(sql: Connection, competitor_id: int) -> None:
+    """Their sign-ins, choices and challenges, and others' challenges of them. Before their bots go."""
+    token = select(competitors.c.token_hash).where(competitors.c.id == competitor_id)
+    own_bots = (
+        select(versions.c.bot_id)
+        .join_from(versions, submissions)
+        .where(submissions.c.competitor_id == competitor_id)
+    )
+    own = select(versions.c.id).where(versions.c.bot_id.in_(own_bots.correlate(None)))
+    theirs = (challenges.c.competitor_id == competitor_id) | challenges.c.rival_id.in_(own)
+    sql.execute(delete(sign_ins).where(sign_ins.c.token_hash.in_(token)))
+    sql.execute(delete(choices).where(choices.c.competitor_id == competitor_id))
+    sql.execute(delete(challenges).where(theirs))
+
+
 def delete_competitor(sql: Connection, competitor_id: int) -> None:
+    delete_activity(sql, competitor_id)
     sql.execute(delete(submissions).where(submissions.c.competitor_id == competitor_id))
     sql.execute(update(competitors).where(competitors.c.team_id == competitor_id).values(team_id=None))
     sql.execute(delete(competitors).where(competitors.c.id == competitor_id))
@@ -167,10 +195,12 @@ def rename_submissions(sql: Connection, competitor_id: int, game: str, old: str,
 
 
 def spent_digests(sql: Connection) -> set[str]:
-    """The bundles that were submitted, and are not queued, current or in an unfinished tournament."""
+    """The bundles that were submitted, and are not queued, current, or wanted for a game to come."""
     current = select(versions.c.digest).join_from(versions, bots).where(versions.c.number == bots.c.current)
     entered = select(versions.c.digest).join_from(versions, entrants).join(tournaments)
+    in_challenge = (challenges.c.version_id == versions.c.id) | (challenges.c.rival_id == versions.c.id)
     needed = (
+        select(versions.c.digest).join(challenges, in_challenge).where(challenges.c.state == "queued"),
         select(submissions.c.digest).where(_QUEUED),
         current.where(~bots.c.retired),
         entered.where(tournaments.c.finished_at.is_(None)),
@@ -180,7 +210,7 @@ def spent_digests(sql: Connection) -> set[str]:
 
 def pulse(sql: Connection) -> object:
     """Changes whenever a bot does, and whenever a tournament begins or ends."""
-    state = sql.execute(select(bots.c.id, bots.c.current, bots.c.retired).order_by(bots.c.id)).all()
+    state = sql.execute(select(bots).order_by(bots.c.id)).all()
     return state, sql.execute(select(func.count(), func.count(tournaments.c.finished_at))).one()
 
 

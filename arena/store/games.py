@@ -183,6 +183,12 @@ def load(sql: Connection, game_id: int) -> SavedGame:
     return SavedGame(conditions_of(sql, stored.board_id), (first, second), key, record, game_id)
 
 
+def opponents(sql: Connection, version_ids: Collection[int]) -> set[int]:
+    first, second = series.c.version0, series.c.version1
+    met = select(first).where(second.in_(version_ids)).union(select(second).where(first.in_(version_ids)))
+    return set(sql.scalars(met))
+
+
 def forfeits_in(sql: Connection, tournament_id: int) -> list[Forfeits]:
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.count(), func.min(forfeits.c.game_id)).join_from(forfeits, series)

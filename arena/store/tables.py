@@ -83,7 +83,7 @@ bots = Table(
     required("name_key", Text),
     required("house", Boolean),
     required("retired", Boolean),
-    required("current", Integer),  # a version's number
+    required("current", Integer),  # a version's number; 0 if its owner has no entry
     Column("hashed_name", Text),  # the one that older plans have, if it has been renamed since
     UniqueConstraint("game", "name_key"),
 )
@@ -241,6 +241,42 @@ submissions = Table(
     required("new_version", Boolean),
     Column("archive", LargeBinary),  # only while it is queued
     flag("late"),  # as a course system marked it
+    Index(None, "competitor_id"),
+    Index(None, "state"),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("key_hash", Text, primary_key=True),
+    required("token_hash", Text),  # that it was begun with, and ends with
+    required("ends_at", DateTime),
+)
+
+# Each time that a competitor went back to one of their versions.
+choices = Table(
+    "choices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("competitor_id", ForeignKey("competitors.id")),
+    required("version_id", ForeignKey("versions.id")),
+    required("chosen_at", DateTime),
+    Index(None, "competitor_id"),
+)
+
+challenges = Table(
+    "challenges",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("competitor_id", ForeignKey("competitors.id")),
+    required("game", Text),
+    required("version_id", ForeignKey("versions.id")),
+    Column("rival_id", ForeignKey("versions.id")),
+    Column("house_bot", Text),  # if that is the rival
+    required("asked_at", DateTime),
+    required("state", Text),  # queued, played or failed
+    *(required(name, Integer) for name in ("wins", "draws", "losses")),
+    Column("games", LargeBinary),  # zlib of JSON
     Index(None, "competitor_id"),
     Index(None, "state"),
 )

@@ -17,6 +17,8 @@ from arena.stats.score import Score, Tally
 from arena.store import boards
 from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
 
+FINAL = "The final"  # a title
+
 
 class Tournament(NamedTuple):
     id: int
@@ -100,6 +102,14 @@ def ids(sql: Connection, finished: bool | None = None, board_id: int | None = No
         ended = tournaments.c.finished_at
         query = query.where(ended.is_not(None) if finished else ended.is_(None))
     return list(sql.scalars(query if board_id is None else query.where(tournaments.c.board_id == board_id)))
+
+
+def finals_since(sql: Connection, moment: datetime) -> set[str]:
+    """The games whose final has ended since then."""
+    ended = select(tournaments.c.board_id).where(
+        tournaments.c.title == FINAL, tournaments.c.finished_at > moment
+    )
+    return {boards.conditions_of(sql, board_id).game for board_id in sql.scalars(ended).all()}
 
 
 def entered_by(sql: Connection, bot_ids: Collection[int]) -> list[Tournament]:

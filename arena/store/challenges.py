@@ -1,0 +1,81 @@
+"""Unrated matches that competitors ask for. They have nothing to do with tournaments, or with their dice."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from arena.records import format2
+from arena.records.encoding import freeze, thaw
+from arena.records.saved_game import SavedGame
+from arena.stats.score import Score
+from arena.store.packing import pack, unpack
+from arena.store.tables import added, challenges, now
+
+
+class Challenge(NamedTuple):
+    id: int
+    competitor_id: int
+    game: str
+    version_id: int
+    rival_id: int | None  # a version's, unless it is a house bot
+    house_bot: str | None
+    asked_at: datetime
+    state: Literal["queued", "played", "failed"]
+    wins: int
+    draws: int
+    losses: int
+
+
+class Bout(NamedTuple):
+    """One game of a challenge."""
+
+    seat: int  # the challenger's
+    saved: SavedGame
+
+
+def add(sql: Connection, competitor_id: int, game: str, version_id: int, rival: int | str) -> int:
+    """The rival is a version's id, or a house bot's name."""
+    new = insert(challenges).values(
+        competitor_id=competitor_id,
+        game=game,
+        version_id=version_id,
+        asked_at=now(),
+        state="queued",
+        **{"rival_id" if isinstance(rival, int) else "house_bot": rival},
+        **Score().as_json(),
+    )
+    return added(sql, new)
+
+
+def queue(sql: Connection) -> list[Challenge]:
+    return _where(sql, challenges.c.state == "queued")
+
+
+def asked_by(sql: Connection, competitor_id: int) -> list[Challenge]:
+    return _where(sql, challenges.c.competitor_id == competitor_id)
+
+
+def settle(sql: Connection, challenge_id: int, bouts: Sequence[Bout]) -> None:
+    """With no games, it has failed."""
+    score = sum((Score.of([bout.saved.record.winner], bout.seat) for bout in bouts), Score())
+    games = pack([(bout.seat, freeze(bout.saved, format2.SavedGame)) for bout in bouts])
+    settled = update(challenges).where(challenges.c.id == challenge_id)
+    sql.execute(settled.values(state="played" if bouts else "failed", games=games, **score.as_json()))
+
+
+def bouts_of(sql: Connection, challenge_id: int) -> list[Bout]:
+    packed = sql.scalar(select(challenges.c.games).where(challenges.c.id == challenge_id))
+    frozen = unpack(challenge_id, packed, list[tuple[int, format2.SavedGame]]) if packed else []
+    return [Bout(seat, thaw(saved, SavedGame)) for seat, saved in frozen]
+
+
+def remove(sql: Connection, challenge_ids: Sequence[int]) -> None:
+    sql.execute(delete(challenges).where(challenges.c.id.in_(challenge_ids)))
+
+
+def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Challenge]:
+    """Oldest first."""
+    query = select(*(challenges.c[name] for name in Challenge._fields)).where(*conditions)
+    return list(map(Challenge._make, sql.execute(query.order_by(challenges.c.id))))
