@@ -130,7 +130,8 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
             return version
         known = bots.every_version(sql, game)
     if numbers := [version.number for version in known if name_key(version.name) == name_key(name)]:
-        raise ArenaError(f"{name} has no version {number}. Its newest is {max(numbers)}.")
+        lack = f"no version {number}" if number is not None else "no version from before the deadline"
+        raise ArenaError(f"{name} has {lack}. Its newest is {max(numbers)}.")
     if name_key(name) in house_bots(find_game(game)):
         raise ArenaError(f"{name} has not played here yet. Run `arena tournament`, or check --results.")
     names = dict.fromkeys([*house_bots(find_game(game)), *(version.name for version in known)])

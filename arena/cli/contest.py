@@ -11,6 +11,7 @@ from arena.contest.roster import read_roster
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.records.record import Conditions
+from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
 from arena.support.tables import Row, csv_text, write_rows
 from arena.support.text import counted
@@ -76,8 +77,8 @@ def final(game: str | None, games: int, machines: Machines, workspace: Workspace
     contest, conditions = _served(workspace, game)
     check_over(workspace, contest)
     with machines.pool(workspace) as pool:
-        entered = finalists(workspace, pool, conditions.game, output.note)
-        chosen = Settings(conditions, games=games, title="The final")
+        entered = finalists(workspace, pool, contest, conditions.game, output.note)
+        chosen = Settings(conditions, games=games, title=FINAL)
         ended = play_out(workspace, pool, begin(workspace, pool, chosen, entered))
     report(workspace, ended, as_json, open_page=False)
 

@@ -59,7 +59,7 @@ class Checker(PoolChore):
             if bot:
                 report = self._report(receipt, bot)
                 with self._db.writing() as sql:
-                    submissions.conclude(sql, receipt, report)
+                    submissions.conclude(sql, receipt, report, self._queue.contest)
                 log.info("Submission %d (%s): %s", receipt.id, receipt.game, report.text.partition("\n")[0])
         finally:
             self._queue.done(receipt)

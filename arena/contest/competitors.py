@@ -74,11 +74,18 @@ def enrol(
 
 
 def holder(workspace: Workspace, token: str) -> Competitor:
-    """For a member of a team, the team."""
     with workspace.db.reading() as sql:
-        if competitor := stored.token_holder(sql, _hashed(token)):
-            return entrant_for(sql, competitor)
+        if competitor := acting_with(sql, hashed(token)):
+            return competitor
     raise Refusal("token", "The token is missing, mistyped or revoked. The organiser can give you a new one.")
+
+
+def acting_with(sql: Connection, token_hash: str) -> Competitor | None:
+    """Whom a token acts as. A member acts as their team, but may only look on once they are disqualified."""
+    if (person := stored.token_holder(sql, token_hash)) is None:
+        return None
+    entrant = entrant_for(sql, person)
+    return entrant._replace(disqualified=entrant.disqualified or person.disqualified)
 
 
 def entrant_for(sql: Connection, competitor: Competitor) -> Competitor:
@@ -104,7 +111,7 @@ def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = F
     own = {name_key(r.name) for r in stored.receipts_of(sql, competitor.id) if r.state == "queued"}
 
     def is_free(name: str) -> bool:
-        if found := bots.find(sql, game, name):
+        if found := bots.find(sql, game, name, 1):
             return not found.house and owners.get(found.bot_id, adopt and competitor.id) == competitor.id
         taken = is_reserved(game, name) or name_key(name) == MASTER or stored.is_claimed(sql, game, name)
         return name_key(name) in own or not taken
@@ -157,9 +164,9 @@ def _token_row(sql: Connection, person: Person, competitor: Competitor) -> Row:
 
 def _issue(sql: Connection, competitor: Competitor) -> str:
     token = f"arena_{secrets.token_hex(32)}"
-    stored.set_token(sql, competitor.id, _hashed(token))
+    stored.set_token(sql, competitor.id, hashed(token))
     return token
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()

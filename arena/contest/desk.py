@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import IO
 
-from arena.contest import Refusal, submissions, unpacker
+from arena.contest import Refusal, naming, unpacker
 from arena.contest.settings import Contest
 from arena.store import contest as stored
 from arena.store.contest import Competitor, Receipt
@@ -22,9 +22,8 @@ class Desk:
         self._db, self._contest = workspace.db, contest
         self._refused: dict[int, list[datetime]] = defaultdict(list)  # by competitor; a restart forgives
 
-    def check_open(self) -> None:
-        if not self._contest.is_open():
-            raise Refusal("closed", f"The contest took submissions until {self._contest.deadline_text}.")
+    def check_open(self, competitor: Competitor) -> None:
+        self._contest.check_open(competitor)
 
     def check_size(self, size: int) -> None:
         unpacker.check_size(size, self._contest.upload_mb)
@@ -46,7 +45,7 @@ class Desk:
         bot = unpacker.unpack(file, upload)
         with self._db.writing() as sql:
             self._check_room(sql, competitor)
-            submissions.check_name(sql, competitor, game, bot.name)
+            bot = bot._replace(name=naming.name_for(sql, competitor, game, bot.name))
             return stored.enqueue(sql, competitor.id, game, bot, at)
 
     def _check_room(self, sql: Connection, competitor: Competitor) -> None:
@@ -59,7 +58,7 @@ class Desk:
             raise Refusal(
                 "rate",
                 f"You may submit {counted(share, 'time')} an hour. Try again in "
-                f"{counted(minutes, 'minute')}. Refused uploads count too; `arena check` has no limit.",
+                f"{counted(minutes, 'minute')}. Refused uploads count too.",
             )
         if sum(receipt.state == "queued" for receipt in own) >= MOST_WAITING:
             raise Refusal(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from arena.bundle.content import write_files
-from arena.contest import submissions
+from arena.contest import competitors, settings, submissions
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -35,18 +35,28 @@ def check_over(workspace: Workspace, contest: Contest) -> None:
             "earlier deadline. `arena tournament` plays at any time."
         )
     with workspace.db.reading() as sql:
-        _competitors(sql)
+        for one in _competitors(sql):
+            if contest.deadline and contest.is_open(one) and not (one.disqualified or one.team_id):
+                raise ArenaError(
+                    f"{competitors.label(one)} has an extension until {one.deadline:%F %T} UTC. "
+                    "Wait, or shorten it."
+                )
         if waiting := len(stored.queue(sql)):
             raise ArenaError(
                 f"The queue still has {counted(waiting, 'submission')}. Let `arena serve` finish checking."
             )
 
 
-def finalists(workspace: Workspace, pool: Pool, game: str, notify: Callable[[str], None]) -> list[Version]:
-    """Each competitor's last good version, unless it is retired, and the house bots."""
+def finalists(
+    workspace: Workspace, pool: Pool, contest: Contest, game: str, notify: Callable[[str], None]
+) -> list[Version]:
+    """Each competitor's entry, unless it is retired, and the house bots."""
+    with workspace.db.writing() as sql:
+        numbers = [one.id for one in stored.every_competitor(sql)]
+        for number in numbers:
+            submissions.realign(sql, number, game, contest)
+        entered = [submissions.entry(sql, number, game, contest) for number in numbers]
     everyone = entries.everyone(workspace, pool, game, notify)
-    with workspace.db.reading() as sql:
-        entered = [submissions.entry(sql, competitor.id, game) for competitor in stored.every_competitor(sql)]
     for version in entered:
         if version and version.retired:
             notify(f"Left out {version.label}: it is retired.")
@@ -56,7 +66,7 @@ def finalists(workspace: Workspace, pool: Pool, game: str, notify: Callable[[str
 def write_marks(workspace: Workspace, conditions: Conditions, folder: Path) -> list[Row]:
     """`marks.csv`, and a folder of source for each competitor who has a good version."""
     with workspace.db.reading() as sql:
-        return _write_marks(sql, conditions, folder)
+        return _write_marks(sql, conditions, folder, settings.kept(workspace))
 
 
 def lacks_games(marks: list[Row]) -> bool:
@@ -65,8 +75,8 @@ def lacks_games(marks: list[Row]) -> bool:
     return any(value is None for row in playing for key, value in row.items() if key.startswith("score_vs_"))
 
 
-def _write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[Row]:
-    competitors = _competitors(sql)
+def _write_marks(sql: Connection, conditions: Conditions, folder: Path, contest: Contest | None) -> list[Row]:
+    everyone = _competitors(sql)
     if folder.exists() and any(folder.iterdir()):
         raise ArenaError(f"{folder} is not empty. Name a new folder.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -74,10 +84,10 @@ def _write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[
     board = leaderboard.load(sql, conditions.game, board_id) if board_id else None
     house = {name: bots.find(sql, conditions.game, name) for name in house_bots(find_game(conditions.game))}
     rows = []
-    for competitor in competitors:
+    for competitor in everyone:
         row: Row = {"competitor": competitor.name}
         row |= dict.fromkeys(("bot", "version", "language", "submitted_utc", "retired", "source", "rating"))
-        if version := submissions.entry(sql, competitor.id, conditions.game):
+        if version := submissions.entry(sql, competitor.id, conditions.game, contest):
             row |= _describe(sql, competitor, version, board)
             write_files(bots.bundle(sql, version.digest).files(), folder / row["source"])
         for name, rival in house.items():
@@ -88,8 +98,8 @@ def _write_marks(sql: Connection, conditions: Conditions, folder: Path) -> list[
 
 
 def _competitors(sql: Connection) -> list[Competitor]:
-    if competitors := stored.every_competitor(sql):
-        return competitors
+    if everyone := stored.every_competitor(sql):
+        return everyone
     raise ArenaError("This database has no competitors. Give the --results and --db that `arena serve` has.")
 
 

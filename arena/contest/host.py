@@ -1,10 +1,11 @@
-"""Keeps a contest going: the checks, the ladder and the site."""
+"""Keeps a contest going: the checks, the ladder, the challenges and the site."""
 
 import time
 from collections.abc import Callable, Sequence
 
 from arena import site
-from arena.contest import Refusal
+from arena.contest import Refusal, submissions
+from arena.contest.challenger import Challenger
 from arena.contest.checker import Checker, Queue
 from arena.contest.chore import Chore, complain, log
 from arena.contest.ladder import DebutLane, LadderLane
@@ -17,10 +18,30 @@ from arena.store.workspace import Workspace
 _LEAST_PAUSE, _MOST_PAUSE = 2, 15  # seconds between two publications
 
 
+class Registrar(Chore):
+    """A moved deadline, an extension, a disqualification or a new team may change what is an entry."""
+
+    def __init__(self, workspace: Workspace, contest: Contest) -> None:
+        super().__init__("Putting the entries in play")
+        self._db, self._contest = workspace.db, contest
+        self._seen: set[stored.Competitor] = set()
+
+    def step(self) -> bool:
+        with self._db.reading() as sql:
+            everyone = set(stored.every_competitor(sql))
+        if changed := {one.id for one in everyone - self._seen}:
+            with self._db.writing() as sql:
+                for one in stored.every_competitor(sql):  # again, as some may be gone by now
+                    for game in self._contest.games if one.id in changed else ():
+                        submissions.realign(sql, one.id, game, self._contest)
+        self._seen = everyone
+        return False
+
+
 class Publisher(Chore):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, contest: Contest) -> None:
         super().__init__("Publishing")
-        self._workspace, self._db = workspace, workspace.db
+        self._workspace, self._db, self._masthead = workspace, workspace.db, contest.masthead
         self._shown: object = None
         self._skipped: set[str] = set()
         self._due = 0.0
@@ -29,7 +50,12 @@ class Publisher(Chore):
         if (began := time.monotonic()) < self._due:
             return False
         with self._db.reading() as sql:
-            state = stored.pulse(sql), stored.last_series(sql)
+            state = (
+                stored.pulse(sql),
+                stored.last_series(sql),
+                self._masthead.is_open(),
+                self._masthead.frozen_at,
+            )
         if state != self._shown:
             for sentence in site.publish(self._workspace):
                 if sentence not in self._skipped:  # once is enough
@@ -45,15 +71,17 @@ def chores(
     workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool], lone_worker: Callable[[], Pool]
 ) -> list[Chore]:
     """Not yet started. The site is published once, so that the first visitor finds one."""
-    queue, publisher = Queue(workspace, contest), Publisher(workspace)
-    try:
-        publisher.step()
-    except Exception as error:
-        complain(publisher.name, error)
+    queue, first = Queue(workspace, contest), (Registrar(workspace, contest), Publisher(workspace, contest))
+    for chore in first:
+        try:
+            chore.step()
+        except Exception as error:
+            complain(chore.name, error)
     return [
-        publisher,
+        *first,
         Sweeper(workspace),
         *(Checker(queue, lone_worker) for _ in range(contest.checks_at_once)),
+        Challenger(workspace, contest, lone_worker),
         DebutLane("Beginning a debut", workspace, contest, new_pool),
         LadderLane("Beginning a ladder tournament", workspace, contest, new_pool),
     ]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from arena.contest import Refusal
+from arena.contest.submissions import own_versions
 from arena.errors import ArenaError
 from arena.records.saved_game import SavedGame
 from arena.results import history
@@ -11,7 +12,6 @@ from arena.store import bots, games
 from arena.store import contest as stored
 from arena.store.bots import Version
 from arena.store.contest import Competitor
-from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
 from arena.support.tables import Row
@@ -20,17 +20,17 @@ from arena.support.text import excerpt
 
 class Wanted(NamedTuple):
     game: str
-    bot: str | None  # NAME or NAME@N
-    against: str | None  # likewise
-    only: Only
-    before: int | None
     limit: int
+    bot: str | None = None  # NAME or NAME@N
+    against: str | None = None  # likewise
+    only: Only = None
+    before: int | None = None
 
 
 def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list[Row]:
     """Newest first."""
     with workspace.db.reading() as sql:
-        own = [version for version in _own_versions(sql, competitor) if version.game == wanted.game]
+        own = own_versions(sql, competitor.id, wanted.game)
         search = history.Search(
             own=_called(wanted.bot, own),
             against=_called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None,
@@ -42,25 +42,27 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list
         return [row | {"live": any(row["id"] in ids for ids in live)} for row in history.load(sql, search)]
 
 
+def opponents(workspace: Workspace, competitor: Competitor, game: str) -> list[str]:
+    """The names of the bots that theirs have met."""
+    with workspace.db.reading() as sql:
+        met = games.opponents(sql, [version.id for version in own_versions(sql, competitor.id, game)])
+        return list(dict.fromkeys(v.name for v in bots.every_version(sql, game) if v.id in met))
+
+
 def load(workspace: Workspace, competitor: Competitor, game_id: int) -> SavedGame:
     with workspace.db.reading() as sql:
         try:
             seated = games.series_of(sql, game_id).versions
         except ArenaError:
             seated = (0, 0)
-        own = {version.id for version in _own_versions(sql, competitor)}
+        own = {version.id for version in own_versions(sql, competitor.id)}
         if not (seats := tuple(seat for seat in (0, 1) if seated[seat] in own)):
-            raise Refusal("not_found", f"You have no game {game_id}. `arena history` lists yours.")
+            raise Refusal("not_found", f"You have no game {game_id}.")
         if any(game_id in ids for ids in stored.live_games(sql)):
             raise Refusal(
                 "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
             )
         return games.load(sql, game_id).seen_by(seats)
-
-
-def _own_versions(sql: Connection, competitor: Competitor) -> list[Version]:
-    own = {receipt.bot_id for receipt in stored.receipts_of(sql, competitor.id)}
-    return [version for version in bots.every_version(sql) if version.bot_id in own]
 
 
 def _called(wanted: str | None, versions: list[Version]) -> list[Version]:

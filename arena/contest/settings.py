@@ -12,21 +12,24 @@ from arena.bundle import MOST_BYTES
 from arena.contest import Refusal
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
-from arena.records import format1
+from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
+from arena.site.masthead import Masthead
+from arena.store.contest import Competitor
 from arena.store.workspace import Workspace
 from arena.support.files import replacing
 from arena.support.settings import read_settings
 from arena.support.text import excerpt
 
-_KEPT = "contest.json"  # the site takes its title from here
+_KEPT = "contest.json"  # the site reads it too
 
 
 class Allowance(msgspec.Struct, kw_only=True):
     upload_mb: Annotated[int, Meta(ge=1, le=MOST_BYTES >> 20)] = 20
     submissions_per_hour: Annotated[int, Meta(ge=1)] = 30
+    challenges_per_hour: Annotated[int, Meta(ge=0)] = 10
     queue_length: Annotated[int, Meta(ge=1)] = 200
     checks_at_once: Annotated[int, Meta(ge=1, le=64)] = 4
 
@@ -35,6 +38,7 @@ class ContestFile(Allowance, forbid_unknown_fields=True):
     title: Annotated[str, Meta(min_length=1, max_length=100)] = "Dice Arena"
     games: list[str] | str | None = None
     deadline: Any = None
+    freeze: Any = None
     timezone: str | None = None
     rules: dict[str, Any] = {}  # by game
     limits: Limits = Limits()
@@ -44,6 +48,7 @@ class Contest(Allowance):
     title: str
     games: dict[str, Conditions]
     deadline: datetime | None  # in UTC
+    freeze: datetime | None = None  # likewise
 
     def conditions(self, game: str) -> Conditions:
         if found := self.games.get(game.strip().lower()):
@@ -52,12 +57,36 @@ class Contest(Allowance):
             "not_found", f"This contest has no game {excerpt(game, 40)!r}. It has: {', '.join(self.games)}."
         )
 
-    def is_open(self) -> bool:
-        return self.deadline is None or datetime.now(UTC) <= self.deadline
+    def deadline_for(self, competitor: Competitor | None) -> datetime | None:
+        """Their extension, if they have one and it is later."""
+        if self.deadline and competitor and competitor.deadline:
+            return max(self.deadline, competitor.deadline.replace(tzinfo=UTC))
+        return self.deadline
+
+    def is_open(self, competitor: Competitor | None = None) -> bool:
+        deadline = self.deadline_for(competitor)
+        return deadline is None or datetime.now(UTC) <= deadline
+
+    def check_open(self, competitor: Competitor) -> None:
+        """Whether they may still change their entry."""
+        check_qualified(competitor)
+        if not self.is_open(competitor):
+            raise Refusal(
+                "closed", f"The contest took submissions until {self.deadline_for(competitor):%F %T} UTC."
+            )
+
+    @property
+    def masthead(self) -> Masthead:
+        return msgspec.convert(msgspec.to_builtins(self), Masthead)
 
     @property
     def deadline_text(self) -> str:
         return f"{self.deadline:%F %T} UTC" if self.deadline else "none"
+
+
+def check_qualified(competitor: Competitor) -> None:
+    if competitor.disqualified:
+        raise Refusal("closed", "You are disqualified from this contest. Ask the organiser why.")
 
 
 def read_contest(path: Path | None) -> Contest:
@@ -65,21 +94,27 @@ def read_contest(path: Path | None) -> Contest:
     file = read_settings(path, ContestFile) if path else ContestFile()
     try:
         allowance = {name: getattr(file, name) for name in Allowance.__struct_fields__}
-        return Contest(file.title, _games(file), _deadline(file.deadline, file.timezone), **allowance)
+        return Contest(
+            title=file.title,
+            games=_games(file),
+            deadline=_moment("deadline", file.deadline, file.timezone),
+            freeze=_moment("freeze", file.freeze, file.timezone),
+            **allowance,
+        )
     except ArenaError as error:
         raise ArenaError(f"{path}: {error}" if path else str(error)) from None
 
 
 def keep(workspace: Workspace, contest: Contest) -> None:
     with replacing(workspace.folder / _KEPT) as draft:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(freeze(contest, format1.Contest))) + b"\n")
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(freeze(contest, format2.Contest))) + b"\n")
 
 
 def kept(workspace: Workspace) -> Contest | None:
     """The contest that was last served from that folder."""
     try:
         return thaw(
-            msgspec.json.decode((workspace.folder / _KEPT).read_bytes(), type=format1.Contest), Contest
+            msgspec.json.decode((workspace.folder / _KEPT).read_bytes(), type=format2.Contest), Contest
         )
     except (FileNotFoundError, msgspec.MsgspecError):
         return None
@@ -103,7 +138,7 @@ def _games(file: ContestFile) -> dict[str, Conditions]:
     }
 
 
-def _deadline(given: object, zone_name: str | None) -> datetime | None:
+def _moment(key: str, given: object, zone_name: str | None) -> datetime | None:
     """Never guesses: a server's own clock is seldom in the organiser's time zone."""
     zone = _zone(zone_name) if zone_name is not None else None
     if given is None:
@@ -115,18 +150,18 @@ def _deadline(given: object, zone_name: str | None) -> datetime | None:
         moment = None
     if moment is None or ":" not in text or not 1 < moment.year < 9999:
         raise ArenaError(
-            f"The deadline {excerpt(text, 40)} needs a date and a time, as in 2030-06-30T18:00:00+02:00."
+            f"The {key} {excerpt(text, 40)} needs a date and a time, as in 2030-06-30T18:00:00+02:00."
         )
     if moment.tzinfo is None:
         if zone is None:
             raise ArenaError(
-                f'The deadline {moment} has no time zone. Add a line such as timezone = "Europe/Berlin", '
+                f'The {key} {moment} has no time zone. Add a line such as timezone = "Europe/Berlin", '
                 "or end it with Z (for UTC) or an offset such as +02:00."
             )
         moment = moment.replace(tzinfo=zone)
         if moment.utcoffset() != moment.replace(fold=1).utcoffset():
             raise ArenaError(
-                f"The clocks change in {zone} at the deadline, so that time comes twice or never. "
+                f"The clocks change in {zone} at the {key}, so that time comes twice or never. "
                 "End it with an offset such as +02:00."
             )
     return moment.astimezone(UTC)

@@ -31,7 +31,7 @@ class Intake:
         self._in_order: dict[int, anyio.Lock] = {}
 
     async def receive(self, request: Request, competitor: Competitor, game: str, upload: Upload) -> Receipt:
-        self._desk.check_open()
+        self._desk.check_open(competitor)
         self._desk.check_size(int(request.headers.get("content-length", 0)))
         await anyio.to_thread.run_sync(self._desk.check_room, competitor)
         if self._under_way[competitor.id] >= MOST_WAITING:
@@ -40,7 +40,7 @@ class Intake:
         try:
             with tempfile.TemporaryFile(dir=self._folder) as file:
                 await self._spool(request, file)
-                self._desk.check_open()  # the last byte is what must beat the deadline
+                self._desk.check_open(competitor)  # the last byte is what must beat the deadline
                 admit = partial(self._desk.admit, competitor, game, file, upload, at=now())
                 # Or a small upload could overtake its owner's large one, which would then replace it.
                 async with self._in_order.setdefault(competitor.id, anyio.Lock()):

@@ -29,7 +29,7 @@ def test_a_contest_from_the_first_release_keeps_its_house_bots(arena):
     ) as workspace:
         with workspace.db.writing() as sql:
             old = bots.submit(sql, "battle", OLD, house=True)
-            submissions.conclude(sql, stored.queue(sql)[0], Report(True, "", True))
+            submissions.conclude(sql, stored.queue(sql)[0], Report(True, "", True), None)
         contest = settings.kept(workspace)
         debuts = DebutLane("Debuts", workspace, contest, new_pool=None).fields(contest.games["battle"], [])
         assert {yardstick for _, yardstick in debuts} == {old}

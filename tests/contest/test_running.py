@@ -5,6 +5,7 @@ import io
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
 
 from tests.bots import bot, eventually, running_in
 from tests.served import ServedContest
@@ -82,9 +83,11 @@ def test_after_the_deadline_come_the_final_and_the_marks(arena):
     with closing(ServedContest(arena, "deadline = 2999-01-01T00:00:00Z")) as contest:
         for name, source in [("first.py", bot()), ("second.py", good), ("second.py", "pass")]:
             contest.submit(tokens["Zoë"], name, source)
+        in_time = datetime.now(UTC)
+        assert contest.submit(tokens["Zoë"], "third.py", bot())["playing"]  # until the deadline is moved
         assert "open until 2999" in arena("final", status=1).stderr
         contest.close()
-        contest.start("deadline = 2020-01-01T00:00:00Z")
+        contest.start(f"deadline = {in_time.isoformat()}")
         assert contest.upload(tokens["Bo"], "late.py", bot()).status_code == 403
         assert "no competitors" in arena("final", "--db", "sqlite:///other.db", status=1).stderr
         final = arena.json("final", "--games", 4)

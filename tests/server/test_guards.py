@@ -8,18 +8,14 @@ import anyio
 import httpx
 import pytest
 
-from arena.authoring.check import Report
 from arena.bundle import read_upload
-from arena.contest import Refusal, competitors, submissions, unpacker
+from arena.contest import competitors, unpacker
 from arena.contest.checker import Queue
-from arena.contest.settings import read_contest
 from arena.contest.sweeper import Sweeper
 from arena.errors import ArenaError
 from arena.server import app, uploads
-from arena.store import bots
-from arena.store import contest as stored
-from arena.store.tables import now
 from arena.store.workspace import Workspace
+from tests.staged import StagedContest
 
 pytestmark = pytest.mark.anyio
 PAST = datetime(2020, 1, 1, tzinfo=UTC)
@@ -30,34 +26,19 @@ def anyio_backend():
     return "asyncio"
 
 
-class Stage:
+class Stage(StagedContest):
     def __init__(self, workspace):
-        self.workspace, self.contest, self.chores = workspace, read_contest(None), []
-        tokens = [competitors.issue_token(workspace, name) for name in ("Ann", "Bo")]
-        self.ann, self.bo = (competitors.holder(workspace, token) for token in tokens)
+        super().__init__(workspace)
+        self.chores = []
         self.http = httpx.AsyncClient(
             transport=httpx.ASGITransport(app.application(workspace, self.contest, self.chores)),
             base_url="http://contest",
-            headers={"Authorization": f"Bearer {tokens[0]}"},
+            headers={"Authorization": f"Bearer {self.tokens[0]}"},
         )
 
     async def upload(self, content, name="ann", **headers):
         query = {"game": "battle", "filename": f"{name}.py"}
         return await self.http.post("/api/v1/submissions", params=query, content=content, headers=headers)
-
-    def enqueue(self, competitor, name):
-        with self.workspace.db.writing() as sql:
-            submissions.check_name(sql, competitor, "battle", name)
-            return stored.enqueue(sql, competitor.id, "battle", read_upload(f"{name}.py", b"pass"), now())
-
-    def conclude(self, receipt):
-        with self.workspace.db.writing() as sql:
-            submissions.conclude(sql, receipt, Report(True, "It works.", True))
-            return stored.receipts_of(sql, receipt.competitor_id, receipt.id)[0]
-
-    def organisers_bot(self, name):
-        with self.workspace.db.writing() as sql:
-            bots.submit(sql, "battle", read_upload(f"{name}.py", b"# the organiser's"))
 
 
 @pytest.fixture
@@ -102,6 +83,15 @@ async def test_the_last_byte_must_beat_the_deadline_and_a_form_is_no_bot(stage):
 
     assert "not a form" in (await stage.upload(b"pass", **{"content-type": "multipart/form-data"})).text
     assert (await stage.upload(late())).status_code == 403
+
+
+async def test_an_extension_lets_one_upload_and_a_disqualification_does_not(stage):
+    stage.contest.deadline = PAST
+    stage.change(stage.ann, deadline=datetime(2999, 1, 1))
+    assert (await stage.upload(b"pass")).status_code == 202
+    stage.change(stage.ann, disqualified=True)
+    refusal = await stage.upload(unread())
+    assert refusal.status_code == 403 and "disqualified" in refusal.text
 
 
 async def test_nobody_has_more_than_five_uploads_under_way(stage):
@@ -150,33 +140,6 @@ async def test_the_servers_own_trouble_is_not_shown_and_its_headers_are(stage, m
     monkeypatch.setattr(competitors, "holder", fail)
     answer = await stage.http.get("/api/v1/submissions")
     assert answer.status_code == 503 and "private" not in answer.text
-
-
-def test_names_that_are_not_free(stage):
-    stage.enqueue(stage.bo, "queued")
-    stage.organisers_bot("stored")
-    for name, words in [("QUEUED", "someone else"), ("stored", "someone else"), ("master", "a house bot")]:
-        with pytest.raises(Refusal, match=words):
-            stage.enqueue(stage.ann, name)
-    for name in [*"abcde", "ann", "a"]:
-        stage.enqueue(stage.ann, name)
-    with pytest.raises(Refusal, match="You may take 5 names"):
-        stage.enqueue(stage.ann, "f")
-
-
-def test_a_name_that_is_taken_during_the_check_fails_it(stage):
-    receipt = stage.enqueue(stage.ann, "apple")
-    stage.organisers_bot("apple")
-    assert "has just been taken" in stage.conclude(receipt).report
-
-
-def test_a_new_name_does_not_undo_retiring(stage):
-    first = stage.conclude(stage.enqueue(stage.ann, "apple"))
-    with stage.workspace.db.writing() as sql:
-        bots.set_retired(sql, first.bot_id, True)
-    assert stage.conclude(stage.enqueue(stage.ann, "avocado")).state == "passed"
-    with stage.workspace.db.reading() as sql:
-        assert bots.active(sql, "battle") == []
 
 
 def test_each_competitor_is_checked_one_at_a_time(stage):

@@ -1,0 +1,40 @@
+"""All that a competitor has sent for one game, and which of it counts."""
+
+from datetime import UTC
+from typing import NamedTuple
+
+from arena.contest import submissions
+from arena.contest.settings import Contest
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.contest import Competitor, Receipt
+from arena.store.workspace import Workspace
+
+
+class Holdings(NamedTuple):
+    game: str
+    entry: Version | None
+    versions: list[Version]  # newest first
+    receipts: list[Receipt]  # likewise
+    late: set[int]  # the ids of those that came after their deadline
+
+    def is_entry(self, receipt: Receipt) -> bool:
+        return self.entry is not None and (receipt.bot_id, receipt.version) == (
+            self.entry.bot_id,
+            self.entry.number,
+        )
+
+
+def read(workspace: Workspace, contest: Contest, competitor: Competitor, game: str | None) -> Holdings:
+    """With no game, the one that they last submitted for."""
+    deadline = contest.deadline_for(competitor)
+    with workspace.db.reading() as sql:
+        sent = [one for one in stored.receipts_of(sql, competitor.id)[::-1] if one.game in contest.games]
+        game = contest.conditions(game or (sent[0].game if sent else next(iter(contest.games)))).game
+        return Holdings(
+            game=game,
+            entry=submissions.entry(sql, competitor.id, game, contest),
+            versions=sorted(submissions.own_versions(sql, competitor.id, game), reverse=True),
+            receipts=[one for one in sent if one.game == game],
+            late={one.id for one in sent if deadline and one.received_at.replace(tzinfo=UTC) > deadline},
+        )

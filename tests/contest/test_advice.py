@@ -1,0 +1,49 @@
+"""Real reports, as a browser is told them."""
+
+import re
+import shutil
+
+import pytest
+
+from arena.authoring.check import check
+from arena.authoring.resolve import Contender
+from arena.bundle import read_upload
+from arena.contest import advice
+from arena.games import find_game
+from arena.records.protocol import Limits
+from arena.records.record import Conditions
+from arena.runner.build import Workshop
+from arena.runner.pools.local import LocalPool
+from tests.bots import bot
+from tests.conftest import lacking
+
+WITH_THE_SDK = "from arena.sdk import run\ndef decide(turn):\n    return turn.legal[999]\nrun(decide)\n"
+
+
+@pytest.fixture(scope="module")
+def pool(tmp_path_factory):
+    with LocalPool(Workshop(tmp_path_factory.mktemp("cache"), "auto"), 1) as pool:
+        yield pool
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "cause", "remedy"),
+    [
+        ("a.py", WITH_THE_SDK, r"IndexError: list index out of range \(a\.py, line 3\)", ""),
+        ("a.py", "\ndef broken(:", r"SyntaxError: .* \(a\.py, line 2\)", ""),
+        ("a.py", "import helper", r"ModuleNotFoundError: No module named 'helper'.*", "upload a .zip"),
+        ("a.py", bot("action = 7"), r"The action 7 is not legal\.", "The legal actions were"),
+        ("a.py", bot("while True: pass"), r"It was still computing\.", "endless loop"),
+        ("a.py", bot("data = b'x' * (99 << 20); time.sleep(1)"), r".* 64 MB of memory\.", "Keep less"),
+        ("a.c", "int main() {\n  return x;\n}", r"a\.c:2:10: error: .x. undeclared.*", ""),
+    ],
+    ids=["exception", "syntax", "import", "illegal", "timeout", "memory", "build"],
+)
+def test_the_cause_comes_first_and_no_advice_needs_a_terminal(pool, file, source, cause, remedy):
+    if file.endswith(".c") and not shutil.which("gcc"):
+        lacking("gcc")
+    conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(bank_ms=400, memory_mb=64), True)
+    report = check(pool, conditions, Contender("a", read_upload(file, source.encode())))
+    told = advice.retell(report.text, report.ok)
+    assert re.fullmatch(cause, told.cause) and remedy in told.advice, report.text
+    assert not re.search(r"`arena | --\w|ARENA_", repr(told))

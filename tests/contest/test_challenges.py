@@ -1,0 +1,96 @@
+from datetime import timedelta
+
+import pytest
+
+from arena.contest import Refusal, challenges, sign_in
+from arena.contest.challenger import Challenger
+from arena.runner.build import Workshop
+from arena.runner.pools.local import LocalPool
+from arena.store import challenges as stored
+from arena.store import contest, games, picks, tournaments
+from arena.store.tables import now
+from tests.bots import bot
+from tests.generated import Generator
+
+
+def ask(stage, version, rival="greedy", competitor=None):
+    return challenges.ask(stage.workspace, stage.contest, competitor or stage.ann, version.id, rival)
+
+
+def give_up(stage, number):
+    with stage.workspace.db.writing() as sql:
+        stored.settle(sql, number, [])
+
+
+def test_the_rivals_are_house_bots_entries_and_ones_own_versions(stage):
+    older, newer = (stage.passes(stage.ann, "apple", source) for source in ("# 1", "# 2"))
+    replaced, entered = (stage.passes(stage.bo, "berry", source) for source in ("# 1", "# 2"))
+    for rival in ("master", f"@{older.id}", f"@{entered.id}"):
+        give_up(stage, ask(stage, newer, rival))
+    for rival in (f"@{replaced.id}", "berry", "../bots/random", ""):
+        with pytest.raises(Refusal, match="Choose another"):
+            ask(stage, newer, rival)
+    with pytest.raises(Refusal, match="disqualified"):
+        ask(stage, newer, competitor=stage.change(stage.ann, disqualified=True))
+
+
+def test_the_quota_and_how_many_are_kept(stage, monkeypatch):
+    version, stage.contest.challenges_per_hour = stage.passes(stage.ann, "apple"), 3
+    first = ask(stage, version)
+    with pytest.raises(Refusal, match="has not been played yet"):
+        ask(stage, version)
+    give_up(stage, first)
+    monkeypatch.setattr(challenges, "MOST_KEPT", 2)
+    for _ in range(2):
+        give_up(stage, ask(stage, version))
+    with pytest.raises(Refusal, match=r"3 challenges an hour\. Try again in 60 minutes"):
+        ask(stage, version)
+    ask(stage, stage.passes(stage.bo, "berry"), competitor=stage.bo)
+
+    monkeypatch.setattr(challenges, "now", lambda: now() + timedelta(hours=2))
+    ask(stage, version)
+    assert len(challenges.board(stage.workspace, stage.contest, stage.ann, "battle").matches) == 2
+    stage.contest.challenges_per_hour = 0
+    with pytest.raises(Refusal, match="has no challenges"):
+        ask(stage, version)
+
+
+def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_rated_play(stage):
+    generator = Generator(stage.workspace, options={"hq": 1})
+    stage.contest.games["battle"] = generator.conditions
+    own = stage.passes(stage.ann, "apple", bot(start="print('hers')"))
+    rival = stage.passes(stage.bo, "berry", bot(start="print('his')", turn="if games == 2: exit('his')"))
+    generator.tournament(generator.bots(2), most_series=0)
+    workshop = Workshop(stage.workspace.cache, "auto", stage.workspace.private)
+    challenger = Challenger(stage.workspace, stage.contest, lambda: LocalPool(workshop, 1))
+    number = ask(stage, own, f"@{rival.id}")
+    ask(stage, rival, competitor=stage.bo)
+    try:
+        assert [challenger.step(), challenger.step()] == [True, False]
+    finally:
+        challenger.rest()
+    match, bouts = challenges.load(stage.workspace, stage.ann, number)
+    assert [seat for seat, _ in bouts] == [0] * 5 + [1] * 5
+    assert match.challenge.wins == sum(saved.record.winner == seat for seat, saved in bouts)
+    assert all(saved.names[seat] == "apple@1" for seat, saved in bouts)
+    assert any(saved.record.reason == "crash" for _, saved in bouts)
+    with stage.workspace.db.reading() as sql:
+        kept = repr([saved.record for _, saved in stored.bouts_of(sql, number)])
+        assert "hers" in kept and "his" not in kept
+        assert list(games.find_series(sql)) == [] and len(tournaments.ids(sql)) == 1
+
+
+def test_forgetting_someone_takes_their_sign_ins_choices_and_challenges(stage):
+    hers, his = stage.passes(stage.ann, "apple"), stage.passes(stage.bo, "berry")
+    keys = [sign_in.begin(stage.workspace, token) for token in stage.tokens]
+    ask(stage, hers)
+    give_up(stage, ask(stage, his, f"@{hers.id}", stage.bo))
+    unrelated = ask(stage, his, competitor=stage.bo)
+    with stage.workspace.db.writing() as sql:
+        picks.choose(sql, stage.ann.id, hers.id)
+        contest.delete_activity(sql, stage.ann.id)
+        assert len(picks.made_by(sql, stage.ann.id, "battle")) == 1
+        assert [one.id for who in (stage.ann, stage.bo) for one in stored.asked_by(sql, who.id)] == [
+            unrelated
+        ]
+    assert [sign_in.holder(stage.workspace, key) for key in keys] == [None, stage.bo]

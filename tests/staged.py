@@ -1,0 +1,44 @@
+"""A contest with no background work, in which a test decides what each check finds."""
+
+from arena.authoring.check import Report
+from arena.bundle import read_upload
+from arena.contest import competitors, naming, submissions
+from arena.contest.settings import read_contest
+from arena.store import bots
+from arena.store import contest as stored
+from arena.store.tables import now
+
+
+class StagedContest:
+    def __init__(self, workspace):
+        self.workspace, self.contest = workspace, read_contest(None)
+        self.tokens = [competitors.issue_token(workspace, name) for name in ("Ann", "Bo")]
+        self.ann, self.bo = (competitors.holder(workspace, token) for token in self.tokens)
+
+    def change(self, competitor, **facts):
+        with self.workspace.db.writing() as sql:
+            return stored.change_competitor(sql, competitor, **facts)
+
+    def enqueue(self, competitor, name, source="pass", at=None):
+        with self.workspace.db.writing() as sql:
+            name = naming.name_for(sql, competitor, "battle", name)
+            bot = read_upload("bot.py", source.encode(), name)
+            return stored.enqueue(sql, competitor.id, "battle", bot, at or now())
+
+    def conclude(self, receipt):
+        with self.workspace.db.writing() as sql:
+            submissions.conclude(sql, receipt, Report(True, "It works.", True), self.contest)
+            return stored.receipts_of(sql, receipt.competitor_id, receipt.id)[0]
+
+    def passes(self, competitor, name, source="pass", at=None):
+        receipt = self.conclude(self.enqueue(competitor, name, source, at))
+        with self.workspace.db.reading() as sql:
+            return bots.find(sql, "battle", receipt.name, receipt.version)
+
+    def organisers_bot(self, name):
+        with self.workspace.db.writing() as sql:
+            return bots.submit(sql, "battle", read_upload(f"{name}.py", b"# the organiser's"))
+
+    def in_play(self):
+        with self.workspace.db.reading() as sql:
+            return [version.label for version in bots.active(sql, "battle") if not version.house]
