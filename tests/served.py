@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+from contextlib import contextmanager
 
 import httpx
 
@@ -10,18 +11,19 @@ from arena.store.workspace import Workspace
 from tests.bots import eventually
 from tests.conftest import lacking
 
-SHORT_GAMES = 'games = ["battle"]\n{}\n[rules.battle]\nhq = 2\n'
+SHORT_GAMES = "games = {}\n{}\n[rules.battle]\nhq = 2\n"
 
 
 class ServedContest:
-    def __init__(self, arena, settings=""):
+    def __init__(self, arena, settings="", games=("battle",)):
         if not importlib.util.find_spec("fastapi"):
             lacking("the server extra")
         self.arena, self.log = arena, arena.folder / "server.log"
+        self.games = list(games)
         self.start(settings)
 
     def start(self, settings=""):
-        self.arena.write("contest.toml", SHORT_GAMES.format(settings))
+        self.arena.write("contest.toml", SHORT_GAMES.format(self.games, settings))
         with self.log.open("a") as log:
             words = ["serve", "--config", "contest.toml", "--port", 0, "--workers", 1]
             self.process = self.arena.start(*words, stderr=log)
@@ -40,6 +42,14 @@ class ServedContest:
         token = competitors.issue_token(workspace, name)
         workspace.close()
         return token
+
+    @contextmanager
+    def signed_in(self, token):
+        """A client that has a browser's cookie, and its headers."""
+        how = {"headers": {"origin": self.url}, "follow_redirects": True, "timeout": 60, "trust_env": False}
+        with httpx.Client(base_url=self.url, **how) as client:
+            client.post("/sign-in", data={"token": token}).raise_for_status()
+            yield client
 
     def get(self, token, route, **query):
         return self.http.get(f"/api/v1/{route}", params=query, headers={"Authorization": f"Bearer {token}"})

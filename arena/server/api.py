@@ -21,7 +21,7 @@ from arena.store.workspace import Workspace
 
 STATUS: dict[Cause, tuple[int, str]] = {
     "token": (401, "The token is missing, unknown or revoked."),
-    "closed": (403, "The deadline has passed."),
+    "closed": (403, "The deadline has passed, or you are disqualified."),
     "not_found": (404, "There is no such thing, or it is not yours."),
     "slow": (408, "The upload took too long."),
     "name": (409, "The bot's name is not free."),
@@ -36,8 +36,8 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 _NAME = Query(max_length=100, description="NAME or NAME@N.")
 
 
-def router(workspace: Workspace, contest: Contest) -> APIRouter:
-    api, intake = APIRouter(prefix="/api/v1"), Intake(workspace, contest)
+def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
+    api = APIRouter(prefix="/api/v1")
 
     def caller(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Competitor:
         return competitors.holder(workspace, given.credentials if given else "")

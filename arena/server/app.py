@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from http import HTTPStatus
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.contest import Refusal
@@ -15,27 +16,39 @@ from arena.contest.chore import Chore, complain
 from arena.contest.host import check_health
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
-from arena.server import api, pages, shapes
+from arena.server import api, own_bots, own_games, pages, session, shapes
+from arena.server.uploads import Intake
+from arena.server.view import View, wants_a_page
 from arena.store.workspace import Workspace
 
 _HEADERS = {
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
-    "referrer-policy": "no-referrer",
+    "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
 
 
 def application(workspace: Workspace, contest: Contest, chores: Sequence[Chore]) -> ASGIApp:
+    view, intake = View(workspace, contest), Intake(workspace, contest)
+
+    def refuse(request: Request, error: Exception) -> Response:
+        status, detail = _explained(request, error)
+        if wants_a_page(request):
+            return view.problem(request, status, detail)
+        headers = {"www-authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
+        return JSONResponse({"detail": detail}, status, getattr(error, "headers", headers))
+
     app = FastAPI(
         title="Dice Arena",
         version="1",
         docs_url=None,  # both viewers load their scripts from another host
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((ArenaError, OSError, RequestValidationError), _refuse),
     )
+    for kind in (ArenaError, OSError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, refuse)
 
     @app.get("/healthz", responses={503: {"model": shapes.Problem}})
     def health() -> dict[str, bool]:
@@ -43,8 +56,14 @@ def application(workspace: Workspace, contest: Contest, chores: Sequence[Chore])
         check_health(workspace, chores)
         return {"ok": True}
 
-    app.include_router(api.router(workspace, contest))
-    app.include_router(pages.router(workspace, contest))
+    app.include_router(api.router(workspace, contest, intake))
+    for router in (
+        own_bots.router(view, intake),
+        own_games.router(view),
+        session.router(view),
+        pages.router(view),
+    ):
+        app.include_router(router, include_in_schema=False, dependencies=[Depends(session.check_origin)])
     return _with_headers(app)
 
 
@@ -64,16 +83,16 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
-async def _refuse(request: Request, error: Exception) -> JSONResponse:
+def _explained(request: Request, error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
         faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
         error = Refusal("bot", " ".join(faults))
     if not isinstance(error, Refusal):  # its message may name the server's files or its database
         complain(f"A {request.method} request", error)
         error = Refusal("busy", "The server cannot use its storage. Try again soon, or tell the organiser.")
-    status = api.STATUS[error.cause][0]
-    headers = {"www-authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
-    return JSONResponse({"detail": str(error)}, status, headers)
+    return api.STATUS[error.cause][0], str(error)
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:

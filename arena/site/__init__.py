@@ -25,4 +25,6 @@ def publish(workspace: Workspace, to: Path | None = None) -> list[str]:
 
 
 def leaderboard_page(workspace: Workspace, board_id: int) -> Path:
-    return workspace.site / paths.board(board_id)
+    """Or the home page, if a freeze keeps that leaderboard off the site."""
+    page = workspace.site / paths.board(board_id)
+    return page if page.exists() else workspace.site / paths.INDEX

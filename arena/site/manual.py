@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from arena.games import Game
 from arena.site import paths
+from arena.site.charts import Link
 from arena.support.files import decode
 from arena.support.resources import DOCS, rules_page
 
@@ -61,6 +62,10 @@ def guides() -> dict[str, Doc]:
 def rules(games: Iterable[type[Game]]) -> dict[str, Doc]:
     sources = {game: rules_page(game) for game in games}
     return {g.name: Doc.read(file, paths.rules(g.name), g.title) for g, file in sources.items() if file}
+
+
+def links(docs: Mapping[str, Doc]) -> dict[str, Link]:
+    return {name: Link(doc.title, doc.path) for name, doc in docs.items()}
 
 
 def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple[str, str]]]:

@@ -1,15 +1,26 @@
-"""Which leaderboards a visitor is offered, and in what order."""
+"""Which leaderboards a visitor is offered, in what order, and what else heads every page."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
 
 import msgspec
 
 from arena.errors import ArenaError
 from arena.games import Game, find_game
 from arena.site import paths
-from arena.store import boards
+from arena.site.charts import Link
+from arena.site.masthead import Masthead
+from arena.store import boards, past
 from arena.store.boards import Board
+from arena.store.database import Connection
 from arena.store.workspace import Workspace
+
+
+class Frame(NamedTuple):
+    contest: Masthead | None
+    menu: list[Link]
+    frozen: list[str]  # the games' titles
 
 
 def installed(name: str, version: int | None = None) -> type[Game] | None:
@@ -20,23 +31,39 @@ def installed(name: str, version: int | None = None) -> type[Game] | None:
         return None
 
 
-def offered(stored: list[Board], contested: Collection[object]) -> list[Board]:
-    """Those with the `contested` conditions, then the standard rules, then the variants as they came."""
-    own = msgspec.to_builtins(list(contested))
+def offered(stored: list[Board], contest: Masthead | None) -> list[Board]:
+    """A contest's own, then the standard rules, then the variants as they came."""
 
     def order(board: Board) -> tuple[bool, ...]:
         variant = bool(msgspec.structs.replace(board.conditions, sandboxed=True).differences())
-        return msgspec.to_builtins(board.conditions) not in own, variant, not board.conditions.sandboxed
+        return is_aside(board, contest), variant, not board.conditions.sandboxed
 
     known = [board for board in stored if installed(board.conditions.game, board.conditions.version)]
     return sorted(known, key=order)
 
 
-def first_pages(in_order: list[Board]) -> dict[str, str]:
-    """The path of each game's first leaderboard."""
-    return {board.conditions.game: paths.board(board.id) for board in reversed(in_order)}
+def is_aside(board: Board, contest: Masthead | None) -> bool:
+    return contest is not None and not contest.owns(board)
 
 
-def read_first_pages(workspace: Workspace, contested: Collection[object]) -> dict[str, str]:
+@contextmanager
+def public_view(sql: Connection, contest: Masthead | None) -> Iterator[Frame]:
+    """Meanwhile the database shows nothing that a freeze keeps from the public."""
+    frozen = contest.frozen_games(sql) if contest else []
+    moment = contest.frozen_at if contest and frozen else None
+    with past.as_at(sql, moment, frozen) if moment else nullcontext():
+        yield _frame(boards.every_board(sql), contest, frozen)
+
+
+def read_frame(workspace: Workspace, contest: Masthead | None) -> Frame:
+    """For a page beside the published site. It leads only to what that has."""
     with workspace.db.reading() as sql:
-        return first_pages(offered(boards.every_board(sql), contested))
+        there = [one for one in boards.every_board(sql) if (workspace.site / paths.board(one.id)).is_file()]
+        return _frame(there, contest, contest.frozen_games(sql) if contest else [])
+
+
+def _frame(stored: list[Board], contest: Masthead | None, frozen: list[str]) -> Frame:
+    own = [board for board in offered(stored, contest) if not is_aside(board, contest)]
+    first = {board.conditions.game: paths.board(board.id) for board in reversed(own)}
+    menu = [Link(find_game(game).title, first[game]) for game in sorted(first)]
+    return Frame(contest, menu, [game.title for name in frozen if (game := installed(name))])

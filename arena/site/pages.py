@@ -11,12 +11,13 @@ from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.draft import replacing
 from arena.site.field import Field
 from arena.site.highlights import Highlight, Highlights, varied
-from arena.site.menu import first_pages, installed, offered
+from arena.site.masthead import read_masthead
+from arena.site.menu import installed, is_aside, offered, public_view
 from arena.site.render import compiled_in
 from arena.site.replay import replay_assets
 from arena.site.reports import Report, Summary
 from arena.site.verdicts import ranking_beside
-from arena.site.writer import Writer, read_masthead
+from arena.site.writer import Writer
 from arena.stats.score import Z_95, Score
 from arena.store import boards, bots, games, site_queries
 from arena.store.boards import Board
@@ -50,26 +51,33 @@ def write_site(workspace: Workspace) -> list[str]:
         replacing(workspace.site, workspace.locks / "site.lock") as draft,
         compiled_in(workspace.cache / "templates"),
         workspace.db.reading() as sql,
+        public_view(sql, read_masthead(workspace)) as frame,
     ):
-        stored, contest = boards.every_board(sql), read_masthead(workspace.folder / "contest.json")
-        contested = contest.games if contest and contest.games else {}
-        known = offered(stored, contested.values())
-        first = first_pages(known)
-        shown = [game for name in game_names() if (game := installed(name))]
-        if contested:
-            shown = [game for game in shown if game.name in contested or game.name in first]
-        shown.sort(key=lambda game: game.name not in first)
-        site = Writer(draft, contest, shown, first, workspace.cache)
-        overviews = defaultdict(list)
+        stored, contest = boards.every_board(sql), frame.contest
+        known = offered(stored, contest)
+        every_game = [game for name in game_names() if (game := installed(name))]
+        featured = [
+            game for game in every_game if not (contest and contest.games) or game.name in contest.games
+        ]
+        played = {board.conditions.game for board in known}
+        shown = [game for game in every_game if game in featured or game.name in played]
+        site = Writer(draft, frame, sorted(shown, key=lambda game: game.name not in played), workspace.cache)
+        overviews, aside = defaultdict(list), []
         for board in known:
             siblings = [other for other in known if other.conditions.game == board.conditions.game]
-            overviews[board.conditions.game].append(_write_board(site, sql, Field(sql, board), siblings))
+            overview = _write_board(site, sql, field := Field(sql, board), siblings)
+            if is_aside(board, contest):
+                aside.append(Link(f"{field.game.title}: {field.label}", field.path))
+            else:
+                overviews[field.game.name].append(overview)
         every = [overview for of_game in overviews.values() for overview in of_game]
+        featured.sort(key=lambda game: game.name not in overviews)
         site.page(
             paths.INDEX,
             "index.html",
-            games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in shown],
+            games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in featured],
             every=every,
+            aside=aside,
             latest=sorted((line for overview in every for line in overview.latest), reverse=True),
             missing=sorted({board.conditions.game for board in stored if board not in known}),
         )

@@ -44,13 +44,18 @@ class _Change(msgspec.Struct, omit_defaults=True):
 
 
 def replay_page(
-    saved: SavedGame, root: str | None = None, back: tuple[str, str] | None = None, cache: Path | None = None
+    saved: SavedGame,
+    root: str | None = None,
+    back: tuple[str, str] | None = None,
+    cache: Path | None = None,
+    own: bool = False,
 ) -> str:
     """A page of the site, given the way to its top and a (label, href) to go back by; else self-contained.
 
-    Only a self-contained page shows what the bots wrote. `cache` is the workspace's, for the evaluator.
+    Only a self-contained page, or a competitor's `own`, shows what the bots wrote. `cache` is the
+    workspace's, for the evaluator.
     """
-    saved = saved if root is None else saved.seen_by()
+    saved = saved if root is None or own else saved.seen_by()
     reviewed, trouble = _review(saved, cache)
     game, played = (reviewed.game, reviewed.moments) if reviewed else moments(saved)
     steps = list(steps_of(saved, game, played))

@@ -6,47 +6,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.records.saved_game import SavedGame, disagreement
 from arena.site import manual, paths
 from arena.site.charts import Link
 from arena.site.draft import Draft
+from arena.site.menu import Frame
 from arena.site.render import environment
 from arena.site.replay import replay_page
-from arena.support.files import decode
 from arena.support.resources import PACKAGE, TEMPLATES
-from arena.support.text import excerpt
-
-
-class Masthead(msgspec.Struct):
-    """What the site shows of a contest's settings."""
-
-    title: str
-    games: dict[str, Any] | None = None
 
 
 class Writer:
-    def __init__(
-        self,
-        draft: Draft,
-        contest: Masthead | None,
-        games: list[type[Game]],
-        boards: dict[str, str],
-        cache: Path,
-    ) -> None:
-        """`boards` has the path of each played game's leaderboard."""
+    def __init__(self, draft: Draft, frame: Frame, games: list[type[Game]], cache: Path) -> None:
         self.draft, self._cache = draft, cache
         self.skipped: list[str] = []
         self.guides, self.rules = manual.guides(), manual.rules(games)
         self._stamp = _stamp(games)
-        self._frame = {
-            "contest": contest,
-            "menu": [Link(game.title, boards[game.name]) for game in games if game.name in boards],
-            "guides": {name: Link(doc.title, doc.path) for name, doc in self.guides.items()},
-            "rules": {name: Link(doc.title, doc.path) for name, doc in self.rules.items()},
+        self._frame = frame._asdict() | {
+            "guides": manual.links(self.guides),
+            "rules": manual.links(self.rules),
         }
 
     def page(self, path: str, template: str, **values: Any) -> None:
@@ -97,17 +77,6 @@ class Writer:
             .get_template(template)
             .render(self._frame, here=path, root=paths.root(path), **values)
         )
-
-
-def read_masthead(file: Path) -> Masthead | None:
-    try:
-        return msgspec.json.decode(decode(file.read_bytes()), type=Masthead)
-    except FileNotFoundError:
-        return None
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise ArenaError(
-            f'{file} must be like {{"title": "Spring Cup"}} ({excerpt(str(error))}). Mend or delete it.'
-        ) from None
 
 
 def _stamp(games: Iterable[type[Game]]) -> int:

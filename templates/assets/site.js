@@ -1,4 +1,4 @@
-// Sorting, search and the switch for luck. Every page is whole without them.
+// Sorting, search, the switch for luck, and local times. Every page is whole without them.
 "use strict";
 
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
@@ -84,4 +84,19 @@ if (luckless) {
   bind(luckless, "without luck", "checked", () => {
     for (const part of document.querySelectorAll("[data-luck]")) part.hidden = (part.dataset.luck === "with") === luckless.checked;
   });
+}
+
+const localTime = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+});
+function showLocalTimes(within) {
+  for (const time of within.querySelectorAll("time[data-local]")) time.textContent = localTime.format(new Date(time.dateTime));
+}
+showLocalTimes(document);
+
+// A copy of the site, or a page that is left open, may outlive the deadline.
+for (const verb of document.querySelectorAll("[data-closed]")) {
+  const deadline = new Date(verb.parentElement.querySelector("time").dateTime);
+  const update = () => Date.now() > deadline ? verb.textContent = verb.dataset.closed : setTimeout(update, 1000);
+  update();
 }

@@ -1,7 +1,9 @@
 """One running contest, as its competitors and strangers see it."""
 
 import gzip
+import html
 import io
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -13,9 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.store import bots
+from arena.store import bots, tournaments
 from arena.store.workspace import Workspace
-from tests.bots import bot
+from tests.bots import bot, eventually
 from tests.bundle.test_packages import tarred
 from tests.conftest import Arena
 from tests.generated import Generator
@@ -82,7 +84,7 @@ def test_nobody_gets_anothers_submission_game_log_or_name(contest):
     assert [one["name"] for one in contest.get(contest.bo, "submissions").json()["submissions"]] == ["berry"]
     assert contest.get(contest.bo, "games", game="battle", bot="apple").status_code == 404
     for name in ("apple", "APPLE", "ann", "expert"):
-        assert contest.upload(contest.bo, "x.py", bot(), name=name).status_code == 409, name
+        assert contest.upload(contest.token(f"Not {name}"), "x.py", bot(), name=name).status_code == 409, name
 
     contest.ended_game(contest.ann)
     debut = contest.get(contest.ann, "games", game="battle", against="greedy", limit=1000).json()["games"][-1]
@@ -95,6 +97,33 @@ def test_nobody_gets_anothers_submission_game_log_or_name(contest):
     assert met["forfeits"] == [] and "ann's secret" in hers and "bo's secret" in his
     assert "bo's secret" not in hers and "ann's secret" not in his
 
+    with contest.signed_in(contest.ann) as ann, contest.signed_in(contest.bo) as bo:
+        berry = re.search(r'value="(@\d+)">berry@1', ann.get("/me/challenges").text)[1]
+        apple = re.search(r'value="(\d+)" selected>apple@1', ann.get("/me/challenges").text)[1]
+        match = ann.post("/me/challenges", data={"version": apple, "rival": berry}).url.path
+        eventually(lambda: "drawn and" in ann.get(match).text, pause=0.3)
+        for path in (f"/me/games/{game}", f"/me/games/{game}.json", f"{match}/1", f"{match}/10"):
+            seen = html.unescape(ann.get(path).text)
+            assert "ann's secret" in seen and "bo's secret" not in seen, path
+        for path in (f"/me/games/{debut['id']}", f"/me/games/{debut['id']}.json", match, f"{match}/1"):
+            answers = [client.get(path).status_code for client in (ann, bo, contest.http)]
+            assert answers == [200, 404, 401], path
+        assert bo.get("/me/games", params={"bot": "apple"}).status_code == 404
+        for path in ("/me/versions", "/me/challenges"):
+            assert bo.post(path, data={"version": apple, "rival": "greedy"}).status_code == 404
+
+        # Wherever his links lead, on his own pages and the site's, there is nothing that she wrote.
+        waiting, found = ["/upload"], {"/upload"}
+        while waiting:
+            page = bo.get(waiting.pop())
+            assert "ann's secret" not in html.unescape(page.text), page.url
+            links = {page.url.join(html.unescape(link)) for link in re.findall(r'href="([^"#]+)', page.text)}
+            paths = {link.raw_path.decode() for link in links if link.host == page.url.host}
+            new = {path for path in paths - found if not re.search(r"before=|/me/games/\d\d|/docs/", path)}
+            found |= new
+            waiting += new
+        assert {"/me/versions?game=battle", "/leaderboards/1.html", "/starters/battle/go.zip"} <= found
+
 
 def test_a_live_tournaments_dice_stay_secret(contest):
     workspace = Workspace(contest.arena.folder / "results")
@@ -105,9 +134,28 @@ def test_a_live_tournaments_dice_stay_secret(contest):
     live = generator.tournament(entered, games=4, most_series=1)
     workspace.close()
     assert contest.get(contest.ann, f"games/{live.first_game}").status_code == 409
+    with contest.signed_in(contest.ann) as ann:
+        assert [ann.get(f"/me/games/{live.first_game}{end}").status_code for end in ("", ".json")] == [
+            409,
+            409,
+        ]
     contest.arena("publish")
     page = contest.http.get(f"/tournaments/{live.id}.html").text
     assert live.commitment in page and live.secret.hex() not in page
+
+
+def test_a_debut_is_twenty_games(contest):
+    contest.ended_game(contest.bo)
+    with closing(Workspace(contest.arena.folder / "results")) as workspace, workspace.db.reading() as sql:
+        ended = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=True)]
+        assert {tournaments.totals(sql, one.id).games for one in ended if one.lane == "debuts"} == {20}
+
+
+def test_the_command_leaves_the_game_to_the_server(contest, arena):
+    arena.env["ARENA_TOKEN"] = contest.bo
+    for words in (["submit", arena.write("bot.py", bot())], ["history"]):
+        refusal = arena(*words, "--game", "pig", "--server", contest.url, status=1).stderr
+        assert "This contest has no game 'pig'" in refusal
 
 
 def test_the_site_is_served_and_nothing_beside_it(contest):

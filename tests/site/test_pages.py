@@ -246,10 +246,10 @@ def test_the_standard_rules_come_before_a_variant_that_was_played_later(workspac
         return list(dict.fromkeys(address for address in addresses if address.startswith("leaderboards/")))
 
     assert offered() == [f"leaderboards/{board}.html" for board in (1, 2, 3)]
-    assert menu.read_first_pages(workspace, []) == {"battle": "leaderboards/1.html"}
-    keep(workspace, Contest("Cup", {"battle": generator.conditions}, None))  # whose own rules lead
+    assert menu.read_frame(workspace, None).menu == [("Battle Dice", "leaderboards/1.html")]
+    keep(workspace, cup := Contest("Cup", {"battle": generator.conditions}, None))  # whose own rules lead
     assert offered() == [f"leaderboards/{board}.html" for board in (3, 1, 2)]
-    assert menu.read_first_pages(workspace, [generator.conditions]) == {"battle": "leaderboards/3.html"}
+    assert menu.read_frame(workspace, cup.masthead).menu == [("Battle Dice", "leaderboards/3.html")]
 
 
 def test_a_ladder_is_won_by_a_bot_that_played(workspace):

@@ -1,0 +1,88 @@
+"""Signing in and out, and keeping other sites from acting for whoever is signed in."""
+
+import re
+from typing import Annotated
+from urllib.parse import parse_qsl
+
+import anyio
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from starlette.requests import ClientDisconnect
+
+from arena.contest import Refusal, sign_in
+from arena.server.view import READ, View, see
+
+_LARGEST_FORM, _FORM_SECONDS = 4096, 30
+_OWN_PAGE = re.compile(r"(upload|me/[a-z0-9/]+)(\?[!-~]*)?")
+
+
+def check_origin(request: Request) -> None:
+    """SameSite does not stop a neighbouring port or subdomain, nor a forged sign-in. This does.
+
+    Over plain HTTP, a browser sends no Sec-Fetch-Site.
+    """
+    if request.method in READ:
+        return
+    headers = request.headers
+    if (site := headers.get("sec-fetch-site")) is not None:
+        own = site == "same-origin"
+    else:
+        hosts = filter(None, (headers.get("host"), headers.get("x-forwarded-host")))
+        own = headers.get("origin", "").partition("://")[2] in hosts
+    if not own:
+        raise HTTPException(403, "That request did not come from this site's own pages, so nothing was done.")
+
+
+async def _read_form(request: Request) -> dict[str, str]:
+    body = b""
+    try:
+        with anyio.fail_after(_FORM_SECONDS):
+            async for chunk in request.stream():
+                if len(body := body + chunk) > _LARGEST_FORM:
+                    raise Refusal(
+                        "size", "That is more than this form can hold. Go back, and fill it in again."
+                    )
+    except (TimeoutError, ClientDisconnect):
+        raise Refusal("slow", "The form did not arrive whole. Send it again.") from None
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
+Form = Annotated[dict[str, str], Depends(_read_form)]
+
+
+def number_in(form: dict[str, str], field: str) -> int:
+    """0, which is nothing's id, unless it is a number."""
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text := form.get(field, "")) else 0
+
+
+def router(view: View) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/sign-in")
+    def begin(request: Request, form: Form) -> Response:
+        back = wanted if _OWN_PAGE.fullmatch(wanted := form.get("back", "")) else "upload"
+        try:
+            key = sign_in.begin(view.workspace, form.get("token", ""))
+        except Refusal as refusal:
+            return view.sign_in_page(request, 401, str(refusal), back)
+        sign_in.end(view.workspace, request.cookies.get(view.cookie, ""))
+        return _with_cookie(request, see(request, back), view.cookie, key)
+
+    @routes.post("/sign-out")
+    def end(request: Request) -> Response:
+        sign_in.end(view.workspace, request.cookies.get(view.cookie, ""))
+        return _with_cookie(request, see(request, "upload"), view.cookie, "")
+
+    @routes.api_route("/sign-in", methods=READ)
+    @routes.api_route("/me", methods=READ)
+    def home(request: Request) -> Response:
+        return see(request, "upload")
+
+    return routes
+
+
+def _with_cookie(request: Request, response: Response, name: str, key: str) -> Response:
+    """With no path, a browser keeps it for the folder that the contest is served under."""
+    secure = request.headers.get("origin", "").startswith("https:")  # which a proxy leaves as it is
+    seconds = int(sign_in.LASTS.total_seconds()) if key else 0
+    response.set_cookie(name, key, seconds, path=None, secure=secure, httponly=True, samesite="lax")
+    return response

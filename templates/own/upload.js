@@ -1,0 +1,76 @@
+// Sends an upload, and keeps a competitor's page up to date. The server renders everything.
+"use strict";
+(() => {
+  const $ = (id) => document.getElementById(id);
+  const live = (page) => [...page.querySelectorAll("[data-live]")];
+  const BUSY_MS = 1000, IDLE_MS = 5000;
+
+  /** As the server last sent it, whatever the reader has since unfolded, and site.js has reworded. */
+  function sent(part) {
+    const copy = part.cloneNode(true);
+    for (const time of copy.querySelectorAll("time")) time.textContent = "";
+    return copy.innerHTML;
+  }
+  const shown = new Map(live(document).map((part) => [part.id, sent(part)]));
+  let asked = 0, timer;
+
+  async function refresh() {
+    const mine = ++asked;
+    const response = document.hidden ? null : await fetch(location.href).catch(() => null);
+    const text = response?.ok ? await response.text().catch(() => "") : "";
+    if (mine !== asked) return;
+    const parts = live(new DOMParser().parseFromString(text, "text/html"));
+    // Signed in or out elsewhere, or the token was revoked.
+    if (response?.status === 401 ? $("standing") : text && !shown.has(parts[0]?.id)) return location.reload();
+    for (const part of parts.filter((part) => shown.has(part.id) && shown.get(part.id) !== sent(part))) {
+      shown.set(part.id, sent(part));
+      showLocalTimes(part);
+      $(part.id).replaceChildren(...part.childNodes);
+    }
+    later();
+  }
+
+  function later() {
+    clearTimeout(timer);
+    timer = setTimeout(refresh, document.querySelector("[data-busy]") ? BUSY_MS : IDLE_MS);
+  }
+
+  async function upload(form) {
+    const [file] = $("file").files, { mostMb } = $("file").dataset;
+    if (file.size > mostMb * 2 ** 20) throw new Error(`The file is over the limit of ${mostMb} MiB.`);
+    // A browser cannot read a file that has been saved again since it was chosen.
+    const body = await file.arrayBuffer().catch(() => {
+      throw new Error("The file has changed or cannot be read. Choose it again.");
+    });
+    const query = new URLSearchParams({ filename: file.name, name: $("name")?.value.trim() ?? "" });
+    const response = await fetch(`${form.action}&${query}`, { method: "POST", body, headers: { accept: "application/json" } })
+      .catch(() => new Response("", { status: 503 }));
+    if (!response.ok) {
+      const { detail } = await response.json().catch(() => ({}));
+      throw new Error(detail || (response.status === 413 ? "The bot is too large." : "The server cannot be reached. Try again."));
+    }
+    form.elements.file.value = "";
+    await refresh();
+    $("latest").scrollIntoView({ block: "nearest" });
+  }
+
+  addEventListener("submit", async (event) => {
+    const form = event.target;
+    if (form.id !== "upload") return;
+    event.preventDefault();
+    const button = form.querySelector("button"), refusal = $("refusal"), label = button.textContent;
+    refusal.hidden = button.disabled = true;
+    button.textContent = "Sending…";
+    await upload(form).catch((error) => Object.assign(refusal, { hidden: false, textContent: error.message }));
+    Object.assign(button, { disabled: false, textContent: label });
+  });
+
+  // The address names the game from now on, so that neither a reload nor another tab's upload changes it.
+  const tab = document.querySelector("[aria-label='My pages'] [aria-current]");
+  if (tab?.pathname === location.pathname && !location.search) history.replaceState(history.state, "", tab.href);
+  if ($("address")) $("address").textContent = new URL($("address").dataset.root, location).href.replace(/\/$/, "");
+  if (shown.size) {
+    document.addEventListener("visibilitychange", refresh);
+    later();
+  }
+})();
