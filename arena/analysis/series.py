@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from random import Random
 
 from arena.errors import ArenaError
-from arena.games import Evaluator, Game, State, Swing
+from arena.games import Action, Evaluator, Game, State, Swing
 from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.analysis import Analysis, Decision, Fortune
@@ -95,3 +96,11 @@ def judge(
             )
         )
     return decisions
+
+
+def ranked(game: Game, view: State, cache: Path | None) -> list[tuple[Action, float]]:
+    """Each legal action with the mover's chance after it, the best first. Empty with no evaluator."""
+    if (evaluator := game.evaluator(cache)) is None:
+        return []
+    own = [float(1 - one if view["to_move"] else one) for one in evaluator.action_values([view])[0]]
+    return sorted(zip(game.legal(game.sample(view, Random(0))), own, strict=True), key=lambda move: -move[1])

@@ -33,3 +33,8 @@ def phrase(action: Action) -> str:
 
     parts = (key if value is True else f"{key} {words(value)}" for key, value in action.items())
     return " ".join(parts).lower()
+
+
+def plain(typed: str) -> str:
+    """Words as `phrase` would have them."""
+    return " ".join(typed.lower().split())

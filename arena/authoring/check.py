@@ -32,6 +32,10 @@ class _Leg(NamedTuple):
     record: SeriesRecord
 
 
+def sparring_partner(game: str) -> Contender:
+    return Contender("random", read_bot(house_bots(find_game(game))["random"]), house=True)
+
+
 def check(pool: Pool, conditions: Conditions, bot: Contender, seed: int = 0, fresh: bool = False) -> Report:
     """Builds the bot, and plays it against `random` in both seats."""
     return check_all(pool, conditions, [bot], seed, fresh)[0]
@@ -41,7 +45,7 @@ def check_all(
     pool: Pool, conditions: Conditions, bots: Sequence[Contender], seed: int = 0, fresh: bool = False
 ) -> list[Report]:
     """Side by side, so that the whole pool is busy."""
-    sparring = Contender("random", read_bot(house_bots(find_game(conditions.game))["random"]), house=True)
+    sparring = sparring_partner(conditions.game)
     reports: dict[int, Report] = {}
     choices: dict[int, Choice] = {}
     for place, built in enumerate(pool.prepare_all([bot.submission.bundle for bot in bots])):

@@ -1,30 +1,80 @@
 """`arena check`."""
 
 import sys
+import textwrap
+from pathlib import Path
 
 import click
 
+from arena.analysis.words import phrase
 from arena.authoring import check as checking
-from arena.authoring import resolve
+from arena.authoring import positions, resolve
+from arena.authoring.positions import Reply
+from arena.authoring.practice import Practice
 from arena.cli import completion, options, output
 from arena.cli.options import Machines, Terms
+from arena.games.dice import secret_from_seed
 from arena.store.workspace import Workspace
+from arena.support.tables import Row
+from arena.support.text import counted, excerpt
 
 
 @click.command()
 @click.argument("wanted", metavar="BOT", shell_complete=completion.bots)
+@click.option(
+    "--positions",
+    "place",
+    type=click.Path(path_type=Path),
+    metavar="FILE|DIR",
+    help="Also ask what it plays in these positions. A move that one does not accept fails.",
+)
 @options.terms
 @options.machines
 @options.workspace()
 @options.as_json
-def check(wanted: str, terms: Terms, machines: Machines, workspace: Workspace, as_json: bool) -> None:
+def check(
+    wanted: str, place: Path | None, terms: Terms, machines: Machines, workspace: Workspace, as_json: bool
+) -> None:
     """Builds it, and plays a few games in both seats. Exits with 1 if it fails."""
-    conditions = terms.conditions(machines.sandbox)
+    conditions, seed = terms.conditions(machines.sandbox), terms.seed or 0
     contender = resolve.find(workspace, conditions.game, wanted)
+    cases = positions.read_all(place, conditions.load_game()) if place else []
     with machines.pool(workspace) as pool:
-        report = checking.check(pool, conditions, contender, terms.seed or 0, terms.fresh)
+        report = checking.check(pool, conditions, contender, seed, terms.fresh)
+        venue, rival = (
+            Practice(pool, conditions, secret_from_seed(seed)),
+            checking.sparring_partner(terms.game),
+        )
+        replies = list(positions.ask(venue, contender, rival, cases if report.ok else []))
+    ok = report.ok and all(reply.ok for reply in replies)
+    text = "\n\n".join([report.text, _told(replies)]) if replies else report.text
     if as_json:
-        output.say_json({"ok": report.ok, "report": report.text})
+        output.say_json({"ok": ok, "report": text, "positions": list(map(_row, replies))})
     else:
-        output.say(report.text)
-    sys.exit(0 if report.ok else 1)
+        output.say(text)
+    sys.exit(0 if ok else 1)
+
+
+def _told(replies: list[Reply]) -> str:
+    passed = sum(reply.ok for reply in replies)
+    lines = [f"    {'ok   ' if one.ok else 'FAILS'}  {one.case.path}: {_outcome(one)}" for one in replies]
+    return "\n".join([f"It passes {passed:,} of {counted(len(replies), 'position')}.", *lines])
+
+
+def _outcome(reply: Reply) -> str:
+    record = reply.record
+    if record.forfeiter is not None or reply.played is None:
+        who = "it" if record.forfeiter == reply.case.seat else "its opponent, random,"
+        return f"{who} forfeits ({record.reason}).\n{textwrap.indent(record.detail, ' ' * 11)}"
+    wanted = excerpt(" or ".join(f'"{phrase(action)}"' for action in reply.case.accepted))
+    return f'it plays "{phrase(reply.played)}"' + ("." if reply.ok else f", and not {wanted}.")
+
+
+def _row(reply: Reply) -> Row:
+    return {
+        "file": str(reply.case.path),
+        "ok": reply.ok,
+        "played": reply.played,
+        "reason": reply.record.reason,
+        "detail": reply.record.detail,
+    }

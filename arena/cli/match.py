@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from arena.authoring import practice, resolve
+from arena.authoring import positions, practice, resolve
 from arena.authoring.practice import Leg, Practice
 from arena.cli import completion, options, output, replay
 from arena.cli.observations import note_missing_evaluator, say_forfeits, say_metrics
@@ -28,6 +28,7 @@ from arena.support.text import counted
     "--save", type=options.FILE, help="Save a game for `arena replay`: A's first loss, else the first game."
 )
 @click.option("--html", type=options.FILE, help="Write that game as one self-contained page.")
+@options.start
 @options.series_games
 @options.terms
 @options.extras
@@ -41,6 +42,7 @@ def match(
     transcript: Path | None,
     save: Path | None,
     html: Path | None,
+    start: Path | None,
     series_games: int,
     terms: Terms,
     extras: Extras,
@@ -51,6 +53,7 @@ def match(
 ) -> None:
     """A has seat 0 in the first half of the games, and the second half repeats their dice."""
     conditions = terms.conditions(machines.sandbox)
+    opening = positions.read(start, conditions.load_game()).position.opening if start else ()
     rows: list[Row] = []
     summary = practice.Match()
     note_missing_evaluator(conditions, extras)
@@ -58,7 +61,7 @@ def match(
         bots = resolve.ready(workspace, pool, conditions.game, wanted)
         wire = stack.enter_context(transcript.open("wb")) if transcript else None
         progress = stack.enter_context(output.progress("Playing", games))
-        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
+        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras, opening)
         venue = stack.enter_context(venue.keeping(workspace))
         for leg in practice.match(venue, bots, games, series_games, transcribe=bool(wire)):
             summary.add(leg)

@@ -87,6 +87,7 @@ def game(required: bool = True) -> Decorator:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 open_page = click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
+start = click.option("--from", "start", type=FILE, help="Start from this saved position.")
 series_games = click.option(
     "--series-games",
     type=click.IntRange(1, 10_000),

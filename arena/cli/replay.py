@@ -10,15 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
 from arena.authoring import debug as debugging
-from arena.authoring import kept
+from arena.authoring import kept, positions
 from arena.cli import completion, options, output, remote
 from arena.errors import ArenaError
 from arena.records import protocol
+from arena.records.position import read_position
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame, moments, read_game, write_game
 from arena.store.workspace import Workspace
+from arena.support.tables import Row
 
 if TYPE_CHECKING:
     from arena.contest.client import Server
@@ -37,8 +40,10 @@ if TYPE_CHECKING:
 )
 @click.option("--html", type=options.FILE, help="Write the game as one self-contained page.")
 @click.option("--save", type=options.FILE, help="Write the game as a file.")
+@click.option("--save-position", type=options.FILE, help="Write the choice faced on --turn as a .toml file.")
 @remote.option
 @options.workspace()
+@options.as_json
 @options.open_page
 def replay(
     wanted: str,
@@ -48,22 +53,40 @@ def replay(
     debug: str | None,
     html: Path | None,
     save: Path | None,
+    save_position: Path | None,
     server: "Server | None",
     workspace: Workspace,
+    as_json: bool,
     open_page: bool,
 ) -> None:
-    """ID is a game's, from `arena history`; FILE is from `arena match --save`."""
+    """ID is a game's, from `arena history`; FILE is from `arena match --save`, or a saved position."""
+    if as_json and debug:
+        raise click.UsageError("--debug prints the bot's answers as text. Drop --json.")
+    if save_position and turn is None:
+        raise click.UsageError("Say which position to save, with --turn N.")
+    if positions.is_position(wanted):
+        if html or save or save_position or as_json or open_page:
+            raise click.UsageError("A position is not a game. `arena match --from FILE` plays one from it.")
+        return _show_position(workspace, Path(wanted), debug)
     saved = load(workspace, server, wanted)
-    if not saved.record.played:
+    if save_position:
+        positions.save(saved, turn or 0, save_position, workspace.cache)
+        output.note(f"Saved {save_position}.")
+    if as_json:
+        output.say_json(_as_json(saved, seat, turn))
+    elif not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
     elif debug:
         _debug(workspace, saved, debug, seat, turn)
+    elif save_position:
+        _show_position(workspace, save_position, debug=None)
     elif not (html or save or open_page):
         _narrate(saved, seat, turn, boards)
     if save:
         write_game(saved, save)
     if html or open_page:
         write_page(workspace, saved if seat is None else saved.seen_by((seat,)), html, open_page)
+    return None
 
 
 def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_page: bool) -> None:
@@ -83,6 +106,45 @@ def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGam
     from arena.results.history import stored_game
 
     return stored_game(workspace, int(wanted[:30]))
+
+
+def _show_position(workspace: Workspace, path: Path, debug: str | None) -> None:
+    position = read_position(path)
+    table = position.table()
+    if debug:
+        _debug(workspace, positions.as_game(position), debug, table.state["to_move"], last_turn=1)
+    else:
+        output.say(positions.described(table, workspace.cache))
+        output.say(f"\nIt accepts: {', '.join(position.accept) or 'any move'}.")
+
+
+def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
+    game, steps = moments(saved)
+    record = saved.record if seat is None else saved.record.seen_by((seat,))
+    last = record.decisions if last_turn is None else last_turn
+    return {
+        "game": game.name,
+        "game_version": game.version,
+        "rules": game.rules,
+        "seats": saved.names,
+        "winner": record.winner,
+        "reason": record.reason,
+        "detail": record.detail,
+        "played": record.played,
+        "steps": [
+            {
+                "turn": step.turn,
+                "seat": step.seat,
+                "action": step.action if seat in (None, step.seat) else None,
+                "events": [one if seat is None else game.view_event(one, seat) for one in step.events],
+                "state": step.state if seat is None else game.view(step.state, seat),
+            }
+            for step in steps
+            if record.played and step.turn <= last
+        ],
+        "logs": [entry._asdict() for entry in record.logs if entry.turn <= last],
+        "remarks": msgspec.to_builtins([remark for remark in record.remarks if remark.turn <= last]),
+    }
 
 
 def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:

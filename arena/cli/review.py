@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.authoring import kept
+from arena.authoring import kept, positions
 from arena.authoring.practice import Practice
 from arena.authoring.review import DEFAULT_GAMES, review_bot, review_game
 from arena.bundle.languages import language_of
@@ -14,7 +14,9 @@ from arena.cli.options import Machines, Terms
 from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength
 from arena.games.dice import new_secret
 from arena.records.record import Extras
+from arena.records.saved_game import SavedGame
 from arena.store.workspace import Workspace
+from arena.support.text import counted
 
 if TYPE_CHECKING:
     from arena.contest.client import Server
@@ -39,6 +41,13 @@ if TYPE_CHECKING:
     metavar="N",
     help=f"For a bot.  [default: {DEFAULT_GAMES}, or as many as half a minute allows]",
 )
+@click.option(
+    "--save-positions",
+    "folder",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Save a game's mistakes, or a bot's worst, for `arena check --positions`.",
+)
 @options.optional_terms
 @options.log_kb
 @remote.option
@@ -52,6 +61,7 @@ def review(
     against: str | None,
     practice: bool,
     games: int | None,
+    folder: Path | None,
     terms: Terms,
     log_kb: int,
     server: "Server | None",
@@ -64,6 +74,8 @@ def review(
     """
     if _is_a_game(wanted, terms):
         found = review_game(workspace, replay.load(workspace, server, wanted))
+        mistakes = [(found.saved, one.turn) for one in found.mistakes() if seat in (None, one.seat)]
+        _save_positions(workspace, mistakes, folder)
         return output.say_json(game_json(found, seat)) if as_json else say_game(found, seat, everything)
     if terms.game is None:
         raise click.UsageError("To review a bot, add --game GAME. A game is a number or a saved file.")
@@ -73,10 +85,17 @@ def review(
     with machines.pool(workspace) as pool, output.progress("Reviewing", games or DEFAULT_GAMES) as progress:
         venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, Extras(log_kb=log_kb))
         findings = review_bot(workspace, venue, wanted, against, games, progress.advance, practised=practice)
+    _save_positions(workspace, [(lapse.saved, lapse.decision.turn) for lapse in findings.worst], folder)
     if as_json:
         return output.say_json(findings_json(findings, wanted))
     say_findings(findings, wanted)
     return say_strength(review_game(workspace, findings.worst[0].saved)) if findings.worst else None
+
+
+def _save_positions(workspace: Workspace, turns: list[tuple[SavedGame, int]], folder: Path | None) -> None:
+    if folder:
+        new = positions.save_all(turns, folder, workspace.cache)
+        output.note(f"Saved {counted(new, 'new position')} in {folder}.")
 
 
 def _is_a_game(wanted: str, terms: Terms) -> bool:
