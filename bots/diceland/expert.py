@@ -9,11 +9,12 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import combinations
 from math import sqrt, tanh
-from operator import itemgetter, neg
+from operator import itemgetter, mul, neg
 
 from arena.sdk import Action, Game, Turn, run
 
 Board = tuple[int, ...]
+Duel = tuple[int, int]  # what stands on the attacker's hexagon and on the target's
 
 # It counts work and never reads the clock, so that a seed replays on any machine.
 WORK = 300  # positions that the search may visit for one decision
@@ -42,13 +43,15 @@ def decide(turn: Turn) -> Action:
 def fight(turn: Turn, field: "Field", board: Board) -> Action:
     """Looks one more turn ahead, at fewer actions, until the work runs out."""
     state, search = turn.state, Search(field, WORK * min(1, turn.move_ms / FULL_MS))
-    rehearsal = Rehearsal(field, search.work)
 
     def value(search: Search, action: Action, depth: int) -> float:
         if "attack" in action:
             return search.attack(board, action["attack"], action["with"], depth)
         if "use" in action:
-            return search.strike(board, action["on"], state["attack"]["target"], action["use"], depth)
+            at, target = action["on"], state["attack"]["target"]
+            return search.strikes(
+                board, at, target, [struck(board[at], board[target], action["use"])], depth
+            )[0]
         after = moved(board, action["move"], action["to"]) if "move" in action else board
         return search.end_turn(after, 0 if state["attack"] else state["quiet"] + 1, depth)
 
@@ -57,8 +60,10 @@ def fight(turn: Turn, field: "Field", board: Board) -> Action:
         ranked = [{"attack": target, "with": group} for _, target, group in field.attacks(board)[: WIDTHS[0]]]
     with suppress(OutOfWork):
         for depth, width in enumerate(WIDTHS[1:], 1):
-            for action in ranked:
-                value(rehearsal, action, depth)
+            if depth > 1:
+                rehearsal = Rehearsal(search)
+                for action in ranked:
+                    value(rehearsal, action, depth)
             ranked = sorted(ranked, key=lambda action: -value(search, action, depth))[:width]
     return ranked[0]
 
@@ -76,53 +81,66 @@ class Search:
         self.duels: dict[tuple[Board, int, int, int], list[float]] = {}
 
     def attack(self, board: Board, target: int, group: Sequence[int], depth: int) -> float:
-        first, *partner = (self.throws(board, at, target, depth) for at in group)
-        return expected(list(map(max, first, *partner)) if partner else first, len(group))
+        values = self.throws(board, group[0], target, depth)
+        if len(group) == 2:
+            values = list(map(max, values, self.throws(board, group[1], target, depth)))
+        return expected(values, len(group))
 
     def throws(self, board: Board, at: int, target: int, depth: int) -> list[float]:
-        if (key := (board, at, target, depth)) not in self.duels:
-            values = [self.strike(board, at, target, roll, depth) for roll in ROLLS[: board[at] + 1]]
-            self.duels[key] = values + values[-1:] * (6 - len(values))  # all misses are alike
-        return self.duels[key]
+        if (values := self.duels.get(key := (board, at, target, depth))) is None:
+            values = self.duels[key] = self.strikes(
+                board, at, target, results(board[at], board[target]), depth
+            )
+            values += values[-1:] * (6 - len(values))  # all misses are alike
+        return values
 
-    def strike(self, board: Board, at: int, target: int, roll: int, depth: int) -> float:
-        changed = list(board)
-        changed[at], changed[target] = struck(board[at], board[target], roll)
-        board, advanced = tuple(changed), target if changed[target] > 0 else None
-        if not board[at] and (min(board) >= 0 or max(board) <= 0):
-            return count(board)
-        if (key := (board, advanced, depth)) not in self.known:
-            self.known[key] = self.move(board, advanced, 0, depth)
-        return self.known[key]
+    def strikes(self, board: Board, at: int, target: int, ends: Sequence[Duel], depth: int) -> list[float]:
+        changed, values = list(board), list[float]()
+        for changed[at], changed[target] in ends:
+            board, advanced = tuple(changed), target if changed[target] > 0 else None
+            if not changed[at] and (min(board) >= 0 or max(board) <= 0):
+                value: float | None = count(board)
+            elif (value := self.known.get(key := (board, advanced, depth))) is None:
+                value = self.known[key] = self.move(board, advanced, 0, depth)
+            values.append(value)
+        return values
 
     def move(self, board: Board, advanced: int | None, quiet: int, depth: int) -> float:
-        return max(self.end_turn(after, quiet, depth) for after in self.field.moves(board, advanced))
+        return max([self.end_turn(after, quiet, depth) for after in self.field.moves(board, advanced)])
 
     def end_turn(self, board: Board, quiet: int, depth: int) -> float:
         """`quiet` is the number of quiet turns so far, if this one ends out of contact."""
-        self.use(1)
+        self.work -= 1
+        if self.work < 0:
+            raise OutOfWork
         board = tuple(map(neg, board))
         if quiet == 2 and not self.field.attacks(board):
             return -count(board)
         if depth == 1:
             return -self.field.judge(board)
         if attacks := self.field.attacks(board):
-            return -max(self.attack(board, target, group, depth - 1) for _, target, group in attacks[:2])
+            return -max([self.attack(board, target, group, depth - 1) for _, target, group in attacks[:2]])
         return -self.move(board, None, quiet + 1, depth - 1)
-
-    def use(self, work: int) -> None:
-        self.work -= work
-        if self.work < 0:
-            raise OutOfWork
 
 
 class Rehearsal(Search):
     """Only counts the last turn's boards. It runs out of work where the search would, for far less."""
 
+    def __init__(self, search: Search) -> None:
+        super().__init__(search.field, search.work)
+        self.known.update(search.known)
+
+    def attack(self, board: Board, target: int, group: Sequence[int], depth: int) -> float:
+        for at in group:
+            self.throws(board, at, target, depth)
+        return 0
+
     def move(self, board: Board, advanced: int | None, quiet: int, depth: int) -> float:
         if depth > 1:
             return super().move(board, advanced, quiet, depth)
-        self.use(len(self.field.steps(sides(board), advanced)))
+        self.work -= len(self.field.steps(itemgetter(*board)(SIDES), advanced))
+        if self.work < 0:
+            raise OutOfWork
         return 0
 
 
@@ -135,7 +153,8 @@ class Field:
         triangles = [(at, a, b) for at, pairs in enumerate(self.pairs) for a, b in pairs if at < a]
         edges = {(at, other) for at, beside in enumerate(neighbours) for other in beside if at < other}
         edges -= {edge for triangle in triangles for edge in combinations(triangle, 2)}
-        self.clusters = [itemgetter(*cluster) for cluster in [*triangles, *sorted(edges)]]
+        clusters = [*triangles, *((*edge, -1) for edge in sorted(edges))]  # -1 is a hexagon that stays empty
+        self.corners = [itemgetter(*corner) for corner in zip(*clusters, strict=True)]
         # A search asks again what its rehearsal asked, and what the last decision's search did.
         remembered = lru_cache(maxsize=1024)
         self.attacks, self.steps, self.judge = map(remembered, (self.attacks, self.steps, self.judge))
@@ -179,7 +198,8 @@ class Field:
     def judge(self, board: Board) -> float:
         """A guess at the value as a turn begins. The weights are rounded from a fit to self-play."""
         lead, scale = float(sum(board)), sqrt(sum(map(abs, board)))
-        fronts = [front for cluster in self.clusters if (front := best_gains(cluster(board)))]
+        (first, second, third), padded = self.corners, (*board, 0)
+        fronts = list(filter(None, map(best_gains, first(padded), second(padded), third(padded))))
         if not fronts:
             return tanh(lead / scale + 0.5 * count(board))
         ours, theirs = zip(*fronts, strict=True)
@@ -193,7 +213,7 @@ def field_of(game: Game) -> Field:
 
 
 @cache
-def best_gains(cluster: Board) -> tuple[float, float] | None:
+def best_gains(*cluster: int) -> tuple[float, float] | None:
     """What each side's best attack gains among dice that all touch, if both sides are there."""
 
     def best(attackers: list[int], targets: list[int]) -> float:
@@ -214,14 +234,19 @@ def expected(values: Sequence[float], dice: int) -> float:
     """The mean of the six throws' values, when we pick the better of two dice or have only one."""
     if dice == 1:
         return sum(values) / 6
-    return sum(value * (2 * worse + 1) for worse, value in enumerate(sorted(values))) / 36
+    return sum(map(mul, sorted(values), (1, 3, 5, 7, 9, 11))) / 36
 
 
-def struck(attacker: int, target: int, roll: int) -> tuple[int, int]:
-    """What stands on the attacker's hexagon and on the target's after a throw."""
+def struck(attacker: int, target: int, roll: int) -> Duel:
     if roll > attacker:
         return attacker - 1, target
     return (roll, target + roll) if roll < -target else (0, roll)
+
+
+@cache
+def results(attacker: int, target: int) -> list[Duel]:
+    """Of each throw, up to the first miss."""
+    return [struck(attacker, target, roll) for roll in ROLLS[: attacker + 1]]
 
 
 def moved(board: Board, at: int, to: int) -> Board:

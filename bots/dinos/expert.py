@@ -5,18 +5,20 @@ and fights. Values are estimated chances of winning the round. The work is count
 attack and about `QUIET_MOVES` other moves, drawn with `turn.rng`, and a move weighs every square.
 
 For speed it has a board of its own. A set of squares is a whole number with a bit for each, and an
-army is four such sets, one for each class.
+army is four such sets, one for each class. All the positions that a decision weighs lie side by side
+in the same numbers, each in a *lane* of ten bytes, so one shift takes a step in all of them.
 """
 
 import gc
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from operator import getitem
 
 from arena.sdk import Action, Turn, run
 
 Army = list[int]
 Counts = tuple[int, ...]  # how many pieces an army has of each class
-Stakes = list[list[tuple[int, float]]]  # for each class, the classes worth attacking and the gain
+Move = tuple[int, int]  # from a square, to a square
 
 QUEEN, FLIER, SKILLED, BRAWLER = CLASSES = range(4)
 PREY = {FLIER: BRAWLER, SKILLED: FLIER, BRAWLER: SKILLED}
@@ -25,6 +27,10 @@ UPSET = {"sum": 0.100, "highest": 0.306}  # the chance of winning against the ad
 # Rows are nine bits apart: the spare bit stops a step from wrapping around the edge.
 BIT = [1 << (square + square // 8) for square in range(64)]
 BOARD = sum(BIT)
+SQUARE_AT = {bit.bit_length(): square for square, bit in enumerate(BIT)}
+GONE = 64  # where a piece goes that loses its fight
+LANE = [bit.to_bytes(10, "little") for bit in [*BIT, 0]]
+TALLY = 1 << 72  # a lane's last byte is beyond its board, and can count
 
 # For each class, the chance of throwing at least 1, 2, 3…
 ONE_DIE = [(7 - steps) / 6 for steps in range(1, 7)]
@@ -55,105 +61,175 @@ def decide(turn: Turn) -> Action:
     search = Search(turn)
     if turn.state["phase"] == "pick":
         share = QUIET_MOVES * min(turn.move_ms, FULL_MS) // FULL_MS // len(turn.legal)
-        return max(turn.legal, key=lambda action: search.pick(BIT[action["pick"]], share))
-    return max(turn.legal, key=lambda action: search.move(BIT[turn.state["piece"]], BIT[action["to"]]))
+        return {"pick": search.pick([action["pick"] for action in turn.legal], share)}
+    worths = search.worths([(turn.state["piece"], action["to"]) for action in turn.legal])
+    return turn.legal[worths.index(max(worths))]
 
 
 class Search:
     def __init__(self, turn: Turn) -> None:
-        sets = dict.fromkeys("QFSBqfsb.", 0)
-        for bit, letter in zip(BIT, turn.state["board"], strict=True):
-            sets[letter] |= bit
-        armies = [[sets[letter] for letter in letters] for letters in ("QFSB", "qfsb")]
-        self.ours, self.theirs, self.empty = armies[turn.seat], armies[1 - turn.seat], sets["."]
+        board = turn.state["board"].swapcase() if turn.seat else turn.state["board"]
+        self.ours, self.theirs = [0] * 4, [0] * 4
+        self.classes: dict[int, int] = {}  # by square
+        for square, letter in enumerate(board):
+            if letter != ".":
+                self.classes[square] = kind = "QFSBqfsb".index(letter) % 4
+                (self.ours if letter.isupper() else self.theirs)[kind] |= BIT[square]
         self.upset = UPSET[turn.game.rules["advantage"]]
         self.rng = turn.rng
         # Waiting ends in a draw, so replies count for less and less as the round goes on.
         self.caution = 0.9 * max(0, 1 - turn.state["turns"] / min(300, turn.game.rules["max_turns"]))
 
-    def pick(self, piece: int, quiet_moves: int) -> float:
-        """What naming a piece is worth: the best move for each roll, weighed by that roll's chance."""
-        chances = IN_REACH[class_on(piece, self.ours)]
-        nearest, *others = self.moves(piece, len(chances))
-        quiet = [(steps, to) for steps, to in others if to & self.empty]
-        fights = [(steps, to) for steps, to in others if not to & self.empty]
-        expected = best = self.move(piece, nearest[1])  # any roll allows this one
-        for steps, to in sorted(fights + self.rng.sample(quiet, min(quiet_moves, len(quiet)))):
-            if (value := self.move(piece, to)) > best:
-                expected += chances[steps - 1] * (value - best)
-                best = value
-        return expected
+    def pick(self, pieces: list[int], quiet_moves: int) -> int:
+        """The piece that is worth most: by the best move for each roll, weighed by that roll's chance."""
+        tried = {piece: self.candidates(piece, quiet_moves) for piece in pieces}
+        worths = iter(self.worths([(piece, to) for piece in pieces for _, to in tried[piece]]))
 
-    def moves(self, piece: int, longest: int) -> Iterator[tuple[int, int]]:
-        """The steps to each square that a piece can reach, and that square, nearest first."""
-        frontier, unseen = piece, BOARD ^ sum(self.ours)
-        for steps in range(1, longest + 1):
-            ring = neighbours(frontier) & unseen
-            frontier, unseen = ring & self.empty, unseen ^ ring
-            while ring:
-                yield steps, ring & -ring  # the lowest bit
-                ring &= ring - 1
+        def promise(piece: int) -> float:
+            chances = IN_REACH[self.classes[piece]]
+            expected = best = next(worths)  # any roll allows the nearest
+            for (steps, _), worth in zip(tried[piece][1:], worths, strict=False):
+                if worth > best:
+                    expected += chances[steps - 1] * (worth - best)
+                    best = worth
+            return expected
 
-    def move(self, piece: int, to: int) -> float:
-        """What a move is worth, over both results of its fight if it has one."""
-        kind = class_on(piece, self.ours)
-        moved = toggled(self.ours, kind, piece | to)
-        if to & self.empty:
-            return self.value(moved, self.theirs)
-        enemy = class_on(to, self.theirs)
-        won = 1 if enemy == QUEEN else self.value(moved, toggled(self.theirs, enemy, to))
-        lost = 0 if kind == QUEEN else self.value(toggled(self.ours, kind, piece), self.theirs)
-        return fight(kind, enemy, won, lost, self.upset) - QUEEN_RISK * (kind == QUEEN)
+        return max(pieces, key=promise)
 
-    def value(self, ours: Army, theirs: Army) -> float:
-        """A position with the enemy to move. Their best reply counts in full, and the others in part."""
-        empty = BOARD ^ sum(ours) ^ sum(theirs)
-        us, them = tuple(map(int.bit_count, ours)), tuple(map(int.bit_count, theirs))
-        replies = prospects(theirs, ours, empty, stakes(them, us, self.upset), IN_REACH)
-        plans = prospects(ours, theirs, empty, stakes(us, them, self.upset), LURE)
-        return standing(us, them, self.upset) - self.caution * (max(replies) + sum(replies) / 2) + sum(plans)
+    def candidates(self, piece: int, quiet_moves: int) -> list[tuple[int, int]]:
+        """Its nearest move, its attacks and some others: the steps to each square, and that square."""
+        enemies = sum(self.theirs)
+        frontier, unseen, moves = BIT[piece], BOARD ^ sum(self.ours), []
+        for steps in range(1, len(IN_REACH[self.classes[piece]]) + 1):
+            if not (ring := neighbours(frontier) & unseen):
+                break
+            frontier, unseen = ring & ~enemies, unseen ^ ring
+            moves += moves_in(ring, steps)
+        quiet = [move for move in moves[1:] if move[1] not in self.classes]
+        fights = [move for move in moves[1:] if move[1] in self.classes]
+        return moves[:1] + sorted(fights + self.rng.sample(quiet, min(quiet_moves, len(quiet))))
+
+    def worths(self, moves: list[Move]) -> list[float]:
+        """What each move is worth, over both results of its fight if it has one."""
+        classes, upset = self.classes, self.upset
+        us, them = tuple(map(int.bit_count, self.ours)), tuple(map(int.bit_count, self.theirs))
+        outcomes = dict.fromkeys(moves, matchup(us, them, upset))
+        fights = [(piece, to) for piece, to in moves if to in classes]
+        for piece, to in fights:
+            if classes[to] != QUEEN:
+                outcomes[piece, to] = matchup(us, one_fewer(them, classes[to]), upset)
+            if classes[piece] != QUEEN:
+                outcomes[piece, GONE] = matchup(one_fewer(us, classes[piece]), them, upset)
+        values = dict(zip(outcomes, self.values(outcomes), strict=True))
+        for piece, to in fights:
+            kind, enemy = classes[piece], classes[to]
+            won, lost = 1 if enemy == QUEEN else values[piece, to], values.get((piece, GONE), 0)
+            values[piece, to] = fight(kind, enemy, won, lost, upset) - QUEEN_RISK * (kind == QUEEN)
+        return [values[move] for move in moves]
+
+    def values(self, outcomes: "dict[Move, Matchup]") -> list[float]:
+        """Positions with the enemy to move. Their best reply counts in full, and the others in part."""
+        lanes, matchups = Lanes(len(outcomes)), outcomes.values()
+        origins, arrivals = map(lanes.pack, zip(*outcomes, strict=True))
+        ours = [lanes.moved(lanes.each(pieces), origins, arrivals) for pieces in self.ours]
+        theirs = [pieces ^ (pieces & arrivals) for pieces in map(lanes.each, self.theirs)]
+        empty = lanes.each(BOARD) ^ sum(ours) ^ sum(theirs)
+
+        def prospects(army: Army, enemy: Army, side: int) -> Iterator[Iterator[float]]:
+            for kind, threats in enumerate(zip(*[armies.threats[side] for armies in matchups], strict=True)):
+                wanted = {prey for armies in distinct for prey, _ in armies.threats[side][kind].gains}
+                distances = lanes.distances(army[kind], empty, enemy, wanted, len(threats[0].weights))
+                yield map(getitem, threats, distances)
+
+        distinct = set(matchups)
+        plans = zip(*prospects(ours, theirs, 0), strict=True)
+        replies = zip(*prospects(theirs, ours, 1), strict=True)
+        return [
+            armies.standing - self.caution * (max(reply) + sum(reply) / 2) + sum(plan)
+            for armies, reply, plan in zip(matchups, replies, plans, strict=True)
+        ]
 
 
-def prospects(army: Army, enemy: Army, empty: int, gains: Stakes, weights: list[list[float]]) -> list[float]:
-    """For each class, the gain of the best attack within each distance, weighed by that distance."""
-    results = []
-    for frontier, targets, weight_by_steps in zip(army, gains, weights, strict=True):
-        wanted = 0
-        for kind, _ in targets:
-            wanted |= enemy[kind]
-        unseen, expected, best = empty, 0.0, 0.0
-        for weight in weight_by_steps:
-            if not (frontier and wanted):
+class Lanes:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        # Adding `below` carries into the tally of each lane that is not empty.
+        self.tallies, self.below = self.each(TALLY), self.each(TALLY - 1)
+
+    def pack(self, squares: Iterable[int]) -> int:
+        return int.from_bytes(b"".join(map(LANE.__getitem__, squares)), "little")
+
+    def each(self, squares: int) -> int:
+        return int.from_bytes(squares.to_bytes(10, "little") * self.size, "little")
+
+    def moved(self, pieces: int, origins: int, arrivals: int) -> int:
+        """In the lanes where the origin is one of these pieces, it goes to the arrival."""
+        lifted = pieces & origins
+        movers = (lifted + self.below) & self.tallies
+        return pieces ^ lifted | arrivals & (movers - (movers >> 72))
+
+    def distances(
+        self, frontier: int, unseen: int, enemy: Army, wanted: set[int], most: int
+    ) -> Iterable[int]:
+        """For each lane, four bits a class: the steps to its nearest piece, or 0 if none is so near."""
+        missing, distances = dict.fromkeys(wanted, self.tallies), 0
+        for steps in range(1, most + 1):
+            if not (frontier and missing):
                 break
             ring = neighbours(frontier)
-            if found := ring & wanted:
-                for kind, gain in targets:
-                    if found & enemy[kind]:
-                        wanted ^= enemy[kind]
-                        if gain > best:
-                            expected += weight * (gain - best)
-                            best = gain
+            for kind in list(missing):
+                if (met := ring & enemy[kind]) and (found := (met + self.below) & missing[kind]):
+                    distances |= found * (steps << 4 * kind)
+                    if still := missing.pop(kind) ^ found:
+                        missing[kind] = still
             frontier = ring & unseen
             unseen ^= frontier
-        results.append(expected)
-    return results
+        return memoryview((distances >> 72).to_bytes(10 * self.size, "little")).cast("H")[::5]
 
 
-@cache
-def stakes(us: Counts, them: Counts, upset: float) -> Stakes:
-    def gain(kind: int, enemy: int) -> float:
-        won = 1 if enemy == QUEEN else standing(us, one_fewer(them, enemy), upset)
-        lost = 0 if kind == QUEEN else standing(one_fewer(us, kind), them, upset)
-        return fight(kind, enemy, won, lost, upset) - standing(us, them, upset)
+class Threat(dict[int, float]):
+    """Of one class, by its `distances`: the gain of the best attack within each, weighed by that distance."""
 
-    return [
-        [
-            (enemy, gained)
-            for enemy in CLASSES
-            if us[kind] and them[enemy] and (gained := gain(kind, enemy)) > 0
-        ]
-        for kind in CLASSES
-    ]
+    def __init__(self, kind: int, us: Counts, them: Counts, upset: float, weights: list[float]) -> None:
+        def gain(enemy: int) -> float:
+            won = 1 if enemy == QUEEN else standing(us, one_fewer(them, enemy), upset)
+            lost = 0 if kind == QUEEN else standing(one_fewer(us, kind), them, upset)
+            return fight(kind, enemy, won, lost, upset) - standing(us, them, upset)
+
+        met = [enemy for enemy in CLASSES if us[kind] and them[enemy]]
+        self.gains, self.weights = [(enemy, gained) for enemy in met if (gained := gain(enemy)) > 0], weights
+
+    def __missing__(self, distances: int) -> float:
+        expected = best = 0.0
+        for steps, _, gain in sorted([(distances >> 4 * kind & 15, kind, gain) for kind, gain in self.gains]):
+            if steps and gain > best:
+                expected += self.weights[steps - 1] * (gain - best)
+                best = gain
+        self[distances] = expected
+        return expected
+
+
+class Matchup:
+    """All that follows from the two armies' counts."""
+
+    def __init__(self, us: Counts, them: Counts, upset: float) -> None:
+        self.standing = standing(us, them, upset)
+        self.threats = (  # ours, which are plans, and theirs, which are replies
+            [Threat(kind, us, them, upset, LURE[kind]) for kind in CLASSES],
+            [Threat(kind, them, us, upset, IN_REACH[kind]) for kind in CLASSES],
+        )
+
+
+matchup = lru_cache(maxsize=2000)(Matchup)
+
+
+@lru_cache(maxsize=10_000)
+def moves_in(ring: int, steps: int) -> list[tuple[int, int]]:
+    moves = []
+    while ring:
+        moves.append((steps, SQUARE_AT[(ring & -ring).bit_length()]))  # the lowest bit
+        ring &= ring - 1
+    return moves
 
 
 @cache
@@ -182,19 +258,11 @@ def fight(kind: int, enemy: int, won: float, lost: float, upset: float) -> float
 
 
 def neighbours(squares: int) -> int:
-    return squares << 1 | squares >> 1 | squares << 9 | squares >> 9
+    pairs = squares | squares << 8
+    return pairs << 1 | pairs >> 9  # a step of 1 and of 9, each way
 
 
-def class_on(square: int, army: Army) -> int:
-    return next(kind for kind in CLASSES if army[kind] & square)
-
-
-def toggled(army: Army, kind: int, squares: int) -> Army:
-    changed = army.copy()
-    changed[kind] ^= squares
-    return changed
-
-
+@cache
 def one_fewer(counts: Counts, kind: int) -> Counts:
     return (*counts[:kind], counts[kind] - 1, *counts[kind + 1 :])
 

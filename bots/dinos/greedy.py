@@ -4,6 +4,8 @@ Any piece beats a queen now and then, and that wins the round. So send the piece
 one after another, and fight on the way only with the advantage. Our queen's guards go last, then she.
 """
 
+from functools import cache
+
 from arena.sdk import Action, Turn, run
 
 PREY = {"f": "b", "s": "f", "b": "s"}  # who has the advantage over whom, queens apart
@@ -46,6 +48,7 @@ def worth(board: str, origin: int, to: int) -> float:
     return approach - (10 if enemy == piece else 50)
 
 
+@cache
 def distance(one: int, other: int) -> int:
     return abs(one // 8 - other // 8) + abs(one % 8 - other % 8)
 
