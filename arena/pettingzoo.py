@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from arena.errors import ArenaError
-from arena.games import Action, Game, find_game
-from arena.games.actions import place_in
+from arena.games import Game, find_game
+from arena.games.actions import Numbering
 from arena.games.dice import secret_from_seed
 from arena.games.table import Table
 
@@ -44,15 +44,14 @@ class _Environment(AECEnv):  # type: ignore[misc]
         self.possible_agents = list(_AGENTS)
         self._game = game
         self._seeds = Random()
-        self._actions = game.every_action()
-        self._numbers = {repr(action): number for number, action in enumerate(self._actions)}
+        self._numbers = Numbering(game.every_action())
         table = Table(game, secret_from_seed(0))
         size = len(table.game.encode(table.game.view(table.state, 0), 0))
-        self.action_spaces = {agent: spaces.Discrete(len(self._actions)) for agent in _AGENTS}
+        self.action_spaces = {agent: spaces.Discrete(len(self._numbers)) for agent in _AGENTS}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=spaces.Box(0, 1, (size,), np.float32),
-                action_mask=spaces.Box(0, 1, (len(self._actions),), np.int8),
+                action_mask=spaces.Box(0, 1, (len(self._numbers),), np.int8),
             )
             for agent in _AGENTS
         }
@@ -81,7 +80,7 @@ class _Environment(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         game, state, seat = self._table.game, self._table.state, _AGENTS.index(agent)
-        mask = np.zeros(len(self._actions), np.int8)
+        mask = np.zeros(len(self._numbers), np.int8)
         if state["to_move"] == seat:
             mask[list(self._legal)] = 1
         return {
@@ -117,15 +116,9 @@ class _Environment(AECEnv):  # type: ignore[misc]
         game, state = self._table.game, self._table.state
         if not game.is_over(state):
             self.agent_selection = _AGENTS[state["to_move"]]
-            self._legal = {self._number(action): action for action in game.legal(state)}
+            self._legal = {self._numbers[action]: action for action in game.legal(state)}
             return
         self.terminations = dict.fromkeys(_AGENTS, True)
         if (winner := game.winner(state)) is not None:
             self.rewards = {agent: 1 if seat == winner else -1 for seat, agent in enumerate(_AGENTS)}
             self._accumulate_rewards()
-
-    def _number(self, action: Action) -> int:
-        """Matched as the referee would, and remembered, as that is slow."""
-        if (spelt := repr(action)) not in self._numbers:
-            self._numbers[spelt] = place_in(self._actions, action)
-        return self._numbers[spelt]

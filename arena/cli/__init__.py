@@ -37,7 +37,7 @@ COMMANDS = {
         "retire": ("bots", "Take a bot out of play, keeping its history."),
         "restore": ("bots", "Bring a retired bot back."),
         "verify": ("verify", "Check games and ratings against the rules and the dice."),
-        "export": ("export", "Write standings, games or a verifiable archive."),
+        "export": ("export", "Write standings, games, an archive, training data or test vectors."),
         "doctor": ("doctor", "Try the sandbox and the languages on this machine."),
     },
     "Host a contest": {

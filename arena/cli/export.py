@@ -7,6 +7,8 @@ import click
 from arena.cli import options, output
 from arena.results.export import write_archive, write_games
 from arena.results.standings import read as read_standings
+from arena.results.training import write_stored
+from arena.results.vectors import DEFAULT_STATES, write_vectors
 from arena.store.workspace import Workspace
 from arena.support.tables import write_rows
 
@@ -17,22 +19,55 @@ from arena.support.tables import write_rows
     "--games", "games_file", type=options.FILE, help="A row for each game, to a .csv or .jsonl file."
 )
 @click.option("--archive", type=options.FILE, help="A zip that `arena verify` can check with no database.")
+@click.option(
+    "--training", type=options.FILE, help="Every decision as arrays, to a .npz file, for a learner."
+)
+@click.option("--vectors", type=options.FILE, help="Test vectors for the rules of --game, to a .jsonl file.")
 @click.option("--tournament", "number", type=int, metavar="N", help="[default: the last that finished]")
-@click.option("--all", "everything", is_flag=True, help="With --games: those of every tournament.")
+@click.option(
+    "--all", "everything", is_flag=True, help="With --games or --training: those of every tournament."
+)
+@click.option(
+    "--states",
+    type=click.IntRange(1, 10**7),
+    default=DEFAULT_STATES,
+    show_default=True,
+    metavar="N",
+    help="With --vectors: at least this many.",
+)
 @options.game(required=False)
+@options.rule
+@options.rules
 @options.workspace()
 def export(
     standings: Path | None,
     games_file: Path | None,
     archive: Path | None,
+    training: Path | None,
+    vectors: Path | None,
     number: int | None,
     everything: bool,
+    states: int,
     game: str | None,
+    rule: tuple[str, ...],
+    rules: Path | None,
     workspace: Workspace,
 ) -> None:
     """None of them holds a bot's source or logs."""
-    if not (standings or games_file or archive):
-        raise click.UsageError("Say what to write: --standings FILE, --games FILE or --archive FILE.")
+    stored = [path for path in (standings, games_file, archive, training) if path]
+    if not (stored or vectors):
+        raise click.UsageError(
+            "Say what to write: --standings, --games, --archive, --training or --vectors, with a FILE."
+        )
+    if (rule or rules) and not vectors:
+        raise click.UsageError("Rule options are for --vectors. Choose stored games with --tournament N.")
+    if vectors:
+        if game is None:
+            raise click.UsageError("--vectors needs --game GAME.")
+        write_vectors(options.game_with(game, rule, rules), states, vectors)
+        output.say(f"Wrote {vectors}, from random games.")
+    if not stored:
+        return
     chosen = read_standings(workspace, number, game)
     if standings:
         write_rows(chosen.rows, standings)
@@ -40,8 +75,9 @@ def export(
         write_games(workspace, games_file, None if everything else chosen.tournament.id, game)
     if archive:
         write_archive(workspace, archive, chosen)
-    for path in filter(None, (standings, games_file, archive)):
-        source = (
-            "every tournament" if everything and path is games_file else f"tournament {chosen.tournament.id}"
-        )
-        output.say(f"Wrote {path}, from {source}.")
+    if training:
+        write_stored(workspace, training, chosen.tournament, everything, output.counting("Exporting"))
+    one = f"tournament {chosen.tournament.id}"
+    wider = {games_file: "every tournament", training: f"every tournament with the rules of {one}"}
+    for path in stored:
+        output.say(f"Wrote {path}, from {wider.get(path, one) if everything else one}.")

@@ -28,6 +28,7 @@ from arena.support.text import counted
     "--save", type=options.FILE, help="Save a game for `arena replay`: A's first loss, else the first game."
 )
 @click.option("--html", type=options.FILE, help="Write that game as one self-contained page.")
+@click.option("--training", type=options.FILE, help="Write every decision to a .npz file, for a learner.")
 @options.start
 @options.series_games
 @options.terms
@@ -42,6 +43,7 @@ def match(
     transcript: Path | None,
     save: Path | None,
     html: Path | None,
+    training: Path | None,
     start: Path | None,
     series_games: int,
     terms: Terms,
@@ -60,10 +62,18 @@ def match(
     with machines.pool(workspace) as pool, ExitStack() as stack:
         bots = resolve.ready(workspace, pool, conditions.game, wanted)
         wire = stack.enter_context(transcript.open("wb")) if transcript else None
+        learn = None
+        if training:
+            from arena.results.training import training_file
+
+            learn = stack.enter_context(training_file(training, conditions.load_game(), workspace.cache))
         progress = stack.enter_context(output.progress("Playing", games))
         venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras, opening)
         venue = stack.enter_context(venue.keeping(workspace))
         for leg in practice.match(venue, bots, games, series_games, transcribe=bool(wire)):
+            if learn:
+                for number, game in enumerate(leg.games, summary.score.games + 1):
+                    learn(number, game)
             summary.add(leg)
             rows += _rows(leg) if as_json else []
             if wire:

@@ -12,7 +12,7 @@ import click
 
 from arena.cli import completion
 from arena.errors import ArenaError
-from arena.games import find_game
+from arena.games import Game, find_game
 from arena.records.protocol import Limits
 from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, Extras
 from arena.runner.build import SANDBOXES, Workshop
@@ -88,6 +88,10 @@ def game(required: bool = True) -> Decorator:
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 open_page = click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
 start = click.option("--from", "start", type=FILE, help="Start from this saved position.")
+rule = click.option(
+    "--rule", multiple=True, metavar="KEY=VALUE", help="A rule option: JSON or a bare word. Repeatable."
+)
+rules = click.option("--rules", type=FILE, help="Rule options from a TOML or JSON file.")
 series_games = click.option(
     "--series-games",
     type=click.IntRange(1, 10_000),
@@ -151,6 +155,12 @@ machines = gathered(
 )
 
 
+def game_with(game: str, rule: tuple[str, ...], rules: Path | None) -> Game:
+    options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
+    options |= read_rules(rules) if rules else {}
+    return find_game(game)(options | dict(map(parse_rule, rule)))
+
+
 @dataclass
 class Terms:
     """What is played, and under which limits."""
@@ -166,16 +176,13 @@ class Terms:
     fresh: bool
 
     def conditions(self, sandbox: str) -> Conditions:
-        options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
-        options |= read_rules(self.rules) if self.rules else {}
-        options |= dict(map(parse_rule, self.rule))
         try:
             limits = Limits(
                 start_ms=self.start_ms, move_ms=self.move_ms, bank_ms=self.bank_ms, memory_mb=self.memory_mb
             )
         except ArenaError as error:
             raise click.UsageError(str(error)) from None
-        return Conditions.of(find_game(self.game)(options), limits, sandbox != "none")
+        return Conditions.of(game_with(self.game, self.rule, self.rules), limits, sandbox != "none")
 
 
 def _limit(name: str, meaning: str) -> Decorator:
@@ -188,13 +195,8 @@ def _terms(game_option: Decorator) -> Decorator:
         "terms",
         Terms,
         game_option,
-        click.option(
-            "--rule",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="A rule option: JSON or a bare word. Repeatable.",
-        ),
-        click.option("--rules", type=FILE, help="Rule options from a TOML or JSON file."),
+        rule,
+        rules,
         _limit("start-ms", "Time for a bot to start."),
         _limit("move-ms", "Time for each move."),
         _limit("bank-ms", "Extra time for each game."),

@@ -22,3 +22,19 @@ def meaning(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ",".join(sorted(map(meaning, value))) + "]"
     return repr(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+class Numbering:
+    """Actions by their places in a list. Each is matched once and remembered, as matching is slow."""
+
+    def __init__(self, actions: Sequence[Any]) -> None:
+        self._actions = actions
+        self._numbers = {repr(action): number for number, action in enumerate(actions)}
+
+    def __len__(self) -> int:
+        return len(self._actions)
+
+    def __getitem__(self, action: Any) -> int:
+        if (spelt := repr(action)) not in self._numbers:
+            self._numbers[spelt] = place_in(self._actions, action)
+        return self._numbers[spelt]

@@ -37,6 +37,11 @@ class Conditions(msgspec.Struct, frozen=True):
     def load_game(self) -> Game:
         return find_game(self.game, self.version)(self.options)
 
+    @property
+    def rules(self) -> tuple[str, int, dict[str, Any]]:
+        """All but how the bots were run."""
+        return self.game, self.version, self.options
+
     def differences(self) -> list[str]:
         """How these depart from the game's defaults, in words."""
         game = find_game(self.game)

@@ -1,0 +1,96 @@
+"""Games as arrays for a learner, a row for each decision. See docs/sdk.md."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from arena.errors import ArenaError
+from arena.games import Game
+from arena.games.actions import Numbering
+from arena.games.evaluator import result
+from arena.games.table import Table
+from arena.records.opening import turns
+from arena.records.record import game_key
+from arena.records.saved_game import SavedGame
+from arena.store import boards, games
+from arena.store.tournaments import Tournament
+from arena.store.workspace import Workspace
+from arena.support.npz import Rows, writing_npz
+from arena.support.progress import Progress
+
+
+@contextmanager
+def training_file(path: Path, game: Game, cache: Path) -> Iterator[Callable[[int, SavedGame], None]]:
+    """Takes each game with its number. One that was forfeited is left out, as its result teaches nothing."""
+    if path.suffix.lower() != ".npz":
+        raise ArenaError(f"{path} must end in .npz, as training data is in numpy's format.")
+    try:
+        numbers, table = Numbering(game.every_action()), Table(game, b"")
+        size = len(table.game.encode(table.game.view(table.state, 0), 0))
+    except NotImplementedError as error:
+        raise ArenaError(f"{error}. Give the game `every_action` and `encode`.") from None
+    row = np.dtype(
+        [
+            ("observation", np.float32, (size,)),
+            ("mask", np.bool_, (len(numbers),)),
+            ("action", np.int32),
+            ("result", np.float32),
+            ("value", np.float32),
+            ("seat", np.int8),
+            ("game", np.int64),
+        ]
+    )
+    with writing_npz(path, row) as write:
+
+        def add(number: int, saved: SavedGame) -> None:
+            if saved.record.forfeiter is None:
+                write(_rows(number, saved, numbers, cache))
+
+        yield add
+
+
+def write_stored(
+    workspace: Workspace, path: Path, tournament: Tournament, everything: bool, progress: Progress
+) -> None:
+    """With `everything`, the games of each finished tournament that had this one's rules."""
+    conditions = tournament.plan.conditions
+    with (
+        training_file(path, conditions.load_game(), workspace.cache) as add,
+        workspace.db.reading() as sql,
+    ):
+        series = list(
+            games.find_series(sql, tournament_id=None if everything else tournament.id, finished_only=True)
+        )
+        rules = {board: boards.conditions_of(sql, board).rules for board in {one.board_id for one in series}}
+        series = [one for one in series if rules[one.board_id] == conditions.rules]
+        with progress(sum(one.score.games for one in series)) as advance:
+            for stored in series:
+                for place, record in enumerate(games.games_in(sql, stored)):
+                    saved = SavedGame(conditions, ("", ""), game_key(stored.key, place), record)
+                    add(stored.first_game + place, saved)
+                    advance(1)
+
+
+def _rows(number: int, saved: SavedGame, numbers: Numbering, cache: Path) -> Rows:
+    table = saved.table()
+    game, choices = table.game, [(table.state, action) for action in turns(table, saved.record.actions)]
+    states = [state for state, _ in choices]
+    seats = np.array([state["to_move"] for state in states])
+    masks = np.zeros((len(states), len(numbers)), bool)
+    for mask, state in zip(masks, states, strict=True):
+        mask[[numbers[action] for action in game.legal(state)]] = True
+    evaluator = game.evaluator(cache)
+    values, share = np.array(evaluator.values(states) if evaluator else np.nan), result(saved.record.winner)
+    return {
+        "observation": [
+            game.encode(game.view(state, state["to_move"]), state["to_move"]) for state in states
+        ],
+        "mask": masks,
+        "action": [numbers[action] for _, action in choices],
+        "result": np.where(seats, 1 - share, share),
+        "value": np.where(seats, 1 - values, values),
+        "seat": seats,
+        "game": [number] * len(states),
+    }
