@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from arena.bundle.by_products import without_by_products
 from arena.bundle.content import Bundle
+from arena.bundle.languages import LANGUAGES
 from arena.bundle.listing import (
     MOST_BYTES,
     Entry,
@@ -24,6 +25,8 @@ from arena.support.names import checked_name
 
 PACKAGES = (".zip", ".tar.gz", ".tgz", ".tar")
 _REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)
+_SOURCE = "|".join(re.escape(suffix) for language in LANGUAGES.values() for suffix in language.suffixes)
+_SAVED_AS_TEXT = re.compile(rf"({_SOURCE})\.txt$", re.IGNORECASE)  # by an editor that then hides the ending
 
 
 class Submission(NamedTuple):
@@ -62,6 +65,7 @@ def read_upload(
 ) -> Submission:
     check_size(len(data), most_bytes)
     file = checked_path(filename.replace("\\", "/").rpartition("/")[2])
+    file = _SAVED_AS_TEXT.sub(r"\1", file)
     entries = {file: Entry(len(data), lambda: data)}
     if is_package(file):
         entries = list_package(file, data)

@@ -236,3 +236,7 @@ manifests = st.sampled_from(
 @given(st.dictionaries(paths.map("/".join).filter(bool), manifests, max_size=4))
 def test_odd_paths_and_manifests_never_crash_the_reader(tmp_path_factory, files):
     accepted_or_refused(zipped(files), tmp_path_factory.mktemp("fuzz"))
+
+
+def test_a_source_file_that_an_editor_saved_as_text_is_still_source():
+    assert read_upload("apple.py.TXT", b"pass") == read_upload("apple.py", b"pass")
