@@ -21,16 +21,17 @@ _ANOTHER = "Give your bot another."
 
 
 def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) -> str:
-    """The name under which their upload is stored. A generic one gives way to one like their own."""
+    """The name under which their upload is stored. A generic one gives way to their last, or their own."""
     if competitor.pseudonym:
         return competitor.pseudonym
     own = stored.receipts_of(sql, competitor.id)
-    used = {name_key(r.name): r.name for r in own if r.game == game and r.state != "failed"}
+    so_far = [r.name for r in own if r.game == game and r.state != "failed"]
+    used = {name_key(name): name for name in so_far}
     if (key := name_key(wanted)) in used and not resolve.is_reserved(game, wanted):
         return wanted  # whoever has a name keeps it
     taken = stored.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # as the tutorial has it
-        return competitors.bot_name(sql, competitor, game)
+        return so_far[-1] if so_far else competitors.bot_name(sql, competitor, game)
     if resolve.is_reserved(game, wanted) or key == MASTER:
         raise Refusal("name", f"The name {wanted} belongs to a house bot. {_ANOTHER}")
     is_own = key == name_key(competitor.name)

@@ -56,6 +56,8 @@ def test_a_new_name_does_not_undo_retiring(stage):
 def test_a_generic_name_gives_way_to_the_competitors(stage, name):
     assert [stage.passes(one, name).name for one in (stage.ann, stage.bo)] == ["Ann", "Bo"]
     assert stage.passes(stage.ann, name, "# better").label == "Ann@2"
+    stage.passes(stage.bo, "rocket")
+    assert stage.passes(stage.bo, name, "# better").label == "rocket@2"
 
 
 def test_the_tutorials_name_goes_to_the_first_and_refuses_nobody(stage):
