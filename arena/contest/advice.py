@@ -15,6 +15,7 @@ _IN_A_BROWSER = {
     ),
     r"add it to ARENA_LIBRARIES": "offer it",
     r"so raise them\.": "so tell the organiser.",
+    r'(?m)^( +)File "/.*/arena/sdk\.py".*\n(\1 .*\n)*': "",  # a traceback's steps through the SDK
 }
 _PYTHON_ERROR = re.compile(
     r'File "(?:\./)?([^/"][^"]*)", line (\d+)(?s:(?!File "[^/]).)*?^([\w.]+: .*|\w+Error)$', re.M
@@ -55,9 +56,8 @@ def retell(report: str, passed: bool) -> Retold:
         words, _, errors = trouble.partition(" The end of its stderr:\n")
         first, _, more = words.partition(". ")
         sections = [("The end of its error output", errors)] if errors else []
-        if cause := _error_in(errors):
-            return Retold(cause, f"{more} {plain}".strip(), [*sections, *titled.items()])
-        return Retold(first.rstrip(".") + ".", f"{more} {plain}".strip(), [*sections, *titled.items()])
+        sections += sorted(titled.items(), key=lambda section: section[0] != "It answered")
+        return Retold(_error_in(errors) or first.rstrip(".") + ".", f"{more} {plain}".strip(), sections)
     return Retold(_error_in(rest) or verdict, "", [("What the server saw", rest.strip("\n"))])
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from arena.contest import submissions
 from arena.contest.settings import Contest
+from arena.site import paths
+from arena.store import boards
 from arena.store import contest as stored
 from arena.store.bots import Version
 from arena.store.contest import Competitor, Receipt
@@ -17,6 +19,7 @@ class Holdings(NamedTuple):
     versions: list[Version]  # newest first
     receipts: list[Receipt]  # likewise
     late: set[int]  # the ids of those that came after their deadline
+    pages: dict[int, str]  # by bot id, the public ones that there are
 
     def is_entry(self, receipt: Receipt) -> bool:
         return self.entry is not None and (receipt.bot_id, receipt.version) == (
@@ -31,10 +34,14 @@ def read(workspace: Workspace, contest: Contest, competitor: Competitor, game: s
     with workspace.db.reading() as sql:
         sent = [one for one in stored.receipts_of(sql, competitor.id)[::-1] if one.game in contest.games]
         game = contest.conditions(game or (sent[0].game if sent else next(iter(contest.games)))).game
+        versions = sorted(submissions.own_versions(sql, competitor.id, game), reverse=True)
+        board_id = boards.find(sql, contest.games[game]) or 0
+        pages = {version.bot_id: paths.bot(board_id, version.bot_id) for version in versions}
         return Holdings(
             game=game,
             entry=submissions.entry(sql, competitor.id, game, contest),
-            versions=sorted(submissions.own_versions(sql, competitor.id, game), reverse=True),
+            versions=versions,
             receipts=[one for one in sent if one.game == game],
             late={one.id for one in sent if deadline and one.received_at.replace(tzinfo=UTC) > deadline},
+            pages={bot_id: page for bot_id, page in pages.items() if (workspace.site / page).is_file()},
         )

@@ -49,7 +49,8 @@ def opponents(workspace: Workspace, competitor: Competitor, game: str) -> list[s
         return list(dict.fromkeys(v.name for v in bots.every_version(sql, game) if v.id in met))
 
 
-def load(workspace: Workspace, competitor: Competitor, game_id: int) -> SavedGame:
+def load(workspace: Workspace, competitor: Competitor, game_id: int) -> tuple[SavedGame, tuple[int, ...]]:
+    """With the seats that are theirs."""
     with workspace.db.reading() as sql:
         try:
             seated = games.series_of(sql, game_id).versions
@@ -62,7 +63,7 @@ def load(workspace: Workspace, competitor: Competitor, game_id: int) -> SavedGam
             raise Refusal(
                 "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
             )
-        return games.load(sql, game_id).seen_by(seats)
+        return games.load(sql, game_id).seen_by(seats), seats
 
 
 def _called(wanted: str | None, versions: list[Version]) -> list[Version]:

@@ -112,7 +112,7 @@ def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
         remarks: Annotated[bool, Query(description="Keep your bot's remarks, which need format 2.")] = False,
     ) -> Response:
         """One of your games, with your bot's log, as a file for `arena replay`."""
-        saved = own_games.load(workspace, competitor, id)
+        saved, _ = own_games.load(workspace, competitor, id)
         return Response(
             encode_game(saved if remarks else saved.without_remarks()), media_type="application/json"
         )

@@ -21,12 +21,12 @@ def router(view: View) -> APIRouter:
     signed_in = Depends(view.competitor)
     reviewers = anyio.CapacityLimiter(1)  # a review takes a while, and must leave threads for the rest
 
-    async def replay(request: Request, saved: SavedGame, label: str, back: str) -> Response:
+    async def replay(
+        request: Request, saved: SavedGame, own: tuple[int, ...], label: str, back: str
+    ) -> Response:
         def make() -> str:
             way_back = label, root(request) + back
-            return replay_page(
-                advice.for_a_browser(saved), root(request), way_back, workspace.cache, own=True
-            )
+            return replay_page(advice.for_a_browser(saved), root(request), way_back, workspace.cache, own)
 
         return HTMLResponse(await anyio.to_thread.run_sync(make, limiter=reviewers))
 
@@ -55,12 +55,13 @@ def router(view: View) -> APIRouter:
     @routes.api_route("/me/games/{number:int}.json", methods=READ)
     def game_file(me: Annotated[Competitor, signed_in], number: int) -> Response:
         headers = {"content-disposition": f"attachment; filename=game-{number}.json"}
-        return Response(encode_game(own_games.load(workspace, me, number)), 200, headers, "application/json")
+        saved, _ = own_games.load(workspace, me, number)
+        return Response(encode_game(saved), 200, headers, "application/json")
 
     @routes.api_route("/me/games/{number}", methods=READ)
     async def game_replay(request: Request, me: Annotated[Competitor, signed_in], number: int) -> Response:
-        saved = await anyio.to_thread.run_sync(own_games.load, workspace, me, number)
-        return await replay(request, saved, "My games", f"me/games?game={saved.conditions.game}")
+        saved, seats = await anyio.to_thread.run_sync(own_games.load, workspace, me, number)
+        return await replay(request, saved, seats, "My games", f"me/games?game={saved.conditions.game}")
 
     @routes.api_route("/me/challenges", methods=READ)
     def board(request: Request, me: Annotated[Competitor, signed_in], game: str | None = None) -> Response:
@@ -88,6 +89,7 @@ def router(view: View) -> APIRouter:
         _, bouts = await anyio.to_thread.run_sync(challenges.load, workspace, me, number)
         if not 0 < place <= len(bouts):
             raise Refusal("not_found", f"Challenge {number} has no such game.")
-        return await replay(request, bouts[place - 1].saved, "The challenge", f"me/challenges/{number}")
+        seat, saved = bouts[place - 1]
+        return await replay(request, saved, (seat,), "The challenge", f"me/challenges/{number}")
 
     return routes

@@ -48,12 +48,12 @@ def replay_page(
     root: str | None = None,
     back: tuple[str, str] | None = None,
     cache: Path | None = None,
-    own: bool = False,
+    own: tuple[int, ...] = (),
 ) -> str:
     """A page of the site, given the way to its top and a (label, href) to go back by; else self-contained.
 
-    Only a self-contained page, or a competitor's `own`, shows what the bots wrote. `cache` is the
-    workspace's, for the evaluator.
+    Only a self-contained page shows what the bots wrote, or one for the competitor whose seats are `own`.
+    That points out nobody else's mistakes. `cache` is the workspace's, for the evaluator.
     """
     saved = saved if root is None or own else saved.seen_by()
     reviewed, trouble = _review(saved, cache)
@@ -72,6 +72,7 @@ def replay_page(
         for seat in ((0, 1) if hides else ())
     ]
     judged, written = asides.of_review(reviewed, steps) if reviewed else [], asides.of_bots(saved, steps)
+    judged = [aside for aside in judged if not own or aside.seat in own or aside.kind != "mistake"]
     beside = defaultdict(list)
     for aside in judged + written:
         beside[aside.place].append(aside)

@@ -46,4 +46,4 @@ def test_the_cause_comes_first_and_no_advice_needs_a_terminal(pool, file, source
     report = check(pool, conditions, Contender("a", read_upload(file, source.encode())))
     told = advice.retell(report.text, report.ok)
     assert re.fullmatch(cause, told.cause) and remedy in told.advice, report.text
-    assert not re.search(r"`arena | --\w|ARENA_", repr(told))
+    assert not re.search(r"`arena | --\w|ARENA_|sdk\.py", repr(told))

@@ -102,9 +102,12 @@ def test_nobody_gets_anothers_submission_game_log_or_name(contest):
         apple = re.search(r'value="(\d+)" selected>apple@1', ann.get("/me/challenges").text)[1]
         match = ann.post("/me/challenges", data={"version": apple, "rival": berry}).url.path
         eventually(lambda: "drawn and" in ann.get(match).text, pause=0.3)
-        for path in (f"/me/games/{game}", f"/me/games/{game}.json", f"{match}/1", f"{match}/10"):
+        reviewed = set()
+        for path in (f"/me/games/{game}", f"/me/games/{game}.json", *(f"{match}/{n}" for n in range(1, 11))):
             seen = html.unescape(ann.get(path).text)
             assert "ann's secret" in seen and "bo's secret" not in seen, path
+            reviewed |= set(re.findall(r"move by ([a-z]+)", seen))
+        assert reviewed == {"apple"}
         for path in (f"/me/games/{debut['id']}", f"/me/games/{debut['id']}.json", match, f"{match}/1"):
             answers = [client.get(path).status_code for client in (ann, bo, contest.http)]
             assert answers == [200, 404, 401], path
@@ -149,13 +152,6 @@ def test_a_debut_is_twenty_games(contest):
     with closing(Workspace(contest.arena.folder / "results")) as workspace, workspace.db.reading() as sql:
         ended = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=True)]
         assert {tournaments.totals(sql, one.id).games for one in ended if one.lane == "debuts"} == {20}
-
-
-def test_the_command_leaves_the_game_to_the_server(contest, arena):
-    arena.env["ARENA_TOKEN"] = contest.bo
-    for words in (["submit", arena.write("bot.py", bot())], ["history"]):
-        refusal = arena(*words, "--game", "pig", "--server", contest.url, status=1).stderr
-        assert "This contest has no game 'pig'" in refusal
 
 
 def test_the_site_is_served_and_nothing_beside_it(contest):

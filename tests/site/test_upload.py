@@ -4,6 +4,7 @@ The deadline has passed and everyone has an extension, so that only the debuts a
 """
 
 import http.server
+import shutil
 import threading
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -15,7 +16,7 @@ from arena.store import contest as stored
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.bots import bot
-from tests.conftest import Arena
+from tests.conftest import ROOT, Arena
 from tests.served import ServedContest
 
 PHONE = {"viewport": {"width": 375, "height": 700}, "reduced_motion": "reduce"}
@@ -32,7 +33,12 @@ run(decide)
 @pytest.fixture(scope="module")
 def contest(tmp_path_factory):
     arena = Arena(tmp_path_factory.mktemp("pages"))
-    with closing(ServedContest(arena, "deadline = 2020-01-01T00:00:00Z", ["battle", "dinos"])) as contest:
+    arena.write("lib/pig-1.dist-info/METADATA", "Name: pig\nVersion: 1\n")
+    arena.write("lib/pig-1.dist-info/entry_points.txt", "[arena.games]\npig = arena_pig\n")
+    shutil.copytree(ROOT / "examples/pig/arena_pig", arena.folder / "lib/arena_pig")
+    arena.env["PYTHONPATH"] = str(arena.folder / "lib")
+    games = ["battle", "dinos", "pig"]
+    with closing(ServedContest(arena, "deadline = 2020-01-01T00:00:00Z", games)) as contest:
         yield contest
         assert "Traceback" not in contest.log.read_text()
 
@@ -60,7 +66,7 @@ def visit(contest, new_page):
 
 def submit(page, file, shows):
     page.get_by_label("File", exact=True).set_input_files(file)
-    page.get_by_role("button", name="Submit bot").click()
+    page.get_by_role("button", name="Submit for").click()
     page.locator("#answer h2", has_text=shows).wait_for()
 
 
@@ -106,6 +112,9 @@ def test_from_a_starter_to_a_replay_and_a_challenge_on_a_phone(contest, visit, a
     page.get_by_role("link", name="My games").click()
 
     tab(page, "Versions")
+    page.get_by_role("link", name="apple@1", exact=True).click()
+    page.get_by_text("Bot, version 1").wait_for()
+    page.go_back()
     page.get_by_role("button", name="Enter Ann -i-@1").click()
     page.locator("#standing", has_text="entry is Ann -i-@1").wait_for()
     is_sound()
@@ -153,7 +162,7 @@ def test_refusals_are_pages_and_a_page_on_another_port_cannot_act(contest, visit
         page.get_by_role("link", name="My pages").click()
         assert page.evaluate("document.cookie") == ""
         page.get_by_label("File", exact=True).set_input_files(source("expert.py", bot()))
-        page.get_by_role("button", name="Submit bot").click()
+        page.get_by_role("button", name="Submit for").click()
         page.get_by_role("alert").get_by_text("belongs to a house bot").wait_for()
 
         class Neighbour(http.server.BaseHTTPRequestHandler):
@@ -170,3 +179,12 @@ def test_refusals_are_pages_and_a_page_on_another_port_cannot_act(contest, visit
             page.get_by_text("did not come from this site").wait_for()
             neighbour.shutdown()
         assert page.goto(f"{contest.url}/me/versions").status == 200
+
+
+def test_a_terminal_can_submit_for_a_game_that_only_the_server_has(contest, arena):
+    arena.env["ARENA_TOKEN"] = contest.token("Di")
+    extend(contest, "Di", datetime(2999, 1, 1))
+    submitted = arena("submit", arena.write("bot.py", bot()), "--game", "pig", "--server", contest.url)
+    assert "Stored as Di@1" in submitted.stdout
+    refusal = arena("history", "--game", "chess", "--server", contest.url, status=1).stderr
+    assert "It has: battle, dinos, pig" in refusal
