@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from arena.authoring.starters import STARTER_LANGUAGES, starter_files
 from arena.classroom.fingerprints import WINDOW, Code, fingerprinted, source_text
 from arena.games import Game
-from arena.site.render import environment
+from arena.site.render import environment, inline_styles
 from arena.support.files import replacing
-from arena.support.resources import TEMPLATES, house_bots, master_files
+from arena.support.resources import house_bots, master_files
 from arena.support.text import excerpt
 
 K = TypeVar("K")
@@ -144,9 +144,7 @@ def write_report(pairs: Sequence[Pair[K]], sources: Sources[K], labels: Mapping[
     )
     page = environment().get_template("similarity.html")
     parts = page.generate(
-        styles="".join(
-            (TEMPLATES / "assets" / name).read_text("utf-8") for name in ("theme.css", "site.css")
-        ),
+        styles=inline_styles(),
         pairs=pairs,
         shown=shown,
         most_shown=_MOST_PAIRS_SHOWN,

@@ -40,12 +40,14 @@ COMMANDS = {
         "export": ("export", "Write standings, games, an archive, training data or test vectors."),
         "doctor": ("doctor", "Try the sandbox and the languages on this machine."),
     },
-    "Host a contest": {
+    "Run a contest or a class": {
         "serve": ("serve", "Host a contest: take submissions, keep a ladder, serve the site."),
         "token": ("contest", "Print a new token for a competitor, or revoke theirs."),
         "roster": ("contest", "List the competitors, or add them from a CSV file."),
         "final": ("contest", "Play the final, with each competitor's last good version."),
-        "marks": ("contest", "Export each competitor's source and scores, for marking."),
+        "competitor": ("organiser", "Rename, disqualify or forget a competitor, or give an extension."),
+        "marks": ("marks", "Write each student's scores, mark, source and feedback."),
+        "backup": ("organiser", "Copy all that is stored to one file, or restore it."),
     },
 }
 _REMEDIES = {

@@ -1,4 +1,4 @@
-"""The organiser's `arena token`, `arena roster`, `arena final` and `arena marks`."""
+"""The organiser's `arena token`, `arena roster` and `arena final`."""
 
 from pathlib import Path
 
@@ -8,9 +8,7 @@ from arena.cli import options, output
 from arena.cli.options import Machines
 from arena.contest import competitors, settings
 from arena.contest.roster import read_roster
-from arena.contest.settings import Contest
 from arena.errors import ArenaError
-from arena.records.record import Conditions
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
 from arena.support.tables import Row, csv_text, write_rows
@@ -74,42 +72,17 @@ def final(game: str | None, games: int, machines: Machines, workspace: Workspace
 
     if machines.sandbox == "none":
         raise ArenaError("A final runs other people's code, so it needs a sandbox. Leave out --sandbox none.")
-    contest, conditions = _served(workspace, game)
+    if (contest := settings.kept(workspace)) is None:
+        raise ArenaError(
+            f"No contest has been served from {workspace.folder}. Check --results, or run `arena serve` once."
+        )
+    conditions = contest.only(game)
     check_over(workspace, contest)
     with machines.pool(workspace) as pool:
         entered = finalists(workspace, pool, contest, conditions.game, output.note)
         chosen = Settings(conditions, games=games, title=FINAL)
         ended = play_out(workspace, pool, begin(workspace, pool, chosen, entered))
     report(workspace, ended, as_json, open_page=False)
-
-
-@click.command()
-@click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
-@options.game(required=False)
-@options.workspace()
-def marks(folder: Path, game: str | None, workspace: Workspace) -> None:
-    """FOLDER must be new or empty. It gets marks.csv, and the source of each last good version."""
-    from arena.contest.final import lacks_games, write_marks
-
-    _, conditions = _served(workspace, game)
-    rows = write_marks(workspace, conditions, folder)
-    entered = [row for row in rows if row["source"]]
-    output.say(
-        f"Wrote {folder / 'marks.csv'}: {counted(len(rows), 'competitor')}, {len(entered)} with a bot."
-    )
-    if lacks_games(rows):
-        output.note("Some bots have not met every house bot. `arena final` plays those games.")
-
-
-def _served(workspace: Workspace, game: str | None) -> tuple[Contest, Conditions]:
-    if (contest := settings.kept(workspace)) is None:
-        raise ArenaError(
-            f"No contest has been served from {workspace.folder}. Check --results or, after restoring "
-            "a backup, start `arena serve --config FILE` once."
-        )
-    if game is None and len(contest.games) > 1:
-        raise click.UsageError(f"Choose with --game from: {', '.join(contest.games)}.")
-    return contest, contest.conditions(game or next(iter(contest.games)))
 
 
 def _list_competitors(workspace: Workspace) -> None:

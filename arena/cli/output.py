@@ -82,8 +82,10 @@ def show_page(path: Path) -> None:
 class Progress:
     """Games done and time left: a bar on a terminal, and now and then a line in a log."""
 
-    def __init__(self, label: str, total: int, done: int, bar: Any, seconds_left: Estimate | None) -> None:
-        self.label, self.total, self.done = label, total, done
+    def __init__(
+        self, label: str, total: int, done: int, bar: Any, seconds_left: Estimate | None, unit: str
+    ) -> None:
+        self.label, self.total, self.done, self._unit = label, total, done, unit
         self._bar, self._began, self._done_before = bar, time.monotonic(), done
         self._seconds_left = seconds_left or self._at_the_pace_so_far
         self._next_line = self._began + 10
@@ -97,7 +99,7 @@ class Progress:
             )
         elif (now := time.monotonic()) > self._next_line:
             share = f"{self.done:,} of {self.total:,}" if self.total else f"{self.done:,}"
-            note(", ".join(filter(None, [f"{self.label}: {share} games", self._left()])))
+            note(", ".join(filter(None, [f"{self.label}: {share} {self._unit}", self._left()])))
             self._next_line = now + 10
 
     def _at_the_pace_so_far(self) -> float | None:
@@ -112,10 +114,10 @@ class Progress:
 
 @contextmanager
 def progress(
-    label: str, total: int, done: int = 0, seconds_left: Estimate | None = None
+    label: str, total: int, done: int = 0, seconds_left: Estimate | None = None, unit: str = "games"
 ) -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield Progress(label, total, done, None, seconds_left)
+        yield Progress(label, total, done, None, seconds_left, unit)
         return
     from rich import progress as columns
     from rich.console import Console
@@ -123,7 +125,7 @@ def progress(
     with columns.Progress(
         columns.TextColumn("{task.description}", markup=False),
         columns.BarColumn(),
-        columns.TextColumn("{task.completed:,.0f}/{task.total:,.0f} games"),
+        columns.TextColumn("{task.completed:,.0f}/{task.total:,.0f} " + unit),
         columns.TimeElapsedColumn(),
         columns.TextColumn("{task.fields[left]}"),
         console=Console(stderr=True),
@@ -131,15 +133,15 @@ def progress(
         redirect_stdout=False,
         refresh_per_second=4,
     ) as bar:
-        yield Progress(label, total, done, bar, seconds_left)
+        yield Progress(label, total, done, bar, seconds_left, unit)
 
 
-def counting(label: str) -> Callable[[int], AbstractContextManager[Advance]]:
+def counting(label: str, unit: str = "games") -> Callable[[int], AbstractContextManager[Advance]]:
     """A progress bar, for work that learns its own size."""
 
     @contextmanager
     def begun(games: int) -> Iterator[Advance]:
-        with progress(label, games) as bar:
+        with progress(label, games, unit=unit) as bar:
             yield bar.advance
 
     return begun

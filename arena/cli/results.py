@@ -85,11 +85,15 @@ def publish(to: Path | None, workspace: Workspace, open_page: bool) -> None:
 
 def published(workspace: Workspace, board_id: int) -> Path:
     """Publishes after a tournament, and returns its leaderboard's page."""
+    republish(workspace, "The games are stored.")
+    return site.leaderboard_page(workspace, board_id)
+
+
+def republish(workspace: Workspace, reassurance: str = "The change is stored.") -> None:
     try:
         _say_skipped(site.publish(workspace))
     except ArenaError as error:
-        raise ArenaError(f"The games are stored. {error}") from None
-    return site.leaderboard_page(workspace, board_id)
+        raise ArenaError(f"{reassurance} {error}") from None
 
 
 def _say_skipped(skipped: list[str]) -> None:

@@ -7,9 +7,12 @@ from typing import Any
 import click
 import msgspec
 
+from arena.classroom import intake
 from arena.cli import completion, options, output, results
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import Machines, Terms
+from arena.contest import competitors
+from arena.contest.roster import read_roster
 from arena.records.record import Extras
 from arena.results.report import Report
 from arena.results.report import read as read_report
@@ -49,10 +52,11 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 @click.option(
     "--submissions",
     multiple=True,
-    type=click.Path(path_type=Path, exists=True, file_okay=False),
-    metavar="DIR",
-    help="Enter each bot in this folder, leaving out the broken.",
+    type=click.Path(path_type=Path, exists=True),
+    metavar="PATH",
+    help="Enter a class, leaving out the broken: a folder, or a course system's download.",
 )
+@click.option("--roster", type=options.FILE, help="The class's names, IDs and teams, as CSV.")
 @click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="round-robin")
 @click.option(
     "--games",
@@ -62,7 +66,7 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
     metavar="N",
     help="Games for each pairing, half in each seat.",
 )
-@click.option("--rounds", type=_COUNT, metavar="N", help="For swiss.")
+@click.option("--rounds", type=_COUNT, metavar="N", help="For swiss and panel.")
 @click.option("--budget", type=_COUNT, metavar="N", help="For ladder: the most games in all.")
 @options.series_games
 @options.terms
@@ -74,6 +78,7 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 def tournament(
     wanted: tuple[str, ...],
     submissions: tuple[Path, ...],
+    roster: Path | None,
     terms: Terms,
     extras: Extras,
     machines: Machines,
@@ -88,8 +93,12 @@ def tournament(
     conditions = terms.conditions(machines.sandbox)
     chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
+    if roster:
+        competitors.enrol(workspace, read_roster(roster))
     with machines.pool(workspace) as pool:
-        entered = entries.enter(workspace, pool, conditions, wanted, submissions, output.note)
+        checking = output.counting("Checking", "bots")
+        entered = intake.enter(workspace, pool, conditions, wanted, submissions, output.note, checking)
+        chosen, entered = entries.with_panel(workspace, chosen, entered)
         ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered), extras)
     report(workspace, ended, as_json, open_page)
 

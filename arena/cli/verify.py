@@ -35,10 +35,14 @@ def _verify_archive(file: Path) -> None:
 
 
 def _verify_store(workspace: Workspace, number: int | None) -> None:
-    games, numbers, unfinished = verify_database(workspace, number, output.counting("Replaying"))
+    games, numbers, unfinished, redacted = verify_database(workspace, number, output.counting("Replaying"))
+    for one in redacted:
+        output.say(
+            f"Tournament {one} was NOT checked: its dice came from the name of someone since forgotten."
+        )
     output.say(
-        f"All holds: {counted(games, 'game')} of {counted(len(numbers), 'tournament')} "
-        "replayed, and the ratings refitted."
+        f"{'The rest' if redacted else 'All'} holds: {counted(games, 'game')} of "
+        f"{counted(len(numbers), 'tournament')} replayed, and the ratings refitted."
     )
     for one in unfinished:
         output.say(f"Tournament {one} is unfinished, so only the games played so far were checked.")

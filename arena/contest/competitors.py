@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 from collections.abc import Callable, Sequence
-from itertools import chain, count
 from typing import NamedTuple
 
 from arena.authoring.resolve import is_reserved
@@ -16,7 +15,7 @@ from arena.store import contest as stored
 from arena.store.contest import Competitor
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
-from arena.support.names import checked_person, name_key, nearest_name
+from arena.support.names import checked_person, name_key, names_like
 from arena.support.resources import MASTER
 from arena.support.tables import Row
 from arena.support.text import excerpt
@@ -116,10 +115,7 @@ def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = F
         taken = is_reserved(game, name) or name_key(name) == MASTER or stored.is_claimed(sql, game, name)
         return name_key(name) in own or not taken
 
-    endings = chain([""], (f" ({number})" for number in count(2)))
-    return competitor.pseudonym or next(
-        filter(is_free, (nearest_name(competitor.name, end) for end in endings))
-    )
+    return competitor.pseudonym or next(filter(is_free, names_like(competitor.name)))
 
 
 def activities(workspace: Workspace) -> list[Activity]:

@@ -23,7 +23,7 @@ from arena.support.files import replacing
 from arena.support.settings import read_settings
 from arena.support.text import excerpt
 
-_KEPT = "contest.json"  # the site reads it too
+_ZONE_REMEDY = 'Add a line such as timezone = "Europe/Berlin", or end it'
 
 
 class Allowance(msgspec.Struct, kw_only=True):
@@ -56,6 +56,12 @@ class Contest(Allowance):
         raise Refusal(
             "not_found", f"This contest has no game {excerpt(game, 40)!r}. It has: {', '.join(self.games)}."
         )
+
+    def only(self, game: str | None) -> Conditions:
+        """Of that game, which need not be named if there is no other."""
+        if game is None and len(self.games) > 1:
+            raise ArenaError(f"Choose with --game from: {', '.join(self.games)}.")
+        return self.conditions(game or next(iter(self.games)))
 
     def deadline_for(self, competitor: Competitor | None) -> datetime | None:
         """Their extension, if they have one and it is later."""
@@ -106,16 +112,14 @@ def read_contest(path: Path | None) -> Contest:
 
 
 def keep(workspace: Workspace, contest: Contest) -> None:
-    with replacing(workspace.folder / _KEPT) as draft:
+    with replacing(workspace.contest_file) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(freeze(contest, format2.Contest))) + b"\n")
 
 
 def kept(workspace: Workspace) -> Contest | None:
     """The contest that was last served from that folder."""
     try:
-        return thaw(
-            msgspec.json.decode((workspace.folder / _KEPT).read_bytes(), type=format2.Contest), Contest
-        )
+        return thaw(msgspec.json.decode(workspace.contest_file.read_bytes(), type=format2.Contest), Contest)
     except (FileNotFoundError, msgspec.MsgspecError):
         return None
 
@@ -138,7 +142,12 @@ def _games(file: ContestFile) -> dict[str, Conditions]:
     }
 
 
-def _moment(key: str, given: object, zone_name: str | None) -> datetime | None:
+def read_moment(text: str) -> datetime | None:
+    """From the command line, where no setting gives the time zone."""
+    return _moment("time", text, None, remedy="End it")
+
+
+def _moment(key: str, given: object, zone_name: str | None, remedy: str = _ZONE_REMEDY) -> datetime | None:
     """Never guesses: a server's own clock is seldom in the organiser's time zone."""
     zone = _zone(zone_name) if zone_name is not None else None
     if given is None:
@@ -155,8 +164,7 @@ def _moment(key: str, given: object, zone_name: str | None) -> datetime | None:
     if moment.tzinfo is None:
         if zone is None:
             raise ArenaError(
-                f'The {key} {moment} has no time zone. Add a line such as timezone = "Europe/Berlin", '
-                "or end it with Z (for UTC) or an offset such as +02:00."
+                f"The {key} {moment} has no time zone. {remedy} with Z (for UTC) or an offset such as +02:00."
             )
         moment = moment.replace(tzinfo=zone)
         if moment.utcoffset() != moment.replace(fold=1).utcoffset():

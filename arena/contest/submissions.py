@@ -3,6 +3,7 @@
 from datetime import UTC
 
 from arena.authoring.check import Report
+from arena.bundle import Submission
 from arena.contest import Refusal, naming
 from arena.contest.settings import Contest
 from arena.store import bots, picks
@@ -33,13 +34,25 @@ def conclude(sql: Connection, receipt: Receipt, report: Report, contest: Contest
         report = Report(False, "You were disqualified before this bot was checked.", False)
     elif naming.is_anothers(sql, owner.id, game, bot.name):  # the organiser's, since it came
         report = Report(False, f"The name {bot.name} has just been taken. Choose another.", False)
-    if not report.ok:
+    if report.ok:
+        accept(sql, receipt, bot, report.text, contest)
+    else:
         stored.settle(sql, receipt.id, report.text)
-        return
-    known, withdrawn = bots.every_version(sql, game), _is_withdrawn(sql, owner.id, game)
+
+
+def accept(
+    sql: Connection, receipt: Receipt, bot: Submission, report: str, contest: Contest | None = None
+) -> Version:
+    owner_id, game = receipt.competitor_id, receipt.game
+    earlier = bots.find(sql, game, bot.name, 1)
+    known, withdrawn = (
+        bots.versions_of(sql, [earlier.bot_id] if earlier else []),
+        _is_withdrawn(sql, owner_id, game),
+    )
     version = bots.submit(sql, game, bot)
-    stored.settle(sql, receipt.id, report.text, version, all(version.id != v.id for v in known))
-    _put_in_play(sql, owner.id, game, contest, withdrawn)
+    stored.settle(sql, receipt.id, report, version, all(version.id != v.id for v in known))
+    _put_in_play(sql, owner_id, game, contest, withdrawn)
+    return version
 
 
 def choose(workspace: Workspace, contest: Contest, competitor: Competitor, version_id: int) -> Version:

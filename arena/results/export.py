@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from arena.errors import ArenaError
 from arena.records import archive
 from arena.records.archive import ArchivedSeries, Head
 from arena.records.record import score_of
@@ -27,6 +28,11 @@ def write_games(workspace: Workspace, path: Path, tournament_id: int | None, gam
 def write_archive(workspace: Workspace, path: Path, standings: Standings) -> None:
     """Only a finished tournament has standings, so no live secret gets out."""
     tournament = standings.tournament
+    if tournament.redacted:
+        raise ArenaError(
+            f"Tournament {tournament.id} cannot be verified, as its dice came from the name of someone since "
+            "forgotten. Export its --standings or --games instead."
+        )
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
     with workspace.db.reading() as sql, replacing(path) as draft:
         played = [

@@ -28,6 +28,7 @@ class Verified(NamedTuple):
     games: int
     tournaments: list[int]
     unfinished: list[int]
+    redacted: list[int]  # whose games could not be checked
 
 
 class _Ending(NamedTuple):
@@ -70,30 +71,28 @@ def verify_database(workspace: Workspace, number: int | None, progress: Progress
         stored = tournaments.totals(sql, number).games
         versions = {version.id: version for version in bots.every_version(sql)}
         conditions = {board.id: board.conditions for board in boards.every_board(sql)}
-        checked, endings = 0, []
+        checked, endings, redacted = 0, [], {}
         with progress(stored) as advance, Checks() as checks:
             for tournament in (tournaments.get(sql, one) for one in numbers):
-                audit = Audit(
-                    tournament.id,
-                    tournament.plan,
-                    tournament.secret,
-                    tournament.commitment,
-                    tournament.first_game,
-                )
                 _check_entrants(tournament, versions, conditions)
-                checked += _verify_games(sql, tournament, audit, checks, advance)
+                if tournament.redacted:
+                    redacted[tournament.id] = tournaments.totals(sql, tournament.id).games
+                else:
+                    checked += _verify_games(sql, tournament, checks, advance)
                 endings += [_Ending.of(tournament)] if tournament.finished_at else []
             _verify_ratings(sql, endings, checks)
         # A series outside every tournament's schedule would still count in the ratings.
-        if extra := stored - checked:
+        if extra := stored - checked - sum(redacted.values()):
             raise Mismatch(f"The database has {extra:,} games that no tournament scheduled.")
-        return Verified(checked, numbers, sorted(set(numbers) & set(tournaments.ids(sql, finished=False))))
+        unfinished = sorted(set(numbers) & set(tournaments.ids(sql, finished=False)))
+        return Verified(checked, [one for one in numbers if one not in redacted], unfinished, list(redacted))
 
 
-def _verify_games(
-    sql: Connection, tournament: Tournament, audit: Audit, checks: Checks, advance: Advance
-) -> int:
+def _verify_games(sql: Connection, tournament: Tournament, checks: Checks, advance: Advance) -> int:
     """Returns how many it has."""
+    audit = Audit(
+        tournament.id, tournament.plan, tournament.secret, tournament.commitment, tournament.first_game
+    )
     checked = 0
     rows: dict[int, StoredSeries] = {}
 

@@ -47,7 +47,7 @@ class Masthead(msgspec.Struct):
 
 
 def read_masthead(workspace: Workspace) -> Masthead | None:
-    file = workspace.folder / "contest.json"
+    file = workspace.contest_file
     try:
         return msgspec.json.decode(decode(file.read_bytes()), type=Masthead)
     except FileNotFoundError:

@@ -56,6 +56,12 @@ def compiled_in(folder: Path) -> Iterator[None]:
         environment().bytecode_cache = None
 
 
+@cache
+def inline_styles() -> str:
+    """For a page that stands alone."""
+    return "".join((TEMPLATES / "assets" / name).read_text("utf-8") for name in ("theme.css", "site.css"))
+
+
 def cause_in_words(reason: str) -> str:
     """What a bot did to forfeit. It follows the bot's name."""
     return _CAUSES.get(reason, "broke a limit")

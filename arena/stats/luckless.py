@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 from arena.stats.luck import Sums, less_luck
 from arena.stats.ranking import Placing, placings
 from arena.stats.rating import Fit, Floats, Ints, fit_counts
-from arena.stats.score import Tally, merged
+from arena.stats.score import Tally, merged, wilson
 
 _BORROWED_GAMES = 20  # a pair's variance leans on the whole field's, as if on this many more games
 _CHANCE_MISFITS = 4  # likewise, the misfit leans on there being none
@@ -29,6 +29,14 @@ class Half(NamedTuple):
     sums: Sums
 
 
+class Share(NamedTuple):
+    """Of the points, with its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+
 def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Sequence[int]) -> list[Placing]:
     """Like `ranking.rank`. Games that are in `tallies` and not in `halves` count as played."""
     met = merged(tallies)
@@ -40,6 +48,18 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
     if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
         fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, 1)[:, None])
     return placings(fitted, met, listed)
+
+
+def shares(tallies: Iterable[Tally], halves: Iterable[Half]) -> dict[tuple[int, int], Share]:
+    """Each pair's score without luck, from either side."""
+    met = merged(tallies)
+    played = np.array([astuple(tally.score) for tally in met], np.float64).reshape(-1, 3)
+    found = {}
+    for tally, (wins, draws, _), worth in zip(met, *_restated(played, _leads(met, halves)), strict=True):
+        share, games = float(wins + draws / 2) / tally.score.games, float(worth) * tally.score.games
+        found[tally.pair] = Share(share, *wilson(share, games))
+        found[tally.swapped().pair] = Share(1 - share, *wilson(1 - share, games))
+    return found
 
 
 def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:

@@ -9,6 +9,13 @@ import msgspec
 Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard deviations
 
 
+def wilson(share: float, games: float) -> tuple[float, float]:
+    pull = Z_95**2 / games
+    middle = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
+
+
 class Score(msgspec.Struct, frozen=True, gc=False):
     """Some games, from one side."""
 
@@ -45,10 +52,7 @@ class Score(msgspec.Struct, frozen=True, gc=False):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's, at 95%. It treats a draw as a tossed coin, which errs on the wide side."""
-        share, pull = self.share, Z_95**2 / self.games
-        middle = (share + pull / 2) / (1 + pull)
-        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-        return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
+        return wilson(self.share, self.games)
 
     @property
     def lean(self) -> Literal["ahead", "behind", "even"]:

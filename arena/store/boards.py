@@ -1,11 +1,12 @@
 """Leaderboards: one for each set of conditions, and the totals behind each."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, true, update
 
 from arena.records import format1
 from arena.records.encoding import fingerprint, freeze, thaw
@@ -47,12 +48,25 @@ def conditions_of(sql: Connection, board_id: int) -> Conditions:
     return _conditions(sql.execute(select(boards.c.conditions).where(boards.c.id == board_id)).scalar_one())
 
 
+def dealt_in(tournament_ids: Collection[int]) -> ColumnElement[bool]:
+    """The series of those tournaments, or of any. A game repeated under a seed is rated only once."""
+    own = series.alias()
+    keys = select(own.c.key).where(own.c.tournament_id.in_(tournament_ids))
+    return series.c.key.in_(keys) if tournament_ids else true()
+
+
 def tallies(
-    sql: Connection, board_id: int, through_series: int | None = None, after_series: int = 0
+    sql: Connection,
+    board_id: int,
+    through_series: int | None = None,
+    after_series: int = 0,
+    among: Collection[int] = (),
 ) -> list[Tally]:
     """The rated games, by version id, with `first` in seat 0."""
     totals = (func.sum(series.c[name]) for name in ("rated_wins", "rated_draws", "rated_losses"))
-    query = select(series.c.version0, series.c.version1, *totals).where(series.c.board_id == board_id)
+    query = select(series.c.version0, series.c.version1, *totals).where(
+        series.c.board_id == board_id, dealt_in(among)
+    )
     if through_series is not None:
         query = query.where(series.c.id.between(after_series + 1, through_series))
     rows = sql.execute(query.group_by(series.c.version0, series.c.version1))

@@ -76,6 +76,17 @@ class Database:
         with self._transaction("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})") as sql:
             yield sql
 
+    def compact(self) -> None:
+        """Until this is done, what was deleted can still be read from the disk."""
+        steps = ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)") if self._sqlite else ("VACUUM FULL",)
+        try:
+            with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as sql:
+                for step in steps:
+                    sql.exec_driver_sql(step)
+                sql.invalidate()  # or it would be used again with the driver's own idea of a transaction
+        except DBAPIError as error:
+            raise self._explained(error) from error
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
 from arena.errors import ArenaError
 from arena.records import format1, format2
@@ -88,11 +88,7 @@ def save(
         row[f"time_us{seat}"] = sum(game.time_us[seat] for game in games)
     series_id = added(sql, insert(series), row)
 
-    logs = [game.logs for game in games]
-    remarks = [[freeze(remark, format2.Remark) for remark in game.remarks] for game in games]
-    bare = [freeze(msgspec.structs.replace(game, logs=[], remarks=[]), format1.GameRecord) for game in games]
-    written = {"logs": pack(logs) if any(logs) else None, "remarks": pack(remarks) if any(remarks) else None}
-    sql.execute(insert(records), {"series_id": series_id, "games": pack(bare), **written})
+    sql.execute(insert(records), {"series_id": series_id, **_packed(games)})
     if analysis:
         luck.save(sql, series_id, games, analysis, rated=range(row["played"] - len(rated), row["played"]))
     lost = [
@@ -108,6 +104,25 @@ def save(
     if lost:
         sql.execute(insert(forfeits), lost)
     return score_of(games)
+
+
+def _packed(games: list[GameRecord]) -> dict[str, bytes | None]:
+    logs = [game.logs for game in games]
+    remarks = [[freeze(remark, format2.Remark) for remark in game.remarks] for game in games]
+    bare = [freeze(msgspec.structs.replace(game, logs=[], remarks=[]), format1.GameRecord) for game in games]
+    return {
+        "games": pack(bare),
+        "logs": pack(logs) if any(logs) else None,
+        "remarks": pack(remarks) if any(remarks) else None,
+    }
+
+
+def erase_writing(sql: Connection, version_ids: Collection[int]) -> None:
+    """All that those versions wrote in their games. The games themselves stay."""
+    for stored in find_series(sql, version_ids=version_ids):
+        others = tuple(seat for seat in (0, 1) if stored.versions[seat] not in version_ids)
+        left = [game.seen_by(others) for game in games_in(sql, stored, with_logs=True)]
+        sql.execute(update(records).where(records.c.series_id == stored.id), _packed(left))
 
 
 def played_before(sql: Connection, stored: StoredSeries) -> int:

@@ -1,6 +1,6 @@
 """The luck in stored games."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 from sqlalchemy import Connection, func, insert, select
@@ -12,6 +12,7 @@ from arena.records.encoding import thaw
 from arena.records.record import GameRecord
 from arena.stats.luck import Sums
 from arena.stats.luckless import Half
+from arena.store.boards import dealt_in
 from arena.store.packing import pack, unpack
 from arena.store.tables import fortunes, luck_sums, series
 
@@ -42,12 +43,14 @@ def fortunes_in(sql: Connection, series_id: int, first_game: int) -> list[Fortun
     return thaw(unpack(first_game, packed, list[format2.Fortune]), list[Fortune]) if packed else None
 
 
-def halves(sql: Connection, board_id: int) -> list[Half]:
+def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[Half]:
     """Of the rated games that have been analysed, by version id, with `first` in seat 0."""
     keys = series.c.version0, series.c.version1, luck_sums.c.odd
     query = select(*keys, *(func.sum(luck_sums.c[name]) for name in Sums.__struct_fields__))
     rows = sql.execute(
-        query.join_from(luck_sums, series).where(series.c.board_id == board_id).group_by(*keys)
+        query.join_from(luck_sums, series)
+        .where(series.c.board_id == board_id, dealt_in(among))
+        .group_by(*keys)
     )
     return [Half(row.version0, row.version1, row.odd, Sums(*row[len(keys) :])) for row in rows]
 

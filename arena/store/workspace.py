@@ -24,8 +24,9 @@ class Workspace:
         self.folder = Path(os.path.abspath(folder.expanduser()))
         self.site = self.folder / "site"
         self.cache = self.folder / "cache"
+        self.contest_file = self.folder / "contest.json"  # the settings last served
         self.locks = self.folder / ".locks"  # not in the cache, which may be deleted at any time
-        self._db_url, self._create = db_url, create
+        self._db_url, self.create = db_url, create
 
     @cached_property
     def db(self) -> "Database":
@@ -36,7 +37,7 @@ class Workspace:
         if (file := self._db_file) is None:
             return Database(str(self._db_url))
         if not file.exists():
-            if not self._create:
+            if not self.create:
                 return Database("sqlite://")
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch(0o600)  # it holds everyone's source, and live secrets

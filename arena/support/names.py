@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import count
 
 from arena.errors import ArenaError
 from arena.support.text import excerpt
@@ -44,6 +46,12 @@ def nearest_name(text: str, ending: str = "") -> str:
     start = next((place for place, char in enumerate(plain) if char.isalnum() or char == "_"), None)
     stem = "bot" if start is None else " ".join(plain[start:].split())
     return stem[: LONGEST_NAME - len(ending)].rstrip() + ending
+
+
+def names_like(text: str) -> Iterator[str]:
+    """Ann, Ann (2), Ann (3) and so on, until one is free."""
+    yield nearest_name(text)
+    yield from (nearest_name(text, f" ({number})") for number in count(2))
 
 
 def _is_plain(char: str) -> bool:

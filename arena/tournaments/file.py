@@ -23,6 +23,7 @@ class TournamentFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
     fresh: bool = False
     bots: list[str] = []
     submissions: str | None = None
+    roster: str | None = None
     rules: dict[str, Any] = {}
     limits: Limits = Limits()
 
@@ -39,4 +40,6 @@ def read_tournament(path: Path) -> TournamentFile:
     described.bots = list(map(located, described.bots))
     if described.submissions:
         described.submissions = str(path.parent / described.submissions)
+    if described.roster:
+        described.roster = str(path.parent / described.roster)
     return described

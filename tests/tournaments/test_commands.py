@@ -100,7 +100,7 @@ def test_a_class_enters_as_one_folder_and_the_broken_are_left_out(arena):
     arena.write("class/expert.py", bot())
     arena.write("class/ed/notes.txt", "forgot the code")
     played = arena("tournament", *BATTLE, "class", "random", "--games", 2)
-    assert re.findall(r"Left out (\S+):", played.stderr) == ["cy", "di.zip", "ed", "expert.py"]
+    assert re.findall(r"Left out (\S+):", played.stderr) == ["cy", "di", "ed", "expert"]
     assert "SyntaxError" in played.stderr and "Entered 2 of the 6 in class." in played.stderr
     assert sorted(row["name"] for row in arena.json("standings")["standings"]) == ["ann", "bo", "random"]
 

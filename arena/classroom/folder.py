@@ -1,0 +1,138 @@
+"""The folder that `arena marks` writes."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import cast
+
+from arena.bundle.content import write_files
+from arena.classroom import gradebook, similarity
+from arena.classroom.feedback import write_feedback
+from arena.classroom.marks import Marked, Sheet, Student
+from arena.classroom.namings import System
+from arena.contest import competitors
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.runner.pools import Pool
+from arena.stats.luckless import Share
+from arena.store import bots
+from arena.store.workspace import Workspace
+from arena.support.progress import Progress
+from arena.support.tables import Row, write_rows
+
+MARKS, IMPORT, SIMILARITY, FEEDBACK = "marks.csv", "import.csv", "similarity.html", "feedback"
+
+
+def check_is_new(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise ArenaError(f"{folder} is not empty. Name a new folder.")
+
+
+def write_folder(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, progress: Progress) -> int:
+    """Returns how many pairs of submissions look alike."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    write_rows([_row(row, sheet.rivals) for row in sheet.rows], folder / MARKS)
+    if sheet.scheme and (rows := _import_rows(sheet)):
+        write_rows(rows, folder / IMPORT)
+    sources = _Sources(workspace)
+    labels = {}
+    with progress(len(sheet.rows)) as advance:
+        for row in sheet.rows:
+            if version := (student := row.student).version:
+                sources.digests[version.id] = version.digest
+                labels[version.id] = (
+                    competitors.label(owner) if (owner := student.team or student.person) else student.name
+                )
+                write_files(sources[version.id], folder / f"source-{_slug(student)}")
+            write_feedback(workspace, pool, sheet, row, folder / FEEDBACK / _slug(student))
+            advance(1)
+    pairs = similarity.similar_pairs(sources, find_game(sheet.scope.conditions.game))
+    similarity.write_report(pairs, sources, labels, folder / SIMILARITY)
+    return len(pairs)
+
+
+class _Sources(Mapping[int, Mapping[str, bytes]]):
+    """Each version's files, read when they are asked for, as a class's may not fit in memory."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.digests: dict[int, str] = {}
+
+    def __getitem__(self, version_id: int) -> dict[str, bytes]:
+        with self._workspace.db.reading() as sql:
+            return bots.bundle(sql, self.digests[version_id]).files()
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.digests)
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+
+def _row(marked: Marked, rivals: list[str]) -> Row:
+    """Scripts may read it by position, so new columns go last."""
+    student, version, person = marked.student, marked.student.version, marked.student.person
+    row: Row = {"competitor": student.name}
+    row |= dict.fromkeys(("bot", "version", "language", "submitted_utc", "retired", "source", "rating"))
+    if version:
+        sent = student.receipt.received_at if student.receipt else version.submitted_at
+        row |= {
+            "bot": version.name,
+            "version": version.number,
+            "language": version.language,
+            "submitted_utc": f"{sent:%F %T}",
+            "retired": "yes" if version.retired else "no",
+            "source": f"source-{_slug(student)}",
+            "rating": marked.rating and round(marked.rating, 2),
+        }
+    for rival in rivals:
+        score = marked.played.get(rival)
+        row |= {
+            f"score_vs_{rival}": score and round(score.share, 4),
+            f"games_vs_{rival}": score.games if score else 0,
+        }
+    row |= {
+        "id": person and (person.ident or person.account),
+        "team": student.team and student.team.name,
+        "state": student.state,
+        "late": "yes" if student.is_late else "no",
+        "mark": marked.mark and f"{marked.mark:g}",
+        "too_near": " ".join(marked.too_near),
+        "feedback": f"{FEEDBACK}/{_slug(student)}/index.html",
+    }
+    for rival in rivals:
+        played, sharper = marked.played.get(rival), marked.without_luck.get(rival)
+        row |= _figures((f"low_vs_{rival}", f"high_vs_{rival}"), played.interval if played else ())
+        row |= _figures(tuple(f"{part}_without_luck_vs_{rival}" for part in Share._fields), sharper or ())
+    return row
+
+
+def _figures(names: tuple[str, ...], figures: tuple[float, ...]) -> Row:
+    return dict.fromkeys(names) | {
+        name: round(figure, 4) for name, figure in zip(names, figures, strict=False)
+    }
+
+
+def _import_rows(sheet: Sheet) -> list[Row]:
+    people = [(row.student.name, row.student.person, row.mark) for row in sheet.rows]
+    systems = Counter(
+        one.system
+        for row in sheet.rows
+        for one in (row.student.person, row.student.team)
+        if one and one.account
+    )
+    marks = [
+        gradebook.Mark(name, person and (person.account or person.ident), mark)
+        for name, person, mark in people
+    ]
+    return gradebook.import_rows(cast(System, max(systems, key=systems.__getitem__, default="folder")), marks)
+
+
+def _slug(student: Student) -> str:
+    letters = unicodedata.normalize("NFKD", student.name).encode("ascii", "ignore").decode().lower()
+    number = (
+        f"{student.person.id:03}" if student.person else f"bot{student.version and student.version.bot_id}"
+    )
+    return "-".join([number, *re.findall("[a-z0-9]+", letters[:64])])

@@ -1,0 +1,233 @@
+"""Enters a class: finds whose each hand-in is, checks those that have changed, and stores them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.authoring import resolve
+from arena.authoring.check import Report, check_all
+from arena.authoring.resolve import Contender
+from arena.bundle import Bundle, Submission, could_be_many_bots, holds_many_bots
+from arena.classroom import owners
+from arena.classroom.download import HandIn, is_download, read_download
+from arena.contest import competitors, submissions
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.records.record import Conditions
+from arena.runner.build import BuildError
+from arena.runner.pools import Pool
+from arena.store import bots
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.contest import Competitor, Receipt
+from arena.store.database import Connection
+from arena.store.tables import now
+from arena.store.workspace import Workspace
+from arena.support.names import name_key, nearest_name
+from arena.support.progress import Progress
+from arena.support.resources import house_bots
+from arena.support.text import counted, excerpt
+from arena.tournaments import entries
+from arena.tournaments.entries import Notify
+
+_BATCH, _BATCH_BYTES = 24, 256 << 20  # that are held at once, and checked side by side
+
+
+class _Work(NamedTuple):
+    hand_in: HandIn
+    person: Competitor | None
+    owner: Competitor | None  # their team, if they have one
+    bot: Submission
+    report: Report | None = None  # if it has failed already
+
+    @property
+    def label(self) -> str:
+        return competitors.label(self.person) if self.person else self.hand_in.name
+
+
+def enter(
+    workspace: Workspace,
+    pool: Pool,
+    conditions: Conditions,
+    wanted: Sequence[str],
+    downloads: Sequence[Path],
+    notify: Notify,
+    progress: Progress,
+) -> list[Version]:
+    """A bot that was named must be sound. One of a class that is not is left out."""
+    game = conditions.game
+    if not wanted and not downloads:
+        return entries.everyone(workspace, pool, game, notify)
+    paths = [one for one in wanted if one and name_key(one) not in house_bots(find_game(game))]
+    classes = [one for one in paths if holds_many_bots(Path(one)) or is_download(Path(one))]
+    for one in paths:
+        if one not in classes and could_be_many_bots(Path(one)):
+            notify(f"Taking {excerpt(one)} as one bot. For a folder of submissions, use --submissions DIR.")
+    entered = entries.named(workspace, pool, game, [one for one in wanted if one not in classes], notify)
+    for path in [*map(Path, classes), *downloads]:
+        _Intake(workspace, pool, conditions, entered, notify).take(path, progress)
+    if (classes or downloads) and (missing := owners.missing(workspace, game)):
+        notify(f"Handed nothing in ({len(missing)}): {'; '.join(map(competitors.label, missing))}.")
+    return entered
+
+
+class _Intake:
+    """Adds one download's bots to `entered`."""
+
+    def __init__(
+        self, workspace: Workspace, pool: Pool, conditions: Conditions, entered: list[Version], notify: Notify
+    ) -> None:
+        self._workspace, self._pool, self._conditions = workspace, pool, conditions
+        self._entered, self._notify, self._game = entered, notify, conditions.game
+        self._lists: dict[str, list[str]] = defaultdict(list)
+        self._done: dict[int, str] = {}  # by the owner's id, whose hand-in was taken
+        self._failed: list[Competitor] = []
+
+    def take(self, path: Path, progress: Progress) -> None:
+        download, before = read_download(path), len(self._entered)
+        self._is_plain, size = download.system == "folder", len(download.hand_ins)
+        source = "" if self._is_plain else f", from {owners.SYSTEM_NAMES[download.system]}"
+        self._notify(f"Checking {counted(size, 'hand-in')} in {excerpt(str(path))}{source}.")
+        for name, why in download.ignored:
+            self._notify(f"Ignored {excerpt(name)}. {why}")
+        people, self._lists["Not on the roster"] = owners.of(self._workspace, download)
+        with progress(size) as advance:
+            for batch in _batches(map(self._read, download.hand_ins, people)):
+                self._take_batch(batch)
+                advance(len(batch))
+        self._fall_back()
+        for title, labels in self._lists.items():
+            if labels:
+                self._notify(f"{title} ({len(labels)}): {'; '.join(labels)}.")
+        self._notify(f"Entered {len(self._entered) - before} of the {size} in {excerpt(str(path))}.")
+
+    def _read(self, hand_in: HandIn, person: Competitor | None) -> _Work:
+        with self._workspace.db.reading() as sql:
+            owner = competitors.entrant_for(sql, person) if person else None
+        try:
+            if self._is_plain:
+                resolve.check_name_is_free(self._game, hand_in.name, "Rename it.")
+            return _Work(hand_in, person, owner, hand_in.read())
+        except ArenaError as error:
+            return _Work(hand_in, person, owner, Submission("", "", Bundle("", b"")), _failure(str(error)))
+
+    def _take_batch(self, batch: list[_Work]) -> None:
+        kept = [self._unchanged(work) for work in batch]
+        unchecked = [work for work, version in zip(batch, kept, strict=True) if not (version or work.report)]
+        reports = iter(
+            check_all(
+                self._pool,
+                self._conditions,
+                [Contender((w.owner or w.hand_in).name, w.bot) for w in unchecked],
+            )
+        )
+        for work, version in zip(batch, kept, strict=True):
+            report = None if version else work.report or next(reports)
+            try:
+                self._check_is_free(work)
+                stored_now = self._store(work, report) if report else version
+            except _LeftOut as refusal:
+                self._notify(f"Left out {excerpt(work.label)}: {refusal}")
+                continue
+            assert stored_now
+            self._entered.append(stored_now)
+            self._lists["Unchanged" if version else "Changed" if stored_now.number > 1 else "New"].append(
+                work.label
+            )
+            self._lists["Late"] += [work.label] * work.hand_in.late
+            self._lists["Entered, though it forfeited in its check"] += [work.label] * bool(
+                report and not report.ok
+            )
+            if work.owner:
+                self._done[work.owner.id] = work.label
+
+    def _unchanged(self, work: _Work) -> Version | None:
+        """What failed is always tried again, as the cause may have been a missing compiler."""
+        with self._workspace.db.reading() as sql:
+            last = self._same_as_last(sql, work)
+            version = last and last.version and bots.find(sql, self._game, last.name, last.version)
+        if not (version and version.current):
+            return None
+        try:
+            self._pool.prepare(work.bot.bundle)
+        except BuildError:
+            return None
+        return version
+
+    def _same_as_last(self, sql: Connection, work: _Work) -> Receipt | None:
+        own = (
+            [r for r in stored.receipts_of(sql, work.owner.id) if r.game == self._game] if work.owner else []
+        )
+        same = own and (stored.digest_of(sql, own[-1].id), own[-1].late) == (
+            work.bot.bundle.digest,
+            work.hand_in.late,
+        )
+        return own[-1] if same else None
+
+    def _check_is_free(self, work: _Work) -> None:
+        if work.owner and work.person and (work.owner.disqualified or work.person.disqualified):
+            raise _LeftOut("Disqualified.")
+        if work.owner and work.owner != work.person and work.owner.id in self._done:
+            raise _LeftOut(f"{work.owner.name} has one entry, and it is that of {self._done[work.owner.id]}.")
+        with self._workspace.db.reading() as sql:
+            name = self._name(sql, work)
+        if any(name_key(version.name) == name_key(name) for version in self._entered):
+            raise _LeftOut(str(entries.twice(name)))
+
+    def _name(self, sql: Connection, work: _Work) -> str:
+        """From who handed it in, so that no bot.toml can claim a classmate's."""
+        if work.owner is None:
+            return nearest_name(work.hand_in.name)
+        entry = submissions.entry(sql, work.owner.id, self._game, None)
+        return (
+            entry.name if entry else competitors.bot_name(sql, work.owner, self._game, adopt=self._is_plain)
+        )
+
+    def _store(self, work: _Work, report: Report) -> Version:
+        """A bot that can finish a game plays, and loses the games that it forfeits."""
+        version = None
+        with self._workspace.db.writing() as sql:
+            bot = work.bot._replace(name=self._name(sql, work))
+            if work.owner is None:
+                version = bots.submit(sql, self._game, bot) if report.finished_a_game else None
+            elif report.finished_a_game or not (
+                (last := self._same_as_last(sql, work)) and last.state == "failed"
+            ):
+                receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
+                version = (
+                    submissions.accept(sql, receipt, bot, report.text) if report.finished_a_game else None
+                )
+                stored.settle(sql, receipt.id, report.text)
+        if version is None:
+            self._failed += [work.owner] if work.owner else []
+            raise _LeftOut(report.text)
+        return version
+
+    def _fall_back(self) -> None:
+        """As in a contest, a hand-in that fails leaves the last good one in place."""
+        for owner in {one.id: one for one in self._failed if one.id not in self._done}.values():
+            with self._workspace.db.reading() as sql:
+                earlier = submissions.entry(sql, owner.id, self._game, None)
+            if earlier and entries.builds(self._workspace, self._pool, earlier, self._notify):
+                self._entered.append(earlier)
+                self._lists["Playing an earlier hand-in"].append(competitors.label(owner))
+
+
+class _LeftOut(Exception):
+    pass
+
+
+def _failure(text: str) -> Report:
+    return Report(False, text, False)
+
+
+def _batches(works: Iterator[_Work]) -> Iterator[list[_Work]]:
+    batch: list[_Work] = []
+    for work in works:
+        batch.append(work)
+        if len(batch) == _BATCH or sum(len(one.bot.bundle.archive) for one in batch) > _BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

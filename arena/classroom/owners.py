@@ -1,0 +1,71 @@
+"""Whose a download's hand-ins are, and who has none."""
+
+from arena.classroom.download import Download, HandIn
+from arena.contest import competitors, settings
+from arena.contest.recognising import Stranger, in_download
+from arena.errors import ArenaError
+from arena.store import contest as stored
+from arena.store.contest import Competitor
+from arena.store.database import Connection
+from arena.store.workspace import Workspace
+from arena.support.names import checked_person, name_key, nearest_name
+
+SYSTEM_NAMES = {
+    "moodle": "Moodle",
+    "canvas": "Canvas",
+    "blackboard": "Blackboard",
+    "github": "GitHub Classroom",
+}
+
+
+def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None], list[str]]:
+    """Who handed each in, added if they are new; and, if there is a roster, those who are not on it.
+
+    Beside a hosted contest, a plain folder's bots are nobody's, or they would replace competitors' entries.
+    """
+    if download.system == "folder" and settings.kept(workspace):
+        return [None] * len(download.hand_ins), []
+    strangers = {_key(one): Stranger(_name(one), one.ident) for one in download.hand_ins}
+    people, strays = {}, []
+    with workspace.db.writing() as sql:
+        known = stored.every_competitor(sql)
+        has_roster = any(one.ident or not one.system for one in known)
+        found = in_download(known, list(strangers.values()))
+        for (key, stranger), one in zip(strangers.items(), found, strict=True):
+            facts = {"system": download.system, "account": stranger.ident}
+            if one is None:
+                one = stored.add_competitor(sql, stranger.name, **facts)
+                strays += [competitors.label(one)] * has_roster
+            elif stranger.ident:
+                one = stored.change_competitor(sql, one, **facts)
+            people[key] = one
+    return [people[_key(one)] for one in download.hand_ins], strays
+
+
+def students(sql: Connection) -> list[Competitor]:
+    """Everyone but the teams."""
+    everyone = stored.every_competitor(sql)
+    teams = {one.team_id for one in everyone}
+    return [one for one in everyone if one.id not in teams]
+
+
+def missing(workspace: Workspace, game: str) -> list[Competitor]:
+    """Those of a roster for whom nothing has ever come in that game."""
+    with workspace.db.reading() as sql:
+        listed = [one for one in students(sql) if one.ident or not one.system]
+        return [
+            one
+            for one in listed
+            if all(r.game != game for r in stored.receipts_of(sql, one.team_id or one.id))
+        ]
+
+
+def _key(hand_in: HandIn) -> str:
+    return f"#{hand_in.ident}" if hand_in.ident else name_key(hand_in.name)
+
+
+def _name(hand_in: HandIn) -> str:
+    try:
+        return checked_person(hand_in.name, "")
+    except ArenaError:
+        return nearest_name(hand_in.name)

@@ -1,0 +1,79 @@
+"""Removes a person's name, source and logs. Their games stay, as others' ratings rest on them."""
+
+import shutil
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from arena.contest import competitors, submissions
+from arena.errors import ArenaError
+from arena.runner.build import discard_builds
+from arena.store import bots, games, tournaments
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.contest import Competitor
+from arena.store.database import Connection
+from arena.store.tournaments import Tournament
+from arena.store.workspace import Workspace
+from arena.support.names import names_like
+
+_BY_PRODUCTS = ("practice", "reviews", "replay.html", "tuning.html")  # of the organiser's own commands
+
+
+class Loss(NamedTuple):
+    """What forgetting someone would cost."""
+
+    person: Competitor
+    versions: list[Version]
+    unverifiable: list[Tournament]  # which hashed their bot's name, and not an alias
+
+
+def foresee(workspace: Workspace, wanted: str) -> Loss:
+    with workspace.db.reading() as sql:
+        return _loss(sql, competitors.named(sql, wanted))
+
+
+def forget(workspace: Workspace, person: Competitor) -> None:
+    with workspace.db.writing() as sql:
+        _, own, unverifiable = _loss(sql, person)
+        own_ids = {version.id for version in own}
+        sent = {stored.digest_of(sql, receipt.id) for receipt in stored.receipts_of(sql, person.id)}
+        shared = {version.digest for version in bots.every_version(sql) if version.id not in own_ids}
+        digests = sent.union(version.digest for version in own) - shared
+        for tournament in unverifiable:
+            aliases = {version.id: version.alias for version in own}
+            entrants = [
+                replace(entrant, name=aliases[version_id], alias="") if version_id in aliases else entrant
+                for entrant, version_id in zip(tournament.plan.entrants, tournament.version_ids, strict=True)
+            ]
+            tournaments.redact(sql, tournament.id, replace(tournament.plan, entrants=entrants))
+        for bot in {version.bot_id: version for version in own}.values():
+            free = next(name for name in names_like("Forgotten") if not bots.find(sql, bot.game, name, 1))
+            bots.rename(sql, bot.bot_id, free, hashed_name=None)
+            bots.set_retired(sql, bot.bot_id, True)
+        games.erase_writing(sql, own_ids)
+        bots.erase(sql, digests)
+        stored.delete_competitor(sql, person.id)
+    discard_builds(workspace.cache, digests)
+    for path in (workspace.folder / name for name in _BY_PRODUCTS):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    workspace.db.compact()
+
+
+def _loss(sql: Connection, person: Competitor) -> Loss:
+    own = {version.id: version for version in submissions.own_versions(sql, person.id)}
+    entered = tournaments.entered_by(sql, {version.bot_id for version in own.values()})
+    if unfinished := [one.id for one in entered if one.finished_at is None]:
+        raise ArenaError(
+            f"Their bot is in tournament {unfinished[0]}, which has not ended. Finish it with "
+            "`arena resume` or, if a server is playing it, --disqualify them and wait."
+        )
+    named = [
+        one
+        for one in entered
+        if any(
+            version_id in own and entrant.hashed_name != own[version_id].alias
+            for entrant, version_id in zip(one.plan.entrants, one.version_ids, strict=True)
+        )
+    ]
+    return Loss(person, list(own.values()), named)

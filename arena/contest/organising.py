@@ -1,0 +1,130 @@
+"""What an organiser may change about one competitor. For a member of a team, all but a name is the team's."""
+
+import re
+import secrets
+from datetime import datetime
+from itertools import chain, count
+
+from arena.authoring.resolve import RESERVED, is_reserved
+from arena.contest import competitors, settings, submissions
+from arena.errors import ArenaError
+from arena.store import bots
+from arena.store import contest as stored
+from arena.store.bots import Version
+from arena.store.contest import Competitor
+from arena.store.database import Connection
+from arena.store.workspace import Workspace
+from arena.support.names import checked_name, checked_person, name_key, names_like, nearest_name
+from arena.support.resources import MASTER
+
+_COLOURS = (
+    "Amber Azure Coral Crimson Golden Indigo Ivory Jade Lilac Ochre Olive Russet Silver Teal Umber Violet"
+)
+_ANIMALS = "Badger Crane Falcon Gecko Heron Ibex Kestrel Lemur Lynx Marten Newt Otter Puffin Raven Tapir Wren"
+
+
+def rename(workspace: Workspace, wanted: str, name: str) -> Competitor:
+    """A bot that was called after them follows."""
+    with workspace.db.writing() as sql:
+        before = competitors.named(sql, wanted)
+        after = stored.change_competitor(sql, before, name=checked_person(name, "Choose another."))
+        for bot in _own_bots(sql, before):
+            stem = re.sub(r" \(\d+\)$", "", name_key(bot.name))
+            if (
+                not before.pseudonym
+                and stem
+                and name_key(nearest_name(before.name)) in (stem, name_key(bot.name))
+            ):
+                _rename_bot(sql, after, bot, after.name)
+    return after
+
+
+def give_pseudonym(workspace: Workspace, wanted: str, pseudonym: str) -> Competitor:
+    pseudonym = checked_name(pseudonym, "Choose another.")
+    with workspace.db.writing() as sql:
+        one = _entrant(sql, wanted)
+        if name_key(pseudonym) in _taken_names(sql, but=one):
+            raise ArenaError(f"The name {pseudonym} is taken. Choose another.")
+        return _disguise(sql, one, pseudonym)
+
+
+def give_pseudonyms(workspace: Workspace) -> list[Competitor]:
+    """To all who have none. They are drawn at random, so that their order gives nobody away."""
+    names = [f"{colour} {animal}" for colour in _COLOURS.split() for animal in _ANIMALS.split()]
+    secrets.SystemRandom().shuffle(names)
+    with workspace.db.writing() as sql:
+        lacking = [one for one in stored.every_competitor(sql) if not (one.pseudonym or one.team_id)]
+        taken, drawn = _taken_names(sql), secrets.SystemRandom().sample(lacking, len(lacking))
+        plenty = chain(names, (f"{name} {number}" for number in count(2) for name in names))
+        free = (name for name in plenty if name_key(name) not in taken)
+        return sorted(_disguise(sql, one, next(free)) for one in drawn)
+
+
+def extend(workspace: Workspace, wanted: str, until: datetime | None) -> Competitor:
+    return _change_standing(workspace, wanted, deadline=until and until.replace(tzinfo=None))
+
+
+def set_disqualified(workspace: Workspace, wanted: str, disqualified: bool) -> Competitor:
+    """Their games still count for their opponents."""
+    return _change_standing(workspace, wanted, disqualified=disqualified)
+
+
+def _change_standing(workspace: Workspace, wanted: str, **facts: object) -> Competitor:
+    with workspace.db.writing() as sql:
+        one = stored.change_competitor(sql, _entrant(sql, wanted), **facts)
+        for game in {bot.game for bot in _own_bots(sql, one)}:
+            submissions.realign(sql, one.id, game, settings.kept(workspace))
+    return one
+
+
+def _own_bots(sql: Connection, one: Competitor) -> list[Version]:
+    """A version of each, those in play first."""
+    return sorted(
+        {v.bot_id: v for v in submissions.own_versions(sql, one.id)}.values(), key=lambda v: v.retired
+    )
+
+
+def _entrant(sql: Connection, wanted: str) -> Competitor:
+    return competitors.entrant_for(sql, competitors.named(sql, wanted))
+
+
+def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
+    own = {bot.bot_id for bot in _own_bots(sql, but)} if but else set()
+    others = [one for one in stored.every_competitor(sql) if one != but]
+    names = [
+        MASTER,
+        *RESERVED,
+        *(version.name for version in bots.every_version(sql) if version.bot_id not in own),
+        *(receipt.name for receipt in stored.queue(sql) if not but or receipt.competitor_id != but.id),
+        *(name for one in others for name in (one.name, one.pseudonym) if name),
+    ]
+    return set(map(name_key, names))
+
+
+def _disguise(sql: Connection, one: Competitor, pseudonym: str) -> Competitor:
+    own = _own_bots(sql, one)
+    for bot in own:  # out of the way first, as one may have the name that another is to get
+        _store_name(sql, one, bot, bot.alias)
+    for bot in own:
+        _rename_bot(
+            sql, one, bot._replace(name=bot.alias, hashed_name=bot.hashed_name or bot.name), pseudonym
+        )
+    for receipt in stored.receipts_of(sql, one.id):
+        if receipt.state == "queued":
+            stored.rename_submissions(sql, one.id, receipt.game, receipt.name, pseudonym)
+    return stored.change_competitor(sql, one, pseudonym=pseudonym)
+
+
+def _rename_bot(sql: Connection, owner: Competitor, bot: Version, like: str) -> None:
+    def is_free(name: str) -> bool:
+        holder = bots.find(sql, bot.game, name, 1)
+        if holder:
+            return holder.bot_id == bot.bot_id
+        return not is_reserved(bot.game, name) and name_key(name) != MASTER
+
+    _store_name(sql, owner, bot, next(filter(is_free, names_like(like))))
+
+
+def _store_name(sql: Connection, owner: Competitor, bot: Version, name: str) -> None:
+    bots.rename(sql, bot.bot_id, name, hashed_name=bot.hashed_name or bot.name)
+    stored.rename_submissions(sql, owner.id, bot.game, bot.name, name)

@@ -1,0 +1,221 @@
+"""A teacher's whole way, as docs/class.md tells it."""
+
+import csv
+import re
+import shlex
+import shutil
+import zipfile
+
+import pytest
+
+from arena.support.resources import BOTS
+from tests import downloads
+from tests.conftest import Arena, shown_in
+from tests.downloads import Student, work
+
+GREEDY, EXPERT = ((BOTS / f"battle/{name}.py").read_text() for name in ("greedy", "expert"))
+CHATTY = work("chatty").replace(
+    "run(lambda turn: ", "import sys\nrun(lambda turn: print('private-log', file=sys.stderr) or "
+)
+CLASS = [
+    Student("Jiří Dvořák", "9001", {"bot.py": EXPERT + "# jiri", "report.pdf": "%PDF"}),
+    Student("Ann Lee", "9002", {"hw.zip": downloads.zipped({"hw/main.py": GREEDY + "# ann"})}, late=True),
+    Student("Ann Lee", "9003", {"bot.py": CHATTY}),
+    Student("Bo <b>Ek", "9004", {"bot.py": "def broken(:"}),
+    Student("Cy Ode", "9005", {"bot.py": work("team")}),
+]
+ROSTER = (
+    "Student;ID;Team\nJiří Dvořák;9001;\nAnn Lee;9002;\nAnn Lee;9003;\nBo <b>Ek;9004;\nCy Ode;9005;A/B\n"
+    "Kateřina Růžička;9006;A/B\nŁukasz Żółć;9007;\n"
+)
+BATTLE = ("--game", "battle")
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture(scope="module")
+def marked(tmp_path_factory):
+    arena = Arena(tmp_path_factory.mktemp("course"))
+    (arena.folder / "download.zip").write_bytes(downloads.zipped(downloads.canvas(CLASS)))
+    (arena.folder / "roster.csv").write_bytes(ROSTER.encode("cp1250"))
+    arena.write("scheme.toml", shown_in("class.md", "toml"))
+    commands = [shlex.split(line)[1:] for line in shown_in("class.md", "sh").splitlines()]
+    commands[0] += ["--games", 20, "--seed", 1]
+    arena.told = [arena(*words, *(["--more", 20] * ("--more" in words))) for words in commands]
+    return arena
+
+
+@pytest.fixture
+def course(marked, arena):
+    shutil.copytree(
+        marked.folder, arena.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache", "marks*")
+    )
+    return arena
+
+
+def test_it_says_who_was_found_left_out_and_missing(marked):
+    said = marked.told[0].stderr
+    assert "5 hand-ins in download.zip, from Canvas" in said
+    assert "New (4): " in said and "Late (1): Ann Lee (9002)." in said
+    assert re.search(r"Left out Bo <b>Ek \(9004\): .*SyntaxError", said, re.S)
+    assert "Handed nothing in (1): Łukasz Żółć (9007)." in said
+
+
+def test_each_student_has_a_row_and_the_mark_that_they_earned(marked):
+    rows = {row["id"]: row for row in table(marked.folder / "marks/marks.csv")}
+    assert [(row["competitor"], row["bot"], row["state"]) for row in rows.values()] == [
+        ("Jiří Dvořák", "Jiří Dvořák", "entered"),
+        ("Ann Lee", "Ann Lee (2)", "entered"),
+        ("Ann Lee", "Ann Lee", "entered"),
+        ("Bo <b>Ek", "", "failed"),
+        ("Cy Ode", "A-B", "entered"),
+        ("Kateřina Růžička", "A-B", "entered"),
+        ("Łukasz Żółć", "", "missing"),
+    ]
+    jiri, ann = rows["9001"], rows["9002"]
+    assert float(jiri["mark"]) >= 60 and (rows["9004"]["mark"], rows["9007"]["mark"]) == ("0", "")
+    assert ann["late"] == "yes" and ann["mark"] in ("30", "50") and "greedy" in ann["too_near"]
+    assert rows["9005"]["mark"] == rows["9006"]["mark"] != ""
+    assert {jiri[f"games_vs_{name}"] for name in ("random", "greedy", "expert")} == {"20"}
+
+    def width(kind):
+        return float(jiri[f"high_{kind}vs_expert"]) - float(jiri[f"low_{kind}vs_expert"])
+
+    assert 0 < width("without_luck_") < width("")
+    sent_back = table(marked.folder / "marks/import.csv")
+    assert {row["ID"]: row["Dice Arena"] for row in sent_back} == {n: row["mark"] for n, row in rows.items()}
+
+
+def test_the_close_ones_play_more_by_the_command_that_is_printed(marked):
+    assert shown_in("class.md", "sh").splitlines()[2] in marked.told[1].stderr
+    for before, after in zip(
+        *(table(marked.folder / name / "marks.csv") for name in ("marks", "marks-2")), strict=True
+    ):
+        for rival in ("random", "greedy", "expert"):
+            more = int(after[f"games_vs_{rival}"]) - int(before[f"games_vs_{rival}"])
+            assert more == 20 * (rival in before["too_near"].split())
+
+
+def test_feedback_is_a_students_own(marked):
+    pages = {
+        row["id"]: marked.folder / "marks" / row["feedback"]
+        for row in table(marked.folder / "marks/marks.csv")
+    }
+    assert "SyntaxError" in pages["9004"].read_text() and "<b>Ek" not in pages["9004"].read_text()
+    assert "was better by" in pages["9003"].read_text() and "works: 10 games" in pages["9003"].read_text()
+    replays = {number: page.with_name("replay.html") for number, page in pages.items()}
+    assert [n for n, path in replays.items() if path.exists() and "private-log" in path.read_text()] == [
+        "9003"
+    ]
+
+
+def test_one_tournament_alone_counts_its_own_games(course):
+    course("marks", "first", "--tournament", 1)
+    assert {row["games_vs_greedy"] for row in table(course.folder / "first/marks.csv")} == {"20", "0"}
+    assert "not empty" in course("marks", "first", status=1).stderr
+
+
+def test_a_second_download_updates_only_what_changed(course):
+    again = [
+        CLASS[0],
+        CLASS[1]._replace(files={"bot.py": "crash"}),
+        CLASS[3]._replace(files={"bot.py": work(4)}),
+    ]
+    again += [
+        CLASS[4]._replace(files={"bot.py": work(5)}),
+        Student("Kateřina Růžička", "9006", {"bot.py": work(6)}),
+    ]
+    downloads.save(course.folder / "again", downloads.canvas(again))
+    said = course("tournament", *BATTLE, "again", "random", "--format", "panel", "--games", 2).stderr
+    for line in (
+        "Unchanged (1): Jiří Dvořák (9001).",
+        "New (1): Bo <b>Ek (9004).",
+        "Changed (1): Cy Ode (9005).",
+        "Playing an earlier hand-in (1): Ann Lee (9002).",
+        "Left out Kateřina Růžička (9006): A/B has one entry, and it is that of Cy Ode (9005).",
+    ):
+        assert line in said
+    course("marks", "marks")
+    rows = {row["id"]: row for row in table(course.folder / "marks/marks.csv")}
+    assert [(rows[n]["state"], rows[n]["version"]) for n in ("9001", "9002", "9005")] == [
+        ("entered", "1"),
+        ("earlier version", "1"),
+        ("entered", "2"),
+    ]
+
+
+def held_in(folder, *words):
+    return [
+        path.name
+        for path in folder.rglob("*")
+        if path.is_file() and any(w in path.read_bytes() for w in words)
+    ]
+
+
+def test_a_forgotten_person_is_gone_and_all_still_verifies(course):
+    course("competitor", "9003", "--rename", "Zed Quux")
+    course("match", "Zed Quux", "random", *BATTLE, "--games", 2)
+    lost = course.json("history", "Zed Quux", *BATTLE)["games"][0]["id"]
+    assert "private-log" in course("replay", lost).stdout
+    traces = (b"Quux", b"quux", b"private-log")
+    assert "arena.db" in held_in(course.folder / "results", *traces)
+    course("competitor", "Zed Quux", "--forget", typed="n\n", status=1)
+    assert "WARNING" not in course("competitor", "Zed Quux", "--forget", typed="y\n").stderr
+    assert held_in(course.folder / "results", *traces) == []
+    assert "private-log" not in course("replay", lost).stdout
+    assert "erased" in course("match", "Forgotten", "random", *BATTLE, status=1).stderr
+    assert "All holds" in course("verify").stdout
+
+
+def test_pseudonyms_leave_no_name_on_the_site_or_in_an_archive(course):
+    names = ("Dvořák".encode(), b"Ann Lee", b"ann-lee")
+    assert held_in(course.folder / "results/site", *names)
+    assert "is taken" in course("competitor", "9001", "--pseudonym", "Greedy", status=1).stderr
+    assert "could be 2 competitors" in course("competitor", "Ann Lee", "--pseudonym", "Owl", status=1).stderr
+    course("competitor", "9001", "--pseudonym", "Owl")
+    assert "Dvořák" not in course("competitor", "--pseudonyms").stdout
+    assert held_in(course.folder / "results/site", *names) == []
+    course("export", "--tournament", 1, "--archive", "cup.zip")
+    assert not any(
+        name in zipfile.ZipFile(course.folder / "cup.zip").read("tournament.json") for name in names
+    )
+    assert "Owl" in course("verify", "cup.zip").stdout
+
+
+def test_an_extension_excuses_lateness_and_the_disqualified_get_no_mark(course):
+    assert "no time zone" in course("competitor", "9002", "--extend", "2030-01-01 10:00", status=1).stderr
+    assert (
+        "until 2030-01-01 08:00 UTC"
+        in course("competitor", "9002", "--extend", "2030-01-01T10:00+02:00").stdout
+    )
+    assert "A/B is disqualified" in course("competitor", "9006", "--disqualify").stdout
+    course("marks", "marks", "--scheme", "scheme.toml")
+    rows = {row["id"]: row for row in table(course.folder / "marks/marks.csv")}
+    assert rows["9002"]["mark"] in ("40", "60") and rows["9002"]["late"] == "no"
+    assert (rows["9005"]["state"], rows["9005"]["mark"]) == ("disqualified", "")
+    assert "A-B" not in [row["name"] for row in course.json("leaderboard", *BATTLE)["bots"]]
+    course("competitor", "A/B", "--reinstate")
+    assert "A-B" in [row["name"] for row in course.json("leaderboard", *BATTLE)["bots"]]
+
+
+def test_marks_follow_any_tournament(arena):
+    paths = [arena.write(f"{name}.py", work(name)) for name in ("ann", "bo")]
+    arena("tournament", *BATTLE, *paths, "--games", 2, "--rule", "hq=3")
+    assert "arena marks out-2 --more" in arena("marks", "out").stderr
+    assert "--more" not in arena("marks", "out-2", "--more", 2).stderr
+    rows = table(arena.folder / "out-2/marks.csv")
+    assert [(row["competitor"], row["games_vs_expert"]) for row in rows] == [("ann", "2"), ("bo", "2")]
+
+
+def test_forgetting_warns_where_the_name_itself_was_hashed(arena):
+    arena("tournament", *BATTLE, arena.write("class/quux.py", work(1)), "random", "--games", 2)
+    arena("tournament", *BATTLE, "--submissions", "class", "random", "--games", 2)
+    arena("competitor", "quux", "--rename", "Corge")
+    assert "All holds: 4 games" in arena("verify").stdout
+    assert "dice of tournament 1, which" in arena("competitor", "corge", "--forget", "--yes").stderr
+    assert held_in(arena.folder / "results", b"quux", b"Corge") == []
+    said = arena("verify").stdout
+    assert "Tournament 1 was NOT checked" in said and "The rest holds: 2 games" in said
+    assert "cannot be verified" in arena("export", "--tournament", 1, "--archive", "a.zip", status=1).stderr
