@@ -39,7 +39,9 @@ class Scheme(NamedTuple):
     def mark(self, shares: Mapping[str, Share], is_late: bool) -> float:
         """The highest that it has earned."""
         passed = [
-            line.mark for line in self.lines if line.rival in shares and shares[line.rival].score > line.score
+            line.mark
+            for line in self.lines
+            if line.rival in shares and round(shares[line.rival].score, 4) > line.score
         ]
         return max(0, max([self.works, *passed]) + self.late * is_late)
 

@@ -14,7 +14,7 @@ from arena.classroom import folder as written
 from arena.classroom.marks import Sheet, possible_rivals, scope_of, work_out
 from arena.classroom.scheme import read_scheme
 from arena.classroom.settling import play_more
-from arena.cli import options, output
+from arena.cli import options, output, results
 from arena.cli.options import Machines
 from arena.cli.tournament import play_out
 from arena.store.workspace import Workspace
@@ -66,6 +66,7 @@ def marks(
         if more and plays:
             scope = play_more(workspace, pool, sheet, more, partial(play_out, workspace, pool), output.note)
             sheet = work_out(workspace, scope, scheme)
+            results.republish(workspace, "The games are stored.")
         alike = written.write_folder(workspace, pool, sheet, folder, output.counting("Writing", "students"))
     _say_summary(sheet, folder, alike)
     if sheet.unsettled():
