@@ -4,15 +4,19 @@ import re
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests import warm
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parent.parent
+_SECONDS = 300  # for one command
 
 
 def lacking(part):
@@ -25,12 +29,16 @@ def shown_in(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
 
 
+def _plain_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith(("ARENA_", "PYTEST_"))}
+
+
 class Arena:
     """The real command, in an empty folder of its own."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+        self.env = _plain_environment()
 
     def start(self, *words, **popen):
         command = [sys.executable, "-m", "arena", *map(str, words)]
@@ -38,14 +46,22 @@ class Arena:
         return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | popen)
 
     def __call__(self, *words, status=0, typed="", **popen):
-        with self.start(*words, stdin=subprocess.PIPE, **popen) as process:
-            try:
-                out, err = process.communicate(typed, timeout=300)
-            finally:
-                process.kill()
-        assert process.returncode == status, f"{out}\n{err}"
+        usual = not popen and "--debug" not in words and self.env == _plain_environment()
+        if usual and sys.platform == "linux" and threading.current_thread() is threading.main_thread():
+            ending, out, err = warm.run(list(map(str, words)), self.folder, self.env, typed, _SECONDS)
+        else:
+            ending, out, err = self._run_cold(words, typed, popen)
+        assert ending == status, f"{out}\n{err}"
         assert not re.search(r"(?m)^(Exception ignored|\ATraceback)", err) or "--debug" in words, err
         return subprocess.CompletedProcess(words, status, out, err)
+
+    def _run_cold(self, words, typed, popen):
+        with self.start(*words, stdin=subprocess.PIPE, **popen) as process:
+            try:
+                out, err = process.communicate(typed, timeout=_SECONDS)
+            finally:
+                process.kill()
+        return process.returncode, out, err
 
     def json(self, *words, **how):
         return json.loads(self(*words, "--json", **how).stdout)

@@ -14,7 +14,7 @@ from arena.bundle.params import split_setting
 from arena.errors import ArenaError
 from arena.records.record import GameRecord, Series
 from arena.records.saved_game import SavedGame, saved_games
-from arena.results.history import Only, fits, row_of
+from arena.results.game_rows import Only, fits, row_of
 from arena.store.workspace import Workspace
 from arena.support import journal
 from arena.support.journal import Journal

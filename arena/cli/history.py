@@ -10,7 +10,8 @@ from arena.authoring import kept, resolve
 from arena.bundle import read_bot
 from arena.cli import completion, options, output, remote
 from arena.contest.client import Server
-from arena.results.history import Only, Search, read
+from arena.results.game_rows import Only
+from arena.results.history import Search, read
 from arena.store.workspace import Workspace
 from arena.support.text import excerpt
 

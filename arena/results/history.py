@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from arena.records.record import GameRecord
 from arena.records.saved_game import SavedGame
+from arena.results.game_rows import Only, fits, row_of
 from arena.store import bots, games
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
-
-Only = Literal["losses", "forfeits"] | None
 
 
 class Search(NamedTuple):
@@ -63,18 +61,3 @@ def _rows(sql: Connection, search: Search) -> Iterator[Row]:
                     "opponent": versions[seated[1 - seat]].label,
                     **row_of(game, seat),
                 }
-
-
-def row_of(game: GameRecord, seat: int) -> Row:
-    return {
-        "seat": seat,
-        "result": "draw" if game.winner is None else "win" if game.winner == seat else "loss",
-        "reason": game.reason,
-        "detail": game.detail if game.forfeiter == seat else "",
-        "decisions": game.decisions,
-    }
-
-
-def fits(game: GameRecord, seat: int, only: Only) -> bool:
-    wanted = {None: True, "losses": game.winner == 1 - seat, "forfeits": game.forfeiter == seat}
-    return game.played and wanted[only]
