@@ -42,6 +42,17 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list
         return [row | {"live": any(row["id"] in ids for ids in live)} for row in history.load(sql, search)]
 
 
+def latest(workspace: Workspace, competitor: Competitor, version: Version, limit: int) -> list[Row]:
+    """A busy ladder's newest games cannot be opened yet, so these are the ones before, if there are any."""
+    wanted = Wanted(version.game, limit, version.label)
+    newest = listed(workspace, competitor, wanted)
+    if not (newest and newest[0]["live"]):
+        return newest
+    with workspace.db.reading() as sql:
+        start = min((ids.start for ids in stored.live_games(sql) if newest[0]["id"] in ids), default=None)
+    return listed(workspace, competitor, wanted._replace(before=start)) or newest
+
+
 def opponents(workspace: Workspace, competitor: Competitor, game: str) -> list[str]:
     """The names of the bots that theirs have met."""
     with workspace.db.reading() as sql:

@@ -23,8 +23,7 @@ def router(view: View, intake: Intake) -> APIRouter:
         if (me := view.visitor(request)) is None:
             return view.sign_in_page(request)
         held = own_bots.read(workspace, contest, me, game)
-        wanted = own_games.Wanted(held.game, bot=held.entry and held.entry.label, limit=_LATEST_GAMES)
-        games = own_games.listed(workspace, me, wanted) if held.entry else []
+        games = own_games.latest(workspace, me, held.entry, _LATEST_GAMES) if held.entry else []
         return view.page(request, "submit.html", me=me, game=held.game, held=held, games=games, advice=advice)
 
     @routes.post("/upload", status_code=202)

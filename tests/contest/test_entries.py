@@ -4,11 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.contest import Refusal, final, submissions
+from arena.contest import Refusal, final, own_games, submissions
 from arena.contest.host import Registrar
 from arena.errors import ArenaError
 from arena.store import bots
 from arena.store.tables import now
+from tests.generated import Generator
 
 JANUARY, FEBRUARY, MARCH, APRIL = (datetime(2020, month, 1) for month in (1, 2, 3, 4))
 
@@ -152,6 +153,15 @@ def test_a_disqualification_or_a_team_takes_an_entry_out_of_play_until_it_is_und
         stage.change(stage.ann, **{fact: value})
         registrar.step()
         assert stage.in_play() == in_play
+
+
+def test_the_latest_games_are_ones_that_can_be_opened_if_there_are_any(stage):
+    generator = Generator(stage.workspace, options={"hq": 1}, quick=True)
+    pair = [stage.passes(stage.ann, "apple"), generator.bot("other")]
+    generator.skills[pair[0].id] = generator.crashes[pair[0].id] = 0
+    for most_series, live in [(1, True), (None, False), (1, False)]:
+        generator.tournament(pair, games=8, most_series=most_series)
+        assert [row["live"] for row in own_games.latest(stage.workspace, stage.ann, pair[0], 2)] == [live] * 2
 
 
 def test_the_final_waits_for_an_extension(stage):

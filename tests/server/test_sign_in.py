@@ -100,6 +100,8 @@ def test_a_member_signs_in_as_their_team(stage):
     stage.change(stage.ann, disqualified=True)
     assert stage.browser.post("/me/versions", data=form, headers=OWN).status_code == 403
     assert stage.in_play() == ["berry@1"]
+    page = " ".join(stage.browser.get("/upload?game=dinos").text.split())
+    assert "entry. You are disqualified" in page and 'id="upload"' not in page
 
 
 @pytest.mark.parametrize(
