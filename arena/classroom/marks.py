@@ -167,13 +167,15 @@ def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet
 
 
 def _marked(row: Marked, scheme: Scheme) -> Marked:
-    """Where a person must decide, the mark is left blank."""
+    """Where a person must decide, or games are still to be played, the mark is left blank."""
     if row.student.state in ("missing", "did not play", "disqualified"):
         return row
     if row.student.state == "failed":
         return row._replace(mark=0)
+    near = scheme.too_near(row.shares)
+    has_met_them = all(rival in row.shares for rival in near)
     return row._replace(
-        mark=scheme.mark(row.shares, row.student.is_late), too_near=scheme.too_near(row.shares)
+        mark=scheme.mark(row.shares, row.student.is_late) if has_met_them else None, too_near=near
     )
 
 

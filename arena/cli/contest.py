@@ -91,7 +91,7 @@ def _list_competitors(workspace: Workspace) -> None:
             "Competitor": one.name,
             "ID": one.ident or one.account or "",
             "Team": team,
-            "Token": "valid" if one.has_token else "revoked",
+            "Token": "valid" if one.has_token else "none" if one.system else "revoked",
             "Submissions": submissions,
             "Bots": ", ".join(f"{name} ({game})" for game, name in bots.items()),
             "Extension (UTC)": f"{one.deadline:%F %R}" if one.deadline else "",

@@ -77,7 +77,7 @@ def marks(
         command = output.command_line(
             "marks", str(_next_to(folder)), *flags, "--more", str(2 * more if more else _MORE_GAMES)
         )
-        doubt = counted(sum(bool(row.too_near) for row in sheet.rows), "mark") + " too near a line to call"
+        doubt = counted(sum(bool(row.too_near) for row in sheet.rows), "mark") + " cannot be called yet"
         output.note(
             f"{doubt if scheme else 'Some bots have not met every house bot'}. To play more:\n    {command}"
         )

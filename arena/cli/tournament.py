@@ -27,6 +27,7 @@ from arena.tournaments.file import read_tournament
 from arena.tournaments.forecast import Forecast
 
 _COUNT = click.IntRange(1, 10**9)
+_LARGE_FIELD = 25
 
 
 def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -99,6 +100,8 @@ def tournament(
         checking = output.counting("Checking", "bots")
         entered = intake.enter(workspace, pool, conditions, wanted, submissions, output.note, checking)
         chosen, entered = entries.with_panel(workspace, chosen, entered)
+        if chosen.format == "round-robin" and len(entered) > _LARGE_FIELD:
+            output.note("Everyone plays everyone. For marks alone, --format panel is far quicker.")
         ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered), extras)
     report(workspace, ended, as_json, open_page)
 

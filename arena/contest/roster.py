@@ -24,7 +24,8 @@ _OTHER = (*_PEOPLE, *(f"{word}s" for word in _PEOPLE), "teamname", "names", "use
 _IDS = ("githubusername", "identifier", "id", "username", "studentid", "idnumber", "studentnumber", "userid")
 _TEAMS = ("team", "teamname")  # not "group", which is as often a lab's
 _COMMENT = re.compile(r"#+\s*[^\d\s#]")  # but # alone heads a column, and #12 is a number
-_MOODLE_WORD = re.compile(r"^\D+ (?=\d+$)")  # "Participant 12", in the course's language
+# Moodle's "Participant 12", in the course's language, and a spreadsheet's 12.0.
+_ROUND_A_NUMBER = re.compile(r"^(?:\D+ )?(\d+)(?:[.,]0+)?$")
 _CODE_PAGES = ("cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "cp1254")
 _RARE_IN_THE_WEST = re.compile("[þðÞÐœŒ¡-¿]")  # what Turkish and Polish letters become
 _MEND = "Mend or delete that line."
@@ -64,7 +65,7 @@ def read_roster(path: Path, column: str | None = None) -> list[Person]:
             person = Person(
                 name=checked_person(name, _MEND),
                 email=cell[mail],
-                ident=checked_person(_MOODLE_WORD.sub("", cell[ident]), _MEND) if cell[ident] else None,
+                ident=checked_person(_ROUND_A_NUMBER.sub(r"\1", cell[ident]), _MEND) if cell[ident] else None,
                 team=cell[team] and checked_person(cell[team], _MEND),
             )
         except ArenaError as error:

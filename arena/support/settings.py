@@ -78,6 +78,7 @@ def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
         inner = {field.name: field.type for field in msgspec.structs.fields(table)}.get(place.rstrip("`"))
         keys = ", ".join(getattr(inner, "__struct_fields__", table.__struct_fields__))
         return ArenaError(f"{source} has no setting {excerpt(unknown[1], 40)!r}. The keys there are {keys}.")
+    problem = problem.replace("Expected `float", "Expected `a number")
     problem = re.sub(r"\w+", lambda word: _TOML_WORDS.get(word[0], word[0]), problem.replace(" | null", ""))
     problem = problem.replace("`", "").replace(" | ", " or ")
     return ArenaError(f"{source}: for {excerpt(place.rstrip('`'))}, {excerpt(problem)}. Mend that line.")

@@ -203,7 +203,9 @@ def test_an_extension_excuses_lateness_and_the_disqualified_get_no_mark(course):
 def test_marks_follow_any_tournament(arena):
     paths = [arena.write(f"{name}.py", work(name)) for name in ("ann", "bo")]
     arena("tournament", *BATTLE, *paths, "--games", 2, "--rule", "hq=3")
-    assert "arena marks out-2 --more" in arena("marks", "out").stderr
+    arena.write("scheme.toml", "works = 20\n[beats]\ngreedy = 60")
+    assert "--more 400" in arena("marks", "out", "--scheme", "scheme.toml").stderr
+    assert [row["mark"] for row in table(arena.folder / "out/marks.csv")] == ["", ""]
     assert "--more" not in arena("marks", "out-2", "--more", 2).stderr
     rows = table(arena.folder / "out-2/marks.csv")
     assert [(row["competitor"], row["games_vs_expert"]) for row in rows] == [("ann", "2"), ("bo", "2")]

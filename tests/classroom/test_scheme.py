@@ -46,6 +46,7 @@ def test_the_highest_line_passed_is_the_mark(read, random, greedy, mark, near):
         ("[beats]\ngreedy = { score = 45, mark = 60 }", "from 0 to 1"),
         ("[beats]\ngreedy = nan", "greedy takes a mark"),
         ("works = 5\nlate = 10", "for late"),
+        ('works = "5"', "it takes a number, but has text"),
     ],
 )
 def test_a_bad_scheme_names_its_fault(read, text, cause):

@@ -70,3 +70,11 @@ def test_a_roster_may_come_later_or_twice():
 def test_real_names_are_read_as_they_were_typed(tmp_path, names, code_page):
     (tmp_path / "roster.csv").write_bytes("\r\n".join(["Name", *names]).encode(code_page))
     assert [person.name for person in read_roster(tmp_path / "roster.csv")] == names
+
+
+@pytest.mark.parametrize(
+    ("cell", "ident"), [("Teilnehmer/in 41", "41"), ("9001.0", "9001"), ("007", "007"), ("a.0", "a.0")]
+)
+def test_an_id_is_what_the_course_system_has(tmp_path, cell, ident):
+    (tmp_path / "roster.csv").write_text(f"Identifier,Full name\n{cell},Ann Lee")
+    assert read_roster(tmp_path / "roster.csv")[0].ident == ident
