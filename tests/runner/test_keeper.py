@@ -77,18 +77,27 @@ def test_a_fork_inherits_no_memory_no_random_numbers_and_no_time(workshop, warde
         "open(os.environ['TMPDIR'] + '/notes', 'w').close()",
         "os.utime(os.environ['TMPDIR'], (7, 7))",
         "os.fork() or [os.closerange(0, 3), time.sleep(60)]",
-        """
-        import socket
-        (named := socket.socket(socket.AF_UNIX)).bind("\\0kept")
-        one, other = socket.socketpair()
-        socket.send_fds(one, [b"."], [named.fileno(), other.fileno()])
-        """,
     ],
 )
 def test_a_sandbox_with_any_trace_of_its_bot_never_serves_again(workshop, warden, trace):
     order = order_for(workshop, trace)
     life(warden, order)
     assert running_in(workshop.cache) == []
+
+
+def test_a_socket_in_transit_never_reaches_the_next_fork(workshop, warden):
+    """The kernel collects it sooner or later, so the sandbox may or may not serve again."""
+    order = order_for(
+        workshop,
+        """
+        import socket
+        print("kept" in open("/proc/net/unix").read())
+        (named := socket.socket(socket.AF_UNIX)).bind("\\0kept")
+        one, other = socket.socketpair()
+        socket.send_fds(one, [b"."], [named.fileno(), other.fileno()])
+        """,
+    )
+    assert [life(warden, order)[1] for _ in range(3)] == ["False\n"] * 3
 
 
 def test_a_bot_can_neither_reach_nor_stop_its_keeper(workshop, warden):
