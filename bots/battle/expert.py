@@ -7,7 +7,7 @@ string of initials in alphabetical order, such as "aggpt".
 import json
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
-from itertools import combinations
+from itertools import combinations, repeat, starmap
 from operator import mul
 
 from arena.sdk import Action, Game, Turn, load_game, run
@@ -68,12 +68,9 @@ class Army:
 
     def _fight(self, mover: str, other: str) -> int:
         """The mover's margin when both sides kill as well as they can."""
-        replies = [
-            self.fight(other.replace(unit, "", 1), mover) for unit in self.reach(mover) if unit in other
-        ]
-        if replies:
-            return -min(replies)
-        if any(unit in mover for unit in self.reach(other)):
+        if survivors := after_a_kill(other, self.reach(mover)):
+            return -min(map(self.fight, survivors, repeat(mover)))
+        if after_a_kill(mover, self.reach(other)):
             return -self.fight(other, mover)
         return len(mover) - len(other)
 
@@ -99,6 +96,7 @@ class Plan:
         self.army = army
         self.odds = cache(self._odds)
         self.margins = cache(self._margins)
+        self.thrown_worth = cache(self._thrown_worth)
         self.fresh = self.odds("")
         self.lines = list(self.fresh)
 
@@ -116,22 +114,26 @@ class Plan:
                     self.guess[line] += 4 * self.fresh[line]
 
     def first_keep(self, line: str, hidden_worth: dict[str, float]) -> str:
-        def worth(kept: str) -> float:
-            if kept == line:
-                return hidden_worth[line]
-            return sum(chance * self.shown_worth[result] for result, chance in self.odds(kept).items())
-
-        return max(keeps(line), key=worth)
+        return max(
+            keeps(line), key=lambda kept: hidden_worth[line] if kept == line else self.thrown_worth(kept)
+        )
 
     def second_keep(self, line: str, enemy: str) -> str:
         """`enemy` is empty when the first general's line is hidden."""
         if enemy:
             place = self.lines.index(enemy)
             return min(keeps(line), key=lambda kept: self.margins(kept)[place])
-        return min(keeps(line), key=lambda kept: sum(map(mul, self.margins(kept), self.guess.values())))
+        return min(keeps(line), key=self._against_guess)
+
+    def _against_guess(self, kept: str) -> float:
+        return sum(map(mul, self.margins(kept), self.guess.values()))
+
+    def _thrown_worth(self, kept: str) -> float:
+        return sum(chance * self.shown_worth[result] for result, chance in self.odds(kept).items())
 
     def _worth_against_guess(self) -> dict[str, float]:
-        answers = [self.margins(self.second_keep(line, "")) for line in self.lines]
+        worth = cache(self._against_guess)
+        answers = [self.margins(min(keeps(line), key=worth)) for line in self.lines]
         return self._weigh(zip(*answers, strict=True), self.fresh.values())
 
     def _weigh(self, rows: Iterable[Iterable[float]], chances: Iterable[float]) -> dict[str, float]:
@@ -150,7 +152,7 @@ class Plan:
     def _margins(self, kept: str) -> list[float]:
         """The expected margin of each of `lines`, against a second general who keeps `kept`."""
         if len(kept) == self.army.dice:
-            return [self.army.fight(*bombard(line, kept)) for line in self.lines]
+            return list(starmap(self.army.fight, map(bombard, self.lines, repeat(kept))))
         results = [self.margins(spell(kept + face)) for face in self.army.faces]
         return [sum(margins) / len(margins) for margins in zip(*results, strict=True)]
 
@@ -177,6 +179,7 @@ def keep_by_sampling(army: Army, mine: str, theirs: str, turn: Turn) -> str:
     return mine
 
 
+@lru_cache(maxsize=1)
 def army_of(game: Game) -> Army:
     return army_for(json.dumps({option: game.rules[option] for option in ("dice", "faces", "killed_by")}))
 
@@ -190,6 +193,11 @@ def army_for(rules: str) -> Army:
 def bombard(one: str, other: str) -> tuple[str, str]:
     """Both lines, once each artillery has shot down a plane."""
     return one.replace("p", "", other.count("a")), other.replace("p", "", one.count("a"))
+
+
+@cache
+def after_a_kill(line: str, reach: str) -> list[str]:
+    return [line.replace(unit, "", 1) for unit in reach if unit in line]
 
 
 @cache
