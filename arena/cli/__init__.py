@@ -1,5 +1,6 @@
 """The `arena` command. Each subcommand is imported only when it runs, so that help is instant."""
 
+import atexit
 import errno
 import gc
 import os
@@ -69,6 +70,7 @@ class Arena(click.Group):
                 # Our matrices are small, and BLAS threads would only spin on the bots' cores.
                 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
                 gc.set_threshold(100_000)  # or a sixth of the start-up goes on searching fresh imports
+                atexit.register(gc.freeze)  # and as much again on searching them as Python ends
                 module, summary = section[cmd_name]
                 command: click.Command = getattr(import_module(f"arena.cli.{module}"), cmd_name)
                 if not (command.help or "").startswith(summary):

@@ -9,7 +9,7 @@ import msgspec
 
 from arena.bundle.params import Params
 from arena.errors import ArenaError
-from arena.games import Action, State
+from arena.games import Action, Event, State
 from arena.games.actions import place_in
 from arena.games.dice import bot_seed
 from arena.games.table import Table
@@ -52,6 +52,15 @@ class Timing(msgspec.Struct, frozen=True):
     waited_ms: int  # kept waiting by the machine, and so not charged
 
 
+class _Turn(msgspec.Struct, tag="turn", gc=False):
+    """A message, which is quicker to make and to encode than a dict."""
+
+    state: State
+    legal: list[Action]
+    events: list[Event]
+    bank_ms: int
+
+
 class Fault(Exception):
     """A bot has lost a game by its own doing. `detail` is for its author."""
 
@@ -76,9 +85,7 @@ def start_message(table: Table, key: bytes, seat: int, limits: Limits, params: P
 
 
 def turn_message(table: Table, seat: int, legal: list[Action], bank_ms: int) -> bytes:
-    view = table.game.view(table.state, seat)
-    message = {"type": "turn", "state": view, "legal": legal, "events": table.news(seat), "bank_ms": bank_ms}
-    return encode(message) + b"\n"
+    return encode(_Turn(table.game.view(table.state, seat), legal, table.news(seat), bank_ms)) + b"\n"
 
 
 def end_message(table: Table, seat: int, winner: int | None, reason: str) -> bytes:

@@ -1,8 +1,11 @@
 """The one Jinja2 environment, and the ways in which pages spell numbers."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
@@ -47,7 +50,12 @@ def environment() -> Environment:
 
 @contextmanager
 def compiled_in(folder: Path) -> Iterator[None]:
-    """Keeps compiled templates there, as compiling takes longer than all the rest of a small site."""
+    """Keeps compiled templates, as compiling takes longer than all the rest of a small site.
+
+    They go beside this module's own bytecode, where every results folder finds them, or else in `folder`.
+    """
+    bytecode = Path(cache_from_source(__file__)).parent
+    folder = bytecode if os.access(bytecode, os.W_OK) and not sys.dont_write_bytecode else folder
     folder.mkdir(parents=True, exist_ok=True)
     environment().bytecode_cache = _Compiled(str(folder))
     try:

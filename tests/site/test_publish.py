@@ -133,7 +133,8 @@ def test_a_replay_is_not_reused_for_another_databases_game(workspace, tmp_path):
     assert replays and all("renamed-a" in file.read_text() for file in replays)
 
 
-def test_a_damaged_cache_does_no_harm(workspace):
+def test_a_damaged_cache_does_no_harm(workspace, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # so that the templates are kept in the workspace
     subprocess.run(command(workspace), check=True, capture_output=True)
     compiled = list((workspace.cache / "templates").iterdir())
     for file in [*compiled, workspace.site / draft.MARK]:

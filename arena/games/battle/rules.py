@@ -1,7 +1,8 @@
 """The rules of Battle Dice. Step numbers are those of docs/games/battle.md."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import combinations
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -39,7 +40,7 @@ class Battle(Game):
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         super().__init__(options)
         self._faces = tuple(RANK[unit] for unit in self.options["faces"])
-        self._reach = cache(self._find_reach)
+        self._reach = _reach_by(json.dumps(self.options["killed_by"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.options,)  # the cache cannot be pickled
@@ -108,14 +109,6 @@ class Battle(Game):
     def winner(self, state: State) -> int | None:
         first, second = state["hq"]
         return None if first == second else int(second > first)
-
-    def _find_reach(self, *line: str) -> list[str]:
-        """The kinds of unit that a line can kill."""
-        return [
-            target
-            for target, groups in self.options["killed_by"].items()
-            if any(all(line.count(unit) >= group.count(unit) for unit in group) for group in groups)
-        ]
 
     def _after_reroll(self, state: State, seat: int, event: Event) -> Step:
         if seat == state["general"]:
@@ -220,6 +213,22 @@ def _roll_off(state: State, pending: dict[str, int], roll: int) -> Step:
     if roll != pending["roll"]:
         state = {**state, "phase": "throw", "general": int(roll > pending["roll"])}
     return {**state, "pending": {"seat": 0}}, [event]
+
+
+@lru_cache(maxsize=4)  # every series has a new Battle, and this takes dozens of games to fill
+def _reach_by(kill_table: str) -> Callable[..., list[str]]:
+    killed_by = json.loads(kill_table)
+
+    @cache
+    def reach(*line: str) -> list[str]:
+        """The kinds of unit that a line can kill."""
+        return [
+            target
+            for target, groups in killed_by.items()
+            if any(all(line.count(unit) >= group.count(unit) for unit in group) for group in groups)
+        ]
+
+    return reach
 
 
 @cache

@@ -4,9 +4,9 @@ import fcntl
 import os
 import select
 import signal
-import sys
 import termios
 import time
+from array import array
 from contextlib import suppress
 from time import monotonic
 
@@ -51,7 +51,7 @@ class BotProcess:
         self._unsent = b""
         self._paused = self._hung_up = self._in_echo = self._has_answered = False
         self._ending: Ending | None = None
-        self._unread_count = bytearray(4)
+        self._unread_count = array("i", [0])
 
     def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         """The answer, and the seconds charged for it. The rival is paused if this takes a while."""
@@ -92,10 +92,9 @@ class BotProcess:
         self._send(message)
         deadline = monotonic() + _PARTING
         os.sched_yield()
-        self._pump(0)
         while self._unread() >= len(message) and not self._hung_up and monotonic() < deadline:
-            time.sleep(0.0001)
             self._pump(0)
+            time.sleep(0.0001)
         self._pump(0)
         if self.output.answers:
             raise self._stray()
@@ -157,7 +156,9 @@ class BotProcess:
             self._set_paused(False)
         data = self._unsent + message
         try:
-            rest = data[os.write(self._stdin, data) :]
+            if (sent := os.write(self._stdin, data)) == len(message) == len(data):
+                return
+            rest = data[sent:]
         except BlockingIOError:
             rest = data
         except BrokenPipeError:
@@ -203,7 +204,7 @@ class BotProcess:
     def _unread(self) -> int:
         """Bytes that the bot has yet to take from its stdin; 0 where only the reader can know."""
         fcntl.ioctl(self._stdin, termios.FIONREAD, self._unread_count)
-        return int.from_bytes(self._unread_count, sys.byteorder)
+        return self._unread_count[0]
 
     def _stray(self) -> Fault:
         return Fault(

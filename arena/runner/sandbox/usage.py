@@ -22,6 +22,7 @@ class Group:
         """The `bystanders` are the sandbox's own processes. What they have used so far is not the bot's."""
         self.leader, self.bystanders = leader, list(bystanders)
         self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in bystanders}
+        self._latest = dict(self._earlier)
         self._members: list[int] = []
         self._census = (b"", 0.0)
         self._cpu_by_process: dict[int, float] = {}
@@ -40,7 +41,9 @@ class Group:
         """All CPU time so far, that of children who have ended included."""
         living, reaped = {}, 0.0
         for pid in self.members():
-            if used := _cpu_seconds(pid):
+            if used := _cpu_seconds(pid, self._latest.get(pid)):
+                if pid in self._latest:
+                    self._latest[pid] = used
                 earlier = self._earlier.get(pid, (0.0, 0.0))
                 living[pid] = used[0] - earlier[0]
                 reaped += used[1] - earlier[1]
@@ -56,7 +59,8 @@ class Group:
         return any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in threads)
 
     def tasks(self) -> int:
-        return sum(int(fields[_THREADS]) for pid in self.members() if (fields := _stat(f"/proc/{pid}")))
+        threads = (int(fields[_THREADS]) for pid in self._own() if (fields := _stat(f"/proc/{pid}")))
+        return sum(threads) + len(self.bystanders)
 
     def memory(self, exact_above: int) -> int:
         """Bytes in use. Counting shared pages once is slow, so it is done only when it matters."""
@@ -95,11 +99,13 @@ def machine_memory_kills() -> int:
     return int(words[0]) if words else 0
 
 
-def _cpu_seconds(pid: int) -> tuple[float, float] | None:
+def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[float, float] | None:
     """A living process's own, and those of the children that it has reaped."""
     try:
-        fields = _stat(f"/proc/{pid}")
         own = time.clock_gettime(~pid << 3 | 2)  # the id of that process's CPU clock
+        if last and own == last[0]:  # it has not run, so it has reaped nobody; and /proc is slow
+            return last
+        fields = _stat(f"/proc/{pid}")
         return own, (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK
     except (OSError, IndexError):
         return None
