@@ -4,17 +4,18 @@
     python benchmarks/rivals.py kaggle-tuned battle 50
     python benchmarks/rivals.py pipes battle 1000
 
-Each prints its decisions and the seconds that the games took. Start-up and imports are not timed.
+Each prints its decisions and the wall and CPU seconds that the games took. Start-up is not timed.
 """
 
 import json
 import random
 import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from timing import Took, clocks
 
 from arena.games import Game, find_game
 from arena.games.table import Table
@@ -28,7 +29,7 @@ def turn(table: Table, seat: int, legal: list[Any]) -> dict[str, Any]:
     return {"type": "turn", "state": view, "legal": legal, "events": table.news(seat)}
 
 
-def pipes(game: Game, games: int) -> tuple[int, float]:
+def pipes(game: Game, games: int) -> tuple[int, Took]:
     """No sandbox, clock, check or record."""
     command = [sys.executable, PYTHON_BOT]
     bots = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(2)]
@@ -40,7 +41,7 @@ def pipes(game: Game, games: int) -> tuple[int, float]:
 
     for seat in (0, 1):
         ask(seat, {"type": "start", "seed": seat})
-    decisions, began = 0, time.perf_counter()
+    decisions, began = 0, clocks()
     for number in range(games):
         table = Table(game, b"%d" % number)
         for seat in (0, 1):
@@ -48,13 +49,13 @@ def pipes(game: Game, games: int) -> tuple[int, float]:
         while (seat := table.state["to_move"]) is not None:
             table.act(ask(seat, turn(table, seat, table.game.legal(table.state)))["action"])
             decisions += 1
-    seconds = time.perf_counter() - began
+    wall = began.until_now().wall
     for bot in bots:
         bot.communicate()
-    return decisions, seconds
+    return decisions, Took(wall, began.until_now().cpu)  # the bots' CPU time shows once they have ended
 
 
-def kaggle(game: Game, games: int, tuned: bool = False) -> tuple[int, float]:
+def kaggle(game: Game, games: int, tuned: bool = False) -> tuple[int, Took]:
     """One environment for all games, and agents in its own process.
 
     It copies and wraps an observation several times a step. So the table stays outside, and only the
@@ -98,16 +99,16 @@ def kaggle(game: Game, games: int, tuned: bool = False) -> tuple[int, float]:
     kaggle_environments.register(game.name, parts | {"renderer": str, "html_renderer": str})
     environment = kaggle_environments.make(game.name)
     random.seed(1)
-    began = time.perf_counter()
+    began = clocks()
     for _ in range(games):
         environment.run([agent, agent])
         if not table.game.is_over(table.state):
             sys.exit("kaggle-environments left a game unfinished.")
-    return decisions, time.perf_counter() - began
+    return decisions, began.until_now()
 
 
 if __name__ == "__main__":
     rival, name, count = sys.argv[1:]
     rivals = {"kaggle": kaggle, "kaggle-tuned": partial(kaggle, tuned=True), "pipes": pipes}
-    decisions, seconds = rivals[rival](find_game(name)(), int(count))
-    print(json.dumps({"decisions": decisions, "seconds": seconds}))
+    decisions, took = rivals[rival](find_game(name)(), int(count))
+    print(json.dumps({"decisions": decisions, "took": took}))

@@ -1,12 +1,13 @@
-"""Measures decisions a second: of the whole `arena tournament` command, and of its rivals.
+"""The arena's speed, as ratios of things that are measured side by side. It wants a quiet machine.
 
-    python benchmarks/speed.py                                # everything; wants a quiet machine
-    python benchmarks/speed.py --game battle --part kaggle --repeats 1
+    python benchmarks/speed.py                                 # the headline ratios, in three minutes
+    python benchmarks/speed.py --full                          # every row at full size, in about an hour
+    python benchmarks/speed.py --full --game dinos --part verdict --repeats 1
 
-The command is timed from outside, in a fresh results folder, with its sandbox, clocks, database and
-site. The rivals (rivals.py) are timed from inside, without their start-up. Every process is held to
-one core, or to two for two workers. Repeats take turns, and the median counts. The exit status is 1
-if a target is missed.
+A command is timed from outside, in a new results folder, with its start-up, sandbox, clocks, database
+and site. The rivals (rivals.py) are timed from inside, without their start-up. All but the verdict run
+without luck. The two sides of a ratio take turns, and the median ratio counts. Start-up weighs more
+in the short form, so its ratios are lower. With --full, the exit status is 1 if a target is missed.
 
 kaggle-environments is installed on first use, with pip, into a folder of its own (--kaggle).
 """
@@ -14,102 +15,230 @@ kaggle-environments is installed on first use, with pip, into a folder of its ow
 import argparse
 import json
 import math
-import os
-import platform
 import random
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.games import find_game, game_names
+from timing import CHECKOUT, Arena, Took, Unavailable, hardware, timed
+
+from arena.bundle import Bundle, Submission
+from arena.games import find_game
 from arena.games.table import Table
 from arena.records.record import SERIES_GAMES
-from arena.runner.build import SANDBOXES
+from arena.runner.build import Workshop
+from arena.store import bots
+from arena.store.workspace import Workspace
 
-HERE = Path(__file__).resolve().parent
-ARENA = Path(sys.executable).with_name("arena")
-CORES = sorted(os.sched_getaffinity(0))
+HERE = CHECKOUT / "benchmarks"
+RELEASE = "089b8d5"  # 0.1.0
 KAGGLE = "kaggle-environments==1.33.2"
-PLAIN = "kaggle-environments"
-PARTS = ("kaggle", "pipes", "workers", "compiled", "fresh", "sandboxes", "help")
+OVER_KAGGLE = {"battle": 27, "diceland": 21, "dinos": 25}
+PARTS = ("kaggle", "workers", "fresh", "tournament", "verdict", "verify", "weights", "others")
+# It goes before the last lines of `expert`, which then scores about 45% against the real one.
+WEAKER = """
+def decide(turn, carefully=decide):
+    return turn.rng.choice(turn.legal) if turn.rng.random() < {} else carefully(turn)
+"""
+SLIPS = {"battle": 0.02, "diceland": 0.05, "dinos": 0.07}
 
 
-class Run(NamedTuple):
-    games: int
-    decisions: int
-    seconds: float
-
-    @property
-    def rate(self) -> float:
-        return self.decisions / self.seconds
-
-
-class Unavailable(Exception):
-    """This machine lacks something that a measurement needs."""
+class Sizes(NamedTuple):
+    repeats: int
+    decisions: int  # in a run of the arena, about
+    rival_decisions: int
+    pairing: int  # games, in the house bots' tournament
+    tournaments: tuple[int, int]  # to verify
+    weights_mb: int
 
 
-def timed(command: Sequence[object], cores: int = 1, **environment: str) -> tuple[str, float]:
-    if cores > len(CORES):
-        raise Unavailable(f"needs {cores} cores")
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
-    os.sched_setaffinity(0, CORES[-cores:])
-    try:
-        began = time.perf_counter()
-        done = subprocess.run(
-            list(map(str, command)), capture_output=True, text=True, env=inherited | environment
+SHORT = Sizes(1, 200_000, 1500, 40, (20, 200), 5)
+FULL = Sizes(3, 300_000, 6000, 200, (200, 500), 150)
+
+
+class Row(NamedTuple):
+    """`ours` and `theirs` give a cost for each repeat's number. The ratio is theirs over ours."""
+
+    part: str
+    label: str
+    unit: str
+    ours: Callable[[int], float]
+    theirs: Callable[[int], float]
+    target: float | None = None
+    short: bool = True  # whether the short form has it
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options, self.scratch = options, scratch
+        self.sizes = FULL if options.full else SHORT
+        self.arena = Arena(CHECKOUT)
+        self.usual = cache(lambda game, _: self.decision(game))  # many rows share each run
+
+    def rows(self, game: str) -> Iterator[Row]:
+        usual, each, is_first = partial(self.usual, game), "µs a decision", game == "battle"
+        for name, label, target in [
+            ("kaggle", "Over kaggle-environments", OVER_KAGGLE[game]),
+            ("kaggle-tuned", "Over kaggle-environments, tuned", None),
+            ("pipes", "Over a bare loop on two pipes", 1),
+        ]:
+            yield Row("kaggle", label, each, usual, lambda _, name=name: self.rival(name, game), target)
+        yield Row(
+            "kaggle", "Over 0.1.0", each, usual, lambda _: self.decision(game, released=True), short=False
         )
-        seconds = time.perf_counter() - began
-    finally:
-        os.sched_setaffinity(0, CORES)
-    if "No sandbox works here" in done.stderr:
-        raise Unavailable("does not work here")
-    if done.returncode:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return done.stdout, seconds
+        two = lambda _: self.decision(game, cores=2)  # noqa: E731
+        yield Row("workers", "Two workers over one", each, two, usual, 1.85, is_first)
+        for part, label, measure, target, short in [
+            ("fresh", "`--fresh`", self.fresh, 4, is_first),
+            (
+                "tournament",
+                "The house bots' tournament",
+                self.house_tournament,
+                None if is_first else 2.5,
+                not is_first,
+            ),
+            ("verdict", "A verdict", self.verdict, 5, is_first),
+        ]:
+            ours, theirs = partial(measure, game, False), partial(measure, game, True)
+            yield Row(part, f"{label}, over 0.1.0", "s", ours, theirs, target, short)
+        for label, other in [
+            ("Two C bots, over two in Python", lambda _: self.decision(game, bot="tiny.c")),
+            ("Landlock, over bubblewrap", lambda _: self.decision(game, "--sandbox", "landlock")),
+            ("No sandbox, over bubblewrap", lambda _: self.decision(game, "--sandbox", "none")),
+        ]:
+            yield Row("others", label, each, other, usual, short=False)
 
+    def common_rows(self) -> Iterator[Row]:
+        few, many = self.sizes.tournaments
+        label = f"`arena verify`, {many} tournaments over {few}"
+        yield Row(
+            "verify", label, "ms a tournament", lambda _: self.verify(many), lambda _: self.verify(few), 1
+        )
+        label = f"Ten copies of {self.sizes.weights_mb} MB of weights, over ten versions in the"
+        for place in ("database", "cache"):
+            kept = lambda _, place=place: self.room_for_weights[place]  # noqa: E731
+            yield Row("weights", f"{label} {place}", "MB", kept, lambda _: 10 * self.sizes.weights_mb, 8)
+        ours, floor = [sys.executable, "-m", "arena", "--help"], [sys.executable, "-c", "import click"]
+        label = "`arena --help`, over importing click"
+        yield Row("others", label, "ms", lambda _: self.start_up(ours), lambda _: self.start_up(floor), 0.5)
 
-def tournament(game: str, games: int, *flags: str, bot: str = "plain.py", workers: int = 1) -> Run:
-    source = HERE / "bots" / bot
-    if source.suffix == ".c" and not shutil.which("gcc"):
-        raise Unavailable("needs gcc")
-    with tempfile.TemporaryDirectory() as folder:
-        copies = [Path(folder, name + source.suffix) for name in ("first", "second")]
+    def decision(
+        self, game: str, *flags: str, bot: str = "plain.py", cores: int = 1, released: bool = False
+    ) -> float:
+        deal = 2 * SERIES_GAMES
+        games = deal * math.ceil(self.sizes.decisions / game_length(game) / deal)
+        report, seconds = self.tournament(game, released, games, *self.copies(bot), *flags, cores=cores)
+        return 1e6 * seconds / report["decisions"]
+
+    def rival(self, name: str, game: str) -> float:
+        decisions = self.sizes.rival_decisions * (10 if name == "pipes" else 1)
+        command = [sys.executable, HERE / "rivals.py", name, game, math.ceil(decisions / game_length(game))]
+        output, _ = timed(command, self.scratch, PYTHONPATH=str(self.kaggle))
+        report = json.loads(output.splitlines()[-1])
+        return 1e6 * self.seconds(Took(*report["took"])) / report["decisions"]
+
+    def fresh(self, game: str, released: bool, _: int) -> float:
+        return self.tournament(game, released, 100, *self.copies("plain.py"), "--fresh")[1]
+
+    def house_tournament(self, game: str, released: bool, _: int) -> float:
+        return self.tournament(game, released, self.sizes.pairing, cores=2)[1]
+
+    def verdict(self, game: str, released: bool, repeat: int) -> float:
+        """Each repeat has a seed of its own."""
+        arena, folder = self.release if released else self.arena, self.new_folder()
+        body, start, rest = (arena.source / "bots" / game / "expert.py").read_text().rpartition("if __name__")
+        (folder / "weaker.py").write_text(body + WEAKER.format(SLIPS[game]) + start + rest)
+        command = ["compare", "weaker.py", "expert", "--game", game, "--seed", repeat + 1]
+        report, took = arena.report(folder, *command, cores=2)
+        if report["verdict"] != "worse":
+            sys.exit(f"The weaker expert was not found worse: {report}")
+        print(f"It scored {report['score']:.1%} over {report['games']:,} games.", file=sys.stderr)
+        return self.seconds(took)
+
+    def verify(self, tournaments: int) -> float:
+        sys.path.insert(0, str(CHECKOUT))
+        from tests.generated import Generator
+
+        folder = self.new_folder()
+        with closing(Workspace(folder / "results")) as workspace:
+            generator = Generator(workspace, options={"hq": 1})
+            field = generator.bots(20)
+            for _ in range(tournaments):
+                generator.tournament(generator.rng.sample(field, 2), games=4)
+        return 1000 * self.seconds(self.arena.run(folder, "verify", cores=2)[1]) / tournaments
+
+    @cached_property
+    def room_for_weights(self) -> dict[str, float]:
+        folder, weights = self.new_folder(), random.Random(1).randbytes(self.sizes.weights_mb * 10**6)
+        with closing(Workspace(folder)) as workspace:
+            workshop = Workshop(workspace.cache)
+            empty = megabytes(workspace.cache)
+            for number in range(10):
+                bundle = Bundle.of({"bot.py": b"input() # %d" % number, "weights.bin": weights})
+                with workspace.db.writing() as sql:
+                    bots.submit(sql, "battle", Submission("net", "python", bundle))
+                workshop.prepare(bundle)
+        return {
+            "database": (folder / "arena.db").stat().st_size / 1e6,
+            "cache": megabytes(workspace.cache) - empty,
+        }
+
+    def start_up(self, command: list[str]) -> float:
+        return 1000 * min(self.seconds(timed(command, CHECKOUT)[1]) for _ in range(5))
+
+    def tournament(
+        self, game: str, released: bool, games: int, *words: object, cores: int = 1
+    ) -> tuple[dict, float]:
+        arena, no_luck = (self.release, []) if released else (self.arena, ["--no-luck"])
+        command = ["tournament", *words, "--game", game, "--games", games, "--seed", 1, *no_luck]
+        report, took = arena.report(self.new_folder(), *command, cores=cores)
+        if report["forfeits"] or report["games"] % games:
+            sys.exit(f"Not every game was played out: {report['forfeits']}")
+        return report, self.seconds(took)
+
+    def copies(self, bot: str) -> list[Path]:
+        source = HERE / "bots" / bot
+        if source.suffix == ".c" and not shutil.which("gcc"):
+            raise Unavailable("needs gcc")
+        copies = [self.scratch / (name + source.suffix) for name in ("first", "second")]
         for blank_lines, copy in enumerate(copies):  # equal files would be one bot
             copy.write_text(source.read_text() + "\n" * blank_lines)
-        command = [ARENA, "tournament", *copies, "--game", game, "--games", games, "--seed", 1, "--json"]
-        command.append("--no-luck")  # the rivals work out none
-        output, seconds = timed(
-            [*command, "--workers", workers, "--results", Path(folder, "results"), *flags], workers
-        )
-    report = json.loads(output)
-    if report["forfeits"] or report["games"] != games:
-        sys.exit(f"Not every game was played out: {report['forfeits']}")
-    return Run(games, report["decisions"], seconds)
+        return copies
+
+    def seconds(self, took: Took) -> float:
+        return took.cpu if self.options.cpu else took.wall
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    @cached_property
+    def release(self) -> Arena:
+        return Arena.released(self.options.release, self.scratch)
+
+    @cached_property
+    def kaggle(self) -> Path:
+        """Without its declared dependencies, which run to gigabytes and serve only its own games."""
+        folder = self.options.kaggle.resolve()
+        for module, wanted in [
+            ("flask", "jsonschema requests flask"),
+            ("kaggle_environments", f"--no-deps {KAGGLE}"),
+        ]:
+            if not (folder / module).is_dir():
+                print(f"Installing {wanted} into {folder}", file=sys.stderr)
+                timed(
+                    [sys.executable, "-m", "pip", "install", "--target", folder, *wanted.split()],
+                    self.scratch,
+                )
+        return folder
 
 
-def rival(name: str, game: str, games: int, **environment: str) -> Run:
-    output, _ = timed([sys.executable, HERE / "rivals.py", name, game, games], **environment)
-    return Run(games, **json.loads(output.splitlines()[-1]))
-
-
-def install_kaggle(folder: Path) -> None:
-    """Without its declared dependencies, which run to gigabytes and serve only its own games."""
-    for module, wanted in (
-        ("flask", "jsonschema requests flask"),
-        ("kaggle_environments", f"--no-deps {KAGGLE}"),
-    ):
-        if not (folder / module).is_dir():
-            print(f"Installing {wanted} into {folder}", file=sys.stderr)
-            timed([sys.executable, "-m", "pip", "install", "--target", folder, *wanted.split()])
-
-
+@cache
 def game_length(name: str) -> float:
     """The mean number of decisions in a game between random players."""
     game, rng, decisions = find_game(name)(), random.Random(1), 0
@@ -121,125 +250,54 @@ def game_length(name: str) -> float:
     return decisions / 50
 
 
-class Setup(NamedTuple):
-    part: str
-    label: str
-    measure: Callable[[], Run]
+def megabytes(folder: Path) -> float:
+    """A file with many names counts once."""
+    return sum({(file := path.lstat()).st_ino: file.st_size for path in folder.rglob("*")}.values()) / 1e6
 
 
-def setups(game: str, decisions: int, kaggle: Path) -> list[Setup]:
-    """The first is the one that the others are compared with. Slow ones get fewer games."""
-    deal = 2 * SERIES_GAMES
-    games = deal * math.ceil(decisions / game_length(game) / deal)
-    arena = partial(tournament, game, games)
-    return [
-        Setup("arena", "`arena tournament`", arena),
-        *(
-            Setup("kaggle", label, partial(rival, name, game, games // 50, PYTHONPATH=str(kaggle)))
-            for name, label in [("kaggle", PLAIN), ("kaggle-tuned", f"{PLAIN}, tuned")]
-        ),
-        Setup("pipes", "A bare loop over two pipes", partial(rival, "pipes", game, games // 2)),
-        Setup("workers", "`--workers 2`, on two cores", partial(arena, workers=2)),
-        Setup("compiled", "Two C bots", partial(arena, bot="tiny.c")),
-        Setup("fresh", "`--fresh`", partial(tournament, game, min(games, 100), "--fresh")),
-        *(
-            Setup("sandboxes", f"`--sandbox {s}`", partial(arena, "--sandbox", s))
-            for s in (*SANDBOXES, "none")
-        ),
-    ]
-
-
-def medians(chosen: Sequence[Setup], repeats: int) -> dict[Setup, Run | str]:
-    """The middle run of each, or why there is none."""
-    runs: dict[Setup, list[Run]] = {setup: [] for setup in chosen}
-    lacking: dict[Setup, str] = {}
-    for setup in list(chosen) * repeats:
-        try:
-            runs[setup].append(setup.measure())
-        except Unavailable as reason:
-            lacking[setup] = str(reason)
-    return {
-        s: lacking.get(s) or sorted(runs[s], key=lambda run: run.rate)[(repeats - 1) // 2] for s in chosen
-    }
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print()
-    for row in (headings, ["---", *["--:"] * (len(headings) - 1)], *rows):
-        print("|", " | ".join(map(str, row)), "|", flush=True)
-
-
-def report_game(game: str, results: dict[Setup, Run | str]) -> bool:
-    """Says whether the targets are met."""
-    usual = next(iter(results.values()))
-    if isinstance(usual, str):
-        sys.exit("No sandbox works here. Run `arena doctor`.")
-    rows, ratios = [], []
-    for setup, run in results.items():
-        if isinstance(run, str):
-            rows.append([setup.label, "", "", run, ""])
-            continue
-        share = run.rate / usual.rate
-        rows.append([setup.label, f"{run.games:,}", f"{run.seconds:.1f}", f"{run.rate:,.0f}", f"{share:.2f}"])
-        if setup.part == "kaggle":
-            target = 20 if game == "battle" and setup.label == PLAIN else 10
-            ratios.append((f"The arena over {setup.label}", 1 / share, target))
-        elif setup.part == "pipes":
-            ratios.append(("The arena over the bare loop", 1 / share, 0))
-        elif setup.part == "workers":
-            ratios.append(("Two workers over one", share, 1.6))
-    print_table([find_game(game).title, "Games", "Seconds", "Decisions a second", "Relative"], rows)
-    if ratios:
-        print_table(["Ratio", "Measured", "Target"], [(a, f"{b:.2f}", c or "") for a, b, c in ratios])
-    return all(ratio >= target for _, ratio, target in ratios)
-
-
-def report_help(repeats: int) -> bool:
-    commands = [ARENA, "--help"], [sys.executable, "-c", "import click"]
-    pairs = [[timed(command)[1] for command in commands] for _ in range(10 * repeats)]
-    ours, floor = map(statistics.median, zip(*pairs, strict=True))
-    print_table(
-        ["Start-up", "Milliseconds", "Relative", "Target"],
-        [
-            ['`python -c "import click"`', f"{1000 * floor:.0f}", "1.00", ""],
-            ["`arena --help`", f"{1000 * ours:.0f}", f"{ours / floor:.2f}", "under 2"],
-        ],
-    )
-    return ours < 2 * floor
-
-
-def hardware() -> str:
-    models = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
-    processor = models[0].partition(":")[2].strip() if models else platform.machine()
-    return (
-        f"{processor}, {len(CORES)} cores, Linux {platform.release()}, Python {platform.python_version()}; "
-        f"load {os.getloadavg()[0]:.1f} at the start."
-    )
+def report(row: Row, game: str, repeats: int) -> bool:
+    """Prints the row, and says whether it meets its target."""
+    try:
+        runs = [(row.theirs(number), row.ours(number)) for number in range(repeats)]
+    except Unavailable as reason:
+        print(f"| {row.label} | {game} | | | It {reason} |", flush=True)
+        return True
+    theirs, ours = sorted(runs, key=lambda run: run[0] / run[1])[(repeats - 1) // 2]
+    figures = f"{theirs / ours:.2f} | {row.target or ''} | {ours:,.1f} against {theirs:,.1f} {row.unit}"
+    print(f"| {row.label} | {game} | {figures} |", flush=True)
+    return theirs / ours >= (row.target or 0)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--game", action="append", choices=game_names(), help="repeatable; default: all")
-    parser.add_argument("--part", action="append", choices=("arena", *PARTS), help="repeatable; default: all")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--decisions", type=int, default=300_000, help="in one run of the arena, about")
+    parser.add_argument("--full", action="store_true", help="every row, at full size, three times")
+    parser.add_argument("--game", action="append", choices=OVER_KAGGLE, help="repeatable; default: all")
+    parser.add_argument("--part", action="append", choices=PARTS, help="repeatable; default: all")
+    parser.add_argument("--repeats", type=int, metavar="N")
+    parser.add_argument("--release", default=RELEASE, help="a checkout or the commit of release 0.1.0")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
     parser.add_argument(
         "--kaggle", type=Path, default=Path.home() / ".cache/dice-arena/kaggle", metavar="DIR"
     )
-    arguments = parser.parse_args()
-    if min(arguments.repeats, arguments.decisions) < 1:
-        parser.error("--repeats and --decisions must be at least 1")
-    parts, met = set(arguments.part or PARTS), []
-    if "kaggle" in parts:
-        install_kaggle(arguments.kaggle)
-    print(f"{hardware()} The median of {arguments.repeats}.", flush=True)
-    for game in (arguments.game or game_names()) if parts != {"help"} else []:
-        every = setups(game, arguments.decisions, arguments.kaggle)
-        chosen = [setup for setup in every if setup.part in parts | {"arena"}]
-        met.append(report_game(game, medians(chosen, arguments.repeats)))
-    if "help" in parts:
-        met.append(report_help(arguments.repeats))
-    return int(not all(met))
+    options, began = parser.parse_args(), time.monotonic()
+    if options.repeats is not None and options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    parts = set(options.part or PARTS) - ({"workers"} if options.cpu else set())
+    print(f"{hardware()} {'CPU' if options.cpu else 'Wall'} time.\n")
+    print("| Speed | Game | Ratio | Target | From |\n|---|---|--:|--:|---|", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options, Path(scratch))
+        rows = [
+            (row, find_game(game).title) for game in options.game or OVER_KAGGLE for row in bench.rows(game)
+        ]
+        rows += [(row, "") for row in bench.common_rows()]
+        met = [
+            report(row, game, options.repeats or bench.sizes.repeats)
+            for row, game in rows
+            if row.part in parts and (row.short or options.full or options.part)
+        ]
+    print(f"\nThat took {time.monotonic() - began:.0f} s.")
+    return int(options.full and not all(met))
 
 
 if __name__ == "__main__":
