@@ -125,6 +125,8 @@ def _say_result(tuning: "Tuning") -> None:
     output.say(f"Tried {counted(len(tuning.trials), 'setting')} in {counted(tuning.games, 'game')}.")
     output.say(words.verdict(tuning), bold=True)
     output.say(f"{words.advice(tuning)}\n\n{words.manifest_lines(tuning)}\n")
+    if cramped := words.at_an_end(tuning):
+        output.say(cramped)
 
 
 def _say_json(tuning: "Tuning", page: Path) -> None:

@@ -9,6 +9,7 @@ import pytest
 
 from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
+from arena.authoring.tuning import words
 from arena.authoring.tuning.search import Budget
 from arena.authoring.tuning.space import Choices, Range, parse_space
 from arena.authoring.tuning.tuner import Task, tune
@@ -60,6 +61,14 @@ def test_it_finds_a_whole_number_a_rate_and_a_choice_and_proves_them_on_new_dice
     assert [type(value) for value in tuning.params.values()] == [int, float, str, bool]
     proof = tuning.comparison.games // 10
     assert not set(pool.keys[:-proof]) & set(pool.keys[-proof:])
+
+
+def test_it_says_when_a_range_may_be_too_narrow():
+    tuning = tuned(
+        Odds(lambda p: 0.1 * p["depth"] - 0.2 * abs(p["rate"] - 0.5)), ["depth=1..4", "rate=0..1"], 2000
+    )
+    assert tuning.params["depth"] == 4 and words.at_an_end(tuning).endswith("may do better: depth.")
+    assert tomllib.loads(words.manifest_lines(tuning)) == {"params": tuning.params}
 
 
 def test_a_lucky_setting_is_not_reported_as_a_gain():

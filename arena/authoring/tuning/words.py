@@ -2,6 +2,7 @@
 
 import tomli_w
 
+from arena.authoring.tuning.space import Range
 from arena.authoring.tuning.tuner import Tuning
 from arena.support.text import counted
 
@@ -22,6 +23,18 @@ def advice(tuning: Tuning) -> str:
     if tuning.comparison is None:
         return "Keep them, or try wider ranges or more --games:"
     return "No gain is proven, so keep the defaults, or try more --games. The search's best guess was:"
+
+
+def at_an_end(tuning: Tuning) -> str:
+    """Empty unless a proven value lies at an end of its range."""
+    names = [
+        one.name
+        for one in tuning.task.space
+        if isinstance(one, Range) and tuning.best.setting.get(one.name) in (one.low, one.high)
+    ]
+    if not names or tuning.result.verdict != "better":
+        return ""
+    return f"At an end of its range, so a wider one may do better: {', '.join(names)}."
 
 
 def manifest_lines(tuning: Tuning) -> str:
