@@ -16,14 +16,16 @@ from functools import cached_property
 
 import pytest
 
+from arena.authoring import kept
 from arena.bundle import Bundle
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
 from arena.runner.build import BuildError
+from arena.store.workspace import Workspace
 from tests.bots import eventually
-from tests.conftest import lacking
+from tests.conftest import ROOT, lacking
 from tests.stored import stored_games
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -186,6 +188,24 @@ def test_a_build_error_comes_back_in_the_compilers_words(arena, sound):
     arena.env["ARENA_CLUSTER"] = sound.address
     result = arena("check", "--game", "battle", "broken.c", status=1)
     assert re.search(r"broken\.c:1.*nonesuch.*undeclared", result.stdout + result.stderr)
+
+
+def test_a_tuning_comes_out_as_on_one_machine(arena, sound):
+    terms = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]
+    tune = [
+        "tune",
+        ROOT / "examples/tunable",
+        "--param",
+        "plane=0..1",
+        "--games",
+        8,
+        "--max-games",
+        4,
+        *terms,
+    ]
+    assert arena.json(*tune, "--cluster", sound.address) == arena.json(*tune, "--workers", 1)
+    workspace = Workspace(arena.folder / "results")
+    assert kept.load(workspace, "p1.8").record.actions == kept.load(workspace, "p2.8").record.actions
 
 
 def test_only_a_window_of_series_is_drawn_and_a_bundle_is_sent_once(sound):
