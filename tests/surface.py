@@ -2,7 +2,7 @@
 
     python tests/surface.py > tests/released/surface-VERSION.txt
 
-It uses nothing but that surface, so it runs under any release. What a caller must give is one fact, so that a
+It uses nothing but that surface. What a caller must give is one fact, so that a
 new demand shows as a loss.
 """
 
@@ -46,6 +46,10 @@ RUNS = [
     "leaderboard --game battle",
     "history quits --game battle",
     "bots",
+    f"review mine --games 2 {PLAY}",
+    "review 1",
+    "replay 1",
+    f"tune mine --param width=1..2 --games 4 --max-games 2 {PLAY}",
     "doctor --quick",
 ]
 SETTINGS = {"bot.toml": "check . --game battle", "cup.toml": "tournament", "contest.toml": "serve"}
@@ -115,7 +119,8 @@ def outputs():
     for command in RUNS:
         yield from keys(command.split()[0], json.loads(arena(f"{command} --json").stdout))
     arena("export --standings standings.csv --games games.csv")
-    for name in ("standings.csv", "games.csv"):
+    arena("marks marks")
+    for name in ("standings.csv", "games.csv", "marks/marks.csv"):
         heading = next(csv.reader(Path(name).read_text("utf-8-sig").splitlines()))
         yield from (f"column {place} of {name} is {title}" for place, title in enumerate(heading))
 

@@ -3,21 +3,24 @@
 import shutil
 import subprocess
 import sys
+from contextlib import closing
+from random import Random
 
 import pytest
 
-from arena.contest import settings
-from arena.store import contest
+from arena.classroom import marks
+from arena.contest import challenges, settings, submissions
+from arena.records.saved_game import read_game
+from arena.store import bots, contest, games
 from arena.store.workspace import Workspace
 from tests.conftest import ROOT
 
 RELEASED = ROOT / "tests/released"
 
 
-@pytest.mark.parametrize("release", sorted(RELEASED.glob("*/")), ids=lambda path: path.name)
-def test_a_releases_files_open_whole(arena, release):
+def test_the_first_releases_files_open_whole(arena):
     """The database has every game and format, forfeits and logs, a queue and an unfinished tournament."""
-    workspace = Workspace(shutil.copytree(release, arena.folder / "results"))
+    workspace = Workspace(shutil.copytree(RELEASED / "0.1.0", arena.folder / "results"))
     assert arena.json("resume")["games"] == 12
     assert "108 games of 6 tournaments" in arena("verify").stdout
     assert "Tournament 2 holds" in arena("verify", "results/tournament.zip").stdout
@@ -28,6 +31,45 @@ def test_a_releases_files_open_whole(arena, release):
         [receipt] = contest.queue(sql)
         assert list(contest.queued_bot(sql, receipt.id).bundle.files()) == ["ada.py"]
     workspace.close()
+
+
+@pytest.mark.parametrize("source", ["arena.db", "backup.db"])
+def test_the_second_releases_class_and_contest_open_whole(arena, source):
+    """It has a team, a pseudonym, a forgotten person, luck, remarks, a project, a large file and a challenge."""
+    if source == "arena.db":
+        shutil.copytree(RELEASED / "0.2.0", arena.folder / "results")
+    else:
+        arena("backup", "--restore", RELEASED / "0.2.0" / source)
+    verified = arena("verify").stdout
+    assert "46 games of 3 tournaments" in verified and "Tournament 2 was NOT checked" in verified
+    with closing(Workspace(arena.folder / "results")) as workspace:
+        served = settings.kept(workspace)
+        assert (served.title, served.freeze.year, served.challenges_per_hour) == ("Second Cup", 2020, 4)
+        rows = marks.work_out(workspace, marks.scope_of(workspace, None, [1]), None).rows
+        assert [(row.student.state, row.student.version.name) for row in rows[:3]] == [
+            ("entered", "Owl"),
+            ("entered", "Reds"),
+            ("entered", "Reds"),
+        ]
+        assert (
+            rows[0].without_luck and rows[0].student.receipt.late and rows[3].student.state == "disqualified"
+        )
+        ann = rows[0].student.person
+        assert len(challenges.load(workspace, ann, 1)[1]) == 10
+        with workspace.db.reading() as sql:
+            assert submissions.entry(sql, ann.id, "battle", served).number == 1  # which she went back to
+            project = bots.bundle(sql, rows[1].student.version.digest)
+            assert project.build_file_first and project.files()["weights.bin"] == Random(0).randbytes(66000)
+            [newest, *_] = games.find_series(sql, version_ids=[rows[0].student.version.id], tournament_id=1)
+            assert games.load(sql, newest.first_game).record.remarks[0].note == "a hunch"
+
+
+def test_the_second_releases_loose_files_open_whole(arena):
+    folder = RELEASED / "0.2.0"
+    assert "Ann Lee" in arena("verify", folder / "tournament.zip").stdout
+    assert "a hunch" in arena("replay", folder / "game.json").stdout
+    assert read_game(folder / "game.json").opening
+    assert "kill grunt" in arena("replay", folder / "position.toml").stdout
 
 
 def test_every_public_import_flag_key_and_route_of_each_release_is_still_there():
