@@ -54,6 +54,7 @@ RUNS = [
 ]
 SETTINGS = {"bot.toml": "check . --game battle", "cup.toml": "tournament", "contest.toml": "serve"}
 MAY_BE_NULL = re.compile(r"(winner|beats_next)$|^doctor\.\w+\.")  # by the play, or on another machine
+BY_MACHINE = re.compile(r"doctor\.(hard_limits\[|libraries\.)")
 PAGES = ["/", "/healthz", "/upload", "/upload.js", "/leaderboards/1.csv", "/leaderboards/1.html"]
 
 
@@ -100,6 +101,8 @@ def flags():
 
 
 def keys(place, value):
+    if BY_MACHINE.match(place):
+        return
     if isinstance(value, dict):
         yield from (fact for key, inner in value.items() for fact in keys(f"{place}.{key}", inner))
     elif isinstance(value, list):

@@ -35,7 +35,7 @@ def test_the_first_releases_files_open_whole(arena):
 
 @pytest.mark.parametrize("source", ["arena.db", "backup.db"])
 def test_the_second_releases_class_and_contest_open_whole(arena, source):
-    """It has a team, a pseudonym, a forgotten person, luck, remarks, a project, a large file and a challenge."""
+    """A team, a pseudonym, a forgotten person, luck, remarks, a project, a large file and a challenge."""
     if source == "arena.db":
         shutil.copytree(RELEASED / "0.2.0", arena.folder / "results")
     else:

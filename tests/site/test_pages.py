@@ -264,7 +264,7 @@ def test_a_ladder_is_won_by_a_bot_that_played(workspace):
     texts = crawl(workspace.site)
     page = texts[f"tournaments/{ladder.id}.html"]
     assert f"Winner{winner}" in page and "idle v1 Did not play" in page and "idle stood higher" in page
-    assert f"Ladder · 4 bots · 20 games Won by {winner}" in texts["index.html"]
+    assert f"Ladder · 4 bots · 20 games Best of those that played: {winner}" in texts["index.html"]
 
 
 def test_a_pairing_and_the_leaderboard_tell_one_story_or_why_not(workspace):
