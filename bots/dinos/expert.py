@@ -220,10 +220,10 @@ class Matchup:
         )
 
 
-matchup = lru_cache(maxsize=2000)(Matchup)
+matchup = lru_cache(maxsize=300)(Matchup)  # each keeps its tables, and memory may be short
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=2000)
 def moves_in(ring: int, steps: int) -> list[tuple[int, int]]:
     moves = []
     while ring:

@@ -428,6 +428,14 @@ def test_house_bots_fight_with_the_advantage(name):
     assert choice(name, state) == {"to": 35}
 
 
+@pytest.mark.parametrize(
+    ("options", "decisions", "board"), [({}, 368, "QSS"), ({"rounds": 3, "advantage": "highest"}, 936, "qSS")]
+)
+def test_the_expert_plays_as_it_did_in_the_first_release(options, decisions, board):
+    result = play(load_game("dinos", options), [house_bot("expert")] * 2, seed=1)
+    assert (result.decisions, result.state["board"].replace(".", "")) == (decisions, board)
+
+
 def test_expert_closes_the_gap_beside_its_queen_where_greedy_runs_on():
     state = position({1: "S", 4: "B", 5: "B", 16: "S", 26: "q"}, phase="move", piece=16, roll=1)
     assert choice("expert", state) == {"to": 8}
