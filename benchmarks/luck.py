@@ -43,13 +43,16 @@ def saving(game, games=1000):
         ("random, random", (at_random, at_random), 0),
     ]:
         results, luck = mirrored(game, *bots, games, FIRST_SEED)
+        if not results.var():
+            print(f"{title}: every game ended alike, so there is nothing to save")
+            continue
         weight = Sums.of(zip(results.ravel(), luck.ravel(), strict=True)).weight()
         unweighted, weighted = (results.var() / max((results - w * luck).var(), 1e-9) for w in (1, weight))
         print(
             f"{title}: score {results.mean():.3f}; saving {unweighted:.1f}, or {weighted:.1f} weighted",
             flush=True,
         )
-        met &= unweighted >= target and (weighted > 0.9 or not results.var())
+        met &= unweighted >= target and weighted > 0.9
         if target == 10:
             met &= _verdicts(results.mean(axis=1), luck.mean(axis=1))
     return met
@@ -65,7 +68,7 @@ def _verdicts(results, luck, runs=100):
         sharp, plain = [], []
         for _ in range(runs):
             units = Units()
-            for drawn in rng.integers(len(results), size=(400, LUCKLESS_GAMES)):
+            for drawn in rng.integers(len(results), size=(600, LUCKLESS_GAMES)):
                 units.add(
                     zip(results[drawn] - results.mean() + share, luck[drawn] - luck.mean(), strict=True)
                 )

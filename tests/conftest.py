@@ -47,6 +47,7 @@ class Arena:
 
     def __call__(self, *words, status=0, typed="", **popen):
         usual = not popen and "--debug" not in words and self.env == _plain_environment()
+        usual &= not (self.folder / "arena").exists()  # a copy of the package, which is to be run instead
         if usual and sys.platform == "linux" and threading.current_thread() is threading.main_thread():
             ending, out, err = warm.run(list(map(str, words)), self.folder, self.env, typed, _SECONDS)
         else:

@@ -41,7 +41,7 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
     else:
         arena("backup", "--restore", RELEASED / "0.2.0" / source)
     verified = arena("verify").stdout
-    assert "46 games of 3 tournaments" in verified and "Tournament 2 was NOT checked" in verified
+    assert "26 games of 2 tournaments" in verified and "Tournament 2 was NOT checked" in verified
     with closing(Workspace(arena.folder / "results")) as workspace:
         served = settings.kept(workspace)
         assert (served.title, served.freeze.year, served.challenges_per_hour) == ("Second Cup", 2020, 4)

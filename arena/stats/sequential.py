@@ -13,7 +13,7 @@ from arena.stats import betting
 
 # Games in a series. Short, because a unit can only tell so much however many games it holds, and
 # only many series can rule out a bot that throws one now and then; but each costs time to start.
-PLAIN_GAMES, LUCKLESS_GAMES = 10, 5
+PLAIN_GAMES, LUCKLESS_GAMES = 10, 3
 
 _RISK = 0.035  # of the promised 5%: the rest is for small samples
 _SHARPEST_AT = 75  # units

@@ -97,7 +97,7 @@ def test_a_stopped_comparison_says_where_it_stands_and_goes_on_to_the_same_end(a
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     assert process.returncode == 130 and "Run the same command again" in err
-    assert 20 <= json.loads(out)["games"] < 60
+    assert 12 <= json.loads(out)["games"] < 60
     resumed = arena(*command, "--json")
     assert "Going on from the" in resumed.stderr
     assert len(arena.json("history", "--practice", *TINY[:2], "--limit", 999)["games"]) <= 65

@@ -31,6 +31,7 @@ class Member:
     built: set[str] = field(default_factory=set)
     unbuilt: dict[str, str] = field(default_factory=dict)  # why, by digest
     failures: int = 0
+    excused: list[Job] = field(default_factory=list)  # in hand at the last failure, which may fail them too
 
     @property
     def load(self) -> float:
@@ -102,7 +103,8 @@ class Crew:
         elif reply.status == "unbuilt":
             member.unbuilt[reply.unbuilt] = reply.problem
         else:
-            member.failures += 1
+            if all(job is not other for other in member.excused):
+                member.failures, member.excused = member.failures + 1, list(member.jobs.values())
             member.built.clear()  # it may have lost its cache
             if reply.status == "unfit" or not member.sandbox or member.failures == FAILURES_IN_A_ROW:
                 self._dismissed[member.address] = printable(reply.problem)
