@@ -15,7 +15,7 @@ install: $(VENV)/installed
 dev: $(VENV)/installed-dev
 
 test: dev
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(TESTS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: dev
 	$(BIN)/ruff check .

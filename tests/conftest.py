@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from arena.runner.sandbox import cores
 from tests import warm
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
@@ -17,6 +18,22 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parent.parent
 _SECONDS = 300  # for one command
+
+
+_LONGEST = (
+    "crashes starters routes commands browser replay running projects course cluster clock upload released"
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no core is left with one at the end."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in _LONGEST.split())
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as many tests mostly wait."""
+    return min(cores.available() + 1, 8)
 
 
 def lacking(part):
@@ -29,16 +46,12 @@ def shown_in(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
 
 
-def _plain_environment():
-    return {name: value for name, value in os.environ.items() if not name.startswith(("ARENA_", "PYTEST_"))}
-
-
 class Arena:
     """The real command, in an empty folder of its own."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = _plain_environment()
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
 
     def start(self, *words, **popen):
         command = [sys.executable, "-m", "arena", *map(str, words)]
@@ -46,7 +59,7 @@ class Arena:
         return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | popen)
 
     def __call__(self, *words, status=0, typed="", **popen):
-        usual = not popen and "--debug" not in words and self.env == _plain_environment()
+        usual = not popen and "--debug" not in words and warm.at_start(self.env) == warm.at_start(os.environ)
         usual &= not (self.folder / "arena").exists()  # a copy of the package, which is to be run instead
         if usual and sys.platform == "linux" and threading.current_thread() is threading.main_thread():
             ending, out, err = warm.run(list(map(str, words)), self.folder, self.env, typed, _SECONDS)

@@ -1,6 +1,7 @@
 """Runs `arena` commands as forks of a process that has done the imports that take most of their time.
 
-Each is still a process of its own, which starts its own workers and ends as any other does.
+Each is still a process of its own, which starts its own workers and ends as any other does. It has one worker
+unless it asks for more, as the other cores are running other tests.
 """
 
 import atexit
@@ -17,7 +18,15 @@ from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 
-_USUAL = "cli.tournament cli.review cli.compare cli.marks cli.verify cli.submit site.pages runner.pools.local"
+_USUAL = """
+cli.compare cli.marks cli.review cli.submit cli.tournament cli.verify
+games.battle.evaluator.judge runner.pools.local site.pages
+"""
+
+
+def at_start(env):
+    """The part of an environment that a fork cannot change."""
+    return {name: env[name] for name in sorted(env) if not name.startswith(("ARENA_", "PYTEST_", "TMPDIR"))}
 
 
 def run(words, folder, env, typed, seconds):
@@ -26,9 +35,9 @@ def run(words, folder, env, typed, seconds):
         streams = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
         streams[0].write(typed)
         streams[0].seek(0)
-        line = _line(json.dumps(env, sort_keys=True))
+        line = _line(json.dumps(at_start(env)))
         line.settimeout(seconds)
-        socket.send_fds(line, [json.dumps([str(folder), words]).encode()], [s.fileno() for s in streams])
+        socket.send_fds(line, [json.dumps([str(folder), words, env]).encode()], [s.fileno() for s in streams])
         pid = int(line.recv(32))
         try:
             status = int(line.recv(32))
@@ -53,10 +62,11 @@ def _serve():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in _USUAL.split():
         import_module(f"arena.{name}")
+    import_module("arena.runner.sandbox.cores").available = lambda: 1
     gc.freeze()
     with socket.socket(fileno=os.dup(0)) as line:
         while (order := socket.recv_fds(line, 1 << 20, 3))[0]:
-            (folder, words), streams = json.loads(order[0]), order[1]
+            (folder, words, env), streams = json.loads(order[0]), order[1]
             pid = os.fork()
             for number, stream in enumerate(streams):
                 if pid == 0:
@@ -64,6 +74,8 @@ def _serve():
                 os.close(stream)
             if pid == 0:
                 os.chdir(folder)
+                os.environ.update(env)
+                tempfile.tempdir = None
                 sys.argv[1:] = words
                 return
             line.send(b"%d" % pid)
