@@ -19,6 +19,7 @@ from arena.runner.pools import Pool
 from arena.stats.luckless import Share
 from arena.store import bots
 from arena.store.workspace import Workspace
+from arena.support.names import name_key
 from arena.support.progress import Progress
 from arena.support.tables import Row, write_rows
 
@@ -34,7 +35,7 @@ def write_folder(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, p
     """Returns how many pairs of submissions look alike."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     write_rows([_row(row, sheet.rivals) for row in sheet.rows], folder / MARKS)
-    if sheet.scheme and (rows := _import_rows(sheet)):
+    if sheet.scheme and (rows := gradebook.import_rows(*_for_import(sheet))):
         write_rows(rows, folder / IMPORT)
     sources = _Sources(workspace)
     labels = {}
@@ -115,19 +116,32 @@ def _figures(names: tuple[str, ...], figures: tuple[float, ...]) -> Row:
     }
 
 
-def _import_rows(sheet: Sheet) -> list[Row]:
-    people = [(row.student.name, row.student.person, row.mark) for row in sheet.rows]
+def unknown_to_the_system(sheet: Sheet) -> list[str]:
+    """Those who have a mark, and no ID by which the course system could take it."""
+    system, marks = _for_import(sheet)
+    return [one.name for one in marks if system != "folder" and one.mark is not None and not one.ident]
+
+
+def _for_import(sheet: Sheet) -> tuple[System, list[gradebook.Mark]]:
     systems = Counter(
         one.system
         for row in sheet.rows
         for one in (row.student.person, row.student.team)
         if one and one.account
     )
-    marks = [
-        gradebook.Mark(name, person and (person.account or person.ident), mark)
-        for name, person, mark in people
+    people = [row.student.person for row in sheet.rows]
+    # A roster's IDs may be the registrar's, and in the course system nobody's or someone else's.
+    agree = [
+        name_key(one.ident) == name_key(one.account) for one in people if one and one.ident and one.account
     ]
-    return gradebook.import_rows(cast(System, max(systems, key=systems.__getitem__, default="folder")), marks)
+    are_its_own = 2 * sum(agree) >= len(agree)
+    marks = [
+        gradebook.Mark(
+            row.student.name, one and (one.account or (one.ident if are_its_own else None)), row.mark
+        )
+        for row, one in zip(sheet.rows, people, strict=True)
+    ]
+    return cast(System, max(systems, key=systems.__getitem__, default="folder")), marks
 
 
 def _slug(student: Student) -> str:

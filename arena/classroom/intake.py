@@ -97,6 +97,7 @@ class _Intake:
                 self._take_batch(batch)
                 advance(len(batch))
         self._fall_back()
+        self._stand_down(people)
         for title, labels in self._lists.items():
             if labels:
                 self._notify(f"{title} ({len(labels)}): {'; '.join(labels)}.")
@@ -212,6 +213,12 @@ class _Intake:
             if earlier and entries.builds(self._workspace, self._pool, earlier, self._notify):
                 self._entered.append(earlier)
                 self._lists["Playing an earlier hand-in"].append(competitors.label(owner))
+
+    def _stand_down(self, people: list[Competitor | None]) -> None:
+        """What someone handed in before a roster put them in a team is no longer an entry."""
+        with self._workspace.db.writing() as sql:
+            for member in (one for one in people if one and one.team_id):
+                submissions.realign(sql, member.id, self._game, None)
 
 
 class _LeftOut(Exception):

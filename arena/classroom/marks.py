@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from arena.classroom import owners
 from arena.classroom.scheme import Scheme
-from arena.contest import competitors, settings, submissions
+from arena.contest import competitors, forgetting, settings, submissions
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -193,7 +193,11 @@ def _students(sql: Connection, scope: Scope, field: list[Version], contest: Cont
         students.append(Student(person.name, person, owner if person.team_id else None, version, receipts))
     if not contest:
         nobodys = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
-        students += [Student(version.name, None, None, version, []) for version in nobodys.values()]
+        if not scope.tournament_ids:  # the current one need not be the newest
+            nobodys |= {v.bot_id: v for v in field if v.current and v.bot_id in nobodys}
+        students += [
+            Student(v.name, None, None, v, []) for v in nobodys.values() if not forgetting.is_forgotten(v)
+        ]
     if not students:
         raise ArenaError(
             "There are no competitors, and only house bots have played. Check --results and --db."

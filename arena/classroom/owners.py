@@ -4,6 +4,7 @@ from arena.classroom.download import Download, HandIn
 from arena.contest import competitors, settings
 from arena.contest.recognising import Stranger, in_download
 from arena.errors import ArenaError
+from arena.store import bots
 from arena.store import contest as stored
 from arena.store.contest import Competitor
 from arena.store.database import Connection
@@ -25,12 +26,15 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
     """
     if download.system == "folder" and settings.kept(workspace):
         return [None] * len(download.hand_ins), []
-    strangers = {_key(one): Stranger(_name(one), one.ident) for one in download.hand_ins}
     people, strays = {}, []
     with workspace.db.writing() as sql:
         known = stored.every_competitor(sql)
         has_roster = any(one.ident or not one.system for one in known)
+        teams = _teams(known) if download.system == "moodle" else []
+        strangers = {_key(one): Stranger(_name(one, teams), one.ident) for one in download.hand_ins}
         found = in_download(known, list(strangers.values()))
+        if download.system == "folder":
+            found = _with_the_renamed(sql, known, list(strangers.values()), found)
         for (key, stranger), one in zip(strangers.items(), found, strict=True):
             facts = {"system": download.system, "account": stranger.ident}
             if one is None:
@@ -42,11 +46,34 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
     return [people[_key(one)] for one in download.hand_ins], strays
 
 
+def _with_the_renamed(
+    sql: Connection, known: list[Competitor], strangers: list[Stranger], found: list[Competitor | None]
+) -> list[Competitor | None]:
+    """A plain folder has no IDs, so whoever has a new name is known by their bot's first."""
+    owned = stored.owners(sql)
+    first = {owned[v.bot_id]: v.hashed_name or v.name for v in bots.versions_of(sql, set(owned))}
+    rest = [
+        one._replace(name=first[one.id])
+        for one in known
+        if one.id in first and one not in found and first[one.id] != nearest_name(one.name)
+    ]
+    unknown = [
+        Stranger(nearest_name(s.name), None) for s, one in zip(strangers, found, strict=True) if not one
+    ]
+    again = (one and stored.get_competitor(sql, one.id) for one in in_download(rest, unknown))
+    return [one or next(again) for one in found]
+
+
+def _teams(everyone: list[Competitor]) -> list[Competitor]:
+    team_ids = {one.team_id for one in everyone}
+    return [one for one in everyone if one.id in team_ids]
+
+
 def students(sql: Connection) -> list[Competitor]:
     """Everyone but the teams."""
     everyone = stored.every_competitor(sql)
-    teams = {one.team_id for one in everyone}
-    return [one for one in everyone if one.id not in teams]
+    teams = set(_teams(everyone))
+    return [one for one in everyone if one not in teams]
 
 
 def missing(workspace: Workspace, game: str) -> list[Competitor]:
@@ -64,8 +91,12 @@ def _key(hand_in: HandIn) -> str:
     return f"#{hand_in.ident}" if hand_in.ident else name_key(hand_in.name)
 
 
-def _name(hand_in: HandIn) -> str:
+def _name(hand_in: HandIn, teams: list[Competitor]) -> str:
+    """An older Moodle files a group's work once for each member, as GROUP-NAME."""
+    name = hand_in.name
+    if all(name_key(team.name) != name_key(name) for team in teams):
+        name = min((name.removeprefix(f"{team.name}-") for team in teams), key=len, default="") or name
     try:
-        return checked_person(hand_in.name, "")
+        return checked_person(name, "")
     except ArenaError:
-        return nearest_name(hand_in.name)
+        return nearest_name(name)

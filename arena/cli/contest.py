@@ -86,18 +86,20 @@ def final(game: str | None, games: int, machines: Machines, workspace: Workspace
 
 
 def _list_competitors(workspace: Workspace) -> None:
+    everyone = competitors.activities(workspace)
+    is_class = any(activity.competitor.system for activity in everyone)  # whose roster issues no tokens
     rows: list[Row] = [
         {
             "Competitor": one.name,
             "ID": one.ident or one.account or "",
             "Team": team,
-            "Token": "valid" if one.has_token else "none" if one.system else "revoked",
+            "Token": "valid" if one.has_token else "none" if is_class else "revoked",
             "Submissions": submissions,
             "Bots": ", ".join(f"{name} ({game})" for game, name in bots.items()),
             "Extension (UTC)": f"{one.deadline:%F %R}" if one.deadline else "",
             "State": "disqualified" * one.disqualified,
         }
-        for one, team, submissions, bots in competitors.activities(workspace)
+        for one, team, submissions, bots in everyone
     ]
     if not rows:
         return output.say(

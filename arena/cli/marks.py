@@ -11,12 +11,13 @@ from pathlib import Path
 import click
 
 from arena.classroom import folder as written
-from arena.classroom.marks import Sheet, possible_rivals, scope_of, work_out
+from arena.classroom.marks import Scope, Sheet, possible_rivals, scope_of, work_out
 from arena.classroom.scheme import read_scheme
 from arena.classroom.settling import play_more
 from arena.cli import options, output, results
 from arena.cli.options import Machines
 from arena.cli.tournament import play_out
+from arena.store import boards
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -59,6 +60,8 @@ def marks(
     scope = scope_of(workspace, game, numbers)
     scheme = read_scheme(scheme_file, possible_rivals(scope)) if scheme_file else None
     sheet = work_out(workspace, scope, scheme)
+    if not numbers:
+        _note_other_boards(workspace, scope)
     plays = bool(more and sheet.unsettled())
     with (machines if plays or machines.cluster else replace(machines, sandbox="none")).pool(
         workspace
@@ -83,6 +86,15 @@ def marks(
         )
 
 
+def _note_other_boards(workspace: Workspace, scope: Scope) -> None:
+    with workspace.db.reading() as sql:
+        if any(board.conditions != scope.conditions for board in boards.every_board(sql)):
+            output.note(
+                f"Counting only {scope.conditions.game} ({scope.conditions.label}). "
+                "For the other games that are stored, use --game or --tournament."
+            )
+
+
 def _say_summary(sheet: Sheet, folder: Path, alike: int) -> None:
     with_bot = sum(row.student.version is not None for row in sheet.rows)
     output.say(
@@ -96,6 +108,8 @@ def _say_summary(sheet: Sheet, folder: Path, alike: int) -> None:
         )
     if (folder / written.IMPORT).exists():
         output.say(f"For the course system: {folder / written.IMPORT}")
+    if unknown := written.unknown_to_the_system(sheet):
+        output.say(f"    Enter by hand, as their IDs there are not known: {'; '.join(unknown)}")
     output.say(f"For the students: a folder each in {folder / written.FEEDBACK}")
     output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(alike, 'pair')} to read")
 

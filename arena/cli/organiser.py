@@ -10,7 +10,7 @@ from arena.contest.competitors import label
 from arena.contest.settings import read_moment
 from arena.store import backup as backups
 from arena.store.workspace import Workspace
-from arena.support.text import counted
+from arena.support.text import counted, excerpt
 
 
 @click.command()
@@ -47,6 +47,11 @@ def competitor(
         given = organising.give_pseudonyms(workspace)
         headers = ["Competitor", "Pseudonym"]
         output.say_table(headers, ([label(one), one.pseudonym] for one in given), left=headers)
+        if others := organising.unowned_bots(workspace):
+            output.note(
+                f"These bots are no competitor's, and keep their names: {excerpt('; '.join(others), 500)}. "
+                "If they are a class's, enter its folder with --submissions, and draw again."
+            )
     elif rename is not None:
         output.say(f"Renamed to {label(organising.rename(workspace, name, rename))}.")
     elif pseudonym is not None:

@@ -1,5 +1,6 @@
 """Removes a person's name, source and logs. Their games stay, as others' ratings rest on them."""
 
+import re
 import shutil
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.names import names_like
 
+_NAME = "Forgotten"
 _BY_PRODUCTS = ("practice", "reviews", "replay.html", "tuning.html")  # of the organiser's own commands
 
 
@@ -48,7 +50,7 @@ def forget(workspace: Workspace, person: Competitor) -> None:
             ]
             tournaments.redact(sql, tournament.id, replace(tournament.plan, entrants=entrants))
         for bot in {version.bot_id: version for version in own}.values():
-            free = next(name for name in names_like("Forgotten") if not bots.find(sql, bot.game, name, 1))
+            free = next(name for name in names_like(_NAME) if not bots.find(sql, bot.game, name, 1))
             bots.rename(sql, bot.bot_id, free, hashed_name=None)
             bots.set_retired(sql, bot.bot_id, True)
         games.erase_writing(sql, own_ids)
@@ -58,6 +60,11 @@ def forget(workspace: Workspace, person: Competitor) -> None:
     for path in (workspace.folder / name for name in _BY_PRODUCTS):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     workspace.db.compact()
+
+
+def is_forgotten(version: Version) -> bool:
+    """Of a bot that is nobody's."""
+    return version.retired and bool(re.fullmatch(rf"{_NAME}( \(\d+\))?", version.name))
 
 
 def _loss(sql: Connection, person: Competitor) -> Loss:

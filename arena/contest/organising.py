@@ -7,6 +7,7 @@ from itertools import chain, count
 
 from arena.authoring.resolve import RESERVED, is_reserved
 from arena.contest import competitors, settings, submissions
+from arena.contest.forgetting import is_forgotten
 from arena.errors import ArenaError
 from arena.store import bots
 from arena.store import contest as stored
@@ -53,11 +54,23 @@ def give_pseudonyms(workspace: Workspace) -> list[Competitor]:
     names = [f"{colour} {animal}" for colour in _COLOURS.split() for animal in _ANIMALS.split()]
     secrets.SystemRandom().shuffle(names)
     with workspace.db.writing() as sql:
-        lacking = [one for one in stored.every_competitor(sql) if not (one.pseudonym or one.team_id)]
+        lacking = [
+            one
+            for one in stored.every_competitor(sql)
+            if not one.pseudonym and (not one.team_id or _own_bots(sql, one))  # from before the team
+        ]
         taken, drawn = _taken_names(sql), secrets.SystemRandom().sample(lacking, len(lacking))
         plenty = chain(names, (f"{name} {number}" for number in count(2) for name in names))
         free = (name for name in plenty if name_key(name) not in taken)
         return sorted(_disguise(sql, one, next(free)) for one in drawn)
+
+
+def unowned_bots(workspace: Workspace) -> list[str]:
+    """The names that no pseudonym covers, but for the house bots'."""
+    with workspace.db.reading() as sql:
+        owned = stored.owners(sql)
+        rest = [v for v in bots.every_version(sql) if not (v.house or v.bot_id in owned or is_forgotten(v))]
+    return list(dict.fromkeys(version.name for version in rest))
 
 
 def extend(workspace: Workspace, wanted: str, until: datetime | None) -> Competitor:

@@ -61,6 +61,7 @@ def test_it_says_who_was_found_left_out_and_missing(marked):
     assert "New (4): " in said and "Late (1): Ann Lee (9002)." in said
     assert re.search(r"Left out Bo <b>Ek \(9004\): .*SyntaxError", said, re.S)
     assert "Handed nothing in (1): Łukasz Żółć (9007)." in said
+    assert "revoked" not in marked("roster").stdout
 
 
 def test_each_student_has_a_row_and_the_mark_that_they_earned(marked):
@@ -221,3 +222,50 @@ def test_forgetting_warns_where_the_name_itself_was_hashed(arena):
     said = arena("verify").stdout
     assert "Tournament 1 was NOT checked" in said and "The rest holds: 2 games" in said
     assert "cannot be verified" in arena("export", "--tournament", 1, "--archive", "a.zip", status=1).stderr
+
+
+QUICK = (*BATTLE, "random", "--format", "panel", "--games", 2, "--rule", "hq=2")
+
+
+def test_a_plain_folders_students_outlast_new_names_and_the_forgotten_have_no_row(arena):
+    for name in ("ann", "ek_bo", "cy"):
+        arena.write(f"class/{name}.py", work(name))
+    arena("tournament", *QUICK, "--submissions", "class")
+    arena("competitor", "ann", "--rename", "Ann Lee")
+    arena.write("roster.csv", "Name,ID\nBo Ek,s1")
+    said = arena("tournament", *QUICK, "--submissions", "class", "--roster", "roster.csv").stderr
+    assert "Unchanged (3): Ann Lee; cy; Bo Ek (s1)." in said
+    arena("competitor", "cy", "--forget", "--yes")
+    for folder, scope in (("all", ()), ("first", ("--tournament", 1))):
+        assert "Counting only" not in arena("marks", folder, *scope).stderr
+        assert [row["competitor"] for row in table(arena.folder / folder / "marks.csv")] == [
+            "Ann Lee",
+            "Bo Ek",
+        ]
+
+
+def test_a_roster_that_comes_late_makes_a_moodle_group_a_team(arena):
+    sent = [Student("Cy Ode", "73", {"bot.py": work(1)}), Student("Reds-Di Fox", "74", {"bot.py": work(1)})]
+    downloads.save(arena.folder / "first.zip", downloads.moodle(sent[:1]))
+    downloads.save(arena.folder / "second.zip", downloads.moodle(sent))
+    arena.write("roster.csv", "Name,ID,Team\nCy Ode,20241,Reds\nDi Fox,20242,Reds\nEd Gil,20243,Reds")
+    arena.write("scheme.toml", "works = 20")
+    arena("tournament", *QUICK, "first.zip")
+    assert (
+        "Not on the roster" not in arena("tournament", *QUICK, "second.zip", "--roster", "roster.csv").stderr
+    )
+    assert {row["name"] for row in arena.json("leaderboard", *BATTLE)["bots"]} == {"Reds", "random"}
+    assert "are not known: Ed Gil\n" in arena("marks", "out", "--scheme", "scheme.toml").stdout
+    sent_back = [(row["Identifier"], row["Grade"]) for row in table(arena.folder / "out/import.csv")]
+    assert sent_back == [("Participant 73", "20"), ("Participant 74", "20")]
+    assert "keep their names" not in arena("competitor", "--pseudonyms").stderr
+    assert held_in(arena.folder / "results/site", b"Cy Ode", b"Reds") == []
+
+
+def test_a_bot_of_nobodys_is_marked_as_it_now_is_and_gets_no_pseudonym(arena):
+    arena("tournament", *QUICK, arena.write("ann.py", work(1)), "--rule", "dice=3")
+    for mark in (2, 1):
+        arena("tournament", *QUICK, arena.write("ann.py", work(mark)))
+    assert "Counting only battle (hq=2)." in arena("marks", "out").stderr
+    assert [row["version"] for row in table(arena.folder / "out/marks.csv")] == ["1"]
+    assert "keep their names: ann." in arena("competitor", "--pseudonyms").stderr
