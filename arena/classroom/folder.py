@@ -32,7 +32,7 @@ def check_is_new(folder: Path) -> None:
 
 
 def write_folder(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, progress: Progress) -> int:
-    """Returns how many pairs of submissions look alike."""
+    """Returns how many leads the similarity report has."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     write_rows([_row(row, sheet.rivals) for row in sheet.rows], folder / MARKS)
     if sheet.scheme and (rows := gradebook.import_rows(*_for_import(sheet))):
@@ -49,9 +49,10 @@ def write_folder(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, p
                 write_files(sources[version.id], folder / f"source-{_slug(student)}")
             write_feedback(workspace, pool, sheet, row, folder / FEEDBACK / _slug(student))
             advance(1)
-    pairs = similarity.similar_pairs(sources, find_game(sheet.scope.conditions.game))
-    similarity.write_report(pairs, sources, labels, folder / SIMILARITY)
-    return len(pairs)
+    game = find_game(sheet.scope.conditions.game)
+    pairs, copies = similarity.similar_pairs(sources, game), similarity.house_copies(sources, game)
+    similarity.write_report(pairs, sources, labels, folder / SIMILARITY, copies)
+    return len(pairs) + len(copies)
 
 
 class _Sources(Mapping[int, Mapping[str, bytes]]):

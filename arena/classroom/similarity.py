@@ -15,7 +15,7 @@ from arena.classroom.fingerprints import WINDOW, Code, fingerprinted, source_tex
 from arena.games import Game
 from arena.site.render import environment, inline_styles
 from arena.support.files import replacing
-from arena.support.resources import house_bots, master_files
+from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import excerpt
 
 K = TypeVar("K")
@@ -55,6 +55,20 @@ def similar_pairs(sources: Sources[K], game: type[Game]) -> list[Pair[K]]:
     return sorted(pairs, key=lambda pair: -pair.share)
 
 
+def house_copies(sources: Sources[K], game: type[Game]) -> list[tuple[K, str, float]]:
+    """Who has much of a house bot's code, which bot's, and how much of it. Anyone can read theirs."""
+    house = {name: fingerprinted(files) for name, files in _house_files(game).items()}
+    telling = {name: code for name, code in house.items() if len(_distinct(code)) >= FEWEST_PRINTS}
+    codes = ((key, fingerprinted(sources[key])) for key in sources)
+    found = [
+        (key, name, _share(theirs, code))
+        for key, code in codes
+        if code.prints.any()
+        for name, theirs in telling.items()
+    ]
+    return sorted((one for one in found if one[2] >= LEAST_SHARE), key=lambda one: -one[2])
+
+
 def _own(codes: list[Code], game: type[Game]) -> list[Code]:
     """Without what the class was given, and what over a quarter of it, and over three students, have."""
     prints, holders = np.unique(np.concatenate([_distinct(code) for code in codes]), return_counts=True)
@@ -70,9 +84,20 @@ def _given_prints(game: type[Game]) -> NDArray[np.uint64]:
 def _given(game: type[Game]) -> Iterator[dict[str, bytes]]:
     for language in STARTER_LANGUAGES:
         yield starter_files(language, game)
-    for bot in [*house_bots(game).values(), *master_files(game).values()]:
-        paths = bot.rglob("*") if bot.is_dir() else [bot]
-        yield {path.relative_to(bot.parent).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    yield from _house_files(game).values()
+
+
+def _house_files(game: type[Game]) -> dict[str, dict[str, bytes]]:
+    bots = {
+        name: {
+            str(path.relative_to(bot.parent)): path.read_bytes()
+            for path in (bot.rglob("*") if bot.is_dir() else [bot])
+            if path.is_file()
+        }
+        for name, bot in house_bots(game).items()
+    }
+    master = {name: path.read_bytes() for name, path in master_files(game).items()}
+    return bots | ({MASTER: master} if master else {})
 
 
 def _distinct(code: Code) -> NDArray[np.uint64]:
@@ -136,7 +161,13 @@ def _span(code: Code, start: int, end: int) -> Span:
     return Span(code.paths[code.files[start]], int(code.lines[start]), int(code.lines[end + WINDOW - 1]))
 
 
-def write_report(pairs: Sequence[Pair[K]], sources: Sources[K], labels: Mapping[K, str], path: Path) -> None:
+def write_report(
+    pairs: Sequence[Pair[K]],
+    sources: Sources[K],
+    labels: Mapping[K, str],
+    path: Path,
+    copies: Sequence[tuple[K, str, float]] = (),
+) -> None:
     """One page that needs no other file. It holds students' code, so only its owner may read it."""
     shown = (
         (pair, _side_by_side(pair, sources[pair.first], sources[pair.second]))
@@ -146,6 +177,7 @@ def write_report(pairs: Sequence[Pair[K]], sources: Sources[K], labels: Mapping[
     parts = page.generate(
         styles=inline_styles(),
         pairs=pairs,
+        copies=copies,
         shown=shown,
         most_shown=_MOST_PAIRS_SHOWN,
         names={key: excerpt(label) for key, label in labels.items()},

@@ -111,7 +111,7 @@ def _say_summary(sheet: Sheet, folder: Path, alike: int) -> None:
     if unknown := written.unknown_to_the_system(sheet):
         output.say(f"    Enter by hand, as their IDs there are not known: {'; '.join(unknown)}")
     output.say(f"For the students: a folder each in {folder / written.FEEDBACK}")
-    output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(alike, 'pair')} to read")
+    output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(alike, 'lead')} to read")
 
 
 def _next_to(folder: Path) -> Path:

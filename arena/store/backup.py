@@ -1,6 +1,7 @@
 """A backup: the arena's tables in an SQLite file, and one more for the contest's settings."""
 
 import shutil
+import struct
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ from arena.store.workspace import Workspace
 from arena.support.files import replacing
 
 _SETTINGS = Table("contest_json", MetaData(), Column("content", LargeBinary, nullable=False))
-_SQLITE = b"SQLite format 3\0"
+_HEADER = struct.Struct(">16sH10xI")
 _ROWS_AT_ONCE = 500
 
 
@@ -34,9 +35,7 @@ def back_up(workspace: Workspace, path: Path) -> None:
 
 def restore(workspace: Workspace, path: Path) -> None:
     """Into an empty database of either kind. A plain copy of `arena.db` will do too."""
-    with path.open("rb") as file:
-        if file.read(len(_SQLITE)) != _SQLITE:
-            raise ArenaError(f"{path} is not a backup. Name a file that `arena backup` wrote.")
+    _check_is_whole(path)
     workspace.folder.mkdir(parents=True, exist_ok=True)
     with (
         TemporaryDirectory(dir=workspace.folder, prefix=".restoring-") as scratch,
@@ -54,6 +53,15 @@ def restore(workspace: Workspace, path: Path) -> None:
         if inspect(source).has_table(_SETTINGS.name) and (content := source.scalar(_SETTINGS.select())):
             with replacing(workspace.contest_file) as draft:
                 draft.write_bytes(content)
+
+
+def _check_is_whole(path: Path) -> None:
+    with path.open("rb") as file:
+        kind, page_size, pages = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
+    if kind != b"SQLite format 3\0":
+        raise ArenaError(f"{path} is not a backup. Name a file that `arena backup` wrote.")
+    if path.stat().st_size < page_size * pages:
+        raise ArenaError(f"{path} was cut short. Copy it again, or use another backup.")
 
 
 def _opened(path: Path) -> Database:

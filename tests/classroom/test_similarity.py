@@ -6,7 +6,7 @@ import pytest
 
 from arena.authoring.starters import STARTER_LANGUAGES, main_file
 from arena.classroom import fingerprints
-from arena.classroom.similarity import Span, similar_pairs, write_report
+from arena.classroom.similarity import Span, house_copies, similar_pairs, write_report
 from arena.games import find_game
 from arena.support.resources import house_bots
 from tests.downloads import starter
@@ -129,3 +129,13 @@ def test_text_that_a_lexer_is_slow_on_is_given_up(monkeypatch):
 def test_a_report_of_no_pairs_says_so(tmp_path):
     write_report([], {}, {}, tmp_path / "similar.html")
     assert "No two submissions look alike" in (tmp_path / "similar.html").read_text()
+
+
+def test_a_copy_of_a_house_bot_is_a_lead_of_its_own(tmp_path):
+    renamed = house_bots(GAME)["expert"].read_text().replace("army", "troops")
+    texts = {"copier": renamed, "author": own_code(1), "silent": ""}
+    sources = {name: {"bot.py": text.encode()} for name, text in texts.items()} | {"starter": starter()}
+    copies = house_copies(sources, GAME)
+    assert [(key, name, share > 0.9) for key, name, share in copies] == [("copier", "expert", True)]
+    write_report([], sources, {key: key for key in sources}, tmp_path / "similar.html", copies)
+    assert "<bdi>copier</bdi></td><td>expert" in (tmp_path / "similar.html").read_text()

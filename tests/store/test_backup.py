@@ -42,7 +42,9 @@ def test_everything_comes_back_and_play_can_go_on(tmp_path, database):
 def test_nothing_is_written_over(tmp_path):
     with closing(Workspace(shutil.copytree(RELEASED, tmp_path / "old"))) as old:
         back_up(old, tmp_path / "copy")
+        (tmp_path / "part").write_bytes((tmp_path / "copy").read_bytes()[:-1])
         for act, path, cause in (
+            (restore, tmp_path / "part", "cut short"),
             (back_up, tmp_path / "copy", "exists"),
             (restore, tmp_path / "copy", "not empty"),
             (restore, RELEASED / "game.json", "not a backup"),
