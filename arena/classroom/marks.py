@@ -124,6 +124,11 @@ def scope_of(workspace: Workspace, game: str | None, tournament_ids: Sequence[in
     )
 
 
+def has_other_boards(workspace: Workspace, scope: Scope) -> bool:
+    with workspace.db.reading() as sql:
+        return any(board.conditions != scope.conditions for board in boards.every_board(sql))
+
+
 def possible_rivals(scope: Scope) -> list[str]:
     return [*house_bots(find_game(scope.conditions.game)), MASTER]
 

@@ -11,13 +11,12 @@ from pathlib import Path
 import click
 
 from arena.classroom import folder as written
-from arena.classroom.marks import Scope, Sheet, possible_rivals, scope_of, work_out
+from arena.classroom.marks import Sheet, has_other_boards, possible_rivals, scope_of, work_out
 from arena.classroom.scheme import read_scheme
 from arena.classroom.settling import play_more
 from arena.cli import options, output, results
 from arena.cli.options import Machines
 from arena.cli.tournament import play_out
-from arena.store import boards
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -60,12 +59,15 @@ def marks(
     scope = scope_of(workspace, game, numbers)
     scheme = read_scheme(scheme_file, possible_rivals(scope)) if scheme_file else None
     sheet = work_out(workspace, scope, scheme)
-    if not numbers:
-        _note_other_boards(workspace, scope)
+    if not numbers and has_other_boards(workspace, scope):
+        output.note(
+            f"Counting only {scope.conditions.game} ({scope.conditions.label}). "
+            "For the other games that are stored, use --game or --tournament."
+        )
     plays = bool(more and sheet.unsettled())
-    with (machines if plays or machines.cluster else replace(machines, sandbox="none")).pool(
-        workspace
-    ) as pool:
+    if not (plays or machines.cluster):  # no bot is run, so a machine with no sandbox will do
+        machines = replace(machines, sandbox="none")
+    with machines.pool(workspace) as pool:
         if more and plays:
             scope = play_more(workspace, pool, sheet, more, partial(play_out, workspace, pool), output.note)
             sheet = work_out(workspace, scope, scheme)
@@ -84,15 +86,6 @@ def marks(
         output.note(
             f"{doubt if scheme else 'Some bots have not met every house bot'}. To play more:\n    {command}"
         )
-
-
-def _note_other_boards(workspace: Workspace, scope: Scope) -> None:
-    with workspace.db.reading() as sql:
-        if any(board.conditions != scope.conditions for board in boards.every_board(sql)):
-            output.note(
-                f"Counting only {scope.conditions.game} ({scope.conditions.label}). "
-                "For the other games that are stored, use --game or --tournament."
-            )
 
 
 def _say_summary(sheet: Sheet, folder: Path, alike: int) -> None:

@@ -28,7 +28,7 @@ ROSTER = (
     "Student;ID;Team\nJiří Dvořák;9001;\nAnn Lee;9002;\nAnn Lee;9003;\nBo <b>Ek;9004;\nCy Ode;9005;A/B\n"
     "Kateřina Růžička;9006;A/B\nŁukasz Żółć;9007;\n"
 )
-BATTLE = ("--game", "battle")
+BATTLE, SHORT = ("--game", "battle"), ("--rule", "hq=2")
 
 
 def table(path):
@@ -42,7 +42,7 @@ def marked(tmp_path_factory):
     (arena.folder / "roster.csv").write_bytes(ROSTER.encode("cp1250"))
     arena.write("scheme.toml", shown_in("class.md", "toml"))
     commands = [shlex.split(line)[1:] for line in shown_in("class.md", "sh").splitlines()]
-    commands[0] += ["--games", 20, "--seed", 1]
+    commands[0] += ["--games", 20, "--seed", 1, *SHORT]
     arena.told = [arena(*words, *(["--more", 20] * ("--more" in words))) for words in commands]
     return arena
 
@@ -50,7 +50,10 @@ def marked(tmp_path_factory):
 @pytest.fixture
 def course(marked, arena):
     shutil.copytree(
-        marked.folder, arena.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache", "marks*")
+        marked.folder,
+        arena.folder,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns("bot-*", "python-*", "marks*"),
     )
     return arena
 
@@ -129,7 +132,7 @@ def test_a_second_download_updates_only_what_changed(course):
         Student("Kateřina Růžička", "9006", {"bot.py": work(6)}),
     ]
     downloads.save(course.folder / "again", downloads.canvas(again))
-    said = course("tournament", *BATTLE, "again", "random", "--format", "panel", "--games", 2).stderr
+    said = course("tournament", *BATTLE, "again", "random", "--format", "panel", "--games", 2, *SHORT).stderr
     for line in (
         "Unchanged (1): Jiří Dvořák (9001).",
         "New (1): Bo <b>Ek (9004).",
@@ -157,7 +160,7 @@ def held_in(folder, *words):
 
 def test_a_forgotten_person_is_gone_and_all_still_verifies(course):
     course("competitor", "9003", "--rename", "Zed Quux")
-    course("match", "Zed Quux", "random", *BATTLE, "--games", 2)
+    course("match", "Zed Quux", "random", *BATTLE, "--games", 2, *SHORT)
     lost = course.json("history", "Zed Quux", *BATTLE)["games"][0]["id"]
     assert "private-log" in course("replay", lost).stdout
     traces = (b"Quux", b"quux", b"private-log")
