@@ -171,6 +171,11 @@ def is_reserved(game: str, name: str) -> bool:
     return name_key(name) in (*RESERVED, *house_bots(find_game(game)))
 
 
+def is_house_name(game: str, name: str) -> bool:
+    """`master` too, which an author may take, but a competitor may not."""
+    return is_reserved(game, name) or name_key(name) == MASTER
+
+
 def check_name_is_free(
     game: str, name: str, remedy: str = "Rename the file, or use --name or bot.toml."
 ) -> None:

@@ -192,13 +192,11 @@ class _Intake:
             bot = work.bot._replace(name=self._name(sql, work))
             if work.owner is None:
                 version = bots.submit(sql, self._game, bot) if report.finished_a_game else None
-            elif report.finished_a_game or not (
-                (last := self._same_as_last(sql, work)) and last.state == "failed"
-            ):
+            elif report.finished_a_game:
                 receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
-                version = (
-                    submissions.accept(sql, receipt, bot, report.text) if report.finished_a_game else None
-                )
+                version = submissions.accept(sql, receipt, bot, report.text)
+            elif not ((last := self._same_as_last(sql, work)) and last.state == "failed"):
+                receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
                 stored.settle(sql, receipt.id, report.text)
         if version is None:
             self._failed += [work.owner] if work.owner else []

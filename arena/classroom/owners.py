@@ -30,7 +30,7 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
     with workspace.db.writing() as sql:
         known = stored.every_competitor(sql)
         has_roster = any(one.ident or not one.system for one in known)
-        teams = _teams(known) if download.system == "moodle" else []
+        teams = competitors.teams_and_people(known)[0] if download.system == "moodle" else []
         strangers = {_key(one): Stranger(_name(one, teams), one.ident) for one in download.hand_ins}
         found = in_download(known, list(strangers.values()))
         if download.system == "folder":
@@ -64,16 +64,9 @@ def _with_the_renamed(
     return [one or next(again) for one in found]
 
 
-def _teams(everyone: list[Competitor]) -> list[Competitor]:
-    team_ids = {one.team_id for one in everyone}
-    return [one for one in everyone if one.id in team_ids]
-
-
 def students(sql: Connection) -> list[Competitor]:
     """Everyone but the teams."""
-    everyone = stored.every_competitor(sql)
-    teams = set(_teams(everyone))
-    return [one for one in everyone if one not in teams]
+    return competitors.teams_and_people(stored.every_competitor(sql))[1]
 
 
 def missing(workspace: Workspace, game: str) -> list[Competitor]:

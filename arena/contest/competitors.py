@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from arena.authoring.resolve import is_reserved
+from arena.authoring.resolve import is_house_name
 from arena.contest import Refusal
 from arena.contest.recognising import Stranger, in_roster
 from arena.contest.roster import Person
@@ -16,7 +16,6 @@ from arena.store.contest import Competitor
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.names import checked_person, name_key, names_like
-from arena.support.resources import MASTER
 from arena.support.tables import Row
 from arena.support.text import excerpt
 
@@ -50,10 +49,8 @@ def enrol(
     With no `hand_over` there are no tokens, as a class with no server needs none.
     """
     with workspace.db.writing() as sql:
-        everyone, new = stored.every_competitor(sql), []
-        team_ids = {one.team_id for one in everyone}
-        teams = {name_key(one.name): one.id for one in everyone if one.id in team_ids}
-        known = [one for one in everyone if one.id not in team_ids]
+        known_teams, known = teams_and_people(stored.every_competitor(sql))
+        teams, new = {name_key(one.name): one.id for one in known_teams}, []
         found = in_roster(known, [Stranger(person.name, person.ident) for person in people])
         for person, one in zip(people, found, strict=True):
             if person.team and (key := name_key(person.team)) not in teams:
@@ -87,6 +84,12 @@ def acting_with(sql: Connection, token_hash: str) -> Competitor | None:
     return entrant._replace(disqualified=entrant.disqualified or person.disqualified)
 
 
+def teams_and_people(everyone: Sequence[Competitor]) -> tuple[list[Competitor], list[Competitor]]:
+    team_ids = {one.team_id for one in everyone}
+    teams = [one for one in everyone if one.id in team_ids]
+    return teams, [one for one in everyone if one.id not in team_ids]
+
+
 def entrant_for(sql: Connection, competitor: Competitor) -> Competitor:
     """Whose entry is theirs: their team's, or their own."""
     return stored.get_competitor(sql, competitor.team_id) if competitor.team_id else competitor
@@ -112,7 +115,7 @@ def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = F
     def is_free(name: str) -> bool:
         if found := bots.find(sql, game, name, 1):
             return not found.house and owners.get(found.bot_id, adopt and competitor.id) == competitor.id
-        taken = is_reserved(game, name) or name_key(name) == MASTER or stored.is_claimed(sql, game, name)
+        taken = is_house_name(game, name) or stored.is_claimed(sql, game, name)
         return name_key(name) in own or not taken
 
     return competitor.pseudonym or next(filter(is_free, names_like(competitor.name)))

@@ -38,12 +38,11 @@ def foresee(workspace: Workspace, wanted: str) -> Loss:
 def forget(workspace: Workspace, person: Competitor) -> None:
     with workspace.db.writing() as sql:
         _, own, unverifiable = _loss(sql, person)
-        own_ids = {version.id for version in own}
+        aliases = {version.id: version.alias for version in own}
         sent = {stored.digest_of(sql, receipt.id) for receipt in stored.receipts_of(sql, person.id)}
-        shared = {version.digest for version in bots.every_version(sql) if version.id not in own_ids}
+        shared = {version.digest for version in bots.every_version(sql) if version.id not in aliases}
         digests = sent.union(version.digest for version in own) - shared
         for tournament in unverifiable:
-            aliases = {version.id: version.alias for version in own}
             entrants = [
                 replace(entrant, name=aliases[version_id], alias="") if version_id in aliases else entrant
                 for entrant, version_id in zip(tournament.plan.entrants, tournament.version_ids, strict=True)
@@ -53,7 +52,7 @@ def forget(workspace: Workspace, person: Competitor) -> None:
             free = next(name for name in names_like(_NAME) if not bots.find(sql, bot.game, name, 1))
             bots.rename(sql, bot.bot_id, free, hashed_name=None)
             bots.set_retired(sql, bot.bot_id, True)
-        games.erase_writing(sql, own_ids)
+        games.erase_writing(sql, aliases.keys())
         bots.erase(sql, digests)
         stored.delete_competitor(sql, person.id)
     discard_builds(workspace.cache, digests)

@@ -11,7 +11,6 @@ from arena.store.bots import Version
 from arena.store.contest import Competitor
 from arena.store.database import Connection
 from arena.support.names import name_key
-from arena.support.resources import MASTER
 
 MOST_NAMES = 5  # that one competitor may take in a game, beside their own
 # What files and folders are called when nobody has thought of a name, and what a second copy adds.
@@ -32,7 +31,7 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
     taken = stored.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # as the tutorial has it
         return so_far[-1] if so_far else competitors.bot_name(sql, competitor, game)
-    if resolve.is_reserved(game, wanted) or key == MASTER:
+    if resolve.is_house_name(game, wanted):
         raise Refusal("name", f"The name {wanted} belongs to a house bot. {_ANOTHER}")
     is_own = key == name_key(competitor.name)
     if taken or (not is_own and key in _kept_names(sql)):

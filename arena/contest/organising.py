@@ -5,7 +5,7 @@ import secrets
 from datetime import datetime
 from itertools import chain, count
 
-from arena.authoring.resolve import RESERVED, is_reserved
+from arena.authoring.resolve import RESERVED, is_house_name
 from arena.contest import competitors, settings, submissions
 from arena.contest.forgetting import is_forgotten
 from arena.errors import ArenaError
@@ -133,7 +133,7 @@ def _rename_bot(sql: Connection, owner: Competitor, bot: Version, like: str) -> 
         holder = bots.find(sql, bot.game, name, 1)
         if holder:
             return holder.bot_id == bot.bot_id
-        return not is_reserved(bot.game, name) and name_key(name) != MASTER
+        return not is_house_name(bot.game, name)
 
     _store_name(sql, owner, bot, next(filter(is_free, names_like(like))))
 
