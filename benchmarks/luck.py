@@ -20,7 +20,7 @@ import compare
 import numpy as np
 from lucky_games import at_random, exploiter, first_action, house, mirrored, quitter, sloppy, weaker_expert
 
-from arena.bundle.content import write_files
+from arena.bots.bundle import write_files
 from arena.games import find_game
 from arena.stats import luckless, ranking
 from arena.stats.luck import Sums, Units

@@ -28,7 +28,7 @@ from typing import NamedTuple
 
 from timing import CHECKOUT, Arena, Took, Unavailable, hardware, timed
 
-from arena.bundle import Bundle, Submission
+from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
 from arena.records.record import SERIES_GAMES

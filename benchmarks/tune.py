@@ -26,7 +26,7 @@ from arena.authoring.practice import Match, Practice, match
 from arena.authoring.resolve import Contender
 from arena.authoring.tuning.space import parse_space
 from arena.authoring.tuning.tuner import Task, tune
-from arena.bundle import Bundle, Submission
+from arena.bots import Bundle, Submission
 from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.table import Table
 from arena.records.protocol import Limits

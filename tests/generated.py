@@ -12,7 +12,7 @@ from statistics import NormalDist
 import msgspec
 
 from arena.analysis.series import fortune, path_of
-from arena.bundle import Bundle, Submission
+from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
 from arena.records.analysis import Analysis

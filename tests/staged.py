@@ -1,7 +1,7 @@
 """A contest with no background work, in which a test decides what each check finds."""
 
 from arena.authoring.check import Report
-from arena.bundle import read_upload
+from arena.bots import read_upload
 from arena.contest import competitors, naming, submissions
 from arena.contest.settings import read_contest
 from arena.store import bots

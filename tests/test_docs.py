@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from arena.bundle.manifest import read_manifest
+from arena.bots.manifest import read_manifest
 from arena.cli import COMMANDS
 from arena.site.manual import Doc, to_html
 from arena.tournaments.file import read_tournament

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.bundle.manifest import read_manifest
+from arena.bots.manifest import read_manifest
 from arena.contest.roster import read_roster
 from arena.contest.settings import read_contest
 from arena.errors import ArenaError

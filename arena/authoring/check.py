@@ -8,8 +8,8 @@ import msgspec
 
 from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
-from arena.bundle import read_bot
-from arena.bundle.content import lfs_pointers
+from arena.bots import read_bot
+from arena.bots.bundle import lfs_pointers
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.records.record import Conditions, GameRecord, SeriesRecord

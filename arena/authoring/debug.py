@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 
 from arena.authoring import resolve
 from arena.authoring.resolve import Contender
-from arena.bundle.manifest import MANIFEST, read_manifest
-from arena.bundle.params import Params, parse_setting, split_setting
+from arena.bots.manifest import MANIFEST, read_manifest
+from arena.bots.params import Params, parse_setting, split_setting
 from arena.errors import ArenaError
 from arena.games import Action
 from arena.records import protocol

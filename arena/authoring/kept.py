@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from arena.bundle.params import split_setting
+from arena.bots.params import split_setting
 from arena.errors import ArenaError
 from arena.records.record import GameRecord, Series
 from arena.records.saved_game import SavedGame, saved_games

@@ -8,8 +8,8 @@ from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from arena.bundle import Bundle, Submission, read_bot
-from arena.bundle.params import Params, parse_setting, split_setting, with_setting
+from arena.bots import Bundle, Submission, read_bot
+from arena.bots.params import Params, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.runner.pools import Pool

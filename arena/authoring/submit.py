@@ -5,7 +5,7 @@ from typing import NamedTuple
 from arena.authoring import resolve
 from arena.authoring.check import Report, check
 from arena.authoring.resolve import Contender
-from arena.bundle import Submission
+from arena.bots import Submission
 from arena.records.record import Conditions
 from arena.results.history import stored_versions
 from arena.runner.pools import Pool

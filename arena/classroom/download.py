@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bundle import Submission, bare_name, holds_many_bots, is_package, read_bot
-from arena.bundle.reader import assemble, is_report
+from arena.bots import Submission, bare_name, holds_many_bots, is_package, read_bot
+from arena.bots.reader import assemble, is_report
 from arena.classroom.namings import CLAIMS, Claim, System, is_candidate, system_of
 from arena.classroom.tree import Item, OnDisk, open_tree
 from arena.classroom.work import PLACEHOLDER, could_be_work, is_entry_file, read_file, read_work

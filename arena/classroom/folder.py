@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import cast
 
-from arena.bundle.content import write_files
+from arena.bots.bundle import write_files
 from arena.classroom import gradebook, similarity
 from arena.classroom.feedback import write_feedback
 from arena.classroom.marks import Marked, Sheet, Student

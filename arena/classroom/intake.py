@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arena.authoring import resolve
 from arena.authoring.check import Report, check_all
 from arena.authoring.resolve import Contender
-from arena.bundle import Bundle, Submission, could_be_many_bots, holds_many_bots
+from arena.bots import Bundle, Submission, could_be_many_bots, holds_many_bots
 from arena.classroom import owners
 from arena.classroom.download import HandIn, is_download, read_download
 from arena.contest import competitors, submissions

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from arena.bundle.listing import Entry, sifted
+from arena.bots.listing import Entry, sifted
 from arena.classroom.tree import Item
 from arena.classroom.work import MOST_SEARCHED, Files, could_be_work, is_entry_file, text_of
 from arena.errors import ArenaError

@@ -16,8 +16,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
-from arena.bundle import bare_name
-from arena.bundle.listing import (
+from arena.bots import bare_name
+from arena.bots.listing import (
     BAD_ZIP,
     MARKS,
     MOST_LISTED,
@@ -29,7 +29,7 @@ from arena.bundle.listing import (
     too_many_files,
     zip_entry,
 )
-from arena.bundle.tar import BAD_TAR, tar_members
+from arena.bots.tar import BAD_TAR, tar_members
 from arena.classroom.zip_names import zip_names
 from arena.errors import ArenaError
 from arena.support.text import excerpt

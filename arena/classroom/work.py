@@ -9,13 +9,13 @@ from itertools import accumulate
 import tomli_w
 
 from arena.authoring.starters import STARTER_LANGUAGES, main_file
-from arena.bundle import Submission, is_package, read_upload
-from arena.bundle.languages import language_of
-from arena.bundle.listing import Entry, check_limits, check_size, sifted
-from arena.bundle.manifest import MANIFEST
-from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT, likeliest, stem
-from arena.bundle.reader import assemble, is_report, list_package, unwrapped
-from arena.bundle.systems import BUILD_FILES, SUFFIXES
+from arena.bots import Submission, is_package, read_upload
+from arena.bots.languages import language_of
+from arena.bots.listing import Entry, check_limits, check_size, sifted
+from arena.bots.manifest import MANIFEST
+from arena.bots.project import ENTRY_STEMS, LONGEST_TEXT, likeliest, stem
+from arena.bots.reader import assemble, is_report, list_package, unwrapped
+from arena.bots.systems import BUILD_FILES, SUFFIXES
 from arena.errors import ArenaError
 from arena.support.files import decode
 from arena.support.text import excerpt

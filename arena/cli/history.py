@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from arena.authoring import kept, resolve
-from arena.bundle import read_bot
+from arena.bots import read_bot
 from arena.cli import completion, options, output, remote
 from arena.contest.client import Server
 from arena.results.game_rows import Only

@@ -7,7 +7,7 @@ import click
 
 from arena.authoring import resolve
 from arena.authoring.starters import STARTER_LANGUAGES, main_file, starter_files
-from arena.bundle.languages import ALIASES, LANGUAGES
+from arena.bots.languages import ALIASES, LANGUAGES
 from arena.cli import options, output
 from arena.errors import ArenaError
 from arena.games import find_game

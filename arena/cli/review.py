@@ -8,7 +8,7 @@ import click
 from arena.authoring import kept, positions
 from arena.authoring.practice import Practice
 from arena.authoring.review import DEFAULT_GAMES, review_bot, review_game
-from arena.bundle.languages import language_of
+from arena.bots.languages import language_of
 from arena.cli import completion, options, output, remote, replay
 from arena.cli.options import Machines, Terms
 from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from arena.authoring import resolve
-from arena.bundle import Submission
+from arena.bots import Submission
 from arena.cli import options, output, remote
 from arena.cli.options import Machines, Terms
 from arena.contest.client import Server

@@ -9,7 +9,7 @@ from arena.authoring import resolve
 from arena.authoring.compare import Comparison
 from arena.authoring.practice import Practice
 from arena.authoring.tuning.space import parse_space
-from arena.bundle.params import with_setting
+from arena.bots.params import with_setting
 from arena.cli import completion, options, output
 from arena.cli.compare import scores
 from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from arena.authoring import practice, resolve
 from arena.authoring.resolve import Contender
-from arena.bundle import Submission
+from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.challenges import GAMES
 from arena.contest.chore import PoolChore, complain

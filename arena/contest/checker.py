@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from arena.authoring.check import Report, check
 from arena.authoring.resolve import Contender
-from arena.bundle import Submission
+from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.chore import PoolChore, complain
 from arena.contest.settings import Contest

@@ -10,7 +10,7 @@ from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
-from arena.bundle import Submission
+from arena.bots import Submission
 from arena.errors import ArenaError
 from arena.records.saved_game import SavedGame, decode_game
 from arena.support.text import excerpt

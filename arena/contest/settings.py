@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import msgspec
 from msgspec import Meta
 
-from arena.bundle import MOST_BYTES
+from arena.bots import MOST_BYTES
 from arena.contest import Refusal
 from arena.errors import ArenaError
 from arena.games import find_game, game_names

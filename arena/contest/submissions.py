@@ -3,7 +3,7 @@
 from datetime import UTC
 
 from arena.authoring.check import Report
-from arena.bundle import Submission
+from arena.bots import Submission
 from arena.contest import Refusal, naming
 from arena.contest.settings import Contest
 from arena.store import bots, picks

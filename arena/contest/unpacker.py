@@ -12,7 +12,7 @@ from typing import IO
 
 import msgspec
 
-from arena.bundle import Submission, TooLarge, read_upload
+from arena.bots import Submission, TooLarge, read_upload
 from arena.contest import Cause, Refusal
 from arena.errors import ArenaError
 from arena.support.resources import PACKAGE

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from arena.bundle.params import Params
+from arena.bots.params import Params
 from arena.errors import ArenaError
 from arena.games import Action, Event, State
 from arena.games.actions import place_in

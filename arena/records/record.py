@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from arena.bundle.params import Params
+from arena.bots.params import Params
 from arena.games import Game, State, find_game
 from arena.games.dice import derive
 from arena.records.analysis import Analysis

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from arena.bundle import Bundle, Submission
+from arena.bots import Bundle, Submission
 from arena.store import files
 from arena.store.tables import added, bots, now, versions
 from arena.support.names import name_key

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from arena.bundle import Bundle, Submission
+from arena.bots import Bundle, Submission
 from arena.store.bots import Version
 from arena.store.tables import (
     added,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games.dice import new_secret
 from arena.records.plan import Entrant, Plan

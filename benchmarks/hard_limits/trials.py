@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series

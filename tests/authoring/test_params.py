@@ -7,7 +7,7 @@ import pytest
 
 from arena import sdk
 from arena.authoring import resolve
-from arena.bundle.manifest import read_manifest
+from arena.bots.manifest import read_manifest
 from arena.errors import ArenaError
 from arena.store.workspace import Workspace
 

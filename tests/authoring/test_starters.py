@@ -14,8 +14,8 @@ import pytest
 from arena.authoring import practice
 from arena.authoring.resolve import Contender
 from arena.authoring.starters import STARTER_LANGUAGES, main_file, starter_files
-from arena.bundle import Bundle, Submission, read_bot
-from arena.bundle.languages import LANGUAGES
+from arena.bots import Bundle, Submission, read_bot
+from arena.bots.languages import LANGUAGES
 from arena.games import find_game, game_names
 from arena.games.dice import secret_from_seed
 from arena.records.protocol import Limits

@@ -13,7 +13,7 @@ from arena.authoring.tuning import words
 from arena.authoring.tuning.search import Budget
 from arena.authoring.tuning.space import Choices, Range, parse_space
 from arena.authoring.tuning.tuner import Task, tune
-from arena.bundle import Bundle, Submission
+from arena.bots import Bundle, Submission
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.games.dice import secret_from_seed

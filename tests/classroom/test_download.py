@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arena.authoring.starters import STARTER_LANGUAGES, starter_files
-from arena.bundle import bare_name, bot_paths, read_bot
-from arena.bundle.recipes import recipes
+from arena.bots import bare_name, bot_paths, read_bot
+from arena.bots.recipes import recipes
 from arena.classroom import download, tree
 from arena.classroom.download import is_download, read_download
 from arena.errors import ArenaError

@@ -7,7 +7,7 @@ import pytest
 
 from arena.authoring.check import check
 from arena.authoring.resolve import Contender
-from arena.bundle import read_upload
+from arena.bots import read_upload
 from arena.contest import advice
 from arena.games import find_game
 from arena.records.protocol import Limits

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from arena.bundle import read_upload
+from arena.bots import read_upload
 from arena.contest import Refusal, competitors
 from arena.contest.sweeper import Sweeper
 from arena.contest.unpacker import Caps, Upload, unpack

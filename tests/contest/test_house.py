@@ -4,7 +4,7 @@ from contextlib import closing
 
 from arena.authoring import resolve
 from arena.authoring.check import Report
-from arena.bundle import read_upload
+from arena.bots import read_upload
 from arena.contest import settings, submissions
 from arena.contest.ladder import DebutLane
 from arena.store import bots

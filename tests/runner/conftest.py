@@ -1,6 +1,6 @@
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series

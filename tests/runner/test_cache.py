@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.runner.build import Workshop, discard_builds
 from arena.runner.build.program import run_once
 from arena.runner.sandbox.order import Quota
@@ -47,7 +47,7 @@ def test_a_cache_that_is_deleted_during_a_build_costs_the_bot_nothing(workshop):
 FULL_DISK = """
 import sys
 from pathlib import Path
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.runner.build import Workshop
 from arena.runner.sandbox.client import SandboxError
 workshop = Workshop(Path(sys.argv[1], "cache"), "landlock")

@@ -17,7 +17,7 @@ from functools import cached_property
 import pytest
 
 from arena.authoring import kept
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from arena.authoring import doctor
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.runner.build import BuildError, Workshop
 from arena.runner.sandbox import seccomp
 from arena.runner.sandbox.client import SandboxError

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.runner.referee import process
 from arena.runner.referee.process import BotProcess
 from arena.runner.sandbox.client import LetDown, Warden

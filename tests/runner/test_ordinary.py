@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.records.protocol import Fault
 from arena.runner.referee.process import BotProcess
 from arena.runner.sandbox.client import Warden

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.records.record import LOG_KB
 from arena.runner.referee.process import BotProcess
 from arena.runner.sandbox.client import Warden

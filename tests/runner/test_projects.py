@@ -11,13 +11,13 @@ import pytest
 
 from arena.authoring.check import check
 from arena.authoring.resolve import Contender
-from arena.bundle import Bundle, read_upload
-from arena.bundle.systems import SYSTEMS
+from arena.bots import Bundle, read_upload
+from arena.bots.systems import SYSTEMS
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import SANDBOXES, BuildError
-from tests.bundle.test_bundle import folder_of, zipped
+from tests.bots.test_bundle import folder_of, zipped
 from tests.conftest import lacking
 from tests.projects import (
     BESIDE_A_BAD_BUILD_FILE,

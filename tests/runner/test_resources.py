@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.runner.build.program import run_once
 from arena.runner.sandbox import cgroup, cores
 from arena.runner.sandbox.client import Warden

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.runner.build import SANDBOXES, BuildError, Workshop, libraries, runtimes
 from tests.bots import bot

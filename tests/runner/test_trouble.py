@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.runner.build.program import run_once
 from arena.runner.sandbox.client import LetDown, Warden
 from arena.runner.sandbox.order import Quota

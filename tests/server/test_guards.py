@@ -8,7 +8,7 @@ import anyio
 import httpx
 import pytest
 
-from arena.bundle import read_upload
+from arena.bots import read_upload
 from arena.contest import competitors, unpacker
 from arena.contest.checker import Queue
 from arena.contest.sweeper import Sweeper

@@ -10,7 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
-from arena.bundle import Bundle, Submission, read_upload
+from arena.bots import Bundle, Submission, read_upload
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits

@@ -13,7 +13,7 @@ from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
 from arena.authoring.tuning.space import Dimension
 from arena.authoring.tuning.surface import Surface, Trial, spread_out
-from arena.bundle.params import Params, Value
+from arena.bots.params import Params, Value
 from arena.errors import ArenaError
 from arena.games.dice import derive
 from arena.records.record import Series, SeriesRecord

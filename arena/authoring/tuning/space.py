@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arena.bundle.params import Params, Value, declared_value, parse_value
+from arena.bots.params import Params, Value, declared_value, parse_value
 from arena.errors import ArenaError
 from arena.support.text import excerpt
 

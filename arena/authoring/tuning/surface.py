@@ -16,7 +16,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
 from arena.authoring.tuning.space import Dimension
-from arena.bundle.params import Params, Value
+from arena.bots.params import Params, Value
 from arena.stats.rating import Floats
 
 _CANDIDATES = 400  # that a round's settings are drawn from

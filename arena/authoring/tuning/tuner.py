@@ -10,7 +10,7 @@ from arena.authoring.resolve import Contender
 from arena.authoring.tuning.search import Forfeit, Search
 from arena.authoring.tuning.space import Dimension
 from arena.authoring.tuning.surface import Estimate, Trial
-from arena.bundle.params import Params
+from arena.bots.params import Params
 from arena.games.dice import derive
 from arena.stats.sequential import Verdict
 from arena.support.progress import Advance

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from arena.bundle.entry import ENTRY
-from arena.bundle.manifest import MANIFEST
-from arena.bundle.project import EXECUTABLE, Recipe, likeliest
-from arena.bundle.recipes import Recipes
+from arena.bots.entry import ENTRY
+from arena.bots.manifest import MANIFEST
+from arena.bots.project import EXECUTABLE, Recipe, likeliest
+from arena.bots.recipes import Recipes
 from arena.runner.build.cache import Cached, Vanished, empty, plain_files, require_room
 from arena.runner.build.libraries import Found
 from arena.runner.build.program import (

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.bundle.languages import ALIASES
+from arena.bots.languages import ALIASES
 from arena.errors import ArenaError
 from arena.support.settings import read_toml
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bundle.params import Params
+from arena.bots.params import Params
 from arena.errors import ArenaError
 from arena.runner.build.cache import Cached
 from arena.runner.sandbox.client import Finished, LetDown, Warden

@@ -15,7 +15,7 @@ from importlib import metadata, util
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
-from arena.bundle.project import Recipe
+from arena.bots.project import Recipe
 from arena.errors import ArenaError
 from arena.games.registry import ENTRY_POINT_GROUP, plugins
 from arena.runner.build.cache import Cached, cached

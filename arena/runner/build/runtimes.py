@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bundle.tools import TOOLS
+from arena.bots.tools import TOOLS
 from arena.errors import ArenaError
 from arena.runner.build import libraries
 

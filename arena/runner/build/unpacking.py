@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from arena.bundle.content import write_files
-from arena.bundle.manifest import MANIFEST
-from arena.bundle.project import Changes, Recipe
-from arena.bundle.systems import BUILD_FILES, SUFFIXES
+from arena.bots.bundle import write_files
+from arena.bots.manifest import MANIFEST
+from arena.bots.project import Changes, Recipe
+from arena.bots.systems import BUILD_FILES, SUFFIXES
 from arena.support.files import decode
 
 _TEXT = (*SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")

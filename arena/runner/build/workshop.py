@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from arena.bundle import Bundle
-from arena.bundle.languages import LANGUAGES, Language
-from arena.bundle.project import Recipe
-from arena.bundle.recipes import recipes
+from arena.bots import Bundle
+from arena.bots.languages import LANGUAGES, Language
+from arena.bots.project import Recipe
+from arena.bots.recipes import recipes
 from arena.runner.build import libraries, python, runtimes
 from arena.runner.build.builder import Builder, placed
 from arena.runner.build.cache import cached, discard

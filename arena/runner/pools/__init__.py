@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Self
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import BuildError, Choice
 

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import BuildError, Choice, Program, Workshop

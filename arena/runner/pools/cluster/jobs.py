@@ -17,7 +17,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import SANDBOXES, BuildError, Choice, Program, Workshop

@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from itertools import islice
 
-from arena.bundle import Bundle
+from arena.bots import Bundle
 from arena.records.record import Series
 from arena.runner.build import SANDBOXES, BuildError, Choice
 from arena.runner.pools import Fetch, Played, Pool

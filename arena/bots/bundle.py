@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from arena.bundle.manifest import MANIFEST, read_manifest
-from arena.bundle.params import Params
+from arena.bots.manifest import MANIFEST, read_manifest
+from arena.bots.params import Params
 from arena.support.settings import read_toml
 
 _BUILD_FILE_FIRST = "-project"

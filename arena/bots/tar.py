@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
-from arena.bundle.listing import MOST_LISTED, Entry, damaged, sifted, too_many_files
+from arena.bots.listing import MOST_LISTED, Entry, damaged, sifted, too_many_files
 from arena.errors import ArenaError
 
 MOST_UNPACKED = 256 << 20  # clutter included, which must be unpacked to be passed over

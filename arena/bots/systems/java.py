@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from arena.bundle.entry import filled
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.listing import Entry, check_limits, list_zip
-from arena.bundle.project import LONGEST_TEXT, Changes, Project, Recipe, likeliest, stem
+from arena.bots.entry import filled
+from arena.bots.languages import LANGUAGES
+from arena.bots.listing import Entry, check_limits, list_zip
+from arena.bots.project import LONGEST_TEXT, Changes, Project, Recipe, likeliest, stem
 from arena.errors import ArenaError
 from arena.support.files import decode
 

@@ -6,11 +6,11 @@ Keeping one file more makes a new version, so nothing is kept beside an entry fi
 import posixpath
 import re
 
-from arena.bundle.languages import LANGUAGES, language_of
-from arena.bundle.listing import MOST_FILES, Entry
-from arena.bundle.manifest import Manifest
-from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT, stem
-from arena.bundle.systems import node
+from arena.bots.languages import LANGUAGES, language_of
+from arena.bots.listing import MOST_FILES, Entry
+from arena.bots.manifest import Manifest
+from arena.bots.project import ENTRY_STEMS, LONGEST_TEXT, stem
+from arena.bots.systems import node
 
 _LONGEST_LOCK = 4 << 20
 _SCRIPTS = LANGUAGES["javascript"].suffixes

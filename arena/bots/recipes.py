@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.bundle.entry import TwoEntries, entry_recipe
-from arena.bundle.languages import LANGUAGES, language_named, language_of
-from arena.bundle.listing import checked_path
-from arena.bundle.manifest import MANIFEST, read_manifest, words
-from arena.bundle.project import EXECUTABLE, Project, Recipe, is_test, stem
-from arena.bundle.systems import BUILD_FILES, SUFFIXES, SYSTEMS, BuildSystem, native
+from arena.bots.entry import TwoEntries, entry_recipe
+from arena.bots.languages import LANGUAGES, language_named, language_of
+from arena.bots.listing import checked_path
+from arena.bots.manifest import MANIFEST, read_manifest, words
+from arena.bots.project import EXECUTABLE, Project, Recipe, is_test, stem
+from arena.bots.systems import BUILD_FILES, SUFFIXES, SYSTEMS, BuildSystem, native
 from arena.errors import ArenaError
 
 

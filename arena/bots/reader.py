@@ -5,10 +5,10 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from arena.bundle.by_products import without_by_products
-from arena.bundle.content import Bundle
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.listing import (
+from arena.bots.bundle import Bundle
+from arena.bots.by_products import without_by_products
+from arena.bots.languages import LANGUAGES
+from arena.bots.listing import (
     MOST_BYTES,
     Entry,
     check_limits,
@@ -17,9 +17,9 @@ from arena.bundle.listing import (
     list_folder,
     list_zip,
 )
-from arena.bundle.manifest import MANIFEST, read_manifest
-from arena.bundle.recipes import recipes
-from arena.bundle.tar import list_tar
+from arena.bots.manifest import MANIFEST, read_manifest
+from arena.bots.recipes import recipes
+from arena.bots.tar import list_tar
 from arena.errors import ArenaError
 from arena.support.names import checked_name
 

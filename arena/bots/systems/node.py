@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from arena.bundle.entry import filled
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT, Changes, Project, Recipe, is_test, stem
+from arena.bots.entry import filled
+from arena.bots.languages import LANGUAGES
+from arena.bots.project import ENTRY_STEMS, LONGEST_TEXT, Changes, Project, Recipe, is_test, stem
 from arena.errors import ArenaError
 from arena.support.files import decode
 from arena.support.text import excerpt

@@ -5,12 +5,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from arena.bundle.languages import language_of
-from arena.bundle.listing import is_clutter
-from arena.bundle.manifest import MANIFEST
-from arena.bundle.project import ENTRY_STEMS, LONGEST_TEXT
-from arena.bundle.reader import is_package
-from arena.bundle.systems import BUILD_FILES, SUFFIXES, SYSTEMS, go, java, native, node, python
+from arena.bots.languages import language_of
+from arena.bots.listing import is_clutter
+from arena.bots.manifest import MANIFEST
+from arena.bots.project import ENTRY_STEMS, LONGEST_TEXT
+from arena.bots.reader import is_package
+from arena.bots.systems import BUILD_FILES, SUFFIXES, SYSTEMS, go, java, native, node, python
 from arena.support.files import decode
 
 # What projects call their parts, and no one calls a submission.

@@ -8,9 +8,9 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from arena.bundle.languages import LANGUAGES, Language, language_named, language_of
-from arena.bundle.manifest import MANIFEST, Manifest, words
-from arena.bundle.project import ENTRY_STEMS, Recipe
+from arena.bots.languages import LANGUAGES, Language, language_named, language_of
+from arena.bots.manifest import MANIFEST, Manifest, words
+from arena.bots.project import ENTRY_STEMS, Recipe
 from arena.errors import ArenaError
 from arena.support.files import decode
 from arena.support.text import excerpt

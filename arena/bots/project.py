@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bundle.languages import Language
-from arena.bundle.manifest import Manifest
+from arena.bots.languages import Language
+from arena.bots.manifest import Manifest
 from arena.support.files import decode
 
 ENTRY_STEMS = ("main", "__main__", "bot", "index", "run")  # in order of preference

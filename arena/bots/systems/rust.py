@@ -7,8 +7,8 @@ from typing import Any
 
 import tomli_w
 
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.project import EXECUTABLE, Changes, Project, Recipe
+from arena.bots.languages import LANGUAGES
+from arena.bots.project import EXECUTABLE, Changes, Project, Recipe
 from arena.support.settings import read_toml
 
 _RUST = LANGUAGES["rust"]

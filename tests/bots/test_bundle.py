@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.bundle import MOST_BYTES, holds_many_bots, read_bot, read_upload
-from arena.bundle.content import write_files
-from arena.bundle.listing import MOST_FILES
-from arena.bundle.recipes import recipes
+from arena.bots import MOST_BYTES, holds_many_bots, read_bot, read_upload
+from arena.bots.bundle import write_files
+from arena.bots.listing import MOST_FILES
+from arena.bots.recipes import recipes
 from arena.errors import ArenaError
 
 PLAIN = {"bot.py": b"print(1)\n", "data/weights.bin": b"\0\1"}

@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.listing import checked_path
-from arena.bundle.project import ENTRY_STEMS, MOST_STARTS, Changes, Project, Recipe, is_test, stem
+from arena.bots.languages import LANGUAGES
+from arena.bots.listing import checked_path
+from arena.bots.project import ENTRY_STEMS, MOST_STARTS, Changes, Project, Recipe, is_test, stem
 from arena.errors import ArenaError
 from arena.support.files import decode
 from arena.support.settings import read_toml

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from arena.bundle.params import check_params
+from arena.bots.params import check_params
 from arena.errors import ArenaError
 from arena.support.settings import invalid_setting, read_toml
 

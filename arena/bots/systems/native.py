@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arena.bundle.entry import filled
-from arena.bundle.languages import LANGUAGES, Language
-from arena.bundle.project import EXECUTABLE, Changes, Project, Recipe, is_test
+from arena.bots.entry import filled
+from arena.bots.languages import LANGUAGES, Language
+from arena.bots.project import EXECUTABLE, Changes, Project, Recipe, is_test
 
 SUFFIXES = (".c", ".cpp", ".cc", ".cxx")
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")

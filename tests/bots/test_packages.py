@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.bundle import MOST_BYTES, TooLarge, holds_many_bots, read_bot, read_upload
-from arena.bundle.listing import MOST_FILES, MOST_LISTED
-from arena.bundle.recipes import recipes
-from arena.bundle.tar import MOST_UNPACKED
+from arena.bots import MOST_BYTES, TooLarge, holds_many_bots, read_bot, read_upload
+from arena.bots.listing import MOST_FILES, MOST_LISTED
+from arena.bots.recipes import recipes
+from arena.bots.tar import MOST_UNPACKED
 from arena.errors import ArenaError
 from arena.runner.build.unpacking import unpack
-from tests.bundle.test_bundle import CLUTTER, PLAIN, folder_of, zipped
+from tests.bots.test_bundle import CLUTTER, PLAIN, folder_of, zipped
 from tests.projects import BESIDE_A_BAD_BUILD_FILE, PROJECTS, c, encoded, java, notebook
 
 

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from arena.bundle.entry import filled
-from arena.bundle.languages import LANGUAGES
-from arena.bundle.project import Changes, Project, Recipe, is_test, likeliest
+from arena.bots.entry import filled
+from arena.bots.languages import LANGUAGES
+from arena.bots.project import Changes, Project, Recipe, is_test, likeliest
 
 _GO = LANGUAGES["go"]
 MAIN = re.compile(r"\bfunc main\(")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from arena.bundle.project import Project, Recipe
-from arena.bundle.systems import go, java, native, node, python, rust
+from arena.bots.project import Project, Recipe
+from arena.bots.systems import go, java, native, node, python, rust
 
 
 class BuildSystem(NamedTuple):
