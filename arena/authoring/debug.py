@@ -1,4 +1,8 @@
-"""Feeds one seat's messages from a recorded game to a local program, with no sandbox and no clock."""
+"""Feeds one seat's messages from a recorded game to a bot, with no clock.
+
+The user's own program runs unconfined, so that a debugger can reach it. A bot that may be somebody
+else's runs in the sandbox. The store does not record who stored a bot, so that includes every stored bot.
+"""
 
 import os
 import shlex
@@ -6,9 +10,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from arena.authoring import resolve
 from arena.authoring.resolve import Contender
@@ -18,15 +22,25 @@ from arena.errors import ArenaError
 from arena.games import Action
 from arena.records import protocol
 from arena.records.opening import turns
-from arena.records.protocol import Answer
+from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
 from arena.runner.build import Workshop
+from arena.runner.referee.output import Log
+from arena.runner.referee.process import BotProcess
+from arena.runner.sandbox.client import Warden
 from arena.runner.sandbox.order import Quota
 from arena.store.workspace import Workspace
 from arena.support.files import read_small
+from arena.support.names import name_key
+from arena.support.text import printable
+
+_NO_CLOCK_SECONDS = 10**6
+_LOG_KB = 1024  # shown for each answer of a sandboxed bot
 
 
 class Question(NamedTuple):
+    """A message that a seat had to answer in the recorded game."""
+
     turn: int  # 0 for `start`
     message: bytes
     legal: list[Action]
@@ -34,7 +48,7 @@ class Question(NamedTuple):
 
 
 def seat_of(saved: SavedGame, bot: str) -> int:
-    """The seat that has that bot's name, or else the one that forfeited."""
+    """Return the seat that has this bot's name, or else the seat that forfeited."""
     path = Path(split_setting(bot)[0].partition("@")[0]).resolve()
     called = {path.stem, path.parent.name} if path.is_file() else {path.name}
     named = [
@@ -50,7 +64,7 @@ def seat_of(saved: SavedGame, bot: str) -> int:
 
 
 def questions(saved: SavedGame, seat: int, params: Params) -> Iterator[Question]:
-    """What that seat was sent, except that its bank is always full."""
+    """Yield the messages that a seat was sent, but with its time bank always full."""
     table, limits = saved.table(), saved.conditions.limits
 
     def asked(turn: int, recorded: Action | None) -> Question:
@@ -65,19 +79,13 @@ def questions(saved: SavedGame, seat: int, params: Params) -> Iterator[Question]
         yield asked(saved.record.decisions, None)
 
 
-class Subject:
-    """The program being debugged: a bot, or any command line, such as one that starts a debugger."""
+class Unconfined:
+    """The user's own bot or command line, running with the user's rights, environment and keyboard."""
 
-    def __init__(self, workspace: Workspace, saved: SavedGame, wanted: str, seat: int) -> None:
-        bot = _bot_or_command(workspace, saved, wanted)
-        if isinstance(bot, Contender):
-            command, folder, extra = _command(workspace, saved, wanted, bot)
-            self.params = bot.params if bot.setting else _as_it_played(bot.params, saved.names[seat])
-        else:
-            command, folder, extra = bot, ".", {}
-            self.params = _as_it_played(_declared_beside(bot), saved.names[seat])
+    def __init__(self, command: list[str], folder: str, variables: dict[str, str], params: Params) -> None:
+        self.params = params
         keyboard = os.dup(0)
-        environment = os.environ | extra | {"ARENA_KEYBOARD_FD": str(keyboard)}
+        environment = os.environ | variables | {"ARENA_KEYBOARD_FD": str(keyboard)}
         environment.pop("PYTHONUNBUFFERED", None)  # it would hide a missing flush
         pipe = subprocess.PIPE
         try:
@@ -87,11 +95,12 @@ class Subject:
         finally:
             os.close(keyboard)
 
-    def ask(self, message: bytes, stop_here: bool = False) -> Answer | None:
-        """None if it ends without answering. Its log goes to our stderr as it comes."""
+    def ask(self, question: Question, stop_here: bool = False) -> Answer | None:
+        """Return the program's answer, or None if it ends first. `stop_here` opens an SDK bot's debugger."""
         assert self.process.stdin and self.process.stdout
+        message = b'{"breakpoint":true,' + question.message[1:] if stop_here else question.message
         with suppress(BrokenPipeError):
-            self.process.stdin.write(b'{"breakpoint":true,' + message[1:] if stop_here else message)
+            self.process.stdin.write(message)
             self.process.stdin.flush()
         for line in self.process.stdout:
             if (answer := protocol.parse_answer(line)) is not None:
@@ -99,43 +108,111 @@ class Subject:
             print(line.decode(errors="replace"), end="", file=sys.stderr)
         return None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         with suppress(subprocess.TimeoutExpired):
             self.process.communicate(timeout=1)
         self.process.kill()
         self.process.wait()
 
 
+class Sandboxed:
+    """A bot that is confined as in a tournament. It gets neither the keyboard nor the terminal."""
+
+    def __init__(self, process: BotProcess, params: Params) -> None:
+        self._process, self.params = process, params
+
+    def ask(self, question: Question) -> Answer:
+        """Return the bot's answer, and copy its log to stderr as plain text."""
+        log = self._process.output.log = Log(_LOG_KB)
+        send = self._process.ask if question.turn else self._process.greet
+        try:
+            return send(question.message, _NO_CLOCK_SECONDS, None)[0]
+        except Fault as fault:
+            raise ArenaError(f"The bot failed on turn {question.turn}. {fault.detail}") from None
+        finally:
+            for entry in log.entries(seat=0):
+                print(printable(entry.text), end="", file=sys.stderr)
+
+
+@contextmanager
+def running(
+    workspace: Workspace, saved: SavedGame, wanted: str, seat: int, sandbox: str = "auto"
+) -> Iterator[Unconfined | Sandboxed]:
+    """Start the bot or command line that `wanted` names. With `sandbox` "auto", its origin decides how."""
+    bot = _bot_or_command(workspace, saved, wanted)
+    if not isinstance(bot, Contender):
+        if sandbox not in ("auto", "none"):
+            raise ArenaError("A command line cannot be run in the sandbox. Give the bot's path instead.")
+        params = _as_it_played(_declared_beside(bot), saved.names[seat])
+        with closing(Unconfined(bot, ".", {}, params)) as command:
+            yield command
+        return
+    params = bot.params if bot.setting else _as_it_played(bot.params, saved.names[seat])
+    if sandbox == "none" or (sandbox == "auto" and not _may_be_anothers(workspace, saved, bot)):
+        with closing(Unconfined(*_command(workspace, saved, wanted, bot), params)) as own:
+            yield own
+        return
+    program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
+    order = program.order(Quota(saved.conditions.limits.memory_mb))
+    with Warden() as warden, closing(BotProcess(warden, order)) as process:
+        yield Sandboxed(process, params)
+
+
+def _may_be_anothers(workspace: Workspace, saved: SavedGame, bot: Contender) -> bool:
+    """Say whether a bot comes from the store, or is a copy on disk of one that a competitor handed in."""
+    from arena.store import contest
+
+    if bot.stored or bot.house:
+        return bot.stored is not None
+    with workspace.db.reading() as sql:
+        return contest.was_handed_in(sql, bot.submission.bundle) or contest.is_claimed(
+            sql, saved.conditions.game, bot.submission.name
+        )
+
+
 def _bot_or_command(workspace: Workspace, saved: SavedGame, wanted: str) -> Contender | list[str]:
     try:
         return resolve.find(workspace, saved.conditions.game, wanted)
     except ArenaError:
+        if os.path.lexists(wanted) or _names_a_bot(workspace, saved, wanted):
+            raise
         with suppress(ValueError):  # an open quote
-            if not os.path.lexists(wanted) and (words := shlex.split(wanted))[1:] and shutil.which(words[0]):
+            if (words := shlex.split(wanted))[1:] and shutil.which(words[0]):
                 return words
         raise
 
 
+def _names_a_bot(workspace: Workspace, saved: SavedGame, wanted: str) -> bool:
+    """Say whether `wanted` is a known bot's name. Its author chose that, so it is never run as a command."""
+    from arena.store import bots
+
+    def bare(label: str) -> str:
+        return name_key(split_setting(label)[0].partition("@")[0])
+
+    with workspace.db.reading() as sql:
+        stored = [version.name for version in bots.every_version(sql)]
+    return bare(wanted) in map(bare, [*saved.names, *stored])
+
+
 def _declared_beside(command: list[str]) -> Params:
-    """By the bot.toml beside a file that the command names, or else in this folder."""
+    """Return the parameters in the bot.toml beside a file that the command names, or else in this folder."""
     folders = [*(Path(word).parent for word in command if os.path.isfile(word)), Path()]
     found = (folder / MANIFEST for folder in folders if (folder / MANIFEST).is_file())
     return read_manifest(read_small(path)).params if (path := next(found, None)) else {}
 
 
 def _as_it_played(declared: Params, label: str) -> Params:
+    """Return the declared parameters, with the values that a seat's label, such as `bot[depth=2]`, sets."""
     try:
         return declared | parse_setting(declared, split_setting(label)[1])
-    except ArenaError:  # it is another bot, or has changed since
+    except ArenaError:  # the seat was another bot's, or the bot has changed since
         return declared
 
 
 def _command(
     workspace: Workspace, saved: SavedGame, wanted: str, contender: Contender
 ) -> tuple[list[str], str, dict[str, str]]:
+    """Build a bot with no sandbox, and return its command, working directory and environment variables."""
     wanted = wanted if os.path.lexists(wanted) else split_setting(wanted)[0]
     program = Workshop(workspace.cache, "none").prepare(contender.submission.bundle)
     command, folder = program.order(Quota(saved.conditions.limits.memory_mb)).command, program.folder

@@ -4,7 +4,7 @@ import sys
 import textwrap
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from arena.records import protocol
 from arena.records.position import read_position
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame, moments, read_game, write_game
+from arena.runner.build import SANDBOXES
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
 
@@ -36,7 +37,13 @@ if TYPE_CHECKING:
     "--debug",
     metavar="BOT",
     shell_complete=completion.bots,
-    help="Feed the seat's messages, up to --turn, to this bot or command line, with no sandbox or clock.",
+    help="Feed the seat's messages, up to --turn, to this bot or command line, with no clock.",
+)
+@click.option(
+    "--sandbox",
+    type=click.Choice(["auto", *SANDBOXES, "none"], case_sensitive=False),
+    default="auto",
+    help="With --debug: auto confines a stored or handed-in bot, but not your own path or command line.",
 )
 @click.option("--html", type=options.FILE, help="Write the game as one self-contained page.")
 @click.option("--save", type=options.FILE, help="Write the game as a file.")
@@ -51,6 +58,7 @@ def replay(
     turn: int | None,
     boards: bool,
     debug: str | None,
+    sandbox: str,
     html: Path | None,
     save: Path | None,
     save_position: Path | None,
@@ -67,7 +75,11 @@ def replay(
     if positions.is_position(wanted):
         if html or save or save_position or as_json or open_page:
             raise click.UsageError("A position is not a game. `arena match --from FILE` plays one from it.")
-        return _show_position(workspace, Path(wanted), debug)
+        if not debug:
+            return _show_position(workspace, Path(wanted))
+        position = read_position(Path(wanted))
+        mover = position.table().state["to_move"]
+        return _debug(workspace, positions.as_game(position), debug, sandbox, mover, last_turn=1)
     saved = load(workspace, server, wanted)
     if save_position:
         positions.save(saved, turn or 0, save_position, workspace.cache)
@@ -77,9 +89,9 @@ def replay(
     elif not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
     elif debug:
-        _debug(workspace, saved, debug, seat, turn)
+        _debug(workspace, saved, debug, sandbox, seat, turn)
     elif save_position:
-        _show_position(workspace, save_position, debug=None)
+        _show_position(workspace, save_position)
     elif not (html or save or open_page):
         _narrate(saved, seat, turn, boards)
     if save:
@@ -108,14 +120,10 @@ def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGam
     return stored_game(workspace, int(wanted[:30]))
 
 
-def _show_position(workspace: Workspace, path: Path, debug: str | None) -> None:
+def _show_position(workspace: Workspace, path: Path) -> None:
     position = read_position(path)
-    table = position.table()
-    if debug:
-        _debug(workspace, positions.as_game(position), debug, table.state["to_move"], last_turn=1)
-    else:
-        output.say(positions.described(table, workspace.cache))
-        output.say(f"\nIt accepts: {', '.join(position.accept) or 'any move'}.")
+    output.say(positions.described(position.table(), workspace.cache))
+    output.say(f"\nIt accepts: {', '.join(position.accept) or 'any move'}.")
 
 
 def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
@@ -190,22 +198,30 @@ def _remarked(remark: Remark) -> str:
     return " ".join(filter(None, [remark.note, *metrics, *marks]))
 
 
-def _debug(workspace: Workspace, saved: SavedGame, bot: str, seat: int | None, last_turn: int | None) -> None:
+def _debug(
+    workspace: Workspace, saved: SavedGame, bot: str, sandbox: str, seat: int | None, last_turn: int | None
+) -> None:
     seat = debugging.seat_of(saved, bot) if seat is None else seat
-    with debugging.Subject(workspace, saved, bot, seat) as subject:
+    with debugging.running(workspace, saved, bot, seat, sandbox) as subject:
+        if isinstance(subject, debugging.Sandboxed) and sandbox == "auto":
+            output.note(
+                f"{bot} may be somebody else's bot, so it runs in the sandbox. "
+                "If it is yours and you want a debugger, add --sandbox none."
+            )
         asked = debugging.questions(saved, seat, subject.params)
         questions = [q for q in asked if last_turn is None or q.turn <= last_turn]
+        stops = (last_turn is not None or saved.record.forfeiter == seat) and sys.stdin.isatty()
         for question in questions:
-            chosen_turn = last_turn is not None or saved.record.forfeiter == seat
-            if stop_here := question is questions[-1] and chosen_turn and sys.stdin.isatty():
+            if stops and question is questions[-1] and isinstance(subject, debugging.Unconfined):
                 click.pause(
                     f"Turn {question.turn} is next. Attach a debugger to process {subject.process.pid} "
                     "if you like, then press a key."
                 )
-            with nullcontext() if stop_here else _nudging(question.turn):
-                answer = subject.ask(question.message, stop_here)
-            if answer is None and stop_here:
-                return
+                if (answer := subject.ask(question, stop_here=True)) is None:
+                    return  # the user quit the debugger
+            else:
+                with _nudging(question.turn):
+                    answer = subject.ask(question)
             if answer is None:
                 raise ArenaError(f"The bot ended on turn {question.turn} without answering.")
             output.say(f"{question.turn:>5}  {protocol.quote(answer)}{_objection(question, answer)}")

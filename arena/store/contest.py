@@ -178,6 +178,12 @@ def is_claimed(sql: Connection, game: str, name: str) -> bool:
     return sql.scalar(claims.limit(1)) is not None
 
 
+def was_handed_in(sql: Connection, bundle: Bundle) -> bool:
+    """Say whether any competitor has submitted these same files."""
+    same = submissions.c.digest.startswith(bundle.content_digest)
+    return sql.scalar(select(submissions.c.id).where(same).limit(1)) is not None
+
+
 def owners(sql: Connection) -> dict[int, int]:
     """The competitor of each bot that has one, by their ids."""
     query = select(versions.c.bot_id, submissions.c.competitor_id).join_from(submissions, versions)
