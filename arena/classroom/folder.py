@@ -19,6 +19,7 @@ from arena.runner.pools import Pool
 from arena.stats.luckless import Share
 from arena.store import bots
 from arena.store.workspace import Workspace
+from arena.support.files import filling, is_vacant
 from arena.support.names import name_key
 from arena.support.progress import Progress
 from arena.support.tables import Row, write_rows
@@ -27,13 +28,18 @@ MARKS, IMPORT, SIMILARITY, FEEDBACK = "marks.csv", "import.csv", "similarity.htm
 
 
 def check_is_new(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
+    if not is_vacant(folder):
         raise ArenaError(f"{folder} is not empty. Name a new folder.")
 
 
 def write_folder(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, progress: Progress) -> int:
-    """Returns how many leads the similarity report has."""
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    """Writes all of the folder or none of it. Returns how many leads the similarity report has."""
+    workspace.expect_drafts_in(folder)
+    with filling(folder, 0o700) as draft:
+        return _write(workspace, pool, sheet, draft, progress)
+
+
+def _write(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, progress: Progress) -> int:
     write_rows([_row(row, sheet.rivals) for row in sheet.rows], folder / MARKS)
     if sheet.scheme and (rows := gradebook.import_rows(*_for_import(sheet))):
         write_rows(rows, folder / IMPORT)

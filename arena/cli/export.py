@@ -69,6 +69,8 @@ def export(
     if not stored:
         return
     chosen = read_standings(workspace, number, game)
+    for path in stored:
+        workspace.expect_drafts_in(path.resolve().parent)
     if standings:
         write_rows(chosen.rows, standings)
     if games_file:

@@ -16,6 +16,7 @@ from arena.games.dice import new_secret
 from arena.records.record import Extras
 from arena.records.saved_game import SavedGame, write_game
 from arena.store.workspace import Workspace
+from arena.support.files import replacing
 from arena.support.tables import Row
 from arena.support.text import counted
 
@@ -61,7 +62,9 @@ def match(
     note_missing_evaluator(conditions, extras)
     with machines.pool(workspace) as pool, ExitStack() as stack:
         bots = resolve.ready(workspace, pool, conditions.game, wanted)
-        wire = stack.enter_context(transcript.open("wb")) if transcript else None
+        wire = None
+        if transcript:
+            wire = stack.enter_context(stack.enter_context(replacing(transcript)).open("wb"))
         learn = None
         if training:
             from arena.results.training import training_file

@@ -13,6 +13,7 @@ from arena.errors import ArenaError
 from arena.games import find_game
 from arena.runner.build.runtimes import toolchain
 from arena.store.workspace import Workspace
+from arena.support.files import filling, is_vacant
 from arena.support.names import checked_name
 
 _RENAME = "Choose another name for the folder."
@@ -38,12 +39,12 @@ def new(path: Path, game: str, language: str, workspace: Workspace, as_json: boo
     """The bot takes the folder's name. It plays at random until you change its `decide` function."""
     name = checked_name(os.path.basename(os.path.abspath(path)), _RENAME)
     resolve.check_name_is_free(game, name, _RENAME)
-    if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
+    if not is_vacant(path):
         raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
     files = starter_files(language, find_game(game))
-    path.mkdir(parents=True, exist_ok=True)
-    for file, content in files.items():
-        (path / file).write_bytes(content)
+    with filling(path) as draft:
+        for file, content in files.items():
+            (draft / file).write_bytes(content)
     try:
         if tool := LANGUAGES[language].tool:
             toolchain(tool)

@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from arena.support.files import write_whole
 from arena.support.progress import Advance
 from arena.support.text import printable
 
@@ -65,8 +66,7 @@ def command_line(*words: str) -> str:
 
 
 def write_page(title: str, path: Path, page: str, open_it: bool) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    write_whole(path, page.encode())
     note(f"{title}: {path}")
     if open_it:
         show_page(path)

@@ -13,7 +13,7 @@ from arena.records.encoding import freeze, thaw
 from arena.records.opening import Opening, table_after, turns
 from arena.records.record import Conditions, GameRecord, Series, game_digest, game_key
 from arena.support.bounds import check_json, check_values
-from arena.support.files import decode
+from arena.support.files import decode, write_whole
 from arena.support.text import excerpt
 
 _LARGEST_MB = 16
@@ -91,8 +91,7 @@ def decode_game(text: str | bytes) -> SavedGame:
 
 
 def write_game(saved: SavedGame, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode_game(saved) + b"\n")
+    write_whole(path, encode_game(saved) + b"\n")
 
 
 def read_game(path: Path) -> SavedGame:

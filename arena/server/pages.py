@@ -34,7 +34,7 @@ def router(view: View) -> APIRouter:
         try:
             hidden = any(part.startswith(".") for part in path.split("/"))
             if not hidden and file.resolve().is_relative_to(site.resolve()):
-                # Read in one go, as the whole site may be swapped at any moment.
+                # Read in one go, as the file may be replaced at any moment.
                 return Response(file.read_bytes(), media_type=mimetypes.guess_type(file)[0] or "text/plain")
         except (OSError, ValueError):
             pass

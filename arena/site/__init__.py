@@ -7,19 +7,20 @@ from arena.store.workspace import Workspace
 
 
 def publish(workspace: Workspace, to: Path | None = None) -> list[str]:
-    """Writes the whole site anew, and a copy in the folder `to`. If that fails, the old one stays as it was.
+    """Brings the site up to date, and a copy in the folder `to`. Other files there are left alone.
 
     Returns a sentence for each damaged thing that was left out.
     """
-    from arena.site.draft import taking_turns
-    from arena.site.mirror import check_place, mirror
+    from arena.site.draft import updating
+    from arena.site.mirror import check_places, mirror
     from arena.site.pages import write_site
 
-    if to:
-        check_place(workspace, to)
-    skipped = write_site(workspace)
-    if to:
-        with taking_turns(workspace.cache / "site.lock"):
+    check_places(workspace, to)
+    with workspace.exclusive("site"):
+        with updating(workspace.site) as draft:
+            skipped = write_site(workspace, draft)
+        if to:
+            workspace.expect_drafts_in(to)
             mirror(workspace.site, to)
     return skipped
 

@@ -1,10 +1,6 @@
-"""A new site, written beside the old one and then put in its place, whole."""
+"""Updates a site's folder. Changed files are drafted first, and moved into place once all are written."""
 
-import ctypes
-import fcntl
 import hashlib
-import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,100 +8,95 @@ from pathlib import Path
 import msgspec
 
 from arena.errors import ArenaError
-
-MARK = ".arena-site"  # says that the arena wrote this folder, and lists the files that may be reused
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+from arena.site.ownership import LIST, REUSABLE, own_files, plain
+from arena.support.drafts import draft_in
 
 Reusable = dict[str, tuple[str, int, int]]  # by path: a digest of what it was made from, its time and size
 
 
 class Draft:
-    def __init__(self, folder: Path, old: Path) -> None:
-        self._folder, self._old = folder, old
-        self._folders: set[Path] = set()
-        self.reusable: Reusable = {}
+    def __init__(self, folder: Path, scratch: Path) -> None:
+        self._folder, self._scratch = folder, scratch
+        self._wanted: set[str] = set()
+        self._changed: dict[str, Path] = {}  # by path, the file that is to take that place
+        self._reusable: Reusable = {}
         try:
-            self._before = msgspec.json.decode((old / MARK).read_bytes(), type=Reusable)
+            self._before = msgspec.json.decode((folder / REUSABLE).read_bytes(), type=Reusable)
         except (OSError, msgspec.MsgspecError):
             self._before = {}
 
     def write(self, path: str, content: str | bytes) -> None:
-        self._place(path).write_bytes(content.encode() if isinstance(content, str) else content)
+        content = content.encode() if isinstance(content, str) else content
+        self._wanted.add(path)
+        if path in self._changed or not _holds(self._folder / path, content):
+            self._changed.setdefault(path, self._scratch / str(len(self._changed))).write_bytes(content)
 
     def reuse_or_write(self, path: str, made_from: object, make: Callable[[], str]) -> None:
-        """Takes the old site's file, if it was made from the same things and is untouched since."""
-        digest, target = hashlib.sha256(repr(made_from).encode()).hexdigest()[:24], self._place(path)
-        with suppress(OSError):
-            if self._before.get(path) == (digest, *_state(self._old / path)):
-                os.link(self._old / path, target)
-        if not target.exists():
+        """Keeps the file that is there, if it was made from the same things and is untouched since."""
+        if path in self._wanted:
+            return
+        digest, file = hashlib.sha256(repr(made_from).encode()).hexdigest()[:24], self._folder / path
+        if file.is_file() and self._before.get(path) == (digest, *_state(file)):
+            self._wanted.add(path)
+        else:
             self.write(path, make())
-        self.reusable[path] = (digest, *_state(target))
+        self._reusable[path] = (digest, *_state(self._changed.get(path, file)))
 
-    def _place(self, path: str) -> Path:
-        target = self._folder / path
-        if target.parent not in self._folders:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            self._folders.add(target.parent)
-        return target
+    def put_in_place(self) -> None:
+        """Each file is listed before it appears and until it has gone, so a later run can finish this."""
+        ours, folder = own_files(self._folder), self._folder
+        new = {path for path in self._changed if not (folder / path).exists()}
+        if taken := self._changed.keys() - plain(folder, self._changed.keys() & (ours | new)):
+            raise ArenaError(
+                f"The site needs the place of {folder / min(taken)}, which the arena did not write, so "
+                "nothing there was changed. Move that away, and publish again."
+            )
+        self._list(ours | self._wanted)
+        for parent in {(folder / path).parent for path in new}:
+            parent.mkdir(parents=True, exist_ok=True)
+        for path in (*new, *self._changed.keys() - new):  # new pages first, as the others link to them
+            self._changed[path].replace(folder / path)
+        for path in ours - self._wanted:
+            (folder / path).unlink(missing_ok=True)
+            with suppress(OSError):
+                (folder / path).parent.rmdir()  # if that was its last file
+        self._list(self._wanted)
+        if self._reusable:
+            self._replace(REUSABLE, msgspec.json.encode(self._reusable))
+
+    def _list(self, paths: set[str]) -> None:
+        self._replace(LIST, "".join(f"{path}\n" for path in sorted(paths)).encode())
+
+    def _replace(self, name: str, content: bytes) -> None:
+        if not _holds(self._folder / name, content):
+            (self._scratch / name).write_bytes(content)
+            (self._scratch / name).replace(self._folder / name)
 
 
 @contextmanager
-def taking_turns(lock: Path) -> Iterator[None]:
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with lock.open("w") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        yield
-
-
-@contextmanager
-def replacing(site: Path, lock: Path) -> Iterator[Draft]:
-    """Publishers take turns. The draft becomes the site only if the block ends well."""
-    new, aside = site.with_name(".site-new"), site.with_name(".site-old")
+def updating(folder: Path) -> Iterator[Draft]:
+    """The folder changes only if the block ends well. The arena's files that it did not write again go."""
+    outcome = "so it stays as it was"
     try:
-        with taking_turns(lock):
-            _check_ours(site)
-            try:
-                _clear_up(site, new, aside)  # after a publish that was killed
-                draft = Draft(new, site)
-                yield draft
-                draft.write(MARK, msgspec.json.encode(draft.reusable))
-                if site.exists() and not _exchange(new, site):
-                    site.rename(aside)
-                if not site.exists():
-                    new.rename(site)
-            finally:
-                _clear_up(site, new, aside)
+        folder.mkdir(parents=True, exist_ok=True)
+        with draft_in(folder) as scratch:
+            yield (draft := Draft(folder.resolve(), scratch))
+            outcome = "so some of its pages may be old"
+            draft.put_in_place()
     except OSError as error:
         raise ArenaError(
-            f"The site {site} could not be written ({error.strerror or error}), so it stays as it was. "
-            "Check that there is disk space and that you may write there, then run `arena publish`."
+            f"The site {folder} could not be written ({error.strerror or error}), {outcome}. "
+            "Check that it is a folder that you may write in, with disk space, then run `arena publish`."
         ) from error
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    try:
+        return file.stat().st_size == len(content) and file.read_bytes() == content
+    except OSError:
+        return False
 
 
 def _state(file: Path) -> tuple[int, int]:
     status = file.stat()
     return status.st_mtime_ns, status.st_size
-
-
-def _check_ours(site: Path) -> None:
-    ours = site.is_dir() and ((site / MARK).is_file() or not any(site.iterdir()))
-    if site.is_symlink() or (site.exists() and not ours):
-        raise ArenaError(
-            f"{site} is not a site that the arena wrote, and publishing would replace it. "
-            "Move it away and run `arena publish`, or use another --results folder."
-        )
-
-
-def _clear_up(site: Path, new: Path, aside: Path) -> None:
-    if aside.exists() and not site.exists():
-        aside.rename(site)
-    for leftover in (new, aside):
-        shutil.rmtree(leftover, ignore_errors=True)
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    """Swaps two folders in one step, so that a server never finds none. False if this system cannot."""
-    rename = getattr(ctypes.CDLL(None), "renameat2", None)
-    paths = _AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other)
-    return rename is not None and rename(*paths, _RENAME_EXCHANGE) == 0

@@ -8,7 +8,7 @@ from arena.games import game_names
 from arena.results.leaderboard import RatedBot
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Link
-from arena.site.draft import replacing
+from arena.site.draft import Draft
 from arena.site.field import Field
 from arena.site.highlights import Highlight, Highlights, varied
 from arena.site.masthead import read_masthead
@@ -45,10 +45,9 @@ class Overview(NamedTuple):
     watch: Highlight | None
 
 
-def write_site(workspace: Workspace) -> list[str]:
+def write_site(workspace: Workspace, draft: Draft) -> list[str]:
     """Returns what was skipped, and why."""
     with (
-        replacing(workspace.site, workspace.locks / "site.lock") as draft,
         compiled_in(workspace.cache / "templates"),
         workspace.db.reading() as sql,
         public_view(sql, read_masthead(workspace)) as frame,

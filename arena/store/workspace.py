@@ -1,17 +1,22 @@
 """Where one arena keeps its things: the results folder, and the database."""
 
-import fcntl
+import hashlib
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError
+from arena.support.drafts import clear_drafts
+from arena.support.files import write_whole
 
 if TYPE_CHECKING:
     from arena.store.database import Database
+
+_OLDER_DRAFTS = (".restoring-*", ".site-new", ".site-old")  # that a killed 0.1.0 or 0.2.0 left
 
 
 class Workspace:
@@ -26,6 +31,7 @@ class Workspace:
         self.cache = self.folder / "cache"
         self.contest_file = self.folder / "contest.json"  # the settings last served
         self.locks = self.folder / ".locks"  # not in the cache, which may be deleted at any time
+        self._draft_places = self.folder / ".draft-places"
         self._db_url, self.create = db_url, create
 
     @cached_property
@@ -49,16 +55,41 @@ class Workspace:
         return (self.folder, file) if (file := self._db_file) else (self.folder,)
 
     @contextmanager
-    def exclusive(self, name: str, refusal: str) -> Iterator[Path]:
-        """Holds that lock file, or refuses at once. The kernel frees it if we are killed."""
+    def exclusive(self, name: str, refusal: str | None = None) -> Iterator[Path]:
+        """Holds that lock file, which the kernel frees if we are killed.
+
+        If another command holds it, this waits or, given a `refusal`, refuses at once.
+        """
+        from filelock import FileLock, Timeout
+
         self.locks.mkdir(parents=True, exist_ok=True)
         path = self.locks / f"{name}.lock"
-        with path.open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ArenaError(refusal) from None
+        try:
+            held = FileLock(path).acquire(timeout=0 if refusal else -1)
+        except Timeout:
+            raise ArenaError(refusal) from None
+        with held:
             yield path
+
+    def unfinished(self, job: str) -> Path:
+        """The file in which a command of several steps notes what it has begun, until it has ended."""
+        return self.folder / ".unfinished" / job
+
+    def expect_drafts_in(self, folder: Path) -> None:
+        """Notes a folder in which stored data is about to be written, for `clear_drafts`."""
+        place = os.fsencode(folder.resolve())
+        with suppress(PermissionError):  # whoever may only read the results can still copy them
+            if self.folder.is_dir():
+                write_whole(self._draft_places / hashlib.sha256(place).hexdigest()[:16], place)
+
+    def clear_drafts(self) -> None:
+        """Deletes the copies of stored data that killed commands left, here and elsewhere."""
+        places = [Path(os.fsdecode(note.read_bytes())) for note in self._draft_places.glob("[!.]*")]
+        for folder in (self.folder, self.site, self.unfinished("any").parent, *places):
+            clear_drafts(folder)
+        for pattern in _OLDER_DRAFTS:
+            for draft in self.folder.glob(pattern):
+                shutil.rmtree(draft)
 
     def close(self) -> None:
         if "db" in vars(self):

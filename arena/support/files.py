@@ -1,4 +1,4 @@
-"""Reading files as people save them, and writing one whole or not at all."""
+"""Reading files as people save them, and writing a file or a folder whole or not at all."""
 
 import codecs
 import os
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from arena.errors import ArenaError
+from arena.support.drafts import FINISHED, clear_drafts, draft_in
 
 _LARGEST_FILE = 1 << 20
 
@@ -37,11 +38,44 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """A file to write, which has that mode from the start, and takes the place of `path` once it is whole."""
     if not path.parent.is_dir():
         raise ArenaError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        draft.unlink(missing_ok=True)
-        draft.touch(mode, exist_ok=False)
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+        yield path
+        return
+    path = path.resolve()
+    with draft_in(path.parent) as draft:
+        file = draft / "file"
+        file.touch(mode)
+        yield file
+        with file.open("rb") as written:
+            os.fsync(written.fileno())
+        file.replace(path)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Writes a file whole or not at all, and makes its folder if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether `folder` is missing or empty, once the drafts of killed commands are gone."""
+    if not folder.is_dir():
+        return not os.path.lexists(folder)
+    clear_drafts(folder)
+    return not any(folder.iterdir())
+
+
+@contextmanager
+def filling(folder: Path, mode: int = 0o777) -> Iterator[Path]:
+    """A folder to write in, whose entries appear in the vacant `folder` once they are all there.
+
+    `folder` itself is never replaced, as it may be a mount, or the shell's current directory.
+    """
+    folder.mkdir(mode, parents=True, exist_ok=True)
+    with draft_in(folder) as draft:
+        (entries := draft / "entries").mkdir()
+        yield entries
+        if taken := [entry.name for entry in entries.iterdir() if os.path.lexists(folder / entry.name)]:
+            raise ArenaError(f"Something else has just written {folder / taken[0]}. Name a new folder.")
+        entries.rename(draft / FINISHED)

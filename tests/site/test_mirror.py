@@ -8,19 +8,27 @@ from click.testing import CliRunner
 from arena.cli.results import publish as publish_command
 from arena.errors import ArenaError
 from arena.site import publish
-from arena.site.draft import MARK
-from arena.site.mirror import LIST, mirror
+from arena.site.draft import updating
+from arena.site.mirror import mirror
+from arena.site.ownership import LIST
 from arena.store.workspace import Workspace
 from tests.published import crawl
 
 THEIRS = {".git/HEAD": "ref", "CNAME": "dice.example", "README.md": "hello", "replays/mine.html": "mine"}
-SITE = {"index.html": "home", "replays/1.html": "one", "bots/1.html": "bot", MARK: "{}"}
+SITE = {"index.html": "home", "replays/1.html": "one", "bots/1.html": "bot"}
 
 
 def make(folder, files):
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
+    return folder
+
+
+def site(folder, files):
+    with updating(folder) as draft:
+        for path, text in files.items():
+            draft.write(path, text)
     return folder
 
 
@@ -38,10 +46,10 @@ def test_the_command_copies_a_whole_site(tmp_path):
 
 def test_only_the_sites_own_files_come_and_go(tmp_path):
     pages = make(tmp_path / "pages", THEIRS)
-    mirror(make(tmp_path / "first", SITE), pages)
+    mirror(site(tmp_path / "first", SITE), pages)
     unchanged = (pages / "index.html").stat().st_ino
     later = {"index.html": "home", "replays/2.html": "two"}
-    mirror(make(tmp_path / "second", later), pages)
+    mirror(site(tmp_path / "second", later), pages)
     assert read(pages) == THEIRS | later
     assert (pages / "index.html").stat().st_ino == unchanged and not (pages / "bots").exists()
 
@@ -52,13 +60,13 @@ def test_nothing_is_copied_if_another_file_is_in_the_way(tmp_path, obstacle):
     if obstacle == "link":
         (pages / "replays").symlink_to(elsewhere)
     with pytest.raises(ArenaError, match="which the arena did not write"):
-        mirror(make(tmp_path / "site", SITE), pages)
+        mirror(site(tmp_path / "site", SITE), pages)
     assert read(pages) == {obstacle: "mine"} and read(elsewhere) == THEIRS
 
 
 def test_a_site_that_was_copied_by_hand_is_brought_up_to_date(tmp_path):
-    pages = shutil.copytree(make(tmp_path / "old", SITE), tmp_path / "pages")
-    mirror(make(tmp_path / "new", SITE | {"index.html": "newer"}), pages)
+    pages = shutil.copytree(site(tmp_path / "old", SITE), tmp_path / "pages")
+    mirror(site(tmp_path / "new", SITE | {"index.html": "newer"}), pages)
     assert read(pages)["index.html"] == "newer"
 
 
@@ -67,7 +75,7 @@ def test_an_edited_list_removes_nothing_hidden_or_outside(tmp_path):
     lines = [".git/HEAD", "../outside/kept", f"{outside}/kept", "link/kept", "", "\0", "stale.html"]
     pages = make(tmp_path / "pages", THEIRS | {"stale.html": "", LIST: "\r\n".join(lines)})
     (pages / "link").symlink_to(outside)
-    mirror(make(tmp_path / "site", {"index.html": "home"}), pages)
+    mirror(site(tmp_path / "site", {"index.html": "home"}), pages)
     assert read(pages) == THEIRS | {"index.html": "home"} and read(outside) == {"kept": "kept"}
 
 
@@ -79,3 +87,14 @@ def test_a_folder_that_would_not_be_safe_is_refused(tmp_path, to, why):
     with pytest.raises(ArenaError, match=why):
         publish(Workspace(tmp_path / "results", create=False), tmp_path / to)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_users_files_in_the_site_are_not_copied(tmp_path):
+    mirror(make(site(tmp_path / "site", SITE), THEIRS), tmp_path / "pages")
+    assert read(tmp_path / "pages") == SITE
+
+
+def test_a_site_that_is_a_link_to_the_databases_folder_is_refused(tmp_path):
+    (tmp_path / "site").symlink_to(tmp_path)
+    with pytest.raises(ArenaError, match="holds the database"):
+        publish(Workspace(tmp_path, create=False))

@@ -4,14 +4,18 @@ import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from sqlalchemy import text
 
 from arena.errors import ArenaError
 from arena.site import draft, publish
+from arena.site.ownership import LIST, REUSABLE
 from arena.store.workspace import Workspace
 from tests.generated import Generator
+from tests.killing import kills
 from tests.published import crawl
 
 
@@ -30,7 +34,7 @@ def contents(folder):
 
 
 def leftovers(workspace):
-    return list(workspace.folder.glob(".site*"))
+    return list(workspace.folder.rglob(".arena-draft-*"))
 
 
 def command(workspace):
@@ -48,6 +52,8 @@ def test_a_site_is_published_though_every_record_is_damaged(workspace):
 def test_a_write_that_fails_leaves_the_old_site_whole(workspace, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or Python would keep a .pyc that was cut short
     before = contents(workspace.site)
+    generator = Generator(workspace, options={"hq": 1})
+    generator.tournament([generator.bot("later-a"), generator.bot("later-b")], games=2)
 
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
@@ -69,37 +75,62 @@ def test_publishes_at_once_all_succeed(workspace):
     assert not workspace.site.is_symlink() and not leftovers(workspace)
 
 
-def test_the_site_is_never_missing(tmp_path):
-    site = tmp_path / "site"
+def test_a_page_is_never_missing_or_cut_short(tmp_path):
+    def update(times):
+        for number in range(times):
+            with draft.updating(tmp_path) as new:
+                new.write("index.html", f"{number:1000}")
 
-    def swap(times):
-        for _ in range(times):
-            with draft.replacing(site, tmp_path / "lock") as new:
-                new.write("index.html", "")
-
-    swap(1)
+    update(1)
     with ThreadPoolExecutor(1) as thread:
-        swapping = thread.submit(swap, 200)
-        while not swapping.done():
-            assert site.is_dir()
-        swapping.result()
+        updating = thread.submit(update, 30)
+        while not updating.done():
+            assert len((tmp_path / "index.html").read_text()) == 1000
+        updating.result()
 
 
-def test_a_system_that_cannot_swap_in_one_step(workspace, monkeypatch):
-    monkeypatch.setattr(draft, "_exchange", lambda *_: False)
-    (workspace.site / "stale.html").touch()
-    publish(workspace)
-    assert (workspace.site / "index.html").exists() and not (workspace.site / "stale.html").exists()
-    assert not leftovers(workspace)
+THEIRS = [
+    ".git/HEAD",
+    "CNAME",
+    "about.html",
+    "assets/mine.css",
+    "images/logo.png",
+    "docs/mine.html",
+    "rules/house.html",
+    "replays/412.html",
+    "tournaments/2030.html",
+]
 
 
-def test_what_a_killed_publish_left_is_cleared_up(workspace):
-    workspace.site.rename(workspace.folder / ".site-old")
-    (workspace.folder / ".site-new").mkdir()
-    (workspace.folder / ".site-new/half.html").touch()
-    publish(workspace)
-    assert (workspace.site / "index.html").exists() and not (workspace.site / "half.html").exists()
-    assert not leftovers(workspace)
+@pytest.mark.parametrize("listed", [True, False], ids=["this release's", "an older release's"])
+def test_the_users_files_stay_and_stale_pages_go(workspace, listed):
+    for path in THEIRS:
+        (workspace.site / path).parent.mkdir(exist_ok=True)
+        (workspace.site / path).write_text("mine")
+    if not listed:
+        (workspace.site / LIST).unlink()
+    assert (workspace.site / "tournaments/1.html").exists() and (workspace.site / "bots/1-1.html").exists()
+    with closing(Workspace(workspace.folder, "sqlite://")) as empty:
+        publish(empty)
+    left = contents(workspace.site)
+    assert [left.pop(Path(path)) for path in THEIRS] == [b"mine"] * len(THEIRS)
+    assert {path.parent.name for path in left} <= {"", "assets", "docs", "images", "rules"}
+
+
+def test_a_publish_that_is_killed_at_any_step_is_finished_by_the_next(tmp_path):
+    def update(site, pages):
+        with draft.updating(site) as new:
+            for path, page in pages.items():
+                new.write(path, page)
+
+    for step, kill in kills():
+        update(site := tmp_path / str(step), {"index.html": "old", "bots/1.html": "stale"})
+        if not kill(update, site, {"index.html": "new", "bots/2.html": "passing"}):
+            break
+        assert (site / "index.html").read_text() in ("old", "new")
+        update(site, {"index.html": "newest"})
+        assert contents(site) == {Path("index.html"): b"newest", Path(LIST): b"index.html\n"}
+    assert step > 5
 
 
 @pytest.mark.parametrize("kind", ["folder", "file", "link"])
@@ -110,7 +141,7 @@ def test_a_site_that_the_arena_did_not_write_is_left_alone(tmp_path, kind):
     {"folder": mine.rename, "file": (mine / "index.html").rename, "link": lambda to: to.symlink_to(mine)}[
         kind
     ](site)
-    with pytest.raises(ArenaError, match="not a site that the arena wrote"):
+    with pytest.raises(ArenaError, match="could not be written" if kind == "file" else "did not write"):
         publish(Workspace(tmp_path, create=False))
     assert (site if kind == "file" else site / "index.html").read_text() == "mine"
 
@@ -137,6 +168,6 @@ def test_a_damaged_cache_does_no_harm(workspace, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # so that the templates are kept in the workspace
     subprocess.run(command(workspace), check=True, capture_output=True)
     compiled = list((workspace.cache / "templates").iterdir())
-    for file in [*compiled, workspace.site / draft.MARK]:
+    for file in [*compiled, workspace.site / REUSABLE]:
         file.write_bytes(file.read_bytes()[:20])
     assert compiled and subprocess.run(command(workspace), capture_output=True).returncode == 0
