@@ -1,6 +1,5 @@
 """`arena tournament` and `arena resume`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import Machines, Terms
 from arena.contest import competitors
 from arena.contest.roster import read_roster
+from arena.errors import ArenaError
 from arena.records.record import Extras
 from arena.results.report import Report
 from arena.results.report import read as read_report
@@ -127,8 +127,12 @@ def resume(
     if chosen.finished_at:
         output.note(f"Tournament {chosen.id} is already finished.")
     else:
-        unconfined = not chosen.plan.conditions.sandboxed and machines.sandbox == "auto"
-        with (replace(machines, sandbox="none") if unconfined else machines).pool(workspace) as pool:
+        if not chosen.plan.conditions.sandboxed and machines.sandbox == "auto":
+            raise ArenaError(  # the results may have come from somebody else, in a backup
+                f"Tournament {chosen.id} began with no sandbox. If you trust its bots, go on with "
+                f"{output.command_line('resume', str(chosen.id), '--sandbox', 'none')}"
+            )
+        with machines.pool(workspace) as pool:
             chosen = play_out(workspace, pool, chosen, extras)
     report(workspace, chosen, as_json, open_page)
     for other in set(interrupted) - {chosen.id}:
@@ -139,7 +143,8 @@ def play_out(
     workspace: Workspace, pool: Pool, chosen: Tournament, extras: Extras = running.WITH_LUCK
 ) -> Tournament:
     plan, schedule = chosen.plan, schedule_of(chosen.plan)
-    advice = f"Every finished series is stored. To play the rest: {output.command_line('resume')}"
+    again = output.command_line("resume", *([] if plan.conditions.sandboxed else ["--sandbox", "none"]))
+    advice = f"Every finished series is stored. To play the rest: {again}"
     click.get_current_context().meta["after_interrupt"] = advice
     confinement = "WITH NO SANDBOX" if pool.sandbox == "none" else f"in the {pool.sandbox} sandbox"
     output.note(

@@ -89,6 +89,15 @@ def test_ctrl_c_stops_everything_keeps_what_was_played_and_says_how_to_resume(ar
     assert arena.json("resume")["games"] == 60
 
 
+def test_stored_bots_are_resumed_unconfined_only_on_request(arena):
+    with arena.start(*RUN, "a.py", "b.py", "--games", 40, "--sandbox", "none") as process:
+        eventually(lambda: stored_series(arena))
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[1].endswith("arena resume --sandbox none\n")
+    assert "began with no sandbox" in arena("resume", status=1).stderr
+    assert arena.json("resume", "--sandbox", "none")["games"] == 40
+
+
 @pytest.mark.parametrize("first", [signal.SIGINT, signal.SIGTERM])
 def test_a_hail_of_signals_ends_the_run_and_leaves_nothing(arena, first):
     arena.write("slow.py", bot("time.sleep(100)"))
