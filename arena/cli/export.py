@@ -8,9 +8,10 @@ from arena.cli import options, output
 from arena.results.export import write_archive, write_games
 from arena.results.standings import read as read_standings
 from arena.results.training import write_stored
-from arena.results.vectors import DEFAULT_STATES, write_vectors
+from arena.results.vectors import write_vectors
 from arena.store.workspace import Workspace
 from arena.support.tables import write_rows
+from arena.support.text import counted
 
 
 @click.command()
@@ -30,10 +31,8 @@ from arena.support.tables import write_rows
 @click.option(
     "--states",
     type=click.IntRange(1, 10**7),
-    default=DEFAULT_STATES,
-    show_default=True,
     metavar="N",
-    help="With --vectors: at least this many.",
+    help="With --vectors: add whole random games of at least this many states.  [default: stay under 5 MB]",
 )
 @options.game(required=False)
 @options.rule
@@ -47,7 +46,7 @@ def export(
     vectors: Path | None,
     number: int | None,
     everything: bool,
-    states: int,
+    states: int | None,
     game: str | None,
     rule: tuple[str, ...],
     rules: Path | None,
@@ -64,8 +63,9 @@ def export(
     if vectors:
         if game is None:
             raise click.UsageError("--vectors needs --game GAME.")
-        write_vectors(options.game_with(game, rule, rules), states, vectors)
-        output.say(f"Wrote {vectors}, from random games.")
+        reached = write_vectors(options.game_with(game, rule, rules), vectors, states)
+        output.say(f"Wrote {vectors}, with {counted(reached.endings, 'kind')} of ending.")
+        output.say(f"Phases: {', '.join(reached.phases)}\nEvents: {', '.join(reached.events)}")
     if not stored:
         return
     chosen = read_standings(workspace, number, game)

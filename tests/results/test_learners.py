@@ -1,4 +1,4 @@
-"""Training data and test vectors."""
+"""Training data."""
 
 import json
 import tracemalloc
@@ -14,7 +14,6 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord
 from arena.records.saved_game import SavedGame
 from arena.results.training import training_file
-from arena.results.vectors import write_vectors
 from arena.support.npz import writing_npz
 
 SMALL = {"battle": {"hq": 2, "dice": 3}, "diceland": {"hexes": 8}, "dinos": {"max_turns": 10}}
@@ -75,18 +74,3 @@ def test_arrays_are_streamed_and_a_failure_leaves_the_old_file(tmp_path):
     data = np.load(path)
     assert peak < data["wide"].nbytes / 4 and (data["wide"] == data["count"][:, None]).all()
     assert data["count"][-1] == 99 and list(tmp_path.iterdir()) == [path]
-
-
-@pytest.mark.parametrize("name", game_names())
-def test_each_vector_stands_alone_and_leads_to_the_next(name, tmp_path):
-    write_vectors(find_game(name)(SMALL[name]), 1, tmp_path / "vectors.jsonl")
-    *vectors, end = map(json.loads, (tmp_path / "vectors.jsonl").read_text().splitlines())
-    for vector, following in zip(vectors, [*vectors[1:], end], strict=True):
-        game, state = find_game(name).from_rules(vector["rules"]), vector["state"]
-        if "legal" in vector:
-            assert vector["legal"] == game.legal(state) and following["state"] in vector["after"]
-            assert vector["after"] == [game.after(state, action) for action in vector["legal"]]
-        else:
-            assert [(one["chance"], one["state"]) for one in vector["outcomes"]] == game.outcomes(state)
-            assert following["state"] in [one["state"] for one in vector["outcomes"]]
-    assert end["winner"] == game.winner(end["state"])

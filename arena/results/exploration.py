@@ -1,0 +1,159 @@
+"""Searches any game for an example of each kind of step that its rules allow, however rare.
+
+Random games alone seldom reach a limit on turns, or a rule that needs several unlikely things at once. So
+half of the effort goes into random play from positions that showed something new: a kind of step, or a value
+of one of the state's numbers. A counter, such as the number of turns, is thus followed up to its limit.
+"""
+
+import heapq
+from collections.abc import Iterator
+from itertools import count
+from random import Random
+from typing import Any, NamedTuple
+
+from arena.games import Event, Game, State, Step
+from arena.games.dice import secret_from_seed
+from arena.games.table import Table
+
+SEARCH_STEPS = 300_000  # a count and not a time, so that every machine finds the same examples
+
+Outline = tuple[tuple[str, Any], ...]  # some of the keys of a state or an event, with their values
+
+
+class StepKind(NamedTuple):
+    """What is left of one action or throw when the numbers are ignored."""
+
+    phase: str
+    flags: Outline  # the state's values that are true, false or null
+    seat: int
+    dice: int  # 0 for an action
+    events: tuple[Outline, ...]
+    next_phase: str
+    winner: int | None  # if the step ends the game
+
+    @property
+    def event_names(self) -> tuple[str, ...]:
+        """The `type` of each event or, if it has none, its keys."""
+        return tuple(str(event.get("type") or "+".join(event)) for event in map(dict, self.events))
+
+    @property
+    def ending(self) -> tuple[object, ...] | None:
+        """What tells one way of ending the game from another, or None if the game goes on."""
+        if self.next_phase != "over":
+            return None
+        return self.phase, self.flags, self.event_names, self.winner
+
+
+class Example(NamedTuple):
+    """One step of a game, with the rules as they were set up for that game."""
+
+    game: Game
+    before: State
+    after: State
+
+
+def find_examples(game: Game) -> dict[StepKind, Example]:
+    """Return the first example found of each kind of step. The result is the same each time."""
+    search = _Search()
+    for seed in count():
+        rules = Table(game, secret_from_seed(seed)).game
+        began = search.steps
+        search.play_out(rules, rules.start())
+        search.revisit(search.steps - began)
+        if search.steps >= SEARCH_STEPS:
+            break
+    return search.examples
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.examples: dict[StepKind, Example] = {}
+        self.steps = 0
+        self._rng = Random(0)
+        self._facts: set[object] = set()
+        # A heap of positions to play from again. The first has had the fewest steps, and then is the newest.
+        self._starts: list[tuple[int, int, Game, State]] = []
+
+    def play_out(self, game: Game, state: State) -> None:
+        """Play at random to the end of the game, and note whatever is new."""
+        self.steps += 1  # the start may be the end
+        while not game.is_over(state):
+            step = self._random_step(game, state)
+            if _kind(game, state, step) not in self.examples:
+                self._try_every_step(game, state)
+            state = step[0]
+            if not game.is_over(state) and not self._facts.issuperset(facts := _facts(state)):
+                self._facts.update(facts)
+                self._keep(game, state)
+            self.steps += 1
+
+    def revisit(self, steps: int) -> None:
+        """Spend about that many steps on playing from the positions that showed something new."""
+        until = self.steps + steps
+        while self._starts and self.steps < until:
+            spent, age, game, state = heapq.heappop(self._starts)
+            began = self.steps
+            self.play_out(game, state)
+            heapq.heappush(self._starts, (spent + self.steps - began, age, game, state))
+
+    def _try_every_step(self, game: Game, state: State) -> None:
+        for step in _every_step(game, state):
+            self.steps += 1
+            if (kind := _kind(game, state, step)) not in self.examples:
+                self.examples[kind] = Example(game, state, step[0])
+                self._keep(game, step[0])
+
+    def _keep(self, game: Game, state: State) -> None:
+        if not game.is_over(state):
+            heapq.heappush(self._starts, (0, -(len(self.examples) + len(self._facts)), game, state))
+
+    def _random_step(self, game: Game, state: State) -> Step:
+        if not game.is_throw(state):
+            return game.apply(state, self._rng.choice(game.legal(state)))
+        _, dice, faces = game.throw(state)
+        return game.land(state, sorted(self._rng.choices(faces, k=dice)))
+
+
+def _every_step(game: Game, state: State) -> Iterator[Step]:
+    if game.is_throw(state):
+        return (game.land(state, faces) for _, faces in game.throw(state).odds())
+    return (game.apply(state, action) for action in game.legal(state))
+
+
+def _kind(game: Game, state: State, step: Step) -> StepKind:
+    after, events = step
+    seat, dice = game.throw(state)[:2] if game.is_throw(state) else (state["to_move"], 0)
+    winner = game.winner(after) if game.is_over(after) else None
+    outlines = tuple(map(_outline, events))
+    return StepKind(state["phase"], tuple(_flags(state)), seat, dice, outlines, after["phase"], winner)
+
+
+def _flags(state: State) -> Iterator[tuple[str, bool | None]]:
+    for key, value in state.items():
+        if isinstance(value, dict):
+            yield from _flags(value)
+        elif value is None or type(value) is bool:
+            yield key, value
+
+
+def _outline(event: Event) -> Outline:
+    """Return an event's keys and values, with its numbers and lists left blank."""
+    return tuple(
+        (key, value if value is None or type(value) in (str, bool) else "") for key, value in event.items()
+    )
+
+
+def _facts(state: State) -> list[object]:
+    """Pair each number in a state with who is ahead, so that a limit is reached with every result."""
+    pairs = [one for one in state.values() if isinstance(one, list) and list(map(type, one)) == [int, int]]
+    leaders = tuple((first > second) - (first < second) for first, second in pairs)
+    return [(number, leaders) for number in _numbers(state)]
+
+
+def _numbers(value: Any, key: str = "") -> list[tuple[str, int]]:
+    """Return the whole numbers in a state, each with the key that it lies under."""
+    if isinstance(value, dict):
+        return [found for name, part in value.items() for found in _numbers(part, name)]
+    if isinstance(value, list):
+        return [(key, part) for part in value if type(part) is int]
+    return [(key, value)] if type(value) is int else []
