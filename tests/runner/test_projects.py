@@ -17,7 +17,7 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import SANDBOXES, BuildError
-from tests.bots.test_bundle import folder_of, zipped
+from tests.bot_files.test_bundle import folder_of, zipped
 from tests.conftest import lacking
 from tests.projects import (
     BESIDE_A_BAD_BUILD_FILE,

@@ -17,8 +17,8 @@ import pytest
 
 from arena.store import bots, tournaments
 from arena.store.workspace import Workspace
+from tests.bot_files.test_packages import tarred
 from tests.bots import bot, eventually
-from tests.bots.test_packages import tarred
 from tests.conftest import Arena
 from tests.generated import Generator
 from tests.served import ServedContest

@@ -15,7 +15,7 @@ from arena.bots.recipes import recipes
 from arena.bots.tar import MOST_UNPACKED
 from arena.errors import ArenaError
 from arena.runner.build.unpacking import unpack
-from tests.bots.test_bundle import CLUTTER, PLAIN, folder_of, zipped
+from tests.bot_files.test_bundle import CLUTTER, PLAIN, folder_of, zipped
 from tests.projects import BESIDE_A_BAD_BUILD_FILE, PROJECTS, c, encoded, java, notebook
 
 
