@@ -15,7 +15,7 @@ ENTRY_POINT_GROUP = "arena.games"
 
 
 def game_names() -> list[str]:
-    return sorted({*_built_in(), *(plugin.name for plugin in plugins())})
+    return sorted({*built_in_names(), *(plugin.name for plugin in plugins())})
 
 
 def find_game(name: str, version: int | None = None) -> type[Game]:
@@ -34,7 +34,7 @@ def find_game(name: str, version: int | None = None) -> type[Game]:
 def game_versions(name: str) -> dict[int, type[Game]]:
     """A game's module lists its classes, one for each version, in `GAMES`."""
     # Built-in games come first: reading entry points would slow the start of every SDK bot.
-    if name in _built_in():
+    if name in built_in_names():
         return {game.version: game for game in import_module(f"arena.games.{name}").GAMES}
     return {game.version: game for plugin in plugins() if plugin.name == name for game in _load(plugin)}
 
@@ -57,6 +57,6 @@ def _load(plugin: "EntryPoint") -> list[type[Game]]:
     return games
 
 
-def _built_in() -> list[str]:
+def built_in_names() -> list[str]:
     here = os.path.dirname(__file__)
     return [name for name in os.listdir(here) if os.path.isfile(os.path.join(here, name, "__init__.py"))]

@@ -30,6 +30,12 @@ def master_files(game: type[Game]) -> dict[str, Path]:
     return {"bot.py": script} | {f"model/{path.name}": path for path in model}
 
 
+def house_folders(game: type[Game]) -> list[Path]:
+    """The folders beside a game's class that no bot may read: its house bots, and its master's model."""
+    folders = [_home(game) / "bots", *([_home(game) / "model"] if MASTER in _bots(game) else [])]
+    return [folder for folder in folders if folder.is_dir()]
+
+
 def _bots(game: type[Game]) -> dict[str, Path]:
     folder = _first(_home(game) / "bots", BOTS / game.name)
     paths = sorted(folder.iterdir()) if folder else []

@@ -90,7 +90,7 @@ def greed(workshop, reason, code):
     return (
         [(game.winner, game.reason) for game in games] == [(0, reason)] * 2
         and memory <= QUOTA.memory_mb << 20
-        and tasks <= QUOTA.tasks
+        and tasks <= QUOTA.tasks + (2 if workshop.sandbox == "bubblewrap" else 0)  # its own two
         and said == ["game 1\n", "game 2\n"]  # so the opponent lived through both
     )
 

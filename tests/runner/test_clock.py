@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
+from arena.runner.referee import clock
 from tests.bots import bot, descendants, eventually, running_in
 
 SHORT = ["--game", "battle", "--rule", "max_skirmishes=1", "--workers", 1, "--bank-ms", 0, "--json"]
@@ -39,6 +41,25 @@ def test_a_bot_that_never_answers_times_out_with_evidence(ring, code):
     assert game.timing.wall_ms - game.timing.waited_ms >= 145
     assert (game.timing.cpu_ms > 100) == ("burn" in code)
     assert f"{game.timing.cpu_ms} ms of CPU" in game.detail
+
+
+@pytest.mark.parametrize(("share_waiting_for_a_core", "runs_out"), [(0.95, False), (0, True)])
+def test_a_long_wait_is_a_timeout_only_if_it_was_not_for_a_core(
+    monkeypatch, share_waiting_for_a_core, runs_out
+):
+    now = 0.0
+    monkeypatch.setattr(clock, "monotonic", lambda: now)
+    runnable = SimpleNamespace(
+        cpu_seconds=lambda: 0.0,
+        wants_to_run=lambda: True,
+        core_wait_seconds=lambda: now * share_waiting_for_a_core,
+    )
+    timer = clock.Clock(runnable)
+    timer.watch(now)
+    while now < 30 and not timer.has_run_out(0.1):
+        now += clock.TICK
+        timer.read(silent=lambda: True)
+    assert now == pytest.approx(7 if runs_out else 30, abs=0.1)
 
 
 def test_a_slow_start_is_charged_to_start_ms(ring):

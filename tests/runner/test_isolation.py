@@ -8,9 +8,11 @@ import pytest
 
 from arena.authoring import doctor
 from arena.bots import Bundle
-from arena.runner.build import BuildError, Workshop
+from arena.runner.build import BuildError, Workshop, python
+from arena.runner.build.program import run_once
 from arena.runner.sandbox import seccomp
 from arena.runner.sandbox.client import SandboxError
+from arena.runner.sandbox.order import Quota
 from tests.bots import bot
 from tests.conftest import ROOT
 
@@ -69,6 +71,17 @@ def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring)
     ).logs  # the second starts while the warden holds things of the first
     said = ["".join(entry.text for entry in logs if entry.seat == seat) for seat in (0, 1)]
     assert said == [f"{['0' * 16] * 2}\n[0, 1, 2] False 1 True\n"] * 2
+
+
+def test_an_arena_that_is_installed_where_bots_can_read_hides_its_house_bots(ring):
+    program = ring.workshop.prepare(Bundle.of({"main.sh": b"true"}))
+    readable = [*program.readable, str(ROOT)]
+    files = ["README.md", "bots/battle/expert.py", "arena/games/battle/model/book.json"]
+    script = "; ".join(f"head -c1 {ROOT / file} >/dev/null 2>&1; echo $?" for file in files)
+    exposed = program._replace(
+        command=["sh", "-c", script], readable=readable, hidden=python.hidden(readable)
+    )
+    assert run_once(exposed.order(Quota(100)), 30).output.split() == ["0", "1", "1"]
 
 
 def test_honest_python_works(ring):

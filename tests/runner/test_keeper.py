@@ -134,3 +134,47 @@ def test_a_keeper_that_fails_or_is_killed_costs_its_bot_nothing(workshop, warden
     assert life(warden, order)[0] != sandbox
     with pytest.raises(LetDown, match="No module named 'missing'"):
         life(warden, order._replace(preload=["missing"]))
+
+
+HELPER = """
+import os, sys
+reader, writer = os.pipe()
+os.close(writer)
+if os.fork() == 0:
+    os.dup2(reader, 0)  # an input that has ended, as a worker's does
+    results = open(os.environ["TMPDIR"] + "/results", "w")
+    results.write("42")
+    sys.exit(3)
+print(os.waitstatus_to_exitcode(os.wait()[1]), open(os.environ["TMPDIR"] + "/results").read())
+"""
+SAME_WARM_OR_COLD = {
+    "a helper's status and output": (HELPER, "3 42\n"),
+    "a file left open": ("kept = open(os.dup(2), 'w'); kept.write('buffered')", "buffered"),
+    "a finaliser": ("class Last:\n  def __del__(self): print('gone')\nlast = Last()", "gone\n"),
+    "C's buffers": ("import ctypes; ctypes.CDLL(None).puts(b'from C')", "from C\n"),
+    "a module that it imports later": ("print('arena.sdk' in sys.modules); import arena.sdk", "False\n"),
+    "a game that it never imported": ("import arena.sdk; print(arena.games.dinos.GAMES[0].name)", "dinos\n"),
+}
+
+
+@pytest.mark.parametrize(("setup", "log"), SAME_WARM_OR_COLD.values(), ids=SAME_WARM_OR_COLD)
+def test_a_warm_start_changes_nothing(workshop, warden, setup, log):
+    order = order_for(workshop, setup)
+    assert order.preload
+    assert [life(warden, one)[1] for one in (order._replace(preload=()), order)] == [log, log]
+
+
+@pytest.mark.parametrize("helpers", [0, 2])
+def test_memory_is_counted_alike_warm_and_cold(workshop, warden, helpers):
+    setup = f"""
+        held = b"x" * (80 << 20)
+        for _ in range({helpers}):
+            os.fork() or [time.sleep(20), os._exit(0)]
+        """
+    order, megabytes = order_for(workshop, setup), []
+    for one in (order._replace(preload=()), order):
+        started = BotProcess(warden, one)
+        started.greet(START, allowed=30, rival=None)
+        megabytes.append(started._group.memory(exact_above=0) / 2**20)
+        started.close()
+    assert 80 < megabytes[0] < 90 and megabytes[1] == pytest.approx(megabytes[0], abs=1)

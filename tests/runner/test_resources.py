@@ -63,6 +63,17 @@ GREEDY = {
         f"import tempfile\nfile = tempfile.TemporaryFile()\n{FILL}",
         "disk",
     ),
+    "deleted files that are only mapped": (
+        f"""
+        import ctypes, tempfile
+        for _ in range(2):
+            with tempfile.TemporaryFile() as file:
+                file.write(bytes(40 << 20)); file.flush()
+                ctypes.CDLL(None).mmap(None, 40 << 20, 1, 1, file.fileno(), ctypes.c_long(0))
+        {HOLD}
+        """,
+        "disk",
+    ),
     "many files": (
         f'for n in range(1500): open(os.environ["TMPDIR"] + f"/{{n}}", "w").close()\n{HOLD}',
         "disk",
@@ -74,6 +85,14 @@ GREEDY = {
 def test_too_much_is_stopped_and_named(ring, code, reason):
     game = ring.game(bot(code), memory_mb=100, **ROOMY)
     assert (game.winner, game.reason) == (1, reason), game.detail
+
+
+def test_a_bot_may_have_exactly_64_threads(ring):
+    def with_threads(count):
+        start = "threading.Thread(target=time.sleep, args=(9,), daemon=True).start()"
+        return bot(setup=f"import threading\nfor _ in range({count} - 1): {start}\ntime.sleep(0.2)")
+
+    assert [ring.game(with_threads(count)).reason for count in (64, 65)] == ["rules", "processes"]
 
 
 def test_a_build_is_held_to_its_quota_in_its_own_folder(ring, tmp_path):

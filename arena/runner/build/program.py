@@ -44,6 +44,7 @@ class Program(NamedTuple):
     folder: str
     environment: dict[str, str]
     readable: list[str]
+    hidden: tuple[str, ...] = ()  # paths inside the readable ones that it may not read
     cached: tuple[Cached, ...] = ()
     choice: Choice = Choice()
     params: Params = {}  # as its bot.toml declares them  # noqa: RUF012
@@ -56,7 +57,9 @@ class Program(NamedTuple):
     def order(self, quota: Quota, core: int | None = None) -> Order:
         heap_mb = str(quota.memory_mb * 2 // 3)
         command = [word.replace("{heap_mb}", heap_mb) for word in self.command]
-        return Order(self.sandbox, command, self.folder, self.environment, self.readable, quota, core=core)
+        return Order(
+            self.sandbox, command, self.folder, self.environment, self.readable, quota, self.hidden, core=core
+        )
 
     def order_to_play(self, seat: int, quota: Quota, core: int | None = None) -> Order:
         """Seats never share a keeper, so the two series that have the same dice share no sandbox."""

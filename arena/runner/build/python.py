@@ -3,38 +3,54 @@
 The SDK is copied into it, as the checkout may hold the results and a live secret.
 """
 
+import ast
 import compileall
 import hashlib
+import posixpath
 import re
 import site
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Mapping
-from importlib import metadata, util
+import warnings
+from collections.abc import Iterator, Mapping
+from importlib import metadata
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
 from arena.bots.project import Recipe
 from arena.errors import ArenaError
-from arena.games.registry import ENTRY_POINT_GROUP, plugins
+from arena.runner.build import plugins
 from arena.runner.build.cache import Cached, cached
 from arena.runner.build.libraries import names_on_offer
 from arena.runner.build.runtimes import Runtime, interpreter
 from arena.runner.sandbox import keeper
-from arena.support.resources import PACKAGE
+from arena.support.resources import BOTS, PACKAGE
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
 _DEBIAN = Path("/usr/lib/python3/dist-packages")
 # Python runs such a line in any .pth file as it starts.
 _CALL_KEEPER = f"import os; {keeper.VARIABLE!r} in os.environ and __import__('_arena_keeper').install()\n"
-_USUAL_IMPORTS = ("json", "random", "math", "time")
-_SDK_IMPORTS = ("arena.sdk", "arena.games.battle", "arena.games.diceland", "arena.games.dinos")
+# Importing these does nothing that a forked process could notice, and `random` seeds itself anew in one.
+_SAFE_TO_PRELOAD = {
+    "arena.games",
+    "arena.sdk",
+    "collections",
+    "functools",
+    "itertools",
+    "json",
+    "math",
+    "random",
+    "time",
+    "typing",
+}
+_GAMES = ("arena.games.battle", "arena.games.diceland", "arena.games.dinos")
+_LONGEST_PARSED = 256 * 1024  # bytes of a bot's script
 
 
 def stage(cache: Path) -> tuple[Cached, Runtime]:
-    files = _sdk_files() | _plugin_files() | _keeper_files()
+    files = _sdk_files() | plugins.files_for_bots() | _keeper_files()
     links = _library_paths()
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
@@ -58,16 +74,60 @@ def stage(cache: Path) -> tuple[Cached, Runtime]:
     return staged, Runtime([str(staged.folder / "bin")], [str(staged.folder), *map(str, links)])
 
 
+def hidden(readable: list[str]) -> tuple[str, ...]:
+    """The paths inside the `readable` ones at which a bot would find the arena or a plug-in installed.
+
+    They hold the house bots and the evaluators, and may lie in a system's Python or a library on offer.
+    """
+    installed = {PACKAGE, BOTS.resolve(), *plugins.installed_paths()}
+    outermost = [path for path in installed if installed.isdisjoint(path.parents)]
+    places = {folder: Path(folder).resolve() for folder in readable}
+    return tuple(
+        str(folder / path.relative_to(place))
+        for folder, place in places.items()
+        for path in sorted(outermost)
+        if path.is_relative_to(place)
+    )
+
+
 def preload(recipe: Recipe, command: list[str], files: Mapping[str, bytes]) -> tuple[str, ...]:
-    """What a keeper should import for this bot; nothing if a fork could differ from a new Python."""
+    """The modules that a fork server imports for this bot. With none, it gets a new Python each time.
+
+    They are only those that its script begins by importing, so that it finds nothing it did not ask for.
+    """
     is_script = len(command) > 1 and command[0] == "python" and not command[1].startswith("-")
-    paths = [*files, *recipe.changes]
-    names = {part.partition(".")[0] for path in paths if ".py" in path for part in path.split("/")}
+    modules = [path for path in [*files, *recipe.changes] if ".py" in path or path.endswith(".so")]
+    names = {part.partition(".")[0] for path in modules for part in path.split("/")}
     hides_a_module = not names.isdisjoint({*sys.stdlib_module_names, "arena"})
     if not is_script or hides_a_module or recipe.build or recipe.environment:
         return ()
-    uses_sdk = any(b"arena" in content for path, content in files.items() if path.endswith(".py"))
-    return (*_USUAL_IMPORTS, *_SDK_IMPORTS) if uses_sdk else _USUAL_IMPORTS
+    script = posixpath.normpath(command[1])
+    source = recipe.changes.get(script) or files.get(posixpath.join(recipe.folder, script))
+    imports = list(_first_imports(source)) if isinstance(source, bytes) else []
+    games = _GAMES if "arena.sdk" in imports else ()  # the SDK imports one of them when play starts
+    return ("os", *(name for name in imports if name in _SAFE_TO_PRELOAD), *games)
+
+
+def _first_imports(source: bytes) -> Iterator[str]:
+    """The standard and SDK modules that a script imports before it runs any other code."""
+    if len(source) > _LONGEST_PARSED:
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    for statement in tree.body[ast.get_docstring(tree) is not None :]:
+        if isinstance(statement, ast.Import):
+            names = [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+            names = [statement.module]
+        else:
+            return
+        for name in names:
+            if name.partition(".")[0] not in {*sys.stdlib_module_names, "arena"}:
+                return
+            yield name
 
 
 def _keeper_files() -> dict[str, bytes]:
@@ -77,23 +137,6 @@ def _keeper_files() -> dict[str, bytes]:
 def _sdk_files() -> dict[str, bytes]:
     paths = [path for pattern in _SDK for path in PACKAGE.glob(pattern)]
     return {str(path.relative_to(PACKAGE.parent)): path.read_bytes() for path in paths}
-
-
-def _plugin_files() -> dict[str, bytes]:
-    """Each plug-in game's package, and a note of its entry point for the SDK to find."""
-    files: dict[str, bytes] = {}
-    entries = [f"[{ENTRY_POINT_GROUP}]"]
-    for plugin in plugins():
-        if (spec := util.find_spec(plugin.module.partition(".")[0])) and spec.origin:
-            origin = Path(spec.origin)
-            top = origin.parent if spec.submodule_search_locations else origin
-            paths = [top] if top.is_file() else [path for path in top.rglob("*") if path.is_file()]
-            files |= {str(p.relative_to(top.parent)): p.read_bytes() for p in paths if p.suffix != ".pyc"}
-            entries.append(f"{plugin.name} = {plugin.value}")
-    return files | {
-        "arena_games-1.dist-info/METADATA": b"Metadata-Version: 2.1\nName: arena-games\nVersion: 1\n",
-        "arena_games-1.dist-info/entry_points.txt": "\n".join(entries).encode(),
-    }
 
 
 def _library_paths() -> list[Path]:

@@ -32,6 +32,8 @@ _ENVIRONMENT = {
 }
 # Some processors need these for numpy to be right, and they hold nothing private.
 _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# Landlock can start a program and still refuse it its own files, as on the Windows drives of WSL2.
+_TRIAL = "import os; open('pyvenv.cfg').read(); open(os.environ['TMPDIR'] + '/trial', 'w').close()"
 
 
 class Workshop:
@@ -67,7 +69,7 @@ class Workshop:
 
     def _try(self, sandbox: str) -> str | None:
         folder = self._python.readable[0]
-        trial = self._program(LANGUAGES["python"], ["python", "-c", ""], folder, sandbox)
+        trial = self._program(LANGUAGES["python"], ["python", "-c", _TRIAL], folder, sandbox)
         try:
             ending, output = run_once(trial.order(Quota(memory_mb=256)), seconds=60)
         except LetDown as error:
@@ -148,7 +150,7 @@ class Workshop:
         environment |= {"PATH": ":".join(path), "ARENA_LIBRARIES": libraries.described(language.name)}
         if offered and language.libraries_variable:
             environment[language.libraries_variable] = f"{{folder}}/{language.libraries}"
-        return Program(sandbox, command, folder, environment, readable)
+        return Program(sandbox, command, folder, environment, readable, python.hidden(readable))
 
     def _refuse_exposure(self, readable: list[str]) -> None:
         for folder in map(os.path.realpath, readable):

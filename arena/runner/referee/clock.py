@@ -20,7 +20,7 @@ class Clock:
         self._group = group
         self.quick_answers = 0  # since the last slow one
         self._cpu = 0.0  # at the last reading
-        self._began = self._read_at = self._thought = self._slept = self._watched = 0.0
+        self._began = self._read_at = self._thought = self._slept = self._watched = self._core_wait = 0.0
 
     def watch(self, began: float) -> None:
         """Starts on an answer that was asked for at `began`, and is now past the grace."""
@@ -50,8 +50,13 @@ class Clock:
         self._read_at, self._cpu = now, cpu
 
     def has_run_out(self, allowed: float) -> bool:
-        # The second test ends a wait that only looks like the machine's doing.
-        return self.charged > allowed or self._watched > 20 * allowed + 5
+        """Whether the bot has used its time, or has long seemed to wait for the machine without cause."""
+        if self._watched > 20 * allowed + 5:
+            earlier, self._core_wait = self._core_wait, self._group.core_wait_seconds()
+            if self._core_wait - earlier < self._watched / 2:
+                return True
+            self._watched = 0.0  # the kernel confirms that it was waiting for a core
+        return self.charged > allowed
 
     def evidence(self) -> Timing:
         wall = monotonic() - self._began

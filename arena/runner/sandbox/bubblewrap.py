@@ -52,6 +52,9 @@ class Bubble:
             words += ["--setenv", name, value]
         for path in _outermost([*order.readable, order.folder]):
             words += ["--ro-bind-try", path, path]
+        for path in filter(os.path.exists, order.hidden):
+            empty_folder = ["--tmpfs", path, "--remount-ro", path]
+            words += empty_folder if os.path.isdir(path) else ["--ro-bind", os.devnull, path]
         if order.may_write_folder:
             words += ["--bind", order.folder, order.folder]
         for path in DEVICES:
@@ -78,7 +81,7 @@ class Bubble:
             self.init = init = int(json.loads(news)["child-pid"])
             # Set any earlier, the limit would count all of this user's processes.
             if _counts_tasks_apart(init):
-                resource.prlimit(init, resource.RLIMIT_NPROC, (self._order.quota.tasks,) * 2)
+                resource.prlimit(init, resource.RLIMIT_NPROC, (self._order.quota.tasks + 1,) * 2)  # with init
                 self.limits_tasks = True
         os.write(self._key, b".")
         self._close(self._news, self._key)

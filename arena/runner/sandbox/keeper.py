@@ -37,7 +37,7 @@ def serve(modules: list[str]) -> None:
     try:
         for module in modules:
             __import__(module)
-        atexit.register(_leave)  # the first to be registered is the last to run
+        preloaded = set(sys.modules)
         gc.freeze()  # or each fork's collections would copy every page
         on_interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         line = _socket.socket(fileno=0)
@@ -47,6 +47,9 @@ def serve(modules: list[str]) -> None:
                 line.detach()
                 _signal.signal(_signal.SIGINT, on_interrupt)
                 _take(streams)
+                # These run last, and in reverse. Shutdown finalises no global while `__main__` is frozen.
+                atexit.register(gc.unfreeze)
+                atexit.register(_exit_quickly, os.getpid(), os.fstat(0).st_ino, preloaded)
                 return
             for stream in streams:
                 os.close(stream)
@@ -71,16 +74,29 @@ def _take(streams: list[int]) -> None:
         os.close(stream)
 
 
-def _leave() -> None:
-    """Once the arena has hung up, nobody asks for a status, and taking Python apart would copy every page."""
+def _exit_quickly(bot: int, stdin: int, preloaded: set[str]) -> None:
+    """Skip Python's shutdown, which would copy every shared page, if nobody could tell the difference.
+
+    That is so when the arena has closed the bot's input, and so ignores its exit status, and the bot has
+    no helper, no object with a finaliser (such as an open file) and no C extension of its own to flush.
+    """
     poller = select.poll()
     poller.register(0, 0)
-    if poller.poll(0) == [(0, select.POLLHUP)]:
-        try:
-            sys.stdout.flush()
-            sys.stderr.flush()
-        finally:
-            os._exit(0)
+    if poller.poll(0) != [(0, select.POLLHUP)] or os.fstat(0).st_ino != stdin:
+        return
+    if not os.getpid() == _newest_task() == bot:
+        return
+    if any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+        return
+    imported = [module for name, module in sys.modules.items() if name not in preloaded]
+    if "ctypes" in sys.modules or any(str(getattr(one, "__file__", "")).endswith(".so") for one in imported):
+        return
+    try:
+        for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+            stream.flush()  # type: ignore[union-attr]
+    except (AttributeError, OSError, ValueError):  # the bot has replaced or closed it
+        return
+    os._exit(0)
 
 
 def _wait_for(bot: int) -> int:

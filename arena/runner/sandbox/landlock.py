@@ -3,6 +3,7 @@
 import os
 import stat
 import struct
+from collections.abc import Iterator, Sequence
 
 from arena.runner.sandbox import kernel, seccomp
 from arena.runner.sandbox.order import DEVICES
@@ -38,14 +39,15 @@ def system_calls(brokered: bool) -> bytes:
     return seccomp.program(brokered, lone_pid=None if version() >= _SIGNALS_SINCE else os.getpid())
 
 
-def confine(readable: list[str], writable: list[str], brokered: bool) -> None:
+def confine(readable: list[str], hidden: Sequence[str], writable: list[str], brokered: bool) -> None:
     """Confines this process, and all that it will ever start."""
     abi = version()
     every_right = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
     scopes = 0b11 if abi >= _SIGNALS_SINCE else 0  # abstract sockets and signals
     ruleset = kernel.syscall(_CREATE_RULESET, struct.pack("QQQ", every_right, 0, scopes), 24, 0)
     for paths, rights in [
-        ([*readable, *_PROC], _EXECUTE | _READ | _LIST),
+        (readable, _LIST),
+        ([*(part for path in readable for part in _without(path, hidden)), *_PROC], _EXECUTE | _READ),
         (DEVICES, _READ | _WRITE | _TRUNCATE),
         (writable, ~_MAKE_SPECIAL_FILES),
     ]:
@@ -57,6 +59,16 @@ def confine(readable: list[str], writable: list[str], brokered: bool) -> None:
     kernel.load_filter(system_calls(brokered))
 
 
+def _without(path: str, hidden: Sequence[str]) -> Iterator[str]:
+    """The parts of `path` that hold nothing hidden. Landlock can only allow whole trees, and never deny."""
+    if inside := [one for one in hidden if one.startswith(f"{path}/")]:
+        for entry in list(os.scandir(path)):
+            if not entry.is_symlink():  # a link is judged by its target
+                yield from _without(entry.path, inside)
+    elif path not in hidden:
+        yield path
+
+
 def _allow(ruleset: int, path: str, rights: int) -> None:
     try:
         handle = os.open(path, os.O_PATH)
@@ -64,5 +76,6 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
         return
     if not stat.S_ISDIR(os.fstat(handle).st_mode):
         rights &= _FILE_RIGHTS
-    kernel.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0)
+    if rights:
+        kernel.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0)
     os.close(handle)

@@ -112,7 +112,9 @@ def _become(order: Order, cell: Cell, brokered: bool) -> NoReturn:
         command = cell.bubble.command(variables, seccomp.program(brokered, own_sockets=True))
         os.execve(command[0], command, {})
     if order.sandbox == "landlock":
-        landlock.confine([*order.readable, order.folder], order.writable(cell.scratch), brokered)
+        landlock.confine(
+            [*order.readable, order.folder], order.hidden, order.writable(cell.scratch), brokered
+        )
     elif order.sandbox != "none":
         raise OSError(f"there is no sandbox called {order.sandbox}")
     _execute(order.command, variables)

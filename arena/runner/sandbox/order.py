@@ -22,6 +22,7 @@ class Order(NamedTuple):
     environment: dict[str, str]
     readable: list[str]
     quota: Quota
+    hidden: Sequence[str] = ()  # paths inside the readable ones that it may not read
     may_write_folder: bool = False  # for a build
     core: int | None = None
     preload: Sequence[str] = ()  # for a Python bot that a keeper may fork, the modules to have ready

@@ -4,14 +4,16 @@ A bot is one process group, since the filter lets no process leave it.
 """
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-_PAGE = os.sysconf("SC_PAGE_SIZE")
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _CENSUS_LIFE = 0.25
+_ALLOCATED = re.compile(rb"\nRssAnon:\s+(\d+) kB\n.*\nRssShmem:\s+(\d+)")
+_DELETED_MAPPING = re.compile(rb"(?m)^(\w+)-(\w+) \S+ \S+ \S+ (\d+) +(.*) \(deleted\)$")
 
 # Places in /proc/PID/stat, counted from the field after the process's name.
 _STATE, _CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 0, 13, 14, 17
@@ -60,31 +62,48 @@ class Group:
 
     def tasks(self) -> int:
         threads = (int(fields[_THREADS]) for pid in self._own() if (fields := _stat(f"/proc/{pid}")))
-        return sum(threads) + len(self.bystanders)
+        return sum(threads)
 
     def memory(self, exact_above: int) -> int:
-        """Bytes in use. Counting shared pages once is slow, so it is done only when it matters."""
-        own = self._own()
-        resident = sum(_resident(pid)[1] for pid in own)
-        return resident if resident <= exact_above else sum(map(proportional_bytes, own))
+        """Bytes that the bot has allocated. Pages of files, such as its runtime, do not count.
 
-    def unnamed_bytes(self) -> int:
-        """The size of the files that were deleted but are still open."""
-        sizes = {}
+        Counting a page that its processes share only once is slow, so that is done only above `exact_above`.
+        """
+        own = self._own()
+        allocated = sum(_allocated(pid)[1] for pid in own)
+        if allocated <= exact_above or len(own) == 1:
+            return allocated
+        return sum(map(_allocated_share, own)) + sum(map(_inherited_share, self.bystanders))
+
+    def unnamed_bytes(self, folders: Sequence[str]) -> int:
+        """The size of deleted files that are still open, or were in these folders and are still mapped."""
+        mapped: dict[int, int] = {}
+        opened: dict[int, int] = {}
+        prefixes = tuple(os.fsencode(folder) + b"/" for folder in folders)
         for pid in self.members():
-            for descriptor in _entries(f"/proc/{pid}/fd"):
+            process = _allocated(pid)[0]
+            for start, end, inode, path in _DELETED_MAPPING.findall(_read_all(f"{process}/maps")):
+                if path.startswith(prefixes):
+                    mapped[int(inode)] = max(mapped.get(int(inode), 0), int(end, 16) - int(start, 16))
+            for descriptor in _entries(f"{process}/fd"):
                 with suppress(OSError):
                     file = os.stat(descriptor)
                     if stat.S_ISREG(file.st_mode) and not file.st_nlink:
-                        sizes[file.st_ino] = file.st_blocks * 512
-        return sum(sizes.values())
+                        opened[file.st_ino] = file.st_blocks * 512
+        return sum((mapped | opened).values())
+
+    def core_wait_seconds(self) -> float:
+        """The longest that any one of its threads has so far spent waiting for a core."""
+        threads = (thread for pid in self._own() for thread in _entries(f"/proc/{pid}/task"))
+        waits = (int(fields[1]) for thread in threads if (fields := _read(f"{thread}/schedstat").split()))
+        return max(waits, default=0) / 1e9
 
     def has_closed(self, pipe: int) -> bool:
         """Whether it has let go of the other end of our pipe, which the bystanders may still hold."""
         name = f"pipe:[{os.fstat(pipe).st_ino}]"
         held = set()
         for pid in self._own():
-            for descriptor in _entries(f"{_resident(pid)[0]}/fd"):
+            for descriptor in _entries(f"{_allocated(pid)[0]}/fd"):
                 with suppress(OSError):
                     held.add(os.readlink(descriptor))
         return bool(held) and name not in held
@@ -111,22 +130,41 @@ def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[flo
         return None
 
 
-def _resident(pid: int) -> tuple[str, int]:
-    # A process whose first thread has ended shows its memory only through the others.
+def _allocated(pid: int) -> tuple[str, int]:
+    """A living thread's folder in /proc, and the process's anonymous and shared memory in bytes."""
+
     def threads() -> Iterator[str]:
         yield f"/proc/{pid}"
-        yield from _entries(f"/proc/{pid}/task")
+        yield from _entries(f"/proc/{pid}/task")  # if its first thread has ended, only the others show memory
 
     for thread in threads():
-        if (fields := _read(f"{thread}/statm").split()) and (pages := int(fields[1])):
-            return thread, pages * _PAGE
+        if found := _ALLOCATED.search(_read(f"{thread}/status", 1 << 16)):
+            return thread, (int(found[1]) + int(found[2])) * 1024
     return f"/proc/{pid}", 0
 
 
+def _allocated_share(pid: int) -> int:
+    """A process's allocated bytes, with each shared page divided among the processes that have it."""
+    sizes = _memory_sizes(pid)
+    if "Pss_Anon" in sizes:  # since Linux 5.3
+        return sizes["Pss_Anon"] + sizes["Pss_Shmem"]
+    return sizes["Pss"] if sizes else _allocated(pid)[1]  # read anew, as it may just have ended
+
+
+def _inherited_share(pid: int) -> int:
+    """A fork server's share of the pages that it has in common with its bot, which are the bot's."""
+    sizes = _memory_sizes(pid)
+    return max(0, sizes.get("Pss_Anon", 0) - sizes.get("Private_Dirty", 0))
+
+
 def proportional_bytes(pid: int) -> int:
-    words = _read(f"{_resident(pid)[0]}/smaps_rollup").split()
-    # If that cannot be read, all its pages count: read anew, as it may just have ended.
-    return int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else _resident(pid)[1]
+    """All of a process's resident bytes, with each shared page divided among the processes that have it."""
+    return _memory_sizes(pid).get("Pss", 0)
+
+
+def _memory_sizes(pid: int) -> dict[str, int]:
+    text = _read(f"{_allocated(pid)[0]}/smaps_rollup").decode()
+    return {name: int(kb) * 1024 for name, kb in re.findall(r"(\w+): +(\d+) kB", text)}
 
 
 def _group_of(pid: int) -> int | None:
@@ -149,6 +187,14 @@ def _listing(folder: str) -> list[str]:
         return os.listdir(folder)
     except OSError:
         return []
+
+
+def _read_all(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 def _read(path: str, size: int = 4096) -> bytes:

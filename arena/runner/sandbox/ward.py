@@ -13,12 +13,22 @@ from arena.runner.sandbox.broker import Broker
 from arena.runner.sandbox.cgroup import Cgroup
 from arena.runner.sandbox.keeper_line import KeeperLine
 from arena.runner.sandbox.launch import Cell, launch
-from arena.runner.sandbox.order import Ending, Order, Started
+from arena.runner.sandbox.order import Ending, Order, Quota, Started
 from arena.runner.sandbox.usage import Group, machine_memory_kills
 
 _UNNAMED_SECONDS = 0.1  # looking for deleted files costs more than all the rest of a round
 _FULL = 1 << 20  # a disk with less room than this
 _TIGHT = 64 << 20  # with less than this, a failure may have come of filling it for a moment
+_FORK_SERVER_MB = 2  # the pages of a fork server that its bot has copied, and so no longer shares
+
+
+def _with_helpers(order: Order) -> Quota:
+    """The limits for a cgroup, which holds the sandbox's own processes as well as the bot's."""
+    quota = order.quota
+    return quota._replace(
+        tasks=quota.tasks + (2 if order.sandbox == "bubblewrap" else 0),
+        memory_mb=quota.memory_mb + (_FORK_SERVER_MB if order.preload else 0),
+    )
 
 
 class Ward:
@@ -41,7 +51,7 @@ class Ward:
                 self._on_disk.append(scratch)
             if cgroup:
                 undo.callback(cgroup.remove)
-                cgroup.create(order.quota)
+                cgroup.create(_with_helpers(order))
             self._earlier_kills = self._memory_kills()
             cell = Cell(scratch, cgroup, self._bubble)
             if order.preload:
@@ -162,7 +172,7 @@ class Ward:
             return False
         # An old reading may only be 0, or a file that has since been closed would still count.
         if (now := time.monotonic()) >= self._unnamed_due or self._unnamed:
-            self._unnamed, self._unnamed_due = self.group.unnamed_bytes(), now + _UNNAMED_SECONDS
+            self._unnamed, self._unnamed_due = self.group.unnamed_bytes(self._on_disk), now + _UNNAMED_SECONDS
         quota = self.order.quota
         room = (quota.disk_mb << 20) - self._unnamed
         return any(folders.exceeds(folder, room, quota.files) for folder in self._on_disk)
