@@ -19,7 +19,6 @@ from arena.records.analysis import Analysis
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry, game_digest, game_key
 from arena.records.remarks import Remark
-from arena.results.leaderboard import entrant_ratings
 from arena.schedule.course import Course
 from arena.stats.rating import BETA
 from arena.store import bots, games, tournaments
@@ -85,7 +84,7 @@ class Generator:
                 records = [self._record(key, seated) for key in keys]
                 analysis = Analysis(1, list(map(self._fortune, keys, records)), []) if self.luck else None
                 course.score(fixture, games.save(sql, begun, fixture, records, analysis))
-            tournaments.finish(sql, begun, entrant_ratings(sql, begun))
+            tournaments.finish(sql, begun)
             return tournaments.get(sql, begun.id)
 
     def _record(self, key, seated):

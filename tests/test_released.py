@@ -64,6 +64,19 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
             assert games.load(sql, newest.first_game).record.remarks[0].note == "a hunch"
 
 
+def test_series_that_the_second_release_gave_up_now_count_whole_and_still_verify(arena):
+    """`half` forfeits in seat 1. A seed's first 12 games were dealt again in a tournament of 20."""
+    (arena.folder / "results").mkdir()
+    shutil.copy(RELEASED / "0.2.0/given-up.db", arena.folder / "results/arena.db")
+    board = arena("leaderboard", "--game", "battle").stdout
+    assert "4–0–16" in board and "not worked out" not in board
+    half = arena.json("leaderboard", "--game", "battle")["bots"][1]
+    assert (half["name"], half["games"], half["forfeits"]) == ("half", 20, 16)
+    assert "32 games of 2 tournaments" in arena("verify").stdout
+    for archive in ("0.2.0/given-up.zip", "0.3.0/tournament.zip"):
+        assert "Tournament 2 holds" in arena("verify", RELEASED / archive).stdout
+
+
 def test_the_second_releases_loose_files_open_whole(arena):
     folder = RELEASED / "0.2.0"
     assert "Ann Lee" in arena("verify", folder / "tournament.zip").stdout

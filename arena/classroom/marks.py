@@ -10,10 +10,11 @@ from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.record import Conditions
-from arena.results import leaderboard
 from arena.schedule.format import sides
 from arena.stats import luckless
+from arena.stats.form import allow_for_form
 from arena.stats.luckless import Share
+from arena.stats.ranking import rank_by_id
 from arena.stats.score import Score, merged
 from arena.store import boards, bots, luck, tournaments
 from arena.store import contest as stored
@@ -137,7 +138,7 @@ def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet
     game, among = scope.conditions.game, scope.tournament_ids
     with workspace.db.reading() as sql:
         board_id = boards.find(sql, scope.conditions)
-        tallies = boards.tallies(sql, board_id, among=among) if board_id else []
+        tallies = allow_for_form(boards.tallies(sql, board_id, among=among)) if board_id else []
         halves = luck.halves(sql, board_id, among) if board_id else []
         known = {version.id: version for version in bots.every_version(sql, game)}
         if among:
@@ -153,7 +154,7 @@ def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet
         pair: one for pair, one in luckless.shares(tallies, halves).items() if frozenset(pair) in analysed
     }
     listed = list(dict.fromkeys(student.version.id for student in students if student.version))
-    ratings = {placing.bot: placing.mu for placing in leaderboard.place(tallies, listed) if placing.rank}
+    ratings = {placing.bot: placing.mu for placing in rank_by_id(tallies, listed) if placing.rank}
     rows = []
     for student in students:
         own = student.version.id if student.version else 0

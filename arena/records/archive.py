@@ -9,13 +9,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import msgspec
 from msgspec.structs import asdict
 
 from arena.errors import ArenaError
-from arena.records import format1, format2
+from arena.records import format1, format3
 from arena.records.encoding import freeze, freeze_plan, thaw, thaw_plan
 from arena.records.plan import Plan
 from arena.records.record import GameRecord
@@ -36,6 +36,7 @@ class Head(msgspec.Struct, kw_only=True):
     first_game: int
     standings: list[dict[str, Any]]
     ratings: list[tuple[float, float]]  # each entrant's mu and sigma, from these games alone
+    format: Literal[1, 2, 3] = 3
 
 
 class ArchivedSeries(msgspec.Struct):
@@ -54,18 +55,15 @@ def write(path: Path, head: Head, series: Iterable[ArchivedSeries]) -> None:
                 lines.write(msgspec.json.encode(freeze(public, format1.ArchivedSeries)) + b"\n")
 
 
-def _frozen(head: Head) -> format1.ArchiveHead:
-    """In the oldest format that holds it, so that more releases can read it."""
+def _frozen(head: Head) -> format3.ArchiveHead:
     fields: dict[str, Any] = asdict(head) | {"plan": freeze_plan(head.plan), "secret": head.secret.hex()}
-    if any(entrant.alias for entrant in head.plan.entrants):
-        return format2.ArchiveHead(**fields, names=[entrant.name for entrant in head.plan.entrants])
-    return format1.ArchiveHead(**fields)
+    return format3.ArchiveHead(**fields, names=[entrant.name for entrant in head.plan.entrants])
 
 
 def read_head(path: Path) -> Head:
     with _part(path, _HEAD) as part:
         check_json(data := part.read((_HEAD_MB << 20) + 1), _HEAD_MB, most_brackets=100_000)
-        frozen = msgspec.json.decode(data, type=format2.ArchiveHead)
+        frozen = msgspec.json.decode(data, type=format3.ArchiveHead)
         _check_head(frozen)
         plan, secret = thaw_plan(frozen.plan), bytes.fromhex(frozen.secret)
         shown = plan.shown_as(frozen.names) if frozen.names else plan
@@ -83,7 +81,7 @@ def read_series(path: Path) -> Iterator[ArchivedSeries]:
                 raise ValueError(f"it has over {_MOST_BLANK_LINES} blank lines")
 
 
-def _check_head(head: format2.ArchiveHead) -> None:
+def _check_head(head: format3.ArchiveHead) -> None:
     """Anyone can make a commitment, so that is no sign of a plan that could be followed."""
     plan, entrants = head.plan, len(head.plan.entrants)
     check_values(plan.conditions.options, "The archive")

@@ -8,7 +8,7 @@ import hashlib
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict, replace
 
 from arena.records import format1
 from arena.records.plan import Plan
@@ -33,7 +33,7 @@ def thaw(frozen: object, working: type[T]) -> T:
 def freeze_plan(plan: Plan) -> format1.Plan:
     """It has each entrant's alias in place of its name."""
     plan = plan.shown_as([entrant.hashed_name for entrant in plan.entrants])
-    history = [tally.pair + astuple(tally.score) for tally in plan.history]
+    history = [tally.pair + tally.score.counts for tally in plan.history]
     return replace(freeze(replace(plan, history=[]), format1.Plan), history=history)
 
 

@@ -17,7 +17,7 @@ from arena.stats.score import Score
 
 SERIES_GAMES = 100
 LOG_KB = 8
-FAULTS_IN_A_ROW = 3  # and the rest of the series is lost unplayed
+HOPELESS_AFTER = 10  # a bot that forfeits all of a series' first games loses the rest unplayed
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -107,7 +107,7 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
     reason: str = "rules"
     detail: str = ""
     timing: Timing | None = None
-    played: bool = True  # False for the games lost after three faults in a row
+    played: bool = True  # False for the games that a hopeless bot loses; see HOPELESS_AFTER
     logs: list[LogEntry] = []
     remarks: list[Remark] = []
 

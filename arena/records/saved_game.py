@@ -8,7 +8,7 @@ import msgspec
 from arena.errors import ArenaError
 from arena.games import Action, Event, Game, State
 from arena.games.table import Table
-from arena.records import format1, format2
+from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.opening import Opening, table_after, turns
 from arena.records.record import Conditions, GameRecord, Series, game_digest, game_key
@@ -69,10 +69,7 @@ def saved_games(series: Series, games: list[GameRecord]) -> list[SavedGame]:
 
 
 def encode_game(saved: SavedGame) -> bytes:
-    """In the oldest format that holds it, so that more releases can read it."""
-    return msgspec.json.encode(
-        freeze(saved, format2.SavedGame if saved.record.remarks or saved.opening else format1.SavedGame)
-    )
+    return msgspec.json.encode(freeze(saved, format2.SavedGame))
 
 
 def decode_game(text: str | bytes) -> SavedGame:

@@ -12,13 +12,15 @@ from arena.errors import ArenaError
 from arena.records import encoding
 from arena.records.archive import ArchivedSeries
 from arena.records.plan import Plan
-from arena.records.record import FAULTS_IN_A_ROW, GameRecord, Series, game_key, score_of
+from arena.records.record import GameRecord, Series, game_key, score_of
 from arena.records.saved_game import disagreement
 from arena.results.checks import Checks
 from arena.schedule import FORMATS
 from arena.schedule.course import Course, Fixture
 from arena.stats import ranking
 from arena.stats.score import Tally
+
+_FEWEST_FORFEITS = 3  # in a row, after which any release has given up a series
 
 
 class Mismatch(ArenaError):
@@ -85,27 +87,30 @@ class Audit:
 
 def _check_series(series: Series, records: list[GameRecord], where: _Whereabouts) -> None:
     game = series.conditions.load_game()
+    given_up = next((place for place, record in enumerate(records) if not record.played), len(records))
+    last_played = records[max(given_up - _FEWEST_FORFEITS, 0) : given_up]
+    forfeiters = {record.forfeiter for record in last_played}
+    has_cause = len(last_played) == _FEWEST_FORFEITS and forfeiters in ({0}, {1})
     for place, record in enumerate(records):
-        recent = {earlier.forfeiter for earlier in records[max(0, place - FAULTS_IN_A_ROW) : place]}
-        given_up = place >= FAULTS_IN_A_ROW and len(recent) == 1 and None not in recent
         if place >= series.games:
             problem: str | None = "it was never scheduled"
-        elif given_up:
-            sound = not record.played and record.forfeiter in recent
-            problem = None if sound else "it should be lost unplayed, after three forfeits in a row"
-        elif not record.played:
-            problem = "it is marked as not played, with no cause"
-        else:
+        elif place < given_up:
             problem = disagreement(game, game_key(series.key, place), record)
+        elif not has_cause:
+            problem = "it is marked as not played, with no cause"
+        elif record.played or record.forfeiter not in forfeiters:
+            problem = "it should be lost unplayed, as the series was given up"
+        else:
+            problem = None
         if problem:
             raise where.mismatch(place, problem)
     if len(records) < series.games:
         raise where.mismatch(len(records), "it was scheduled, and is missing")
 
 
-def own_ratings(plan: Plan, played: Iterable[Tally]) -> list[tuple[float, float]]:
-    """Each entrant's mu and sigma, from one tournament's games alone."""
-    placings = ranking.rank(len(plan.entrants), played, range(len(plan.entrants)))
+def own_ratings(plan: Plan, tallies: Iterable[Tally]) -> list[tuple[float, float]]:
+    """Work out each entrant's mu and sigma from one tournament's games alone."""
+    placings = ranking.rank(len(plan.entrants), tallies, range(len(plan.entrants)))
     return [(placing.mu, placing.sigma) for placing in sorted(placings, key=lambda placing: placing.bot)]
 
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from arena.errors import ArenaError
 from arena.records import archive
 from arena.records.archive import ArchivedSeries, Head
-from arena.records.record import score_of
 from arena.results.audit import own_ratings
 from arena.results.standings import Standings
-from arena.stats.score import Tally
+from arena.stats.form import SeriesTally, allow_for_form
 from arena.store import bots, games
 from arena.store.database import Connection
 from arena.store.games import StoredSeries
@@ -35,14 +34,10 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
         )
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
     with workspace.db.reading() as sql, replacing(path) as draft:
-        played = [
-            Tally(
-                place[stored.versions[0]],
-                place[stored.versions[1]],
-                score_of(games.games_in(sql, stored)[: stored.played]),
-            )
+        tallies = allow_for_form(
+            SeriesTally.of_series(place[stored.versions[0]], place[stored.versions[1]], stored.score)
             for stored in games.find_series(sql, tournament_id=tournament.id)
-        ]
+        )
         head = Head(
             id=tournament.id,
             plan=tournament.plan,
@@ -50,7 +45,7 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
             secret=tournament.secret,
             first_game=tournament.first_game,
             standings=standings.rows,
-            ratings=own_ratings(tournament.plan, played),
+            ratings=own_ratings(tournament.plan, tallies),
         )
         series = games.find_series(sql, tournament_id=tournament.id)
         archive.write(draft, head, (ArchivedSeries(one.number, games.games_in(sql, one)) for one in series))

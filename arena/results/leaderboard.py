@@ -8,6 +8,7 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.stats import luckless, ranking
+from arena.stats.form import allow_for_form
 from arena.stats.luckless import Half
 from arena.stats.ranking import Placing
 from arena.stats.score import Tally
@@ -15,7 +16,6 @@ from arena.store import boards, bots, luck
 from arena.store.boards import Board
 from arena.store.bots import Version
 from arena.store.database import Connection
-from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 
 
@@ -56,7 +56,7 @@ class Leaderboard(NamedTuple):
 
     def circles(self) -> list[list[str]]:
         """Bots that each beat the next, the last beating the first."""
-        ids, tallies = _numbered(self.tallies, [row.version.id for row in self.rows])
+        ids, tallies = ranking.numbered(self.tallies, [row.version.id for row in self.rows])
         found = ranking.circles(tallies, range(len(self.rows)))
         names = {row.version.id: row.version.name for row in self.rows}
         return [[names[ids[bot]] for bot in circle] for circle in found]
@@ -104,7 +104,7 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
         raise ArenaError(
             f"{game} has no leaderboard {board_id}. `arena leaderboard --game {game}` names them."
         )
-    tallies = boards.tallies(sql, board.id) if board else []
+    tallies = allow_for_form(boards.tallies(sql, board.id)) if board else []
     forfeits = boards.forfeit_counts(sql, board.id) if board else {}
     active = {version.id: version for version in bots.active(sql, game)}
     halves = luck.halves(sql, board.id) if board else []
@@ -116,7 +116,7 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
             RatedBot(
                 active[placing.bot], placing, forfeits.get(placing.bot, Counter()), sharper.get(placing.bot)
             )
-            for placing in place(tallies, list(active))
+            for placing in ranking.rank_by_id(tallies, list(active))
         ],
         tallies=tallies,
         others=[other for other in known if other is not board],
@@ -124,29 +124,15 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
     )
 
 
-def place(tallies: Sequence[Tally], version_ids: Sequence[int]) -> list[Placing]:
-    """Ranks these versions, by all the games of a board."""
-    ids, numbered = _numbered(tallies, version_ids)
-    placings = ranking.rank(len(ids), numbered, range(len(version_ids)))
-    return [placing._replace(bot=ids[placing.bot]) for placing in placings]
-
-
 def _place_without_luck(
     tallies: Sequence[Tally], halves: Sequence[Half], version_ids: Sequence[int]
 ) -> dict[int, Placing]:
     """The rated ones, by version id."""
-    ids, numbered = _numbered(tallies, version_ids)
+    ids, numbered = ranking.numbered(tallies, version_ids)
     number = {version: place for place, version in enumerate(ids)}
     halves = [half._replace(first=number[half.first], second=number[half.second]) for half in halves]
     placings = luckless.rank(len(ids), numbered, halves, range(len(version_ids)))
     return {ids[placing.bot]: placing._replace(bot=ids[placing.bot]) for placing in placings if placing.rank}
-
-
-def _numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int], list[Tally]]:
-    """Numbers the versions from 0, the listed ones first, as the fit wants them."""
-    ids = [*listed, *sorted({version for tally in tallies for version in tally.pair} - set(listed))]
-    number = {version: place for place, version in enumerate(ids)}
-    return ids, [Tally(number[tally.first], number[tally.second], tally.score) for tally in tallies]
 
 
 def _rating_json(placing: Placing) -> dict[str, Any]:
@@ -160,13 +146,3 @@ def _rating_json(placing: Placing) -> dict[str, Any]:
 
 def _board_json(board: Board) -> dict[str, Any]:
     return {"id": board.id, "label": board.conditions.label, **msgspec.to_builtins(board.conditions)}
-
-
-def entrant_ratings(sql: Connection, tournament: Tournament) -> dict[int, tuple[float, float]]:
-    """Mu and sigma by version id, from the board's games up to the tournament's end."""
-    tallies = boards.tallies(sql, tournament.board_id, tournament.rated_through)
-    return ratings_from(tallies, tournament.version_ids)
-
-
-def ratings_from(tallies: Sequence[Tally], version_ids: Sequence[int]) -> dict[int, tuple[float, float]]:
-    return {p.bot: (p.mu, p.sigma) for p in place(tallies, version_ids) if p.rank}

@@ -53,7 +53,7 @@ def work_out_luck(workspace: Workspace, pool: Pool, board: Leaderboard, progress
                 raise ArenaError(f"{board.game} has no evaluator, so its luck cannot be worked out.")
             stored = under_way.pop(series.number)
             with workspace.db.writing() as sql:
-                rated = range(stored.played - stored.rated.games, stored.played)
+                rated = range(stored.score.games - stored.rated.games, stored.score.games)
                 luck.save(sql, stored.id, record.games, record.analysis, rated)
             advance(series.games)
 

@@ -1,7 +1,6 @@
 """Puts an archive or a database through the audit, and checks what each claims follows from its games."""
 
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +11,14 @@ from arena.records.plan import Entrant
 from arena.records.record import Conditions, score_of
 from arena.results.audit import Audit, Mismatch, own_ratings, same_ratings
 from arena.results.checks import Checks
-from arena.results.leaderboard import ratings_from
 from arena.results.standings import standings_rows
-from arena.stats.score import Tally
-from arena.store import boards, bots, games, tournaments
+from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.ranking import Ratings, ratings_of
+from arena.store import boards, bots, games, ratings, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.games import StoredSeries
+from arena.store.ratings import Snapshot
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.progress import Advance, Progress
@@ -31,33 +31,21 @@ class Verified(NamedTuple):
     redacted: list[int]  # whose games could not be checked
 
 
-class _Ending(NamedTuple):
-    """A finished tournament. These sort by board, and then as they ended."""
-
-    board_id: int
-    rated_through: int
-    id: int
-    version_ids: list[int]
-
-    @classmethod
-    def of(cls, tournament: Tournament) -> "_Ending":
-        return cls(tournament.board_id, tournament.rated_through or 0, tournament.id, tournament.version_ids)
-
-
 def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     """Returns its head, and how many games it has."""
     head = archive.read_head(path)
     audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
-    played, checked = [], 0
+    is_old = head.format < 3  # its ratings leave out unplayed games, and do not allow for form
+    series, checked = [], 0
     with progress(audit.course.schedule.most_games) as advance, Checks() as checks:
         for fixture, records in audit.check(archive.read_series(path), finished=True, checks=checks):
-            first, second = fixture.seats
-            played.append(Tally(first, second, score_of(record for record in records if record.played)))
+            rated = [record for record in records if record.played or not is_old]
+            series.append(SeriesTally.of_series(*fixture.seats, score_of(rated)))
             checked += len(records)
             advance(len(records))
     if standings_rows(head.plan, audit.course.results) != head.standings:
         raise Mismatch(f"Tournament {head.id}: its standings do not follow from its games.")
-    if not same_ratings(own_ratings(head.plan, played), head.ratings):
+    if not same_ratings(own_ratings(head.plan, series if is_old else allow_for_form(series)), head.ratings):
         raise Mismatch(f"Tournament {head.id}: its ratings do not follow from its games.")
     return head, checked
 
@@ -71,7 +59,7 @@ def verify_database(workspace: Workspace, number: int | None, progress: Progress
         stored = tournaments.totals(sql, number).games
         versions = {version.id: version for version in bots.every_version(sql)}
         conditions = {board.id: board.conditions for board in boards.every_board(sql)}
-        checked, endings, redacted = 0, [], {}
+        checked, redacted = 0, {}
         with progress(stored) as advance, Checks() as checks:
             for tournament in (tournaments.get(sql, one) for one in numbers):
                 _check_entrants(tournament, versions, conditions)
@@ -79,8 +67,8 @@ def verify_database(workspace: Workspace, number: int | None, progress: Progress
                     redacted[tournament.id] = tournaments.totals(sql, tournament.id).games
                 else:
                     checked += _verify_games(sql, tournament, checks, advance)
-                endings += [_Ending.of(tournament)] if tournament.finished_at else []
-            _verify_ratings(sql, endings, checks)
+            for snapshot in ratings.snapshots(sql, number):
+                checks.add(_check_ratings, snapshot, ratings.stored(sql, snapshot.tournament_id))
         # A series outside every tournament's schedule would still count in the ratings.
         if extra := stored - checked - sum(redacted.values()):
             raise Mismatch(f"The database has {extra:,} games that no tournament scheduled.")
@@ -112,7 +100,7 @@ def _verify_games(sql: Connection, tournament: Tournament, checks: Checks, advan
             key=fixture.series.key,
             first_game=tournament.first_game + fixture.first_game,
             score=score_of(records),
-            rated=score_of(records[games.played_before(sql, stored) : played]),
+            rated=score_of(records[games.dealt_before(sql, stored) :]),
             played=played,
         )
         if stored != expected:
@@ -122,24 +110,12 @@ def _verify_games(sql: Connection, tournament: Tournament, checks: Checks, advan
     return checked
 
 
-def _verify_ratings(sql: Connection, endings: list[_Ending], checks: Checks) -> None:
-    """Goes through each board's history once, with a running total."""
-    for board_id, of_board in groupby(sorted(endings), key=lambda ending: ending.board_id):
-        totals: dict[tuple[int, int], Tally] = {}
-        counted = 0
-        for ending in of_board:
-            for tally in boards.tallies(sql, board_id, ending.rated_through, after_series=counted):
-                totals[tally.pair] = totals[tally.pair] + tally if tally.pair in totals else tally
-            counted = ending.rated_through
-            checks.add(
-                _check_ratings, ending, list(totals.values()), tournaments.kept_ratings(sql, ending.id)
-            )
-
-
-def _check_ratings(ending: _Ending, tallies: list[Tally], kept: Mapping[int, tuple[float, float]]) -> None:
-    refitted = ratings_from(tallies, ending.version_ids)
-    if refitted.keys() != kept.keys() or not same_ratings([refitted[v] for v in kept], list(kept.values())):
-        raise Mismatch(f"Tournament {ending.id}: the ratings stored at its end do not follow from the games.")
+def _check_ratings(snapshot: Snapshot, stored: Ratings) -> None:
+    refitted = ratings_of(snapshot.tallies, snapshot.version_ids)
+    same_bots = refitted.keys() == stored.keys()
+    if not (same_bots and same_ratings([refitted[bot] for bot in stored], list(stored.values()))):
+        number = snapshot.tournament_id
+        raise Mismatch(f"Tournament {number}: the ratings stored at its end do not follow from the games.")
 
 
 def _check_entrants(

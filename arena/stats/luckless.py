@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import astuple
 
 from arena.stats.luck import Sums, less_luck
 from arena.stats.ranking import Placing, placings
@@ -41,21 +40,20 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
     """Like `ranking.rank`. Games that are in `tallies` and not in `halves` count as played."""
     met = merged(tallies)
     pairs = np.array([tally.pair for tally in met], np.int64).reshape(-1, 2)
-    played = np.array([astuple(tally.score) for tally in met], np.float64).reshape(-1, 3)
-    counts, worth = _restated(played, _leads(met, halves))
+    counts, worth = _restated(met, halves)
     fitted = fit_counts(bots, pairs, counts * worth[:, None])
     # Skill is not quite one number. What the model cannot explain must not pass for precision.
     if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
-        fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, 1)[:, None])
+        as_played = np.array([1 / tally.score.design_effect for tally in met])
+        fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, as_played)[:, None])
     return placings(fitted, met, listed)
 
 
 def shares(tallies: Iterable[Tally], halves: Iterable[Half]) -> dict[tuple[int, int], Share]:
     """Each pair's score without luck, from either side."""
     met = merged(tallies)
-    played = np.array([astuple(tally.score) for tally in met], np.float64).reshape(-1, 3)
     found = {}
-    for tally, (wins, draws, _), worth in zip(met, *_restated(played, _leads(met, halves)), strict=True):
+    for tally, (wins, draws, _), worth in zip(met, *_restated(met, halves), strict=True):
         share, games = float(wins + draws / 2) / tally.score.games, float(worth) * tally.score.games
         found[tally.pair] = Share(share, *wilson(share, games))
         found[tally.swapped().pair] = Share(1 - share, *wilson(1 - share, games))
@@ -77,10 +75,11 @@ def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
     return np.array(rows).reshape(-1, 2)
 
 
-def _restated(played: Floats, leads: Floats) -> tuple[Floats, Floats]:
+def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Floats]:
     """Each pair's wins, draws and losses at its score without luck; and the plain games that one is worth."""
+    played = np.array([tally.score.counts for tally in met], np.float64).reshape(-1, 3)
     games, draws = played.sum(axis=1), played[:, 1]
-    lead, squares = leads.T
+    lead, squares = _leads(met, halves).T
     counts = np.column_stack([(games - draws) / 2 + lead, draws, (games - draws) / 2 - lead])
     possible = counts.min(axis=1) >= 0  # in a rout, the estimate may pass what games can show
 
@@ -89,7 +88,9 @@ def _restated(played: Floats, leads: Floats) -> tuple[Floats, Floats]:
     usual = (spread.sum() + 0.25) / ((games - 1).sum() + 1)
     steadied = (spread + _BORROWED_GAMES * np.minimum(usual, plain)) / (games - 1 + _BORROWED_GAMES)
     variance = np.maximum(np.maximum(spread / games, steadied), 1e-9)
-    return np.where(possible[:, None], counts, played), np.where(possible, np.maximum(plain / variance, 1), 1)
+    saving = np.where(possible, np.maximum(plain / variance, 1), 1)
+    form = np.array([tally.score.design_effect - 1 for tally in met])  # which taking luck out leaves in
+    return np.where(possible[:, None], counts, played), 1 / (1 / saving + form)
 
 
 def _misfit(fitted: Fit, pairs: Ints, counts: Floats) -> float:

@@ -4,8 +4,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from arena.stats.form import SeriesTally, allow_for_form
 from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, fit
 from arena.stats.score import Z_95, Score, Tally, merged, totals
+
+Ratings = dict[int, tuple[float, float]]  # mu and sigma, by bot
 
 _MOST_CIRCLES = 3
 _FALSE_CIRCLE_CHANCE = 0.05
@@ -39,6 +42,24 @@ def rank(bots: int, tallies: Iterable[Tally], listed: Sequence[int]) -> list[Pla
     """Fit all `bots` and place the `listed` ones: the largest group first, the unrated last."""
     pairs = merged(tallies)
     return placings(fit(bots, pairs), pairs, listed)
+
+
+def rank_by_id(tallies: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
+    """Like `rank`, for bots that have any ids and are not numbered from 0."""
+    ids, renumbered = numbered(tallies, listed)
+    return [one._replace(bot=ids[one.bot]) for one in rank(len(ids), renumbered, range(len(listed)))]
+
+
+def numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int], list[Tally]]:
+    """Number the bots from 0, the listed ones first. Return their ids in that order, and the tallies."""
+    ids = [*listed, *sorted({bot for tally in tallies for bot in tally.pair} - set(listed))]
+    number = {bot: place for place, bot in enumerate(ids)}
+    return ids, [Tally(number[tally.first], number[tally.second], tally.score) for tally in tallies]
+
+
+def ratings_of(tallies: Iterable[SeriesTally], listed: Sequence[int]) -> Ratings:
+    """Rate those of the listed bots that have played."""
+    return {one.bot: (one.mu, one.sigma) for one in rank_by_id(allow_for_form(tallies), listed) if one.rank}
 
 
 def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import trueskill
-from msgspec.structs import astuple
 from numpy.typing import ArrayLike, NDArray
 
 from arena.stats.score import Tally, merged
@@ -59,7 +58,9 @@ class Fit(NamedTuple):
 
 def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
     pairs = merged(tallies)
-    return fit_counts(bots, [tally.pair for tally in pairs], [astuple(tally.score) for tally in pairs])
+    counts = np.array([tally.score.counts for tally in pairs]).reshape(-1, 3)
+    effects = np.array([tally.score.design_effect for tally in pairs])
+    return fit_counts(bots, [tally.pair for tally in pairs], counts / effects[:, None])
 
 
 def fit_counts(bots: int, pairs: ArrayLike, counts: ArrayLike) -> Fit:

@@ -17,11 +17,12 @@ def wilson(share: float, games: float) -> tuple[float, float]:
 
 
 class Score(msgspec.Struct, frozen=True, gc=False):
-    """Some games, from one side."""
+    """The results of some games, from one bot's side."""
 
     wins: int = 0
     draws: int = 0
     losses: int = 0
+    design_effect: float = 1  # how many of these games tell as much as one independent game; see `form`
 
     @classmethod
     def of(cls, winners: Iterable[int | None], seat: int = 0) -> "Score":
@@ -29,13 +30,20 @@ class Score(msgspec.Struct, frozen=True, gc=False):
         return cls(winners.count(seat), winners.count(None), winners.count(1 - seat))
 
     def __add__(self, other: "Score") -> "Score":
-        return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses)
+        effect = self.design_effect
+        if effect != other.design_effect and other.games:
+            effect = (effect * self.games + other.design_effect * other.games) / (self.games + other.games)
+        return Score(self.wins + other.wins, self.draws + other.draws, self.losses + other.losses, effect)
 
     def swapped(self) -> "Score":
-        return Score(self.losses, self.draws, self.wins)
+        return Score(self.losses, self.draws, self.wins, self.design_effect)
 
     def as_json(self) -> dict[str, int]:
         return {"wins": self.wins, "draws": self.draws, "losses": self.losses}
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        return self.wins, self.draws, self.losses
 
     @property
     def games(self) -> int:
@@ -51,8 +59,8 @@ class Score(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%. It treats a draw as a tossed coin, which errs on the wide side."""
-        return wilson(self.share, self.games)
+        """Wilson's 95% interval for the share of the points. A draw widens it as a tossed coin would."""
+        return wilson(self.share, self.games / self.design_effect)
 
     @property
     def lean(self) -> Literal["ahead", "behind", "even"]:

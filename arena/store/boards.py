@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, func, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, Double, cast, func, insert, select, true, update
 
 from arena.records import format1
 from arena.records.encoding import fingerprint, freeze, thaw
 from arena.records.record import Conditions
-from arena.stats.score import Score, Tally
+from arena.stats.form import SeriesTally
+from arena.stats.score import Score
 from arena.store.tables import added, boards, forfeits, now, series
 
 
@@ -61,20 +62,25 @@ def tallies(
     through_series: int | None = None,
     after_series: int = 0,
     among: Collection[int] = (),
-) -> list[Tally]:
-    """The rated games, by version id, with `first` in seat 0."""
-    totals = (func.sum(series.c[name]) for name in ("rated_wins", "rated_draws", "rated_losses"))
-    query = select(series.c.version0, series.c.version1, *totals).where(
-        series.c.board_id == board_id, dealt_in(among)
+) -> list[SeriesTally]:
+    """Add up a leaderboard's rated games, by version id, with `first` in seat 0."""
+    wins, draws, losses = series.c.rated_wins, series.c.rated_draws, series.c.rated_losses
+    games, lead = wins + draws + losses, cast(wins - losses, Double)
+    totals = map(func.sum, (wins, draws, losses, games * games, lead * lead / games))
+    query = select(series.c.version0, series.c.version1, func.count(), *totals).where(
+        series.c.board_id == board_id, games > 0, dealt_in(among)
     )
     if through_series is not None:
         query = query.where(series.c.id.between(after_series + 1, through_series))
     rows = sql.execute(query.group_by(series.c.version0, series.c.version1))
-    return [Tally(first, second, Score(wins, draws, losses)) for first, second, wins, draws, losses in rows]
+    return [
+        SeriesTally(first, second, Score(*counts), number, size_squares, lead_squares)
+        for first, second, number, *counts, size_squares, lead_squares in rows
+    ]
 
 
 def forfeit_counts(sql: Connection, board_id: int) -> dict[int, Counter[str]]:
-    """For each version, its forfeits by cause. Games that were not played are left out."""
+    """For each version, the games that it has forfeited, by cause."""
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.count()).join_from(forfeits, series).where(series.c.board_id == board_id)
     counts: dict[int, Counter[str]] = defaultdict(Counter)

@@ -141,9 +141,12 @@ def upgrade(sql: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
+    from arena.store import ratings
+
     config = Config(attributes={"connection": sql})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
+    ratings.refit(sql)  # an older release may have rated the same games otherwise
 
 
 def parse_url(url: str | URL) -> URL:

@@ -26,7 +26,7 @@ _PAGE = 200
 _SAME_SERIES = select(series.c.id).where(
     series.c.tournament_id == bindparam("tournament_id"), series.c.number == bindparam("number")
 )
-_PLAYED_BEFORE = select(func.max(series.c.played)).where(
+_DEALT_BEFORE = select(func.max(series.c.wins + series.c.draws + series.c.losses)).where(
     *(series.c[name] == bindparam(name) for name in ("board_id", "version0", "version1", "key"))
 )
 
@@ -80,7 +80,7 @@ def save(
     }
     if (earlier := sql.scalar(_SAME_SERIES, row)) is not None:
         return next(_series_where(sql, series.c.id == earlier)).score
-    rated = games[sql.scalar(_PLAYED_BEFORE, row) or 0 : row["played"]]
+    rated = games[sql.scalar(_DEALT_BEFORE, row) or 0 :]
     row |= score_of(games).as_json()
     row |= {f"rated_{name}": count for name, count in score_of(rated).as_json().items()}
     for seat in (0, 1):
@@ -90,7 +90,7 @@ def save(
 
     sql.execute(insert(records), {"series_id": series_id, **_packed(games)})
     if analysis:
-        luck.save(sql, series_id, games, analysis, rated=range(row["played"] - len(rated), row["played"]))
+        luck.save(sql, series_id, games, analysis, rated=range(len(games) - len(rated), len(games)))
     lost = [
         {
             "game_id": game_id,
@@ -99,7 +99,7 @@ def save(
             "reason": game.reason,
         }
         for game_id, game in enumerate(games, row["first_game"])
-        if game.played and game.forfeiter is not None
+        if game.forfeiter is not None
     ]
     if lost:
         sql.execute(insert(forfeits), lost)
@@ -125,10 +125,10 @@ def erase_writing(sql: Connection, version_ids: Collection[int]) -> None:
         sql.execute(update(records).where(records.c.series_id == stored.id), _packed(left))
 
 
-def played_before(sql: Connection, stored: StoredSeries) -> int:
-    """How many of its first games the same versions had already played with the same dice."""
+def dealt_before(sql: Connection, stored: StoredSeries) -> int:
+    """Count a series' first games that the same versions had already had, with the same dice."""
     same = {"board_id": stored.board_id, "version0": stored.versions[0], "version1": stored.versions[1]}
-    return sql.scalar(_PLAYED_BEFORE.where(series.c.id < stored.id), same | {"key": stored.key}) or 0
+    return sql.scalar(_DEALT_BEFORE.where(series.c.id < stored.id), same | {"key": stored.key}) or 0
 
 
 def find_series(

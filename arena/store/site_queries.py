@@ -64,7 +64,8 @@ def last_forfeits(sql: Connection, board_id: int) -> dict[tuple[int, str], int]:
     """The newest game of a finished tournament that was forfeited, by version id and cause."""
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.max(forfeits.c.game_id)).select_from(forfeits.join(series).join(tournaments))
-    rows = sql.execute(query.where(series.c.board_id == board_id, _FINISHED).group_by(*keys))
+    was_played = forfeits.c.game_id < series.c.first_game + series.c.played
+    rows = sql.execute(query.where(series.c.board_id == board_id, _FINISHED, was_played).group_by(*keys))
     return {(version_id, reason): game_id for version_id, reason, game_id in rows}
 
 

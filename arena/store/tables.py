@@ -142,8 +142,8 @@ entrants = Table(
     Index(None, "version_id"),
 )
 
-# Counts are from seat 0's side. The `rated_` ones leave out games that were not played, or that
-# the same versions had already played with the same dice.
+# Counts are from seat 0's side. The `rated_` ones leave out games that the same versions had
+# already had with the same dice. `played` leaves out those that were forfeited unplayed, which come last.
 series = Table(
     "series",
     metadata,

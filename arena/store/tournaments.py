@@ -1,7 +1,7 @@
 """Tournaments: their plans, secrets, entrants and results."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from arena.records.encoding import commitment, freeze_plan, thaw_plan
 from arena.records.plan import Plan
 from arena.schedule.course import schedule_of
 from arena.stats.score import Score, Tally
-from arena.store import boards
+from arena.store import boards, ratings
 from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
 
 FINAL = "The final"  # a title
@@ -72,14 +72,10 @@ def create(
     return get(sql, new_id)
 
 
-def finish(sql: Connection, tournament: Tournament, ratings: Mapping[int, tuple[float, float]]) -> None:
-    """Ends it, keeping each entrant's mu and sigma of this moment, given by version id."""
-    through = select(func.max(series.c.id)).scalar_subquery()
-    ended = update(tournaments).where(tournaments.c.id == tournament.id)
-    sql.execute(ended.values(finished_at=now(), rated_through=func.coalesce(through, 0)))
-    for version_id, (mu, sigma) in ratings.items():
-        entrant = (entrants.c.tournament_id == tournament.id) & (entrants.c.version_id == version_id)
-        sql.execute(update(entrants).where(entrant).values(mu=mu, sigma=sigma))
+def finish(sql: Connection, tournament: Tournament) -> None:
+    """End a tournament, and store each entrant's rating at this moment."""
+    sql.execute(update(tournaments).where(tournaments.c.id == tournament.id).values(finished_at=now()))
+    ratings.record(sql, tournament.id, tournament.board_id, tournament.version_ids)
     boards.touch(sql, tournament.plan.conditions)
 
 
@@ -154,12 +150,6 @@ def totals(sql: Connection, tournament_id: int | None = None) -> Totals:
         query = query.where(series.c.tournament_id == tournament_id)
     games, decisions = sql.execute(query).one()
     return Totals(int(games or 0), int(decisions or 0))
-
-
-def kept_ratings(sql: Connection, tournament_id: int) -> dict[int, tuple[float, float]]:
-    """What `finish` was given."""
-    query = select(entrants).where(entrants.c.tournament_id == tournament_id, entrants.c.mu.is_not(None))
-    return {row.version_id: (row.mu, row.sigma) for row in sql.execute(query)}
 
 
 def _read(sql: Connection, row: Row[Any]) -> Tournament:

@@ -11,10 +11,11 @@ from arena.errors import ArenaError
 from arena.games.dice import new_secret
 from arena.records.plan import Entrant, Plan
 from arena.records.record import SERIES_GAMES, Conditions, Extras, Series
-from arena.results import leaderboard
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
 from arena.schedule.course import Course, Fixture
+from arena.stats.form import allow_for_form
+from arena.stats.ranking import rank_by_id
 from arena.stats.score import Tally, merged
 from arena.store import boards, bots, contest, games, tournaments
 from arena.store.bots import Version
@@ -48,7 +49,7 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
     past = boards.tallies(sql, board_id) if board_id else []
     if format_.ordered_by_rating:
         by_id = {version.id: version for version in entered}
-        entered = [by_id[placing.bot] for placing in leaderboard.place(past, list(by_id))]
+        entered = [by_id[placing.bot] for placing in rank_by_id(allow_for_form(past), list(by_id))]
     place = {version.id: number for number, version in enumerate(entered)}
     among_them = (
         Tally(place[tally.first], place[tally.second], tally.score)
@@ -131,7 +132,7 @@ def play_out(
                     advance(series.games)
         with workspace.db.writing() as sql:
             if tournaments.get(sql, tournament.id).finished_at is None:
-                tournaments.finish(sql, tournament, leaderboard.entrant_ratings(sql, tournament))
+                tournaments.finish(sql, tournament)
             return tournaments.get(sql, tournament.id)
 
 

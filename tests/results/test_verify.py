@@ -27,7 +27,7 @@ from arena.runner.sandbox import cores
 from arena.store.workspace import Workspace
 from arena.support.tables import csv_text
 from tests.bots import bot
-from tests.conftest import Arena
+from tests.conftest import ROOT, Arena
 from tests.generated import Generator
 
 
@@ -212,12 +212,17 @@ def test_an_altered_archived_game_is_named(arena, played, tamper, words):
         (lambda head, series: head["standings"][0].update(wins="many"), "standings do not follow"),
         (lambda head, series: head["ratings"].reverse(), "ratings do not follow"),
         (lambda head, series: head["ratings"].pop(), "ratings do not follow"),
-        (lambda head, series: series[2]["games"][4].update(played=True), "should be lost unplayed"),
-        (lambda head, series: series[2]["games"][4].update(winner=1), "should be lost unplayed"),
     ],
 )
 def test_an_altered_archive_is_caught(arena, played, change, words):
     assert words in rewritten(arena, played, change)
+
+
+@pytest.mark.parametrize("change", [{"played": True}, {"winner": 1}])
+def test_a_series_that_was_given_up_stays_lost(arena, change):
+    shutil.copy(ROOT / "tests/released/0.2.0/given-up.zip", arena.folder / "t.zip")
+    problem = rewritten(arena, arena.folder, lambda head, series: series[1]["games"][4].update(change))
+    assert "should be lost unplayed" in problem
 
 
 def test_a_game_that_stops_early_is_caught_even_with_a_digest_to_fit():
@@ -247,7 +252,7 @@ def test_exports_hold_the_results_and_nothing_that_a_bot_wrote(played):
         assert [(row["name"], row["losses"]) for row in csv.DictReader(file)][-1] == ("Zoë", "20")
     games = list(map(json.loads, (played / "g.jsonl").read_text().splitlines()))
     assert [game["id"] for game in games] == list(range(1, 31))
-    assert sum(not game["played"] for game in games) == 8
+    assert sum(game["reason"] == "crash" and game["played"] for game in games) == 20
     with zipfile.ZipFile(played / "t.zip") as archive:
         assert b"private" not in archive.read("series.jsonl") + (played / "g.jsonl").read_bytes()
 

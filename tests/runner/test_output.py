@@ -184,16 +184,16 @@ def test_a_message_larger_than_a_pipe_reaches_a_slow_reader(ring):
         process.close()
 
 
-def test_three_faults_in_a_row_end_the_series(ring):
-    games = ring.series(bot("sys.exit(1)"), games=6).games
-    assert [(game.winner, game.reason, game.played) for game in games] == [(1, "crash", True)] * 3 + [
-        (1, "crash", False)
-    ] * 3
+def test_a_bot_that_forfeits_its_first_ten_games_loses_the_rest_unplayed(ring):
+    games = ring.series(bot("sys.exit(1)"), games=12).games
+    assert {(game.winner, game.reason) for game in games} == {(1, "crash")}
+    assert [game.played for game in games] == [True] * 10 + [False] * 2
 
 
-def test_faults_that_are_not_in_a_row_do_not(ring):
-    games = ring.series(bot("if games == 2: sys.exit(1)"), games=8).games
-    assert [game.reason for game in games] == ["rules", "crash"] * 4
+def test_a_bot_that_fails_now_and_then_plays_every_game(ring):
+    games = ring.series(bot(start="if random.random() < 0.7: sys.exit(1)"), games=24).games
+    story = "".join(game.reason[0] for game in games)
+    assert all(game.played for game in games) and "r" in story.partition("ccc")[2]
 
 
 def test_the_opponent_is_told_of_a_forfeit_and_keeps_its_process(ring):

@@ -19,7 +19,7 @@ from arena.site.charts import GRID_BOTS
 from arena.site.verdicts import ranking_beside
 from arena.stats.ranking import Placing
 from arena.stats.score import Score
-from arena.store import bots, games, site_queries, tournaments
+from arena.store import bots, games, ratings, site_queries
 from arena.store.workspace import Workspace
 from tests.generated import DETAIL, LOG, NOTE, SOURCE, Generator
 from tests.published import Page, crawl, replays_on
@@ -206,7 +206,7 @@ def test_the_site_does_not_grow_with_its_tournaments(workspace, monkeypatch):
     assert f"tournaments/{final.id}.html" in texts and texts["bots/1-1.html"].count(", version 1:") == 8
     with workspace.db.reading() as sql:
         history = site_queries.rating_histories(sql, 1, 8)[1]
-        assert all(point.mu == tournaments.kept_ratings(sql, point.tournament_id)[1][0] for point in history)
+        assert all(point.mu == ratings.stored(sql, point.tournament_id)[1][0] for point in history)
     assert [point.tournament_id for point in history] == list(range(5, last.id + 1, 8))
 
 

@@ -157,13 +157,13 @@ def test_the_same_dice_count_once_however_long_the_series(db):
             assert rated(sql, tournament) == [Score(wins=total)]
 
 
-def test_unplayed_games_count_in_the_standings_and_not_in_the_ratings(db):
+def test_unplayed_games_count_in_the_standings_the_ratings_and_the_forfeits(db):
     with db.writing() as sql:
         tournament, [fixture, _] = begin(sql, games=10)
         games.save(sql, tournament, fixture, [GameRecord(1, reason="crash", played=n < 3) for n in range(5)])
         assert tournaments.results(sql, tournament) == [[Tally(0, 1, Score(losses=5))]]
-        assert rated(sql, tournament) == [Score(losses=3)]
-        assert boards.forfeit_counts(sql, tournament.board_id) == {tournament.version_ids[0]: {"crash": 3}}
+        assert rated(sql, tournament) == [Score(losses=5)]
+        assert boards.forfeit_counts(sql, tournament.board_id) == {tournament.version_ids[0]: {"crash": 5}}
 
 
 def test_a_game_comes_back_whole_whatever_its_bot_wrote(db):

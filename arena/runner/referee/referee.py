@@ -8,7 +8,7 @@ from arena.games.table import Table
 from arena.records import protocol
 from arena.records.opening import table_after
 from arena.records.protocol import Answer, Fault, Limits
-from arena.records.record import FAULTS_IN_A_ROW, GameRecord, Series, SeriesRecord, game_digest, game_key
+from arena.records.record import HOPELESS_AFTER, GameRecord, Series, SeriesRecord, game_digest, game_key
 from arena.runner.referee.output import Log, Output
 from arena.runner.sandbox.order import Ending
 
@@ -31,7 +31,6 @@ class Seat:
 
     number: int
     bot: Player | None = None
-    faults: list[str] = field(default_factory=list)  # the reasons, while they come in a row
     slowest_start: float = 0
     memory_mb: int = 0
     # Of the game in play:
@@ -54,8 +53,12 @@ class Referee:
 
     def run(self) -> SeriesRecord:
         first, second = self._seats
+        games: list[GameRecord] = []
         try:
-            games = [self._play_game(number) for number in range(self._series.games)]
+            while len(games) < self._series.games:
+                games.append(self._play_game(len(games)))
+                if len(games) == HOPELESS_AFTER and {game.forfeiter for game in games} in ({0}, {1}):
+                    games += [_lost_unplayed(games[-1]) for _ in range(self._series.games - len(games))]
         finally:
             first.vacate(politely=False)
             second.vacate(politely=False)
@@ -67,10 +70,6 @@ class Referee:
         )
 
     def _play_game(self, number: int) -> GameRecord:
-        for seat in self._seats:
-            if len(seat.faults) == FAULTS_IN_A_ROW:
-                detail = f"Not played: the bot had forfeited {FAULTS_IN_A_ROW} games in a row."
-                return GameRecord(1 - seat.number, reason=seat.faults[-1], detail=detail, played=False)
         key = game_key(self._series.key, number)
         table, record = table_after(self._game, self._series.opening, key), GameRecord(None)
         for seat in self._seats:
@@ -89,7 +88,6 @@ class Referee:
         for seat in self._seats[: len(started)]:
             self._end(seat, table, record)
         for seat in self._seats:
-            seat.faults = [*seat.faults, record.reason] if record.forfeiter == seat.number else []
             if self._series.fresh or number == self._series.games - 1:
                 seat.vacate(politely=True)
         return self._completed(record, table)
@@ -161,6 +159,11 @@ class Referee:
     def _transcribe(self, seat: Seat, line: bytes | Answer) -> None:
         if self._series.transcribe:
             self._transcript.append(protocol.transcript_line(seat.number, line))
+
+
+def _lost_unplayed(last: GameRecord) -> GameRecord:
+    detail = f"Not played: the bot had forfeited all of the series' first {HOPELESS_AFTER} games."
+    return GameRecord(last.winner, reason=last.reason, detail=detail, played=False)
 
 
 def _micro(seconds: float) -> int:

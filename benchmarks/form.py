@@ -1,0 +1,60 @@
+"""How often the leaderboard's 95% intervals hold the truth when bots' form varies by series.
+
+The games are simulated: round robins at the default 200 games a pairing, in series of 100, between bots
+that each score 53% against the next. Seat 0 is worth 3 points. In each series, an erratic bot scores 10
+points more or less than usual. Widths are relative to intervals that take every game as independent.
+
+    python benchmarks/form.py [RUNS]
+"""
+
+import sys
+from itertools import permutations
+from statistics import NormalDist
+
+import numpy as np
+
+from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.ranking import rank
+from arena.stats.rating import BETA, fit
+from arena.stats.score import Score
+
+GAP = NormalDist(0, 2**0.5 * BETA)
+SERIES_GAMES, FORM, SEAT = 100, 0.1, 0.03
+
+
+def round_robin(skills, erratic, deals, rng):
+    for first, second in [*permutations(range(len(skills)), 2)] * deals:
+        form = rng.choice([-FORM, FORM], 2) @ erratic[[first, second]]
+        wins = int(rng.binomial(SERIES_GAMES, GAP.cdf(skills[first] - skills[second]) + SEAT + form))
+        yield SeriesTally.of_series(first, second, Score(wins, 0, SERIES_GAMES - wins))
+
+
+def simulate(bots, erratic_bots, deals, runs):
+    """Return arrays by run and bot: whether it is erratic, whether its interval held, and its width."""
+    rng, skills, rows = np.random.default_rng(0), np.arange(bots) * GAP.inv_cdf(0.53), []
+    for _ in range(runs):
+        erratic = rng.permutation(bots) < erratic_bots
+        series = list(round_robin(skills, erratic, deals, rng))
+        tallies = allow_for_form(series)
+        fitted = fit(bots, tallies)
+        truth = skills + np.average(fitted.mu - skills, weights=fitted.information)
+        naive = {placing.bot: placing.sigma for placing in rank(bots, series, range(bots))}
+        rows += [
+            (erratic[one.bot], one.low <= truth[one.bot] <= one.high, one.sigma / naive[one.bot])
+            for one in rank(bots, tallies, range(bots))
+        ]
+    return tuple(map(np.array, zip(*rows, strict=True)))
+
+
+def main(runs=300):
+    print("bots  erratic  games a pair  erratic held  steady held  steady width")
+    fields = [(10, 0, 1), (10, 1, 1), (10, 10, 1), (6, 6, 1), (3, 0, 1), (3, 3, 1), (3, 3, 3), (2, 2, 5)]
+    for bots, erratic_bots, deals in fields:
+        erratic, held, width = simulate(bots, erratic_bots, deals, runs)
+        cells = [held[erratic], held[~erratic], width[~erratic]]
+        shown = "".join(f"{cell.mean():14.1%}" if cell.size else " " * 14 for cell in cells)
+        print(f"{bots:4} {erratic_bots:8} {2 * deals * SERIES_GAMES:13,}{shown}", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from arena.stats import luckless
+from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.score import Score
+from benchmarks.form import simulate
+
+
+@pytest.mark.parametrize("erratic_bots", [0, 1, 10])
+def test_intervals_hold_the_truth_and_stay_narrow_for_steady_bots(erratic_bots):
+    erratic, held, width = simulate(bots=10, erratic_bots=erratic_bots, deals=1, runs=60)
+    assert held.mean() >= 0.93
+    assert erratic.all() or width[~erratic].mean() <= 1.1
+    assert not erratic.any() or width[erratic].mean() > 1.8
+
+
+def series_of(wins):
+    return [SeriesTally.of_series(7, 3, Score(won, 0, 100 - won)) for won in wins]
+
+
+def test_a_pairs_own_interval_allows_for_form_with_and_without_luck():
+    [steady] = allow_for_form(series_of([48, 55, 52, 47, 50, 54, 46, 48]))
+    [erratic] = allow_for_form(series_of([30, 70] * 4))
+    assert steady.score == Score(400, 0, 400) and erratic.score.counts == steady.score.counts
+    assert np.diff(steady.score.interval) < 0.07 and 0.25 < np.diff(erratic.score.interval) < 0.4
+    assert luckless.shares([erratic], [])[7, 3][1:] == pytest.approx(erratic.score.interval, abs=0.01)
+
+
+def test_a_seats_advantage_is_not_taken_for_form():
+    seatings = [(first, second) for first in range(4) for second in range(4) if first != second]
+    tallies = allow_for_form(SeriesTally.of_series(*pair, Score(70, 0, 30)) for pair in seatings)
+    assert {tally.score.design_effect for tally in tallies} == {1}
