@@ -85,6 +85,12 @@ def test_the_second_releases_loose_files_open_whole(arena):
     assert "kill grunt" in arena("replay", folder / "position.toml").stdout
 
 
+def test_the_third_releases_backup_opens_whole(arena):
+    assert "no checksum" not in arena("backup", "--restore", RELEASED / "0.3.0/backup.db").stderr
+    assert "26 games of 2 tournaments" in arena("verify").stdout
+    assert "Second Cup" in (arena.folder / "results/site/index.html").read_text()
+
+
 def test_every_public_import_flag_key_and_route_of_each_release_is_still_there():
     listed = subprocess.run([sys.executable, ROOT / "tests/surface.py"], capture_output=True, text=True)
     assert listed.returncode == 0, listed.stderr

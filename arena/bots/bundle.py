@@ -5,7 +5,7 @@ import hashlib
 import io
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -23,15 +23,13 @@ class Bundle(NamedTuple):
 
     @classmethod
     def of(cls, files: Mapping[str, bytes]) -> "Bundle":
-        digest, archive = hashlib.sha256(), io.BytesIO()
+        archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w") as packed:
             for path in sorted(files):
-                name = path if len(files) > 1 else PurePosixPath(path).suffix
-                digest.update(name.encode() + b"\0" + hashlib.sha256(files[path]).digest())
                 packed.writestr(zipfile.ZipInfo(path), files[path], zipfile.ZIP_DEFLATED, compresslevel=1)
         # A lone file's name stands apart: it can change how the file runs, but makes no new version.
         naming = [hashlib.sha256(path.encode()).hexdigest()[:16] for path in files if len(files) == 1]
-        return cls("-".join([digest.hexdigest(), *naming]), archive.getvalue())
+        return cls("-".join([_content_digest(files, files.__getitem__), *naming]), archive.getvalue())
 
     @property
     def content_digest(self) -> str:
@@ -45,6 +43,16 @@ class Bundle(NamedTuple):
     def with_build_file_first(self) -> "Bundle":
         """Like a lone file's name, this can change how the bot runs, but makes no new version."""
         return self._replace(digest=self.digest + _BUILD_FILE_FIRST)
+
+    def is_intact(self) -> bool:
+        """Whether the archive still holds the files that its digest was made from."""
+        try:
+            with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
+                return _content_digest(packed.namelist(), packed.read) == self.content_digest
+        except MemoryError:
+            raise
+        except Exception:  # each decompressor that a damaged header may name has errors of its own
+            return False
 
     def files(self) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
@@ -66,6 +74,14 @@ class Bundle(NamedTuple):
         manifest = read_toml(files[MANIFEST], MANIFEST) | {"params": declared | setting}
         bundle = Bundle.of(files | {MANIFEST: tomli_w.dumps(manifest).encode()})
         return bundle.with_build_file_first() if self.build_file_first else bundle
+
+
+def _content_digest(paths: Collection[str], read: Callable[[str], bytes]) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(paths):
+        name = path if len(paths) > 1 else PurePosixPath(path).suffix
+        digest.update(name.encode() + b"\0" + hashlib.sha256(read(path)).digest())
+    return digest.hexdigest()
 
 
 def write_files(files: Mapping[str, bytes], folder: Path) -> None:

@@ -6,12 +6,12 @@ import click
 
 from arena.cli import options, output
 from arena.cli.options import Machines
-from arena.contest import competitors, settings
+from arena.contest import competitors, settings, token_file
 from arena.contest.roster import read_roster
 from arena.errors import ArenaError
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
-from arena.support.tables import Row, csv_text, write_rows
+from arena.support.tables import Row, csv_text
 from arena.support.text import counted
 from arena.tournaments.running import DEFAULT_GAMES, Settings, begin
 
@@ -40,15 +40,19 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
             raise click.UsageError("Name the roster's FILE.")
         return _list_competitors(workspace)
     people = read_roster(file, column)
+    token_file.take_back_unissued(workspace)
     if tokens_file and tokens_file.exists():
         raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
 
     def hand_over(rows: list[Row]) -> None:
         if tokens_file:
-            write_rows(rows, tokens_file, mode=0o600)
+            token_file.write(workspace, rows, tokens_file)
         output.say("\n".join(row["name"] for row in rows) if tokens_file else csv_text(rows).rstrip())
 
-    added = competitors.enrol(workspace, people, hand_over)
+    try:
+        added = competitors.enrol(workspace, people, hand_over)
+    finally:
+        token_file.take_back_unissued(workspace)
     return output.note(f"Added {counted(added, 'competitor')}; {len(people) - added} already there.")
 
 

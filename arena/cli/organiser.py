@@ -6,11 +6,21 @@ import click
 
 from arena.cli import options, output, results
 from arena.contest import forgetting, organising
+from arena.contest.changing import Change, changing, finish_earlier
 from arena.contest.competitors import label
 from arena.contest.settings import read_moment
+from arena.results.verify import verify_database
+from arena.site.menu import installed
 from arena.store import backup as backups
+from arena.store import boards
+from arena.store.contest import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted, excerpt
+
+_FORGOTTEN = (
+    "Forgotten. Backups, exports, marks and copies of the site that were made before still have them."
+)
+_RUN_AGAIN = "It is not finished. Run the same command again."
 
 
 @click.command()
@@ -43,35 +53,46 @@ def competitor(
         )
     if (name is None) != pseudonyms:
         raise click.UsageError("Name a competitor, or use --pseudonyms alone.")
-    if name is None:
-        given = organising.give_pseudonyms(workspace)
-        headers = ["Competitor", "Pseudonym"]
-        output.say_table(headers, ([label(one), one.pseudonym] for one in given), left=headers)
-        if others := organising.unowned_bots(workspace):
-            output.note(
-                f"These bots are no competitor's, and keep their names: {excerpt('; '.join(others), 500)}. "
-                "If they are a class's, enter its folder with --submissions, and draw again."
+    change = Change(name, forget, (rename, pseudonym, extend, disqualify))
+    if finish_earlier(workspace, change, results.republish):
+        return output.say(_FORGOTTEN if forget else "Finished the change that was interrupted.")
+    person = _confirmed(workspace, name, yes) if name is not None and forget else None
+    click.get_current_context().meta["after_interrupt"] = _RUN_AGAIN
+    with changing(workspace, change, results.republish):
+        if name is None:
+            given = organising.give_pseudonyms(workspace)
+        elif person:
+            forgetting.forget(workspace, person)
+            outcome = _FORGOTTEN
+        elif rename is not None:
+            outcome = f"Renamed to {label(organising.rename(workspace, name, rename))}."
+        elif pseudonym is not None:
+            one = organising.give_pseudonym(workspace, name, pseudonym)
+            outcome = f"{label(one)} plays as {one.pseudonym}."
+        elif extend is not None:
+            one = organising.extend(
+                workspace, name, None if extend.lower() == "none" else read_moment(extend)
             )
-    elif rename is not None:
-        output.say(f"Renamed to {label(organising.rename(workspace, name, rename))}.")
-    elif pseudonym is not None:
-        one = organising.give_pseudonym(workspace, name, pseudonym)
-        output.say(f"{label(one)} plays as {one.pseudonym}.")
-    elif extend is not None:
-        one = organising.extend(workspace, name, None if extend.lower() == "none" else read_moment(extend))
-        output.say(
-            f"{label(one)} has " + (f"until {one.deadline:%F %R} UTC." if one.deadline else "no extension.")
+            until = f"until {one.deadline:%F %R} UTC" if one.deadline else "no extension"
+            outcome = f"{label(one)} has {until}."
+        else:
+            one = organising.set_disqualified(workspace, name, bool(disqualify))
+            outcome = f"{label(one)} is {'disqualified' if disqualify else 'reinstated'}."
+    return _say_pseudonyms(workspace, given) if name is None else output.say(outcome)
+
+
+def _say_pseudonyms(workspace: Workspace, given: list[Competitor]) -> None:
+    headers = ["Competitor", "Pseudonym"]
+    output.say_table(headers, ([label(one), one.pseudonym] for one in given), left=headers)
+    if others := organising.unowned_bots(workspace):
+        output.note(
+            f"These bots are no competitor's, and keep their names: {excerpt('; '.join(others), 500)}. "
+            "If they are a class's, enter its folder with --submissions, and draw again."
         )
-    elif disqualify is not None:
-        one = organising.set_disqualified(workspace, name, disqualify)
-        output.say(f"{label(one)} is {'disqualified' if disqualify else 'reinstated'}.")
-    else:
-        _forget(workspace, name, yes)
-    if workspace.site.exists():
-        results.republish(workspace)
 
 
-def _forget(workspace: Workspace, name: str, yes: bool) -> None:
+def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
+    """The person to forget, once the organiser has been told what it costs."""
     person, versions, unverifiable = forgetting.foresee(workspace, name)
     output.note(
         f"This removes the name {label(person)}, the source of {counted(len(versions), 'version')}, "
@@ -89,10 +110,7 @@ def _forget(workspace: Workspace, name: str, yes: bool) -> None:
         )
     if not yes:
         click.confirm("Forget them?", abort=True, err=True)
-    forgetting.forget(workspace, person)
-    output.say(
-        "Forgotten. Backups, exports, marks and copies of the site that were made before still have them."
-    )
+    return person
 
 
 @click.command()
@@ -103,9 +121,23 @@ def backup(file: Path, restore: bool, workspace: Workspace) -> None:
     """It is safe while other commands run, and moves between SQLite and PostgreSQL."""
     if restore:
         workspace.create = True
-        backups.restore(workspace, file)
-        results.republish(workspace)
+        click.get_current_context().meta["after_interrupt"] = _RUN_AGAIN
+        backups.restore(workspace, file, audit=_replay_games, finish=results.republish)
         output.say(f"Restored {file} to {workspace.folder}.")
     else:
         backups.back_up(workspace, file)
         output.say(f"Wrote {file}. It holds everyone's source, so keep it private.")
+
+
+def _replay_games(backup: Workspace) -> None:
+    """Audits a backup that has no checksum, as `arena verify` would."""
+    output.note(
+        "This backup has no checksum, so its contents are checked against each other. "
+        "Damage to a time, an ID, a token, a report or a contest's settings may not show."
+    )
+    with backup.db.reading() as sql:
+        played = [board.conditions for board in boards.every_board(sql)]
+    if missing := sorted({one.game for one in played if not installed(one.game, one.version)}):
+        output.note(f"Its games are not replayed, as {', '.join(missing)} is not installed.")
+    elif played:
+        verify_database(backup, None, output.counting("Replaying"))

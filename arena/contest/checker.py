@@ -68,6 +68,8 @@ class Checker(PoolChore):
     def _report(self, receipt: Receipt, bot: Submission) -> Report:
         if (conditions := self._queue.contest.games.get(receipt.game)) is None:
             return Report(False, f"{receipt.game} is no longer part of this contest.", False)
+        if not bot.bundle.is_intact():
+            return Report(False, "This upload was damaged on the server. Submit it again.", False)
         for pause in _PAUSES:
             pool = self.pool  # if there is none to be had, the submission stays in the queue
             try:

@@ -136,16 +136,19 @@ def activities(workspace: Workspace) -> list[Activity]:
     ]
 
 
-def _find(sql: Connection, wanted: str) -> Competitor | None:
+def matching(sql: Connection, wanted: str) -> list[Competitor]:
     """By their name, or else their ID, their pseudonym, or the number that `arena roster` shows."""
     everyone, key = stored.every_competitor(sql), name_key(wanted)
-    found = [one for one in everyone if name_key(one.name) == key] or [
+    return [one for one in everyone if name_key(one.name) == key] or [
         one
         for one in everyone
         if key
         in (name_key(way) for way in (one.ident, one.account, one.pseudonym, label(one), f"#{one.id}") if way)
     ]
-    if len(found) > 1:
+
+
+def _find(sql: Connection, wanted: str) -> Competitor | None:
+    if len(found := matching(sql, wanted)) > 1:
         ways = ", ".join(f"'#{one.id}' for {label(one)}" for one in found[:5])
         raise ArenaError(f"{excerpt(wanted, 70)!r} could be {len(found)} competitors. Give an ID, or {ways}.")
     return found[0] if found else None

@@ -36,6 +36,7 @@ def foresee(workspace: Workspace, wanted: str) -> Loss:
 
 
 def forget(workspace: Workspace, person: Competitor) -> None:
+    """The change to the database, after which `remove_traces` must run."""
     with workspace.db.writing() as sql:
         _, own, unverifiable = _loss(sql, person)
         aliases = {version.id: version.alias for version in own}
@@ -55,7 +56,12 @@ def forget(workspace: Workspace, person: Competitor) -> None:
         games.erase_writing(sql, aliases.keys())
         bots.erase(sql, digests)
         stored.delete_competitor(sql, person.id)
-    discard_builds(workspace.cache, digests)
+        discard_builds(workspace.cache, digests)  # now, as after the commit nothing says which were theirs
+
+
+def remove_traces(workspace: Workspace) -> None:
+    """Deletes the files that may name a forgotten person, and what the database's own file still holds."""
+    workspace.clear_drafts()
     for path in (workspace.folder / name for name in _BY_PRODUCTS):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     workspace.db.compact()

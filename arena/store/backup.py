@@ -1,22 +1,29 @@
-"""A backup: the arena's tables in an SQLite file, and one more for the contest's settings."""
+"""A backup: the arena's tables in an SQLite file, one more for the contest's settings, and a checksum."""
 
 import shutil
-import struct
-from contextlib import closing
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import msgspec
 from sqlalchemy import URL, Column, Connection, LargeBinary, MetaData, Table, func, inspect, select
+from sqlalchemy.exc import DBAPIError
 
 from arena.errors import ArenaError
-from arena.store.database import Database
+from arena.store.checksum import FORMAT, Unusable, append_checksum, strip_checksum
+from arena.store.damage import signs_of_damage
+from arena.store.database import Database, UnknownSchema
 from arena.store.tables import metadata
 from arena.store.workspace import Workspace
-from arena.support.files import replacing
+from arena.support.drafts import draft_in
+from arena.support.files import decode, replacing, write_whole
+from arena.support.text import excerpt
 
 _SETTINGS = Table("contest_json", MetaData(), Column("content", LargeBinary, nullable=False))
-_HEADER = struct.Struct(">16sH10xI")
 _ROWS_AT_ONCE = 500
+
+Step = Callable[[Workspace], object]
 
 
 def back_up(workspace: Workspace, path: Path) -> None:
@@ -24,54 +31,107 @@ def back_up(workspace: Workspace, path: Path) -> None:
     if path.exists():
         raise ArenaError(f"{path} exists. Name a new file, or add --restore to read this one.")
     with workspace.db.reading() as source:
-        if _is_empty(source):
+        if not any(_row_counts(source)):
             raise ArenaError(f"Nothing is stored in {workspace.folder}. Check --results and --db.")
-        with replacing(path, 0o600) as draft, closing(_opened(draft)) as copy, copy.writing() as target:
-            _copy(source, target)
-            _SETTINGS.create(target)
-            if workspace.contest_file.exists():
-                target.execute(_SETTINGS.insert().values(content=workspace.contest_file.read_bytes()))
+        workspace.expect_drafts_in(path.resolve().parent)
+        with replacing(path, 0o600) as draft:
+            with (
+                closing(Database(URL.create("sqlite", database=str(draft)))) as copy,
+                copy.writing() as target,
+            ):
+                _copy(source, target)
+                _SETTINGS.create(target)
+                if workspace.contest_file.exists():
+                    target.execute(_SETTINGS.insert().values(content=workspace.contest_file.read_bytes()))
+                target.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
+            append_checksum(draft)
 
 
-def restore(workspace: Workspace, path: Path) -> None:
-    """Into an empty database of either kind. A plain copy of `arena.db` will do too."""
-    _check_is_whole(path)
-    workspace.folder.mkdir(parents=True, exist_ok=True)
-    with (
-        TemporaryDirectory(dir=workspace.folder, prefix=".restoring-") as scratch,
-        # A copy, as opening an older release's upgrades it.
-        closing(_opened(shutil.copyfile(path, Path(scratch, path.name)))) as copy,
-        copy.reading() as source,
-    ):
-        if _is_empty(source):
+def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish: Step | None = None) -> None:
+    """Into an empty database of either kind. A plain copy of `arena.db` will do too.
+
+    `audit` further checks a backup that has no checksum. Until `finish` has ended, the same restore can be
+    run again, though the database is no longer empty.
+    """
+    begun = workspace.unfinished("restore")
+    with _checked(workspace, path, audit) as backup, backup.db.reading() as source:
+        if not any(counts := _row_counts(source)):
             raise ArenaError(f"{path} holds nothing of the arena's. Name a file that `arena backup` wrote.")
+        note = msgspec.json.encode([str(path.resolve()), counts])
         with workspace.db.writing() as target:
-            if not _is_empty(target):
+            if not any(present := _row_counts(target)):
+                _copy(source, target)
+                _continue_numbering(target)
+                if settings := _settings(source):  # before the commit, or a freeze might not be kept to
+                    write_whole(workspace.contest_file, settings)
+                write_whole(begun, note)
+            elif not (present == counts and begun.exists() and begun.read_bytes() == note):
                 raise ArenaError("This database is not empty. Restore to a new --results folder or --db.")
-            _copy(source, target)
-            _continue_numbering(target)
-        if inspect(source).has_table(_SETTINGS.name) and (content := source.scalar(_SETTINGS.select())):
-            with replacing(workspace.contest_file) as draft:
-                draft.write_bytes(content)
+    if finish:
+        finish(workspace)
+    begun.unlink(missing_ok=True)
 
 
-def _check_is_whole(path: Path) -> None:
-    with path.open("rb") as file:
-        kind, page_size, pages = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
-    if kind != b"SQLite format 3\0":
-        raise ArenaError(f"{path} is not a backup. Name a file that `arena backup` wrote.")
-    if path.stat().st_size < page_size * pages:
-        raise ArenaError(f"{path} was cut short. Copy it again, or use another backup.")
+@contextmanager
+def _checked(workspace: Workspace, path: Path, audit: Step | None) -> Iterator[Workspace]:
+    """A copy of the backup, as opening an older release's upgrades it."""
+    if any((log := Path(f"{path}-{kind}")).exists() and log.stat().st_size for kind in ("wal", "journal")):
+        raise ArenaError(
+            f"{path} is a database whose latest changes are in {log.name}. "
+            f"Make a backup of it with `arena backup FILE --db sqlite:///{path}`, and restore that."
+        )
+    workspace.folder.mkdir(parents=True, exist_ok=True)
+    with draft_in(workspace.folder) as draft, closing(Workspace(draft)) as backup:
+        copy = shutil.copyfile(path, draft / "arena.db")
+        try:
+            if strip_checksum(copy):
+                backup.db  # noqa: B018 - opening it checks its schema
+            else:
+                _search_for_damage(backup, audit)
+        except UnknownSchema:
+            raise ArenaError(
+                f"{path} is from a newer Dice Arena, or is damaged. Upgrade, and try again."
+            ) from None
+        except Unusable as fault:
+            raise ArenaError(
+                f"{path} {fault}. Nothing was restored. Copy it again, or use another file that "
+                "`arena backup` wrote."
+            ) from None
+        yield backup
 
 
-def _opened(path: Path) -> Database:
-    return Database(URL.create("sqlite", database=str(path)))
+def _search_for_damage(backup: Workspace, audit: Step | None) -> None:
+    try:
+        with backup.db.reading() as sql:
+            sign = next(signs_of_damage(sql), None)
+            if settings := _settings(sql):
+                msgspec.json.decode(decode(settings))
+        if audit and not sign:
+            audit(backup)
+    except (UnknownSchema, OSError, MemoryError):
+        raise
+    except Exception as error:  # damaged data can make its reader fail in any way
+        if isinstance(cause := error.__cause__, DBAPIError):
+            if getattr(cause.orig, "sqlite_errorcode", 0) & 0xFF in (
+                sqlite3.SQLITE_FULL,
+                sqlite3.SQLITE_IOERR,
+            ):
+                raise
+            sign = str(cause.orig)
+        else:
+            sign = str(error).partition(". ")[0] if isinstance(error, ArenaError) else "it cannot be read"
+    if sign:
+        raise Unusable(f"is damaged ({excerpt(sign.rstrip('.'), 200)})")
 
 
-def _is_empty(sql: Connection) -> bool:
-    return all(
-        sql.execute(select(*table.primary_key).limit(1)).first() is None for table in metadata.sorted_tables
-    )
+def _settings(sql: Connection) -> bytes | None:
+    return sql.scalar(_SETTINGS.select()) if inspect(sql).has_table(_SETTINGS.name) else None
+
+
+def _row_counts(sql: Connection) -> list[int]:
+    return [
+        sql.execute(select(func.count()).select_from(table)).scalar_one() for table in metadata.sorted_tables
+    ]
 
 
 def _copy(source: Connection, target: Connection) -> None:

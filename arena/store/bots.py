@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from arena.bots import Bundle, Submission
+from arena.errors import ArenaError
 from arena.store import files
 from arena.store.tables import added, bots, now, versions
 from arena.support.names import name_key
@@ -95,8 +96,11 @@ def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> 
 
 
 def bundle(sql: Connection, digest: str) -> Bundle:
-    """Raises ArenaError if it was erased."""
-    return Bundle(digest, files.archive_of(sql, digest))
+    """Raises ArenaError if it was erased, or is damaged."""
+    if (found := Bundle(digest, files.archive_of(sql, digest))).is_intact():
+        return found
+    labels = ", ".join(version.label for version in _where(sql, versions.c.digest == digest)[:3])
+    raise ArenaError(f"The stored source of {labels} is damaged. Submit it again, or restore a backup.")
 
 
 def erase(sql: Connection, digests: Iterable[str]) -> None:

@@ -28,7 +28,7 @@ from arena.store.tables import metadata
 from arena.support.mounts import network_file_system
 from arena.support.text import excerpt
 
-__all__ = ["MIGRATIONS", "Connection", "Database", "parse_url", "upgrade"]
+__all__ = ["MIGRATIONS", "Connection", "Database", "UnknownSchema", "parse_url", "upgrade"]
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _PATIENCE_SECONDS = 60
@@ -40,6 +40,10 @@ _STAMP = Table(  # as Alembic makes it
     Column("version_num", String(32), nullable=False),
     PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
 )
+
+
+class UnknownSchema(ArenaError):
+    """The database has had a migration that this release lacks."""
 
 
 class Database:
@@ -78,14 +82,18 @@ class Database:
 
     def compact(self) -> None:
         """Until this is done, what was deleted can still be read from the disk."""
-        steps = ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)") if self._sqlite else ("VACUUM FULL",)
         try:
             with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as sql:
-                for step in steps:
-                    sql.exec_driver_sql(step)
+                sql.exec_driver_sql("VACUUM" if self._sqlite else "VACUUM FULL")
+                busy = self._sqlite and sql.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
                 sql.invalidate()  # or it would be used again with the driver's own idea of a transaction
         except DBAPIError as error:
             raise self._explained(error) from error
+        if busy:
+            raise ArenaError(
+                f"Another command is reading {self.url.database}, so what was deleted is still on the disk. "
+                "Wait for it to end, and try again."
+            )
 
     def close(self) -> None:
         self._engine.dispose()
@@ -124,7 +132,7 @@ class Database:
         if found == known[-1]:
             return
         if found is not None and found not in known:
-            raise ArenaError(
+            raise UnknownSchema(
                 "This database was written by a newer Dice Arena, or by another program. Upgrade."
             )
         with self.writing() as sql:

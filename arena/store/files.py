@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
+from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.store.tables import bundle_parts, bundles, parts
 
@@ -19,10 +20,11 @@ _HEADER = struct.Struct("<26xHH")  # before a file in a zip; ends with the sizes
 
 
 def keep(sql: Connection, digest: str, archive: bytes) -> None:
-    """Does nothing if it is there already."""
+    """Does nothing if it is there already, and undamaged."""
     size = sql.scalar(select(func.length(bundles.c.archive)).where(bundles.c.digest == digest))
-    if size:
+    if size and Bundle(digest, archive_of(sql, digest)).is_intact():
         return
+    sql.execute(delete(bundle_parts).where(bundle_parts.c.bundle == digest))
     if size is None:
         sql.execute(insert(bundles).values(digest=digest, archive=b""))
     whole, rest, after = memoryview(archive), bytearray(), 0
@@ -31,6 +33,8 @@ def keep(sql: Connection, digest: str, archive: bytes) -> None:
         part, after = hashlib.sha256(whole[start:end]).hexdigest(), end
         if sql.scalar(select(parts.c.digest).where(parts.c.digest == part)) is None:
             sql.execute(insert(parts), {"digest": part, "content": archive[start:end]})
+        elif size:  # the damage may be in this part
+            sql.execute(update(parts).where(parts.c.digest == part), {"content": archive[start:end]})
         sql.execute(insert(bundle_parts), {"bundle": digest, "place": len(rest), "part": part})
     sql.execute(update(bundles).where(bundles.c.digest == digest), {"archive": bytes(rest) + whole[after:]})
 

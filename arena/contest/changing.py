@@ -1,0 +1,91 @@
+"""Sees a change to a competitor through to the site and the disk, even if its command is interrupted.
+
+A change is one transaction, and then steps that can be repeated. A note is kept until the last has ended.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from arena.contest import competitors, forgetting
+from arena.errors import ArenaError
+from arena.store import contest as stored
+from arena.store.workspace import Workspace
+from arena.support.files import write_whole
+
+Publish = Callable[[Workspace], object]
+_JOB = "competitor"
+
+
+class Change(NamedTuple):
+    name: str | None  # as it was typed
+    forgets: bool
+    options: tuple[object, ...]  # the rest of the command
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+
+class _Note(msgspec.Struct):
+    change: str  # its digest, as the note must name nobody
+    competitor_id: int | None
+    leaves_traces: bool  # of someone whom this change forgets, or an earlier one that is unfinished
+
+
+def finish_earlier(workspace: Workspace, change: Change, publish: Publish) -> bool:
+    """Finishes an interrupted change that took its NAME away. True if `change` is that one, run again."""
+    if change.name is None or not workspace.unfinished(_JOB).exists():
+        return False
+    with workspace.exclusive(_JOB):
+        if (note := _read(workspace)) is None:
+            return False
+        with workspace.db.reading() as sql:
+            named = competitors.matching(sql, change.name)
+            before = stored.every_competitor(sql) if change.forgets else named
+        is_done = note.change == change.digest and all(one.id != note.competitor_id for one in before)
+        if is_done or not named:
+            _finish(workspace, note, publish)
+    return is_done
+
+
+@contextmanager
+def changing(workspace: Workspace, change: Change, publish: Publish) -> Iterator[None]:
+    """The block makes the change in the database. Any earlier one that is unfinished is finished with it."""
+    with workspace.db.reading() as sql:
+        competitor_id = None if change.name is None else competitors.named(sql, change.name).id
+    with workspace.exclusive(_JOB):
+        earlier = _read(workspace)
+        note = _Note(change.digest, competitor_id, change.forgets or bool(earlier and earlier.leaves_traces))
+        _keep(workspace, note)
+        try:
+            yield
+        except ArenaError:  # refused, so nothing changed
+            _keep(workspace, earlier)
+            raise
+        _finish(workspace, note, publish)
+
+
+def _finish(workspace: Workspace, note: _Note, publish: Publish) -> None:
+    try:
+        if workspace.site.exists():
+            publish(workspace)
+    finally:
+        if note.leaves_traces:
+            forgetting.remove_traces(workspace)
+    _keep(workspace, None)
+
+
+def _read(workspace: Workspace) -> _Note | None:
+    file = workspace.unfinished(_JOB)
+    return msgspec.json.decode(file.read_bytes(), type=_Note) if file.exists() else None
+
+
+def _keep(workspace: Workspace, note: _Note | None) -> None:
+    if note:
+        write_whole(workspace.unfinished(_JOB), msgspec.json.encode(note))
+    else:
+        workspace.unfinished(_JOB).unlink()
