@@ -30,7 +30,9 @@ from arena.support.mounts import network_file_system
 @options.machines
 @options.workspace(create=True)
 def serve(config: Path | None, host: str, port: int, machines: Machines, workspace: Workspace) -> None:
-    """With no --config, an open-ended one for every game. `arena token NAME` lets a competitor in."""
+    """With no --config, the one that was last served here, or else an open-ended one for every game.
+    `arena token NAME` lets a competitor in.
+    """
     if machines.sandbox == "none":
         raise ArenaError(
             "A contest runs other people's code, so it needs a sandbox. Leave out --sandbox none."
@@ -47,7 +49,8 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, workspa
     with workspace.exclusive("serve", taken), app.listen(host, port) as listener:
         machines.pool(workspace).close()  # with no sandbox or no cluster, fail now
         if config is None and (before := settings.kept(workspace)) and before != contest:
-            output.note("This folder was last served with other settings. Did you mean to give --config?")
+            contest = before  # or a restart would lift its deadline and its freeze
+            output.note("Going on with the settings that were last served here. --config changes them.")
         if kind := network_file_system(workspace.folder):
             output.note(f"{workspace.folder} is on {kind}. A local --results folder is faster, and safer.")
         settings.keep(workspace, contest)

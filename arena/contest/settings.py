@@ -19,7 +19,7 @@ from arena.records.record import Conditions
 from arena.site.masthead import Masthead
 from arena.store.contest import Competitor
 from arena.store.workspace import Workspace
-from arena.support.files import replacing
+from arena.support.files import decode, replacing
 from arena.support.settings import read_settings
 from arena.support.text import excerpt
 
@@ -118,10 +118,16 @@ def keep(workspace: Workspace, contest: Contest) -> None:
 
 def kept(workspace: Workspace) -> Contest | None:
     """The contest that was last served from that folder."""
+    file = workspace.contest_file
     try:
-        return thaw(msgspec.json.decode(workspace.contest_file.read_bytes(), type=format2.Contest), Contest)
-    except (FileNotFoundError, msgspec.MsgspecError):
+        return thaw(msgspec.json.decode(decode(file.read_bytes()), type=format2.Contest), Contest)
+    except (FileNotFoundError, msgspec.ValidationError):  # a user may write one with only the site's title
         return None
+    except msgspec.DecodeError:
+        raise ArenaError(
+            f"{file} is damaged, so the contest's deadline and rules are not known. "
+            "`arena serve --config FILE` writes it again."
+        ) from None
 
 
 def _games(file: ContestFile) -> dict[str, Conditions]:

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from arena import site
 from arena.classroom import folder as marks_folder
 from arena.cli import main, output
-from arena.contest import competitors, forgetting
+from arena.contest import competitors, forgetting, settings
 from arena.store import backup
 from arena.store import contest as stored
 from arena.store.database import Database
@@ -145,3 +145,20 @@ def test_a_stopped_roster_leaves_no_tokens_that_do_not_work(results, tmp_path, n
     token = (tmp_path / "tokens.csv").read_text().splitlines()[1].split(",")[2]
     with closing(Workspace(results)) as workspace:
         assert competitors.holder(workspace, token).name == "Cy Ode"
+
+
+def test_a_restart_with_no_config_keeps_the_deadline_and_the_freeze(results, arena):
+    times = "deadline = 2020-06-30T18:00:00Z\nfreeze = 2020-06-29T18:00:00Z"
+    contest = settings.read_contest(arena.write("contest.toml", times))
+    settings.keep(workspace := Workspace(results), contest)
+    with arena.start("serve", "--port", 0, "--workers", 1) as server:
+        try:
+            assert "http://127.0.0.1" in server.stdout.readline()
+        finally:
+            server.kill()
+    assert settings.kept(workspace) == contest and traces(results / "site") == []
+
+
+def test_damaged_settings_are_not_taken_for_no_contest(results):
+    (results / "contest.json").write_text('{"title": "Cup", "dead')
+    assert "contest.json is damaged" in run("marks", "marks", status=1)

@@ -18,7 +18,7 @@ from arena.records.record import Conditions, GameRecord, LogEntry
 from arena.results import leaderboard
 from arena.schedule.course import Course
 from arena.stats.score import Score, Tally
-from arena.store import boards, bots, games, tournaments
+from arena.store import boards, bots, files, games, tournaments
 from arena.store.database import Database, upgrade
 from arena.store.tables import metadata
 from arena.tournaments.running import Settings, draw_up
@@ -134,7 +134,7 @@ def test_an_older_database_comes_to_share_its_large_files(db, monkeypatch):
             upgrade(sql)
         sql.execute(metadata.tables["bundles"].insert(), [bundle._asdict() for bundle in given])
         upgrade(sql)
-        assert [bots.bundle(sql, bundle.digest) for bundle in given] == given
+        assert [Bundle(one.digest, files.archive_of(sql, one.digest)) for one in given] == given
         bots.submit(sql, "battle", Submission("net", "python", heavy(b"3")))
         assert 500_000 < stored_bytes(sql) < 505_000
 
