@@ -119,7 +119,7 @@ def _search_for_damage(backup: Workspace, audit: Step | None) -> None:
                 raise
             sign = str(cause.orig)
         else:
-            sign = str(error).partition(". ")[0] if isinstance(error, ArenaError) else "it cannot be read"
+            sign = str(error).partition(". ")[0] or type(error).__name__  # without its remedy
     if sign:
         raise Unusable(f"is damaged ({excerpt(sign.rstrip('.'), 200)})")
 

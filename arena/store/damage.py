@@ -99,7 +99,7 @@ def _forfeits_agree(sql: Connection, stored: StoredSeries, records: list[GameRec
     return {tuple(row) for row in sql.execute(select(tables.forfeits).where(own))} == {
         (game_id, stored.id, stored.versions[game.forfeiter], game.reason)
         for game_id, game in by_id.items()
-        if game.played and game.forfeiter is not None
+        if game.forfeiter is not None
     }
 
 
@@ -109,8 +109,8 @@ def _luck_agrees(sql: Connection, stored: StoredSeries, records: list[GameRecord
     halves = [Sums(*row) for row in sql.execute(query)]
     if (fortunes := luck.fortunes_in(sql, stored.id, stored.first_game)) is None:
         return not halves
-    first, count = games.played_before(sql, stored), sum(half.games for half in halves)
-    again = halves_of(records, Analysis(0, fortunes, []), range(first, first + count))
+    rated = range(games.dealt_before(sql, stored), len(records))
+    again = halves_of(records, Analysis(0, fortunes, []), rated)
     return all(
         math.isclose(kept, summed, abs_tol=_ROUNDING * half.games)
         for half, other in zip(halves, again, strict=True)

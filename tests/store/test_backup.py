@@ -145,6 +145,10 @@ def test_a_sound_database_with_forfeits_repeats_and_luck_is_not_taken_for_damage
             assert len(bots.every_version(sql)) == 2
 
 
+def test_an_older_releases_series_that_were_given_up_are_not_taken_for_damaged(arena):
+    assert "Restored" in arena("backup", "--restore", ROOT / "tests/released/0.2.0/given-up.db").stdout
+
+
 @pytest.mark.parametrize("column", ["bundles.archive", "parts.content"])
 def test_damaged_source_is_named_and_submitting_it_again_mends_it(tmp_path, column):
     bot = Submission("big", "python", Bundle.of({"bot.py": b"pass", "weights": Random(0).randbytes(70_000)}))
