@@ -6,7 +6,6 @@ games by the resulting *design effect*.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,9 +16,9 @@ from arena.stats.score import Score, Tally
 # The correlations that a bot may have. The first is a steady bot's; 0.04 is 10 points up or down.
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1])
 _STEADY_ODDS = 1.1  # the evidence must beat these odds, so a bot with too few series counts as steady
-# The variance of a steady bot's score, in the arcsine scale, that comes from who it plays and in which
-# seat, and that one rating for each bot cannot explain. It is 2 points either way.
-_MATCH_UP = 0.04**2
+# One rating cannot explain all of a steady bot's scores. They also depend on who it plays and in which
+# seat: usually by 2 points (this variance, on the arcsine scale), but for some pairs by far more.
+_MATCH_UP_VARIANCE, _ODD_MATCH_UPS = 0.04**2, 0.1
 
 
 class SeriesTally(Tally, frozen=True):
@@ -59,8 +58,9 @@ def allow_for_form(tallies: Iterable[SeriesTally]) -> list[Tally]:
         return []
     ids, seats = np.unique([tally.pair for tally in seatings], return_inverse=True)
     seats = seats.reshape(-1, 2)
-    evidence = _evidence(len(ids), seats, seatings)
-    correlations = _correlations(len(ids), seats, evidence.log_likelihoods())
+    several = np.array([[tally.series > 1] for tally in seatings])
+    evidence = np.where(several, _among_series(seatings), _against_ratings(len(ids), seats, seatings))
+    correlations = _correlations(len(ids), seats, evidence)
     lengths = np.array([tally.size_squares / tally.score.games for tally in seatings])
     effects = (1 + (lengths - 1) * correlations).tolist()
     return [
@@ -69,49 +69,48 @@ def allow_for_form(tallies: Iterable[SeriesTally]) -> list[Tally]:
     ]
 
 
-class _Evidence(NamedTuple):
-    """For each seating, a sum of squared deviations, and what to expect of it."""
-
-    squares: Floats
-    freedom: Floats  # the degrees of freedom
-    steady: Floats  # the variance of one deviation if both bots are steady
-    growth: Floats  # what that variance gains if the games of a series are fully correlated
-
-    def log_likelihoods(self) -> Floats:
-        """A row for each seating, and a column for each of `_CORRELATIONS`."""
-        variance = self.steady[:, None] + self.growth[:, None] * _CORRELATIONS
-        found: Floats = -(self.freedom[:, None] * np.log(variance) + self.squares[:, None] / variance) / 2
-        return found
-
-
-def _evidence(bots: int, seats: Ints, seatings: list[SeriesTally]) -> _Evidence:
-    """Compare a seating's series with each other or, if it has only one, with what the ratings predict."""
+def _among_series(seatings: list[SeriesTally]) -> Floats:
+    """Weigh each correlation by how much a seating's series differ: a one-way analysis of variance."""
     wins, draws, losses = np.array([tally.score.counts for tally in seatings], np.float64).T
     series, size_squares, lead_squares = np.array(
         [(tally.series, tally.size_squares, tally.lead_squares) for tally in seatings], np.float64
     ).T
     games, lead = wins + draws + losses, wins - losses
-
-    # Several series: a one-way analysis of variance.
     game_variance = (wins + losses + 1) / (games + 1) - (lead / (games + 1)) ** 2
-    between_series = np.maximum(lead_squares - lead**2 / games, 0) / game_variance
-    usual_length = (games - size_squares / games) / np.maximum(series - 1, 1)
+    squares = np.maximum(lead_squares - lead**2 / games, 0) / game_variance
+    length = np.maximum((games - size_squares / games) / np.maximum(series - 1, 1), 1)
+    return _log_likelihood(squares, series - 1, 1 + np.outer(length - 1, _CORRELATIONS))
 
-    # One series: its distance from the prediction, less the advantage of a seat.
-    numbered = (Tally(a, b, tally.score) for (a, b), tally in zip(seats.tolist(), seatings, strict=True))
+
+def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Floats:
+    """Weigh each correlation by how far each seating's score lies from what ratings and seat predict."""
+    games, share = np.array([(tally.score.games, tally.score.share) for tally in seatings]).T
+    pairs = list(map(tuple, seats.tolist()))
+    numbered = (Tally(a, b, tally.score) for (a, b), tally in zip(pairs, seatings, strict=True))
     predicted = fit(bots, numbered).win_chances(seats[:, 0], seats[:, 1])
-    residual = np.arcsin(lead / games) - np.arcsin(2 * predicted - 1)
+    residual = np.arcsin(2 * share - 1) - np.arcsin(2 * predicted - 1)
     seat_shift = np.sqrt(predicted * (1 - predicted))  # a seat matters little in a rout
     residual -= seat_shift * (games * residual * seat_shift).sum() / (games * seat_shift**2).sum()
-    unfitted = max(1 - bots / len(seatings), 0)  # the share of the degrees of freedom that the fit leaves
 
-    several = series > 1
-    return _Evidence(
-        squares=np.where(several, between_series, residual**2 if unfitted else 0),
-        freedom=np.where(several, series - 1, unfitted),
-        steady=np.where(several, 1, 1 / games + _MATCH_UP),
-        growth=np.where(several, usual_length - 1, 1 - 1 / games),
-    )
+    # A pair's two seatings are restated as their sum and their difference. Only form moves the sum, while
+    # the difference also shows whether one bot has the other's measure.
+    row = {pair: place for place, pair in enumerate(pairs)}
+    mirror = np.array([row.get(pair[::-1], row[pair]) for pair in pairs])
+    is_sum, is_alone = mirror > np.arange(len(pairs)), mirror == np.arange(len(pairs))
+    restated = np.where(is_alone, residual, (residual + np.where(is_sum, 1, -1) * residual[mirror]) / 2**0.5)
+    # The seat takes a degree of freedom from the sums, and the ratings take theirs from the differences.
+    freedom = 1 - np.where(is_sum, 1 / max(is_sum.sum(), 1), min((bots - 1) / (~is_sum).sum(), 1))
+    squares = np.where(freedom > 0, restated**2, 0)
+    variance = (1 / games + _MATCH_UP_VARIANCE)[:, None] + np.outer(1 - 1 / games, _CORRELATIONS)
+    found = _log_likelihood(squares, freedom, variance)
+    if_odd = found.max(axis=1) + freedom * np.log(_ODD_MATCH_UPS)
+    return np.where(is_sum[:, None], found, np.maximum(found, if_odd[:, None]))
+
+
+def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Floats:
+    """Of normal deviations, with a row for each seating and a column for each of `_CORRELATIONS`."""
+    found: Floats = -(freedom[:, None] * np.log(variance) + squares[:, None] / variance) / 2
+    return found
 
 
 def _correlations(bots: int, seats: Ints, log_likelihoods: Floats) -> Floats:

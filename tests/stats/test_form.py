@@ -31,3 +31,9 @@ def test_a_seats_advantage_is_not_taken_for_form():
     seatings = [(first, second) for first in range(4) for second in range(4) if first != second]
     tallies = allow_for_form(SeriesTally.of_series(*pair, Score(70, 0, 30)) for pair in seatings)
     assert {tally.score.design_effect for tally in tallies} == {1}
+
+
+def test_results_that_go_in_a_circle_are_not_taken_for_form():
+    circle = [SeriesTally.of_series(bot, (bot + 1) % 3, Score(80, 0, 20)) for bot in range(3)]
+    mirrors = [SeriesTally.of_series(one.second, one.first, Score(20, 0, 80)) for one in circle]
+    assert {tally.score.design_effect for tally in allow_for_form(circle + mirrors)} == {1}
