@@ -15,8 +15,7 @@ from arena.authoring.check import check
 from arena.authoring.resolve import Contender
 from arena.authoring.starters import starter_files
 from arena.bots import Bundle, Submission
-from arena.bots.languages import LANGUAGES
-from arena.bots.systems import SYSTEMS
+from arena.bots.languages import LANGUAGES, SYSTEMS
 from arena.games import find_game, game_names
 from arena.records.protocol import Limits
 from arena.records.record import Conditions

@@ -6,8 +6,8 @@ from random import Random
 from string import Template
 from typing import Any
 
+from arena.bots.languages import ENTRY_STEMS
 from arena.bots.manifest import MANIFEST
-from arena.bots.project import ENTRY_STEMS
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.dice import secret_from_seed

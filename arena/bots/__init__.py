@@ -1,9 +1,9 @@
-"""A bot's files, from whatever its author hands in to a form that is stored by content."""
+"""A bot's files: reading what an author hands in, storing it by content, and planning how to build it."""
 
 from arena.bots.bundle import Bundle
 from arena.bots.collection import bot_paths, could_be_many_bots, holds_many_bots
-from arena.bots.listing import MOST_BYTES, TooLarge
-from arena.bots.reader import Submission, bare_name, is_package, read_bot, read_upload
+from arena.bots.packages import MOST_BYTES, TooLarge, bare_name, is_package
+from arena.bots.reader import Submission, read_bot, read_files, read_upload
 
 __all__ = [
     "MOST_BYTES",
@@ -16,5 +16,6 @@ __all__ = [
     "holds_many_bots",
     "is_package",
     "read_bot",
+    "read_files",
     "read_upload",
 ]

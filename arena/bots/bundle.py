@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from arena.bots.manifest import MANIFEST, read_manifest
+from arena.bots.packages import Listing, list_package
 from arena.bots.params import Params
 from arena.support.settings import read_toml
 
@@ -18,6 +19,12 @@ _LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 
 
 class Bundle(NamedTuple):
+    """A bot's files as a zip, and their digest.
+
+    Tournaments commit to digests, so the form is fixed: a hash of the content, then suffixes for what changes
+    how the bot runs without making a new version. Those are a lone file's name, and `build_file_first`.
+    """
+
     digest: str
     archive: bytes
 
@@ -27,21 +34,24 @@ class Bundle(NamedTuple):
         with zipfile.ZipFile(archive, "w") as packed:
             for path in sorted(files):
                 packed.writestr(zipfile.ZipInfo(path), files[path], zipfile.ZIP_DEFLATED, compresslevel=1)
-        # A lone file's name stands apart: it can change how the file runs, but makes no new version.
         naming = [hashlib.sha256(path.encode()).hexdigest()[:16] for path in files if len(files) == 1]
         return cls("-".join([_content_digest(files, files.__getitem__), *naming]), archive.getvalue())
 
     @property
     def content_digest(self) -> str:
+        """The part of the digest that tells one version of a bot from another."""
         return self.digest.partition("-")[0]
 
     @property
     def build_file_first(self) -> bool:
-        """False for all that release 0.1.0 stored, which tries its entry file first."""
+        """Whether a build file is tried before the entry file.
+
+        The reader sets this wherever a bot has both. Versions stored by release 0.1.0 lack it, and so they
+        still build into the programs that earned their ratings.
+        """
         return self.digest.endswith(_BUILD_FILE_FIRST)
 
     def with_build_file_first(self) -> "Bundle":
-        """Like a lone file's name, this can change how the bot runs, but makes no new version."""
         return self._replace(digest=self.digest + _BUILD_FILE_FIRST)
 
     def is_intact(self) -> bool:
@@ -58,13 +68,17 @@ class Bundle(NamedTuple):
         with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
             return {path: packed.read(path) for path in packed.namelist()}
 
+    def listing(self) -> Listing:
+        """Return the bot's files without unpacking them."""
+        return list_package(".zip", self.archive)
+
     def params(self) -> Params:
-        """The values that its bot.toml declares."""
+        """Return the parameters that the bot's bot.toml declares."""
         with zipfile.ZipFile(io.BytesIO(self.archive)) as packed:
             return read_manifest(packed.read(MANIFEST)).params if MANIFEST in packed.namelist() else {}
 
     def with_params(self, setting: Params) -> "Bundle":
-        """The same bot, with those values written into its bot.toml."""
+        """Return the same bot with those values written into its bot.toml."""
         import tomli_w
 
         declared = self.params()
@@ -85,10 +99,11 @@ def _content_digest(paths: Collection[str], read: Callable[[str], bytes]) -> str
 
 
 def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    """Write a bot's files into a folder, ready to be run."""
     for path, content in files.items():
         first_line = content[:300].removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]
         if first_line.startswith(b"#!") or path.lower().endswith((".sh", ".java")):
-            # The kernel, shells and javac choke on what Windows editors add.
+            # The kernel, shells and javac reject the byte order mark and line ends of Windows editors.
             content = content.removeprefix(codecs.BOM_UTF8)
             content = content.replace(b"\r\n", b"\n") if first_line.endswith(b"\r") else content
         target = folder / path
@@ -98,5 +113,5 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> None:
 
 
 def lfs_pointers(files: Mapping[str, bytes]) -> list[str]:
-    """The files that only stand in for large ones, as a clone without Git LFS leaves them."""
+    """Return the files that are Git LFS pointers, which a clone without LFS has in place of large files."""
     return [path for path, content in files.items() if len(content) < 1024 and _LFS_POINTER.match(content)]

@@ -1,73 +1,72 @@
-"""Tells a folder of submissions from one bot's project."""
+"""Tells a folder of many submissions from the folder of one bot."""
 
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
-from arena.bots.languages import language_of
-from arena.bots.listing import is_clutter
+from arena.bots.languages import BUILD_FILES, SOURCE_SUFFIXES, SYSTEMS, c, javascript, language_of, python
+from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, searchable
 from arena.bots.manifest import MANIFEST
-from arena.bots.project import ENTRY_STEMS, LONGEST_TEXT
-from arena.bots.reader import is_package
-from arena.bots.systems import BUILD_FILES, SUFFIXES, SYSTEMS, go, java, native, node, python
-from arena.support.files import decode
+from arena.bots.packages import is_clutter, is_package
 
-# What projects call their parts, and no one calls a submission.
+# Usual names of a project's own folders, which are never a student's name.
 _PARTS = {
     *("app", "benches", "bin", "build", "cmd", "crates", "dist", "docs", "examples", "external", "gradle"),
     *("include", "internal", "lib", "libs", "node_modules", "out", "pkg", "scripts", "src", "target"),
     *("test", "tests", "third_party", "tools", "vendor"),
 }
-_MAINS = {"c": native.MAIN, "cpp": native.MAIN, "java": java.MAIN, "go": go.MAIN}
 
 
 def bot_paths(folder: Path) -> list[Path]:
-    """What may be a bot in a folder of submissions: each file and folder that is not clutter."""
+    """Return what may be a bot in a folder of submissions: each file and folder that is not clutter."""
     return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path))
 
 
 def holds_many_bots(folder: Path) -> bool:
-    """Whether a folder is a set of submissions, and not itself one bot."""
+    """Say whether a folder is a set of submissions, and not itself one bot."""
     return could_be_many_bots(folder) and not any(
         map(_starts_a_bot, [*bot_paths(folder), *folder.glob("src/*")])
     )
 
 
 def could_be_many_bots(folder: Path) -> bool:
+    """Say whether a folder holds two or more programs that no build file ties together."""
     paths = bot_paths(folder) if os.path.isdir(folder) else []
     if MANIFEST in (path.name.lower() for path in paths):
         return False
     build_files = [path for path in paths if path.name in BUILD_FILES and path.is_file()]
-    rivals = [
+    programs = [
         p for p in paths if p.name.lower() not in _PARTS and p not in build_files and _holds_a_program(p)
     ]
-    # An organiser may keep a build file beside the submissions, so it claims only what it can account for.
+    # An organiser may keep a build file beside the submissions. Programs that it does not name still count.
     named = set(re.findall(r"[\w-]+", " ".join(map(_text, build_files))))
-    if any(_is_a_project(path, rivals, named) for path in build_files):
-        rivals = [path for path in rivals if _stands_alone(path) and path.name not in named]
-    return sum(not (path.suffix in native.SUFFIXES and path.stem in named) for path in rivals) > 1
+    if any(_is_a_project(path, programs, named) for path in build_files):
+        programs = [path for path in programs if _stands_alone(path) and path.name not in named]
+    return sum(not (path.suffix in c.SUFFIXES and path.stem in named) for path in programs) > 1
 
 
-def _is_a_project(build_file: Path, rivals: list[Path], named: set[str]) -> bool:
+def _is_a_project(build_file: Path, programs: list[Path], named: set[str]) -> bool:
+    """Say whether a build file builds the code beside it. `named` has the words in all the build files."""
     folder = build_file.parent
     if any((folder / name).is_dir() for name in ("src", "cmd", "app")):
         return True
-    if build_file.name in native.MAKEFILES:
+    if build_file.name in c.MAKEFILES:
         return False
-    if build_file.name == node.PACKAGE:
+    if build_file.name == javascript.PACKAGE_FILE:
         paths = [path.relative_to(folder).as_posix() for path in _files(folder)]
-        return bool(node.started_scripts(_text(build_file).encode(), paths))
+        return bool(javascript.started_scripts(_text(build_file).encode(), paths))
     if build_file.name in python.PROJECT_FILES and named & {"scripts", "console_scripts"}:
         return True
     suffixes = tuple(one for system in SYSTEMS if build_file.name in system.files for one in system.suffixes)
     if build_file.name in python.PROJECT_FILES:
         suffixes = ("__main__.py",)
-    own = [path for path in rivals if any(file.name.endswith(suffixes) for file in _files(path))]
+    own = [path for path in programs if any(file.name.endswith(suffixes) for file in _files(path))]
     return bool(own) and sum(path.stem not in named for path in own) <= 1
 
 
 def _stands_alone(path: Path) -> bool:
+    """Say whether a path is a whole bot: a package, or a folder with its own entry file or build file."""
     inside = bot_paths(path) if path.is_dir() else []
     return is_package(path.name) or any(_starts_a_bot(one) or one.name in BUILD_FILES for one in inside)
 
@@ -82,12 +81,12 @@ def _holds_a_program(path: Path) -> bool:
 
 
 def _could_start(file: Path) -> bool:
-    main = _MAINS.get(language.name) if (language := language_of(file.name)) else None
+    main = language.main if (language := language_of(file.name)) else None
     return bool(main.search(_text(file))) if main else _is_source(file)
 
 
 def _is_source(file: Path) -> bool:
-    return bool(language_of(file.name)) or file.name.lower().endswith(SUFFIXES)
+    return file.name.lower().endswith(SOURCE_SUFFIXES)
 
 
 def _files(path: Path) -> list[Path]:
@@ -96,5 +95,5 @@ def _files(path: Path) -> list[Path]:
 
 def _text(file: Path) -> str:
     with suppress(OSError), file.open("rb") as opened:
-        return decode(opened.read(LONGEST_TEXT))
+        return searchable(opened.read(LONGEST_TEXT))
     return ""

@@ -1,4 +1,4 @@
-"""`bot.toml`. See docs/bots.md."""
+"""Reads a bot's manifest, bot.toml. docs/bots.md describes its keys."""
 
 import shlex
 from typing import Any
@@ -14,6 +14,8 @@ _LONGEST = 64 * 1024
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The settings in bot.toml. An empty value is one that the file leaves out."""
+
     name: str = ""
     language: str = ""
     main: str = ""
@@ -28,22 +30,32 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ArenaError(f"{MANIFEST} has a blank `run`. Give a command, or remove the line.")
 
     @property
+    def says_what_runs(self) -> bool:
+        return bool(self.main or self.run or self.build)
+
+    @property
     def main_path(self) -> str:
         return self.main.replace("\\", "/").removeprefix("./")
 
 
 def read_manifest(data: bytes | None) -> Manifest:
-    if data is not None and len(data) > _LONGEST:
-        raise ArenaError(
-            f"{MANIFEST} is over the limit of {_LONGEST // 1024} KiB. Move data to a file of its own."
-        )
+    """Parse the content of bot.toml. None stands for a bot that has no such file."""
+    check_manifest_size(len(data or b""))
     try:
         return msgspec.convert(read_toml(data or b"", MANIFEST), Manifest)
     except msgspec.ValidationError as error:
         raise invalid_setting(MANIFEST, error, Manifest) from None
 
 
+def check_manifest_size(size: int) -> None:
+    if size > _LONGEST:
+        raise ArenaError(
+            f"{MANIFEST} is over the limit of {_LONGEST // 1024} KiB. Move data to a file of its own."
+        )
+
+
 def words(command: str | list[str] | list[str | int | float]) -> list[str]:
+    """Return a command from bot.toml as a list of words, splitting a string as a shell would."""
     try:
         return shlex.split(command) if isinstance(command, str) else [str(word) for word in command]
     except ValueError as error:

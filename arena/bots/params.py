@@ -1,4 +1,4 @@
-"""A bot's parameters: the values that `[params]` in bot.toml declares, and others in their place."""
+"""A bot's parameters: the values under `[params]` in bot.toml, and overrides such as `mybot[depth=2]`."""
 
 import math
 import re
@@ -52,7 +52,7 @@ def declared_value(declared: Params, name: str) -> Value:
 
 
 def parse_value(declared: Params, name: str, text: str) -> Value:
-    """A number, a word or a switch, whichever the bot declared."""
+    """Parse a parameter's value as a number, a string or a boolean, whichever the bot declared."""
     usual, text = declared_value(declared, name), text.strip()
     value: Value | None
     if isinstance(usual, bool):
@@ -74,7 +74,7 @@ def _number(text: str, whole: bool) -> int | float | None:
 
 
 def parse_setting(declared: Params, text: str) -> Params:
-    """From what stands in the brackets of `mybot[tempo=3,depth=2]`."""
+    """Parse the text between the brackets of `mybot[tempo=3,depth=2]`."""
     setting: Params = {}
     for part in filter(str.strip, text.split(",")):
         name, equals, value = (word.strip() for word in part.partition("="))
@@ -89,16 +89,17 @@ def parse_setting(declared: Params, text: str) -> Params:
 
 
 def spelt(value: Value) -> str:
+    """Return a parameter's value as a user would type it."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def with_setting(bot: str, setting: Params) -> str:
-    """As a user would write it."""
+    """Return a bot's name with those values in brackets, as a user would type it."""
     values = ",".join(f"{name}={spelt(value)}" for name, value in setting.items())
     return f"{bot}[{values}]" if setting else bot
 
 
 def split_setting(wanted: str) -> tuple[str, str]:
-    """The bot, and what stands in the brackets after it."""
+    """Split `mybot[depth=2]` into `mybot` and `depth=2`. With no brackets, the second part is empty."""
     bot, bracket, rest = wanted.rstrip().rpartition("[")
     return (bot, rest[:-1]) if bot and bracket and rest.endswith("]") else (wanted, "")

@@ -1,125 +1,256 @@
-"""Turns a file, a folder or a package, as people really pack them, into a bundle."""
+"""The one reader of bots. A path, an upload and a student's hand-in all go through `read_files`."""
 
 import os
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
+from arena.bots import leftovers
 from arena.bots.bundle import Bundle
-from arena.bots.by_products import without_by_products
 from arena.bots.languages import LANGUAGES
-from arena.bots.listing import (
+from arena.bots.languages.base import is_test, stem
+from arena.bots.manifest import MANIFEST
+from arena.bots.packages import (
     MOST_BYTES,
-    Entry,
+    PACKAGE_SUFFIXES,
+    LazyFile,
+    Listing,
+    bare_name,
     check_limits,
     check_size,
     checked_path,
+    is_package,
     list_folder,
-    list_zip,
+    list_members,
+    list_package,
 )
-from arena.bots.manifest import MANIFEST, read_manifest
 from arena.bots.recipes import recipes
-from arena.bots.tar import list_tar
+from arena.bots.sources import (
+    could_hold_code,
+    is_build_file,
+    is_document,
+    is_entry_file,
+    is_report,
+    is_source,
+    manifest_of,
+    read_code,
+    speaking_the_protocol,
+    words_in_code,
+)
 from arena.errors import ArenaError
 from arena.support.names import checked_name
+from arena.support.text import excerpt
 
-PACKAGES = (".zip", ".tar.gz", ".tgz", ".tar")
-_REPORT = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.(md|pdf|docx?|odt|rtf)", re.IGNORECASE)
-_SOURCE = "|".join(re.escape(suffix) for language in LANGUAGES.values() for suffix in language.suffixes)
-_SAVED_AS_TEXT = re.compile(rf"({_SOURCE})\.txt$", re.IGNORECASE)  # by an editor that then hides the ending
+MOST_PACKAGES = 8  # that are opened side by side
+MOST_NESTING = 8  # packages inside each other
+
+_SUFFIX = "|".join(re.escape(suffix) for language in LANGUAGES.values() for suffix in language.suffixes)
+_SAVED_AS_TEXT = re.compile(rf"({_SUFFIX})\.txt$", re.IGNORECASE)  # Notepad adds .txt, and Windows hides it
 
 
 class Submission(NamedTuple):
+    """A bot as it was read: its name, its language and its files."""
+
     name: str
     language: str
     bundle: Bundle
 
 
 def read_bot(path: Path, name: str | None = None) -> Submission:
-    """`path` may also be a .toml file: its folder is the bot, and it stands in for bot.toml."""
+    """Read a bot from a file, a package or a folder, or from a variant: a .toml file in a bot's folder."""
     path = Path(os.path.abspath(path))
     try:
         if path.is_dir():
-            return assemble(list_folder(path), path.name, name)
+            return read_files(list_folder(path), path.name, name)
         if not path.is_file():
             raise ArenaError("There is no such file or folder. Check the path.")
         check_size(path.stat().st_size)
         if path.name in ("Cargo.toml", "pyproject.toml"):
             return read_bot(path.parent, name)
-        if path.suffix.lower() != ".toml":
-            return read_upload(path.name, path.read_bytes(), name)
-        entries = {
-            file: entry for file, entry in list_folder(path.parent).items() if file.lower() != MANIFEST
-        }
-        entries[MANIFEST] = entries.pop(path.name, Entry(0, path.read_bytes))
-        bot = assemble(entries, path.parent.name, name)
-        if name or path.name.lower() == MANIFEST:
-            return bot
-        return bot._replace(name=checked_name(f"{bot.name}-{path.stem}"))
+        if path.suffix.lower() == ".toml":
+            return _read_variant(path, name)
+        return read_upload(path.name, path.read_bytes(), name)
     except OSError as error:
         raise ArenaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
+
+
+def _read_variant(path: Path, name: str | None) -> Submission:
+    files = {other: file for other, file in list_folder(path.parent).items() if other.lower() != MANIFEST}
+    files[MANIFEST] = files.pop(path.name, LazyFile(0, path.read_bytes))
+    bot = read_files(files, path.parent.name, name)
+    if name or path.name.lower() == MANIFEST:
+        return bot
+    return bot._replace(name=checked_name(f"{bot.name}-{path.stem}"))
 
 
 def read_upload(
     filename: str, data: bytes, name: str | None = None, most_bytes: int = MOST_BYTES
 ) -> Submission:
+    """Read a bot from the bytes of one file or package."""
     check_size(len(data), most_bytes)
-    file = checked_path(filename.replace("\\", "/").rpartition("/")[2])
-    file = _SAVED_AS_TEXT.sub(r"\1", file)
-    entries = {file: Entry(len(data), lambda: data)}
-    if is_package(file):
-        entries = list_package(file, data)
-    elif file.lower().endswith(".jar"):  # it is run as it is, unless it only packs sources
-        check_limits(members := list_zip(data), most_bytes)
-        if not any(member.endswith(".class") for member in members):
-            entries = members
-    return assemble(entries, bare_name(file), name, most_bytes)
+    path = checked_path(filename.replace("\\", "/").rpartition("/")[2])
+    default_name = bare_name(_SAVED_AS_TEXT.sub(r"\1", path))
+    return read_files({path: LazyFile.holding(data)}, default_name, name, most_bytes)
 
 
-def is_package(filename: str) -> bool:
-    return filename.lower().endswith(PACKAGES)
-
-
-def list_package(filename: str, data: bytes) -> dict[str, Entry]:
-    return list_zip(data) if filename.lower().endswith(".zip") else list_tar(data)
-
-
-def is_report(path: str) -> bool:
-    return bool(_REPORT.fullmatch(path, path.rfind("/") + 1))
-
-
-def bare_name(filename: str) -> str:
-    """A file's name without its ending, which for a tarball has two parts."""
-    return PurePosixPath(re.sub(r"(?i)(?<=\.tar)\.gz$", "", filename)).stem
-
-
-def assemble(
-    entries: dict[str, Entry], default_name: str, name: str | None, most_bytes: int = MOST_BYTES
+def read_files(
+    files: Listing, default_name: str, name: str | None = None, most_bytes: int = MOST_BYTES
 ) -> Submission:
-    entries = {
-        MANIFEST if path.lower() == MANIFEST else path: entry for path, entry in unwrapped(entries).items()
-    }
-    check_size(entries[MANIFEST].size if MANIFEST in entries else 0, most_bytes)
-    manifest = read_manifest(entries[MANIFEST].read() if MANIFEST in entries else None)
-    entries = without_by_products(entries, manifest)
-    check_limits(entries, most_bytes)
-    read = {path: entries[path].read() for path in sorted(entries, key=lambda path: entries[path].place)}
-    files = dict(sorted(read.items()))
-    ways, bundle = recipes(files), Bundle.of(files)
-    if ways.entry and ways.ranked[0] is not ways.entry:
+    """Find the bot among the files that someone handed in. docs/bots.md gives the rules.
+
+    The bot is called `name`, or else what its bot.toml says, or else `default_name`.
+    """
+    files = _tidied(leftovers.without_placeholders(_unpacked(_cached(files), most_bytes)))
+    manifest = manifest_of(files)
+    files = leftovers.without_build_output(files, manifest)
+    check_limits(files, most_bytes)
+    read = {path: files[path].read() for path in sorted(files, key=lambda path: files[path].offset)}
+    contents = dict(sorted(read.items()))
+    plan, bundle = recipes(contents), Bundle.of(contents)
+    if plan.entry and plan.ranked[0] is not plan.entry:
         bundle = bundle.with_build_file_first()
-    return Submission(checked_name(name or manifest.name or default_name), ways.language, bundle)
+    return Submission(checked_name(name or manifest.name or default_name), plan.language, bundle)
 
 
-def unwrapped(entries: dict[str, Entry]) -> dict[str, Entry]:
-    """Drops folders that merely wrap everything, and a report that lies beside one."""
-    folders = {path: path[: path.rfind("/") + 1] for path in entries}
-    reports = {path for path in entries if is_report(path)}
-    wrapper = _shared_folder([folders[path] for path in entries.keys() - reports or entries])
+def _cached(files: Listing) -> Listing:
+    """Keep the content of the files that are searched before they are stored, to unpack each only once."""
+    searched = [
+        path for path in files if could_hold_code(path) or is_build_file(path) or path.endswith(".jar")
+    ]
+    return files | {path: files[path].cached() for path in searched}
+
+
+def _require_more_than_reports(files: Listing) -> Listing:
+    if all(map(is_report, files)):
+        found = f"only {excerpt(', '.join(sorted(files)), 100)}" if files else "no file"
+        raise ArenaError(f"There is no program here: {found} was handed in. A bot needs its source files.")
+    return files
+
+
+def _tidied(files: Listing) -> Listing:
+    """Drop documents and wrapping folders, and mend the names that Windows changes."""
+    files = _unwrapped({path: file for path, file in files.items() if not is_document(path)})
+    if len(files) == 1:
+        files = {_SAVED_AS_TEXT.sub(r"\1", path): file for path, file in files.items()}
+    return {MANIFEST if path.lower() == MANIFEST else path: file for path, file in files.items()}
+
+
+def _unwrapped(files: Listing) -> Listing:
+    """Drop the folders that wrap everything else, and any report that lies beside them."""
+    folders = {path: path[: path.rfind("/") + 1] for path in files}
+    reports = {path for path in files if is_report(path)}
+    wrapper = _shared_folder([folders[path] for path in files.keys() - reports or files])
     wrapper = _shared_folder([wrapper, *(folders[p] for p in reports if not wrapper.startswith(folders[p]))])
-    return {path[len(wrapper) :]: entry for path, entry in entries.items() if path.startswith(wrapper)}
+    return {path[len(wrapper) :]: file for path, file in files.items() if path.startswith(wrapper)}
 
 
 def _shared_folder(folders: list[str]) -> str:
     shared = os.path.commonprefix(folders)  # noqa: RUF071 (cut back to a whole folder below)
     return shared[: shared.rfind("/") + 1]
+
+
+def _unpacked(files: Listing, most_bytes: int) -> Listing:
+    """Open packages, and packages inside them, until only those are left that are the bot's data."""
+    for _ in range(MOST_NESTING):
+        files = _tidied(_require_more_than_reports(files))
+        if (opened := _opened_once(files, most_bytes)) is None:
+            return files
+        files = opened
+    raise ArenaError("There are too many packages inside each other. Hand in one that holds the whole bot.")
+
+
+def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
+    """Open the package that holds the bot, or else those that hold parts of it. Return None if none does."""
+    if len(files) == 1 and (jar := next(iter(files))).lower().endswith(".jar"):
+        check_limits(files, most_bytes)
+        check_limits(members := list_package(jar, files[jar].read()), most_bytes)
+        return None if any(path.endswith(".class") for path in members) else members  # it only packs sources
+    if not any(is_package(path) and "/" not in path for path in files):
+        return None
+    own_code = leftovers.own_sources(files)
+    packages = _list_packages(files, own_code, most_bytes)
+    tidy = {name: _tidied(members) for name, members in packages.items()}
+    if bots := [name for name in sorted(packages) if _holds_a_bot(tidy[name], beside_code=bool(own_code))]:
+        if len({files[name].read() for name in bots}) > 1:
+            raise _two_bots(bots)
+        loose = {path: file for path, file in files.items() if path not in bots}
+        return _with_packed_bot(loose, bots[0], tidy[bots[0]], most_bytes)
+    if own_code:
+        packages = {name: members for name, members in packages.items() if _is_used_by(files, members)}
+    loose = {path: file for path, file in files.items() if path not in packages}
+    return _merged([*packages.values(), loose], most_bytes) if packages else None
+
+
+def _list_packages(files: Listing, own_code: list[str], most_bytes: int) -> dict[str, Listing]:
+    """List the packages at the top, except those that are plainly data for the code beside them."""
+    if own_code and manifest_of(files).says_what_runs:
+        return {}
+    code = "\n".join(read_code(files).values()).lower()
+    opened_by_code = tuple(one for one in PACKAGE_SUFFIXES if re.search(rf"{re.escape(one)}\b(?!\()", code))
+    names = [p for p in files if is_package(p) and "/" not in p and not p.lower().endswith(opened_by_code)]
+    has_entry_file = any(map(is_entry_file, own_code))
+    if len(names) > MOST_PACKAGES:
+        if has_entry_file:
+            return {}
+        raise ArenaError(f"There are over {MOST_PACKAGES} packages. Hand in one that holds the whole bot.")
+    check_limits({name: files[name] for name in names}, most_bytes)
+    packages = {}
+    for name in names:
+        try:
+            packages[name] = _cached(list_package(name, files[name].read()))
+        except ArenaError as error:
+            if not has_entry_file:
+                raise ArenaError(f"{excerpt(name, 100)}: {error}") from None
+    return packages
+
+
+def _holds_a_bot(members: Listing, beside_code: bool) -> bool:
+    """Say whether a package holds a bot. Beside other code, one with nothing to start it is a library."""
+    code = leftovers.own_sources(members)
+    starts = any(map(is_build_file, members)) or any(is_entry_file(p) and p.count("/") < 2 for p in code)
+    return bool(code) and (starts or not beside_code)
+
+
+def _is_used_by(files: Listing, members: Listing) -> bool:
+    """Say whether the code in `files` names a module, a file or a top folder that is inside a package."""
+    if leftovers.is_untouched_starter(members):
+        return False
+    names = {path.partition("/")[0] for path in members if "/" in path}
+    names |= {
+        stem(p) if is_source(p) else p.rpartition("/")[2] for p in members if "." in p and not is_report(p)
+    }
+    return not names.isdisjoint(words_in_code(files))
+
+
+def _with_packed_bot(loose: Listing, package: str, bot: Listing, most_bytes: int) -> Listing:
+    """Add the files that came beside a package to the bot inside it, unless they are another bot."""
+    others = [path for path in leftovers.own_sources(loose) if path not in bot and not is_test(path)]
+    named = words_in_code(bot) if others else set()
+    rivals = [path for path in others if is_entry_file(path) and path.count("/") < 2]
+    rivals += speaking_the_protocol(loose, [path for path in others if stem(path) not in named])
+    if rivals:
+        raise _two_bots([package, rivals[0]])
+    replaced = leftovers.starter_paths(loose) & bot.keys()
+    kept = {path: file for path, file in loose.items() if path not in replaced and not is_report(path)}
+    return _merged([bot, kept], most_bytes)
+
+
+def _merged(parts: list[Listing], most_bytes: int) -> Listing:
+    """Join listings into one. A path that two of them have must hold the same bytes in both."""
+    merged: Listing = {}
+    compared = 0
+    for part in parts:
+        for path, file in part.items():
+            if (other := merged.setdefault(path, file)) is file or is_report(path):
+                continue
+            check_size(compared := compared + max(file.size, other.size), most_bytes)
+            if other.read() != file.read():
+                raise ArenaError(
+                    f"There are two different files called {excerpt(path, 100)}, at least one of them in a "
+                    "package. Remove the file or the package that is not part of the bot."
+                )
+    return list_members(merged.items())
+
+
+def _two_bots(names: list[str]) -> ArenaError:
+    return ArenaError(f"There is a bot in each of {excerpt(', '.join(names), 100)}. Remove all but one.")

@@ -1,76 +1,108 @@
-"""Every way to build and run a bot's files, the best first. The workshop takes the first that works."""
+"""Plans every way to build and run a bot's files, the best first. The builder takes the first that works."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.bots.entry import TwoEntries, entry_recipe
-from arena.bots.languages import LANGUAGES, language_named, language_of
-from arena.bots.listing import checked_path
-from arena.bots.manifest import MANIFEST, read_manifest, words
-from arena.bots.project import EXECUTABLE, Project, Recipe, is_test, stem
-from arena.bots.systems import BUILD_FILES, SUFFIXES, SYSTEMS, BuildSystem, native
+from arena.bots.languages import (
+    BUILD_FILES,
+    LANGUAGES,
+    PROJECT_SUFFIXES,
+    SYSTEMS,
+    c,
+    java,
+    language_named,
+    language_of,
+)
+from arena.bots.languages.base import (
+    ANY_EXECUTABLE,
+    ENTRY_STEMS,
+    EXECUTABLE,
+    SHELL,
+    BuildSystem,
+    Language,
+    Project,
+    Recipe,
+    filled,
+    is_test,
+    stem,
+)
+from arena.bots.manifest import MANIFEST, Manifest, read_manifest, words
+from arena.bots.packages import checked_path
 from arena.errors import ArenaError
+from arena.support.text import excerpt
+
+ENTRY = "entry file"  # stands in for a build system's name in the entry file's recipe
+_EXECUTABLE_MARKS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
+
+
+class TwoEntries(ArenaError):
+    """A bot has entry files in two languages, and only a build file or bot.toml can choose between them."""
 
 
 class Recipes(NamedTuple):
+    """All the ways to build one bot."""
+
     ranked: list[Recipe]
-    entry: Recipe | None  # the one of them that stored versions have always been built by
+    entry: Recipe | None  # the one among them that follows bot.toml or the entry file
 
     @property
     def language(self) -> str:
         return next(recipe for recipe in self.ranked if not recipe.problem).language.name
 
     def order(self, build_file_first: bool) -> list[int]:
-        """The places in `ranked`, as they are tried."""
+        """Return the indexes into `ranked`, in the order to try them. See `Bundle.build_file_first`."""
         first = None if build_file_first else self.entry
         return sorted(range(len(self.ranked)), key=lambda place: self.ranked[place] is not first)
 
 
 def recipes(files: Mapping[str, bytes], offered: Mapping[str, Collection[str]] | None = None) -> Recipes:
-    """Raises ArenaError if there is no way at all."""
+    """Plan a bot's build, given the libraries on offer by language. Raises ArenaError if nothing fits."""
     project = Project(files, read_manifest(files.get(MANIFEST)), offered or {})
     manifest = project.manifest
     entry, refusal = None, None
     try:
-        entry = _with_arguments(entry_recipe(files, manifest), project)
+        entry = _with_arguments(_entry_recipe(files, manifest), project)
     except ArenaError as error:
         if manifest.main or manifest.run:
             raise
         refusal = error
     if manifest.build:
-        own, guesses = [], [] if manifest.run else _finding_its_program(project)
+        from_build_files, from_sources = [], [] if manifest.run else _running_what_is_built(project)
     else:
-        own = _plans([system for system in SYSTEMS if system.files], project)
-        guesses = [] if isinstance(refusal, TwoEntries) or manifest.run else _guesses(project, entry)
-    ranked = own + guesses
+        from_build_files = _plans([system for system in SYSTEMS if system.files], project)
+        is_settled = isinstance(refusal, TwoEntries) or manifest.run
+        from_sources = [] if is_settled else _from_sources(project, entry)
+    ranked = from_build_files + from_sources
     if entry:
         # A build file in another language may be left from an earlier bot, or serve only a part of this one.
-        theirs = {name for recipe in own for name in _family(recipe)}
-        outranked = not manifest.run and (entry.is_script or entry.language.name in theirs)
-        ranked.insert(len(own) if outranked else 0, entry)
+        built = {name for recipe in from_build_files for name in _languages_built_by(recipe)}
+        outranked = not manifest.run and (entry.is_script or entry.language.name in built)
+        ranked.insert(len(from_build_files) if outranked else 0, entry)
     if all(recipe.problem for recipe in ranked):
         raise ArenaError(ranked[0].problem) if ranked or not refusal else refusal
     return Recipes(_distinct(ranked, entry), entry)
 
 
-def _finding_its_program(project: Project) -> list[Recipe]:
-    """For a bot.toml that says how to build, and not what to run."""
+def _running_what_is_built(project: Project) -> list[Recipe]:
+    """Plan for a bot.toml that has `build` and no `run`: run whichever program the build makes."""
     found = []
-    for main in project.starts(project.ending(*native.SUFFIXES, ".rs", ".go"))[:1]:
-        recipe = entry_recipe(project.files, replace(project.manifest, main=main))
+    for main in project.starts(project.ending(*c.SUFFIXES, ".rs", ".go"))[:1]:
+        recipe = _entry_recipe(project.files, replace(project.manifest, main=main))
         found.append(_with_arguments(recipe._replace(runs=[[EXECUTABLE]]), project))
     return found
 
 
-def _guesses(project: Project, entry: Recipe | None) -> list[Recipe]:
-    """An entry file settles the language, unless it is a script that starts something else."""
+def _from_sources(project: Project, entry: Recipe | None) -> list[Recipe]:
+    """Plan with the systems that need no build file. An entry file, unless a script, settles the language."""
     language = "" if not entry or entry.is_script else entry.language.name
-    # No entry file is a notebook, a jar or TypeScript, so the one that was found may only be their helper.
+    # A notebook, a jar or TypeScript never counts as an entry file, so `entry` may only be its helper.
     systems = [
         system
         for system in SYSTEMS
@@ -82,11 +114,12 @@ def _guesses(project: Project, entry: Recipe | None) -> list[Recipe]:
         return found
     with suppress(ArenaError):
         kept = {path: content for path, content in project.files.items() if not is_test(path)}
-        found.append(_with_arguments(entry_recipe(kept, project.manifest), project))
+        found.append(_with_arguments(_entry_recipe(kept, project.manifest), project))
     return found
 
 
 def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
+    """Return the recipes of each of those systems that fits the project and its bot.toml."""
     folder, project = _innermost(whole)
     manifest = project.manifest
     language = language_named(manifest.language).name if manifest.language else ""
@@ -107,21 +140,22 @@ def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
 
 
 def _completed(system: BuildSystem, project: Project) -> Iterator[Recipe]:
+    """Yield a system's recipes, adjusted to what bot.toml and run.sh say."""
     for recipe in system.plan(project):
         for path in recipe.changes.keys() - project.files.keys():
             checked_path(path)
         recipe = recipe._replace(tools=recipe.tools or system.tools)
         if not project.manifest.run:
-            yield _with_arguments(_as_its_script_would(recipe, project), project)
+            yield _with_arguments(_following_run_sh(recipe, project), project)
         elif recipe.build:  # what bot.toml runs may be what the project builds
             yield _with_arguments(recipe._replace(runs=[words(project.manifest.run)]), project)
 
 
 def _innermost(project: Project) -> tuple[str, Project]:
-    """A repository may keep its project in a folder, beside documents and data."""
+    """Return the folder that holds the build file and all the code, and the project as seen from there."""
     if project.manifest.main or project.manifest.run or not BUILD_FILES.isdisjoint(project.files):
         return "", project
-    programs = [path for path in project.ending(*SUFFIXES) if not is_test(path)]
+    programs = [path for path in project.ending(*PROJECT_SUFFIXES) if not is_test(path)]
     folder = posixpath.commonpath([posixpath.dirname(path) for path in programs] or [""])
     while folder and not any(f"{folder}/{name}" in project.files for name in BUILD_FILES):
         folder = posixpath.dirname(folder)
@@ -130,8 +164,8 @@ def _innermost(project: Project) -> tuple[str, Project]:
     return folder, project._replace(files=files)
 
 
-def _as_its_script_would(recipe: Recipe, project: Project) -> Recipe:
-    """Where run.sh only starts what is built, it tells which program that is, and its arguments."""
+def _following_run_sh(recipe: Recipe, project: Project) -> Recipe:
+    """If run.sh only starts what is built, take the program's name and its arguments from there."""
     lines = [line for line in project.text("run.sh").splitlines() if line.split("#")[0].strip()]
     last = re.sub(r'"?\$[@*]"?|^\s*exec\s', "", lines[-1][:1000]) if lines else ""
     started = re.fullmatch(
@@ -141,7 +175,7 @@ def _as_its_script_would(recipe: Recipe, project: Project) -> Recipe:
         return recipe
     names = (stem(started[1].strip('"')),) if started[1] else ()
     runs = [run + started[2].split() for run in recipe.runs]
-    return recipe._replace(runs=runs, favourites=names + recipe.favourites)
+    return recipe._replace(runs=runs, preferred_names=names + recipe.preferred_names)
 
 
 def _with_arguments(recipe: Recipe, project: Project) -> Recipe:
@@ -149,11 +183,11 @@ def _with_arguments(recipe: Recipe, project: Project) -> Recipe:
     if re.search(
         r"[\0\ud800-\udfff]", "".join(word for command in [recipe.build, *runs] for word in command)
     ):
-        raise ArenaError("One of the bot's commands has a NUL character, or is not plain text. Mend it.")
+        raise ArenaError("One of the bot's commands has a NUL character, or is not plain text. Correct it.")
     return recipe._replace(runs=runs)
 
 
-def _family(recipe: Recipe) -> tuple[str, ...]:
+def _languages_built_by(recipe: Recipe) -> tuple[str, ...]:
     return ("c", "cpp") if recipe.language.name in ("c", "cpp") else (recipe.language.name,)
 
 
@@ -163,3 +197,75 @@ def _distinct(ranked: list[Recipe], entry: Recipe | None) -> list[Recipe]:
         if recipe is entry or all(recipe._replace(system=other.system) != other for other in kept):
             kept.append(recipe)
     return kept
+
+
+def _entry_recipe(files: Mapping[str, bytes], manifest: Manifest) -> Recipe:
+    """Return the plainest recipe: the commands in bot.toml, or else the language's own for the entry file.
+
+    Stored versions are built by these rules, so they must not change. New rules go in a build system.
+    """
+    named = language_named(manifest.language) if manifest.language else None
+    main = _entry_file(files, manifest, named)
+    language = named or language_of(main) or _language_by_tool(manifest)
+    sources = [f"./{path}" for path in files if language_of(path) is language and "_test." not in path]
+    if language.name == "go":  # one package at a time; the others are reached by import
+        sources = [path for path in sources if PurePosixPath(path).parent == PurePosixPath(main).parent]
+    values = {
+        "sources": sources,
+        "main": [f"./{main}"],
+        "class": [java.entry_class(main, files.get(main, b""))],
+    }
+    if manifest.build:
+        build = ["sh", "-c", manifest.build] if isinstance(manifest.build, str) else manifest.build
+    else:
+        build = [] if manifest.run else filled(language.build, values)
+    run = words(manifest.run) or filled(language.run, values)
+    if run[0] in files:
+        run = [f"./{run[0]}", *run[1:]]
+    return Recipe(language, build, [run], system=MANIFEST if manifest.build or manifest.run else ENTRY)
+
+
+def _entry_file(files: Mapping[str, bytes], manifest: Manifest, named: Language | None) -> str:
+    if manifest.main:
+        main = manifest.main_path
+        if main not in files:
+            raise ArenaError(f"{MANIFEST} gives main = {excerpt(main)!r}, but the bot has no such file.")
+        return main
+    programs = [path for path in files if language_of(path) and named in (None, language_of(path))]
+    programs = programs or [path for path in files if files[path].startswith(_EXECUTABLE_MARKS)]
+    programs = [path for path in programs if "node_modules/" not in path]
+    bare = {path: os.path.splitext(path.lower())[0] for path in programs}
+    for folder in ("", "src/"):
+        entries = [path for stem in ENTRY_STEMS for path in programs if bare[path] == folder + stem]
+        if len({language_of(path) for path in entries} - {SHELL}) > 1 and not manifest.run:
+            raise TwoEntries(
+                f"It is not clear which file starts the bot ({excerpt(', '.join(entries), 100)}). "
+                f'Remove the others, or add a {MANIFEST} with main = "FILE".'
+            )
+        if entries:
+            return entries[0]
+    # Java's packages put the entry file deep among folders.
+    if len(deep := [path for path in programs if path.endswith(("/Bot.java", "/Main.java"))]) == 1:
+        return deep[0]
+    if len(programs) == 1 or (programs and manifest.run):
+        return programs[0]
+    if manifest.run:
+        return ""
+    if programs:
+        raise ArenaError(
+            f"It is not clear which file starts the bot ({excerpt(', '.join(programs), 100)}). "
+            f'Call it bot or main and put it at the top, or add a {MANIFEST} with main = "FILE".'
+        )
+    suffixes = " ".join(language.suffixes[0] for language in LANGUAGES.values() if language.suffixes)
+    raise ArenaError(
+        f"There is no program here: no source file ({suffixes} .ts), notebook, jar, Linux executable or #! "
+        "script. A package must be a .zip, .tar.gz or .tgz. "
+        f'For another language, add a {MANIFEST} with run = "COMMAND".'
+    )
+
+
+def _language_by_tool(manifest: Manifest) -> Language:
+    """Return the language whose interpreter starts the `run` command of bot.toml."""
+    first = next(iter(words(manifest.run)), "")
+    by_tool = {language.run.split()[0]: language for language in LANGUAGES.values() if not language.build}
+    return (by_tool | {"java": java.JAVA}).get(first, ANY_EXECUTABLE)

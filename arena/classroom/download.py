@@ -1,4 +1,4 @@
-"""Reads a course system's download, or a plain folder of submissions, into one hand-in a student."""
+"""Reads a course system's download, or a plain folder of submissions, into one hand-in for each student."""
 
 import os
 import unicodedata
@@ -8,37 +8,44 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bots import Submission, bare_name, holds_many_bots, is_package, read_bot
-from arena.bots.reader import assemble, is_report
+from arena.bots import Submission, bare_name, holds_many_bots, is_package, read_files
+from arena.bots.leftovers import is_untouched_starter
+from arena.bots.packages import Listing, checked_path
+from arena.bots.sources import could_hold_code, is_entry_file, is_report
 from arena.classroom.namings import CLAIMS, Claim, System, is_candidate, system_of
-from arena.classroom.tree import Item, OnDisk, open_tree
-from arena.classroom.work import PLACEHOLDER, could_be_work, is_entry_file, read_file, read_work
+from arena.classroom.tree import Item, OnDisk, Packed, open_tree
 from arena.errors import ArenaError
 from arena.support.text import excerpt, printable
 
-__all__ = ["Download", "HandIn", "System", "is_download", "read_download"]
+__all__ = ["Download", "HandIn", "System", "holds_a_class", "is_download", "read_download"]
 
 MOST_HAND_INS = 5000
 LONGEST_NAME = 200
-_MOST_WRAPPERS = 4
+_MOST_WRAPPERS = 4  # folders around the one that holds the class
+_UNNAMED = "hand-in"  # the name of every bot that is read here, until the caller names it after its owner
 _LISTS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods", ".html")
 
 
 class HandIn(NamedTuple):
+    """What one student or group handed in."""
+
     name: str  # the person's or the group's, as the system gives it
     ident: str | None  # the system's ID for them
     late: bool
-    read: Callable[[], Submission]  # from any thread. The caller gives the bot its name
+    read: Callable[[], Submission]  # may be called from any thread
 
 
 class Download(NamedTuple):
+    """A whole class's hand-ins, and the course system that they came from."""
+
     system: System
     hand_ins: list[HandIn]
-    ignored: list[tuple[str, str]]  # a path that is nobody's, and why
+    ignored: list[tuple[str, str]]  # each path that belongs to no student, with the reason
+    guessed_encoding: str | None = None  # of the file names, if a package has them in a legacy code page
 
 
 def read_download(path: Path) -> Download:
-    """Lists who handed something in. Their work stays where it is until it is read."""
+    """List who handed something in. No student's files are read until `HandIn.read` is called."""
     path = Path(os.path.abspath(path))
     try:
         if not (path.is_dir() or (path.is_file() and is_package(path.name))):
@@ -46,11 +53,11 @@ def read_download(path: Path) -> Download:
         system, levels = _located(open_tree(path))
         *wrappers, folder = levels
         claims = [] if system == "folder" else list(CLAIMS[system](folder))
-        hand_ins = [_claimed(claim, system) for claim in claims]
+        hand_ins = list(map(_from_course_system, claims))
         taken = {item.name for claim in claims for item in claim.items}
         if system == "folder":
-            filed = [item for item in folder.children if _is_filed(item)]
-            hand_ins, taken = list(map(_filed, filed)), {item.name for item in filed}
+            filed = [item for item in folder.children if _is_hand_in(item)]
+            hand_ins, taken = list(map(_from_plain_folder, filed)), {item.name for item in filed}
     except OSError as error:
         raise _unreadable(error) from None
     if len(hand_ins) > MOST_HAND_INS:
@@ -58,15 +65,23 @@ def read_download(path: Path) -> Download:
     ignored, where = [], ""
     for outer, inner in zip(wrappers, levels[1:], strict=True):
         beside = [item for item in outer.children if inner.name not in (item.name, bare_name(item.name))]
-        ignored += [(where + item.name, "It lies beside the download.") for item in beside if _shows(item)]
+        ignored += [
+            (where + item.name, "It lies beside the download.") for item in beside if _is_worth_listing(item)
+        ]
         where += f"{inner.name}/"
-    left = [item for item in folder.children if item.name not in taken and _shows(item)]
+    left = [item for item in folder.children if item.name not in taken and _is_worth_listing(item)]
     ignored += [(where + item.name, _why_ignored(item, system)) for item in left]
-    return Download(system, hand_ins, [(_one_line(name), why) for name, why in ignored])
+    guessed = next((level.guessed_encoding for level in levels if isinstance(level, Packed)), None)
+    return Download(system, hand_ins, [(_one_line(name), why) for name, why in ignored], guessed)
+
+
+def holds_a_class(path: Path) -> bool:
+    """Say whether a path that was given as one bot is really a download, or a folder of submissions."""
+    return holds_many_bots(path) or is_download(path)
 
 
 def is_download(path: Path) -> bool:
-    """Whether a folder or a zip that was given as a bot is plainly a course system's download."""
+    """Say whether a folder or a zip that was given as a bot is plainly a course system's download."""
     try:
         if not (path.is_dir() or (path.is_file() and path.suffix.lower() == ".zip")):
             return False
@@ -83,7 +98,7 @@ def _has_entry_file(folder: Item) -> bool:
 
 
 def _located(top: Item) -> tuple[System, list[Item]]:
-    """The system, and the way down through any wrapping folders to the one that holds the class."""
+    """Return the course system, and the folders from the top down to the one that holds the class."""
     levels = [top]
     while (system := system_of(levels[-1])) == "folder":
         if len(levels) > _MOST_WRAPPERS or not (inner := _wrapped(levels[-1])):
@@ -96,19 +111,20 @@ def _located(top: Item) -> tuple[System, list[Item]]:
 
 
 def _wrapped(folder: Item) -> Item | None:
+    """Return the one folder or zip that a folder holds, if it holds nothing else that could be a bot."""
     items = [item for item in folder.children if is_candidate(item) and item.name != "/"]
     if len(items) == 2 and items[1].name == f"{items[0].name}-submissions":  # cloned beside its template
         items = items[1:]
     if len(items) != 1:
         return None
     if isinstance(only := items[0], OnDisk) and only.name.lower().endswith(".zip"):
-        with suppress(ArenaError):  # a lone student's, which is refused when it is read
+        with suppress(ArenaError):  # a damaged zip is one student's, and is refused when it is read
             return open_tree(only.path)
     return only if only.is_folder else None
 
 
 def _could_be_a_class(wrapped: Item, top: Item) -> bool:
-    """Otherwise it is the work of a class of one."""
+    """Say whether a folder that is alone in a download holds a class, or is the only student's work."""
     if isinstance(wrapped, OnDisk):
         return holds_many_bots(wrapped.path)
     work = [item for item in wrapped.children if is_candidate(item) and not is_entry_file(item.name)]
@@ -116,52 +132,54 @@ def _could_be_a_class(wrapped: Item, top: Item) -> bool:
     return is_many and not isinstance(top, OnDisk)
 
 
-def _claimed(claim: Claim, system: System) -> HandIn:
+def _from_course_system(claim: Claim) -> HandIn:
     return HandIn(
         name=_one_line(claim.name)[:LONGEST_NAME] or "?",
         ident=claim.ident and _one_line(claim.ident)[:LONGEST_NAME],
         late=claim.late,
-        read=partial(_guarded, lambda: read_work(claim.files(), is_repository=system == "github")),
+        read=partial(_read_coursework, claim.files),
     )
 
 
-def _is_filed(item: Item) -> bool:
+def _is_hand_in(item: Item) -> bool:
+    """Say whether an item in a plain folder is someone's hand-in, and not a report, a list or clutter."""
     is_paper = is_report(item.name) or item.name.lower().endswith(_LISTS)
     return (
         not item.is_clutter
         and item.name != "/"
-        and (item.is_folder or could_be_work(item.name) or not is_paper)
+        and (item.is_folder or could_hold_code(item.name) or not is_paper)
     )
 
 
-def _filed(item: Item) -> HandIn:
+def _from_plain_folder(item: Item) -> HandIn:
     name = _one_line(item.name if item.is_folder else bare_name(item.name))[:LONGEST_NAME] or "?"
-    return HandIn(name, ident=None, late=False, read=partial(_guarded, partial(_read_as_filed, item)))
+    return HandIn(name, ident=None, late=False, read=partial(_read, partial(_files_of, item)))
 
 
-def _read_as_filed(item: Item) -> Submission:
-    if not item.is_folder:
-        if isinstance(item, OnDisk):
-            return read_bot(item.path, PLACEHOLDER)
-        return read_file(item.name, item.file())
-    files = item.files()
-    if any(map(is_package, files)) and all(is_package(path) or is_report(path) for path in files):
-        return read_work(files)
-    return assemble(files, PLACEHOLDER, PLACEHOLDER)
+def _files_of(item: Item) -> Listing:
+    return item.files() if item.is_folder else {checked_path(item.name): item.file()}
 
 
-def _guarded(read: Callable[[], Submission]) -> Submission:
+def _read(files: Callable[[], Listing]) -> Submission:
     try:
-        return read()
+        return read_files(files(), _UNNAMED, _UNNAMED)
     except OSError as error:
         raise _unreadable(error) from None
+
+
+def _read_coursework(files: Callable[[], Listing]) -> Submission:
+    """Read a student's bot. An untouched starter plays, but is refused so that it earns no mark."""
+    bot = _read(files)
+    if is_untouched_starter(bot.bundle.listing()):
+        raise ArenaError("This is the starter, untouched. Ask for the files that the student changed.")
+    return bot
 
 
 def _unreadable(error: OSError) -> ArenaError:
     return ArenaError(f"{excerpt(str(error.filename or 'The download'))} cannot be read: {error.strerror}.")
 
 
-def _shows(item: Item) -> bool:
+def _is_worth_listing(item: Item) -> bool:
     return item.name == ".." or not item.is_clutter
 
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
-from arena.bots.systems.python import code_cells
+from arena.bots.languages.python import code_cells
 from arena.errors import ArenaError
-from arena.support.files import decode
+from arena.support.decoding import decode
 
 WINDOW = 12  # tokens to a fingerprint: a line or two
 LONGEST_FILE = 200_000  # characters. A longer file is a library, or data

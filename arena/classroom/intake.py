@@ -8,9 +8,9 @@ from typing import NamedTuple
 from arena.authoring import resolve
 from arena.authoring.check import Report, check_all
 from arena.authoring.resolve import Contender
-from arena.bots import Bundle, Submission, could_be_many_bots, holds_many_bots
+from arena.bots import Bundle, Submission, could_be_many_bots
 from arena.classroom import owners
-from arena.classroom.download import HandIn, is_download, read_download
+from arena.classroom.download import HandIn, holds_a_class, read_download
 from arena.contest import competitors, submissions
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -60,7 +60,7 @@ def enter(
     if not wanted and not downloads:
         return entries.everyone(workspace, pool, game, notify)
     paths = [one for one in wanted if one and name_key(one) not in house_bots(find_game(game))]
-    classes = [one for one in paths if holds_many_bots(Path(one)) or is_download(Path(one))]
+    classes = [one for one in paths if holds_a_class(Path(one))]
     for one in paths:
         if one not in classes and could_be_many_bots(Path(one)):
             notify(f"Taking {excerpt(one)} as one bot. For a folder of submissions, use --submissions DIR.")

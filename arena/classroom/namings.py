@@ -9,11 +9,11 @@ from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from arena.bots.listing import Entry, sifted
+from arena.bots.packages import Listing, list_members
+from arena.bots.sources import MOST_SEARCHED, could_hold_code, is_entry_file, read_code
 from arena.classroom.tree import Item
-from arena.classroom.work import MOST_SEARCHED, Files, could_be_work, is_entry_file, text_of
 from arena.errors import ArenaError
-from arena.support.files import decode
+from arena.support.decoding import decode
 
 System = Literal["moodle", "canvas", "blackboard", "github", "folder"]
 
@@ -42,7 +42,7 @@ class Claim(NamedTuple):
     name: str
     ident: str | None
     items: list[Item]
-    files: Callable[[], Files]  # under the names that the student gave them
+    files: Callable[[], Listing]  # under the names that the student gave them
     late: bool = False
 
 
@@ -60,7 +60,7 @@ def system_of(folder: Item) -> System:
             return system
     found = [match for item in items if not item.is_folder and (match := _canvas_name(item.name))]
     owners = {(match["ident"], match["name"]) for match in found}
-    is_work = sum(could_be_work(_SENT_AGAIN.sub("", match["file"] or "")) for match in found) > others(
+    is_work = sum(could_hold_code(_SENT_AGAIN.sub("", match["file"] or "")) for match in found) > others(
         _canvas_name
     )
     if is_work and len(dict(owners)) == len(owners):  # a year in each name is no user's number
@@ -69,7 +69,7 @@ def system_of(folder: Item) -> System:
 
 
 def is_candidate(item: Item) -> bool:
-    return (item.is_folder or could_be_work(item.name)) and not item.is_clutter
+    return (item.is_folder or could_hold_code(item.name)) and not item.is_clutter
 
 
 def _moodle(folder: Item) -> Iterator[Claim]:
@@ -88,8 +88,8 @@ def _moodle(folder: Item) -> Iterator[Claim]:
         yield Claim(first["name"], first["ident"], [item for _, item, _ in parts], partial(_listed, sent))
 
 
-def _listed(sent: list[tuple[str, Item]]) -> Files:
-    files = sifted((name, item.file()) for name, item in sent if not item.is_folder)
+def _listed(sent: list[tuple[str, Item]]) -> Listing:
+    files = list_members((name, item.file()) for name, item in sent if not item.is_folder)
     for name, item in sent:
         if item.is_folder:  # with a name, it is a package that the teacher has unpacked
             files |= {f"{name}/{path}".lstrip("/"): entry for path, entry in item.files().items()}
@@ -117,22 +117,22 @@ def _canvas(folder: Item) -> Iterator[Claim]:
         )
 
 
-def _as_first_named(sent: list[tuple[str, Item]]) -> Files:
+def _as_first_named(sent: list[tuple[str, Item]]) -> Listing:
     """`sent` has the newest last, and so it wins. A number stays if the student's code asks for it."""
-    uploads = [(name, item.file().kept()) for name, item in sent if not item.is_folder]
+    uploads = [(name, item.file().cached()) for name, item in sent if not item.is_folder]
     numbered = any(_SENT_AGAIN.search(name) for name, _ in uploads)
-    code = text_of(dict(uploads)) if numbered and len(uploads) <= MOST_SEARCHED else {}
-    files: dict[str, Entry] = {}
+    code = read_code(dict(uploads)) if numbered and len(uploads) <= MOST_SEARCHED else {}
+    files: Listing = {}
     for filed, entry in uploads:
         name, others = filed, "\n".join(text for path, text in code.items() if path != filed)
         while (number := _SENT_AGAIN.search(name)) and name not in others:
-            if not could_be_work(name) and re.search(
+            if not could_hold_code(name) and re.search(
                 rf"{re.escape(name[: number.start()])}-[{{%$\"'*]", others
             ):
                 break  # one of a series, such as f"layer-{n}.npy"
             name = name[: number.start()] + name[number.end() :]
         files[name] = entry
-    return sifted(files.items()) | _listed([(name, item) for name, item in sent if item.is_folder])
+    return list_members(files.items()) | _listed([(name, item) for name, item in sent if item.is_folder])
 
 
 class _Receipt(NamedTuple):
@@ -204,12 +204,7 @@ def _github(folder: Item) -> Iterator[Claim]:
     prefix = _repository_prefix(folder) or ""
     for item in _repositories(folder):
         if item.name.startswith(prefix) and (login := item.name.removeprefix(prefix)):
-            yield Claim(login, login, [item], partial(_checked_out, item))
-
-
-def _checked_out(repository: Item) -> Files:
-    """Without .github and its like, where the classroom makes changes of its own."""
-    return {path: entry for path, entry in repository.files().items() if not path.startswith(".git")}
+            yield Claim(login, login, [item], item.files)
 
 
 CLAIMS: dict[System, Callable[[Item], Iterator[Claim]]] = {

@@ -1,8 +1,12 @@
 """Whose a download's hand-ins are, and who has none."""
 
-from arena.classroom.download import Download, HandIn
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from arena.classroom.download import Download, HandIn, read_download
 from arena.contest import competitors, settings
 from arena.contest.recognising import Stranger, in_download
+from arena.contest.roster import Roster
 from arena.errors import ArenaError
 from arena.store import bots
 from arena.store import contest as stored
@@ -17,6 +21,17 @@ SYSTEM_NAMES = {
     "blackboard": "Blackboard",
     "github": "GitHub Classroom",
 }
+
+
+def enrol(
+    workspace: Workspace, roster: Roster, downloads: Sequence[Path], notify: Callable[[str], None]
+) -> None:
+    """Add a roster's people, unless matching them to these downloads would rest on a guessed encoding."""
+    if roster.encoding_note:
+        for path in downloads:
+            roster.check_guess((one.name, one.ident) for one in read_download(path).hand_ins)
+        notify(roster.encoding_note)
+    competitors.enrol(workspace, roster.people)
 
 
 def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None], list[str]]:
@@ -38,6 +53,12 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
         for (key, stranger), one in zip(strangers.items(), found, strict=True):
             facts = {"system": download.system, "account": stranger.ident}
             if one is None:
+                if has_roster and download.guessed_encoding and not stranger.name.isascii():
+                    raise ArenaError(
+                        f"{stranger.name} is not on the roster, but the download's file names are not UTF-8 "
+                        f"and may have been misread as {download.guessed_encoding}. Unpack it on the "
+                        "computer that packed it, and give the folder."
+                    )
                 one = stored.add_competitor(sql, stranger.name, **facts)
                 strays += [competitors.label(one)] * has_roster
             elif stranger.ident:

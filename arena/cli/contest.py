@@ -7,7 +7,7 @@ import click
 from arena.cli import options, output
 from arena.cli.options import Machines
 from arena.contest import competitors, settings, token_file
-from arena.contest.roster import read_roster
+from arena.contest.roster import NoNameColumn, read_roster
 from arena.errors import ArenaError
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
@@ -39,7 +39,12 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
         if column or tokens_file:
             raise click.UsageError("Name the roster's FILE.")
         return _list_competitors(workspace)
-    people = read_roster(file, column)
+    try:
+        read = read_roster(file, column)
+    except NoNameColumn as error:
+        raise ArenaError(f"{error} Or say which column has the names with --column HEADING.") from None
+    if read.encoding_note:
+        output.note(f"{read.encoding_note} `arena competitor NAME --rename NEW` corrects a stored name.")
     token_file.take_back_unissued(workspace)
     if tokens_file and tokens_file.exists():
         raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
@@ -50,10 +55,10 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
         output.say("\n".join(row["name"] for row in rows) if tokens_file else csv_text(rows).rstrip())
 
     try:
-        added = competitors.enrol(workspace, people, hand_over)
+        added = competitors.enrol(workspace, read.people, hand_over)
     finally:
         token_file.take_back_unissued(workspace)
-    return output.note(f"Added {counted(added, 'competitor')}; {len(people) - added} already there.")
+    return output.note(f"Added {counted(added, 'competitor')}; {len(read.people) - added} already there.")
 
 
 @click.command()

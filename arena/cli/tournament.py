@@ -6,11 +6,11 @@ from typing import Any
 import click
 import msgspec
 
-from arena.classroom import intake
+from arena.classroom import intake, owners
+from arena.classroom.download import holds_a_class
 from arena.cli import completion, options, output, results
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import Machines, Terms
-from arena.contest import competitors
 from arena.contest.roster import read_roster
 from arena.errors import ArenaError
 from arena.records.record import Extras
@@ -95,7 +95,8 @@ def tournament(
     chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
     if roster:
-        competitors.enrol(workspace, read_roster(roster))
+        classes = [*submissions, *filter(holds_a_class, map(Path, wanted))]
+        owners.enrol(workspace, read_roster(roster), classes, output.note)
     with machines.pool(workspace) as pool:
         checking = output.counting("Checking", "bots")
         entered = intake.enter(workspace, pool, conditions, wanted, submissions, output.note, checking)

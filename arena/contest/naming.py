@@ -3,7 +3,7 @@
 import re
 
 from arena.authoring import resolve
-from arena.bots.project import ENTRY_STEMS
+from arena.bots.languages import ENTRY_STEMS
 from arena.contest import Refusal, competitors
 from arena.store import bots
 from arena.store import contest as stored

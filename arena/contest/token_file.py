@@ -8,7 +8,8 @@ import msgspec
 from arena.contest.competitors import hashed
 from arena.store import contest as stored
 from arena.store.workspace import Workspace
-from arena.support.files import decode, write_whole
+from arena.support.decoding import decode
+from arena.support.files import write_whole
 from arena.support.tables import Row, write_rows
 
 _JOB = "tokens"

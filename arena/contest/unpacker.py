@@ -1,7 +1,4 @@
-"""Reads a stranger's upload in a process of its own, whose memory and time are capped.
-
-Whatever an archive or a bot.toml costs to read, the server then pays no more than the caps.
-"""
+"""Reads an upload in a child process with capped memory and CPU time, so that it cannot stall the server."""
 
 import os
 import resource
@@ -18,22 +15,26 @@ from arena.errors import ArenaError
 from arena.support.resources import PACKAGE
 from arena.support.text import excerpt
 
-_BOOT = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from {__name__} import answer; answer()"
-_PATIENCE_SECONDS = 90  # of waiting for a core or the disk
+_BOOT = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from {__name__} import main; main()"
+_WAIT_SECONDS = 90  # that the child may spend waiting for a core or the disk
 
 
 class Upload(msgspec.Struct, kw_only=True):
+    """An upload's file name, the name that its sender chose for the bot, and the contest's size limit."""
+
     filename: str
     name: str | None
     limit_mb: int
 
 
 class Caps(msgspec.Struct, kw_only=True):
+    """What the child process may use to read one upload."""
+
     memory_mb: int
     cpu_seconds: float
 
 
-class _Answer(msgspec.Struct):
+class _Outcome(msgspec.Struct):
     bot: Submission | None = None
     cause: Cause = "bot"
     message: str = ""
@@ -52,48 +53,49 @@ def _too_large(limit_mb: int) -> str:
 
 
 def caps_for(size: int, limit_mb: int) -> Caps:
-    """A bot is in memory four times at most: as it came, unpacked, packed again, and in the answer."""
+    """Allow for four copies of a bot in memory: as uploaded, unpacked, packed again, and in the reply."""
     return Caps(memory_mb=100 + 4 * limit_mb, cpu_seconds=2 + limit_mb / 40 + size / (4 << 20))
 
 
 def unpack(file: IO[bytes], upload: Upload, caps: Caps | None = None) -> Submission:
+    """Return the bot in an uploaded file. Raises Refusal if it has none, or costs too much to read."""
     caps = caps or caps_for(file.seek(0, os.SEEK_END), upload.limit_mb)
     file.seek(0)
     command = [sys.executable, "-P", "-c", _BOOT, msgspec.json.encode((upload, caps)).decode()]
     try:
         done = subprocess.run(
-            command, stdin=file, capture_output=True, timeout=caps.cpu_seconds + _PATIENCE_SECONDS
+            command, stdin=file, capture_output=True, timeout=caps.cpu_seconds + _WAIT_SECONDS
         )
     except subprocess.TimeoutExpired:
         raise Refusal("busy", "The server is too busy to read the upload. Try again soon.") from None
     if done.returncode == -signal.SIGPROF:
         raise _too_costly(f"{caps.cpu_seconds:.2g} s")
     if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise ArenaError(f"The reader of uploads ended with {done.returncode}. {last_words}")
-    answer = msgspec.msgpack.decode(done.stdout, type=_Answer)
-    if answer.bot is None:
-        raise Refusal(answer.cause, answer.message)
-    return answer.bot
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ArenaError(f"The reader of uploads ended with {done.returncode}. {last_line}")
+    outcome = msgspec.msgpack.decode(done.stdout, type=_Outcome)
+    if outcome.bot is None:
+        raise Refusal(outcome.cause, outcome.message)
+    return outcome.bot
 
 
-def answer() -> None:
-    """The other process."""
+def main() -> None:
+    """Run as the child process: read the upload from stdin, and write the outcome to stdout."""
     upload, caps = msgspec.json.decode(os.fsencode(sys.argv[1]), type=tuple[Upload, Caps])
     resource.setrlimit(resource.RLIMIT_DATA, (caps.memory_mb << 20, caps.memory_mb << 20))
     signal.setitimer(signal.ITIMER_PROF, caps.cpu_seconds)
     try:
         data = sys.stdin.buffer.read()
-        given = _Answer(read_upload(upload.filename.rstrip(), data, upload.name, upload.limit_mb << 20))
+        outcome = _Outcome(read_upload(upload.filename.rstrip(), data, upload.name, upload.limit_mb << 20))
     except MemoryError:
-        given = _Answer(message=str(_too_costly(f"{caps.memory_mb} MB of memory")))
+        outcome = _Outcome(message=str(_too_costly(f"{caps.memory_mb} MB of memory")))
     except TooLarge:
-        given = _Answer(cause="size", message=_too_large(upload.limit_mb))
+        outcome = _Outcome(cause="size", message=_too_large(upload.limit_mb))
     except ArenaError as error:
-        given = _Answer(message=str(error))
-    except Exception as error:  # it depends on nothing but the upload, so trying again would not help
-        given = _Answer(message=f"The upload cannot be read ({excerpt(repr(error))}). Pack it again.")
-    sys.stdout.buffer.write(msgspec.msgpack.encode(given))
+        outcome = _Outcome(message=str(error))
+    except Exception as error:  # only the upload can have caused it, so it is not reported as the server's
+        outcome = _Outcome(message=f"The upload cannot be read ({excerpt(repr(error))}). Pack it again.")
+    sys.stdout.buffer.write(msgspec.msgpack.encode(outcome))
 
 
 def _too_costly(cap: str) -> Refusal:

@@ -13,7 +13,8 @@ from arena.records.encoding import freeze, thaw
 from arena.records.opening import Opening, table_after, turns
 from arena.records.record import Conditions, GameRecord, Series, game_digest, game_key
 from arena.support.bounds import check_json, check_values
-from arena.support.files import decode, write_whole
+from arena.support.decoding import decode
+from arena.support.files import write_whole
 from arena.support.text import excerpt
 
 _LARGEST_MB = 16

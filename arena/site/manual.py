@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from arena.games import Game
 from arena.site import paths
 from arena.site.charts import Link
-from arena.support.files import decode
+from arena.support.decoding import decode
 from arena.support.resources import DOCS, rules_page
 
 if TYPE_CHECKING:

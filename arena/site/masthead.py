@@ -10,7 +10,7 @@ from arena.store import tournaments
 from arena.store.boards import Board
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
-from arena.support.files import decode
+from arena.support.decoding import decode
 from arena.support.text import excerpt
 
 _Moment = Annotated[datetime, msgspec.Meta(tz=True)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from arena.support.files import decode
+from arena.support.decoding import decode
 
 LIST = ".arena-files"  # the arena's files, one a line
 REUSABLE = ".arena-site"  # what each slow page was made from

@@ -16,8 +16,9 @@ from arena.store.damage import signs_of_damage
 from arena.store.database import Database, UnknownSchema
 from arena.store.tables import metadata
 from arena.store.workspace import Workspace
+from arena.support.decoding import decode
 from arena.support.drafts import draft_in
-from arena.support.files import decode, replacing, write_whole
+from arena.support.files import replacing, write_whole
 from arena.support.text import excerpt
 
 _SETTINGS = Table("contest_json", MetaData(), Column("content", LargeBinary, nullable=False))

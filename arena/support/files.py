@@ -1,8 +1,7 @@
 """Reading files as people save them, and writing a file or a folder whole or not at all."""
 
-import codecs
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,16 +20,6 @@ def read_small(path: Path) -> bytes:
     if len(data) > _LARGEST_FILE:
         raise ArenaError(f"{path} is over the limit of {_LARGEST_FILE >> 20} MiB. Is it the right file?")
     return data
-
-
-def decode(data: bytes, code_page: Callable[[bytes], str] = lambda _: "cp1252") -> str:
-    """A text file's content, with or without a byte order mark, from any common editor."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode(code_page(data), "replace")
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from typing import Any
 
 from arena.errors import ArenaError
 from arena.support.bounds import check_values
-from arena.support.files import decode, read_small
+from arena.support.decoding import decode
+from arena.support.files import read_small
 from arena.support.settings import read_toml, setting_key
 from arena.support.text import excerpt
 

@@ -9,7 +9,8 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.support.bounds import MOST_LEVELS, check_values, too_deep, too_long_a_number
-from arena.support.files import decode, read_small
+from arena.support.decoding import decode
+from arena.support.files import read_small
 from arena.support.text import excerpt
 
 T = TypeVar("T", bound=msgspec.Struct)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arena.bots import MOST_BYTES, holds_many_bots, read_bot, read_upload
 from arena.bots.bundle import write_files
-from arena.bots.listing import MOST_FILES
+from arena.bots.packages import MOST_FILES
 from arena.bots.recipes import recipes
 from arena.errors import ArenaError
 

@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.bots import MOST_BYTES, TooLarge, holds_many_bots, read_bot, read_upload
-from arena.bots.listing import MOST_FILES, MOST_LISTED
+from arena.bots.packages import MOST_FILES, MOST_LISTED, MOST_UNPACKED
 from arena.bots.recipes import recipes
-from arena.bots.tar import MOST_UNPACKED
 from arena.errors import ArenaError
 from arena.runner.build.unpacking import unpack
 from tests.bot_files.test_bundle import CLUTTER, PLAIN, folder_of, zipped

@@ -2,16 +2,18 @@ import tracemalloc
 import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from arena.authoring.starters import STARTER_LANGUAGES, starter_files
 from arena.bots import bare_name, bot_paths, read_bot
-from arena.bots.recipes import recipes
-from arena.classroom import download, tree
+from arena.classroom import download, owners, tree
 from arena.classroom.download import is_download, read_download
+from arena.contest.roster import read_roster
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.store.workspace import Workspace
 from tests.downloads import (
     SYSTEMS,
     Student,
@@ -171,7 +173,7 @@ def test_github_classroom(tmp_path):
     save(renamed, {"dice-bot-template/.git/HEAD": "", "dice-bot-template/bot.py": work(0)})
     assert people(renamed) == logins
     assert read_download(renamed).ignored == [("dice-bot-template", "It is not a student's repository.")]
-    assert files_of(read_download(renamed).hand_ins[0]) == HELPED
+    assert files_of(read_download(renamed).hand_ins[0]) == students[0].files
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -223,76 +225,12 @@ def test_strays_at_the_top_are_nobodys(tmp_path, system):
 
 
 @pytest.mark.parametrize("language", STARTER_LANGUAGES)
-def test_an_untouched_starter_is_refused_alone_and_passed_over_beside_work(handed, language):
+def test_an_untouched_starter_is_refused(handed, language):
     files = starter_files(language, find_game("battle"))
     saved = {name: b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n") for name, content in files.items()}
     for alone in (saved, {"starter.zip": zipped(files)}):
         with pytest.raises(ArenaError, match="starter, untouched"):
             handed(alone).read()
-    assert files_of(handed(files | {"mine.py": work(1)})).keys() == {"mine.py", "bot.toml"}
-    tuned = HELPED | {"bot.toml": "[params]\nwidth = 9\n"}
-    assert files_of(handed(files | {"hw.zip": zipped(tuned)})) == tuned
-    both = {f"starter/{name}": it for name, it in files.items()} | {f"a/{n}": it for n, it in HELPED.items()}
-    assert files_of(handed({"all.zip": zipped(both)})) == HELPED
-
-
-FIRST_STARTER = '''"""A Dice Arena bot. README.md shows what a turn holds."""
-
-from arena.sdk import Action, Turn, run
-
-
-def decide(turn: Turn) -> Action:
-    """Returns one of turn.legal. This is the part to change."""
-    # turn.state is the position, turn.seat is you, and turn.events is what has just happened.
-    # turn.game has the rules, to look ahead with: turn.game.after(state, action).
-    # If the game hides something, start from state = turn.game.sample(turn.state, turn.rng).
-    if len(turn.legal) > 1:
-        print(f"{turn.state['phase']}: {len(turn.legal)} choices")  # goes to the bot's log
-    return turn.rng.choice(turn.legal)
-
-
-if __name__ == "__main__":
-    run(decide)
-'''
-
-
-def test_the_starter_of_the_first_release_is_known_too(handed):
-    assert files_of(handed({"bot.py": FIRST_STARTER, "mine.py": work(1)})) == {"mine.py": work(1)}
-
-
-def test_work_keeps_the_parts_of_the_starter_that_it_uses(handed):
-    java = starter("java")
-    mine = java["Bot.java"].replace(b"class Bot", b"class Mine")
-    assert files_of(handed(java | {"Mine.java": mine})).keys() == {"Json.java", "Mine.java"}
-    sent = starter_files("python", find_game("battle")) | {"mine.py": "from bot import decide\n"}
-    files = handed(sent).read().bundle.files()
-    assert files["bot.toml"].endswith(sent["bot.toml"])
-    assert "bot.py" in files
-    assert recipes(files).ranked[0].runs == [["python", "./mine.py"]]
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"hw.zip": zipped(HELPED), **starter()},
-        {"hw.zip": zipped(HELPED), "bot.py": work(0)},
-        {"hw.zip": zipped(HELPED), "hw_old.zip": zipped({"bot.py": work(0)})},
-        {"hw.zip": zipped(HELPED), "starter.zip": zipped(starter()), "report.docx": ""},
-        {"hw.zip": zipped({"inner.tgz": tarred(HELPED)})},
-        {"hw.zip": zipped({"hw/main.py": HELPED["main.py"]}), "helper.py": HELPED["helper.py"]},
-        {"main.py": HELPED["main.py"], "more.zip": zipped({"helper.py": HELPED["helper.py"]})},
-        HELPED | {"copy.zip": zipped({"main.py": work(0)})},
-        HELPED | {"broken.zip": "?"},
-        HELPED | {"bot.py": "print('hello')"},
-    ],
-)
-def test_the_real_work_is_what_runs(handed, files):
-    assert files_of(handed(files)) == HELPED
-
-
-def test_a_package_that_the_code_opens_stays_packed(handed):
-    files = {"bot.py": b"open('book.zip')", "book.zip": zipped({"a.txt": ""})}
-    assert handed(files).read().bundle.files() == files
 
 
 @pytest.mark.parametrize(
@@ -347,10 +285,10 @@ def test_paths_that_leave_the_download_and_names_that_drive_a_terminal(tmp_path)
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("cp437", ["Müller", "José"]),
+        ("cp437", ["Jürgen Müller", "Anna Schäfer", "Björn Köhler"]),
         ("cp850", ["Søren", "João"]),
         ("cp852", ["Dvořák", "Łukasz", "Győző"]),
-        ("cp1250", ["Dvořák", "Šťastný", "Michał"]),
+        ("cp1250", ["Jiří Dvořák", "Kateřina Růžička", "Michal Šťastný"]),
         ("cp866", ["Иван", "Мария"]),
         ("gbk", ["张三", "李四"]),
         ("cp932", ["山田 太郎", "さくら"]),
@@ -358,11 +296,38 @@ def test_paths_that_leave_the_download_and_names_that_drive_a_terminal(tmp_path)
     ],
 )
 def test_names_in_a_legacy_code_page(tmp_path, page, names):
+    found = read_download(legacy_zip(tmp_path, page, names))
+    assert {one.name for one in found.hand_ins} == set(names)
+    assert bool(found.guessed_encoding) == (page != "utf-8")
+
+
+def legacy_zip(tmp_path, page, names):
+    """Save a Moodle download whose file names are in that encoding, which the zip does not state."""
     blanks = {name: chr(65 + n) * len(name.encode(page)) + "_1" for n, name in enumerate(names)}
     data = zipped({f"{blanks[name]}{n}_assignsubmission_file/bot.py": "" for n, name in enumerate(names)})
     for name, blank in blanks.items():
         data = data.replace(blank.encode(), name.encode(page) + b"_1")
-    assert {name for name, _ in people(save(tmp_path, {"a.zip": data}) / "a.zip")} == set(names)
+    return save(tmp_path, {f"{page}.zip": data}) / f"{page}.zip"
+
+
+def test_no_match_to_a_roster_rests_on_a_guessed_encoding(tmp_path):
+    def enrol(encoding, names, download):
+        (path := tmp_path / "roster.csv").write_bytes("\n".join(["name", *names]).encode(encoding))
+        owners.enrol(workspace, read_roster(path), [download], notes.append)
+
+    notes, names = [], ["Иван Петров", "Мария Сидорова"]
+    with closing(Workspace(tmp_path / "results")) as workspace:
+        # One byte is й in this code page and é in another, so no guess can be sure of it.
+        with pytest.raises(ArenaError, match=r"misread as .* not Zoë Li, who has one\. Save .* UTF-8"):
+            enrol("cp1251", ["Zoй Li"], legacy_zip(tmp_path, "utf-8", ["Zoë Li"]))
+        enrol("cp1251", names, legacy_zip(tmp_path, "utf-8", names[:1]))
+        assert len(notes) == 1 and "1251, which gives names such as Иван Петров" in notes[0]
+        enrol("utf-8", names, legacy_zip(tmp_path, "utf-8", ["Zoë Li"]))
+        assert len(notes) == 1
+        with pytest.raises(ArenaError, match="file names are not UTF-8"):
+            owners.of(workspace, read_download(legacy_zip(tmp_path, "cp850", ["Søren"])))
+        found, strays = owners.of(workspace, read_download(legacy_zip(tmp_path, "cp866", names)))
+        assert ([one.name for one in found], strays) == (names, [])
 
 
 def test_a_download_that_is_missing_damaged_or_past_a_limit(tmp_path, monkeypatch):
@@ -380,7 +345,6 @@ def test_a_download_that_is_missing_damaged_or_past_a_limit(tmp_path, monkeypatc
     limits = [
         (tree, "MOST_MEMBERS", ".zip"),
         (tree, "MOST_MEMBERS", ".tar.gz"),
-        (tree, "_LARGEST_INDEX", ".zip"),
     ]
     for module, limit, ending in [
         *limits,
@@ -397,7 +361,7 @@ def test_nothing_is_unpacked_twice(tmp_path, monkeypatch, system):
     path, opened, real = save(tmp_path / "class.zip", system(CLASS)), Counter(), zipfile.ZipFile.open
 
     def counting(archive, info, mode="r", **options):
-        opened[info.filename] += mode == "r"
+        opened[archive, info.filename] += mode == "r"
         return real(archive, info, mode, **options)
 
     monkeypatch.setattr(zipfile.ZipFile, "open", counting)

@@ -63,13 +63,16 @@ def test_a_roster_may_come_later_or_twice():
         (["Jiří Dvořák", "Kateřina Růžička", "Tomáš Černý"], "cp1250"),
         (["Małgorzata Wiśniewska", "Jędrzej Dąbrowski"], "iso8859-2"),
         (["Иван Петров", "Мария Сидорова"], "cp1251"),
+        (["王小明", "李华", "张伟"], "gbk"),
+        (["דוד כהן", "שרה לוי", "משה מזרחי"], "cp1255"),
+        (["Jānis Bērziņš", "Līga Kalniņa", "Mārtiņš Ozoliņš"], "cp1257"),
         (["Søren Kjær", "Núria Muñoz", "Inès Lefèvre"], "cp1252"),
         (["O'Neil/Smith", "Wolfe" + "schlegel" * 12], "ascii"),
     ],
 )
 def test_real_names_are_read_as_they_were_typed(tmp_path, names, code_page):
     (tmp_path / "roster.csv").write_bytes("\r\n".join(["Name", *names]).encode(code_page))
-    assert [person.name for person in read_roster(tmp_path / "roster.csv")] == names
+    assert [person.name for person in read_roster(tmp_path / "roster.csv").people] == names
 
 
 @pytest.mark.parametrize(
@@ -77,4 +80,4 @@ def test_real_names_are_read_as_they_were_typed(tmp_path, names, code_page):
 )
 def test_an_id_is_what_the_course_system_has(tmp_path, cell, ident):
     (tmp_path / "roster.csv").write_text(f"Identifier,Full name\n{cell},Ann Lee")
-    assert read_roster(tmp_path / "roster.csv")[0].ident == ident
+    assert read_roster(tmp_path / "roster.csv").people[0].ident == ident

@@ -12,7 +12,7 @@ import pytest
 from arena.authoring.check import check
 from arena.authoring.resolve import Contender
 from arena.bots import Bundle, read_upload
-from arena.bots.systems import SYSTEMS
+from arena.bots.languages import SYSTEMS
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from arena.bots.entry import ENTRY
+from arena.bots.languages.base import EXECUTABLE, Recipe, likeliest
 from arena.bots.manifest import MANIFEST
-from arena.bots.project import EXECUTABLE, Recipe, likeliest
-from arena.bots.recipes import Recipes
+from arena.bots.recipes import ENTRY, Recipes
 from arena.runner.build.cache import Cached, Vanished, empty, plain_files, require_room
 from arena.runner.build.libraries import Found
 from arena.runner.build.program import (
@@ -189,7 +188,7 @@ class Builder:
             if is_new(path) and name.isprintable() and not _BY_PRODUCT.search(name):
                 with path.open("rb") as file:
                     made += [name] if file.read(4).startswith(_PROGRAM_MARKS) else []
-        return [f"./{name}" for name in likeliest(made, recipe.favourites)]
+        return [f"./{name}" for name in likeliest(made, recipe.preferred_names)]
 
     def _rule_out_our_trouble(self) -> None:
         """Raises if the cache was deleted or is full, as the failure then says nothing of the bot."""

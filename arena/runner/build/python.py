@@ -18,7 +18,7 @@ from importlib import metadata
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
-from arena.bots.project import Recipe
+from arena.bots.languages.base import Recipe
 from arena.errors import ArenaError
 from arena.runner.build import plugins
 from arena.runner.build.cache import Cached, cached

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bots.tools import TOOLS
+from arena.bots.languages import TOOLS
 from arena.errors import ArenaError
 from arena.runner.build import libraries
 
@@ -77,7 +77,7 @@ def toolchain(name: str) -> Runtime:
     if name == "tsc":
         return _typescript()
     tool, home = TOOLS[name], _home_of(name)
-    parts = [part for pattern in tool.needs for part in sorted(home.glob(pattern))]
+    parts = [part for pattern in tool.readable for part in sorted(home.glob(pattern))]
     # A conda package leans on the other libraries of its environment.
     parts += [above / "lib" for above in home.parents[:2] if (above / "conda-meta").is_dir()]
     linked = (
@@ -94,21 +94,21 @@ def _home_of(name: str) -> Path:
     if not (found := shutil.which(name)):
         raise MissingTool(name)
     home = Path(found).resolve().parent.parent
-    if not tool.ask or (tool.sign and any(home.glob(tool.sign)) and not _is_script(found)):
+    if not tool.query or (tool.marker and any(home.glob(tool.marker)) and not _is_script(found)):
         return home
     with tempfile.TemporaryFile("w+") as script:  # CMake cannot read one from a pipe
-        script.write(tool.script)
+        script.write(tool.query_input)
         script.seek(0)
         try:  # from the root folder, so that no file of a submission can steer a version manager
             said = subprocess.run(
-                [found, *tool.ask], stdin=script, capture_output=True, text=True, cwd="/", check=False
+                [found, *tool.query], stdin=script, capture_output=True, text=True, cwd="/", check=False
             )
         except OSError:
             raise MissingTool(name) from None
     if not said.returncode and (answer := re.search(tool.answer, said.stdout + said.stderr)):
         real = Path(answer[1].strip()).resolve()
         return real if real.is_dir() else real.parent.parent
-    if tool.sign and not said.returncode:  # another compiler under that name, as on macOS
+    if tool.marker and not said.returncode:  # another compiler under that name, as on macOS
         return home
     raise MissingTool(name)
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from arena.bots.bundle import write_files
+from arena.bots.languages import BUILD_FILES, PROJECT_SUFFIXES
+from arena.bots.languages.base import Changes, Recipe
 from arena.bots.manifest import MANIFEST
-from arena.bots.project import Changes, Recipe
-from arena.bots.systems import BUILD_FILES, SUFFIXES
-from arena.support.files import decode
+from arena.support.decoding import decode
 
-_TEXT = (*SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")
+_TEXT = (*PROJECT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")
 _ONLY_UTF_8 = (".py", ".java", ".rs", ".go")  # the other compilers take any bytes in comments and strings
 _CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 _COMPILED = (b"\x7fELF", b"!<arch>", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")

@@ -10,7 +10,7 @@ import msgspec
 
 from arena.bots import Bundle
 from arena.bots.languages import LANGUAGES, Language
-from arena.bots.project import Recipe
+from arena.bots.languages.base import Recipe
 from arena.bots.recipes import recipes
 from arena.runner.build import libraries, python, runtimes
 from arena.runner.build.builder import Builder, placed

@@ -1,4 +1,4 @@
-"""Python beyond a script: packages, a project's declared script, and notebooks."""
+"""Python: scripts, packages, a project's declared command, and notebooks."""
 
 import posixpath
 import re
@@ -9,16 +9,28 @@ from typing import Any
 
 import msgspec
 
-from arena.bots.languages import LANGUAGES
-from arena.bots.listing import checked_path
-from arena.bots.project import ENTRY_STEMS, MOST_STARTS, Changes, Project, Recipe, is_test, stem
+from arena.bots.languages.base import (
+    ENTRY_STEMS,
+    MOST_STARTS,
+    BuildSystem,
+    Changes,
+    Language,
+    Project,
+    Recipe,
+    is_test,
+    stem,
+)
+from arena.bots.packages import checked_path
 from arena.errors import ArenaError
-from arena.support.files import decode
+from arena.support.decoding import decode
 from arena.support.settings import read_toml
 from arena.support.text import excerpt
 
+PYTHON = Language("python", (".py",), run="python {main}", aliases=("python3",))
+LANGUAGES = (PYTHON,)
+TOOLS = ()  # bots get the interpreter that runs the arena
+
 PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
-_PYTHON = LANGUAGES["python"]
 _TARGET = r"([^\W\d][\w.]{0,200})[ \t]*:[ \t]*(\w[\w.]{0,200})"
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(\w{1,100})(?:\.|[ \t]+import[ \t(]+)(\w+)")
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from[ \t]+\.")
@@ -44,8 +56,9 @@ class _Notebook(msgspec.Struct):
     metadata: _Metadata = msgspec.field(default_factory=_Metadata)
 
 
-def script(project: Project) -> Iterator[Recipe]:
-    for module, function in [] if project.manifest.main else _declared(project)[:MOST_STARTS]:
+def _plan_script(project: Project) -> Iterator[Recipe]:
+    """Call the function that the project would install as a command."""
+    for module, function in [] if project.manifest.main else _declared_scripts(project)[:MOST_STARTS]:
         endings = tuple(f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py"))
         roots = [
             f"./{path}".removesuffix(e) for path in project.files for e in endings if f"/{path}".endswith(e)
@@ -53,16 +66,16 @@ def script(project: Project) -> Iterator[Recipe]:
         if roots:
             call = f"import sys, {module}; sys.exit({module}.{function}())"
             yield Recipe(
-                _PYTHON, [], [["python", "-c", call]], environment={"PYTHONPATH": min(roots, key=len)}
+                PYTHON, [], [["python", "-c", call]], environment={"PYTHONPATH": min(roots, key=len)}
             )
 
 
-def package(project: Project) -> Iterator[Recipe]:
-    """An entry file that is run as a module, so that it can import its package."""
+def _plan_package(project: Project) -> Iterator[Recipe]:
+    """Run an entry file as a module, so that it can import its own package."""
     sources = [path for path in project.ending(".py") if not is_test(path)]
     starts = [path for path in sources if stem(path) in ENTRY_STEMS]
     starts = starts or [path for path in sources if "__main__" in project.text(path) and path != "setup.py"]
-    name, runs = _own_name(project, sources), []
+    name, runs = _package_name(project, sources), []
     for path in project.starts(starts):
         module = path.removesuffix(".py").replace("/", ".").removesuffix(".__main__")
         if name or ("/" not in path and _RELATIVE_IMPORT.search(project.text(path))):
@@ -73,11 +86,11 @@ def package(project: Project) -> Iterator[Recipe]:
             runs.append(["python", f"./{path}"])
     if runs:  # the folder that wrapped the package was dropped, so a link stands in for it
         changes: Changes = {f"{_PACKAGES}/{name or 'package'}": Path("..")}
-        yield Recipe(_PYTHON, [], runs, changes=changes, environment={"PYTHONPATH": f"src:{_PACKAGES}"})
+        yield Recipe(PYTHON, [], runs, changes=changes, environment={"PYTHONPATH": f"src:{_PACKAGES}"})
 
 
-def notebook(project: Project) -> Iterator[Recipe]:
-    """Its code cells, in order, without IPython's own commands. `%%writefile` is obeyed."""
+def _plan_notebook(project: Project) -> Iterator[Recipe]:
+    """Run a notebook's code cells in order. IPython's commands are skipped, except `%%writefile`."""
     for path in project.starts(project.ending(".ipynb")):
         changes: Changes = {}
         cells = []
@@ -89,12 +102,12 @@ def notebook(project: Project) -> Iterator[Recipe]:
         scripts = [name for name in changes if name.endswith(".py")][:MOST_STARTS]
         changes[f"{path}.py"] = "\n\n".join(cells).encode()
         yield Recipe(
-            _PYTHON, [], [["python", f"./{one}"] for one in [f"{path}.py", *scripts]], changes=changes
+            PYTHON, [], [["python", f"./{one}"] for one in [f"{path}.py", *scripts]], changes=changes
         )
 
 
-def _declared(project: Project) -> list[tuple[str, str]]:
-    """The module and function of each script that the project would install."""
+def _declared_scripts(project: Project) -> list[tuple[str, str]]:
+    """Return the module and the function of each script that the project would install."""
     table = read_toml(project.files.get("pyproject.toml", b""), "pyproject.toml")
     lines = [*_at(table, "project", "scripts").values(), *_at(table, "tool", "poetry", "scripts").values()]
     found = [(m[1], m[2]) for line in lines if isinstance(line, str) and (m := re.match(_TARGET, line))]
@@ -109,8 +122,8 @@ def _at(table: Any, *keys: str) -> dict[str, Any]:
     return table if isinstance(table, dict) else {}
 
 
-def _own_name(project: Project, sources: list[str]) -> str:
-    """What the bot's modules call their package, if its top folder is one."""
+def _package_name(project: Project, sources: list[str]) -> str:
+    """Return the name by which the bot's modules import its top folder, if that is a package."""
     tops = {posixpath.splitext(path.split("/")[0])[0] for path in sources}
     parts = tops | set(re.findall(r"\w+", project.text("__init__.py")))
     known = {posixpath.splitext(part)[0] for path in sources for part in path.split("/")}
@@ -121,6 +134,7 @@ def _own_name(project: Project, sources: list[str]) -> str:
 
 
 def code_cells(data: bytes, path: str) -> list[str]:
+    """Return the source of a Python notebook's code cells."""
     try:
         read = msgspec.json.decode(decode(data), type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -132,3 +146,10 @@ def code_cells(data: bytes, path: str) -> list[str]:
             f"{excerpt(path)} is in {excerpt(language, 40)}. Only a Python notebook can be a bot."
         )
     return ["".join(cell.source).replace("\r\n", "\n") for cell in read.cells if cell.cell_type == "code"]
+
+
+SYSTEMS = (
+    BuildSystem("Python project", _plan_script, 80, PYTHON.suffixes, ("python",), files=PROJECT_FILES),
+    BuildSystem("Python package", _plan_package, 160, PYTHON.suffixes, ("python",)),
+    BuildSystem("Notebook", _plan_notebook, 170, (".ipynb",), ("python",)),
+)

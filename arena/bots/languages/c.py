@@ -4,17 +4,71 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from arena.bots.entry import filled
-from arena.bots.languages import LANGUAGES, Language
-from arena.bots.project import EXECUTABLE, Changes, Project, Recipe, is_test
+from arena.bots.languages.base import (
+    ANY_EXECUTABLE,
+    EXECUTABLE,
+    BuildSystem,
+    Changes,
+    Language,
+    Project,
+    Recipe,
+    Tool,
+    filled,
+    is_test,
+)
 
-SUFFIXES = (".c", ".cpp", ".cc", ".cxx")
+_MAIN = re.compile(r"\b(?:int|auto|void|int32_t|signed)\s+main\s*\(")
+C = Language(
+    "c",
+    (".c",),
+    build="gcc -O2 -pthread -o build/bot {sources} -lm",
+    run="build/bot",
+    tool="gcc",
+    libraries=".include",
+    libraries_variable="CPATH",
+    # Stored files have lost their dates, so Make could take an old binary for a new one.
+    environment=(("MAKEFLAGS", "--always-make"),),
+    main=_MAIN,
+)
+CPP = replace(
+    C,
+    name="cpp",
+    suffixes=(".cpp", ".cc", ".cxx"),
+    build="g++ -O2 -std=c++20 -pthread -o build/bot {sources}",
+    tool="g++",
+    aliases=("c++",),
+)
+LANGUAGES = (CPP, C)
+_GCC = Tool(
+    "gcc",
+    "GCC (apt install gcc)",
+    readable=("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu"),
+    marker="lib*/gcc",
+    query=("-print-search-dirs",),
+    answer=r"install: (/.*?)/lib\w*/gcc/",
+)
+TOOLS = (
+    _GCC,
+    _GCC._replace(name="g++", install="GCC's C++ compiler (apt install g++)"),
+    Tool("make", "Make (apt install make)"),
+    Tool(
+        "cmake",
+        "CMake (apt install cmake)",
+        readable=("bin", "lib", "share/cmake*"),
+        marker="share/cmake*/Modules",
+        query=("-P", "/dev/stdin"),
+        query_input='message("${CMAKE_COMMAND}")',
+    ),
+)
+
+SUFFIXES = (*C.suffixes, *CPP.suffixes)
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-MAIN = re.compile(r"\b(?:int|auto|void|int32_t|signed)\s+main\s*\(")
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]{1,200})')
 _TEST_FRAMEWORK = re.compile(r"gtest/|gmock/|catch2/|catch\.hpp|doctest\.h|boost/test/")
-_OWN_DATES = {"MAKEFLAGS": ""}  # forcing every rule would fail at a second `mkdir`, and loop in CMake
+# A project's own build goes by dates. Forcing every rule would fail at a second `mkdir`, and loop in CMake.
+_OWN_DATES = {"MAKEFLAGS": ""}
 _CMAKE = (
     "cmake -S . -B build --no-warn-unused-cli --log-level=WARNING -Wno-dev -DCMAKE_BUILD_TYPE=Release "
     "-DBUILD_TESTING=OFF -DCMAKE_RULE_MESSAGES=OFF -DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=ALWAYS "
@@ -22,14 +76,14 @@ _CMAKE = (
 )
 
 
-def cmake(project: Project) -> Iterator[Recipe]:
+def _plan_cmake(project: Project) -> Iterator[Recipe]:
     if project.ending(*SUFFIXES):
         stale: Changes = dict.fromkeys(project.ending("cmakecache.txt"))
         yield _built_by(project, ["sh", "-c", _CMAKE], stale)
 
 
-def make(project: Project) -> Iterator[Recipe]:
-    """Beside another language that we know, a Makefile only holds its author's chores."""
+def _plan_make(project: Project) -> Iterator[Recipe]:
+    """Run Make's first target, unless the code is all in other languages, which Make does not build."""
     others = project.ending(".py", ".js", ".mjs", ".cjs", ".ts", ".java", ".go", ".rs")
     if others and not project.ending(*SUFFIXES):
         return
@@ -38,15 +92,15 @@ def make(project: Project) -> Iterator[Recipe]:
     for path in makefiles:
         if "\r\n" in (text := project.text(path)):
             changes[path] = text.replace("\r\n", "\n").encode()
-    # A compiler's notes of dependencies name headers on the author's machine.
+    # The compiler's dependency files (.d) name headers on the author's machine.
     changes |= {path: None for path in project.ending(".d") if re.match(r"\S+\.o\b", project.text(path))}
     if not any("mkdir" in project.text(path) for path in makefiles):  # empty folders are not stored
         changes |= {f"{name}/.keep": b"" for name in ("bin", "build", "obj") if name not in project.files}
     yield _built_by(project, ["make"], changes)
 
 
-def sources(project: Project) -> Iterator[Recipe]:
-    """Each file that has a `main`, with all that have none."""
+def _plan_sources(project: Project) -> Iterator[Recipe]:
+    """Compile each file that has a `main` together with all the files that have none."""
     everything = project.ending(*SUFFIXES, ".h", ".hpp", ".hh", ".hxx")
     includes = {path: set(_INCLUDE.findall(project.text(path))) for path in everything if not is_test(path)}
     includes = {
@@ -57,19 +111,19 @@ def sources(project: Project) -> Iterator[Recipe]:
     wanted = set().union(*includes.values())
     included = {posixpath.basename(name) for _, name in wanted}
     units = [p for p in includes if p.lower().endswith(SUFFIXES) and posixpath.basename(p) not in included]
-    mains = {path for path in units if MAIN.search(project.text(path)) and MAIN.search(project.code(path))}
+    mains = {path for path in units if _MAIN.search(project.text(path)) and _MAIN.search(project.code(path))}
     for main in project.starts(mains):
         chosen = sorted({main, *(path for path in units if path not in mains)})
         in_c = [f"./{path}" for path in chosen if path.endswith(".c")]
         in_cpp = [f"./{path}" for path in chosen if not path.endswith(".c")]
         listed = [*in_cpp, "-x", "c", *in_c] if in_c and in_cpp else in_c + in_cpp
-        language = LANGUAGES["cpp" if in_cpp else "c"]
+        language = CPP if in_cpp else C
         build = filled(language.build, {"sources": listed}) + _search_path(project, wanted)
         yield Recipe(language, build, [[language.run]])
 
 
 def _search_path(project: Project, wanted: set[tuple[str, str]]) -> list[str]:
-    """The folders that #include lines lead to. None of them can hide a header of the system's."""
+    """Return the compiler options for the folders that #include lines need. System headers come first."""
     by_name = defaultdict(list)
     for path in project.files:
         by_name[posixpath.basename(path)].append(f"./{path}")
@@ -85,13 +139,24 @@ def _search_path(project: Project, wanted: set[tuple[str, str]]) -> list[str]:
 
 
 def _built_by(project: Project, build: list[str], changes: Changes) -> Recipe:
-    """The build may make the bot, or only a library that a Python script loads."""
+    """Return a recipe for a build that makes either the bot or a library that a Python script loads."""
     scripts = [["python", f"./{path}"] for path in ("main.py", "bot.py") if path in project.files]
     runs = [*scripts, [EXECUTABLE]]
     return Recipe(_language(project), build, runs, changes=changes, environment=_OWN_DATES)
 
 
 def _language(project: Project) -> Language:
-    if project.ending(*LANGUAGES["cpp"].suffixes):
-        return LANGUAGES["cpp"]
-    return LANGUAGES["c" if project.ending(".c") else "executable"]
+    if project.ending(*CPP.suffixes):
+        return CPP
+    return C if project.ending(*C.suffixes) else ANY_EXECUTABLE
+
+
+_BOTH = ("cpp", "c")
+SYSTEMS = (
+    BuildSystem(
+        "CMake", _plan_cmake, 50, SUFFIXES, _BOTH, files=("CMakeLists.txt",), tools=("cmake", "make")
+    ),
+    # Projects in every language have a Makefile, so Make ranks last among the systems with a build file.
+    BuildSystem("Make", _plan_make, 90, SUFFIXES, _BOTH, files=MAKEFILES, tools=("make",)),
+    BuildSystem("C and C++ sources", _plan_sources, 100, SUFFIXES, _BOTH),
+)

@@ -1,4 +1,4 @@
-"""Cargo, with no network: its crates are the bot's own, or those on offer."""
+"""Rust: Cargo projects and loose sources. There is no network, so crates are vendored or on offer."""
 
 import posixpath
 import re
@@ -7,15 +7,27 @@ from typing import Any
 
 import tomli_w
 
-from arena.bots.languages import LANGUAGES
-from arena.bots.project import EXECUTABLE, Changes, Project, Recipe
+from arena.bots.languages.base import EXECUTABLE, BuildSystem, Changes, Language, Project, Recipe, Tool
 from arena.support.settings import read_toml
 
-_RUST = LANGUAGES["rust"]
+RUST = Language(
+    "rust",
+    (".rs",),
+    build="rustc -O --edition 2021 --crate-name bot -o build/bot {main}",
+    run="build/bot",
+    tool="rustc",
+    libraries=".crates",
+)
+LANGUAGES = (RUST,)
+TOOLS = (
+    Tool("rustc", "Rust (with rustup, or apt install rustc)", query=("--print", "sysroot")),
+    Tool("cargo", "Cargo (with rustup, or apt install cargo)"),
+)
+
 _CHECKSUMS = ".cargo-checksum.json"
-_MOST_CRATES = 100  # of a bot's own, whose manifests are read
+_MOST_CRATES = 100  # in one bot, whose Cargo.toml is read
 _SETTINGS = ".cargo/config.toml"
-# From the root folder, as Cargo reads the settings in every folder above its own, which are not the bot's.
+# Cargo runs in /, as it would read the settings in every folder above the build cache.
 _BUILD = [
     "sh",
     "-c",
@@ -25,7 +37,8 @@ _BUILD = [
 ]
 
 
-def cargo(project: Project) -> Iterator[Recipe]:
+def _plan_cargo(project: Project) -> Iterator[Recipe]:
+    """Build a Cargo project offline, with its vendored crates or else those on offer."""
     if not project.ending(".rs"):
         return
     vendored = sorted(posixpath.dirname(path) for path in project.ending(f"/{_CHECKSUMS}"))
@@ -41,17 +54,17 @@ def cargo(project: Project) -> Iterator[Recipe]:
 
     settings = _toml(project, _SETTINGS) or _toml(project, ".cargo/config")
     if not (vendored and "source" in settings):
-        settings |= _crates_from(posixpath.dirname(vendored[0]) if vendored else _RUST.libraries)
-        changes |= {"Cargo.lock": None, f"{_RUST.libraries}/.keep": b""}
+        settings |= _crates_from(posixpath.dirname(vendored[0]) if vendored else RUST.libraries)
+        changes |= {"Cargo.lock": None, f"{RUST.libraries}/.keep": b""}
         manifests = {path: _loosened(manifest) for path, manifest in manifests.items()}
     changes |= _written(manifests | {_SETTINGS: settings})
     package = _table(top, "package")
     names = tuple(str(package[key]) for key in ("default-run", "name") if key in package)
-    yield Recipe(_RUST, [*_BUILD, *options], [[EXECUTABLE]], changes=changes, favourites=names)
+    yield Recipe(RUST, [*_BUILD, *options], [[EXECUTABLE]], changes=changes, preferred_names=names)
 
 
-def with_crates(project: Project) -> Iterator[Recipe]:
-    """Sources with no Cargo.toml, which use crates that are on offer."""
+def _plan_sources(project: Project) -> Iterator[Recipe]:
+    """Write a Cargo.toml for loose sources that use crates on offer."""
     if "Cargo.toml" in project.files or not (offered := project.offered.get("rust")):
         return
     code = {path: project.code(path) for path in project.ending(".rs")}
@@ -69,11 +82,12 @@ def with_crates(project: Project) -> Iterator[Recipe]:
             "dependencies": needs,
             "workspace": {},
         }
-        changes = _written({"Cargo.toml": manifest, _SETTINGS: _crates_from(_RUST.libraries)})
-        yield Recipe(_RUST, _BUILD, [["target/release/bot"]], changes=changes)
+        changes = _written({"Cargo.toml": manifest, _SETTINGS: _crates_from(RUST.libraries)})
+        yield Recipe(RUST, _BUILD, [["target/release/bot"]], changes=changes)
 
 
 def _crates_from(folder: str) -> dict[str, Any]:
+    """Return the Cargo settings that replace crates.io with a folder."""
     return {"source": {"crates-io": {"replace-with": "here"}, "here": {"directory": folder or "."}}}
 
 
@@ -87,7 +101,7 @@ def _written(tables: dict[str, dict[str, Any]]) -> Changes:
 
 
 def _loosened(manifest: dict[str, Any]) -> dict[str, Any]:
-    """With no crates that only tests need, and content with any compatible release of the others."""
+    """Drop a Cargo.toml's dev-dependencies, and accept any compatible release of the others."""
     targets = _table(manifest, "target")
     for part in [manifest, _table(manifest, "workspace"), *(_table(targets, name) for name in targets)]:
         part.pop("dev-dependencies", None)
@@ -106,9 +120,16 @@ def _compatible(requirement: str) -> str:
 
 
 def _without_files(project: Project, crate: str) -> bytes:
+    """Return a vendored crate's checksum file without the checksums of single files."""
     checksum = re.search(rb'"package":\s*("\w+")', project.files.get(f"{crate}/{_CHECKSUMS}", b""))
     return b'{"files": {}, "package": %b}' % (checksum[1] if checksum else b"null")
 
 
 def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
     return found if isinstance(found := parent.get(key), dict) else {}
+
+
+SYSTEMS = (
+    BuildSystem("Cargo", _plan_cargo, 10, RUST.suffixes, ("rust",), files=("Cargo.toml",), tools=("cargo",)),
+    BuildSystem("Rust sources", _plan_sources, 110, RUST.suffixes, ("rust",), tools=("cargo",)),
+)

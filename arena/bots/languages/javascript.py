@@ -1,4 +1,4 @@
-"""Node: what package.json starts, and TypeScript."""
+"""JavaScript and TypeScript, run by Node."""
 
 import json
 import posixpath
@@ -9,17 +9,46 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from arena.bots.entry import filled
-from arena.bots.languages import LANGUAGES
-from arena.bots.project import ENTRY_STEMS, LONGEST_TEXT, Changes, Project, Recipe, is_test, stem
+from arena.bots.languages.base import (
+    ENTRY_STEMS,
+    BuildSystem,
+    Changes,
+    Language,
+    Project,
+    Recipe,
+    Tool,
+    filled,
+    is_test,
+    searchable,
+    stem,
+)
 from arena.errors import ArenaError
-from arena.support.files import decode
+from arena.support.decoding import decode
 from arena.support.text import excerpt
 
-PACKAGE = "package.json"
-LOCK = "package-lock.json"
-TYPESCRIPT = (".ts", ".mts", ".cts")
-_NODE = LANGUAGES["javascript"]
+JAVASCRIPT = Language(
+    "javascript",
+    (".js", ".mjs", ".cjs"),
+    run="node --max-old-space-size={heap_mb} {main}",
+    tool="node",
+    libraries="node_modules",
+    libraries_variable="NODE_PATH",
+    aliases=("js", "node"),
+)
+LANGUAGES = (JAVASCRIPT,)
+TOOLS = (
+    Tool(
+        "node",
+        "Node.js (apt install nodejs)",
+        readable=("bin", "lib", "ssl/openssl.cnf"),
+        query=("-p", "process.execPath"),
+    ),
+    Tool("tsc", "TypeScript (npm install --global typescript)"),
+)
+
+PACKAGE_FILE = "package.json"
+LOCK_FILE = "package-lock.json"
+_TYPESCRIPT = (".ts", ".mts", ".cts")
 _OUTPUT = ("dist", "build", "out", "lib")
 _KEPT_OPTION = re.compile(
     r"--(experimental-(?!loader|\w+-types)|harmony|stack-size=|expose-gc|enable-source)"
@@ -33,54 +62,59 @@ _COMPILE = (
 )
 
 
-class _Locked(msgspec.Struct):
+class _LockedPackage(msgspec.Struct):
     dev: bool = False
 
 
-class _Lock(msgspec.Struct):
-    packages: dict[str, _Locked]
+class _LockFile(msgspec.Struct):
+    packages: dict[str, _LockedPackage]
 
 
-class Start(NamedTuple):
+class _Start(NamedTuple):
+    """A script that may start the bot, with its command line."""
+
     path: str
-    options: tuple[str, ...] = ()  # Node's
+    options: tuple[str, ...] = ()  # for Node itself
     arguments: tuple[str, ...] = ()
 
 
-def package(project: Project) -> Iterator[Recipe]:
-    scripts = project.ending(*_NODE.suffixes)
+def _plan_package(project: Project) -> Iterator[Recipe]:
+    """Run the script that package.json names, or else an entry file in a folder such as dist."""
+    scripts = project.ending(*JAVASCRIPT.suffixes)
     starts = _starts(project, scripts)
     if not starts and not project.manifest.main:
         built = [path for path in scripts if posixpath.dirname(path) in _OUTPUT and stem(path) in ENTRY_STEMS]
-        starts = [Start(path) for path in project.starts(built)]
+        starts = [_Start(path) for path in project.starts(built)]
     if starts:
-        yield Recipe(_NODE, [], [_run(start) for start in starts])
+        yield Recipe(JAVASCRIPT, [], [_run(start) for start in starts])
 
 
-def typescript(project: Project) -> Iterator[Recipe]:
-    """Each file is compiled where it lies, so paths relative to it still hold."""
-    sources = [path for path in project.ending(*TYPESCRIPT) if not is_test(path)]
+def _plan_typescript(project: Project) -> Iterator[Recipe]:
+    """Compile each TypeScript file in place, so that paths relative to it still hold."""
+    sources = [path for path in project.ending(*_TYPESCRIPT) if not is_test(path)]
     if not (programs := [path for path in sources if not stem(path).endswith(".d")]):
         return
     starts = _starts(project, programs)
-    if not starts and (project.manifest.main or _starts(project, project.ending(*_NODE.suffixes))):
+    if not starts and (project.manifest.main or _starts(project, project.ending(*JAVASCRIPT.suffixes))):
         return
-    starts = starts or [Start(path) for path in project.starts(programs)]
+    starts = starts or [_Start(path) for path in project.starts(programs)]
     outputs = [start._replace(path=_compiled(start.path)) for start in starts]
-    settings = _settings(project.files.get(PACKAGE))
-    # The bot's own compiler comes first. From release 7 it is a program for its author's machine.
+    settings = _settings(project.files.get(PACKAGE_FILE))
+    # The bot's own compiler is preferred, except TypeScript 7's, which is a binary for the author's machine.
     own = _OWN_COMPILER in project.files and "node_modules/typescript/lib/typescript.js" in project.files
     build = ["sh", "-c", _COMPILE, outputs[0].path, *(["node", _OWN_COMPILER] if own else ["tsc"])]
     # Code that tsx or a bundler runs says "module", yet leaves out the endings that Node insists on.
     for modules in (True, False) if settings.get("type") == "module" else (False,):
         changes: Changes = dict.fromkeys(map(_compiled, programs))
         changes["tsconfig.arena.json"] = _configuration(project, sources, modules)
-        changes[PACKAGE] = json.dumps(settings | {"type": "module" if modules else "commonjs"}).encode()
-        yield Recipe(_NODE, build, [*map(_run, outputs)], tools=("node",) if own else (), changes=changes)
+        changes[PACKAGE_FILE] = json.dumps(settings | {"type": "module" if modules else "commonjs"}).encode()
+        yield Recipe(
+            JAVASCRIPT, build, [*map(_run, outputs)], tools=("node",) if own else (), changes=changes
+        )
 
 
 def started_scripts(package_json: bytes, paths: Collection[str]) -> list[str]:
-    """Those of the paths that a package.json starts."""
+    """Return those of the paths that a package.json starts."""
     try:
         return [start.path for start in _named(_settings(package_json), paths)]
     except ArenaError:
@@ -88,31 +122,33 @@ def started_scripts(package_json: bytes, paths: Collection[str]) -> list[str]:
 
 
 def development_packages(lock: bytes) -> set[str]:
-    """The folders of linters, test runners and the like, which hold most of the files in node_modules."""
+    """Return the folders in node_modules that package-lock.json marks as `dev`, such as linters."""
     try:
-        packages = msgspec.json.decode(decode(lock), type=_Lock).packages
+        packages = msgspec.json.decode(decode(lock), type=_LockFile).packages
     except (msgspec.DecodeError, RecursionError):
         return set()
     return {folder for folder, package in packages.items() if package.dev} - {"node_modules/typescript", ""}
 
 
 def package_of(path: str) -> str:
+    """Return the folder of the npm package that a path is in, or "" outside node_modules."""
     found = re.match(r"(.*/)?node_modules/(@[^/]+/)?[^/]+", path)
     return found[0] if found else ""
 
 
-def _starts(project: Project, paths: Collection[str]) -> list[Start]:
+def _starts(project: Project, paths: Collection[str]) -> list[_Start]:
     if project.manifest.main:
-        return [Start(main)] if (main := project.manifest.main_path) in paths else []
-    return _named(_settings(project.files.get(PACKAGE)), paths)
+        return [_Start(main)] if (main := project.manifest.main_path) in paths else []
+    return _named(_settings(project.files.get(PACKAGE_FILE)), paths)
 
 
-def _named(settings: dict[str, Any], paths: Collection[str]) -> list[Start]:
+def _named(settings: dict[str, Any], paths: Collection[str]) -> list[_Start]:
+    """Return the paths that package.json names in `scripts.start`, `main` and `bin`, in that order."""
     by_name: dict[str, str] = {}
     for path in sorted(paths, key=lambda path: path.count("/"), reverse=True):
         bare = posixpath.splitext(path)[0]
         by_name |= {bare.removesuffix("/index"): path, bare: path}
-        if path.endswith(TYPESCRIPT):  # package.json names what the compiler will make of it
+        if path.endswith(_TYPESCRIPT):  # package.json names what the compiler will make of it
             inner = (bare, bare.partition("/")[2])
             by_name |= {f"{folder}/{rest}": path for folder in _OUTPUT for rest in inner}
 
@@ -125,14 +161,14 @@ def _named(settings: dict[str, Any], paths: Collection[str]) -> list[Start]:
         words = [str(settings.get("main", "index")) if word == "." else word for word in words]
         if (at := next((n for n, word in enumerate(words) if n and found(word)), None)) is not None:
             options = tuple(filter(_KEPT_OPTION.match, words[:at]))
-            starts.append(Start(found(words[at]), options, tuple(words[at + 1 :])))
+            starts.append(_Start(found(words[at]), options, tuple(words[at + 1 :])))
     programs = settings.get("bin")
     names = [settings.get("main"), *([*programs.values()][:2] if isinstance(programs, dict) else [programs])]
-    return list(dict.fromkeys(starts + [Start(found(name)) for name in names if found(name)]))
+    return list(dict.fromkeys(starts + [_Start(found(name)) for name in names if found(name)]))
 
 
 def _commands(settings: dict[str, Any], name: str, depth: int = 3) -> list[list[str]]:
-    """The words of a script's last command, which may be in another script."""
+    """Return the words of an npm script's last command, following it into any script that it runs."""
     script = scripts.get(name) if isinstance(scripts := settings.get("scripts"), dict) else None
     try:
         words = shlex.split(re.split("&&|;", str(script or "").replace("\\", "/"))[-1][:2000])
@@ -145,13 +181,14 @@ def _commands(settings: dict[str, Any], name: str, depth: int = 3) -> list[list[
 
 def _settings(data: bytes | None) -> dict[str, Any]:
     try:
-        settings = json.loads(decode((data or b"{}")[:LONGEST_TEXT]))
+        settings = json.loads(searchable(data or b"{}"))
     except (ValueError, RecursionError) as error:
-        raise ArenaError(f"{PACKAGE} is not valid JSON: {excerpt(str(error))}. Mend it.") from None
+        raise ArenaError(f"{PACKAGE_FILE} is not valid JSON: {excerpt(str(error))}. Mend it.") from None
     return settings if isinstance(settings, dict) else {}
 
 
 def _configuration(project: Project, sources: list[str], modules: bool) -> bytes:
+    """Return a tsconfig that extends the bot's own, and compiles to ES modules or to CommonJS."""
     options = {
         "module": "nodenext",
         "moduleResolution": "nodenext",
@@ -175,5 +212,17 @@ def _compiled(path: str) -> str:
     return f"{path[:-2]}js"
 
 
-def _run(start: Start) -> list[str]:
-    return [*filled(_NODE.run, {"main": [*start.options, f"./{start.path}"]}), *start.arguments]
+def _run(start: _Start) -> list[str]:
+    return [*filled(JAVASCRIPT.run, {"main": [*start.options, f"./{start.path}"]}), *start.arguments]
+
+
+_LOOSE_TYPESCRIPT = BuildSystem(
+    "TypeScript", _plan_typescript, 140, _TYPESCRIPT, ("javascript",), tools=("tsc",)
+)
+SYSTEMS = (
+    _LOOSE_TYPESCRIPT._replace(rank=60, files=("tsconfig.json", PACKAGE_FILE)),
+    BuildSystem(
+        "package.json", _plan_package, 70, JAVASCRIPT.suffixes, ("javascript",), files=(PACKAGE_FILE,)
+    ),
+    _LOOSE_TYPESCRIPT,
+)

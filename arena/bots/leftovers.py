@@ -1,0 +1,168 @@
+"""Finds what lies in a bot's folder without being part of it: a starter's untouched files, and build output.
+
+These rules decide a bot's digest, so a change to them makes a new version of every bot that it affects.
+"""
+
+import posixpath
+import re
+from functools import cache
+
+from arena.bots.languages import javascript, language_of
+from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, is_test, stem
+from arena.bots.manifest import MANIFEST, Manifest
+from arena.bots.packages import MOST_FILES, Listing
+from arena.bots.sources import (
+    is_entry_file,
+    is_report,
+    is_source,
+    manifest_of,
+    read_code,
+    read_texts,
+    speaking_the_protocol,
+)
+from arena.errors import ArenaError
+from arena.support.resources import BOTS
+from arena.support.text import excerpt
+
+_LONGEST_STARTER = 16 << 10
+_LONGEST_LOCK_FILE = 4 << 20
+_READS_INPUT = re.compile(r"import|require|input|stdin|open")  # a script with none of these cannot play
+_LOADS_BUILD = re.compile(rb"""(require\(|import\(?|from|node) ?["']?(\.\.?/)?build\b""")
+
+
+def own_sources(files: Listing) -> list[str]:
+    """Return the source files that are the author's own work."""
+    others = _starter_files(files).keys() | _idle_scripts(files)
+    return [path for path in files if is_source(path) and path not in others]
+
+
+def is_untouched_starter(files: Listing) -> bool:
+    return any(map(is_entry_file, _starter_files(files))) and not own_sources(files)
+
+
+def starter_paths(files: Listing) -> set[str]:
+    """Return the paths of an untouched starter, with the bot.toml and the README in its folder."""
+    starter = _starter_files(files)
+    folders = {posixpath.dirname(path) for path in starter if is_entry_file(path)}
+    return starter.keys() | _idle_scripts(files) | _settings_and_reports(files, folders)
+
+
+def without_placeholders(files: Listing) -> Listing:
+    """Drop any placeholder that would be run in place of the author's own bot.
+
+    A placeholder is named as an entry file, but is a starter's untouched code or cannot read a turn.
+    Raises ArenaError if it is not clear whether an untouched starter is meant to run.
+    """
+    starter = _starter_files(files)
+    untouched = sorted(filter(is_entry_file, starter))
+    placeholders = {*untouched, *_idle_scripts(files)}
+    if not placeholders or manifest_of(files).says_what_runs or _own_entry_file_runs(files, placeholders):
+        return files
+    # A changed copy of a starter's helper, such as json.rs, is no bot.
+    helpers = {name for name, _ in _starters().values() if not is_entry_file(name)}
+    work = [p for p in own_sources(files) if not is_test(p) and posixpath.basename(p) not in helpers]
+    if not work:
+        return files
+    has_a_bot = bool(speaking_the_protocol(files, work))
+    if untouched and (not has_a_bot or any(_is_imported(path, files) for path in untouched)):
+        raise ArenaError(
+            f"{excerpt(untouched[0], 100)} is the untouched starter, and it is not clear whether it or "
+            f"{excerpt(', '.join(work), 100)} starts the bot. Delete the one that does not, "
+            f'or put main = "FILE" at the top of {MANIFEST}.'
+        )
+    if not has_a_bot:
+        return files
+    used = {language.name for path in work if (language := language_of(path))}
+    unwanted = placeholders | {path for path, language in starter.items() if language not in used}
+    emptied = set(map(posixpath.dirname, placeholders)) - set(map(posixpath.dirname, work))
+    unwanted |= _settings_and_reports(files, emptied)
+    return {path: file for path, file in files.items() if path not in unwanted}
+
+
+def _own_entry_file_runs(files: Listing, placeholders: set[str]) -> bool:
+    """Say whether the entry file that would be chosen is the author's own, so that nothing need go."""
+    for folder in ("", "src"):
+        if entries := [path for path in files if is_entry_file(path) and posixpath.dirname(path) == folder]:
+            first = min(entries, key=lambda path: ENTRY_STEMS.index(stem(path).lower()))
+            rivals = {language_of(path) for path in placeholders.intersection(entries)}
+            return first not in placeholders and rivals <= {language_of(first)}
+    return False
+
+
+def _settings_and_reports(files: Listing, folders: set[str]) -> set[str]:
+    paths = [path for path in files if posixpath.dirname(path) in folders]
+    return {path for path in paths if is_report(path) or posixpath.basename(path) == MANIFEST}
+
+
+def _idle_scripts(files: Listing) -> set[str]:
+    """Return the entry scripts that could not read a turn, such as the sample main.py that an IDE writes."""
+    scripts = [path for path in files if "/" not in path and path.endswith((".py", ".js"))]
+    texts = read_texts(files, filter(is_entry_file, scripts), _LONGEST_STARTER)
+    return {p for p, text in texts.items() if not _READS_INPUT.search(text) and not _is_imported(p, files)}
+
+
+def _is_imported(path: str, files: Listing) -> bool:
+    name = re.escape(stem(path))
+    pattern = re.compile(rf"""(?m)^[ \t]*(from|import) \.?{name}\b|["']\./{name}(\.js)?["']""")
+    return any(pattern.search(text) for other, text in read_code(files).items() if other != path)
+
+
+def _starter_files(files: Listing) -> dict[str, str]:
+    """Return the files that are unchanged from a starter, each with that starter's language."""
+    names = {name for name, _ in _starters().values()}
+    paths = [path for path in files if is_entry_file(path) or posixpath.basename(path) in names]
+    texts = read_texts(files, [path for path in paths if "node_modules/" not in path], _LONGEST_STARTER)
+    return {path: found[1] for path, text in texts.items() if (found := _starters().get(_squeezed(text)))}
+
+
+@cache
+def _starters() -> dict[str, tuple[str, str]]:
+    """Map the text of each of the starters' files to its name and its language."""
+    paths = [path for path in BOTS.glob("starters/*/[!._]*") if path.is_file()]
+    return {_squeezed(path.read_text("utf-8")): (path.name, path.parent.name) for path in paths}
+
+
+def _squeezed(text: str) -> str:
+    """Remove white space, as an editor may change line ends and indentation just by saving."""
+    return "".join(text.split())
+
+
+def without_build_output(files: Listing, manifest: Manifest) -> Listing:
+    """Drop what the author's compiler and package manager made, unless the bot is run from it."""
+    unwanted = set()
+    if manifest.build or not manifest.run:  # `run` alone may start something that was built elsewhere
+        unwanted = {path for path in files if _is_build_output(path)}
+    if unwanted and not manifest.build:
+        unwanted -= _needed_output(unwanted, files)
+    if len(files) - len(unwanted) > MOST_FILES:
+        development = javascript.development_packages(_read(files, javascript.LOCK_FILE, _LONGEST_LOCK_FILE))
+        unwanted |= {path for path in files if development and javascript.package_of(path) in development}
+    return {path: file for path, file in files.items() if path not in unwanted}
+
+
+def _is_build_output(path: str) -> bool:
+    return path.startswith(("build/", "target/")) or path.endswith((".o", ".class", ".pyc"))
+
+
+def _needed_output(output: set[str], files: Listing) -> set[str]:
+    """Return the build output that the bot runs and the arena cannot make again: bundled scripts, or jars."""
+    sources = [path for path in files if path not in output and "node_modules/" not in path]
+    programs = [path for path in sources if language_of(path) and not re.search(r"\.config\.\w+$", path)]
+    starts = [p for p in programs if posixpath.dirname(p) in ("", "src") and stem(p).lower() in ENTRY_STEMS]
+    starts += [path for path in programs if path.endswith(("/Bot.java", "/Main.java"))]
+    starts = starts or (programs if len(programs) == 1 else [])
+    in_build = {path for path in output if path.startswith("build/")}
+    if scripts := [path for path in in_build if path.endswith(javascript.JAVASCRIPT.suffixes)]:
+        is_loaded = any(_LOADS_BUILD.search(_read(files, path)) for path in starts[:2])
+        runs_npm = all(path.endswith(".sh") and b"npm" in _read(files, path) for path in starts[:2])
+        package = _read(files, javascript.PACKAGE_FILE)
+        if is_loaded or (runs_npm and javascript.started_scripts(package, scripts)):
+            return in_build
+    is_other_jvm_language = any(path.endswith((".kt", ".scala", ".groovy", ".clj")) for path in sources)
+    if is_other_jvm_language and all(path.endswith(".sh") for path in programs):
+        return {path for path in output if path.endswith(".jar")}
+    return set()
+
+
+def _read(files: Listing, path: str, longest: int = LONGEST_TEXT) -> bytes:
+    return files[path].read() if path in files and files[path].size <= longest else b""

@@ -1,0 +1,77 @@
+"""Tells a bot's source files, build files and reports apart, and reads its code in order to search it."""
+
+import re
+from collections.abc import Iterable
+from itertools import accumulate
+
+from arena.bots.languages import BUILD_FILES, SOURCE_SUFFIXES
+from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, searchable, stem
+from arena.bots.manifest import MANIFEST, Manifest, check_manifest_size, read_manifest
+from arena.bots.packages import Listing, is_package
+
+MOST_SEARCHED = 200  # files, of those nearest the top
+_MOST_TEXT = 4 << 20  # bytes, in all of them
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
+_PROTOCOL_WORD = re.compile(r"\b(legal|ready|sdk)\b")
+_README = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.md", re.IGNORECASE)
+
+
+def is_source(path: str) -> bool:
+    """Say whether a path is code that the author could have written, and not a dependency or build output."""
+    is_code = path.lower().endswith(SOURCE_SUFFIXES)
+    return is_code and "node_modules/" not in path and not path.startswith(("build/", "target/"))
+
+
+def could_hold_code(path: str) -> bool:
+    return is_source(path) or is_package(path)
+
+
+def is_entry_file(path: str) -> bool:
+    """Say whether a path is named as the file that starts a bot, such as main.py or Bot.java."""
+    return stem(path).lower() in ENTRY_STEMS and is_source(path)
+
+
+def is_build_file(path: str) -> bool:
+    return path.lower() == MANIFEST or path in BUILD_FILES
+
+
+def is_document(path: str) -> bool:
+    """Say whether a path is a PDF or a word processor's file, which is never part of a bot."""
+    return path.lower().endswith(_DOCUMENTS)
+
+
+def is_report(path: str) -> bool:
+    """Say whether a path is written for people: a document, a README, a licence or Markdown."""
+    return is_document(path) or (bool(_README.fullmatch(path, path.rfind("/") + 1)) and not is_source(path))
+
+
+def manifest_of(files: Listing) -> Manifest:
+    """Return the settings in the files' bot.toml, or the defaults if there is none."""
+    if MANIFEST not in files:
+        return Manifest()
+    check_manifest_size(files[MANIFEST].size)
+    return read_manifest(files[MANIFEST].read())
+
+
+def speaking_the_protocol(files: Listing, paths: Iterable[str]) -> list[str]:
+    """Return those of the source files that use the SDK or the protocol's words, and so may be a bot."""
+    return [path for path, text in read_texts(files, paths).items() if _PROTOCOL_WORD.search(text)]
+
+
+def words_in_code(files: Listing) -> set[str]:
+    """Return the words and the file names that occur in the source and build files."""
+    code = "\n".join(read_code(files).values())
+    return {*re.findall(r"\w+", code), *re.findall(r"[\w.-]+", code)}
+
+
+def read_code(files: Listing) -> dict[str, str]:
+    """Return the text of the source and build files, to search for the names of other files."""
+    return read_texts(files, [path for path in files if is_source(path) or is_build_file(path)])
+
+
+def read_texts(files: Listing, paths: Iterable[str], longest: int = LONGEST_TEXT) -> dict[str, str]:
+    """Return the text of those paths. Long files are skipped, and so are the deepest if there are many."""
+    short = sorted((p for p in paths if files[p].size <= longest), key=lambda p: (p.count("/"), p))
+    fitting = sum(total <= _MOST_TEXT for total in accumulate(files[p].size for p in short[:MOST_SEARCHED]))
+    in_order = sorted(short[:fitting], key=lambda path: files[path].offset)
+    return {path: searchable(files[path].read()) for path in in_order}

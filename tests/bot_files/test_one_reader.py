@@ -1,0 +1,173 @@
+"""The same bytes give the same bot, or the same refusal, whichever way they come in."""
+
+import pytest
+
+from arena.authoring.starters import STARTER_LANGUAGES, starter_files
+from arena.bots import read_bot, read_upload
+from arena.bots.recipes import recipes
+from arena.classroom.download import read_download
+from arena.errors import ArenaError
+from arena.games import find_game
+from tests.downloads import SYSTEMS, Student, save, starter, tarred, work, zipped
+
+HELPED = {"main.py": "import helper\n" + work(2), "helper.py": "X = 2\n"}
+STARTER = starter_files("python", find_game("battle"))
+MODEL = zipped({"data": "{}", "policy.pth": "1"})
+JAVA = starter("java")
+
+
+def nested(files, depth):
+    return nested({"inner.zip": zipped(files)}, depth - 1) if depth else files
+
+
+# By name: what is handed in, the end of the command that starts the bot, and the files that are stored.
+ACCEPTED = {
+    "a zip in a zip": (nested(HELPED, 1), "./main.py", HELPED),
+    "a tarball three zips deep": (nested({"a.tgz": tarred(HELPED)}, 2), "./main.py", HELPED),
+    "reports beside a zip": (
+        {"hw.zip": zipped(HELPED), "report.docx": "", "README.md": ""},
+        "./main.py",
+        HELPED,
+    ),
+    "a report among the code": (HELPED | {"docs/report.pdf": "%PDF"}, "./main.py", HELPED),
+    "the same zip twice": ({"a.zip": zipped(HELPED), "b.zip": zipped(HELPED)}, "./main.py", HELPED),
+    "a zip of the files beside it": (HELPED | {"copy.zip": zipped(HELPED)}, "./main.py", HELPED),
+    "a helper beside the zip": (
+        {"hw.zip": zipped({"hw/main.py": HELPED["main.py"]}), "helper.py": HELPED["helper.py"]},
+        "./main.py",
+        HELPED,
+    ),
+    "a helper in a zip": (
+        {"main.py": HELPED["main.py"], "more.zip": zipped({"helper.py": HELPED["helper.py"]})},
+        "./main.py",
+        HELPED,
+    ),
+    "data in a zip": (
+        {"bot.py": "open('data/w.txt')", "data.zip": zipped({"data/w.txt": "1"})},
+        "./bot.py",
+        ["bot.py", "data/w.txt"],
+    ),
+    "a zip that the code opens": (
+        {"bot.py": "open('book.zip').read('a.txt')", "book.zip": zipped({"a.txt": ""})},
+        "./bot.py",
+        ["bot.py", "book.zip"],
+    ),
+    "models that a library opens": (
+        {"bot.py": "import rl; data = rl.load('early')", "early.zip": MODEL, "late.zip": MODEL},
+        "./bot.py",
+        ["bot.py", "early.zip", "late.zip"],
+    ),
+    "a damaged zip beside the bot": (HELPED | {"old.zip": "?"}, "./main.py", [*HELPED, "old.zip"]),
+    "the starter beside mybot.py": (
+        STARTER | {"mybot.py": work(1)},
+        "./mybot.py",
+        ["mybot.py", "bot.toml", "README.md"],
+    ),
+    "the starter beside main.py": (starter() | HELPED, "./main.py", [*HELPED, "bot.py"]),
+    "the starter beside a zip": (
+        STARTER | {"hw.zip": zipped({"bot.py": work(1), "bot.toml": ""})},
+        "./bot.py",
+        ["bot.py", "bot.toml"],
+    ),
+    "the starter in a zip of its own": (
+        {"hw.zip": zipped(HELPED), "starter.zip": zipped(STARTER)},
+        "./main.py",
+        [*HELPED, "starter.zip"],
+    ),
+    "the Java starter beside a copy": (
+        JAVA | {"Mine.java": JAVA["Bot.java"].replace(b"class Bot", b"class Mine")},
+        "Mine",
+        ["Json.java", "Mine.java"],
+    ),
+    "bot.toml that chooses": (
+        starter() | {"mine.py": "from bot import decide", "bot.toml": 'main = "mine.py"'},
+        "./mine.py",
+        ["bot.py", "mine.py", "bot.toml"],
+    ),
+    "an IDE's sample script": ({"main.py": "print('Hi')", "bot.py": work(1)}, "./bot.py", ["bot.py"]),
+    "a script saved as text": ({"bot.py.txt": work(1), "report.pdf": ""}, "./bot.py", ["bot.py"]),
+}
+REFUSED = {
+    "two zips": (
+        {"hw.zip": zipped(HELPED), "hw_old.zip": zipped({"bot.py": work(0)})},
+        "a bot in each of hw.zip, hw_old.zip",
+    ),
+    "an entry file beside a zip": ({"hw.zip": zipped(HELPED), "bot.py": work(0)}, "each of hw.zip, bot.py"),
+    "another bot beside a zip": ({"hw.zip": zipped(HELPED), "mine.py": work(0)}, "each of hw.zip, mine.py"),
+    "a zip of an older version": (
+        HELPED | {"copy.zip": zipped({"main.py": work(0)})},
+        "two different files called main.py",
+    ),
+    "the starter beside a script that imports it": (
+        STARTER | {"mine.py": "from bot import decide\n" + work(1)},
+        "not clear whether it or mine.py",
+    ),
+    "the starter beside what may be no bot": (
+        STARTER | {"a.py": "def broken(:"},
+        "not clear whether it or a.py",
+    ),
+    "the starter beside two bots": (STARTER | {"a.py": work(1), "b.py": work(2)}, "not clear which file"),
+    "only a report": ({"hw.zip": zipped({"report.pdf": "%PDF"})}, "only report.pdf"),
+    "endless zips": (nested(HELPED, 9), "too many packages inside each other"),
+}
+
+
+def every_way(tmp_path, files):
+    """Return a function for each way in, which reads those files: loose, and packed in a zip."""
+    package = zipped(files)
+    ways = {
+        "a folder": lambda: read_bot(save(tmp_path / "mine", files)),
+        "a zip": lambda: read_bot(save(tmp_path / "mine.zip", files)),
+        "an upload": lambda: read_upload("mine.zip", package),
+    }
+    for system, download in SYSTEMS.items():
+        for form, sent in [("loose", files), ("zipped", {"mine.zip": package})]:
+            if system == "canvas" and "/" in "".join(sent):
+                continue  # Canvas takes no folders
+            students = [Student("A One", "4101", sent), Student("B Two", "4102", {"bot.py": work(9)})]
+            path = save(tmp_path / system / f"{form}.zip", download(students))
+            ways[f"{system}, {form}"] = read_download(path).hand_ins[0].read
+    return ways
+
+
+@pytest.mark.parametrize(("files", "start", "stored"), ACCEPTED.values(), ids=ACCEPTED)
+def test_every_way_in_gives_the_same_bot(tmp_path, files, start, stored):
+    bundles = {way: read().bundle for way, read in every_way(tmp_path, files).items()}
+    first = bundles["a folder"]
+    assert [way for way, bundle in bundles.items() if bundle.digest != first.digest] == []
+    assert first.files().keys() == set(stored)
+    assert recipes(first.files()).ranked[0].runs[0][-1] == start
+
+
+@pytest.mark.parametrize(("files", "words"), REFUSED.values(), ids=REFUSED)
+def test_every_way_in_stops_where_the_bot_is_not_clear(tmp_path, files, words):
+    for read in every_way(tmp_path, files).values():
+        with pytest.raises(ArenaError, match=words):
+            read()
+
+
+@pytest.mark.parametrize("language", STARTER_LANGUAGES)
+def test_a_starter_is_a_bot_alone_and_is_passed_over_beside_work(language):
+    def read(files):
+        return read_upload("a.zip", zipped(files)).bundle.files()
+
+    files = starter_files(language, find_game("battle"))
+    assert read(files) == files
+    assert read(files | {"mine.py": work(1)}).keys() == {"mine.py", "bot.toml", "README.md"}
+    both = {f"starter/{name}": it for name, it in files.items()} | {f"a/{n}": it for n, it in HELPED.items()}
+    assert read(both).keys() == HELPED.keys()
+    tuned = HELPED | {"bot.toml": "[params]\nwidth = 9\n"}
+    assert read(files | {"hw.zip": zipped(tuned)})["bot.toml"] == tuned["bot.toml"].encode()
+
+
+def test_a_starter_stays_when_only_its_helper_has_changed():
+    files = starter("rust")
+    files["json.rs"] += b"// legal"
+    assert read_upload("a.zip", zipped(files)).bundle.files() == files
+
+
+@pytest.mark.parametrize("encoding", ["cp866", "utf-8"])
+def test_a_zip_whose_names_have_no_stated_encoding(encoding):
+    raw = "веса нейронной сети".encode(encoding)
+    data = zipped({"bot.py": work(1), f"{'W' * len(raw)}_v2.txt": "1"}).replace(b"W" * len(raw), raw)
+    assert "веса нейронной сети_v2.txt" in read_upload("a.zip", data).bundle.files()
