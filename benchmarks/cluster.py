@@ -18,10 +18,9 @@ from pathlib import Path
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.test_cluster import Cluster
-
 from tests.bots import eventually
 from tests.conftest import Arena
+from tests.runner.test_cluster import Cluster
 
 SERIES, MARGIN = 120, 10
 

@@ -127,7 +127,7 @@ class Machines:
         logging.basicConfig(format="%(processName)s: %(message)s" if self.verbose else "%(message)s")
         logging.getLogger("arena").setLevel(logging.INFO if self.verbose else logging.WARNING)
         if self.cluster:
-            from arena.runner.pools.cluster.pool import ClusterPool
+            from arena.runner.pools.cluster import ClusterPool
 
             return ClusterPool(self.cluster, self.sandbox)
         from arena.runner.pools.local import LocalPool

@@ -81,6 +81,8 @@ def replay(
         mover = position.table().state["to_move"]
         return _debug(workspace, positions.as_game(position), debug, sandbox, mover, last_turn=1)
     saved = load(workspace, server, wanted)
+    if seat is not None:
+        saved = saved.seen_by((seat,))
     if save_position:
         positions.save(saved, turn or 0, save_position, workspace.cache)
         output.note(f"Saved {save_position}.")
@@ -97,7 +99,7 @@ def replay(
     if save:
         write_game(saved, save)
     if html or open_page:
-        write_page(workspace, saved if seat is None else saved.seen_by((seat,)), html, open_page)
+        write_page(workspace, saved, html, open_page)
     return None
 
 
@@ -128,7 +130,7 @@ def _show_position(workspace: Workspace, path: Path) -> None:
 
 def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
     game, steps = moments(saved)
-    record = saved.record if seat is None else saved.record.seen_by((seat,))
+    record = saved.record
     last = record.decisions if last_turn is None else last_turn
     return {
         "game": game.name,
@@ -157,7 +159,7 @@ def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
 
 def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:
     game, steps = moments(saved)
-    names, record = saved.labels, saved.record if seat is None else saved.record.seen_by((seat,))
+    names, record = saved.labels, saved.record
 
     def say_logs(turn: int) -> None:
         for remark in record.remarks:

@@ -1,88 +1,84 @@
 """Runs many checks on all cores, and reports the first to fail as if they had run in order."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import suppress
-from multiprocessing.connection import Connection
+from functools import partial
 from typing import ParamSpec, Self
 
 from arena.errors import ArenaError
+from arena.runner.pools.processes import Failure, Handler, ProcessPool
 from arena.runner.sandbox import cores
 
 P = ParamSpec("P")
-ALONE_SECONDS = 1.0  # less work than this is not worth starting processes for
-_WAITING_A_CORE = 16
-_SPAWN = multiprocessing.get_context("spawn")  # a fork is not safe beside a progress bar's thread
-_FROM_THE_TERMINAL = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
+Check = Callable[[], None]
+ALONE_SECONDS = 1.0  # checks run in this process for this long, as less work is not worth starting workers
+_BATCH_SECONDS = 0.05  # a worker gets about this much work at a time
 
 
 class Checks:
-    """A check is a module's function that raises if it fails. All have run when the `with` block ends."""
+    """Runs module-level functions that raise if they fail. All have run when the `with` block ends."""
 
     def __init__(self) -> None:
-        self._cores, self._spent = cores.available(), 0.0
-        self._helpers: ProcessPoolExecutor | None = None
-        self._waiting: deque[Future[None]] = deque()
-        self._theirs, self._lifeline = _SPAWN.Pipe(duplex=False)
+        self._workers = ProcessPool[int](_CheckHandler, cores.available())
+        self._seconds_alone, self._checks_alone = 0.0, 0
+        self._batch: list[Check] = []
+        self._batches_sent = 0
+        self._errors: dict[int, Exception] = {}  # by the number of their batch
 
     def add(self, check: Callable[P, None], *arguments: P.args, **named: P.kwargs) -> None:
-        if not self._helpers and self._cores > 1 and self._spent >= ALONE_SECONDS:
-            self._start_helpers()
-        if not self._helpers:
+        """Run a check now or later. This may raise the error of an earlier check."""
+        if self._workers.size == 1 or self._seconds_alone < ALONE_SECONDS:
             began = time.process_time()
             check(*arguments, **named)
-            self._spent += time.process_time() - began
+            self._seconds_alone += time.process_time() - began
+            self._checks_alone += 1
             return
-        # A helper may start here. It inherits this mask, and leaves those signals to us.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _FROM_THE_TERMINAL)
-        try:
-            self._waiting.append(self._helpers.submit(check, *arguments, **named))
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        self._collect(leaving=_WAITING_A_CORE * self._cores)
+        self._batch.append(partial(check, *arguments, **named))
+        if len(self._batch) * self._seconds_alone >= _BATCH_SECONDS * self._checks_alone:
+            self._send_batch()
+        if self._errors:
+            self._finish()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
-            if error is None or isinstance(error, Exception):  # which an earlier failure outranks
-                self._collect(leaving=0)
-            if error is not None:
-                raise error
-        except BrokenExecutor:
-            raise ArenaError("A process that was checking games died. Run the command again.") from None
+            if error is None or isinstance(error, Exception):  # a check added before that error comes first
+                self._finish()
         finally:
-            self._lifeline.close()
-            if self._helpers:
-                self._helpers.shutdown()
-            self._theirs.close()
+            self._workers.close()
 
-    def _start_helpers(self) -> None:
+    def _send_batch(self) -> None:
+        if self._workers.busy == self._workers.size:
+            self._collect_one()
+        self._workers.submit(self._batches_sent, self._batch)
+        self._batch, self._batches_sent = [], self._batches_sent + 1
+
+    def _collect_one(self) -> None:
+        number, reply = self._workers.next_reply()
+        if isinstance(reply, Failure):
+            reply = ArenaError(f"A check was not finished: {reply.cause} Run the command again.")
+        if reply is not None:
+            self._errors[number] = reply
+
+    def _finish(self) -> None:
+        """Wait for every check that was added, and raise the error of the first that failed."""
+        if self._batch:
+            self._send_batch()
+        while self._workers.busy:
+            self._collect_one()
+        if self._errors:
+            raise self._errors[min(self._errors)]
+
+
+class _CheckHandler(Handler):
+    """Runs a batch of checks in a worker process, and replies with the first error or None."""
+
+    def handle(self, request: list[Check]) -> Exception | None:
         try:
-            self._helpers = ProcessPoolExecutor(self._cores, _SPAWN, _hold_on_to, (self._theirs,))
-        except (OSError, NotImplementedError):  # no semaphores, as without /dev/shm
-            self._cores = 1
-
-    def _collect(self, leaving: int) -> None:
-        while len(self._waiting) > leaving:
-            if failure := self._waiting.popleft().exception():
-                self._waiting.clear()
-                raise failure
-
-
-def _hold_on_to(lifeline: Connection) -> None:
-    """A helper ends as soon as the command lets go, in mid-check too, and even if that was killed."""
-
-    def watch() -> None:
-        with suppress(EOFError):
-            lifeline.recv()
-        os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()
+            for check in request:
+                check()
+        except Exception as error:
+            return error
+        return None

@@ -107,6 +107,8 @@ def test_a_saved_game_replays_with_logs_and_can_be_fed_to_a_local_bot(arena):
     assert "mybot | thought 3" in story and "greedy wins: mybot forfeits (crash)." in story
     assert "thought" in (arena.folder / "lost.html").read_text()
     assert "thought" not in arena("replay", "lost.json", "--seat", 1).stdout
+    arena("replay", "lost.json", "--seat", 1, "--save", "theirs.json")
+    assert "thought" not in arena("replay", "theirs.json").stdout
     assert "There is no file" in arena("replay", "lost.json", "--debug", "python 'x", status=1).stderr
     assert "greedy throws a line in secret" in arena("replay", "lost.json", "--seat", 0).stdout
     assert "in secret" not in story

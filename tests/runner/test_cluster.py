@@ -110,7 +110,7 @@ class Cluster:
         return self.workers[-1]
 
     def pool(self):
-        from arena.runner.pools.cluster.pool import ClusterPool
+        from arena.runner.pools.cluster import ClusterPool
 
         assert all(worker.address for worker in self.workers)
         return ClusterPool(self.address)
@@ -179,6 +179,59 @@ def test_a_worker_dies_and_another_joins_and_the_games_are_those_of_a_local_run(
     assert spread["standings"] == local["standings"]
     assert not spread["forfeits"]
     assert not list((arena.folder / "spread").glob("cache/bot-*")), "the organiser builds nothing"
+
+
+def test_a_frozen_workers_series_are_played_elsewhere_and_it_is_named(empty, monkeypatch, caplog):
+    """It freezes while it holds the only copy of the bot's files, which the other worker is waiting for."""
+    from arena.runner.pools import registry
+
+    monkeypatch.setattr(registry, "SILENT_POLLS", 6)
+    workers = {worker.address: worker for worker in [empty.add_worker(), empty.add_worker()]}
+    bundle = Bundle.of({"first.py": FIRST.encode()})
+    with caplog.at_level("INFO", "arena"), empty.pool() as pool:
+        pool.prepare(bundle)
+        frozen = workers[re.search(r"(\S+): received bundle", caplog.text)[1]]
+        frozen.process.send_signal(signal.SIGSTOP)
+        played = list(pool.run(series_of(bundle, 8), lambda _: bundle))
+        assert sorted(one.number for one, _ in played) == list(range(8))
+        assert all(record.games[0].reason == "rules" for _, record in played)
+        assert f"Worker {frozen.address} takes no work: It has stopped answering" in caplog.text
+
+        frozen.process.send_signal(signal.SIGCONT)
+        eventually(
+            lambda: (
+                list(pool.run(series_of(bundle, 4), lambda _: bundle))
+                and f"{frozen.address}: series" in caplog.text
+            )
+        )
+
+
+def test_a_worker_that_dask_has_paused_is_named_and_not_waited_for(empty, monkeypatch):
+    from arena.runner.pools import registry
+
+    monkeypatch.setattr(registry, "SILENT_POLLS", 4)
+    monkeypatch.setattr(registry, "NEXT_WORKER_SECONDS", 0)
+    worker = empty.add_worker(DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE="0.000001")
+    eventually(lambda: worker.said("Pausing worker"))
+    with pytest.raises(ArenaError, match=f"Worker {worker.address}: .*paused"):
+        empty.pool()
+
+
+def test_a_frozen_scheduler_gets_one_line_and_no_traceback(arena, empty):
+    assert empty.add_worker().address
+    impatient = "import arena.cli, arena.runner.pools.scheduler as s; s.ANSWER_SECONDS = 2; arena.cli.main()"
+    words = [sys.executable, "-c", impatient, *map(str, MATCH[:-1]), "100000", "--cluster", empty.address]
+    with subprocess.Popen(
+        words, cwd=arena.folder, env=arena.env, stderr=subprocess.PIPE, text=True
+    ) as command:
+        try:
+            eventually(lambda: list(empty.folder.glob("worker0/*/worker-*/arena/*.zip")))
+            empty.scheduler.process.send_signal(signal.SIGSTOP)
+            error = command.communicate(timeout=60)[1]
+        finally:
+            command.kill()
+    assert command.returncode == 1 and error.count("\n") == 1, error
+    assert f"The scheduler at {empty.address} has not answered for 2 seconds" in error
 
 
 def test_a_build_error_comes_back_in_the_compilers_words(arena, sound):
@@ -282,6 +335,7 @@ def test_unfit_workers_take_no_work_and_do_not_stop_the_sound(arena, empty, capl
     unfit = {
         "No sandbox works here": empty.add_worker(preexec_fn=hide_landlock, PATH=""),
         "It has Dice Arena 0.0.1": empty.add_worker(PYTHONPATH=str(arena.folder / "old")),
+        "other libraries .none. than this command does .numpy": empty.add_worker(ARENA_LIBRARIES=""),
         "Install the same Dice Arena": empty.add_worker(PYTHONPATH=str(arena.folder / "bare")),
     }
     with pytest.raises(ArenaError, match="has no worker that can play"):

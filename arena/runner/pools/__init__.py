@@ -1,4 +1,4 @@
-"""Where series run: on this machine's cores, or on a cluster."""
+"""Pools play series in parallel: `local` on this machine's cores, and `cluster` on a Dask cluster."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -8,23 +8,25 @@ from arena.bots import Bundle
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import BuildError, Choice
 
-Fetch = Callable[[str], Bundle]  # a bundle by its digest
+Fetch = Callable[[str], Bundle]  # returns the bundle of a bot's files that has a given digest
 Played = Generator[tuple[Series, SeriesRecord], None, None]
+ATTEMPTS = 4  # a run stops when a series has failed this often through no fault of its bots
 
 
 class Pool(ABC):
-    """For one thread at a time."""
+    """Workers that build bots and play series. Only one thread may use a pool at a time."""
 
-    sandbox: str  # what confines the bots, for the record; "none" if nothing does
+    sandbox: str  # the name of the sandbox that confines the bots, or "none"
 
     @abstractmethod
     def prepare(self, bundle: Bundle) -> Choice:
-        """Builds a bot before it is needed. Raises BuildError if it cannot be run."""
+        """Build a bot before it plays, and return how it is run. Raise BuildError if it cannot be."""
 
     def prepare_all(self, bundles: Sequence[Bundle]) -> list[Choice | BuildError]:
-        return list(map(self._built, bundles))
+        """Build several bots. A bot that cannot be built gets its error in the list."""
+        return list(map(self._try_to_prepare, bundles))
 
-    def _built(self, bundle: Bundle) -> Choice | BuildError:
+    def _try_to_prepare(self, bundle: Bundle) -> Choice | BuildError:
         try:
             return self.prepare(bundle)
         except BuildError as error:
@@ -32,13 +34,15 @@ class Pool(ABC):
 
     @abstractmethod
     def run(self, series: Iterable[Series], fetch: Fetch) -> Played:
-        """Yields each series once, as it ends, taking no more from `series` than it can start.
+        """Play the series, and yield each once, with its record, as it ends.
 
-        A series whose worker dies is played again. Closing the generator stops what is in play.
+        Series are taken from the iterable only as workers need them, so it may be endless. A series whose
+        worker dies or freezes is played again. Closing the generator stops the series that are in play.
         """
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop the workers, or disconnect from them."""
 
     def __enter__(self) -> Self:
         return self

@@ -8,11 +8,15 @@ from queue import Empty
 
 from multiprocessing_logging import MultiProcessingHandler
 
+from arena.errors import ArenaError
+
+log = logging.getLogger(__name__)
+
 
 class _PipeQueue:
-    """As much of a `multiprocessing.Queue` as logging needs, for one writer and one reader.
+    """A pipe with the methods of `multiprocessing.Queue` that logging needs, for one writer and one reader.
 
-    The real one has semaphores, which outlive a process that is killed.
+    A real queue uses semaphores, which are left behind when a process is killed.
     """
 
     def __init__(self, end: Connection) -> None:
@@ -25,7 +29,7 @@ class _PipeQueue:
     def get(self, timeout: float | None = None) -> logging.LogRecord:
         if not self._end.poll(timeout):
             raise Empty
-        record: logging.LogRecord = self._end.recv()  # its EOFError ends the gatherer's thread
+        record: logging.LogRecord = self._end.recv()  # an EOFError here ends the receiving thread
         return record
 
     def qsize(self) -> int:
@@ -35,16 +39,18 @@ class _PipeQueue:
         self._end.close()
 
     def join_thread(self) -> None:
-        """There is none."""
+        """Do nothing, as a pipe has no feeder thread to wait for."""
 
 
 class _ToOwnLoggers(logging.Handler):
+    """Passes a worker's log record to the logger of the same name in this process."""
+
     def emit(self, record: logging.LogRecord) -> None:
         logging.getLogger(record.name).handle(record)
 
 
-class Gatherer(MultiProcessingHandler):  # type: ignore[misc]
-    """One for each worker. `close` waits for the last records."""
+class LogReceiver(MultiProcessingHandler):  # type: ignore[misc]
+    """Receives one worker's log records in the parent process. `close` waits for the last of them."""
 
     def __init__(self, reader: Connection) -> None:
         self._queue = _PipeQueue(reader)
@@ -55,11 +61,19 @@ class Gatherer(MultiProcessingHandler):  # type: ignore[misc]
         return self._queue
 
     @queue.setter
-    def queue(self, its_own: object) -> None:
-        """The library takes no queue as an argument, so the one that it makes is dropped here."""
+    def queue(self, unused: object) -> None:
+        """Ignore the queue that the base class makes. Its constructor has no way to be given ours."""
 
 
 def send_to(writer: Connection, level: int) -> None:
-    """The worker's end."""
+    """Send all that this worker process logs to its parent's `LogReceiver`."""
     logging.getLogger().handlers = [QueueHandler(_PipeQueue(writer))]
     logging.getLogger("arena").setLevel(level)
+
+
+def describe(error: Exception) -> str:
+    """Return a worker's error as one message for the user. A bug's traceback goes to the verbose log."""
+    if isinstance(error, ArenaError | OSError):
+        return str(error)
+    log.info("a worker failed", exc_info=error)
+    return f"{error!r}. --verbose shows where."

@@ -1,0 +1,57 @@
+"""The pool of processes kills a frozen worker, and no other."""
+
+import os
+import signal
+import time
+from contextlib import closing
+
+import pytest
+
+from arena.bots import Bundle
+from arena.games import find_game
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, Series
+from arena.runner.pools import processes
+from arena.runner.pools.local import LocalPool
+from arena.runner.pools.processes import Failure, Handler, ProcessPool
+from tests.bots import bot, eventually, running_in, workers_of
+
+
+class Sleeper(Handler):
+    def handle(self, request):
+        time.sleep(request)
+        return os.getpid()
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(processes, "MISSED_HEARTBEATS", 2)
+    monkeypatch.setattr(processes, "_SLOW_START", 60)
+
+
+def test_a_slow_worker_is_left_alone_and_a_frozen_one_is_named_and_replaced():
+    with closing(ProcessPool(Sleeper, 1)) as pool:
+        pool.submit("slow", 3)
+        key, pid = pool.next_reply()
+        assert key == "slow" and isinstance(pid, int)
+        os.kill(pid, signal.SIGSTOP)
+        pool.submit("too large for the pipe", bytes(10**7))
+        assert pool.next_reply()[1] == Failure(f"its worker, process {pid}, froze and was killed.")
+        pool.submit("next", 0)
+        assert isinstance(pool.next_reply()[1], int)
+
+
+def test_a_frozen_workers_series_is_played_again_and_no_bot_is_blamed(landlocked, caplog):
+    bundle = Bundle.of({"bot.py": bot(start="time.sleep(0.2)").encode()})
+    conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(), True)
+    series = [Series(number, conditions, (bundle.digest,) * 2, b"key", 1) for number in range(2)]
+    others = set(workers_of(os.getpid()))
+    with LocalPool(landlocked, workers=1) as pool:
+        playing = pool.run(series, lambda _: bundle)
+        _, first = next(playing)
+        [worker] = set(workers_of(os.getpid())) - others
+        os.kill(worker, signal.SIGSTOP)
+        [(_, second)] = playing
+    assert f"Series 1 is played again: its worker, process {worker}, froze" in caplog.text
+    assert second.games[0].reason == "rules" and second.games[0].actions == first.games[0].actions
+    eventually(lambda: not running_in(landlocked.cache))
