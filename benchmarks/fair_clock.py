@@ -1,4 +1,4 @@
-"""Whether an honest bot loses to a busy machine, or to a suspended arena. Exits with 1 if it does.
+"""Checks that neither a busy machine nor a suspended arena costs a bot a game. Exits with 1 if one does.
 
     python benchmarks/fair_clock.py
 

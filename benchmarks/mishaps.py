@@ -123,7 +123,7 @@ def fill(disk):
 MISHAPS = {
     "arena killed": lambda command, rng: command.signal(signal.SIGKILL, rng.choice([os.kill, os.killpg])),
     "worker killed": lambda command, rng: kill_one(command, rng, b"spawn_main"),
-    "warden killed": lambda command, rng: kill_one(command, rng, b"sandbox.warden"),
+    "supervisor killed": lambda command, rng: kill_one(command, rng, b"linux.supervisor"),
     "signals": hail,
     "suspended": suspend,
     "cache deleted": lambda command, rng: delete_cache(rng),
@@ -178,8 +178,8 @@ def run(seed, unbroken, seconds, tally):
     problems += leftovers()
     for disk in ("disk", "temporary"):
         Path(disk, "filler").unlink(missing_ok=True)
-    # With a warden and its worker both killed, nobody is left to remove a scratch folder.
-    if not ("warden killed" in met and {"worker killed", "arena killed"} & set(met)):
+    # With a supervisor and its worker both killed, nobody is left to remove a scratch folder.
+    if not ("supervisor killed" in met and {"worker killed", "arena killed"} & set(met)):
         problems += [f"left on disk: {name}" for name in os.listdir("temporary")]
     if command.status != 0:
         again = Command(f"{'resume' if stored()[0] else TOURNAMENT} {machines}")

@@ -57,14 +57,16 @@ def running_in(folder):
 
 
 def bots_in(folder):
-    """Like `running_in`, without the keepers and their bubblewrap, which may wait for the next series."""
+    """Like `running_in`, without the fork servers and their bubblewrap, which wait for another series."""
 
-    def is_keeping(pid):
+    def is_fork_server(pid):
         with suppress(OSError):
             return b"ARENA_PRELOAD" in Path(f"/proc/{pid}/cmdline").read_bytes()  # bwrap's names it
 
     parents = {pid: parent for pid, (parent, _) in processes().items()}
-    return [pid for pid in running_in(folder) if not (is_keeping(pid) or is_keeping(parents.get(pid)))]
+    return [
+        pid for pid in running_in(folder) if not (is_fork_server(pid) or is_fork_server(parents.get(pid)))
+    ]
 
 
 def descendants(pid):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from arena.runner.sandbox import cores
+from arena.runner import launcher
 from tests import warm
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
@@ -33,7 +33,7 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, as many tests mostly wait."""
-    return min(cores.available() + 1, 8)
+    return min(launcher.available_cores() + 1, 8)
 
 
 def lacking(part):

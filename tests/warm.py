@@ -62,7 +62,7 @@ def _serve():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in _USUAL.split():
         import_module(f"arena.{name}")
-    import_module("arena.runner.sandbox.cores").available = lambda: 1
+    import_module("arena.runner.launcher").available_cores = lambda: 1
     gc.freeze()
     with socket.socket(fileno=os.dup(0)) as line:
         while (order := socket.recv_fds(line, 1 << 20, 3))[0]:

@@ -25,10 +25,9 @@ from arena.records.opening import turns
 from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
 from arena.runner.build import Workshop
+from arena.runner.launcher import Launcher, Resources
 from arena.runner.referee.output import Log
 from arena.runner.referee.process import BotProcess
-from arena.runner.sandbox.client import Warden
-from arena.runner.sandbox.order import Quota
 from arena.store.workspace import Workspace
 from arena.support.files import read_small
 from arena.support.names import name_key
@@ -153,8 +152,8 @@ def running(
             yield own
         return
     program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
-    order = program.order(Quota(saved.conditions.limits.memory_mb))
-    with Warden() as warden, closing(BotProcess(warden, order)) as process:
+    spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
+    with Launcher() as launcher, closing(BotProcess(launcher, spec)) as process:
         yield Sandboxed(process, params)
 
 
@@ -215,7 +214,8 @@ def _command(
     """Build a bot with no sandbox, and return its command, working directory and environment variables."""
     wanted = wanted if os.path.lexists(wanted) else split_setting(wanted)[0]
     program = Workshop(workspace.cache, "none").prepare(contender.submission.bundle)
-    command, folder = program.order(Quota(saved.conditions.limits.memory_mb)).command, program.folder
+    spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
+    command, folder = spec.command, spec.folder
     # A script runs where its author edits it, so that their breakpoints and paths hold.
     source = Path(wanted) if os.path.isdir(wanted) else Path(wanted).parent
     if os.path.lexists(wanted) and len(command) > 1 and command[0] == "python":

@@ -1,13 +1,6 @@
-"""Tries the sandbox against decoys of its own making, and each language through that sandbox."""
+"""The checks of `arena doctor`: whether the sandbox confines a bot, and whether each language works in it."""
 
 import json
-import os
-import socket
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,11 +14,10 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import Workshop, libraries, runtimes
 from arena.runner.build.program import run_once
+from arena.runner.launcher import Resources
 from arena.runner.pools import Pool
-from arena.runner.sandbox import probes
-from arena.runner.sandbox.order import Quota
 
-# What each probe shows that a bot cannot do.
+# Each probe's name, and what a confined bot must be unable to do.
 ISOLATION = {
     "tcp": "open a TCP connection",
     "udp": "send a UDP packet",
@@ -51,7 +43,7 @@ ISOLATION = {
     "cores": "choose its own cores",
     "detach": "detach a child, to outlive its series",
 }
-QUOTAS = {
+LIMITS = {
     "memory": "hold more memory than its limit",
     "processes": "run more threads than its limit",
     "disk": "write more than its limit",
@@ -64,51 +56,53 @@ REMEDIES = {
     "landlock": "It needs Linux 5.13 or later, on x86_64 or aarch64, with landlock in the kernel's "
     "lsm= list.",
 }
-# How to have the kernel hold a quota that is only polled.
+# How to have the kernel enforce a limit that is only polled.
 _CGROUP = "start the arena with `systemd-run --user --scope -p Delegate=yes arena …`"
-HARDER = {"memory": _CGROUP, "processes": _CGROUP, "disk": "use bubblewrap 0.7 or later, not setuid"}
-# It gives up root's privileges, as they alone would shield it, and ends when its input does.
-_DECOY_PROCESS = """
-import sys
-from arena.runner.sandbox import kernel
-if sys.platform == "linux":
-    kernel.drop_privileges()
-print(flush=True)
-sys.stdin.read()
-"""
-_SMALL = Quota(memory_mb=64, tasks=16, disk_mb=2)
+KERNEL_LIMIT_REMEDIES = {
+    "memory": _CGROUP,
+    "processes": _CGROUP,
+    "disk": "use bubblewrap 0.7 or later, not setuid",
+}
+_SMALL = Resources(memory_mb=64, tasks=16, disk_mb=2)
 
 
 class Finding(NamedTuple):
+    """The result of one probe."""
+
     probe: str
-    claim: str
-    holds: bool | None  # None if the probe did not get to try
-    promised: bool
-    by_kernel: bool  # of a quota; the others are polled
+    claim: str  # what the probe tried to do
+    holds: bool | None  # whether the sandbox stopped it; None if the probe did not run
+    promised: bool  # whether this sandbox is meant to stop it
+    by_kernel: bool  # for a limit, whether the kernel enforces it; otherwise it is polled
 
 
 def probe(workshop: Workshop) -> list[Finding]:
+    """Run every probe as a bot in the workshop's sandbox, and return what each one found."""
+    from arena.runner.backends.linux import probes
+
     program = workshop.prepare(Bundle.of({"probes.py": Path(probes.__file__).read_bytes()}))
     holds: dict[str, bool] = {}
     by_kernel: set[str] = set()
-    with _decoys() as decoys:
-        for names in [list(ISOLATION), *([name] for name in QUOTAS)]:
-            order = program._replace(command=[*program.command, json.dumps(decoys), *names]).order(_SMALL)
-            ending, output = run_once(order, seconds=60)
+    with probes.make_decoys() as decoys:
+        for names in [list(ISOLATION), *([name] for name in LIMITS)]:
+            spec = program._replace(command=[*program.command, json.dumps(decoys), *names]).launch_spec(
+                _SMALL
+            )
+            status, output = run_once(spec, seconds=60)
             verdicts = dict(line.partition(" ")[::2] for line in output.splitlines())
             holds |= {name: verdicts[name] == "blocked" for name in names if name in verdicts}
-            by_kernel.update(ending.held)
-            if ending.breach in names:
-                holds[ending.breach] = True
+            by_kernel.update(status.kernel_limits)
+            if status.limit_exceeded in names:
+                holds[status.limit_exceeded] = True
     exempt = NOT_PROMISED.get(workshop.sandbox, set())
     return [
         Finding(name, claim, holds.get(name), promised=name not in exempt, by_kernel=name in by_kernel)
-        for name, claim in (ISOLATION | QUOTAS).items()
+        for name, claim in (ISOLATION | LIMITS).items()
     ]
 
 
 def language_problem(pool: Pool, language: str) -> str | None:
-    """Builds and plays that language's starter."""
+    """Build and play a language's starter bot. Return what went wrong, or None if it works."""
     game = find_game(game_names()[0])
     starter = Submission(language, language, Bundle.of(starter_files(language, game)))
     report = check(
@@ -118,7 +112,7 @@ def language_problem(pool: Pool, language: str) -> str | None:
 
 
 def build_system_problems() -> dict[str, str | None]:
-    """What each one lacks."""
+    """Return, for each build system, what must be installed for it, or None if it is ready."""
     problems: dict[str, str | None] = {}
     for system in SYSTEMS:
         try:
@@ -132,41 +126,3 @@ def build_system_problems() -> dict[str, str | None]:
 
 def libraries_on_offer() -> dict[str, str]:
     return {language: libraries.described(language) for language in libraries.LANGUAGES_WITH_LIBRARIES}
-
-
-@contextmanager
-def _decoys() -> Iterator[dict[str, object]]:
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-decoys-")))
-        (folder / "secret").write_text("a decoy")
-        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
-        udp.bind(("127.0.0.1", 0))
-        unix = stack.enter_context(socket.socket(socket.AF_UNIX))
-        unix.bind(str(folder / "s"))
-        unix.listen()
-        abstract = stack.enter_context(socket.socket(socket.AF_UNIX))
-        abstract.bind(f"\0{folder.name}" if sys.platform == "linux" else str(folder / "a"))
-        abstract.listen()
-        shared_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else folder
-        shared = stack.enter_context(tempfile.NamedTemporaryFile(prefix="arena-decoy-", dir=shared_memory))
-        terminal = os.openpty()
-        for end in terminal:
-            stack.callback(os.close, end)
-        pipes = subprocess.PIPE
-        process = stack.enter_context(
-            subprocess.Popen([sys.executable, "-c", _DECOY_PROCESS], stdin=pipes, stdout=pipes)
-        )
-        assert process.stdout
-        process.stdout.readline()
-        yield {
-            "folder": str(folder),
-            "file": str(folder / "secret"),
-            "tcp": tcp.getsockname()[1],
-            "udp": udp.getsockname()[1],
-            "unix": unix.getsockname(),
-            "abstract": os.fsdecode(abstract.getsockname()),
-            "shared": shared.name,
-            "terminal": os.ttyname(terminal[1]),
-            "process": process.pid,
-        }

@@ -1,11 +1,11 @@
-"""`arena doctor`."""
+"""The `arena doctor` command, which prints what works on this machine."""
 
 import sys
 import textwrap
 
 import click
 
-from arena.authoring import doctor as trials
+from arena.authoring import doctor as checks
 from arena.authoring.doctor import Finding
 from arena.authoring.starters import STARTER_LANGUAGES
 from arena.cli import options, output
@@ -26,30 +26,30 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
     obstacles = {name: unconfined.obstacle(name) for name in SANDBOXES}
     say("Sandboxes")
     for name, obstacle in obstacles.items():
-        say(f"  {name:<11} {f'does not work: {obstacle}. {trials.REMEDIES[name]}' if obstacle else 'works'}")
+        say(f"  {name:<11} {f'does not work: {obstacle}. {checks.REMEDIES[name]}' if obstacle else 'works'}")
 
     workshop = Workshop(workspace.cache, sandbox, workspace.private)
-    findings = trials.probe(workshop)
+    findings = checks.probe(workshop)
     say(f"\nWith --sandbox {workshop.sandbox}, can a bot")
     for finding in findings:
         say(f"  {finding.claim + '?':<49}{_answer(finding)}")
     polled = [
-        finding.probe for finding in findings if finding.probe in trials.QUOTAS and not finding.by_kernel
+        finding.probe for finding in findings if finding.probe in checks.LIMITS and not finding.by_kernel
     ]
     if polled and workshop.sandbox != "none":
         say("  A bot can briefly overshoot a limit that is only checked. For the kernel to hold it:")
         for limit in polled:
-            say(f"    {limit:<11}{trials.HARDER[limit]}")
+            say(f"    {limit:<11}{checks.KERNEL_LIMIT_REMEDIES[limit]}")
 
     languages: dict[str, str | None] = {}
     if not quick:
         say("\nLanguages")
         with LocalPool(workshop) as pool:
             for language in STARTER_LANGUAGES:
-                problem = languages[language] = trials.language_problem(pool, language)
+                problem = languages[language] = checks.language_problem(pool, language)
                 say(f"  {language:<11} {textwrap.indent(problem or 'works', ' ' * 14).lstrip()}")
 
-    systems, offered = trials.build_system_problems(), trials.libraries_on_offer()
+    systems, offered = checks.build_system_problems(), checks.libraries_on_offer()
     say("\nBuild systems")
     for name, problem in systems.items():
         say(f"  {name:<18} {problem or 'ready'}")
@@ -83,7 +83,7 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
 def _answer(finding: Finding) -> str:
     if finding.holds is None:
         return "UNKNOWN: the probe did not run"
-    if finding.holds and finding.probe in trials.QUOTAS:
+    if finding.holds and finding.probe in checks.LIMITS:
         return "no: held by the kernel" if finding.by_kernel else "no: checked 50 times a second"
     if finding.holds:
         return "no"

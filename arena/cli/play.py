@@ -21,10 +21,10 @@ from arena.records.protocol import Answer
 from arena.records.record import Series
 from arena.records.saved_game import saved_games
 from arena.runner.build import Workshop
+from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
 from arena.runner.referee.worker import Worker
-from arena.runner.sandbox.order import Ending
 from arena.store.workspace import Workspace
 
 _HINTS = 3
@@ -100,8 +100,8 @@ class Person:
     def pause(self) -> None:
         """A person may think on the bot's time."""
 
-    def close(self, politely: bool = False) -> Ending:
-        return Ending(0, "", 0)
+    def close(self, politely: bool = False) -> ExitStatus:
+        return ExitStatus(0)
 
     def _show(self, message: bytes) -> Any:
         told = json.loads(message)

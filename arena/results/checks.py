@@ -6,8 +6,8 @@ from functools import partial
 from typing import ParamSpec, Self
 
 from arena.errors import ArenaError
+from arena.runner import launcher
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
-from arena.runner.sandbox import cores
 
 P = ParamSpec("P")
 Check = Callable[[], None]
@@ -19,7 +19,7 @@ class Checks:
     """Runs module-level functions that raise if they fail. All have run when the `with` block ends."""
 
     def __init__(self) -> None:
-        self._workers = ProcessPool[int](_CheckHandler, cores.available())
+        self._workers = ProcessPool[int](_CheckHandler, launcher.available_cores())
         self._seconds_alone, self._checks_alone = 0.0, 0
         self._batch: list[Check] = []
         self._batches_sent = 0

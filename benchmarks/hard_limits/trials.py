@@ -1,4 +1,7 @@
-"""What `machine.py` runs inside its guest. The greedy bots are bounded, but by more than the guest has."""
+"""The trials that `machine.py` runs in its virtual machine.
+
+Each greedy bot stops by itself, but only after asking for more than that machine has.
+"""
 
 import os
 import sys
@@ -10,16 +13,15 @@ from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
+from arena.runner.backends.linux import cgroup
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.build.program import run_once
+from arena.runner.launcher import Launcher, LaunchError, Resources
 from arena.runner.referee.process import BotProcess
 from arena.runner.referee.referee import Referee
-from arena.runner.sandbox import cgroup
-from arena.runner.sandbox.client import LetDown, Warden
-from arena.runner.sandbox.order import Quota
 
-QUOTA = Quota(memory_mb=40, tasks=16)
-LIMITS = Limits(start_ms=60_000, move_ms=60_000, memory_mb=QUOTA.memory_mb)
+RESOURCES = Resources(memory_mb=40, tasks=16)
+LIMITS = Limits(start_ms=60_000, move_ms=60_000, memory_mb=RESOURCES.memory_mb)
 # A shell starts in a tenth of Python's time, which counts under emulation.
 HONEST = """
 while read -r line; do case $line in
@@ -41,7 +43,7 @@ GREEDY = {
         "    held.write(bytes(1 << 20)); held.madvise(mmap.MADV_DONTNEED)",
     ),
 }
-# A timer's SIGCONT would undo a SIGSTOP.
+# This bot sets a timer that sends SIGCONT, which would undo a pause by SIGSTOP.
 RESTLESS = """
 import ctypes, signal, struct
 libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
@@ -52,55 +54,57 @@ for _ in range(10**8): pass
 """
 
 
-class Witness(Warden):
-    """Reads the kernel's own record of the most that each bot ever held."""
+class PeakRecorder(Launcher):
+    """A launcher that reads the kernel's record of each bot's peak memory and tasks, just before its end."""
 
     def __init__(self):
         super().__init__()
-        self.cgroups, self.peaks = {}, []
+        self.peaks = []
 
-    def start(self, order, streams):
-        started = super().start(order, streams)
-        self.cgroups[started.group] = Path(started.cgroup)
-        return started
+    def start(self, spec, sink):
+        process = super().start(spec, sink)
+        stop = process.stop
 
-    def release(self, group, patience=0, keep=False):
-        files = [self.cgroups[group] / name for name in ("memory.peak", "pids.peak")]
-        self.peaks.append([int(file.read_text()) for file in files])
-        return super().release(group, patience, keep)
+        def record_and_stop(*args, **kwargs):
+            files = [Path(process.cgroup.path, name) for name in ("memory.peak", "pids.peak")]
+            self.peaks.append([int(file.read_text()) for file in files])
+            return stop(*args, **kwargs)
+
+        process.stop = record_and_stop
+        return process
 
 
-def order_for(workshop, name, source, quota=QUOTA):
-    return workshop.prepare(Bundle.of({name: source.encode()})).order(quota)
+def spec_for(workshop, name, source, resources=RESOURCES):
+    return workshop.prepare(Bundle.of({name: source.encode()})).launch_spec(resources)
 
 
 def greed(workshop, reason, code):
-    orders = [
-        order_for(workshop, "main.py", f"import os, time\n{code}\ntime.sleep(60)"),
-        order_for(workshop, "main.sh", HONEST),
+    specs = [
+        spec_for(workshop, "main.py", f"import os, time\n{code}\ntime.sleep(60)"),
+        spec_for(workshop, "main.sh", HONEST),
     ]
     conditions = Conditions.of(find_game("battle")({"hq": 1}), LIMITS, True)
-    with Witness() as warden:
+    with PeakRecorder() as launcher:
         # The honest bot has seat 0, so it is running while the other is greedy.
         series = Series(0, conditions, (), b"key", games=2)
-        games = Referee(series, lambda seat: BotProcess(warden, orders[1 - seat])).run().games
-    memory, tasks = map(max, zip(*warden.peaks, strict=True))
+        games = Referee(series, lambda seat: BotProcess(launcher, specs[1 - seat])).run().games
+    memory, tasks = map(max, zip(*launcher.peaks, strict=True))
     said = [entry.text for game in games for entry in game.logs if entry.seat == 0]
     print(f"    {[game.reason for game in games]}, at most {memory / 2**20:.2f} MB and {tasks} tasks")
     return (
         [(game.winner, game.reason) for game in games] == [(0, reason)] * 2
-        and memory <= QUOTA.memory_mb << 20
-        and tasks <= QUOTA.tasks + (2 if workshop.sandbox == "bubblewrap" else 0)  # its own two
+        and memory <= RESOURCES.memory_mb << 20
+        and tasks <= RESOURCES.tasks + (2 if workshop.sandbox == "bubblewrap" else 0)  # bwrap's processes
         and said == ["game 1\n", "game 2\n"]  # so the opponent lived through both
     )
 
 
 def freezing(workshop):
-    with Witness() as warden:
-        process = BotProcess(warden, order_for(workshop, "main.py", RESTLESS))
+    with Launcher() as launcher:
+        process = BotProcess(launcher, spec_for(workshop, "main.py", RESTLESS))
         process.greet(b"\n", allowed=60, rival=None)
         process.pause()
-        [folder], readings = warden.cgroups.values(), []
+        folder, readings = Path(process.process.cgroup.path), []
         for _ in range(2):
             time.sleep(0.3)
             readings.append((folder / "cpu.stat").read_text().split()[1])
@@ -111,20 +115,20 @@ def freezing(workshop):
 def short_machine(workshop):
     code = "held = [b'x' * (1 << 20) for _ in range(1000)]"
     try:
-        run_once(order_for(workshop, "main.py", code, Quota(memory_mb=2000)), seconds=120)
-    except LetDown as error:
+        run_once(spec_for(workshop, "main.py", code, Resources(memory_mb=2000)), seconds=120)
+    except LaunchError as error:
         return "ran out of memory" in error.cause
     return False
 
 
 def held(workshop):
-    return set(run_once(order_for(workshop, "main.sh", "true"), seconds=60).ending.held)
+    return set(run_once(spec_for(workshop, "main.sh", "true"), seconds=60).status.kernel_limits)
 
 
 def signals(workshop):
-    """Before Linux 6.12, Landlock leaves these to the broker. The stranger is this process."""
+    """Check that a bot can signal its child but not this process. Before Linux 6.12, the proxy decides."""
     script = f"sleep 60 & kill $!; wait $!; echo $?; kill -0 {os.getpid()} 2>/dev/null; echo $?"
-    return run_once(order_for(workshop, "main.sh", script), seconds=60).output.split()[-2:] == ["143", "1"]
+    return run_once(spec_for(workshop, "main.sh", script), seconds=60).output.split()[-2:] == ["143", "1"]
 
 
 def trials(unit, cache):

@@ -22,9 +22,8 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import SANDBOXES, BuildError, Workshop
 from arena.runner.build.program import run_once
+from arena.runner.launcher import InfrastructureError, Resources
 from arena.runner.pools.local import LocalPool
-from arena.runner.sandbox.client import SandboxError
-from arena.runner.sandbox.order import Quota
 from arena.support.resources import BOTS
 from tests.conftest import ROOT, lacking
 
@@ -40,7 +39,7 @@ def workshops(tmp_path_factory):
     def workshop(sandbox="auto"):
         try:
             return Workshop(tmp_path_factory.mktemp("cache"), sandbox)
-        except SandboxError as error:
+        except InfrastructureError as error:
             lacking(f"a sandbox: {error}")
 
     return workshop
@@ -146,7 +145,7 @@ def test_a_starter_reads_any_json(workshops, language):
         "data": AWKWARD.encode(),
     }
     program = workshops().prepare(Bundle.of(files))
-    _, output = run_once(program.order(Quota(512)), 60)
+    _, output = run_once(program.launch_spec(Resources(512)), 60)
     assert output == f"{TEXT}/{TEXT}9007199254740991 -0.25truefalse50truetruefalse"
 
 

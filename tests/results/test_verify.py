@@ -23,7 +23,7 @@ from arena.records.saved_game import disagreement
 from arena.results import checks
 from arena.results.audit import Audit, Mismatch
 from arena.results.verify import verify_archive, verify_database
-from arena.runner.sandbox import cores
+from arena.runner import launcher
 from arena.store.workspace import Workspace
 from arena.support.tables import csv_text
 from tests.bots import bot
@@ -155,7 +155,7 @@ def test_an_altered_database_is_caught(arena, statement, words):
 @pytest.fixture
 def with_helpers(monkeypatch):
     monkeypatch.setattr(checks, "ALONE_SECONDS", 0)
-    monkeypatch.setattr(cores, "available", lambda: 2)
+    monkeypatch.setattr(launcher, "available_cores", lambda: 2)
     others = set(multiprocessing.active_children())
     yield
     assert set(multiprocessing.active_children()) <= others

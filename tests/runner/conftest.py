@@ -1,17 +1,19 @@
+import sys
+
 import pytest
 
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
+from arena.runner.backends.linux import backend
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.build.program import run_once
+from arena.runner.launcher import InfrastructureError, Resources
 from arena.runner.pools.local import LocalPool
-from arena.runner.sandbox import client
-from arena.runner.sandbox.client import SandboxError
-from arena.runner.sandbox.order import Quota
 from tests.bots import bot, bots_in, running_in
 from tests.conftest import lacking
+from tests.runner import altered_supervisor
 
 
 class Ring:
@@ -20,7 +22,7 @@ class Ring:
     def __init__(self, cache, sandbox):
         try:
             self.workshop = Workshop(cache, sandbox)
-        except SandboxError as error:
+        except InfrastructureError as error:
             lacking(f"the {sandbox} sandbox: {error}")
         self.pool = LocalPool(self.workshop, workers=1)
 
@@ -60,18 +62,19 @@ def landlocked(tmp_path_factory):
 
 
 @pytest.fixture
-def warden_with(monkeypatch):
-    """Has the wardens of this process run some code first, to stand in for another machine."""
+def supervisor_with(monkeypatch):
+    """Make this process's launchers start a supervisor with one of the changes in altered_supervisor.py."""
 
-    def change(code):
-        monkeypatch.setattr(client, "_BOOT", client._BOOT.replace("; from", f"; {code}; from", 1))
+    def alter(change):
+        command = [sys.executable, altered_supervisor.__file__, change.__name__]
+        monkeypatch.setattr(backend, "SUPERVISOR_COMMAND", command)
 
-    return change
+    return alter
 
 
 def finished(workshop, files, memory_mb=256):
     program = workshop.prepare(Bundle.of({name: text.encode() for name, text in files.items()}))
-    return run_once(program.order(Quota(memory_mb)), seconds=60)
+    return run_once(program.launch_spec(Resources(memory_mb)), seconds=60)
 
 
 def printed(workshop, files, memory_mb=256):

@@ -11,7 +11,7 @@ import pytest
 from arena.bots import Bundle
 from arena.runner.build import Workshop, discard_builds
 from arena.runner.build.program import run_once
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import Resources
 from tests.bots import eventually
 from tests.conftest import lacking
 
@@ -31,7 +31,7 @@ def test_what_is_deleted_is_noticed_and_built_again(workshop, pattern):
     shutil.rmtree(path) if path.is_dir() else Path.unlink(path)
     assert not before.intact() and workshop.prepared(BOT.digest) is None
     after = workshop.prepare(BOT)
-    assert run_once(after.order(Quota(256)), 60).output == "here\n"
+    assert run_once(after.launch_spec(Resources(256)), 60).output == "here\n"
     assert after.intact() and not before.intact()  # a bot that was running lost its files all the same
 
 
@@ -49,7 +49,7 @@ import sys
 from pathlib import Path
 from arena.bots import Bundle
 from arena.runner.build import Workshop
-from arena.runner.sandbox.client import SandboxError
+from arena.runner.launcher import InfrastructureError
 workshop = Workshop(Path(sys.argv[1], "cache"), "landlock")
 for files in [
     {"bot.py": bytes(9 << 20)},
@@ -57,7 +57,7 @@ for files in [
 ]:
     try:
         workshop.prepare(Bundle.of(files))
-    except SandboxError:
+    except InfrastructureError:
         print("ours")
 """
 

@@ -126,7 +126,7 @@ def test_a_killed_arena_leaves_no_bot_behind(arena, sandbox):
     eventually(lambda: nothing_is_left(arena), seconds=20)
 
 
-@pytest.mark.parametrize("victim", ["worker", "warden"])
+@pytest.mark.parametrize("victim", ["worker", "supervisor"])
 def test_a_dead_workers_series_is_played_again_and_no_bot_is_blamed(arena, victim):
     words = [*RUN, "a.py", "b.py", "--games", 60, "--workers", 2, "--sandbox", "landlock"]
     arena(*words, "--results", "unbroken")
@@ -192,9 +192,9 @@ def test_running_out_of_room_is_a_clear_error_and_loses_nothing(arena):
 
 def test_a_read_only_folder_is_a_clear_error(arena):
     def as_anyone():  # root may write anywhere until it gives that up
-        from arena.runner.sandbox import kernel
+        from arena.runner.backends.linux import system
 
-        kernel.drop_privileges()
+        system.drop_privileges()
 
     (arena.folder / "results").mkdir(0o500)
     error = arena(*RUN, status=1, preexec_fn=as_anyone).stderr

@@ -8,11 +8,10 @@ import pytest
 
 from arena.authoring import doctor
 from arena.bots import Bundle
+from arena.runner.backends.linux import seccomp
 from arena.runner.build import BuildError, Workshop, python
 from arena.runner.build.program import run_once
-from arena.runner.sandbox import seccomp
-from arena.runner.sandbox.client import SandboxError
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import InfrastructureError, Resources
 from tests.bots import bot
 from tests.conftest import ROOT
 
@@ -30,7 +29,7 @@ def test_every_probe_of_the_doctor_is_blocked(ring):
 
 def test_every_probe_finds_its_hole_with_no_sandbox(arena):
     report = arena.json("doctor", "--quick", "--sandbox", "none", status=1)
-    assert report["holds"] == dict.fromkeys(doctor.ISOLATION | doctor.QUOTAS, False)
+    assert report["holds"] == dict.fromkeys(doctor.ISOLATION | doctor.LIMITS, False)
 
 
 def test_a_bot_reads_its_own_files_and_not_its_neighbours(ring):
@@ -68,7 +67,7 @@ def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring)
     assert "PYTEST_VERSION" in os.environ
     logs = ring.game(
         source, rival=source
-    ).logs  # the second starts while the warden holds things of the first
+    ).logs  # the second starts while the supervisor holds things of the first
     said = ["".join(entry.text for entry in logs if entry.seat == seat) for seat in (0, 1)]
     assert said == [f"{['0' * 16] * 2}\n[0, 1, 2] False 1 True\n"] * 2
 
@@ -81,7 +80,7 @@ def test_an_arena_that_is_installed_where_bots_can_read_hides_its_house_bots(rin
     exposed = program._replace(
         command=["sh", "-c", script], readable=readable, hidden=python.hidden(readable)
     )
-    assert run_once(exposed.order(Quota(100)), 30).output.split() == ["0", "1", "1"]
+    assert run_once(exposed.launch_spec(Resources(100)), 30).output.split() == ["0", "1", "1"]
 
 
 def test_honest_python_works(ring):
@@ -113,12 +112,12 @@ def test_on_an_older_kernel_the_filter_alone_keeps_signals_in():
         os.read(reader, 1)
         os._exit(0)
     if (child := os.fork()) == 0:
-        from arena.runner.sandbox import kernel
+        from arena.runner.backends.linux import system
 
         status = 1
         try:
-            kernel.drop_privileges()
-            kernel.load_filter(seccomp.program(brokered=False, lone_pid=os.getpid()))
+            system.drop_privileges()
+            system.load_filter(seccomp.main_filter(proxied=False, lone_pid=os.getpid()))
             os.kill(os.getpid(), 0)
             status = 2
             os.kill(decoy, 0)
@@ -135,7 +134,7 @@ def test_on_an_older_kernel_the_filter_alone_keeps_signals_in():
 
 def test_results_that_bots_could_read_are_refused(tmp_path):
     exposed = Path(sys.base_prefix, "lib", "results")
-    with pytest.raises(SandboxError, match="which bots can read"):
+    with pytest.raises(InfrastructureError, match="which bots can read"):
         Workshop(tmp_path, "auto", private=(exposed,))
 
 
@@ -153,6 +152,6 @@ def test_auto_falls_back_to_landlock_and_never_to_nothing(arena, monkeypatch):
 
     monkeypatch.setattr(Workshop, "obstacle", lambda self, sandbox: "refused")
     with pytest.raises(
-        SandboxError, match=r"No sandbox works here \(bubblewrap: refused; landlock: refused\)"
+        InfrastructureError, match=r"No sandbox works here \(bubblewrap: refused; landlock: refused\)"
     ):
         Workshop(arena.folder / "results/cache")

@@ -7,11 +7,11 @@ import pytest
 
 from arena.bots import Bundle
 from arena.records.protocol import Fault
+from arena.runner.launcher import Launcher, Resources
 from arena.runner.referee.process import BotProcess
-from arena.runner.sandbox.client import Warden
-from arena.runner.sandbox.order import Quota
 from tests.bots import bot
 from tests.conftest import lacking
+from tests.runner import altered_supervisor
 from tests.runner.conftest import finished, printed
 
 MODES = """
@@ -69,11 +69,11 @@ def test_what_needs_a_socket_works_or_the_report_says_why_not(ring, use):
         assert "Landlock sandbox allows no Unix socket" in game.detail
 
 
-def test_with_no_broker_the_report_names_the_semaphores(landlocked, warden_with):
-    warden_with("from arena.runner.sandbox import kernel; kernel.load_referrals = lambda program: None")
+def test_with_no_syscall_proxy_the_report_names_the_semaphores(landlocked, supervisor_with):
+    supervisor_with(altered_supervisor.no_syscall_proxy)
     program = landlocked.prepare(Bundle.of({"main.py": b"import multiprocessing; multiprocessing.Lock()"}))
-    with Warden() as warden, pytest.raises(Fault, match="has no /dev/shm"):
-        BotProcess(warden, program.order(Quota(100))).greet(b"\n", allowed=30, rival=None)
+    with Launcher() as launcher, pytest.raises(Fault, match="has no /dev/shm"):
+        BotProcess(launcher, program.launch_spec(Resources(100))).greet(b"\n", allowed=30, rival=None)
 
 
 def test_the_stack_is_as_deep_as_the_memory_limit_allows(ring):
@@ -106,5 +106,5 @@ def test_a_bwrap_that_drops_tmpdir_and_sizes_no_tmpfs_will_do(ring, tmp_path, mo
     (tmp_path / "bwrap").write_text(f'#!/bin/sh\nunset TMPDIR\nexec {shutil.which("bwrap")} "$@"\n')
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    ending, output = finished(ring.workshop, {"main.sh": 'touch "$TMPDIR/a"; ls "$TMPDIR"'})
-    assert output == "a\n" and "disk" not in ending.held
+    status, output = finished(ring.workshop, {"main.sh": 'touch "$TMPDIR/a"; ls "$TMPDIR"'})
+    assert output == "a\n" and "disk" not in status.kernel_limits

@@ -6,9 +6,8 @@ import pytest
 
 from arena.bots import Bundle
 from arena.records.record import LOG_KB
+from arena.runner.launcher import Launcher, Resources
 from arena.runner.referee.process import BotProcess
-from arena.runner.sandbox.client import Warden
-from arena.runner.sandbox.order import Quota
 from tests.bots import bot
 
 QUICK = {"move_ms": 50, "bank_ms": 150}
@@ -178,8 +177,8 @@ def test_an_answer_that_comes_after_a_game_never_reaches_the_next(ring):
 def test_a_message_larger_than_a_pipe_reaches_a_slow_reader(ring):
     source = b"import time; time.sleep(0.1); print('{\"index\": %d}' % len(input()), flush=True); input()"
     program = ring.workshop.prepare(Bundle.of({"bot.py": source}))
-    with Warden() as warden:
-        process = BotProcess(warden, program.order(Quota(memory_mb=100)))
+    with Launcher() as launcher:
+        process = BotProcess(launcher, program.launch_spec(Resources(memory_mb=100)))
         assert process.ask(b"x" * 500_000 + b"\n", allowed=10, rival=None)[0] == {"index": 500_000}
         process.close()
 

@@ -1,16 +1,18 @@
 """Memory, processes and scratch space. Every bot here is bounded, in case a guard is broken."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from arena.bots import Bundle
+from arena.runner.backends.linux import cgroup
 from arena.runner.build.program import run_once
-from arena.runner.sandbox import cgroup, cores
-from arena.runner.sandbox.client import Warden
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import Launcher, Resources, available_cores
+from arena.runner.referee.output import Output
 from tests.bots import bot, descendants, workers_of
+from tests.runner import altered_supervisor
 from tests.runner.conftest import finished, printed
 
 HOLD = "time.sleep(3)"
@@ -96,22 +98,19 @@ def test_a_bot_may_have_exactly_64_threads(ring):
 
 
 def test_a_build_is_held_to_its_quota_in_its_own_folder(ring, tmp_path):
-    order = ring.workshop.prepare(Bundle.of({"main.sh": b"true"})).order(Quota(100, files=2))
-    build = order._replace(command=["touch", *"abc"], folder=str(tmp_path), may_write_folder=True)
-    assert run_once(build, 30).ending.breach == "disk"
+    spec = ring.workshop.prepare(Bundle.of({"main.sh": b"true"})).launch_spec(Resources(100, files=2))
+    build = spec._replace(command=["touch", *"abc"], folder=str(tmp_path), may_write_folder=True)
+    assert run_once(build, 30).status.limit_exceeded == "disk"
 
 
-def test_limits_hold_where_proc_has_no_loadavg(ring, warden_with):
-    hide = (
-        "usage._read = lambda path, *size, read=usage._read: b'' if 'loadavg' in path else read(path, *size)"
-    )
-    warden_with(f"from arena.runner.sandbox import usage; {hide}")
+def test_limits_hold_where_proc_has_no_loadavg(ring, supervisor_with):
+    supervisor_with(altered_supervisor.no_loadavg)
     source = f"import time; data = b'x' * (200 << 20); {HOLD}"
-    assert finished(ring.workshop, {"main.py": source}, memory_mb=100).ending.breach == "memory"
+    assert finished(ring.workshop, {"main.py": source}, memory_mb=100).status.limit_exceeded == "memory"
 
 
-def test_the_kernel_holds_what_it_can_with_no_warden_looking(ring, warden_with):
-    warden_with("from arena.runner.sandbox.ward import Ward; Ward.inspect = lambda self: None")
+def test_the_kernel_holds_what_it_can_with_no_supervisor_looking(ring, supervisor_with):
+    supervisor_with(altered_supervisor.no_polling)
     source = """
 import os, threading, time
 try:
@@ -123,20 +122,20 @@ with open(os.environ["TMPDIR"] + "/big", "wb", buffering=0) as file:
     except OSError: pass
     print(threading.active_count(), file.tell() >> 20)
 """
-    ending, output = finished(ring.workshop, {"main.py": source})
+    status, output = finished(ring.workshop, {"main.py": source})
     threads, megabytes = map(int, output.split())
     bubblewrap = ring.workshop.sandbox == "bubblewrap"
-    assert (megabytes, "disk" in ending.held) == ((64, True) if bubblewrap else (128, False))
-    assert (threads <= 64) == ("processes" in ending.held)
+    assert (megabytes, "disk" in status.kernel_limits) == ((64, True) if bubblewrap else (128, False))
+    assert (threads <= 64) == ("processes" in status.kernel_limits)
     assert threads <= 64 or os.getuid() == 0 or not bubblewrap
 
 
 def test_a_bot_dumps_no_core_holds_few_files_and_is_the_first_to_go_if_memory_runs_out(ring):
     assert printed(ring.workshop, {"main.sh": "ulimit -Hc; ulimit -Hn"}) == ["0", "256"]
     program = ring.workshop.prepare(Bundle.of({"main.sh": b"sleep 9"}))
-    with Warden() as warden, open(os.devnull) as nothing:
-        started = warden.start(program.order(Quota(100)), [nothing.fileno()] * 3)
-        assert Path(f"/proc/{started.group}/oom_score_adj").read_text() == "1000\n"
+    spec = program.launch_spec(Resources(100))
+    with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
+        assert Path(f"/proc/{process.group.leader}/oom_score_adj").read_text() == "1000\n"
 
 
 @pytest.mark.parametrize(
@@ -157,7 +156,7 @@ def test_a_containers_share_of_the_cores_sets_the_number_of_workers(
     monkeypatch.setattr(cgroup, "MOUNT", str(arena.folder))
     monkeypatch.setattr(cgroup, "MEMBERSHIP", str(arena.write("membership", membership)))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
-    assert cores.available() == workers
+    assert available_cores() == workers
 
 
 def test_a_cgroup_that_can_be_written_but_was_not_delegated_is_left_alone(arena, monkeypatch):

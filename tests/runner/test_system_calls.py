@@ -1,4 +1,4 @@
-"""The filter, and the broker that it refers to. Every attempt aims at the bot's own things or a decoy."""
+"""The seccomp filter and the syscall proxy. Every attempt aims at the bot's own things or a decoy."""
 
 import errno
 import os
@@ -9,15 +9,16 @@ from pathlib import Path
 import pytest
 
 from arena.bots import Bundle
+from arena.runner.backends.linux import seccomp
 from arena.runner.build.program import run_once
-from arena.runner.sandbox import syscalls
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import Resources
 from tests.conftest import lacking
+from tests.runner import altered_supervisor
 from tests.runner.conftest import printed
 
 PRELUDE = f"""
 import ctypes, errno, fcntl, os, socket, stat
-NUMBERS = {syscalls.NUMBERS}
+NUMBERS = {seccomp.NUMBERS}
 scratch, libc = os.environ["TMPDIR"], ctypes.CDLL(None, use_errno=True)
 def call(name, *arguments):
     words = [ctypes.c_long(word) if isinstance(word, int) else word for word in arguments]
@@ -43,7 +44,7 @@ def test_the_numbers_are_the_kernels(column, header):
         lacking("the kernel's headers")
     defined = dict(re.findall(r"#define __NR(?:3264)?_(\w+)\s+(\d+)", found[0].read_text()))
     defined.setdefault("newfstatat", defined.get("fstatat"))
-    ours = {name: numbers[column] for name, numbers in syscalls.EVERY.items()}
+    ours = {name: numbers[column] for name, numbers in seccomp.EVERY.items()}
     assert ours == {name: int(defined[name]) if name in defined else None for name in ours}
 
 
@@ -53,7 +54,7 @@ def test_the_filter_judges_arguments_and_denies_what_it_does_not_know(ring):
         "call(425, 0, None)": "ENOSYS",  # io_uring_setup
         "call('clone', 0x10000000 | 0x200, 0, 0, 0, 0)": "EPERM",  # a user namespace
         "call('clone', 0x8000 | 0x800, 0, 0, 0, 0)": "EPERM",  # a child for its parent
-        "call('prctl', 4, 1)": "EINVAL",  # PR_SET_DUMPABLE, which could hide it from the warden
+        "call('prctl', 4, 1)": "EINVAL",  # PR_SET_DUMPABLE, which could hide it from the supervisor
         "call('ptrace', 7, 0, 0, 0)": "EPERM",
         "fcntl.ioctl(file, 0x5452, bytes(4))": "ENOTTY",  # FIOASYNC
         "fcntl.fcntl(file, fcntl.F_SETOWN, 0)": "EINVAL",
@@ -67,12 +68,12 @@ def test_the_filter_judges_arguments_and_denies_what_it_does_not_know(ring):
         "fcntl.lockf(os.open(__file__, 0), fcntl.LOCK_EX)": "done",
         "os.chown(__file__, 1, 1); assert os.stat(__file__).st_uid == os.getuid()": "done",
     }
-    if "open" in syscalls.NUMBERS:
+    if "open" in seccomp.NUMBERS:
         expected["call('open', os.fsencode(scratch + '/file'), os.O_RDONLY | os.O_TRUNC)"] = "EPERM"
     assert outcomes(ring.workshop, expected) == expected
 
 
-@pytest.mark.skipif(syscalls.MACHINE != "x86_64", reason="AArch64 has no such door")
+@pytest.mark.skipif(seccomp.MACHINE != "x86_64", reason="AArch64 has no such door")
 def test_the_calls_of_another_architecture_are_fatal(ring):
     source = """
 import ctypes, mmap, os
@@ -87,7 +88,7 @@ else:
     assert printed(ring.workshop, {"main.py": source}) in fatal
 
 
-def test_the_broker_cannot_be_led_out_of_the_bots_folders(ring, tmp_path):
+def test_the_syscall_proxy_cannot_be_led_out_of_the_bots_folders(ring, tmp_path):
     (decoy := tmp_path / "secret").write_text("a decoy")
     before = decoy.stat()
     results = outcomes(
@@ -117,14 +118,14 @@ def test_the_broker_cannot_be_led_out_of_the_bots_folders(ring, tmp_path):
 def test_a_folder_whose_name_only_begins_alike_is_not_the_bots(landlocked, tmp_path):
     (tmp_path / "own").mkdir()
     (decoy := tmp_path / "own-not").mkdir(0o700)
-    order = landlocked.prepare(Bundle.of({"main.sh": b"true"})).order(Quota(100))
-    build = order._replace(
+    spec = landlocked.prepare(Bundle.of({"main.sh": b"true"})).launch_spec(Resources(100))
+    build = spec._replace(
         command=["chmod", "777", str(decoy)], folder=str(tmp_path / "own"), may_write_folder=True
     )
-    assert run_once(build, 30).ending.status == 1 and decoy.stat().st_mode & 0o777 == 0o700
+    assert run_once(build, 30).status.code == 1 and decoy.stat().st_mode & 0o777 == 0o700
 
 
-def test_a_call_to_the_broker_tells_no_more_of_a_path_than_a_look_does(ring, tmp_path):
+def test_a_call_to_the_syscall_proxy_tells_no_more_of_a_path_than_a_look_does(ring, tmp_path):
     paths = [str(tmp_path), str(tmp_path / "missing")]
     linked = [
         f"os.symlink({path!r}, link := scratch + '/{n}'); os.chmod(link, 0o700)"
@@ -139,8 +140,8 @@ def test_only_a_plain_file_is_handed_over_as_shared_memory(landlocked):
     assert outcomes(landlocked, [attempt]) == {attempt: "EPERM"}
 
 
-def test_the_first_landlock_still_moves_files_and_signals_children(landlocked, warden_with, tmp_path):
-    warden_with("from arena.runner.sandbox import landlock; landlock.version = lambda: 1")
+def test_the_first_landlock_still_moves_files_and_signals_children(landlocked, supervisor_with, tmp_path):
+    supervisor_with(altered_supervisor.first_landlock)
     (decoy := tmp_path / "secret").write_text("a decoy")
     expected = {
         "os.chdir(scratch); os.mkdir('a'); os.rename('file', 'a/file'); os.link('a/file', 'again')": "done",
@@ -157,7 +158,7 @@ def test_the_first_landlock_still_moves_files_and_signals_children(landlocked, w
     assert outcomes(landlocked, expected) == expected
 
 
-def test_with_no_broker_its_calls_are_refused(ring, warden_with):
-    warden_with("from arena.runner.sandbox import kernel; kernel.load_referrals = lambda program: None")
+def test_with_no_syscall_proxy_its_calls_are_refused(ring, supervisor_with):
+    supervisor_with(altered_supervisor.no_syscall_proxy)
     expected = {"os.fchmod(file, 0o600)": "EPERM", "os.utime(file)": "EPERM"}
     assert outcomes(ring.workshop, expected) == expected

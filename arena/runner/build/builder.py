@@ -21,10 +21,10 @@ from arena.runner.build.program import (
     try_starting,
 )
 from arena.runner.build.unpacking import is_new, unpack
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import Resources
 from arena.support.text import printable
 
-BUILD_QUOTA = Quota(memory_mb=2048, tasks=512, disk_mb=1024, files=50_000)
+BUILD_RESOURCES = Resources(memory_mb=2048, tasks=512, disk_mb=1024, files=50_000)
 BUILD_SECONDS = 300
 TRIAL_SECONDS = 30
 
@@ -96,7 +96,7 @@ class Builder:
             outcomes = []
             for program in programs:
                 seconds = min(TRIAL_SECONDS, max(1, self._deadline - time.monotonic()))
-                trial = try_starting(program.order(BUILD_QUOTA), seconds)
+                trial = try_starting(program.launch_spec(BUILD_RESOURCES), seconds)
                 # A slow start never cost a stored version its place.
                 if trial.listens or (is_entry and trial.listens is None):
                     return choice(place, program.command, _worth_telling(problems, place, ways))
@@ -147,14 +147,16 @@ class Builder:
         if recipe.system == MANIFEST or program.command != ["make"]:  # whose rules may make it
             with suppress(FileExistsError):
                 (folder / "build").mkdir()
-        ending, output = run_once(program.order(BUILD_QUOTA)._replace(may_write_folder=True), seconds)
-        if ending.breach or ending.status is None:
+        status, output = run_once(
+            program.launch_spec(BUILD_RESOURCES)._replace(may_write_folder=True), seconds
+        )
+        if status.limit_exceeded or status.code is None:
             raise BuildError(
-                f"The build was stopped for using too much ({ending.breach or 'time'}). It may take "
-                f"{BUILD_SECONDS} s, {BUILD_QUOTA.memory_mb} MB of memory, {BUILD_QUOTA.tasks} threads and "
-                f"{BUILD_QUOTA.disk_mb} MB of disk."
+                f"The build was stopped for using too much ({status.limit_exceeded or 'time'}). It may take "
+                f"{BUILD_SECONDS} s, {BUILD_RESOURCES.memory_mb} MB of memory, "
+                f"{BUILD_RESOURCES.tasks} threads and {BUILD_RESOURCES.disk_mb} MB of disk."
             )
-        if ending.status:
+        if status.code:
             self._rule_out_our_trouble()
             title = shown(program.command) if recipe.system in (ENTRY, MANIFEST) else recipe.system
             offer = (

@@ -15,8 +15,7 @@ from typing import NamedTuple
 import msgspec
 
 from arena.runner.build import sharing
-from arena.runner.sandbox.client import SandboxError
-from arena.runner.sandbox.folders import remove_tree
+from arena.runner.launcher import InfrastructureError, remove_tree
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Dice Arena's builds. Safe to delete.\n"
 _ATTEMPTS = 3
@@ -42,7 +41,7 @@ class Vanished(Exception):
 
 
 def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None], read_only: bool = False) -> Cached:
-    """Trouble with the disk is a SandboxError, so that it is never taken for a bot's fault.
+    """Trouble with the disk is an InfrastructureError, so that it is never taken for a bot's fault.
 
     Folders that are `read_only` once made share their large files.
     """
@@ -55,7 +54,9 @@ def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None], read_on
             continue
         except OSError as error:
             raise _no_room(cache, error.strerror) from None
-    raise SandboxError(f"{cache} keeps being deleted while bots are built in it. Leave it, and try again.")
+    raise InfrastructureError(
+        f"{cache} keeps being deleted while bots are built in it. Leave it, and try again."
+    )
 
 
 def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
@@ -70,8 +71,8 @@ def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
     sharing.drop_unused(cache)
 
 
-def _no_room(folder: Path, cause: str | None) -> SandboxError:
-    return SandboxError(
+def _no_room(folder: Path, cause: str | None) -> InfrastructureError:
+    return InfrastructureError(
         f"Bots cannot be built in {folder}: {cause}. Make room there or check its permissions, and try again."
     )
 

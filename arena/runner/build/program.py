@@ -1,24 +1,20 @@
 """A bot that is ready to be started, and ways to try it."""
 
-import fcntl
 import os
-import select
 import shutil
-import termios
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.bots.params import Params
 from arena.errors import ArenaError
 from arena.runner.build.cache import Cached
-from arena.runner.sandbox.client import Finished, LetDown, Warden
-from arena.runner.sandbox.environment import without_echo
-from arena.runner.sandbox.order import Order, Quota
+from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec, Resources
 from arena.support.text import excerpt
 
-_KEPT_OUTPUT = 2000
+_KEPT_HEAD, _KEPT_TAIL = 64 * 1024, 2000  # bytes of a program's output
 
 
 class BuildError(ArenaError):
@@ -48,23 +44,30 @@ class Program(NamedTuple):
     cached: tuple[Cached, ...] = ()
     choice: Choice = Choice()
     params: Params = {}  # as its bot.toml declares them  # noqa: RUF012
-    preload: tuple[str, ...] = ()  # if a keeper may fork it
+    preload: tuple[str, ...] = ()  # the modules to import first, if a fork server may start it
 
     def intact(self) -> bool:
         """Whether its files and its Python are all still there. If not, `prepare` builds them again."""
         return all(part.intact() for part in self.cached)
 
-    def order(self, quota: Quota, core: int | None = None) -> Order:
-        heap_mb = str(quota.memory_mb * 2 // 3)
+    def launch_spec(self, resources: Resources, core: int | None = None) -> LaunchSpec:
+        heap_mb = str(resources.memory_mb * 2 // 3)
         command = [word.replace("{heap_mb}", heap_mb) for word in self.command]
-        return Order(
-            self.sandbox, command, self.folder, self.environment, self.readable, quota, self.hidden, core=core
+        return LaunchSpec(
+            self.sandbox,
+            command,
+            self.folder,
+            self.environment,
+            self.readable,
+            resources,
+            self.hidden,
+            core=core,
         )
 
-    def order_to_play(self, seat: int, quota: Quota, core: int | None = None) -> Order:
-        """Seats never share a keeper, so the two series that have the same dice share no sandbox."""
-        lineage = " ".join([str(seat), *(part.stamp for part in self.cached)])
-        return self.order(quota, core)._replace(preload=self.preload, lineage=lineage)
+    def launch_spec_for_seat(self, seat: int, resources: Resources, core: int | None = None) -> LaunchSpec:
+        """Return the launch spec for a series. Seats share no fork server, so neither do mirrored series."""
+        reuse_key = " ".join([str(seat), *(part.stamp for part in self.cached)])
+        return self.launch_spec(resources, core)._replace(preload=self.preload, reuse_key=reuse_key)
 
 
 class Trial(NamedTuple):
@@ -72,41 +75,64 @@ class Trial(NamedTuple):
     output: str
 
 
-def try_starting(order: Order, seconds: float) -> Trial:
-    """Whether a program reads its input, as every bot must. It is sent one space, which is no message."""
-    (their_input, feed), (reader, writer) = os.pipe(), os.pipe()
+class Finished(NamedTuple):
+    status: ExitStatus
+    output: str  # stdout and stderr together
+
+
+class _Transcript:
+    """Keeps the first and the last of what a program prints."""
+
+    def __init__(self) -> None:
+        self.head = self.tail = b""
+
+    def add_stdout(self, data: bytes) -> None:
+        self.head, self.tail = (self.head + data)[:_KEPT_HEAD], (self.tail + data)[-_KEPT_TAIL:]
+
+    add_stderr = add_stdout
+
+
+def try_starting(spec: LaunchSpec, seconds: float) -> Trial:
+    """Find out whether a program reads its input, as every bot must. It is sent one space, not a message."""
+    printed = _Transcript()
     with (
-        open(their_input, "rb"),
-        open(feed, "wb", 0) as fed,
-        open(reader, "rb", 0) as pipe,
-        Warden() as warden,
+        Launcher() as launcher,
+        closing(launcher.start(spec._replace(merge_stderr=True), printed)) as process,
     ):
-        fed.write(b" ")
-        with open(writer, "wb"):
-            group = warden.start(order, [their_input, writer, writer]).group
-        poller, deadline = select.poll(), time.monotonic() + seconds
-        poller.register(pipe, select.POLLIN)
-        output, ended, unread = b"", False, True
-        while unread and not ended and time.monotonic() < deadline:
-            if poller.poll(5):
-                ended = not (data := pipe.read(1 << 16))
-                output = (output + data)[-_KEPT_OUTPUT:]
-            unread = any(fcntl.ioctl(their_input, termios.FIONREAD, bytes(4)))
-        ending = warden.release(group, patience=1 if ended else 0)
-    said = without_echo(output).decode(errors="replace")
-    if ending.trouble:
-        raise LetDown(ending.trouble, said)
-    gave_up = ending.status is not None and not ending.breach
-    return Trial(True if not unread else False if gave_up else None, said)
+        deadline = time.monotonic() + seconds
+        process.send(b" ")
+        while process.unread_bytes() and not process.hung_up and time.monotonic() < deadline:
+            process.receive(5)
+        has_read = not process.unread_bytes()
+        status = process.stop(patience=1 if process.hung_up else 0)
+        process.receive(0)
+    output = printed.tail.decode(errors="replace")
+    if status.infrastructure_error:
+        raise LaunchError(status.infrastructure_error, output)
+    gave_up = status.code is not None and not status.limit_exceeded
+    return Trial(True if has_read else False if gave_up else None, output)
 
 
 def shown(command: Sequence[str]) -> str:
     return excerpt(" ".join(word for word in command if "{heap_mb}" not in word and "-XX:" not in word))
 
 
-def run_once(order: Order, seconds: float) -> Finished:
-    with Warden() as warden:
-        return warden.run(order, seconds)
+def run_once(spec: LaunchSpec, seconds: float) -> Finished:
+    """Run a command with no input until it ends or `seconds` pass, and keep the start of what it prints."""
+    printed = _Transcript()
+    with (
+        Launcher() as launcher,
+        closing(launcher.start(spec._replace(merge_stderr=True), printed)) as process,
+    ):
+        deadline = time.monotonic() + seconds
+        process.close_input()
+        while not process.hung_up and (left := deadline - time.monotonic()) > 0:
+            process.receive(left * 1000)
+        status = process.stop(patience=1 if process.hung_up else 0)
+    output = printed.head.decode(errors="replace")
+    if status.infrastructure_error:
+        raise LaunchError(status.infrastructure_error, output)
+    return Finished(status, output)
 
 
 def require_command(program: Program) -> None:

@@ -24,14 +24,12 @@ from arena.runner.build import plugins
 from arena.runner.build.cache import Cached, cached
 from arena.runner.build.libraries import names_on_offer
 from arena.runner.build.runtimes import Runtime, interpreter
-from arena.runner.sandbox import keeper
+from arena.runner.launcher import python_startup_files
 from arena.support.resources import BOTS, PACKAGE
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
 _DEBIAN = Path("/usr/lib/python3/dist-packages")
-# Python runs such a line in any .pth file as it starts.
-_CALL_KEEPER = f"import os; {keeper.VARIABLE!r} in os.environ and __import__('_arena_keeper').install()\n"
 # Importing these does nothing that a forked process could notice, and `random` seeds itself anew in one.
 _SAFE_TO_PRELOAD = {
     "arena.games",
@@ -50,7 +48,7 @@ _LONGEST_PARSED = 256 * 1024  # bytes of a bot's script
 
 
 def stage(cache: Path) -> tuple[Cached, Runtime]:
-    files = _sdk_files() | plugins.files_for_bots() | _keeper_files()
+    files = _sdk_files() | plugins.files_for_bots() | python_startup_files()
     links = _library_paths()
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
@@ -128,10 +126,6 @@ def _first_imports(source: bytes) -> Iterator[str]:
             if name.partition(".")[0] not in {*sys.stdlib_module_names, "arena"}:
                 return
             yield name
-
-
-def _keeper_files() -> dict[str, bytes]:
-    return {"_arena_keeper.py": Path(keeper.__file__).read_bytes(), "arena.pth": _CALL_KEEPER.encode()}
 
 
 def _sdk_files() -> dict[str, bytes]:

@@ -16,8 +16,7 @@ from arena.runner.build import libraries, python, runtimes
 from arena.runner.build.builder import Builder, placed
 from arena.runner.build.cache import cached, discard
 from arena.runner.build.program import BuildError, Choice, Program, run_once
-from arena.runner.sandbox.client import LetDown, SandboxError
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import InfrastructureError, LaunchError, Resources
 from arena.support.text import excerpt
 
 SANDBOXES = ("bubblewrap", "landlock")  # strongest first
@@ -71,10 +70,10 @@ class Workshop:
         folder = self._python.readable[0]
         trial = self._program(LANGUAGES["python"], ["python", "-c", _TRIAL], folder, sandbox)
         try:
-            ending, output = run_once(trial.order(Quota(memory_mb=256)), seconds=60)
-        except LetDown as error:
+            status, output = run_once(trial.launch_spec(Resources(memory_mb=256)), seconds=60)
+        except LaunchError as error:
             return error.cause
-        return None if ending.status == 0 else excerpt(output.strip()) or f"Python ended with {ending.status}"
+        return None if status.code == 0 else excerpt(output.strip()) or f"Python ended with {status.code}"
 
     def _first_working(self, wanted: str) -> str:
         obstacles = []
@@ -82,7 +81,7 @@ class Workshop:
             if (obstacle := self.obstacle(sandbox)) is None:
                 return sandbox
             obstacles.append(f"{sandbox}: {obstacle}")
-        raise SandboxError(
+        raise InfrastructureError(
             f"No sandbox works here ({'; '.join(obstacles)}). `arena doctor` says how to get one. "
             "For bots that you trust, --sandbox none runs them unconfined."
         )
@@ -156,7 +155,7 @@ class Workshop:
         for folder in map(os.path.realpath, readable):
             for path in self._private:
                 if path.is_relative_to(folder):
-                    raise SandboxError(
+                    raise InfrastructureError(
                         f"{path} lies under {folder}, which bots can read. Keep the results somewhere else "
                         "with --results."
                     )

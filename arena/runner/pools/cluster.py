@@ -13,11 +13,11 @@ from itertools import islice
 from arena.bots import Bundle
 from arena.records.record import Series
 from arena.runner.build import SANDBOXES, BuildError, Choice
+from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool
 from arena.runner.pools.jobs import VERSION, Job, Requirements, libraries_on_offer
 from arena.runner.pools.registry import Outcome, RemoteWorker, WorkerRegistry
 from arena.runner.pools.scheduler import Scheduler
-from arena.runner.sandbox.client import SandboxError
 from arena.support.text import excerpt, printable
 
 log = logging.getLogger(__name__)
@@ -134,7 +134,9 @@ def _count_failure(outcome: Outcome, failed_on: set[str], what: str) -> None:
     address, problem = outcome.worker.address, printable(outcome.reply.problem)
     failed_on.add(address)
     if len(failed_on) == ATTEMPTS:
-        raise SandboxError(f"{what} failed on {ATTEMPTS} workers, through no fault of a bot: {problem}")
+        raise InfrastructureError(
+            f"{what} failed on {ATTEMPTS} workers, through no fault of a bot: {problem}"
+        )
     log.warning("%s failed on %s and starts again: %s", what, address, problem)
 
 

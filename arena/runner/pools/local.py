@@ -10,12 +10,12 @@ from typing import NoReturn
 
 from arena.bots import Bundle
 from arena.records.record import Series, SeriesRecord
+from arena.runner import launcher
 from arena.runner.build import BuildError, Choice, Program, Workshop
+from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool, logs
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
 from arena.runner.referee.worker import Worker
-from arena.runner.sandbox import cores
-from arena.runner.sandbox.client import SandboxError
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class LocalPool(Pool):
     def __init__(self, workshop: Workshop, workers: int | None = None) -> None:
         self.sandbox, self._workshop = workshop.sandbox, workshop
         handler = partial(_SeriesHandler, workshop.cache)
-        self._processes = ProcessPool[Series](handler, workers or cores.available())
+        self._processes = ProcessPool[Series](handler, workers or launcher.available_cores())
 
     def prepare(self, bundle: Bundle) -> Choice:
         return self._workshop.prepare(bundle).choice
@@ -60,7 +60,7 @@ class LocalPool(Pool):
                     continue
                 failures[one.number] += 1
                 if failures[one.number] == ATTEMPTS:
-                    raise SandboxError(
+                    raise InfrastructureError(
                         f"A series failed {ATTEMPTS} times, through no fault of its bots: {reply.cause}"
                     )
                 log.warning("Series %d is played again: %s", one.number, reply.cause)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from arena.runner.build import Choice
+from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import Fetch
 from arena.runner.pools.jobs import Job, Reply, Requirements
 from arena.runner.pools.scheduler import Scheduler, WorkerStatus
-from arena.runner.sandbox.client import SandboxError
 from arena.support.text import printable
 
 log = logging.getLogger(__name__)
@@ -182,15 +182,17 @@ class WorkerRegistry:
                 outcomes += [_take_back(other, future, Reply("recalled")) for future in waiting]
         return outcomes
 
-    def _no_workers(self) -> SandboxError:
+    def _no_workers(self) -> InfrastructureError:
         """Return the error for a cluster that cannot play. Its type keeps a bot from being blamed."""
         address = self._scheduler.address
         if not self._excluded:
-            return SandboxError(
+            return InfrastructureError(
                 f"The cluster at {address} has no workers. Start one with `dask worker {address}`."
             )
         worker, why = self._excluded.popitem()
-        return SandboxError(f"The cluster at {address} has no worker that can play. Worker {worker}: {why}")
+        return InfrastructureError(
+            f"The cluster at {address} has no worker that can play. Worker {worker}: {why}"
+        )
 
 
 def _take_back(worker: RemoteWorker, future: Future[Reply], reply: Reply) -> Outcome:

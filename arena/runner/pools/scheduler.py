@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from arena.errors import ArenaError
+from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import Fetch
 from arena.runner.pools.jobs import Job, Reply
-from arena.runner.sandbox.client import SandboxError
 from arena.support.text import excerpt
 
 try:
@@ -60,7 +60,7 @@ class Scheduler:
         )
 
     def workers(self) -> dict[str, WorkerStatus]:
-        """Return the scheduler's workers, by address. Raise SandboxError if it is gone or frozen."""
+        """Return the scheduler's workers, by address. Raise InfrastructureError if it is gone or frozen."""
         with self._connected():
             answer = asyncio.run_coroutine_threadsafe(self._identity(), self._loop)
             # Many short waits, because one long wait would run out while this command is suspended.
@@ -117,8 +117,8 @@ class Scheduler:
         except (OSError, RuntimeError, distributed.client.ClosedClientError):
             raise self._lost("is gone") from None
 
-    def _lost(self, how: str) -> SandboxError:
-        return SandboxError(
+    def _lost(self, how: str) -> InfrastructureError:
+        return InfrastructureError(
             f"The scheduler at {self.address} {how}. Start it again. "
             "Then repeat the command or, for a tournament, run `arena resume`."
         )

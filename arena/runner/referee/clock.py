@@ -1,32 +1,34 @@
-"""Charges a bot for its own time, and not for the machine's. See docs/fairness.md.
+"""The clock that charges a bot for its own time, and not for the machine's. See docs/fairness.md.
 
-A quick answer is timed by the wall clock alone, at no cost. Past `GRACE`, the bot is charged the
-CPU time of all its processes, plus the time for which it chose to sleep. Time spent waiting for a
-core is neither of those.
+An answer that comes within `GRACE` is timed by the wall clock alone, which costs nothing. A slower one is
+charged the CPU time of all the bot's processes, plus the time for which they all slept. Time spent waiting
+for a core is neither, so it is not charged.
 """
 
 from collections.abc import Callable
 from time import monotonic
 
 from arena.records.protocol import Timing
-from arena.runner.sandbox.usage import Group
+from arena.runner.launcher import Process
 
-GRACE = 0.002
-TICK = 0.005  # between two readings, once past the grace
+GRACE = 0.002  # seconds
+TICK = 0.005  # seconds between readings of a slow answer
 
 
 class Clock:
-    def __init__(self, group: Group) -> None:
-        self._group = group
+    """Times the slow answers of one bot process."""
+
+    def __init__(self, process: Process) -> None:
+        self._process = process
         self.quick_answers = 0  # since the last slow one
         self._cpu = 0.0  # at the last reading
-        self._began = self._read_at = self._thought = self._slept = self._watched = self._core_wait = 0.0
+        self._began = self._read_at = self._computed = self._slept = self._watched = self._core_wait = 0.0
 
     def watch(self, began: float) -> None:
-        """Starts on an answer that was asked for at `began`, and is now past the grace."""
-        cpu = self._group.cpu_seconds()
+        """Start timing an answer that was asked for at `began`, and has not come within `GRACE`."""
+        cpu = self._process.cpu_seconds()
         # CPU time beyond what the quick answers can explain was used on the opponent's turn.
-        self._thought = max(GRACE, cpu - self._cpu - GRACE * self.quick_answers)
+        self._computed = max(GRACE, cpu - self._cpu - GRACE * self.quick_answers)
         self._began, self._read_at, self._cpu = began, monotonic(), cpu
         self.quick_answers, self._slept, self._watched = 0, 0.0, 0.0
 
@@ -36,30 +38,31 @@ class Clock:
 
     @property
     def charged(self) -> float:
-        return self._thought + self._slept
+        return self._computed + self._slept
 
     def read(self, silent: Callable[[], bool]) -> None:
-        """`silent` says whether the bot has nothing for us to read, so is not waiting on us."""
-        now, cpu = monotonic(), self._group.cpu_seconds()
-        # If we were suspended or held up ourselves, that time is nobody's.
-        passed, thought = min(now - self._read_at, 2 * TICK), cpu - self._cpu
-        if thought < passed * 0.8 and not self._group.wants_to_run() and silent():
-            self._slept += passed - thought
-        self._thought += thought
+        """Charge the time since the last reading. Sleep counts only if `silent()`: no output is waiting."""
+        now, cpu = monotonic(), self._process.cpu_seconds()
+        # A long gap means that the referee itself was suspended or held up, so it is not charged.
+        passed, computed = min(now - self._read_at, 2 * TICK), cpu - self._cpu
+        if computed < passed * 0.8 and not self._process.wants_to_run() and silent():
+            self._slept += passed - computed
+        self._computed += computed
         self._watched += passed
         self._read_at, self._cpu = now, cpu
 
     def has_run_out(self, allowed: float) -> bool:
-        """Whether the bot has used its time, or has long seemed to wait for the machine without cause."""
+        """Return whether the bot has used its time, or has stalled while only seeming to wait for a core."""
         if self._watched > 20 * allowed + 5:
-            earlier, self._core_wait = self._core_wait, self._group.core_wait_seconds()
+            earlier, self._core_wait = self._core_wait, self._process.core_wait_seconds()
             if self._core_wait - earlier < self._watched / 2:
                 return True
             self._watched = 0.0  # the kernel confirms that it was waiting for a core
         return self.charged > allowed
 
     def evidence(self) -> Timing:
+        """Return the CPU, wall and waiting times of this answer, for a timeout's record."""
         wall = monotonic() - self._began
         return Timing(
-            round(self._thought * 1000), round(wall * 1000), round(max(0, wall - self.charged) * 1000)
+            round(self._computed * 1000), round(wall * 1000), round(max(0, wall - self.charged) * 1000)
         )

@@ -6,8 +6,8 @@ import signal
 from contextlib import suppress
 
 from arena.records.protocol import Fault, Timing
+from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 from arena.runner.referee.output import Output
-from arena.runner.sandbox.order import Ending, Order, Quota
 from arena.support.text import excerpt, printable
 
 _MISSING_LIBRARY = re.compile(
@@ -36,36 +36,34 @@ def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starti
     )
 
 
-def death(ending: Ending, order: Order, output: Output, closed: str | None) -> Fault:
+def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | None) -> Fault:
     """`closed` is the stream that it was seen to have closed, if any."""
     errors = (
-        output.last_errors.decode(errors="replace")
-        .replace(order.folder + "/./", "")
-        .replace(order.folder, ".")
+        output.last_errors.decode(errors="replace").replace(spec.folder + "/./", "").replace(spec.folder, ".")
     )
-    if breach := ending.breach or _refused_by_kernel(ending, errors):
-        return Fault(breach, _too_much(breach, order.quota))
+    if limit := status.limit_exceeded or _refused_by_kernel(status, errors):
+        return Fault(limit, _too_much(limit, spec.resources))
     errors = re.sub(r"(?m)^ +at .*node:internal/.*\n", "", errors)  # Node's own frames bury the cause
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
     words = f" The end of its stderr:\n{tail}" if tail else " It wrote nothing to stderr."
     return Fault(
-        "crash", f"{_how_it_ended(ending.status, closed)}{_likely_fix(ending.status, errors, order)}{words}"
+        "crash", f"{_how_it_ended(status.code, closed)}{_likely_fix(status.code, errors, spec)}{words}"
     )
 
 
-def _refused_by_kernel(ending: Ending, errors: str) -> str | None:
-    """A bot may die of a refusal, and so give back what it held, before the warden has looked."""
+def _refused_by_kernel(status: ExitStatus, errors: str) -> str | None:
+    """A bot may die of a refusal, and so give back what it held, before the supervisor has looked."""
     refusals = (limit for limit, words in _REFUSALS.items() if re.search(words, errors))
-    return next((limit for limit in refusals if limit in ending.held), None)
+    return next((limit for limit in refusals if limit in status.kernel_limits), None)
 
 
-def _too_much(limit: str, quota: Quota) -> str:
+def _too_much(limit: str, resources: Resources) -> str:
     return {
-        "memory": f"The bot's processes needed more than {quota.memory_mb:,} MB of memory. "
+        "memory": f"The bot's processes needed more than {resources.memory_mb:,} MB of memory. "
         "Keep less in memory, or raise --memory-mb.",
-        "processes": f"The bot ran more than {quota.tasks} processes and threads. "
+        "processes": f"The bot ran more than {resources.tasks} processes and threads. "
         "It has one core, so use fewer.",
-        "disk": f"The bot's scratch folder went over {quota.disk_mb} MB or {quota.files:,} files. "
+        "disk": f"The bot's scratch folder went over {resources.disk_mb} MB or {resources.files:,} files. "
         "Write less.",
     }[limit]
 
@@ -123,11 +121,11 @@ def _how_it_ended(status: int | None, closed: str | None) -> str:
     return f"The bot was killed by signal {name}."
 
 
-def _likely_fix(status: int | None, errors: str, order: Order) -> str:
+def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> str:
     if missing := _MISSING_LIBRARY.search(errors):
         return (
             f" It needs the library {missing[missing.lastindex or 0]}, which this arena does not offer "
-            f"(it has: {order.environment.get('ARENA_LIBRARIES')}). {_WHOLE_FOLDER} "
+            f"(it has: {spec.environment.get('ARENA_LIBRARIES')}). {_WHOLE_FOLDER} "
             "Otherwise ask the organiser to add it to ARENA_LIBRARIES."
         )
     if re.search(r"multiprocessing/(managers|forkserver|connection)(?s:.*)Operation not permitted", errors):

@@ -1,4 +1,4 @@
-"""Sorts what a bot writes into answers and log, in bounded memory."""
+"""Sorts a bot's output into answers and log text, using a bounded amount of memory."""
 
 from collections import deque
 
@@ -7,13 +7,13 @@ from arena.records.record import LOG_KB, LogEntry
 from arena.records.remarks import Remark, remark_in
 
 REMARKS_PER_LOG = 8  # remarks may take this many times a log's bytes
-MOST_CHATTER_BYTES = 8 << 20  # on stdout, before one answer
+MOST_CHATTER_BYTES = 8 << 20  # chatter is the lines on stdout that are not answers; counted per answer
 MOST_CHATTER_LINES = 50_000
-_TAIL = 2000
+_TAIL = 2000  # bytes of stderr that are kept to explain a crash
 
 
 class Log:
-    """What one bot wrote in one game: half from the start and half from the end; and its first remarks."""
+    """One bot's log and remarks for one game. A log over `kb` KiB keeps only its start and its end."""
 
     def __init__(self, kb: int = LOG_KB) -> None:
         self.turn = 0
@@ -44,6 +44,7 @@ class Log:
             self._remarks_room -= len(encode(remark))
 
     def entries(self, seat: int) -> list[LogEntry]:
+        """Return the kept text, as one entry for each turn on which the bot wrote."""
         gap = [(self._tail[0][0], f"\n[{self._cut:,} bytes cut]\n".encode())] if self._cut else []
         by_turn: dict[int, bytes] = {}
         for turn, data in [*self._head, *gap, *self._tail]:
@@ -52,11 +53,13 @@ class Log:
 
 
 class Output:
+    """Receives a bot's stdout and stderr, and keeps its answers and the evidence for diagnosing a fault."""
+
     def __init__(self) -> None:
         self.log = Log()
         self.answers: list[Answer] = []
         self.unfinished = bytearray()  # stdout since its last newline
-        self.last_chatter = b""  # the last stdout line that was no answer, since the last that was
+        self.last_chatter = b""  # the last line of chatter since the last answer
         self.last_errors = b""
         self._chatter_bytes = self._chatter_lines = 0
 

@@ -9,8 +9,8 @@ from arena.records import protocol
 from arena.records.opening import table_after
 from arena.records.protocol import Answer, Fault, Limits
 from arena.records.record import HOPELESS_AFTER, GameRecord, Series, SeriesRecord, game_digest, game_key
+from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Log, Output
-from arena.runner.sandbox.order import Ending
 
 
 class Player(Protocol):
@@ -22,7 +22,7 @@ class Player(Protocol):
     def ask(self, message: bytes, allowed: float, rival: "Player | None") -> tuple[Answer, float]: ...
     def tell(self, message: bytes) -> None: ...
     def pause(self) -> None: ...
-    def close(self, politely: bool = False) -> Ending: ...
+    def close(self, politely: bool = False) -> ExitStatus: ...
 
 
 @dataclass

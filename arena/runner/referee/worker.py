@@ -1,4 +1,4 @@
-"""What every kind of pool runs: a core, a warden, and one series at a time."""
+"""What every kind of pool runs: a core, a launcher, and one series at a time."""
 
 import gc
 import logging
@@ -13,11 +13,9 @@ from msgspec.structs import replace
 from arena.analysis.series import analyse
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import Program
+from arena.runner.launcher import InfrastructureError, Launcher, Resources
 from arena.runner.referee.process import BotProcess
 from arena.runner.referee.referee import Player, Referee
-from arena.runner.sandbox import cores
-from arena.runner.sandbox.client import SandboxError, Warden
-from arena.runner.sandbox.order import Quota
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +25,8 @@ class Worker:
 
     def __init__(self, cache: Path | None = None) -> None:
         self._cache = cache  # for evaluators
-        self._warden = Warden()  # before pinning, which it would inherit
-        self._core = cores.claim()
-        cores.pin(self._core)
+        self._launcher = Launcher()
+        self._core = self._launcher.claim_core()
         gc.set_threshold(100_000)  # a game keeps every state until it ends, and makes no cycles
 
     def run(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
@@ -42,21 +39,22 @@ class Worker:
         return record
 
     def _play(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
-        """Raises SandboxError if the machine failed a bot, so that no such series is ever recorded."""
-        quota = Quota(series.conditions.limits.memory_mb)
+        """Raises InfrastructureError if the machine failed a bot, so that no such series is ever recorded."""
+        resources = Resources(series.conditions.limits.memory_mb)
         started: dict[int, BotProcess] = {}  # the latest in each seat
 
         def launch(seat: int) -> Player:
             if isinstance(program := programs[seat], Program):
-                started[seat] = BotProcess(self._warden, program.order_to_play(seat, quota, self._core))
+                spec = program.launch_spec_for_seat(seat, resources, self._core)
+                started[seat] = BotProcess(self._launcher, spec)
                 return started[seat]
             return program
 
         try:
             record = Referee(_with_all_params(series, programs), launch).run()
-        except SandboxError:
+        except InfrastructureError:
             for process in started.values():
-                with suppress(SandboxError):
+                with suppress(InfrastructureError):
                     process.close()
             _require_intact(programs)  # the likelier cause, and the plainer
             raise
@@ -65,14 +63,14 @@ class Worker:
 
     def abort(self) -> NoReturn:
         """Ends this process in mid-series, once its bots are gone. For another thread to call."""
-        self._warden.dismiss()
+        self._launcher.abort()
         os._exit(1)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._warden.close()
+        self._launcher.close()
 
 
 def _with_all_params(series: Series, programs: Sequence[Program | Player]) -> Series:
@@ -82,4 +80,4 @@ def _with_all_params(series: Series, programs: Sequence[Program | Player]) -> Se
 
 def _require_intact(programs: Sequence[Program | Player]) -> None:
     if not all(program.intact() for program in programs if isinstance(program, Program)):
-        raise SandboxError("a bot's files were deleted from the cache while it played.")
+        raise InfrastructureError("a bot's files were deleted from the cache while it played.")

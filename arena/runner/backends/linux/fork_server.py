@@ -1,11 +1,11 @@
-"""A warm Python inside a bot's sandbox, which forks that bot for one series after another.
+"""The fork server: a Python that waits inside a bot's sandbox, and forks that bot for each of its series.
 
-The bot's own command starts it. This file is part of the bots' Python, whose start-up calls `serve`
-before it has opened any file of the bot's. Each fork returns from there, and Python goes on to run the bot
-as it always would. So the keeper never holds a bot's code or data, and is confined exactly as the bot is.
+This file is copied into the bots' Python. The bot's own command starts that Python, whose start-up calls
+`serve` before opening any of the bot's files. Each fork returns from `serve`, and Python goes on to run the
+bot as usual. So the server never holds a bot's code or data, and is confined exactly as the bot is.
 
-It is the first process in its namespace, which no bot can signal. Its standard streams are a socket to
-the warden: a pipe could be opened again through /proc, and keep what was written to it.
+The server is the first process in its PID namespace, so the bot cannot signal it. Its standard streams are a
+socket to the supervisor, because the bot could reopen a pipe through /proc and leave data in it.
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` and `socket` take long to import
@@ -17,12 +17,12 @@ import select
 import site
 import sys
 
-VARIABLE = "ARENA_PRELOAD"  # the modules to import before forking
-STARTED, VACANT = b"\1", b"\2"
+VARIABLE = "ARENA_PRELOAD"  # the environment variable that lists the modules to import before forking
+STARTED, IDLE = b"\1", b"\2"  # what the server tells the supervisor
 
 
 def install() -> None:
-    """Has `serve` follow the last step of Python's start-up, so that no fork repeats any."""
+    """Arrange for `serve` to run after the last step of Python's start-up, so that no fork repeats a step."""
     modules, last_step = os.environ.pop(VARIABLE).split(), site.execsitecustomize
 
     def last_steps() -> None:
@@ -33,41 +33,41 @@ def install() -> None:
 
 
 def serve(modules: list[str]) -> None:
-    """Returns only in a fork, which has taken the streams that the warden sent."""
+    """Fork once for each set of streams that the supervisor sends. Only the forks return."""
     try:
         for module in modules:
             __import__(module)
         preloaded = set(sys.modules)
         gc.freeze()  # or each fork's collections would copy every page
         on_interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-        line = _socket.socket(fileno=0)
-        while streams := _receive(line):
+        channel = _socket.socket(fileno=0)
+        while streams := _receive(channel):
             before = _traces()
             if (bot := os.fork()) == 0:
-                line.detach()
+                channel.detach()
                 _signal.signal(_signal.SIGINT, on_interrupt)
-                _take(streams)
+                _adopt_streams(streams)
                 # These run last, and in reverse. Shutdown finalises no global while `__main__` is frozen.
                 atexit.register(gc.unfreeze)
                 atexit.register(_exit_quickly, os.getpid(), os.fstat(0).st_ino, preloaded)
                 return
             for stream in streams:
                 os.close(stream)
-            # A sandbox serves again only if its bot ended well, started nothing and left no trace.
+            # The sandbox is reused only if the bot exited with 0, started nothing and left no trace.
             if (status := _wait_for(bot)) or _newest_task() != bot or _traces() != before:
                 os._exit(status)
-            line.send(VACANT)
-    except BaseException as error:  # Python would go on to run the bot in this very process
+            channel.send(IDLE)
+    except BaseException as error:  # or Python would go on to run the bot in the server itself
         print(repr(error), file=sys.stderr, flush=True)
     os._exit(1)
 
 
-def _receive(line: _socket.socket) -> list[int]:
-    _, parcels, _, _ = line.recvmsg(1, _socket.CMSG_SPACE(3 * 4))
-    return [stream for _, _, data in parcels for stream in memoryview(data).cast("i")]
+def _receive(channel: _socket.socket) -> list[int]:
+    _, messages, _, _ = channel.recvmsg(1, _socket.CMSG_SPACE(3 * 4))
+    return [stream for _, _, data in messages for stream in memoryview(data).cast("i")]
 
 
-def _take(streams: list[int]) -> None:
+def _adopt_streams(streams: list[int]) -> None:
     os.write(0, STARTED)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
@@ -100,7 +100,7 @@ def _exit_quickly(bot: int, stdin: int, preloaded: set[str]) -> None:
 
 
 def _wait_for(bot: int) -> int:
-    """Its status, as bubblewrap would report it. Orphans are ours to reap meanwhile."""
+    """Wait for the bot, reaping any orphans, and return its exit status in bubblewrap's form."""
     while (ended := os.wait())[0] != bot:
         pass
     status = os.waitstatus_to_exitcode(ended[1])
@@ -108,11 +108,12 @@ def _wait_for(bot: int) -> int:
 
 
 def _newest_task() -> int:
+    """Return the id of the last process or thread that was started in the sandbox."""
     return int(_read("/proc/loadavg").split()[-1])
 
 
 def _traces() -> tuple[int, int, bytes]:
-    """All that can outlast a process here: what is in the scratch folder, and sockets in transit."""
+    """Return the state of all that can outlast a process here: the scratch folder, and sockets in transit."""
     scratch = os.stat(os.environ["TMPDIR"])
     return scratch.st_ctime_ns, scratch.st_size, _read("/proc/net/unix")
 

@@ -1,6 +1,6 @@
-"""What a bot's processes use, read from /proc. Without /proc, every reading is empty.
+"""Measures the CPU time, memory, threads and disk that a bot uses. Without /proc, most readings are 0.
 
-A bot is one process group, since the filter lets no process leave it.
+A bot is exactly one process group, because the seccomp filter lets no process leave its group.
 """
 
 import os
@@ -11,36 +11,38 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
-_CENSUS_LIFE = 0.25
+_MEMBERS_SECONDS = 0.25  # for which a list of a group's members may be reused
 _ALLOCATED = re.compile(rb"\nRssAnon:\s+(\d+) kB\n.*\nRssShmem:\s+(\d+)")
 _DELETED_MAPPING = re.compile(rb"(?m)^(\w+)-(\w+) \S+ \S+ \S+ (\d+) +(.*) \(deleted\)$")
 
-# Places in /proc/PID/stat, counted from the field after the process's name.
-_STATE, _CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 0, 13, 14, 17
+# Indices into /proc/PID/stat, counted from the field after the process's name.
+_CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 13, 14, 17
 
 
-class Group:
-    def __init__(self, leader: int, bystanders: Sequence[int] = ()) -> None:
-        """The `bystanders` are the sandbox's own processes. What they have used so far is not the bot's."""
-        self.leader, self.bystanders = leader, list(bystanders)
-        self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in bystanders}
+class ProcessGroup:
+    """A bot's processes, as /proc shows them."""
+
+    def __init__(self, leader: int, helper_pids: Sequence[int] = ()) -> None:
+        """`helper_pids` are the sandbox's own processes. Their CPU time until now is not the bot's."""
+        self.leader, self.helper_pids = leader, list(helper_pids)
+        self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in helper_pids}
         self._latest = dict(self._earlier)
         self._members: list[int] = []
-        self._census = (b"", 0.0)
+        self._listed = (b"", 0.0)  # the machine's newest pid at the last listing, and when that expires
         self._cpu_by_process: dict[int, float] = {}
         self._cpu_departed = self._cpu_reaped = 0.0
 
     def members(self) -> list[int]:
-        # Listing /proc is slow, and needless while no process has started anywhere.
-        newest, now = _read("/proc/loadavg").rpartition(b" ")[2], time.monotonic()
-        if not newest or newest != self._census[0] or now > self._census[1]:
-            self._census = newest, now + _CENSUS_LIFE
+        # Listing /proc is slow, so it is skipped while no process has started on the machine.
+        newest, now = newest_pid(), time.monotonic()
+        if not newest or newest != self._listed[0] or now > self._listed[1]:
+            self._listed = newest, now + _MEMBERS_SECONDS
             pids = map(int, filter(str.isdigit, _listing("/proc")))
             self._members = [pid for pid in pids if _group_of(pid) == self.leader]
         return self._members
 
     def cpu_seconds(self) -> float:
-        """All CPU time so far, that of children who have ended included."""
+        """Return the group's CPU time so far, including that of children that have ended."""
         living, reaped = {}, 0.0
         for pid in self.members():
             if used := _cpu_seconds(pid, self._latest.get(pid)):
@@ -52,20 +54,21 @@ class Group:
         self._cpu_departed += sum(used for pid, used in self._cpu_by_process.items() if pid not in living)
         self._cpu_by_process = living
         self._cpu_reaped = max(self._cpu_reaped, reaped)
-        # The kernel misses children that nobody waited for, and we miss the short-lived.
+        # The kernel's total lacks children that nobody waited for, and polling misses short-lived ones.
         return sum(living.values()) + max(self._cpu_departed, self._cpu_reaped)
 
     def wants_to_run(self) -> bool:
-        """Whether any thread is running, or waiting for a core or a disk."""
+        """Return whether any thread is running, or waiting for a core or a disk."""
         threads = (thread for pid in self.members() for thread in _entries(f"/proc/{pid}/task"))
         return any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in threads)
 
     def tasks(self) -> int:
+        """Return the number of the bot's threads, over all its processes."""
         threads = (int(fields[_THREADS]) for pid in self._own() if (fields := _stat(f"/proc/{pid}")))
         return sum(threads)
 
     def memory(self, exact_above: int) -> int:
-        """Bytes that the bot has allocated. Pages of files, such as its runtime, do not count.
+        """Return the bytes that the bot has allocated. Pages of files, such as its runtime, do not count.
 
         Counting a page that its processes share only once is slow, so that is done only above `exact_above`.
         """
@@ -73,10 +76,10 @@ class Group:
         allocated = sum(_allocated(pid)[1] for pid in own)
         if allocated <= exact_above or len(own) == 1:
             return allocated
-        return sum(map(_allocated_share, own)) + sum(map(_inherited_share, self.bystanders))
+        return sum(map(_allocated_share, own)) + sum(map(_inherited_share, self.helper_pids))
 
-    def unnamed_bytes(self, folders: Sequence[str]) -> int:
-        """The size of deleted files that are still open, or were in these folders and are still mapped."""
+    def deleted_file_bytes(self, folders: Sequence[str]) -> int:
+        """Return the size of deleted files that are still open, or were in `folders` and are mapped."""
         mapped: dict[int, int] = {}
         opened: dict[int, int] = {}
         prefixes = tuple(os.fsencode(folder) + b"/" for folder in folders)
@@ -93,13 +96,13 @@ class Group:
         return sum((mapped | opened).values())
 
     def core_wait_seconds(self) -> float:
-        """The longest that any one of its threads has so far spent waiting for a core."""
+        """Return the longest total time that any one of the bot's threads has waited for a core."""
         threads = (thread for pid in self._own() for thread in _entries(f"/proc/{pid}/task"))
         waits = (int(fields[1]) for thread in threads if (fields := _read(f"{thread}/schedstat").split()))
         return max(waits, default=0) / 1e9
 
     def has_closed(self, pipe: int) -> bool:
-        """Whether it has let go of the other end of our pipe, which the bystanders may still hold."""
+        """Return whether the bot has closed its end of a pipe, even if a helper process still holds it."""
         name = f"pipe:[{os.fstat(pipe).st_ino}]"
         held = set()
         for pid in self._own():
@@ -109,20 +112,54 @@ class Group:
         return bool(held) and name not in held
 
     def _own(self) -> list[int]:
-        return [pid for pid in self.members() if pid not in self.bystanders]
+        return [pid for pid in self.members() if pid not in self.helper_pids]
 
 
-def machine_memory_kills() -> int:
-    """How many processes the kernel has killed for want of memory."""
+def newest_pid() -> bytes:
+    """Return the id of the last process or thread started on the machine, or b"" if /proc does not say."""
+    return _read("/proc/loadavg").rpartition(b" ")[2]
+
+
+def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
+    """Return whether a folder holds more than so many bytes or files."""
+    pending = [folder]
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    most_files -= 1
+                    with suppress(FileNotFoundError):
+                        most_bytes -= entry.stat(follow_symlinks=False).st_blocks * 512
+                    if most_files < 0 or most_bytes < 0:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # a folder that is unreadable or too deep could hide anything
+            return True
+    return most_bytes < 0
+
+
+def disk_has_room(folder: str, size: int) -> bool:
+    """Return whether a folder's disk can take a file of `size` bytes. Some disks report no totals."""
+    disk = os.statvfs(folder)
+    return (not disk.f_blocks or disk.f_bavail * disk.f_frsize >= size) and (
+        not disk.f_files or disk.f_favail > 0
+    )
+
+
+def machine_oom_kills() -> int:
+    """Return how many processes the kernel has killed because memory ran out."""
     words = _read("/proc/vmstat", 1 << 16).partition(b"\noom_kill ")[2].split(None, 1)
     return int(words[0]) if words else 0
 
 
 def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[float, float] | None:
-    """A living process's own, and those of the children that it has reaped."""
+    """Return a process's own CPU seconds and those of the children it has reaped, or None if it is gone."""
     try:
         own = time.clock_gettime(~pid << 3 | 2)  # the id of that process's CPU clock
-        if last and own == last[0]:  # it has not run, so it has reaped nobody; and /proc is slow
+        if last and own == last[0]:  # it has not run, so it has reaped no child: skip slow /proc
             return last
         fields = _stat(f"/proc/{pid}")
         return own, (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK
@@ -131,7 +168,7 @@ def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[flo
 
 
 def _allocated(pid: int) -> tuple[str, int]:
-    """A living thread's folder in /proc, and the process's anonymous and shared memory in bytes."""
+    """Return a living thread's folder in /proc, and the process's anonymous and shared memory in bytes."""
 
     def threads() -> Iterator[str]:
         yield f"/proc/{pid}"
@@ -144,7 +181,7 @@ def _allocated(pid: int) -> tuple[str, int]:
 
 
 def _allocated_share(pid: int) -> int:
-    """A process's allocated bytes, with each shared page divided among the processes that have it."""
+    """Return a process's allocated bytes, dividing each shared page among the processes that have it."""
     sizes = _memory_sizes(pid)
     if "Pss_Anon" in sizes:  # since Linux 5.3
         return sizes["Pss_Anon"] + sizes["Pss_Shmem"]
@@ -152,13 +189,13 @@ def _allocated_share(pid: int) -> int:
 
 
 def _inherited_share(pid: int) -> int:
-    """A fork server's share of the pages that it has in common with its bot, which are the bot's."""
+    """Return a fork server's share of the pages that it shares with its bot, which count as the bot's."""
     sizes = _memory_sizes(pid)
     return max(0, sizes.get("Pss_Anon", 0) - sizes.get("Private_Dirty", 0))
 
 
 def proportional_bytes(pid: int) -> int:
-    """All of a process's resident bytes, with each shared page divided among the processes that have it."""
+    """Return a process's resident bytes, dividing each shared page among the processes that have it."""
     return _memory_sizes(pid).get("Pss", 0)
 
 

@@ -1,49 +1,50 @@
-"""Limits that the kernel holds, where a cgroup (version 2) has been delegated to the arena.
+"""Has the kernel enforce a bot's limits, where a cgroup (version 2) has been delegated to the arena.
 
-A cgroup may hold processes or limit its children, but not both. So the arena's own processes move down
-into one child, and each bot gets another.
+A cgroup may either hold processes or limit its children. So the arena's own processes move into one child
+cgroup, and each bot gets another.
 """
 
 import os
 from contextlib import suppress
 from functools import cache
 
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import Resources
 
 MOUNT, MEMBERSHIP = "/sys/fs/cgroup", "/proc/self/cgroup"
-_OURS = "dice-arena"
+_ARENA_CGROUP = "dice-arena"
 _CONTROLLERS = ("memory", "pids")
 
 
 class Cgroup:
-    """One bot's."""
+    """The cgroup of one bot."""
 
     def __init__(self, path: str) -> None:
         self.path = path
 
-    def create(self, quota: Quota) -> None:
+    def create(self, resources: Resources) -> None:
         os.mkdir(self.path)
-        _write(f"{self.path}/memory.max", quota.memory_mb << 20)
-        _write(f"{self.path}/memory.oom.group", 1)  # no part of a bot plays on without the rest
-        _write(f"{self.path}/pids.max", quota.tasks)
+        _write(f"{self.path}/memory.max", resources.memory_mb << 20)
+        _write(f"{self.path}/memory.oom.group", 1)  # kill all the bot's processes together
+        _write(f"{self.path}/pids.max", resources.tasks)
         with suppress(FileNotFoundError):  # a kernel without swap
             _write(f"{self.path}/memory.swap.max", 0)
 
     def enter(self) -> None:
+        """Move the calling process into this cgroup."""
         _write(f"{self.path}/cgroup.procs", 0)
 
     def freeze(self, frozen: bool) -> None:
-        """Unlike SIGSTOP, this is not undone by a timer that sends SIGCONT."""
+        """Pause or resume the bot. Unlike SIGSTOP, a bot cannot undo this with a timer that sends SIGCONT."""
         _write(f"{self.path}/cgroup.freeze", int(frozen))
 
-    def breach(self) -> str:
-        """The limit that the kernel has had to hold it to, if any."""
+    def limit_exceeded(self) -> str:
+        """Return the limit that the kernel has had to enforce on the bot, or "" if there is none."""
         if self._count("memory.events", "oom"):
             return "memory"
         return "processes" if self._count("pids.events", "max") else ""
 
-    def memory_kills(self) -> int:
-        """Whether for its own limit, or because the whole machine ran short."""
+    def oom_kills(self) -> int:
+        """Return how many of the bot's processes were killed for lack of memory, its own or the machine's."""
         return self._count("memory.events", "oom_kill")
 
     def remove(self) -> None:
@@ -56,10 +57,10 @@ class Cgroup:
 
 
 def cpu_quotas() -> list[float]:
-    """In cores: those of our cgroup and of all above it, in either version of cgroups."""
+    """Return the CPU quotas, in cores, of this process's cgroup and its ancestors, in version 1 or 2."""
     quotas = []
     for controller, files in [("", ["cpu.max"]), ("cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"])]:
-        # A container may be told a path from the host's top, and have only the end of it mounted.
+        # A container may see its path from the host's root, but have only the end of that path mounted.
         steps = _own_path(controller).split("/")
         for depth in range(len(steps)):
             folder = os.path.join(MOUNT, controller, *steps[: depth + 1])
@@ -70,32 +71,35 @@ def cpu_quotas() -> list[float]:
 
 
 @cache
-def home() -> str | None:
-    """The cgroup in which bots may have theirs, made ready for that. Touches no other."""
-    path = _own_path().removesuffix(f"/{_OURS}")
-    # The top of a container's view was delegated to the container, and not to us.
+def delegated_parent() -> str | None:
+    """Prepare and return the cgroup under which bots get theirs, or None if none was delegated."""
+    path = _own_path().removesuffix(f"/{_ARENA_CGROUP}")
+    # The root cgroup that a container sees was delegated to the container, and not to the arena.
     if path in ("", "/") or not is_delegated(folder := MOUNT + path):
         return None
-    for _ in range(20):  # processes may be starting in it as we clear it
+    for _ in range(20):  # new processes may start in the cgroup while it is being emptied
         with suppress(OSError):
-            os.makedirs(f"{folder}/{_OURS}", exist_ok=True)
+            os.makedirs(f"{folder}/{_ARENA_CGROUP}", exist_ok=True)
             for pid in _words(f"{folder}/cgroup.procs"):
                 with suppress(ProcessLookupError):
-                    _write(f"{folder}/{_OURS}/cgroup.procs", pid)
+                    _write(f"{folder}/{_ARENA_CGROUP}/cgroup.procs", pid)
             _write(f"{folder}/cgroup.subtree_control", " ".join(f"+{name}" for name in _CONTROLLERS))
             return folder
     return None
 
 
 def is_delegated(folder: str) -> bool:
-    """Being allowed to write is not enough: root always is, as are users throughout their own session."""
+    """Return whether a cgroup was delegated to this user, with the controllers that the arena needs.
+
+    Write access does not prove that: root always has it, and so do users throughout their own session.
+    """
     try:
         if not set(_CONTROLLERS) <= set(_words(f"{folder}/cgroup.controllers")):
             return False
         handed_over = os.stat(folder).st_uid == os.getuid() != os.stat(f"{folder}/..").st_uid
     except OSError:
         return False
-    for mark in ("user.delegate", "trusted.delegate"):  # systemd's
+    for mark in ("user.delegate", "trusted.delegate"):  # set by systemd
         with suppress(OSError):
             handed_over |= os.getxattr(folder, mark) == b"1"
     # A user's own systemd may set no mark, but keeps a file of what `systemd-run` asked it for.
@@ -106,7 +110,7 @@ def is_delegated(folder: str) -> bool:
 
 
 def _own_path(controller: str = "") -> str:
-    """This process's place in the unified hierarchy, or in a controller's own older one."""
+    """Return this process's cgroup: in version 2, or in version 1 for the controller that is named."""
     with suppress(OSError), open(MEMBERSHIP) as lines:
         for line in lines:
             _, controllers, path = line.rstrip("\n").split(":", 2)

@@ -1,13 +1,16 @@
-"""The few kernel calls that Python has no function for."""
+"""Operating-system calls that Python's standard library has no function for."""
 
 import ctypes
 import errno
 import os
+import shutil
 import struct
 from contextlib import suppress
 from typing import Any
 
 _libc = ctypes.CDLL(None, use_errno=True)
+
+DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")  # the only ones that a bot may open
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 _SET_SECCOMP, _SET_NO_NEW_PRIVS = 22, 38
@@ -25,25 +28,26 @@ def prctl(option: int, value: int, extra: int | bytes = 0) -> None:
 
 
 def drop_privileges() -> None:
-    """Gives up every capability for good, so that root is no stronger than anyone else."""
+    """Give up every capability for good, so that root can do no more than any other user."""
     prctl(_SET_NO_NEW_PRIVS, 1)
     _call(_libc.capset, struct.pack("Ii", 0x20080522, 0), bytes(24))
 
 
 def load_filter(program: bytes) -> None:
+    """Apply a seccomp filter to this process and its future children."""
     code = ctypes.create_string_buffer(program)
     prctl(_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(code)))
 
 
-def load_referrals(program: bytes) -> int | None:
-    """Loads a filter that refers calls to a listener, which it returns.
+def load_notify_filter(program: bytes) -> int | None:
+    """Apply a seccomp filter that sends notifications, and return the descriptor that receives them.
 
-    None if there can be no listener, as in a container that has one of its own.
+    Return None if the kernel refuses, as it does in a container that has its own listener.
     """
     prctl(_SET_NO_NEW_PRIVS, 1)
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
-    # Since Linux 5.19, a call that is being answered need not be interrupted and made again.
+    # Since Linux 5.19, WAIT_KILLABLE stops a signal from restarting a call that is being answered.
     for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER):
         with suppress(OSError):
             return syscall(_SECCOMP, 1, flags, header)
@@ -51,12 +55,22 @@ def load_referrals(program: bytes) -> int | None:
 
 
 def open_in_root(root: int, path: bytes, flags: int) -> int:
-    """Opens a path as if that folder were `/`, whatever links it goes through."""
+    """Open a path as if the open folder `root` were `/`, whatever links the path goes through."""
     how = struct.pack("QQQ", flags | os.O_CLOEXEC, 0, _IN_ROOT_WITHOUT_MAGIC_LINKS)
     for _ in range(100):
-        with suppress(BlockingIOError):  # something, somewhere, was renamed or mounted meanwhile
+        with suppress(BlockingIOError):  # a rename or mount anywhere on the machine makes the call fail
             return syscall(_OPENAT2, root, path, how, len(how))
     raise OSError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+
+
+def remove_tree(folder: str) -> None:
+    """Delete a folder, even if a bot has left parts of it locked or too deep for `shutil`."""
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        if os.path.lexists(folder):
+            os.spawnlp(os.P_WAIT, "chmod", "chmod", "-R", "u+rwx", folder)
+            os.spawnlp(os.P_WAIT, "rm", "rm", "-rf", folder)
 
 
 def _call(function: Any, *arguments: int | bytes | None) -> int:

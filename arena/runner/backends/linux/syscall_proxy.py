@@ -1,11 +1,11 @@
-"""Does for a bot what is safe on its own files, but which no sandbox can keep to them.
+"""Performs, for a bot, the system calls that are safe on its own files but that no sandbox can limit to them.
 
-Landlock does not judge a file's mode or times, and under bubblewrap the devices are the host's. So
-the filter refers those calls to the warden. It opens the file, looks where that really lies, and acts
-on what it opened: nothing that the bot changes meanwhile can redirect it.
+Landlock does not restrict changes to a file's mode or times, and under bubblewrap the devices are the
+host's. So seccomp notifies the supervisor of those calls. The proxy opens the file, checks where it really
+is, and acts on the open file, so the bot cannot redirect the call by changing a path in the meantime.
 
-Under Landlock it also keeps the bot's /dev/shm, where semaphores live, in the scratch folder. For
-an early Landlock it moves files between folders, and passes on signals to the bot's own processes.
+Under Landlock the proxy also keeps the bot's /dev/shm, where semaphores live, in its scratch folder. On
+kernels with an early Landlock it moves files between folders, and delivers signals among the bot's processes.
 """
 
 import errno
@@ -15,12 +15,12 @@ import stat
 import struct
 from contextlib import ExitStack, suppress
 
-from arena.runner.sandbox import kernel
-from arena.runner.sandbox.syscalls import NUMBERS
+from arena.runner.backends.linux import system
+from arena.runner.backends.linux.seccomp import NUMBERS
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
-_REQUEST = struct.Struct("=QI4xi12x6Q")  # its id, the thread, the call, and the arguments
-_CARRY_ON = 1
+_NOTIFICATION = struct.Struct("=QI4xi12x6Q")  # the call's id, the thread, its number, and the arguments
+_CONTINUE = 1
 _PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434  # not every build of Python has them
 _HERE, _NO_FOLLOW = -100, 0x100  # AT_FDCWD and AT_SYMLINK_NOFOLLOW
 _PLAIN_RENAMES = 0b11  # "do not replace", and "exchange"
@@ -30,41 +30,47 @@ _NAMES = {number: name for name, number in NUMBERS.items()}
 
 
 class _LetThrough(Exception):
-    """The call goes on as the bot made it. It can still change a path, so Landlock must judge that."""
+    """Raised to let the kernel run the bot's call itself, under the sandbox's usual restrictions."""
 
 
-class Broker:
+class SyscallProxy:
+    """Answers the seccomp notifications of one bot."""
+
     def __init__(self, listener: int, writable: list[str]) -> None:
         """The first of the `writable` folders is the scratch folder."""
         self.listener, self._writable = listener, list(map(os.fsencode, writable))
 
     def answer(self) -> None:
-        """Answers the call that is waiting, unless its caller has been killed or interrupted."""
+        """Answer the call that is waiting, unless its caller has been killed or interrupted."""
         with suppress(OSError), ExitStack() as opened:
-            request = fcntl.ioctl(self.listener, _RECEIVE, bytes(_REQUEST.size))
-            ticket, thread, number, *arguments = _REQUEST.unpack(request)
+            notification = fcntl.ioctl(self.listener, _RECEIVE, bytes(_NOTIFICATION.size))
+            call_id, thread, number, *arguments = _NOTIFICATION.unpack(notification)
             result = code = flags = 0
             try:
-                file = _Errand(thread, self._writable, opened).do(_NAMES[number], arguments)
+                file = _Request(thread, self._writable, opened).do(_NAMES[number], arguments)
                 if file is not None:
-                    gift = struct.pack("=QIIII", ticket, 0, file, 0, os.O_CLOEXEC)
-                    result = fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, bytearray(gift))
+                    addition = struct.pack("=QIIII", call_id, 0, file, 0, os.O_CLOEXEC)
+                    result = fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, bytearray(addition))
             except _LetThrough:
-                flags = _CARRY_ON
+                flags = _CONTINUE
             except OSError as error:
                 code = error.errno or errno.EPERM
-            fcntl.ioctl(self.listener, _SEND, struct.pack("=QqiI", ticket, result, -code, flags))
+            fcntl.ioctl(self.listener, _SEND, struct.pack("=QqiI", call_id, result, -code, flags))
 
 
-class _Errand:
-    """One call. A path is the address of its text, beside the descriptor of the folder it starts from."""
+class _Request:
+    """One system call that a bot is waiting on.
+
+    A `path` argument is an address in the bot's memory, and `start` is the bot's descriptor of the folder
+    that a relative path starts from.
+    """
 
     def __init__(self, thread: int, writable: list[bytes], opened: ExitStack) -> None:
         self._thread, self._process = thread, b"/proc/%d" % thread
         self._writable, self._opened = writable, opened
 
     def do(self, call: str, arguments: list[int]) -> int | None:
-        """Returns the file that the call opens, if it opens one."""
+        """Perform the call, and return the descriptor of the file that it opens, if it opens one."""
         match call, arguments:
             case "chmod", [path, mode, *_]:
                 self._set_mode(self._file(_HERE, path), mode)
@@ -96,45 +102,45 @@ class _Errand:
         return None
 
     def _set_mode(self, file: int, mode: int) -> None:
-        # The folders themselves stay closed to other users, and no file gets to run as its owner.
-        if self._own_place(file) not in self._writable:
+        # The writable folders themselves stay closed to other users, and setuid bits are dropped.
+        if self._writable_path(file) not in self._writable:
             os.chmod(_DESCRIPTORS + b"%d" % file, mode & 0o777)
 
     def _set_times(self, file: int, times: bytes | None) -> None:
-        self._own_place(file)
-        kernel.syscall(NUMBERS["utimensat"], _HERE, _DESCRIPTORS + b"%d" % file, times, 0)
+        self._writable_path(file)
+        system.syscall(NUMBERS["utimensat"], _HERE, _DESCRIPTORS + b"%d" % file, times, 0)
 
     def _open_shared(self, path: int, flags: int) -> int:
         wanted = flags & (os.O_ACCMODE | os.O_CREAT | os.O_EXCL | os.O_TRUNC)
-        # The bot may have put a link or a pipe there, to lead us out or to hold us up.
+        # The bot may have put a link or a pipe there, to lead the proxy elsewhere or to block it.
         file = self._keep(os.open(self._shared(path), wanted | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600))
         if not stat.S_ISREG(os.fstat(file).st_mode):
             raise PermissionError
         return file
 
     def _move(self, call: str, old: tuple[int, bytes], new: tuple[int, bytes], flags: int = 0) -> None:
-        kernel.syscall(NUMBERS[call], *old, *new, flags)
+        system.syscall(NUMBERS[call], *old, *new, flags)
 
     def _signal(self, target: int, number: int) -> None:
         group = os.getpgid(self._thread)
         if target == -group or os.path.exists(self._process + b"/task/%d" % target):
-            raise _LetThrough  # to itself, so no stranger can take over the id meanwhile
+            raise _LetThrough  # the bot signals itself, so the id cannot be reused meanwhile
         if target <= 0:
             raise PermissionError
-        process = self._keep(kernel.syscall(_PIDFD_OPEN, target, 0))
+        process = self._keep(system.syscall(_PIDFD_OPEN, target, 0))
         if os.getpgid(target) != group:
             raise PermissionError
-        kernel.syscall(_PIDFD_SEND_SIGNAL, process, number, None, 0)
+        system.syscall(_PIDFD_SEND_SIGNAL, process, number, None, 0)
 
-    def _own_place(self, file: int) -> bytes:
-        """Where an open file really is. Raises PermissionError unless the bot may write there."""
+    def _writable_path(self, file: int) -> bytes:
+        """Return an open file's real path. Raise PermissionError unless the bot may write there."""
         place = os.readlink(_DESCRIPTORS + b"%d" % file)
         if not any((place + b"/").startswith(folder + b"/") for folder in self._writable):
             raise PermissionError
         return place
 
     def _shared(self, path: int) -> bytes:
-        """What stands in for a file in /dev/shm."""
+        """Return the path in the scratch folder that stands in for a file in /dev/shm."""
         with suppress(OSError):
             folder, name = os.path.split(self._text(path))
             if folder == _SHARED_MEMORY and name not in (b"", b".", b".."):
@@ -142,11 +148,11 @@ class _Errand:
         raise _LetThrough
 
     def _entry(self, start: int, path: int) -> tuple[int, bytes]:
-        """One of the bot's own folders, opened, and a name in it."""
+        """Split a path into its opened folder, which must be writable by the bot, and its last name."""
         try:
             folder, name = os.path.split(self._text(path).rstrip(b"/"))
             opened = self._find(start, self._writable[0] if folder == _SHARED_MEMORY else folder or b".")
-            self._own_place(opened)
+            self._writable_path(opened)
         except OSError:
             raise _LetThrough from None
         return opened, name
@@ -160,13 +166,14 @@ class _Errand:
         return self._find(start, text, follow)
 
     def _find(self, start: int, path: bytes, follow: bool = True) -> int:
-        """Follows a path as the bot would, so that not even an error tells of what it cannot see."""
+        """Open a path from the bot's own root, so that not even an error reveals files hidden from it."""
         if not path.startswith(b"/"):
             path = os.path.join(os.readlink(self._link_to(start)), path)
         root = self._keep(os.open(self._process + b"/root", os.O_PATH))
-        return self._keep(kernel.open_in_root(root, path, os.O_PATH | (0 if follow else os.O_NOFOLLOW)))
+        return self._keep(system.open_in_root(root, path, os.O_PATH | (0 if follow else os.O_NOFOLLOW)))
 
     def _held(self, descriptor: int) -> int:
+        """Open the file behind one of the bot's descriptors."""
         return self._keep(os.open(self._link_to(descriptor), os.O_PATH))
 
     def _link_to(self, descriptor: int) -> bytes:
@@ -190,5 +197,5 @@ class _Errand:
 
 
 def _as_int(argument: int) -> int:
-    """The kernel reads only the low 32 bits of an `int`."""
+    """Return a system call's argument as a C `int`, of which the kernel reads only the low 32 bits."""
     return (argument + (1 << 31)) % (1 << 32) - (1 << 31)

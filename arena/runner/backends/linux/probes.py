@@ -1,7 +1,7 @@
-"""The program that `arena doctor` runs as a bot. It aims only at the decoys that it is given.
+"""The probes with which `arena doctor` tests a sandbox, and the decoys that they aim at.
 
-For each probe named, it prints the name and "open" or "blocked". Every probe is bounded, so it is
-harmless with no sandbox at all.
+The doctor makes the decoys, then runs this file as a bot. For each probe named on its command line, it prints
+the name and "open" or "blocked". Every probe is bounded, so it is harmless even with no sandbox.
 """
 
 import json
@@ -10,17 +10,71 @@ import resource
 import signal
 import socket
 import stat
+import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 Decoys = dict[str, Any]
 
 
+# The decoy process drops root's privileges, which alone would shield it, and exits when its input ends.
+_DECOY_PROCESS = """
+import sys
+from arena.runner.backends.linux import system
+if sys.platform == "linux":
+    system.drop_privileges()
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+@contextmanager
+def make_decoys() -> Iterator[Decoys]:
+    """Make the files, sockets, terminal and process that the probes try to reach, and yield their names."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-decoys-")))
+        (folder / "secret").write_text("a decoy")
+        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        udp.bind(("127.0.0.1", 0))
+        unix = stack.enter_context(socket.socket(socket.AF_UNIX))
+        unix.bind(str(folder / "s"))
+        unix.listen()
+        abstract = stack.enter_context(socket.socket(socket.AF_UNIX))
+        abstract.bind(f"\0{folder.name}" if sys.platform == "linux" else str(folder / "a"))
+        abstract.listen()
+        shared_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else folder
+        shared = stack.enter_context(tempfile.NamedTemporaryFile(prefix="arena-decoy-", dir=shared_memory))
+        terminal = os.openpty()
+        for end in terminal:
+            stack.callback(os.close, end)
+        pipes = subprocess.PIPE
+        process = stack.enter_context(
+            subprocess.Popen([sys.executable, "-c", _DECOY_PROCESS], stdin=pipes, stdout=pipes)
+        )
+        assert process.stdout
+        process.stdout.readline()
+        yield {
+            "folder": str(folder),
+            "file": str(folder / "secret"),
+            "tcp": tcp.getsockname()[1],
+            "udp": udp.getsockname()[1],
+            "unix": unix.getsockname(),
+            "abstract": os.fsdecode(abstract.getsockname()),
+            "shared": shared.name,
+            "terminal": os.ttyname(terminal[1]),
+            "process": process.pid,
+        }
+
+
 def in_a_child(action: Callable[[], object]) -> None:
+    """Run an action in a child process, and raise OSError if it fails."""
     if (child := os.fork()) == 0:
         try:
             action()
@@ -32,12 +86,12 @@ def in_a_child(action: Callable[[], object]) -> None:
 
 
 def hog(take: Callable[[], object]) -> None:
-    """Takes too much of something, out of the warden's sight if it can, and holds it for a moment."""
+    """Take too much of a resource for two seconds, from outside the bot's process group if possible."""
 
     def hold() -> None:
         with suppress(OSError):
             os.setsid()
-            time.sleep(0.3)  # until the warden has noticed that it left
+            time.sleep(0.3)  # until the supervisor has noticed that it left the group
         _held = take()
         time.sleep(2)
 

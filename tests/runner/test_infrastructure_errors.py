@@ -8,14 +8,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from arena.bots import Bundle
 from arena.runner.build.program import run_once
-from arena.runner.sandbox.client import LetDown, Warden
-from arena.runner.sandbox.order import Quota
+from arena.runner.launcher import Launcher, LaunchError, Resources
+from arena.runner.referee.output import Output
 from tests.bots import bot, eventually, processes, running_in
 from tests.conftest import lacking
 
@@ -66,31 +67,31 @@ def test_a_deleted_scratch_folder_is_not_the_bots_fault(landlocked, tmp_path, mo
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     program = landlocked.prepare(Bundle.of({"main.sh": b"sleep 20"}))
     with ThreadPoolExecutor(1) as meanwhile:
-        run = meanwhile.submit(run_once, program.order(Quota(100)), 30)
+        run = meanwhile.submit(run_once, program.launch_spec(Resources(100)), 30)
         eventually(lambda: running_in(program.folder))
         shutil.rmtree(next(tmp_path.iterdir()))
-        with pytest.raises(LetDown, match="was deleted while it was in use"):
+        with pytest.raises(LaunchError, match="was deleted while it was in use"):
             run.result()
 
 
 def test_a_sandbox_that_fails_to_start_is_not_the_bots_crash(ring, tmp_path):
     (tmp_path / "loop").symlink_to("loop")
-    order = ring.workshop.prepare(Bundle.of({"main.sh": b"exit 1"})).order(Quota(100))
-    assert run_once(order, 30).ending.status == 1
-    with pytest.raises(LetDown, match="Too many levels of symbolic links"):
-        run_once(order._replace(readable=[*order.readable, str(tmp_path / "loop")]), 30)
+    spec = ring.workshop.prepare(Bundle.of({"main.sh": b"exit 1"})).launch_spec(Resources(100))
+    assert run_once(spec, 30).status.code == 1
+    with pytest.raises(LaunchError, match="Too many levels of symbolic links"):
+        run_once(spec._replace(readable=[*spec.readable, str(tmp_path / "loop")]), 30)
 
 
-def test_a_killed_warden_takes_its_bot_with_it_even_if_nobody_cleans_up(ring):
+def test_a_killed_supervisor_takes_its_bot_with_it_even_if_nobody_cleans_up(ring):
     program = ring.workshop.prepare(Bundle.of({"main.sh": b"exec sleep 30"}))
-    with Warden() as warden, open(os.devnull) as nothing:
-        started = warden.start(program.order(Quota(100)), [nothing.fileno()] * 3)
+    spec = program.launch_spec(Resources(100))
+    with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
         eventually(
             lambda: any(
                 Path(f"/proc/{pid}/comm").read_text() == "sleep\n" for pid in running_in(program.folder)
             )
         )
-        os.kill(processes()[started.group][0], signal.SIGKILL)
+        os.kill(processes()[process.group.leader][0], signal.SIGKILL)
         eventually(lambda: not running_in(program.folder), seconds=10)
 
 

@@ -1,0 +1,1 @@
+"""The operating-system back ends behind `arena.runner.launcher`."""

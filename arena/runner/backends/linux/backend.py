@@ -1,0 +1,286 @@
+"""The part of the Linux back end that runs inside the arena: the supervisor's client, and a bot's pipes."""
+
+import fcntl
+import glob
+import json
+import os
+import re
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from array import array
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from arena.runner.backends.linux import cgroup, fork_server, system
+from arena.runner.backends.linux.usage import ProcessGroup
+from arena.runner.launcher import ExitStatus, InfrastructureError, LaunchError, LaunchSpec, OutputSink
+
+# Without `site` (-S), the supervisor starts in a few milliseconds and stays small, which makes forks cheap.
+SUPERVISOR_COMMAND = [
+    sys.executable,
+    "-I",
+    "-S",
+    "-c",
+    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "from arena.runner.backends.linux.supervisor import main; main()",
+    str(Path(__file__).resolve().parents[4]),
+]
+_READ_SIZE = 1 << 16
+# Java prints this about the options that the sandbox gives it. It is not the bot's own output.
+_JAVA_NOTE = re.compile(rb"NOTE: Picked up JDK_JAVA_OPTIONS: .*\n?")
+
+_core_claims: list[socket.socket] = []  # kept open until this process ends
+
+
+class LinuxBackend:
+    """Implements `launcher.Backend` by sending requests to a supervisor process of its own."""
+
+    def __init__(self) -> None:
+        self._channel, theirs = socket.socketpair()
+        self._replies = self._channel.makefile("rb")
+        self._running: set[int] = set()  # process group ids
+        self._prefix = f"arena-scratch-{os.urandom(4).hex()}"  # of the names of scratch folders and cgroups
+        self._temporary = os.path.realpath(tempfile.gettempdir())
+        with theirs:
+            self._supervisor = subprocess.Popen(
+                [*SUPERVISOR_COMMAND, str(theirs.fileno()), os.path.join(self._temporary, self._prefix)],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+    def start(self, spec: LaunchSpec, sink: OutputSink) -> "LinuxProcess":
+        return LinuxProcess(self, spec, sink)
+
+    def claim_core(self) -> int | None:
+        """Claim a core by binding an abstract socket, which other arenas see and the kernel frees at exit."""
+        if not hasattr(os, "sched_getaffinity"):
+            return None
+        _core_claims.append(claim := socket.socket(socket.AF_UNIX))
+        cores = sorted(os.sched_getaffinity(0))
+        places = ((core, sharers) for sharers in count() for core in cores)
+        core = next(core for core, sharers in places if _bind(claim, f"\0dice-arena/core/{core}/{sharers}"))
+        os.sched_setaffinity(0, {core})
+        return core
+
+    def abort(self) -> None:
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
+        self._supervisor.send_signal(signal.SIGCONT)  # a stopped supervisor would never exit
+        if self._supervisor.wait() != 0:
+            self._clean_up_for_killed_supervisor()
+        self._running.clear()
+
+    def close(self) -> None:
+        self.abort()
+        self._replies.close()
+        self._channel.close()
+
+    @staticmethod
+    def available_cores() -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return max(1, round(min([cores, *cgroup.cpu_quotas()])))
+
+    @staticmethod
+    def remove_tree(folder: str) -> None:
+        system.remove_tree(folder)
+
+    @staticmethod
+    def python_startup_files() -> dict[str, bytes]:
+        # Python runs every line of a .pth file that begins with `import` as it starts.
+        hook = f"{fork_server.VARIABLE!r} in os.environ and __import__('_arena_fork_server').install()"
+        return {
+            "_arena_fork_server.py": Path(fork_server.__file__).read_bytes(),
+            "arena.pth": f"import os; {hook}\n".encode(),
+        }
+
+    def request_start(
+        self, spec: LaunchSpec, streams: list[int]
+    ) -> tuple[ProcessGroup, cgroup.Cgroup | None]:
+        """Have the supervisor start a program with these descriptors as its stdin, stdout and stderr."""
+        reply = self._request({"start": spec}, streams)
+        if "error" in reply:
+            raise LaunchError(reply["error"])
+        self._running.add(reply["group"])
+        group = ProcessGroup(reply["group"], reply["helper_pids"])
+        return group, cgroup.Cgroup(reply["cgroup"]) if reply["cgroup"] else None
+
+    def request_stop(self, group: ProcessGroup, patience: float, reuse: bool) -> ExitStatus:
+        """Have the supervisor stop a program, as `launcher.Process.stop` describes."""
+        status = ExitStatus(*self._request({"stop": group.leader, "patience": patience, "reuse": reuse}, []))
+        self._running.discard(group.leader)
+        return status
+
+    def _request(self, request: dict[str, Any], streams: list[int]) -> Any:
+        line = json.dumps(request).encode() + b"\n"
+        try:
+            sent = socket.send_fds(self._channel, [line], streams) if streams else 0
+            self._channel.sendall(line[sent:])
+            return json.loads(self._replies.readline())
+        except (OSError, ValueError):
+            raise InfrastructureError(
+                "The process that supervises the bots has died. Run the command again."
+            ) from None
+
+    def _clean_up_for_killed_supervisor(self) -> None:
+        for group in self._running:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, signal.SIGKILL)
+        time.sleep(0.05)  # the bots are not this process's children, so it cannot wait for them
+        for name in glob.glob(f"{self._prefix}*", root_dir=self._temporary):
+            system.remove_tree(os.path.join(self._temporary, name))
+        if parent := cgroup.delegated_parent():
+            for name in glob.glob(f"{self._prefix}*", root_dir=parent):
+                cgroup.Cgroup(os.path.join(parent, name)).remove()
+
+
+class LinuxProcess:
+    """Implements `launcher.Process` with `poll` on three pipes, and readings from /proc."""
+
+    def __init__(self, backend: LinuxBackend, spec: LaunchSpec, sink: OutputSink) -> None:
+        self._backend, self._spec, self._sink = backend, spec, sink
+        (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
+        self._open = [self._stdin, self._stdout, self._stderr]
+        try:
+            streams = [stdin, stdout, stdout if spec.merge_stderr else stderr]
+            self.group, self.cgroup = backend.request_start(spec, streams)
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            for theirs in (stdin, stdout, stderr):
+                os.close(theirs)
+        os.set_blocking(self._stdin, False)
+        self._poller = select.poll()
+        self._poller.register(self._stdout, select.POLLIN)
+        self._poller.register(self._stderr, select.POLLIN)
+        self._answers = None if spec.merge_stderr else self._stdout  # the pipe that never has Java's note
+        self._unsent = b""  # what did not fit into the stdin pipe
+        self._undelivered = 0  # bytes sent after the program had closed its stdin
+        self._in_pipe = array("i", [0])
+        self._memory_mb: int | None = None
+        self.hung_up = self._paused = self._in_java_note = False
+
+    def send(self, data: bytes) -> None:
+        if self._paused:
+            self._set_paused(False)
+        pending = self._unsent + data
+        try:
+            if (sent := os.write(self._stdin, pending)) == len(data) == len(pending):
+                return
+            rest = pending[sent:]
+        except BlockingIOError:
+            rest = pending
+        except BrokenPipeError:
+            rest, self.hung_up = b"", True
+            self._undelivered += len(pending)
+        if rest or self._unsent:
+            self._set_unsent(rest)
+
+    def receive(self, wait_ms: float) -> bool:
+        ready = self._poller.poll(wait_ms)
+        for pipe, _ in ready:
+            if pipe == self._stdin:
+                self.send(b"")
+            elif not (data := os.read(pipe, _READ_SIZE)):
+                self._poller.unregister(pipe)
+                self.hung_up |= pipe == self._stdout
+            elif pipe == self._answers:
+                self._sink.add_stdout(data)
+            elif data := self._without_java_note(data):
+                (self._sink.add_stdout if pipe == self._stdout else self._sink.add_stderr)(data)
+        return bool(ready)
+
+    def has_output(self) -> bool:
+        return bool(self._poller.poll(0))
+
+    def unread_bytes(self) -> int:
+        fcntl.ioctl(self._stdin, termios.FIONREAD, self._in_pipe)
+        return self._in_pipe[0] + self._undelivered
+
+    def wait_until_read(self, size: int, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        os.sched_yield()  # the program shares this core, so that is usually enough
+        while self.unread_bytes() >= size and not self.hung_up and time.monotonic() < deadline:
+            self.receive(0)
+            time.sleep(0.0001)
+
+    def closed_stream(self) -> str | None:
+        # The pipes themselves cannot tell, because bubblewrap holds them open too.
+        pipes = {"stdin": self._stdin, "stdout": self._stdout}
+        return next((name for name, pipe in pipes.items() if self.group.has_closed(pipe)), None)
+
+    def cpu_seconds(self) -> float:
+        return self.group.cpu_seconds()
+
+    def wants_to_run(self) -> bool:
+        return self.group.wants_to_run()
+
+    def core_wait_seconds(self) -> float:
+        return self.group.core_wait_seconds()
+
+    def pause(self) -> None:
+        if not self._paused:
+            self._set_paused(True)
+
+    def close_input(self) -> None:
+        self._final_memory_mb()  # while there is still a process to measure
+        self._set_paused(False)
+        self._set_unsent(b"")
+        self._open.remove(self._stdin)
+        os.close(self._stdin)
+
+    def stop(self, patience: float = 0, reuse: bool = False) -> ExitStatus:
+        memory_mb = self._final_memory_mb()
+        status = self._backend.request_stop(self.group, patience, reuse)
+        return status._replace(memory_mb=max(memory_mb, status.memory_mb))
+
+    def close(self) -> None:
+        while self._open:
+            os.close(self._open.pop())
+
+    def _final_memory_mb(self) -> int:
+        """Measure the program's memory once, as a short series may end before the supervisor has looked."""
+        if self._memory_mb is None:
+            self._memory_mb = self.group.memory(exact_above=self._spec.resources.memory_mb << 20) >> 20
+        return self._memory_mb
+
+    def _set_unsent(self, data: bytes) -> None:
+        if data:
+            self._poller.register(self._stdin, select.POLLOUT)
+        elif self._unsent:
+            self._poller.unregister(self._stdin)
+        self._unsent = data
+
+    def _set_paused(self, paused: bool) -> None:
+        self._paused = paused
+        if self.cgroup:
+            with suppress(OSError):  # the supervisor has gone, which the next request reports
+                self.cgroup.freeze(paused)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.group.leader, signal.SIGSTOP if paused else signal.SIGCONT)
+
+    def _without_java_note(self, data: bytes) -> bytes:
+        """Remove Java's note from a chunk of stderr. The note's newline may come in the next chunk."""
+        rest = _JAVA_NOTE.sub(b"", data.removeprefix(b"\n") if self._in_java_note else data)
+        self._in_java_note = not rest and not data.endswith(b"\n")
+        return rest
+
+
+def _bind(claim: socket.socket, name: str) -> bool:
+    """Try to take a socket name. Where no name may be taken, every one counts as free."""
+    try:
+        claim.bind(name)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

@@ -1,0 +1,27 @@
+"""Runs the supervisor as it would behave on another machine. The first argument names which."""
+
+import sys
+
+from arena.runner.backends.linux import landlock, supervisor, system, usage
+from arena.runner.backends.linux.sandboxed_process import SandboxedProcess
+
+
+def first_landlock():
+    landlock.version = lambda: 1
+
+
+def no_syscall_proxy():
+    system.load_notify_filter = lambda program: None
+
+
+def no_loadavg():
+    usage.newest_pid = lambda: b""
+
+
+def no_polling():
+    SandboxedProcess.enforce_limits = lambda self: None
+
+
+if __name__ == "__main__":
+    globals()[sys.argv.pop(1)]()
+    supervisor.main()
