@@ -233,6 +233,9 @@ def test_a_frozen_scheduler_gets_one_line_and_no_traceback(arena, empty):
     assert command.returncode == 1 and error.count("\n") == 1, error
     assert f"The scheduler at {empty.address} has not answered for 2 seconds" in error
 
+    again = subprocess.run(words, cwd=arena.folder, env=arena.env, capture_output=True, text=True, timeout=60)
+    assert again.stderr.count("\n") == 1 and f"at {empty.address} (it did not answer)" in again.stderr
+
 
 def test_a_build_error_comes_back_in_the_compilers_words(arena, sound):
     if not shutil.which("gcc"):

@@ -87,7 +87,7 @@ class WorkerRegistry:
         with suppress(Empty):
             worker, future = self._ended.get(timeout=max(0, self._next_poll - time.monotonic()))
             if job := worker.jobs.pop(future, None):
-                reply = Reply("failed", "Dask cancelled it.") if future.cancelled() else future.result()
+                reply = Reply("recalled") if future.cancelled() else future.result()
                 outcomes += self._record(worker, job, reply)
         if time.monotonic() >= self._next_poll:
             outcomes += self._poll()
@@ -121,7 +121,7 @@ class WorkerRegistry:
             self.choices.update(zip(job.bundles, reply.choices, strict=True))
         elif reply.status == "unbuilt":
             worker.build_errors[reply.unbuilt] = reply.problem
-        else:
+        elif reply.status != "recalled" or not worker.sandbox:
             if all(job is not other for other in worker.jobs_at_failure):
                 worker.failures, worker.jobs_at_failure = worker.failures + 1, list(worker.jobs.values())
             worker.built.clear()  # the cause may be that it lost its cache

@@ -9,8 +9,10 @@ import pkgutil
 import uuid
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
 from arena.errors import ArenaError
@@ -45,9 +47,10 @@ class Scheduler:
         self.address = excerpt(address)
         self._archives: dict[str, Any] = {}  # Dask's futures of the bots' zipped files, by digest
         _silence_dask()
-        connect: Any = distributed.Client
+        connect: Any = partial(distributed.Client, address, timeout=CONNECT_SECONDS, set_as_default=False)
         try:
-            self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            with ThreadPool(1) as thread:  # Dask's timeout does not cover a frozen scheduler's handshake
+                self._client = thread.apply_async(connect).get(ANSWER_SECONDS)
             self._loop = self._client.loop.asyncio_loop
             self._loop.set_exception_handler(lambda *_: None)  # the default handler prints tracebacks
             return
@@ -130,6 +133,8 @@ async def _reply(task: Any) -> Reply:
         reply: Reply = pickle.loads(await task)
     except ImportError as error:
         return Reply("unfit", f"{error}. Install the same Dice Arena there, and restart it.")
+    except (CancelledError, asyncio.CancelledError):  # as when the connection to the scheduler is lost
+        return Reply("recalled", "Dask cancelled its job.")
     except Exception as error:
         return Reply("failed", f"{excerpt(repr(error))}.")
     finally:
