@@ -1,72 +1,47 @@
-"""How often, and how soon, the tests behind `arena compare` are right, on invented games.
+"""How often, and how soon, `arena compare` is right, on simulated bots whose true score is known.
 
-Target: equal bots are called different at most 5% of the time, however their form varies by series.
-Exits with 1 if that is missed.
+Exits with 1 if equal bots are called different more than 5% of the time.
 
-    python benchmarks/compare.py [RUNS]
+    python -m benchmarks.compare [RUNS]
 """
 
 import sys
 from collections import Counter
 from statistics import median
 
-import numpy as np
+from tests.simulated import collapses, compared, leaks, learns, moody, steady
 
-from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, judge, judge_without_luck
-
-MOST_GAMES = 20_000
-SAVING = 10
-# The new bot's true score in each of some series, given its score over all.
-FORMS = {
-    "steady": lambda share, size, rng: np.full(size, share),
-    "20 points up or down": lambda share, size, rng: share + rng.choice([-0.2, 0.2], size),
-    "throws 1 series in 11": lambda share, size, rng: (rng.random(size) > 1 / 11) * share * 1.1,
-    "throws 1 series in 26": lambda share, size, rng: (rng.random(size) > 1 / 26) * share * 1.04,
-    "all or nothing": lambda share, size, rng: rng.binomial(1, share, size) * 1.0,
+MOST_GAMES = 6000
+BOTS = {
+    "50%, steady": steady(0.5),
+    "50%, learns in its first 5 games": learns,
+    "50%, tires after 12 games": leaks,
+    "50%, 20 points up or down by series": moody(0.2),
+    "50%, wins or loses a whole series": moody(0.5),
+    "50%, loses 1 series in 11": collapses(11),
+    "50%, loses both series of 1 deal in 11": collapses(11, together=True),
+    "50%, loses both series of 1 deal in 26": collapses(26, together=True),
+    "52%, steady": steady(0.52),
+    "55%, steady": steady(0.55),
+    "70%, steady": steady(0.7),
 }
+WAYS = {"seeded": {}, "unseeded": {"seeded": False}, "luck left in": {"luck": False}}
 
 
-def as_played(form, rng):
-    return rng.binomial(PLAIN_GAMES, form) / PLAIN_GAMES
-
-
-def without_luck(form, rng):
-    """What an evaluator leaves has heavy tails: here Student's t, whose variance is 5/3."""
-    return form + rng.standard_t(5, form.shape) * np.sqrt(form * (1 - form) / SAVING / LUCKLESS_GAMES * 3 / 5)
-
-
-def first_verdict(test, scores, stride=1):
-    """The verdict and the units that it took, looking after every `stride`."""
-    for count in range(stride, len(scores) + 1, stride):
-        if (verdict := test(scores[:count]).verdict) != "undecided":
-            break
-    return verdict, count
-
-
-def main(runs=200):
-    met = True
-    print("luck  score  form                    better   worse   equal  undecided  median games")
-    for luck, test, scored, length in [
-        ("out", judge_without_luck, without_luck, LUCKLESS_GAMES),
-        ("in", judge, as_played, PLAIN_GAMES),
-    ]:
-        for share, form in [
-            *((0.5, form) for form in FORMS),
-            (0.55, "steady"),
-            (0.52, "steady"),
-            (0.7, "steady"),
-        ]:
-            rng, size = np.random.default_rng(0), (MOST_GAMES // (2 * length), 2)
-            ends = [
-                first_verdict(test, scored(FORMS[form](share, size, rng), rng).mean(axis=1))
-                for _ in range(runs)
-            ]
-            count = Counter(verdict for verdict, _ in ends)
-            rates = " ".join(f"{count[one] / runs:7.1%}" for one in ("better", "worse", "equal", "undecided"))
-            games = median(units for _, units in ends) * 2 * length
-            print(f"{luck:4} {share:6.0%}  {form:22} {rates} {games:16,.0f}", flush=True)
-            met &= share != 0.5 or count["better"] + count["worse"] <= 0.05 * runs
-    return 0 if met else 1
+def main(runs=100):
+    print(f"{'Wrong verdicts, and median games':40}" + "".join(f"{way:>16}" for way in WAYS))
+    worst = 0
+    for name, bot in BOTS.items():
+        cells = []
+        for way in WAYS.values():
+            ends = [compared(bot, seed, max_games=MOST_GAMES, **way) for seed in range(runs)]
+            verdicts = Counter(end.result.verdict for end in ends)
+            wrong = verdicts["worse"] + verdicts["better" if name.startswith("50%") else "equal"]
+            worst = max(worst, wrong / runs)
+            games = median(end.games for end in ends)
+            cells.append(f"{wrong / runs:8.1%}{'none' if verdicts['undecided'] > runs / 2 else games:>8}")
+        print(f"{name:40}{''.join(cells)}", flush=True)
+    return worst > 0.05
 
 
 if __name__ == "__main__":

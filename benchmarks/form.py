@@ -13,10 +13,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank
 from arena.stats.rating import BETA, fit
-from arena.stats.score import Score
+from arena.stats.score import Score, SeriesTally
 
 GAP = NormalDist(0, 2**0.5 * BETA)
 SERIES_GAMES, FORM, SEAT = 100, 0.1, 0.03

@@ -16,17 +16,15 @@ from itertools import combinations, pairwise
 from pathlib import Path
 from statistics import median
 
-import compare
 import numpy as np
 from lucky_games import at_random, exploiter, first_action, house, mirrored, quitter, sloppy, weaker_expert
 
 from arena.bots.bundle import write_files
 from arena.games import find_game
 from arena.stats import luckless, ranking
-from arena.stats.luck import Sums, Units
-from arena.stats.luckless import Half
+from arena.stats.luck import Half, Sums
 from arena.stats.score import Score, Tally
-from arena.stats.sequential import LUCKLESS_GAMES, PLAIN_GAMES, judge, judge_without_luck
+from arena.stats.sequential import SequentialTest
 from arena.support.resources import BOTS, master_files
 
 MASTER_TARGETS = {"battle": 0.5, "diceland": 0.6, "dinos": 0.57}
@@ -62,24 +60,24 @@ def _verdicts(results, luck, runs=100):
     """Comparisons drawn from these mirrored pairs of games, moved to a chosen true score."""
     rng, medians = np.random.default_rng(0), {}
     for share in (0.55, 0.52):
-        # Without luck they are shifted. As played they must stay shares, so wins are drawn more often.
-        tilts = [np.exp(tilt * results) for tilt in np.linspace(-4, 4, 2001)]
-        odds = min(tilts, key=lambda odds: abs(np.average(results, weights=odds) - share))
-        sharp, plain = [], []
-        for _ in range(runs):
-            units = Units()
-            for drawn in rng.integers(len(results), size=(600, LUCKLESS_GAMES)):
-                units.add(
-                    zip(results[drawn] - results.mean() + share, luck[drawn] - luck.mean(), strict=True)
-                )
-            sharp.append(
-                compare.first_verdict(judge_without_luck, units.without_luck)[1] * 2 * LUCKLESS_GAMES
-            )
-            scores = rng.choice(results, (1000, PLAIN_GAMES), p=odds / odds.sum()).mean(axis=1)
-            plain.append(compare.first_verdict(judge, scores, stride=4)[1] * 2 * PLAIN_GAMES)
-        medians[share] = median(sharp), median(plain)
-        print(f"  a verdict on {share:.0%}: {median(sharp):,.0f} games, or {median(plain):,.0f} as played")
-    return medians[0.55][0] <= 400 and 6 * medians[0.52][0] <= medians[0.52][1]
+        outcomes = np.column_stack([results - results.mean() + share, luck - luck.mean()])
+        medians[share] = [
+            median(_games_to_a_verdict(outcomes * [1, luckless], rng) for _ in range(runs))
+            for luckless in (True, False)
+        ]
+        print("  a verdict on {:.0%}: {:,.0f} games, or {:,.0f} as played".format(share, *medians[share]))
+    return medians[0.55][0] <= 250
+
+
+def _games_to_a_verdict(outcomes, rng):
+    """Each batch is a round of 200 games, and 48 of them played again."""
+    test, games = SequentialTest(), 0
+    while test.verdict(0.02).verdict == "undecided" and games < 20_000:
+        drawn = rng.choice(outcomes, 100).tolist()
+        test.add_round(drawn)
+        test.add_singles(drawn[:48], repeated=True)
+        games += 248
+    return games
 
 
 def bias(game, games=20_000):

@@ -22,15 +22,16 @@ from lucky_games import house, sloppy
 
 from arena import sdk
 from arena.analysis.series import analyse
-from arena.authoring.practice import Match, Practice, match
+from arena.authoring.match import MatchSummary, play_match
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Session
 from arena.authoring.tuning.space import parse_space
 from arena.authoring.tuning.tuner import Task, tune
 from arena.bots import Bundle, Submission
 from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.table import Table
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Extras, GameRecord, SeriesRecord, game_key
+from arena.records.record import Conditions, Extras, GameRecord, SeriesRecord, game_digest, game_key
 from arena.runner.build import Choice
 from arena.runner.pools import Pool
 
@@ -91,7 +92,7 @@ def play(subject, settings, key):
         action = bots[seat](sdk.Turn(GAME, seat, GAME.view(table.state, seat), legal, [], rngs[seat]))
         actions.append(legal.index(action))
         table.act(action)
-    return GameRecord(GAME.winner(table.state), actions)
+    return GameRecord(GAME.winner(table.state), actions, game_digest(actions, table.state))
 
 
 class InProcess(Pool):
@@ -103,7 +104,10 @@ class InProcess(Pool):
 
     def run(self, series, fetch):
         for one in series:
-            games = [play(self.subject, one.params, game_key(one.key, n)) for n in range(one.games)]
+            games = [
+                play(self.subject, one.params, game_key(one.key, one.first_game + n))
+                for n in range(one.games)
+            ]
             yield one, SeriesRecord(games, analysis=analyse(one, games, None))
 
     def close(self):
@@ -112,7 +116,7 @@ class InProcess(Pool):
 
 def practice(subject, seed):
     conditions = Conditions.of(GAME, Limits(), sandboxed=False)
-    return Practice(InProcess(subject), conditions, secret_from_seed(seed), extras=Extras(luck=True))
+    return Session(InProcess(subject), conditions, secret_from_seed(seed), extras=Extras(luck=True))
 
 
 @cache
@@ -120,10 +124,10 @@ def curve():
     """The score against the defaults, by the chance of a slip: a parabola through 50% at the defaults."""
     chances, scores, bot = np.array([0, 0.05, 0.15, 0.3, 0.85]), [], DIAL.contender()
     for seed, chance in enumerate(chances):
-        summary = Match()
-        for leg in match(practice(DIAL, -1 - seed), [bot.set_to({"slips": float(chance)}), bot], 5000):
-            summary.add(leg)
-        scores.append(summary.share_without_luck())
+        summary = MatchSummary()
+        for side in play_match(practice(DIAL, -1 - seed), bot.set_to({"slips": float(chance)}), bot, 5000):
+            summary.add(side)
+        scores.append(summary.without_luck().score)
     terms = np.column_stack([chances - SLIPS, (chances - SLIPS) ** 2])
     slope, bend = np.linalg.lstsq(terms, np.array(scores) - 0.5, rcond=None)[0]
     fitted = np.polynomial.Polynomial([0, slope, bend])

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from arena.results import leaderboard
-from arena.store import games
+from arena.store import games, practice
 from arena.store.workspace import Workspace
 
 
@@ -20,3 +20,7 @@ def stored_games(folder):
 def stored_ratings(folder, game="battle"):
     with closing(Workspace(folder)) as workspace, workspace.db.reading() as sql:
         return leaderboard.load(sql, game).as_json()["bots"]
+
+
+def practice_games(folder, game="battle"):
+    return sum(side.score.games for run in practice.runs(Workspace(folder), game) for side in run)

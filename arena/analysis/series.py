@@ -27,7 +27,7 @@ def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> 
         return None
     version, fortunes, decisions = 0, [], []
     for place, record in enumerate(games):
-        table = table_after(game, series.opening, game_key(series.key, place))
+        table = table_after(game, series.opening, game_key(series.key, series.first_game + place))
         path = path_of(table, record.actions) if record.played else []
         try:
             if (evaluator := table.game.evaluator(cache)) is None:  # not for these options

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Deal, Session
 from arena.bots import read_bot
 from arena.bots.bundle import lfs_pointers
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
-from arena.records.record import Conditions, GameRecord, SeriesRecord
+from arena.records.record import Conditions, Extras, GameRecord, SeriesRecord
 from arena.runner.build import BuildError, Choice
 from arena.runner.pools import Pool
 from arena.support.resources import house_bots
@@ -56,22 +56,14 @@ def check_all(
     legs: dict[int, list[_Leg]] = {place: [] for place in choices}
     # Single games first, so that a bot which hangs is not waited for again and again.
     for stage, games in enumerate((1, GAMES // 2 - 1)):
-        venue = Practice(pool, conditions, secret_from_seed(2 * seed + stage), fresh)
-        seats = [(place, seat) for place in choices if place not in reports for seat in (0, 1)]
-        series = (
-            venue.series(
-                number,
-                (sparring, bots[place]) if seat else (bots[place], sparring),
-                deal=0,
-                games=games,
-                transcribe=True,
-            )
-            for number, (place, seat) in enumerate(seats)
+        session = Session(
+            pool, conditions, secret_from_seed(2 * seed + stage), fresh, Extras(transcript=True)
         )
-        for one, record in venue.in_order(series, [*bots, sparring]):
-            place, seat = seats[one.number]
-            legs[place].append(_Leg(seat, record))
-            if seat and (fault := _fault(bots[place], choices[place], legs[place])):
+        places = [place for place in choices if place not in reports]
+        deals = (Deal(bots[place], sparring, dice=0, games=games) for place in places)
+        for sides, place in zip(session.play(deals), places, strict=True):
+            legs[place] += [_Leg(seat, played.record) for played, seat in sides]
+            if fault := _fault(bots[place], choices[place], legs[place]):
                 reports[place] = fault
     return [
         reports.get(place) or _verdict(bot, choices[place], conditions, legs[place])

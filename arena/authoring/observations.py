@@ -1,10 +1,9 @@
 """What an author should hear of some games besides their results: forfeits, and the bots' own metrics."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from arena.records.record import GameRecord
+from arena.records.played import GameId, PlayedSeries
 from arena.support.tables import Row
 
 MOST_NAMES = 32  # of one bot's metrics
@@ -28,7 +27,7 @@ class Metric:
 @dataclass
 class Forfeits:
     first_detail: str
-    first_game: str | None  # if it was kept
+    first_game: GameId | None  # if it was kept
     games: int = 0
 
 
@@ -37,16 +36,22 @@ class Observations:
     forfeits: dict[tuple[str, str], Forfeits] = field(default_factory=dict)  # by bot and cause
     metrics: dict[str, dict[str, Metric]] = field(default_factory=dict)  # by bot and name
 
-    def add(self, names: Sequence[str], game: GameRecord, game_id: str | None = None) -> None:
-        """`names` are by seat."""
-        if game.forfeiter is not None:
-            cause = names[game.forfeiter], game.reason
-            self.forfeits.setdefault(cause, Forfeits(game.detail, game_id)).games += 1
-        for remark in game.remarks:
-            for name, value in remark.metrics.items():
-                known = self.metrics.setdefault(names[remark.seat], {})
-                if name in known or len(known) < MOST_NAMES:
-                    known.setdefault(name, Metric()).add(value)
+    def add(self, played: PlayedSeries, seats: tuple[int, ...] = (0, 1)) -> None:
+        """Count a series' forfeits, and what the bots in `seats` reported."""
+        names = played.series.names
+        for place, game in enumerate(played.record.games):
+            if game.forfeiter is not None:
+                first = Forfeits(game.detail if game.forfeiter in seats else "", played.id_of(place))
+                self.forfeits.setdefault((names[game.forfeiter], game.reason), first).games += 1
+            for remark in game.remarks:
+                if remark.metrics and remark.seat in seats:
+                    self._add_metrics(names[remark.seat], remark.metrics)
+
+    def _add_metrics(self, bot: str, values: dict[str, float]) -> None:
+        known = self.metrics.setdefault(bot, {})
+        for name, value in values.items():
+            if name in known or len(known) < MOST_NAMES:
+                known.setdefault(name, Metric()).add(value)
 
     def forfeits_json(self) -> list[Row]:
         return [

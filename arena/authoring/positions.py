@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from arena.analysis.series import ranked
 from arena.analysis.words import mistake_size, phrase, plain
-from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Deal, Session
 from arena.errors import ArenaError
 from arena.games import Action, Game
 from arena.games.table import Table
@@ -151,15 +151,10 @@ def _mismatch(theirs: Game, ours: Game) -> str:
     return f"it needs {excerpt(' '.join(flags), 400)}" if flags else ""
 
 
-def ask(practice: Practice, bot: Contender, rival: Contender, cases: list[Case]) -> Iterator[Reply]:
-    """The rival only fills the other seat. All have one deal, so that no answer depends on the others."""
-    series = (
-        replace(
-            practice.series(number, (rival, bot) if case.seat else (bot, rival), deal=0, games=1),
-            opening=case.position.opening,
-            one_move=True,
-        )
-        for number, case in enumerate(cases)
+def ask(session: Session, bot: Contender, rival: Contender, cases: list[Case]) -> Iterator[Reply]:
+    """The rival only fills the other seat. All have the same dice, so no answer depends on the others."""
+    deals = (
+        Deal(bot, rival, 0, games=1, seats=(case.seat,), position=case.position.opening) for case in cases
     )
-    for one, record in practice.in_order(series, [bot, rival]):
-        yield Reply(cases[one.number], record.games[0])
+    for [side], case in zip(session.play(deals), cases, strict=True):
+        yield Reply(case, side.played.record.games[0])

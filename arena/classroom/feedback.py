@@ -4,8 +4,8 @@ from pathlib import Path
 
 from arena.analysis.series import has_evaluator
 from arena.analysis.words import phrase
-from arena.authoring.practice import Practice
 from arena.authoring.review import Findings, review_bot
+from arena.authoring.session import Session
 from arena.classroom.marks import Marked, Sheet
 from arena.games import find_game
 from arena.records.saved_game import SavedGame
@@ -27,8 +27,8 @@ def write_feedback(workspace: Workspace, pool: Pool, sheet: Sheet, row: Marked, 
     findings: Findings | None = None
     if version and (shown := _last_game(workspace, version)):
         if has_evaluator(conditions.load_game()):
-            venue = Practice(pool, conditions, secret=b"")  # only stored games are gone through
-            findings = review_bot(workspace, venue, version.label, None, _REVIEWED_GAMES, lambda _: None)
+            session = Session(pool, conditions, secret=b"")  # only stored games are gone through
+            findings = review_bot(workspace, session, version.label, None, _REVIEWED_GAMES, lambda _: None)
         saved, seat = (
             (findings.worst[0].saved, findings.worst[0].decision.seat)
             if findings and findings.worst

@@ -16,7 +16,7 @@ from arena.contest import competitors
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.runner.pools import Pool
-from arena.stats.luckless import Share
+from arena.stats.score import Share
 from arena.store import bots
 from arena.store.workspace import Workspace
 from arena.support.files import filling, is_vacant

@@ -13,9 +13,8 @@ from arena.records.record import Conditions
 from arena.schedule.format import sides
 from arena.stats import luckless
 from arena.stats.form import allow_for_form
-from arena.stats.luckless import Share
 from arena.stats.ranking import rank_by_id
-from arena.stats.score import Score, merged
+from arena.stats.score import Score, Share, merged
 from arena.store import boards, bots, luck, tournaments
 from arena.store import contest as stored
 from arena.store.bots import Version

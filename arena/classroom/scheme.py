@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from arena.errors import ArenaError
-from arena.stats.luckless import Share
+from arena.stats.score import Share
 from arena.support.settings import read_settings, setting_key
 from arena.support.text import excerpt
 

@@ -10,7 +10,7 @@ from arena.analysis.words import phrase
 from arena.authoring import check as checking
 from arena.authoring import positions, resolve
 from arena.authoring.positions import Reply
-from arena.authoring.practice import Practice
+from arena.authoring.session import Session
 from arena.cli import completion, options, output
 from arena.cli.options import Machines, Terms
 from arena.games.dice import secret_from_seed
@@ -41,11 +41,11 @@ def check(
     cases = positions.read_all(place, conditions.load_game()) if place else []
     with machines.pool(workspace) as pool:
         report = checking.check(pool, conditions, contender, seed, terms.fresh)
-        venue, rival = (
-            Practice(pool, conditions, secret_from_seed(seed)),
+        session, rival = (
+            Session(pool, conditions, secret_from_seed(seed)),
             checking.sparring_partner(terms.game),
         )
-        replies = list(positions.ask(venue, contender, rival, cases if report.ok else []))
+        replies = list(positions.ask(session, contender, rival, cases if report.ok else []))
     ok = report.ok and all(reply.ok for reply in replies)
     text = "\n\n".join([report.text, _told(replies)]) if replies else report.text
     if as_json:

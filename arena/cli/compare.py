@@ -7,8 +7,8 @@ import click
 from arena.authoring import compare as comparing
 from arena.authoring import resolve
 from arena.authoring.compare import Comparison
-from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Session
 from arena.cli import completion, options, output
 from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import Machines, Terms
@@ -17,6 +17,13 @@ from arena.records.record import Extras
 from arena.stats.sequential import Verdict
 from arena.store.workspace import Workspace
 from arena.support.text import counted
+
+_BEHAVIOURS = {
+    "varying": "This took more games, as a bot played differently when a new process was given the same "
+    "game. Either its earlier games matter, or it uses a clock or unseeded random numbers.",
+    "history": "This took many more games, as a bot's strength depends on the earlier games in its process: "
+    "it learns, or tires. So the verdict rests on whole series, as a tournament's does.",
+}
 
 
 @click.command()
@@ -44,6 +51,7 @@ from arena.support.text import counted
     type=click.Choice(["better", "not-worse"], case_sensitive=False),
     help="Exit with 1 unless NEW is shown to be so.",
 )
+@options.series_games
 @options.terms
 @options.extras
 @options.machines
@@ -55,6 +63,7 @@ def compare(
     max_games: int,
     margin: float,
     require: str | None,
+    series_games: int,
     terms: Terms,
     extras: Extras,
     machines: Machines,
@@ -73,35 +82,37 @@ def compare(
         new, old, *field = bots = resolve.ready(
             workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]
         )
-        fresh = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
+        session = Session(pool, conditions, new_secret(terms.seed), terms.fresh, extras, series_games)
         so_far = None
         try:
             with (
-                fresh.resumable(workspace, bots, ["compare", terms.seed]) as venue,
+                session.kept(workspace, ["compare", terms.seed], bots) as session,
                 output.progress("Comparing", max_games) as progress,
             ):
-                note_going_on(venue)
-                for so_far in comparing.compare(venue, new, old, field, max_games, margin):
+                note_going_on(session)
+                for so_far in comparing.compare(session, new, old, field, max_games, margin):
                     progress.label = scores(so_far.result)
                     progress.advance(so_far.games - progress.done)
         except KeyboardInterrupt:
             if so_far:
-                _say_where_it_stands(so_far, new, old, margin, as_json)
+                _say_where_it_stands(so_far, session, new, old, margin, as_json)
             raise
     assert so_far
-    _say_where_it_stands(so_far, new, old, margin, as_json)
-    if so_far.result.verdict == "undecided" and not as_json:
+    _say_where_it_stands(so_far, session, new, old, margin, as_json)
+    if not so_far.finished:
+        output.note(f"All of {new.label}'s games were forfeited, so they show nothing of how it plays.")
+    elif so_far.result.verdict == "undecided" and not as_json:
         output.say("These games cannot tell. Raise --max-games to play more.")
-    if require and not comparing.meets(so_far.result, require, margin):
+    if require and not so_far.meets(require, margin):
         output.note(f"{new.label} is not shown to be {require.replace('not-', 'no ')}.")
         sys.exit(1)
 
 
 def _say_where_it_stands(
-    so_far: Comparison, new: Contender, old: Contender, margin: float, as_json: bool
+    so_far: Comparison, session: Session, new: Contender, old: Contender, margin: float, as_json: bool
 ) -> None:
     result = so_far.result
-    say_forfeits(so_far.observations, output.note)
+    say_forfeits(session.observations, output.note)
     if as_json:
         output.say_json(
             {
@@ -111,9 +122,11 @@ def _say_where_it_stands(
                 "interval": [result.low, result.high],
                 "as_played": so_far.as_played,
                 "plain_games": so_far.plain_games,
+                "series_games": so_far.series_games,
+                "behaviour": so_far.behaviour,
                 "against_field": so_far.against_field,
-                "metrics": so_far.observations.metrics_json(),
-                "forfeits": so_far.observations.forfeits_json(),
+                "metrics": session.observations.metrics_json(),
+                "forfeits": session.observations.forfeits_json(),
             }
         )
         return
@@ -121,7 +134,7 @@ def _say_where_it_stands(
     if so_far.plain_games is not None:
         output.say(
             f"That is with the luck taken out: as played, it scored {so_far.as_played:.1%}. "
-            f"These games were worth {so_far.plain_games:,} plain ones."
+            f"With the luck left in, the same precision would take about {so_far.plain_games:,} games."
         )
     if apart := so_far.against_field:
         output.say(
@@ -130,7 +143,14 @@ def _say_where_it_stands(
         )
     if result.verdict == "equal":
         output.say(f"Its true score against {old.label} is within {margin:.1%} of 50%.")
-    say_metrics(so_far.observations)
+    if so_far.behaviour in _BEHAVIOURS:
+        output.say(_BEHAVIOURS[so_far.behaviour])
+    if so_far.series_games < session.series_games and not session.fresh:
+        output.say(
+            f"--max-games left room only for series of {counted(so_far.series_games, 'game')}. "
+            f"A tournament's have {session.series_games:,}, which matters if a bot learns or tires."
+        )
+    say_metrics(session.observations)
 
 
 def scores(result: Verdict) -> str:

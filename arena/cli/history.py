@@ -2,16 +2,17 @@
 
 import os
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import click
 
-from arena.authoring import kept, resolve
+from arena.authoring import resolve
 from arena.bots import read_bot
 from arena.cli import completion, options, output, remote
 from arena.contest.client import Server
-from arena.results.game_rows import Only
-from arena.results.history import Search, read
+from arena.results import history as found
+from arena.results.history import Only
 from arena.store.workspace import Workspace
 from arena.support.text import excerpt
 
@@ -20,7 +21,7 @@ from arena.support.text import excerpt
 @click.argument("wanted", metavar="BOT", required=False, shell_complete=completion.bots)
 @options.game()
 @click.option(
-    "--practice", is_flag=True, help="The unrated games of the latest runs of match, compare, tune and play."
+    "--practice", is_flag=True, help="The unrated games of the latest runs of match, compare and the like."
 )
 @click.option("--losses", is_flag=True, help="Only the games that it lost.")
 @click.option("--forfeits", is_flag=True, help="Only the games that it lost by a fault.")
@@ -50,7 +51,7 @@ def history(
     only: Only = "forfeits" if forfeits else "losses" if losses else None
     if practice:
         name, rival = (one and resolve.label(workspace, game, one) for one in (wanted, against))
-        rows = kept.history(workspace, kept.Search(game, bot=name, against=rival, only=only, limit=limit))
+        rows = list(islice(found.rows(found.practised(workspace, game, name, rival), only), limit))
     elif server:
         bot = read_bot(Path(wanted)).name if wanted and os.path.exists(wanted) else wanted
         name, rows = bot, server.games(limit, game=game, bot=bot, against=against, only=only)
@@ -59,7 +60,8 @@ def history(
     else:
         own = resolve.stored_versions(workspace, game, wanted)
         rivals = resolve.stored_versions(workspace, game, against) if against else None
-        name, rows = own[0].name, read(workspace, Search(own, rivals, only, limit=limit))
+        with workspace.db.reading() as sql:
+            name, rows = own[0].name, list(islice(found.rows(found.rated(sql, own, rivals), only), limit))
     if as_json:
         output.say_json({"name": name, "games": rows})
     elif not rows:

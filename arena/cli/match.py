@@ -7,12 +7,14 @@ from pathlib import Path
 import click
 import msgspec
 
-from arena.authoring import positions, practice, resolve
-from arena.authoring.practice import Leg, Practice
+from arena.authoring import positions, resolve
+from arena.authoring.match import MatchSummary, play_for_training, play_match
+from arena.authoring.session import Session
 from arena.cli import completion, options, output, replay
 from arena.cli.observations import note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import Machines, Terms
 from arena.games.dice import new_secret
+from arena.records.played import PlayedSeries
 from arena.records.record import Extras
 from arena.records.saved_game import SavedGame, write_game
 from arena.store.workspace import Workspace
@@ -54,59 +56,70 @@ def match(
     as_json: bool,
     open_page: bool,
 ) -> None:
-    """A has seat 0 in the first half of the games, and the second half repeats their dice."""
+    """A has seat 0 in the first half of the games, and the second half repeats their dice.
+
+    With --training no dice are repeated, and play goes on until the file has that many different games.
+    """
     conditions = terms.conditions(machines.sandbox)
     opening = positions.read(start, conditions.load_game()).position.opening if start else ()
     rows: list[Row] = []
-    summary = practice.Match()
+    summary = MatchSummary()
     note_missing_evaluator(conditions, extras)
     with machines.pool(workspace) as pool, ExitStack() as stack:
-        bots = resolve.ready(workspace, pool, conditions.game, wanted)
+        bot, rival = resolve.ready(workspace, pool, conditions.game, wanted)
         wire = None
         if transcript:
             wire = stack.enter_context(stack.enter_context(replacing(transcript)).open("wb"))
-        learn = None
+        extras = msgspec.structs.replace(extras, transcript=bool(wire))
+        session = Session(
+            pool, conditions, new_secret(terms.seed), terms.fresh, extras, series_games, opening
+        )
+        session = stack.enter_context(session.kept(workspace))
         if training:
             from arena.results.training import training_file
 
-            learn = stack.enter_context(training_file(training, conditions.load_game(), workspace.cache))
+            data = stack.enter_context(training_file(training, conditions.load_game(), workspace.cache))
+            sides = play_for_training(session, bot, rival, games, data.add)
+        else:
+            sides = play_match(session, bot, rival, games)
         progress = stack.enter_context(output.progress("Playing", games))
-        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras, opening)
-        venue = stack.enter_context(venue.keeping(workspace))
-        for leg in practice.match(venue, bots, games, series_games, transcribe=bool(wire)):
-            if learn:
-                for number, game in enumerate(leg.games, summary.score.games + 1):
-                    learn(number, game)
-            summary.add(leg)
-            rows += _rows(leg) if as_json else []
+        for side in sides:
+            summary.add(side)
+            rows += _rows(side.played) if as_json else []
             if wire:
-                wire.write(leg.record.transcript)
-            progress.advance(len(leg.games))
+                wire.write(side.played.record.transcript)
+            progress.advance(data.games - progress.done if training else side.score.games)
 
-    shown = summary.first_loss or summary.first_game
-    assert shown
+    if training and data.games < games:
+        output.note(
+            f"{training} has only {counted(data.games, 'game')}: the rest were forfeits or repeats. "
+            "Give the bots some randomness, or mend them."
+        )
+    assert summary.example
+    shown, shown_id, is_loss = summary.example
     if as_json:
-        output.say_json({"games": rows, "metrics": summary.observations.metrics_json()})
+        output.say_json({"games": rows, "metrics": session.observations.metrics_json()})
     else:
-        _say_result(bots, summary, shown)
+        _say_result(bot.label, rival.label, summary, shown)
+        say_metrics(session.observations)
+        say_forfeits(session.observations, output.say, details=True)
     if save:
         write_game(shown, save)
-        kind = "a loss" if summary.first_loss else "the first game"
+        kind = "a loss" if is_loss else "the first game"
         output.note(f"Saved {kind}. See it with `arena review {save}` or `arena replay {save}`.")
-    elif summary.shown_id and not (as_json or html or open_page or summary.observations.forfeits):
-        kind = "a loss" if games > 1 and summary.first_loss else "it" if games == 1 else "the first game"
-        output.note(f"To see {kind}: {output.command_line('replay', summary.shown_id)}")
+    elif shown_id and not (as_json or html or open_page or session.observations.forfeits):
+        kind = "it" if games == 1 else "a loss" if is_loss else "the first game"
+        output.note(f"To see {kind}: {output.command_line('replay', str(shown_id))}")
     if html or open_page:
         replay.write_page(workspace, shown, html, open_page)
 
 
-def _rows(leg: Leg) -> Iterator[Row]:
-    analysis = leg.record.analysis
-    for place, game in enumerate(leg.games):
-        record = game.record
+def _rows(played: PlayedSeries) -> Iterator[Row]:
+    analysis = played.record.analysis
+    for place, record in enumerate(played.record.games):
         yield {
-            "id": leg.ids[place] if leg.ids else None,
-            "seats": game.names,
+            "id": played.id_of(place),
+            "seats": played.series.names,
             "winner": record.winner,
             "reason": record.reason,
             "detail": record.detail,
@@ -117,16 +130,18 @@ def _rows(leg: Leg) -> Iterator[Row]:
         }
 
 
-def _say_result(bots: list[resolve.Contender], summary: practice.Match, shown: SavedGame) -> None:
-    score = summary.score
+def _say_result(bot: str, rival: str, summary: MatchSummary, shown: SavedGame) -> None:
+    score = summary.score()
     if score.games == 1:
         output.say(f"{shown.result()} ({counted(shown.record.decisions, 'turn')})")
     else:
         output.say(
-            f"{bots[0].label} against {bots[1].label}: {score.wins:,} won, {score.draws:,} drawn, "
-            f"{score.losses:,} lost, a score of {score.share:.1%}."
+            f"{bot} against {rival}: {score.wins:,} won, {score.draws:,} drawn, "
+            f"{score.losses:,} lost, a score of {_estimate(score.share, *score.interval)}."
         )
-    if (share := summary.share_without_luck()) is not None:
-        output.say(f"With the luck taken out, {share:.1%}.")
-    say_metrics(summary.observations)
-    say_forfeits(summary.observations, output.say, details=True)
+    if share := summary.without_luck():
+        output.say(f"With the luck taken out, {_estimate(*share)}.")
+
+
+def _estimate(share: float, low: float, high: float) -> str:
+    return f"{share:.1%} (95% interval: {low:.1%} to {high:.1%})"

@@ -6,7 +6,7 @@ import click
 
 from arena.analysis.series import has_evaluator
 from arena.authoring.observations import Observations
-from arena.authoring.practice import Practice
+from arena.authoring.session import Session
 from arena.cli import output
 from arena.records.record import Conditions, Extras
 from arena.support.text import counted
@@ -17,17 +17,16 @@ def note_missing_evaluator(conditions: Conditions, extras: Extras) -> None:
         output.note(f"{conditions.game} has no evaluator, so luck stays in its results.")
 
 
-def note_going_on(practice: Practice) -> None:
-    if practice.checkpoint:
-        click.get_current_context().meta["after_interrupt"] = "Run the same command again to go on from here."
-        if practice.checkpoint.games:
-            output.note(f"Going on from the {counted(practice.checkpoint.games, 'game')} played before.")
+def note_going_on(session: Session) -> None:
+    click.get_current_context().meta["after_interrupt"] = "Run the same command again to go on from here."
+    if session.run and session.run.games:
+        output.note(f"Going on from the {counted(session.run.games, 'game')} played before.")
 
 
 def say_forfeits(observations: Observations, say: Callable[[str], None], details: bool = False) -> None:
     for (name, reason), lost in observations.forfeits.items():
         remedy = (
-            f"To see the first: {output.command_line('replay', lost.first_game)}"
+            f"To see the first: {output.command_line('replay', str(lost.first_game))}"
             if lost.first_game
             else "`arena history --practice --forfeits` lists those that were kept."
         )

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import click
 from arena.analysis.review import review
 from arena.analysis.series import has_evaluator, ranked
 from arena.analysis.words import phrase
-from arena.authoring import kept, positions, resolve
+from arena.authoring import positions, resolve
 from arena.cli import completion, menu, options, output
 from arena.cli.options import Terms
 from arena.cli.review_text import say_game
@@ -19,12 +18,12 @@ from arena.games import Game, State
 from arena.games.dice import new_secret
 from arena.records.protocol import Answer
 from arena.records.record import Series
-from arena.records.saved_game import saved_games
 from arena.runner.build import Workshop
 from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
 from arena.runner.referee.worker import Worker
+from arena.store import practice
 from arena.store.workspace import Workspace
 
 _HINTS = 3
@@ -57,9 +56,9 @@ def play(
     )
     program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     person = Person(game, series.names, workspace.cache)
-    with Worker() as worker, closing(kept.Run(workspace)) as run:
-        run.add(series, games := worker.run(series, [program, person] if seat else [person, program]).games)
-    [saved] = saved_games(series, games)
+    with Worker() as worker, practice.recording(workspace, series.key) as run:
+        played = run.add(series, worker.run(series, [program, person] if seat else [person, program]), seat)
+    saved = played.game(0)
     if saved.record.detail:
         output.say(f"{bot.label} forfeits ({saved.record.reason}). {saved.record.detail}")
     output.say({None: "A draw.", seat: "You win!"}.get(saved.record.winner, "You lose."), bold=True)
@@ -67,7 +66,7 @@ def play(
     if offered and (found := review(saved, workspace.cache)):
         output.say()
         say_game(found, seat, everything=False)
-    for game_id in run.ids(series):
+    for game_id in map(str, played.ids):
         again = output.command_line("review" if has_evaluator(game) else "replay", game_id)
         output.note(f"To look back at it: {again} --seat {seat}")
 

@@ -13,13 +13,14 @@ import click
 import msgspec
 
 from arena.authoring import debug as debugging
-from arena.authoring import kept, positions
+from arena.authoring import positions
 from arena.cli import completion, options, output, remote
 from arena.errors import ArenaError
 from arena.records import protocol
 from arena.records.position import read_position
 from arena.records.remarks import Remark
-from arena.records.saved_game import SavedGame, moments, read_game, write_game
+from arena.records.saved_game import SavedGame, moments, write_game
+from arena.results.history import find_game, game_number
 from arena.runner.build import SANDBOXES
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
@@ -111,15 +112,8 @@ def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_p
 
 
 def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
-    if kept.is_id(wanted):
-        return kept.load(workspace, wanted)
-    if not (wanted.isascii() and wanted.isdigit()):
-        return read_game(Path(wanted))
-    if server:
-        return server.game(int(wanted[:30]))
-    from arena.results.history import stored_game
-
-    return stored_game(workspace, int(wanted[:30]))
+    number = game_number(wanted)
+    return server.game(number) if server and number is not None else find_game(workspace, wanted)
 
 
 def _show_position(workspace: Workspace, path: Path) -> None:

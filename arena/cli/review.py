@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.authoring import kept, positions
-from arena.authoring.practice import Practice
+from arena.authoring import positions
 from arena.authoring.review import DEFAULT_GAMES, review_bot, review_game
+from arena.authoring.session import Session
 from arena.bots.languages import language_of
 from arena.cli import completion, options, output, remote, replay
 from arena.cli.options import Machines, Terms
@@ -15,6 +15,7 @@ from arena.cli.review_text import findings_json, game_json, say_findings, say_ga
 from arena.games.dice import new_secret
 from arena.records.record import Extras
 from arena.records.saved_game import SavedGame
+from arena.store.practice import is_id
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -83,9 +84,11 @@ def review(
         raise click.UsageError("--against plays new games, and --practice judges kept ones. Drop one.")
     conditions = terms.conditions(machines.sandbox)
     with machines.pool(workspace) as pool, output.progress("Reviewing", games or DEFAULT_GAMES) as progress:
-        venue = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, Extras(log_kb=log_kb))
-        findings = review_bot(workspace, venue, wanted, against, games, progress.advance, practised=practice)
-    _save_positions(workspace, [(lapse.saved, lapse.decision.turn) for lapse in findings.worst], folder)
+        session = Session(pool, conditions, new_secret(terms.seed), terms.fresh, Extras(log_kb=log_kb))
+        findings = review_bot(
+            workspace, session, wanted, against, games, progress.advance, practised=practice
+        )
+    _save_positions(workspace, [(one.saved, one.decision.turn) for one in findings.worst], folder)
     if as_json:
         return output.say_json(findings_json(findings, wanted))
     say_findings(findings, wanted)
@@ -100,7 +103,7 @@ def _save_positions(workspace: Workspace, turns: list[tuple[SavedGame, int]], fo
 
 def _is_a_game(wanted: str, terms: Terms) -> bool:
     path = Path(wanted)
-    if kept.is_id(wanted):
+    if is_id(wanted):
         return True
     if terms.game is None:
         return (

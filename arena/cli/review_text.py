@@ -64,12 +64,8 @@ def say_strength(review: Review) -> None:
 
 def say_findings(findings: Findings, wanted: str) -> None:
     played = findings.score.games
-    kept = "of practice" if findings.practised else "from the store"
-    source = f"against {findings.rival}" if findings.rival else kept
-    output.say(
-        f"{findings.name}: {counted(played, 'game')} {source}, a score of {findings.score.share:.1%}",
-        bold=True,
-    )
+    games = f"{counted(played, 'game')} {findings.source}"
+    output.say(f"{findings.name}: {games}, a score of {findings.score.share:.1%}", bold=True)
     output.say(
         f"Its errors cost {points(sum(findings.costs.values()) / played)} of win chance a game. "
         f"Error rate: {100 * findings.error_rate:.2f} points a decision.\n"

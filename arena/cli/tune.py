@@ -7,7 +7,7 @@ import click
 
 from arena.authoring import resolve
 from arena.authoring.compare import Comparison
-from arena.authoring.practice import Practice
+from arena.authoring.session import Session
 from arena.authoring.tuning.space import parse_space
 from arena.bots.params import with_setting
 from arena.cli import completion, options, output
@@ -56,6 +56,7 @@ _FEWEST_FOR_PROOF, _FORFEITS_SHOWN = 1000, 3
     help=f"For the closing comparison.  [default: --games, and at least {_FEWEST_FOR_PROOF}]",
 )
 @click.option("--html", type=options.FILE, help="Where to write the page.  [default: DIR/tuning.html]")
+@options.series_games
 @options.terms
 @options.extras
 @options.machines
@@ -69,6 +70,7 @@ def tune(
     games: int,
     max_games: int | None,
     html: Path | None,
+    series_games: int,
     terms: Terms,
     extras: Extras,
     machines: Machines,
@@ -97,18 +99,18 @@ def tune(
         task = tuner.Task(
             bot, space, field, games=games, max_games=max_games or max(games, _FEWEST_FOR_PROOF)
         )
-        fresh = Practice(pool, conditions, new_secret(terms.seed), terms.fresh, extras)
+        session = Session(pool, conditions, new_secret(terms.seed), terms.fresh, extras, series_games)
         with (
-            fresh.resumable(workspace, bots, ["tune", terms.seed, space, games]) as venue,
+            session.kept(workspace, ["tune", terms.seed, space, games], bots) as session,
             output.progress("Tuning", games) as progress,
         ):
-            note_going_on(venue)
+            note_going_on(session)
 
             def compared(so_far: Comparison) -> None:
                 progress.label, progress.total = f"The best {scores(so_far.result)}", games + task.max_games
                 progress.advance(games + so_far.games - progress.done)
 
-            tuning = tuner.tune(venue, task, progress.advance, compared)
+            tuning = tuner.tune(session, task, progress.advance, compared)
 
     page = html or workspace.folder / "tuning.html"
     _note_forfeits(tuning)
@@ -155,6 +157,6 @@ def _note_forfeits(tuning: "Tuning") -> None:
             f"It forfeited {counted(lost, 'game')}, which count as losses. The page lists each setting."
         )
     for one in tuning.forfeits[:_FORFEITS_SHOWN]:
-        where = f": {output.command_line('replay', one.first_game)}" if one.first_game else ""
+        where = f": {output.command_line('replay', str(one.first_game))}" if one.first_game else ""
         output.note(f"    {with_setting('', one.setting)} ({one.reason}){where}")
     say_forfeits(tuning.other_forfeits, output.note)

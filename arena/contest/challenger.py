@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from arena.authoring import practice, resolve
+from arena.authoring import resolve
+from arena.authoring.match import play_match
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Session
 from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.challenges import GAMES
@@ -48,13 +50,14 @@ class Challenger(PoolChore):
         """What the rival wrote is never stored, and nor are the names, which may change."""
         with self._db.reading() as sql:
             own = {version.id for version in submissions.own_versions(sql, challenge.competitor_id)}
-        pair = [self._stored(challenge.version_id), self._rival(challenge)]
-        venue = practice.Practice(pool, self._contest.conditions(challenge.game), new_secret(None))
+        session = Session(pool, self._contest.conditions(challenge.game), new_secret(None))
+        sides = play_match(session, self._stored(challenge.version_id), self._rival(challenge), GAMES)
         return [
-            Bout(leg.first_seat, replace(saved.seen_by(seats), names=("", "")))
-            for leg in practice.match(venue, pair, GAMES)
-            for seats in [(0, 1) if challenge.rival_id in own else (leg.first_seat,)]
-            for saved in leg.games
+            Bout(
+                seat, replace(saved.seen_by((0, 1) if challenge.rival_id in own else (seat,)), names=("", ""))
+            )
+            for played, seat in sides
+            for saved in played.games()
         ]
 
     def _rival(self, challenge: Challenge) -> Contender:

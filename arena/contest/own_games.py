@@ -1,5 +1,6 @@
 """The games that a competitor may see: their own, without what the opponent's bot wrote."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from arena.contest import Refusal
@@ -7,7 +8,7 @@ from arena.contest.submissions import own_versions
 from arena.errors import ArenaError
 from arena.records.saved_game import SavedGame
 from arena.results import history
-from arena.results.game_rows import Only
+from arena.results.history import Only
 from arena.store import bots, games
 from arena.store import contest as stored
 from arena.store.bots import Version
@@ -31,15 +32,10 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list
     """Newest first."""
     with workspace.db.reading() as sql:
         own = own_versions(sql, competitor.id, wanted.game)
-        search = history.Search(
-            own=_called(wanted.bot, own),
-            against=_called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None,
-            only=wanted.only,
-            before=wanted.before,
-            limit=wanted.limit,
-        )
+        rivals = _called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None
+        rows = history.rows(history.rated(sql, _called(wanted.bot, own), rivals, wanted.before), wanted.only)
         live = stored.live_games(sql)
-        return [row | {"live": any(row["id"] in ids for ids in live)} for row in history.load(sql, search)]
+        return [row | {"live": any(row["id"] in ids for ids in live)} for row in islice(rows, wanted.limit)]
 
 
 def latest(workspace: Workspace, competitor: Competitor, version: Version, limit: int) -> list[Row]:

@@ -68,6 +68,7 @@ class Extras(msgspec.Struct, frozen=True):
     luck: bool = False
     judge: tuple[int, ...] = ()  # the seats whose decisions are weighed
     log_kb: int = LOG_KB  # for each bot and game
+    transcript: bool = False  # every message and answer
 
 
 class Series(msgspec.Struct, frozen=True):
@@ -79,7 +80,7 @@ class Series(msgspec.Struct, frozen=True):
     key: bytes  # the dice; the series with the seats swapped has the same key
     games: int
     fresh: bool = False
-    transcribe: bool = False
+    first_game: int = 0  # start from this game of the key's dice
     house: tuple[bool, bool] = (False, False)  # by seat: a house bot always has the usual time to start
     extras: Extras = Extras()
     recorded: "list[GameRecord] | None" = None  # games that are only to be analysed; it then has no bundles

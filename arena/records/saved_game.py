@@ -11,7 +11,7 @@ from arena.games.table import Table
 from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.opening import Opening, table_after, turns
-from arena.records.record import Conditions, GameRecord, Series, game_digest, game_key
+from arena.records.record import Conditions, GameRecord, game_digest
 from arena.support.bounds import check_json, check_values
 from arena.support.decoding import decode
 from arena.support.files import write_whole
@@ -60,13 +60,6 @@ class Moment(NamedTuple):
     action: Action | None
     state: State  # afterwards
     events: list[Event]
-
-
-def saved_games(series: Series, games: list[GameRecord]) -> list[SavedGame]:
-    return [
-        SavedGame(series.conditions, series.names, game_key(series.key, place), game, opening=series.opening)
-        for place, game in enumerate(games)
-    ]
 
 
 def encode_game(saved: SavedGame) -> bytes:

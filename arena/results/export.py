@@ -8,7 +8,8 @@ from arena.records import archive
 from arena.records.archive import ArchivedSeries, Head
 from arena.results.audit import own_ratings
 from arena.results.standings import Standings
-from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.form import allow_for_form
+from arena.stats.score import SeriesTally
 from arena.store import bots, games
 from arena.store.database import Connection
 from arena.store.games import StoredSeries

@@ -1,63 +1,121 @@
-"""The stored bots, and the games that they have played."""
+"""Finding games that were played, whether they are rated or practice.
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+The database is imported only when it is asked for, as that takes longer than reading a practice game.
+"""
 
-from arena.records.saved_game import SavedGame
-from arena.results.game_rows import Only, fits, row_of
-from arena.store import bots, games
-from arena.store.bots import Version
-from arena.store.database import Connection
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from arena.bots.params import split_setting
+from arena.records.played import PlayedSeries, Side
+from arena.records.saved_game import SavedGame, read_game
+from arena.store import practice
 from arena.store.workspace import Workspace
+from arena.support.names import name_key
 from arena.support.tables import Row
 
+if TYPE_CHECKING:
+    from arena.store.bots import Version
+    from arena.store.database import Connection
 
-class Search(NamedTuple):
-    own: list[Version]
-    against: list[Version] | None = None
-    only: Only = None
-    before: int | None = None  # a game's id
-    limit: int = 20
+Only = Literal["losses", "forfeits"] | None
+# The series that a bot played, newest first. Each comes with the bot's side, or both if it played itself.
+History = Iterable[list[Side]]
 
 
-def stored_versions(workspace: Workspace, game: str | None) -> list[Version]:
+def find_game(workspace: Workspace, reference: str) -> SavedGame:
+    """Load a rated game by its number, a practice game by its id, or a saved game from its file."""
+    if practice.is_id(reference):
+        played, place = practice.find(workspace, reference)
+        return played.game(place)
+    if (number := game_number(reference)) is None:
+        return read_game(Path(reference))
+    from arena.store import games
+
+    with workspace.db.reading() as sql:
+        return games.load(sql, number)
+
+
+def game_number(reference: str) -> int | None:
+    return int(reference[:30]) if reference.isascii() and reference.isdigit() else None
+
+
+def stored_versions(workspace: Workspace, game: str | None) -> list["Version"]:
+    from arena.store import bots
+
     with workspace.db.reading() as sql:
         return bots.every_version(sql, game)
 
 
-def stored_game(workspace: Workspace, game_id: int) -> SavedGame:
-    with workspace.db.reading() as sql:
-        return games.load(sql, game_id)
+def rated(
+    sql: "Connection",
+    own: Collection["Version"],
+    against: Collection["Version"] | None = None,
+    before: int | None = None,
+    with_logs: bool = False,
+) -> History:
+    """Find the stored series of some versions. Of two of them that met, the newer one's side is first."""
+    from arena.store import games
 
-
-def read(workspace: Workspace, search: Search) -> list[Row]:
-    with workspace.db.reading() as sql:
-        return load(sql, search)
-
-
-def load(sql: Connection, search: Search) -> list[Row]:
-    """Newest first. A game between two of its own is told once, by the newer side that fits the search."""
-    return list(islice(_rows(sql, search), search.limit))
-
-
-def _rows(sql: Connection, search: Search) -> Iterator[Row]:
-    versions = {version.id: version for version in bots.every_version(sql)}
-    own = {version.id for version in search.own}
-    rivals = versions.keys() if search.against is None else {version.id for version in search.against}
-    for stored in games.find_series(sql, version_ids=own, before_game=search.before, newest_first=True):
+    ours, theirs = {version.id for version in own}, {version.id for version in against or ()}
+    for stored in games.find_series(sql, version_ids=ours, before_game=before, newest_first=True):
         seated = stored.versions
-        seats = [seat for seat in (0, 1) if seated[seat] in own and seated[1 - seat] in rivals]
-        seats.sort(key=seated.__getitem__, reverse=True)
-        records = games.games_in(sql, stored) if seats else []
-        for game_id, game in reversed(list(enumerate(records, stored.first_game))):
-            fitting = [seat for seat in seats if fits(game, seat, search.only)]
-            if fitting and (search.before is None or game_id < search.before):
-                seat = fitting[0]
+        seats = [seat for seat in (0, 1) if seated[seat] in ours]
+        if seats := [seat for seat in seats if against is None or seated[1 - seat] in theirs]:
+            played = games.played(sql, stored, with_logs)
+            played = played if before is None else played.first(before - stored.first_game)
+            yield [Side(played, seat) for seat in sorted(seats, key=seated.__getitem__, reverse=True)]
+
+
+def practised(
+    workspace: Workspace, game: str, bot: str | None, against: str | None = None, last_run: bool = False
+) -> History:
+    """Find the practice series of a bot, or of any. With `last_run`, only the newest such run's."""
+    for run in practice.runs(workspace, game):
+        found = False
+        for played, first_seat in run:
+            seats = _seats_of(played, bot) if bot else [first_seat, 1 - first_seat]
+            if seats := [seat for seat in seats if not against or 1 - seat in _seats_of(played, against)]:
+                found = True
+                yield [Side(played, seat) for seat in seats]
+        if found and last_run:
+            return
+
+
+def rows(history: History, only: Only) -> Iterator[Row]:
+    """Yield a row for each game that was played, newest first, from the first side that `only` admits."""
+    return chain.from_iterable(_rows_of(sides, only) for sides in history)
+
+
+def _rows_of(sides: list[Side], only: Only) -> Iterator[Row]:
+    played = sides[0].played
+    names, versions = played.series.names, played.versions
+    for place, game in reversed(list(enumerate(played.record.games))):
+        for _, seat in sides if game.played else ():
+            if {None: True, "losses": game.winner == 1 - seat, "forfeits": game.forfeiter == seat}[only]:
                 yield {
-                    "id": game_id,
-                    "bot": versions[seated[seat]].name,
-                    "version": versions[seated[seat]].number,
-                    "opponent": versions[seated[1 - seat]].label,
-                    **row_of(game, seat),
+                    "id": played.id_of(place),
+                    "bot": names[seat],
+                    "name": names[seat],
+                    "version": versions[seat] if versions else None,
+                    "opponent": names[1 - seat] + (f"@{versions[1 - seat]}" if versions else ""),
+                    "seat": seat,
+                    "result": "draw" if game.winner is None else "win" if game.winner == seat else "loss",
+                    "reason": game.reason,
+                    "detail": game.detail if game.forfeiter == seat else "",
+                    "decisions": game.decisions,
                 }
+                break
+
+
+def _seats_of(played: PlayedSeries, label: str) -> list[int]:
+    """Find a bot's seats. A bare name also stands for its settings and versions; an exact match is first."""
+
+    def nearness(seat: int) -> int:
+        name = played.series.names[seat]
+        spellings = [name, bot := split_setting(name)[0], bot.partition("@")[0]]
+        return sum(name_key(spelling) == name_key(label) for spelling in spellings)
+
+    return sorted(filter(nearness, (0, 1)), key=nearness, reverse=True)

@@ -9,7 +9,7 @@ import msgspec
 from arena.errors import ArenaError
 from arena.stats import luckless, ranking
 from arena.stats.form import allow_for_form
-from arena.stats.luckless import Half
+from arena.stats.luck import Half
 from arena.stats.ranking import Placing
 from arena.stats.score import Tally
 from arena.store import boards, bots, luck

@@ -8,27 +8,10 @@ from arena.errors import ArenaError
 from arena.records.record import Extras, Series
 from arena.results.leaderboard import Leaderboard
 from arena.runner.pools import Pool
-from arena.store import boards, games, luck
-from arena.store.database import Connection
+from arena.store import games, luck
 from arena.store.games import StoredSeries
 from arena.store.workspace import Workspace
 from arena.support.progress import Progress
-
-
-def recorded(
-    sql: Connection, stored: StoredSeries, number: int, extras: Extras, most: int | None = None
-) -> Series:
-    """A stored series, or its first games, as an order to analyse them."""
-    records = games.games_in(sql, stored, with_logs=bool(extras.judge))[:most]
-    return Series(
-        number=number,
-        conditions=boards.conditions_of(sql, stored.board_id),
-        bundles=(),
-        key=stored.key,
-        games=len(records),
-        extras=extras,
-        recorded=records,
-    )
 
 
 def work_out_luck(workspace: Workspace, pool: Pool, board: Leaderboard, progress: Progress) -> None:
@@ -41,7 +24,7 @@ def work_out_luck(workspace: Workspace, pool: Pool, board: Leaderboard, progress
         for number, (first_game, _) in enumerate(lacking):
             with workspace.db.reading() as sql:
                 under_way[number] = games.series_of(sql, first_game)
-                order = recorded(sql, under_way[number], number, Extras(luck=True))
+                order = games.played(sql, under_way[number]).to_analyse(number, Extras(luck=True))
             yield order
 
     with (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from arena.games.actions import Numbering
 from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.opening import turns
-from arena.records.record import game_key
 from arena.records.saved_game import SavedGame
 from arena.store import boards, games
 from arena.store.tournaments import Tournament
@@ -21,9 +21,32 @@ from arena.support.npz import Rows, writing_npz
 from arena.support.progress import Progress
 
 
+class TrainingData:
+    """Writes games as rows. No game is written twice, or a split by game would leak."""
+
+    def __init__(self, write: Callable[[Rows], None], numbers: Numbering, cache: Path) -> None:
+        self._write, self._numbers, self._cache = write, numbers, cache
+        self._seen: set[bytes] = set()
+
+    @property
+    def games(self) -> int:
+        return len(self._seen)
+
+    def add(self, saved: SavedGame) -> bool:
+        """Return false for a repeat, and for a forfeit, whose result teaches nothing."""
+        if saved.record.forfeiter is not None:
+            return False
+        rows = _rows(saved.id or self.games + 1, saved, self._numbers, self._cache)
+        seen_by_learner = (np.asarray(rows[name]).tobytes() for name in ("observation", "action"))
+        if (digest := blake2b(b"".join(seen_by_learner), digest_size=16).digest()) in self._seen:
+            return False
+        self._seen.add(digest)
+        self._write(rows)
+        return True
+
+
 @contextmanager
-def training_file(path: Path, game: Game, cache: Path) -> Iterator[Callable[[int, SavedGame], None]]:
-    """Takes each game with its number. One that was forfeited is left out, as its result teaches nothing."""
+def training_file(path: Path, game: Game, cache: Path) -> Iterator[TrainingData]:
     if path.suffix.lower() != ".npz":
         raise ArenaError(f"{path} must end in .npz, as training data is in numpy's format.")
     try:
@@ -43,12 +66,7 @@ def training_file(path: Path, game: Game, cache: Path) -> Iterator[Callable[[int
         ]
     )
     with writing_npz(path, row) as write:
-
-        def add(number: int, saved: SavedGame) -> None:
-            if saved.record.forfeiter is None:
-                write(_rows(number, saved, numbers, cache))
-
-        yield add
+        yield TrainingData(write, numbers, cache)
 
 
 def write_stored(
@@ -57,7 +75,7 @@ def write_stored(
     """With `everything`, the games of each finished tournament that had this one's rules."""
     conditions = tournament.plan.conditions
     with (
-        training_file(path, conditions.load_game(), workspace.cache) as add,
+        training_file(path, conditions.load_game(), workspace.cache) as data,
         workspace.db.reading() as sql,
     ):
         series = list(
@@ -67,9 +85,8 @@ def write_stored(
         series = [one for one in series if rules[one.board_id] == conditions.rules]
         with progress(sum(one.score.games for one in series)) as advance:
             for stored in series:
-                for place, record in enumerate(games.games_in(sql, stored)):
-                    saved = SavedGame(conditions, ("", ""), game_key(stored.key, place), record)
-                    add(stored.first_game + place, saved)
+                for saved in games.played(sql, stored).games():
+                    data.add(saved)
                     advance(1)
 
 

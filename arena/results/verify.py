@@ -12,8 +12,9 @@ from arena.records.record import Conditions, score_of
 from arena.results.audit import Audit, Mismatch, own_ratings, same_ratings
 from arena.results.checks import Checks
 from arena.results.standings import standings_rows
-from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.form import allow_for_form
 from arena.stats.ranking import Ratings, ratings_of
+from arena.stats.score import SeriesTally
 from arena.store import boards, bots, games, ratings, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from arena.stats.rating import Floats, Ints, fit
-from arena.stats.score import Score, Tally
+from arena.stats.score import SeriesTally, Tally
 
 # The correlations that a bot may have. The first is a steady bot's; 0.04 is 10 points up or down.
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1])
@@ -19,20 +19,6 @@ _STEADY_ODDS = 1.1  # the evidence must beat these odds, so a bot with too few s
 # One rating cannot explain all of a steady bot's scores. They also depend on who it plays and in which
 # seat: usually by 2 points (this variance, on the arcsine scale), but for some pairs by far more.
 _MATCH_UP_VARIANCE, _ODD_MATCH_UPS = 0.04**2, 0.1
-
-
-class SeriesTally(Tally, frozen=True):
-    """The games of two bots in fixed seats, with the sums that show how much their series differ."""
-
-    series: int = 0
-    size_squares: int = 0  # the sum over the series of games²
-    lead_squares: float = 0  # the sum over the series of (wins - losses)² / games
-
-    @classmethod
-    def of_series(cls, first: int, second: int, score: Score) -> "SeriesTally":
-        """The tally of a single series."""
-        lead = score.wins - score.losses
-        return cls(first, second, score, 1, score.games**2, lead**2 / max(score.games, 1))
 
 
 def by_seating(tallies: Iterable[SeriesTally]) -> list[SeriesTally]:

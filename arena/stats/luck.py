@@ -1,7 +1,7 @@
 """Sums of results and luck, from which a score with the luck taken out follows. See docs/luck.md."""
 
 from collections.abc import Iterable
-from statistics import pvariance
+from typing import NamedTuple
 
 import msgspec
 
@@ -52,28 +52,16 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return self.lead - weight * self.luck, squares
 
 
+class Half(NamedTuple):
+    """The analysed games at the even, or the odd, places of a pair's series. Mirrored games share a half."""
+
+    first: int
+    second: int
+    odd: bool
+    sums: Sums
+
+
 def less_luck(even: Sums, odd: Sums) -> tuple[float, float]:
     """`Sums.less_luck` over two halves, each weighted as the other says."""
     (lead, squares), (more_lead, more_squares) = even.less_luck(odd.weight()), odd.less_luck(even.weight())
     return lead + more_lead, squares + more_squares
-
-
-class Units:
-    """The scores of a comparison's units, as played and less their luck."""
-
-    def __init__(self) -> None:
-        self.as_played: list[float] = []
-        self.without_luck: list[float] = []
-        self._earlier = Sums()
-
-    def add(self, games: Iterable[tuple[float, float]]) -> None:
-        """Takes each result and luck. Those of games that shared their dice come as one, their mean."""
-        sums = Sums.of(games)
-        self.as_played.append(0.5 + sums.lead / sums.games)
-        self.without_luck.append(0.5 + sums.less_luck(self._earlier.weight())[0] / sums.games)
-        self._earlier += sums
-
-    def saving(self) -> float:
-        """How many times more games as played would give the same precision."""
-        plain, luckless = (pvariance(scores) + 1e-5 for scores in (self.as_played, self.without_luck))
-        return plain / luckless

@@ -6,34 +6,16 @@ through the same fit as any others.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from arena.stats.luck import Sums, less_luck
+from arena.stats.luck import Half, Sums, less_luck
 from arena.stats.ranking import Placing, placings
 from arena.stats.rating import Fit, Floats, Ints, fit_counts
-from arena.stats.score import Tally, merged, wilson
+from arena.stats.score import Share, Tally, merged, wilson
 
 _BORROWED_GAMES = 20  # a pair's variance leans on the whole field's, as if on this many more games
 _CHANCE_MISFITS = 4  # likewise, the misfit leans on there being none
-
-
-class Half(NamedTuple):
-    """The analysed games at the even, or the odd, places of a pair's series. Mirrored games share a half."""
-
-    first: int
-    second: int
-    odd: bool
-    sums: Sums
-
-
-class Share(NamedTuple):
-    """Of the points, with its 95% interval."""
-
-    score: float
-    low: float
-    high: float
 
 
 def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Sequence[int]) -> list[Placing]:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from arena.stats.form import SeriesTally, allow_for_form
+from arena.stats.form import allow_for_form
 from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, fit
-from arena.stats.score import Z_95, Score, Tally, merged, totals
+from arena.stats.score import Z_95, Score, SeriesTally, Tally, merged, totals
 
 Ratings = dict[int, tuple[float, float]]  # mu and sigma, by bot
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -14,6 +14,14 @@ def wilson(share: float, games: float) -> tuple[float, float]:
     middle = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
+
+
+class Share(NamedTuple):
+    """A share of the points, with its 95% interval."""
+
+    score: float
+    low: float
+    high: float
 
 
 class Score(msgspec.Struct, frozen=True, gc=False):
@@ -87,6 +95,20 @@ class Tally(msgspec.Struct, frozen=True, gc=False):
         """With more games of the same pair, whichever way round."""
         score = more.score if more.first == self.first else more.score.swapped()
         return Tally(self.first, self.second, self.score + score)
+
+
+class SeriesTally(Tally, frozen=True):
+    """The games of two bots in fixed seats, with the sums that show how much their series differ."""
+
+    series: int = 0
+    size_squares: int = 0  # the sum over the series of games²
+    lead_squares: float = 0  # the sum over the series of (wins - losses)² / games
+
+    @classmethod
+    def of_series(cls, first: int, second: int, score: Score) -> "SeriesTally":
+        """The tally of a single series."""
+        lead = score.wins - score.losses
+        return cls(first, second, score, 1, score.games**2, lead**2 / max(score.games, 1))
 
 
 def merged(tallies: Iterable[Tally]) -> list[Tally]:

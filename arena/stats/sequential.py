@@ -1,64 +1,127 @@
-"""Which of two bots is stronger: tests that stay valid however often they are asked. See docs/ratings.md.
+"""The sequential test behind `arena compare`, which may be asked after every batch of games.
 
-Each takes the new bot's share of the points in each independent unit so far.
+It estimates the score that a tournament would give, so it weighs whole series. How much those tell
+depends on whether a bot plays the same in every process, which single games in new processes find out.
+docs/ratings.md explains the method.
 """
 
 import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-import numpy as np
+from arena.stats.luck import Sums
 
-from arena.stats import betting
+Outcome = tuple[float, float]  # the new bot's result and luck, averaged over the games that shared dice
+Interval = tuple[float, float]
+# How the bots behave in a new process: exactly as in a long series, otherwise, or measurably otherwise.
+Behaviour = Literal["repeatable", "varying", "history"]
 
-# Games in a series. Short, because a unit can only tell so much however many games it holds, and
-# only many series can rule out a bot that throws one now and then; but each costs time to start.
-PLAIN_GAMES, LUCKLESS_GAMES = 10, 3
 
-_RISK = 0.035  # of the promised 5%: the rest is for small samples
-_SHARPEST_AT = 75  # units
-_FEWEST = 8  # units
-_UNSEEN_THROWS = 2.25  # thrown series that the variance allows for, beyond those seen
+class _Boundary(NamedTuple):
+    tightest_at: int  # units
+    risk: float  # that chance alone would ever cross it, if it were looked at after every unit
+
+
+# Games are looked at only once in a round, so they cross their boundary far less often than its risk says.
+_FOR_GAMES, _FOR_ROUNDS = _Boundary(100, 0.1), _Boundary(20, 0.05)
+# A bot that collapses in one process of n passes this × n clean ones only 4% of the time.
+_CLEAN_PROCESSES = 3.2
 
 
 class Verdict(NamedTuple):
     verdict: Literal["better", "worse", "equal", "undecided"]
     score: float
-    low: float  # with a chance of over 95%, every interval of a comparison holds the true score
+    low: float  # with a chance of 95%, every interval of a comparison holds the true score
     high: float
 
 
-def judge(scores: Sequence[float], margin: float = 0.02) -> Verdict:
-    """For scores as played. "equal" means that the true score is within `margin` of a half."""
-    if not len(scores):
-        return Verdict("undecided", 0.5, 0.0, 1.0)
-    low, high = betting.interval(scores)
-    return _verdict(float(np.mean(scores)), low, high, margin)
+UNDECIDED = Verdict("undecided", 0.5, 0, 1)
 
 
-def judge_without_luck(scores: Sequence[float], margin: float = 0.02, series_a_unit: int = 2) -> Verdict:
-    """For scores less their luck, which vary little and may lie outside 0 to 1.
+class SequentialTest:
+    """Takes rounds of whole series, and single games from new processes, and gives a verdict."""
 
-    It is an asymptotic confidence sequence (Waudby-Smith and others, 2021). That goes by the variance
-    seen so far, which a rare collapse would be missing from, so a few are counted in advance.
+    def __init__(self) -> None:
+        self.behaviour: Behaviour = "repeatable"
+        self.as_played = Sums()  # a unit for each place in each round
+        # Scores less their luck, with a unit for each place in each round, each round, and each single game:
+        self._games, self._rounds, self._singles = Sums(), Sums(), Sums()
+        self._halves = [Sums(), Sums()]  # the luck in each half is weighted as the other half says
+
+    def add_round(self, outcomes: Sequence[Outcome]) -> None:
+        """Take the outcome at each place of a round's series."""
+        before = self.as_played.games
+        for odd in (0, 1):
+            self._halves[(before + odd) % 2] += Sums.of(outcomes[odd::2])
+        weights = self._halves[1].weight(), self._halves[0].weight()
+        scores = [result - weights[at % 2] * luck for at, (result, luck) in enumerate(outcomes, before)]
+        self.as_played += Sums.of(outcomes)
+        self._games += _units(scores)
+        self._rounds += _units([sum(scores) / len(scores)])
+
+    def add_singles(self, outcomes: Sequence[Outcome], repeated: bool) -> None:
+        """Take games that each had new processes. `repeated` says that all went as in the long series."""
+        weight = self.as_played.weight()
+        self._singles += _units([result - weight * luck for result, luck in outcomes])
+        if self.behaviour == "repeatable" and not repeated:
+            self.behaviour = "varying"
+
+    def verdict(self, margin: float) -> Verdict:
+        """Judge the games so far. "equal" means that the true score is within `margin` of a half."""
+        if not self._games.games:
+            return UNDECIDED
+        low, high = _interval(self._rounds, self._rounds.games, _FOR_ROUNDS)
+        if self._singles.games and (quick := self._quick_interval()):
+            low, high = max(low, quick[0]), min(high, quick[1])
+        score = min(max(_mean(self._games), 0), 1)
+        low, high = max(min(low, score), 0), min(max(high, score), 1)
+        if low > 0.5:
+            return Verdict("better", score, low, high)
+        if high < 0.5:
+            return Verdict("worse", score, low, high)
+        return Verdict("equal" if max(0.5 - low, high - 0.5) <= margin else "undecided", score, low, high)
+
+    def saving(self) -> float:
+        """Return how many times more games as played would give the same precision."""
+        return (_variance(self.as_played) + 1e-5) / (_variance(self._games) + 1e-5)
+
+    def _quick_interval(self) -> Interval | None:
+        """Take each game as a unit, as far as the single games show that one process is like another."""
+        processes = self._singles.games + self._rounds.games
+        if self.behaviour == "repeatable":
+            return _interval(self._games, processes, _FOR_GAMES)
+        # The long series show how play changes with history, and the single games how processes differ.
+        among_rounds = _variance(self._rounds) * self._games.games / self._rounds.games
+        long = _interval(self._games, processes, _FOR_GAMES, least_variance=among_rounds)
+        single = _interval(self._singles, processes, _FOR_GAMES)
+        if long[0] > single[1] or single[0] > long[1]:
+            self.behaviour = "history"
+        return None if self.behaviour == "history" else (min(long[0], single[0]), max(long[1], single[1]))
+
+
+def _interval(units: Sums, processes: int, boundary: _Boundary, least_variance: float = 0) -> Interval:
+    """An asymptotic confidence sequence (Waudby-Smith and others, 2021) for the mean of independent units.
+
+    That goes by the variance seen so far, from which a rare collapse would be missing. So it is widened by
+    what a collapse could cost that so many independent processes have not shown.
     """
-    count = len(scores)
-    score = float(np.mean(scores)) if count else 0.5
-    if count < _FEWEST:
-        return _verdict(score, 0, 1, margin)
-    seen = float(np.var(scores)) * count * count / (count - 4)  # wide at first, as Student's t is
-    unseen = _UNSEEN_THROWS * (0.5 / series_a_unit) ** 2
-    age = 9 * count / _SHARPEST_AT  # a normal mixture's boundary is tightest where this is 9
-    reach = math.sqrt((seen + unseen) * (1 + 1 / age) * math.log((1 + age) / _RISK**2)) / count
-    return _verdict(score, score - reach, score + reach, margin)
+    count = units.games
+    if count < 5:
+        return -math.inf, math.inf
+    variance = max(_variance(units), least_variance) * (count - 1) / (count - 4)  # wide at first, like t
+    age = 9 * count / boundary.tightest_at  # a normal mixture's boundary is tightest where this is 9
+    chance = math.sqrt(variance / count * (1 + 1 / age) * math.log((1 + age) / boundary.risk**2))
+    reach = math.hypot(chance, 0.5 * _CLEAN_PROCESSES / processes)
+    return _mean(units) - reach, _mean(units) + reach
 
 
-def _verdict(score: float, low: float, high: float, margin: float) -> Verdict:
-    score = min(max(score, 0.0), 1.0)
-    low, high = max(min(low, score), 0.0), min(max(high, score), 1.0)
-    if low > 0.5:
-        return Verdict("better", score, low, high)
-    if high < 0.5:
-        return Verdict("worse", score, low, high)
-    close = round(max(0.5 - low, high - 0.5), 9) <= margin
-    return Verdict("equal" if close else "undecided", score, low, high)
+def _units(scores: Sequence[float]) -> Sums:
+    return Sums.of((score, 0) for score in scores)
+
+
+def _mean(units: Sums) -> float:
+    return 0.5 + units.lead / units.games
+
+
+def _variance(units: Sums) -> float:
+    return max(units.lead_squared - units.lead**2 / max(units.games, 1), 0) / max(units.games - 1, 1)

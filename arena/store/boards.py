@@ -11,8 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Double, cast, func, insert, se
 from arena.records import format1
 from arena.records.encoding import fingerprint, freeze, thaw
 from arena.records.record import Conditions
-from arena.stats.form import SeriesTally
-from arena.stats.score import Score
+from arena.stats.score import Score, SeriesTally
 from arena.store.tables import added, boards, forfeits, now, series
 
 

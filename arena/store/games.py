@@ -10,7 +10,8 @@ from arena.errors import ArenaError
 from arena.records import format1, format2
 from arena.records.analysis import Analysis
 from arena.records.encoding import freeze, thaw
-from arena.records.record import GameRecord, LogEntry, game_key, score_of
+from arena.records.played import PlayedSeries
+from arena.records.record import GameRecord, LogEntry, Series, SeriesRecord, score_of
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame
 from arena.schedule.course import Fixture
@@ -187,15 +188,28 @@ def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> 
     return games
 
 
+def played(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> PlayedSeries:
+    """Read a stored series, with the key to its dice. Take care who is shown that, or its logs."""
+    named = select(bots.c.name, versions.c.number).join_from(versions, bots)
+    first, second = (sql.execute(named.where(versions.c.id == v)).one() for v in stored.versions)
+    order = Series(
+        number=stored.number,
+        conditions=conditions_of(sql, stored.board_id),
+        bundles=(),
+        key=stored.key,
+        games=stored.score.games,
+        names=(first.name, second.name),
+    )
+    ids = range(stored.first_game, stored.first_game + order.games)
+    return PlayedSeries(
+        order, SeriesRecord(games_in(sql, stored, with_logs)), ids, (first.number, second.number)
+    )
+
+
 def load(sql: Connection, game_id: int) -> SavedGame:
     """A game with its logs and its key. Take care who is shown either."""
     stored = series_of(sql, game_id)
-    named = select(bots.c.name).join_from(versions, bots)
-    first, second = (sql.execute(named.where(versions.c.id == v)).scalar_one() for v in stored.versions)
-    place = game_id - stored.first_game
-    record = games_in(sql, stored, with_logs=True)[place]
-    key = game_key(stored.key, place)
-    return SavedGame(conditions_of(sql, stored.board_id), (first, second), key, record, game_id)
+    return played(sql, stored, with_logs=True).game(game_id - stored.first_game)
 
 
 def opponents(sql: Connection, version_ids: Collection[int]) -> set[int]:

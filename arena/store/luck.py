@@ -10,8 +10,7 @@ from arena.records import format2
 from arena.records.analysis import Analysis, Fortune
 from arena.records.encoding import thaw
 from arena.records.record import GameRecord
-from arena.stats.luck import Sums
-from arena.stats.luckless import Half
+from arena.stats.luck import Half, Sums
 from arena.store.boards import dealt_in
 from arena.store.packing import pack, unpack
 from arena.store.tables import fortunes, luck_sums, series

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
-from arena.stats.form import SeriesTally, by_seating
+from arena.stats.form import by_seating
 from arena.stats.ranking import Ratings, ratings_of
+from arena.stats.score import SeriesTally
 from arena.store import boards
 from arena.store.tables import entrants, series, tournaments
 

@@ -26,6 +26,12 @@ def test_a_match_gives_the_first_bot_seat_0_for_the_first_half_and_mirrors_the_d
     assert not (arena.folder / "results/arena.db").exists()
 
 
+def test_a_match_gives_its_score_with_an_interval(arena):
+    said = arena("match", "random", "random", *BATTLE, "--games", 100, "--seed", 1).stdout
+    assert "a score of 50.0% (95% interval: 40.4% to 59.6%)" in said
+    assert re.search(r"luck taken out, 50.0% \(95% interval: 4\d\.\d% to 5\d\.\d%\)", said)
+
+
 def test_the_transcript_is_the_wire_and_keeps_hidden_lines_hidden(arena):
     games = arena.json("match", "random", "expert", *BATTLE, "--games", 4, "--transcript", "wire.jsonl")[
         "games"
@@ -74,7 +80,7 @@ def test_compare_finds_the_better_bot_and_the_worse_whatever_the_workers(arena):
     capped = arena.json("compare", "random", "random", *BATTLE, "--max-games", 50, "--no-luck")
     assert (capped["verdict"], capped["games"], capped["score"], capped["plain_games"]) == (
         "undecided",
-        40,
+        48,
         0.5,
         None,
     )

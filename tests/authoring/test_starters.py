@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.authoring import practice
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Deal, Session
 from arena.authoring.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.bots import Bundle, Submission, read_bot
 from arena.bots.languages import LANGUAGES
@@ -60,11 +60,9 @@ def series(pool, files, game="battle", games=2, **setting):
     """The games of one series at the default limits, with the bot in both seats."""
     bot = Contender("bot", Submission("bot", "", Bundle.of(files))).set_to(setting)
     pool.prepare(bot.submission.bundle)
-    venue = practice.Practice(
-        pool, Conditions.of(find_game(game)(), Limits(), True), secret_from_seed(1), False
-    )
-    [(_, record)] = venue.in_order([venue.series(0, (bot, bot), 0, games)], [bot])
-    return record.games
+    session = Session(pool, Conditions.of(find_game(game)(), Limits(), True), secret_from_seed(1))
+    [[side]] = session.play([Deal(bot, bot, 0, games, seats=(0,))])
+    return side.played.record.games
 
 
 def faults(games):

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
-from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Session
 from arena.authoring.tuning import words
 from arena.authoring.tuning.search import Budget
 from arena.authoring.tuning.space import Choices, Range, parse_space
@@ -19,8 +19,8 @@ from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, SeriesRecord
-from arena.support import journal
 from tests.bots import bot, eventually
+from tests.stored import practice_games
 
 TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--workers", 1]
 TOML = '[params]\ndepth = 2\nrate = 0.5\nstyle = "shy"\nbook = true\n'
@@ -38,13 +38,13 @@ class Odds:
         for one in series:
             first, second = (self.strength(DECLARED | setting) for setting in one.params)
             rng = random.Random(f"{one.key}{one.number}")
-            self.keys += [one.key]
+            self.keys += [one.key] * one.games
             games = [GameRecord(int(rng.random() > 0.5 + first - second)) for _ in range(one.games)]
             yield one, SeriesRecord(games)
 
 
 def tuned(pool, ranges, games, seed=0, field=()):
-    practice = Practice(pool, Conditions.of(find_game("battle")(), Limits(), True), secret_from_seed(seed))
+    practice = Session(pool, Conditions.of(find_game("battle")(), Limits(), True), secret_from_seed(seed))
     task = Task(BOT, parse_space(DECLARED, ranges), field, games=games, max_games=1000)
     return tune(practice, task, lambda games: None, lambda so_far: None)
 
@@ -59,8 +59,25 @@ def test_it_finds_a_whole_number_a_rate_and_a_choice_and_proves_them_on_new_dice
     assert tuning.result.verdict == "better" and tuning.games == 6000
     assert strength(tuning.params) - strength(DECLARED) > 0.8 * 0.41
     assert [type(value) for value in tuning.params.values()] == [int, float, str, bool]
-    proof = tuning.comparison.games // 10
+    proof = tuning.comparison.games
     assert not set(pool.keys[:-proof]) & set(pool.keys[-proof:])
+
+
+def test_a_bot_that_tires_is_searched_in_whole_series():
+    class Tiring:
+        """A bold bot wins its first ten games in a process, and then loses most."""
+
+        def run(self, series, fetch):
+            for one in series:
+                bold = [setting.get("style") == "bold" for setting in one.params]
+                games = []
+                for age in range(one.games):
+                    lead = (bold[0] - bold[1]) * (0.4 if age < 10 else -0.3)
+                    throw = random.Random(f"{one.key}{one.first_game + age}").random()
+                    games.append(GameRecord(int(throw > 0.5 + lead), digest=hash((throw, age < 10))))
+                yield one, SeriesRecord(games)
+
+    assert tuned(Tiring(), ["style=shy,bold"], 3000).params["style"] == "shy"
 
 
 def test_it_says_when_a_range_may_be_too_narrow():
@@ -126,7 +143,7 @@ def test_a_real_bot_is_tuned_across_a_kill_and_its_crashes_count_as_losses(arena
     command = ["tune", "mybot", "--param", "style=quits,<b>,fails", "--against", "random", *TINY]
     command += ["--games", 24, "--max-games", 200]
     with arena.start(*command) as process:
-        eventually(lambda: len(list(journal.entries(arena.folder / "results/practice/1.run"))) > 3)
+        eventually(lambda: practice_games(arena.folder / "results") > 3)
         process.kill()
     done = arena(*command, "--json")
     result = json.loads(done.stdout)

@@ -2,7 +2,7 @@ import pytest
 
 from arena.classroom.scheme import read_scheme
 from arena.errors import ArenaError
-from arena.stats.luckless import Share
+from arena.stats.score import Share
 
 RIVALS = ("random", "greedy", "expert")
 TEXT = "Works = 20\r\nlate = -25\r\n[Beats]\r\nRandom = 40\r\ngreedy = [{ Score = 0.3, mark = 50 }, 60]\r\n"

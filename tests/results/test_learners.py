@@ -15,6 +15,7 @@ from arena.records.record import Conditions, GameRecord
 from arena.records.saved_game import SavedGame
 from arena.results.training import training_file
 from arena.support.npz import writing_npz
+from tests.bots import bot
 
 SMALL = {"battle": {"hq": 2, "dice": 3}, "diceland": {"hexes": 8}, "dinos": {"max_turns": 10}}
 TINY = ["--game", "battle", "--rule", "dice=2", "--workers", 1, "--seed", 1, "--no-luck", "--sandbox", "none"]
@@ -30,9 +31,12 @@ def test_each_decision_is_a_row_from_the_movers_side(name, tmp_path):
         table.act(legal[asked[-1][2]])
     winner, actions = table.game.winner(table.state), [index for _, _, index in asked]
     conditions = Conditions.of(game, Limits(), True)
-    with training_file(tmp_path / "games.npz", game, tmp_path) as add:
-        add(7, SavedGame(conditions, ("", ""), b"key", GameRecord(winner, actions)))
-        add(8, SavedGame(conditions, ("", ""), b"key", GameRecord(0, actions[:2], reason="crash")))
+    with training_file(tmp_path / "games.npz", game, tmp_path) as file:
+        assert file.add(SavedGame(conditions, ("", ""), b"key", GameRecord(winner, actions), 7))
+        assert not file.add(SavedGame(conditions, ("", ""), b"key", GameRecord(winner, actions), 8))
+        assert not file.add(
+            SavedGame(conditions, ("", ""), b"key", GameRecord(0, actions[:2], reason="crash"))
+        )
     data, every = dict(np.load(tmp_path / "games.npz")), game.every_action()
     assert {len(array) for array in data.values()} == {len(asked)} and set(data["game"]) == {7}
     values = table.game.evaluator(tmp_path).values([state for state, _, _ in asked])
@@ -45,12 +49,31 @@ def test_each_decision_is_a_row_from_the_movers_side(name, tmp_path):
         assert data["value"][row] == pytest.approx(abs(seat - values[row]), abs=1e-6)
 
 
+def test_self_play_gives_as_many_different_games_as_were_asked_for(arena):
+    arena.write("flaky.py", bot(start="if random.random() < 0.1: sys.exit(1)"))
+    for name in ("greedy", "flaky.py"):
+        arena("match", name, name, *TINY, "--rule", "hq=1", "--games", 60, "--training", "own.npz")
+        data = dict(np.load(arena.folder / "own.npz"))
+        rows = np.column_stack([data["observation"], data["action"]])
+        assert (
+            len({rows[data["game"] == number].tobytes() for number in range(1, 61)})
+            == data["game"].max()
+            == 60
+        )
+
+
+def test_bots_that_cannot_give_enough_games_are_not_played_for_ever(arena):
+    arena.write("broken.py", bot(turn="sys.exit(1)"))
+    said = arena("match", "broken.py", "random", *TINY, "--games", 100, "--training", "none.npz").stderr
+    assert "none.npz has only 0 games" in said
+
+
 def test_stored_and_fresh_games_are_exported_and_other_rules_are_left_out(arena):
-    for hq in (1, 2, 1):
-        arena("tournament", "random", "greedy", *TINY, "--rule", f"hq={hq}", "--games", 2)
+    for hq, games in ((1, 2), (2, 2), (1, 4)):  # the last repeats the first's games, as 5 and 7
+        arena("tournament", "random", "greedy", *TINY, "--rule", f"hq={hq}", "--games", games)
     arena("export", "--training", "all.npz", "--all", "--games", "all.jsonl")
     rows = [json.loads(line) for line in (arena.folder / "all.jsonl").read_text().splitlines()]
-    expected = [row["id"] for row in rows if row["tournament"] != 2 for _ in range(row["decisions"])]
+    expected = [row["id"] for row in rows if row["id"] in (1, 2, 6, 8) for _ in range(row["decisions"])]
     assert list(np.load(arena.folder / "all.npz")["game"]) == expected != []
 
     games = arena.json("match", "random", "greedy", *TINY, "--games", 3, "--training", "new.npz")["games"]

@@ -5,7 +5,7 @@ import pytest
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Series
+from arena.records.record import Conditions, Extras, Series
 from arena.runner.backends.linux import backend
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.build.program import run_once
@@ -33,7 +33,13 @@ class Ring:
         ]
         conditions = Conditions.of(find_game("battle")(rules or {"hq": 2}), Limits(**limits), True)
         order = Series(
-            0, conditions, tuple(bundle.digest for bundle in bundles), b"key", games, fresh, transcribe
+            0,
+            conditions,
+            tuple(bundle.digest for bundle in bundles),
+            b"key",
+            games,
+            fresh,
+            extras=Extras(transcript=transcribe),
         )
         [(_, record)] = self.pool.run([order], {bundle.digest: bundle for bundle in bundles}.__getitem__)
         assert bots_in(self.workshop.cache) == []

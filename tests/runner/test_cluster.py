@@ -16,12 +16,12 @@ from functools import cached_property
 
 import pytest
 
-from arena.authoring import kept
 from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
+from arena.results import history
 from arena.runner.build import BuildError
 from arena.store.workspace import Workspace
 from tests.bots import eventually
@@ -261,7 +261,10 @@ def test_a_tuning_comes_out_as_on_one_machine(arena, sound):
     ]
     assert arena.json(*tune, "--cluster", sound.address) == arena.json(*tune, "--workers", 1)
     workspace = Workspace(arena.folder / "results")
-    assert kept.load(workspace, "p1.8").record.actions == kept.load(workspace, "p2.8").record.actions
+    assert (
+        history.find_game(workspace, "p1.8").record.actions
+        == history.find_game(workspace, "p2.8").record.actions
+    )
 
 
 def test_only_a_window_of_series_is_drawn_and_a_bundle_is_sent_once(sound):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from arena.stats import luckless
-from arena.stats.form import SeriesTally, allow_for_form
-from arena.stats.score import Score
+from arena.stats.form import allow_for_form
+from arena.stats.score import Score, SeriesTally
 from benchmarks.form import simulate
 
 

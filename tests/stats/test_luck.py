@@ -9,10 +9,10 @@ import pytest
 from pytest import approx
 
 from arena.stats import luckless, ranking
-from arena.stats.luck import Sums, Units
-from arena.stats.luckless import Half
+from arena.stats.luck import Half, Sums
 from arena.stats.rating import BETA
 from arena.stats.score import Score, Tally
+from arena.stats.sequential import SequentialTest
 
 GAP = NormalDist(0, math.sqrt(2) * BETA)
 
@@ -73,8 +73,9 @@ def test_the_seats_do_not_matter():
 
 @pytest.mark.parametrize(("share", "error", "least_saving"), [(0.55, 0.1, 12), (0.97, 1, 0.9)])
 def test_a_comparisons_weight_brings_no_bias_and_never_does_much_harm(share, error, least_saving):
-    rng, units = np.random.default_rng(0), Units()
+    rng, test = np.random.default_rng(0), SequentialTest()
     for _ in range(1000):
-        units.add(games(share, 5, rng, error))
-    assert abs(np.mean(units.without_luck) - share) < 3 * np.std(units.without_luck) / 1000**0.5
-    assert units.saving() > least_saving
+        test.add_round(games(share, 5, rng, error))
+    standard_error = (share * (1 - share) / test.saving() / 5000) ** 0.5
+    assert abs(test.verdict(0).score - share) < 3 * standard_error
+    assert test.saving() > least_saving

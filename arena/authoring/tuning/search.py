@@ -1,27 +1,28 @@
 """Plays a bot at many settings, in rounds, each chosen from all the games before it."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product, zip_longest
+from collections.abc import Sequence
+from itertools import count, product
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from arena.authoring.compare import mirrored_results
-from arena.authoring.observations import Observations
-from arena.authoring.practice import Practice
+from arena.authoring.compare import depends_on_history
+from arena.authoring.observations import Forfeits
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Deal, Session, mean_outcomes
 from arena.authoring.tuning.space import Dimension
 from arena.authoring.tuning.surface import Surface, Trial, spread_out
-from arena.bots.params import Params, Value
+from arena.bots.params import Params
 from arena.errors import ArenaError
 from arena.games.dice import derive
-from arena.records.record import Series, SeriesRecord
+from arena.records.played import GameId
 from arena.stats.luck import Sums
 from arena.support.progress import Advance
 
 _MOST_SETTINGS, _FEWEST_SETTINGS = 150, 20  # with more games, each setting plays more
 _SHORT_SERIES, _LONG_SERIES = 5, 50
+_FEWEST_WHOLE_SETTINGS = 4
 _BLIND_SHARE, _ROUNDS = 0.3, 6
 
 
@@ -41,6 +42,15 @@ class Budget(NamedTuple):
         deals = -(-each // _LONG_SERIES)
         return cls(min(pairs // (each // deals * deals), _MOST_SETTINGS), deals, each // deals)
 
+    @classmethod
+    def of_whole_series(cls, games: int, rivals: int, session: Session) -> "Budget | None":
+        """Share the games out in series of a tournament's length, if there are enough to search with."""
+        deals = games // (2 * rivals * session.series_games)
+        if session.fresh or deals < _FEWEST_WHOLE_SETTINGS:
+            return None
+        each = -(-deals // _MOST_SETTINGS)
+        return cls(deals // each, each, session.series_games)
+
     def rounds(self) -> list[int]:
         """How many settings each tries. The first is blind."""
         blind = max(round(self.settings * _BLIND_SHARE), 2)
@@ -49,35 +59,37 @@ class Budget(NamedTuple):
 
 
 class Forfeit(NamedTuple):
-    """Of the bot that is tuned, at one setting."""
+    """The games that the tuned bot forfeited for one reason, at one setting."""
 
     setting: Params
     reason: str
     detail: str
-    first_game: str | None
-    games: int = 0
+    first_game: GameId | None
+    games: int
 
 
 class Search:
     def __init__(
-        self, practice: Practice, bot: Contender, space: Sequence[Dimension], field: Sequence[Contender]
+        self, session: Session, bot: Contender, space: Sequence[Dimension], field: Sequence[Contender]
     ) -> None:
         """With no field, the rival is the bot at its defaults."""
-        self._practice, self._bot, self._space, self._field = practice, bot, space, field
+        self._session, self._bot, self._space, self._field = session, bot, space, field
         self._rivals = field or [bot]
-        self._rng = np.random.default_rng(int.from_bytes(derive(practice.secret, "settings")))
+        self._rng = np.random.default_rng(int.from_bytes(derive(session.secret, "settings")))
         self._played: list[tuple[Params, list[Sums]]] = []  # with the sums against each rival
-        self._deals = 0
+        self._settings: dict[str, Params] = {}  # by the label that the bot played under
+        self._dice = count()
         self.games = 0
-        self.rivals_forfeits = Observations()
-        self._forfeits: dict[tuple[Value, ...], Forfeit] = {}  # by cause and setting
 
     def run(self, games: int, advance: Advance) -> Surface:
+        """Short series try more settings, so full ones are played only if a bot's history matters."""
         budget = Budget.of(games, len(self._rivals))
+        if (whole := Budget.of_whole_series(games, len(self._rivals), self._session)) and self._has_history():
+            budget = whole
         blind, *later = budget.rounds()
         self._play(spread_out(self._space, blind, self._rng), budget, advance)
-        for count in later:
-            self._play(self._surface().promising(count, self._rng), budget, advance)
+        for tried in later:
+            self._play(self._surface().promising(tried, self._rng), budget, advance)
         return self._surface()
 
     def trials(self) -> list[Trial]:
@@ -99,7 +111,21 @@ class Search:
         ]
 
     def forfeits(self) -> list[Forfeit]:
-        return list(self._forfeits.values())
+        return [
+            Forfeit(self._settings[label], reason, lost.first_detail, lost.first_game, lost.games)
+            for (label, reason), lost in self._session.observations.forfeits.items()
+            if label in self._settings
+        ]
+
+    def rivals_forfeits(self) -> dict[tuple[str, str], Forfeits]:
+        every = self._session.observations.forfeits
+        return {cause: lost for cause, lost in every.items() if cause[0] not in self._settings}
+
+    def _has_history(self) -> bool:
+        """Say whether the bot's moves depend on its earlier games, at its defaults or at a trial setting."""
+        [setting] = spread_out(self._space, 1, np.random.default_rng(0))
+        session = self._session.part("history")
+        return depends_on_history(session, self._bot.set_to(setting), self._bot)
 
     def _surface(self) -> Surface:
         trials, declared = self.trials(), self._bot.params
@@ -109,33 +135,16 @@ class Search:
         return Surface(self._space, trials)
 
     def _play(self, settings: list[Params], budget: Budget, advance: Advance) -> None:
-        meetings = list(product(range(len(settings)), range(len(self._rivals)), range(budget.deals)))
-
-        def all_series() -> Iterator[Series]:
-            for deal, (setting, rival, _) in enumerate(meetings, self._deals):
-                pair = self._bot.set_to(settings[setting]), self._rivals[rival]
-                yield self._practice.series(2 * deal, pair, deal, budget.length)
-                yield self._practice.series(2 * deal + 1, pair[::-1], deal, budget.length)
-
+        bots = [self._bot.set_to(setting) for setting in settings]
+        self._settings |= {bot.label: setting for bot, setting in zip(bots, settings, strict=True)}
+        pairings = list(product(range(len(bots)), range(len(self._rivals)), range(budget.deals)))
+        deals = (
+            Deal(bots[setting], self._rivals[rival], next(self._dice), budget.length)
+            for setting, rival, _ in pairings
+        )
         sums = [[Sums()] * len(self._rivals) for _ in settings]
-        deal: list[SeriesRecord] = []
-        for series, record in self._practice.in_order(all_series(), [self._bot, *self._field]):
-            setting, rival, _ = meetings[series.number // 2 - self._deals]
-            self._note_forfeits(settings[setting], series, record)
-            deal.append(record)
-            if len(deal) == 2:
-                sums[setting][rival] += Sums.of(mirrored_results(deal))
-                deal = []
-            self.games += series.games
-            advance(series.games)
-        self._deals += len(meetings)
+        for sides, (setting, rival, _) in zip(self._session.play(deals), pairings, strict=True):
+            sums[setting][rival] += Sums.of(mean_outcomes(sides))
+            self.games += 2 * budget.length
+            advance(2 * budget.length)
         self._played += zip(settings, sums, strict=True)
-
-    def _note_forfeits(self, setting: Params, series: Series, record: SeriesRecord) -> None:
-        for game, game_id in zip_longest(record.games, self._practice.ids(series)):
-            if game.forfeiter == series.number % 2:
-                key = (game.reason, *setting.values())
-                lost = self._forfeits.get(key) or Forfeit(setting, game.reason, game.detail, game_id)
-                self._forfeits[key] = lost._replace(games=lost.games + 1)
-            elif game.forfeiter is not None:
-                self.rivals_forfeits.add(series.names, game, game_id)

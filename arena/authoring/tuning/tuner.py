@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from arena.authoring.compare import DEFAULT_MARGIN, Comparison, compare
 from arena.authoring.observations import Observations
-from arena.authoring.practice import Practice
 from arena.authoring.resolve import Contender
+from arena.authoring.session import Session
 from arena.authoring.tuning.search import Forfeit, Search
 from arena.authoring.tuning.space import Dimension
 from arena.authoring.tuning.surface import Estimate, Trial
 from arena.bots.params import Params
-from arena.games.dice import derive
 from arena.stats.sequential import Verdict
 from arena.support.progress import Advance
 
@@ -43,21 +42,16 @@ class Tuning(NamedTuple):
         return self.comparison.result if self.comparison else Verdict("equal", 0.5, 0.5, 0.5)
 
 
-def tune(practice: Practice, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
+def tune(session: Session, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
     """The search's own scores flatter its choice, so the verdict takes nothing from them."""
-    search = Search(
-        practice._replace(secret=derive(practice.secret, "search")), task.bot, task.space, task.field
-    )
+    search = Search(session.part("search"), task.bot, task.space, task.field)
     surface, defaults = search.run(task.games, searched), task.bot.params
     setting = surface.best(defaults)
     best = task.bot.set_to({name: value for name, value in setting.items() if value != defaults[name]})
-    comparison, others = None, search.rivals_forfeits
+    comparison, proof = None, session.part("proof")
     if best.params != defaults:
-        anew = practice._replace(secret=derive(practice.secret, "proof"))
-        for comparison in compare(anew, best, task.bot, task.field, task.max_games, DEFAULT_MARGIN):
+        for comparison in compare(proof, best, task.bot, task.field, task.max_games, DEFAULT_MARGIN):
             compared(comparison)
-    if comparison:
-        others.forfeits = comparison.observations.forfeits | others.forfeits
     return Tuning(
         task=task,
         best=best,
@@ -65,6 +59,6 @@ def tune(practice: Practice, task: Task, searched: Advance, compared: Callable[[
         trials=search.trials(),
         curves={one.name: surface.along(one, setting) for one in task.space},
         forfeits=search.forfeits(),
-        other_forfeits=others,
+        other_forfeits=Observations(proof.observations.forfeits | search.rivals_forfeits()),
         comparison=comparison,
     )

@@ -1,0 +1,209 @@
+"""Practice games: the unrated games of the latest commands, with a file for each command's *run*.
+
+They stay out of the database, so no rating, page, backup or audit meets them, and a match starts without
+opening it. A run's file only grows, so a kill costs at most its last series, and the same command can go
+on from the rest.
+"""
+
+import hashlib
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+from msgspec.structs import replace
+
+from arena.errors import ArenaError
+from arena.records.played import PlayedSeries, Side
+from arena.records.record import Series, SeriesRecord, canonical
+from arena.store.workspace import Workspace
+
+MOST_RUNS, MOST_MB = 20, 100
+RUN_MB, FORFEITS_MB = 40, 8  # the last part of a run's room is for series that have a forfeit
+
+_ID = re.compile(r"[pP]([0-9]{1,9})\.([0-9]{1,9})")
+_LENGTH_BYTES = 4  # before each compressed entry
+
+
+class _Entry(msgspec.Struct, frozen=True):
+    series: Series
+    record: SeriesRecord
+    seat: int  # of the bot that the command was about
+    first: int  # its first game's number in the run
+    whole: bool  # false if there was room only for its results, which are enough to go on from
+
+    def side(self, run: int) -> Side:
+        numbers = range(self.first, self.first + self.series.games) if self.whole else ()
+        return Side(PlayedSeries(self.series, self.record, [f"p{run}.{n}" for n in numbers]), self.seat)
+
+
+class Run:
+    """One command's games. It makes no file, and pushes out no other run, until it has some."""
+
+    def __init__(self, workspace: Workspace, secret: bytes, task: str = "") -> None:
+        """A run that has a `task` goes on from an unfinished one of that task, and takes its secret."""
+        self.secret, self.games = secret, 0
+        self._folder, self._task = _folder(workspace), task
+        self._number = 0
+        self._file: BinaryIO | None = None
+        self._earlier: dict[str, _Entry] = {}
+        if task and (path := next(self._folder.glob(f"*.{task}.run"), None)):
+            self._reopen(path)
+
+    def recall(self, series: Series) -> PlayedSeries | None:
+        """Return that series as it was played before the command was stopped, if it was."""
+        entry = self._earlier.pop(_digest(series), None) if self._earlier else None
+        return entry.side(self._number).played._replace(series=series) if entry else None
+
+    def add(self, series: Series, record: SeriesRecord, seat: int) -> PlayedSeries:
+        file = self._file = self._file or self._create()
+        entry = _Entry(series, replace(record, transcript=b""), seat, self.games + 1, whole=True)
+        self.games += series.games
+        has_forfeit = any(game.forfeiter is not None for game in record.games)
+        room = (RUN_MB - (0 if has_forfeit else FORFEITS_MB)) << 20
+        if file.tell() + len(data := _packed(entry)) > room:
+            results = [replace(game, actions=[], logs=[]) for game in record.games]
+            entry = replace(entry, record=replace(entry.record, games=results), whole=False)
+            data = _packed(entry) if self._task else b""
+        file.write(data)
+        file.flush()
+        return entry.side(self._number).played._replace(record=record)
+
+    def finish(self) -> None:
+        """Mark the task as done, so that the same command starts afresh."""
+        self.close()
+        with suppress(FileNotFoundError):
+            self._path(self._task).replace(self._path())
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _path(self, task: str = "") -> Path:
+        return self._folder / ".".join(filter(None, [str(self._number), task, "run"]))
+
+    def _create(self) -> BinaryIO:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        earlier = _runs(self._folder)
+        for self._number in count(max(earlier, default=0) + 1):
+            with suppress(FileExistsError):  # another command has just taken the number
+                self._path().touch(exist_ok=False)
+                break
+        for unfinished in (False, True):  # each kind has its own room
+            _prune([path for path in earlier.values() if (len(path.suffixes) > 1) == unfinished])
+        file = self._path().replace(self._path(self._task)).open("ab")
+        file.write(_packed(self.secret))
+        return file
+
+    def _reopen(self, path: Path) -> None:
+        chunks = _chunks(path)
+        try:
+            secret = msgspec.msgpack.decode(zlib.decompress(b"".join(chunks[:1])), type=bytes)
+            entries = list(map(_unpacked, chunks[1:]))
+        except (zlib.error, msgspec.DecodeError):  # it is damaged, or another release's
+            path.unlink()
+            return
+        self.secret, self._number = secret, int(path.name.partition(".")[0])
+        self._earlier = {_digest(entry.series): entry for entry in entries}
+        self.games = sum(entry.series.games for entry in entries)
+        self._file = path.open("r+b")
+        self._file.truncate(self._file.seek(sum(_LENGTH_BYTES + len(chunk) for chunk in chunks)))
+
+
+@contextmanager
+def recording(workspace: Workspace, secret: bytes, task: object = None) -> Iterator[Run]:
+    """Keep a command's games. `task` is all that decides which are played, if the command can go on."""
+    with ExitStack() as stack:
+        name = "" if task is None else _digest(task)
+        try:
+            if name:
+                lock = stack.enter_context(workspace.exclusive(f"practice-{name}", "It is in use."))
+                stack.callback(lock.unlink, missing_ok=True)
+        except ArenaError:  # the same command is running already, and the file is its own
+            name = ""
+        run = stack.enter_context(closing(Run(workspace, secret, name)))
+        yield run
+        run.finish()
+
+
+def is_id(reference: str) -> bool:
+    return bool(_ID.fullmatch(reference)) and not Path(reference).exists()
+
+
+def find(workspace: Workspace, game_id: str) -> tuple[PlayedSeries, int]:
+    """Return the series that has a game, and the game's place in it."""
+    run, number = map(int, game_id[1:].split("."))
+    path = _runs(_folder(workspace)).get(run)
+    for entry in _entries(path) if path else ():
+        if 0 <= number - entry.first < entry.series.games:
+            return entry.side(run).played, number - entry.first
+    raise ArenaError(
+        f"There is no practice game {game_id}. The last {MOST_RUNS} runs are kept, within {MOST_MB} MB: "
+        "`arena history --practice` lists their games."
+    )
+
+
+def runs(workspace: Workspace, game: str) -> Iterator[Iterator[Side]]:
+    """Yield each run's series of that game, from the side of the command's first bot. Newest come first."""
+
+    def sides(number: int, path: Path) -> Iterator[Side]:
+        for entry in _entries(path):
+            if entry.series.conditions.game != game:
+                return
+            yield entry.side(number)
+
+    return (sides(number, path) for number, path in _runs(_folder(workspace)).items())
+
+
+def _folder(workspace: Workspace) -> Path:
+    return workspace.folder / "practice"
+
+
+def _runs(folder: Path) -> dict[int, Path]:
+    """Return each run's file by its number, newest first."""
+    named = ((path.name.partition(".")[0], path) for path in folder.glob("*.run"))
+    return dict(sorted(((int(number), path) for number, path in named if number.isdecimal()), reverse=True))
+
+
+def _prune(newest_first: list[Path]) -> None:
+    """Delete the oldest runs, to leave room for one more."""
+    total = 0
+    for place, path in enumerate(newest_first, 1):
+        with suppress(FileNotFoundError, PermissionError):  # another command has it, or has deleted it
+            total += path.stat().st_size
+            if place >= MOST_RUNS or total > (MOST_MB - RUN_MB) << 20:
+                path.unlink()
+
+
+def _entries(path: Path) -> Iterator[_Entry]:
+    """Yield the series that were kept whole, newest first."""
+    with suppress(zlib.error, msgspec.DecodeError):  # it is damaged, or another release's
+        yield from (entry for entry in map(_unpacked, reversed(_chunks(path)[1:])) if entry.whole)
+
+
+def _chunks(path: Path) -> list[bytes]:
+    """Split a run's file into its secret and its entries. A last entry that was cut short is dropped."""
+    chunks = []
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        while length := int.from_bytes(file.read(_LENGTH_BYTES)):
+            if len(chunk := file.read(min(length, RUN_MB << 20))) < length:
+                break
+            chunks.append(chunk)
+    return chunks
+
+
+def _packed(value: object) -> bytes:
+    data = zlib.compress(msgspec.msgpack.encode(value), 1)
+    return len(data).to_bytes(_LENGTH_BYTES) + data
+
+
+def _unpacked(chunk: bytes) -> _Entry:
+    return msgspec.msgpack.decode(zlib.decompress(chunk), type=_Entry)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(canonical(value)).hexdigest()[:24]
