@@ -30,10 +30,10 @@ def master_files(game: type[Game]) -> dict[str, Path]:
     return {"bot.py": script} | {f"model/{path.name}": path for path in model}
 
 
-def house_folders(game: type[Game]) -> list[Path]:
-    """The folders beside a game's class that no bot may read: its house bots, and its master's model."""
-    folders = [_home(game) / "bots", *([_home(game) / "model"] if MASTER in _bots(game) else [])]
-    return [folder for folder in folders if folder.is_dir()]
+def withheld_paths(game: type[Game]) -> list[Path]:
+    """The paths beside a game's class that no bot may read: house bots, evaluator and master's model."""
+    names = ["bots", "evaluator", "evaluator.py", *(["model"] if MASTER in _bots(game) else [])]
+    return [path for name in names if (path := _home(game) / name).exists()]
 
 
 def _bots(game: type[Game]) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""Bots get a plug-in game's rules, and not its house bots, wherever the plug-in is installed."""
+"""Bots get a plug-in game's rules, and not its house bots or evaluator, wherever the plug-in is installed."""
 
 import json
 import shutil
@@ -12,8 +12,9 @@ PIG = ROOT / "examples/pig/arena_pig"
 SNOOP = """
 from arena.games import find_game
 print(find_game("pig").name)
-try: import {module}.bots.expert; print("imported")
-except ImportError: print("missing")
+for name in ("bots.expert", "evaluator"):
+    try: __import__("{module}." + name); print("imported")
+    except ImportError: print("missing")
 for path in {paths!r}:
     try: print("read" if open(path).read() else "missing")
     except OSError: print("missing")
@@ -38,7 +39,9 @@ def install(arena, layout):
     arena.write("lib/site/pig-1.dist-info/RECORD", "arena_pig/__init__.py,,\n")
     arena.env |= {"PYTHONPATH": str(site), "LD_LIBRARY_PATH": str(site.parent)}
     return module, [
-        folder / name for folder in (home, source) for name in ("bots/expert.py", "model/weights")
+        folder / name
+        for folder in (home, source)
+        for name in ("bots/expert.py", "model/weights", "evaluator.py")
     ]
 
 
@@ -63,12 +66,12 @@ def test_a_bot_can_neither_import_nor_read_the_house_bots(arena, layout, sandbox
         control = [arena.write("lib/site/other.txt", "1")]
     arena.write("snoop.py", bot(setup=SNOOP.format(module=module, paths=[*map(str, control + house)])))
     played = arena.json(
-        "match", "snoop.py", "expert", "--game", "pig", "--sandbox", sandbox, "--save", "g.json"
+        "match", "snoop.py", "expert", "--game", "pig", "--sandbox", sandbox, "--save", "g.json", "--no-luck"
     )
     assert [game["reason"] for game in played["games"]] == ["rules"]
     logs = json.loads((arena.folder / "g.json").read_text())["record"]["logs"]
     said = "".join(text for _, _, text in logs)
-    assert said.split() == ["pig", "missing", *["read"] * len(control), *["missing"] * len(house)]
+    assert said.split() == ["pig", "missing", "missing", *["read"] * len(control), *["missing"] * len(house)]
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,9 @@ def watch(tmp_path):
 
 
 @pytest.fixture
-def install(monkeypatch):
+def install(monkeypatch, pytestconfig):
+    monkeypatch.syspath_prepend(pytestconfig.rootpath / "examples/pig")  # for its evaluator
+
     def as_plug_in(game, drawing=None):
         monkeypatch.setattr("arena.records.record.find_game", lambda *_: game)
         monkeypatch.setattr(viewer, "drawing_script", lambda _: drawing)

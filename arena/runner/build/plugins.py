@@ -1,4 +1,4 @@
-"""What bots get of each plug-in game: a copy of its package, without its house bots."""
+"""What bots get of each plug-in game: a copy of its package, without its house bots and evaluator."""
 
 import ast
 from collections.abc import Iterator
@@ -9,19 +9,19 @@ from pathlib import Path
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.registry import ENTRY_POINT_GROUP, game_versions, plugins
-from arena.support.resources import house_folders
+from arena.support.resources import withheld_paths
 
 
 def files_for_bots() -> dict[str, bytes]:
     """The plug-ins' files by their paths in site-packages, with entry points for the SDK to find."""
-    house = {path.resolve() for path in _house_paths()}
+    originals = {path.resolve() for path in _withheld()}
     installed = {
         path.relative_to(top.parent).as_posix(): path
         for top in _packages()
         for path in [top, *top.rglob("*")]
         if path.is_file() and path.suffix != ".pyc"
     }
-    withheld = {name for name, path in installed.items() if path.resolve() in house}
+    withheld = {name for name, path in installed.items() if path.resolve() in originals}
     _refuse_imports(installed, withheld)
     entries = [f"[{ENTRY_POINT_GROUP}]", *(f"{plugin.name} = {plugin.value}" for plugin in plugins())]
     return {name: path.read_bytes() for name, path in installed.items() if name not in withheld} | {
@@ -31,8 +31,9 @@ def files_for_bots() -> dict[str, bytes]:
 
 
 def installed_paths() -> list[Path]:
-    """Where the plug-ins and their house bots are installed. No bot may read these originals."""
-    return [path.resolve() for path in [*_packages(), *_house_paths()]]
+    """Return where the plug-ins and their withheld parts are installed. No bot may read these originals."""
+    compiled = [pyc for path in _withheld() for pyc in path.parent.glob(f"__pycache__/{path.stem}.*")]
+    return [path.resolve() for path in [*_packages(), *_withheld(), *compiled]]
 
 
 def _games() -> Iterator[tuple[str, type[Game]]]:
@@ -49,10 +50,10 @@ def _packages() -> list[Path]:
     return [Path(path) for spec in specs for path in spec.submodule_search_locations or [str(spec.origin)]]
 
 
-def _house_paths() -> list[Path]:
-    """The house's folders and all that is in them, since an editable install may link each file."""
-    folders = [folder for _, game in _games() for folder in house_folders(game)]
-    return [path for folder in folders for path in [folder, *folder.rglob("*")]]
+def _withheld() -> list[Path]:
+    """Return the withheld paths and all that is in them, since an editable install may link each file."""
+    tops = [top for _, game in _games() for top in withheld_paths(game)]
+    return [path for top in tops for path in [top, *top.rglob("*")]]
 
 
 def _refuse_imports(installed: dict[str, Path], withheld: set[str]) -> None:
@@ -61,14 +62,14 @@ def _refuse_imports(installed: dict[str, Path], withheld: set[str]) -> None:
     loaded_by_bots = {"__init__.py", *(f"{game.__module__.rpartition('.')[2]}.py" for _, game in _games())}
     for name, path in installed.items():
         is_house_bot = name in withheld and "/bots/" in name
-        is_rules = name not in withheld and path.name in loaded_by_bots and "/evaluator/" not in name
+        is_rules = name not in withheld and path.name in loaded_by_bots
         if not (name.endswith(".py") and (is_house_bot or is_rules)):
             continue
         package = None if is_house_bot else name.rpartition("/")[0].replace("/", ".")
         if needed := missing.intersection(_imports(path, package)):
             raise ArenaError(
-                f"{path} imports {min(needed)}, which bots are not given, as it belongs to the house bots. "
-                "Move what it needs beside the file that imports it, or uninstall the plug-in."
+                f"{path} imports {min(needed)}, which bots are not given. Import an evaluator inside the "
+                "method `evaluator`, move other code beside the file that needs it, or uninstall the plug-in."
             )
 
 

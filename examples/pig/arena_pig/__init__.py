@@ -1,8 +1,6 @@
 """Pig, as a plug-in game. The rules are in rules.md."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from math import exp, sqrt
 from pathlib import Path
 
 from arena.games import Action, Evaluator, Event, Game, Option, State, Step, Throw, whole_number
@@ -51,6 +49,8 @@ class Pig(Game):
         return f"{who} throws a {event['face']}{', and loses the pot' if event['face'] == 1 else ''}."
 
     def evaluator(self, cache: Path | None = None) -> Evaluator:
+        from arena_pig.evaluator import Race  # here, because bots get the rules without it
+
         return Race(self)
 
     def _hold(self, state: State, events: list[Event]) -> Step:
@@ -64,40 +64,6 @@ class Pig(Game):
         over = max(state["scores"]) >= self.options["goal"] or turns == self.options["max_turns"]
         phase = "over" if over else "throw"
         return {**state, "phase": phase, "to_move": None, "player": turns % 2, "turns": turns, "pot": 0}
-
-
-class Race(Evaluator):
-    """Plays out the turn exactly, and then guesses from the two distances to the goal."""
-
-    version = 1
-    strength = "It sees to the end of the turn, and ignores the limit on turns."
-
-    def estimate(self, states: Sequence[State]) -> list[float]:
-        chances = []
-        for state in states:
-            seat, goal = state["player"], self.game.options["goal"]
-            ours, theirs = goal - state["scores"][seat], goal - state["scores"][1 - seat]
-            own = (_choosing if state["phase"] == "choose" else _throwing)(ours, theirs, state["pot"])
-            chances.append(1 - own if seat else own)
-        return chances
-
-    def kind(self, view: State) -> str:
-        return "holds and throws"
-
-
-def _waiting(ours: int, theirs: int) -> float:
-    """Our chance as their turn begins, which is worth about 4 points to them."""
-    return 1 if ours <= 0 else 1 / (1 + exp(0.55 * (ours - theirs + 4) / sqrt(ours + theirs + 20)))
-
-
-def _choosing(ours: int, theirs: int, pot: int) -> float:
-    held = _waiting(ours - pot, theirs)
-    return held if pot >= min(ours, 50) else max(held, _throwing(ours, theirs, pot))
-
-
-@lru_cache(maxsize=100_000)
-def _throwing(ours: int, theirs: int, pot: int) -> float:
-    return (_waiting(ours, theirs) + sum(_choosing(ours, theirs, pot + face) for face in range(2, 7))) / 6
 
 
 GAMES = (Pig,)

@@ -37,7 +37,7 @@ def serve(modules: list[str]) -> None:
     try:
         for module in modules:
             __import__(module)
-        preloaded = set(sys.modules)
+        preloaded = len(sys.modules)
         gc.freeze()  # or each fork's collections would copy every page
         on_interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         channel = _socket.socket(fileno=0)
@@ -74,21 +74,22 @@ def _adopt_streams(streams: list[int]) -> None:
         os.close(stream)
 
 
-def _exit_quickly(bot: int, stdin: int, preloaded: set[str]) -> None:
+def _exit_quickly(bot: int, stdin: int, preloaded: int) -> None:
     """Skip Python's shutdown, which would copy every shared page, if nobody could tell the difference.
 
     That is so when the arena has closed the bot's input, and so ignores its exit status, and the bot has
-    no helper, no object with a finaliser (such as an open file) and no C extension of its own to flush.
+    no object with a finaliser (such as an open file) and no C extension of its own to flush.
     """
     poller = select.poll()
     poller.register(0, 0)
     if poller.poll(0) != [(0, select.POLLHUP)] or os.fstat(0).st_ino != stdin:
         return
-    if not os.getpid() == _newest_task() == bot:
+    if os.getpid() != bot:  # a helper that the bot forked
         return
     if any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
         return
-    imported = [module for name, module in sys.modules.items() if name not in preloaded]
+    newest_first = reversed(sys.modules.values())  # touching the preloaded ones would copy their pages
+    imported = [next(newest_first) for _ in range(len(sys.modules) - preloaded)]
     if "ctypes" in sys.modules or any(str(getattr(one, "__file__", "")).endswith(".so") for one in imported):
         return
     try:

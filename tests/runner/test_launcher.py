@@ -1,0 +1,60 @@
+"""The launcher is all that the referee knows of the operating system."""
+
+import subprocess
+import sys
+from contextlib import closing
+
+from arena.bots import Bundle
+from arena.runner.launcher import Launcher, Resources
+from arena.runner.referee.output import Output
+
+# A back end with no process at all: it answers in memory, as a bot that always takes the first action.
+WITH_ANOTHER_BACKEND = """
+import sys
+sys.modules |= dict.fromkeys(["arena.runner.backends.linux", "fcntl", "resource", "termios"])
+
+from arena.games import find_game
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, Series
+from arena.runner import launcher
+from arena.runner.referee.process import BotProcess
+from arena.runner.referee.referee import Referee
+
+class Process:
+    hung_up = False
+    def __init__(self, sink): self.sink, self.reply = sink, b""
+    def send(self, data):
+        if b'"legal"' in data: self.reply = b'{"index": 0}\\n'
+        elif b'"protocol"' in data: self.reply = b'{"ready": true}\\n'
+    def receive(self, wait_ms):
+        reply, self.reply = self.reply, b""
+        self.sink.add_stdout(reply)
+        return bool(reply)
+    def close_input(self): self.hung_up = True
+    def stop(self, patience, reuse): return launcher.ExitStatus(0, memory_mb=7)
+    unread_bytes = cpu_seconds = wait_until_read = pause = close = lambda *_: 0
+
+class Backend:
+    def start(self, spec, sink): return Process(sink)
+    def close(self): pass
+
+launcher._backend_class = lambda: Backend
+spec = launcher.LaunchSpec("none", [], "", {}, [], launcher.Resources(100))
+series = Series(0, Conditions.of(find_game("battle")({"hq": 1}), Limits(), False), (), b"key", 2)
+with launcher.Launcher() as one:
+    record = Referee(series, lambda seat: BotProcess(one, spec)).run()
+print([game.reason for game in record.games], record.memory_mb)
+"""
+
+
+def test_the_referee_plays_through_another_backend_without_any_unix_module():
+    printed = subprocess.check_output([sys.executable, "-c", WITH_ANOTHER_BACKEND], text=True)
+    assert printed == "['rules', 'rules'] (7, 7)\n"
+
+
+def test_what_is_sent_to_a_program_that_has_exited_counts_as_unread(ring):
+    spec = ring.workshop.prepare(Bundle.of({"main.sh": b"exit 3"})).launch_spec(Resources(100))
+    with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
+        assert process.stop(patience=30).code == 3
+        process.send(b"abc")
+        assert (process.hung_up, process.unread_bytes()) == (True, 3)
