@@ -31,8 +31,10 @@ TESTS = [
 
 def floors():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [need for needs in project["optional-dependencies"].values() for need in needs if ">=" in need]
-    return [need.replace(">=", "==") for need in project["dependencies"] + extras]
+    recording = [
+        need for needs in project["optional-dependencies"].values() for need in needs if ">=" in need
+    ]
+    return [need.replace(">=", "==") for need in project["dependencies"] + recording]
 
 
 def run(*command, cwd=ROOT):

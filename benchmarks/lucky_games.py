@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from arena.analysis.series import fortune
+from arena.analysis.series import game_luck
 from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.evaluator import result
 from arena.games.table import Table
@@ -76,7 +76,7 @@ def play(game, bots, seed):
             share = result(1 - seat)
         else:
             table.act(rules.checked(table.state, action))
-    luck = fortune(_judge(rules).swings([state for state, _ in table.steps])).luck
+    luck = game_luck(_judge(rules).swings([state for state, _ in table.steps])).luck
     if rules is not game:
         _judge.cache_clear()
     return result(rules.winner(table.state)) if share is None else share, luck

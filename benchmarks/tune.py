@@ -22,16 +22,16 @@ from lucky_games import house, sloppy
 
 from arena import sdk
 from arena.analysis.series import analyse
-from arena.authoring.match import MatchSummary, play_match
-from arena.authoring.resolve import Contender
-from arena.authoring.session import Session
-from arena.authoring.tuning.space import parse_space
-from arena.authoring.tuning.tuner import Task, tune
 from arena.bots import Bundle, Submission
 from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.table import Table
+from arena.play.lookup import Bot
+from arena.play.match import MatchSummary, play_match
+from arena.play.session import Session
+from arena.play.tuning.space import parse_space
+from arena.play.tuning.tuner import Task, tune
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Extras, GameRecord, SeriesRecord, game_digest, game_key
+from arena.records.record import Conditions, GameRecord, RecordingOptions, SeriesRecord, game_digest, game_key
 from arena.runner.build import Choice
 from arena.runner.pools import Pool
 
@@ -52,7 +52,7 @@ class Subject(NamedTuple):
 
     def contender(self):
         files = {"bot.toml": tomli_w.dumps({"params": self.defaults}).encode()}
-        return Contender("bot", Submission("bot", "python", Bundle.of(files)))
+        return Bot("bot", Submission("bot", "python", Bundle.of(files)))
 
 
 SUBJECTS = {
@@ -116,7 +116,9 @@ class InProcess(Pool):
 
 def practice(subject, seed):
     conditions = Conditions.of(GAME, Limits(), sandboxed=False)
-    return Session(InProcess(subject), conditions, secret_from_seed(seed), extras=Extras(luck=True))
+    return Session(
+        InProcess(subject), conditions, secret_from_seed(seed), recording=RecordingOptions(luck=True)
+    )
 
 
 @cache

@@ -6,7 +6,7 @@ import zipfile
 from itertools import count
 from typing import NamedTuple
 
-from arena.authoring.starters import main_file
+from arena.play.starters import main_file
 
 
 class Student(NamedTuple):
@@ -59,11 +59,11 @@ def blackboard(students, title="Dice_bot 1", time="2026-03-02-10-15-00"):
 
 def github(students, assistant=False):
     start = "Dice bot-03-02-2026-10-15-00/" if assistant else "dice-bot-submissions/dice-bot-"
-    extras = {".git/HEAD": "ref: refs/heads/main\n", ".github/workflows/classroom.yml": "on: push\n"}
+    recording = {".git/HEAD": "ref: refs/heads/main\n", ".github/workflows/classroom.yml": "on: push\n"}
     return {
         f"{start}{student.ident}/{file}": content
         for student in students
-        for file, content in (student.files | extras).items()
+        for file, content in (student.files | recording).items()
     }
 
 

@@ -11,18 +11,18 @@ from statistics import NormalDist
 
 import msgspec
 
-from arena.analysis.series import fortune, path_of
+from arena.analysis.series import game_luck, path_of
 from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
+from arena.play.running import Settings, draw_up
 from arena.records.analysis import Analysis
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry, game_digest, game_key
 from arena.records.remarks import Remark
-from arena.schedule.course import Course
+from arena.schedule.walk import Schedule
 from arena.stats.rating import BETA
 from arena.store import bots, games, tournaments
-from arena.tournaments.running import Settings, draw_up
 
 # None of these may ever be published.
 SOURCE, LOG, DETAIL, NOTE = "private-source", "private-log", "private-detail", "private-note"
@@ -49,7 +49,7 @@ class Generator:
         self.rng = random.Random(seed)
         self.skills, self.crashes = {}, {}  # by version id
         self.luck = luck
-        self._stock, self._fortunes = defaultdict(list), {}
+        self._stock, self._lucks = defaultdict(list), {}
 
     def bot(self, name, skill=0.0, crashes=0.0):
         """A new bot, or a new version of one. `crashes` is the share of its games that it forfeits."""
@@ -72,18 +72,20 @@ class Generator:
             begun = tournaments.create(
                 sql, plan, [version.id for version in entered], secret, sandbox, settings.title, settings.lane
             )
-            course = Course(plan, secret)
+            schedule = Schedule(plan, secret)
             self._stock.clear()
-            for fixture in (fixture for fixtures in course.rounds() for fixture in fixtures):
-                if fixture.series.number == most_series:
+            for scheduled in (scheduled for round_series in schedule.rounds() for scheduled in round_series):
+                if scheduled.series.number == most_series:
                     return begun
                 if self.quick:
-                    fixture = fixture._replace(series=msgspec.structs.replace(fixture.series, key=secret))
-                seated = [begun.version_ids[entrant] for entrant in fixture.seats]
-                keys = [game_key(fixture.series.key, place) for place in range(fixture.series.games)]
+                    scheduled = scheduled._replace(
+                        series=msgspec.structs.replace(scheduled.series, key=secret)
+                    )
+                seated = [begun.version_ids[entrant] for entrant in scheduled.seats]
+                keys = [game_key(scheduled.series.key, place) for place in range(scheduled.series.games)]
                 records = [self._record(key, seated) for key in keys]
-                analysis = Analysis(1, list(map(self._fortune, keys, records)), []) if self.luck else None
-                course.score(fixture, games.save(sql, begun, fixture, records, analysis))
+                analysis = Analysis(1, list(map(self._luck_of, keys, records)), []) if self.luck else None
+                schedule.score(scheduled, games.save(sql, begun, scheduled, records, analysis))
             tournaments.finish(sql, begun)
             return tournaments.get(sql, begun.id)
 
@@ -105,14 +107,14 @@ class Generator:
         )
         return msgspec.structs.replace(record, time_us=spent, slowest_us=slowest)
 
-    def _fortune(self, key, record):
-        if (key, record.digest) not in self._fortunes:
+    def _luck_of(self, key, record):
+        if (key, record.digest) not in self._lucks:
             table = Table(self.game, key)
             path = path_of(table, record.actions)
-            self._fortunes[key, record.digest] = fortune(
+            self._lucks[key, record.digest] = game_luck(
                 table.game.evaluator(self.workspace.cache).swings(path)
             )
-        return self._fortunes[key, record.digest]
+        return self._lucks[key, record.digest]
 
     def _random_game(self, key):
         table, actions, moves = Table(self.game, key), [], [0, 0]

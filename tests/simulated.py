@@ -2,18 +2,18 @@
 
 from random import Random
 
-from arena.authoring.compare import DEFAULT_MARGIN, compare
-from arena.authoring.resolve import Contender
-from arena.authoring.session import Session
 from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
-from arena.records.analysis import Analysis, Fortune
+from arena.play.compare import DEFAULT_MARGIN, compare
+from arena.play.lookup import Bot
+from arena.play.session import Session
+from arena.records.analysis import Analysis, GameLuck
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Extras, GameRecord, SeriesRecord
+from arena.records.record import Conditions, GameRecord, RecordingOptions, SeriesRecord
 
 CONDITIONS = Conditions.of(find_game("battle")(), Limits(), True)
-NEW, OLD = (Contender(name, Submission(name, "python", Bundle.of({name: b""}))) for name in ("new", "old"))
+NEW, OLD = (Bot(name, Submission(name, "python", Bundle.of({name: b""}))) for name in ("new", "old"))
 SAVING = 12  # how many times less a result varies once its luck is taken out
 
 
@@ -61,13 +61,13 @@ class SimulatedPool:
                 error = dice.gauss(0, (chance * (1 - chance) / SAVING) ** 0.5)
                 won = throw < chance
                 games.append(GameRecord(seat if won else 1 - seat, digest=hash((chance, throw))))
-                lucks.append(Fortune((won - chance + error) * (-1 if seat else 1)))
-            yield one, SeriesRecord(games, analysis=Analysis(1, lucks, []) if one.extras.luck else None)
+                lucks.append(GameLuck((won - chance + error) * (-1 if seat else 1)))
+            yield one, SeriesRecord(games, analysis=Analysis(1, lucks, []) if one.recording.luck else None)
 
 
 def compared(chance, seed, seeded=True, luck=True, max_games=20_000, margin=DEFAULT_MARGIN):
     pool = SimulatedPool(chance, seeded, seed)
-    session = Session(pool, CONDITIONS, secret_from_seed(seed), extras=Extras(luck=luck))
+    session = Session(pool, CONDITIONS, secret_from_seed(seed), recording=RecordingOptions(luck=luck))
     for comparison in compare(session, NEW, OLD, [], max_games, margin):
         last = comparison
     return last

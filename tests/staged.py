@@ -1,9 +1,9 @@
 """A contest with no background work, in which a test decides what each check finds."""
 
-from arena.authoring.check import Report
 from arena.bots import read_upload
 from arena.contest import competitors, naming, submissions
 from arena.contest.settings import read_contest
+from arena.play.check import Report
 from arena.store import bots
 from arena.store import contest as stored
 from arena.store.tables import now

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from arena.results import leaderboard
+from arena.reports import leaderboard
 from arena.store import games, practice
 from arena.store.workspace import Workspace
 

@@ -4,8 +4,8 @@ import pytest
 
 from arena.bots.manifest import read_manifest
 from arena.cli import COMMANDS
+from arena.play.tournament_file import read_tournament
 from arena.site.manual import Doc, to_html
-from arena.tournaments.file import read_tournament
 from tests.conftest import ROOT, shown_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

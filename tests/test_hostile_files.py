@@ -15,13 +15,13 @@ from arena.contest.roster import read_roster
 from arena.contest.settings import read_contest
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.tournament_file import read_tournament
 from arena.records import protocol
 from arena.records.remarks import remark_in
 from arena.records.saved_game import moments, read_game
-from arena.results.verify import verify_archive
+from arena.reports.verify import verify_archive
 from arena.support.rule_options import parse_rule, read_rules
 from arena.support.settings import read_toml
-from arena.tournaments.file import read_tournament
 from tests import costly
 from tests.conftest import shown_in
 

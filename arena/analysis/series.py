@@ -8,7 +8,7 @@ from arena.errors import ArenaError
 from arena.games import Action, Evaluator, Game, State, Swing
 from arena.games.evaluator import result
 from arena.games.table import Table
-from arena.records.analysis import Analysis, Decision, Fortune
+from arena.records.analysis import Analysis, Decision, GameLuck
 from arena.records.opening import table_after, turns
 from arena.records.record import GameRecord, Series, game_key
 from arena.stats.luck import Sums
@@ -22,10 +22,10 @@ def has_evaluator(game: Game) -> bool:
 
 
 def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> Analysis | None:
-    game, extras = series.conditions.load_game(), series.extras
-    if not ((extras.luck or extras.judge) and has_evaluator(game)):
+    game, recording = series.conditions.load_game(), series.recording
+    if not ((recording.luck or recording.judge) and has_evaluator(game)):
         return None
-    version, fortunes, decisions = 0, [], []
+    version, lucks, decisions = 0, [], []
     for place, record in enumerate(games):
         table = table_after(game, series.opening, game_key(series.key, series.first_game + place))
         path = path_of(table, record.actions) if record.played else []
@@ -33,13 +33,15 @@ def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> 
             if (evaluator := table.game.evaluator(cache)) is None:  # not for these options
                 return None
             version = evaluator.version
-            fortunes.append(fortune(evaluator.swings(path) if path else []))
-            decisions.append(judge(evaluator, path, record.actions, extras.judge) if extras.judge else [])
+            lucks.append(game_luck(evaluator.swings(path) if path else []))
+            decisions.append(
+                judge(evaluator, path, record.actions, recording.judge) if recording.judge else []
+            )
         except Exception as error:
             raise ArenaError(
                 f"The evaluator of {game.name} failed ({error!r}). --no-luck plays without it."
             ) from error
-    return Analysis(version, fortunes, decisions)
+    return Analysis(version, lucks, decisions)
 
 
 def path_of(table: Table, actions: list[int]) -> list[State]:
@@ -49,11 +51,11 @@ def path_of(table: Table, actions: list[int]) -> list[State]:
     return [state for state, _ in table.steps]
 
 
-def fortune(swings: Sequence[Swing]) -> Fortune:
+def game_luck(swings: Sequence[Swing]) -> GameLuck:
     if not swings:
-        return Fortune()
+        return GameLuck()
     chances = [float(expected) for expected, _ in swings]
-    return Fortune(
+    return GameLuck(
         luck=float(sum(landed - expected for expected, landed in swings)),
         lowest=min(chances),
         highest=max(chances),
@@ -64,7 +66,7 @@ def fortune(swings: Sequence[Swing]) -> Fortune:
 def halves_of(games: Sequence[GameRecord], analysis: Analysis, places: range) -> list[Sums]:
     """Seat 0's sums over the even, and the odd, of these places in a series."""
     return [
-        Sums.of((result(games[at].winner), analysis.fortunes[at].luck) for at in places if at % 2 == odd)
+        Sums.of((result(games[at].winner), analysis.lucks[at].luck) for at in places if at % 2 == odd)
         for odd in (0, 1)
     ]
 

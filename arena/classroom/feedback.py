@@ -4,10 +4,10 @@ from pathlib import Path
 
 from arena.analysis.series import has_evaluator
 from arena.analysis.words import phrase
-from arena.authoring.review import Findings, review_bot
-from arena.authoring.session import Session
 from arena.classroom.marks import Marked, Sheet
 from arena.games import find_game
+from arena.play.review import Findings, review_bot
+from arena.play.session import Session
 from arena.records.saved_game import SavedGame
 from arena.runner.pools import Pool
 from arena.site.render import environment, inline_styles

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.authoring import resolve
-from arena.authoring.check import Report, check_all
-from arena.authoring.resolve import Contender
 from arena.bots import Bundle, Submission, could_be_many_bots
 from arena.classroom import owners
 from arena.classroom.download import HandIn, holds_a_class, read_download
 from arena.contest import competitors, submissions
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play import entries, lookup
+from arena.play.check import Report, check_all
+from arena.play.entries import Notify
+from arena.play.lookup import Bot
 from arena.records.record import Conditions
 from arena.runner.build import BuildError
 from arena.runner.pools import Pool
@@ -28,8 +29,6 @@ from arena.support.names import name_key, nearest_name
 from arena.support.progress import Progress
 from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt
-from arena.tournaments import entries
-from arena.tournaments.entries import Notify
 
 _BATCH, _BATCH_BYTES = 24, 256 << 20  # that are held at once, and checked side by side
 
@@ -108,7 +107,7 @@ class _Intake:
             owner = competitors.entrant_for(sql, person) if person else None
         try:
             if self._is_plain:
-                resolve.check_name_is_free(self._game, hand_in.name, "Rename it.")
+                lookup.check_name_is_free(self._game, hand_in.name, "Rename it.")
             return _Work(hand_in, person, owner, hand_in.read())
         except ArenaError as error:
             return _Work(hand_in, person, owner, Submission("", "", Bundle("", b"")), _failure(str(error)))
@@ -120,7 +119,7 @@ class _Intake:
             check_all(
                 self._pool,
                 self._conditions,
-                [Contender((w.owner or w.hand_in).name, w.bot) for w in unchecked],
+                [Bot((w.owner or w.hand_in).name, w.bot) for w in unchecked],
             )
         )
         for work, version in zip(batch, kept, strict=True):

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from arena.authoring import resolve
 from arena.classroom.marks import Scope, Sheet
+from arena.play import entries, lookup, running
 from arena.runner.pools import Pool
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
-from arena.tournaments import entries, running
 
 
 def play_more(
@@ -23,7 +22,7 @@ def play_more(
     settings = running.Settings(conditions, format="gauntlet", games=games, title="More games for marks")
     for name, versions in sheet.unsettled().items():
         if able := [version for version in versions if entries.builds(workspace, pool, version, notify)]:
-            rival = resolve.store(workspace, conditions.game, resolve.find(workspace, conditions.game, name))
+            rival = lookup.store(workspace, conditions.game, lookup.find(workspace, conditions.game, name))
             play(begun := running.begin(workspace, pool, settings, [rival, *able]))
             numbers += (begun.id,) if numbers else ()
     return Scope(conditions, numbers)

@@ -10,9 +10,9 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.authoring.starters import STARTER_LANGUAGES, starter_files
 from arena.classroom.fingerprints import WINDOW, Code, fingerprinted, source_text
 from arena.games import Game
+from arena.play.starters import STARTER_LANGUAGES, starter_files
 from arena.site.render import environment, inline_styles
 from arena.support.files import replacing
 from arena.support.resources import MASTER, house_bots, master_files

@@ -3,10 +3,10 @@
 import click
 
 from arena.cli import completion, options, output
-from arena.results.history import stored_versions
+from arena.play.entries import set_retired
+from arena.reports.history import stored_versions
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
-from arena.tournaments.entries import set_retired
 
 
 @click.command()

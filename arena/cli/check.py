@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from arena.analysis.words import phrase
-from arena.authoring import check as checking
-from arena.authoring import positions, resolve
-from arena.authoring.positions import Reply
-from arena.authoring.session import Session
 from arena.cli import completion, options, output
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import secret_from_seed
+from arena.play import check as checking
+from arena.play import lookup, positions
+from arena.play.positions import Reply
+from arena.play.session import Session
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
 from arena.support.text import counted, excerpt
@@ -28,22 +28,27 @@ from arena.support.text import counted, excerpt
     metavar="FILE|DIR",
     help="Also ask what it plays in these positions. A move that one does not accept fails.",
 )
-@options.terms
-@options.machines
+@options.play_options
+@options.pool_options
 @options.workspace()
 @options.as_json
 def check(
-    wanted: str, place: Path | None, terms: Terms, machines: Machines, workspace: Workspace, as_json: bool
+    wanted: str,
+    place: Path | None,
+    play_options: PlayOptions,
+    pool_options: PoolOptions,
+    workspace: Workspace,
+    as_json: bool,
 ) -> None:
     """Builds it, and plays a few games in both seats. Exits with 1 if it fails."""
-    conditions, seed = terms.conditions(machines.sandbox), terms.seed or 0
-    contender = resolve.find(workspace, conditions.game, wanted)
+    conditions, seed = play_options.conditions(pool_options.sandbox), play_options.seed or 0
+    contender = lookup.find(workspace, conditions.game, wanted)
     cases = positions.read_all(place, conditions.load_game()) if place else []
-    with machines.pool(workspace) as pool:
-        report = checking.check(pool, conditions, contender, seed, terms.fresh)
+    with pool_options.pool(workspace) as pool:
+        report = checking.check(pool, conditions, contender, seed, play_options.fresh)
         session, rival = (
             Session(pool, conditions, secret_from_seed(seed)),
-            checking.sparring_partner(terms.game),
+            checking.sparring_partner(play_options.game),
         )
         replies = list(positions.ask(session, contender, rival, cases if report.ok else []))
     ok = report.ok and all(reply.ok for reply in replies)

@@ -4,16 +4,16 @@ import sys
 
 import click
 
-from arena.authoring import compare as comparing
-from arena.authoring import resolve
-from arena.authoring.compare import Comparison
-from arena.authoring.resolve import Contender
-from arena.authoring.session import Session
 from arena.cli import completion, options, output
 from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits, say_metrics
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import new_secret
-from arena.records.record import Extras
+from arena.play import compare as comparing
+from arena.play import lookup
+from arena.play.compare import Comparison
+from arena.play.lookup import Bot
+from arena.play.session import Session
+from arena.records.record import RecordingOptions
 from arena.stats.sequential import Verdict
 from arena.store.workspace import Workspace
 from arena.support.text import counted
@@ -52,9 +52,9 @@ _BEHAVIOURS = {
     help="Exit with 1 unless NEW is shown to be so.",
 )
 @options.series_games
-@options.terms
-@options.extras
-@options.machines
+@options.play_options
+@options.recording
+@options.pool_options
 @options.workspace()
 @options.as_json
 def compare(
@@ -64,9 +64,9 @@ def compare(
     margin: float,
     require: str | None,
     series_games: int,
-    terms: Terms,
-    extras: Extras,
-    machines: Machines,
+    play_options: PlayOptions,
+    recording: RecordingOptions,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
@@ -76,17 +76,19 @@ def compare(
     """
     if len(wanted) < 2 or (len(wanted) > 2 and not against):
         raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
-    conditions = terms.conditions(machines.sandbox)
-    note_missing_evaluator(conditions, extras)
-    with machines.pool(workspace) as pool:
-        new, old, *field = bots = resolve.ready(
+    conditions = play_options.conditions(pool_options.sandbox)
+    note_missing_evaluator(conditions, recording)
+    with pool_options.pool(workspace) as pool:
+        new, old, *field = bots = lookup.ready(
             workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]
         )
-        session = Session(pool, conditions, new_secret(terms.seed), terms.fresh, extras, series_games)
+        session = Session(
+            pool, conditions, new_secret(play_options.seed), play_options.fresh, recording, series_games
+        )
         so_far = None
         try:
             with (
-                session.kept(workspace, ["compare", terms.seed], bots) as session,
+                session.kept(workspace, ["compare", play_options.seed], bots) as session,
                 output.progress("Comparing", max_games) as progress,
             ):
                 note_going_on(session)
@@ -109,7 +111,7 @@ def compare(
 
 
 def _say_where_it_stands(
-    so_far: Comparison, session: Session, new: Contender, old: Contender, margin: float, as_json: bool
+    so_far: Comparison, session: Session, new: Bot, old: Bot, margin: float, as_json: bool
 ) -> None:
     result = so_far.result
     say_forfeits(session.observations, output.note)

@@ -19,7 +19,7 @@ def games(_: click.Context, __: click.Parameter, begun: str) -> list[str]:
 
 def bots(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
     """House bots, stored bots and paths. Until --game is given, those of every game."""
-    from arena.results.history import stored_versions
+    from arena.reports.history import stored_versions
 
     game, names = context.params.get("game"), set()
     for name in [game] if game else game_names():

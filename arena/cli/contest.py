@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
-from arena.cli.options import Machines
+from arena.cli.options import PoolOptions
 from arena.contest import competitors, settings, token_file
 from arena.contest.roster import NoNameColumn, read_roster
 from arena.errors import ArenaError
+from arena.play.running import DEFAULT_GAMES, Settings, begin
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
 from arena.support.tables import Row, csv_text
 from arena.support.text import counted
-from arena.tournaments.running import DEFAULT_GAMES, Settings, begin
 
 
 @click.command()
@@ -71,15 +71,17 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
     metavar="N",
     help="Games for each pairing, half in each seat.",
 )
-@options.machines
+@options.pool_options
 @options.workspace()
 @options.as_json
-def final(game: str | None, games: int, machines: Machines, workspace: Workspace, as_json: bool) -> None:
+def final(
+    game: str | None, games: int, pool_options: PoolOptions, workspace: Workspace, as_json: bool
+) -> None:
     """A round robin that includes the house bots, under the settings that were last served."""
     from arena.cli.tournament import play_out, report
     from arena.contest.final import check_over, finalists
 
-    if machines.sandbox == "none":
+    if pool_options.sandbox == "none":
         raise ArenaError("A final runs other people's code, so it needs a sandbox. Leave out --sandbox none.")
     if (contest := settings.kept(workspace)) is None:
         raise ArenaError(
@@ -87,7 +89,7 @@ def final(game: str | None, games: int, machines: Machines, workspace: Workspace
         )
     conditions = contest.only(game)
     check_over(workspace, contest)
-    with machines.pool(workspace) as pool:
+    with pool_options.pool(workspace) as pool:
         entered = finalists(workspace, pool, contest, conditions.game, output.note)
         chosen = Settings(conditions, games=games, title=FINAL)
         ended = play_out(workspace, pool, begin(workspace, pool, chosen, entered))

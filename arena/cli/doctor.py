@@ -5,10 +5,10 @@ import textwrap
 
 import click
 
-from arena.authoring import doctor as checks
-from arena.authoring.doctor import Finding
-from arena.authoring.starters import STARTER_LANGUAGES
 from arena.cli import options, output
+from arena.play import doctor as checks
+from arena.play.doctor import Finding
+from arena.play.starters import STARTER_LANGUAGES
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.pools.local import LocalPool
 from arena.store.workspace import Workspace

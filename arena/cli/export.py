@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
-from arena.results.export import write_archive, write_games
-from arena.results.standings import read as read_standings
-from arena.results.training import write_stored
-from arena.results.vectors import write_vectors
+from arena.reports.export import write_archive, write_games
+from arena.reports.standings import read as read_standings
+from arena.reports.training import write_stored
+from arena.reports.vectors import write_vectors
 from arena.store.workspace import Workspace
 from arena.support.tables import write_rows
 from arena.support.text import counted

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from arena.authoring import resolve
 from arena.bots import read_bot
 from arena.cli import completion, options, output, remote
 from arena.contest.client import Server
-from arena.results import history as found
-from arena.results.history import Only
+from arena.play import lookup
+from arena.reports import history as found
+from arena.reports.history import Only
 from arena.store.workspace import Workspace
 from arena.support.text import excerpt
 
@@ -50,7 +50,7 @@ def history(
     """
     only: Only = "forfeits" if forfeits else "losses" if losses else None
     if practice:
-        name, rival = (one and resolve.label(workspace, game, one) for one in (wanted, against))
+        name, rival = (one and lookup.label(workspace, game, one) for one in (wanted, against))
         rows = list(islice(found.rows(found.practised(workspace, game, name, rival), only), limit))
     elif server:
         bot = read_bot(Path(wanted)).name if wanted and os.path.exists(wanted) else wanted
@@ -58,8 +58,8 @@ def history(
     elif wanted is None:
         raise click.UsageError("Name a BOT, or a contest with --server URL.")
     else:
-        own = resolve.stored_versions(workspace, game, wanted)
-        rivals = resolve.stored_versions(workspace, game, against) if against else None
+        own = lookup.stored_versions(workspace, game, wanted)
+        rivals = lookup.stored_versions(workspace, game, against) if against else None
         with workspace.db.reading() as sql:
             name, rows = own[0].name, list(islice(found.rows(found.rated(sql, own, rivals), only), limit))
     if as_json:

@@ -15,7 +15,7 @@ from arena.classroom.marks import Sheet, has_other_boards, possible_rivals, scop
 from arena.classroom.scheme import read_scheme
 from arena.classroom.settling import play_more
 from arena.cli import options, output, results
-from arena.cli.options import Machines
+from arena.cli.options import PoolOptions
 from arena.cli.tournament import play_out
 from arena.store.workspace import Workspace
 from arena.support.text import counted
@@ -41,7 +41,7 @@ _MORE_GAMES = 400
     metavar="N",
     help="First play N more games wherever a mark is too near to call, or a score is missing.",
 )
-@options.machines
+@options.pool_options
 @options.workspace()
 def marks(
     folder: Path,
@@ -49,7 +49,7 @@ def marks(
     scheme_file: Path | None,
     numbers: tuple[int, ...],
     more: int | None,
-    machines: Machines,
+    pool_options: PoolOptions,
     workspace: Workspace,
 ) -> None:
     """FOLDER must be new or empty. It gets marks.csv, each student's source and feedback, and a report of
@@ -65,9 +65,9 @@ def marks(
             "For the other games that are stored, use --game or --tournament."
         )
     plays = bool(more and sheet.unsettled())
-    if not (plays or machines.cluster):  # no bot is run, so a machine with no sandbox will do
-        machines = replace(machines, sandbox="none")
-    with machines.pool(workspace) as pool:
+    if not (plays or pool_options.cluster):  # no bot is run, so a machine with no sandbox will do
+        pool_options = replace(pool_options, sandbox="none")
+    with pool_options.pool(workspace) as pool:
         if more and plays:
             scope = play_more(workspace, pool, sheet, more, partial(play_out, workspace, pool), output.note)
             sheet = work_out(workspace, scope, scheme)

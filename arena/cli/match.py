@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from arena.authoring import positions, resolve
-from arena.authoring.match import MatchSummary, play_for_training, play_match
-from arena.authoring.session import Session
 from arena.cli import completion, options, output, replay
 from arena.cli.observations import note_missing_evaluator, say_forfeits, say_metrics
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import new_secret
+from arena.play import lookup, positions
+from arena.play.match import MatchSummary, play_for_training, play_match
+from arena.play.session import Session
 from arena.records.played import PlayedSeries
-from arena.records.record import Extras
+from arena.records.record import RecordingOptions
 from arena.records.saved_game import SavedGame, write_game
 from arena.store.workspace import Workspace
 from arena.support.files import replacing
@@ -34,9 +34,9 @@ from arena.support.text import counted
 @click.option("--training", type=options.FILE, help="Write every decision to a .npz file, for a learner.")
 @options.start
 @options.series_games
-@options.terms
-@options.extras
-@options.machines
+@options.play_options
+@options.recording
+@options.pool_options
 @options.workspace()
 @options.as_json
 @options.open_page
@@ -49,9 +49,9 @@ def match(
     training: Path | None,
     start: Path | None,
     series_games: int,
-    terms: Terms,
-    extras: Extras,
-    machines: Machines,
+    play_options: PlayOptions,
+    recording: RecordingOptions,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
     open_page: bool,
@@ -60,23 +60,29 @@ def match(
 
     With --training no dice are repeated, and play goes on until the file has that many different games.
     """
-    conditions = terms.conditions(machines.sandbox)
+    conditions = play_options.conditions(pool_options.sandbox)
     opening = positions.read(start, conditions.load_game()).position.opening if start else ()
     rows: list[Row] = []
     summary = MatchSummary()
-    note_missing_evaluator(conditions, extras)
-    with machines.pool(workspace) as pool, ExitStack() as stack:
-        bot, rival = resolve.ready(workspace, pool, conditions.game, wanted)
+    note_missing_evaluator(conditions, recording)
+    with pool_options.pool(workspace) as pool, ExitStack() as stack:
+        bot, rival = lookup.ready(workspace, pool, conditions.game, wanted)
         wire = None
         if transcript:
             wire = stack.enter_context(stack.enter_context(replacing(transcript)).open("wb"))
-        extras = msgspec.structs.replace(extras, transcript=bool(wire))
+        recording = msgspec.structs.replace(recording, transcript=bool(wire))
         session = Session(
-            pool, conditions, new_secret(terms.seed), terms.fresh, extras, series_games, opening
+            pool,
+            conditions,
+            new_secret(play_options.seed),
+            play_options.fresh,
+            recording,
+            series_games,
+            opening,
         )
         session = stack.enter_context(session.kept(workspace))
         if training:
-            from arena.results.training import training_file
+            from arena.reports.training import training_file
 
             data = stack.enter_context(training_file(training, conditions.load_game(), workspace.cache))
             sides = play_for_training(session, bot, rival, games, data.add)
@@ -126,7 +132,7 @@ def _rows(played: PlayedSeries) -> Iterator[Row]:
             "decisions": record.decisions,
             "played": record.played,
             **({"timing": msgspec.to_builtins(record.timing)} if record.timing else {}),
-            **({"luck": analysis.fortunes[place].luck} if analysis else {}),
+            **({"luck": analysis.lucks[place].luck} if analysis else {}),
         }
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from arena.authoring import resolve
-from arena.authoring.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.bots.languages import ALIASES, LANGUAGES
 from arena.cli import options, output
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play import lookup
+from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.runner.build.runtimes import toolchain
 from arena.store.workspace import Workspace
 from arena.support.files import filling, is_vacant
@@ -38,7 +38,7 @@ class Language(click.Choice[str]):
 def new(path: Path, game: str, language: str, workspace: Workspace, as_json: bool) -> None:
     """The bot takes the folder's name. It plays at random until you change its `decide` function."""
     name = checked_name(os.path.basename(os.path.abspath(path)), _RENAME)
-    resolve.check_name_is_free(game, name, _RENAME)
+    lookup.check_name_is_free(game, name, _RENAME)
     if not is_vacant(path):
         raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
     files = starter_files(language, find_game(game))

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import click
 
 from arena.analysis.series import has_evaluator
-from arena.authoring.observations import Observations
-from arena.authoring.session import Session
 from arena.cli import output
-from arena.records.record import Conditions, Extras
+from arena.play.observations import Observations
+from arena.play.session import Session
+from arena.records.record import Conditions, RecordingOptions
 from arena.support.text import counted
 
 
-def note_missing_evaluator(conditions: Conditions, extras: Extras) -> None:
-    if extras.luck and not has_evaluator(conditions.load_game()):
+def note_missing_evaluator(conditions: Conditions, recording: RecordingOptions) -> None:
+    if recording.luck and not has_evaluator(conditions.load_game()):
         output.note(f"{conditions.game} has no evaluator, so luck stays in its results.")
 
 

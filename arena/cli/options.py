@@ -14,7 +14,7 @@ from arena.cli import completion
 from arena.errors import ArenaError
 from arena.games import Game, find_game
 from arena.records.protocol import Limits
-from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, Extras
+from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, RecordingOptions
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
@@ -109,7 +109,7 @@ sandbox = click.option(
 
 
 @dataclass
-class Machines:
+class PoolOptions:
     """Where and how bots are run."""
 
     sandbox: str
@@ -135,9 +135,9 @@ class Machines:
         return LocalPool(Workshop(workspace.cache, self.sandbox, workspace.private), self.workers)
 
 
-machines = gathered(
-    "machines",
-    Machines,
+pool_options = gathered(
+    "pool_options",
+    PoolOptions,
     click.option(
         "--workers",
         type=click.IntRange(1, 1024),
@@ -162,7 +162,7 @@ def game_with(game: str, rule: tuple[str, ...], rules: Path | None) -> Game:
 
 
 @dataclass
-class Terms:
+class PlayOptions:
     """What is played, and under which limits."""
 
     game: str
@@ -190,10 +190,10 @@ def _limit(name: str, meaning: str) -> Decorator:
     return click.option(f"--{name}", type=int, default=default, show_default=True, metavar="N", help=meaning)
 
 
-def _terms(game_option: Decorator) -> Decorator:
+def _play_options(game_option: Decorator) -> Decorator:
     return gathered(
-        "terms",
-        Terms,
+        "play_options",
+        PlayOptions,
         game_option,
         rule,
         rules,
@@ -206,11 +206,11 @@ def _terms(game_option: Decorator) -> Decorator:
     )
 
 
-terms, optional_terms = _terms(game()), _terms(game(required=False))
+play_options, optional_play_options = _play_options(game()), _play_options(game(required=False))
 
 
-def _extras(no_luck: bool, log_kb: int) -> Extras:
-    return Extras(luck=not no_luck, log_kb=log_kb)
+def _recording(no_luck: bool, log_kb: int) -> RecordingOptions:
+    return RecordingOptions(luck=not no_luck, log_kb=log_kb)
 
 
 log_kb = click.option(
@@ -221,9 +221,9 @@ log_kb = click.option(
     metavar="N",
     help="How much of a bot's log is kept for each game.",
 )
-extras = gathered(
-    "extras",
-    _extras,
+recording = gathered(
+    "recording",
+    _recording,
     click.option("--no-luck", is_flag=True, help="Do not work out each game's luck."),
     log_kb,
 )

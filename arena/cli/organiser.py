@@ -9,7 +9,7 @@ from arena.contest import forgetting, organising
 from arena.contest.changing import Change, changing, finish_earlier
 from arena.contest.competitors import label
 from arena.contest.settings import read_moment
-from arena.results.verify import verify_database
+from arena.reports.verify import verify_database
 from arena.site.menu import installed
 from arena.store import backup as backups
 from arena.store import boards

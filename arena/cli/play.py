@@ -10,12 +10,12 @@ import click
 from arena.analysis.review import review
 from arena.analysis.series import has_evaluator, ranked
 from arena.analysis.words import phrase
-from arena.authoring import positions, resolve
 from arena.cli import completion, menu, options, output
-from arena.cli.options import Terms
+from arena.cli.options import PlayOptions
 from arena.cli.review_text import say_game
 from arena.games import Game, State
 from arena.games.dice import new_secret
+from arena.play import lookup, positions
 from arena.records.protocol import Answer
 from arena.records.record import Series
 from arena.runner.build import Workshop
@@ -35,20 +35,20 @@ _HINTS = 3
     "--seat", type=click.IntRange(0, 1), default=0, show_default=True, metavar="0|1", help="Your seat."
 )
 @options.start
-@options.terms
+@options.play_options
 @options.sandbox
 @options.workspace()
 def play(
-    wanted: str, seat: int, start: Path | None, terms: Terms, sandbox: str, workspace: Workspace
+    wanted: str, seat: int, start: Path | None, play_options: PlayOptions, sandbox: str, workspace: Workspace
 ) -> None:
     """BOT is greedy unless you name another. You have no clock."""
-    conditions = terms.conditions(sandbox)
-    game, bot = conditions.load_game(), resolve.find(workspace, conditions.game, wanted)
+    conditions = play_options.conditions(sandbox)
+    game, bot = conditions.load_game(), lookup.find(workspace, conditions.game, wanted)
     series = Series(
         number=0,
         conditions=conditions,
         bundles=("", ""),
-        key=new_secret(terms.seed),
+        key=new_secret(play_options.seed),
         games=1,
         names=(bot.label, "Player") if seat else ("Player", bot.label),
         params=(bot.setting, {}) if seat else ({}, bot.setting),
@@ -56,7 +56,7 @@ def play(
     )
     program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     person = Person(game, series.names, workspace.cache)
-    with Worker() as worker, practice.recording(workspace, series.key) as run:
+    with Worker() as worker, practice.keeping(workspace, series.key) as run:
         played = run.add(series, worker.run(series, [program, person] if seat else [person, program]), seat)
     saved = played.game(0)
     if saved.record.detail:

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from arena.authoring import debug as debugging
-from arena.authoring import positions
 from arena.cli import completion, options, output, remote
 from arena.errors import ArenaError
+from arena.play import debug as debugging
+from arena.play import positions
 from arena.records import protocol
 from arena.records.position import read_position
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame, moments, write_game
-from arena.results.history import find_game, game_number
+from arena.reports.history import find_game, game_number
 from arena.runner.build import SANDBOXES
 from arena.store.workspace import Workspace
 from arena.support.tables import Row

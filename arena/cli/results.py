@@ -7,14 +7,14 @@ import click
 from arena import site
 from arena.analysis.series import has_evaluator
 from arena.cli import options, output
-from arena.cli.options import Machines
+from arena.cli.options import PoolOptions
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.results import leaderboard as rankings
-from arena.results.leaderboard import Leaderboard, RatedBot
-from arena.results.reanalysis import work_out_luck
-from arena.results.standings import Standings
-from arena.results.standings import read as read_standings
+from arena.reports import leaderboard as rankings
+from arena.reports.leaderboard import Leaderboard, RatedBot
+from arena.reports.reanalysis import work_out_luck
+from arena.reports.standings import Standings
+from arena.reports.standings import read as read_standings
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -25,16 +25,21 @@ from arena.support.text import counted
     "--board", type=int, metavar="N", help="Another of the game's leaderboards than the one last played."
 )
 @click.option("--analyse", is_flag=True, help="First work out the luck of any games that have none stored.")
-@options.machines
+@options.pool_options
 @options.workspace()
 @options.as_json
 def leaderboard(
-    game: str, board: int | None, analyse: bool, machines: Machines, workspace: Workspace, as_json: bool
+    game: str,
+    board: int | None,
+    analyse: bool,
+    pool_options: PoolOptions,
+    workspace: Workspace,
+    as_json: bool,
 ) -> None:
     """Each set of rule options and limits has a leaderboard of its own."""
     loaded = rankings.read(workspace, game, board)
     if analyse and loaded.unanalysed:
-        with machines.pool(workspace) as pool:
+        with pool_options.pool(workspace) as pool:
             work_out_luck(workspace, pool, loaded, output.counting("Analysing"))
         output.note("`arena publish` updates the site.")
         loaded = rankings.read(workspace, game, board)

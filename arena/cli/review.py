@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.authoring import positions
-from arena.authoring.review import DEFAULT_GAMES, review_bot, review_game
-from arena.authoring.session import Session
 from arena.bots.languages import language_of
 from arena.cli import completion, options, output, remote, replay
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength
 from arena.games.dice import new_secret
-from arena.records.record import Extras
+from arena.play import positions
+from arena.play.review import DEFAULT_GAMES, review_bot, review_game
+from arena.play.session import Session
+from arena.records.record import RecordingOptions
 from arena.records.saved_game import SavedGame
 from arena.store.practice import is_id
 from arena.store.workspace import Workspace
@@ -49,10 +49,10 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="Save a game's mistakes, or a bot's worst, for `arena check --positions`.",
 )
-@options.optional_terms
+@options.optional_play_options
 @options.log_kb
 @remote.option
-@options.machines
+@options.pool_options
 @options.workspace()
 @options.as_json
 def review(
@@ -63,28 +63,37 @@ def review(
     practice: bool,
     games: int | None,
     folder: Path | None,
-    terms: Terms,
+    play_options: PlayOptions,
     log_kb: int,
     server: "Server | None",
-    machines: Machines,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
     """ID and FILE are one game, as for `arena replay`. A BOT needs --game: a stored one is judged on its
     stored games, and a path on a fresh match.
     """
-    if _is_a_game(wanted, terms):
+    if _is_a_game(wanted, play_options):
         found = review_game(workspace, replay.load(workspace, server, wanted))
         mistakes = [(found.saved, one.turn) for one in found.mistakes() if seat in (None, one.seat)]
         _save_positions(workspace, mistakes, folder)
         return output.say_json(game_json(found, seat)) if as_json else say_game(found, seat, everything)
-    if terms.game is None:
+    if play_options.game is None:
         raise click.UsageError("To review a bot, add --game GAME. A game is a number or a saved file.")
     if practice and against:
         raise click.UsageError("--against plays new games, and --practice judges kept ones. Drop one.")
-    conditions = terms.conditions(machines.sandbox)
-    with machines.pool(workspace) as pool, output.progress("Reviewing", games or DEFAULT_GAMES) as progress:
-        session = Session(pool, conditions, new_secret(terms.seed), terms.fresh, Extras(log_kb=log_kb))
+    conditions = play_options.conditions(pool_options.sandbox)
+    with (
+        pool_options.pool(workspace) as pool,
+        output.progress("Reviewing", games or DEFAULT_GAMES) as progress,
+    ):
+        session = Session(
+            pool,
+            conditions,
+            new_secret(play_options.seed),
+            play_options.fresh,
+            RecordingOptions(log_kb=log_kb),
+        )
         findings = review_bot(
             workspace, session, wanted, against, games, progress.advance, practised=practice
         )
@@ -101,11 +110,11 @@ def _save_positions(workspace: Workspace, turns: list[tuple[SavedGame, int]], fo
         output.note(f"Saved {counted(new, 'new position')} in {folder}.")
 
 
-def _is_a_game(wanted: str, terms: Terms) -> bool:
+def _is_a_game(wanted: str, play_options: PlayOptions) -> bool:
     path = Path(wanted)
     if is_id(wanted):
         return True
-    if terms.game is None:
+    if play_options.game is None:
         return (
             wanted.isdigit()
             or (path.is_file() and not language_of(path.name))

@@ -6,9 +6,9 @@ from msgspec.structs import asdict
 
 from arena.analysis.review import Review
 from arena.analysis.words import luck_size, mistake_size, phrase, points
-from arena.authoring.review import Findings
 from arena.cli import output
 from arena.cli.observations import say_metrics
+from arena.play.review import Findings
 from arena.records.analysis import Decision
 from arena.support.tables import Row
 from arena.support.text import counted

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from arena.cli import options, output
-from arena.cli.options import Machines
+from arena.cli.options import PoolOptions
 from arena.contest import host as hosting
 from arena.contest import settings
 from arena.errors import ArenaError
@@ -27,13 +27,13 @@ from arena.support.mounts import network_file_system
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="0 for any."
 )
-@options.machines
+@options.pool_options
 @options.workspace(create=True)
-def serve(config: Path | None, host: str, port: int, machines: Machines, workspace: Workspace) -> None:
+def serve(config: Path | None, host: str, port: int, pool_options: PoolOptions, workspace: Workspace) -> None:
     """With no --config, the one that was last served here, or else an open-ended one for every game.
     `arena token NAME` lets a competitor in.
     """
-    if machines.sandbox == "none":
+    if pool_options.sandbox == "none":
         raise ArenaError(
             "A contest runs other people's code, so it needs a sandbox. Leave out --sandbox none."
         )
@@ -47,16 +47,16 @@ def serve(config: Path | None, host: str, port: int, machines: Machines, workspa
 
     taken = f"Another `arena serve` is using {workspace.folder}. Stop it, or use another --results folder."
     with workspace.exclusive("serve", taken), app.listen(host, port) as listener:
-        machines.pool(workspace).close()  # with no sandbox or no cluster, fail now
+        pool_options.pool(workspace).close()  # with no sandbox or no cluster, fail now
         if config is None and (before := settings.kept(workspace)) and before != contest:
             contest = before  # or a restart would lift its deadline and its freeze
             output.note("Going on with the settings that were last served here. --config changes them.")
         if kind := network_file_system(workspace.folder):
             output.note(f"{workspace.folder} is on {kind}. A local --results folder is faster, and safer.")
         settings.keep(workspace, contest)
-        one_worker = machines if machines.cluster else replace(machines, workers=1)
+        one_worker = pool_options if pool_options.cluster else replace(pool_options, workers=1)
         chores = hosting.chores(
-            workspace, contest, partial(machines.pool, workspace), partial(one_worker.pool, workspace)
+            workspace, contest, partial(pool_options.pool, workspace), partial(one_worker.pool, workspace)
         )
         application = app.application(workspace, contest, chores)
         signal.signal(signal.SIGINT, lambda *_: _stop(130))

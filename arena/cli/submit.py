@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from arena.authoring import resolve
 from arena.bots import Submission
 from arena.cli import options, output, remote
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.client import Server
+from arena.play import lookup
 from arena.store.workspace import Workspace
 
 Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that passed
@@ -20,23 +20,25 @@ Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that pa
 @click.argument("path", type=click.Path())
 @click.option("--name", help="The bot's name.  [default: from bot.toml, or the file's or folder's]")
 @remote.option
-@options.terms
-@options.machines
+@options.play_options
+@options.pool_options
 @options.workspace(create=True)
 @options.as_json
 def submit(
     path: str,
     name: str | None,
     server: Server | None,
-    terms: Terms,
-    machines: Machines,
+    play_options: PlayOptions,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
     """PATH is a file, a folder, a .zip or a .tar.gz. A bot that fails the check is not stored."""
-    bot = resolve.read(path, name)
+    bot = lookup.read(path, name)
     result, remark = (
-        _to_contest(server, terms.game, bot) if server else _here(workspace, machines, terms, bot)
+        _to_contest(server, play_options.game, bot)
+        if server
+        else _here(workspace, pool_options, play_options, bot)
     )
     if as_json:
         output.say_json(result)
@@ -49,12 +51,16 @@ def submit(
     sys.exit(0 if result["ok"] else 1)
 
 
-def _here(workspace: Workspace, machines: Machines, terms: Terms, bot: Submission) -> Outcome:
-    from arena.authoring.submit import submit
+def _here(
+    workspace: Workspace, pool_options: PoolOptions, play_options: PlayOptions, bot: Submission
+) -> Outcome:
+    from arena.play.submit import submit
 
-    conditions = terms.conditions(machines.sandbox)
-    with machines.pool(workspace) as pool:
-        report, version, new = submit(workspace, pool, conditions, bot, terms.seed or 0, terms.fresh)
+    conditions = play_options.conditions(pool_options.sandbox)
+    with pool_options.pool(workspace) as pool:
+        report, version, new = submit(
+            workspace, pool, conditions, bot, play_options.seed or 0, play_options.fresh
+        )
     result: dict[str, Any] = {"ok": report.ok, "name": bot.name, "report": report.text}
     if version is None:
         return result, ""
@@ -64,7 +70,7 @@ def _here(workspace: Workspace, machines: Machines, terms: Terms, bot: Submissio
 
 def _to_contest(server: Server, game: str, bot: Submission) -> Outcome:
     context = click.get_current_context()
-    for name in (field.name for field in fields(Terms) if field.name != "game"):
+    for name in (field.name for field in fields(PlayOptions) if field.name != "game"):
         if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
             raise click.UsageError(f"The contest sets its own terms. Leave out --{name.replace('_', '-')}.")
     number = server.submit(game, bot)["id"]

@@ -10,21 +10,21 @@ from arena.classroom import intake, owners
 from arena.classroom.download import holds_a_class
 from arena.cli import completion, options, output, results
 from arena.cli.observations import note_missing_evaluator
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.roster import read_roster
 from arena.errors import ArenaError
-from arena.records.record import Extras
-from arena.results.report import Report
-from arena.results.report import read as read_report
+from arena.play import entries, running
+from arena.play.forecast import Forecast
+from arena.play.tournament_file import read_tournament
+from arena.records.record import RecordingOptions
+from arena.reports.report import Report
+from arena.reports.report import read as read_report
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
-from arena.schedule.course import schedule_of
+from arena.schedule.walk import format_of
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.text import counted
-from arena.tournaments import entries, running
-from arena.tournaments.file import read_tournament
-from arena.tournaments.forecast import Forecast
 
 _COUNT = click.IntRange(1, 10**9)
 _LARGE_FIELD = 25
@@ -70,9 +70,9 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 @click.option("--rounds", type=_COUNT, metavar="N", help="For swiss and panel.")
 @click.option("--budget", type=_COUNT, metavar="N", help="For ladder: the most games in all.")
 @options.series_games
-@options.terms
-@options.extras
-@options.machines
+@options.play_options
+@options.recording
+@options.pool_options
 @options.workspace(create=True)
 @options.as_json
 @options.open_page
@@ -80,9 +80,9 @@ def tournament(
     wanted: tuple[str, ...],
     submissions: tuple[Path, ...],
     roster: Path | None,
-    terms: Terms,
-    extras: Extras,
-    machines: Machines,
+    play_options: PlayOptions,
+    recording: RecordingOptions,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
     open_page: bool,
@@ -91,33 +91,33 @@ def tournament(
     """With no BOT, the submitted bots and the house bots play. A BOT is a path, which is submitted
     first; the name of a stored or house bot; NAME@N for one version; or a folder of submissions.
     """
-    conditions = terms.conditions(machines.sandbox)
-    chosen = running.Settings(conditions, fresh=terms.fresh, seed=terms.seed, **schedule)
+    conditions = play_options.conditions(pool_options.sandbox)
+    chosen = running.Settings(conditions, fresh=play_options.fresh, seed=play_options.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
     if roster:
         classes = [*submissions, *filter(holds_a_class, map(Path, wanted))]
         owners.enrol(workspace, read_roster(roster), classes, output.note)
-    with machines.pool(workspace) as pool:
+    with pool_options.pool(workspace) as pool:
         checking = output.counting("Checking", "bots")
         entered = intake.enter(workspace, pool, conditions, wanted, submissions, output.note, checking)
         chosen, entered = entries.with_panel(workspace, chosen, entered)
         if chosen.format == "round-robin" and len(entered) > _LARGE_FIELD:
             output.note("Everyone plays everyone. For marks alone, --format panel is far quicker.")
-        ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered), extras)
+        ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered), recording)
     report(workspace, ended, as_json, open_page)
 
 
 @click.command()
 @click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
-@options.extras
-@options.machines
+@options.recording
+@options.pool_options
 @options.workspace()
 @options.as_json
 @options.open_page
 def resume(
     number: int | None,
-    extras: Extras,
-    machines: Machines,
+    recording: RecordingOptions,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
     open_page: bool,
@@ -128,22 +128,22 @@ def resume(
     if chosen.finished_at:
         output.note(f"Tournament {chosen.id} is already finished.")
     else:
-        if not chosen.plan.conditions.sandboxed and machines.sandbox == "auto":
+        if not chosen.plan.conditions.sandboxed and pool_options.sandbox == "auto":
             raise ArenaError(  # the results may have come from somebody else, in a backup
                 f"Tournament {chosen.id} began with no sandbox. If you trust its bots, go on with "
                 f"{output.command_line('resume', str(chosen.id), '--sandbox', 'none')}"
             )
-        with machines.pool(workspace) as pool:
-            chosen = play_out(workspace, pool, chosen, extras)
+        with pool_options.pool(workspace) as pool:
+            chosen = play_out(workspace, pool, chosen, recording)
     report(workspace, chosen, as_json, open_page)
     for other in set(interrupted) - {chosen.id}:
         output.note(f"Tournament {other} is unfinished too: {output.command_line('resume', str(other))}")
 
 
 def play_out(
-    workspace: Workspace, pool: Pool, chosen: Tournament, extras: Extras = running.WITH_LUCK
+    workspace: Workspace, pool: Pool, chosen: Tournament, recording: RecordingOptions = running.WITH_LUCK
 ) -> Tournament:
-    plan, schedule = chosen.plan, schedule_of(chosen.plan)
+    plan, schedule = chosen.plan, format_of(chosen.plan)
     again = output.command_line("resume", *([] if plan.conditions.sandboxed else ["--sandbox", "none"]))
     advice = f"Every finished series is stored. To play the rest: {again}"
     click.get_current_context().meta["after_interrupt"] = advice
@@ -153,11 +153,11 @@ def play_out(
         f"{confinement}."
     )
     output.note(f"Dice commitment: {chosen.commitment}")
-    note_missing_evaluator(plan.conditions, extras)
+    note_missing_evaluator(plan.conditions, recording)
     done = running.games_played(workspace, chosen)
     forecast = Forecast(schedule.most_games)
     with output.progress("Playing", schedule.most_games, done, forecast.seconds_left) as progress:
-        ended = running.play_out(workspace, pool, chosen, progress.advance, extras, forecast)
+        ended = running.play_out(workspace, pool, chosen, progress.advance, recording, forecast)
     output.note(f"Dice secret:     {ended.secret.hex()}")
     return ended
 

@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.authoring import resolve
-from arena.authoring.compare import Comparison
-from arena.authoring.session import Session
-from arena.authoring.tuning.space import parse_space
 from arena.bots.params import with_setting
 from arena.cli import completion, options, output
 from arena.cli.compare import scores
 from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits
-from arena.cli.options import Machines, Terms
+from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import new_secret
-from arena.records.record import Extras
+from arena.play import lookup
+from arena.play.compare import Comparison
+from arena.play.session import Session
+from arena.play.tuning.space import parse_space
+from arena.records.record import RecordingOptions
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
 if TYPE_CHECKING:
-    from arena.authoring.tuning.tuner import Tuning
+    from arena.play.tuning.tuner import Tuning
 
 _FEWEST_FOR_PROOF, _FORFEITS_SHOWN = 1000, 3
 
@@ -57,9 +57,9 @@ _FEWEST_FOR_PROOF, _FORFEITS_SHOWN = 1000, 3
 )
 @click.option("--html", type=options.FILE, help="Where to write the page.  [default: DIR/tuning.html]")
 @options.series_games
-@options.terms
-@options.extras
-@options.machines
+@options.play_options
+@options.recording
+@options.pool_options
 @options.workspace()
 @options.as_json
 @options.open_page
@@ -71,9 +71,9 @@ def tune(
     max_games: int | None,
     html: Path | None,
     series_games: int,
-    terms: Terms,
-    extras: Extras,
-    machines: Machines,
+    play_options: PlayOptions,
+    recording: RecordingOptions,
+    pool_options: PoolOptions,
     workspace: Workspace,
     as_json: bool,
     open_page: bool,
@@ -85,23 +85,25 @@ def tune(
         )
     if not ranges:
         raise click.UsageError("Say what to tune, with --param NAME=LOW..HIGH.")
-    conditions = terms.conditions(machines.sandbox)
-    space = parse_space(resolve.find(workspace, conditions.game, wanted[0]).params, ranges)
-    note_missing_evaluator(conditions, extras)
+    conditions = play_options.conditions(pool_options.sandbox)
+    space = parse_space(lookup.find(workspace, conditions.game, wanted[0]).params, ranges)
+    note_missing_evaluator(conditions, recording)
 
-    from arena.authoring.tuning import tuner  # slow, so after the checks
+    from arena.play.tuning import tuner  # slow, so after the checks
     from arena.site.tuning import tuning_page
 
-    with machines.pool(workspace) as pool:
-        bot, *field = bots = resolve.ready(
+    with pool_options.pool(workspace) as pool:
+        bot, *field = bots = lookup.ready(
             workspace, pool, conditions.game, [wanted[0], *against, *wanted[1:]]
         )
         task = tuner.Task(
             bot, space, field, games=games, max_games=max_games or max(games, _FEWEST_FOR_PROOF)
         )
-        session = Session(pool, conditions, new_secret(terms.seed), terms.fresh, extras, series_games)
+        session = Session(
+            pool, conditions, new_secret(play_options.seed), play_options.fresh, recording, series_games
+        )
         with (
-            session.kept(workspace, ["tune", terms.seed, space, games], bots) as session,
+            session.kept(workspace, ["tune", play_options.seed, space, games], bots) as session,
             output.progress("Tuning", games) as progress,
         ):
             note_going_on(session)
@@ -122,7 +124,7 @@ def tune(
 
 
 def _say_result(tuning: "Tuning") -> None:
-    from arena.authoring.tuning import words
+    from arena.play.tuning import words
 
     output.say(f"Tried {counted(len(tuning.trials), 'setting')} in {counted(tuning.games, 'game')}.")
     output.say(words.verdict(tuning), bold=True)

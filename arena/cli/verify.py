@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
-from arena.results.verify import verify_archive, verify_database
+from arena.reports.verify import verify_archive, verify_database
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 

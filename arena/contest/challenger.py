@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from arena.authoring import resolve
-from arena.authoring.match import play_match
-from arena.authoring.resolve import Contender
-from arena.authoring.session import Session
 from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.challenges import GAMES
 from arena.contest.chore import PoolChore, complain
 from arena.contest.settings import Contest
 from arena.games.dice import new_secret
+from arena.play import lookup
+from arena.play.lookup import Bot
+from arena.play.match import play_match
+from arena.play.session import Session
 from arena.runner.pools import Pool
 from arena.store import bots, challenges, tournaments
 from arena.store.challenges import Bout, Challenge
@@ -60,7 +60,7 @@ class Challenger(PoolChore):
             for saved in played.games()
         ]
 
-    def _rival(self, challenge: Challenge) -> Contender:
+    def _rival(self, challenge: Challenge) -> Bot:
         if challenge.rival_id:
             return self._stored(challenge.rival_id)
         with self._db.reading() as sql:
@@ -69,10 +69,10 @@ class Challenger(PoolChore):
             )  # the version that the contest has
         if kept and kept.house:
             return self._stored(kept.id)
-        return resolve.find(self._workspace, challenge.game, str(challenge.house_bot))
+        return lookup.find(self._workspace, challenge.game, str(challenge.house_bot))
 
-    def _stored(self, version_id: int) -> Contender:
+    def _stored(self, version_id: int) -> Bot:
         with self._db.reading() as sql:
             version = bots.get(sql, version_id)
             bot = Submission(version.name, version.language, bots.bundle(sql, version.digest))
-        return Contender(version.label, bot, version.house)
+        return Bot(version.label, bot, version.house)

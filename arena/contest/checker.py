@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 
-from arena.authoring.check import Report, check
-from arena.authoring.resolve import Contender
 from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.chore import PoolChore, complain
 from arena.contest.settings import Contest
+from arena.play.check import Report, check
+from arena.play.lookup import Bot
 from arena.runner.pools import Pool
 from arena.store import contest as stored
 from arena.store.contest import Receipt
@@ -73,7 +73,7 @@ class Checker(PoolChore):
         for pause in _PAUSES:
             pool = self.pool  # if there is none to be had, the submission stays in the queue
             try:
-                return check(pool, conditions, Contender(bot.name, bot))
+                return check(pool, conditions, Bot(bot.name, bot))
             except Exception as error:
                 complain(f"The check of submission {receipt.id}", error)
                 self.rest()

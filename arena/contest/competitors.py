@@ -5,11 +5,11 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from arena.authoring.resolve import is_house_name
 from arena.contest import Refusal
 from arena.contest.recognising import Stranger, in_roster
 from arena.contest.roster import Person
 from arena.errors import ArenaError
+from arena.play.lookup import is_house_name
 from arena.store import bots
 from arena.store import contest as stored
 from arena.store.contest import Competitor

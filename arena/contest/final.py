@@ -5,6 +5,7 @@ from collections.abc import Callable
 from arena.contest import competitors, submissions
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
+from arena.play import entries
 from arena.runner.pools import Pool
 from arena.store import contest as stored
 from arena.store.bots import Version
@@ -12,7 +13,6 @@ from arena.store.contest import Competitor
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.text import counted
-from arena.tournaments import entries
 
 
 def check_over(workspace: Workspace, contest: Contest) -> None:

@@ -10,21 +10,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from arena.authoring import resolve
 from arena.contest.chore import PoolChore, complain
 from arena.contest.settings import Contest
 from arena.games import find_game
+from arena.play import entries, lookup, running
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
-from arena.schedule.course import schedule_of
 from arena.schedule.ladder import LEAST_GAMES
+from arena.schedule.walk import format_of
 from arena.store import boards, bots, tournaments
 from arena.store import contest as stored
 from arena.store.bots import Version
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.resources import house_bots
-from arena.tournaments import entries, running
 
 log = logging.getLogger(__name__)
 TURN_SECONDS = 10  # after which a tournament makes way for another, when it next stores a series
@@ -146,7 +145,7 @@ class DebutLane(Lane):
             if not (version.house or finished[version.id] or version.id in begun):
                 yield [
                     version,
-                    resolve.store(self.workspace, game, resolve.find(self.workspace, game, yardstick)),
+                    lookup.store(self.workspace, game, lookup.find(self.workspace, game, yardstick)),
                 ]
 
     def party(self, tournament: Tournament) -> str:
@@ -190,4 +189,4 @@ class LadderLane(Lane):
             return False
         with self.workspace.db.reading() as sql:
             plan, _ = running.draw_up(sql, self.settings(conditions), field)
-        return bool(schedule_of(plan).next_round([]))
+        return bool(format_of(plan).next_round([]))

@@ -2,9 +2,9 @@
 
 import re
 
-from arena.authoring import resolve
 from arena.bots.languages import ENTRY_STEMS
 from arena.contest import Refusal, competitors
+from arena.play import lookup
 from arena.store import bots
 from arena.store import contest as stored
 from arena.store.bots import Version
@@ -26,12 +26,12 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
     own = stored.receipts_of(sql, competitor.id)
     so_far = [r.name for r in own if r.game == game and r.state != "failed"]
     used = {name_key(name): name for name in so_far}
-    if (key := name_key(wanted)) in used and not resolve.is_reserved(game, wanted):
+    if (key := name_key(wanted)) in used and not lookup.is_reserved(game, wanted):
         return wanted  # whoever has a name keeps it
     taken = stored.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # as the tutorial has it
         return so_far[-1] if so_far else competitors.bot_name(sql, competitor, game)
-    if resolve.is_house_name(game, wanted):
+    if lookup.is_house_name(game, wanted):
         raise Refusal("name", f"The name {wanted} belongs to a house bot. {_ANOTHER}")
     is_own = key == name_key(competitor.name)
     if taken or (not is_own and key in _kept_names(sql)):

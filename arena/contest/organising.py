@@ -5,10 +5,10 @@ import secrets
 from datetime import datetime
 from itertools import chain, count
 
-from arena.authoring.resolve import RESERVED, is_house_name
 from arena.contest import competitors, settings, submissions
 from arena.contest.forgetting import is_forgotten
 from arena.errors import ArenaError
+from arena.play.lookup import RESERVED, is_house_name
 from arena.store import bots
 from arena.store import contest as stored
 from arena.store.bots import Version

@@ -7,8 +7,8 @@ from arena.contest import Refusal
 from arena.contest.submissions import own_versions
 from arena.errors import ArenaError
 from arena.records.saved_game import SavedGame
-from arena.results import history
-from arena.results.history import Only
+from arena.reports import history
+from arena.reports.history import Only
 from arena.store import bots, games
 from arena.store import contest as stored
 from arena.store.bots import Version

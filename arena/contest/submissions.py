@@ -2,10 +2,10 @@
 
 from datetime import UTC
 
-from arena.authoring.check import Report
 from arena.bots import Submission
 from arena.contest import Refusal, naming
 from arena.contest.settings import Contest
+from arena.play.check import Report
 from arena.store import bots, picks
 from arena.store import contest as stored
 from arena.store.bots import Version

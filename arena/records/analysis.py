@@ -5,7 +5,7 @@ import msgspec
 from arena.games import Action
 
 
-class Fortune(msgspec.Struct, frozen=True):
+class GameLuck(msgspec.Struct, frozen=True):
     """How the dice treated seat 0 in one game."""
 
     luck: float = 0.0
@@ -27,5 +27,5 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
 
 class Analysis(msgspec.Struct, frozen=True):
     evaluator: int  # its version
-    fortunes: list[Fortune]  # by game
+    lucks: list[GameLuck]  # by game
     decisions: list[list[Decision]]  # by game, of the seats that were to be judged

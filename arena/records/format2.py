@@ -48,7 +48,7 @@ class ArchiveHead(format1.ArchiveHead):
     names: list[str] = field(default_factory=list)  # of the entrants, where the plan has aliases
 
 
-class Fortune(Struct, array_like=True):
+class GameLuck(Struct, array_like=True):
     luck: float
     lowest: float
     highest: float

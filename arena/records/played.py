@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.games.evaluator import result
-from arena.records.record import Extras, Series, SeriesRecord, game_key, score_of
+from arena.records.record import RecordingOptions, Series, SeriesRecord, game_key, score_of
 from arena.records.saved_game import SavedGame
 from arena.stats.score import Score
 
@@ -38,9 +38,11 @@ class PlayedSeries(NamedTuple):
         record = SeriesRecord(self.record.games[:games])
         return self._replace(series=replace(self.series, games=len(record.games)), record=record)
 
-    def to_analyse(self, number: int, extras: Extras) -> Series:
+    def to_analyse(self, number: int, recording: RecordingOptions) -> Series:
         """Return the order for a worker to analyse these games, without playing them again."""
-        return replace(self.series, number=number, bundles=(), extras=extras, recorded=self.record.games)
+        return replace(
+            self.series, number=number, bundles=(), recording=recording, recorded=self.record.games
+        )
 
     def games(self) -> list[SavedGame]:
         return [self.game(place) for place in range(len(self.record.games))]
@@ -60,6 +62,6 @@ class Side(NamedTuple):
         """Return the bot's result and luck in each game. Luck is 0 if it was not worked out."""
         games, analysis = self.played.record.games, self.played.record.analysis
         results = [result(game.winner) for game in games]
-        lucks = [one.luck for one in analysis.fortunes] if analysis else [0.0] * len(games)
+        lucks = [one.luck for one in analysis.lucks] if analysis else [0.0] * len(games)
         pairs = zip(results, lucks, strict=True)
         return [(1 - share, -luck) for share, luck in pairs] if self.seat else list(pairs)

@@ -62,7 +62,7 @@ class Conditions(msgspec.Struct, frozen=True):
         return ", ".join(self.differences()) or "standard rules"
 
 
-class Extras(msgspec.Struct, frozen=True):
+class RecordingOptions(msgspec.Struct, frozen=True):
     """What is recorded beyond the moves. None of it changes a game."""
 
     luck: bool = False
@@ -82,7 +82,7 @@ class Series(msgspec.Struct, frozen=True):
     fresh: bool = False
     first_game: int = 0  # start from this game of the key's dice
     house: tuple[bool, bool] = (False, False)  # by seat: a house bot always has the usual time to start
-    extras: Extras = Extras()
+    recording: RecordingOptions = RecordingOptions()
     recorded: "list[GameRecord] | None" = None  # games that are only to be analysed; it then has no bundles
     names: tuple[str, str] = ("", "")  # by seat, for practice
     params: tuple[Params, Params] = ({}, {})  # by seat: values in place of those that its bundle declares

@@ -13,7 +13,7 @@ from arena.contest.settings import Contest
 from arena.contest.unpacker import Upload
 from arena.games import find_game
 from arena.records.saved_game import encode_game
-from arena.results.history import Only
+from arena.reports.history import Only
 from arena.server import shapes
 from arena.server.uploads import Intake
 from arena.store.contest import Competitor, Receipt

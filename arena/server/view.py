@@ -6,11 +6,11 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from arena.authoring.starters import STARTER_LANGUAGES
 from arena.contest import Refusal, sign_in
 from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.starters import STARTER_LANGUAGES
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment

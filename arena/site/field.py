@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import combinations, pairwise
 
 from arena.games import find_game
-from arena.results import leaderboard
-from arena.results.leaderboard import RatedBot
+from arena.reports import leaderboard
+from arena.reports.leaderboard import RatedBot
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Grid, Link
 from arena.stats.score import Score

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.records.analysis import Fortune
+from arena.records.analysis import GameLuck
 from arena.records.record import GameRecord, game_key, score_of
 from arena.records.saved_game import SavedGame
 from arena.site import paths
@@ -75,10 +75,10 @@ class Highlights:
             yield from (Choice(place, FORFEIT) for place in won[:1])
             return
         upset = self._field.score(winner, stored.versions[1 - seat]).lean == "behind"
-        fortunes = None
+        lucks = None
         with self._site.skipping():
-            fortunes = luck.fortunes_in(self._sql, stored.id, stored.first_game)
-        dramas = list(_dramas(fought, fortunes, seat)) if fortunes and len(fortunes) == len(records) else []
+            lucks = luck.lucks_in(self._sql, stored.id, stored.first_game)
+        dramas = list(_dramas(fought, lucks, seat)) if lucks and len(lucks) == len(records) else []
         if 2 * len(won) < len(records):
             dramas.reverse()  # so that a pairing's two sides tell different stories
         for choice in (*dramas, *_by_length(fought, records)):
@@ -126,14 +126,14 @@ def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
     return [*striking, *(game for game in every if game.kind not in _STRIKING)][:most]
 
 
-def _dramas(won: list[int], fortunes: list[Fortune], seat: int) -> Iterator[Choice]:
+def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[Choice]:
     """The greatest comeback, and the closest finish among the rest, if they deserve those names."""
 
     def lowest(place: int) -> float:
-        return 1 - fortunes[place].highest if seat else fortunes[place].lowest
+        return 1 - lucks[place].highest if seat else lucks[place].lowest
 
     def late(place: int) -> float:
-        return 1 - fortunes[place].late if seat else fortunes[place].late
+        return 1 - lucks[place].late if seat else lucks[place].late
 
     if lowest(worst := min(won, key=lowest)) <= _LOW:
         yield Choice(worst, COMEBACK)

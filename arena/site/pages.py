@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from arena.games import game_names
-from arena.results.leaderboard import RatedBot
+from arena.reports.leaderboard import RatedBot
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.draft import Draft

@@ -4,9 +4,9 @@ from datetime import datetime
 from itertools import combinations
 from typing import NamedTuple
 
-from arena.schedule.course import schedule_of
 from arena.schedule.format import sides
 from arena.schedule.knockout import Knockout
+from arena.schedule.walk import format_of
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Grid, Link
 from arena.site.field import Field
@@ -47,7 +47,7 @@ class Report:
         finished = tournament.finished_at is not None
         self.sandbox, self.commitment = tournament.sandbox, tournament.commitment
         self.secret = tournament.secret.hex() if finished else None
-        self.schedule = schedule = schedule_of(plan)
+        self.schedule = schedule = format_of(plan)
         self.games = range(tournament.first_game, tournament.first_game + schedule.most_games)
         self.bots = [field.link(version, label) for version, label in zip(ids, plan.labels(), strict=True)]
 

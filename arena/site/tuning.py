@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from arena.authoring.tuning import words
-from arena.authoring.tuning.space import Choices, Dimension
-from arena.authoring.tuning.tuner import Tuning
 from arena.bots.params import Value, spelt, with_setting
+from arena.play.tuning import words
+from arena.play.tuning.space import Choices, Dimension
+from arena.play.tuning.tuner import Tuning
 from arena.site.charts import Axis
 from arena.site.render import environment
 from arena.stats.score import Z_95

@@ -1,6 +1,6 @@
 """The ranking and a pairing's own games answer different questions. This says so where they differ."""
 
-from arena.results.leaderboard import RatedBot
+from arena.reports.leaderboard import RatedBot
 from arena.stats.score import Score
 
 

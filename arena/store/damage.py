@@ -107,10 +107,10 @@ def _luck_agrees(sql: Connection, stored: StoredSeries, records: list[GameRecord
     query = select(*(tables.luck_sums.c[name] for name in Sums.__struct_fields__))
     query = query.where(tables.luck_sums.c.series_id == stored.id).order_by(tables.luck_sums.c.odd)
     halves = [Sums(*row) for row in sql.execute(query)]
-    if (fortunes := luck.fortunes_in(sql, stored.id, stored.first_game)) is None:
+    if (lucks := luck.lucks_in(sql, stored.id, stored.first_game)) is None:
         return not halves
     rated = range(games.dealt_before(sql, stored), len(records))
-    again = halves_of(records, Analysis(0, fortunes, []), rated)
+    again = halves_of(records, Analysis(0, lucks, []), rated)
     return all(
         math.isclose(kept, summed, abs_tol=_ROUNDING * half.games)
         for half, other in zip(halves, again, strict=True)

@@ -14,7 +14,7 @@ from arena.records.played import PlayedSeries
 from arena.records.record import GameRecord, LogEntry, Series, SeriesRecord, score_of
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame
-from arena.schedule.course import Fixture
+from arena.schedule.walk import ScheduledSeries
 from arena.stats.score import Score
 from arena.store import luck
 from arena.store.boards import conditions_of
@@ -61,22 +61,22 @@ class Forfeits(NamedTuple):
 def save(
     sql: Connection,
     tournament: Tournament,
-    fixture: Fixture,
+    scheduled: ScheduledSeries,
     games: list[GameRecord],
     analysis: Analysis | None = None,
 ) -> Score:
     """Returns seat 0's score, as it counts. If the series is stored already, that first record stands."""
-    seated = [tournament.version_ids[entrant] for entrant in fixture.seats]
+    seated = [tournament.version_ids[entrant] for entrant in scheduled.seats]
     row: dict[str, Any] = {
         "tournament_id": tournament.id,
-        "number": fixture.series.number,
-        "round": fixture.round,
-        "pairing": fixture.pairing,
+        "number": scheduled.series.number,
+        "round": scheduled.round,
+        "pairing": scheduled.pairing,
         "board_id": tournament.board_id,
         "version0": seated[0],
         "version1": seated[1],
-        "key": fixture.series.key,
-        "first_game": tournament.first_game + fixture.first_game,
+        "key": scheduled.series.key,
+        "first_game": tournament.first_game + scheduled.first_game,
         "played": sum(game.played for game in games),
     }
     if (earlier := sql.scalar(_SAME_SERIES, row)) is not None:

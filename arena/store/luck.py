@@ -7,27 +7,27 @@ from sqlalchemy import Connection, func, insert, select
 
 from arena.analysis.series import halves_of
 from arena.records import format2
-from arena.records.analysis import Analysis, Fortune
+from arena.records.analysis import Analysis, GameLuck
 from arena.records.encoding import thaw
 from arena.records.record import GameRecord
 from arena.stats.luck import Half, Sums
 from arena.store.boards import dealt_in
 from arena.store.packing import pack, unpack
-from arena.store.tables import fortunes, luck_sums, series
+from arena.store.tables import luck_sums, lucks, series
 
 
 def save(
     sql: Connection, series_id: int, games: Sequence[GameRecord], analysis: Analysis, rated: range
 ) -> None:
     """`rated` has the places of the games that count. An earlier analysis of the series stands."""
-    if sql.scalar(select(fortunes.c.series_id).where(fortunes.c.series_id == series_id)):
+    if sql.scalar(select(lucks.c.series_id).where(lucks.c.series_id == series_id)):
         return
     rounded = [
-        format2.Fortune(round(one.luck, 4), round(one.lowest, 2), round(one.highest, 2), round(one.late, 2))
-        for one in analysis.fortunes
+        format2.GameLuck(round(one.luck, 4), round(one.lowest, 2), round(one.highest, 2), round(one.late, 2))
+        for one in analysis.lucks
     ]
     sql.execute(
-        insert(fortunes), {"series_id": series_id, "evaluator": analysis.evaluator, "games": pack(rounded)}
+        insert(lucks), {"series_id": series_id, "evaluator": analysis.evaluator, "games": pack(rounded)}
     )
     rows = [
         {"series_id": series_id, "odd": bool(odd), **msgspec.structs.asdict(sums)}
@@ -36,10 +36,10 @@ def save(
     sql.execute(insert(luck_sums), rows)
 
 
-def fortunes_in(sql: Connection, series_id: int, first_game: int) -> list[Fortune] | None:
+def lucks_in(sql: Connection, series_id: int, first_game: int) -> list[GameLuck] | None:
     """By game, if the series has been analysed."""
-    packed = sql.scalar(select(fortunes.c.games).where(fortunes.c.series_id == series_id))
-    return thaw(unpack(first_game, packed, list[format2.Fortune]), list[Fortune]) if packed else None
+    packed = sql.scalar(select(lucks.c.games).where(lucks.c.series_id == series_id))
+    return thaw(unpack(first_game, packed, list[format2.GameLuck]), list[GameLuck]) if packed else None
 
 
 def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[Half]:
@@ -57,7 +57,7 @@ def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[
 def unanalysed(sql: Connection, board_id: int) -> list[tuple[int, int]]:
     """The first game's id, and the number of games, of each series that has no luck stored."""
     query = select(series.c.first_game, series.c.wins + series.c.draws + series.c.losses)
-    query = query.outerjoin_from(series, fortunes).where(
-        series.c.board_id == board_id, fortunes.c.series_id.is_(None)
+    query = query.outerjoin_from(series, lucks).where(
+        series.c.board_id == board_id, lucks.c.series_id.is_(None)
     )
     return [(first_game, games) for first_game, games in sql.execute(query.order_by(series.c.first_game))]

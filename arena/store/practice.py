@@ -115,7 +115,7 @@ class Run:
 
 
 @contextmanager
-def recording(workspace: Workspace, secret: bytes, task: object = None) -> Iterator[Run]:
+def keeping(workspace: Workspace, secret: bytes, task: object = None) -> Iterator[Run]:
     """Keep a command's games. `task` is all that decides which are played, if the command can go on."""
     with ExitStack() as stack:
         name = "" if task is None else _digest(task)

@@ -177,7 +177,7 @@ records = Table(
 )
 
 # Only for the series that have been analysed. Nothing here is hashed or verified.
-fortunes = Table(
+lucks = Table(
     "fortunes",
     metadata,
     Column("series_id", ForeignKey("series.id"), primary_key=True),

@@ -12,7 +12,7 @@ from arena.errors import ArenaError
 from arena.records import format1
 from arena.records.encoding import commitment, freeze_plan, thaw_plan
 from arena.records.plan import Plan
-from arena.schedule.course import schedule_of
+from arena.schedule.walk import format_of
 from arena.stats.score import Score, Tally
 from arena.store import boards, ratings
 from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
@@ -61,7 +61,7 @@ def create(
         commitment=commitment(plan, secret),
         sandbox=sandbox,
         first_game=last_game + 1,
-        last_game=last_game + schedule_of(plan).most_games,
+        last_game=last_game + format_of(plan).most_games,
         started_at=now(),
     )
     new_id = added(sql, new)

@@ -10,7 +10,7 @@ from arena.errors import ArenaError
 from arena.games import Evaluator, Game, Throw
 from arena.games.table import Table
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Extras, GameRecord, Series, game_key
+from arena.records.record import Conditions, GameRecord, RecordingOptions, Series, game_key
 from arena.records.saved_game import SavedGame
 
 CONDITIONS, KEY = Conditions("dare", 1, {}, Limits(), sandboxed=True), b"key"
@@ -64,15 +64,22 @@ def played(place, choice):
     return GameRecord(table.game.winner(table.state), [choice], moves=(0, 1))
 
 
-def series(**extras):
-    return Series(number=0, conditions=CONDITIONS, bundles=(), key=KEY, games=12, extras=Extras(**extras))
+def series(**recording):
+    return Series(
+        number=0,
+        conditions=CONDITIONS,
+        bundles=(),
+        key=KEY,
+        games=12,
+        recording=RecordingOptions(**recording),
+    )
 
 
 def test_with_an_exact_judge_a_result_less_its_luck_is_the_true_chance():
     games = [played(place, place % 2) for place in range(12)]
     analysis = analyse(series(luck=True, judge=(1,)), games, None)
     assert {game.winner for game in games} == {0, 1} and analysis.evaluator == 7
-    rest = [1 - game.winner - one.luck for game, one in zip(games, analysis.fortunes, strict=True)]
+    rest = [1 - game.winner - one.luck for game, one in zip(games, analysis.lucks, strict=True)]
     assert rest == approx([2 / 6, 4 / 6] * 6)
     assert [decision.cost for [decision] in analysis.decisions] == approx([0, 2 / 6] * 6)
     assert {decision.better["need"] for [decision] in analysis.decisions} == {3}
@@ -81,7 +88,7 @@ def test_with_an_exact_judge_a_result_less_its_luck_is_the_true_chance():
 def test_a_game_that_ends_before_any_throw_has_no_luck():
     games = [GameRecord(0, reason="crash", moves=(0, 1)), GameRecord(0, reason="crash", played=False)]
     analysis = analyse(series(luck=True, judge=(0, 1)), games, None)
-    assert ([one.luck for one in analysis.fortunes], analysis.decisions) == ([0, 0], [[], []])
+    assert ([one.luck for one in analysis.lucks], analysis.decisions) == ([0, 0], [[], []])
 
 
 @pytest.mark.parametrize(

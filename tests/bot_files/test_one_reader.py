@@ -2,12 +2,12 @@
 
 import pytest
 
-from arena.authoring.starters import STARTER_LANGUAGES, starter_files
 from arena.bots import read_bot, read_upload
 from arena.bots.recipes import recipes
 from arena.classroom.download import read_download
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.starters import STARTER_LANGUAGES, starter_files
 from tests.downloads import SYSTEMS, Student, save, starter, tarred, work, zipped
 
 HELPED = {"main.py": "import helper\n" + work(2), "helper.py": "X = 2\n"}

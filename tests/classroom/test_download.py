@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from arena.authoring.starters import STARTER_LANGUAGES, starter_files
 from arena.bots import bare_name, bot_paths, read_bot
 from arena.classroom import download, owners, tree
 from arena.classroom.download import is_download, read_download
 from arena.contest.roster import read_roster
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.starters import STARTER_LANGUAGES, starter_files
 from arena.store.workspace import Workspace
 from tests.downloads import (
     SYSTEMS,

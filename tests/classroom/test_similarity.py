@@ -4,10 +4,10 @@ from random import Random
 
 import pytest
 
-from arena.authoring.starters import STARTER_LANGUAGES, main_file
 from arena.classroom import fingerprints
 from arena.classroom.similarity import Span, house_copies, similar_pairs, write_report
 from arena.games import find_game
+from arena.play.starters import STARTER_LANGUAGES, main_file
 from arena.support.resources import house_bots
 from tests.downloads import starter
 

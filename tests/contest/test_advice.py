@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from arena.authoring.check import check
-from arena.authoring.resolve import Contender
 from arena.bots import read_upload
 from arena.contest import advice
 from arena.games import find_game
+from arena.play.check import check
+from arena.play.lookup import Bot
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import Workshop
@@ -43,7 +43,7 @@ def test_the_cause_comes_first_and_no_advice_needs_a_terminal(pool, file, source
     if file.endswith(".c") and not shutil.which("gcc"):
         lacking("gcc")
     conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(bank_ms=400, memory_mb=64), True)
-    report = check(pool, conditions, Contender("a", read_upload(file, source.encode())))
+    report = check(pool, conditions, Bot("a", read_upload(file, source.encode())))
     told = advice.retell(report.text, report.ok)
     assert re.fullmatch(cause, told.cause) and remedy in told.advice, report.text
     assert not re.search(r"`arena | --\w|ARENA_|sdk\.py", repr(told))

@@ -2,11 +2,11 @@ import csv
 import shutil
 from contextlib import closing
 
-from arena.authoring import resolve
-from arena.authoring.check import Report
 from arena.bots import read_upload
 from arena.contest import settings, submissions
 from arena.contest.ladder import DebutLane
+from arena.play import lookup
+from arena.play.check import Report
 from arena.store import bots
 from arena.store import contest as stored
 from arena.store.workspace import Workspace
@@ -20,7 +20,7 @@ def test_until_a_contest_begins_an_upgrade_brings_new_house_bots(tmp_path):
     with closing(Workspace(tmp_path)) as workspace:
         with workspace.db.writing() as sql:
             bots.submit(sql, "battle", OLD, house=True)
-        assert resolve.store(workspace, "battle", resolve.find(workspace, "battle", "greedy")).number == 2
+        assert lookup.store(workspace, "battle", lookup.find(workspace, "battle", "greedy")).number == 2
 
 
 def test_a_contest_from_the_first_release_keeps_its_house_bots(arena):

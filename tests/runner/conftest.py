@@ -5,7 +5,7 @@ import pytest
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Extras, Series
+from arena.records.record import Conditions, RecordingOptions, Series
 from arena.runner.backends.linux import backend
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.build.program import run_once
@@ -39,7 +39,7 @@ class Ring:
             b"key",
             games,
             fresh,
-            extras=Extras(transcript=transcribe),
+            recording=RecordingOptions(transcript=transcribe),
         )
         [(_, record)] = self.pool.run([order], {bundle.digest: bundle for bundle in bundles}.__getitem__)
         assert bots_in(self.workshop.cache) == []

@@ -21,7 +21,7 @@ from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
-from arena.results import history
+from arena.reports import history
 from arena.runner.build import BuildError
 from arena.store.workspace import Workspace
 from tests.bots import eventually

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.authoring import doctor
 from arena.bots import Bundle
+from arena.play import doctor
 from arena.runner.backends.linux import seccomp
 from arena.runner.build import BuildError, Workshop, python
 from arena.runner.build.program import run_once

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.authoring.check import check
-from arena.authoring.resolve import Contender
 from arena.bots import Bundle, read_upload
 from arena.bots.languages import SYSTEMS
 from arena.games import find_game
+from arena.play.check import check
+from arena.play.lookup import Bot
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import SANDBOXES, BuildError
@@ -81,7 +81,7 @@ def played(ring, bundle):
 
 def report(ring, files):
     conditions = Conditions.of(find_game("battle")({"hq": 2}), Limits(), True)
-    return check(ring.pool, conditions, Contender("hog", uploaded(files)))
+    return check(ring.pool, conditions, Bot("hog", uploaded(files)))
 
 
 @pytest.mark.parametrize("name", PROJECTS)

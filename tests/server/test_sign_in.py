@@ -12,8 +12,8 @@ from alembic.config import Config
 from anyio.from_thread import start_blocking_portal
 from sqlalchemy import MetaData, create_engine, insert, select, update
 
-from arena.authoring.check import Report
 from arena.contest import competitors, settings, sign_in, submissions
+from arena.play.check import Report
 from arena.server import app
 from arena.store import contest as stored
 from arena.store import sign_ins

@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from arena.results import leaderboard
+from arena.reports import leaderboard
 from arena.site import publish
 from arena.store.workspace import Workspace
 from tests.generated import Generator

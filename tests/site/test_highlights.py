@@ -28,9 +28,9 @@ def test_highlights_are_the_greatest_comeback_the_closest_finish_and_an_upset(wo
 
     with workspace.db.reading() as sql:
         stored = games.series_of(sql, chosen("A comeback", "strong"))
-        fortunes, records = luck.fortunes_in(sql, stored.id, stored.first_game), games.games_in(sql, stored)
+        lucks, records = luck.lucks_in(sql, stored.id, stored.first_game), games.games_in(sql, stored)
     assert stored.versions == (2, 1)  # so strong's chances are what seat 0's leave
-    wins = {stored.first_game + at: fortunes[at] for at, record in enumerate(records) if record.winner == 1}
+    wins = {stored.first_game + at: lucks[at] for at, record in enumerate(records) if record.winner == 1}
     assert wins.pop(chosen("A comeback", "strong")).highest >= max(
         0.7, *(won.highest for won in wins.values())
     )

@@ -12,8 +12,8 @@ from sqlalchemy import text
 from arena.contest.settings import Contest, keep
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
-from arena.results import leaderboard, standings
-from arena.results.leaderboard import RatedBot
+from arena.reports import leaderboard, standings
+from arena.reports.leaderboard import RatedBot
 from arena.site import field, leaderboard_page, menu, pages, publish, reports
 from arena.site.charts import GRID_BOTS
 from arena.site.verdicts import ranking_beside

@@ -13,15 +13,15 @@ from sqlalchemy import inspect, text
 from arena.bots import Bundle, Submission, read_upload
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.running import Settings, draw_up
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry
-from arena.results import leaderboard
-from arena.schedule.course import Course
+from arena.reports import leaderboard
+from arena.schedule.walk import Schedule
 from arena.stats.score import Score, Tally
 from arena.store import boards, bots, files, games, tournaments
 from arena.store.database import Database, upgrade
 from arena.store.tables import metadata
-from arena.tournaments.running import Settings, draw_up
 from tests.bots import bot
 from tests.postgres import empty_database
 
@@ -51,7 +51,7 @@ def submit(sql, name, content="", game="battle"):
 def begin(sql, secret=b"secret", conditions=USUAL, games=6):
     plan, entered = draw_up(sql, Settings(conditions, games=games), [submit(sql, "a"), submit(sql, "b")])
     tournament = tournaments.create(sql, plan, [version.id for version in entered], secret, "landlock")
-    return tournament, list(next(Course(plan, secret).rounds()))
+    return tournament, list(next(Schedule(plan, secret).rounds()))
 
 
 def rated(sql, tournament):
@@ -141,26 +141,28 @@ def test_an_older_database_comes_to_share_its_large_files(db, monkeypatch):
 
 def test_a_series_saved_twice_counts_once_and_the_first_record_stands(db):
     with db.writing() as sql:
-        tournament, [fixture, _] = begin(sql)
+        tournament, [scheduled, _] = begin(sql)
         assert games.save(
-            sql, tournament, fixture, [GameRecord(0), GameRecord(None), GameRecord(0)]
+            sql, tournament, scheduled, [GameRecord(0), GameRecord(None), GameRecord(0)]
         ) == Score(2, 1, 0)
-        assert games.save(sql, tournament, fixture, [GameRecord(1)] * 3) == Score(2, 1, 0)
+        assert games.save(sql, tournament, scheduled, [GameRecord(1)] * 3) == Score(2, 1, 0)
         assert rated(sql, tournament) == [Score(2, 1, 0)]
 
 
 def test_the_same_dice_count_once_however_long_the_series(db):
     with db.writing() as sql:
         for length, secret, total in [(3, b"same", 3), (2, b"same", 3), (5, b"same", 5), (2, b"other", 7)]:
-            tournament, [fixture, _] = begin(sql, secret, games=2 * length)
-            games.save(sql, tournament, fixture, [GameRecord(0)] * length)
+            tournament, [scheduled, _] = begin(sql, secret, games=2 * length)
+            games.save(sql, tournament, scheduled, [GameRecord(0)] * length)
             assert rated(sql, tournament) == [Score(wins=total)]
 
 
 def test_unplayed_games_count_in_the_standings_the_ratings_and_the_forfeits(db):
     with db.writing() as sql:
-        tournament, [fixture, _] = begin(sql, games=10)
-        games.save(sql, tournament, fixture, [GameRecord(1, reason="crash", played=n < 3) for n in range(5)])
+        tournament, [scheduled, _] = begin(sql, games=10)
+        games.save(
+            sql, tournament, scheduled, [GameRecord(1, reason="crash", played=n < 3) for n in range(5)]
+        )
         assert tournaments.results(sql, tournament) == [[Tally(0, 1, Score(losses=5))]]
         assert rated(sql, tournament) == [Score(losses=5)]
         assert boards.forfeit_counts(sql, tournament.board_id) == {tournament.version_ids[0]: {"crash": 5}}
@@ -171,8 +173,8 @@ def test_a_game_comes_back_whole_whatever_its_bot_wrote(db):
         1, [3, 0], reason="crash", detail="\0'; DROP TABLE games", logs=[LogEntry(0, 2, "\0é")]
     )
     with db.writing() as sql:
-        tournament, [_, fixture] = begin(sql)
-        games.save(sql, tournament, fixture, [GameRecord(0), record, GameRecord(0)])
+        tournament, [_, scheduled] = begin(sql)
+        games.save(sql, tournament, scheduled, [GameRecord(0), record, GameRecord(0)])
         loaded = games.load(sql, 5)
         assert (loaded.record, loaded.names, loaded.conditions) == (record, ("b", "a"), USUAL)
         for missing in (1, 7, 0, 10**30):

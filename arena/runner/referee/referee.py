@@ -73,7 +73,7 @@ class Referee:
         key = game_key(self._series.key, self._series.first_game + number)
         table, record = table_after(self._game, self._series.opening, key), GameRecord(None)
         for seat in self._seats:
-            seat.log, seat.times = Log(self._series.extras.log_kb), []
+            seat.log, seat.times = Log(self._series.recording.log_kb), []
         started: list[Player] = []
         try:
             for seat in self._seats:
@@ -107,7 +107,7 @@ class Referee:
     def _play_turns(self, table: Table, bots: list[Player], actions: list[int]) -> None:
         """The hot loop: every microsecond here is a few percent of the arena's speed."""
         per_move, banks = self._limits.move_ms / 1000, [self._limits.bank_ms / 1000] * 2
-        legal_in, transcribing = table.game.legal, self._series.extras.transcript
+        legal_in, transcribing = table.game.legal, self._series.recording.transcript
         one_move = self._series.one_move
         while (number := table.state["to_move"]) is not None:
             seat = self._asked = self._seats[number]
@@ -157,7 +157,7 @@ class Referee:
         return record
 
     def _transcribe(self, seat: Seat, line: bytes | Answer) -> None:
-        if self._series.extras.transcript:
+        if self._series.recording.transcript:
             self._transcript.append(protocol.transcript_line(seat.number, line))
 
 

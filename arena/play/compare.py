@@ -1,0 +1,235 @@
+"""Plays until a sequential test can say which of two bots a tournament would find stronger."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain, count, tee
+from statistics import fmean
+from typing import NamedTuple
+
+from arena.analysis.series import has_evaluator
+from arena.play.lookup import Bot
+from arena.play.session import Deal, Session, mean_outcomes
+from arena.records.played import Side
+from arena.records.record import SERIES_GAMES, GameRecord
+from arena.stats.score import Score
+from arena.stats.sequential import UNDECIDED, Behaviour, SequentialTest, Verdict
+
+DEFAULT_MAX_GAMES, DEFAULT_MARGIN = 20_000, 0.02
+_SINGLES = 48  # games that new processes play, for each round of full-length series
+_SINGLES_IF_VARYING = 4  # batches of those for each round
+
+
+class Comparison(NamedTuple):
+    """Where a comparison stands."""
+
+    result: Verdict
+    games: int
+    series_games: int
+    behaviour: Behaviour
+    finished: float  # the share of the new bot's games that nobody forfeited
+    as_played: float  # the score, with its luck
+    plain_games: int | None  # that would have told as much as played; None if luck was left in
+    against_field: tuple[float, float] | None  # the new and the old bot's scores, as played
+
+    def meets(self, required: str, margin: float) -> bool:
+        """Say whether the new bot is shown to be "better" or "not-worse". Forfeits alone show neither."""
+        if not self.finished or self.result.verdict == "worse":
+            return False
+        within_margin = 0.5 - self.result.low <= margin * self.finished
+        return self.result.verdict == "better" or (required != "better" and within_margin)
+
+
+class _Batch(NamedTuple):
+    """The games that are played between two looks at the verdict."""
+
+    long: list[Deal]  # a round: full-length series against each rival, in both seats
+    singles: list[Deal]
+
+    @property
+    def games(self) -> int:
+        return sum(deal.games * len(deal.seats) for deal in (*self.long, *self.singles))
+
+
+class _Plan(NamedTuple):
+    subjects: list[Bot]  # the new bot and, against a field, the old one; they get the same dice
+    rivals: Sequence[Bot]
+    length: int  # of a series
+
+    def batches(self, behaviour: Behaviour, first: int) -> Iterator[_Batch]:
+        """Yield the batches that suit bots which behave so, numbered from `first`."""
+        for number in count(first):
+            if behaviour == "repeatable":  # the single games repeat some of the round's
+                yield _Batch(self._round(number), self._singles(number))
+            elif behaviour == "varying" and number % (_SINGLES_IF_VARYING + 1):
+                yield _Batch([], self._singles(number))
+            else:
+                yield _Batch(self._round(number), [])
+
+    def _round(self, number: int) -> list[Deal]:
+        return [
+            Deal(bot, rival, f"{number}/{place}", self.length)
+            for place, rival in enumerate(self.rivals)
+            for bot in self.subjects
+        ]
+
+    def _singles(self, number: int) -> list[Deal]:
+        """Spread single games over the rivals, the seats and the places in a series, its last included."""
+        seatings = [(place, seat) for place in range(len(self.rivals)) for seat in (0, 1)]
+        wanted = _SINGLES * min(self.length, SERIES_GAMES) // SERIES_GAMES
+        seatings *= max(wanted // len(seatings), int(self.length >= len(seatings) > wanted > 0))
+        return [
+            Deal(
+                bot,
+                self.rivals[place],
+                dice=f"{number}/{place}",
+                games=1,
+                seats=(seat,),
+                first_game=self.length - 1 - at * self.length // len(seatings),
+            )
+            for at, (place, seat) in enumerate(seatings)
+            for bot in self.subjects
+        ]
+
+
+def compare(
+    session: Session,
+    new: Bot,
+    old: Bot,
+    field: Sequence[Bot],
+    max_games: int,
+    margin: float,
+) -> Iterator[Comparison]:
+    """Yield where things stand after each deal, and stop at the first verdict.
+
+    Against a field, both bots meet the same rivals with the same dice, and the score is a half plus half
+    the new bot's lead. Series are shortened only if one round would not fit in `max_games`.
+    """
+    plan = _Plan([new, old] if field else [new], field or [old], 1 if session.fresh else session.series_games)
+    while plan.length > 1 and next(plan.batches("repeatable", 0)).games > max_games:
+        plan = plan._replace(length=min(plan.length - 1, max_games))
+    tally = _Tally(plan, session.recording.luck and has_evaluator(session.conditions.load_game()), margin)
+    while True:
+        behaviour = tally.test.behaviour
+        # The first batch is played alone, as it decides which kind comes next.
+        budget = max_games - tally.games if tally.games else 0
+        batches, queued = tee(
+            _within(budget, plan.batches(behaviour, tally.batches), at_least=not tally.games)
+        )
+        games_before = tally.games
+        with closing(session.play(chain.from_iterable(chain(*batch) for batch in queued))) as results:
+            for batch in batches:
+                played = []
+                for _ in chain(*batch):
+                    yield tally.comparison()
+                    played.append(next(results))
+                    tally.games += sum(side.score.games for side in played[-1])
+                tally.add(played[: len(batch.long)], played[len(batch.long) :])
+                yield (so_far := tally.comparison())
+                if so_far.result.verdict != "undecided" or tally.shows_nothing():
+                    return
+                if tally.test.behaviour != behaviour:
+                    break
+        if tally.games == games_before:
+            return
+
+
+def depends_on_history(session: Session, bot: Bot, rival: Bot) -> bool:
+    """Say whether either bot plays late games of a series otherwise than a new process does.
+
+    A bot that differs between new processes too is merely random, as far as this can tell.
+    """
+    places = range(session.series_games - 1, 0, -max(session.series_games // 6, 1))
+    singles = [Deal(bot, rival, 0, games=1, seats=(0,), first_game=place) for place in places]
+    long, *rest = (
+        side.played.record.games
+        for [side] in session.play(
+            [Deal(bot, rival, 0, session.series_games, seats=(0,)), *singles, *singles]
+        )
+    )
+    once, again = rest[: len(places)], rest[len(places) :]
+    is_random = not all(_is_same(this, that) for [this], [that] in zip(once, again, strict=True))
+    return not is_random and not all(
+        _is_same(game, long[at]) for [game], at in zip(once, places, strict=True)
+    )
+
+
+def _within(games: int, batches: Iterator[_Batch], at_least: bool) -> Iterator[_Batch]:
+    """Yield as many batches as fit in so many games; with `at_least`, one even if it does not fit."""
+    for batch in batches:
+        if (games := games - batch.games) < 0 and not at_least:
+            return
+        at_least = False
+        yield batch
+
+
+class _Tally:
+    """Turns each batch's series into evidence for the test."""
+
+    def __init__(self, plan: _Plan, luckless: bool, margin: float) -> None:
+        self.test, self.games, self.batches = SequentialTest(), 0, 0
+        self._plan, self._luckless, self._margin = plan, luckless, margin
+        self._result = UNDECIDED
+        self._scores = [Score() for _ in plan.subjects]
+        self._finished = 0
+
+    def add(self, long: list[list[Side]], singles: list[list[Side]]) -> None:
+        subjects = len(self._plan.subjects)
+        if long:
+            self.test.add_round(mean_outcomes(self._for_the_new_bot(long)))
+        for subject in range(subjects):
+            self._scores[subject] += sum((side.score for side in chain(*long[subject::subjects])), Score())
+        for played, _ in chain(*long[::subjects]):
+            self._finished += sum(game.forfeiter is None for game in played.record.games)
+        if singles:
+            same_dice = (singles[at : at + subjects] for at in range(0, len(singles), subjects))
+            outcomes = [mean_outcomes(self._for_the_new_bot(deals))[0] for deals in same_dice]
+            self.test.add_singles(outcomes, repeated=bool(long) and self._repeat(singles, long))
+        self.batches += 1
+        # Forfeits hide a difference, so it takes a narrower interval to call two bots equal.
+        self._result = self.test.verdict(self._margin * self._finished_share())
+
+    def shows_nothing(self) -> bool:
+        """Say whether a fair number of games have all been forfeited, and neither bot is ahead."""
+        return not self._finished and self.games >= SERIES_GAMES and self.test.as_played.lead == 0
+
+    def comparison(self) -> Comparison:
+        shares = [score.share if score.games else 0.5 for score in self._scores]
+        against_field = (shares[0], shares[1]) if shares[1:] else None
+        return Comparison(
+            result=self._result,
+            games=self.games,
+            series_games=self._plan.length,
+            behaviour=self.test.behaviour,
+            finished=self._finished_share(),
+            as_played=fmean([shares[0], 1 - shares[1]]) if against_field else shares[0],
+            plain_games=round(self.games * self.test.saving()) if self._luckless else None,
+            against_field=against_field,
+        )
+
+    def _finished_share(self) -> float:
+        return self._finished / max(self._scores[0].games, 1)
+
+    def _for_the_new_bot(self, deals: list[list[Side]]) -> Iterator[Side]:
+        """Turn the old bot's series round: what its rival gains counts for the new bot."""
+        for place, sides in enumerate(deals):
+            is_old = place % len(self._plan.subjects)
+            yield from (Side(played, 1 - seat if is_old else seat) for played, seat in sides)
+
+    def _repeat(self, singles: list[list[Side]], long: list[list[Side]]) -> bool:
+        """Say whether each single game went just as it had in its long series."""
+        subjects = len(self._plan.subjects)
+        originals = {
+            (place % subjects, played.series.key, seat): played.record.games
+            for place, sides in enumerate(long)
+            for played, seat in sides
+        }
+        return all(
+            _is_same(played.record.games[0], originals[place % subjects, played.series.key, seat][at])
+            for place, [(played, seat)] in enumerate(singles)
+            for at in [played.series.first_game]
+        )
+
+
+def _is_same(game: GameRecord, original: GameRecord) -> bool:
+    same_moves = game.digest == original.digest if original.played else game.forfeiter is not None
+    return same_moves and game.winner == original.winner

@@ -1,0 +1,226 @@
+"""Feeds one seat's messages from a recorded game to a bot, with no clock.
+
+The user's own program runs unconfined, so that a debugger can reach it. A bot that may be somebody
+else's runs in the sandbox. The store does not record who stored a bot, so that includes every stored bot.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.bots.manifest import MANIFEST, read_manifest
+from arena.bots.params import Params, parse_setting, split_setting
+from arena.errors import ArenaError
+from arena.games import Action
+from arena.play import lookup
+from arena.play.lookup import Bot
+from arena.records import protocol
+from arena.records.opening import turns
+from arena.records.protocol import Answer, Fault
+from arena.records.saved_game import SavedGame
+from arena.runner.build import Workshop
+from arena.runner.launcher import Launcher, Resources
+from arena.runner.referee.output import Log
+from arena.runner.referee.process import BotProcess
+from arena.store.workspace import Workspace
+from arena.support.files import read_small
+from arena.support.names import name_key
+from arena.support.text import printable
+
+_NO_CLOCK_SECONDS = 10**6
+_LOG_KB = 1024  # shown for each answer of a sandboxed bot
+
+
+class Question(NamedTuple):
+    """A message that a seat had to answer in the recorded game."""
+
+    turn: int  # 0 for `start`
+    message: bytes
+    legal: list[Action]
+    recorded: Action | None  # None where the bot gave no legal answer
+
+
+def seat_of(saved: SavedGame, bot: str) -> int:
+    """Return the seat that has this bot's name, or else the seat that forfeited."""
+    path = Path(split_setting(bot)[0].partition("@")[0]).resolve()
+    called = {path.stem, path.parent.name} if path.is_file() else {path.name}
+    named = [
+        seat for seat, name in enumerate(saved.names) if split_setting(name)[0].partition("@")[0] in called
+    ]
+    if len(named) == 2:  # two settings of one bot
+        named = [seat for seat in named if split_setting(saved.names[seat])[1] == split_setting(bot)[1]]
+    if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:
+        raise ArenaError(
+            f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
+        )
+    return seat
+
+
+def questions(saved: SavedGame, seat: int, params: Params) -> Iterator[Question]:
+    """Yield the messages that a seat was sent, but with its time bank always full."""
+    table, limits = saved.table(), saved.conditions.limits
+
+    def asked(turn: int, recorded: Action | None) -> Question:
+        legal = table.game.legal(table.state)
+        return Question(turn, protocol.turn_message(table, seat, legal, limits.bank_ms), legal, recorded)
+
+    yield Question(0, protocol.start_message(table, saved.key, seat, limits, params), [], None)
+    for turn, action in enumerate(turns(table, saved.record.actions), 1):
+        if table.state["to_move"] == seat:
+            yield asked(turn, action)
+    if saved.record.decisions > len(saved.record.actions) and table.state["to_move"] == seat:
+        yield asked(saved.record.decisions, None)
+
+
+class Unconfined:
+    """The user's own bot or command line, running with the user's rights, environment and keyboard."""
+
+    def __init__(self, command: list[str], folder: str, variables: dict[str, str], params: Params) -> None:
+        self.params = params
+        keyboard = os.dup(0)
+        environment = os.environ | variables | {"ARENA_KEYBOARD_FD": str(keyboard)}
+        environment.pop("PYTHONUNBUFFERED", None)  # it would hide a missing flush
+        pipe = subprocess.PIPE
+        try:
+            self.process = subprocess.Popen(
+                command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, pass_fds=[keyboard]
+            )
+        finally:
+            os.close(keyboard)
+
+    def ask(self, question: Question, stop_here: bool = False) -> Answer | None:
+        """Return the program's answer, or None if it ends first. `stop_here` opens an SDK bot's debugger."""
+        assert self.process.stdin and self.process.stdout
+        message = b'{"breakpoint":true,' + question.message[1:] if stop_here else question.message
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+        for line in self.process.stdout:
+            if (answer := protocol.parse_answer(line)) is not None:
+                return answer
+            print(line.decode(errors="replace"), end="", file=sys.stderr)
+        return None
+
+    def close(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.communicate(timeout=1)
+        self.process.kill()
+        self.process.wait()
+
+
+class Sandboxed:
+    """A bot that is confined as in a tournament. It gets neither the keyboard nor the terminal."""
+
+    def __init__(self, process: BotProcess, params: Params) -> None:
+        self._process, self.params = process, params
+
+    def ask(self, question: Question) -> Answer:
+        """Return the bot's answer, and copy its log to stderr as plain text."""
+        log = self._process.output.log = Log(_LOG_KB)
+        send = self._process.ask if question.turn else self._process.greet
+        try:
+            return send(question.message, _NO_CLOCK_SECONDS, None)[0]
+        except Fault as fault:
+            raise ArenaError(f"The bot failed on turn {question.turn}. {fault.detail}") from None
+        finally:
+            for entry in log.entries(seat=0):
+                print(printable(entry.text), end="", file=sys.stderr)
+
+
+@contextmanager
+def running(
+    workspace: Workspace, saved: SavedGame, wanted: str, seat: int, sandbox: str = "auto"
+) -> Iterator[Unconfined | Sandboxed]:
+    """Start the bot or command line that `wanted` names. With `sandbox` "auto", its origin decides how."""
+    bot = _bot_or_command(workspace, saved, wanted)
+    if not isinstance(bot, Bot):
+        if sandbox not in ("auto", "none"):
+            raise ArenaError("A command line cannot be run in the sandbox. Give the bot's path instead.")
+        params = _as_it_played(_declared_beside(bot), saved.names[seat])
+        with closing(Unconfined(bot, ".", {}, params)) as command:
+            yield command
+        return
+    params = bot.params if bot.setting else _as_it_played(bot.params, saved.names[seat])
+    if sandbox == "none" or (sandbox == "auto" and not _may_be_anothers(workspace, saved, bot)):
+        with closing(Unconfined(*_command(workspace, saved, wanted, bot), params)) as own:
+            yield own
+        return
+    program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
+    spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
+    with Launcher() as launcher, closing(BotProcess(launcher, spec)) as process:
+        yield Sandboxed(process, params)
+
+
+def _may_be_anothers(workspace: Workspace, saved: SavedGame, bot: Bot) -> bool:
+    """Say whether a bot comes from the store, or is a copy on disk of one that a competitor handed in."""
+    from arena.store import contest
+
+    if bot.stored or bot.house:
+        return bot.stored is not None
+    with workspace.db.reading() as sql:
+        return contest.was_handed_in(sql, bot.submission.bundle) or contest.is_claimed(
+            sql, saved.conditions.game, bot.submission.name
+        )
+
+
+def _bot_or_command(workspace: Workspace, saved: SavedGame, wanted: str) -> Bot | list[str]:
+    try:
+        return lookup.find(workspace, saved.conditions.game, wanted)
+    except ArenaError:
+        if os.path.lexists(wanted) or _names_a_bot(workspace, saved, wanted):
+            raise
+        with suppress(ValueError):  # an open quote
+            if (words := shlex.split(wanted))[1:] and shutil.which(words[0]):
+                return words
+        raise
+
+
+def _names_a_bot(workspace: Workspace, saved: SavedGame, wanted: str) -> bool:
+    """Say whether `wanted` is a known bot's name. Its author chose that, so it is never run as a command."""
+    from arena.store import bots
+
+    def bare(label: str) -> str:
+        return name_key(split_setting(label)[0].partition("@")[0])
+
+    with workspace.db.reading() as sql:
+        stored = [version.name for version in bots.every_version(sql)]
+    return bare(wanted) in map(bare, [*saved.names, *stored])
+
+
+def _declared_beside(command: list[str]) -> Params:
+    """Return the parameters in the bot.toml beside a file that the command names, or else in this folder."""
+    folders = [*(Path(word).parent for word in command if os.path.isfile(word)), Path()]
+    found = (folder / MANIFEST for folder in folders if (folder / MANIFEST).is_file())
+    return read_manifest(read_small(path)).params if (path := next(found, None)) else {}
+
+
+def _as_it_played(declared: Params, label: str) -> Params:
+    """Return the declared parameters, with the values that a seat's label, such as `bot[depth=2]`, sets."""
+    try:
+        return declared | parse_setting(declared, split_setting(label)[1])
+    except ArenaError:  # the seat was another bot's, or the bot has changed since
+        return declared
+
+
+def _command(
+    workspace: Workspace, saved: SavedGame, wanted: str, bot: Bot
+) -> tuple[list[str], str, dict[str, str]]:
+    """Build a bot with no sandbox, and return its command, working directory and environment variables."""
+    wanted = wanted if os.path.lexists(wanted) else split_setting(wanted)[0]
+    program = Workshop(workspace.cache, "none").prepare(bot.submission.bundle)
+    spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
+    command, folder = spec.command, spec.folder
+    # A script runs where its author edits it, so that their breakpoints and paths hold.
+    source = Path(wanted) if os.path.isdir(wanted) else Path(wanted).parent
+    if os.path.lexists(wanted) and len(command) > 1 and command[0] == "python":
+        command, folder = (
+            [sys.executable, *command[1:]],
+            str(source) if (source / command[1]).exists() else folder,
+        )
+    return command, folder, program.environment

@@ -1,0 +1,55 @@
+"""How long a tournament has left. One bot may be a thousand times slower than another, so each is timed."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from arena.records.record import GameRecord
+from arena.schedule.format import Pairing
+from arena.schedule.walk import ScheduledSeries
+
+
+class Forecast:
+    def __init__(self, most_games: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._began = clock, clock()
+        self._unscheduled = most_games
+        self._started: dict[int, float] = {}  # by series
+        # By entrant:
+        self._due: Counter[int] = Counter()
+        self._played: Counter[int] = Counter()
+        self._seconds: dict[int, float] = defaultdict(float)
+
+    def expect(self, pairings: Sequence[Pairing]) -> None:
+        """A round begins."""
+        for first, second, games in pairings:
+            self._due[first] += games
+            self._due[second] += games
+            self._unscheduled -= games
+
+    def skip(self, scheduled: ScheduledSeries) -> None:
+        self._due.subtract(dict.fromkeys(scheduled.seats, scheduled.series.games))
+
+    def start(self, scheduled: ScheduledSeries) -> None:
+        self._started[scheduled.series.number] = self._clock()
+
+    def end(self, scheduled: ScheduledSeries, games: Sequence[GameRecord]) -> None:
+        """Each bot is charged its thinking, and half of the rest."""
+        self.skip(scheduled)
+        taken = self._clock() - self._started.pop(scheduled.series.number)
+        thinking = [sum(game.time_us[seat] for game in games) / 1e6 for seat in (0, 1)]
+        for entrant, own in zip(scheduled.seats, thinking, strict=True):
+            self._seconds[entrant] += own + max(taken - sum(thinking), 0) / 2
+            self._played[entrant] += len(games)
+
+    def seconds_left(self) -> float | None:
+        """None until every bot that has games to come has been timed."""
+        pace = {entrant: self._seconds[entrant] / games for entrant, games in self._played.items()}
+        if not any(pace.values()) or any(entrant not in pace for entrant in +self._due):
+            return None
+        now = self._clock()
+        under_way = sum(now - started for started in self._started.values())
+        this_round = sum(pace[entrant] * games for entrant, games in (+self._due).items()) - under_way
+        later_rounds = 2 * fmean(pace.values()) * self._unscheduled
+        at_once = (sum(self._seconds.values()) + under_way) / (now - self._began)
+        return (max(this_round, 0) + later_rounds) / at_once

@@ -1,0 +1,86 @@
+"""A match: a set number of unrated games between two bots."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, count
+from typing import NamedTuple
+
+from arena.play.lookup import Bot
+from arena.play.session import Deal, Session
+from arena.records.played import GameId, Side
+from arena.records.record import mirrored
+from arena.records.saved_game import SavedGame
+from arena.stats.luck import Half, Sums
+from arena.stats.score import Score, SeriesTally, Share, Tally
+
+_FEWEST_TO_TAKE_LUCK_OUT = 10  # games
+_MOST_UNUSABLE = 100  # games in a row, after which no more can be expected of these bots
+
+
+def play_match(session: Session, bot: Bot, rival: Bot, games: int) -> Iterator[Side]:
+    """The bot has seat 0 in the first half of the games, rounded up. The second half repeats their dice."""
+    halves = sorted(mirrored(games, session.series_games), key=lambda series: series[1])
+    deals = (Deal(bot, rival, dice, length, seats=(int(swapped),)) for dice, swapped, length in halves)
+    return chain.from_iterable(session.play(deals))
+
+
+def play_for_training(
+    session: Session, bot: Bot, rival: Bot, games: int, use: Callable[[SavedGame], bool]
+) -> Iterator[Side]:
+    """Play until `use` has accepted that many games, or shows no sign of accepting more.
+
+    No dice are repeated, as two like bots would then play each game twice.
+    """
+    dice, unusable = count(), 0
+    while games and unusable < _MOST_UNUSABLE:
+        halves = sorted(mirrored(games, session.series_games), key=lambda series: series[1])
+        deals = [Deal(bot, rival, next(dice), length, seats=(int(swapped),)) for _, swapped, length in halves]
+        for [side] in session.play(deals):
+            for game in side.played.games():
+                games, unusable = (games - 1, 0) if use(game) else (games, unusable + 1)
+            yield side
+
+
+class Example(NamedTuple):
+    """A game that is worth seeing."""
+
+    game: SavedGame
+    id: GameId | None
+    is_loss: bool
+
+
+class MatchSummary:
+    """Adds up a match for its first bot."""
+
+    def __init__(self) -> None:
+        self.example: Example | None = None  # its first loss, or else the first game
+        self._series: list[SeriesTally] = []  # the bot is number 0, and its rival 1
+        self._halves: list[Half] = []
+
+    def add(self, side: Side) -> None:
+        played, seat = side
+        self._series.append(SeriesTally.of_series(seat, 1 - seat, Side(played, 0).score))
+        if played.record.analysis:
+            outcomes = side.outcomes()
+            self._halves += [Half(0, 1, bool(odd), Sums.of(outcomes[odd::2])) for odd in (0, 1)]
+        losses = [place for place, game in enumerate(played.record.games) if game.winner == 1 - seat]
+        if self.example is None or (losses and not self.example.is_loss):
+            place = losses[0] if losses else 0
+            self.example = Example(played.game(place), played.id_of(place), bool(losses))
+
+    def score(self) -> Score:
+        return sum(self._tallies(), Tally(0, 1)).score
+
+    def without_luck(self) -> Share | None:
+        """Return the score with the luck taken out, unless there are too few analysed games to say."""
+        if sum(half.sums.games for half in self._halves) < _FEWEST_TO_TAKE_LUCK_OUT:
+            return None
+        from arena.stats import luckless  # numpy takes longer to import than a short match takes to play
+
+        return luckless.shares(self._tallies(), self._halves)[0, 1]
+
+    def _tallies(self) -> list[Tally]:
+        if len(self._series) <= 2:  # one series in each seat cannot show a bot's form
+            return list(self._series)
+        from arena.stats.form import allow_for_form
+
+        return allow_for_form(self._series)

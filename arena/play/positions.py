@@ -1,0 +1,160 @@
+"""Positions: saving one from a game, and asking a bot what it plays in each. See docs/positions.md."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from arena.analysis.series import ranked
+from arena.analysis.words import mistake_size, phrase, plain
+from arena.errors import ArenaError
+from arena.games import Action, Game
+from arena.games.table import Table
+from arena.play.lookup import Bot
+from arena.play.session import Deal, Session
+from arena.records.opening import Stretch
+from arena.records.position import ENDING, Position, read_position, write_position
+from arena.records.protocol import Limits
+from arena.records.record import Conditions, GameRecord, canonical
+from arena.records.saved_game import SavedGame
+from arena.support.text import excerpt
+
+_MOVES_SHOWN = 12
+
+
+class Case(NamedTuple):
+    """A position that has been read, and that suits the rules in force."""
+
+    path: Path
+    position: Position
+    seat: int
+    legal: list[Action]
+    accepted: list[Action]
+
+
+class Reply(NamedTuple):
+    case: Case
+    record: GameRecord
+
+    @property
+    def played(self) -> Action | None:
+        return self.case.legal[self.record.actions[0]] if self.record.actions else None
+
+    @property
+    def ok(self) -> bool:
+        return self.record.forfeiter is None and self.played in self.case.accepted
+
+
+def is_position(wanted: str) -> bool:
+    """A saved game may have any name, but is JSON."""
+    path = Path(wanted)
+    if path.suffix.lower() != ENDING or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(1) != b"{"
+
+
+def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
+    """The choice that was faced on that turn. It accepts each move that a review would not call a mistake."""
+    if not 1 <= turn <= saved.record.decisions:
+        raise ArenaError(f"That game has no turn {turn}. Its last is {saved.record.decisions}.")
+    if path.suffix.lower() != ENDING:
+        raise ArenaError(f"{path} must end in {ENDING}, as a position is a TOML file.")
+    opening = (*saved.opening, Stretch(saved.key, saved.record.actions[: turn - 1]))
+    position = Position.of(saved.conditions.load_game(), opening, [])
+    table = position.table()
+    moves = ranked(table.game, table.game.view(table.state, table.state["to_move"]), cache)
+    accept = [phrase(action) for action, chance in moves if not mistake_size(moves[0][1] - chance)]
+    source = f"Turn {turn} of {saved.names[0]} against {saved.names[1]}."
+    write_position(replace(position, accept=accept), f"{source}\n{described(table, cache)}", path)
+
+
+def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> int:
+    """Returns how many were new. One that is there already may have been edited, so it stays."""
+    new = 0
+    for saved, turn in turns:
+        story = canonical(
+            [saved.conditions.options, saved.opening, saved.key, saved.record.actions[: turn - 1]]
+        )
+        path = folder / f"{saved.conditions.game}-{sha256(story).hexdigest()[:8]}{ENDING}"
+        if not path.exists():
+            save(saved, turn, path, cache)
+            new += 1
+    return new
+
+
+def described(table: Table, cache: Path) -> str:
+    """What the seat to move sees, and its best moves."""
+    game, seat = table.game, table.state["to_move"]
+    view = game.view(table.state, seat)
+    judged = [f"{chance:>6.1%}  {phrase(action)}" for action, chance in ranked(game, view, cache)]
+    moves = judged or list(map(phrase, game.legal(table.state)))
+    title = "Its moves, by the evaluator's chance of a win:" if judged else "Its moves:"
+    more = [f"and {len(moves) - _MOVES_SHOWN} more"] if moves[_MOVES_SHOWN:] else []
+    return "\n".join(
+        [f"Seat {seat} is to move.", "", game.picture(view), "", title, *moves[:_MOVES_SHOWN], *more]
+    )
+
+
+def as_game(position: Position) -> SavedGame:
+    """One whose first question has had no answer, for debugging."""
+    moves = (0, 1) if position.table().state["to_move"] else (1, 0)
+    conditions = Conditions.of(position.load_game(), Limits(), sandboxed=False)
+    return SavedGame(conditions, ("", ""), b"", GameRecord(None, moves=moves), opening=position.opening)
+
+
+def read_all(path: Path, game: Game) -> list[Case]:
+    """A file, or those in a folder and below it."""
+    if not path.is_dir():
+        return [read(path, game)]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.suffix.lower() == ENDING and not file.name.startswith(".") and file.is_file()
+    ]
+    if not files:
+        raise ArenaError(f"{path} holds no {ENDING} files. `arena review --save-positions` writes some.")
+    return [read(file, game) for file in files]
+
+
+def read(path: Path, game: Game) -> Case:
+    position = read_position(path)
+    if problem := _mismatch(position.load_game(), game):
+        raise ArenaError(f"{path} is from other rules: {problem}.")
+    table = position.table()
+    legal = table.game.legal(table.state)
+    named = {phrase(action): action for action in legal}
+    for words in position.accept:
+        if plain(words) not in named:
+            raise ArenaError(
+                f"{path} accepts {excerpt(words, 60)!r}, which is not a move there. "
+                f"Choose from: {excerpt(', '.join(named), 400)}."
+            )
+    accepted = [named[plain(words)] for words in position.accept]
+    return Case(path, position, table.state["to_move"], legal, accepted or legal)
+
+
+def _mismatch(theirs: Game, ours: Game) -> str:
+    if theirs.name != ours.name:
+        return f"it needs --game {theirs.name}"
+    if theirs.version != ours.version:
+        return f"version {theirs.version} of {theirs.name}, and not {ours.version}. Save it again"
+    flags = [
+        "--rule " + shlex.quote(f"{name}={json.dumps(value)}")
+        for name, value in theirs.options.items()
+        if value != ours.options[name]
+    ]
+    return f"it needs {excerpt(' '.join(flags), 400)}" if flags else ""
+
+
+def ask(session: Session, bot: Bot, rival: Bot, cases: list[Case]) -> Iterator[Reply]:
+    """The rival only fills the other seat. All have the same dice, so no answer depends on the others."""
+    deals = (
+        Deal(bot, rival, 0, games=1, seats=(case.seat,), position=case.position.opening) for case in cases
+    )
+    for [side], case in zip(session.play(deals), cases, strict=True):
+        yield Reply(case, side.played.record.games[0])

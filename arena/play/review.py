@@ -1,0 +1,170 @@
+"""Where a bot loses its chances, over many games: its rated ones, its practice, or a new match."""
+
+import heapq
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, count
+from typing import NamedTuple, TypeVar
+
+from arena.analysis.review import Review, review
+from arena.analysis.series import has_evaluator
+from arena.analysis.words import mistake_size
+from arena.errors import ArenaError
+from arena.games import find_game
+from arena.play import lookup
+from arena.play.lookup import Bot
+from arena.play.observations import Observations
+from arena.play.session import Deal, Session
+from arena.records.analysis import Decision
+from arena.records.played import GameId, Side
+from arena.records.saved_game import SavedGame
+from arena.reports import history
+from arena.stats.score import Score
+from arena.store.workspace import Workspace
+from arena.support.progress import Advance
+from arena.support.resources import house_bots
+
+T = TypeVar("T")
+DEFAULT_GAMES = 200
+WORST = 5
+# By default no series begins after this. Each is at most as long as all before it, so the whole ends in time.
+_SECONDS = 11
+_LONGEST_SERIES = 25
+
+
+class Mistake(NamedTuple):
+    decision: Decision
+    saved: SavedGame
+    game: GameId
+
+
+@dataclass
+class Findings:
+    name: str
+    source: str  # where the games came from, such as "against expert"
+    score: Score = field(default_factory=Score)
+    decisions: Counter[str] = field(default_factory=Counter)  # that had a choice, by kind
+    mistakes: Counter[str] = field(default_factory=Counter)
+    costs: dict[str, float] = field(default_factory=dict)
+    worst: list[Mistake] = field(default_factory=list)  # from different games, the worst first
+    observations: Observations = field(default_factory=Observations)
+
+    @property
+    def error_rate(self) -> float:
+        """The mean cost of a decision that had more than one choice."""
+        return sum(self.costs.values()) / max(self.decisions.total(), 1)
+
+    def add(self, side: Side) -> None:
+        played = side.played
+        if (analysis := played.record.analysis) is None:
+            raise _no_evaluator(played.series.conditions.game)
+        self.score += side.score
+        self.observations.add(played, seats=(side.seat,))
+        for decision in chain(*analysis.decisions):
+            self.decisions[decision.kind] += 1
+            self.mistakes[decision.kind] += bool(mistake_size(decision.cost))
+            self.costs[decision.kind] = self.costs.get(decision.kind, 0) + decision.cost
+        for place, (game_id, decisions) in enumerate(zip(played.ids, analysis.decisions, strict=False)):
+            if (worst := max(decisions, key=lambda decision: decision.cost, default=None)) and worst.cost:
+                self.worst.append(Mistake(worst, played.game(place), game_id))
+        self.worst = heapq.nlargest(WORST, self.worst, key=lambda mistake: mistake.decision.cost)
+
+
+def review_game(workspace: Workspace, saved: SavedGame) -> Review:
+    if (found := review(saved, workspace.cache)) is None:
+        raise _no_evaluator(saved.conditions.game)
+    return found
+
+
+def review_bot(
+    workspace: Workspace,
+    session: Session,
+    wanted: str,
+    against: str | None,
+    most: int | None,
+    advance: Advance,
+    practised: bool = False,
+) -> Findings:
+    """Judge `most` games or, if that is None, the usual number as far as there is time."""
+    game, deadline = session.conditions.game, time.monotonic() + (_SECONDS if most is None else float("inf"))
+    if not has_evaluator(session.conditions.load_game()):
+        raise _no_evaluator(game)
+    bot, most = lookup.find(workspace, game, wanted), most or DEFAULT_GAMES
+    with session.kept(workspace) as session:
+        if earlier := [] if against else _earlier_games(workspace, game, bot, most, practised):
+            source = "of practice" if practised else "from the store"
+            sides = session.analyse(_until(deadline, earlier))
+        else:
+            house = house_bots(find_game(game))
+            usual = next(name for name in ("expert", "greedy", "random") if name in house)
+            bot, rival = lookup.ready(workspace, session.pool, game, [wanted, against or usual])
+            source = f"against {rival.label}"
+            sides = chain.from_iterable(session.play(_until(deadline, _new_match(bot, rival, most))))
+        findings = Findings(bot.label, source)
+        for side in sides:
+            findings.add(side)
+            advance(side.score.games)
+    return findings
+
+
+def _no_evaluator(game: str) -> ArenaError:
+    return ArenaError(f"{game} has no evaluator to judge these moves with. `arena replay` shows a game.")
+
+
+def _until(deadline: float, series: Iterable[T]) -> Iterator[T]:
+    """Pass series on until the deadline, but at least one for each seat."""
+    for number, one in enumerate(series):
+        if number > 1 and time.monotonic() > deadline:
+            return
+        yield one
+
+
+def _earlier_games(workspace: Workspace, game: str, bot: Bot, most: int, practised: bool) -> list[Side]:
+    if practised:
+        if sample := _sample(history.practised(workspace, game, bot.label, last_run=True), most):
+            return sample
+        raise ArenaError(f"No practice games of {bot.label} are kept. `arena match` plays some.")
+    if not (bot.stored or bot.house):
+        return []
+    identity = bot.submission.name, bot.as_submission().bundle.digest
+    own = [one for one in history.stored_versions(workspace, game) if (one.name, one.digest) == identity]
+    with workspace.db.reading() as sql:
+        return _sample(history.rated(sql, own, with_logs=True), most)
+
+
+def _sample(played: history.History, most: int) -> list[Side]:
+    """Take the newest games, a few from each series, so that both seats and many opponents are in them."""
+    found: list[Side] = []
+    series, games = Counter[int](), Counter[int]()  # by seat
+
+    def has_enough(seat: int) -> bool:
+        return min(series[seat] * _LONGEST_SERIES, games[seat]) >= most / 2
+
+    for side, *_ in played:
+        if not has_enough(side.seat):
+            found.append(side)
+            series[side.seat] += 1
+            games[side.seat] += _length(side)
+        if has_enough(0) and has_enough(1):
+            break
+    sample = []
+    for place, side in enumerate(sorted(found, key=_length)):
+        if length := min(_length(side), -(-most // (len(found) - place))):
+            sample.append(side._replace(played=side.played.first(length)))
+            most -= length
+    return sample
+
+
+def _length(side: Side) -> int:
+    return sum(game.played for game in side.played.record.games)
+
+
+def _new_match(bot: Bot, rival: Bot, most: int) -> Iterator[Deal]:
+    """The seats take turns, each series with its own dice. They start short, in case the bot is slow."""
+    for number in count():
+        if not (length := min(2 ** (number // 2), _LONGEST_SERIES, most)):
+            return
+        yield Deal(bot, rival, number, length, seats=(number % 2,), judged=True)
+        most -= length

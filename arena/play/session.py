@@ -1,0 +1,157 @@
+"""The one loop that plays unrated games.
+
+`match`, `compare`, `tune`, `review`, `check` and challenges differ only in the deals that they feed to a
+session, and in when they stop reading its results.
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain, tee
+from statistics import fmean
+from typing import NamedTuple
+
+import msgspec
+
+from arena.bots import Bundle
+from arena.games.dice import derive
+from arena.play.lookup import Bot
+from arena.play.observations import Observations
+from arena.records.opening import Opening
+from arena.records.played import PlayedSeries, Side
+from arena.records.record import SERIES_GAMES, Conditions, RecordingOptions, Series, SeriesRecord
+from arena.runner.pools import Pool
+from arena.store import practice
+from arena.store.workspace import Workspace
+
+Results = Generator[list[Side], None, None]
+
+
+class Deal(NamedTuple):
+    """A bot plays a rival on one set of dice: a series in each of `seats`, each in new processes."""
+
+    bot: Bot
+    rival: Bot
+    dice: int | str  # deals with the same label have the same dice
+    games: int  # in each series
+    seats: tuple[int, ...] = (0, 1)
+    first_game: int = 0  # start from this game of the dice
+    position: Opening = ()  # if given, the bot is only asked for one move here
+    judged: bool = False  # work out what each of the bot's decisions cost
+
+
+@dataclass
+class Session:
+    """What stays the same over one command's games."""
+
+    pool: Pool
+    conditions: Conditions
+    secret: bytes  # from which all dice come
+    fresh: bool = False
+    recording: RecordingOptions = field(default_factory=RecordingOptions)
+    series_games: int = SERIES_GAMES
+    opening: Opening = ()
+    run: practice.Run | None = None  # where the games are kept, if they are
+    observations: Observations = field(default_factory=Observations)
+
+    @contextmanager
+    def kept(
+        self, workspace: Workspace, task: object = None, bots: Sequence[Bot] = ()
+    ) -> Iterator["Session"]:
+        """Keep the games. With a `task`, go on from a stopped session of the same task and `bots`."""
+        if task is not None:
+            players = [(bot.label, bot.submission.bundle.digest, bot.setting) for bot in bots]
+            task = [
+                task,
+                players,
+                self.conditions,
+                self.fresh,
+                self.recording,
+                self.series_games,
+                self.opening,
+            ]
+        with practice.keeping(workspace, self.secret, task) as run:
+            yield replace(self, secret=run.secret, run=run)
+
+    def part(self, name: str) -> "Session":
+        """Return a session with dice and observations of its own, whose games are kept with these."""
+        return replace(self, secret=derive(self.secret, name), observations=Observations())
+
+    def play(self, deals: Iterable[Deal]) -> Results:
+        """Yield each deal's series from the side of its `bot`, in order. Close it to stop the play."""
+        bundles: dict[str, Bundle] = {}
+        begun: deque[tuple[int, bool]] = deque()  # each series' seat, and whether it ends its deal
+
+        def all_series() -> Iterator[Series]:
+            seatings = ((deal, seat) for deal in deals for seat in deal.seats)
+            for number, (deal, seat) in enumerate(seatings):
+                bundles.update((bot.submission.bundle.digest, bot.submission.bundle) for bot in deal[:2])
+                begun.append((seat, seat == deal.seats[-1]))
+                yield self._series(number, deal, seat)
+
+        sides: list[Side] = []
+        with closing(self._in_order(all_series(), bundles)) as results:
+            for played, is_new in results:
+                seat, is_last = begun.popleft()
+                if is_new and self.run:
+                    played = self.run.add(played.series, played.record, seat)
+                self.observations.add(played)
+                sides.append(Side(played, seat))
+                if is_last:
+                    yield sides
+                    sides = []
+
+    def analyse(self, sides: Iterable[Side]) -> Iterator[Side]:
+        """Yield series that were played before, with the luck and each side's decisions worked out."""
+        sides, waiting = tee(sides)
+        orders = (
+            played.to_analyse(number, RecordingOptions(judge=(seat,)))
+            for number, (played, seat) in enumerate(waiting)
+        )
+        with closing(self._in_order(orders, {})) as results:
+            for (analysed, _), side in zip(results, sides, strict=True):
+                yield side._replace(played=side.played._replace(record=analysed.record))
+
+    def _series(self, number: int, deal: Deal, seat: int) -> Series:
+        first, second = (deal.rival, deal.bot) if seat else (deal.bot, deal.rival)
+        return Series(
+            number=number,
+            conditions=self.conditions,
+            bundles=(first.submission.bundle.digest, second.submission.bundle.digest),
+            key=derive(self.secret, "deal", deal.dice),
+            games=deal.games,
+            first_game=deal.first_game,
+            fresh=self.fresh,
+            house=(first.house, second.house),
+            recording=msgspec.structs.replace(self.recording, judge=(seat,))
+            if deal.judged
+            else self.recording,
+            names=(first.label, second.label),
+            params=(first.setting, second.setting),
+            opening=deal.position or self.opening,
+            one_move=bool(deal.position),
+        )
+
+    def _in_order(
+        self, series: Iterator[Series], bundles: dict[str, Bundle]
+    ) -> Generator[tuple[PlayedSeries, bool], None, None]:
+        """Yield series by their numbers, whichever ends first, each with whether it was played just now."""
+        for first in series:
+            if self.run and (earlier := self.run.recall(first)):
+                yield earlier, False
+                continue
+            early: dict[int, tuple[Series, SeriesRecord]] = {}
+            due = first.number
+            with closing(self.pool.run(chain([first], series), bundles.__getitem__)) as ended:
+                for one, record in ended:
+                    early[one.number] = one, record
+                    while due in early:
+                        yield PlayedSeries(*early.pop(due)), True
+                        due += 1
+
+
+def mean_outcomes(sides: Iterable[Side]) -> list[tuple[float, float]]:
+    """Average the result and the luck over the games at each place in these series, which share dice."""
+    by_place = zip(*(side.outcomes() for side in sides), strict=True)
+    return [(fmean(result for result, _ in games), fmean(luck for _, luck in games)) for games in by_place]

@@ -1,0 +1,31 @@
+"""Checks a bot, and stores it if it works."""
+
+from typing import NamedTuple
+
+from arena.bots import Submission
+from arena.play import lookup
+from arena.play.check import Report, check
+from arena.play.lookup import Bot
+from arena.records.record import Conditions
+from arena.reports.history import stored_versions
+from arena.runner.pools import Pool
+from arena.store.bots import Version
+from arena.store.workspace import Workspace
+
+
+class Submitted(NamedTuple):
+    report: Report
+    version: Version | None = None  # if it passed
+    new: bool = False
+
+
+def submit(
+    workspace: Workspace, pool: Pool, conditions: Conditions, bot: Submission, seed: int, fresh: bool
+) -> Submitted:
+    lookup.check_name_is_free(conditions.game, bot.name)
+    candidate = Bot(bot.name, bot)
+    if not (report := check(pool, conditions, candidate, seed, fresh)).ok:
+        return Submitted(report)
+    known = {version.id for version in stored_versions(workspace, conditions.game)}
+    version = lookup.store(workspace, conditions.game, candidate)
+    return Submitted(report, version, new=version.id not in known)

@@ -1,0 +1,125 @@
+"""What the games so far say of every setting, tried or not, and which settings to try next.
+
+It is Bayesian optimisation: scikit-learn's Gaussian process for the score, and Thompson sampling for the
+next settings. Every game informs the whole surface, so no setting needs many, and no lucky one misleads.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.stats import qmc
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+
+from arena.bots.params import Params, Value
+from arena.play.tuning.space import Dimension
+from arena.stats.rating import Floats
+
+_CANDIDATES = 400  # that a round's settings are drawn from
+_STEPS = 41  # along a parameter
+_NEGLIGIBLE = 0.002  # of score: a default that costs less stays
+
+
+class Trial(NamedTuple):
+    setting: Params
+    score: float  # with the luck taken out
+    variance: float  # of that figure
+    forfeited: bool = False
+
+
+class Estimate(NamedTuple):
+    value: Value
+    score: float
+    error: float  # one standard deviation
+
+
+def spread_out(space: Sequence[Dimension], count: int, rng: np.random.Generator) -> list[Params]:
+    """Settings that cover each parameter evenly, to begin with."""
+    return _settings(space, qmc.LatinHypercube(len(space), seed=rng).random(count))
+
+
+class Surface:
+    def __init__(self, space: Sequence[Dimension], trials: Sequence[Trial]) -> None:
+        self._space, self._trials = space, trials
+        self._tried = self._features([trial.setting for trial in trials])
+        scores = np.array([trial.score for trial in trials])
+        # Far from all trials, it expects what a setting taken blindly scored.
+        self._base = float(scores[: max(len(scores) // 4, 4)].mean())
+        # Each parameter has its own length, which grows long for one that makes no difference.
+        lengths = RBF(np.full(self._tried.shape[1], 0.7), (0.08, 30))
+        kernel = ConstantKernel(0.1**2, (1e-5, 1)) * lengths + WhiteKernel(0.02**2, (1e-6, 0.25))
+        noise = np.array([trial.variance for trial in trials])
+        self._model = GaussianProcessRegressor(kernel, alpha=noise, optimizer=_most_probable)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # a length at its bound is an answer
+            self._model.fit(self._tried, scores - self._base)
+        self._model.kernel_ = self._model.kernel_.k1  # from here on the true score, without the noise
+
+    def promising(self, count: int, rng: np.random.Generator) -> list[Params]:
+        """Each is the best setting on one surface that the games so far allow."""
+        leaders = [self._trials[at].setting for at in np.argsort(-self._model.predict(self._tried))[:10]]
+        centres = np.array([[one.share_of(setting[one.name]) for one in self._space] for setting in leaders])
+        points = centres[rng.integers(len(centres), size=_CANDIDATES)]
+        points += rng.normal(size=points.shape) * rng.choice([0.05, 0.15, 0.3], size=(_CANDIDATES, 1))
+        points = np.where(rng.random(points.shape) < 0.15, rng.random(points.shape), points)
+        candidates = _settings(self._space, points.clip(0, 1))
+        mean, covariance = self._model.predict(self._features(candidates), return_cov=True)
+        root = np.linalg.cholesky(covariance + 1e-8 * np.eye(_CANDIDATES))
+        draws = mean[:, None] + root @ rng.normal(size=(_CANDIDATES, count))
+        return [candidates[at] for at in draws.argmax(axis=0)]
+
+    def best(self, defaults: Params) -> Params:
+        """The top of the surface, and not the luckiest trial. It keeps away from settings that forfeited."""
+        best = self._top([trial.setting for trial in self._trials])
+        for one in [*self._space] * 3:
+            best = self._top([best, *(best | {one.name: value} for value in _along(one))])
+        floor = self._worth([best])[0] - _NEGLIGIBLE
+        for one in self._space:
+            plainer = best | {one.name: defaults[one.name]}
+            if one.holds(defaults[one.name]) and self._worth([plainer])[0] >= floor:
+                best = plainer
+        return best
+
+    def along(self, one: Dimension, setting: Params) -> list[Estimate]:
+        """As one parameter varies, and the others stay as in `setting`."""
+        values = _along(one)
+        features = self._features([setting | {one.name: value} for value in values])
+        scores, errors = self._model.predict(features, return_std=True)
+        return list(map(Estimate, values, map(float, scores + self._base), map(float, errors)))
+
+    def _top(self, settings: list[Params]) -> Params:
+        return settings[int(self._worth(settings).argmax())]
+
+    def _worth(self, settings: list[Params]) -> Floats:
+        """The expected score; less for doubt, and far less if a trial nearby forfeited."""
+        features = self._features(settings)
+        scores, errors = self._model.predict(features, return_std=True)
+        nearest = self._model.kernel_(features, self._tried).argmax(axis=1)
+        worth: Floats = scores - errors / 2 - np.array([self._trials[at].forfeited for at in nearest])
+        return worth
+
+    def _features(self, settings: Sequence[Params]) -> Floats:
+        return np.array([[x for one in self._space for x in one.features(s[one.name])] for s in settings])
+
+
+def _settings(space: Sequence[Dimension], points: Floats) -> list[Params]:
+    return [{one.name: one.at(x) for one, x in zip(space, point, strict=True)} for point in points.tolist()]
+
+
+def _along(one: Dimension) -> list[Value]:
+    return list(dict.fromkeys(one.at(step / (_STEPS - 1)) for step in range(_STEPS)))
+
+
+def _most_probable(misfit: Callable[[Floats], Any], usual: Floats, bounds: Floats) -> tuple[Floats, float]:
+    """Fits the kernel's logarithms, held loosely to their first values: few noisy games can mislead it."""
+
+    def with_prior(logs: Floats) -> tuple[float, Floats]:
+        value, slope = misfit(logs)
+        return value + ((logs - usual) ** 2).sum() / (2 * 1.5**2), slope + (logs - usual) / 1.5**2
+
+    found = minimize(with_prior, usual, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-4})
+    return found.x, found.fun

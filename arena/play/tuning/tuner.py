@@ -1,0 +1,64 @@
+"""A search for the best setting, and then a comparison on new dice that says whether it is a gain."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from arena.bots.params import Params
+from arena.play.compare import DEFAULT_MARGIN, Comparison, compare
+from arena.play.lookup import Bot
+from arena.play.observations import Observations
+from arena.play.session import Session
+from arena.play.tuning.search import Forfeit, Search
+from arena.play.tuning.space import Dimension
+from arena.play.tuning.surface import Estimate, Trial
+from arena.stats.sequential import Verdict
+from arena.support.progress import Advance
+
+
+class Task(NamedTuple):
+    bot: Bot
+    space: Sequence[Dimension]
+    field: Sequence[Bot]
+    games: int  # for the search
+    max_games: int  # for the comparison
+
+
+class Tuning(NamedTuple):
+    task: Task
+    best: Bot
+    games: int
+    trials: list[Trial]
+    curves: dict[str, list[Estimate]]  # by parameter, with the others at their best
+    forfeits: list[Forfeit]  # in the search
+    other_forfeits: Observations  # the rivals' there, and anyone's in the comparison
+    comparison: Comparison | None  # None if the defaults came out best
+
+    @property
+    def params(self) -> Params:
+        return self.best.params
+
+    @property
+    def result(self) -> Verdict:
+        return self.comparison.result if self.comparison else Verdict("equal", 0.5, 0.5, 0.5)
+
+
+def tune(session: Session, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
+    """The search's own scores flatter its choice, so the verdict takes nothing from them."""
+    search = Search(session.part("search"), task.bot, task.space, task.field)
+    surface, defaults = search.run(task.games, searched), task.bot.params
+    setting = surface.best(defaults)
+    best = task.bot.set_to({name: value for name, value in setting.items() if value != defaults[name]})
+    comparison, proof = None, session.part("proof")
+    if best.params != defaults:
+        for comparison in compare(proof, best, task.bot, task.field, task.max_games, DEFAULT_MARGIN):
+            compared(comparison)
+    return Tuning(
+        task=task,
+        best=best,
+        games=search.games,
+        trials=search.trials(),
+        curves={one.name: surface.along(one, setting) for one in task.space},
+        forfeits=search.forfeits(),
+        other_forfeits=Observations(proof.observations.forfeits | search.rivals_forfeits()),
+        comparison=comparison,
+    )

@@ -1,0 +1,120 @@
+"""Checks one tournament's games against its commitment, its schedule, the rules and the dice.
+
+It needs no database, so the same checks run on an archive.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from arena.errors import ArenaError
+from arena.records import encoding
+from arena.records.archive import ArchivedSeries
+from arena.records.plan import Plan
+from arena.records.record import GameRecord, Series, game_key, score_of
+from arena.records.saved_game import disagreement
+from arena.reports.checks import Checks
+from arena.schedule import FORMATS
+from arena.schedule.walk import Schedule, ScheduledSeries
+from arena.stats import ranking
+from arena.stats.score import Tally
+
+_FEWEST_FORFEITS = 3  # in a row, after which any release has given up a series
+
+
+class Mismatch(ArenaError):
+    """What is recorded is not what the rules, the dice or the schedule give."""
+
+
+class _Whereabouts(NamedTuple):
+    """Of a series."""
+
+    first_game: int
+    meeting: str
+
+    def mismatch(self, place: int, problem: str) -> Mismatch:
+        return Mismatch(f"Game {self.first_game + place} ({self.meeting}): {problem}.")
+
+
+class Audit:
+    def __init__(self, number: int, plan: Plan, secret: bytes, commitment: str, first_game: int) -> None:
+        if encoding.commitment(plan, secret) != commitment:
+            raise Mismatch(f"Tournament {number}: its secret and plan do not match its commitment.")
+        if plan.format not in FORMATS or plan.series_games < 1:
+            raise Mismatch(
+                f"Tournament {number}: its plan is not one that this version of the arena can follow."
+            )
+        self.schedule = Schedule(plan, secret)
+        self._number, self._plan, self._first_game = number, plan, first_game
+        self._labels = plan.labels()
+
+    def check(
+        self, recorded: Iterable[ArchivedSeries], finished: bool, checks: Checks
+    ) -> Iterator[tuple[ScheduledSeries, list[GameRecord]]]:
+        """Yields each series, and leaves its replay to `checks`.
+
+        They come in order; only an unfinished tournament may lack some.
+        """
+        self._plan.conditions.load_game()  # which must be installed, even if nothing was played
+        recorded = iter(recorded)
+        upcoming = next(recorded, None)
+        for round_series in self.schedule.rounds():
+            complete = True
+            for scheduled in round_series:
+                if upcoming and upcoming.number == scheduled.series.number:
+                    checks.add(_check_series, scheduled.series, upcoming.games, self._whereabouts(scheduled))
+                    self.schedule.score(scheduled, score_of(upcoming.games))
+                    yield scheduled, upcoming.games
+                    upcoming = next(recorded, None)
+                elif finished:
+                    raise self.mismatch(scheduled, 0, "it was scheduled, and is missing")
+                else:
+                    complete = False
+            if not complete:
+                break
+        if upcoming:
+            raise Mismatch(f"Tournament {self._number}: its series {upcoming.number} was never scheduled.")
+
+    def mismatch(self, scheduled: ScheduledSeries, place: int, problem: str) -> Mismatch:
+        return self._whereabouts(scheduled).mismatch(place, problem)
+
+    def _whereabouts(self, scheduled: ScheduledSeries) -> _Whereabouts:
+        first, second = (self._labels[entrant] for entrant in scheduled.seats)
+        meeting = f"tournament {self._number}, {first} against {second}"
+        return _Whereabouts(self._first_game + scheduled.first_game, meeting)
+
+
+def _check_series(series: Series, records: list[GameRecord], where: _Whereabouts) -> None:
+    game = series.conditions.load_game()
+    given_up = next((place for place, record in enumerate(records) if not record.played), len(records))
+    last_played = records[max(given_up - _FEWEST_FORFEITS, 0) : given_up]
+    forfeiters = {record.forfeiter for record in last_played}
+    has_cause = len(last_played) == _FEWEST_FORFEITS and forfeiters in ({0}, {1})
+    for place, record in enumerate(records):
+        if place >= series.games:
+            problem: str | None = "it was never scheduled"
+        elif place < given_up:
+            problem = disagreement(game, game_key(series.key, place), record)
+        elif not has_cause:
+            problem = "it is marked as not played, with no cause"
+        elif record.played or record.forfeiter not in forfeiters:
+            problem = "it should be lost unplayed, as the series was given up"
+        else:
+            problem = None
+        if problem:
+            raise where.mismatch(place, problem)
+    if len(records) < series.games:
+        raise where.mismatch(len(records), "it was scheduled, and is missing")
+
+
+def own_ratings(plan: Plan, tallies: Iterable[Tally]) -> list[tuple[float, float]]:
+    """Work out each entrant's mu and sigma from one tournament's games alone."""
+    placings = ranking.rank(len(plan.entrants), tallies, range(len(plan.entrants)))
+    return [(placing.mu, placing.sigma) for placing in sorted(placings, key=lambda placing: placing.bot)]
+
+
+def same_ratings(these: Sequence[tuple[float, float]], those: Sequence[tuple[float, float]]) -> bool:
+    """To a thousandth, as another machine's arithmetic may differ in the last digits."""
+    pairs = zip(chain(*these), chain(*those), strict=False)
+    return len(these) == len(those) and all(math.isclose(this, that, abs_tol=1e-3) for this, that in pairs)

@@ -1,0 +1,58 @@
+"""One tournament's standings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arena.errors import ArenaError
+from arena.records.plan import Plan
+from arena.schedule.walk import format_of
+from arena.stats.score import Tally
+from arena.store import tournaments
+from arena.store.database import Connection
+from arena.store.tournaments import Totals, Tournament
+from arena.store.workspace import Workspace
+from arena.support.tables import Row
+
+
+class Standings(NamedTuple):
+    tournament: Tournament
+    rows: list[Row]
+    totals: Totals
+
+
+def read(workspace: Workspace, number: int | None, game: str | None) -> Standings:
+    with workspace.db.reading() as sql:
+        return load(sql, finished_tournament(sql, number, game))
+
+
+def load(sql: Connection, tournament: Tournament) -> Standings:
+    rows = standings_rows(tournament.plan, tournaments.results(sql, tournament))
+    return Standings(tournament, rows, tournaments.totals(sql, tournament.id))
+
+
+def finished_tournament(sql: Connection, number: int | None, game: str | None) -> Tournament:
+    """That one, or the last of that game, or the last."""
+    for candidate in [number] if number is not None else reversed(tournaments.ids(sql, finished=True)):
+        chosen = tournaments.get(sql, candidate)
+        if chosen.finished_at is None:
+            raise ArenaError(f"Tournament {number} is not over. Finish it with `arena resume {number}`.")
+        if number is not None or game in (None, chosen.plan.conditions.game):
+            return chosen
+    remedy = "resume" if tournaments.ids(sql, finished=False) else "tournament"
+    raise ArenaError(f"No tournament has finished here yet. Run `arena {remedy}`, or check --results.")
+
+
+def standings_rows(plan: Plan, results: Sequence[Sequence[Tally]]) -> list[Row]:
+    schedule = format_of(plan)
+    tie_breaks = [name.lower().replace(" ", "_") for name in schedule.tie_breaks]
+    return [
+        {
+            "place": standing.place,
+            "name": plan.entrants[standing.entrant].name,
+            "version": plan.entrants[standing.entrant].version,
+            "points": standing.points,
+            **dict(zip(tie_breaks, standing.tie_breaks, strict=True)),
+            **standing.score.as_json(),
+        }
+        for standing in schedule.standings(results)
+    ]

@@ -1,0 +1,127 @@
+"""Test vectors, for someone who writes a game's rules again in another language. See docs/sdk.md."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from arena.errors import ArenaError
+from arena.games import Game, State
+from arena.games.dice import secret_from_seed
+from arena.games.table import Table
+from arena.reports.exploration import Example, StepKind, find_examples
+from arena.support.files import replacing
+from arena.support.tables import Row
+
+MOST_BYTES = 4_900_000
+MOST_STATES = 1000  # beyond which a file of the default size gets no more states from random games
+
+
+class Coverage(NamedTuple):
+    """What a file of vectors reaches."""
+
+    phases: list[str]
+    events: list[str]
+    endings: int
+
+
+def write_vectors(game: Game, path: Path, fewest: int | None = None) -> Coverage:
+    """Write vectors for every phase, event and ending found, and then for states of random games.
+
+    With `fewest`, those are whole games with at least that many states. Without it, they fill `MOST_BYTES`.
+    """
+    if path.suffix.lower() != ".jsonl":
+        raise ArenaError(f"{path} must end in .jsonl, as test vectors are JSON lines.")
+    examples = find_examples(game)
+    lines = _covering_lines(examples)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(lines)
+        file.writelines(_whole_games(game, fewest) if fewest else _filling(game, lines))
+    return Coverage(
+        phases=sorted({phase for kind in examples for phase in (kind.phase, kind.next_phase)}),
+        events=sorted({name for kind in examples for name in kind.event_names}),
+        endings=len({kind.ending for kind in examples} - {None}),
+    )
+
+
+def _covering_lines(examples: dict[StepKind, Example]) -> list[bytes]:
+    """Return a line for each phase, event and ending, and then for each other kind of step that fits."""
+    covered: set[object] = set()
+    needed: list[Example] = []
+    optional: list[Example] = []
+    for kind, example in examples.items():
+        shown = {("phase", kind.phase), ("ending", kind.ending), *kind.event_names}
+        (optional if shown <= covered else needed).append(example)
+        covered |= shown
+    lines = dict.fromkeys(_lines_of(needed))
+    room = MOST_BYTES - sum(map(len, lines))
+    for line in _lines_of(optional):
+        if line not in lines and len(line) <= room:
+            lines[line] = None
+            room -= len(line)
+    return list(lines)
+
+
+def _lines_of(examples: Iterable[Example]) -> Iterator[bytes]:
+    previous = None
+    for game, before, after in examples:
+        if before is not previous:  # one state is often the example of many kinds
+            yield _line(game, before)
+        if game.is_over(after):
+            yield _line(game, after)
+        previous = before
+
+
+def _filling(game: Game, written: list[bytes]) -> Iterator[bytes]:
+    """Yield lines from random games until the file is full, but none that would take 1% of it."""
+    seen, room = set(written), MOST_BYTES - sum(map(len, written))
+    for seed in range(MOST_STATES):  # a tiny game may have fewer states than that
+        table = _random_game(game, seed)
+        for state, _ in table.steps:
+            if (line := _line(table.game, state)) in seen or len(line) > MOST_BYTES // 100:
+                continue
+            if len(line) > room or len(seen) >= MOST_STATES:
+                return
+            seen.add(line)
+            room -= len(line)
+            yield line
+
+
+def _whole_games(game: Game, fewest: int) -> Iterator[bytes]:
+    seeds = count()
+    while fewest > 0:
+        table = _random_game(game, next(seeds))
+        yield from (_line(table.game, state) for state, _ in table.steps)
+        fewest -= len(table.steps)
+
+
+def _random_game(game: Game, seed: int) -> Table:
+    table, rng = Table(game, secret_from_seed(seed)), Random(seed)
+    while table.state["to_move"] is not None:
+        table.act(rng.choice(table.game.legal(table.state)))
+    return table
+
+
+def _line(game: Game, state: State) -> bytes:
+    vector = {"rules": game.rules, "state": state} | _what_follows(game, state)
+    return json.dumps(vector, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+
+def _what_follows(game: Game, state: State) -> Row:
+    if game.is_over(state):
+        return {"winner": game.winner(state)}
+    if game.is_throw(state):
+        throw = game.throw(state)
+        outcomes = [
+            {"faces": faces, "chance": chance, "state": game.land(state, faces)[0]}
+            for chance, faces in throw.odds()
+        ]
+        return {"throw": throw._asdict(), "outcomes": outcomes}
+    legal = game.legal(state)
+    return {
+        "view": game.view(state, state["to_move"]),
+        "legal": legal,
+        "after": [game.apply(state, action)[0] for action in legal],
+    }

@@ -1,0 +1,74 @@
+"""The series that follow from a tournament's plan, its secret and the results so far."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from arena.games.dice import derive
+from arena.records.plan import Plan
+from arena.records.record import Series, mirrored
+from arena.schedule import FORMATS
+from arena.schedule.format import Format, Pairing
+from arena.stats.score import Score, Tally
+
+
+def format_of(plan: Plan) -> Format:
+    return FORMATS[plan.format](len(plan.entrants), plan.games, plan.rounds, plan.budget, plan.history)
+
+
+class ScheduledSeries(NamedTuple):
+    """A series, and its place in the tournament."""
+
+    series: Series
+    round: int
+    pairing: int  # its place in the round
+    seats: tuple[int, int]  # entrants
+    first_game: int  # how many of the tournament's games come before it
+
+
+class Schedule:
+    """Walks through a tournament. Playing, resuming and verifying all take this same walk."""
+
+    def __init__(self, plan: Plan, secret: bytes) -> None:
+        self.format = format_of(plan)
+        self.results: list[list[Tally]] = []
+        self.pairings: list[Pairing] = []  # of the round under way
+        self._plan, self._secret = plan, secret
+        self._deals: Counter[frozenset[int]] = Counter()
+        self._series = self._games = 0
+
+    def rounds(self) -> Iterator[Iterator[ScheduledSeries]]:
+        """Every fixture of a round must be scored before the next round is asked for."""
+        while pairings := self.format.next_round(self.results):
+            self.pairings = pairings
+            self.results.append([Tally(first, second) for first, second, _ in pairings])
+            yield (f for place, pairing in enumerate(pairings) for f in self._series_of(place, pairing))
+
+    def score(self, scheduled: ScheduledSeries, score: Score) -> None:
+        """From the side of seat 0."""
+        self.results[scheduled.round][scheduled.pairing] += Tally(
+            scheduled.seats[0], scheduled.seats[1], score
+        )
+
+    def _series_of(self, place: int, pairing: Pairing) -> Iterator[ScheduledSeries]:
+        plan, pair = self._plan, pairing[:2]
+        names = sorted(plan.entrants[entrant].hashed_name for entrant in pair)
+        earlier_deals = self._deals[frozenset(pair)]
+        for deal, swapped, games in mirrored(pairing.games, plan.series_games):
+            self._deals[frozenset(pair)] = earlier_deals + deal + 1
+            seats = (pair[1], pair[0]) if swapped else pair
+            bundles = plan.entrants[seats[0]].digest, plan.entrants[seats[1]].digest
+            key = derive(self._secret, "deal", *names, earlier_deals + deal)
+            series = Series(
+                number=self._series,
+                conditions=plan.conditions,
+                bundles=bundles,
+                key=key,
+                games=games,
+                fresh=plan.fresh,
+            )
+            yield ScheduledSeries(
+                series, round=len(self.results) - 1, pairing=place, seats=seats, first_game=self._games
+            )
+            self._series += 1
+            self._games += games

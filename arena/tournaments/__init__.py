@@ -1,1 +1,0 @@
-"""Entering a field of bots, and playing it."""

@@ -1,0 +1,104 @@
+"""`compare` must say what a tournament would: on simulated bots whose true score is known, and real ones."""
+
+from statistics import median
+
+import pytest
+
+from arena.play.compare import Comparison
+from arena.stats.sequential import SequentialTest, Verdict
+from tests.bots import bot
+from tests.simulated import collapses, compared, leaks, learns, moody, steady
+
+TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]
+
+
+@pytest.mark.parametrize("seeded", [True, False])
+@pytest.mark.parametrize(
+    "chance",
+    [steady(0.5), learns, leaks, moody(0.2), collapses(11), collapses(11, True), collapses(26, True)],
+    ids=["steady", "learns", "leaks", "moody", "collapses", "together", "together, seldom"],
+)
+def test_equal_bots_are_seldom_called_different(chance, seeded):
+    ends = [compared(chance, seed, seeded, max_games=750) for seed in range(40)]
+    assert sum(end.result.verdict in ("better", "worse") for end in ends) <= 2
+
+
+def test_a_bot_with_no_memory_gets_a_quick_verdict():
+    ends = [compared(steady(0.55), seed) for seed in range(30)]
+    assert {(end.result.verdict, end.behaviour) for end in ends} == {("better", "repeatable")}
+    assert median(end.games for end in ends) <= 250
+
+
+@pytest.mark.parametrize(
+    ("chance", "verdict", "truth"),
+    [
+        (lambda age, *_: 0.21 if age < 5 else 0.62, "better", 0.5995),
+        (lambda age, *_: 0.65 if age < 12 else 0.275, "worse", 0.32),
+    ],
+)
+def test_a_bot_that_learns_or_leaks_gets_the_tournaments_verdict(chance, verdict, truth):
+    for seed in range(5):
+        end = compared(chance, seed)
+        assert (end.result.verdict, end.behaviour) == (verdict, "history")
+        assert end.result.low < truth < end.result.high
+
+
+def test_twins_are_equal_and_a_score_is_still_a_share():
+    assert compared(steady(0.5), 0).result.verdict == "equal"
+    assert compared(steady(0.3), 0, luck=False).result.verdict == "worse"
+    test = SequentialTest()
+    assert test.verdict(0.02) == ("undecided", 0.5, 0, 1)
+    test.add_round([(1, 0)] * 100)
+    test.add_singles([(1, 0)] * 48, repeated=True)
+    assert test.verdict(0.02) == ("better", 1, pytest.approx(0.967, abs=1e-3), 1)
+
+
+@pytest.mark.parametrize("most", [2, 3, 50, 247, 248, 600])
+def test_it_keeps_to_the_most_games_and_shortens_series_only_if_it_must(most):
+    end = compared(steady(0.5), 0, max_games=most, margin=0.001)
+    assert most / 2 < end.games <= most and (end.series_games == 100) == (most >= 248)
+
+
+@pytest.mark.parametrize(
+    ("result", "finished", "better", "not_worse"),
+    [
+        (Verdict("better", 0.55, 0.51, 0.59), 1, True, True),
+        (Verdict("equal", 0.5, 0.485, 0.515), 1, False, True),
+        (Verdict("undecided", 0.52, 0.49, 0.55), 1, False, True),
+        (Verdict("undecided", 0.52, 0.49, 0.55), 0.1, False, False),
+        (Verdict("undecided", 0.52, 0.47, 0.57), 1, False, False),
+        (Verdict("worse", 0.49, 0.485, 0.495), 1, False, False),
+        (Verdict("better", 1, 0.9, 1), 0, False, False),
+    ],
+)
+def test_not_worse_needs_proof_too(result, finished, better, not_worse):
+    end = Comparison(result, 248, 100, "repeatable", finished, 0.5, None, None)
+    assert (end.meets("better", 0.02), end.meets("not-worse", 0.02)) == (better, not_worse)
+
+
+@pytest.mark.parametrize(
+    "bots",
+    [["crash.py", "crash.py"], ["crash.py", "absent.py"], ["random", "greedy", "--against", "absent.py"]],
+)
+def test_the_gate_does_not_pass_on_forfeits_alone(arena, bots):
+    arena.write("crash.py", bot(turn="sys.exit(3)"))
+    arena.write("absent.py", bot(setup="import absent_library"))
+    gate = ["--require", "not-worse", "--margin", 0.25, "--max-games", 60]
+    assert "games were forfeited" in arena("compare", *bots, *TINY, *gate, status=1).stderr
+
+
+def test_a_script_can_require_a_verdict_and_read_the_forfeits(arena):
+    arena.write("broken.py", bot(turn="sys.exit(3)"))
+    arena("compare", "random", "random", *TINY, "--margin", 0.25, "--require", "not-worse")
+    result = arena.json(
+        "compare", "broken.py", "random", *TINY, "--max-games", 2, "--require", "better", status=1
+    )
+    [lost] = result["forfeits"]
+    assert (lost["name"], lost["reason"], lost["first_game"]) == ("broken", "crash", "p2.1")
+    assert lost["games"] == result["games"]
+
+
+def test_a_real_bot_that_tires_is_noticed(arena):
+    arena.write("tires.py", bot(turn="if games > 12: action = message['legal'][0]"))
+    said = arena("compare", "tires.py", "random", *TINY, "--max-games", 248).stdout
+    assert "earlier games" in said
