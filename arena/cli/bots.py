@@ -3,13 +3,14 @@
 import click
 
 from arena.cli import completion, options, output
+from arena.cli.help import Command
 from arena.play.entries import set_retired
 from arena.reports.history import stored_versions
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
 
 
-@click.command()
+@click.command(cls=Command)
 @options.game(required=False)
 @options.workspace()
 @options.as_json
@@ -32,7 +33,7 @@ def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
         output.say("No bot is stored yet. Add one with `arena submit PATH --game GAME`.")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("name", shell_complete=completion.bots)
 @options.game()
 @options.workspace()
@@ -43,7 +44,7 @@ def retire(name: str, game: str, workspace: Workspace) -> None:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("name", shell_complete=completion.bots)
 @options.game()
 @options.workspace()

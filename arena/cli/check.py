@@ -8,6 +8,7 @@ import click
 
 from arena.analysis.words import phrase
 from arena.cli import completion, options, output
+from arena.cli.help import Command
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import secret_from_seed
 from arena.play import check as checking
@@ -19,7 +20,7 @@ from arena.support.tables import Row
 from arena.support.text import counted, excerpt
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", metavar="BOT", shell_complete=completion.bots)
 @click.option(
     "--positions",

@@ -5,6 +5,7 @@ import sys
 import click
 
 from arena.cli import completion, options, output
+from arena.cli.help import Command
 from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import new_secret
@@ -26,7 +27,7 @@ _BEHAVIOURS = {
 }
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", nargs=-1, metavar="NEW OLD", shell_complete=completion.bots)
 @click.option(
     "--against",

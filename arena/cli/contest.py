@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.contest import competitors, settings, token_file
 from arena.contest.roster import NoNameColumn, read_roster
@@ -16,7 +17,7 @@ from arena.support.tables import Row, csv_text
 from arena.support.text import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("name")
 @click.option("--revoke", is_flag=True, help="Give no new token. Their bot plays on, until `arena retire`.")
 @options.workspace(create=True)
@@ -28,7 +29,7 @@ def token(name: str, revoke: bool, workspace: Workspace) -> None:
         output.say(competitors.issue_token(workspace, name))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("file", type=options.FILE, required=False, metavar="[FILE]")
 @click.option("--column", metavar="HEADING", help="The column of names.  [default: found by its heading]")
 @click.option("--tokens", "tokens_file", type=options.FILE, help="Write the tokens to this new .csv file.")
@@ -61,7 +62,7 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
     return output.note(f"Added {counted(added, 'competitor')}; {len(read.people) - added} already there.")
 
 
-@click.command()
+@click.command(cls=Command)
 @options.game(required=False)
 @click.option(
     "--games",

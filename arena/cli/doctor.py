@@ -6,6 +6,7 @@ import textwrap
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.play import doctor as checks
 from arena.play.doctor import Finding
 from arena.play.starters import STARTER_LANGUAGES
@@ -14,7 +15,7 @@ from arena.runner.pools.local import LocalPool
 from arena.store.workspace import Workspace
 
 
-@click.command()
+@click.command(cls=Command)
 @options.sandbox
 @click.option("--quick", is_flag=True, help="Do not try the languages.")
 @options.workspace()

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.reports.export import write_archive, write_games
 from arena.reports.standings import read as read_standings
 from arena.reports.training import write_stored
@@ -14,7 +15,7 @@ from arena.support.tables import write_rows
 from arena.support.text import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--standings", type=options.FILE, help="The standings, to a .csv or .jsonl file.")
 @click.option(
     "--games", "games_file", type=options.FILE, help="A row for each game, to a .csv or .jsonl file."

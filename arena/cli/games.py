@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.games import Game, find_game, game_names
 from arena.support.resources import house_bots, rules_page
 from arena.support.text import excerpt
 
 
-@click.command()
+@click.command(cls=Command)
 @options.game(required=False)
 @click.option("--check", is_flag=True, help="Run the conformance suite on each game.")
 @options.as_json

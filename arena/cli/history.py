@@ -9,6 +9,7 @@ import click
 
 from arena.bots import read_bot
 from arena.cli import completion, options, output, remote
+from arena.cli.help import Command
 from arena.contest.client import Server
 from arena.play import lookup
 from arena.reports import history as found
@@ -17,7 +18,7 @@ from arena.store.workspace import Workspace
 from arena.support.text import excerpt
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", metavar="BOT", required=False, shell_complete=completion.bots)
 @options.game()
 @click.option(

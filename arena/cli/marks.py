@@ -15,6 +15,7 @@ from arena.classroom.marks import Sheet, has_other_boards, possible_rivals, scop
 from arena.classroom.scheme import read_scheme
 from arena.classroom.settling import play_more
 from arena.cli import options, output, results
+from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.cli.tournament import play_out
 from arena.store.workspace import Workspace
@@ -23,7 +24,7 @@ from arena.support.text import counted
 _MORE_GAMES = 400
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
 @options.game(required=False)
 @click.option("--scheme", "scheme_file", type=options.FILE, help="A TOML file that turns scores into marks.")

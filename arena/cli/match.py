@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from arena.cli import completion, options, output, replay
+from arena.cli.help import Command
 from arena.cli.observations import note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import new_secret
@@ -23,7 +24,7 @@ from arena.support.tables import Row
 from arena.support.text import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", nargs=2, metavar="A B", shell_complete=completion.bots)
 @click.option("--games", type=click.IntRange(1, 10**7), default=1, show_default=True, metavar="N")
 @click.option("--transcript", type=options.FILE, help="Write every message and answer, as JSON lines.")

@@ -7,6 +7,7 @@ import click
 
 from arena.bots.languages import ALIASES, LANGUAGES
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -27,7 +28,7 @@ class Language(click.Choice[str]):
         return ALIASES.get(spelt, spelt)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path", type=click.Path(path_type=Path))
 @options.game()
 @click.option(

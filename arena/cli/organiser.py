@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output, results
+from arena.cli.help import Command
 from arena.contest import forgetting, organising
 from arena.contest.changing import Change, changing, finish_earlier
 from arena.contest.competitors import label
@@ -23,7 +24,7 @@ _FORGOTTEN = (
 _RUN_AGAIN = "It is not finished. Run the same command again."
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("name", required=False)
 @click.option(
     "--rename", metavar="NAME", help="Their own name, and that of a bot which is called after them."
@@ -113,7 +114,7 @@ def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
     return person
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("file", type=options.FILE)
 @click.option("--restore", is_flag=True, help="Read FILE into a results folder or a database that is empty.")
 @options.workspace()

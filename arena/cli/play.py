@@ -11,6 +11,7 @@ from arena.analysis.review import review
 from arena.analysis.series import has_evaluator, ranked
 from arena.analysis.words import phrase
 from arena.cli import completion, menu, options, output
+from arena.cli.help import Command
 from arena.cli.options import PlayOptions
 from arena.cli.review_text import say_game
 from arena.games import Game, State
@@ -29,7 +30,7 @@ from arena.store.workspace import Workspace
 _HINTS = 3
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", default="greedy", metavar="[BOT]", shell_complete=completion.bots)
 @click.option(
     "--seat", type=click.IntRange(0, 1), default=0, show_default=True, metavar="0|1", help="Your seat."

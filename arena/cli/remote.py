@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 
 if TYPE_CHECKING:
     from arena.contest.client import Json, Server
@@ -36,7 +37,7 @@ def command_line(server: "Server", *words: str) -> str:
     return output.command_line(*words, *([] if os.environ.get("ARENA_SERVER") else ["--server", server.url]))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("number", type=int, required=False, metavar="[NUMBER]")
 @option
 @options.as_json

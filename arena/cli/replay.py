@@ -13,6 +13,7 @@ import click
 import msgspec
 
 from arena.cli import completion, options, output, remote
+from arena.cli.help import Command
 from arena.errors import ArenaError
 from arena.play import debug as debugging
 from arena.play import positions
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from arena.contest.client import Server
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", metavar="ID|FILE")
 @click.option("--seat", type=click.IntRange(0, 1), metavar="0|1", help="Show only what this seat could know.")
 @click.option("--turn", type=click.IntRange(0), metavar="N", help="Stop at this turn, and show the position.")

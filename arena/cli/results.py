@@ -7,6 +7,7 @@ import click
 from arena import site
 from arena.analysis.series import has_evaluator
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -19,7 +20,7 @@ from arena.store.workspace import Workspace
 from arena.support.text import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @options.game()
 @click.option(
     "--board", type=int, metavar="N", help="Another of the game's leaderboards than the one last played."
@@ -53,7 +54,7 @@ def leaderboard(
         )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
 @options.game(required=False)
 @options.workspace()
@@ -69,7 +70,7 @@ def standings(number: int | None, game: str | None, workspace: Workspace, as_jso
         say_standings(chosen)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option(
     "--to",
     type=click.Path(path_type=Path, file_okay=False),

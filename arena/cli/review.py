@@ -7,6 +7,7 @@ import click
 
 from arena.bots.languages import language_of
 from arena.cli import completion, options, output, remote, replay
+from arena.cli.help import Command
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength
 from arena.games.dice import new_secret
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from arena.contest.client import Server
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", metavar="ID|FILE|BOT", shell_complete=completion.bots)
 @click.option(
     "--seat", type=click.IntRange(0, 1), metavar="0|1", help="For a game: only this seat's mistakes."

@@ -13,6 +13,7 @@ from typing import NoReturn
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.contest import host as hosting
 from arena.contest import settings
@@ -21,7 +22,7 @@ from arena.store.workspace import Workspace
 from arena.support.mounts import network_file_system
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--config", type=options.FILE, help="A TOML file with the games, rules, limits and deadline.")
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
 @click.option(

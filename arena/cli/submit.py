@@ -8,6 +8,7 @@ import click
 
 from arena.bots import Submission
 from arena.cli import options, output, remote
+from arena.cli.help import Command
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.client import Server
 from arena.play import lookup
@@ -16,7 +17,7 @@ from arena.store.workspace import Workspace
 Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that passed
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path", type=click.Path())
 @click.option("--name", help="The bot's name.  [default: from bot.toml, or the file's or folder's]")
 @remote.option

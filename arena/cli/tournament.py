@@ -9,6 +9,7 @@ import msgspec
 from arena.classroom import intake, owners
 from arena.classroom.download import holds_a_class
 from arena.cli import completion, options, output, results
+from arena.cli.help import Command
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.roster import read_roster
@@ -40,7 +41,7 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
     context.default_map = defaults | defaults.pop("limits", {})
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", nargs=-1, metavar="[BOT]...", shell_complete=completion.bots)
 @click.option(
     "--config",
@@ -107,7 +108,7 @@ def tournament(
     report(workspace, ended, as_json, open_page)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("number", type=int, required=False, metavar="[TOURNAMENT]")
 @options.recording
 @options.pool_options

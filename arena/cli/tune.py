@@ -8,6 +8,7 @@ import click
 from arena.bots.params import with_setting
 from arena.cli import completion, options, output
 from arena.cli.compare import scores
+from arena.cli.help import Command
 from arena.cli.observations import note_going_on, note_missing_evaluator, say_forfeits
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.games.dice import new_secret
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _FEWEST_FOR_PROOF, _FORFEITS_SHOWN = 1000, 3
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("wanted", nargs=-1, metavar="BOT", shell_complete=completion.bots)
 @click.option(
     "--param",

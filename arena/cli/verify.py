@@ -5,12 +5,13 @@ from pathlib import Path
 import click
 
 from arena.cli import options, output
+from arena.cli.help import Command
 from arena.reports.verify import verify_archive, verify_database
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument(
     "file", type=click.Path(path_type=Path, exists=True, dir_okay=False), required=False, metavar="[ARCHIVE]"
 )

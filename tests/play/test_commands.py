@@ -190,3 +190,11 @@ def test_a_short_start_is_the_bots_own_trial_and_not_its_opponents(arena):
     assert report.startswith(("ready fails: crash", "ready fails: timeout"))
     games = arena.json("match", "random", "greedy", "--game", "battle", "--start-ms", 1)["games"]
     assert [game["reason"] for game in games] == ["rules"]
+
+
+def test_help_lists_a_commands_own_options_before_the_shared_ones(arena):
+    own, shared = arena("compare", "--help").stdout.split("Rules and limits:")
+    assert re.findall(r"(?m)^  (?:-h, )?(--[\w-]+)", own) == [
+        *("--against", "--max-games", "--margin", "--require", "--game", "--json", "--help")
+    ]
+    assert "--move-ms" in shared and "Where bots run:" in shared
