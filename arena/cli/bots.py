@@ -38,7 +38,7 @@ def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
 @options.game()
 @options.workspace()
 def retire(name: str, game: str, workspace: Workspace) -> None:
-    """It leaves the leaderboard and the default field. Its games still count for its opponents."""
+    """The bot leaves the leaderboard and the default field. Its games still count for its opponents."""
     output.say(
         f"{set_retired(workspace, game, name, retired=True)} is retired. `arena publish` updates the site."
     )
@@ -49,7 +49,7 @@ def retire(name: str, game: str, workspace: Workspace) -> None:
 @options.game()
 @options.workspace()
 def restore(name: str, game: str, workspace: Workspace) -> None:
-    """It returns with its versions and its rating."""
+    """The bot returns with its versions and its rating."""
     output.say(
         f"{set_retired(workspace, game, name, retired=False)} is back. `arena publish` updates the site."
     )

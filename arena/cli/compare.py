@@ -37,7 +37,12 @@ _BEHAVIOURS = {
     help="Compare the two against these bots instead.",
 )
 @click.option(
-    "--max-games", type=click.IntRange(2), default=comparing.DEFAULT_MAX_GAMES, show_default=True, metavar="N"
+    "--max-games",
+    type=click.IntRange(2),
+    default=comparing.DEFAULT_MAX_GAMES,
+    show_default=True,
+    metavar="N",
+    help="Stop undecided after this many games.",
 )
 @click.option(
     "--margin",

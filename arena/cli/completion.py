@@ -1,4 +1,4 @@
-"""What the shell offers on Tab. See docs/commands.md."""
+"""Shell completion of games and bots. See docs/commands.md."""
 
 import glob
 import os
@@ -18,7 +18,7 @@ def games(_: click.Context, __: click.Parameter, begun: str) -> list[str]:
 
 
 def bots(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
-    """House bots, stored bots and paths. Until --game is given, those of every game."""
+    """Complete house bots, stored bots and paths. Until --game is given, offer the bots of every game."""
     from arena.reports.history import stored_versions
 
     game, names = context.params.get("game"), set()

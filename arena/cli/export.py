@@ -53,7 +53,7 @@ def export(
     rules: Path | None,
     workspace: Workspace,
 ) -> None:
-    """None of them holds a bot's source or logs."""
+    """No export holds a bot's source or logs."""
     stored = [path for path in (standings, games_file, archive, training) if path]
     if not (stored or vectors):
         raise click.UsageError(

@@ -16,7 +16,7 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in ("Options", *_SHARED)}
         for option in self.get_params(ctx):
-            if line := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (line := option.get_help_record(ctx)):
                 sections[_HEADINGS.get(option.name or "", "Options")].append(line)
         for heading, lines in sections.items():
             if lines:

@@ -45,9 +45,9 @@ def history(
     workspace: Workspace,
     as_json: bool,
 ) -> None:
-    """Newest first. BOT is a stored bot's name, or NAME@N for one version.
+    """The newest games come first. BOT is a stored bot's name, or NAME@N for one version.
 
-    With --server the games are your own, so BOT may be left out. So it may with --practice.
+    With --server or --practice the games are your own, so BOT may be left out.
     """
     only: Only = "forfeits" if forfeits else "losses" if losses else None
     if practice:

@@ -11,13 +11,13 @@ from arena.cli import output
 from arena.games import Action
 
 KEYS = "Type a choice's number or its words; h gives a hint, b goes back a step, and q quits."
-_FEW = 12  # actions, that need no steps
+_FEW = 12  # so many actions fit in one menu
 
 Menu = dict[str, list[Action]]  # each choice's words, and the actions that begin so
 
 
 def choose(legal: list[Action], hint: Callable[[], None]) -> Action:
-    """A whole action's words are taken at any step."""
+    """Ask the person for one of the legal actions. They may type a whole action at any step."""
     whole, steps = {phrase(action): [action] for action in legal}, [_menu(legal)]
     _say(steps[-1])
     while True:
@@ -39,7 +39,7 @@ def choose(legal: list[Action], hint: Callable[[], None]) -> Action:
 
 
 def _menu(actions: list[Action]) -> Menu:
-    """Many actions are gathered by as few of their first keys as tell any of them apart."""
+    """Group actions by as few of their first keys as tell any of them apart."""
     for keys in range(1, max(map(len, actions)) if len(actions) > _FEW else 0):
         groups: Menu = {}
         for action in actions:

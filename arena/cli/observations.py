@@ -1,4 +1,4 @@
-"""What `match`, `compare`, `review` and `tournament` say beside their results."""
+"""Prints the forfeits, metrics and notices that go beside a command's results."""
 
 from collections.abc import Callable
 

@@ -27,7 +27,7 @@ _USUAL = Limits()
 
 
 def gathered(name: str, make: Callable[..., Any], *options: Decorator) -> Decorator:
-    """Adds the options, and hands the command what `make` makes of them, as `name`."""
+    """Add the options to a command, and pass it `make(**their values)` as the argument `name`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -156,6 +156,7 @@ pool_options = gathered(
 
 
 def game_with(game: str, rule: tuple[str, ...], rules: Path | None) -> Game:
+    """Return the game with the rule options of --config, then --rules, then --rule."""
     options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
     options |= read_rules(rules) if rules else {}
     return find_game(game)(options | dict(map(parse_rule, rule)))
@@ -163,7 +164,7 @@ def game_with(game: str, rule: tuple[str, ...], rules: Path | None) -> Game:
 
 @dataclass
 class PlayOptions:
-    """What is played, and under which limits."""
+    """The game, its rules and the bots' limits, as given on the command line."""
 
     game: str
     rule: tuple[str, ...]

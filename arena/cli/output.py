@@ -24,7 +24,7 @@ def say(text: str = "", bold: bool = False) -> None:
 
 
 def note(text: str) -> None:
-    """For what is not the command's result, so the work goes on if its reader has gone."""
+    """Print a notice to stderr. The command carries on if nobody is reading it any more."""
     try:
         click.echo(printable(text), err=True)
     except BrokenPipeError:
@@ -36,7 +36,7 @@ def say_json(value: dict[str, Any]) -> None:
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[str] = ()) -> None:
-    """Columns are set to the right, but for those named in `left`."""
+    """Print a table. Columns are aligned right, except those named in `left`."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -51,7 +51,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Se
 
 
 def command_line(*words: str) -> str:
-    """An `arena` command to suggest, with this command's --results and --db."""
+    """Return an `arena` command to suggest, with the running command's --results and --db."""
     context = click.get_current_context()
     given = [
         name
@@ -80,7 +80,7 @@ def show_page(path: Path) -> None:
 
 
 class Progress:
-    """Games done and time left: a bar on a terminal, and now and then a line in a log."""
+    """Shows the games done and the time left: a bar on a terminal, or an occasional line in a log."""
 
     def __init__(
         self, label: str, total: int, done: int, bar: Any, seconds_left: Estimate | None, unit: str
@@ -137,7 +137,7 @@ def progress(
 
 
 def counting(label: str, unit: str = "games") -> Callable[[int], AbstractContextManager[Advance]]:
-    """A progress bar, for work that learns its own size."""
+    """Return a function that starts a progress bar, once the work knows its own size."""
 
     @contextmanager
     def begun(games: int) -> Iterator[Advance]:

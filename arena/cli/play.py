@@ -73,7 +73,7 @@ def play(
 
 
 class Person:
-    """Takes a bot's place at the table, and so is told just what a bot would be."""
+    """A human player, who takes a bot's seat and is told only what a bot would be told."""
 
     def __init__(self, game: Game, names: tuple[str, str], cache: Path) -> None:
         self.output = Output()
@@ -98,7 +98,7 @@ class Person:
         self._show(message)
 
     def pause(self) -> None:
-        """A person may think on the bot's time."""
+        """Do nothing, as a person may think during the bot's turn."""
 
     def close(self, politely: bool = False) -> ExitStatus:
         return ExitStatus(0)
@@ -111,7 +111,7 @@ class Person:
         return told
 
     def _hint(self, view: State) -> None:
-        """From what the person can see, and no more."""
+        """Print the evaluator's best moves, judged only on what the person can see."""
         best = ranked(self._game, view, self._cache)[:_HINTS]
         for action, chance in best:
             output.say(f"{chance:>6.1%} to win after: {phrase(action)}")

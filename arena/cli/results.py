@@ -60,7 +60,7 @@ def leaderboard(
 @options.workspace()
 @options.as_json
 def standings(number: int | None, game: str | None, workspace: Workspace, as_json: bool) -> None:
-    """With no number, the last that finished."""
+    """With no number, it shows the last tournament that finished."""
     chosen = read_standings(workspace, number, game)
     if as_json:
         output.say_json(
@@ -90,7 +90,7 @@ def publish(to: Path | None, workspace: Workspace, open_page: bool) -> None:
 
 
 def published(workspace: Workspace, board_id: int) -> Path:
-    """Publishes after a tournament, and returns its leaderboard's page."""
+    """Publish the site after a tournament, and return the path of its leaderboard's page."""
     republish(workspace, "The games are stored.")
     return site.leaderboard_page(workspace, board_id)
 

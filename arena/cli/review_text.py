@@ -118,7 +118,7 @@ def findings_json(findings: Findings, wanted: str) -> Row:
 
 
 def _mistakes(review: Review, seat: int | None) -> list[Decision]:
-    """The worst first."""
+    """Return a game's mistakes, or one seat's, with the worst first."""
     return sorted((one for one in review.mistakes() if seat in (None, one.seat)), key=lambda one: -one.cost)
 
 
@@ -135,7 +135,7 @@ def _say_mistakes(review: Review, mistakes: list[Decision], everything: bool) ->
 
 
 def _shown(review: Review, mistake: Decision) -> str:
-    """With the position, and the bot's own note."""
+    """Describe a mistake, with its position and the bot's own note."""
     remarks = review.saved.record.remarks
     notes = [f"It noted: {one.note}" for one in remarks if one.turn == mistake.turn and one.note]
     below = "\n".join([review.game.picture(review.seen_before(mistake)), *notes])

@@ -123,7 +123,7 @@ def resume(
     as_json: bool,
     open_page: bool,
 ) -> None:
-    """It keeps the rules, limits and dice that it began with. Of several, the latest is taken."""
+    """The tournament keeps the rules, limits and dice that it began with. The default is the latest."""
     interrupted = running.interrupted(workspace)
     chosen = running.to_resume(workspace, number)
     if chosen.finished_at:

@@ -1,4 +1,4 @@
-"""How long a tournament has left. One bot may be a thousand times slower than another, so each is timed."""
+"""Estimates how long a tournament has left. Bots' speeds differ a thousandfold, so each is timed."""
 
 import time
 from collections import Counter, defaultdict
@@ -21,20 +21,21 @@ class Forecast:
         self._seconds: dict[int, float] = defaultdict(float)
 
     def expect(self, pairings: Sequence[Pairing]) -> None:
-        """A round begins."""
+        """Note the pairings of a round that is beginning."""
         for first, second, games in pairings:
             self._due[first] += games
             self._due[second] += games
             self._unscheduled -= games
 
     def skip(self, scheduled: ScheduledSeries) -> None:
+        """Note that a series need not be played any more."""
         self._due.subtract(dict.fromkeys(scheduled.seats, scheduled.series.games))
 
     def start(self, scheduled: ScheduledSeries) -> None:
         self._started[scheduled.series.number] = self._clock()
 
     def end(self, scheduled: ScheduledSeries, games: Sequence[GameRecord]) -> None:
-        """Each bot is charged its thinking, and half of the rest."""
+        """Note a series' end. Each bot is charged its thinking time, and half of the remaining time."""
         self.skip(scheduled)
         taken = self._clock() - self._started.pop(scheduled.series.number)
         thinking = [sum(game.time_us[seat] for game in games) / 1e6 for seat in (0, 1)]
@@ -43,7 +44,7 @@ class Forecast:
             self._played[entrant] += len(games)
 
     def seconds_left(self) -> float | None:
-        """None until every bot that has games to come has been timed."""
+        """Return the estimate, or None until every bot that still has games has been timed."""
         pace = {entrant: self._seconds[entrant] / games for entrant, games in self._played.items()}
         if not any(pace.values()) or any(entrant not in pace for entrant in +self._due):
             return None

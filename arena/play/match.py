@@ -17,7 +17,7 @@ _MOST_UNUSABLE = 100  # games in a row, after which no more can be expected of t
 
 
 def play_match(session: Session, bot: Bot, rival: Bot, games: int) -> Iterator[Side]:
-    """The bot has seat 0 in the first half of the games, rounded up. The second half repeats their dice."""
+    """Yield a match's series. The bot has seat 0 for the first half, and the second half repeats its dice."""
     halves = sorted(mirrored(games, session.series_games), key=lambda series: series[1])
     deals = (Deal(bot, rival, dice, length, seats=(int(swapped),)) for dice, swapped, length in halves)
     return chain.from_iterable(session.play(deals))
@@ -41,7 +41,7 @@ def play_for_training(
 
 
 class Example(NamedTuple):
-    """A game that is worth seeing."""
+    """A game of the match that is worth showing to the author."""
 
     game: SavedGame
     id: GameId | None

@@ -1,4 +1,4 @@
-"""What an author should hear of some games besides their results: forfeits, and the bots' own metrics."""
+"""Tallies what an author should know besides the results: forfeits, and the bots' own metrics."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from arena.records.played import GameId, PlayedSeries
 from arena.support.tables import Row
 
-MOST_NAMES = 32  # of one bot's metrics
+MOST_NAMES = 32  # the most metrics that are tallied for one bot
 
 
 @dataclass
 class Metric:
+    """A running summary of one number that a bot reports with its moves."""
+
     count: int = 0
     total: float = 0
     least: float = math.inf
@@ -26,6 +28,8 @@ class Metric:
 
 @dataclass
 class Forfeits:
+    """The games that one bot forfeited for one reason."""
+
     first_detail: str
     first_game: GameId | None  # if it was kept
     games: int = 0
@@ -33,6 +37,8 @@ class Forfeits:
 
 @dataclass
 class Observations:
+    """The forfeits and metrics of all the series that have been added."""
+
     forfeits: dict[tuple[str, str], Forfeits] = field(default_factory=dict)  # by bot and cause
     metrics: dict[str, dict[str, Metric]] = field(default_factory=dict)  # by bot and name
 

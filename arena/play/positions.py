@@ -27,7 +27,7 @@ _MOVES_SHOWN = 12
 
 
 class Case(NamedTuple):
-    """A position that has been read, and that suits the rules in force."""
+    """A position that has been read from a file, and checked against the rules in force."""
 
     path: Path
     position: Position
@@ -37,6 +37,8 @@ class Case(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A bot's answer to a position."""
+
     case: Case
     record: GameRecord
 
@@ -50,7 +52,7 @@ class Reply(NamedTuple):
 
 
 def is_position(wanted: str) -> bool:
-    """A saved game may have any name, but is JSON."""
+    """Say whether a path is a position's file. A saved game may also end in .toml, but holds JSON."""
     path = Path(wanted)
     if path.suffix.lower() != ENDING or not path.is_file():
         return False
@@ -59,7 +61,7 @@ def is_position(wanted: str) -> bool:
 
 
 def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
-    """The choice that was faced on that turn. It accepts each move that a review would not call a mistake."""
+    """Save the choice faced on a turn. The file accepts each move that a review would not call a mistake."""
     if not 1 <= turn <= saved.record.decisions:
         raise ArenaError(f"That game has no turn {turn}. Its last is {saved.record.decisions}.")
     if path.suffix.lower() != ENDING:
@@ -74,7 +76,7 @@ def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
 
 
 def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> int:
-    """Returns how many were new. One that is there already may have been edited, so it stays."""
+    """Save positions into a folder, and return how many were new. Existing files are left alone."""
     new = 0
     for saved, turn in turns:
         story = canonical(
@@ -88,7 +90,7 @@ def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> i
 
 
 def described(table: Table, cache: Path) -> str:
-    """What the seat to move sees, and its best moves."""
+    """Describe what the seat to move sees, and its best moves."""
     game, seat = table.game, table.state["to_move"]
     view = game.view(table.state, seat)
     judged = [f"{chance:>6.1%}  {phrase(action)}" for action, chance in ranked(game, view, cache)]
@@ -101,14 +103,14 @@ def described(table: Table, cache: Path) -> str:
 
 
 def as_game(position: Position) -> SavedGame:
-    """One whose first question has had no answer, for debugging."""
+    """Wrap a position as a game whose first move is still unanswered, so that a bot can be debugged on it."""
     moves = (0, 1) if position.table().state["to_move"] else (1, 0)
     conditions = Conditions.of(position.load_game(), Limits(), sandboxed=False)
     return SavedGame(conditions, ("", ""), b"", GameRecord(None, moves=moves), opening=position.opening)
 
 
 def read_all(path: Path, game: Game) -> list[Case]:
-    """A file, or those in a folder and below it."""
+    """Read one position, or all those in a folder and its subfolders."""
     if not path.is_dir():
         return [read(path, game)]
     files = [
@@ -152,7 +154,7 @@ def _mismatch(theirs: Game, ours: Game) -> str:
 
 
 def ask(session: Session, bot: Bot, rival: Bot, cases: list[Case]) -> Iterator[Reply]:
-    """The rival only fills the other seat. All have the same dice, so no answer depends on the others."""
+    """Ask a bot for its move in each position. The rival only fills the other seat."""
     deals = (
         Deal(bot, rival, 0, games=1, seats=(case.seat,), position=case.position.opening) for case in cases
     )

@@ -42,6 +42,8 @@ class Mistake(NamedTuple):
 
 @dataclass
 class Findings:
+    """What a review found over a bot's games."""
+
     name: str
     source: str  # where the games came from, such as "against expert"
     score: Score = field(default_factory=Score)
@@ -53,7 +55,7 @@ class Findings:
 
     @property
     def error_rate(self) -> float:
-        """The mean cost of a decision that had more than one choice."""
+        """Return the mean cost of a decision that had more than one choice."""
         return sum(self.costs.values()) / max(self.decisions.total(), 1)
 
     def add(self, side: Side) -> None:
@@ -87,7 +89,7 @@ def review_bot(
     advance: Advance,
     practised: bool = False,
 ) -> Findings:
-    """Judge `most` games or, if that is None, the usual number as far as there is time."""
+    """Review a bot on `most` games or, if that is None, on the usual number as far as there is time."""
     game, deadline = session.conditions.game, time.monotonic() + (_SECONDS if most is None else float("inf"))
     if not has_evaluator(session.conditions.load_game()):
         raise _no_evaluator(game)
@@ -162,7 +164,7 @@ def _length(side: Side) -> int:
 
 
 def _new_match(bot: Bot, rival: Bot, most: int) -> Iterator[Deal]:
-    """The seats take turns, each series with its own dice. They start short, in case the bot is slow."""
+    """Yield deals in alternate seats, each with its own dice. They start short, in case the bot is slow."""
     for number in count():
         if not (length := min(2 ** (number // 2), _LONGEST_SERIES, most)):
             return

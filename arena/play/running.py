@@ -29,6 +29,8 @@ WITH_LUCK = RecordingOptions(luck=True)
 
 
 class Settings(NamedTuple):
+    """The organiser's choices for a tournament."""
+
     conditions: Conditions
     format: str = "round-robin"
     games: int = DEFAULT_GAMES
@@ -42,7 +44,7 @@ class Settings(NamedTuple):
 
 
 def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> tuple[Plan, list[Version]]:
-    """The plan, and the entrants in its order. Nothing is stored."""
+    """Return a tournament's plan, and the entrants in the plan's order. Nothing is stored."""
     format_, entered = FORMATS[settings.format], list(entered)
     looks_back = format_.ordered_by_rating or format_.uses_history
     board_id = boards.find(sql, settings.conditions) if looks_back else None
@@ -73,6 +75,7 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
 
 
 def begin(workspace: Workspace, pool: Pool, settings: Settings, entered: Sequence[Version]) -> Tournament:
+    """Store a new tournament with its secret, before any game is played."""
     secret = new_secret(settings.seed)
     with workspace.db.writing() as sql:
         plan, entered = draw_up(sql, settings, entered)
@@ -137,14 +140,14 @@ def play_out(
 
 
 def interrupted(workspace: Workspace) -> list[int]:
-    """The unfinished tournaments that no command here is playing, oldest first."""
+    """Return the unfinished tournaments that no command is playing, oldest first."""
     with workspace.db.reading() as sql:
         unfinished = tournaments.ids(sql, finished=False)
     return [number for number in unfinished if not _is_claimed(workspace, number)]
 
 
 def to_resume(workspace: Workspace, number: int | None) -> Tournament:
-    """That one; or the latest that was interrupted, else the latest unfinished, else the latest."""
+    """Return the numbered tournament; or else the latest interrupted, unfinished or finished one."""
     numbers = interrupted(workspace) if number is None else [number]
     with workspace.db.reading() as sql:
         if numbers := numbers or tournaments.ids(sql, finished=False) or tournaments.ids(sql):
@@ -161,7 +164,7 @@ def games_played(workspace: Workspace, tournament: Tournament) -> int:
 
 @contextmanager
 def _claimed(workspace: Workspace, number: int) -> Iterator[None]:
-    """Only saves effort: two commands that did play one tournament would store each series once."""
+    """Lock a tournament. This only saves effort: two commands would still store each series once."""
     refusal = f"Another command is playing tournament {number}. Wait for it to end."
     with workspace.exclusive(f"tournament-{number}", refusal) as path:
         try:

@@ -1,4 +1,4 @@
-"""The file that describes a tournament."""
+"""The TOML file that describes a tournament. See docs/tournaments.md."""
 
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ class TournamentFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
 
 
 def read_tournament(path: Path) -> TournamentFile:
-    """Paths in the file are relative to it, and come back relative to the working folder."""
+    """Read the file. Its paths are relative to it, and are returned relative to the working folder."""
     described = read_settings(path, TournamentFile)
     house = house_bots(find_game(described.game)) if described.game else ()
 

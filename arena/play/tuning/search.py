@@ -27,7 +27,7 @@ _BLIND_SHARE, _ROUNDS = 0.3, 6
 
 
 class Budget(NamedTuple):
-    """How the games are shared out. A setting meets each rival in each seat, `deals` times."""
+    """How a search's games are shared out. Each setting plays each rival in each seat, `deals` times."""
 
     settings: int
     deals: int
@@ -35,6 +35,7 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, games: int, rivals: int) -> "Budget":
+        """Share the games out in short series, so that many settings can be tried."""
         pairs = games // (2 * rivals)
         if pairs < 2:
             raise ArenaError(f"--games must be at least {4 * rivals}, to try two settings in both seats.")
@@ -52,7 +53,7 @@ class Budget(NamedTuple):
         return cls(deals // each, each, session.series_games)
 
     def rounds(self) -> list[int]:
-        """How many settings each tries. The first is blind."""
+        """Return how many settings each round tries. The first round's are spread out with no data."""
         blind = max(round(self.settings * _BLIND_SHARE), 2)
         later = np.array_split(np.arange(self.settings - blind), _ROUNDS)
         return [blind, *filter(None, map(len, later))]
@@ -69,8 +70,10 @@ class Forfeit(NamedTuple):
 
 
 class Search:
+    """A search for the setting of a bot's parameters that scores best."""
+
     def __init__(self, session: Session, bot: Bot, space: Sequence[Dimension], field: Sequence[Bot]) -> None:
-        """With no field, the rival is the bot at its defaults."""
+        """If `field` is empty, the rival is the same bot at its defaults."""
         self._session, self._bot, self._space, self._field = session, bot, space, field
         self._rivals = field or [bot]
         self._rng = np.random.default_rng(int.from_bytes(derive(session.secret, "settings")))
@@ -80,7 +83,7 @@ class Search:
         self.games = 0
 
     def run(self, games: int, advance: Advance) -> Surface:
-        """Short series try more settings, so full ones are played only if a bot's history matters."""
+        """Play the search. Series are of full length only if the bot's moves depend on its earlier games."""
         budget = Budget.of(games, len(self._rivals))
         if (whole := Budget.of_whole_series(games, len(self._rivals), self._session)) and self._has_history():
             budget = whole
@@ -91,7 +94,7 @@ class Search:
         return self._surface()
 
     def trials(self) -> list[Trial]:
-        """The noise is pooled over all settings, as each has too few games to tell its own."""
+        """Return each setting's score. One noise level serves all, as each has few games."""
         every = [sums for _, by_rival in self._played for sums in by_rival]
         weight, spread, freedom = sum(every, Sums()).weight(), 0.25**2, 1
         for sums in every:

@@ -13,6 +13,8 @@ _FORMS = "Write NAME=LOW..HIGH, NAME=LOW..HIGH:log or NAME=ONE,OTHER"
 
 
 class Range(NamedTuple):
+    """The numbers from `low` to `high` that a parameter may take."""
+
     name: str
     low: float
     high: float
@@ -20,7 +22,7 @@ class Range(NamedTuple):
     log: bool = False
 
     def at(self, share: float) -> Value:
-        """The value that lies so far along, from 0 to 1, in few digits."""
+        """Return the value that lies `share` of the way along the range, rounded to a few digits."""
         start, end = self._ends()
         exact = start + share * (end - start)
         value, span = (math.exp(exact), math.exp(exact) * (end - start)) if self.log else (exact, end - start)
@@ -38,12 +40,14 @@ class Range(NamedTuple):
         return self.low <= float(value) <= self.high
 
     def _ends(self) -> tuple[float, float]:
-        """Each whole number gets an equal stretch, the first and last too."""
+        """Return the ends of the scale. Each whole number gets an equal stretch, the first and last too."""
         start, end = self.low - self.whole / 2, self.high + self.whole / 2
         return (math.log(start), math.log(end)) if self.log else (start, end)
 
 
 class Choices(NamedTuple):
+    """The listed values that a parameter may take."""
+
     name: str
     values: tuple[Value, ...]
 
@@ -54,7 +58,7 @@ class Choices(NamedTuple):
         return (self.values.index(value) + 0.5) / len(self.values)
 
     def features(self, value: Value) -> list[float]:
-        """Any two choices are equally far apart."""
+        """Encode a choice for the model, so that any two choices are equally far apart."""
         flags = [0.5 * (value == one) for one in self.values]
         return flags[:1] if len(flags) == 2 else flags
 
@@ -66,7 +70,7 @@ Dimension = Range | Choices
 
 
 def parse_space(declared: Params, given: Sequence[str]) -> list[Dimension]:
-    """From each --param."""
+    """Parse ranges such as `depth=1..6`, against the parameters that the bot declares."""
     if len(given) > MOST_TUNED:
         raise ArenaError(f"At most {MOST_TUNED} parameters can be tuned at once. Tune them in groups.")
     space = [_parse(declared, text) for text in given]

@@ -19,12 +19,14 @@ from arena.bots.params import Params, Value
 from arena.play.tuning.space import Dimension
 from arena.stats.rating import Floats
 
-_CANDIDATES = 400  # that a round's settings are drawn from
-_STEPS = 41  # along a parameter
-_NEGLIGIBLE = 0.002  # of score: a default that costs less stays
+_CANDIDATES = 400  # the number of settings from which a round's are picked
+_STEPS = 41  # the number of values that are tried along a parameter
+_NEGLIGIBLE = 0.002  # a default is kept if changing it gains less score than this
 
 
 class Trial(NamedTuple):
+    """A setting that has been played, and its score."""
+
     setting: Params
     score: float  # with the luck taken out
     variance: float  # of that figure
@@ -32,17 +34,21 @@ class Trial(NamedTuple):
 
 
 class Estimate(NamedTuple):
+    """The model's score for one value of a parameter."""
+
     value: Value
     score: float
     error: float  # one standard deviation
 
 
 def spread_out(space: Sequence[Dimension], count: int, rng: np.random.Generator) -> list[Params]:
-    """Settings that cover each parameter evenly, to begin with."""
+    """Return settings that cover each parameter's range evenly, to begin a search with."""
     return _settings(space, qmc.LatinHypercube(len(space), seed=rng).random(count))
 
 
 class Surface:
+    """A model of the bot's score at every setting, fitted to the trials."""
+
     def __init__(self, space: Sequence[Dimension], trials: Sequence[Trial]) -> None:
         self._space, self._trials = space, trials
         self._tried = self._features([trial.setting for trial in trials])
@@ -60,7 +66,7 @@ class Surface:
         self._model.kernel_ = self._model.kernel_.k1  # from here on the true score, without the noise
 
     def promising(self, count: int, rng: np.random.Generator) -> list[Params]:
-        """Each is the best setting on one surface that the games so far allow."""
+        """Return settings to try next. Each is the best on one surface drawn at random from the model."""
         leaders = [self._trials[at].setting for at in np.argsort(-self._model.predict(self._tried))[:10]]
         centres = np.array([[one.share_of(setting[one.name]) for one in self._space] for setting in leaders])
         points = centres[rng.integers(len(centres), size=_CANDIDATES)]
@@ -73,7 +79,7 @@ class Surface:
         return [candidates[at] for at in draws.argmax(axis=0)]
 
     def best(self, defaults: Params) -> Params:
-        """The top of the surface, and not the luckiest trial. It keeps away from settings that forfeited."""
+        """Return the setting at the top of the surface, keeping away from settings that forfeited."""
         best = self._top([trial.setting for trial in self._trials])
         for one in [*self._space] * 3:
             best = self._top([best, *(best | {one.name: value} for value in _along(one))])
@@ -85,7 +91,7 @@ class Surface:
         return best
 
     def along(self, one: Dimension, setting: Params) -> list[Estimate]:
-        """As one parameter varies, and the others stay as in `setting`."""
+        """Estimate the score as one parameter varies, while the others stay as in `setting`."""
         values = _along(one)
         features = self._features([setting | {one.name: value} for value in values])
         scores, errors = self._model.predict(features, return_std=True)
@@ -95,7 +101,7 @@ class Surface:
         return settings[int(self._worth(settings).argmax())]
 
     def _worth(self, settings: list[Params]) -> Floats:
-        """The expected score; less for doubt, and far less if a trial nearby forfeited."""
+        """Return each setting's expected score, lowered for uncertainty, and far more near a forfeit."""
         features = self._features(settings)
         scores, errors = self._model.predict(features, return_std=True)
         nearest = self._model.kernel_(features, self._tried).argmax(axis=1)

@@ -16,6 +16,8 @@ from arena.support.progress import Advance
 
 
 class Task(NamedTuple):
+    """What to tune, against whom, and with how many games."""
+
     bot: Bot
     space: Sequence[Dimension]
     field: Sequence[Bot]
@@ -24,6 +26,8 @@ class Task(NamedTuple):
 
 
 class Tuning(NamedTuple):
+    """The result of a search, and of the comparison that tested its choice."""
+
     task: Task
     best: Bot
     games: int
@@ -43,7 +47,7 @@ class Tuning(NamedTuple):
 
 
 def tune(session: Session, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
-    """The search's own scores flatter its choice, so the verdict takes nothing from them."""
+    """Search, then compare the best setting with the defaults on new dice: the search's scores flatter it."""
     search = Search(session.part("search"), task.bot, task.space, task.field)
     surface, defaults = search.run(task.games, searched), task.bot.params
     setting = surface.best(defaults)
