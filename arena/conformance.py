@@ -27,15 +27,15 @@ from arena.games.table import Table
 
 __all__ = ["CHECKS"]
 
-_POSITIONS = 1500  # that each check looks at
-_LONGEST_GAME = 200_000  # decisions and throws
+_POSITIONS = 1500  # Each check looks at this many positions.
+_LONGEST_GAME = 200_000  # A game must end within this many decisions and throws.
 
 
 class _Position(NamedTuple):
-    game: Game  # as set up for this playout
+    game: Game  # These are the rules as they were set up for this playout.
     state: State
     events: list[Event]
-    choice: int | None  # the place in `legal` of the action that comes next
+    choice: int | None  # This is the index in `legal` of the next action, if one comes next.
 
 
 class _Fault(Exception):
@@ -135,7 +135,8 @@ def secrets_stay_hidden(game: Game) -> None:
             twin = rules.sample(view, rng)
             if state["to_move"] == seat:
                 _need(rules.legal(twin) == rules.legal(state), "`legal` tells what is hidden", state, twin)
-            # Two steps whose results differ, but not to this seat's eye, must sound the same to it.
+            # If two steps lead to states that this seat cannot tell apart, their events must look the same to
+            # it too.
             steps = _next_steps(rules, state, place)
             twin_steps = {} if twin == state else _next_steps(rules, twin, place)
             pairs = [(steps[how], twin_steps[how]) for how in steps if how in twin_steps]
@@ -152,7 +153,7 @@ def dice_are_fair(game: Game) -> None:
             continue
         checked.add(throw)
         if _results(throw) > 10_000:
-            continue  # too many results to list
+            continue  # The throw has too many results to list.
         odds, outcomes = throw.odds(), rules.outcomes(state)
         _need(isclose(sum(chance for chance, _ in outcomes), 1), "the odds do not sum to 1", state)
         landed = [(chance, rules.land(state, faces)[0]) for chance, faces in odds]
@@ -252,7 +253,7 @@ def _results(throw: Throw) -> int:
 
 
 def _playout(game: Game, seed: int) -> Iterator[_Position]:
-    """A random game, with the dice that a Table would throw. Unlike a Table, it trusts nothing."""
+    """Yield each position of a random game, thrown with a `Table`'s dice, and check that each is well formed."""
     key, rng = secret_from_seed(seed), Random(seed)
     rules, streams = game.setup(Dice(key, "setup").below), (Dice(key, 0), Dice(key, 1))
     step: Step = rules.start(), []
@@ -280,7 +281,7 @@ def _positions(game: Game) -> Iterator[_Position]:
 
 
 def _next_steps(game: Game, state: State, seed: int) -> dict[str, Step]:
-    """A few of the steps that can follow a state, each under the action or faces that cause it."""
+    """Return a few of the steps that can follow a state, keyed by the action or faces that cause each."""
     rng = Random(seed)
     if game.is_over(state):
         return {}
@@ -310,7 +311,7 @@ def _need(holds: bool, fault: str, *evidence: Any) -> None:
 
 
 def _reporting(check: Callable[[Game], None]) -> Callable[[Game], None]:
-    """Turns whatever goes wrong, in the check or in the game's code, into one line."""
+    """Wrap a check so that any failure, in it or in the game's code, raises a one-line `ArenaError`."""
 
     @wraps(check)
     def reporting(game: Game) -> None:

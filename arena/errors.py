@@ -2,4 +2,4 @@
 
 
 class ArenaError(Exception):
-    """Something that the user can put right. The message names the cause and the remedy."""
+    """An error that the user can put right. Its message names the cause and the remedy."""

@@ -1,4 +1,4 @@
-"""Any game that has a tensor encoding, as a PettingZoo AEC environment. Public: see docs/sdk.md."""
+"""Wraps any game that has a tensor encoding as a PettingZoo AEC environment. Public: see docs/sdk.md."""
 
 from collections.abc import Mapping
 from random import Random
@@ -26,7 +26,7 @@ _RENDER_MODES = ("ansi", "human")
 
 
 def env(game: str, options: Mapping[str, Any] | None = None, render_mode: str | None = None) -> Any:
-    """The AEC environment of a game. Action `i` is `every_action()[i]`; `player_0` has seat 0."""
+    """Return a game's AEC environment. Action `i` is `every_action()[i]`, and `player_0` has seat 0."""
     if render_mode not in (None, *_RENDER_MODES):
         raise ArenaError(f"There is no render mode {render_mode!r}. Use {' or '.join(_RENDER_MODES)}.")
     try:
@@ -63,7 +63,7 @@ class _Environment(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """A seed also settles the games of later resets that have none."""
+        """Start a new game. A seed also determines the games of later resets that have no seed."""
         if seed is None:
             seed = self._seeds.getrandbits(64)
         else:
@@ -102,7 +102,7 @@ class _Environment(AECEnv):  # type: ignore[misc]
             self.render()
 
     def render(self) -> str | None:
-        """Shows the whole state, with whatever the seats hide from each other."""
+        """Draw the whole state, including what the seats hide from each other."""
         picture = self._table.game.picture(self._table.state)
         if self.render_mode != "human":
             return picture

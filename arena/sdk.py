@@ -25,19 +25,19 @@ from arena.games import Action, Event, Game, State, find_game
 
 __all__ = ["Action", "Bot", "Event", "Game", "Result", "State", "Turn", "load_game", "play", "run"]
 
-_remarks: dict[str, Any] = {}  # on the move being chosen
-_LONGEST, _MOST = 256, 64  # no less than the arena keeps, and far less than a line may hold
+_remarks: dict[str, Any] = {}  # This collects the remarks on the move that is being chosen.
+_LONGEST, _MOST = 256, 64  # These caps on remarks exceed what the arena keeps, yet fit in one line of output.
 
 
 class Turn(NamedTuple):
-    """All that a bot is told when it must choose."""
+    """Everything that a bot is told when it must choose an action."""
 
-    game: Game  # the referee's own rules, to look ahead with
+    game: Game  # These are the referee's own rules, to look ahead with.
     seat: int
     state: State
     legal: list[Action]
     events: list[Event]
-    rng: Random  # seeded by the arena: use it, and a seeded tournament replays
+    rng: Random  # The arena seeds this, so a bot that uses it plays the same games under the same seed.
     move_ms: int = 100
     bank_ms: int = 2000
 
@@ -53,17 +53,20 @@ class Turn(NamedTuple):
         return turn
 
     def note(self, text: object) -> None:
-        """Says why, in a line that your own replays show beside this move."""
+        """Attach a line of text to this move, which your own replays show beside it."""
         _remarks["note"] = str(text)[:_LONGEST]
 
     def metric(self, name: str, value: float) -> None:
-        """A number for this move, such as a search's depth. `match`, `compare` and `review` sum them up."""
+        """Record a number for this move, such as a search's depth.
+
+        `match`, `compare` and `review` summarise them.
+        """
         with suppress(TypeError, ValueError, OverflowError):
             if len(metrics := _remarks.setdefault("metrics", {})) < _MOST and isfinite(value):
                 metrics[str(name)[:_LONGEST]] = float(value)
 
     def mark(self, at: int | str, text: object = "") -> None:
-        """Points at a square, a hexagon or a unit, as the game's actions name it."""
+        """Point at a square, a hexagon or a unit in your own replays. Name it as the game's actions do."""
         if len(marks := _remarks.setdefault("marks", [])) < _MOST:
             place = index(at) if isinstance(at, SupportsIndex) else str(at)[:_LONGEST]
             marks.append({"at": place, "text": str(text)[:_LONGEST]})
@@ -77,6 +80,8 @@ class _TurnWithParams(Turn):
 
 
 class Result(NamedTuple):
+    """The outcome of `play`: the winning seat or None, the last state, and the number of decisions."""
+
     winner: int | None
     state: State
     decisions: int
@@ -86,11 +91,12 @@ Bot = Callable[[Turn], Action]
 
 
 def load_game(name: str, options: Mapping[str, Any] | None = None) -> Game:
+    """Return a game by name, with any rule options."""
     return find_game(name)(options)
 
 
 def run(bot: Bot) -> None:
-    """Speaks the protocol for a bot until the arena hangs up. `print` goes to the bot's log."""
+    """Run a bot over the protocol until the arena closes its input. `print` goes to the bot's log."""
     messages, answers = _take_pipes()
     game: Game | None = None
     for line in messages:
@@ -125,7 +131,7 @@ def run(bot: Bot) -> None:
 def play(
     game: Game | str, bots: Sequence[Bot], seed: int = 0, params: Sequence[Mapping[str, Any]] = ({}, {})
 ) -> Result:
-    """Plays one game in this process, with no sandbox or clock. `bots` and `params` are by seat."""
+    """Play one game in this process, with no sandbox or clock. `bots` and `params` are by seat."""
     import pickle
 
     from arena.games.dice import bot_seed, secret_from_seed
@@ -137,7 +143,8 @@ def play(
     rngs = [Random(bot_seed(key, seat)) for seat in (0, 1)]
     while (seat := table.state["to_move"]) is not None:
         told = rules.view(table.state, seat), rules.legal(table.state), table.news(seat)
-        view, legal, events = pickle.loads(pickle.dumps(told))  # copies, as they are over a pipe
+        # The bot gets copies, as it would over a pipe.
+        view, legal, events = pickle.loads(pickle.dumps(told))
         turn = Turn(rules, seat, view, legal, events, rngs[seat])
         action = bots[seat](turn.with_params(params[seat]) if params[seat] else turn)
         table.act(rules.checked(table.state, action))
@@ -146,7 +153,7 @@ def play(
 
 
 def _take_pipes() -> tuple[TextIO, TextIO]:
-    """Moves the protocol to descriptors of its own, so that nothing else can write into it."""
+    """Move the protocol to new file descriptors, so that nothing that the bot prints can mix with it."""
     messages = os.fdopen(os.dup(0), encoding="utf-8")
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
@@ -158,14 +165,14 @@ def _take_pipes() -> tuple[TextIO, TextIO]:
 
 
 def _step_through(bot: Bot, turn: Turn) -> Action:
-    """`arena replay --debug` has reached the turn that was asked for."""
+    """Call the bot inside Python's debugger, for the turn at which `arena replay --debug` stops."""
     import pdb
 
-    return pdb.runcall(bot, turn) or sys.exit()  # it gives None when the user quits
+    return pdb.runcall(bot, turn) or sys.exit()  # pdb returns None when the user quits.
 
 
 def _plain(value: Any) -> Any:
-    """Lets an action hold numpy's numbers and arrays."""
+    """Convert numpy's numbers and arrays in an action to values that JSON can hold."""
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"an action cannot hold {value!r}: return one of turn.legal")

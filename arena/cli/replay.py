@@ -1,4 +1,4 @@
-"""`arena replay`."""
+"""The `arena replay` command, which shows a game or feeds it to a bot that is being debugged."""
 
 import sys
 import textwrap
@@ -69,7 +69,10 @@ def replay(
     as_json: bool,
     open_page: bool,
 ) -> None:
-    """ID is a game's, from `arena history`; FILE is from `arena match --save`, or a saved position."""
+    """Show a game move by move.
+
+    ID is a game's id from `arena history`. FILE is a game from `arena match --save`, or a saved position.
+    """
     if as_json and debug:
         raise click.UsageError("--debug prints the bot's answers as text. Drop --json.")
     if save_position and turn is None:
@@ -106,6 +109,7 @@ def replay(
 
 
 def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_page: bool) -> None:
+    """Write a game's replay page to `path`, or else into the results folder."""
     from arena.site.replay import replay_page
 
     page = replay_page(saved, cache=workspace.cache)
@@ -113,6 +117,7 @@ def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_p
 
 
 def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
+    """Load a game by id or file name. A number is fetched from the contest's server, if one is given."""
     number = game_number(wanted)
     return server.game(number) if server and number is not None else find_game(workspace, wanted)
 

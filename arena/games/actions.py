@@ -1,12 +1,15 @@
-"""Matching an action by its value as JSON."""
+"""Compares actions by their JSON values."""
 
 from collections.abc import Sequence
 from typing import Any
 
 
 def place_in(legal: Sequence[Any], action: Any) -> int:
-    """Raises ValueError unless the action is legal. The order of keys and of lists does not matter."""
-    if action in legal:  # the same order wins, in case a game tells two orders apart
+    """Return the index of `action` in `legal`, or raise ValueError.
+
+    The order of keys and lists is ignored.
+    """
+    if action in legal:  # An exact match comes first, in case a game tells two orders apart.
         index = legal.index(action)
         if legal[index] is action or meaning(legal[index]) == meaning(action):
             return index
@@ -14,8 +17,11 @@ def place_in(legal: Sequence[Any], action: Any) -> int:
 
 
 def meaning(value: Any) -> str:
-    """Two actions are the same if this is. Unlike ==, it does not take true for 1."""
-    if hasattr(value, "tolist"):  # from numpy
+    """Return a canonical text for an action, which is equal for equal actions.
+
+    Unlike ==, it tells true from 1.
+    """
+    if hasattr(value, "tolist"):  # The value comes from numpy.
         value = value.tolist()
     if isinstance(value, dict):
         return "{" + ",".join(sorted(f"{key!r}:{meaning(item)}" for key, item in value.items())) + "}"
@@ -25,7 +31,7 @@ def meaning(value: Any) -> str:
 
 
 class Numbering:
-    """Actions by their places in a list. Each is matched once and remembered, as matching is slow."""
+    """A mapping from each action to its index in a list. Lookups are cached, because matching is slow."""
 
     def __init__(self, actions: Sequence[Any]) -> None:
         self._actions = actions

@@ -7,7 +7,7 @@ from itertools import count
 
 
 def derive(key: bytes, *path: str | int) -> bytes:
-    """A child key, which says nothing of its parent or its siblings."""
+    """Derive a child key from `key`. The child reveals nothing about its parent or its siblings."""
     return hmac.digest(key, "/".join(map(str, path)).encode(), "sha256")
 
 
@@ -16,16 +16,17 @@ def secret_from_seed(seed: int) -> bytes:
 
 
 def new_secret(seed: int | None = None) -> bytes:
+    """Return the secret from which all dice are derived: a random one, unless a seed is given."""
     return os.urandom(32) if seed is None else secret_from_seed(seed)
 
 
 def bot_seed(game_key: bytes, seat: int) -> int:
-    """The seed for a bot's own choices: below 2**53, so that JavaScript reads it exactly."""
+    """Return the seed for a bot's own random choices. It is below 2**53, so JavaScript reads it exactly."""
     return int.from_bytes(derive(game_key, "bot", seat)[:8]) >> 11
 
 
 class Dice:
-    """One named stream of fair throws."""
+    """A stream of fair throws, determined by a game's key and the stream's name (a seat, or "setup")."""
 
     def __init__(self, game_key: bytes, stream: str | int) -> None:
         self._bytes: Iterator[int] = (
@@ -33,11 +34,11 @@ class Dice:
         )
 
     def below(self, sides: int) -> int:
-        """A whole number from 0 to `sides` - 1, for up to 256 sides."""
+        """Return a uniform whole number from 0 to `sides` - 1, for up to 256 sides."""
         return self.throw(1, range(sides))[0]
 
     def throw(self, dice: int, faces: Sequence[int]) -> list[int]:
-        """The faces that come up, lowest first."""
+        """Throw `dice` dice that have these faces, and return the faces that come up, lowest first."""
         sides = len(faces)
         if not 1 <= sides <= 256:
             raise ValueError(f"a die has from 1 to 256 sides, not {sides}")

@@ -1,4 +1,4 @@
-"""What a game may supply so that the arena can tell luck from skill. Public: see docs/adding-a-game.md.
+"""The interface of a game's evaluator, which tells luck from skill. Public: see docs/adding-a-game.md.
 
 Every figure here is seat 0's chance of winning, with a draw counted as half.
 """
@@ -12,49 +12,54 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 if TYPE_CHECKING:
     from arena.games.interface import Game, State
 
-_GUESSES = 32  # at what is hidden, in judging a decision
+_GUESSES = 32  # A decision is judged on this many random guesses at what is hidden.
 
 
 class Swing(NamedTuple):
-    """What one throw did. Its luck is `landed - expected`."""
+    """Seat 0's chance of winning before a throw and after it. The throw's luck is `landed - expected`."""
 
     expected: float
     landed: float
 
 
 class Evaluator(ABC):
-    """Judges the positions of one game, as `setup` left it.
+    """Estimates the chance of winning from the positions of one game, under the rules that `setup` returned.
 
-    A poor judge only saves fewer games. It brings no bias, so long as each `expected` is exactly
-    the mean of every `landed` that the dice allowed.
+    An inaccurate evaluator removes less luck, but adds no bias so long as each `Swing.expected` is exactly
+    the mean of `Swing.landed` over all results of the throw.
     """
 
-    version: ClassVar[int]  # apart from the game's: raise it whenever a figure would change
-    strength: ClassVar[str] = ""  # a sentence for readers of a review, on how far to trust it
+    # Raise the evaluator's version, which is not the game's, whenever a figure would change.
+    version: ClassVar[int]
+    # This sentence tells the readers of a review how far to trust the evaluator.
+    strength: ClassVar[str] = ""
 
     def __init__(self, game: "Game") -> None:
         self.game = game
 
     @abstractmethod
     def estimate(self, states: Sequence["State"]) -> Sequence[float]:
-        """The chance in each of these whole states, none of them over. They come in bulk, for speed."""
+        """Return seat 0's chance of winning in each state. The states hide nothing, and none is over."""
 
-    # Write these only where the general way is too slow, or too rough.
+    # Override the methods below only where the default is too slow or too inaccurate.
 
     def means(self, throws: Sequence["State"]) -> Sequence[float]:
-        """For each throw, the mean of `values` over all that could land."""
+        """Return, for each state that awaits a throw, the mean of `values` over the throw's results."""
         outcomes = [self.game.outcomes(state) for state in throws]
         values = iter(self.values([state for each in outcomes for _, state in each]))
         return [sum(chance * next(values) for chance, _ in each) for each in outcomes]
 
     def swings(self, path: Sequence["State"]) -> Sequence[Swing]:
-        """A swing for each throw that landed along a game's states. None may depend on a later state."""
+        """Return a `Swing` for each throw in a game's sequence of states.
+
+        None may depend on a later state.
+        """
         steps = [(state, after) for state, after in pairwise(path) if self.game.is_throw(state)]
         expected = self.means([state for state, _ in steps])
         return list(map(Swing, expected, self.values([after for _, after in steps])))
 
     def action_values(self, views: Sequence["State"]) -> Sequence[Sequence[float]]:
-        """The chance after each legal action, for each decision as its seat sees it."""
+        """Return seat 0's chance after each legal action, for each decision as the mover sees it."""
         game, rng, judged = self.game, Random(0), []
         for view in views:
             first = game.sample(view, rng)
@@ -65,13 +70,13 @@ class Evaluator(ABC):
         return judged
 
     def kind(self, view: "State") -> str:
-        """What a review files this decision under: a plural, such as "rerolls"."""
+        """Return the category under which a review lists this decision, as a plural such as "rerolls"."""
         return str(view["phase"])
 
-    # For the arena.
+    # The arena calls this method; a game need not override it.
 
     def values(self, states: Sequence["State"]) -> list[float]:
-        """Like `estimate`, but a state that is over has its result."""
+        """Return `estimate` for each state that is not over, and seat 0's result for each that is."""
         over = list(map(self.game.is_over, states))
         going = [state for state, ended in zip(states, over, strict=True) if not ended]
         estimates = iter(self.estimate(going) if going else ())
@@ -82,5 +87,5 @@ class Evaluator(ABC):
 
 
 def result(winner: int | None) -> float:
-    """Seat 0's share of a finished game."""
+    """Return seat 0's result in a finished game: 1 for a win, 0.5 for a draw and 0 for a loss."""
     return 0.5 if winner is None else 1.0 - winner

@@ -1,4 +1,4 @@
-"""What every game provides, and the forward model that follows from it.
+"""The interface that every game implements, and the forward model that bots get from it.
 
 A state is the JSON object that goes over the wire, and is never changed in place. Each has a
 `phase` and a `to_move`, and is one of three kinds:
@@ -32,14 +32,14 @@ Step = tuple[State, list[Event]]
 
 
 class Throw(NamedTuple):
-    """One seat throws some identical dice at once, so their order means nothing."""
+    """A throw of some identical dice by one seat. The order of the dice does not matter."""
 
     seat: int
     dice: int = 1
     faces: tuple[int, ...] = (1, 2, 3, 4, 5, 6)
 
     def odds(self) -> Sequence[tuple[float, tuple[int, ...]]]:
-        """Each distinct result, lowest face first, with its probability."""
+        """Return the probability of each distinct result, with its faces lowest first."""
         return _odds(self.dice, self.faces)
 
 
@@ -70,105 +70,112 @@ class Game(ABC):
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = resolve(self.name, self.declared_options, options or {})
 
-    # A game writes these.
+    # Every game implements these methods.
 
     @abstractmethod
     def start(self) -> State:
-        """The state before anything is thrown."""
+        """Return the first state, before any die is thrown."""
 
     @abstractmethod
     def legal(self, state: State) -> list[Action]:
-        """The choices at a decision: never empty, always in the same order."""
+        """Return the legal actions at a decision.
+
+        The list is never empty, and is always in the same order.
+        """
 
     @abstractmethod
     def apply(self, state: State, action: Action) -> Step:
-        """The next state and what happened. For speed, it trusts that the action is legal."""
+        """Play an action, and return the next state and its events. For speed, legality is not checked."""
 
     @abstractmethod
     def throw(self, state: State) -> Throw:
-        """The dice that a throw state waits for."""
+        """Return the dice that must be thrown in a state that awaits a throw."""
 
     @abstractmethod
     def land(self, state: State, faces: Sequence[int]) -> Step:
-        """The next state and what happened, once those dice show `faces`, lowest first."""
+        """Return the next state and its events, given that the throw shows `faces`, lowest first."""
 
     @abstractmethod
     def winner(self, state: State) -> int | None:
-        """The seat that won a finished game, or None for a draw."""
+        """Return the seat that won a finished game, or None for a draw."""
 
     @abstractmethod
     def describe(self, event: Event, names: Sequence[str]) -> str:
-        """One sentence for an event, whole or as a seat saw it."""
+        """Describe an event in one sentence. The event may be whole, or as `view_event` returned it."""
 
-    # A game that draws its board anew for each game writes these.
+    # A game that has a new random board each time overrides these methods.
 
     def setup(self, below: Callable[[int], int]) -> Self:
-        """The rules for one game. `below(n)` draws a whole number under n, for n up to 256."""
+        """Return the rules for one game. `below(n)` draws a whole number under n, for n up to 256."""
         return self
 
     @property
     def rules(self) -> dict[str, Any]:
-        """What a bot is told at the start: the options, and whatever follows from them."""
+        """The rules that a bot is told at the start: the options, and whatever follows from them."""
         return self.options
 
-    # A game that hides something writes these.
+    # A game with hidden information overrides these methods.
 
     def view(self, state: State, seat: int) -> State:
-        """All that a seat may know of a state."""
+        """Return the part of a state that a seat may know."""
         return state
 
     def view_event(self, event: Event, seat: int) -> Event:
-        """All that a seat may know of an event."""
+        """Return the part of an event that a seat may know."""
         return event
 
     def sample(self, view: State, rng: Random) -> State:
-        """A whole state that fits a view, with what is hidden drawn at random."""
+        """Return a whole state that fits a seat's view, with the hidden parts drawn at random."""
         return view
 
-    # Optional: a picture and better words for people, and tensors for PettingZoo.
+    # These optional methods give people a picture and better words, and give PettingZoo its tensors.
 
     def picture(self, view: State) -> str:
-        """A state as lines of plain text."""
+        """Draw a state as lines of plain text."""
         return "\n".join(f"{key}: {value}" for key, value in view.items())
 
     def narrate(self, before: State, event: Event, names: Sequence[str]) -> str:
-        """Like `describe`, for a teller who also has the state or view that the event happened in."""
+        """Describe an event as `describe` does, with the help of the state or view in which it happened."""
         return self.describe(event, names)
 
     def name_action(self, view: State, action: Action) -> str:
-        """A legal action as advice, such as "keep the whole line". If it is empty, its JSON is read out."""
+        """Name a legal action in words, such as "keep the whole line".
+
+        Return "" to have its JSON used instead.
+        """
         return ""
 
     def every_action(self) -> list[Action]:
-        """Each action that can be legal under these options, whatever `setup` draws."""
+        """List every action that can be legal under these options, whatever board `setup` draws."""
         raise NotImplementedError(f"{self.name} has no tensor encoding")
 
     def encode(self, view: State, seat: int) -> list[float]:
-        """A view as numbers from 0 to 1. The options alone settle how many."""
+        """Encode a seat's view as numbers from 0 to 1. How many there are depends only on the options."""
         raise NotImplementedError(f"{self.name} has no tensor encoding")
 
-    # Optional: a judge of positions, for luck and for reviews.
+    # This optional method lets the arena measure luck and review games.
 
     def evaluator(self, cache: "Path | None" = None) -> "Evaluator | None":
-        """Called for each game, after `setup`. What is slow to work out may be kept in the folder `cache`.
+        """Return the game's evaluator, or None. It may keep what is slow to work out in the folder `cache`.
 
-        Import the evaluator's module here, and not above: every SDK bot loads the game as it starts.
+        This is called for each game, after `setup`. Import the evaluator's module inside this method, because
+        every SDK bot loads the game as it starts.
         """
         return None
 
-    # The forward model, for bots.
+    # The methods below are the forward model, with which bots look ahead.
 
     @classmethod
     def from_rules(cls, rules: Mapping[str, Any]) -> Self:
-        """The game that a `start` message describes."""
+        """Build the game that the `rules` of a `start` message describe."""
         return cls({option.name: rules[option.name] for option in cls.declared_options})
 
     def after(self, state: State, action: Action) -> State:
-        """The state that an action leads to. Raises ValueError unless the action is legal."""
+        """Return the state that an action leads to. Raise ValueError if the action is not legal."""
         return self.apply(state, self.checked(state, action))[0]
 
     def checked(self, state: State, action: Action) -> Action:
-        """An action as `legal` spells it, matched as the referee would. Raises ValueError if none is."""
+        """Return the entry of `legal` that matches an action as the referee matches it, or raise ValueError."""
         legal = [] if state["to_move"] is None else self.legal(state)
         try:
             return legal[place_in(legal, action)]
@@ -182,11 +189,14 @@ class Game(ABC):
         return state["to_move"] is None and state["phase"] != "over"
 
     def outcomes(self, state: State) -> list[tuple[float, State]]:
-        """Where a throw may lead, with the probabilities. An outcome may be another throw."""
+        """Return the probability and next state of each result of a throw.
+
+        That state may await another throw.
+        """
         return [(chance, self.land(state, faces)[0]) for chance, faces in self.throw(state).odds()]
 
     def roll(self, state: State, rng: Random) -> State:
-        """Throws whatever dice are due, up to the next decision or the end."""
+        """Throw dice at random until the next decision or the end of the game, and return that state."""
         while self.is_throw(state):
             _, dice, faces = self.throw(state)
             state = self.land(state, sorted(rng.choices(faces, k=dice)))[0]

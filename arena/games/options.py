@@ -1,4 +1,4 @@
-"""Rule options: declared by a game, checked here."""
+"""Declares and validates a game's rule options."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +10,10 @@ Check = Callable[[Any], Any]
 
 
 class Option(NamedTuple):
-    """`check` returns a value in its one canonical form, or raises ValueError("must be …")."""
+    """One rule option of a game.
+
+    `check` returns a value in canonical form, or raises ValueError("must be …").
+    """
 
     name: str
     default: Any
@@ -19,6 +22,8 @@ class Option(NamedTuple):
 
 
 def whole_number(lowest: int, highest: int) -> Check:
+    """Return an option's check that accepts whole numbers from `lowest` to `highest`."""
+
     def check(value: Any) -> int:
         if type(value) is not int or not lowest <= value <= highest:
             raise ValueError(f"must be a whole number from {lowest} to {highest}")
@@ -28,6 +33,8 @@ def whole_number(lowest: int, highest: int) -> Check:
 
 
 def one_of(*choices: str | int) -> Check:
+    """Return an option's check that accepts these choices, in any letter case."""
+
     def check(value: Any) -> str | int:
         for choice in choices:
             if type(value) is type(choice) and str(value).lower() == str(choice).lower():
@@ -38,7 +45,7 @@ def one_of(*choices: str | int) -> Check:
 
 
 def resolve(game: str, declared: Sequence[Option], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Every option's value: the given one, checked, or the default."""
+    """Return the value of every declared option: the given value, validated, or else the default."""
     known = {option.name: option for option in declared}
     values = {option.name: option.default for option in declared}
     for name, value in given.items():

@@ -1,4 +1,4 @@
-"""Finds games by name and version: the packages beside this file, then plug-ins."""
+"""Finds games by name and version, among the built-in packages and then among installed plug-ins."""
 
 import os
 from functools import cache
@@ -19,7 +19,7 @@ def game_names() -> list[str]:
 
 
 def find_game(name: str, version: int | None = None) -> type[Game]:
-    """A game's class: the newest version, unless one is named."""
+    """Return a game's class, in its newest version unless `version` is given."""
     versions = game_versions(name.strip().lower())
     if not versions:
         raise ArenaError(f"There is no game {name!r}. The games are: {', '.join(game_names())}.")
@@ -32,7 +32,7 @@ def find_game(name: str, version: int | None = None) -> type[Game]:
 
 @cache
 def game_versions(name: str) -> dict[int, type[Game]]:
-    """A game's module lists its classes, one for each version, in `GAMES`."""
+    """Return a game's classes by version. Its module lists them in `GAMES`."""
     # Built-in games come first: reading entry points would slow the start of every SDK bot.
     if name in built_in_names():
         return {game.version: game for game in import_module(f"arena.games.{name}").GAMES}

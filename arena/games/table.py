@@ -1,4 +1,4 @@
-"""One game in progress. The referee, replays and in-process play all go through here."""
+"""Runs one game in progress. The referee, replays and in-process play all use it."""
 
 from itertools import repeat
 
@@ -7,11 +7,12 @@ from arena.games.dice import Dice
 
 
 class Table:
-    """Throws the dice as they fall due, so `state` is always a decision or the end."""
+    """A game in progress. It throws dice when they are due, so `state` is always a decision or the end."""
 
     def __init__(self, game: Game, key: bytes) -> None:
         self.game = game.setup(Dice(key, "setup").below)
-        self.steps: list[Step] = []  # every state so far, throws included, with how it came about
+        # This has every state so far, throws included, with the events that led to it.
+        self.steps: list[Step] = []
         self._dice = (Dice(key, 0), Dice(key, 1))
         self._events: list[Event] = []
         self._told = [0, 0]
@@ -19,15 +20,19 @@ class Table:
         self.state = self._settle((self.game.start(), []))
 
     def act(self, action: Action) -> None:
+        """Play a legal action, and throw any dice that follow it."""
         self.state = self._settle(self.game.apply(self.state, action))
 
     def start_here(self, key: bytes) -> None:
-        """Makes this position the first, with new dice from now on. The events so far stay news."""
+        """Make the current position the start, with new dice from `key`.
+
+        Earlier events are still told to bots.
+        """
         self.steps[:] = [(self.state, [])]
         self._dice = (Dice(key, 0), Dice(key, 1))
 
     def news(self, seat: int) -> list[Event]:
-        """The events since this seat last asked, as far as it may know them."""
+        """Return the events since this seat last asked, without what is hidden from it."""
         fresh = self._events[self._told[seat] :]
         self._told[seat] = len(self._events)
         return list(map(self.game.view_event, fresh, repeat(seat))) if self._hides_events else fresh

@@ -1,1 +1,1 @@
-"""Messages, records and saved games: all that is sent, hashed or stored."""
+"""The data that the arena sends, hashes or stores: protocol messages, game records and saved games."""

@@ -1,4 +1,4 @@
-"""A finished tournament in one file, which anyone can verify with no database.
+"""Reads and writes an archive: a finished tournament in one file, which anyone can verify.
 
 It is a zip of `tournament.json` and `series.jsonl`. It holds no source, and nothing that a bot wrote.
 """
@@ -29,22 +29,27 @@ _MOST_SERIES_GAMES, _MOST_BLANK_LINES = 10_000, 10
 
 
 class Head(msgspec.Struct, kw_only=True):
+    """The contents of an archive's `tournament.json`: everything but the games."""
+
     id: int
     plan: Plan
     commitment: str
     secret: bytes
     first_game: int
     standings: list[dict[str, Any]]
-    ratings: list[tuple[float, float]]  # each entrant's mu and sigma, from these games alone
+    ratings: list[tuple[float, float]]  # Each entrant's mu and sigma come from these games alone.
     format: Literal[1, 2, 3] = 3
 
 
 class ArchivedSeries(msgspec.Struct):
+    """One series of a tournament, as its number in the schedule and its games."""
+
     number: int
     games: list[GameRecord]
 
 
 def write(path: Path, head: Head, series: Iterable[ArchivedSeries]) -> None:
+    """Write an archive, leaving out everything that the bots wrote."""
     if len(head.plan.entrants) > MOST_ENTRANTS:
         raise ArenaError(f"An archive holds up to {MOST_ENTRANTS:,} entrants. `arena verify` needs none.")
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -82,7 +87,10 @@ def read_series(path: Path) -> Iterator[ArchivedSeries]:
 
 
 def _check_head(head: format3.ArchiveHead) -> None:
-    """Anyone can make a commitment, so that is no sign of a plan that could be followed."""
+    """Raise ValueError if an archive's plan is out of bounds.
+
+    Anyone can hash a plan, so its hash proves nothing.
+    """
     plan, entrants = head.plan, len(head.plan.entrants)
     check_values(plan.conditions.options, "The archive")
     if entrants > MOST_ENTRANTS:
@@ -106,7 +114,7 @@ def _check_head(head: format3.ArchiveHead) -> None:
 def _part(path: Path, name: str) -> Iterator[IO[bytes]]:
     try:
         with zipfile.ZipFile(path) as archive:
-            # The other methods unpack without limit, however little is asked for.
+            # Other compression methods unpack without limit, however little is read.
             if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("it is packed by another method than deflate")
             with archive.open(name) as part:

@@ -1,4 +1,4 @@
-"""Between the types that the code works with, and the frozen formats that are hashed and stored.
+"""Converts between the types that the code works with and the frozen formats that are hashed and stored.
 
 A field that is added to a working type reads as its default from whatever was stored before, and
 stays out of every hash. To store another value in it, add a format: see docs/architecture.md.
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def freeze(working: object, frozen: type[T]) -> T:
-    """Refuses to lose anything."""
+    """Convert a working value to a frozen format. Raise TypeError if the format cannot hold all of it."""
     result = thaw(working, frozen)
     if thaw(result, type(working)) != working:
         raise TypeError(f"{frozen} has no place for all of {working!r:.200}")
@@ -27,11 +27,12 @@ def freeze(working: object, frozen: type[T]) -> T:
 
 
 def thaw(frozen: object, working: type[T]) -> T:
+    """Convert a value in a frozen format to the type that the code works with."""
     return msgspec.convert(frozen, working, from_attributes=True)
 
 
 def freeze_plan(plan: Plan) -> format1.Plan:
-    """It has each entrant's alias in place of its name."""
+    """Convert a plan to its frozen format, in which an entrant's alias replaces its name."""
     plan = plan.shown_as([entrant.hashed_name for entrant in plan.entrants])
     history = [tally.pair + tally.score.counts for tally in plan.history]
     return replace(freeze(replace(plan, history=[]), format1.Plan), history=history)
@@ -43,9 +44,10 @@ def thaw_plan(frozen: format1.Plan) -> Plan:
 
 
 def commitment(plan: Plan, secret: bytes) -> str:
+    """Return the hash of a tournament's secret and plan, which is shown before play to bind the organiser."""
     return hashlib.sha256(secret + canonical(freeze_plan(plan))).hexdigest()
 
 
 def fingerprint(conditions: Conditions) -> str:
-    """The key of a leaderboard."""
+    """Return the hash of some conditions, which identifies their leaderboard."""
     return hashlib.sha256(canonical(freeze(conditions, format1.Conditions))).hexdigest()

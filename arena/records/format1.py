@@ -1,4 +1,4 @@
-"""Version 1 of all that is hashed or stored. It has been released, so nothing here ever changes.
+"""Version 1 of every format that is hashed or stored. It has been released, so it never changes.
 
 The code works with other types, which are free to grow. `encoding` converts between the two.
 """
@@ -40,7 +40,8 @@ class Plan(Struct, forbid_unknown_fields=True):
     games: int
     rounds: int | None = None
     budget: int | None = None
-    history: list[tuple[Count, Count, Count, Count, Count]] = []  # two entrants; wins, draws, losses
+    # Each row has two entrants, then the first one's wins, draws and losses.
+    history: list[tuple[Count, Count, Count, Count, Count]] = []
     series_games: int = 100
     fresh: bool = False
     seeded: bool = False
@@ -63,7 +64,7 @@ class GameRecord(Struct, omit_defaults=True):
     detail: str = ""
     timing: Timing | None = None
     played: bool = True
-    logs: list[tuple[Seat, int, str]] = []  # with the turn
+    logs: list[tuple[Seat, int, str]] = []  # Each entry is a seat, a turn and the text.
 
 
 class SavedGame(Struct):
@@ -79,7 +80,7 @@ class ArchiveHead(Struct):
     id: int
     plan: Plan
     commitment: str
-    secret: str  # hexadecimal
+    secret: str  # The secret is in hexadecimal.
     first_game: int
     standings: list[dict[str, Any]]
     ratings: list[tuple[float, float]]  # each entrant's mu and sigma

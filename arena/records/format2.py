@@ -1,6 +1,6 @@
-"""Version 2 of the formats that have one, and what else a database keeps since 0003.
+"""Version 2 of the stored formats that have one, and the formats that migration 0003 added.
 
-As with version 1, nothing here changes once it has been released.
+These have been released, so they never change.
 """
 
 from datetime import datetime
@@ -40,12 +40,13 @@ class SavedGame(Struct):
     record: GameRecord
     id: int | None = None
     opening: tuple[Stretch, ...] = ()
-    format: Literal[1, 2] = 2  # version 1 reads as a game with no remarks
+    format: Literal[1, 2] = 2  # Version 1 reads as a game with no remarks.
 
 
 class ArchiveHead(format1.ArchiveHead):
     format: Literal[1, 2] = 2  # type: ignore[assignment]
-    names: list[str] = field(default_factory=list)  # of the entrants, where the plan has aliases
+    # These are the entrants' names, as the plan may hold aliases.
+    names: list[str] = field(default_factory=list)
 
 
 class GameLuck(Struct, array_like=True):
@@ -58,4 +59,4 @@ class GameLuck(Struct, array_like=True):
 class Contest(format1.Contest):
     freeze: datetime | None = None
     challenges_per_hour: int = 10
-    format: Literal[2] = 2  # version 1, which does not say, reads with these defaults
+    format: Literal[2] = 2  # Version 1 has no such field, and reads with the defaults above.

@@ -1,4 +1,4 @@
-"""How a game that starts from a position got there. Playing that again shows that the rules allow it."""
+"""Start positions. Each is stored as the dice and moves that led to it, so replaying them proves it legal."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from arena.games.table import Table
 
 
 class Stretch(msgspec.Struct, frozen=True):
-    """The first moves of a game, which may itself have started where an earlier stretch ended."""
+    """A dice key and the first actions played with it. Several in a row lead to a start position."""
 
     key: bytes
     actions: list[int]
@@ -20,7 +20,7 @@ Opening = tuple[Stretch, ...]
 
 
 def table_after(game: Game, opening: Sequence[Stretch], key: bytes) -> Table:
-    """A game with the dice of `key`, from where the opening ends."""
+    """Return a game that stands at the start position `opening`, and throws the dice of `key` from there."""
     if not opening:
         return Table(game, key)
     table = Table(game, opening[0].key)
@@ -32,7 +32,7 @@ def table_after(game: Game, opening: Sequence[Stretch], key: bytes) -> Table:
 
 
 def turns(table: Table, actions: list[int]) -> Iterator[Action]:
-    """Plays recorded actions. Each is yielded just before it is played."""
+    """Play recorded action indices on a table, and yield each action just before it is played."""
     for turn, index in enumerate(actions, 1):
         legal = [] if table.state["to_move"] is None else table.game.legal(table.state)
         if not 0 <= index < len(legal):

@@ -1,4 +1,4 @@
-"""A tournament's plan."""
+"""A tournament's plan, which is everything that is fixed before its first game."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,41 +10,44 @@ from arena.stats.score import Tally
 
 
 class Entrant(msgspec.Struct, frozen=True):
+    """One version of a bot in a tournament's plan."""
+
     name: str
     version: int
     digest: str
-    alias: str = ""  # what is hashed in place of the name, which is then free to change
+    alias: str = ""  # If set, the alias is hashed in place of the name, so the name may change.
 
     @property
     def hashed_name(self) -> str:
         return self.alias or self.name
 
     def shown_as(self, name: str) -> "Entrant":
+        """Return the entrant under a new name, keeping the name that is hashed."""
         return msgspec.structs.replace(
             self, name=name, alias="" if name == self.hashed_name else self.hashed_name
         )
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
-    """All that is fixed before the first game."""
+    """A tournament's rules, entrants and format. The commitment is a hash of it and the secret."""
 
     conditions: Conditions
     entrants: list[Entrant]
     format: str
-    games: int  # for each pairing
+    games: int  # This is the number of games in each pairing.
     rounds: int | None = None
     budget: int | None = None
-    history: list[Tally] = []  # by place in `entrants`, for a format that starts from past games
+    history: list[Tally] = []  # A ladder starts from these past games, with bots numbered as in `entrants`.
     series_games: int = SERIES_GAMES
     fresh: bool = False
-    seeded: bool = False  # the secret came from --seed, so it could have been known beforehand
+    seeded: bool = False  # If true, the secret came from a seed, so it could have been known beforehand.
 
     def shown_as(self, names: Sequence[str]) -> "Plan":
-        """With the same commitment and the same dice."""
+        """Return the plan with new names for its entrants. Its commitment and its dice stay the same."""
         entrants = [entrant.shown_as(name) for entrant, name in zip(self.entrants, names, strict=True)]
         return msgspec.structs.replace(self, entrants=entrants)
 
     def labels(self) -> list[str]:
-        """Each entrant's name, with its version where two versions of one bot play."""
+        """Return each entrant's name, with its version added where two versions of one bot play."""
         uses = Counter(entrant.name for entrant in self.entrants)
         return [e.name if uses[e.name] == 1 else f"{e.name}@{e.version}" for e in self.entrants]

@@ -1,4 +1,4 @@
-"""A series that is over, in the one form that all readers take, wherever it is kept."""
+"""A finished series, in the one form that all readers take wherever it is stored."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,19 +10,23 @@ from arena.records.record import RecordingOptions, Series, SeriesRecord, game_ke
 from arena.records.saved_game import SavedGame
 from arena.stats.score import Score
 
-GameId = int | str  # what `arena replay` takes: a number for a rated game, or "p3.12" for a practice game
+GameId = int | str  # A rated game's id is a number, and a practice game's is like "p3.12".
 
 
 class PlayedSeries(NamedTuple):
+    """A finished series: what was asked for, and the record of its games."""
+
     series: Series
     record: SeriesRecord
-    ids: Sequence[GameId] = ()  # of its games; empty if they are not kept
-    versions: tuple[int, int] | None = None  # of stored bots, by seat
+    ids: Sequence[GameId] = ()  # These are the games' ids, or empty if the games are not kept.
+    # If the bots are stored, these are their version numbers, by seat.
+    versions: tuple[int, int] | None = None
 
     def id_of(self, place: int) -> GameId | None:
         return self.ids[place] if self.ids else None
 
     def game(self, place: int) -> SavedGame:
+        """Return the game at index `place`, with all that is needed to replay it."""
         series, game_id = self.series, self.id_of(place)
         return SavedGame(
             conditions=series.conditions,
@@ -39,7 +43,7 @@ class PlayedSeries(NamedTuple):
         return self._replace(series=replace(self.series, games=len(record.games)), record=record)
 
     def to_analyse(self, number: int, recording: RecordingOptions) -> Series:
-        """Return the order for a worker to analyse these games, without playing them again."""
+        """Return a job for a worker to analyse these games without playing them again."""
         return replace(
             self.series, number=number, bundles=(), recording=recording, recorded=self.record.games
         )

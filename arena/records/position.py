@@ -1,4 +1,4 @@
-"""A position as a TOML file: how it came about, and the moves that its owner accepts there."""
+"""Reads and writes a position file, which holds a start position and the moves that its owner accepts there."""
 
 import json
 import textwrap
@@ -24,8 +24,8 @@ class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     game: str
     version: int
     opening: Annotated[Opening, msgspec.Meta(min_length=1)]
-    rules: dict[str, Any] = {}  # the options that are not at their defaults
-    accept: list[str] = []  # in words; with none, any legal move will do
+    rules: dict[str, Any] = {}  # Only options that differ from their defaults are listed.
+    accept: list[str] = []  # Moves are named in words. If there are none, any legal move passes.
     format: Literal[1] = 1
 
     @classmethod
@@ -38,12 +38,13 @@ class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return find_game(self.game, self.version)(self.rules)
 
     def table(self) -> Table:
+        """Return the game as it stands at this position."""
         return table_after(self.load_game(), self.opening, key=b"")
 
 
 def write_position(position: Position, comment: str, path: Path) -> None:
     fields = msgspec.to_builtins(position)
-    # By hand, as tomli_w would give each action a line.
+    # This part is written by hand, because tomli_w would give each action a line.
     stretches = [
         f"\n[[opening]]\nkey = {json.dumps(one['key'])}\nactions = {one['actions']}\n"
         for one in fields.pop("opening")
@@ -55,7 +56,7 @@ def write_position(position: Position, comment: str, path: Path) -> None:
 
 
 def read_position(path: Path) -> Position:
-    """Its opening is played through, so the rules allow it."""
+    """Read a position file, and replay its moves to check that the rules allow the position."""
     data = read_small(path)
     fields = {} if data.lstrip().startswith(b"{") else read_toml(data, str(path))
     if not fields.keys() >= {"game", "version", "opening"}:

@@ -1,4 +1,4 @@
-"""What goes over a bot's pipes, and what an answer means. See docs/protocol.md."""
+"""Builds the messages that are sent to a bot, and parses its answers. See docs/protocol.md."""
 
 import codecs
 import json
@@ -21,7 +21,7 @@ LONGEST_LINE = 1 << 20
 Answer = dict[str, Any]
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
-# A string, to be skipped, or what Python, C and others print for a number that JSON cannot hold.
+# This matches a string, which is skipped, or the way that languages print NaN and infinity, which JSON lacks.
 _NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|([-+]?(?:nan(?:\(ind\))?|inf(?:inity)?))', re.IGNORECASE)
 _LONGEST_MENDED = 1 << 16
 _RANGES = {
@@ -33,6 +33,8 @@ _RANGES = {
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The time and memory that each bot may use. docs/protocol.md explains each limit."""
+
     start_ms: int = 10_000
     move_ms: int = 100
     bank_ms: int = 2000
@@ -45,15 +47,15 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Timing(msgspec.Struct, frozen=True):
-    """The evidence for a timeout."""
+    """The times that were measured for a move that timed out."""
 
     cpu_ms: int
     wall_ms: int
-    waited_ms: int  # kept waiting by the machine, and so not charged
+    waited_ms: int  # The machine kept the bot waiting this long, which is not charged.
 
 
 class _Turn(msgspec.Struct, tag="turn", gc=False):
-    """A message, which is quicker to make and to encode than a dict."""
+    """A `turn` message. A struct is quicker to make and to encode than a dict."""
 
     state: State
     legal: list[Action]
@@ -62,7 +64,7 @@ class _Turn(msgspec.Struct, tag="turn", gc=False):
 
 
 class Fault(Exception):
-    """A bot has lost a game by its own doing. `detail` is for its author."""
+    """Raised when a bot forfeits a game through its own fault. `detail` explains it to the bot's author."""
 
     def __init__(self, reason: str, detail: str, timing: Timing | None = None) -> None:
         super().__init__(detail)
@@ -95,7 +97,7 @@ def end_message(table: Table, seat: int, winner: int | None, reason: str) -> byt
 
 
 def transcript_line(seat: int, line: bytes | Answer) -> bytes:
-    """A message as it was sent, or an answer as it was understood."""
+    """Return a transcript's line for a message that was sent (bytes) or an answer that was parsed (a dict)."""
     if isinstance(line, bytes):
         return b'{"seat":%d,"to_bot":%s}\n' % (seat, line.rstrip())
     try:
@@ -105,7 +107,7 @@ def transcript_line(seat: int, line: bytes | Answer) -> bytes:
 
 
 def parse_answer(line: bytes) -> Answer | None:
-    """The answer on a line of a bot's output, or None if the line is only its log."""
+    """Return the answer on a line of a bot's output, or None if the line belongs in its log."""
     if line[:1] != b"{":
         line = line.removeprefix(codecs.BOM_UTF8).lstrip()
         if line[:1] != b"{":
@@ -118,7 +120,7 @@ def parse_answer(line: bytes) -> Answer | None:
 
 
 def _leniently(line: bytes) -> Answer:
-    """NaN or broken text beside an answer is no reason to lose a game. Empty if that is not all."""
+    """Parse an answer whose JSON is invalid only for a NaN or broken text. Return {} for any other line."""
     if len(line) > _LONGEST_MENDED or not re.search(rb'"(action|index|ready)"', line):
         return {}
     mended = _NOT_A_NUMBER.sub(lambda found: found[1] or b'"%s"' % found[2], line)
@@ -130,12 +132,13 @@ def _leniently(line: bytes) -> Answer:
 
 
 def check_ready(answer: Answer) -> None:
+    """Raise `Fault` unless this is the right answer to a `start` message."""
     if answer.get("ready") is not True or "action" in answer or "index" in answer:
         raise Fault("protocol", f'The answer to "start" must be {{"ready": true}}, but was {quote(answer)}.')
 
 
 def chosen_index(answer: Answer, legal: list[Action]) -> int:
-    """The place in `legal` of the action that an answer to `turn` picks."""
+    """Return the index in `legal` of the action that a bot's answer picks, or raise `Fault`."""
     if "ready" in answer or ("action" in answer and "index" in answer):
         raise Fault(
             "protocol", f'The answer to "turn" must hold "action" or "index" alone, but was {quote(answer)}.'
@@ -147,7 +150,7 @@ def chosen_index(answer: Answer, legal: list[Action]) -> int:
         raise _illegal(f"The index {quote(index)} is not a whole number from 0 to {len(legal) - 1}.", legal)
     action = answer["action"]
     try:
-        # Python takes true for 1, so equality is only a quick way to a candidate.
+        # Python takes true for 1, so an equal action must also have the same JSON.
         if encode(legal[index := legal.index(action)]) == encode(action):
             return index
     except (ValueError, RecursionError):
@@ -160,6 +163,7 @@ def chosen_index(answer: Answer, legal: list[Action]) -> int:
 
 
 def quote(value: Any) -> str:
+    """Return a value as short, printable JSON, for use in a message."""
     try:
         return excerpt(msgspec.json.format(encode(value), indent=0).decode())
     except (RecursionError, ValueError):

@@ -1,4 +1,4 @@
-"""A series: the order for one, and the record that comes back. Both are plain data."""
+"""The request to play a series of games, and the record that comes back. Both are plain data."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -17,12 +17,15 @@ from arena.stats.score import Score
 
 SERIES_GAMES = 100
 LOG_KB = 8
-HOPELESS_AFTER = 10  # a bot that forfeits all of a series' first games loses the rest unplayed
+HOPELESS_AFTER = 10  # A bot that forfeits all of a series' first games loses the rest unplayed.
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 class Conditions(msgspec.Struct, frozen=True):
-    """All that makes results comparable: each distinct value has a leaderboard of its own."""
+    """The game, rules, limits and sandboxing under which bots play.
+
+    Each distinct value has its own leaderboard.
+    """
 
     game: str
     version: int
@@ -39,11 +42,11 @@ class Conditions(msgspec.Struct, frozen=True):
 
     @property
     def rules(self) -> tuple[str, int, dict[str, Any]]:
-        """All but how the bots were run."""
+        """The game, its version and its options, without the limits and sandboxing."""
         return self.game, self.version, self.options
 
     def differences(self) -> list[str]:
-        """How these depart from the game's defaults, in words."""
+        """List, in words, how these conditions differ from the game's defaults."""
         game = find_game(self.game)
         given = self.options | msgspec.structs.asdict(self.limits)
         usual = game().options | msgspec.structs.asdict(Limits())
@@ -63,52 +66,58 @@ class Conditions(msgspec.Struct, frozen=True):
 
 
 class RecordingOptions(msgspec.Struct, frozen=True):
-    """What is recorded beyond the moves. None of it changes a game."""
+    """What to record beyond the moves. None of these options changes how a game goes."""
 
     luck: bool = False
-    judge: tuple[int, ...] = ()  # the seats whose decisions are weighed
-    log_kb: int = LOG_KB  # for each bot and game
-    transcript: bool = False  # every message and answer
+    judge: tuple[int, ...] = ()  # The evaluator judges these seats' decisions.
+    log_kb: int = LOG_KB  # This much log is kept for each bot and game.
+    transcript: bool = False  # A transcript holds every message and answer.
 
 
 class Series(msgspec.Struct, frozen=True):
-    """A run of games between two bots in fixed seats. Playing it twice is harmless."""
+    """A request to play a run of games between two bots in fixed seats. Playing it twice is harmless."""
 
-    number: int  # its place among the series that one command plays
+    number: int  # This is its index among the series that one command plays.
     conditions: Conditions
-    bundles: tuple[str, ...]  # digests, by seat
-    key: bytes  # the dice; the series with the seats swapped has the same key
+    bundles: tuple[str, ...]  # These are the digests of the bots' files, by seat.
+    key: bytes  # The dice come from this key. The series with the seats swapped has the same one.
     games: int
     fresh: bool = False
-    first_game: int = 0  # start from this game of the key's dice
-    house: tuple[bool, bool] = (False, False)  # by seat: a house bot always has the usual time to start
+    first_game: int = 0  # Play starts at this game of the key's dice.
+    # A seat with a house bot never gets less than the default time to start.
+    house: tuple[bool, bool] = (False, False)
     recording: RecordingOptions = RecordingOptions()
-    recorded: "list[GameRecord] | None" = None  # games that are only to be analysed; it then has no bundles
-    names: tuple[str, str] = ("", "")  # by seat, for practice
-    params: tuple[Params, Params] = ({}, {})  # by seat: values in place of those that its bundle declares
-    opening: Opening = ()  # if every game starts from a position
-    one_move: bool = False  # each game stops after that, with no winner
+    recorded: "list[GameRecord] | None" = None  # If set, these games are analysed and none is played.
+    names: tuple[str, str] = ("", "")  # These are the bots' names, by seat.
+    params: tuple[Params, Params] = ({}, {})  # These override each bot's declared parameters, by seat.
+    opening: Opening = ()  # If set, every game begins at this start position.
+    one_move: bool = False  # If true, each game stops after one move, with no winner.
 
 
 class LogEntry(NamedTuple):
+    """The text that one bot printed during one turn."""
+
     seat: int
-    turn: int  # how many `turn` messages the game had had, to both seats; 0 is the start
+    turn: int  # This counts the game's `turn` messages so far, to both seats; 0 is the start.
     text: str
 
 
 class GameRecord(msgspec.Struct, omit_defaults=True):
-    """Positions and dice are not kept: they are replayed from the key and `actions`."""
+    """The record of one game.
+
+    States and dice are not stored, as they can be replayed from its key and `actions`.
+    """
 
     winner: int | None
-    actions: list[int] = []  # places in `legal`
+    actions: list[int] = []  # Each action is an index in `legal`.
     digest: int = 0
-    moves: tuple[int, int] = (0, 0)  # `turn` messages, by seat
-    time_us: tuple[int, int] = (0, 0)  # charged for all of those
+    moves: tuple[int, int] = (0, 0)  # This counts the `turn` messages, by seat.
+    time_us: tuple[int, int] = (0, 0)  # This is the time charged for all of each seat's moves.
     slowest_us: tuple[int, int] = (0, 0)
     reason: str = "rules"
     detail: str = ""
     timing: Timing | None = None
-    played: bool = True  # False for the games that a hopeless bot loses; see HOPELESS_AFTER
+    played: bool = True  # This is false for games that were lost unplayed; see HOPELESS_AFTER.
     logs: list[LogEntry] = []
     remarks: list[Remark] = []
 
@@ -121,7 +130,7 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
         return None if self.reason == "rules" or self.winner is None else 1 - self.winner
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "GameRecord":
-        """Without what the other seats' bots wrote: logs, remarks, and a detail that may quote them."""
+        """Return the record without what bots in other seats wrote: their logs, remarks and forfeit details."""
         return msgspec.structs.replace(
             self,
             logs=[entry for entry in self.logs if entry.seat in seats],
@@ -131,33 +140,40 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
 
 
 class SeriesRecord(msgspec.Struct):
+    """The games of a finished series, and what the bots used in playing it."""
+
     games: list[GameRecord]
-    start_us: tuple[int, int] = (0, 0)  # the slowest start, by seat
-    memory_mb: tuple[int, int] = (0, 0)  # the most seen
+    start_us: tuple[int, int] = (0, 0)  # This is each seat's slowest start.
+    memory_mb: tuple[int, int] = (0, 0)  # This is each seat's peak memory.
     transcript: bytes = b""
-    analysis: Analysis | None = None  # if it was asked for, and the game has an evaluator
+    analysis: Analysis | None = None  # It is set if it was asked for and the game has an evaluator.
 
 
 def score_of(games: Iterable[GameRecord], seat: int = 0) -> Score:
+    """Count one seat's wins, draws and losses in some games."""
     return Score.of((game.winner for game in games), seat)
 
 
 def game_key(series_key: bytes, number: int) -> bytes:
+    """Derive the dice key of one game from its series' key."""
     return derive(series_key, "game", number)
 
 
 def game_digest(actions: list[int], last_state: State) -> int:
-    """Shows up an altered action even where the game would have had the same winner."""
+    """Return a checksum of a game's actions and last state, which reveals an altered action."""
     return zlib.crc32(_canonical([actions, last_state]))
 
 
 def canonical(value: Any) -> bytes:
-    """The one JSON spelling of a value, for hashing."""
+    """Encode a value as JSON with sorted keys, for hashing."""
     return _canonical(value)
 
 
 def mirrored(games: int, series_games: int) -> Iterator[tuple[int, bool, int]]:
-    """Cuts a pairing into series, as (deal, seats swapped, games). A deal's two share their dice."""
+    """Split a pairing's games into series, and yield (deal, whether the seats are swapped, games) for each.
+
+    A deal is one set of dice. It is played twice, with the seats swapped, so that luck tends to cancel.
+    """
     unswapped, swapped = (games + 1) // 2, games // 2
     for deal, start in enumerate(range(0, unswapped, series_games)):
         yield deal, False, min(series_games, unswapped - start)

@@ -1,4 +1,4 @@
-"""What a bot says beside an answer. Whatever is unusable is dropped, and never costs it the game."""
+"""Remarks: the note, metrics and marks that a bot may add to an answer. Unusable ones are dropped."""
 
 import math
 from itertools import islice
@@ -8,17 +8,21 @@ import msgspec
 
 from arena.support.text import excerpt
 
-LONGEST_NOTE, LONGEST_NAME = 200, 40  # characters
-MOST_METRICS, MOST_MARKS = 16, 64  # beside one answer
-_LARGEST_NUMBER = 1e100  # so that no sum of them overflows
+LONGEST_NOTE, LONGEST_NAME = 200, 40  # These lengths are in characters.
+MOST_METRICS, MOST_MARKS = 16, 64  # These limits are for one answer.
+_LARGEST_NUMBER = 1e100  # Numbers stay below this so that no sum of them overflows.
 
 
 class Mark(msgspec.Struct, frozen=True):
-    at: int | str  # a place on the board, as the game's actions name it
+    """A place on the board that a bot points at, for its author's replay."""
+
+    at: int | str  # This is a place on the board, named as the game's actions name it.
     text: str = ""
 
 
 class Remark(msgspec.Struct, frozen=True):
+    """What one bot said about one of its moves."""
+
     seat: int
     turn: int
     note: str = ""
@@ -27,6 +31,7 @@ class Remark(msgspec.Struct, frozen=True):
 
 
 def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
+    """Return the remark in a bot's answer, cut to the limits, or None if it has none."""
     note, metrics, marks = _text(answer.get("note"), LONGEST_NOTE), answer.get("metrics"), answer.get("marks")
     named = islice(metrics.items(), MOST_METRICS) if isinstance(metrics, dict) else ()
     numbers = {_text(name, LONGEST_NAME): float(value) for name, value in named if _is_number(value)}
@@ -36,7 +41,10 @@ def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
 
 
 def _mark(given: Any) -> Mark | None:
-    """A place alone, or an object with `at` and perhaps `text`."""
+    """Parse a mark, which is a place or an object with `at` and perhaps `text`.
+
+    Return None if it is neither.
+    """
     at, text = (given.get("at"), given.get("text")) if isinstance(given, dict) else (given, "")
     if isinstance(at, str) or (type(at) is int and abs(at) < 2**31):
         return Mark(_text(at, LONGEST_NAME) if isinstance(at, str) else at, _text(text, LONGEST_NAME))
@@ -44,7 +52,7 @@ def _mark(given: Any) -> Mark | None:
 
 
 def _text(value: Any, most: int) -> str:
-    """On one line, and safe to print."""
+    """Return a value as one printable line, cut to `most` characters."""
     text = str(value) if isinstance(value, str) or _is_number(value) else ""
     return excerpt(" ".join(text[: 2 * most].split()), most)[: most + 1]
 

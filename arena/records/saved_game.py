@@ -1,4 +1,4 @@
-"""One game, complete in itself, and playing it again from its key and its actions."""
+"""Reads, writes and replays a saved game, which holds everything needed to play it again."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -21,25 +21,28 @@ _LARGEST_MB = 16
 
 
 class SavedGame(msgspec.Struct, frozen=True):
+    """One game with its conditions and dice key, from which it can be replayed."""
+
     conditions: Conditions
-    names: tuple[str, str]  # by seat
+    names: tuple[str, str]  # These are the bots' names, by seat.
     key: bytes
     record: GameRecord
-    id: int | None = None  # of a stored game
-    opening: Opening = ()  # if it started from a position
+    id: int | None = None  # Only a rated game has an id.
+    opening: Opening = ()  # This is the start position, if the game had one.
 
     def table(self) -> Table:
-        """As it stood before the first move."""
+        """Return the game as it stood before the first move."""
         return table_after(self.conditions.load_game(), self.opening, self.key)
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "SavedGame":
+        """Return the game without anything that the bots in other seats wrote."""
         return msgspec.structs.replace(self, record=self.record.seen_by(seats))
 
     def without_remarks(self) -> "SavedGame":
         return msgspec.structs.replace(self, record=msgspec.structs.replace(self.record, remarks=[]))
 
     def result(self) -> str:
-        """How it ended, in a sentence that quotes nothing that a bot wrote."""
+        """Say how the game ended, in a sentence that quotes nothing that a bot wrote."""
         winner, reason = self.record.winner, self.record.reason
         if winner is None:
             return "The game is a draw."
@@ -53,12 +56,12 @@ class SavedGame(msgspec.Struct, frozen=True):
 
 
 class Moment(NamedTuple):
-    """One step of a game: an action, or a throw."""
+    """One action or throw in a replayed game, with the state and events that followed."""
 
-    turn: int  # how many actions there have been, this one included
-    seat: int | None  # who acted; None for a throw
+    turn: int  # This counts the actions so far, this one included.
+    seat: int | None  # This seat acted. It is None for a throw.
     action: Action | None
-    state: State  # afterwards
+    state: State  # This is the state afterwards.
     events: list[Event]
 
 
@@ -67,7 +70,10 @@ def encode_game(saved: SavedGame) -> bytes:
 
 
 def decode_game(text: str | bytes) -> SavedGame:
-    """Raises ValueError unless it is a whole game, within the limits."""
+    """Parse a saved game.
+
+    Raise ValueError if it is over a size limit or does not replay to its recorded end.
+    """
     check_json(text.encode() if isinstance(text, str) else text, _LARGEST_MB, most_brackets=200_000)
     saved = thaw(msgspec.json.decode(text, type=format2.SavedGame), SavedGame)
     check_values(saved.conditions.options, "The saved game")
@@ -97,7 +103,7 @@ def read_game(path: Path) -> SavedGame:
 
 
 def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
-    """The rules as they were set up for that game, and its every step."""
+    """Replay a game. Return the rules as they were set up for it, and each of its actions and throws."""
     table = saved.table()
     acts = {
         len(table.steps): (table.state["to_move"], action) for action in turns(table, saved.record.actions)
@@ -111,7 +117,10 @@ def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
 
 
 def disagreement(game: Game, key: bytes, record: GameRecord, opening: Opening = ()) -> str | None:
-    """How a played game's record departs from the rules and the dice, if it does."""
+    """Replay a game's record, and say how it departs from the rules or the dice.
+
+    Return None if it does not.
+    """
     try:
         table = table_after(game, opening, key)
         for _ in turns(table, record.actions):

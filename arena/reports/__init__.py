@@ -1,1 +1,1 @@
-"""Reading back what was played: leaderboards, histories, exports and their verification."""
+"""Reports on games that were played: leaderboards, histories, exports and verification."""

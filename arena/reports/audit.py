@@ -20,15 +20,15 @@ from arena.schedule.walk import Schedule, ScheduledSeries
 from arena.stats import ranking
 from arena.stats.score import Tally
 
-_FEWEST_FORFEITS = 3  # in a row, after which any release has given up a series
+_FEWEST_FORFEITS = 3  # No release has given up a series after fewer forfeits in a row.
 
 
 class Mismatch(ArenaError):
-    """What is recorded is not what the rules, the dice or the schedule give."""
+    """Raised when a record differs from what the rules, the dice or the schedule give."""
 
 
 class _Whereabouts(NamedTuple):
-    """Of a series."""
+    """The first game id and the pairing of a series, with which an error names one of its games."""
 
     first_game: int
     meeting: str
@@ -38,6 +38,8 @@ class _Whereabouts(NamedTuple):
 
 
 class Audit:
+    """The check of one tournament. Creating it checks the commitment, and `check` checks the games."""
+
     def __init__(self, number: int, plan: Plan, secret: bytes, commitment: str, first_game: int) -> None:
         if encoding.commitment(plan, secret) != commitment:
             raise Mismatch(f"Tournament {number}: its secret and plan do not match its commitment.")
@@ -52,11 +54,11 @@ class Audit:
     def check(
         self, recorded: Iterable[ArchivedSeries], finished: bool, checks: Checks
     ) -> Iterator[tuple[ScheduledSeries, list[GameRecord]]]:
-        """Yields each series, and leaves its replay to `checks`.
+        """Match recorded series to the schedule, yield each with its games, and queue its replay on `checks`.
 
-        They come in order; only an unfinished tournament may lack some.
+        `recorded` must be in the schedule's order. Only an unfinished tournament may lack some series.
         """
-        self._plan.conditions.load_game()  # which must be installed, even if nothing was played
+        self._plan.conditions.load_game()  # The game must be installed, even if nothing was played.
         recorded = iter(recorded)
         upcoming = next(recorded, None)
         for round_series in self.schedule.rounds():
@@ -77,6 +79,7 @@ class Audit:
             raise Mismatch(f"Tournament {self._number}: its series {upcoming.number} was never scheduled.")
 
     def mismatch(self, scheduled: ScheduledSeries, place: int, problem: str) -> Mismatch:
+        """Return the error that reports a problem with one game of a series."""
         return self._whereabouts(scheduled).mismatch(place, problem)
 
     def _whereabouts(self, scheduled: ScheduledSeries) -> _Whereabouts:
@@ -115,6 +118,6 @@ def own_ratings(plan: Plan, tallies: Iterable[Tally]) -> list[tuple[float, float
 
 
 def same_ratings(these: Sequence[tuple[float, float]], those: Sequence[tuple[float, float]]) -> bool:
-    """To a thousandth, as another machine's arithmetic may differ in the last digits."""
+    """Say whether two lists of ratings agree to a thousandth, as machines differ in the last digits."""
     pairs = zip(chain(*these), chain(*those), strict=False)
     return len(these) == len(those) and all(math.isclose(this, that, abs_tol=1e-3) for this, that in pairs)

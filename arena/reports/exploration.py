@@ -17,11 +17,12 @@ from arena.games.table import Table
 
 SEARCH_STEPS = 300_000  # a count and not a time, so that every machine finds the same examples
 
-Outline = tuple[tuple[str, Any], ...]  # some of the keys of a state or an event, with their values
+# An outline has some of the keys of a state or an event, with their values.
+Outline = tuple[tuple[str, Any], ...]
 
 
 class StepKind(NamedTuple):
-    """What is left of one action or throw when the numbers are ignored."""
+    """A kind of action or throw. Two steps are of one kind if they differ only in their numbers."""
 
     phase: str
     flags: Outline  # the state's values that are true, false or null
@@ -33,12 +34,12 @@ class StepKind(NamedTuple):
 
     @property
     def event_names(self) -> tuple[str, ...]:
-        """The `type` of each event or, if it has none, its keys."""
+        """The names of the step's events: the `type` of each or, if it has none, its keys."""
         return tuple(str(event.get("type") or "+".join(event)) for event in map(dict, self.events))
 
     @property
     def ending(self) -> tuple[object, ...] | None:
-        """What tells one way of ending the game from another, or None if the game goes on."""
+        """A value that tells this way of ending the game from others, or None if the game goes on."""
         if self.next_phase != "over":
             return None
         return self.phase, self.flags, self.event_names, self.winner

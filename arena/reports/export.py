@@ -1,4 +1,4 @@
-"""Finished tournaments as files for other programs, and for other people to verify."""
+"""Exports finished tournaments, for other programs to read and for other people to verify."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,14 +19,19 @@ from arena.support.tables import Row, write_rows
 
 
 def write_games(workspace: Workspace, path: Path, tournament_id: int | None, game: str | None) -> None:
-    """Those of that tournament, or else of every tournament of that game, or else all."""
+    """Write a row for each game of one tournament or, if none is given, of all tournaments of `game` or of
+    any game.
+    """
     with workspace.db.reading() as sql:
         rows = _game_rows(sql, games.find_series(sql, tournament_id=tournament_id))
         write_rows((row for row in rows if tournament_id or game in (None, row["game"])), path)
 
 
 def write_archive(workspace: Workspace, path: Path, standings: Standings) -> None:
-    """Only a finished tournament has standings, so no live secret gets out."""
+    """Write a tournament's archive.
+
+    Only a finished tournament has standings, so no secret in use gets out.
+    """
     tournament = standings.tournament
     if tournament.redacted:
         raise ArenaError(

@@ -1,4 +1,4 @@
-"""Finding games that were played, whether they are rated or practice.
+"""Finds games that were played, whether they are rated or practice.
 
 The database is imported only when it is asked for, as that takes longer than reading a practice game.
 """
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from arena.store.database import Connection
 
 Only = Literal["losses", "forfeits"] | None
-# The series that a bot played, newest first. Each comes with the bot's side, or both if it played itself.
+# A history lists a bot's series, newest first. Each has the bot's side, or both sides if it played itself.
 History = Iterable[list[Side]]
 
 
@@ -39,6 +39,7 @@ def find_game(workspace: Workspace, reference: str) -> SavedGame:
 
 
 def game_number(reference: str) -> int | None:
+    """Return the rated game's id that `reference` spells, or None if it is not a number."""
     return int(reference[:30]) if reference.isascii() and reference.isdigit() else None
 
 
@@ -56,7 +57,10 @@ def rated(
     before: int | None = None,
     with_logs: bool = False,
 ) -> History:
-    """Find the stored series of some versions. Of two of them that met, the newer one's side is first."""
+    """Find the stored series of the versions `own`.
+
+    Where two of them met, the newer one's side comes first.
+    """
     from arena.store import games
 
     ours, theirs = {version.id for version in own}, {version.id for version in against or ()}
@@ -72,7 +76,10 @@ def rated(
 def practised(
     workspace: Workspace, game: str, bot: str | None, against: str | None = None, last_run: bool = False
 ) -> History:
-    """Find the practice series of a bot, or of any. With `last_run`, only the newest such run's."""
+    """Find the practice series of a bot, or of any bot.
+
+    With `last_run`, stop after the newest run that has any.
+    """
     for run in practice.runs(workspace, game):
         found = False
         for played, first_seat in run:
@@ -111,7 +118,10 @@ def _rows_of(sides: list[Side], only: Only) -> Iterator[Row]:
 
 
 def _seats_of(played: PlayedSeries, label: str) -> list[int]:
-    """Find a bot's seats. A bare name also stands for its settings and versions; an exact match is first."""
+    """Return the seats of the bot called `label`, best match first.
+
+    A bare name matches any version or setting.
+    """
 
     def nearness(seat: int) -> int:
         name = played.series.names[seat]

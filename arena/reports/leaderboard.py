@@ -1,4 +1,4 @@
-"""A leaderboard: the stored counts, fitted and ranked."""
+"""Builds a leaderboard by fitting ratings to the stored results and ranking the bots."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,10 +20,12 @@ from arena.store.workspace import Workspace
 
 
 class RatedBot(NamedTuple):
+    """One row of a leaderboard: a bot's version, with its rating and its forfeits by cause."""
+
     version: Version
-    placing: Placing  # its `bot` is the version's id
+    placing: Placing  # The placing's `bot` is the version's id.
     forfeits: Counter[str]
-    without_luck: Placing | None = None  # if any of the board's games have been analysed
+    without_luck: Placing | None = None  # This is set if any of the leaderboard's games have been analysed.
 
     def as_json(self) -> dict[str, Any]:
         placing, rated = self.placing, self.placing.rank is not None
@@ -47,22 +49,24 @@ class RatedBot(NamedTuple):
 
 
 class Leaderboard(NamedTuple):
+    """The ranking of a game's active bots under one set of conditions."""
+
     game: str
-    board: Board | None  # None before the game's first tournament
-    rows: list[RatedBot]  # each active bot's current version, best first
-    tallies: list[Tally]  # of all versions, by id, with `first` in seat 0
-    others: list[Board]  # the same game under other conditions
-    unanalysed: int = 0  # rated games whose luck has not been worked out
+    board: Board | None  # This is None before the game's first tournament.
+    rows: list[RatedBot]  # There is a row for each active bot's current version, best first.
+    tallies: list[Tally]  # These cover all versions, by id, with `first` in seat 0.
+    others: list[Board]  # These are the same game's leaderboards under other conditions.
+    unanalysed: int = 0  # This counts the rated games whose luck has not been worked out.
 
     def circles(self) -> list[list[str]]:
-        """Bots that each beat the next, the last beating the first."""
+        """Return cycles of bots' names, in which each bot beats the next and the last beats the first."""
         ids, tallies = ranking.numbered(self.tallies, [row.version.id for row in self.rows])
         found = ranking.circles(tallies, range(len(self.rows)))
         names = {row.version.id: row.version.name for row in self.rows}
         return [[names[ids[bot]] for bot in circle] for circle in found]
 
     def remarks(self) -> list[str]:
-        """What one column of numbers would hide, in plain sentences."""
+        """Return sentences on what the ranking alone would hide, such as bots that are too close to order."""
         remarks = []
         if self.board and not self.board.conditions.sandboxed:
             remarks.append("These games were played with no sandbox, so a bot could have cheated.")
@@ -92,12 +96,13 @@ class Leaderboard(NamedTuple):
 
 
 def read(workspace: Workspace, game: str, board_id: int | None = None) -> Leaderboard:
+    """Build a leaderboard as `load` does, in a transaction of its own."""
     with workspace.db.reading() as sql:
         return load(sql, game, board_id)
 
 
 def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard:
-    """That board of a game, or the one last played."""
+    """Build one of a game's leaderboards: the one with that id, or else the one last played."""
     known = boards.every_board(sql, game)
     board = next((board for board in known if board_id in (None, board.id)), None)
     if board is None and board_id is not None:
@@ -127,7 +132,7 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
 def _place_without_luck(
     tallies: Sequence[Tally], halves: Sequence[Half], version_ids: Sequence[int]
 ) -> dict[int, Placing]:
-    """The rated ones, by version id."""
+    """Rank the bots with luck taken out, and return the placings of those that have played, by version id."""
     ids, numbered = ranking.numbered(tallies, version_ids)
     number = {version: place for place, version in enumerate(ids)}
     halves = [half._replace(first=number[half.first], second=number[half.second]) for half in halves]

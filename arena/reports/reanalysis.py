@@ -1,4 +1,4 @@
-"""Sends stored games to a pool, for what was not worked out when they were played."""
+"""Works out the luck of stored games that were played without it."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,7 +15,7 @@ from arena.support.progress import Progress
 
 
 def work_out_luck(workspace: Workspace, pool: Pool, board: Leaderboard, progress: Progress) -> None:
-    """For each of a leaderboard's series that has none. Each is stored as it ends."""
+    """Analyse each of a leaderboard's series that has no luck stored, and store each result as it comes."""
     with workspace.db.reading() as sql:
         lacking = luck.unanalysed(sql, board.board.id) if board.board else []
     under_way: dict[int, StoredSeries] = {}

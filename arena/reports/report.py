@@ -1,4 +1,4 @@
-"""What there is to say when a tournament ends."""
+"""The report that is shown when a tournament ends."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ from arena.support.tables import Row
 
 
 class Report(NamedTuple):
+    """A finished tournament's standings and forfeits, with the leaderboard that it counts for."""
+
     standings: Standings
     leaderboard: Leaderboard
-    forfeits: list[Row]  # for each bot and cause
+    forfeits: list[Row]  # There is a row for each bot and cause.
 
     def as_json(self) -> Row:
         ended = self.standings.tournament
@@ -30,6 +32,7 @@ class Report(NamedTuple):
 
 
 def read(workspace: Workspace, ended: Tournament) -> Report:
+    """Build the report on a tournament that has ended."""
     with workspace.db.reading() as sql:
         board = leaderboard.load(sql, ended.plan.conditions.game, ended.board_id)
         names = {version.id: version.name for version in bots.every_version(sql, board.game)}

@@ -1,4 +1,4 @@
-"""One tournament's standings."""
+"""A tournament's standings, and the report that is shown when it ends."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,6 +21,7 @@ class Standings(NamedTuple):
 
 
 def read(workspace: Workspace, number: int | None, game: str | None) -> Standings:
+    """Return the standings of the tournament that `finished_tournament` picks."""
     with workspace.db.reading() as sql:
         return load(sql, finished_tournament(sql, number, game))
 
@@ -31,7 +32,7 @@ def load(sql: Connection, tournament: Tournament) -> Standings:
 
 
 def finished_tournament(sql: Connection, number: int | None, game: str | None) -> Tournament:
-    """That one, or the last of that game, or the last."""
+    """Return the finished tournament with that number, or else the latest of `game` or of any game."""
     for candidate in [number] if number is not None else reversed(tournaments.ids(sql, finished=True)):
         chosen = tournaments.get(sql, candidate)
         if chosen.finished_at is None:
@@ -43,6 +44,7 @@ def finished_tournament(sql: Connection, number: int | None, game: str | None) -
 
 
 def standings_rows(plan: Plan, results: Sequence[Sequence[Tally]]) -> list[Row]:
+    """Rank a tournament's entrants by its format's rules, and return a row for each, best first."""
     schedule = format_of(plan)
     tie_breaks = [name.lower().replace(" ", "_") for name in schedule.tie_breaks]
     return [

@@ -1,4 +1,4 @@
-"""Games as arrays for a learner, a row for each decision. See docs/sdk.md."""
+"""Writes games as arrays for machine learning, with a row for each decision. See docs/sdk.md."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +22,10 @@ from arena.support.progress import Progress
 
 
 class TrainingData:
-    """Writes games as rows. No game is written twice, or a split by game would leak."""
+    """Writes games as rows of training data.
+
+    No game is written twice, so none can be in both training and test.
+    """
 
     def __init__(self, write: Callable[[Rows], None], numbers: Numbering, cache: Path) -> None:
         self._write, self._numbers, self._cache = write, numbers, cache
@@ -33,7 +36,7 @@ class TrainingData:
         return len(self._seen)
 
     def add(self, saved: SavedGame) -> bool:
-        """Return false for a repeat, and for a forfeit, whose result teaches nothing."""
+        """Write a game and return true, unless it is a repeat or a forfeit, whose result teaches nothing."""
         if saved.record.forfeiter is not None:
             return False
         rows = _rows(saved.id or self.games + 1, saved, self._numbers, self._cache)
@@ -47,6 +50,7 @@ class TrainingData:
 
 @contextmanager
 def training_file(path: Path, game: Game, cache: Path) -> Iterator[TrainingData]:
+    """Open an .npz file of training data, which is complete when the block ends."""
     if path.suffix.lower() != ".npz":
         raise ArenaError(f"{path} must end in .npz, as training data is in numpy's format.")
     try:
@@ -72,7 +76,10 @@ def training_file(path: Path, game: Game, cache: Path) -> Iterator[TrainingData]
 def write_stored(
     workspace: Workspace, path: Path, tournament: Tournament, everything: bool, progress: Progress
 ) -> None:
-    """With `everything`, the games of each finished tournament that had this one's rules."""
+    """Write a tournament's games as training data.
+
+    `everything` adds all finished ones with the same rules.
+    """
     conditions = tournament.plan.conditions
     with (
         training_file(path, conditions.load_game(), workspace.cache) as data,

@@ -16,11 +16,11 @@ from arena.support.files import replacing
 from arena.support.tables import Row
 
 MOST_BYTES = 4_900_000
-MOST_STATES = 1000  # beyond which a file of the default size gets no more states from random games
+MOST_STATES = 1000  # Random games add states to a file of the default size only up to this many lines.
 
 
 class Coverage(NamedTuple):
-    """What a file of vectors reaches."""
+    """The phases, events and number of endings that a file of test vectors shows."""
 
     phases: list[str]
     events: list[str]

@@ -1,4 +1,4 @@
-"""Puts an archive or a database through the audit, and checks what each claims follows from its games."""
+"""Verifies an archive or a database: its games, and the standings and ratings that it claims."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -26,17 +26,19 @@ from arena.support.progress import Advance, Progress
 
 
 class Verified(NamedTuple):
+    """The number of games and the ids of the tournaments that a verification covered."""
+
     games: int
     tournaments: list[int]
     unfinished: list[int]
-    redacted: list[int]  # whose games could not be checked
+    redacted: list[int]  # These tournaments had a name erased, so their games could not be checked.
 
 
 def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
-    """Returns its head, and how many games it has."""
+    """Verify an archive, and return its head and its number of games. Raise `Mismatch` if it is wrong."""
     head = archive.read_head(path)
     audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
-    is_old = head.format < 3  # its ratings leave out unplayed games, and do not allow for form
+    is_old = head.format < 3  # An older format's ratings leave out unplayed games, and do not allow for form.
     series, checked = [], 0
     with progress(audit.schedule.format.most_games) as advance, Checks() as checks:
         for scheduled, records in audit.check(archive.read_series(path), finished=True, checks=checks):
@@ -52,7 +54,7 @@ def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
 
 
 def verify_database(workspace: Workspace, number: int | None, progress: Progress) -> Verified:
-    """That tournament, or all that is stored."""
+    """Verify one stored tournament, or all of them. Raise `Mismatch` at the first thing that is wrong."""
     with workspace.db.reading() as sql:
         numbers = tournaments.ids(sql) if number is None else [number]
         if not numbers:
@@ -78,7 +80,7 @@ def verify_database(workspace: Workspace, number: int | None, progress: Progress
 
 
 def _verify_games(sql: Connection, tournament: Tournament, checks: Checks, advance: Advance) -> int:
-    """Returns how many it has."""
+    """Check a tournament's stored series against its schedule, and return how many games they have."""
     audit = Audit(
         tournament.id, tournament.plan, tournament.secret, tournament.commitment, tournament.first_game
     )

@@ -1,4 +1,4 @@
-"""Who plays whom: the formats of docs/formats.md, and the walk through a tournament."""
+"""Decides who plays whom: the formats of docs/formats.md, and the series that a tournament's plan leads to."""
 
 from arena.schedule.format import Format
 from arena.schedule.gauntlet import Gauntlet

@@ -1,7 +1,7 @@
-"""Which pairings the ladder has most to learn from.
+"""Chooses the ladder's pairings, by how uncertain the order of each pair of bots is.
 
-Whatever the fit gives is rounded before use: its last bits differ between machines, and the
-choices made here must not.
+Fitted values are rounded before use, because their last bits differ between machines and the choices must
+not.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,14 @@ from arena.stats.ranking import connected
 from arena.stats.rating import Fit, Floats, fit
 from arena.stats.score import Z_95, Tally
 
-EQUAL_GAP = 0.3  # in skill: the better of two such bots scores 52%
-# More than the leaderboard asks: the ladder looks after every round, and would stop at a lucky streak.
+EQUAL_GAP = 0.3  # Bots closer than this in skill count as equal: the better one scores 52%.
+# This is stricter than the leaderboard, because the ladder looks after every round and would otherwise stop
+# at a lucky streak.
 APART_SIGMAS = 3
 
 
 def ratings(fitted: Fit) -> list[float]:
-    """Each bot's mu - 3 sigma."""
+    """Return each bot's conservative rating, mu - 3 sigma."""
     everyone = list(range(len(fitted.mu)))
     if not fitted.information.any():
         return [0.0 for _ in everyone]
@@ -27,7 +28,10 @@ def ratings(fitted: Fit) -> list[float]:
 
 
 def doubts(bots: int, tallies: Sequence[Tally]) -> Floats:
-    """For every two bots, what their games would be worth; all 0 once the ranking is settled."""
+    """Return a matrix of how much more games would tell about each pair.
+
+    It is all 0 once the ranking is settled.
+    """
     fitted = fit(bots, tallies)
     order = sorted(range(bots), key=ratings(fitted).__getitem__, reverse=True)
     place = np.argsort(order)
@@ -36,19 +40,20 @@ def doubts(bots: int, tallies: Sequence[Tally]) -> Floats:
         group[members] = number
 
     mu, sigma = fitted.mu.round(4), np.maximum(fitted.gap_sigma().round(4), 1e-4)
-    lead = (mu[:, None] - mu[None, :]) * np.sign(place[None, :] - place[:, None])  # of the one ranked higher
+    # This is the lead of the bot that is ranked higher.
+    lead = (mu[:, None] - mu[None, :]) * np.sign(place[None, :] - place[:, None])
     told_apart = (lead > APART_SIGMAS * sigma) & (group[:, None] == group[None, :])
     equal = np.abs(lead) + Z_95 * sigma < EQUAL_GAP
     in_doubt = ~told_apart & ~equal
     if not any(in_doubt[pair] for pair in pairwise(order)):
         return np.zeros((bots, bots))
-    # Games are worth most where the gap is vague and its sign could go either way.
+    # Games tell most where the gap is uncertain and either bot could be the better.
     worth: Floats = np.triu(in_doubt * sigma / (1 + (lead / sigma) ** 2), 1)
     return worth
 
 
 def choose(worth: Floats, room: Sequence[int], size: int) -> list[tuple[int, int]]:
-    """Up to `size` pairs, the worthiest first, with no bot in more of them than it has room for."""
+    """Choose up to `size` pairs, highest `worth` first, with each bot in at most `room[bot]` of them."""
     chosen = []
     load = np.zeros(len(room))
     free = load < room

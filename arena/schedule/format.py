@@ -1,4 +1,4 @@
-"""What a tournament format is: a pure rule for who plays next, and for the final order."""
+"""The interface of a tournament format, which is a pure rule for who plays next and for the final order."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ Results = Sequence[Sequence[Tally]]
 
 
 class Pairing(NamedTuple):
-    """`games` games, half in each seat. If that is odd, `first` has seat 0 once more."""
+    """Two entrants who are to play `games` games, half in each seat. An odd game has `first` in seat 0."""
 
     first: int
     second: int
@@ -22,41 +22,43 @@ class Pairing(NamedTuple):
 
 
 class Standing(NamedTuple):
+    """One entrant's line in a tournament's standings."""
+
     entrant: int
-    place: int  # from 1; entrants that nothing separates share a place
+    place: int  # Places start at 1, and entrants that nothing separates share one.
     points: float
     score: Score
-    tie_breaks: tuple[float, ...] = ()  # named by the format's `tie_breaks`
+    tie_breaks: tuple[float, ...] = ()  # The format's `tie_breaks` names these.
 
 
 class Match(NamedTuple):
-    """One box of a Swiss round or of a bracket."""
+    """A match between two entrants, or a bye, in a Swiss round or a knockout bracket."""
 
     first: int
-    second: int | None  # None for a bye
-    legs: tuple[Tally, ...]  # from `first`'s side: the match, then any tie-breaks
-    winner: int | None  # None if it was drawn or is not over
+    second: int | None  # This is None for a bye.
+    legs: tuple[Tally, ...]  # The match's tally comes first, then any tie-breaks', all from `first`'s side.
+    winner: int | None  # This is None if the match was drawn or is not over.
 
 
 @dataclass(frozen=True)
 class Format(ABC):
-    """The same settings and results always give the same next round.
+    """A tournament format. The same settings and results always give the same next round.
 
     That is what lets a tournament be resumed and verified, so a released format never changes.
     """
 
     name: ClassVar[str]
-    summary: ClassVar[str]  # for readers of the standings: how points and ties work
+    summary: ClassVar[str]  # This tells readers of the standings how points and ties work.
     tie_breaks: ClassVar[tuple[str, ...]] = ()
-    ordered_by_rating: ClassVar[bool] = False  # wants its entrants in order of rating, best first
-    uses_history: ClassVar[bool] = False  # wants `history`
-    settings: ClassVar[tuple[str, ...]] = ()  # which of `rounds` and `budget` it takes
+    ordered_by_rating: ClassVar[bool] = False  # If true, entrants must be given best first.
+    uses_history: ClassVar[bool] = False  # If true, `history` must be given.
+    settings: ClassVar[tuple[str, ...]] = ()  # This lists which of `rounds` and `budget` the format takes.
 
     entrants: int
-    games: int  # for each pairing
+    games: int  # This is the number of games in each pairing.
     rounds: int | None = None
     budget: int | None = None
-    history: Sequence[Tally] = ()  # the entrants' rated games before this tournament
+    history: Sequence[Tally] = ()  # These are the entrants' rated games before this tournament.
 
     def __post_init__(self) -> None:
         if self.entrants < 2:
@@ -68,6 +70,7 @@ class Format(ABC):
 
     @classmethod
     def check_settings(cls, rounds: int | None, budget: int | None) -> None:
+        """Refuse a number of rounds or a budget if this format has no use for it."""
         for setting, value in (("rounds", rounds), ("budget", budget)):
             if value is not None and setting not in cls.settings:
                 raise ArenaError(
@@ -78,18 +81,18 @@ class Format(ABC):
     @property
     @abstractmethod
     def most_games(self) -> int:
-        """A bound that the whole tournament never passes."""
+        """An upper bound on the number of games in the whole tournament."""
 
     @abstractmethod
     def next_round(self, results: Results) -> list[Pairing]:
-        """The pairings that follow these finished rounds; none when the tournament is over."""
+        """Return the pairings that follow these finished rounds, or none if the tournament is over."""
 
     @abstractmethod
     def standings(self, results: Results) -> list[Standing]:
-        """Every entrant, best first, after these finished rounds."""
+        """Return every entrant's standing after these finished rounds, best first."""
 
     def layout(self, results: Results) -> list[list[Match]]:
-        """The matches stage by stage, for a format that has stages worth showing."""
+        """Return the matches stage by stage, if the format has stages that are worth showing."""
         return []
 
     def _default(self, setting: str, value: int) -> None:
@@ -97,7 +100,10 @@ class Format(ABC):
             object.__setattr__(self, setting, value)
 
     def _table(self, results: Results, merits: Sequence[tuple[float, ...]]) -> list[Standing]:
-        """Standings from each entrant's points and tie-breaks, of which more is better."""
+        """Rank the entrants by `merits`, which has each one's points and then its tie-breaks.
+
+        More is better.
+        """
         scores = totals(self.entrants, (tally for finished in results for tally in finished))
         table: list[Standing] = []
         for entrant in sorted(range(self.entrants), key=merits.__getitem__, reverse=True):
@@ -109,7 +115,7 @@ class Format(ABC):
 
 
 def sides(results: Results) -> Iterator[Tally]:
-    """Every result twice: once from each entrant's side."""
+    """Yield every result twice, once from each entrant's side."""
     for finished in results:
         for tally in finished:
             yield tally
@@ -117,7 +123,7 @@ def sides(results: Results) -> Iterator[Tally]:
 
 
 def leader(tally: Tally) -> int | None:
-    """The entrant who won more of these games, if either did."""
+    """Return the entrant who won more of these games, or None if they are level."""
     if tally.score.wins == tally.score.losses:
         return None
     return tally.first if tally.score.wins > tally.score.losses else tally.second

@@ -1,9 +1,11 @@
-"""The first entrant plays each of the others."""
+"""The gauntlet format."""
 
 from arena.schedule.format import Format, Pairing, Results, Standing, sides
 
 
 class Gauntlet(Format):
+    """The format in which the first entrant plays each of the others."""
+
     name = "gauntlet"
     summary = (
         "The first bot plays each of the others. A win is 1 point and a draw is half. The first bot's "

@@ -1,4 +1,4 @@
-"""Single elimination. Entrant 0 is the top seed."""
+"""The knockout format, or single elimination. Entrant 0 is the top seed."""
 
 from arena.schedule.format import Format, Match, Pairing, Results, Standing, leader
 
@@ -19,7 +19,7 @@ class Knockout(Format):
 
     @property
     def _tie_break_games(self) -> int:
-        return self.games + self.games % 2  # even, so that a seat cannot decide it
+        return self.games + self.games % 2  # The number is even, so that no seat's advantage decides it.
 
     def next_round(self, results: Results) -> list[Pairing]:
         return [
@@ -33,7 +33,10 @@ class Knockout(Format):
         return self._table(results, [(float(winners.count(entrant)),) for entrant in range(self.entrants)])
 
     def layout(self, results: Results) -> list[list[Match]]:
-        """The bracket, up to the stage being played. Winners of matches 2k and 2k + 1 meet in match k."""
+        """Return the bracket up to the stage being played.
+
+        The winners of matches 2k and 2k + 1 meet in match k.
+        """
         stages = []
         alive = _draw(self.entrants)
         while len(alive) > 1:
@@ -55,7 +58,7 @@ class Knockout(Format):
 
 
 def _draw(entrants: int) -> list[int]:
-    """Seeds from the top of the bracket down, so that the best meet last. Seeds past the end are byes."""
+    """Order the seeds down the bracket so that the best meet last. Seeds beyond the entrants are byes."""
     seeds = [0]
     while len(seeds) < entrants:
         seeds = [seed for high in seeds for seed in (high, 2 * len(seeds) - 1 - high)]

@@ -1,4 +1,4 @@
-"""A budget of games, spent on the pairs whose order is still in doubt."""
+"""The ladder format, which spends a budget of games on the pairs whose order is still uncertain."""
 
 from collections import Counter
 
@@ -6,9 +6,9 @@ from arena.errors import ArenaError
 from arena.schedule.format import Format, Pairing, Results, Standing, sides
 from arena.stats.score import Tally
 
-LEAST_GAMES = 20  # in a pairing: starting its two series costs as much as 14 games
-_LEAST_ROUND = 8  # pairings, so that a small field still keeps several workers busy
-_MOST_IN_A_ROUND = 4  # pairings for one bot, before its results are looked at
+LEAST_GAMES = 20  # A pairing has at least this many, as starting its two series costs as much as 14 games.
+_LEAST_ROUND = 8  # A round may always have this many pairings, to keep several workers busy.
+_MOST_IN_A_ROUND = 4  # One bot has at most this many pairings in a round.
 
 
 class Ladder(Format):
@@ -40,12 +40,14 @@ class Ladder(Format):
 
         played: Counter[int] = Counter()
         for side in sides(results):
-            played[side.first] += max(1, -(-side.score.games // self.games))  # in pairings of the usual size
+            # This counts pairings of the usual size.
+            played[side.first] += max(1, -(-side.score.games // self.games))
         affordable = self.most_games // self.games
         size = min(affordable - played.total() // 2, max(_LEAST_ROUND, (self.entrants + 1) // 2))
         if size <= 0:
             return []
-        # An even share is 2 / entrants. No bot gets much more than that, or than a third.
+        # An even share of the pairings is 2 / entrants. A bot may have 2.5 / entrants, or a third if that is
+        # more.
         allowance = max(-(-affordable // 3), -(-affordable * 5 // (2 * self.entrants)))
         room = [min(allowance - played[entrant], _MOST_IN_A_ROUND) for entrant in range(self.entrants)]
         chosen = Counter(choose(doubts(self.entrants, self._tallies(results)), room, size))

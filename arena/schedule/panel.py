@@ -1,16 +1,18 @@
-"""Everyone else plays each of the first few entrants."""
+"""The panel format."""
 
 from arena.errors import ArenaError
 from arena.schedule.format import Format, Pairing, Results, Standing, sides
 
 
 class Panel(Format):
+    """The format in which the first few entrants are the panel, and every other entrant plays each of them."""
+
     name = "panel"
     summary = (
         "Each bot plays every member of the panel. A win is 1 point and a draw is half. The panel's own "
         "points are scaled to the same number of games, though its opponents were different."
     )
-    settings = ("rounds",)  # one for each member
+    settings = ("rounds",)  # Each round is against one member of the panel.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,9 +1,11 @@
-"""Everyone plays everyone."""
+"""The formats whose pairings do not depend on results: round robin, gauntlet and panel."""
 
 from arena.schedule.format import Format, Pairing, Results, Standing, sides
 
 
 class RoundRobin(Format):
+    """The format in which every entrant plays every other."""
+
     name = "round-robin"
     summary = (
         "Every bot plays every other. A win is 1 point and a draw is half. Level bots are separated by "
@@ -18,7 +20,8 @@ class RoundRobin(Format):
     def next_round(self, results: Results) -> list[Pairing]:
         if results:
             return []
-        # Round a circle, nearest neighbours first: everyone plays early, and seat 0 is shared out.
+        # Pair the entrants around a circle, nearest first, so that everyone plays early and seat 0 is shared
+        # out.
         count = self.entrants
         return [
             Pairing(entrant, (entrant + step) % count, self.games)

@@ -1,4 +1,4 @@
-"""A few rounds, in each of which bots meet others with a like score. Entrant 0 is the top seed."""
+"""The Swiss format, in which each round pairs bots that have similar scores. Entrant 0 is the top seed."""
 
 from collections import Counter
 from itertools import combinations
@@ -6,7 +6,7 @@ from itertools import combinations
 from arena.errors import ArenaError
 from arena.schedule.format import Format, Match, Pairing, Results, Standing, leader, sides
 
-_BYE = -1  # the opponent of whoever sits a round out
+_BYE = -1  # This stands for the opponent of a bot that sits a round out.
 
 Meetings = Counter[tuple[int, int]]
 
@@ -24,7 +24,7 @@ class Swiss(Format):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._default("rounds", (self.entrants - 1).bit_length())  # enough to leave one bot unbeaten
+        self._default("rounds", (self.entrants - 1).bit_length())  # That is enough to leave one bot unbeaten.
         most = self.entrants - 1 + self.entrants % 2
         if self.rounds and self.rounds > most:
             raise ArenaError(
@@ -48,7 +48,8 @@ class Swiss(Format):
             for match in stage:
                 second = _BYE if match.second is None else match.second
                 met.update([(match.first, second), (second, match.first)])
-        # With an odd number of games, `first` has seat 0 once more: take turns at that.
+        # With an odd number of games, `first` has seat 0 once more, so the entrants take turns at being
+        # first.
         firsts = Counter(tally.first for finished in results for tally in finished)
         return [
             Pairing(low, high, self.games) if firsts[low] < firsts[high] else Pairing(high, low, self.games)
@@ -71,7 +72,7 @@ class Swiss(Format):
         return self._table(results, list(zip(points, buchholz, games, strict=True)))
 
     def layout(self, results: Results) -> list[list[Match]]:
-        """The finished rounds, each with its bye last."""
+        """Return the matches of each finished round, with its bye last."""
         stages = []
         for finished in results:
             idle = set(range(self.entrants)).difference(side.first for side in sides([finished]))
@@ -81,9 +82,13 @@ class Swiss(Format):
 
 
 def _pair(waiting: list[int], met: Meetings, rounds_played: int) -> list[tuple[int, int]]:
-    """From the top down, each takes its first choice that leaves the fewest repeats to the rest."""
+    """Pair the entrants from the top down.
+
+    Each gets its first choice that leaves the rest the fewest repeats.
+    """
     pairs = []
-    # While everyone left is new to half of the rest, no choice can force a repeat (Dirac's theorem).
+    # While each entrant has yet to meet half of those waiting, no choice can force a repeat (Dirac's
+    # theorem).
     while len(waiting) >= 2 * rounds_played + 4:
         entrant = waiting.pop(0)
         choices = reversed(waiting) if entrant == _BYE else waiting
@@ -94,7 +99,7 @@ def _pair(waiting: list[int], met: Meetings, rounds_played: int) -> list[tuple[i
 
 
 def _look_ahead(waiting: list[int], met: Meetings) -> list[tuple[int, int]]:
-    import networkx  # slow to import, and no other format needs it
+    import networkx  # It is slow to import, and no other format needs it.
 
     # A pairing's cost is a number in base `size`: the count of repeats, then each entrant's choice in
     # turn. No two pairings cost the same, so every version of the library finds the same one.

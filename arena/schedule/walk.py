@@ -1,4 +1,4 @@
-"""The series that follow from a tournament's plan, its secret and the results so far."""
+"""Works out a tournament's series from its plan, its secret and the results so far."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,39 +13,40 @@ from arena.stats.score import Score, Tally
 
 
 def format_of(plan: Plan) -> Format:
+    """Build the tournament format that a plan names, with the plan's settings."""
     return FORMATS[plan.format](len(plan.entrants), plan.games, plan.rounds, plan.budget, plan.history)
 
 
 class ScheduledSeries(NamedTuple):
-    """A series, and its place in the tournament."""
+    """A series, with its place in a tournament's schedule."""
 
     series: Series
     round: int
-    pairing: int  # its place in the round
-    seats: tuple[int, int]  # entrants
-    first_game: int  # how many of the tournament's games come before it
+    pairing: int  # This is the index of its pairing in the round.
+    seats: tuple[int, int]  # These are the entrants' numbers, by seat.
+    first_game: int  # This many of the tournament's games come before it.
 
 
 class Schedule:
-    """Walks through a tournament. Playing, resuming and verifying all take this same walk."""
+    """Produces a tournament's series round by round. Playing, resuming and verifying all use it."""
 
     def __init__(self, plan: Plan, secret: bytes) -> None:
         self.format = format_of(plan)
         self.results: list[list[Tally]] = []
-        self.pairings: list[Pairing] = []  # of the round under way
+        self.pairings: list[Pairing] = []  # These are the pairings of the current round.
         self._plan, self._secret = plan, secret
         self._deals: Counter[frozenset[int]] = Counter()
         self._series = self._games = 0
 
     def rounds(self) -> Iterator[Iterator[ScheduledSeries]]:
-        """Every fixture of a round must be scored before the next round is asked for."""
+        """Yield each round's series. Pass every one's result to `score` before asking for the next round."""
         while pairings := self.format.next_round(self.results):
             self.pairings = pairings
             self.results.append([Tally(first, second) for first, second, _ in pairings])
             yield (f for place, pairing in enumerate(pairings) for f in self._series_of(place, pairing))
 
     def score(self, scheduled: ScheduledSeries, score: Score) -> None:
-        """From the side of seat 0."""
+        """Record the result of a series, given from seat 0's side."""
         self.results[scheduled.round][scheduled.pairing] += Tally(
             scheduled.seats[0], scheduled.seats[1], score
         )

@@ -1,4 +1,4 @@
-"""The published site: plain files, made from the database. See docs/site.md."""
+"""Publishes the results as a static web site, made from the database. See docs/site.md."""
 
 from pathlib import Path
 
@@ -7,9 +7,9 @@ from arena.store.workspace import Workspace
 
 
 def publish(workspace: Workspace, to: Path | None = None) -> list[str]:
-    """Brings the site up to date, and a copy in the folder `to`. Other files there are left alone.
+    """Bring the site up to date, and copy it to the folder `to`. Files that the arena did not write are kept.
 
-    Returns a sentence for each damaged thing that was left out.
+    Return a warning for each damaged game or tournament that was left out.
     """
     from arena.site.draft import updating
     from arena.site.mirror import check_places, mirror
@@ -26,6 +26,8 @@ def publish(workspace: Workspace, to: Path | None = None) -> list[str]:
 
 
 def leaderboard_page(workspace: Workspace, board_id: int) -> Path:
-    """Or the home page, if a freeze keeps that leaderboard off the site."""
+    """Return a leaderboard's page, or the home page if a contest's freeze keeps that leaderboard off the
+    site.
+    """
     page = workspace.site / paths.board(board_id)
     return page if page.exists() else workspace.site / paths.INDEX

@@ -1,4 +1,4 @@
-"""What a replay says beside its steps: luck and mistakes, and for an author what the bots wrote."""
+"""Annotates a replay's steps with luck and mistakes and, for an author, with what the bots wrote."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,23 +12,25 @@ from arena.records.saved_game import SavedGame
 from arena.site.steps import Step
 from arena.support.text import printable
 
-_LEAST_LUCK = 0.05  # of a step that is marked as one of the game's turning points
+_LEAST_LUCK = 0.05  # A turning point is annotated if its luck is at least this.
 
 
 class Aside(NamedTuple):
-    place: int  # of its step
-    kind: str  # luck, mistake, remark or log
-    seat: int  # whose
+    """A note that a replay shows beside one of its steps."""
+
+    place: int  # This is the index of its step.
+    kind: str  # The kind is luck, mistake, remark or log.
+    seat: int  # It is about this seat.
     title: str
     text: str
-    seen_by: tuple[int, ...]  # the seats that may be shown it, beside the spectator
-    size: float = 0  # in win chance
+    seen_by: tuple[int, ...]  # These seats may be shown it, as well as a spectator.
+    size: float = 0  # Luck and mistakes are measured in chance of winning.
     better: Action | None = None
     marks: Sequence[Mark] = ()
 
 
 def of_review(review: Review, steps: Sequence[Step]) -> list[Aside]:
-    """In the order of the game."""
+    """Return the annotations for a review's mistakes and lucky throws, in the order of the game."""
     return sorted([*_mistakes(review, steps), *_luck(review, steps)], key=lambda aside: aside.place)
 
 
@@ -38,7 +40,7 @@ def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Aside]:
         place, seat = places[mistake.turn], mistake.seat
         before, step = steps[place - 1], steps[place]
         better = game.name_action(game.view(before.state, seat), mistake.better) or phrase(mistake.better)
-        # It was judged on the mover's own view, so it tells the other seat whatever that one could not see.
+        # A mistake is judged on the mover's view, so it could reveal what is hidden from the other seat.
         public = 1 - seat in before.open_to and 1 - seat in step.open_to
         yield Aside(
             place,
@@ -53,7 +55,10 @@ def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Aside]:
 
 
 def _luck(review: Review, steps: Sequence[Step]) -> Iterator[Aside]:
-    """A step's throws count as one, as in a fight. Luck may rest on any hidden thing, so no seat sees it."""
+    """Annotate the steps whose throws, taken together, were lucky or unlucky.
+
+    Luck may depend on anything hidden, so only a spectator is shown it.
+    """
     landings = {landing.moment: landing for landing in review.landings}
     turning = {landing.moment for landing in review.turning_points()}
     for place, step in enumerate(steps):
@@ -77,7 +82,10 @@ def _luck(review: Review, steps: Sequence[Step]) -> Iterator[Aside]:
 
 
 def of_bots(saved: SavedGame, steps: Sequence[Step]) -> list[Aside]:
-    """What was written on a turn that was never played, or after the game, goes with the result."""
+    """Return annotations for the bots' remarks and logs.
+
+    Those with no step of their own go with the result.
+    """
     record, last = saved.record, len(steps) - 1
     places = defaultdict(lambda: last, _places(steps) | {0: 0})
 
@@ -101,5 +109,5 @@ def _in_words(remark: Remark) -> str:
 
 
 def _places(steps: Sequence[Step]) -> dict[int, int]:
-    """The step that each turn's action is told in."""
+    """Map each turn's number to the index of the step that shows its action."""
     return {step.turn: place for place, step in enumerate(steps) if step.seat is not None}

@@ -1,4 +1,4 @@
-"""The arithmetic behind the site's drawings. The templates do the drawing."""
+"""Works out the axes, colours and tables of the site's charts. The templates draw them."""
 
 import math
 import struct
@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from arena.stats.score import Score
 
-GRID_BOTS = 12  # rows of a table of everyone against everyone
+GRID_BOTS = 12  # The head-to-head table has at most this many rows.
 _PICTURE_BOTS = 500
-_SHADES = 4  # on each side of even
+_SHADES = 4  # There are this many shades on each side of an even score.
 _LOSS, _EVEN, _WIN = (214, 96, 56), (140, 140, 130), (28, 150, 122)
 
 
 class Link(NamedTuple):
     text: str
-    path: str | None  # None if the site has no such page
+    path: str | None  # This is None if the site has no such page.
 
 
 def shade(score: Score) -> int:
-    """From 0 (all lost) to 8 (all won). Bots are often close, so the steps are finest near even."""
+    """Return a score's shade, from 0 (all lost) to 8 (all won). The steps are finest near an even score."""
     edge = 2 * score.share - 1
     return _SHADES + int(math.copysign(round(_SHADES * abs(edge) ** 0.7), edge))
 
@@ -33,7 +33,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def over(cls, values: Iterable[float]) -> "Axis":
-        """Holds them all with a margin, and has a few round numbers for ticks."""
+        """Return an axis that holds all the values with a margin, and has a few round numbers as ticks."""
         values = list(values) or [0.0]
         margin = max((max(values) - min(values)) * 0.06, 0.05)
         low, high = min(values) - margin, max(values) + margin
@@ -42,19 +42,19 @@ class Axis(NamedTuple):
         return cls(low, high, [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)])
 
     def at(self, value: float) -> float:
-        """How far along, in percent."""
+        """Return how far along the axis a value lies, in percent."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
     def down(self, value: float) -> float:
-        """How far from the top, if the axis stands upright."""
+        """Return how far from the top of a vertical axis a value lies, in percent."""
         return round(100 - self.at(value), 2)
 
 
 class Grid(NamedTuple):
-    """Everyone against everyone: a table of the best, and a picture of all if there are more."""
+    """Head-to-head results: a table of the best bots and, if there are more bots, a heat map of all of them."""
 
     bots: Sequence[Link]
-    cells: list[list[tuple[Score, str | None]]]  # with the path of the pairing's page
+    cells: list[list[tuple[Score, str | None]]]  # Each cell has a score and the path of the pairing's page.
     picture: str | None
     pictured: int
 
@@ -62,7 +62,7 @@ class Grid(NamedTuple):
     def of(
         cls, bots: Sequence[Link], score: Callable[[int, int], Score], path: Callable[[int, int], str | None]
     ) -> "Grid":
-        """`score` and `path` take two places in `bots`."""
+        """Build the grid. `score` and `path` are called with the indices of two bots in `bots`."""
         best, everyone = range(min(len(bots), GRID_BOTS)), range(min(len(bots), _PICTURE_BOTS))
         cells = [[(score(row, column), path(row, column)) for column in best] for row in best]
         if len(everyone) == len(best):
@@ -73,7 +73,10 @@ class Grid(NamedTuple):
 
 
 def _png(rows: list[bytes]) -> str:
-    """A square image as a URL, one pixel a pairing. Shades are see-through, so that any theme suits them."""
+    """Return a heat map as a data URL, with a pixel for each pairing.
+
+    It is translucent, to suit any theme.
+    """
     colours = [_EVEN, *[_LOSS] * _SHADES, _EVEN, *[_WIN] * _SHADES]
     opacities = [0, *(40 + 215 * abs(step) // _SHADES for step in range(-_SHADES, _SHADES + 1))]
     chunks = (

@@ -1,4 +1,4 @@
-"""One leaderboard's bots as the site sees them: who has played whom, and which pairings get a page."""
+"""Gathers what the site shows of one leaderboard: who has played whom, and which pairings get a page."""
 
 from collections import defaultdict
 from itertools import combinations, pairwise
@@ -13,12 +13,12 @@ from arena.store import bots
 from arena.store.boards import Board
 from arena.store.database import Connection
 
-RIVALS = 4  # outside the best, a bot has pages for this many of its pairings
+RIVALS = 4  # A bot outside the head-to-head table has pages for this many of its pairings.
 _UNPLAYED = Score()
 
 
 class Field:
-    """Bots are given by version id. The rows are each active bot's current version."""
+    """One leaderboard's bots and results, arranged for the site's pages. Methods take bots by version id."""
 
     def __init__(self, sql: Connection, board: Board) -> None:
         self.id, self.conditions, self.played_at = board
@@ -41,17 +41,18 @@ class Field:
         self.pairings = self._pairings()
 
     def score(self, bot: int, other: int, seat: int | None = None) -> Score:
-        """Its rated games against the other: in that seat, or in both."""
+        """Return a bot's score in rated games against another, from one seat or from both."""
         first, second = self._seated.get((bot, other), _UNPLAYED), self._seated.get((other, bot), _UNPLAYED)
         return first + second.swapped() if seat is None else second.swapped() if seat else first
 
     def opponents(self, row: RatedBot, most: int) -> list[RatedBot]:
-        """The rows that it has played, nearest in the ranking first."""
+        """Return up to `most` rows that this row's bot has played, nearest in the ranking first."""
         place, bot = self.rows.index(row), row.version.id
         met = [at for at, other in enumerate(self.rows) if self.score(bot, other.version.id).games]
         return [self.rows[at] for at in sorted(met, key=lambda at: abs(at - place))[:most]]
 
     def link(self, bot: int, text: str | None = None) -> Link:
+        """Return a link to a bot's page. It has no path if the bot is not on the leaderboard."""
         version = self.versions[bot]
         path = paths.bot(self.id, version.bot_id) if version.bot_id in self._listed else None
         return Link(text or version.name, path)
@@ -62,13 +63,13 @@ class Field:
         return None
 
     def without_luck(self) -> list[RatedBot]:
-        """The rows as they stand without luck, in that order. None at all, if no game's luck is known."""
+        """Return the rows as they rank with luck taken out, or an empty list if no game's luck is known."""
         rows = [row._replace(placing=row.without_luck) for row in self.rated if row.without_luck]
         rows.sort(key=lambda row: (row.placing.group, row.placing.rank))
         return rows and rows + [row for row in self.rows if not row.placing.rank]
 
     def neighbours_in_dispute(self) -> list[tuple[RatedBot, RatedBot, Score]]:
-        """Those that the ranking cannot part, though one has the better of their own games."""
+        """Return neighbours that the ranking cannot tell apart, although one clearly wins their own games."""
         pairs = (
             (high, low, self.score(high.version.id, low.version.id)) for high, low in pairwise(self.rated)
         )
@@ -79,6 +80,7 @@ class Field:
         ]
 
     def grid(self) -> Grid:
+        """Return the head-to-head results of the rated bots."""
         ids = [row.version.id for row in self.rated]
         return Grid.of(
             list(map(self.link, ids)),
@@ -87,7 +89,10 @@ class Field:
         )
 
     def _pairings(self) -> dict[tuple[int, int], tuple[RatedBot, RatedBot]]:
-        """Those with a page, best first. A page for all would grow with the square of the bots."""
+        """Choose the pairings that get a page, best first.
+
+        A page for each would grow with the square of the bots.
+        """
         place = {row.version.id: at for at, row in enumerate(self.rated)}
         pairs = set(combinations(range(min(len(self.rated), GRID_BOTS)), 2))
         for at, row in enumerate(self.rated):

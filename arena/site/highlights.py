@@ -1,4 +1,4 @@
-"""The games that get a replay. They are chosen from what is stored, so none is played to find out."""
+"""Chooses the games that get a replay on the site. It uses stored figures, so it replays none to choose."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
@@ -21,13 +21,15 @@ from arena.support.text import counted
 
 EVERY_GAME = range(2**62)
 _STRIKING = COMEBACK, CLOSE_FINISH, UPSET, FORFEIT = "A comeback", "A close finish", "An upset", "A forfeit"
-_LOW = 0.3  # a comeback's winner fell to this chance, or less
-_NEAR = 0.2  # a close finish was no further than this from even
-_TRIES = 3  # series to look in, if the newest are damaged
+_LOW = 0.3  # A comeback's winner fell to this chance or less.
+_NEAR = 0.2  # A close finish was no further than this from even.
+_TRIES = 3  # This many series are tried, in case the newest are damaged.
 
 
 class Highlight(NamedTuple):
-    kind: str  # such as "A comeback"
+    """A game that the site offers to watch, with the path of its replay."""
+
+    kind: str  # An example is "A comeback".
     detail: str
     winner: Version
     loser: Version
@@ -35,14 +37,17 @@ class Highlight(NamedTuple):
 
 
 class Choice(NamedTuple):
-    place: int  # in its series
+    """A game of a series that was chosen as a highlight, and the kind of highlight that it is."""
+
+    place: int  # This is the game's index in its series.
     kind: str
 
 
 class Highlights:
-    """Chooses one leaderboard's games, and writes their replays. What is damaged is named and passed over.
+    """Chooses one leaderboard's games to watch, and writes their replays. Damaged games are reported and
+    skipped.
 
-    A replay gives its dice away, so none is taken from a tournament that is still running.
+    A replay reveals its dice, so none is taken from a tournament that is still running.
     """
 
     def __init__(self, site: Writer, sql: Connection, field: Field) -> None:
@@ -52,7 +57,10 @@ class Highlights:
     def wins(
         self, winner: int, loser: int, most: int, back: Link, among: range = EVERY_GAME
     ) -> list[Highlight]:
-        """From the last series that has any. Only that series decides which, so they outlast later ones."""
+        """Choose up to `most` of `winner`'s wins over `loser`, from the last series that has any.
+
+        Only that series affects the choice, so later series without a win do not change it.
+        """
         for _ in range(_TRIES):
             if (start := site_queries.last_win(self._sql, self._field.id, winner, loser, among)) is None:
                 break
@@ -62,7 +70,7 @@ class Highlights:
         return []
 
     def forfeit(self, game_id: int, back: Link) -> list[Highlight]:
-        """That game, unless it is damaged."""
+        """Write the replay of a forfeited game, and return it as a list of one, or of none if it is damaged."""
         return self._from_series(
             game_id, back, 1, lambda stored, _: [Choice(game_id - stored.first_game, FORFEIT)]
         )
@@ -80,7 +88,7 @@ class Highlights:
             lucks = luck.lucks_in(self._sql, stored.id, stored.first_game)
         dramas = list(_dramas(fought, lucks, seat)) if lucks and len(lucks) == len(records) else []
         if 2 * len(won) < len(records):
-            dramas.reverse()  # so that a pairing's two sides tell different stories
+            dramas.reverse()  # The two sides of a pairing then show different kinds of game.
         for choice in (*dramas, *_by_length(fought, records)):
             yield choice._replace(kind=UPSET) if upset else choice
             upset = False
@@ -105,7 +113,10 @@ class Highlights:
         return list(found.values())
 
     def _shown(self, stored: StoredSeries, record: GameRecord, choice: Choice, back: Link) -> Highlight:
-        """Its replay leads back to the first page that chose it."""
+        """Write a game's replay, once, and return its highlight.
+
+        It links back to the first page that chose it.
+        """
         first, second = (self._field.versions[version] for version in stored.versions)
         game_id, key = stored.first_game + choice.place, game_key(stored.key, choice.place)
         if game_id not in self._written:
@@ -119,7 +130,9 @@ class Highlights:
 
 
 def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
-    """The first of each striking kind, then the second of each, and so on. Plain wins fill what is left."""
+    """Pick up to `most` highlights, taking comebacks, close finishes, upsets and forfeits in turn, then
+    others.
+    """
     every = {game.path: game for game in highlights}.values()
     kinds = ([game for game in every if game.kind == kind] for kind in _STRIKING)
     striking = [game for row in zip_longest(*kinds) for game in row if game]
@@ -127,7 +140,7 @@ def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
 
 
 def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[Choice]:
-    """The greatest comeback, and the closest finish among the rest, if they deserve those names."""
+    """Yield the greatest comeback and then the closest finish among some wins, if they meet the thresholds."""
 
     def lowest(place: int) -> float:
         return 1 - lucks[place].highest if seat else lucks[place].lowest
@@ -144,7 +157,8 @@ def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[Choice
 
 def _by_length(won: list[int], records: list[GameRecord]) -> Iterator[Choice]:
     won = sorted(won, key=lambda place: -len(records[place].actions))
-    yield Choice(won[len(won) // 4], "A long fight" if len(won) > 1 else "A win")  # the longest are tedious
+    # The very longest games are tedious.
+    yield Choice(won[len(won) // 4], "A long fight" if len(won) > 1 else "A win")
     yield Choice(won[-1], "A quick win")
 
 

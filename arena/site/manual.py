@@ -1,4 +1,4 @@
-"""The rules and the guides, from the same Markdown as the docs."""
+"""Turns the games' rules and the guides into pages of the site, from the same Markdown as the docs."""
 
 import hashlib
 import re
@@ -25,10 +25,12 @@ _IMAGE_KINDS = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 class Doc(NamedTuple):
+    """A Markdown document, with the path of its page in the site."""
+
     source: Path
     path: str
     title: str
-    text: str  # without the title
+    text: str  # The text lacks the title's line.
 
     @classmethod
     def read(cls, source: Path, path: str, fallback_title: str) -> "Doc":
@@ -38,7 +40,7 @@ class Doc(NamedTuple):
         return cls(source.resolve(), path, title or fallback_title, text)
 
     def images(self) -> dict[Path, str]:
-        """Each picture that it shows, and where the site keeps it."""
+        """Map each image file that the document shows to its path in the site."""
         files = (self.target(address) for address in _IMAGE.findall(self.text))
         return {
             file: paths.image(hashlib.sha256(file.read_bytes()).hexdigest()[:16], file.suffix)
@@ -47,7 +49,7 @@ class Doc(NamedTuple):
         }
 
     def target(self, address: str) -> Path | None:
-        """The file that a link means, unless it leads to another host."""
+        """Return the file that a link in the document points to, or None if it leads to another host."""
         parts = urlsplit(address)
         if parts.scheme or parts.netloc:
             return None
@@ -69,9 +71,11 @@ def links(docs: Mapping[str, Doc]) -> dict[str, Link]:
 
 
 def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple[str, str]]]:
-    """The page's body, and its sections' anchors and titles. A link to a file that is not `published`
-    becomes plain text, and so does raw HTML."""
-    from markdown_it import MarkdownIt  # slow to import, and most publishes reuse every doc
+    """Render a document, and return its HTML and its sections' anchors and titles.
+
+    Raw HTML, and any link to a file that is not in `published`, becomes plain text.
+    """
+    from markdown_it import MarkdownIt  # It is slow to import, and is seldom needed.
 
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     tokens = markdown.parse(doc.text)
@@ -79,14 +83,15 @@ def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple
     for place, token in enumerate(tokens):
         if token.type == "heading_open":
             title = "".join(child.content for child in tokens[place + 1].children or ())
-            anchor = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")  # as GitHub does
+            # GitHub makes anchors in the same way.
+            anchor = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
             token.attrs["id"] = f"{anchor}-{anchors[anchor]}" if anchors[anchor] else anchor
             anchors[anchor] += 1
             if token.tag == "h2":
                 sections.append((str(token.attrs["id"]), title))
         _mend([token, *(token.children or ())], doc, published)
     html = markdown.renderer.render(tokens, markdown.options, {})
-    # What may scroll sideways must be within the keyboard's reach.
+    # Anything that may scroll sideways must be reachable by keyboard.
     html = html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
     return Markup(html), sections
 
@@ -107,6 +112,6 @@ def _mend(tokens: "list[Token]", doc: Doc, published: Mapping[Path, str]) -> Non
                     paths.root(doc.path) + published[file] + (fragment and f"#{fragment}")
                 )
             elif token.type == "image":
-                token.type = "text"  # its description
+                token.type = "text"  # An unpublished image shows its description instead.
             if token.type == "link_open":
                 token.hidden = dropped = file is not None and file not in published

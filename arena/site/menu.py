@@ -1,4 +1,4 @@
-"""Which leaderboards a visitor is offered, in what order, and what else heads every page."""
+"""Builds the header that every page shares, and decides which leaderboards it offers and in what order."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -18,13 +18,17 @@ from arena.store.workspace import Workspace
 
 
 class Frame(NamedTuple):
+    """What the header of every page shows: the contest, the menu of games, and any freeze."""
+
     contest: Masthead | None
     menu: list[Link]
-    frozen: list[str]  # the games' titles
+    frozen: list[str]  # These are the titles of the games whose results are frozen.
 
 
 def installed(name: str, version: int | None = None) -> type[Game] | None:
-    """One plug-in that is gone or broken must not take the other games' pages with it."""
+    """Return a game's class, or None if its plug-in is missing or broken, so that other games still get
+    pages.
+    """
     try:
         return find_game(name, version)
     except ArenaError:
@@ -32,7 +36,7 @@ def installed(name: str, version: int | None = None) -> type[Game] | None:
 
 
 def offered(stored: list[Board], contest: Masthead | None) -> list[Board]:
-    """A contest's own, then the standard rules, then the variants as they came."""
+    """Return the leaderboards of installed games: a contest's first, then the standard rules, then variants."""
 
     def order(board: Board) -> tuple[bool, ...]:
         variant = bool(msgspec.structs.replace(board.conditions, sandboxed=True).differences())
@@ -43,12 +47,16 @@ def offered(stored: list[Board], contest: Masthead | None) -> list[Board]:
 
 
 def is_aside(board: Board, contest: Masthead | None) -> bool:
+    """Say whether a leaderboard lies outside the contest, so that the home page lists it separately."""
     return contest is not None and not contest.owns(board)
 
 
 @contextmanager
 def public_view(sql: Connection, contest: Masthead | None) -> Iterator[Frame]:
-    """Meanwhile the database shows nothing that a freeze keeps from the public."""
+    """Yield the page header.
+
+    Inside the block, `sql` hides the results that a contest's freeze keeps private.
+    """
     frozen = contest.frozen_games(sql) if contest else []
     moment = contest.frozen_at if contest and frozen else None
     with past.as_at(sql, moment, frozen) if moment else nullcontext():
@@ -56,7 +64,7 @@ def public_view(sql: Connection, contest: Masthead | None) -> Iterator[Frame]:
 
 
 def read_frame(workspace: Workspace, contest: Masthead | None) -> Frame:
-    """For a page beside the published site. It leads only to what that has."""
+    """Return the header for a page that the server makes. It links only to pages that the site has."""
     with workspace.db.reading() as sql:
         there = [one for one in boards.every_board(sql) if (workspace.site / paths.board(one.id)).is_file()]
         return _frame(there, contest, contest.frozen_games(sql) if contest else [])

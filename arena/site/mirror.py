@@ -9,7 +9,7 @@ from arena.store.workspace import Workspace
 
 
 def check_places(workspace: Workspace, copy: Path | None) -> None:
-    """Refuses folders in which the site or its copy would not be safe."""
+    """Refuse a site or a copy of it that would contain the database, and a copy inside the site itself."""
     site = workspace.site.resolve()
     if copy and copy.resolve().is_relative_to(site):
         raise ArenaError(f"{copy} is part of the site that is to be copied. Give --to another folder.")
@@ -22,7 +22,7 @@ def check_places(workspace: Workspace, copy: Path | None) -> None:
 
 
 def mirror(site: Path, folder: Path) -> None:
-    """Copies the arena's own files, and none that the user keeps in `site`."""
+    """Copy the arena's files from `site` to `folder`, leaving out any that the user keeps there."""
     with updating(folder) as draft:
         for path in own_files(site.resolve()):
             draft.write(path, (site / path).read_bytes())

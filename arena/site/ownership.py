@@ -7,8 +7,8 @@ from pathlib import Path
 
 from arena.support.decoding import decode
 
-LIST = ".arena-files"  # the arena's files, one a line
-REUSABLE = ".arena-site"  # what each slow page was made from
+LIST = ".arena-files"  # This file lists the arena's files, one a line.
+REUSABLE = ".arena-site"  # This file records what each slow page was made from.
 
 # Releases 0.1.0 and 0.2.0 kept no list in results/site/, so their files are known by these names.
 _UNLISTED = re.compile(
@@ -19,15 +19,15 @@ _UNLISTED = re.compile(
     """,
     re.VERBOSE,
 )
-# A user might choose one of these names too, so such a page must also have the arena's heading.
+# A user might choose one of these names too, so such a page must also contain the arena's icon link.
 _UNLISTED_IF_HEADED = re.compile(r"(tournaments/\d+|replays/\d+|rules/[^/]+)\.html")
 _HEADING = b'<link rel="icon" href="../assets/icon.svg">'
 
 
 def own_files(folder: Path) -> set[str]:
-    """Their paths from `folder`, which must be resolved.
+    """Return the relative paths of the files that the arena wrote in `folder`, which must be resolved.
 
-    The list may have come from a shared repository, so it is trusted only for what a site could hold.
+    The list may have come from a shared repository, so it is trusted only for paths that a site could hold.
     """
     if (folder / LIST).is_file():
         return plain(folder, decode((folder / LIST).read_bytes()).splitlines())
@@ -39,7 +39,7 @@ def own_files(folder: Path) -> set[str]:
 
 
 def plain(folder: Path, paths: Iterable[str]) -> set[str]:
-    """The paths where a file could be: inside the folder, not hidden, and not by way of a link."""
+    """Keep the paths at which a file can safely be written: inside `folder`, not hidden, and through no link."""
     visible = {
         path: os.path.dirname(path)
         for path in paths

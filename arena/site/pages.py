@@ -1,4 +1,4 @@
-"""Which pages there are, and what goes on each."""
+"""Writes the site's pages, and decides what goes on each."""
 
 import json
 from collections import defaultdict
@@ -27,14 +27,15 @@ from arena.support.resources import TEMPLATES
 from arena.support.tables import Row, csv_text
 
 ASSETS = ("theme.css", "site.css", "site.js", "icon.svg")
-NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS = 20, 5  # of a board, that have a page
+NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS = 20, 5  # This many of a leaderboard's tournaments have a page.
 CHART_POINTS = 60
-MOST_OPPONENTS = 200  # on a bot's page
-FEW_PAIRINGS, MANY_PAIRINGS = 6, 16  # up to these, each side has two wins to watch, or one
+MOST_OPPONENTS = 200  # A bot's page lists at most this many.
+# With few pairings, each side has two wins to watch; up to many, it has one.
+FEW_PAIRINGS, MANY_PAIRINGS = 6, 16
 
 
 class Overview(NamedTuple):
-    """What the home page keeps of a board."""
+    """What the home page shows of one leaderboard."""
 
     board: Link
     sandboxed: bool
@@ -46,7 +47,7 @@ class Overview(NamedTuple):
 
 
 def write_site(workspace: Workspace, draft: Draft) -> list[str]:
-    """Returns what was skipped, and why."""
+    """Write every page of the site, and return a warning for each damaged thing that was skipped."""
     with (
         compiled_in(workspace.cache / "templates"),
         workspace.db.reading() as sql,
@@ -98,7 +99,7 @@ def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Boa
     site.draft.write(paths.board(field.id, "json"), json.dumps(data, indent=1))
     site.draft.write(
         paths.board(field.id, "csv"), csv_text(map(_flat, data["bots"])).encode("utf-8-sig")
-    )  # for Excel
+    )  # Excel needs the byte order mark.
     count = site_queries.tournament_count(sql, field.id)
     site.page(
         field.path,
@@ -123,7 +124,7 @@ def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Boa
 
 
 def _flat(bot: Row) -> Row:
-    """For the CSV: the rating without luck as columns of its own, after the others."""
+    """Flatten a leaderboard's row for CSV, with the rating without luck in columns of its own at the end."""
     rating = bot["without_luck"] or {}
     low, high = rating.get("interval", (None, None))
     figures = {name: rating.get(name) for name in ("mu", "sigma", "rank")} | {"low": low, "high": high}
@@ -147,7 +148,7 @@ def _write_tournaments(site: Writer, sql: Connection, field: Field, highlights: 
 def _write_meetings(
     site: Writer, sql: Connection, field: Field, highlights: Highlights, report: Report
 ) -> list[Highlight]:
-    """A page for pairings as they went in that tournament."""
+    """Write the pages of one tournament's pairings, and return the games that they offer to watch."""
     chosen, summary, count = [], report.summary, len(report.meetings)
     for (high, low), path in report.meetings.items():
         one, other = field.versions[report.ids[high]], field.versions[report.ids[low]]
@@ -155,7 +156,7 @@ def _write_meetings(
         most = 2 if count <= FEW_PAIRINGS else 1
         sides = [(one.id, other.id), (other.id, one.id)]
         if count > MANY_PAIRINGS:
-            del sides[report.score(high, low).share >= 0.5]  # the side that lost
+            del sides[report.score(high, low).share >= 0.5]  # Drop the side that lost the pairing.
         watch = [game for side in sides for game in highlights.wins(*side, most, back, report.games)]
         seats = (
             site_queries.seated_score(sql, summary.id, one.id, other.id),
@@ -175,7 +176,8 @@ def _write_pairings(site: Writer, field: Field, highlights: Highlights) -> list[
         path = paths.pairing(field.id, one.bot_id, other.bot_id)
         back = Link(f"{one.name} vs {other.name}", path)
         watch = highlights.wins(other.id, one.id, most, back)
-        # Further down a large field, the lower bot's wins alone give each bot a win and a loss to show.
+        # Lower down a large leaderboard, showing only the lower bot's wins still gives each bot a win and a
+        # loss.
         if not watch or (low.placing.rank or 0) <= GRID_BOTS or low is field.rated[-1]:
             watch = highlights.wins(one.id, other.id, most, back) + watch
         site.page(
@@ -200,7 +202,7 @@ def _write_bots(
     chosen: list[Highlight],
     latest: list[Summary],
 ) -> list[Highlight]:
-    """Returns the forfeits that their pages show."""
+    """Write each bot's page, and return the forfeited games that those pages offer to watch."""
     shown: list[Highlight] = []
     last_forfeits = site_queries.last_forfeits(sql, field.id)
     histories = site_queries.rating_histories(sql, field.id, CHART_POINTS)

@@ -1,4 +1,4 @@
-"""Where each page is, from the top of the site. Files are named by id, never by a user's text."""
+"""The path of each page from the top of the site. Files are named by id, never by a user's text."""
 
 INDEX = "index.html"
 
@@ -20,7 +20,7 @@ def tournament(tournament_id: int) -> str:
 
 
 def meeting(tournament_id: int, one_entrant: int, other_entrant: int) -> str:
-    """A pairing within one tournament."""
+    """Return the path of the page for two entrants' games in one tournament."""
     return (
         f"pairings/t{tournament_id}-{min(one_entrant, other_entrant)}-{max(one_entrant, other_entrant)}.html"
     )
@@ -43,5 +43,5 @@ def image(digest: str, suffix: str) -> str:
 
 
 def root(path: str) -> str:
-    """The way from that page back to the top."""
+    """Return the relative path from a page back to the top of the site."""
     return "../" * path.count("/")

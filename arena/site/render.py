@@ -1,4 +1,4 @@
-"""The one Jinja2 environment, and the ways in which pages spell numbers."""
+"""The site's Jinja2 environment, and its filters for numbers and words."""
 
 import os
 import sys
@@ -50,9 +50,9 @@ def environment() -> Environment:
 
 @contextmanager
 def compiled_in(folder: Path) -> Iterator[None]:
-    """Keeps compiled templates, as compiling takes longer than all the rest of a small site.
+    """Cache compiled templates inside the block, as compiling takes longer than the rest of a small site.
 
-    They go beside this module's own bytecode, where every results folder finds them, or else in `folder`.
+    They go beside this module's bytecode, where every results folder finds them, or else in `folder`.
     """
     bytecode = Path(cache_from_source(__file__)).parent
     folder = bytecode if os.access(bytecode, os.W_OK) and not sys.dont_write_bytecode else folder
@@ -66,27 +66,29 @@ def compiled_in(folder: Path) -> Iterator[None]:
 
 @cache
 def inline_styles() -> str:
-    """For a page that stands alone."""
+    """Return the site's CSS, for a self-contained page to embed."""
     return "".join((TEMPLATES / "assets" / name).read_text("utf-8") for name in ("theme.css", "site.css"))
 
 
 def cause_in_words(reason: str) -> str:
-    """What a bot did to forfeit. It follows the bot's name."""
+    """Say what a bot did to forfeit, as the words that follow its name in a sentence."""
     return _CAUSES.get(reason, "broke a limit")
 
 
 def number(value: float) -> str:
+    """Format a number with thousands separators and at most two decimals."""
     return f"{value:z,.2f}".rstrip("0").rstrip(".")
 
 
 def percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """Format a share as a percentage, without rounding it to 0% or 100%."""
     if 0 < share < 0.01 or 0.99 < share < 1:
         return "<1%" if share < 0.5 else ">99%"
     return f"{share:.0%}"
 
 
 def duration(seconds: float) -> str:
+    """Format a time in the largest unit that suits it."""
     for size, unit in ((3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms")):
         if seconds >= size:
             return f"{number(round(seconds / size, 1))} {unit}"
@@ -94,7 +96,7 @@ def duration(seconds: float) -> str:
 
 
 class _Compiled(FileSystemBytecodeCache):
-    """A cache that is damaged, or cannot be written, only costs time."""
+    """A template cache that ignores its own errors, since a failure only costs time."""
 
     def load_bytecode(self, bucket: Bucket) -> None:
         with suppress(Exception):

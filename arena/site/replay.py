@@ -1,4 +1,7 @@
-"""A game as a page. The rules make every step here; the page's script only draws. See docs/replays.md."""
+"""Renders a game's replay page.
+
+Python works out every step, and the script only draws. See docs/replays.md.
+"""
 
 import re
 from collections import defaultdict
@@ -27,7 +30,7 @@ _GRAPH, _VIEWER, _PLAIN = "assets/replay-graph.js", "assets/replay.js", "assets/
 
 
 class _Scene(NamedTuple):
-    """A step as somebody sees it."""
+    """One step of a replay, as a seat or a spectator sees it."""
 
     state: State
     events: list[Event]
@@ -35,12 +38,12 @@ class _Scene(NamedTuple):
 
 
 class _Change(msgspec.Struct, omit_defaults=True):
-    """A scene, stored as its difference from another."""
+    """A scene, stored as its difference from another scene to keep the page small."""
 
     set: State = {}
     drop: list[str] = []
     events: list[Event] = []
-    says: str = ""  # only for a seat's view: the script reads the others from the page's list
+    says: str = ""  # Only a seat's view needs this, as the page's list has the spectator's sentences.
 
 
 def replay_page(
@@ -50,10 +53,12 @@ def replay_page(
     cache: Path | None = None,
     own: tuple[int, ...] = (),
 ) -> str:
-    """A page of the site, given the way to its top and a (label, href) to go back by; else self-contained.
+    """Render a game's replay page, which is self-contained unless `root`, the path to the site's top, is
+    given.
 
-    Only a self-contained page shows what the bots wrote, or one for the competitor whose seats are `own`.
-    That points out nobody else's mistakes. `cache` is the workspace's, for the evaluator.
+    `back` is the label and address of a link back, and `cache` is the evaluator's folder. What the bots wrote
+    appears only on a self-contained page, or on one for the competitor who has the seats `own`. A
+    competitor's page shows only their own mistakes.
     """
     saved = saved if root is None or own else saved.seen_by()
     reviewed, trouble = _review(saved, cache)
@@ -113,7 +118,7 @@ def replay_page(
 
 
 def replay_assets() -> dict[str, str]:
-    """The files that the site's replays share, by their paths from its top."""
+    """Return the styles and scripts that the site's replays share, by their paths in the site."""
     files = {name: TEMPLATES / name for name in (*_STYLES, _GRAPH, _VIEWER, "assets/icon.svg")}
     for name in game_names():
         with suppress(ArenaError):  # a plug-in that does not load has no replays
@@ -123,7 +128,7 @@ def replay_assets() -> dict[str, str]:
 
 
 def _review(saved: SavedGame, cache: Path | None) -> tuple[Review | None, str]:
-    """A plug-in's evaluator that fails costs the page its review, and the page says so."""
+    """Review a game. If its evaluator fails, return None and the error's name, for the page to report."""
     try:
         return review(saved, cache), ""
     except Exception as error:
@@ -131,14 +136,19 @@ def _review(saved: SavedGame, cache: Path | None) -> tuple[Review | None, str]:
 
 
 def _chances(reviewed: Review, steps: list[Step]) -> list[float]:
-    """Seat 0's after each step, in percent. The last is the result, which a forfeit may have decided."""
+    """Return seat 0's chance after each step, in percent.
+
+    The last is the result, which a forfeit may decide.
+    """
     chances = [reviewed.chances[step.moments[-1]] for step in steps[:-1]]
     return [round(100 * chance, 1) for chance in (*chances, result(reviewed.saved.record.winner))]
 
 
 @cache
 def _rules_text(game: type[Game]) -> Markup:
-    """For a page that has no site to link to. Its headings must not take the viewer's ids."""
+    """Render a game's rules for a self-contained page, without heading ids that could clash with the
+    viewer's.
+    """
     body, _ = manual.to_html(manual.rules([game])[game.name], {})
     return Markup(re.sub(r'(<h\d) id="[^"]*"', r"\1", body))
 
@@ -158,7 +168,7 @@ def _change(old: State, scene: _Scene, says: str = "") -> _Change:
 
 
 def _departures(whole: list[_Scene], view: list[_Scene]) -> dict[int, _Change]:
-    """The steps that a seat sees differently, by their places."""
+    """Return the steps that a seat sees differently from a spectator, by index."""
     return {
         place: _change(full.state, seen, "" if seen.says == full.says else seen.says)
         for place, (full, seen) in enumerate(zip(whole, view, strict=True))
@@ -173,5 +183,5 @@ def _drawing_asset(game: type[Game]) -> dict[str, Path]:
 
 @cache
 def _text(path: Path) -> str:
-    """Safe inside a page too: a plug-in's script may mention a tag that would end it there."""
+    """Read a script or style, and escape anything that would end a <script> tag around it."""
     return re.sub(r"(?i)<(?=/script|!--)", r"\\x3c", path.read_text(encoding="utf-8-sig"))

@@ -1,4 +1,4 @@
-"""A tournament, as its page tells it."""
+"""Gathers what a tournament's page shows."""
 
 from datetime import datetime
 from itertools import combinations
@@ -14,14 +14,14 @@ from arena.stats.score import Score
 from arena.store import tournaments
 from arena.store.database import Connection
 
-BRACKET_STAGES = 4  # earlier ones are too tall to draw, and are listed as rounds
+BRACKET_STAGES = 4  # Earlier stages are too tall to draw, and are listed as rounds.
 MOST_ROUNDS = 12
-MOST_MEETINGS = 32  # pairings of one tournament that have a page
+MOST_MEETINGS = 32  # This many of one tournament's pairings have a page.
 _UNPLAYED = Score()
 
 
 class Summary(NamedTuple):
-    """A line in a list of tournaments."""
+    """One tournament's line in a list of tournaments."""
 
     id: int
     title: str
@@ -38,7 +38,7 @@ class Summary(NamedTuple):
 
 
 class Report:
-    """The secret is among what it holds only once play is over."""
+    """The contents of a tournament's page. It holds the secret only once the tournament has finished."""
 
     def __init__(self, sql: Connection, field: Field, tournament_id: int) -> None:
         tournament = tournaments.get(sql, tournament_id)
@@ -94,7 +94,7 @@ class Report:
         )
 
     def grid(self) -> Grid | None:
-        """For a format with no stages to show."""
+        """Return the head-to-head table, or None if the page shows rounds or a bracket instead."""
         if self.bracket or self.rounds or not (order := self._order):
             return None
         return Grid.of(
@@ -104,7 +104,9 @@ class Report:
         )
 
     def _meetings(self, tournament_id: int) -> dict[tuple[int, int], str]:
-        """The pairs of entrants that have a page, the better placed first: the best that the page shows."""
+        """Choose the best-placed pairs of entrants to get a page, and map each, better entrant first, to its
+        path.
+        """
         place = {entrant: at for at, entrant in enumerate(self._order)}
         if stages := [*self.bracket, *(matches for _, matches in self.rounds)]:
             shown = {side.pair for stage in stages for match in stage for side in sides([match.legs])}

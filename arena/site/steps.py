@@ -1,4 +1,4 @@
-"""A game, cut into the steps that its replay shows."""
+"""Divides a game into the steps that its replay shows, and annotates them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,18 +8,23 @@ from arena.records.saved_game import Moment, SavedGame
 
 
 class Step(NamedTuple):
+    """One step of a replay, which covers one or more of the game's actions and throws."""
+
     turn: int
-    seat: int | None  # who acted, in the first step of a turn
-    before: State  # the state that its events happened in
+    seat: int | None  # In the first step of a turn, this is the seat that acted.
+    before: State  # The step's events happened in this state.
     state: State
     events: list[Event]
-    quiet: str  # what to say if there are no events
-    moments: range  # the places of those that it tells
-    open_to: tuple[int, ...]  # the seats that see all of its state and events
+    quiet: str  # The replay says this if there are no events.
+    moments: range  # These are the indices of the actions and throws that the step covers.
+    open_to: tuple[int, ...]  # These seats may see all of the step's state and events.
 
 
 def steps_of(saved: SavedGame, game: Game, played: list[Moment]) -> Iterator[Step]:
-    """Leaves out the moments with nothing to tell and dice still in the air, and adds the result."""
+    """Yield a replay's steps, and then the result.
+
+    A state with no events that awaits a throw gets no step.
+    """
 
     def step(actor: int | None, told: range, events: list[Event], quiet: str) -> Step:
         moment, before = played[told.stop - 1], played[max(told.stop - 2, 0)]

@@ -1,4 +1,4 @@
-"""The page of `arena tune`: the score against each parameter."""
+"""Renders the page of `arena tune`, which plots the score against each parameter."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from arena.support.resources import TEMPLATES
 
 
 class Point(NamedTuple):
-    """In percent of a plot, from its top left."""
+    """A point on a plot, with its interval, in percent of the plot's size from the top left."""
 
     x: float
     y: float
@@ -22,15 +22,17 @@ class Point(NamedTuple):
 
 
 class Plot(NamedTuple):
+    """The plot of the score against one parameter."""
+
     name: str
     best: str
     default: str
-    swing: float  # between the highest and the lowest score along it
-    joined: bool  # its values have an order
+    swing: float  # This is the gap between the curve's highest and lowest scores.
+    joined: bool  # If true, the values have an order, so a line joins them.
     curve: list[Point]
-    trials: list[tuple[Point, bool]]  # with whether it forfeited
+    trials: list[tuple[Point, bool]]  # Each trial has a point, and whether it forfeited.
     ticks: list[tuple[float, str]]
-    marks: dict[str, float]  # where the best and the default lie
+    marks: dict[str, float]  # These are the x positions of the best and the default values.
 
 
 def tuning_page(tuning: Tuning) -> str:

@@ -5,7 +5,7 @@ from arena.stats.score import Score
 
 
 def too_close(high: RatedBot, low: RatedBot) -> bool:
-    """Whether the leaderboard leaves their order in doubt."""
+    """Say whether the leaderboard cannot tell which of two bots is the better."""
     above, below = high.placing.rank or 0, low.placing.rank or 0
     if below == above + 1:
         return high.placing.close_to_next
@@ -13,7 +13,7 @@ def too_close(high: RatedBot, low: RatedBot) -> bool:
 
 
 def ranking_beside(high: RatedBot, low: RatedBot, score: Score) -> str:
-    """What the leaderboard says of two bots, to follow the verdict on `score`, which is the higher one's."""
+    """Say how the leaderboard's order of two bots compares with `score`, the higher bot's against the lower."""
     first, second = high.version.name, low.version.name
     lean, close = score.lean, too_close(high, low)
     if close and lean == "even":

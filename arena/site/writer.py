@@ -1,4 +1,4 @@
-"""Puts pages into a draft, inside the frame that they all share."""
+"""Renders pages with their shared header, and stages them for the site."""
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +19,8 @@ from arena.support.resources import PACKAGE, TEMPLATES
 
 
 class Writer:
+    """Writes the pages of one publication of the site, and collects warnings in `skipped`."""
+
     def __init__(self, draft: Draft, frame: Frame, games: list[type[Game]], cache: Path) -> None:
         self.draft, self._cache = draft, cache
         self.skipped: list[str] = []
@@ -33,7 +35,9 @@ class Writer:
         self.draft.write(path, self._render(path, template, **values))
 
     def lasting(self, path: str, made_from: object, make: Callable[[], str]) -> None:
-        """A page that is slow to make, and stays the same until `made_from` or the arena's code changes."""
+        """Write a page that is slow to make, unless `made_from` and the arena's code are unchanged since last
+        time.
+        """
         self.draft.reuse_or_write(path, (self._stamp, made_from), make)
 
     def replay(self, path: str, saved: SavedGame, back: Link) -> None:
@@ -48,7 +52,9 @@ class Writer:
 
     @contextmanager
     def skipping(self) -> Iterator[None]:
-        """For work on stored things that may be damaged. One of them must not hold up the whole site."""
+        """Turn an `ArenaError` in the block into a warning, so that one damaged record cannot stop the whole
+        site.
+        """
         try:
             yield
         except ArenaError as error:
@@ -56,6 +62,7 @@ class Writer:
                 self.skipped.append(str(error))
 
     def docs(self) -> None:
+        """Write the guides and the games' rules, with their images."""
         docs = [*self.guides.values(), *self.rules.values()]
         images = {file: path for doc in docs for file, path in doc.images().items()}
         published = images | {doc.source: doc.path for doc in docs}
@@ -80,7 +87,7 @@ class Writer:
 
 
 def _stamp(games: Iterable[type[Game]]) -> int:
-    """Changes with any of the code or templates that make pages."""
+    """Return a number that changes whenever the code or the templates that make pages change."""
     folders = {Path(inspect.getfile(game)).parent for game in games}
     files = [
         *TEMPLATES.rglob("*"),

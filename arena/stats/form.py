@@ -1,4 +1,4 @@
-"""Allows for bots whose form varies from series to series. See docs/ratings.md.
+"""Allows for form, a bot's tendency to play better in some series than in others. See docs/ratings.md.
 
 The games of one series share a process, so they are not independent if the bot has good and bad runs.
 Survey statistics has the remedy: estimate the correlation within a series, and divide the number of
@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from arena.stats.rating import Floats, Ints, fit
 from arena.stats.score import SeriesTally, Tally
 
-# The correlations that a bot may have. The first is a steady bot's; 0.04 is 10 points up or down.
+# These are the correlations within a series that a bot may have. The first is a steady bot's, and 0.04 means
+# a score that swings by 10 percentage points.
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1])
 _STEADY_ODDS = 1.1  # the evidence must beat these odds, so a bot with too few series counts as steady
 # One rating cannot explain all of a steady bot's scores. They also depend on who it plays and in which
@@ -38,7 +39,7 @@ def by_seating(tallies: Iterable[SeriesTally]) -> list[SeriesTally]:
 
 
 def allow_for_form(tallies: Iterable[SeriesTally]) -> list[Tally]:
-    """Return a tally for each seating, whose score carries its design effect."""
+    """Return a tally for each seating (two bots in fixed seats), with its design effect set in its score."""
     seatings = by_seating(tallies)
     if not seatings:
         return []
@@ -75,11 +76,11 @@ def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Flo
     numbered = (Tally(a, b, tally.score) for (a, b), tally in zip(pairs, seatings, strict=True))
     predicted = fit(bots, numbered).win_chances(seats[:, 0], seats[:, 1])
     residual = np.arcsin(2 * share - 1) - np.arcsin(2 * predicted - 1)
-    seat_shift = np.sqrt(predicted * (1 - predicted))  # a seat matters little in a rout
+    seat_shift = np.sqrt(predicted * (1 - predicted))  # The seat matters little in a one-sided pairing.
     residual -= seat_shift * (games * residual * seat_shift).sum() / (games * seat_shift**2).sum()
 
-    # A pair's two seatings are restated as their sum and their difference. Only form moves the sum, while
-    # the difference also shows whether one bot has the other's measure.
+    # A pair's two seatings are restated as their sum and their difference. Only form moves the sum, while the
+    # difference also shows whether one bot does unusually well against the other.
     row = {pair: place for place, pair in enumerate(pairs)}
     mirror = np.array([row.get(pair[::-1], row[pair]) for pair in pairs])
     is_sum, is_alone = mirror > np.arange(len(pairs)), mirror == np.arange(len(pairs))
@@ -94,7 +95,7 @@ def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Flo
 
 
 def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Floats:
-    """Of normal deviations, with a row for each seating and a column for each of `_CORRELATIONS`."""
+    """Return the log-likelihood of normal deviations, with a row per seating and a column per correlation."""
     found: Floats = -(freedom[:, None] * np.log(variance) + squares[:, None] / variance) / 2
     return found
 

@@ -1,26 +1,26 @@
-"""Sums of results and luck, from which a score with the luck taken out follows. See docs/luck.md."""
+"""The sums of results and luck from which a score without luck is worked out. See docs/luck.md."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
 
-_CAUTION = 0.1  # holds a weight near 0 until there are a few games to fit it on
+_CAUTION = 0.1  # This holds the weight near 0 until there are a few games to fit it on.
 
 
 class Sums(msgspec.Struct, frozen=True, gc=False):
-    """Over some games, from one side. A game's *lead* is its result less a half."""
+    """Sums over some games, from one bot's side. A game's lead is its result (1, 0.5 or 0) minus 0.5."""
 
     games: int = 0
     lead: float = 0
     luck: float = 0
     lead_squared: float = 0
     luck_squared: float = 0
-    product: float = 0  # of lead and luck
+    product: float = 0  # This is the sum of lead times luck.
 
     @classmethod
     def of(cls, games: Iterable[tuple[float, float]]) -> "Sums":
-        """From each game's result and luck."""
+        """Add up some games, each given as its result and its luck."""
         played = [(result - 0.5, luck) for result, luck in games]
         return cls(
             games=len(played),
@@ -39,21 +39,25 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self, lead=-self.lead, luck=-self.luck)
 
     def weight(self) -> float:
-        """How much of the luck shows in the results: near 1 between equals, and near 0 in a rout.
+        """Estimate how much of the luck shows in the results: near 1 between equals, and near 0 in a
+        mismatch.
 
-        Apply it to other games than these, or it brings bias.
+        Apply the weight only to other games than these, or the score will be biased.
         """
         together = self.product - self.lead * self.luck / max(self.games, 1)
         return min(max(together / (self.luck_squared + _CAUTION), 0), 1.5)
 
     def less_luck(self, weight: float) -> tuple[float, float]:
-        """The sum of each game's lead less its weighted luck, and the sum of the squares of that."""
+        """Return the sum of each game's lead minus its weighted luck, and the sum of the squares of the same."""
         squares = self.lead_squared - 2 * weight * self.product + weight**2 * self.luck_squared
         return self.lead - weight * self.luck, squares
 
 
 class Half(NamedTuple):
-    """The analysed games at the even, or the odd, places of a pair's series. Mirrored games share a half."""
+    """The sums of a pair's even-numbered or odd-numbered games.
+
+    Games with the same dice are in the same half.
+    """
 
     first: int
     second: int
@@ -62,6 +66,6 @@ class Half(NamedTuple):
 
 
 def less_luck(even: Sums, odd: Sums) -> tuple[float, float]:
-    """`Sums.less_luck` over two halves, each weighted as the other says."""
+    """Apply `Sums.less_luck` to two halves of the games, each with the other's weight, and add the results."""
     (lead, squares), (more_lead, more_squares) = even.less_luck(odd.weight()), odd.less_luck(even.weight())
     return lead + more_lead, squares + more_squares

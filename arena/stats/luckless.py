@@ -1,7 +1,7 @@
-"""Ratings with the luck taken out. docs/luck.md says how and why.
+"""Fits ratings with the luck taken out. docs/luck.md says how and why.
 
-A pair's games less their luck are restated as the plain games that would tell as much, and those go
-through the same fit as any others.
+Taking luck out makes a pair's score more precise. So the score is restated as the larger number of ordinary
+games that would be as precise, and those go through the usual fit.
 """
 
 from collections import defaultdict
@@ -14,17 +14,22 @@ from arena.stats.ranking import Placing, placings
 from arena.stats.rating import Fit, Floats, Ints, fit_counts
 from arena.stats.score import Share, Tally, merged, wilson
 
-_BORROWED_GAMES = 20  # a pair's variance leans on the whole field's, as if on this many more games
-_CHANCE_MISFITS = 4  # likewise, the misfit leans on there being none
+# A pair's variance is shrunk towards that of all pairs, with the weight of this many games.
+_BORROWED_GAMES = 20
+_CHANCE_MISFITS = 4  # The misfit is shrunk towards 1, with the weight of this many pairs.
 
 
 def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Sequence[int]) -> list[Placing]:
-    """Like `ranking.rank`. Games that are in `tallies` and not in `halves` count as played."""
+    """Rank bots as `ranking.rank` does, with luck taken out.
+
+    Games that are not in `halves` keep their luck.
+    """
     met = merged(tallies)
     pairs = np.array([tally.pair for tally in met], np.int64).reshape(-1, 2)
     counts, worth = _restated(met, halves)
     fitted = fit_counts(bots, pairs, counts * worth[:, None])
-    # Skill is not quite one number. What the model cannot explain must not pass for precision.
+    # One rating cannot explain every pair's score, and what it leaves unexplained must not count as
+    # precision.
     if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
         as_played = np.array([1 / tally.score.design_effect for tally in met])
         fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, as_played)[:, None])
@@ -32,7 +37,7 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
 
 
 def shares(tallies: Iterable[Tally], halves: Iterable[Half]) -> dict[tuple[int, int], Share]:
-    """Each pair's score without luck, from either side."""
+    """Return each pair's share of the points with luck taken out, keyed both ways round."""
     met = merged(tallies)
     found = {}
     for tally, (wins, draws, _), worth in zip(met, *_restated(met, halves), strict=True):
@@ -43,7 +48,7 @@ def shares(tallies: Iterable[Tally], halves: Iterable[Half]) -> dict[tuple[int, 
 
 
 def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
-    """For each pair, the sum of its games' leads less their luck, and the sum of the squares."""
+    """Return, for each pair, the sum of its games' leads minus their luck, and the sum of the squares."""
     by_pair: dict[tuple[int, int], list[Sums]] = defaultdict(lambda: [Sums(), Sums()])
     for first, second, odd, sums in halves:
         by_pair[min(first, second), max(first, second)][odd] += sums if first < second else sums.swapped()
@@ -58,12 +63,12 @@ def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
 
 
 def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Floats]:
-    """Each pair's wins, draws and losses at its score without luck; and the plain games that one is worth."""
+    """Return each pair's wins, draws and losses without luck, and how many ordinary games each game is worth."""
     played = np.array([tally.score.counts for tally in met], np.float64).reshape(-1, 3)
     games, draws = played.sum(axis=1), played[:, 1]
     lead, squares = _leads(met, halves).T
     counts = np.column_stack([(games - draws) / 2 + lead, draws, (games - draws) / 2 - lead])
-    possible = counts.min(axis=1) >= 0  # in a rout, the estimate may pass what games can show
+    possible = counts.min(axis=1) >= 0  # In a mismatch, the estimate may fall outside 0% to 100%.
 
     plain = (1 - draws / games) / 4 - (lead / games) ** 2
     spread = np.maximum(squares - lead**2 / games, 0)
@@ -71,12 +76,15 @@ def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Flo
     steadied = (spread + _BORROWED_GAMES * np.minimum(usual, plain)) / (games - 1 + _BORROWED_GAMES)
     variance = np.maximum(np.maximum(spread / games, steadied), 1e-9)
     saving = np.where(possible, np.maximum(plain / variance, 1), 1)
-    form = np.array([tally.score.design_effect - 1 for tally in met])  # which taking luck out leaves in
+    # Taking luck out does not remove the variance of form.
+    form = np.array([tally.score.design_effect - 1 for tally in met])
     return np.where(possible[:, None], counts, played), 1 / (1 / saving + form)
 
 
 def _misfit(fitted: Fit, pairs: Ints, counts: Floats) -> float:
-    """How many times further the pairs' scores lie from the ratings than chance would put them, squared."""
+    """Return the ratio of the variance of the pairs' scores about the ratings to what chance alone would
+    give.
+    """
     games = counts.sum(axis=1)
     share = (counts[:, 0] + counts[:, 1] / 2) / games
     expected = fitted.win_chances(pairs[:, 0], pairs[:, 1])

@@ -1,4 +1,4 @@
-"""A leaderboard from the fitted ratings: the order, and how far the games bear it out."""
+"""Ranks bots by their fitted ratings, and measures how well the games support that order."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from arena.stats.form import allow_for_form
 from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, fit
 from arena.stats.score import Z_95, Score, SeriesTally, Tally, merged, totals
 
-Ratings = dict[int, tuple[float, float]]  # mu and sigma, by bot
+Ratings = dict[int, tuple[float, float]]  # This maps each bot to its mu and sigma.
 
 _MOST_CIRCLES = 3
 _FALSE_CIRCLE_CHANCE = 0.05
@@ -18,19 +18,20 @@ class Placing(NamedTuple):
     """One line of a leaderboard. A bot with no games has no group and no ranks."""
 
     bot: int
-    group: int | None = None  # from 0; no games connect two groups, so each is ranked apart
-    rank: int | None = None  # from 1, within the group
+    # Groups count from 0. No games connect two groups, so each is ranked separately.
+    group: int | None = None
+    rank: int | None = None  # Ranks count from 1 within the group.
     mu: float = PRIOR_MU
     sigma: float = PRIOR_SIGMA
     best_rank: int | None = None
     worst_rank: int | None = None
-    beats_next: float | None = None  # its expected share of the points; None for a group's last bot
-    close_to_next: bool = False  # the games have not shown it to be better than the next bot
+    beats_next: float | None = None  # This is its expected score against the next bot, if its group has one.
+    close_to_next: bool = False  # If true, the games have not shown it to be better than the next bot.
     score: Score = Score()
 
     @property
     def low(self) -> float:
-        """Of the 95% interval."""
+        """The lower end of the 95% interval for the bot's skill."""
         return self.mu - Z_95 * self.sigma
 
     @property
@@ -39,13 +40,13 @@ class Placing(NamedTuple):
 
 
 def rank(bots: int, tallies: Iterable[Tally], listed: Sequence[int]) -> list[Placing]:
-    """Fit all `bots` and place the `listed` ones: the largest group first, the unrated last."""
+    """Fit ratings to all `bots`, and rank the `listed` ones: the largest group first, and unrated bots last."""
     pairs = merged(tallies)
     return placings(fit(bots, pairs), pairs, listed)
 
 
 def rank_by_id(tallies: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
-    """Like `rank`, for bots that have any ids and are not numbered from 0."""
+    """Rank bots as `rank` does, when they have arbitrary ids and are not numbered from 0."""
     ids, renumbered = numbered(tallies, listed)
     return [one._replace(bot=ids[one.bot]) for one in rank(len(ids), renumbered, range(len(listed)))]
 
@@ -58,11 +59,12 @@ def numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int]
 
 
 def ratings_of(tallies: Iterable[SeriesTally], listed: Sequence[int]) -> Ratings:
-    """Rate those of the listed bots that have played."""
+    """Return the mu and sigma of each listed bot that has played, allowing for form."""
     return {one.bot: (one.mu, one.sigma) for one in rank_by_id(allow_for_form(tallies), listed) if one.rank}
 
 
 def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
+    """Rank the listed bots by an existing fit, each within the group that games connect it to."""
     bots, shown = len(fitted.mu), set(listed)
     scores = totals(bots, pairs)
     groups = [group for group in connected(bots, pairs) if len(group) > 1 and shown.intersection(group)]
@@ -76,9 +78,9 @@ def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list
 
 
 def connected(bots: int, tallies: Iterable[Tally]) -> list[list[int]]:
-    """The groups that games connect, each in order, and in order of their first bots."""
+    """Return the groups of bots that games connect, directly or through others, all in sorted order."""
     pairs = [tally.pair for tally in merged(tallies)]
-    if len(pairs) == math.comb(bots, 2) > 0:  # all have met, so the slow import can be saved
+    if len(pairs) == math.comb(bots, 2) > 0:  # All have met, so networkx's slow import is avoided.
         return [list(range(bots))]
     import networkx
 
@@ -89,10 +91,10 @@ def connected(bots: int, tallies: Iterable[Tally]) -> list[list[int]]:
 
 def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
     members = [bot for bot in group if bot in shown]
-    # Measured against itself alone, a bot would look certain.
+    # A lone bot is measured against its whole group, as against itself alone it would look certain.
     field = members if len(members) > 1 else group
     sigmas = dict(zip(field, fitted.sigma_within(field).tolist(), strict=True))
-    # Rounded, so that the last bits of a float do not order bots whose results are the same.
+    # Ratings are rounded, so that the last bits of a float do not order bots whose results are the same.
     members.sort(key=lambda bot: -round(float(fitted.mu[bot] - 3 * sigmas[bot]), 6))
     mu = fitted.mu[members]
     better = mu[:, None] - mu[None, :] > Z_95 * fitted.gap_sigma()[members][:, members]
@@ -104,7 +106,8 @@ def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
             rank=index + 1,
             mu=float(mu[index]),
             sigma=sigmas[bot],
-            # A large sigma can put a bot below one that it surely beats: the range holds both.
+            # A large sigma can rank a bot below one that it surely beats, so the range always includes its
+            # rank.
             best_rank=min(1 + above[index], index + 1),
             worst_rank=max(len(members) - below[index], index + 1),
             beats_next=None if last else fitted.win_chance(bot, members[index + 1]),
@@ -113,9 +116,11 @@ def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
 
 
 def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, ...]]:
-    """A few circles, shortest first: each bot clearly beats the next, and the last beats the first."""
+    """Return a few cycles, shortest first, in which each bot clearly beats the next and the last beats the
+    first.
+    """
     evidence = _clear_wins(tallies, set(listed))
-    if all(winner < loser for winner, loser in evidence):  # as on most leaderboards: saves the slow import
+    if all(winner < loser for winner, loser in evidence):  # This usual case avoids networkx's slow import.
         return []
     import networkx
 
@@ -125,9 +130,9 @@ def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, 
     ).copy()
     found = []
     for start in sorted(graph):
-        paths = networkx.single_source_shortest_path(graph, start)  # nearest first
+        paths = networkx.single_source_shortest_path(graph, start)  # The shortest paths come first.
         found += [tuple(path) for end, path in paths.items() if graph.has_edge(end, start)][:1]
-        graph.remove_node(start)  # so that each circle is found once
+        graph.remove_node(start)  # Each cycle is then found only once.
 
     def weakest_link(circle: tuple[int, ...]) -> float:
         return min(evidence[circle[index - 1], bot] for index, bot in enumerate(circle))
@@ -136,10 +141,12 @@ def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, 
 
 
 def _clear_wins(tallies: Iterable[Tally], listed: set[int]) -> dict[tuple[int, int], float]:
-    """The weight of evidence, by winner and loser."""
+    """Return the strength of the evidence for each pair in which one bot clearly wins, keyed by (winner,
+    loser).
+    """
     pairs = [tally for tally in merged(tallies) if listed.issuperset(tally.pair)]
-    # A false circle needs a false win. By Hoeffding's bound, luck takes any of all these pairs
-    # past this mark no more often than allowed.
+    # A false cycle needs a false win. By Hoeffding's bound, the chance that luck takes any pair past this
+    # threshold is at most _FALSE_CIRCLE_CHANCE.
     enough = 2 * math.log(2 * max(len(pairs), 1) / _FALSE_CIRCLE_CHANCE)
     clear = {}
     for tally in pairs:

@@ -22,20 +22,20 @@ _SETTLED = 1e-6
 
 
 class Fit(NamedTuple):
-    """What the games say of the skills of bots 0, 1, 2 and so on."""
+    """The fitted skills of bots numbered from 0, as a joint normal distribution."""
 
     mu: Floats
     covariance: Floats
-    information: Floats  # each bot's precision, less the prior's: 0 for a bot with no games
+    information: Floats  # This is each bot's precision minus the prior's, so 0 for a bot with no games.
     draw_margin: float
 
     def gap_sigma(self) -> Floats:
-        """For every two bots, the standard deviation of the difference in their skills."""
+        """Return, for every two bots, the standard deviation of the difference in their skills."""
         variance = np.diag(self.covariance)
         return np.sqrt(np.maximum(variance[:, None] + variance[None, :] - 2 * self.covariance, 0))
 
     def sigma_within(self, field: list[int]) -> Floats:
-        """The standard deviation of each bot's skill less the field's mean: the sigma shown.
+        """Return the sigma that is shown: the standard deviation of each skill minus the mean of `field`.
 
         The mean is weighted by information, or one bot that always loses would blur everyone.
         """
@@ -46,7 +46,7 @@ class Fit(NamedTuple):
         return np.sqrt(np.maximum(variance, 0))
 
     def win_chances(self, bots: Ints, others: Ints) -> Floats:
-        """The share of the points that each bot should take from the other, a draw being half."""
+        """Return the share of the points that each of `bots` should take from the matching one of `others`."""
         cov, margin = self.covariance, self.draw_margin
         spread = np.sqrt(_GAME_VARIANCE + cov[bots, bots] + cov[others, others] - 2 * cov[bots, others])
         gap = self.mu[bots] - self.mu[others]
@@ -57,6 +57,7 @@ class Fit(NamedTuple):
 
 
 def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
+    """Fit the skills of `bots` bots to their results, discounting each tally by its design effect."""
     pairs = merged(tallies)
     counts = np.array([tally.score.counts for tally in pairs]).reshape(-1, 3)
     effects = np.array([tally.score.design_effect for tally in pairs])
@@ -64,7 +65,7 @@ def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
 
 
 def fit_counts(bots: int, pairs: ArrayLike, counts: ArrayLike) -> Fit:
-    """Expectation propagation, with one Gaussian site on the skill gap for each pair and outcome.
+    """Fit skills by expectation propagation, with one Gaussian site on the gap for each pair and outcome.
 
     `counts` has each pair's wins, draws and losses, which need not be whole.
     """
@@ -93,7 +94,7 @@ def fit_counts(bots: int, pairs: ArrayLike, counts: ArrayLike) -> Fit:
     for _ in range(_MOST_ROUNDS if len(copies) else 0):
         cov = result.covariance
         variance = cov[winner, winner] + cov[loser, loser] - 2 * cov[winner, loser]
-        # The cavity: the belief about each gap with one copy of its site taken out.
+        # The cavity is the belief about each gap with one copy of its site taken out.
         cavity_variance = 1 / (1 / variance - precision)
         cavity_mean = ((result.mu[winner] - result.mu[loser]) / variance - pull) * cavity_variance
         spread = np.sqrt(cavity_variance + _GAME_VARIANCE)
@@ -109,10 +110,10 @@ def fit_counts(bots: int, pairs: ArrayLike, counts: ArrayLike) -> Fit:
 
 
 def corrections(gap: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-    """TrueSkill's `v` and `w`, over arrays, and finite for any upset.
+    """Compute TrueSkill's `v` and `w` functions over arrays, with finite results for any upset.
 
-    They are the package's own functions, and are tested against it; but it takes one number
-    at a time, and raises an error in the far tail.
+    They are tested against the trueskill package, which takes one number at a time and raises an error in the
+    far tail.
     """
     v, w = np.empty_like(gap), np.empty_like(gap)
     won = ~drawn
@@ -128,7 +129,7 @@ def corrections(gap: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[
     return v, np.clip(w, 1e-300, 1)
 
 
-_FAR = 30.0  # standard deviations; much further out, the normal tail is 0 as a float
+_FAR = 30.0  # Much beyond this many standard deviations, the normal tail is 0 as a float.
 _MODEL = trueskill.TrueSkill(tau=0)
 
 

@@ -1,4 +1,4 @@
-"""Wins, draws and losses: the one type for them, from the referee to the pages."""
+"""The types that count wins, draws and losses, from the referee to the pages."""
 
 import math
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard d
 
 
 def wilson(share: float, games: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share of the points over some number of games."""
     pull = Z_95**2 / games
     middle = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
@@ -30,10 +31,11 @@ class Score(msgspec.Struct, frozen=True, gc=False):
     wins: int = 0
     draws: int = 0
     losses: int = 0
-    design_effect: float = 1  # how many of these games tell as much as one independent game; see `form`
+    design_effect: float = 1  # This many of these games tell as much as one independent game; see form.py.
 
     @classmethod
     def of(cls, winners: Iterable[int | None], seat: int = 0) -> "Score":
+        """Count the results of games from their winners, for the bot in `seat`."""
         winners = list(winners)
         return cls(winners.count(seat), winners.count(None), winners.count(1 - seat))
 
@@ -72,7 +74,7 @@ class Score(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def lean(self) -> Literal["ahead", "behind", "even"]:
-        """Which side the games have shown to be the better."""
+        """Whether the games show this side to be ahead or behind with 95% confidence, or leave it even."""
         low, high = self.interval
         return "ahead" if low > 0.5 else "behind" if high < 0.5 else "even"
 
@@ -92,7 +94,7 @@ class Tally(msgspec.Struct, frozen=True, gc=False):
         return Tally(self.second, self.first, self.score.swapped())
 
     def __add__(self, more: "Tally") -> "Tally":
-        """With more games of the same pair, whichever way round."""
+        """Add more games of the same pair, whichever bot their tally puts first."""
         score = more.score if more.first == self.first else more.score.swapped()
         return Tally(self.first, self.second, self.score + score)
 
@@ -106,13 +108,13 @@ class SeriesTally(Tally, frozen=True):
 
     @classmethod
     def of_series(cls, first: int, second: int, score: Score) -> "SeriesTally":
-        """The tally of a single series."""
+        """Return the tally of a single series."""
         lead = score.wins - score.losses
         return cls(first, second, score, 1, score.games**2, lead**2 / max(score.games, 1))
 
 
 def merged(tallies: Iterable[Tally]) -> list[Tally]:
-    """One tally for each pair that has played, the lower number first, in order.
+    """Merge tallies into a sorted list with one for each pair that has played, the lower number first.
 
     A bot's games against itself say nothing of its skill, and are left out.
     """
@@ -126,7 +128,7 @@ def merged(tallies: Iterable[Tally]) -> list[Tally]:
 
 
 def totals(bots: int, tallies: Iterable[Tally]) -> list[Score]:
-    """Each bot's score over all its games."""
+    """Return each bot's score over all its games."""
     scores = [Score()] * bots
     for tally in tallies:
         scores[tally.first] += tally.score

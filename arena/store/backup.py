@@ -1,4 +1,8 @@
-"""A backup: the arena's tables in an SQLite file, one more for the contest's settings, and a checksum."""
+"""Makes and restores backups. A backup is an SQLite file of the tables and the contest's settings.
+
+In format 2, a line with the SHA-256 of all before it follows. SQLite's `user_version` holds the format too,
+so that a backup which has lost that line is not taken for one of format 1, which had none.
+"""
 
 import shutil
 import sqlite3
@@ -28,7 +32,7 @@ Step = Callable[[Workspace], object]
 
 
 def back_up(workspace: Workspace, path: Path) -> None:
-    """From one snapshot, so other commands may go on meanwhile."""
+    """Write a backup to a new file. It reads one snapshot, so other commands may run meanwhile."""
     if path.exists():
         raise ArenaError(f"{path} exists. Name a new file, or add --restore to read this one.")
     with workspace.db.reading() as source:
@@ -49,10 +53,10 @@ def back_up(workspace: Workspace, path: Path) -> None:
 
 
 def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish: Step | None = None) -> None:
-    """Into an empty database of either kind. A plain copy of `arena.db` will do too.
+    """Restore a backup, or a plain copy of `arena.db`, into an empty SQLite or PostgreSQL database.
 
     `audit` further checks a backup that has no checksum. Until `finish` has ended, the same restore can be
-    run again, though the database is no longer empty.
+    run again, although the database is no longer empty.
     """
     begun = workspace.unfinished("restore")
     with _checked(workspace, path, audit) as backup, backup.db.reading() as source:
@@ -63,7 +67,9 @@ def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish:
             if not any(present := _row_counts(target)):
                 _copy(source, target)
                 _continue_numbering(target)
-                if settings := _settings(source):  # before the commit, or a freeze might not be kept to
+                # Settings go before the commit, so that no frozen results are ever there without their
+                # freeze.
+                if settings := _settings(source):
                     write_whole(workspace.contest_file, settings)
                 write_whole(begun, note)
             elif not (present == counts and begun.exists() and begun.read_bytes() == note):
@@ -75,7 +81,7 @@ def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish:
 
 @contextmanager
 def _checked(workspace: Workspace, path: Path, audit: Step | None) -> Iterator[Workspace]:
-    """A copy of the backup, as opening an older release's upgrades it."""
+    """Check a backup, and yield a workspace on a copy of it, since opening an older backup migrates it."""
     if any((log := Path(f"{path}-{kind}")).exists() and log.stat().st_size for kind in ("wal", "journal")):
         raise ArenaError(
             f"{path} is a database whose latest changes are in {log.name}. "
@@ -111,7 +117,7 @@ def _search_for_damage(backup: Workspace, audit: Step | None) -> None:
             audit(backup)
     except (UnknownSchema, OSError, MemoryError):
         raise
-    except Exception as error:  # damaged data can make its reader fail in any way
+    except Exception as error:  # Damaged data can make its reader fail in any way.
         if isinstance(cause := error.__cause__, DBAPIError):
             if getattr(cause.orig, "sqlite_errorcode", 0) & 0xFF in (
                 sqlite3.SQLITE_FULL,
@@ -120,7 +126,8 @@ def _search_for_damage(backup: Workspace, audit: Step | None) -> None:
                 raise
             sign = str(cause.orig)
         else:
-            sign = str(error).partition(". ")[0] or type(error).__name__  # without its remedy
+            # Keep the cause, and drop the remedy.
+            sign = str(error).partition(". ")[0] or type(error).__name__
     if sign:
         raise Unusable(f"is damaged ({excerpt(sign.rstrip('.'), 200)})")
 
@@ -137,14 +144,15 @@ def _row_counts(sql: Connection) -> list[int]:
 
 def _copy(source: Connection, target: Connection) -> None:
     for table in metadata.sorted_tables:
-        holds_bots = any(column.name in ("archive", "content") for column in table.c)  # each may be huge
+        # Each such row may be huge.
+        holds_bots = any(column.name in ("archive", "content") for column in table.c)
         query = table.select().execution_options(yield_per=1 if holds_bots else _ROWS_AT_ONCE)
         for rows in source.execute(query).mappings().partitions():
             target.execute(table.insert(), list(map(dict, rows)))
 
 
 def _continue_numbering(sql: Connection) -> None:
-    """PostgreSQL does not notice ids that it did not give out."""
+    """Advance PostgreSQL's id sequences past the rows that were copied in, which it does not do by itself."""
     if sql.dialect.name == "postgresql":
         for table in metadata.sorted_tables:
             if (column := table.autoincrement_column) is not None:

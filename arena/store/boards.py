@@ -1,4 +1,4 @@
-"""Leaderboards: one for each set of conditions, and the totals behind each."""
+"""Stores the leaderboards, one for each set of conditions, and adds up the results behind each."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -16,13 +16,17 @@ from arena.store.tables import added, boards, forfeits, now, series
 
 
 class Board(NamedTuple):
+    """A leaderboard's row in the database: its conditions, and when it was last played."""
+
     id: int
     conditions: Conditions
     played_at: datetime
 
 
 def touch(sql: Connection, conditions: Conditions) -> int:
-    """The id of the board for these conditions, which becomes the one last played."""
+    """Mark the leaderboard of these conditions as the one last played, creating it if need be, and return its
+    id.
+    """
     if board_id := find(sql, conditions):
         sql.execute(update(boards).where(boards.c.id == board_id).values(played_at=now()))
         return board_id
@@ -32,14 +36,14 @@ def touch(sql: Connection, conditions: Conditions) -> int:
 
 
 def every_board(sql: Connection, game: str | None = None) -> list[Board]:
-    """The one last played comes first."""
+    """Return the leaderboards of one game or of all games, the one last played first."""
     query = select(boards).order_by(boards.c.played_at.desc(), boards.c.id.desc())
     rows = sql.execute(query if game is None else query.where(boards.c.game == game))
     return [Board(row.id, _conditions(row.conditions), row.played_at) for row in rows]
 
 
 def find(sql: Connection, conditions: Conditions) -> int | None:
-    """The id of the board for these conditions, if it has one."""
+    """Return the id of the leaderboard for these conditions, or None if there is none."""
     found: int | None = sql.scalar(select(boards.c.id).where(boards.c.fingerprint == fingerprint(conditions)))
     return found
 
@@ -49,7 +53,10 @@ def conditions_of(sql: Connection, board_id: int) -> Conditions:
 
 
 def dealt_in(tournament_ids: Collection[int]) -> ColumnElement[bool]:
-    """The series of those tournaments, or of any. A game repeated under a seed is rated only once."""
+    """Return an SQL filter for the series that had those tournaments' dice, or for all if none is given.
+
+    It goes by dice because a game that is repeated under a seed is rated only the first time.
+    """
     own = series.alias()
     keys = select(own.c.key).where(own.c.tournament_id.in_(tournament_ids))
     return series.c.key.in_(keys) if tournament_ids else true()
@@ -79,7 +86,7 @@ def tallies(
 
 
 def forfeit_counts(sql: Connection, board_id: int) -> dict[int, Counter[str]]:
-    """For each version, the games that it has forfeited, by cause."""
+    """Count each version's forfeits on a leaderboard, by cause."""
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.count()).join_from(forfeits, series).where(series.c.board_id == board_id)
     counts: dict[int, Counter[str]] = defaultdict(Counter)
@@ -89,7 +96,7 @@ def forfeit_counts(sql: Connection, board_id: int) -> dict[int, Counter[str]]:
 
 
 def seconds_per_move(sql: Connection, board_id: int) -> dict[int, float]:
-    """For each version that has moved, the mean time that it was charged."""
+    """Return the mean time charged for a move, for each version that has moved on a leaderboard."""
     moves, micros = Counter[int](), Counter[int]()
     for seat in (0, 1):
         version = series.c[f"version{seat}"]

@@ -1,4 +1,4 @@
-"""Bots, their immutable versions, and their files."""
+"""Stores bots, their immutable versions, and their files."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -14,6 +14,8 @@ from arena.support.names import name_key
 
 
 class Version(NamedTuple):
+    """One stored version of a bot."""
+
     id: int
     bot_id: int
     game: str
@@ -25,7 +27,7 @@ class Version(NamedTuple):
     house: bool
     retired: bool
     current: bool
-    hashed_name: str | None  # that older plans have, if it has been renamed since
+    hashed_name: str | None  # If the bot was renamed, this is the name that older plans hashed.
 
     @property
     def label(self) -> str:
@@ -33,12 +35,14 @@ class Version(NamedTuple):
 
     @property
     def alias(self) -> str:
-        """Stands for a competitor's bot in all that is hashed. No name can look like it."""
+        """The text that is hashed in place of a competitor's bot's name. No real name can look like it."""
         return f"#{self.bot_id}"
 
 
 def submit(sql: Connection, game: str, submission: Submission, house: bool = False) -> Version:
-    """Makes this content the bot's current version: a new one, unless it has had it before."""
+    """Store a submission as its bot's current version, which is a new one unless the bot had these files
+    before.
+    """
     name, language = submission.name, submission.language
     digest, archive = submission.bundle.digest, submission.bundle.archive
     bot_id = sql.scalar(select(bots.c.id).where(bots.c.game == game, bots.c.name_key == name_key(name)))
@@ -48,7 +52,7 @@ def submit(sql: Connection, game: str, submission: Submission, house: bool = Fal
     its_own = versions.c.bot_id == bot_id
     same_content = versions.c.digest.startswith(submission.bundle.content_digest)
     earlier = sql.execute(select(versions.c.number, versions.c.digest).where(its_own, same_content)).first()
-    files.keep(sql, earlier.digest if earlier else digest, archive)  # an earlier one may have been erased
+    files.keep(sql, earlier.digest if earlier else digest, archive)  # The earlier copy may have been erased.
     if earlier:
         number = earlier.number
     else:
@@ -60,7 +64,7 @@ def submit(sql: Connection, game: str, submission: Submission, house: bool = Fal
 
 
 def find(sql: Connection, game: str, name: str, number: int | None = None) -> Version | None:
-    """That version of a bot, or its current one."""
+    """Return that version of a bot, or its current one if no number is given, or None if there is none."""
     wanted = versions.c.number == (bots.c.current if number is None else number)
     return next(iter(_where(sql, bots.c.game == game, bots.c.name_key == name_key(name), wanted)), None)
 
@@ -78,7 +82,7 @@ def every_version(sql: Connection, game: str | None = None) -> list[Version]:
 
 
 def active(sql: Connection, game: str) -> list[Version]:
-    """The current version of each bot that is not retired."""
+    """Return the current version of each of a game's bots that is not retired."""
     return [version for version in every_version(sql, game) if version.current and not version.retired]
 
 
@@ -96,7 +100,7 @@ def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> 
 
 
 def bundle(sql: Connection, digest: str) -> Bundle:
-    """Raises ArenaError if it was erased, or is damaged."""
+    """Load the stored files that have this digest. Raise ArenaError if they were erased or are damaged."""
     if (found := Bundle(digest, files.archive_of(sql, digest))).is_intact():
         return found
     labels = ", ".join(version.label for version in _where(sql, versions.c.digest == digest)[:3])
@@ -104,7 +108,7 @@ def bundle(sql: Connection, digest: str) -> Bundle:
 
 
 def erase(sql: Connection, digests: Iterable[str]) -> None:
-    """Removes these bundles' source, but for large files that others share. Their versions stay."""
+    """Erase these bundles' source, except large files that other bundles share. Their versions stay."""
     files.erase(sql, digests)
 
 
@@ -112,7 +116,7 @@ def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:
     query = select(versions, bots.c.game, bots.c.name, bots.c.house, bots.c.retired, bots.c.hashed_name)
     query = query.add_columns((versions.c.number == bots.c.current).label("current"))
     rows = sql.execute(query.join_from(versions, bots).where(*conditions))
-    # Sorted here, as databases disagree about the order of text.
+    # The rows are sorted here, because databases disagree about the order of text.
     return sorted(
         (Version(**row._asdict()) for row in rows), key=lambda v: (v.game, name_key(v.name), v.number)
     )

@@ -12,11 +12,12 @@ from pathlib import Path
 FORMAT = 2
 _LABEL = b"\nDice Arena backup, SHA-256 "
 _LINE_BYTES = len(_LABEL) + 64 + 1
-_HEADER = struct.Struct(">16sH10xI28xI")  # SQLite's signature, page size, number of pages and user_version
+# This reads SQLite's signature, page size, number of pages and user_version.
+_HEADER = struct.Struct(">16sH10xI28xI")
 
 
 class Unusable(Exception):
-    """Says what is wrong with a backup, as the rest of a sentence that begins with its name."""
+    """Raised for a bad backup. Its message completes a sentence that begins with the file's name."""
 
 
 def append_checksum(path: Path) -> None:
@@ -26,7 +27,10 @@ def append_checksum(path: Path) -> None:
 
 
 def strip_checksum(path: Path) -> bool:
-    """Checks it, and leaves the plain SQLite file. False if that format has none."""
+    """Verify a backup's checksum and cut it off, leaving an SQLite file.
+
+    Return false if its format has none.
+    """
     with path.open("rb") as file:
         signature, page_size, pages, format_ = _HEADER.unpack(
             file.read(_HEADER.size).ljust(_HEADER.size, b"\0")

@@ -16,11 +16,14 @@ from arena.store import boards, bots, games, luck, tables
 from arena.store.games import StoredSeries
 from arena.support.names import name_key
 
-_ROUNDING = 2e-4  # the most by which rounding one game's luck changes any sum
+_ROUNDING = 2e-4  # Rounding one game's luck changes a sum by at most this.
 
 
 def signs_of_damage(sql: Connection) -> Iterator[str]:
-    """In an SQLite database. What is too damaged to be read raises an error instead."""
+    """Yield a description of each inconsistency in an SQLite database.
+
+    Data that cannot be read raises an error.
+    """
     for check in (_structure, _values, _bots, _submissions, _boards, _series):
         yield from check(sql)
 
@@ -33,7 +36,7 @@ def _structure(sql: Connection) -> Iterator[str]:
 
 
 def _values(sql: Connection) -> Iterator[str]:
-    """SQLite lets any column hold any type. Packed games have checksums of their own."""
+    """Yield a fault for each value of the wrong type, which SQLite allows, and unpack the challenges' games."""
     for table in tables.metadata.sorted_tables:
         kinds = [column.type.python_type | None for column in table.c]
         for row in sql.execute(table.select().execution_options(yield_per=1)):

@@ -1,4 +1,4 @@
-"""Opening a database, keeping its tables current, and its two kinds of transaction."""
+"""Opens a database, migrates its tables, and provides transactions for reading and for writing."""
 
 import re
 import sqlite3
@@ -33,8 +33,9 @@ __all__ = ["MIGRATIONS", "Connection", "Database", "UnknownSchema", "parse_url",
 MIGRATIONS = Path(__file__).parent / "migrations"
 _PATIENCE_SECONDS = 60
 _WRITER_LOCK = 0xD1CEA
-_NOT_ALLOWED = ("42501", "3F000")  # PostgreSQL's codes for no privilege, and for no schema to create in
-_STAMP = Table(  # as Alembic makes it
+# These are PostgreSQL's codes for no privilege, and for no schema to create in.
+_NOT_ALLOWED = ("42501", "3F000")
+_STAMP = Table(  # This is the table in which Alembic records the schema's version.
     "alembic_version",
     MetaData(),
     Column("version_num", String(32), nullable=False),
@@ -43,10 +44,12 @@ _STAMP = Table(  # as Alembic makes it
 
 
 class UnknownSchema(ArenaError):
-    """The database has had a migration that this release lacks."""
+    """Raised when the database has had a migration that this release lacks."""
 
 
 class Database:
+    """An SQLite or PostgreSQL database of the arena's. Opening it creates or migrates its tables."""
+
     def __init__(self, url: str | URL) -> None:
         self.url = parse_url(url)
         self._sqlite = self.url.get_backend_name() == "sqlite"
@@ -59,7 +62,7 @@ class Database:
                 "its `postgres` extra."
             ) from None
         if self._sqlite:
-            # A write-ahead log needs memory that all its users share, which other machines cannot.
+            # A write-ahead log needs shared memory, so it is unsafe on a network file system.
             journal = "DELETE" if network_file_system(Path(self.url.database or "")) else "WAL"
             event.listen(self._engine, "connect", lambda connection, _: _set_up_sqlite(connection, journal))
         try:
@@ -70,23 +73,29 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """A snapshot: it neither waits for a writer nor sees half of its work."""
+        """Open a transaction that reads one snapshot.
+
+        It does not wait for writers, or see half of their work.
+        """
         with self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") as sql:
             yield sql
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """Writers take turns, across processes, so each may read and then write without a race."""
+        """Open a transaction for writing.
+
+        Writers in all processes take turns, so each may read and then write.
+        """
         with self._transaction("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})") as sql:
             yield sql
 
     def compact(self) -> None:
-        """Until this is done, what was deleted can still be read from the disk."""
+        """Rewrite the database, so that what was deleted can no longer be read from the disk."""
         try:
             with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as sql:
                 sql.exec_driver_sql("VACUUM" if self._sqlite else "VACUUM FULL")
                 busy = self._sqlite and sql.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-                sql.invalidate()  # or it would be used again with the driver's own idea of a transaction
+                sql.invalidate()  # Discard the connection, whose transaction settings have been changed.
         except DBAPIError as error:
             raise self._explained(error) from error
         if busy:
@@ -136,7 +145,8 @@ class Database:
                 "This database was written by a newer Dice Arena, or by another program. Upgrade."
             )
         with self.writing() as sql:
-            if inspect(sql).has_table(_STAMP.name):  # asked again, as another command may have come first
+            # Ask again, as another command may have just made the tables.
+            if inspect(sql).has_table(_STAMP.name):
                 upgrade(sql)
             else:
                 metadata.create_all(sql, checkfirst=False)
@@ -145,7 +155,10 @@ class Database:
 
 
 def upgrade(sql: Connection) -> None:
-    """Runs the migrations. Alembic is slow to import, so a new database is made without it."""
+    """Run the migrations on an existing database.
+
+    A new one is made without Alembic, which is slow to import.
+    """
     from alembic import command
     from alembic.config import Config
 
@@ -154,15 +167,17 @@ def upgrade(sql: Connection) -> None:
     config = Config(attributes={"connection": sql})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
-    ratings.refit(sql)  # an older release may have rated the same games otherwise
+    ratings.refit(sql)  # An older release may have rated the same games differently.
 
 
 def parse_url(url: str | URL) -> URL:
+    """Validate a database's URL, and choose its driver."""
     try:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
-    if parsed is not None and "@" in (parsed.host or ""):  # which would show half of the password
+    # Errors would show part of the password as the host.
+    if parsed is not None and "@" in (parsed.host or ""):
         raise ArenaError("The database's URL has two @ signs. In a password, write @ as %40.")
     if parsed is not None and parsed.drivername in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
@@ -181,7 +196,7 @@ def _is_busy(error: BaseException | None) -> bool:
 
 
 def _set_up_sqlite(connection: Any, journal: str) -> None:
-    connection.isolation_level = None  # we say BEGIN ourselves, so that migrations are atomic too
+    connection.isolation_level = None  # The arena says BEGIN itself, so that migrations are atomic too.
     connection.execute("PRAGMA foreign_keys = ON")
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
@@ -189,7 +204,7 @@ def _set_up_sqlite(connection: Any, journal: str) -> None:
             connection.execute(f"PRAGMA journal_mode = {journal}")
             connection.execute("PRAGMA synchronous = FULL")
             return
-        except sqlite3.OperationalError as error:  # this one statement ignores the busy timeout
+        except sqlite3.OperationalError as error:  # Setting the journal mode ignores the busy timeout.
             if not _is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.02)

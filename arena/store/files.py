@@ -1,4 +1,4 @@
-"""Bundles' archives. A large file that many versions have, such as a network's weights, is kept once.
+"""Stores bots' zip files. A large file that many versions share, such as a network's weights, is kept once.
 
 Its packed bytes are cut out of the archive, and put back on reading: nothing is unpacked or packed again.
 """
@@ -15,12 +15,13 @@ from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.store.tables import bundle_parts, bundles, parts
 
-LARGE = 1 << 16  # bytes, packed
-_HEADER = struct.Struct("<26xHH")  # before a file in a zip; ends with the sizes of two fields that follow it
+LARGE = 1 << 16  # A file is stored separately if it takes this many bytes when compressed.
+# A file's header in a zip ends with the sizes of two fields that follow it.
+_HEADER = struct.Struct("<26xHH")
 
 
 def keep(sql: Connection, digest: str, archive: bytes) -> None:
-    """Does nothing if it is there already, and undamaged."""
+    """Store a bot's zip file under its digest, unless an undamaged copy is already there."""
     size = sql.scalar(select(func.length(bundles.c.archive)).where(bundles.c.digest == digest))
     if size and Bundle(digest, archive_of(sql, digest)).is_intact():
         return
@@ -33,19 +34,20 @@ def keep(sql: Connection, digest: str, archive: bytes) -> None:
         part, after = hashlib.sha256(whole[start:end]).hexdigest(), end
         if sql.scalar(select(parts.c.digest).where(parts.c.digest == part)) is None:
             sql.execute(insert(parts), {"digest": part, "content": archive[start:end]})
-        elif size:  # the damage may be in this part
+        elif size:  # The stored copy is damaged, perhaps in this part.
             sql.execute(update(parts).where(parts.c.digest == part), {"content": archive[start:end]})
         sql.execute(insert(bundle_parts), {"bundle": digest, "place": len(rest), "part": part})
     sql.execute(update(bundles).where(bundles.c.digest == digest), {"archive": bytes(rest) + whole[after:]})
 
 
 def archive_of(sql: Connection, digest: str) -> bytes:
+    """Return a stored zip file, with its large files put back."""
     rest = sql.execute(select(bundles.c.archive).where(bundles.c.digest == digest)).scalar_one()
     if not rest:
         raise ArenaError("That version's source was erased, so it cannot play. Submit it again.")
     cut_out = select(bundle_parts.c.place, parts.c.content).join_from(bundle_parts, parts)
     pieces, after = [], 0
-    # Sorted here, or the database would copy each part to sort it.
+    # The parts are sorted here, because the database would copy each one to sort it.
     for place, content in sorted(sql.execute(cut_out.where(bundle_parts.c.bundle == digest))):
         pieces += [rest[after:place], content]
         after = place
@@ -53,6 +55,7 @@ def archive_of(sql: Connection, digest: str) -> bytes:
 
 
 def erase(sql: Connection, digests: Iterable[str]) -> None:
+    """Empty these stored zip files, and delete the large files that no other zip uses."""
     for digest in digests:
         sql.execute(delete(bundle_parts).where(bundle_parts.c.bundle == digest))
         sql.execute(update(bundles).where(bundles.c.digest == digest).values(archive=b""))
@@ -60,7 +63,7 @@ def erase(sql: Connection, digests: Iterable[str]) -> None:
 
 
 def _large_files(archive: bytes) -> Iterator[tuple[int, int]]:
-    """Where the packed bytes of each begin and end."""
+    """Yield the start and end offsets of each large file's compressed bytes in a zip."""
     with zipfile.ZipFile(io.BytesIO(archive)) as packed:
         for file in packed.infolist():
             if file.compress_size >= LARGE:

@@ -1,4 +1,4 @@
-"""Series, each saved whole, and the games in them."""
+"""Stores series, each saved whole, and reads the games in them."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -33,7 +33,7 @@ _DEALT_BEFORE = select(func.max(series.c.wins + series.c.draws + series.c.losses
 
 
 class StoredSeries(NamedTuple):
-    """A row of `series`. The game at place n in it has the id `first_game` + n."""
+    """A row of the `series` table. The game at index n in the series has the id `first_game` + n."""
 
     id: int
     tournament_id: int
@@ -44,13 +44,13 @@ class StoredSeries(NamedTuple):
     versions: tuple[int, int]
     key: bytes
     first_game: int
-    score: Score  # seat 0's
+    score: Score  # Scores are from seat 0's side.
     rated: Score
     played: int
 
 
 class Forfeits(NamedTuple):
-    """All that one version lost for one cause."""
+    """The games that one version forfeited for one cause in a tournament."""
 
     version_id: int
     reason: str
@@ -65,7 +65,7 @@ def save(
     games: list[GameRecord],
     analysis: Analysis | None = None,
 ) -> Score:
-    """Returns seat 0's score, as it counts. If the series is stored already, that first record stands."""
+    """Store a played series, and return seat 0's score. If it is already stored, the first record stands."""
     seated = [tournament.version_ids[entrant] for entrant in scheduled.seats]
     row: dict[str, Any] = {
         "tournament_id": tournament.id,
@@ -119,7 +119,7 @@ def _packed(games: list[GameRecord]) -> dict[str, bytes | None]:
 
 
 def erase_writing(sql: Connection, version_ids: Collection[int]) -> None:
-    """All that those versions wrote in their games. The games themselves stay."""
+    """Erase the logs, remarks and forfeit details that those versions wrote. The games themselves stay."""
     for stored in find_series(sql, version_ids=version_ids):
         others = tuple(seat for seat in (0, 1) if stored.versions[seat] not in version_ids)
         left = [game.seen_by(others) for game in games_in(sql, stored, with_logs=True)]
@@ -127,7 +127,7 @@ def erase_writing(sql: Connection, version_ids: Collection[int]) -> None:
 
 
 def dealt_before(sql: Connection, stored: StoredSeries) -> int:
-    """Count a series' first games that the same versions had already had, with the same dice."""
+    """Count a series' first games that the same versions had already played with the same dice."""
     same = {"board_id": stored.board_id, "version0": stored.versions[0], "version1": stored.versions[1]}
     return sql.scalar(_DEALT_BEFORE.where(series.c.id < stored.id), same | {"key": stored.key}) or 0
 
@@ -142,13 +142,16 @@ def find_series(
     finished_only: bool = False,
     newest_first: bool = False,
 ) -> Iterator[StoredSeries]:
-    """In the order of their games' ids. `version_ids` asks for series that any of them played in."""
+    """Yield the series that match every filter, by game id.
+
+    `version_ids` matches any series that one of them played.
+    """
     conditions: list[ColumnElement[bool]] = []
     if tournament_id is not None:
         bounds = select(tournaments.c.first_game, tournaments.c.last_game).where(
             tournaments.c.id == tournament_id
         )
-        # By its games' ids, so that one index both finds and orders them.
+        # Filter by the tournament's range of game ids, so that one index both finds and orders the rows.
         conditions.append(series.c.first_game.between(*(sql.execute(bounds).first() or (1, 0))))
     if board_id is not None:
         conditions.append(series.c.board_id == board_id)
@@ -163,6 +166,7 @@ def find_series(
 
 
 def series_of(sql: Connection, game_id: int) -> StoredSeries:
+    """Return the series that holds the game with this id."""
     if 0 < game_id < 2**62:
         start = select(func.max(series.c.first_game)).where(series.c.first_game <= game_id).scalar_subquery()
         for found in _series_where(sql, series.c.first_game == start):
@@ -172,6 +176,7 @@ def series_of(sql: Connection, game_id: int) -> StoredSeries:
 
 
 def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> list[GameRecord]:
+    """Unpack a series' games. Their logs and remarks are read only if `with_logs` is true."""
     wanted = records.c.series_id == stored.id
     frozen = unpack(
         stored.first_game, sql.scalar(select(records.c.games).where(wanted)), list[format1.GameRecord]
@@ -189,7 +194,10 @@ def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> 
 
 
 def played(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> PlayedSeries:
-    """Read a stored series, with the key to its dice. Take care who is shown that, or its logs."""
+    """Read a stored series.
+
+    It includes the key to its dice and perhaps logs, so take care who is shown it.
+    """
     named = select(bots.c.name, versions.c.number).join_from(versions, bots)
     first, second = (sql.execute(named.where(versions.c.id == v)).one() for v in stored.versions)
     order = Series(
@@ -207,12 +215,16 @@ def played(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> Pl
 
 
 def load(sql: Connection, game_id: int) -> SavedGame:
-    """A game with its logs and its key. Take care who is shown either."""
+    """Read one stored game.
+
+    It includes both bots' logs and the key to its dice, so take care who is shown it.
+    """
     stored = series_of(sql, game_id)
     return played(sql, stored, with_logs=True).game(game_id - stored.first_game)
 
 
 def opponents(sql: Connection, version_ids: Collection[int]) -> set[int]:
+    """Return the ids of the versions that any of these versions has played."""
     first, second = series.c.version0, series.c.version1
     met = select(first).where(second.in_(version_ids)).union(select(second).where(first.in_(version_ids)))
     return set(sql.scalars(met))
@@ -228,7 +240,7 @@ def forfeits_in(sql: Connection, tournament_id: int) -> list[Forfeits]:
 def _series_where(
     sql: Connection, *conditions: ColumnElement[bool], newest_first: bool = False
 ) -> Iterator[StoredSeries]:
-    """A page at a time, so that memory does not grow with the history."""
+    """Yield the series that match, fetched a page at a time so that memory does not grow with the history."""
     start = series.c.first_game
     page = query = (
         select(series).where(*conditions).order_by(start.desc() if newest_first else start).limit(_PAGE)

@@ -1,4 +1,4 @@
-"""The luck in stored games."""
+"""Stores and reads the luck of games."""
 
 from collections.abc import Collection, Sequence
 
@@ -19,7 +19,10 @@ from arena.store.tables import luck_sums, lucks, series
 def save(
     sql: Connection, series_id: int, games: Sequence[GameRecord], analysis: Analysis, rated: range
 ) -> None:
-    """`rated` has the places of the games that count. An earlier analysis of the series stands."""
+    """Store a series' luck, unless it has some already.
+
+    `rated` has the indices of the games that are rated.
+    """
     if sql.scalar(select(lucks.c.series_id).where(lucks.c.series_id == series_id)):
         return
     rounded = [
@@ -37,13 +40,15 @@ def save(
 
 
 def lucks_in(sql: Connection, series_id: int, first_game: int) -> list[GameLuck] | None:
-    """By game, if the series has been analysed."""
+    """Return the luck of each game in a series, or None if the series has not been analysed."""
     packed = sql.scalar(select(lucks.c.games).where(lucks.c.series_id == series_id))
     return thaw(unpack(first_game, packed, list[format2.GameLuck]), list[GameLuck]) if packed else None
 
 
 def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[Half]:
-    """Of the rated games that have been analysed, by version id, with `first` in seat 0."""
+    """Add up the luck of a leaderboard's rated, analysed games, by pair of version ids with `first` in seat
+    0.
+    """
     keys = series.c.version0, series.c.version1, luck_sums.c.odd
     query = select(*keys, *(func.sum(luck_sums.c[name]) for name in Sums.__struct_fields__))
     rows = sql.execute(
@@ -55,7 +60,7 @@ def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[
 
 
 def unanalysed(sql: Connection, board_id: int) -> list[tuple[int, int]]:
-    """The first game's id, and the number of games, of each series that has no luck stored."""
+    """Return the first game's id and the number of games, for each series that has no luck stored."""
     query = select(series.c.first_game, series.c.wins + series.c.draws + series.c.losses)
     query = query.outerjoin_from(series, lucks).where(
         series.c.board_id == board_id, lucks.c.series_id.is_(None)

@@ -1,4 +1,4 @@
-"""The ratings that are stored for each entrant when a tournament ends. They follow from the games."""
+"""Stores each entrant's rating when a tournament ends. The ratings can be worked out again from the games."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -17,7 +17,7 @@ class Snapshot(NamedTuple):
     """A leaderboard's games as they stood when a tournament ended."""
 
     tournament_id: int
-    version_ids: list[int]  # the tournament's entrants
+    version_ids: list[int]  # These are the tournament's entrants.
     tallies: list[SeriesTally]
 
 
@@ -30,12 +30,16 @@ def record(sql: Connection, tournament_id: int, board_id: int, version_ids: Sequ
 
 
 def stored(sql: Connection, tournament_id: int) -> Ratings:
+    """Return the ratings that were stored when a tournament ended, by version id."""
     query = select(entrants).where(entrants.c.tournament_id == tournament_id, entrants.c.mu.is_not(None))
     return {row.version_id: (row.mu, row.sigma) for row in sql.execute(query)}
 
 
 def snapshots(sql: Connection, tournament_id: int | None = None) -> Iterator[Snapshot]:
-    """Yield one for that tournament, or for each finished one. Each leaderboard's games are read once."""
+    """Yield the snapshot of that tournament, or of each finished one.
+
+    Each leaderboard's games are read once.
+    """
     query = select(tournaments.c.board_id, tournaments.c.rated_through, tournaments.c.id)
     query = query.where(tournaments.c.finished_at.is_not(None)).order_by(*query.selected_columns)
     finished = sql.execute(query if tournament_id is None else query.where(tournaments.c.id == tournament_id))

@@ -1,4 +1,4 @@
-"""What only the site asks. Each answer is bounded, however long the history is."""
+"""The queries that only the site makes. Each answer has a bounded size, however long the history is."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _LAST_WIN = [
     select(func.max(series.c.first_game))
     .join_from(series, tournaments)
     .where(*(series.c[name] == bindparam(name) for name in ("board_id", "version0", "version1")))
-    # Adding 0 keeps the planner on the index of the versions, where a pair has few series.
+    # Adding 0 makes the query planner use the index on the versions, where a pair has few series.
     .where(_FINISHED, wins > 0, (series.c.first_game + 0).between(*_BOUNDS))
     for wins in (series.c.wins, series.c.losses)
 ]
@@ -28,13 +28,15 @@ class Point(NamedTuple):
     """A bot's rating at the end of a tournament."""
 
     tournament_id: int
-    version: int  # its number
+    version: int  # This is the version's number, not its id.
     mu: float
     sigma: float
 
 
 def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, list[Point]]:
-    """By bot id, oldest first. A history longer than `most` is thinned evenly, and keeps its last point."""
+    """Return each bot's ratings by bot id, oldest first, thinned evenly to `most` points that include the
+    last.
+    """
     bot, order = versions.c.bot_id, (entrants.c.tournament_id.desc(), versions.c.number.desc())
     past = (
         select(bot, entrants.c.tournament_id, versions.c.number, entrants.c.mu, entrants.c.sigma)
@@ -51,7 +53,10 @@ def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, lis
 
 
 def last_win(sql: Connection, board_id: int, winner: int, loser: int, among: range) -> int | None:
-    """Where the newest series of a finished tournament starts, in which `winner` won one of those games."""
+    """Return the first game id of the newest series in which `winner` beat `loser`, or None.
+
+    Only finished tournaments count, and only series that start at an id in `among`.
+    """
     given = {"board_id": board_id, "least": among.start, "most": among.stop - 1}
     found = (
         sql.scalar(query, given | {"version0": first, "version1": second})
@@ -61,7 +66,7 @@ def last_win(sql: Connection, board_id: int, winner: int, loser: int, among: ran
 
 
 def last_forfeits(sql: Connection, board_id: int) -> dict[tuple[int, str], int]:
-    """The newest game of a finished tournament that was forfeited, by version id and cause."""
+    """Return the id of the newest forfeited game in a finished tournament, by version id and cause."""
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.max(forfeits.c.game_id)).select_from(forfeits.join(series).join(tournaments))
     was_played = forfeits.c.game_id < series.c.first_game + series.c.played
@@ -70,13 +75,16 @@ def last_forfeits(sql: Connection, board_id: int) -> dict[tuple[int, str], int]:
 
 
 def seated_score(sql: Connection, tournament_id: int, first: int, second: int) -> Score:
-    """Of one version in seat 0 against another, in one tournament."""
+    """Return the score of version `first` in seat 0 against version `second`, in one tournament."""
     given = {"tournament_id": tournament_id, "version0": first, "version1": second}
     return Score(*map(int, sql.execute(_SEATED, given).one()))
 
 
 def notable_tournaments(sql: Connection, board_id: int, newest: int, largest: int) -> list[int]:
-    """Newest first. The largest are kept so that a run of short ones cannot push out a final."""
+    """Return the ids of a leaderboard's newest and largest tournaments, newest first.
+
+    The largest are included so that a run of short tournaments cannot push a final off the site.
+    """
     query = select(tournaments.c.id).where(tournaments.c.board_id == board_id)
     latest, size = tournaments.c.id.desc(), tournaments.c.last_game - tournaments.c.first_game
     ids = {

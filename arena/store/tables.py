@@ -1,4 +1,4 @@
-"""The tables as they are now. Every change here needs a migration; a test compares the two."""
+"""The database's current tables. Every change here needs a migration, and a test compares the two."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -33,21 +33,23 @@ metadata = MetaData(
 
 
 def now() -> datetime:
-    """Times are stored in UTC with no zone, which every database treats alike."""
+    """Return the current time as it is stored: in UTC with no zone, which every database treats alike."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
 def added(sql: Connection, new: Insert, row: dict[str, Any] | None = None) -> int:
-    """Inserts one row, and gives its id. RETURNING would need SQLite 3.35."""
+    """Insert one row, and return its id. RETURNING is avoided because it needs SQLite 3.35."""
     key: Any = sql.execute(new, row).inserted_primary_key
     return int(key[0])
 
 
 def required(name: str, kind: Any) -> Column[Any]:
+    """Define a column that may not be null."""
     return Column(name, kind, nullable=False)
 
 
 def flag(name: str) -> Column[bool]:
+    """Define a boolean column that is false by default."""
     return Column(name, Boolean, nullable=False, server_default=false())
 
 
@@ -55,10 +57,10 @@ bundles = Table(
     "bundles",
     metadata,
     Column("digest", Text, primary_key=True),
-    required("archive", LargeBinary),  # without its parts; empty once it is erased
+    required("archive", LargeBinary),  # The zip lacks its large files, and is empty once it is erased.
 )
 
-# The packed bytes of a large file, which any number of bundles may have.
+# A part is the compressed bytes of a large file, which any number of bundles may share.
 parts = Table(
     "parts",
     metadata,
@@ -70,7 +72,7 @@ bundle_parts = Table(
     "bundle_parts",
     metadata,
     Column("bundle", ForeignKey("bundles.digest"), primary_key=True),
-    Column("place", Integer, primary_key=True),  # in what is left of the archive
+    Column("place", Integer, primary_key=True),  # This is the part's offset in what is left of the zip.
     required("part", ForeignKey("parts.digest")),
 )
 
@@ -83,8 +85,8 @@ bots = Table(
     required("name_key", Text),
     required("house", Boolean),
     required("retired", Boolean),
-    required("current", Integer),  # a version's number; 0 if its owner has no entry
-    Column("hashed_name", Text),  # the one that older plans have, if it has been renamed since
+    required("current", Integer),  # This is a version's number, or 0 if the bot's owner has no entry.
+    Column("hashed_name", Text),  # If the bot was renamed, this is the name that older plans hashed.
     UniqueConstraint("game", "name_key"),
 )
 
@@ -105,7 +107,7 @@ boards = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("game", Text),
-    required("fingerprint", Text),  # of the conditions
+    required("fingerprint", Text),  # This is the hash of the conditions.
     required("conditions", Text),  # JSON
     required("played_at", DateTime),
     UniqueConstraint("fingerprint"),
@@ -116,28 +118,28 @@ tournaments = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("board_id", ForeignKey("boards.id")),
-    Column("title", Text),  # none for most
+    Column("title", Text),  # Most tournaments have no title.
     required("plan", Text),  # JSON
     required("secret", LargeBinary),
     required("commitment", Text),
     required("sandbox", Text),
-    # Game ids are set aside at the start, so they do not depend on which series ends first.
+    # Game ids are reserved at the start, so that they do not depend on which series ends first.
     required("first_game", BigInteger),
     required("last_game", BigInteger),
     required("started_at", DateTime),
     Column("finished_at", DateTime),
-    Column("rated_through", Integer),  # the last series that its entrants' ratings count
-    Column("lane", Text),  # of a contest, if one began it
-    flag("redacted"),  # a name was struck from its plan, which no longer matches its commitment
+    Column("rated_through", Integer),  # This is the id of the last series that its entrants' ratings count.
+    Column("lane", Text),  # If a contest began the tournament, this names its tournament queue.
+    flag("redacted"),  # If true, a name was erased from the plan, which no longer matches its commitment.
 )
 
 entrants = Table(
     "entrants",
     metadata,
     Column("tournament_id", ForeignKey("tournaments.id"), primary_key=True),
-    Column("place", Integer, primary_key=True),  # in the plan
+    Column("place", Integer, primary_key=True),  # This is the entrant's index in the plan.
     required("version_id", ForeignKey("versions.id")),
-    Column("mu", Double),  # when the tournament ended
+    Column("mu", Double),  # The rating is as it stood when the tournament ended.
     Column("sigma", Double),
     Index(None, "version_id"),
 )
@@ -166,26 +168,27 @@ series = Table(
     Index(None, "first_game"),
 )
 
-# Apart from `series`, so that counting never has to read past the games themselves.
+# Games are kept apart from `series`, so that counting results never has to read past them.
 records = Table(
     "records",
     metadata,
     Column("series_id", ForeignKey("series.id"), primary_key=True),
     required("games", LargeBinary),  # zlib of JSON
-    Column("logs", LargeBinary),  # likewise
-    Column("remarks", LargeBinary),  # likewise
+    Column("logs", LargeBinary),  # zlib of JSON
+    Column("remarks", LargeBinary),  # zlib of JSON
 )
 
-# Only for the series that have been analysed. Nothing here is hashed or verified.
+# This holds each game's luck, for series that have been analysed. Nothing here is hashed or verified.
 lucks = Table(
     "fortunes",
     metadata,
     Column("series_id", ForeignKey("series.id"), primary_key=True),
-    required("evaluator", Integer),  # its version
+    required("evaluator", Integer),  # This is the evaluator's version.
     required("games", LargeBinary),  # zlib of JSON
 )
 
-# The rated games at a series' even places, and at its odd ones, as `stats.luck.Sums` from seat 0's side.
+# Each analysed series has two rows of `stats.luck.Sums`, from seat 0's side: one for its even-numbered rated
+# games, and one for its odd-numbered ones.
 luck_sums = Table(
     "luck_sums",
     metadata,
@@ -210,37 +213,37 @@ competitors = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("name", Text),
-    required("name_key", Text),  # with a number, for a namesake
-    Column("token_hash", Text),  # none once it is revoked
-    Column("ident", Text),  # from a roster
-    Column("system", Text),  # the course system whose download they were in
-    Column("account", Text),  # their ID there
-    Column("team_id", Integer),  # another competitor, whose entry they share
-    Column("deadline", DateTime),  # an extension
+    required("name_key", Text),  # A number is added if someone else has the same name.
+    Column("token_hash", Text),  # This is null once the token is revoked.
+    Column("ident", Text),  # This is the person's ID in a roster.
+    Column("system", Text),  # This names the course system whose download listed the person.
+    Column("account", Text),  # This is the person's ID in that system.
+    Column("team_id", Integer),  # A team is another competitor, whose entry its members share.
+    Column("deadline", DateTime),  # This is set if the person has an extension.
     Column("pseudonym", Text),
     flag("disqualified"),
     UniqueConstraint("name_key"),
     UniqueConstraint("token_hash"),
 )
 
-# A contest's queue, and its record of who owns which bot.
+# Submissions are a contest's queue of bots to check, and its record of who owns which bot.
 submissions = Table(
     "submissions",
     metadata,
     Column("id", Integer, primary_key=True),
     required("competitor_id", ForeignKey("competitors.id")),
     required("game", Text),
-    required("name", Text),  # the bot's
+    required("name", Text),  # This is the bot's name.
     required("name_key", Text),
     required("language", Text),
     required("digest", Text),
     required("received_at", DateTime),
     required("state", Text),  # queued, passed or failed
     required("report", Text),
-    Column("version_id", ForeignKey("versions.id")),  # once it has passed
+    Column("version_id", ForeignKey("versions.id")),  # This is set once the submission has passed.
     required("new_version", Boolean),
-    Column("archive", LargeBinary),  # only while it is queued
-    flag("late"),  # as a course system marked it
+    Column("archive", LargeBinary),  # The zip is kept here only while it is queued.
+    flag("late"),  # A course system marked the submission as late.
     Index(None, "competitor_id"),
     Index(None, "state"),
 )
@@ -249,11 +252,11 @@ sign_ins = Table(
     "sign_ins",
     metadata,
     Column("key_hash", Text, primary_key=True),
-    required("token_hash", Text),  # that it was begun with, and ends with
+    required("token_hash", Text),  # A sign-in ends when the token that began it does.
     required("ends_at", DateTime),
 )
 
-# Each time that a competitor went back to one of their versions.
+# A row records each time that a competitor went back to one of their earlier versions.
 choices = Table(
     "choices",
     metadata,
@@ -272,7 +275,7 @@ challenges = Table(
     required("game", Text),
     required("version_id", ForeignKey("versions.id")),
     Column("rival_id", ForeignKey("versions.id")),
-    Column("house_bot", Text),  # if that is the rival
+    Column("house_bot", Text),  # This is set if the rival is a house bot.
     required("asked_at", DateTime),
     required("state", Text),  # queued, played or failed
     *(required(name, Integer) for name in ("wins", "draws", "losses")),

@@ -1,4 +1,4 @@
-"""Tournaments: their plans, secrets, entrants and results."""
+"""Stores tournaments, with their plans, secrets and entrants, and reads their results."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -17,24 +17,24 @@ from arena.stats.score import Score, Tally
 from arena.store import boards, ratings
 from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
 
-FINAL = "The final"  # a title
+FINAL = "The final"  # This is the title of a contest's final tournament.
 
 
 class Tournament(NamedTuple):
     id: int
     board_id: int
     title: str | None
-    lane: str | None  # of a contest, if one began it
+    lane: str | None  # If a contest began the tournament, this names its tournament queue.
     plan: Plan
-    secret: bytes  # never to be shown before `finished_at`
+    secret: bytes  # Never show the secret before `finished_at` is set.
     commitment: str
     sandbox: str
     first_game: int
     started_at: datetime
     finished_at: datetime | None
     rated_through: int | None
-    redacted: bool  # a name was struck from its plan, so it cannot be verified
-    version_ids: list[int]  # in the order of the plan's entrants
+    redacted: bool  # If true, a name was erased from the plan, so it cannot be verified.
+    version_ids: list[int]  # These are in the order of the plan's entrants.
 
 
 class Totals(NamedTuple):
@@ -51,6 +51,7 @@ def create(
     title: str | None = None,
     lane: str | None = None,
 ) -> Tournament:
+    """Store a new tournament, and reserve ids for as many games as its format could play."""
     last_game = sql.scalar(select(func.max(tournaments.c.last_game))) or 0
     new = insert(tournaments).values(
         board_id=boards.touch(sql, plan.conditions),
@@ -92,7 +93,7 @@ def get(sql: Connection, tournament_id: int) -> Tournament:
 
 
 def ids(sql: Connection, finished: bool | None = None, board_id: int | None = None) -> list[int]:
-    """Oldest first."""
+    """Return the ids of the tournaments that match the filters, oldest first."""
     query = select(tournaments.c.id).order_by(tournaments.c.id)
     if finished is not None:
         ended = tournaments.c.finished_at
@@ -101,7 +102,7 @@ def ids(sql: Connection, finished: bool | None = None, board_id: int | None = No
 
 
 def finals_since(sql: Connection, moment: datetime) -> set[str]:
-    """The games whose final has ended since then."""
+    """Return the names of the games whose final has ended since `moment`."""
     ended = select(tournaments.c.board_id).where(
         tournaments.c.title == FINAL, tournaments.c.finished_at > moment
     )
@@ -109,6 +110,7 @@ def finals_since(sql: Connection, moment: datetime) -> set[str]:
 
 
 def entered_by(sql: Connection, bot_ids: Collection[int]) -> list[Tournament]:
+    """Return the tournaments that any version of these bots entered."""
     query = (
         select(entrants.c.tournament_id).join_from(entrants, versions).where(versions.c.bot_id.in_(bot_ids))
     )
@@ -116,19 +118,20 @@ def entered_by(sql: Connection, bot_ids: Collection[int]) -> list[Tournament]:
 
 
 def redact(sql: Connection, tournament_id: int, plan: Plan) -> None:
+    """Replace a tournament's plan with one that has a name erased, and mark it as unverifiable."""
     text = msgspec.json.encode(freeze_plan(plan)).decode()
     sql.execute(update(tournaments).where(tournaments.c.id == tournament_id).values(plan=text, redacted=True))
 
 
 def scores(sql: Connection, tournament_id: int) -> dict[int, Score]:
-    """Seat 0's score in each stored series, by its number."""
+    """Return seat 0's score in each of a tournament's stored series, by the series' number."""
     query = select(series.c.number, series.c.wins, series.c.draws, series.c.losses)
     rows = sql.execute(query.where(series.c.tournament_id == tournament_id))
     return {number: Score(wins, draws, losses) for number, wins, draws, losses in rows}
 
 
 def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
-    """A finished tournament's results, round by round, as its format takes them."""
+    """Return a finished tournament's results round by round, in the form that its format takes."""
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
     names = ("round", "pairing", "version0", "version1", "wins", "draws", "losses")
     query = select(*(series.c[name] for name in names)).where(series.c.tournament_id == tournament.id)
@@ -141,7 +144,7 @@ def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
 
 
 def totals(sql: Connection, tournament_id: int | None = None) -> Totals:
-    """Of one tournament, or of the whole database."""
+    """Count the games and decisions of one tournament, or of the whole database."""
     query = select(
         func.sum(series.c.wins + series.c.draws + series.c.losses),
         func.sum(series.c.moves0 + series.c.moves1),
@@ -160,6 +163,7 @@ def _read(sql: Connection, row: Row[Any]) -> Tournament:
     except msgspec.MsgspecError as error:
         raise ArenaError(f"The plan of tournament {row.id} is damaged ({error}). Restore a backup.") from None
     fields = {name: getattr(row, name) for name in Tournament._fields if name not in ("plan", "version_ids")}
-    if len(entered) == len(plan.entrants):  # or it is damaged, which `arena verify` will say
+    # Otherwise the tournament is damaged, which `arena verify` reports.
+    if len(entered) == len(plan.entrants):
         plan = plan.shown_as([name for _, name in entered])
     return Tournament(**fields, plan=plan, version_ids=[version_id for version_id, _ in entered])

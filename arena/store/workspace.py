@@ -1,4 +1,4 @@
-"""Where one arena keeps its things: the results folder, and the database."""
+"""The workspace: the results folder and the database in which one arena keeps everything."""
 
 import hashlib
 import os
@@ -16,21 +16,23 @@ from arena.support.files import write_whole
 if TYPE_CHECKING:
     from arena.store.database import Database
 
-_OLDER_DRAFTS = (".restoring-*", ".site-new", ".site-old")  # that a killed 0.1.0 or 0.2.0 left
+# Releases 0.1.0 and 0.2.0 left these staging folders if they were killed.
+_OLDER_DRAFTS = (".restoring-*", ".site-new", ".site-old")
 
 
 class Workspace:
-    """Nothing is opened, or imported, until it is needed: a practice match has no database.
+    """A results folder and its database, which is opened only when needed, as a practice match needs none.
 
-    With `create` false, a missing database reads as an empty one, and is not made.
+    If `create` is false, a missing database reads as an empty one and is not made.
     """
 
     def __init__(self, folder: Path, db_url: str | None = None, create: bool = True) -> None:
         self.folder = Path(os.path.abspath(folder.expanduser()))
         self.site = self.folder / "site"
         self.cache = self.folder / "cache"
-        self.contest_file = self.folder / "contest.json"  # the settings last served
-        self.locks = self.folder / ".locks"  # not in the cache, which may be deleted at any time
+        # This holds the settings of the contest last served.
+        self.contest_file = self.folder / "contest.json"
+        self.locks = self.folder / ".locks"  # Locks are not in the cache, which may be deleted at any time.
         self._draft_places = self.folder / ".draft-places"
         self._db_url, self.create = db_url, create
 
@@ -46,17 +48,18 @@ class Workspace:
             if not self.create:
                 return Database("sqlite://")
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.touch(0o600)  # it holds everyone's source, and live secrets
+            # Only its owner may read it, as it holds everyone's source and the dice's secrets.
+            file.touch(0o600)
         return Database(self._db_url or URL.create("sqlite", database=str(file)))
 
     @property
     def private(self) -> tuple[Path, ...]:
-        """What no bot may read."""
+        """The paths that no bot may read: the results folder and the database's file."""
         return (self.folder, file) if (file := self._db_file) else (self.folder,)
 
     @contextmanager
     def exclusive(self, name: str, refusal: str | None = None) -> Iterator[Path]:
-        """Holds that lock file, which the kernel frees if we are killed.
+        """Hold the named lock inside the block. The kernel releases it if this process is killed.
 
         If another command holds it, this waits or, given a `refusal`, refuses at once.
         """
@@ -72,18 +75,18 @@ class Workspace:
             yield path
 
     def unfinished(self, job: str) -> Path:
-        """The file in which a command of several steps notes what it has begun, until it has ended."""
+        """Return the file in which a command of several steps records that it has begun and not yet ended."""
         return self.folder / ".unfinished" / job
 
     def expect_drafts_in(self, folder: Path) -> None:
-        """Notes a folder in which stored data is about to be written, for `clear_drafts`."""
+        """Record that stored data is about to be staged in `folder`, so that `clear_drafts` looks there too."""
         place = os.fsencode(folder.resolve())
-        with suppress(PermissionError):  # whoever may only read the results can still copy them
+        with suppress(PermissionError):  # A user who may only read the results can still copy them.
             if self.folder.is_dir():
                 write_whole(self._draft_places / hashlib.sha256(place).hexdigest()[:16], place)
 
     def clear_drafts(self) -> None:
-        """Deletes the copies of stored data that killed commands left, here and elsewhere."""
+        """Delete the staged copies of stored data that killed commands left, in any folder."""
         places = [Path(os.fsdecode(note.read_bytes())) for note in self._draft_places.glob("[!.]*")]
         for folder in (self.folder, self.site, self.unfinished("any").parent, *places):
             clear_drafts(folder)

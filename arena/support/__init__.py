@@ -1,1 +1,1 @@
-"""Text, files and packaged data, for every other package."""
+"""Helpers for text, files and packaged data, which every other package uses."""

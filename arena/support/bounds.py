@@ -1,4 +1,4 @@
-"""Limits on what a file holds, for the values that cost far more to handle than their size suggests."""
+"""Limits on the values in a file, for those that cost far more to handle than their size suggests."""
 
 from itertools import chain
 
@@ -10,7 +10,7 @@ _MOST_SETTINGS, _MOST_VALUES = 100_000, 4_000_000
 
 
 def check_values(value: object, source: str) -> None:
-    """After this, the value can be walked by recursion, and printed."""
+    """Refuse parsed data that is too deep, has too many values or has a huge number. `source` names it."""
     level, seen = [value], 0
     for _ in range(MOST_LEVELS):
         if (seen := seen + len(level)) > _MOST_SETTINGS:
@@ -26,6 +26,7 @@ def check_values(value: object, source: str) -> None:
 
 
 def too_deep(source: str) -> ArenaError:
+    """Return the error for a file whose values are nested too deeply."""
     return ArenaError(f"{source} nests keys, tables or lists over {MOST_LEVELS} deep. Flatten them.")
 
 
@@ -34,7 +35,7 @@ def too_long_a_number(source: str) -> ArenaError:
 
 
 def check_json(data: bytes, most_mb: int, most_brackets: int) -> None:
-    """For JSON that is yet to be decoded: an empty object takes two bytes here, and hundreds in memory."""
+    """Refuse JSON that would be too large once decoded, where a two-byte object takes hundreds of bytes."""
     if len(data) > most_mb << 20:
         raise ValueError(f"it is over the limit of {most_mb} MiB")
     if data.count(b"{") + data.count(b"[") > most_brackets:

@@ -12,13 +12,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PREFIX = ".arena-draft-"
-FINISHED = "finished"  # a folder in a draft, whose entries are complete and are to be moved out beside it
+# This folder inside a staging folder holds complete entries, which are to be moved out.
+FINISHED = "finished"
 
 
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
-    """An empty, private folder inside `folder`, which is deleted when the block ends."""
-    from filelock import FileLock  # slow to import, and many commands write no file
+    """Yield an empty, private staging folder inside `folder`, and delete it when the block ends."""
+    from filelock import FileLock  # It is slow to import, and many commands write no file.
 
     clear_drafts(folder)
     lock = folder / f"{_PREFIX}{secrets.token_hex(8)}.lock"
@@ -30,17 +31,17 @@ def draft_in(folder: Path) -> Iterator[Path]:
             finally:
                 _close(lock)
     except OSError as error:
-        if _PREFIX in str(error.filename):  # a name that would mean nothing to the user
+        if _PREFIX in str(error.filename):  # The staging folder's name would mean nothing to the user.
             error.filename = str(folder)
         raise
 
 
 def clear_drafts(folder: Path) -> None:
-    """Deletes the drafts in that folder whose commands were killed."""
+    """Delete the staging folders that killed commands left in `folder`."""
     from filelock import FileLock
 
     for lock in list(folder.glob(f"{_PREFIX}*.lock")):
-        with suppress(OSError), FileLock(lock, timeout=0):  # it may be in use, or another user's
+        with suppress(OSError), FileLock(lock, timeout=0):  # The lock may be in use, or another user's.
             _close(lock)
 
 

@@ -1,4 +1,8 @@
-"""Reading files as people save them, and writing a file or a folder whole or not at all."""
+"""Reads small files, and writes a file or a folder whole or not at all.
+
+Output is written in a hidden staging folder, which is locked while its command runs, and is then moved into
+place. The next command that writes in the same folder deletes any that a killed command left.
+"""
 
 import os
 from collections.abc import Iterator
@@ -12,6 +16,7 @@ _LARGEST_FILE = 1 << 20
 
 
 def read_small(path: Path) -> bytes:
+    """Read a file of up to 1 MiB, or raise an error that names it."""
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
@@ -24,10 +29,10 @@ def read_small(path: Path) -> bytes:
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """A file to write, which has that mode from the start, and takes the place of `path` once it is whole."""
+    """Yield a new file with that mode to write, and move it to `path` if the block succeeds."""
     if not path.parent.is_dir():
         raise ArenaError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
-    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+    if path.exists() and not path.is_file():  # The path is a pipe or a device, such as /dev/stdout.
         yield path
         return
     path = path.resolve()
@@ -41,14 +46,14 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Writes a file whole or not at all, and makes its folder if need be."""
+    """Write a file whole or not at all, and make its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         draft.write_bytes(content)
 
 
 def is_vacant(folder: Path) -> bool:
-    """Whether `folder` is missing or empty, once the drafts of killed commands are gone."""
+    """Say whether `folder` is missing or empty, after deleting what killed commands left in it."""
     if not folder.is_dir():
         return not os.path.lexists(folder)
     clear_drafts(folder)
@@ -57,7 +62,7 @@ def is_vacant(folder: Path) -> bool:
 
 @contextmanager
 def filling(folder: Path, mode: int = 0o777) -> Iterator[Path]:
-    """A folder to write in, whose entries appear in the vacant `folder` once they are all there.
+    """Yield a folder to write in, and move its entries into the empty `folder` if the block succeeds.
 
     `folder` itself is never replaced, as it may be a mount, or the shell's current directory.
     """

@@ -1,4 +1,4 @@
-"""Which kind of file system a path is on."""
+"""Detects whether a path is on a network file system."""
 
 import os
 import re
@@ -9,7 +9,7 @@ _NETWORK = re.compile(r"nfs\d?|cifs|smb\d|afs|9p|ceph|lustre|gpfs|beegfs|fuse\.(
 
 
 def network_file_system(path: Path) -> str | None:
-    """Its name, if the path is on one. The path need not exist."""
+    """Return the type of the network file system that holds `path`, or None. The path need not exist."""
     try:
         mounts = [line.split()[1:3] for line in MOUNTS.read_bytes().splitlines()]
     except OSError:

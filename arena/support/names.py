@@ -1,4 +1,4 @@
-"""The names of bots and of people."""
+"""Validates, normalises and compares the names of bots and of people."""
 
 import re
 import unicodedata
@@ -9,14 +9,14 @@ from arena.errors import ArenaError
 from arena.support.text import excerpt
 
 LONGEST_NAME, _LONGEST_PERSON = 64, 200
-_LONGEST_SPELLING = 900  # no name within those takes as many characters, in any Unicode form
-_JOINERS = (0x200C, 0x200D)  # part of the spelling in Persian, and in India's scripts
-_UNACCENTED = str.maketrans("łøđ\u0131", "lodi")  # which Unicode does not take apart
+_LONGEST_SPELLING = 900  # No valid name takes this many characters in any Unicode form.
+_JOINERS = (0x200C, 0x200D)  # Joiners are part of the spelling in Persian and in India's scripts.
+_UNACCENTED = str.maketrans("łøđ\u0131", "lodi")  # Unicode does not decompose these letters.
 
 
 def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml.") -> str:
-    """A bot's name, in any script, that can be mistaken for nothing else."""
-    # Cut first: putting a long run of accents in order takes the square of its length.
+    """Return a bot's name normalised, or raise an error that ends with `remedy` if it is not a valid name."""
+    # The name is cut first, because normalising a long run of accents takes quadratic time.
     name = unicodedata.normalize("NFC", " ".join(name.split())[:_LONGEST_SPELLING])
     if not (
         all(map(_is_plain, name)) and 0 < len(name) <= LONGEST_NAME and (name[0].isalnum() or name[0] == "_")
@@ -29,7 +29,10 @@ def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml
 
 
 def checked_person(name: str, remedy: str) -> str:
-    """The name of a person or a team, which is never a path, a command's word or part of a hash."""
+    """Validate and normalise a person's or team's name.
+
+    It is never a path or hashed, so the rules are looser.
+    """
     name = unicodedata.normalize("NFC", " ".join(name.split())[:_LONGEST_SPELLING])
     visible = name.translate(dict.fromkeys(_JOINERS)).isprintable() and any(map(str.isalnum, name))
     if not visible or len(name) > _LONGEST_PERSON or name[0] in "=+-@":
@@ -41,7 +44,7 @@ def checked_person(name: str, remedy: str) -> str:
 
 
 def nearest_name(text: str, ending: str = "") -> str:
-    """A name for a bot that is as like that text as one can be, with that ending kept whole."""
+    """Return the valid bot name that is most like `text`, with `ending` added whole."""
     plain = "".join(char if _is_plain(char) else "-" for char in unicodedata.normalize("NFC", text))
     start = next((place for place, char in enumerate(plain) if char.isalnum() or char == "_"), None)
     stem = "bot" if start is None else " ".join(plain[start:].split())
@@ -49,7 +52,7 @@ def nearest_name(text: str, ending: str = "") -> str:
 
 
 def names_like(text: str) -> Iterator[str]:
-    """Ann, Ann (2), Ann (3) and so on, until one is free."""
+    """Yield valid bot names to try until one is free, such as Ann, Ann (2) and Ann (3)."""
     yield nearest_name(text)
     yield from (nearest_name(text, f" ({number})") for number in count(2))
 
@@ -59,12 +62,12 @@ def _is_plain(char: str) -> bool:
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in letter case or in Unicode form are the same name."""
+    """Return the key by which names are compared, which ignores letter case and Unicode form."""
     return unicodedata.normalize("NFKC", " ".join(name.split())[:_LONGEST_SPELLING]).casefold()
 
 
 def spellings(name: str) -> set[str]:
-    """What is left of a person's name whichever part comes first, and with no accents, spaces or hyphens."""
+    """Return a person's name in each rotation of its words, without accents, spaces or hyphens, for matching."""
     letters = "".join(
         c for c in unicodedata.normalize("NFKD", name_key(name)) if not unicodedata.combining(c)
     )

@@ -14,12 +14,16 @@ from numpy.lib import format as npy
 
 from arena.support.files import replacing
 
-Rows = Mapping[str, Any]  # by array, the same number for each
+Rows = Mapping[str, Any]  # This maps each array's name to its new rows, of which each has the same number.
 
 
 @contextmanager
 def writing_npz(path: Path, row: np.dtype[Any]) -> Iterator[Callable[[Rows], None]]:
-    """Each field of `row` is an array. A zip takes one member at a time, so they wait in files beside it."""
+    """Yield a function that appends rows to an .npz file, which has an array for each field of `row`.
+
+    The file may be larger than memory. A zip is written one member at a time, so the arrays wait in temporary
+    files until the block ends.
+    """
     with replacing(path) as draft, ExitStack() as stack:
         files = {
             name: stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for name in row.names or ()

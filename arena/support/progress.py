@@ -1,7 +1,7 @@
-"""How long work tells a door how far it has come."""
+"""Callbacks that report progress to the command line or the server."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-Advance = Callable[[int], None]  # hears how many more games are done
-Progress = Callable[[int], AbstractContextManager[Advance]]  # is told how many there are
+Advance = Callable[[int], None]  # This is called with the number of games that have just finished.
+Progress = Callable[[int], AbstractContextManager[Advance]]  # This is called with the total number of games.

@@ -1,4 +1,4 @@
-"""Where the files that ship with the arena, or with a game, are."""
+"""Finds the files that ship with the arena or with a game."""
 
 import sys
 from pathlib import Path
@@ -14,16 +14,16 @@ DOCS = _ROOT / "docs"
 TEMPLATES = _ROOT / "templates"
 
 
-MASTER = "master"  # the house bot that plays only when it is named
+MASTER = "master"  # This house bot plays only when it is named.
 
 
 def house_bots(game: type[Game]) -> dict[str, Path]:
-    """The file or folder of each house bot in the default field, by name. Every game has `random`."""
+    """Return the file or folder of each house bot that plays by default, by name. Every game has `random`."""
     return {"random": BOTS / "random"} | {name: path for name, path in _bots(game).items() if name != MASTER}
 
 
 def master_files(game: type[Game]) -> dict[str, Path]:
-    """The files of a game's `master`, if it has one: its script, and the model that its evaluator uses."""
+    """Return the files of a game's `master` bot, if it has one: its script and its evaluator's model."""
     if (script := _bots(game).get(MASTER)) is None:
         return {}
     model = [path for path in sorted(_home(game).glob("model/[!.]*")) if path.is_file()]
@@ -31,7 +31,7 @@ def master_files(game: type[Game]) -> dict[str, Path]:
 
 
 def withheld_paths(game: type[Game]) -> list[Path]:
-    """The paths beside a game's class that no bot may read: house bots, evaluator and master's model."""
+    """Return the paths in a game's package that no bot may read: house bots, evaluator and master's model."""
     names = ["bots", "evaluator", "evaluator.py", *(["model"] if MASTER in _bots(game) else [])]
     return [path for name in names if (path := _home(game) / name).exists()]
 

@@ -13,6 +13,7 @@ from arena.support.text import excerpt
 
 
 def parse_rule(text: str) -> tuple[str, Any]:
+    """Parse a rule option given as KEY=VALUE, where the value is JSON or a bare word."""
     name, equals, value = text.partition("=")
     if not equals:
         raise ArenaError(f"--rule takes KEY=VALUE, and got {excerpt(text)!r}. `arena games` lists the keys.")
@@ -25,7 +26,10 @@ def parse_rule(text: str) -> tuple[str, Any]:
 
 
 def read_rules(path: Path) -> dict[str, Any]:
-    """From JSON or TOML, whatever the file is called. The options may stand in a [rules] table."""
+    """Read rule options from a JSON or TOML file, whatever it is called.
+
+    They may stand in a [rules] table.
+    """
     data = read_small(path)
     if (text := decode(data).strip()).startswith("{") or path.suffix.lower() == ".json":
         try:

@@ -1,4 +1,4 @@
-"""Settings files in TOML, and errors about them in their writers' words."""
+"""Reads settings and rule options as users write them, and explains errors in the words of TOML."""
 
 import re
 import tomllib
@@ -15,7 +15,7 @@ from arena.support.text import excerpt
 
 T = TypeVar("T", bound=msgspec.Struct)
 LARGEST_KB = 128
-# tomllib's time and memory go by the square of a dotted key's parts, so a long one must never reach it.
+# tomllib takes quadratic time and memory in the parts of a dotted key, so a long key must never reach it.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+")[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MOST_LEVELS}}}", re.MULTILINE)
 _TOML_WORDS = {
@@ -31,7 +31,7 @@ _TOML_WORDS = {
 
 
 def read_settings(path: Path, kind: type[T]) -> T:
-    """A TOML file as that struct. Keys may have any letter case, and `-` for `_`."""
+    """Read a TOML file into the struct `kind`. Keys may have any letter case, and `-` for `_`."""
     try:
         return msgspec.convert(_respelt(read_toml(read_small(path), str(path))), kind)
     except msgspec.ValidationError as error:
@@ -46,11 +46,12 @@ def _respelt(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def setting_key(name: str) -> str:
+    """Normalise a setting's name to lower case, with `_` for `-`."""
     return name.strip().lower().replace("-", "_")
 
 
 def read_toml(data: bytes, source: str) -> dict[str, Any]:
-    """A settings file, with its top-level keys in lower case and with `_` for `-`."""
+    """Parse TOML within the size limits, and return it with top-level keys in lower case and `_` for `-`."""
     if len(data) > LARGEST_KB << 10:
         raise ArenaError(f"{source} is over the limit of {LARGEST_KB} KiB. Is it the right file?")
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
@@ -63,7 +64,7 @@ def read_toml(data: bytes, source: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         remedy = "Look there for missing or curly quotes, and for odd spaces."
         raise ArenaError(f"{source} is not valid TOML: {excerpt(str(error))}. {remedy}") from None
-    except ValueError:  # from `int`
+    except ValueError:  # `int` refuses a number with too many digits.
         raise too_long_a_number(source) from None
     check_values(table, source)
     settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
@@ -73,7 +74,7 @@ def read_toml(data: bytes, source: str) -> dict[str, Any]:
 
 
 def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
-    """msgspec's complaint about that struct, in the words of someone who writes TOML."""
+    """Turn msgspec's validation error for the struct `table` into an error in the words of TOML."""
     problem, _, place = str(error).partition(" - at `$.")
     if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         inner = {field.name: field.type for field in msgspec.structs.fields(table)}.get(place.rstrip("`"))

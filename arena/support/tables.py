@@ -1,4 +1,4 @@
-"""Tables for other programs: CSV that is safe in a spreadsheet, and JSON lines."""
+"""Writes tables for other programs, as JSON lines or as CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -27,7 +27,7 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> None:
 
 
 def write_rows(rows: Iterable[Row], path: Path, mode: int = 0o666) -> None:
-    """CSV or JSON lines, by the file's ending."""
+    """Write rows as CSV or as JSON lines, according to the file's extension."""
     kind = path.suffix.lower()
     if kind not in (".csv", ".jsonl"):
         raise ArenaError(f"{path} must end in .csv or .jsonl, to say which format you want.")
@@ -43,7 +43,7 @@ def write_rows(rows: Iterable[Row], path: Path, mode: int = 0o666) -> None:
 
 
 def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+    """Quote text that starts like a formula, so that a spreadsheet does not run it."""
     return (
         f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
     )

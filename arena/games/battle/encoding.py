@@ -1,4 +1,4 @@
-"""Battle Dice as numbers, for learning. docs/games/battle.md gives the layout."""
+"""Encodes Battle Dice as numbers for machine learning, in the layout that docs/games/battle.md gives."""
 
 from collections.abc import Mapping
 from itertools import combinations_with_replacement
@@ -27,6 +27,7 @@ def encode(options: Mapping[str, Any], view: State, seat: int) -> list[float]:
     for side in (seat, 1 - seat):
         line = view["lines"][side] or []
         numbers += [max(view["hq"][side], 0) / options["hq"], view["shown"][side]]
-        # A flag for each count, since it is the second or third grunt that makes a kill possible.
+        # Each count has a flag of its own, because it takes a second or third grunt to make some kills
+        # possible.
         numbers += [line.count(unit) > count for unit in UNITS for count in range(options["dice"])]
     return list(map(float, numbers))

@@ -43,7 +43,7 @@ class Battle(Game):
         self._reach = _reach_by(json.dumps(self.options["killed_by"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.options,)  # the cache cannot be pickled
+        return type(self), (self.options,)  # The cache in `_reach` cannot be pickled.
 
     def start(self) -> State:
         return {
@@ -118,7 +118,7 @@ class Battle(Game):
             min(first.count("plane"), second.count("artillery")),
             min(second.count("plane"), first.count("artillery")),
         ]
-        left = [first[: len(first) - lost[0]], second[: len(second) - lost[1]]]  # planes stand last
+        left = [first[: len(first) - lost[0]], second[: len(second) - lost[1]]]  # Planes are last in a line.
         events = [event, {"type": "show", "lines": lines, "planes_lost": lost}]
         return self._fight({**state, "shown": [True, True]}, left, state["general"], events)
 
@@ -184,7 +184,7 @@ class Battle(Game):
         return text.describe(event, names)
 
     def narrate(self, before: State, event: Event, names: Sequence[str]) -> str:
-        if event["type"] == "repair":  # its points include any that were wasted
+        if event["type"] == "repair":  # A repair event's points include any that were wasted.
             return text.repair(event, names, room=self.options["hq"] - before["hq"][event["seat"]])
         return text.describe(event, names)
 
@@ -215,13 +215,14 @@ def _roll_off(state: State, pending: dict[str, int], roll: int) -> Step:
     return {**state, "pending": {"seat": 0}}, [event]
 
 
-@lru_cache(maxsize=4)  # every series has a new Battle, and this takes dozens of games to fill
+# The cache is shared, because each series has a new Battle and it takes dozens of games to fill.
+@lru_cache(maxsize=4)
 def _reach_by(kill_table: str) -> Callable[..., list[str]]:
     killed_by = json.loads(kill_table)
 
     @cache
     def reach(*line: str) -> list[str]:
-        """The kinds of unit that a line can kill."""
+        """Return the kinds of unit that a line of dice can kill."""
         return [
             target
             for target, groups in killed_by.items()

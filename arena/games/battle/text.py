@@ -1,4 +1,4 @@
-"""Battle Dice in words."""
+"""Describes Battle Dice's events, actions and states in words."""
 
 from collections.abc import Sequence
 
@@ -41,7 +41,7 @@ def describe(event: Event, names: Sequence[str]) -> str:
 
 
 def repair(event: Event, names: Sequence[str], room: int) -> str:
-    """`room` is what the headquarters lacked."""
+    """Describe a repair. `room` is the number of points that the headquarters was below full strength."""
     repaired = _counted(min(event["points"], room), "point", "points")
     limit = ", which is all that its HQ lacked" if event["points"] > room else ""
     return f"{names[event['seat']]} wins the skirmish and repairs {repaired}{limit}."

@@ -1,4 +1,4 @@
-"""The five units, and the options that say what the dice show and who kills whom."""
+"""Battle Dice's five units, and the rule options that say what the dice show and which unit kills which."""
 
 from typing import Any
 
@@ -16,10 +16,12 @@ KILLED_BY = {
 
 
 def in_line(units: list[str]) -> list[str]:
+    """Sort units into the order in which a line of dice is always listed."""
     return sorted(units, key=RANK.__getitem__)
 
 
 def without(line: list[str], units: list[str]) -> list[str]:
+    """Return a line with one die removed for each of `units`."""
     rest = list(line)
     for unit in units:
         rest.remove(unit)
@@ -27,6 +29,7 @@ def without(line: list[str], units: list[str]) -> list[str]:
 
 
 def check_units(value: Any) -> list[str]:
+    """Validate a rule option that lists units, and return the list sorted."""
     if isinstance(value, list) and 1 <= len(value) <= 20:
         units = [str(unit).strip().lower() for unit in value]
         if set(units) <= set(UNITS):
@@ -35,6 +38,7 @@ def check_units(value: Any) -> list[str]:
 
 
 def check_kill_table(value: Any) -> dict[str, list[list[str]]]:
+    """Validate the `killed_by` rule option, and return it in canonical form."""
     table = {str(unit).lower(): ways for unit, ways in value.items()} if isinstance(value, dict) else {}
     if set(table) != set(UNITS):
         raise ValueError(f"must be a table with one entry for each of {', '.join(UNITS)}")

@@ -1,4 +1,7 @@
-"""Diceland as tensors. Every size follows from the number of hexagons, whatever field is drawn."""
+"""Encodes Diceland as numbers.
+
+Every size depends only on the number of hexagons, not on the field's shape.
+"""
 
 from collections.abc import Sequence
 from itertools import combinations, permutations
@@ -12,7 +15,7 @@ NO_ATTACK: dict[str, Any] = {"target": None, "with": (), "rolls": ()}
 
 
 def every_action(hexes: int) -> list[Action]:
-    """Any two hexagons may turn out to be neighbours."""
+    """List every action that can be legal on a field of this size, where any two hexagons may be neighbours."""
     field = range(hexes)
     groups = [*combinations(field, 1), *combinations(field, 2)]
     return [
@@ -25,7 +28,7 @@ def every_action(hexes: int) -> list[Action]:
 
 
 def encode(neighbours: Sequence[Sequence[int]], view: State, seat: int) -> list[float]:
-    """The position from one seat's side: its own dice and hand come before the enemy's."""
+    """Encode a position from one seat's side, with its own dice and hand before the enemy's."""
     field = range(len(neighbours))
     sides, full_hand = (seat, 1 - seat), len(field) // 2 + 2
     attack = view["attack"] or NO_ATTACK

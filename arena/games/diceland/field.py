@@ -1,4 +1,4 @@
-"""The field of hexagons: its geometry, how one is drawn, and the options that describe one."""
+"""Diceland's field of hexagons: its geometry, how a random one is made, and the options that describe one."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ def find_neighbours(field: Map) -> list[list[int]]:
 
 
 def draw_field(hexes: int, below: Callable[[int], int]) -> Map:
-    """Grows a field one hexagon at a time, and numbers it row by row."""
+    """Grow a random field one hexagon at a time, and number its hexagons row by row."""
     laid = {(0, 0)}
     # A spot is listed once for each hexagon that it touches, so hollows fill sooner than arms grow.
     shore: list[tuple[int, int]] = list(DIRECTIONS)
@@ -39,6 +39,7 @@ def check_hexes(value: Any) -> int:
 
 
 def check_map(value: Any) -> Map:
+    """Validate the `map` rule option, which must list a connected field of distinct hexagons."""
     if not isinstance(value, list | tuple):
         raise ValueError("must be a list of hexagons, such as [[0, 0], [1, 0], [0, 1], …]")
     if len(value) % 2 or not FEWEST <= len(value) <= MOST:
@@ -63,7 +64,7 @@ def _is_spot(spot: Any) -> bool:
 
 
 def _cut_off(neighbours: Sequence[Sequence[int]]) -> set[int]:
-    """The hexagons that cannot be reached from the first."""
+    """Return the hexagons that cannot be reached from hexagon 0."""
     unseen, reached = set(range(1, len(neighbours))), [0]
     while reached:
         found = unseen.intersection(neighbours[reached.pop()])

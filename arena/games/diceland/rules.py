@@ -49,7 +49,8 @@ class Diceland(Game):
     def _lay(self, field: Map) -> None:
         self.options |= {"hexes": len(field), "map": field}
         self.neighbours = find_neighbours(field)
-        # `seat in self._around[at](owner)` is the quickest way to ask if it has a die on or beside `at`.
+        # `seat in self._around[at](owner)` is the quickest way to ask whether a seat has a die on or beside
+        # `at`.
         self._around = [itemgetter(at, *beside) for at, beside in enumerate(self.neighbours)]
 
     @property
@@ -133,7 +134,10 @@ class Diceland(Game):
         return attacks
 
     def _moves(self, owner: list[int | None], seat: int, attack: dict[str, Any] | None) -> Iterator[Action]:
-        """Step 7, before any is forced. A die of the mover's on the target's hexagon has just advanced."""
+        """Yield the moves of step 7, forced or not.
+
+        A die that has just advanced onto the target may not move.
+        """
         advanced = attack and attack["target"]
         for at, holder in enumerate(owner):
             if holder == seat and at != advanced and 1 - seat not in self._around[at](owner):
@@ -147,10 +151,10 @@ class Diceland(Game):
                 return True
         return False
 
-    # From here on, `state` is a shallow copy: its keys may be set, but its lists are shared.
+    # In the methods below, `state` is a shallow copy: its keys may be set, but its lists are shared.
 
     def _strike(self, state: State, seat: int, at: int, roll: int) -> Step:
-        """Step 5: one throw, for one attacker."""
+        """Apply one throw of one attacking die (step 5)."""
         state["owner"] = owner = state["owner"].copy()
         state["pips"] = pips = state["pips"].copy()
         target = state["attack"]["target"]
@@ -220,7 +224,10 @@ class Diceland(Game):
 
 
 def _deal(state: State, seat: int, hand: list[int]) -> Step:
-    """Step 2. Hands are highest die first, so the greater list has more sixes, or else more fives…"""
+    """Deal a seat's hand (step 2).
+
+    Hands are sorted highest first, so comparing the lists finds the higher hand.
+    """
     events: list[Event] = [{"type": "hand", "seat": seat, "dice": hand}]
     if seat == 0:
         return state | {"hands": [hand, []], "pending": {"seat": 1}}, events
@@ -233,7 +240,7 @@ def _deal(state: State, seat: int, hand: list[int]) -> Step:
 
 
 def _place(state: State, seat: int, die: int, at: int) -> Step:
-    """Step 3."""
+    """Place a die from a seat's hand on the field (step 3)."""
     state["owner"] = owner = state["owner"].copy()
     state["pips"] = pips = state["pips"].copy()
     state["hands"] = hands = [state["hands"][0].copy(), state["hands"][1].copy()]
@@ -250,7 +257,7 @@ def _place(state: State, seat: int, die: int, at: int) -> Step:
 
 
 def _count(state: State) -> tuple[list[int], list[int]]:
-    """The dice on the field by seat, and their pips."""
+    """Return each seat's number of dice on the field, and each seat's total of pips."""
     dice, pips = [0, 0], [0, 0]
     for seat, die in zip(state["owner"], state["pips"], strict=True):
         if die:

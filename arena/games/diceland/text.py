@@ -1,11 +1,11 @@
-"""Diceland in words, and as a picture for the terminal."""
+"""Describes Diceland in words, and draws it for the terminal."""
 
 from collections.abc import Sequence
 
 from arena.games import Action, Event, State
 from arena.games.diceland.field import Map
 
-_DIE = ("[{}]", "({})")  # by seat
+_DIE = ("[{}]", "({})")  # Each seat's dice have their own brackets.
 _HEXAGON = (
     " .-' '-. ",
     "|  {:^3}  |",
@@ -89,7 +89,7 @@ def picture(field: Map, view: State) -> str:
 
 
 def _field_rows(field: Map, view: State) -> list[str]:
-    """Each hexagon with its number above its die. Neighbours share the characters of their edge."""
+    """Draw the field as text, each hexagon with its number above its die. Neighbours share an edge."""
     ink: dict[tuple[int, int], str] = {}
     for at, (q, r) in enumerate(field):
         seat = view["owner"][at]

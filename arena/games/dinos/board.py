@@ -1,4 +1,4 @@
-"""The board: 64 letters, square `8 * row + column`. Homes, and where a piece can go.
+"""The Dinos board, a string of 64 letters indexed by `8 * row + column`, and where pieces can move on it.
 
 A set of squares is a whole number with one byte for each square, 1 if it is in the set. Shifts move
 all its squares a step at once, and Python turns letters into bytes, and bytes into choices, quickly.
@@ -32,7 +32,7 @@ _VACANT = _marking(EMPTY)
 
 
 def home(seat: int, depth: int) -> Squares:
-    """The `depth` diagonals nearest a seat's corner."""
+    """Return a seat's home area, which is the `depth` diagonals nearest its corner."""
     return _set_of(63 - square if seat else square for square in SQUARES if square // 8 + square % 8 < depth)
 
 
@@ -41,22 +41,26 @@ def vacant(board: str) -> Squares:
 
 
 def army(board: str, seat: int) -> Squares:
+    """Return the squares that hold a seat's pieces."""
     return int.from_bytes(board.encode().translate(_ARMY[seat]), "little")
 
 
 def neighbours(squares: Squares) -> Squares:
-    """Whatever shares an edge with one of these squares."""
+    """Return the squares that share an edge with any of these squares."""
     return ((squares & _HAS_LEFT) >> 8 | (squares & _HAS_RIGHT) << 8 | squares >> 64 | squares << 64) & _ALL
 
 
 def movable(board: str, seat: int) -> Squares:
-    """The pieces that friends don't wall in. Twelve can't fill the board, so there is always one."""
+    """Return the squares of a seat's pieces that its other pieces do not wall in.
+
+    There is always at least one.
+    """
     friends = army(board, seat)
     return friends & neighbours(_ALL ^ friends)
 
 
 def reach(board: str, seat: int, square: int, steps: int) -> Squares:
-    """Where a piece can end its move: paths go around friends, and stop on an enemy."""
+    """Return the squares on which a piece can end its move. Paths go around friends, and stop on an enemy."""
     passable = vacant(board)
     unseen = allowed = _ALL ^ army(board, seat)
     frontier = 1 << 8 * square
@@ -69,9 +73,10 @@ def reach(board: str, seat: int, square: int, steps: int) -> Squares:
 
 
 def select(one_per_square: Sequence[T], squares: Squares) -> list[T]:
-    """The items that belong to these squares, lowest square first."""
+    """Return the items of a 64-item list that belong to these squares, lowest square first."""
     return list(compress(one_per_square, squares.to_bytes(64, "little")))
 
 
 def put(board: str, square: int, letter: str) -> str:
+    """Return the board with `letter` on one square."""
     return f"{board[:square]}{letter}{board[square + 1 :]}"

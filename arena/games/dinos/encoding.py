@@ -1,4 +1,4 @@
-"""A position as numbers from 0 to 1, in the layout that docs/games/dinos.md gives."""
+"""Encodes a Dinos position as numbers from 0 to 1, in the layout that docs/games/dinos.md gives."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +7,14 @@ from arena.games import State
 from arena.games.dinos.board import SQUARES
 from arena.games.dinos.pieces import HANDS
 
-_BEST_ROUND = 13  # points for a win that loses no piece
+_BEST_ROUND = 13  # A win that loses no piece scores this many points.
 
 
 def encode(view: State, seat: int, options: Mapping[str, Any]) -> list[float]:
-    """The viewer's side comes first. The board is not turned, so squares match those of the actions."""
+    """Encode a position with `seat`'s side first.
+
+    The board is not rotated, so squares match those in actions.
+    """
     sides = (seat, 1 - seat)
     letters = "qfsbQFSB" if seat else "QFSBqfsb"
     numbers: list[float] = [

@@ -1,4 +1,4 @@
-"""The four classes of piece. A piece is its class's initial: a capital for seat 0."""
+"""The four classes of Dinos piece. On the board, a piece is its class's initial, in capitals for seat 0."""
 
 CLASS = {
     letter: name for name in ("queen", "flier", "skilled", "brawler") for letter in (name[0].upper(), name[0])

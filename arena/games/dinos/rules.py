@@ -11,7 +11,7 @@ from arena.games.dinos.pieces import ADVANTAGE_OVER, CLASS, HANDS, MOVEMENT_DICE
 if TYPE_CHECKING:
     from pathlib import Path
 
-# Every action and throw, made once: the referee asks for them at each decision.
+# Every action and throw is made once, because the referee asks for them at each decision.
 _PLACES = {CLASS[letter]: [{"place": CLASS[letter], "at": at} for at in SQUARES] for letter in "FSB"}
 _PICKS = [{"pick": square} for square in SQUARES]
 _MOVES = [{"to": square} for square in SQUARES]
@@ -112,7 +112,7 @@ class Dinos(Game):
         return self._next_turn(state, 1 - seat, [event])
 
     def _fight(self, state: State, attacker: int | None, squares: list[int], dice: list[list[int]]) -> Step:
-        """Settles one throw of a fight. Nobody attacks in the duel of rule 5."""
+        """Settle one throw of a fight. `attacker` is None in the queens' duel of rule 5."""
         board = state["board"]
         results = [sum(own) if self.options["advantage"] == "sum" else max(own) for own in dice]  # rule 4
         winner = None if results[0] == results[1] else int(results[1] > results[0])
@@ -142,7 +142,10 @@ class Dinos(Game):
         return self._next_turn(state, 1 - attacker, events)
 
     def _next_turn(self, fresh: State, seat: int, events: list[Event]) -> Step:
-        """Writes into `fresh`, a copy that the caller has just made."""
+        """Give `seat` the next turn, or end the round.
+
+        This changes `fresh`, a copy that the caller has just made.
+        """
         if fresh["turns"] >= self.options["max_turns"]:  # rule 6
             return self._end_round(fresh, None, events)
         fresh["phase"], fresh["to_move"] = "pick", seat
@@ -219,6 +222,9 @@ def _place(state: State, seat: int, kind: str, at: int) -> Step:
 
 
 def _call_fight(state: State, attacker: int | None, squares: list[int]) -> State:
-    """`squares` has seat 0's fighter first. An attacker waits on its own square until it has won."""
+    """Return the state that starts a fight.
+
+    `squares` is by seat; the attacker stays on its square until it wins.
+    """
     pending = {"seat": 0, "attacker": attacker, "squares": squares}
     return {**state, "phase": "fight", "to_move": None, "pending": pending}

@@ -1,4 +1,4 @@
-"""Dinosaurs vs. Ponies in words."""
+"""Describes Dinosaurs vs. Ponies in words, and draws it for the terminal."""
 
 from collections.abc import Sequence
 
@@ -75,7 +75,7 @@ def picture(view: State) -> str:
 
 
 def _cell(view: State, square: int) -> str:
-    """A piece is bracketed, to stand out among the numbers."""
+    """Draw one square. A piece is bracketed so that it stands out among the squares' numbers."""
     letter = view["board"][square]
     mark = " . " if letter == EMPTY else f"<{letter}>" if square == view["piece"] else f"[{letter}]"
     return f"{square:>2}{mark} "

@@ -1,4 +1,4 @@
-"""Plays a series by the protocol, and records it."""
+"""The referee, which plays a series between two bots by the protocol and records it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,7 +14,10 @@ from arena.runner.referee.output import Log, Output
 
 
 class Player(Protocol):
-    """A bot's process, or whatever stands in for one. `BotProcess` says what each method does."""
+    """What the referee needs from a bot's process or a stand-in for one.
+
+    `BotProcess` documents the methods.
+    """
 
     output: Output
 
@@ -27,28 +30,31 @@ class Player(Protocol):
 
 @dataclass
 class Seat:
-    """One side of a series. Its process is replaced after a fault."""
+    """One side of a series, with its bot's process, which is replaced after a fault."""
 
     number: int
     bot: Player | None = None
     slowest_start: float = 0
     memory_mb: int = 0
-    # Of the game in play:
+    # These two are reset for each game.
     log: Log = field(default_factory=Log)
     times: list[float] = field(default_factory=list)
 
     def vacate(self, politely: bool) -> None:
+        """Stop this seat's process, if it has one, and note its peak memory."""
         bot, self.bot = self.bot, None
         if bot:
             self.memory_mb = max(self.memory_mb, bot.close(politely).memory_mb)
 
 
 class Referee:
+    """Plays one series. `launch` starts the bot of a seat whenever it needs a new process."""
+
     def __init__(self, series: Series, launch: Callable[[int], Player]) -> None:
         self._series, self._launch = series, launch
         self._game, self._limits = series.conditions.load_game(), series.conditions.limits
         self._seats = (Seat(0), Seat(1))
-        self._asked = self._seats[0]  # whose fault a Fault is
+        self._asked = self._seats[0]  # If a Fault is raised, this seat forfeits.
         self._transcript: list[bytes] = []
 
     def run(self) -> SeriesRecord:
@@ -105,7 +111,10 @@ class Referee:
         return bot
 
     def _play_turns(self, table: Table, bots: list[Player], actions: list[int]) -> None:
-        """The hot loop: every microsecond here is a few percent of the arena's speed."""
+        """Ask the bots for moves until the game ends.
+
+        Each microsecond here costs a few percent of the arena's speed.
+        """
         per_move, banks = self._limits.move_ms / 1000, [self._limits.bank_ms / 1000] * 2
         legal_in, transcribing = table.game.legal, self._series.recording.transcript
         one_move = self._series.one_move

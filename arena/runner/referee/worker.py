@@ -1,4 +1,4 @@
-"""What every kind of pool runs: a core, a launcher, and one series at a time."""
+"""The worker that every kind of pool runs. It plays one series at a time, on a core of its own."""
 
 import gc
 import logging
@@ -21,10 +21,13 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Pins the thread that makes it, so make it on the thread that will play."""
+    """Plays and analyses series.
+
+    It pins the thread that creates it to a core, so create it on the playing thread.
+    """
 
     def __init__(self, cache: Path | None = None) -> None:
-        self._cache = cache  # for evaluators
+        self._cache = cache  # Evaluators keep their tables in this folder.
         self._launcher = Launcher()
         self._core = self._launcher.claim_core()
         gc.set_threshold(100_000)  # a game keeps every state until it ends, and makes no cycles
@@ -39,9 +42,12 @@ class Worker:
         return record
 
     def _play(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
-        """Raises InfrastructureError if the machine failed a bot, so that no such series is ever recorded."""
+        """Play a series.
+
+        Raise InfrastructureError if the machine failed a bot, so that the series is not recorded.
+        """
         resources = Resources(series.conditions.limits.memory_mb)
-        started: dict[int, BotProcess] = {}  # the latest in each seat
+        started: dict[int, BotProcess] = {}  # This holds the latest process in each seat.
 
         def launch(seat: int) -> Player:
             if isinstance(program := programs[seat], Program):
@@ -56,13 +62,13 @@ class Worker:
             for process in started.values():
                 with suppress(InfrastructureError):
                     process.close()
-            _require_intact(programs)  # the likelier cause, and the plainer
+            _require_intact(programs)  # If files are missing, report that as the likelier and clearer cause.
             raise
         _require_intact(programs)
         return record
 
     def abort(self) -> NoReturn:
-        """Ends this process in mid-series, once its bots are gone. For another thread to call."""
+        """Kill the bots and end this process, even in mid-series. Call it from another thread."""
         self._launcher.abort()
         os._exit(1)
 

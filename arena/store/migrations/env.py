@@ -1,4 +1,4 @@
-"""Alembic runs this with the connection that `Database` hands it."""
+"""Alembic's entry script, which runs the migrations on the connection that `Database` gives it."""
 
 from alembic import context
 
