@@ -253,7 +253,7 @@ def _results(throw: Throw) -> int:
 
 
 def _playout(game: Game, seed: int) -> Iterator[_Position]:
-    """Yield each position of a random game, thrown with a `Table`'s dice, and check that each is well formed."""
+    """Yield each position of a random game, thrown with a `Table`'s dice, checking its form."""
     key, rng = secret_from_seed(seed), Random(seed)
     rules, streams = game.setup(Dice(key, "setup").below), (Dice(key, 0), Dice(key, 1))
     step: Step = rules.start(), []

@@ -40,17 +40,11 @@ class Turn(NamedTuple):
     rng: Random  # The arena seeds this, so a bot that uses it plays the same games under the same seed.
     move_ms: int = 100
     bank_ms: int = 2000
-
-    # Not a field, so that a program which unpacks a turn keeps working.
-    @property
-    def params(self) -> Mapping[str, Any]:
-        """The values of `[params]` in bot.toml, or those that a command put in their place."""
-        return {}
+    params: Mapping[str, Any] = {}  # These are bot.toml's `[params]`, or the values that a command gave.
 
     def with_params(self, params: Mapping[str, Any]) -> "Turn":
-        turn = _TurnWithParams(*self)
-        turn.params = params
-        return turn
+        """Return the same turn with other parameters, for a test."""
+        return self._replace(params=params)
 
     def note(self, text: object) -> None:
         """Attach a line of text to this move, which your own replays show beside it."""
@@ -70,13 +64,6 @@ class Turn(NamedTuple):
         if len(marks := _remarks.setdefault("marks", [])) < _MOST:
             place = index(at) if isinstance(at, SupportsIndex) else str(at)[:_LONGEST]
             marks.append({"at": place, "text": str(text)[:_LONGEST]})
-
-
-class _TurnWithParams(Turn):
-    params: Mapping[str, Any] = {}
-
-    def _replace(self, **changes: Any) -> Turn:  # type: ignore[override]
-        return super()._replace(**changes).with_params(self.params)
 
 
 class Result(NamedTuple):
@@ -117,8 +104,8 @@ def run(bot: Bot) -> None:
                 rng=rng,
                 move_ms=start["limits"]["move_ms"],
                 bank_ms=message["bank_ms"],
+                params=start.get("params", {}),
             )
-            turn = turn.with_params(params) if (params := start.get("params")) else turn
             answer = {"action": _step_through(bot, turn) if "breakpoint" in message else bot(turn)}
             answer |= _remarks
             _remarks.clear()
@@ -145,8 +132,8 @@ def play(
         told = rules.view(table.state, seat), rules.legal(table.state), table.news(seat)
         # The bot gets copies, as it would over a pipe.
         view, legal, events = pickle.loads(pickle.dumps(told))
-        turn = Turn(rules, seat, view, legal, events, rngs[seat])
-        action = bots[seat](turn.with_params(params[seat]) if params[seat] else turn)
+        turn = Turn(rules, seat, view, legal, events, rngs[seat], params=params[seat])
+        action = bots[seat](turn)
         table.act(rules.checked(table.state, action))
         decisions += 1
     return Result(rules.winner(table.state), table.state, decisions)

@@ -21,7 +21,7 @@ from lucky_games import at_random, exploiter, first_action, house, mirrored, qui
 
 from arena.bots.bundle import write_files
 from arena.games import find_game
-from arena.stats import luckless, ranking
+from arena.stats import ranking, without_luck
 from arena.stats.luck import Half, Sums
 from arena.stats.score import Score, Tally
 from arena.stats.sequential import SequentialTest
@@ -121,7 +121,7 @@ def ranking_of_ten(game, games=1000, runs=400, step=0.015):
                 halves.append(
                     Half(a, b, odd, Sums.of(zip(results[odd::2].ravel(), luck[odd::2].ravel(), strict=True)))
                 )
-        return luckless.rank(10, tallies, halves, range(10)), ranking.rank(10, tallies, range(10))
+        return without_luck.rank(10, tallies, halves, range(10)), ranking.rank(10, tallies, range(10))
 
     truth = {placing.bot: placing.mu for placing in rated(np.arange)[0]}
     steps = [np.mean(pool[pair][0] - pool[pair][1]) for pair in pairwise(range(10))]

@@ -16,9 +16,8 @@ from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
 from arena.play.running import Settings, draw_up
-from arena.records.analysis import Analysis
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, GameRecord, LogEntry, game_digest, game_key
+from arena.records.record import Analysis, Conditions, GameRecord, LogEntry, game_digest, game_key
 from arena.records.remarks import Remark
 from arena.schedule.walk import Schedule
 from arena.stats.rating import BETA

@@ -8,9 +8,8 @@ from arena.games.dice import secret_from_seed
 from arena.play.compare import DEFAULT_MARGIN, compare
 from arena.play.lookup import Bot
 from arena.play.session import Session
-from arena.records.analysis import Analysis, GameLuck
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, GameRecord, RecordingOptions, SeriesRecord
+from arena.records.record import Analysis, Conditions, GameLuck, GameRecord, RecordingOptions, SeriesRecord
 
 CONDITIONS = Conditions.of(find_game("battle")(), Limits(), True)
 NEW, OLD = (Bot(name, Submission(name, "python", Bundle.of({name: b""}))) for name in ("new", "old"))

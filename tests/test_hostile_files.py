@@ -20,8 +20,7 @@ from arena.records import protocol
 from arena.records.remarks import remark_in
 from arena.records.saved_game import moments, read_game
 from arena.reports.verify import verify_archive
-from arena.support.rule_options import parse_rule, read_rules
-from arena.support.settings import read_toml
+from arena.support.settings import parse_rule, read_rules, read_toml
 from tests import costly
 from tests.conftest import shown_in
 

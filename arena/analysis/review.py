@@ -6,7 +6,7 @@ from typing import NamedTuple
 from arena.analysis.series import judge
 from arena.analysis.words import mistake_size, points
 from arena.games import Game, State
-from arena.records.analysis import Decision
+from arena.records.record import Decision
 from arena.records.saved_game import Moment, SavedGame, moments
 
 _TURNING_POINTS, _LEAST_TURN = 3, 0.05

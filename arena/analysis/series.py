@@ -8,9 +8,8 @@ from arena.errors import ArenaError
 from arena.games import Action, Evaluator, Game, State, Swing
 from arena.games.evaluator import result
 from arena.games.table import Table
-from arena.records.analysis import Analysis, Decision, GameLuck
-from arena.records.opening import table_after, turns
-from arena.records.record import GameRecord, Series, game_key
+from arena.records.record import Analysis, Decision, GameLuck, GameRecord, Series, game_key
+from arena.records.start_position import table_after, turns
 from arena.stats.luck import Sums
 
 _NO_COST = 1e-9  # less is rounding, between actions that are as good

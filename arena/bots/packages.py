@@ -17,8 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from arena.errors import ArenaError
-from arena.support.decoding import encoding_of, unicode_encoding
-from arena.support.text import excerpt
+from arena.support.text import encoding_of, excerpt, unicode_encoding
 
 MOST_BYTES = 200 << 20  # in one bot, packed or unpacked
 MOST_FILES = 10_000  # in one bot

@@ -15,7 +15,7 @@ from pygments.token import Comment, Keyword, Name, Number, String
 
 from arena.bots.languages.python import code_cells
 from arena.errors import ArenaError
-from arena.support.decoding import decode
+from arena.support.text import decode
 
 WINDOW = 12  # tokens to a fingerprint: a line or two
 LONGEST_FILE = 200_000  # characters. A longer file is a library, or data

@@ -34,7 +34,7 @@ def check_is_new(folder: Path) -> None:
 
 def write_folder(workspace: Workspace, pool: Pool, sheet: Sheet, folder: Path, progress: Progress) -> int:
     """Writes all of the folder or none of it. Returns how many leads the similarity report has."""
-    workspace.expect_drafts_in(folder)
+    workspace.expect_staging_in(folder)
     with filling(folder, 0o700) as draft:
         return _write(workspace, pool, sheet, draft, progress)
 

@@ -11,7 +11,7 @@ from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.record import Conditions
 from arena.schedule.format import sides
-from arena.stats import luckless
+from arena.stats import without_luck
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Score, Share, merged
@@ -150,7 +150,7 @@ def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet
     scores = {side.pair: side.score for side in sides([merged(tallies)])}
     analysed = {frozenset((half.first, half.second)) for half in halves}
     sharper = {
-        pair: one for pair, one in luckless.shares(tallies, halves).items() if frozenset(pair) in analysed
+        pair: one for pair, one in without_luck.shares(tallies, halves).items() if frozenset(pair) in analysed
     }
     listed = list(dict.fromkeys(student.version.id for student in students if student.version))
     ratings = {placing.bot: placing.mu for placing in rank_by_id(tallies, listed) if placing.rank}

@@ -13,7 +13,7 @@ from arena.bots.packages import Listing, list_members
 from arena.bots.sources import MOST_SEARCHED, could_hold_code, is_entry_file, read_code
 from arena.classroom.tree import Item
 from arena.errors import ArenaError
-from arena.support.decoding import decode
+from arena.support.text import decode
 
 System = Literal["moodle", "canvas", "blackboard", "github", "folder"]
 

@@ -71,7 +71,7 @@ def export(
         return
     chosen = read_standings(workspace, number, game)
     for path in stored:
-        workspace.expect_drafts_in(path.resolve().parent)
+        workspace.expect_staging_in(path.resolve().parent)
     if standings:
         write_rows(chosen.rows, standings)
     if games_file:

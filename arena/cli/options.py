@@ -18,7 +18,7 @@ from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, RecordingOpti
 from arena.runner.build import SANDBOXES, Workshop
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
-from arena.support.rule_options import parse_rule, read_rules
+from arena.support.settings import parse_rule, read_rules
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

@@ -129,7 +129,8 @@ def _show_position(workspace: Workspace, path: Path) -> None:
 
 
 def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
-    game, steps = moments(saved)
+    game, whole = moments(saved)
+    steps = [moment.seen_by(game, seat) for moment in whole]
     record = saved.record
     last = record.decisions if last_turn is None else last_turn
     return {
@@ -145,9 +146,9 @@ def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
             {
                 "turn": step.turn,
                 "seat": step.seat,
-                "action": step.action if seat in (None, step.seat) else None,
-                "events": [one if seat is None else game.view_event(one, seat) for one in step.events],
-                "state": step.state if seat is None else game.view(step.state, seat),
+                "action": step.action,
+                "events": step.events,
+                "state": step.state,
             }
             for step in steps
             if record.played and step.turn <= last
@@ -158,7 +159,8 @@ def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
 
 
 def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:
-    game, steps = moments(saved)
+    game, whole = moments(saved)
+    steps = [moment.seen_by(game, seat) for moment in whole]
     names, record = saved.labels, saved.record
 
     def say_logs(turn: int) -> None:
@@ -177,14 +179,12 @@ def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: 
         together, number = list(group), str(turn)
         for step in together:
             for event in step.events:
-                seen = event if seat is None else game.view_event(event, seat)
-                output.say(f"{number:>5}  {game.narrate(before, seen, names)}")
+                output.say(f"{number:>5}  {game.narrate(before, event, names)}")
                 number = ""
-            before = step.state if seat is None else game.view(step.state, seat)
+            before = step.state
         say_logs(turn)
         if boards or turn in (last_turn, steps[-1].turn):
-            state = together[-1].state
-            picture = game.picture(state if seat is None else game.view(state, seat))
+            picture = game.picture(together[-1].state)
             output.say(f"\n{textwrap.indent(picture, ' ' * 7)}\n")
         if turn == last_turn and turn < record.decisions:
             return

@@ -9,7 +9,7 @@ from arena.analysis.words import luck_size, mistake_size, phrase, points
 from arena.cli import output
 from arena.cli.observations import say_metrics
 from arena.play.review import Findings
-from arena.records.analysis import Decision
+from arena.records.record import Decision
 from arena.support.tables import Row
 from arena.support.text import counted
 

@@ -18,8 +18,7 @@ from arena.play import entries, running
 from arena.play.forecast import Forecast
 from arena.play.tournament_file import read_tournament
 from arena.records.record import RecordingOptions
-from arena.reports.report import Report
-from arena.reports.report import read as read_report
+from arena.reports.standings import TournamentReport, read_report
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
 from arena.schedule.walk import format_of
@@ -177,7 +176,7 @@ def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bo
         output.show_page(page)
 
 
-def _say_results(told: Report, as_json: bool) -> None:
+def _say_results(told: TournamentReport, as_json: bool) -> None:
     if not as_json:
         results.say_standings(told.standings)
         output.say()

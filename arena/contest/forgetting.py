@@ -61,7 +61,7 @@ def forget(workspace: Workspace, person: Competitor) -> None:
 
 def remove_traces(workspace: Workspace) -> None:
     """Deletes the files that may name a forgotten person, and what the database's own file still holds."""
-    workspace.clear_drafts()
+    workspace.clear_staging()
     for path in (workspace.folder / name for name in _BY_PRODUCTS):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     workspace.db.compact()

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.support.decoding import encoding_of, unicode_encoding
 from arena.support.files import read_small
 from arena.support.names import checked_person, name_key, spellings
-from arena.support.text import excerpt
+from arena.support.text import encoding_of, excerpt, unicode_encoding
 
 MOST_LINES = LONGEST_LINE = 20_000
 # Column headings, in lower case and without spaces or punctuation.

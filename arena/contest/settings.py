@@ -19,10 +19,9 @@ from arena.records.record import Conditions
 from arena.site.masthead import Masthead
 from arena.store.contest import Competitor
 from arena.store.workspace import Workspace
-from arena.support.decoding import decode
 from arena.support.files import replacing
 from arena.support.settings import read_settings
-from arena.support.text import excerpt
+from arena.support.text import decode, excerpt
 
 _ZONE_REMEDY = 'Add a line such as timezone = "Europe/Berlin", or end it'
 

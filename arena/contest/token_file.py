@@ -8,9 +8,9 @@ import msgspec
 from arena.contest.competitors import hashed
 from arena.store import contest as stored
 from arena.store.workspace import Workspace
-from arena.support.decoding import decode
 from arena.support.files import write_whole
 from arena.support.tables import Row, write_rows
+from arena.support.text import decode
 
 _JOB = "tokens"
 

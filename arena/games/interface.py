@@ -175,7 +175,7 @@ class Game(ABC):
         return self.apply(state, self.checked(state, action))[0]
 
     def checked(self, state: State, action: Action) -> Action:
-        """Return the entry of `legal` that matches an action as the referee matches it, or raise ValueError."""
+        """Return the entry of `legal` that matches an action as the referee would, or raise ValueError."""
         legal = [] if state["to_move"] is None else self.legal(state)
         try:
             return legal[place_in(legal, action)]

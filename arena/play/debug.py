@@ -21,9 +21,9 @@ from arena.games import Action
 from arena.play import lookup
 from arena.play.lookup import Bot
 from arena.records import protocol
-from arena.records.opening import turns
 from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
+from arena.records.start_position import turns
 from arena.runner.build import Workshop
 from arena.runner.launcher import Launcher, Resources
 from arena.runner.referee.output import Log

@@ -8,7 +8,7 @@ from arena.play import lookup
 from arena.play.running import Settings
 from arena.runner.build import BuildError
 from arena.runner.pools import Pool
-from arena.schedule.panel import Panel
+from arena.schedule.fixed import Panel
 from arena.store import bots
 from arena.store.bots import Version
 from arena.store.workspace import Workspace

@@ -74,9 +74,9 @@ class MatchSummary:
         """Return the score with the luck taken out, unless there are too few analysed games to say."""
         if sum(half.sums.games for half in self._halves) < _FEWEST_TO_TAKE_LUCK_OUT:
             return None
-        from arena.stats import luckless  # numpy takes longer to import than a short match takes to play
+        from arena.stats import without_luck  # numpy takes longer to import than a short match takes to play
 
-        return luckless.shares(self._tallies(), self._halves)[0, 1]
+        return without_luck.shares(self._tallies(), self._halves)[0, 1]
 
     def _tallies(self) -> list[Tally]:
         if len(self._series) <= 2:  # one series in each seat cannot show a bot's form

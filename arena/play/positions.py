@@ -16,11 +16,11 @@ from arena.games import Action, Game
 from arena.games.table import Table
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session
-from arena.records.opening import Stretch
 from arena.records.position import ENDING, Position, read_position, write_position
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, canonical
 from arena.records.saved_game import SavedGame
+from arena.records.start_position import Stretch
 from arena.support.text import excerpt
 
 _MOVES_SHOWN = 12

@@ -17,8 +17,8 @@ from arena.play import lookup
 from arena.play.lookup import Bot
 from arena.play.observations import Observations
 from arena.play.session import Deal, Session
-from arena.records.analysis import Decision
 from arena.records.played import GameId, Side
+from arena.records.record import Decision
 from arena.records.saved_game import SavedGame
 from arena.reports import history
 from arena.stats.score import Score

@@ -18,9 +18,9 @@ from arena.bots import Bundle
 from arena.games.dice import derive
 from arena.play.lookup import Bot
 from arena.play.observations import Observations
-from arena.records.opening import Opening
 from arena.records.played import PlayedSeries, Side
 from arena.records.record import SERIES_GAMES, Conditions, RecordingOptions, Series, SeriesRecord
+from arena.records.start_position import StartPosition
 from arena.runner.pools import Pool
 from arena.store import practice
 from arena.store.workspace import Workspace
@@ -37,7 +37,7 @@ class Deal(NamedTuple):
     games: int  # in each series
     seats: tuple[int, ...] = (0, 1)
     first_game: int = 0  # start from this game of the dice
-    position: Opening = ()  # if given, the bot is only asked for one move here
+    position: StartPosition = ()  # if given, the bot is only asked for one move here
     judged: bool = False  # work out what each of the bot's decisions cost
 
 
@@ -51,7 +51,7 @@ class Session:
     fresh: bool = False
     recording: RecordingOptions = field(default_factory=RecordingOptions)
     series_games: int = SERIES_GAMES
-    opening: Opening = ()
+    opening: StartPosition = ()
     run: practice.Run | None = None  # where the games are kept, if they are
     observations: Observations = field(default_factory=Observations)
 

@@ -1,4 +1,4 @@
-"""Reads and writes a position file, which holds a start position and the moves that its owner accepts there."""
+"""Reads and writes a position file: a start position, and the moves that its owner accepts there."""
 
 import json
 import textwrap
@@ -11,7 +11,7 @@ import tomli_w
 from arena.errors import ArenaError
 from arena.games import Game, find_game
 from arena.games.table import Table
-from arena.records.opening import Opening, table_after
+from arena.records.start_position import StartPosition, table_after
 from arena.support.files import read_small, replacing
 from arena.support.settings import invalid_setting, read_toml
 from arena.support.text import excerpt, printable
@@ -23,13 +23,13 @@ _REMEDY = "Save one with `arena replay ID --turn N --save-position FILE`."
 class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     game: str
     version: int
-    opening: Annotated[Opening, msgspec.Meta(min_length=1)]
+    opening: Annotated[StartPosition, msgspec.Meta(min_length=1)]
     rules: dict[str, Any] = {}  # Only options that differ from their defaults are listed.
     accept: list[str] = []  # Moves are named in words. If there are none, any legal move passes.
     format: Literal[1] = 1
 
     @classmethod
-    def of(cls, game: Game, opening: Opening, accept: list[str]) -> "Position":
+    def of(cls, game: Game, opening: StartPosition, accept: list[str]) -> "Position":
         usual = type(game)().options
         rules = {name: value for name, value in game.options.items() if value != usual[name]}
         return cls(game.name, game.version, opening, rules, accept)
@@ -51,8 +51,8 @@ def write_position(position: Position, comment: str, path: Path) -> None:
     ]
     head = textwrap.indent(printable(comment), "# ", lambda _: True)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write_text("".join([head, "\n\n", tomli_w.dumps(fields), *stretches]), encoding="utf-8")
+    with replacing(path) as staged:
+        staged.write_text("".join([head, "\n\n", tomli_w.dumps(fields), *stretches]), encoding="utf-8")
 
 
 def read_position(path: Path) -> Position:

@@ -97,7 +97,7 @@ def end_message(table: Table, seat: int, winner: int | None, reason: str) -> byt
 
 
 def transcript_line(seat: int, line: bytes | Answer) -> bytes:
-    """Return a transcript's line for a message that was sent (bytes) or an answer that was parsed (a dict)."""
+    """Return a transcript's line for a sent message (bytes) or a parsed answer (a dict)."""
     if isinstance(line, bytes):
         return b'{"seat":%d,"to_bot":%s}\n' % (seat, line.rstrip())
     try:

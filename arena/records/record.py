@@ -7,18 +7,45 @@ from typing import Any, NamedTuple
 import msgspec
 
 from arena.bots.params import Params
-from arena.games import Game, State, find_game
+from arena.games import Action, Game, State, find_game
 from arena.games.dice import derive
-from arena.records.analysis import Analysis
-from arena.records.opening import Opening
 from arena.records.protocol import Limits, Timing
 from arena.records.remarks import Remark
+from arena.records.start_position import StartPosition
 from arena.stats.score import Score
 
 SERIES_GAMES = 100
 LOG_KB = 8
 HOPELESS_AFTER = 10  # A bot that forfeits all of a series' first games loses the rest unplayed.
 _canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+class GameLuck(msgspec.Struct, frozen=True):
+    """Seat 0's total luck in one game, and how its chance of winning ranged."""
+
+    luck: float = 0.0
+    lowest: float = 0.5  # This is seat 0's lowest chance, before or after any throw.
+    highest: float = 0.5
+    late: float = 0.5  # This is seat 0's chance with a tenth of the throws still to come.
+
+
+class Decision(msgspec.Struct, frozen=True, kw_only=True):
+    """An evaluator's judgement of one decision that had more than one legal action."""
+
+    turn: int
+    seat: int
+    kind: str
+    played: Action
+    better: Action  # This is the best action, or the one played if none was better.
+    cost: float  # This is the chance that the seat lost, judged on what it could know.
+
+
+class Analysis(msgspec.Struct, frozen=True):
+    """The luck and the judged decisions of each game in a series."""
+
+    evaluator: int  # This is the evaluator's version.
+    lucks: list[GameLuck]  # There is one for each game.
+    decisions: list[list[Decision]]  # Each game has a list, for the seats that were to be judged.
 
 
 class Conditions(msgspec.Struct, frozen=True):
@@ -90,7 +117,7 @@ class Series(msgspec.Struct, frozen=True):
     recorded: "list[GameRecord] | None" = None  # If set, these games are analysed and none is played.
     names: tuple[str, str] = ("", "")  # These are the bots' names, by seat.
     params: tuple[Params, Params] = ({}, {})  # These override each bot's declared parameters, by seat.
-    opening: Opening = ()  # If set, every game begins at this start position.
+    opening: StartPosition = ()  # If set, every game begins at this start position.
     one_move: bool = False  # If true, each game stops after one move, with no winner.
 
 
@@ -130,7 +157,7 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
         return None if self.reason == "rules" or self.winner is None else 1 - self.winner
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "GameRecord":
-        """Return the record without what bots in other seats wrote: their logs, remarks and forfeit details."""
+        """Return the record without the logs, remarks and forfeit details of bots in other seats."""
         return msgspec.structs.replace(
             self,
             logs=[entry for entry in self.logs if entry.seat in seats],

@@ -13,7 +13,7 @@ MOST_METRICS, MOST_MARKS = 16, 64  # These limits are for one answer.
 _LARGEST_NUMBER = 1e100  # Numbers stay below this so that no sum of them overflows.
 
 
-class Mark(msgspec.Struct, frozen=True):
+class BoardMark(msgspec.Struct, frozen=True):
     """A place on the board that a bot points at, for its author's replay."""
 
     at: int | str  # This is a place on the board, named as the game's actions name it.
@@ -27,7 +27,7 @@ class Remark(msgspec.Struct, frozen=True):
     turn: int
     note: str = ""
     metrics: dict[str, float] = {}
-    marks: list[Mark] = []
+    marks: list[BoardMark] = []
 
 
 def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
@@ -40,14 +40,14 @@ def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
     return Remark(seat, turn, note, numbers, places) if note or numbers or places else None
 
 
-def _mark(given: Any) -> Mark | None:
+def _mark(given: Any) -> BoardMark | None:
     """Parse a mark, which is a place or an object with `at` and perhaps `text`.
 
     Return None if it is neither.
     """
     at, text = (given.get("at"), given.get("text")) if isinstance(given, dict) else (given, "")
     if isinstance(at, str) or (type(at) is int and abs(at) < 2**31):
-        return Mark(_text(at, LONGEST_NAME) if isinstance(at, str) else at, _text(text, LONGEST_NAME))
+        return BoardMark(_text(at, LONGEST_NAME) if isinstance(at, str) else at, _text(text, LONGEST_NAME))
     return None
 
 

@@ -10,12 +10,11 @@ from arena.games import Action, Event, Game, State
 from arena.games.table import Table
 from arena.records import format2
 from arena.records.encoding import freeze, thaw
-from arena.records.opening import Opening, table_after, turns
 from arena.records.record import Conditions, GameRecord, game_digest
+from arena.records.start_position import StartPosition, table_after, turns
 from arena.support.bounds import check_json, check_values
-from arena.support.decoding import decode
 from arena.support.files import write_whole
-from arena.support.text import excerpt
+from arena.support.text import decode, excerpt
 
 _LARGEST_MB = 16
 
@@ -28,7 +27,7 @@ class SavedGame(msgspec.Struct, frozen=True):
     key: bytes
     record: GameRecord
     id: int | None = None  # Only a rated game has an id.
-    opening: Opening = ()  # This is the start position, if the game had one.
+    opening: StartPosition = ()  # This is the start position, if the game had one.
 
     def table(self) -> Table:
         """Return the game as it stood before the first move."""
@@ -63,6 +62,16 @@ class Moment(NamedTuple):
     action: Action | None
     state: State  # This is the state afterwards.
     events: list[Event]
+
+    def seen_by(self, game: Game, seat: int | None) -> "Moment":
+        """Return this moment without what is hidden from a seat. A spectator, None, sees all of it."""
+        if seat is None:
+            return self
+        return self._replace(
+            action=self.action if seat == self.seat else None,
+            state=game.view(self.state, seat),
+            events=[game.view_event(event, seat) for event in self.events],
+        )
 
 
 def encode_game(saved: SavedGame) -> bytes:
@@ -116,7 +125,7 @@ def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
     return table.game, steps
 
 
-def disagreement(game: Game, key: bytes, record: GameRecord, opening: Opening = ()) -> str | None:
+def disagreement(game: Game, key: bytes, record: GameRecord, opening: StartPosition = ()) -> str | None:
     """Replay a game's record, and say how it departs from the rules or the dice.
 
     Return None if it does not.

@@ -27,14 +27,14 @@ class Mismatch(ArenaError):
     """Raised when a record differs from what the rules, the dice or the schedule give."""
 
 
-class _Whereabouts(NamedTuple):
+class _Location(NamedTuple):
     """The first game id and the pairing of a series, with which an error names one of its games."""
 
     first_game: int
-    meeting: str
+    pairing: str
 
     def mismatch(self, place: int, problem: str) -> Mismatch:
-        return Mismatch(f"Game {self.first_game + place} ({self.meeting}): {problem}.")
+        return Mismatch(f"Game {self.first_game + place} ({self.pairing}): {problem}.")
 
 
 class Audit:
@@ -65,7 +65,7 @@ class Audit:
             complete = True
             for scheduled in round_series:
                 if upcoming and upcoming.number == scheduled.series.number:
-                    checks.add(_check_series, scheduled.series, upcoming.games, self._whereabouts(scheduled))
+                    checks.add(_check_series, scheduled.series, upcoming.games, self._location(scheduled))
                     self.schedule.score(scheduled, score_of(upcoming.games))
                     yield scheduled, upcoming.games
                     upcoming = next(recorded, None)
@@ -80,15 +80,15 @@ class Audit:
 
     def mismatch(self, scheduled: ScheduledSeries, place: int, problem: str) -> Mismatch:
         """Return the error that reports a problem with one game of a series."""
-        return self._whereabouts(scheduled).mismatch(place, problem)
+        return self._location(scheduled).mismatch(place, problem)
 
-    def _whereabouts(self, scheduled: ScheduledSeries) -> _Whereabouts:
+    def _location(self, scheduled: ScheduledSeries) -> _Location:
         first, second = (self._labels[entrant] for entrant in scheduled.seats)
-        meeting = f"tournament {self._number}, {first} against {second}"
-        return _Whereabouts(self._first_game + scheduled.first_game, meeting)
+        pairing = f"tournament {self._number}, {first} against {second}"
+        return _Location(self._first_game + scheduled.first_game, pairing)
 
 
-def _check_series(series: Series, records: list[GameRecord], where: _Whereabouts) -> None:
+def _check_series(series: Series, records: list[GameRecord], where: _Location) -> None:
     game = series.conditions.load_game()
     given_up = next((place for place, record in enumerate(records) if not record.played), len(records))
     last_played = records[max(given_up - _FEWEST_FORFEITS, 0) : given_up]

@@ -45,7 +45,7 @@ class StepKind(NamedTuple):
         return self.phase, self.flags, self.event_names, self.winner
 
 
-class Example(NamedTuple):
+class StepExample(NamedTuple):
     """One step of a game, with the rules as they were set up for that game."""
 
     game: Game
@@ -53,7 +53,7 @@ class Example(NamedTuple):
     after: State
 
 
-def find_examples(game: Game) -> dict[StepKind, Example]:
+def find_examples(game: Game) -> dict[StepKind, StepExample]:
     """Return the first example found of each kind of step. The result is the same each time."""
     search = _Search()
     for seed in count():
@@ -68,7 +68,7 @@ def find_examples(game: Game) -> dict[StepKind, Example]:
 
 class _Search:
     def __init__(self) -> None:
-        self.examples: dict[StepKind, Example] = {}
+        self.examples: dict[StepKind, StepExample] = {}
         self.steps = 0
         self._rng = Random(0)
         self._facts: set[object] = set()
@@ -101,7 +101,7 @@ class _Search:
         for step in _every_step(game, state):
             self.steps += 1
             if (kind := _kind(game, state, step)) not in self.examples:
-                self.examples[kind] = Example(game, state, step[0])
+                self.examples[kind] = StepExample(game, state, step[0])
                 self._keep(game, step[0])
 
     def _keep(self, game: Game, state: State) -> None:

@@ -39,7 +39,7 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
             "forgotten. Export its --standings or --games instead."
         )
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
-    with workspace.db.reading() as sql, replacing(path) as draft:
+    with workspace.db.reading() as sql, replacing(path) as staged:
         tallies = allow_for_form(
             SeriesTally.of_series(place[stored.versions[0]], place[stored.versions[1]], stored.score)
             for stored in games.find_series(sql, tournament_id=tournament.id)
@@ -54,7 +54,7 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
             ratings=own_ratings(tournament.plan, tallies),
         )
         series = games.find_series(sql, tournament_id=tournament.id)
-        archive.write(draft, head, (ArchivedSeries(one.number, games.games_in(sql, one)) for one in series))
+        archive.write(staged, head, (ArchivedSeries(one.number, games.games_in(sql, one)) for one in series))
 
 
 def _game_rows(sql: Connection, series: Iterable[StoredSeries]) -> Iterator[Row]:

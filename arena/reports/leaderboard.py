@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import msgspec
 
 from arena.errors import ArenaError
-from arena.stats import luckless, ranking
+from arena.stats import ranking, without_luck
 from arena.stats.form import allow_for_form
 from arena.stats.luck import Half
 from arena.stats.ranking import Placing
 from arena.stats.score import Tally
 from arena.store import boards, bots, luck
-from arena.store.boards import Board
+from arena.store.boards import StoredLeaderboard
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
@@ -52,10 +52,10 @@ class Leaderboard(NamedTuple):
     """The ranking of a game's active bots under one set of conditions."""
 
     game: str
-    board: Board | None  # This is None before the game's first tournament.
+    board: StoredLeaderboard | None  # This is None before the game's first tournament.
     rows: list[RatedBot]  # There is a row for each active bot's current version, best first.
     tallies: list[Tally]  # These cover all versions, by id, with `first` in seat 0.
-    others: list[Board]  # These are the same game's leaderboards under other conditions.
+    others: list[StoredLeaderboard]  # These are the same game's leaderboards under other conditions.
     unanalysed: int = 0  # This counts the rated games whose luck has not been worked out.
 
     def circles(self) -> list[list[str]]:
@@ -107,7 +107,7 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
     board = next((board for board in known if board_id in (None, board.id)), None)
     if board is None and board_id is not None:
         raise ArenaError(
-            f"{game} has no leaderboard {board_id}. `arena leaderboard --game {game}` names them."
+            f"{game} has no leaderboard {board_id}. `arena leaderboard` names those that it has."
         )
     tallies = allow_for_form(boards.tallies(sql, board.id)) if board else []
     forfeits = boards.forfeit_counts(sql, board.id) if board else {}
@@ -136,7 +136,7 @@ def _place_without_luck(
     ids, numbered = ranking.numbered(tallies, version_ids)
     number = {version: place for place, version in enumerate(ids)}
     halves = [half._replace(first=number[half.first], second=number[half.second]) for half in halves]
-    placings = luckless.rank(len(ids), numbered, halves, range(len(version_ids)))
+    placings = without_luck.rank(len(ids), numbered, halves, range(len(version_ids)))
     return {ids[placing.bot]: placing._replace(bot=ids[placing.bot]) for placing in placings if placing.rank}
 
 
@@ -149,5 +149,5 @@ def _rating_json(placing: Placing) -> dict[str, Any]:
     }
 
 
-def _board_json(board: Board) -> dict[str, Any]:
+def _board_json(board: StoredLeaderboard) -> dict[str, Any]:
     return {"id": board.id, "label": board.conditions.label, **msgspec.to_builtins(board.conditions)}

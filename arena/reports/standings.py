@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from arena.errors import ArenaError
 from arena.records.plan import Plan
+from arena.reports import leaderboard
+from arena.reports.leaderboard import Leaderboard
 from arena.schedule.walk import format_of
 from arena.stats.score import Tally
-from arena.store import tournaments
+from arena.store import bots, games, tournaments
 from arena.store.database import Connection
 from arena.store.tournaments import Totals, Tournament
 from arena.store.workspace import Workspace
@@ -58,3 +60,41 @@ def standings_rows(plan: Plan, results: Sequence[Sequence[Tally]]) -> list[Row]:
         }
         for standing in schedule.standings(results)
     ]
+
+
+class TournamentReport(NamedTuple):
+    """A finished tournament's standings and forfeits, with the leaderboard that it counts for."""
+
+    standings: Standings
+    leaderboard: Leaderboard
+    forfeits: list[Row]  # There is a row for each bot and cause.
+
+    def as_json(self) -> Row:
+        ended = self.standings.tournament
+        return {
+            **self.leaderboard.as_json(),
+            **self.standings.totals._asdict(),
+            "tournament": ended.id,
+            "commitment": ended.commitment,
+            "secret": ended.secret.hex(),
+            "standings": self.standings.rows,
+            "forfeits": self.forfeits,
+        }
+
+
+def read_report(workspace: Workspace, ended: Tournament) -> TournamentReport:
+    """Build the report on a tournament that has ended."""
+    with workspace.db.reading() as sql:
+        board = leaderboard.load(sql, ended.plan.conditions.game, ended.board_id)
+        names = {version.id: version.name for version in bots.every_version(sql, board.game)}
+        forfeits: list[Row] = [
+            {
+                "name": names[lost.version_id],
+                "reason": lost.reason,
+                "games": lost.games,
+                "first_game": lost.first_game,
+                "detail": games.load(sql, lost.first_game).record.detail,
+            }
+            for lost in games.forfeits_in(sql, ended.id)
+        ]
+        return TournamentReport(load(sql, ended), board, forfeits)

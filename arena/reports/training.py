@@ -1,24 +1,32 @@
 """Writes games as arrays for machine learning, with a row for each decision. See docs/sdk.md."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import gzip
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.actions import Numbering
 from arena.games.evaluator import result
 from arena.games.table import Table
-from arena.records.opening import turns
 from arena.records.saved_game import SavedGame
+from arena.records.start_position import turns
 from arena.store import boards, games
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
-from arena.support.npz import Rows, writing_npz
+from arena.support.files import replacing
 from arena.support.progress import Progress
+
+Rows = Mapping[str, Any]  # This maps each array's name to its new rows, of which each has the same number.
 
 
 class TrainingData:
@@ -118,3 +126,32 @@ def _rows(number: int, saved: SavedGame, numbers: Numbering, cache: Path) -> Row
         "seat": seats,
         "game": [number] * len(states),
     }
+
+
+@contextmanager
+def writing_npz(path: Path, row: np.dtype[Any]) -> Iterator[Callable[[Rows], None]]:
+    """Yield a function that appends rows to an .npz file, which has an array for each field of `row`.
+
+    The file may be larger than memory. A zip is written one member at a time, so the arrays wait in temporary
+    files until the block ends.
+    """
+    with replacing(path) as staged, ExitStack() as stack:
+        files = {
+            name: stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for name in row.names or ()
+        }
+        spools = {name: stack.enter_context(gzip.GzipFile("", "wb", 1, file)) for name, file in files.items()}
+
+        def add(rows: Rows) -> None:
+            for name, spool in spools.items():
+                spool.write(np.asarray(rows[name], row[name].base).tobytes())
+
+        yield add
+        with zipfile.ZipFile(staged, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, file in files.items():
+                shape = (spools[name].tell() // row[name].itemsize, *row[name].shape)
+                spools[name].close()
+                file.seek(0)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member, gzip.open(file) as spool:
+                    header = {"descr": row[name].base.str, "fortran_order": False, "shape": shape}
+                    npy.write_array_header_1_0(member, header)
+                    shutil.copyfileobj(spool, member)

@@ -11,7 +11,7 @@ from arena.errors import ArenaError
 from arena.games import Game, State
 from arena.games.dice import secret_from_seed
 from arena.games.table import Table
-from arena.reports.exploration import Example, StepKind, find_examples
+from arena.reports.exploration import StepExample, StepKind, find_examples
 from arena.support.files import replacing
 from arena.support.tables import Row
 
@@ -36,7 +36,7 @@ def write_vectors(game: Game, path: Path, fewest: int | None = None) -> Coverage
         raise ArenaError(f"{path} must end in .jsonl, as test vectors are JSON lines.")
     examples = find_examples(game)
     lines = _covering_lines(examples)
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as staged, staged.open("wb") as file:
         file.writelines(lines)
         file.writelines(_whole_games(game, fewest) if fewest else _filling(game, lines))
     return Coverage(
@@ -46,11 +46,11 @@ def write_vectors(game: Game, path: Path, fewest: int | None = None) -> Coverage
     )
 
 
-def _covering_lines(examples: dict[StepKind, Example]) -> list[bytes]:
+def _covering_lines(examples: dict[StepKind, StepExample]) -> list[bytes]:
     """Return a line for each phase, event and ending, and then for each other kind of step that fits."""
     covered: set[object] = set()
-    needed: list[Example] = []
-    optional: list[Example] = []
+    needed: list[StepExample] = []
+    optional: list[StepExample] = []
     for kind, example in examples.items():
         shown = {("phase", kind.phase), ("ending", kind.ending), *kind.event_names}
         (optional if shown <= covered else needed).append(example)
@@ -64,7 +64,7 @@ def _covering_lines(examples: dict[StepKind, Example]) -> list[bytes]:
     return list(lines)
 
 
-def _lines_of(examples: Iterable[Example]) -> Iterator[bytes]:
+def _lines_of(examples: Iterable[StepExample]) -> Iterator[bytes]:
     previous = None
     for game, before, after in examples:
         if before is not previous:  # one state is often the example of many kinds

@@ -1,11 +1,9 @@
-"""Decides who plays whom: the formats of docs/formats.md, and the series that a tournament's plan leads to."""
+"""Decides who plays whom: the formats of docs/formats.md, and the series that a plan leads to."""
 
+from arena.schedule.fixed import Gauntlet, Panel, RoundRobin
 from arena.schedule.format import Format
-from arena.schedule.gauntlet import Gauntlet
 from arena.schedule.knockout import Knockout
 from arena.schedule.ladder import Ladder
-from arena.schedule.panel import Panel
-from arena.schedule.round_robin import RoundRobin
 from arena.schedule.swiss import Swiss
 
 FORMATS: dict[str, type[Format]] = {

@@ -31,12 +31,14 @@ class Standing(NamedTuple):
     tie_breaks: tuple[float, ...] = ()  # The format's `tie_breaks` names these.
 
 
-class Match(NamedTuple):
+class StageMatch(NamedTuple):
     """A match between two entrants, or a bye, in a Swiss round or a knockout bracket."""
 
     first: int
     second: int | None  # This is None for a bye.
-    legs: tuple[Tally, ...]  # The match's tally comes first, then any tie-breaks', all from `first`'s side.
+    tallies: tuple[
+        Tally, ...
+    ]  # The match's tally comes first, then any tie-breaks', all from `first`'s side.
     winner: int | None  # This is None if the match was drawn or is not over.
 
 
@@ -66,7 +68,7 @@ class Format(ABC):
         self.check_settings(self.rounds, self.budget)
         for setting, value in (("games", self.games), ("rounds", self.rounds), ("budget", self.budget)):
             if value is not None and value < 1:
-                raise ArenaError(f"--{setting} must be at least 1, not {value}.")
+                raise ArenaError(f"The setting `{setting}` must be at least 1, not {value}.")
 
     @classmethod
     def check_settings(cls, rounds: int | None, budget: int | None) -> None:
@@ -74,8 +76,8 @@ class Format(ABC):
         for setting, value in (("rounds", rounds), ("budget", budget)):
             if value is not None and setting not in cls.settings:
                 raise ArenaError(
-                    f"The {cls.name} format has no use for --{setting}: leave it out of the command, "
-                    "and of any --config file."
+                    f"The {cls.name} format has no use for `{setting}`: leave it out of the command, "
+                    "and of any settings file."
                 )
 
     @property
@@ -91,7 +93,7 @@ class Format(ABC):
     def standings(self, results: Results) -> list[Standing]:
         """Return every entrant's standing after these finished rounds, best first."""
 
-    def layout(self, results: Results) -> list[list[Match]]:
+    def layout(self, results: Results) -> list[list[StageMatch]]:
         """Return the matches stage by stage, if the format has stages that are worth showing."""
         return []
 

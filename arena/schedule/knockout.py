@@ -1,6 +1,6 @@
 """The knockout format, or single elimination. Entrant 0 is the top seed."""
 
-from arena.schedule.format import Format, Match, Pairing, Results, Standing, leader
+from arena.schedule.format import Format, Pairing, Results, StageMatch, Standing, leader
 
 TIE_BREAKS = 2
 
@@ -23,8 +23,8 @@ class Knockout(Format):
 
     def next_round(self, results: Results) -> list[Pairing]:
         return [
-            Pairing(first, second, self._tie_break_games if legs else self.games)
-            for first, second, legs, winner in self.layout(results)[-1]
+            Pairing(first, second, self._tie_break_games if tallies else self.games)
+            for first, second, tallies, winner in self.layout(results)[-1]
             if winner is None and second is not None
         ]
 
@@ -32,7 +32,7 @@ class Knockout(Format):
         winners = [match.winner for stage in self.layout(results) for match in stage]
         return self._table(results, [(float(winners.count(entrant)),) for entrant in range(self.entrants)])
 
-    def layout(self, results: Results) -> list[list[Match]]:
+    def layout(self, results: Results) -> list[list[StageMatch]]:
         """Return the bracket up to the stage being played.
 
         The winners of matches 2k and 2k + 1 meet in match k.
@@ -47,14 +47,14 @@ class Knockout(Format):
                 break
         return stages
 
-    def _match(self, first: int, second: int, results: Results) -> Match:
+    def _match(self, first: int, second: int, results: Results) -> StageMatch:
         if second >= self.entrants:
-            return Match(first, None, (), first)
-        legs = tuple(tally for finished in results for tally in finished if tally.pair == (first, second))
-        winner = leader(legs[-1]) if legs else None
-        if winner is None and len(legs) > TIE_BREAKS:
+            return StageMatch(first, None, (), first)
+        tallies = tuple(tally for finished in results for tally in finished if tally.pair == (first, second))
+        winner = leader(tallies[-1]) if tallies else None
+        if winner is None and len(tallies) > TIE_BREAKS:
             winner = first
-        return Match(first, second, legs, winner)
+        return StageMatch(first, second, tallies, winner)
 
 
 def _draw(entrants: int) -> list[int]:

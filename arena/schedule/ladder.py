@@ -28,7 +28,7 @@ class Ladder(Format):
         if self.most_games < least:
             raise ArenaError(
                 f"A budget of {self.budget} games is too small for {self.entrants} bots at {self.games} "
-                f"games a pairing: set --budget to {least} or more."
+                f"games a pairing: set the budget to {least} or more."
             )
 
     @property
@@ -36,7 +36,7 @@ class Ladder(Format):
         return self.budget or 0
 
     def next_round(self, results: Results) -> list[Pairing]:
-        from arena.schedule.doubt import choose, doubts  # numpy is slow to import
+        from arena.schedule.uncertainty import choose, uncertainties  # numpy is slow to import
 
         played: Counter[int] = Counter()
         for side in sides(results):
@@ -50,11 +50,11 @@ class Ladder(Format):
         # more.
         allowance = max(-(-affordable // 3), -(-affordable * 5 // (2 * self.entrants)))
         room = [min(allowance - played[entrant], _MOST_IN_A_ROUND) for entrant in range(self.entrants)]
-        chosen = Counter(choose(doubts(self.entrants, self._tallies(results)), room, size))
+        chosen = Counter(choose(uncertainties(self.entrants, self._tallies(results)), room, size))
         return [Pairing(first, second, times * self.games) for (first, second), times in chosen.items()]
 
     def standings(self, results: Results) -> list[Standing]:
-        from arena.schedule.doubt import ratings
+        from arena.schedule.uncertainty import ratings
         from arena.stats.rating import fit
 
         return self._table(

@@ -4,11 +4,11 @@ from collections import Counter
 from itertools import combinations
 
 from arena.errors import ArenaError
-from arena.schedule.format import Format, Match, Pairing, Results, Standing, leader, sides
+from arena.schedule.format import Format, Pairing, Results, StageMatch, Standing, leader, sides
 
 _BYE = -1  # This stands for the opponent of a bot that sits a round out.
 
-Meetings = Counter[tuple[int, int]]
+TimesPaired = Counter[tuple[int, int]]
 
 
 class Swiss(Format):
@@ -29,7 +29,7 @@ class Swiss(Format):
         if self.rounds and self.rounds > most:
             raise ArenaError(
                 f"{self.entrants} bots cannot play {self.rounds} Swiss rounds without meeting twice: "
-                f"set --rounds to {most} or less."
+                f"ask for {most} rounds or fewer."
             )
 
     @property
@@ -43,7 +43,7 @@ class Swiss(Format):
         if not results:  # the top half meets the bottom half, so that the best do not meet at once
             half = self.entrants // 2
             order = [seed for high in range(half) for seed in (high, high + half)] + order[2 * half :]
-        met: Meetings = Counter()
+        met: TimesPaired = Counter()
         for stage in self.layout(results):
             for match in stage:
                 second = _BYE if match.second is None else match.second
@@ -71,17 +71,17 @@ class Swiss(Format):
             games[side.first] += side.score.points
         return self._table(results, list(zip(points, buchholz, games, strict=True)))
 
-    def layout(self, results: Results) -> list[list[Match]]:
+    def layout(self, results: Results) -> list[list[StageMatch]]:
         """Return the matches of each finished round, with its bye last."""
         stages = []
         for finished in results:
             idle = set(range(self.entrants)).difference(side.first for side in sides([finished]))
-            matches = [Match(tally.first, tally.second, (tally,), leader(tally)) for tally in finished]
-            stages.append(matches + [Match(entrant, None, (), entrant) for entrant in sorted(idle)])
+            matches = [StageMatch(tally.first, tally.second, (tally,), leader(tally)) for tally in finished]
+            stages.append(matches + [StageMatch(entrant, None, (), entrant) for entrant in sorted(idle)])
         return stages
 
 
-def _pair(waiting: list[int], met: Meetings, rounds_played: int) -> list[tuple[int, int]]:
+def _pair(waiting: list[int], met: TimesPaired, rounds_played: int) -> list[tuple[int, int]]:
     """Pair the entrants from the top down.
 
     Each gets its first choice that leaves the rest the fewest repeats.
@@ -98,7 +98,7 @@ def _pair(waiting: list[int], met: Meetings, rounds_played: int) -> list[tuple[i
     return pairs + _look_ahead(waiting, met)
 
 
-def _look_ahead(waiting: list[int], met: Meetings) -> list[tuple[int, int]]:
+def _look_ahead(waiting: list[int], met: TimesPaired) -> list[tuple[int, int]]:
     import networkx  # It is slow to import, and no other format needs it.
 
     # A pairing's cost is a number in base `size`: the count of repeats, then each entrant's choice in

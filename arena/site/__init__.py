@@ -11,16 +11,15 @@ def publish(workspace: Workspace, to: Path | None = None) -> list[str]:
 
     Return a warning for each damaged game or tournament that was left out.
     """
-    from arena.site.draft import updating
-    from arena.site.mirror import check_places, mirror
     from arena.site.pages import write_site
+    from arena.site.staging import check_places, mirror, updating
 
     check_places(workspace, to)
     with workspace.exclusive("site"):
-        with updating(workspace.site) as draft:
-            skipped = write_site(workspace, draft)
+        with updating(workspace.site) as update:
+            skipped = write_site(workspace, update)
         if to:
-            workspace.expect_drafts_in(to)
+            workspace.expect_staging_in(to)
             mirror(workspace.site, to)
     return skipped
 

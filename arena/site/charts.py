@@ -51,7 +51,7 @@ class Axis(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Head-to-head results: a table of the best bots and, if there are more bots, a heat map of all of them."""
+    """Head-to-head results: a table of the best bots and, if there are more, a heat map of all."""
 
     bots: Sequence[Link]
     cells: list[list[tuple[Score, str | None]]]  # Each cell has a score and the path of the pairing's page.

@@ -10,7 +10,7 @@ from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Grid, Link
 from arena.stats.score import Score
 from arena.store import bots
-from arena.store.boards import Board
+from arena.store.boards import StoredLeaderboard
 from arena.store.database import Connection
 
 RIVALS = 4  # A bot outside the head-to-head table has pages for this many of its pairings.
@@ -20,7 +20,7 @@ _UNPLAYED = Score()
 class Field:
     """One leaderboard's bots and results, arranged for the site's pages. Methods take bots by version id."""
 
-    def __init__(self, sql: Connection, board: Board) -> None:
+    def __init__(self, sql: Connection, board: StoredLeaderboard) -> None:
         self.id, self.conditions, self.played_at = board
         self.game = find_game(self.conditions.game, self.conditions.version)
         self.label = self.conditions.label
@@ -101,3 +101,34 @@ class Field:
         rows = ((self.rated[high], self.rated[low]) for high, low in sorted(pairs, key=lambda p: (sum(p), p)))
         chosen = {(high.version.id, low.version.id): (high, low) for high, low in rows}
         return {ids: pair for ids, pair in chosen.items() if self.score(*ids).games}
+
+
+def too_close(high: RatedBot, low: RatedBot) -> bool:
+    """Say whether the leaderboard cannot tell which of two bots is the better."""
+    above, below = high.placing.rank or 0, low.placing.rank or 0
+    if below == above + 1:
+        return high.placing.close_to_next
+    return below <= (high.placing.worst_rank or 0) and above >= (low.placing.best_rank or 0)
+
+
+def ranking_beside(high: RatedBot, low: RatedBot, score: Score) -> str:
+    """Say how the leaderboard's order of two bots compares with `score`, the higher one's result."""
+    first, second = high.version.name, low.version.name
+    lean, close = score.lean, too_close(high, low)
+    if close and lean == "even":
+        return "The leaderboard cannot yet tell them apart either."
+    if close:
+        return (
+            "Yet the leaderboard cannot tell them apart, as it asks which does better against the whole "
+            "field. One bot can have another's measure and be no stronger against the rest."
+        )
+    if lean == "ahead":
+        return f"The leaderboard agrees, and puts {first} clearly above {second}."
+    if lean == "even":
+        return (
+            f"Yet the leaderboard puts {first} clearly above {second}, as it also counts their games against "
+            "every other bot."
+        )
+    return (
+        f"Yet the leaderboard puts {first} clearly above {second}, as it does better against the other bots."
+    )

@@ -5,8 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.records.analysis import GameLuck
-from arena.records.record import GameRecord, game_key, score_of
+from arena.records.record import GameLuck, GameRecord, game_key, score_of
 from arena.records.saved_game import SavedGame
 from arena.site import paths
 from arena.site.charts import Link
@@ -36,7 +35,7 @@ class Highlight(NamedTuple):
     path: str
 
 
-class Choice(NamedTuple):
+class ChosenGame(NamedTuple):
     """A game of a series that was chosen as a highlight, and the kind of highlight that it is."""
 
     place: int  # This is the game's index in its series.
@@ -70,17 +69,17 @@ class Highlights:
         return []
 
     def forfeit(self, game_id: int, back: Link) -> list[Highlight]:
-        """Write the replay of a forfeited game, and return it as a list of one, or of none if it is damaged."""
+        """Write the replay of a forfeited game, and return it in a list, which is empty if it is damaged."""
         return self._from_series(
-            game_id, back, 1, lambda stored, _: [Choice(game_id - stored.first_game, FORFEIT)]
+            game_id, back, 1, lambda stored, _: [ChosenGame(game_id - stored.first_game, FORFEIT)]
         )
 
-    def _wins(self, winner: int, stored: StoredSeries, records: list[GameRecord]) -> Iterator[Choice]:
+    def _wins(self, winner: int, stored: StoredSeries, records: list[GameRecord]) -> Iterator[ChosenGame]:
         seat = stored.versions.index(winner)
         won = [place for place, record in enumerate(records) if record.winner == seat and record.played]
         fought = [place for place in won if records[place].reason == "rules"]
         if not fought:
-            yield from (Choice(place, FORFEIT) for place in won[:1])
+            yield from (ChosenGame(place, FORFEIT) for place in won[:1])
             return
         upset = self._field.score(winner, stored.versions[1 - seat]).lean == "behind"
         lucks = None
@@ -98,7 +97,7 @@ class Highlights:
         game_id: int,
         back: Link,
         most: int,
-        choose: Callable[[StoredSeries, list[GameRecord]], Iterable[Choice]],
+        choose: Callable[[StoredSeries, list[GameRecord]], Iterable[ChosenGame]],
     ) -> list[Highlight]:
         found: dict[int, Highlight] = {}
         with self._site.skipping():
@@ -112,7 +111,7 @@ class Highlights:
                     break
         return list(found.values())
 
-    def _shown(self, stored: StoredSeries, record: GameRecord, choice: Choice, back: Link) -> Highlight:
+    def _shown(self, stored: StoredSeries, record: GameRecord, choice: ChosenGame, back: Link) -> Highlight:
         """Write a game's replay, once, and return its highlight.
 
         It links back to the first page that chose it.
@@ -139,8 +138,8 @@ def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
     return [*striking, *(game for game in every if game.kind not in _STRIKING)][:most]
 
 
-def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[Choice]:
-    """Yield the greatest comeback and then the closest finish among some wins, if they meet the thresholds."""
+def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[ChosenGame]:
+    """Yield the greatest comeback and then the closest finish among some wins, if any qualify."""
 
     def lowest(place: int) -> float:
         return 1 - lucks[place].highest if seat else lucks[place].lowest
@@ -149,17 +148,17 @@ def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[Choice
         return 1 - lucks[place].late if seat else lucks[place].late
 
     if lowest(worst := min(won, key=lowest)) <= _LOW:
-        yield Choice(worst, COMEBACK)
+        yield ChosenGame(worst, COMEBACK)
         won = [place for place in won if place != worst]
     if won and abs(late(closest := min(won, key=lambda place: abs(late(place) - 0.5))) - 0.5) <= _NEAR:
-        yield Choice(closest, CLOSE_FINISH)
+        yield ChosenGame(closest, CLOSE_FINISH)
 
 
-def _by_length(won: list[int], records: list[GameRecord]) -> Iterator[Choice]:
+def _by_length(won: list[int], records: list[GameRecord]) -> Iterator[ChosenGame]:
     won = sorted(won, key=lambda place: -len(records[place].actions))
     # The very longest games are tedious.
-    yield Choice(won[len(won) // 4], "A long fight" if len(won) > 1 else "A win")
-    yield Choice(won[-1], "A quick win")
+    yield ChosenGame(won[len(won) // 4], "A long fight" if len(won) > 1 else "A win")
+    yield ChosenGame(won[-1], "A quick win")
 
 
 def _detail(record: GameRecord) -> str:

@@ -13,8 +13,8 @@ from markupsafe import Markup, escape
 from arena.games import Game
 from arena.site import paths
 from arena.site.charts import Link
-from arena.support.decoding import decode
 from arena.support.resources import DOCS, rules_page
+from arena.support.text import decode
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

@@ -7,11 +7,10 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.store import tournaments
-from arena.store.boards import Board
+from arena.store.boards import StoredLeaderboard
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
-from arena.support.decoding import decode
-from arena.support.text import excerpt
+from arena.support.text import decode, excerpt
 
 _Moment = Annotated[datetime, msgspec.Meta(tz=True)]
 
@@ -28,7 +27,7 @@ class Masthead(msgspec.Struct):
     def is_open(self) -> bool:
         return self.deadline is None or datetime.now(UTC) <= self.deadline
 
-    def owns(self, board: Board) -> bool:
+    def owns(self, board: StoredLeaderboard) -> bool:
         """Whether that is one of the contest's leaderboards, and not a side tournament's."""
         return not self.games or msgspec.to_builtins(board.conditions) in self.games.values()
 

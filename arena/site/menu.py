@@ -12,7 +12,7 @@ from arena.site import paths
 from arena.site.charts import Link
 from arena.site.masthead import Masthead
 from arena.store import boards, past
-from arena.store.boards import Board
+from arena.store.boards import StoredLeaderboard
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 
@@ -35,18 +35,18 @@ def installed(name: str, version: int | None = None) -> type[Game] | None:
         return None
 
 
-def offered(stored: list[Board], contest: Masthead | None) -> list[Board]:
-    """Return the leaderboards of installed games: a contest's first, then the standard rules, then variants."""
+def offered(stored: list[StoredLeaderboard], contest: Masthead | None) -> list[StoredLeaderboard]:
+    """Return the leaderboards of installed games: a contest's, then standard rules, then variants."""
 
-    def order(board: Board) -> tuple[bool, ...]:
+    def order(board: StoredLeaderboard) -> tuple[bool, ...]:
         variant = bool(msgspec.structs.replace(board.conditions, sandboxed=True).differences())
-        return is_aside(board, contest), variant, not board.conditions.sandboxed
+        return is_outside_contest(board, contest), variant, not board.conditions.sandboxed
 
     known = [board for board in stored if installed(board.conditions.game, board.conditions.version)]
     return sorted(known, key=order)
 
 
-def is_aside(board: Board, contest: Masthead | None) -> bool:
+def is_outside_contest(board: StoredLeaderboard, contest: Masthead | None) -> bool:
     """Say whether a leaderboard lies outside the contest, so that the home page lists it separately."""
     return contest is not None and not contest.owns(board)
 
@@ -70,8 +70,8 @@ def read_frame(workspace: Workspace, contest: Masthead | None) -> Frame:
         return _frame(there, contest, contest.frozen_games(sql) if contest else [])
 
 
-def _frame(stored: list[Board], contest: Masthead | None, frozen: list[str]) -> Frame:
-    own = [board for board in offered(stored, contest) if not is_aside(board, contest)]
+def _frame(stored: list[StoredLeaderboard], contest: Masthead | None, frozen: list[str]) -> Frame:
+    own = [board for board in offered(stored, contest) if not is_outside_contest(board, contest)]
     first = {board.conditions.game: paths.board(board.id) for board in reversed(own)}
     menu = [Link(find_game(game).title, first[game]) for game in sorted(first)]
     return Frame(contest, menu, [game.title for name in frozen if (game := installed(name))])

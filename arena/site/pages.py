@@ -8,19 +8,18 @@ from arena.games import game_names
 from arena.reports.leaderboard import RatedBot
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Link
-from arena.site.draft import Draft
-from arena.site.field import Field
+from arena.site.field import Field, ranking_beside
 from arena.site.highlights import Highlight, Highlights, varied
 from arena.site.masthead import read_masthead
-from arena.site.menu import installed, is_aside, offered, public_view
+from arena.site.menu import installed, is_outside_contest, offered, public_view
 from arena.site.render import compiled_in
 from arena.site.replay import replay_assets
-from arena.site.reports import Report, Summary
-from arena.site.verdicts import ranking_beside
+from arena.site.staging import SiteUpdate
+from arena.site.tournament import Summary, TournamentPage
 from arena.site.writer import Writer
 from arena.stats.score import Z_95, Score
 from arena.store import boards, bots, games, site_queries
-from arena.store.boards import Board
+from arena.store.boards import StoredLeaderboard
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.resources import TEMPLATES
@@ -46,7 +45,7 @@ class Overview(NamedTuple):
     watch: Highlight | None
 
 
-def write_site(workspace: Workspace, draft: Draft) -> list[str]:
+def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
     """Write every page of the site, and return a warning for each damaged thing that was skipped."""
     with (
         compiled_in(workspace.cache / "templates"),
@@ -61,13 +60,13 @@ def write_site(workspace: Workspace, draft: Draft) -> list[str]:
         ]
         played = {board.conditions.game for board in known}
         shown = [game for game in every_game if game in featured or game.name in played]
-        site = Writer(draft, frame, sorted(shown, key=lambda game: game.name not in played), workspace.cache)
-        overviews, aside = defaultdict(list), []
+        site = Writer(update, frame, sorted(shown, key=lambda game: game.name not in played), workspace.cache)
+        overviews, outside = defaultdict(list), []
         for board in known:
             siblings = [other for other in known if other.conditions.game == board.conditions.game]
             overview = _write_board(site, sql, field := Field(sql, board), siblings)
-            if is_aside(board, contest):
-                aside.append(Link(f"{field.game.title}: {field.label}", field.path))
+            if is_outside_contest(board, contest):
+                outside.append(Link(f"{field.game.title}: {field.label}", field.path))
             else:
                 overviews[field.game.name].append(overview)
         every = [overview for of_game in overviews.values() for overview in of_game]
@@ -77,27 +76,27 @@ def write_site(workspace: Workspace, draft: Draft) -> list[str]:
             "index.html",
             games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in featured],
             every=every,
-            aside=aside,
+            outside=outside,
             latest=sorted((line for overview in every for line in overview.latest), reverse=True),
             missing=sorted({board.conditions.game for board in stored if board not in known}),
         )
         site.docs()
         for name in ASSETS:
-            draft.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
+            update.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
         for path, text in replay_assets().items():
-            draft.write(path, text)
+            update.write(path, text)
     return site.skipped
 
 
-def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[Board]) -> Overview:
+def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[StoredLeaderboard]) -> Overview:
     highlights = Highlights(site, sql, field)
     latest = _write_tournaments(site, sql, field, highlights)
     chosen = _write_pairings(site, field, highlights)
     chosen += _write_bots(site, sql, field, highlights, chosen, latest)
 
     data = field.leaderboard._replace(others=[board for board in siblings if board.id != field.id]).as_json()
-    site.draft.write(paths.board(field.id, "json"), json.dumps(data, indent=1))
-    site.draft.write(
+    site.update.write(paths.board(field.id, "json"), json.dumps(data, indent=1))
+    site.update.write(
         paths.board(field.id, "csv"), csv_text(map(_flat, data["bots"])).encode("utf-8-sig")
     )  # Excel needs the byte order mark.
     count = site_queries.tournament_count(sql, field.id)
@@ -136,8 +135,8 @@ def _write_tournaments(site: Writer, sql: Connection, field: Field, highlights: 
     summaries = []
     for number in site_queries.notable_tournaments(sql, field.id, NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS):
         with site.skipping():
-            report = Report(sql, field, number)
-            summary, watch = report.summary, _write_meetings(site, sql, field, highlights, report)
+            report = TournamentPage(sql, field, number)
+            summary, watch = report.summary, _write_tournament_pairings(site, sql, field, highlights, report)
             for lost in games.forfeits_in(sql, number)[:1] if summary.finished else ():
                 watch += highlights.forfeit(lost.first_game, Link(summary.title, summary.path))
             site.page(summary.path, "tournament.html", field=field, report=report, watch=varied(watch, 6))
@@ -145,12 +144,12 @@ def _write_tournaments(site: Writer, sql: Connection, field: Field, highlights: 
     return summaries
 
 
-def _write_meetings(
-    site: Writer, sql: Connection, field: Field, highlights: Highlights, report: Report
+def _write_tournament_pairings(
+    site: Writer, sql: Connection, field: Field, highlights: Highlights, report: TournamentPage
 ) -> list[Highlight]:
     """Write the pages of one tournament's pairings, and return the games that they offer to watch."""
-    chosen, summary, count = [], report.summary, len(report.meetings)
-    for (high, low), path in report.meetings.items():
+    chosen, summary, count = [], report.summary, len(report.pairings)
+    for (high, low), path in report.pairings.items():
         one, other = field.versions[report.ids[high]], field.versions[report.ids[low]]
         back = Link(f"{one.name} vs {other.name}, {summary.title}", path)
         most = 2 if count <= FEW_PAIRINGS else 1
@@ -163,7 +162,13 @@ def _write_meetings(
             site_queries.seated_score(sql, summary.id, other.id, one.id).swapped(),
         )
         site.page(
-            path, "meeting.html", field=field, pair=(one, other), seats=seats, watch=watch, summary=summary
+            path,
+            "tournament-pairing.html",
+            field=field,
+            pair=(one, other),
+            seats=seats,
+            watch=watch,
+            summary=summary,
         )
         chosen += watch
     return chosen

@@ -19,7 +19,7 @@ def tournament(tournament_id: int) -> str:
     return f"tournaments/{tournament_id}.html"
 
 
-def meeting(tournament_id: int, one_entrant: int, other_entrant: int) -> str:
+def tournament_pairing(tournament_id: int, one_entrant: int, other_entrant: int) -> str:
     """Return the path of the page for two entrants' games in one tournament."""
     return (
         f"pairings/t{tournament_id}-{min(one_entrant, other_entrant)}-{max(one_entrant, other_entrant)}.html"

@@ -20,9 +20,9 @@ from arena.games import Event, Game, State
 from arena.games.evaluator import result
 from arena.games.registry import game_names, game_versions
 from arena.records.saved_game import SavedGame, moments
-from arena.site import asides, manual, paths
+from arena.site import manual, paths
 from arena.site.render import environment
-from arena.site.steps import Step, steps_of
+from arena.site.steps import Step, bot_annotations, review_annotations, steps_of
 from arena.support.resources import TEMPLATES, drawing_script, rules_page
 
 _STYLES = ("assets/theme.css", "assets/replay.css")
@@ -76,11 +76,15 @@ def replay_page(
         ]
         for seat in ((0, 1) if hides else ())
     ]
-    judged, written = asides.of_review(reviewed, steps) if reviewed else [], asides.of_bots(saved, steps)
-    judged = [aside for aside in judged if not own or aside.seat in own or aside.kind != "mistake"]
+    judged, written = review_annotations(reviewed, steps) if reviewed else [], bot_annotations(saved, steps)
+    judged = [
+        annotation
+        for annotation in judged
+        if not own or annotation.seat in own or annotation.kind != "mistake"
+    ]
     beside = defaultdict(list)
-    for aside in judged + written:
-        beside[aside.place].append(aside)
+    for annotation in judged + written:
+        beside[annotation.place].append(annotation)
     data = {
         "rules": game.rules,
         "steps": [
@@ -154,10 +158,8 @@ def _rules_text(game: type[Game]) -> Markup:
 
 
 def _scene(game: Game, names: Sequence[str], step: Step, seat: int | None, plain: bool) -> _Scene:
-    before, state, events = step.before, step.state, step.events
-    if seat is not None:
-        before, state = game.view(before, seat), game.view(state, seat)
-        events = [game.view_event(event, seat) for event in events]
+    before, after = step.before.seen_by(game, seat).state, step.after.seen_by(game, seat)
+    state, events = after.state, after.events
     says = " ".join([game.narrate(before, event, names) for event in events]) or step.quiet
     return _Scene({"picture": game.picture(state)}, [], says) if plain else _Scene(state, events, says)
 

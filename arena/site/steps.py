@@ -1,10 +1,17 @@
 """Divides a game into the steps that its replay shows, and annotates them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from arena.games import Event, Game, State
+from arena.analysis.review import Review
+from arena.analysis.words import luck_size, mistake_size, phrase, points
+from arena.games import Action, Event, Game
+from arena.records.remarks import BoardMark, Remark
 from arena.records.saved_game import Moment, SavedGame
+from arena.support.text import printable
+
+_LEAST_LUCK = 0.05  # A turning point is annotated if its luck is at least this.
 
 
 class Step(NamedTuple):
@@ -12,9 +19,8 @@ class Step(NamedTuple):
 
     turn: int
     seat: int | None  # In the first step of a turn, this is the seat that acted.
-    before: State  # The step's events happened in this state.
-    state: State
-    events: list[Event]
+    before: Moment  # The step's events happened in this moment's state.
+    after: Moment  # This has the step's events, and the state that they led to.
     quiet: str  # The replay says this if there are no events.
     moments: range  # These are the indices of the actions and throws that the step covers.
     open_to: tuple[int, ...]  # These seats may see all of the step's state and events.
@@ -27,14 +33,12 @@ def steps_of(saved: SavedGame, game: Game, played: list[Moment]) -> Iterator[Ste
     """
 
     def step(actor: int | None, told: range, events: list[Event], quiet: str) -> Step:
-        moment, before = played[told.stop - 1], played[max(told.stop - 2, 0)]
+        before, after = played[max(told.stop - 2, 0)], played[told.stop - 1]._replace(events=events)
+        views = (after.seen_by(game, seat) for seat in (0, 1))
         open_to = tuple(
-            seat
-            for seat in (0, 1)
-            if game.view(moment.state, seat) == moment.state
-            and all(game.view_event(event, seat) == event for event in events)
+            seat for seat, seen in enumerate(views) if (seen.state, seen.events) == (after.state, events)
         )
-        return Step(moment.turn, actor, before.state, moment.state, events, quiet, told, open_to)
+        return Step(after.turn, actor, before, after, quiet, told, open_to)
 
     yield step(None, range(1), [], "The game begins.")
     actor, untold = None, 1
@@ -45,3 +49,108 @@ def steps_of(saved: SavedGame, game: Game, played: list[Moment]) -> Iterator[Ste
             yield step(actor, range(untold, place + 1), events, quiet)
             actor, untold = None, place + 1
     yield step(None, range(len(played), len(played)), [], saved.result())
+
+
+class Annotation(NamedTuple):
+    """A note that a replay shows beside one of its steps."""
+
+    place: int  # This is the index of its step.
+    kind: str  # The kind is luck, mistake, remark or log.
+    seat: int  # It is about this seat.
+    title: str
+    text: str
+    seen_by: tuple[int, ...]  # These seats may be shown it, as well as a spectator.
+    size: float = 0  # Luck and mistakes are measured in chance of winning.
+    better: Action | None = None
+    marks: Sequence[BoardMark] = ()
+
+
+def review_annotations(review: Review, steps: Sequence[Step]) -> list[Annotation]:
+    """Return the annotations for a review's mistakes and lucky throws, in the order of the game."""
+    return sorted([*_mistakes(review, steps), *_luck(review, steps)], key=lambda annotation: annotation.place)
+
+
+def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
+    game, places = review.game, _places(steps)
+    for mistake in review.mistakes():
+        place, seat = places[mistake.turn], mistake.seat
+        before, step = steps[place - 1], steps[place]
+        better = game.name_action(before.after.seen_by(game, seat).state, mistake.better) or phrase(
+            mistake.better
+        )
+        # A mistake is judged on the mover's view, so it could reveal what is hidden from the other seat.
+        public = 1 - seat in before.open_to and 1 - seat in step.open_to
+        yield Annotation(
+            place,
+            "mistake",
+            seat,
+            title=f"A {mistake_size(mistake.cost)} move by {review.saved.labels[seat]}",
+            text=f"It cost {points(mistake.cost)}. Better: {better}.",
+            seen_by=(0, 1) if public else (seat,),
+            size=mistake.cost,
+            better=mistake.better,
+        )
+
+
+def _luck(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
+    """Annotate the steps whose throws, taken together, were lucky or unlucky.
+
+    Luck may depend on anything hidden, so only a spectator is shown it.
+    """
+    landings = {landing.moment: landing for landing in review.landings}
+    turning = {landing.moment for landing in review.turning_points()}
+    for place, step in enumerate(steps):
+        thrown = [landings[moment] for moment in step.moments if moment in landings]
+        net = [sum(one.luck if one.seat == seat else -one.luck for one in thrown) for seat in (0, 1)]
+        throwers = {one.seat for one in thrown}
+        seat = min(throwers) if len(throwers) == 1 else int(net[1] > net[0])
+        size = luck_size(luck := net[seat])
+        if not size and abs(luck) >= _LEAST_LUCK and turning.intersection(step.moments):
+            size = "good dice" if luck > 0 else "poor dice"
+        if size:
+            yield Annotation(
+                place,
+                "luck",
+                seat,
+                title=f"{size.capitalize()} for {review.saved.labels[seat]}",
+                text=f"The throw {'gave' if luck > 0 else 'cost'} it {points(abs(luck))}.",
+                seen_by=(),
+                size=abs(luck),
+            )
+
+
+def bot_annotations(saved: SavedGame, steps: Sequence[Step]) -> list[Annotation]:
+    """Return annotations for the bots' remarks and logs.
+
+    Those with no step of their own go with the result.
+    """
+    record, last = saved.record, len(steps) - 1
+    places = defaultdict(lambda: last, _places(steps) | {0: 0})
+
+    def annotation(
+        place: int, kind: str, seat: int, title: str, text: str, marks: Sequence[BoardMark] = ()
+    ) -> Annotation:
+        named = f"{saved.labels[seat]}’s {title}"
+        return Annotation(place, kind, seat, named, printable(text.rstrip()), seen_by=(seat,), marks=marks)
+
+    written = [
+        *(
+            annotation(places[r.turn], "remark", r.seat, "note", _in_words(r), r.marks)
+            for r in record.remarks
+        ),
+        *(annotation(places[e.turn], "log", e.seat, "log", e.text) for e in record.logs if e.text.strip()),
+    ]
+    if record.detail and record.forfeiter is not None:
+        written.append(annotation(last, "log", record.forfeiter, "forfeit", record.detail))
+    return written
+
+
+def _in_words(remark: Remark) -> str:
+    metrics = [f"{name}={value:,.6g}" for name, value in remark.metrics.items()]
+    marks = ", ".join(f"{mark.at} ({mark.text})" if mark.text else str(mark.at) for mark in remark.marks)
+    return " · ".join(filter(None, [remark.note, *metrics, marks and f"marked {marks}"]))
+
+
+def _places(steps: Sequence[Step]) -> dict[int, int]:
+    """Map each turn's number to the index of the step that shows its action."""
+    return {step.turn: place for place, step in enumerate(steps) if step.seat is not None}

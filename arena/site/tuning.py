@@ -12,7 +12,7 @@ from arena.stats.score import Z_95
 from arena.support.resources import TEMPLATES
 
 
-class Point(NamedTuple):
+class PlotPoint(NamedTuple):
     """A point on a plot, with its interval, in percent of the plot's size from the top left."""
 
     x: float
@@ -29,8 +29,8 @@ class Plot(NamedTuple):
     default: str
     swing: float  # This is the gap between the curve's highest and lowest scores.
     joined: bool  # If true, the values have an order, so a line joins them.
-    curve: list[Point]
-    trials: list[tuple[Point, bool]]  # Each trial has a point, and whether it forfeited.
+    curve: list[PlotPoint]
+    trials: list[tuple[PlotPoint, bool]]  # Each trial has a point, and whether it forfeited.
     ticks: list[tuple[float, str]]
     marks: dict[str, float]  # These are the x positions of the best and the default values.
 
@@ -69,10 +69,12 @@ def _plot(tuning: Tuning, one: Dimension, axis: Axis) -> Plot:
         swing=max(at.score for at in curve) - min(at.score for at in curve),
         joined=not isinstance(one, Choices),
         curve=[
-            Point(across(value), down(score), low=down(score - Z_95 * error), high=down(score + Z_95 * error))
+            PlotPoint(
+                across(value), down(score), low=down(score - Z_95 * error), high=down(score + Z_95 * error)
+            )
             for value, score, error in curve
         ],
-        trials=[(Point(across(t.setting[one.name]), down(t.score)), t.forfeited) for t in tuning.trials],
+        trials=[(PlotPoint(across(t.setting[one.name]), down(t.score)), t.forfeited) for t in tuning.trials],
         ticks=[(across(value), spelt(value)) for value in named],
         marks={kind: across(at) for kind, at in (("default", default), ("best", best)) if one.holds(at)},
     )

@@ -11,18 +11,18 @@ from arena.games import Game
 from arena.records.saved_game import SavedGame, disagreement
 from arena.site import manual, paths
 from arena.site.charts import Link
-from arena.site.draft import Draft
 from arena.site.menu import Frame
 from arena.site.render import environment
 from arena.site.replay import replay_page
+from arena.site.staging import SiteUpdate
 from arena.support.resources import PACKAGE, TEMPLATES
 
 
 class Writer:
     """Writes the pages of one publication of the site, and collects warnings in `skipped`."""
 
-    def __init__(self, draft: Draft, frame: Frame, games: list[type[Game]], cache: Path) -> None:
-        self.draft, self._cache = draft, cache
+    def __init__(self, update: SiteUpdate, frame: Frame, games: list[type[Game]], cache: Path) -> None:
+        self.update, self._cache = update, cache
         self.skipped: list[str] = []
         self.guides, self.rules = manual.guides(), manual.rules(games)
         self._stamp = _stamp(games)
@@ -32,13 +32,13 @@ class Writer:
         }
 
     def page(self, path: str, template: str, **values: Any) -> None:
-        self.draft.write(path, self._render(path, template, **values))
+        self.update.write(path, self._render(path, template, **values))
 
     def lasting(self, path: str, made_from: object, make: Callable[[], str]) -> None:
         """Write a page that is slow to make, unless `made_from` and the arena's code are unchanged since last
         time.
         """
-        self.draft.reuse_or_write(path, (self._stamp, made_from), make)
+        self.update.reuse_or_write(path, (self._stamp, made_from), make)
 
     def replay(self, path: str, saved: SavedGame, back: Link) -> None:
         root = paths.root(path)
@@ -67,7 +67,7 @@ class Writer:
         images = {file: path for doc in docs for file, path in doc.images().items()}
         published = images | {doc.source: doc.path for doc in docs}
         for file, path in images.items():
-            self.draft.write(path, file.read_bytes())
+            self.update.write(path, file.read_bytes())
         for doc in docs:
             self._doc(doc, published)
 

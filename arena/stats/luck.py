@@ -48,7 +48,7 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return min(max(together / (self.luck_squared + _CAUTION), 0), 1.5)
 
     def less_luck(self, weight: float) -> tuple[float, float]:
-        """Return the sum of each game's lead minus its weighted luck, and the sum of the squares of the same."""
+        """Return the sum of each game's lead minus its weighted luck, and the sum of their squares."""
         squares = self.lead_squared - 2 * weight * self.product + weight**2 * self.luck_squared
         return self.lead - weight * self.luck, squares
 
@@ -66,6 +66,6 @@ class Half(NamedTuple):
 
 
 def less_luck(even: Sums, odd: Sums) -> tuple[float, float]:
-    """Apply `Sums.less_luck` to two halves of the games, each with the other's weight, and add the results."""
+    """Apply `Sums.less_luck` to two halves, each with the other's weight, and add the results."""
     (lead, squares), (more_lead, more_squares) = even.less_luck(odd.weight()), odd.less_luck(even.weight())
     return lead + more_lead, squares + more_squares

@@ -40,7 +40,7 @@ class Placing(NamedTuple):
 
 
 def rank(bots: int, tallies: Iterable[Tally], listed: Sequence[int]) -> list[Placing]:
-    """Fit ratings to all `bots`, and rank the `listed` ones: the largest group first, and unrated bots last."""
+    """Fit ratings to all `bots`, and rank the `listed` ones: largest group first, unrated bots last."""
     pairs = merged(tallies)
     return placings(fit(bots, pairs), pairs, listed)
 

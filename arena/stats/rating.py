@@ -46,7 +46,7 @@ class Fit(NamedTuple):
         return np.sqrt(np.maximum(variance, 0))
 
     def win_chances(self, bots: Ints, others: Ints) -> Floats:
-        """Return the share of the points that each of `bots` should take from the matching one of `others`."""
+        """Return the share of the points that each of `bots` should take from its match in `others`."""
         cov, margin = self.covariance, self.draw_margin
         spread = np.sqrt(_GAME_VARIANCE + cov[bots, bots] + cov[others, others] - 2 * cov[bots, others])
         gap = self.mu[bots] - self.mu[others]

@@ -4,8 +4,11 @@ In format 2, a line with the SHA-256 of all before it follows. SQLite's `user_ve
 so that a backup which has lost that line is not taken for one of format 1, which had none.
 """
 
+import hashlib
+import os
 import shutil
 import sqlite3
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,20 +18,23 @@ from sqlalchemy import URL, Column, Connection, LargeBinary, MetaData, Table, fu
 from sqlalchemy.exc import DBAPIError
 
 from arena.errors import ArenaError
-from arena.store.checksum import FORMAT, Unusable, append_checksum, strip_checksum
 from arena.store.damage import signs_of_damage
 from arena.store.database import Database, UnknownSchema
 from arena.store.tables import metadata
 from arena.store.workspace import Workspace
-from arena.support.decoding import decode
-from arena.support.drafts import draft_in
-from arena.support.files import replacing, write_whole
-from arena.support.text import excerpt
+from arena.support.files import replacing, staging_in, write_whole
+from arena.support.text import decode, excerpt
 
 _SETTINGS = Table("contest_json", MetaData(), Column("content", LargeBinary, nullable=False))
 _ROWS_AT_ONCE = 500
 
 Step = Callable[[Workspace], object]
+
+FORMAT = 2
+_LABEL = b"\nDice Arena backup, SHA-256 "
+_LINE_BYTES = len(_LABEL) + 64 + 1
+# This reads SQLite's signature, page size, number of pages and user_version.
+_HEADER = struct.Struct(">16sH10xI28xI")
 
 
 def back_up(workspace: Workspace, path: Path) -> None:
@@ -38,10 +44,10 @@ def back_up(workspace: Workspace, path: Path) -> None:
     with workspace.db.reading() as source:
         if not any(_row_counts(source)):
             raise ArenaError(f"Nothing is stored in {workspace.folder}. Check --results and --db.")
-        workspace.expect_drafts_in(path.resolve().parent)
-        with replacing(path, 0o600) as draft:
+        workspace.expect_staging_in(path.resolve().parent)
+        with replacing(path, 0o600) as staged:
             with (
-                closing(Database(URL.create("sqlite", database=str(draft)))) as copy,
+                closing(Database(URL.create("sqlite", database=str(staged)))) as copy,
                 copy.writing() as target,
             ):
                 _copy(source, target)
@@ -49,7 +55,7 @@ def back_up(workspace: Workspace, path: Path) -> None:
                 if workspace.contest_file.exists():
                     target.execute(_SETTINGS.insert().values(content=workspace.contest_file.read_bytes()))
                 target.exec_driver_sql(f"PRAGMA user_version = {FORMAT}")
-            append_checksum(draft)
+            append_checksum(staged)
 
 
 def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish: Step | None = None) -> None:
@@ -88,8 +94,8 @@ def _checked(workspace: Workspace, path: Path, audit: Step | None) -> Iterator[W
             f"Make a backup of it with `arena backup FILE --db sqlite:///{path}`, and restore that."
         )
     workspace.folder.mkdir(parents=True, exist_ok=True)
-    with draft_in(workspace.folder) as draft, closing(Workspace(draft)) as backup:
-        copy = shutil.copyfile(path, draft / "arena.db")
+    with staging_in(workspace.folder) as staged, closing(Workspace(staged)) as backup:
+        copy = shutil.copyfile(path, staged / "arena.db")
         try:
             if strip_checksum(copy):
                 backup.db  # noqa: B018 - opening it checks its schema
@@ -161,3 +167,44 @@ def _continue_numbering(sql: Connection) -> None:
                         func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column))
                     )
                 )
+
+
+class Unusable(Exception):
+    """Raised for a bad backup. Its message completes a sentence that begins with the file's name."""
+
+
+def append_checksum(path: Path) -> None:
+    line = _line(path)
+    with path.open("ab") as file:
+        file.write(line)
+
+
+def strip_checksum(path: Path) -> bool:
+    """Verify a backup's checksum and cut it off, leaving an SQLite file.
+
+    Return false if its format has none.
+    """
+    with path.open("rb") as file:
+        signature, page_size, pages, format_ = _HEADER.unpack(
+            file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
+        )
+        size = file.seek(0, os.SEEK_END)
+        last_line = file.seek(max(size - _LINE_BYTES, 0))
+        line = file.read()
+    if line.startswith(_LABEL):
+        os.truncate(path, last_line)
+        if line != _line(path):
+            raise Unusable("is damaged: it does not match its checksum")
+        return True
+    if signature != b"SQLite format 3\0":
+        raise Unusable("is not a backup, or its start is damaged")
+    if size < page_size * pages + (_LINE_BYTES if format_ == FORMAT else 0):
+        raise Unusable("was cut short")
+    if format_:
+        raise Unusable("is damaged: its checksum cannot be read")
+    return False
+
+
+def _line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return _LABEL + hashlib.file_digest(file, "sha256").hexdigest().encode() + b"\n"

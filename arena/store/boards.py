@@ -15,7 +15,7 @@ from arena.stats.score import Score, SeriesTally
 from arena.store.tables import added, boards, forfeits, now, series
 
 
-class Board(NamedTuple):
+class StoredLeaderboard(NamedTuple):
     """A leaderboard's row in the database: its conditions, and when it was last played."""
 
     id: int
@@ -35,11 +35,11 @@ def touch(sql: Connection, conditions: Conditions) -> int:
     return added(sql, new)
 
 
-def every_board(sql: Connection, game: str | None = None) -> list[Board]:
+def every_board(sql: Connection, game: str | None = None) -> list[StoredLeaderboard]:
     """Return the leaderboards of one game or of all games, the one last played first."""
     query = select(boards).order_by(boards.c.played_at.desc(), boards.c.id.desc())
     rows = sql.execute(query if game is None else query.where(boards.c.game == game))
-    return [Board(row.id, _conditions(row.conditions), row.played_at) for row in rows]
+    return [StoredLeaderboard(row.id, _conditions(row.conditions), row.played_at) for row in rows]
 
 
 def find(sql: Connection, conditions: Conditions) -> int | None:

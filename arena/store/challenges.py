@@ -10,8 +10,7 @@ from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.saved_game import SavedGame
 from arena.stats.score import Score
-from arena.store.packing import pack, unpack
-from arena.store.tables import added, challenges, now
+from arena.store.tables import added, challenges, now, pack, unpack
 
 
 class Challenge(NamedTuple):

@@ -9,8 +9,7 @@ from sqlalchemy import Connection, select
 
 from arena.analysis.series import halves_of
 from arena.bots import Bundle
-from arena.records.analysis import Analysis
-from arena.records.record import GameRecord
+from arena.records.record import Analysis, GameRecord
 from arena.stats.luck import Sums
 from arena.store import boards, bots, games, luck, tables
 from arena.store.games import StoredSeries
@@ -36,7 +35,7 @@ def _structure(sql: Connection) -> Iterator[str]:
 
 
 def _values(sql: Connection) -> Iterator[str]:
-    """Yield a fault for each value of the wrong type, which SQLite allows, and unpack the challenges' games."""
+    """Yield a fault for each value of the wrong type, which SQLite allows, and unpack challenges."""
     for table in tables.metadata.sorted_tables:
         kinds = [column.type.python_type | None for column in table.c]
         for row in sql.execute(table.select().execution_options(yield_per=1)):

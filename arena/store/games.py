@@ -8,18 +8,16 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, selec
 
 from arena.errors import ArenaError
 from arena.records import format1, format2
-from arena.records.analysis import Analysis
 from arena.records.encoding import freeze, thaw
 from arena.records.played import PlayedSeries
-from arena.records.record import GameRecord, LogEntry, Series, SeriesRecord, score_of
+from arena.records.record import Analysis, GameRecord, LogEntry, Series, SeriesRecord, score_of
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame
 from arena.schedule.walk import ScheduledSeries
 from arena.stats.score import Score
 from arena.store import luck
 from arena.store.boards import conditions_of
-from arena.store.packing import pack, unpack
-from arena.store.tables import added, bots, forfeits, records, series, tournaments, versions
+from arena.store.tables import added, bots, forfeits, pack, records, series, tournaments, unpack, versions
 from arena.store.tournaments import Tournament
 
 _PAGE = 200
@@ -49,7 +47,7 @@ class StoredSeries(NamedTuple):
     played: int
 
 
-class Forfeits(NamedTuple):
+class ForfeitCount(NamedTuple):
     """The games that one version forfeited for one cause in a tournament."""
 
     version_id: int
@@ -172,7 +170,7 @@ def series_of(sql: Connection, game_id: int) -> StoredSeries:
         for found in _series_where(sql, series.c.first_game == start):
             if game_id < found.first_game + found.score.games:
                 return found
-    raise ArenaError(f"There is no game {game_id}. `arena history BOT --game GAME` lists a bot's games.")
+    raise ArenaError(f"There is no game {game_id}. `arena history` lists a bot's games with their ids.")
 
 
 def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> list[GameRecord]:
@@ -230,11 +228,11 @@ def opponents(sql: Connection, version_ids: Collection[int]) -> set[int]:
     return set(sql.scalars(met))
 
 
-def forfeits_in(sql: Connection, tournament_id: int) -> list[Forfeits]:
+def forfeits_in(sql: Connection, tournament_id: int) -> list[ForfeitCount]:
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.count(), func.min(forfeits.c.game_id)).join_from(forfeits, series)
     rows = sql.execute(query.where(series.c.tournament_id == tournament_id).group_by(*keys).order_by(*keys))
-    return list(map(Forfeits._make, rows))
+    return list(map(ForfeitCount._make, rows))
 
 
 def _series_where(

@@ -7,13 +7,11 @@ from sqlalchemy import Connection, func, insert, select
 
 from arena.analysis.series import halves_of
 from arena.records import format2
-from arena.records.analysis import Analysis, GameLuck
 from arena.records.encoding import thaw
-from arena.records.record import GameRecord
+from arena.records.record import Analysis, GameLuck, GameRecord
 from arena.stats.luck import Half, Sums
 from arena.store.boards import dealt_in
-from arena.store.packing import pack, unpack
-from arena.store.tables import luck_sums, lucks, series
+from arena.store.tables import luck_sums, lucks, pack, series, unpack
 
 
 def save(

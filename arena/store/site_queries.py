@@ -24,7 +24,7 @@ _SEATED = select(*(func.coalesce(func.sum(series.c[name]), 0) for name in ("wins
 )
 
 
-class Point(NamedTuple):
+class RatingPoint(NamedTuple):
     """A bot's rating at the end of a tournament."""
 
     tournament_id: int
@@ -33,7 +33,7 @@ class Point(NamedTuple):
     sigma: float
 
 
-def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, list[Point]]:
+def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, list[RatingPoint]]:
     """Return each bot's ratings by bot id, oldest first, thinned evenly to `most` points that include the
     last.
     """
@@ -48,7 +48,7 @@ def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, lis
     )
     histories = defaultdict(list)
     for row in sql.execute(select(past).where(past.c.age % past.c.stride == 0).order_by(past.c.age.desc())):
-        histories[row.bot_id].append(Point(row.tournament_id, row.number, row.mu, row.sigma))
+        histories[row.bot_id].append(RatingPoint(row.tournament_id, row.number, row.mu, row.sigma))
     return dict(histories)
 
 

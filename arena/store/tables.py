@@ -1,8 +1,10 @@
 """The database's current tables. Every change here needs a migration, and a test compares the two."""
 
+import zlib
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -22,6 +24,8 @@ from sqlalchemy import (
     false,
 )
 
+from arena.errors import ArenaError
+
 metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -30,6 +34,8 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     }
 )
+
+T = TypeVar("T")
 
 
 def now() -> datetime:
@@ -283,3 +289,18 @@ challenges = Table(
     Index(None, "competitor_id"),
     Index(None, "state"),
 )
+
+
+def pack(value: object) -> bytes:
+    """Encode a value for a binary column, as JSON compressed with zlib."""
+    return zlib.compress(msgspec.json.encode(value))
+
+
+def unpack(first_game: int, data: bytes | None, kind: type[T]) -> T:
+    """Decode a value that `pack` encoded. `first_game` names the series in the error if it is damaged."""
+    try:
+        return msgspec.json.decode(zlib.decompress(data or b""), type=kind)
+    except (zlib.error, msgspec.MsgspecError):
+        raise ArenaError(
+            f"The record of game {first_game} is damaged or missing. Restore a backup."
+        ) from None

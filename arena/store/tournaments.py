@@ -88,7 +88,9 @@ def get(sql: Connection, tournament_id: int) -> Tournament:
         else None
     )
     if row is None:
-        raise ArenaError(f"There is no tournament {tournament_id}. Check the number, and --results or --db.")
+        raise ArenaError(
+            f"There is no tournament {tournament_id}. Check its number, and where results are kept."
+        )
     return _read(sql, row)
 
 

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError
-from arena.support.drafts import clear_drafts
-from arena.support.files import write_whole
+from arena.support.files import clear_staging, write_whole
 
 if TYPE_CHECKING:
     from arena.store.database import Database
 
 # Releases 0.1.0 and 0.2.0 left these staging folders if they were killed.
-_OLDER_DRAFTS = (".restoring-*", ".site-new", ".site-old")
+_OLDER_STAGING = (".restoring-*", ".site-new", ".site-old")
 
 
 class Workspace:
@@ -33,7 +32,7 @@ class Workspace:
         # This holds the settings of the contest last served.
         self.contest_file = self.folder / "contest.json"
         self.locks = self.folder / ".locks"  # Locks are not in the cache, which may be deleted at any time.
-        self._draft_places = self.folder / ".draft-places"
+        self._staging_places = self.folder / ".draft-places"
         self._db_url, self.create = db_url, create
 
     @cached_property
@@ -78,21 +77,21 @@ class Workspace:
         """Return the file in which a command of several steps records that it has begun and not yet ended."""
         return self.folder / ".unfinished" / job
 
-    def expect_drafts_in(self, folder: Path) -> None:
-        """Record that stored data is about to be staged in `folder`, so that `clear_drafts` looks there too."""
+    def expect_staging_in(self, folder: Path) -> None:
+        """Record that stored data is about to be staged in `folder`, so that `clear_staging` looks there."""
         place = os.fsencode(folder.resolve())
         with suppress(PermissionError):  # A user who may only read the results can still copy them.
             if self.folder.is_dir():
-                write_whole(self._draft_places / hashlib.sha256(place).hexdigest()[:16], place)
+                write_whole(self._staging_places / hashlib.sha256(place).hexdigest()[:16], place)
 
-    def clear_drafts(self) -> None:
+    def clear_staging(self) -> None:
         """Delete the staged copies of stored data that killed commands left, in any folder."""
-        places = [Path(os.fsdecode(note.read_bytes())) for note in self._draft_places.glob("[!.]*")]
+        places = [Path(os.fsdecode(note.read_bytes())) for note in self._staging_places.glob("[!.]*")]
         for folder in (self.folder, self.site, self.unfinished("any").parent, *places):
-            clear_drafts(folder)
-        for pattern in _OLDER_DRAFTS:
-            for draft in self.folder.glob(pattern):
-                shutil.rmtree(draft)
+            clear_staging(folder)
+        for pattern in _OLDER_STAGING:
+            for staging in self.folder.glob(pattern):
+                shutil.rmtree(staging)
 
     def close(self) -> None:
         if "db" in vars(self):

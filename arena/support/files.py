@@ -5,14 +5,19 @@ place. The next command that writes in the same folder deletes any that a killed
 """
 
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import ArenaError
-from arena.support.drafts import FINISHED, clear_drafts, draft_in
 
 _LARGEST_FILE = 1 << 20
+
+_PREFIX = ".arena-draft-"
+# This folder inside a staging folder holds complete entries, which are to be moved out.
+FINISHED = "finished"
 
 
 def read_small(path: Path) -> bytes:
@@ -36,8 +41,8 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    with draft_in(path.parent) as draft:
-        file = draft / "file"
+    with staging_in(path.parent) as staging:
+        file = staging / "file"
         file.touch(mode)
         yield file
         with file.open("rb") as written:
@@ -48,15 +53,15 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, and make its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    with replacing(path) as staged:
+        staged.write_bytes(content)
 
 
 def is_vacant(folder: Path) -> bool:
     """Say whether `folder` is missing or empty, after deleting what killed commands left in it."""
     if not folder.is_dir():
         return not os.path.lexists(folder)
-    clear_drafts(folder)
+    clear_staging(folder)
     return not any(folder.iterdir())
 
 
@@ -67,9 +72,50 @@ def filling(folder: Path, mode: int = 0o777) -> Iterator[Path]:
     `folder` itself is never replaced, as it may be a mount, or the shell's current directory.
     """
     folder.mkdir(mode, parents=True, exist_ok=True)
-    with draft_in(folder) as draft:
-        (entries := draft / "entries").mkdir()
+    with staging_in(folder) as staging:
+        (entries := staging / "entries").mkdir()
         yield entries
         if taken := [entry.name for entry in entries.iterdir() if os.path.lexists(folder / entry.name)]:
             raise ArenaError(f"Something else has just written {folder / taken[0]}. Name a new folder.")
-        entries.rename(draft / FINISHED)
+        entries.rename(staging / FINISHED)
+
+
+@contextmanager
+def staging_in(folder: Path) -> Iterator[Path]:
+    """Yield an empty, private staging folder inside `folder`, and delete it when the block ends."""
+    from filelock import FileLock  # It is slow to import, and many commands write no file.
+
+    clear_staging(folder)
+    lock = folder / f"{_PREFIX}{secrets.token_hex(8)}.lock"
+    try:
+        with FileLock(lock):
+            try:
+                lock.with_suffix("").mkdir(0o700)
+                yield lock.with_suffix("")
+            finally:
+                _close(lock)
+    except OSError as error:
+        if _PREFIX in str(error.filename):  # The staging folder's name would mean nothing to the user.
+            error.filename = str(folder)
+        raise
+
+
+def clear_staging(folder: Path) -> None:
+    """Delete the staging folders that killed commands left in `folder`."""
+    from filelock import FileLock
+
+    for lock in list(folder.glob(f"{_PREFIX}*.lock")):
+        with suppress(OSError), FileLock(lock, timeout=0):  # The lock may be in use, or another user's.
+            _close(lock)
+
+
+def _close(lock: Path) -> None:
+    staging = lock.with_suffix("")
+    finished = staging / FINISHED
+    if finished.is_dir() and not (staging.is_symlink() or finished.is_symlink()):
+        for entry in list(finished.iterdir()):
+            if not os.path.lexists(target := staging.with_name(entry.name)):
+                entry.rename(target)
+    shutil.rmtree(staging, ignore_errors=True)
+    if not staging.exists():
+        lock.unlink(missing_ok=True)

@@ -67,7 +67,7 @@ def name_key(name: str) -> str:
 
 
 def spellings(name: str) -> set[str]:
-    """Return a person's name in each rotation of its words, without accents, spaces or hyphens, for matching."""
+    """Return a person's name in each rotation of its words, without accents, spaces or hyphens."""
     letters = "".join(
         c for c in unicodedata.normalize("NFKD", name_key(name)) if not unicodedata.combining(c)
     )

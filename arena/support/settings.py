@@ -1,5 +1,6 @@
 """Reads settings and rule options as users write them, and explains errors in the words of TOML."""
 
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -9,9 +10,8 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.support.bounds import MOST_LEVELS, check_values, too_deep, too_long_a_number
-from arena.support.decoding import decode
 from arena.support.files import read_small
-from arena.support.text import excerpt
+from arena.support.text import decode, excerpt
 
 T = TypeVar("T", bound=msgspec.Struct)
 LARGEST_KB = 128
@@ -84,3 +84,36 @@ def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
     problem = re.sub(r"\w+", lambda word: _TOML_WORDS.get(word[0], word[0]), problem.replace(" | null", ""))
     problem = problem.replace("`", "").replace(" | ", " or ")
     return ArenaError(f"{source}: for {excerpt(place.rstrip('`'))}, {excerpt(problem)}. Mend that line.")
+
+
+def parse_rule(text: str) -> tuple[str, Any]:
+    """Parse a rule option given as KEY=VALUE, where the value is JSON or a bare word."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArenaError(f"--rule takes KEY=VALUE, and got {excerpt(text)!r}. `arena games` lists the keys.")
+    try:
+        parsed = json.loads(value)
+    except (ValueError, RecursionError):
+        parsed = value.strip()
+    check_values(parsed, "--rule")
+    return setting_key(name), parsed
+
+
+def read_rules(path: Path) -> dict[str, Any]:
+    """Read rule options from a JSON or TOML file, whatever it is called.
+
+    They may stand in a [rules] table.
+    """
+    data = read_small(path)
+    if (text := decode(data).strip()).startswith("{") or path.suffix.lower() == ".json":
+        try:
+            options = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ArenaError(f"{path} is not valid JSON: {error}.") from None
+        check_values(options, str(path))
+    else:
+        options = read_toml(data, str(path))
+    options = options["rules"] if isinstance(options, dict) and list(options) == ["rules"] else options
+    if not (isinstance(options, dict) and data.strip()):
+        raise ArenaError(f"{path} must hold a table of rule options. `arena games` lists them.")
+    return {setting_key(name): value for name, value in options.items()}

@@ -33,8 +33,8 @@ def write_rows(rows: Iterable[Row], path: Path, mode: int = 0o666) -> None:
         raise ArenaError(f"{path} must end in .csv or .jsonl, to say which format you want.")
     # Excel reads UTF-8 only after a byte order mark.
     with (
-        replacing(path, mode) as draft,
-        draft.open("w", encoding="utf-8-sig" if kind == ".csv" else "utf-8", newline="") as file,
+        replacing(path, mode) as staged,
+        staged.open("w", encoding="utf-8-sig" if kind == ".csv" else "utf-8", newline="") as file,
     ):
         if kind == ".csv":
             write_csv(rows, file)

@@ -19,9 +19,9 @@ function replayGraph({ html, svg, chances, seek }) {
     plotted.replaceChildren(
       svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
         half(0), half(1), svg("path", { d: "M0 50H100" }), svg("polyline", { points: line })),
-      ...moments.filter(({ place }) => place <= end).map(({ place, aside }) => {
-        const { kind, seat, size } = aside.dataset;
-        const mark = html("i", { class: `pin ${kind} seat${seat}`, title: aside.textContent, "data-place": place });
+      ...moments.filter(({ place }) => place <= end).map(({ place, annotation }) => {
+        const { kind, seat, size } = annotation.dataset;
+        const mark = html("i", { class: `pin ${kind} seat${seat}`, title: annotation.textContent, "data-place": place });
         mark.style.cssText = `left: ${across(place)}%; top: ${100 - known[place]}%; --size: ${size}`;
         mark.onclick = () => seek(place);
         return mark;

@@ -67,10 +67,10 @@ const Replay = (() => {
     });
   }
 
-  /** What a step's asides ask the drawing to point at. */
-  function pointers(asides) {
+  /** What a step's annotations ask the drawing to point at. */
+  function pointers(annotations) {
     const found = { better: null, marks: [] };
-    for (const { dataset: { seat, better, marks } } of asides) {
+    for (const { dataset: { seat, better, marks } } of annotations) {
       if (better) found.better = { seat: Number(seat), action: JSON.parse(better) };
       if (marks) found.marks.push(...JSON.parse(marks).map((mark) => ({ ...mark, seat: Number(seat) })));
     }
@@ -80,12 +80,12 @@ const Replay = (() => {
   function show({ draw, style = "", status = () => "", legend = () => [] }) {
     const { rules, steps: changes, views, chances, blind } = JSON.parse($("game").textContent);
     const items = [...$("steps").children], sentences = items.map((item) => item.firstChild.textContent);
-    const everyAside = items.map((item) => [...item.children]);
+    const everyAnnotation = items.map((item) => [...item.children]);
     const where = addresses(items), last = items.length - 1;
     const links = items.map(() => html("a", { tabindex: -1 }));
     const graph = chances && replayGraph({ html, svg, chances, seek });
     const radios = [...document.getElementsByName("view")];
-    let steps, asides, moments, view, place = 0, timer = null, addressing;
+    let steps, annotations, moments, view, place = 0, timer = null, addressing;
 
     function address(of) {
       const { turn, step } = where[of];
@@ -97,21 +97,21 @@ const Replay = (() => {
       steps = unpack(changes, sentences, view ? views[view] : {});
       links.forEach((link, of) => Object.assign(link, { textContent: steps[of].says, href: address(of) }));
       for (const radio of radios) radio.checked = radio.value === view;
-      asides = everyAside.map((all) => all.filter((aside) => aside.dataset.seenBy.includes(view)));
-      items.forEach((item, of) => item.replaceChildren(links[of], ...asides[of]));
-      steps.forEach((step, of) => Object.assign(step, pointers(asides[of])));
-      moments = asides.flatMap((own, of) => own.filter((aside) => aside.dataset.size).map((aside) => ({ place: of, aside })));
+      annotations = everyAnnotation.map((all) => all.filter((annotation) => annotation.dataset.seenBy.includes(view)));
+      items.forEach((item, of) => item.replaceChildren(links[of], ...annotations[of]));
+      steps.forEach((step, of) => Object.assign(step, pointers(annotations[of])));
+      moments = annotations.flatMap((own, of) => own.filter((annotation) => annotation.dataset.size).map((annotation) => ({ place: of, annotation })));
       if (!graph) return;
       graph.plot(moments, view ? blind[view] : null);
       $("totals").hidden = Boolean(view);
       $("withheld").hidden = !view;
-      $("turning").replaceChildren(...turningPoints().map(({ place: of, aside }) =>
-        html("li", {}, html("a", { href: address(of), "data-place": of }, `Turn ${where[of].turn}`), aside.cloneNode(true))));
+      $("turning").replaceChildren(...turningPoints().map(({ place: of, annotation }) =>
+        html("li", {}, html("a", { href: address(of), "data-place": of }, `Turn ${where[of].turn}`), annotation.cloneNode(true))));
     }
 
     function turningPoints() {
-      const largest = (kind) => moments.filter(({ aside }) => aside.dataset.kind === kind)
-        .sort((a, b) => b.aside.dataset.size - a.aside.dataset.size).slice(0, TURNING_POINTS);
+      const largest = (kind) => moments.filter(({ annotation }) => annotation.dataset.kind === kind)
+        .sort((a, b) => b.annotation.dataset.size - a.annotation.dataset.size).slice(0, TURNING_POINTS);
       return [...largest("mistake"), ...largest("luck")].sort((a, b) => a.place - b.place);
     }
 
@@ -126,7 +126,7 @@ const Replay = (() => {
       document.querySelectorAll(".status").forEach((text, seat) => text.textContent = status(step, seat, rules));
       $("caption").textContent = step.says;
       $("telling").className = to === last ? "result" : items[to].className;
-      $("comment").replaceChildren(...asides[to].map((aside) => aside.cloneNode(true)));
+      $("comment").replaceChildren(...annotations[to].map((annotation) => annotation.cloneNode(true)));
       $("telling").scrollTop = 0;
       $("link").textContent = `Turn ${where[to].turn}`;
       $("link").href = address(to);
@@ -156,7 +156,7 @@ const Replay = (() => {
 
     function play(on) {
       clearTimeout(timer);
-      const wait = STEP_MS / $("speed").value * (asides[place].length ? 2 : 1); // time to read
+      const wait = STEP_MS / $("speed").value * (annotations[place].length ? 2 : 1); // time to read
       timer = on && place < last ? setTimeout(() => { go(place + 1); play(true); }, wait) : null;
       $("play").textContent = timer ? "Pause" : "Play";
       $("stage").style.setProperty("--beat", `${timer ? Math.min(wait * 0.6, 450) : 450}ms`);

@@ -87,11 +87,11 @@ def test_a_stored_version_keeps_its_values(find, arena):
     assert lookup.read("mybot[tempo=5]", None).bundle.digest == find("mybot@1").stored.digest
 
 
-def test_the_sdk_gives_each_seat_its_own_and_a_turn_keeps_its_shape():
+def test_the_sdk_gives_each_seat_its_own_parameters():
     seen = {}
 
     def bot(turn):
-        assert len(turn) == 8 and sdk.Turn(*turn).params == {}
+        assert turn.with_params({"tempo": 9}).params == {"tempo": 9} != turn.params
         seen[turn.seat] = pickle.loads(pickle.dumps(turn._replace(events=[]))).params
         return turn.legal[0]
 

@@ -162,7 +162,7 @@ MISTAKES = {
     "one bot": ([*BATTLE, "random"], "at least 2 bots"),
     "one name twice": ([*BATTLE, "a/x.py", "b/x.py"], "Two entrants are called x"),
     "a reserved name": ([*BATTLE, "a/Greedy.py", "random"], "belongs to a house bot"),
-    "a useless setting": ([*BATTLE, "--rounds", 3], "no use for --rounds"),
+    "a useless setting": ([*BATTLE, "--rounds", 3], "no use for `rounds`"),
 }
 
 

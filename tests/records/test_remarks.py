@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.records.protocol import encode, parse_answer
-from arena.records.remarks import Mark, Remark, remark_in
+from arena.records.remarks import BoardMark, Remark, remark_in
 from arena.runner.referee.output import Log
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters())
@@ -21,7 +21,9 @@ def test_what_is_usable_is_kept_as_plain_text():
     }
     remark = remark_in(answer, seat=1, turn=4)
     assert remark.note.startswith("too \\x1b[2Jrisky!") and len(remark.note) == 201
-    assert remark == Remark(1, 4, remark.note, {"depth": 3.0}, [Mark(7), Mark("tank"), Mark(9, "threat")])
+    assert remark == Remark(
+        1, 4, remark.note, {"depth": 3.0}, [BoardMark(7), BoardMark("tank"), BoardMark(9, "threat")]
+    )
     assert remark_in({"note": None, "metrics": [1], "marks": {}}, 0, 1) is None
 
 

@@ -13,8 +13,7 @@ from arena.games.table import Table
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord
 from arena.records.saved_game import SavedGame
-from arena.reports.training import training_file
-from arena.support.npz import writing_npz
+from arena.reports.training import training_file, writing_npz
 from tests.bots import bot
 
 SMALL = {"battle": {"hq": 2, "dice": 3}, "diceland": {"hexes": 8}, "dinos": {"max_turns": 10}}

@@ -9,8 +9,8 @@ from statistics import NormalDist
 import pytest
 
 from arena.errors import ArenaError
-from arena.schedule import FORMATS, Gauntlet, Knockout, Ladder, RoundRobin, Swiss, doubt
-from arena.schedule.format import Match, Pairing
+from arena.schedule import FORMATS, Gauntlet, Knockout, Ladder, RoundRobin, Swiss, uncertainty
+from arena.schedule.format import Pairing, StageMatch
 from arena.stats.ranking import rank
 from arena.stats.rating import BETA
 from arena.stats.score import Score, Tally
@@ -87,12 +87,12 @@ def test_every_format_ends_even_if_no_game_gets_a_result(name):
     ("kind", "settings", "message"),
     [
         *((kind, {"entrants": count}, "at least 2 bots") for kind in FORMATS.values() for count in (0, 1)),
-        *((kind, {"games": 0}, "--games must be at least 1") for kind in FORMATS.values()),
-        *((kind, {"rounds": 2}, "no use for --rounds") for kind in (RoundRobin, Gauntlet, Knockout, Ladder)),
-        *((kind, {"budget": 999}, "no use for --budget") for kind in (RoundRobin, Gauntlet, Knockout, Swiss)),
-        (Swiss, {"rounds": 0}, "--rounds must be at least 1"),
-        (Swiss, {"rounds": 6}, "--rounds to 5 or less"),
-        (Ladder, {"budget": 59}, "--budget to 60 or more"),
+        *((kind, {"games": 0}, "`games` must be at least 1") for kind in FORMATS.values()),
+        *((kind, {"rounds": 2}, "no use for `rounds`") for kind in (RoundRobin, Gauntlet, Knockout, Ladder)),
+        *((kind, {"budget": 999}, "no use for `budget`") for kind in (RoundRobin, Gauntlet, Knockout, Swiss)),
+        (Swiss, {"rounds": 0}, "`rounds` must be at least 1"),
+        (Swiss, {"rounds": 6}, "5 rounds or fewer"),
+        (Ladder, {"budget": 59}, "budget to 60 or more"),
     ],
 )
 def test_senseless_settings_are_refused(kind, settings, message):
@@ -193,7 +193,7 @@ def test_knockout_settles_a_level_match_before_going_on():
     knockout = Knockout(4, 3)
     results = [[Tally(0, 3, Score(1, 1, 1)), Tally(1, 2, Score(0, 0, 3))]]
     assert knockout.next_round(results) == [Pairing(0, 3, 4)]
-    assert knockout.layout(results)[0][0] == Match(0, 3, (results[0][0],), None)
+    assert knockout.layout(results)[0][0] == StageMatch(0, 3, (results[0][0],), None)
     results.append([Tally(0, 3, Score(1, 0, 3))])
     assert knockout.next_round(results) == [Pairing(2, 3, 3)]
 
@@ -266,12 +266,12 @@ def test_ladder_caps_an_erratic_bot():
 def test_ladder_choices_survive_another_machines_rounding(monkeypatch):
     ladder = Ladder(12, 20)
     expected = play(ladder, by_skill([0] * 12))
-    exact_fit, rng = doubt.fit, random.Random(0)
+    exact_fit, rng = uncertainty.fit, random.Random(0)
 
     def other_fit(bots, tallies):
         fitted = exact_fit(bots, tallies)
         noise = [1 + rng.uniform(-1e-11, 1e-11) for _ in range(bots)]
         return fitted._replace(mu=fitted.mu * noise, covariance=fitted.covariance * noise)
 
-    monkeypatch.setattr(doubt, "fit", other_fit)
+    monkeypatch.setattr(uncertainty, "fit", other_fit)
     assert play(ladder, by_skill([0] * 12)) == expected

@@ -11,7 +11,7 @@ from arena.cli.results import publish as publish_command
 from arena.records import format1
 from arena.site import publish
 from arena.store import games, luck, tournaments
-from arena.store.packing import pack, unpack
+from arena.store.tables import pack, unpack
 from tests.generated import Generator
 from tests.published import Page, crawl, replays_on
 

@@ -8,9 +8,7 @@ from click.testing import CliRunner
 from arena.cli.results import publish as publish_command
 from arena.errors import ArenaError
 from arena.site import publish
-from arena.site.draft import updating
-from arena.site.mirror import mirror
-from arena.site.ownership import LIST
+from arena.site.staging import LIST, mirror, updating
 from arena.store.workspace import Workspace
 from tests.published import crawl
 

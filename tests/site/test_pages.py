@@ -14,9 +14,10 @@ from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.reports import leaderboard, standings
 from arena.reports.leaderboard import RatedBot
-from arena.site import field, leaderboard_page, menu, pages, publish, reports
+from arena.site import field, leaderboard_page, menu, pages, publish
 from arena.site.charts import GRID_BOTS
-from arena.site.verdicts import ranking_beside
+from arena.site.field import ranking_beside
+from arena.site.tournament import MOST_PAIRINGS
 from arena.stats.ranking import Placing
 from arena.stats.score import Score
 from arena.store import bots, games, ratings, site_queries
@@ -184,9 +185,9 @@ def test_200_bots(workspace):
     with workspace.db.reading() as sql:
         played = {frozenset(tally.pair) for tally in leaderboard.load(sql, "battle").tallies}
     pairings = sum(path.startswith("pairings/1-") for path in texts)
-    assert sum(path.startswith("pairings/t") for path in texts) == 2 * reports.MOST_MEETINGS
+    assert sum(path.startswith("pairings/t") for path in texts) == 2 * MOST_PAIRINGS
     assert 100 <= pairings <= GRID_BOTS**2 / 2 + 200 * field.RIVALS < len(played)
-    assert sum(path.startswith("replays/") for path in texts) <= 2 * pairings + 2 * reports.MOST_MEETINGS
+    assert sum(path.startswith("replays/") for path in texts) <= 2 * pairings + 2 * MOST_PAIRINGS
 
 
 def test_the_site_does_not_grow_with_its_tournaments(workspace, monkeypatch):

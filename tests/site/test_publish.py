@@ -11,8 +11,8 @@ import pytest
 from sqlalchemy import text
 
 from arena.errors import ArenaError
-from arena.site import draft, publish
-from arena.site.ownership import LIST, REUSABLE
+from arena.site import publish, staging
+from arena.site.staging import LIST, REUSABLE
 from arena.store.workspace import Workspace
 from tests.generated import Generator
 from tests.killing import kills
@@ -78,7 +78,7 @@ def test_publishes_at_once_all_succeed(workspace):
 def test_a_page_is_never_missing_or_cut_short(tmp_path):
     def update(times):
         for number in range(times):
-            with draft.updating(tmp_path) as new:
+            with staging.updating(tmp_path) as new:
                 new.write("index.html", f"{number:1000}")
 
     update(1)
@@ -119,7 +119,7 @@ def test_the_users_files_stay_and_stale_pages_go(workspace, listed):
 
 def test_a_publish_that_is_killed_at_any_step_is_finished_by_the_next(tmp_path):
     def update(site, pages):
-        with draft.updating(site) as new:
+        with staging.updating(site) as new:
             for path, page in pages.items():
                 new.write(path, page)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from arena.analysis.review import review
-from arena.games.dinos.pieces import CLASS, NAMES
+from arena.games.dinos.board import CLASS, NAMES
 from arena.records.saved_game import moments
 from arena.site.replay import replay_assets, replay_page
 from tests.replays import GAMES, HOSTILE, PIG, WALK, forfeited, played, short, told

@@ -9,7 +9,7 @@ from arena.analysis.review import review
 from arena.analysis.words import mistake_size, phrase, points
 from arena.games import Game
 from arena.records.record import LogEntry
-from arena.records.remarks import Mark, Remark
+from arena.records.remarks import BoardMark, Remark
 from arena.site.replay import replay_page
 from tests.replays import GAMES, HOSTILE, PIG, WALK, played, short, told
 
@@ -150,7 +150,8 @@ def test_watching_as_a_player_gives_nothing_hidden_away(phone, watch, monkeypatc
         decisions=[replace(d, better={"reroll": []}, cost=0.5) if secret(d) else d for d in real.decisions],
     )
     noted = replace(
-        saved, record=replace(saved.record, remarks=[Remark(other, 1, "a bluff", marks=[Mark("repair")])])
+        saved,
+        record=replace(saved.record, remarks=[Remark(other, 1, "a bluff", marks=[BoardMark("repair")])]),
     )
     pages = {}
     for game, reviewed in ((saved, real), (noted, altered)):
@@ -212,8 +213,8 @@ def test_a_page_by_itself_ends_with_a_way_to_the_rules(phone, watch, axe):
 def test_an_author_sees_what_the_bot_wrote_as_text_and_the_site_does_not(phone, watch, name):
     saved = short(name)
     seat = next(step.seat for step in review(saved, None).moments if step.turn == 3)
-    nowhere = [Mark(at) for at in (-1, 10**6, "length", "__proto__", HOSTILE)]
-    marks = [Mark("damage" if name == "battle" else 5, HOSTILE), *nowhere]
+    nowhere = [BoardMark(at) for at in (-1, 10**6, "length", "__proto__", HOSTILE)]
+    marks = [BoardMark("damage" if name == "battle" else 5, HOSTILE), *nowhere]
     remarks = [Remark(seat, 3, f"private {HOSTILE}", {f"depth{HOSTILE}": 1234.5}, marks)]
     logs = [
         LogEntry(seat, 0, "private start"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.stats import luckless
+from arena.stats import without_luck
 from arena.stats.form import allow_for_form
 from arena.stats.score import Score, SeriesTally
 from benchmarks.form import simulate
@@ -24,7 +24,7 @@ def test_a_pairs_own_interval_allows_for_form_with_and_without_luck():
     [erratic] = allow_for_form(series_of([30, 70] * 4))
     assert steady.score == Score(400, 0, 400) and erratic.score.counts == steady.score.counts
     assert np.diff(steady.score.interval) < 0.07 and 0.25 < np.diff(erratic.score.interval) < 0.4
-    assert luckless.shares([erratic], [])[7, 3][1:] == pytest.approx(erratic.score.interval, abs=0.01)
+    assert without_luck.shares([erratic], [])[7, 3][1:] == pytest.approx(erratic.score.interval, abs=0.01)
 
 
 def test_a_seats_advantage_is_not_taken_for_form():

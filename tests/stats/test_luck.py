@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from arena.stats import luckless, ranking
+from arena.stats import ranking, without_luck
 from arena.stats.luck import Half, Sums
 from arena.stats.rating import BETA
 from arena.stats.score import Score, Tally
@@ -42,7 +42,7 @@ def test_ratings_are_sharper_and_their_intervals_hold_the_truth():
     held, narrowing = [], []
     for _ in range(60):
         tallies, halves = round_robin(by_skill(skills), 50, rng)
-        placings = luckless.rank(6, tallies, halves, range(6))
+        placings = without_luck.rank(6, tallies, halves, range(6))
         truth = skills + np.mean([p.mu for p in placings]) - skills.mean()
         held += [p.low <= truth[p.bot] <= p.high for p in placings]
         narrowing.append(ranking.rank(6, tallies, range(6))[0].sigma / placings[0].sigma)
@@ -52,23 +52,23 @@ def test_ratings_are_sharper_and_their_intervals_hold_the_truth():
 
 def test_a_circle_widens_the_intervals_but_never_past_those_as_played():
     rng = np.random.default_rng(0)
-    level = luckless.rank(3, *round_robin(by_skill([0, 0, 0]), 400, rng), range(3))
+    level = without_luck.rank(3, *round_robin(by_skill([0, 0, 0]), 400, rng), range(3))
     tallies, halves = round_robin({(0, 1): 0.6, (1, 2): 0.6, (0, 2): 0.4}, 400, rng)
-    circular = luckless.rank(3, tallies, halves, range(3))
+    circular = without_luck.rank(3, tallies, halves, range(3))
     assert 2 * level[0].sigma < circular[0].sigma <= 1.01 * ranking.rank(3, tallies, range(3))[0].sigma
 
 
 def test_games_with_no_luck_stored_count_as_played():
     tallies = [Tally(0, 1, Score(60, 10, 30)), Tally(2, 1, Score(0, 0, 50))]
     plain = ranking.rank(4, tallies, range(4))
-    for ours, theirs in zip(luckless.rank(4, tallies, [], range(4)), plain, strict=True):
+    for ours, theirs in zip(without_luck.rank(4, tallies, [], range(4)), plain, strict=True):
         assert (ours.bot, ours.mu, ours.sigma) == approx((theirs.bot, theirs.mu, theirs.sigma), rel=0.02)
 
 
 def test_the_seats_do_not_matter():
     tallies, halves = round_robin(by_skill([0, 1, 2]), 40, np.random.default_rng(0))
     turned = [Half(half.second, half.first, half.odd, half.sums.swapped()) for half in halves]
-    assert luckless.rank(3, tallies, turned, range(3)) == luckless.rank(3, tallies, halves, range(3))
+    assert without_luck.rank(3, tallies, turned, range(3)) == without_luck.rank(3, tallies, halves, range(3))
 
 
 @pytest.mark.parametrize(("share", "error", "least_saving"), [(0.55, 0.1, 12), (0.97, 1, 0.9)])

@@ -3,8 +3,7 @@ import os
 import pytest
 
 from arena.errors import ArenaError
-from arena.support.drafts import clear_drafts
-from arena.support.files import filling, is_vacant, replacing, write_whole
+from arena.support.files import clear_staging, filling, is_vacant, replacing, write_whole
 from arena.support.tables import write_rows
 from tests.killing import kills
 
@@ -34,7 +33,7 @@ def test_a_killed_write_leaves_the_old_file_or_the_new_and_the_next_clears_up(tm
 def test_a_draft_that_is_being_written_is_left_alone(tmp_path):
     with replacing(tmp_path / "file") as draft:
         draft.write_text("whole")
-        clear_drafts(tmp_path)
+        clear_staging(tmp_path)
     assert (tmp_path / "file").read_text() == "whole"
 
 

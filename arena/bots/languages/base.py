@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.bots.manifest import Manifest
-from arena.support.decoding import unicode_encoding
+from arena.support.text import unicode_encoding
 
 ENTRY_STEMS = ("main", "__main__", "bot", "index", "run")  # the names of entry files, the best first
 MOST_STARTS = 4  # programs that are tried, where a project has many

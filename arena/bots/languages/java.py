@@ -20,7 +20,7 @@ from arena.bots.languages.base import (
 )
 from arena.bots.packages import Listing, check_limits, list_package
 from arena.errors import ArenaError
-from arena.support.decoding import decode
+from arena.support.text import decode
 
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
 JAVA = Language(

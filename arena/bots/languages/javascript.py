@@ -23,8 +23,7 @@ from arena.bots.languages.base import (
     stem,
 )
 from arena.errors import ArenaError
-from arena.support.decoding import decode
-from arena.support.text import excerpt
+from arena.support.text import decode, excerpt
 
 JAVASCRIPT = Language(
     "javascript",

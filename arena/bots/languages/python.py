@@ -22,9 +22,8 @@ from arena.bots.languages.base import (
 )
 from arena.bots.packages import checked_path
 from arena.errors import ArenaError
-from arena.support.decoding import decode
 from arena.support.settings import read_toml
-from arena.support.text import excerpt
+from arena.support.text import decode, excerpt
 
 PYTHON = Language("python", (".py",), run="python {main}", aliases=("python3",))
 LANGUAGES = (PYTHON,)

@@ -15,7 +15,7 @@ NO_ATTACK: dict[str, Any] = {"target": None, "with": (), "rolls": ()}
 
 
 def every_action(hexes: int) -> list[Action]:
-    """List every action that can be legal on a field of this size, where any two hexagons may be neighbours."""
+    """List every action that can be legal with this many hexagons, any two of which may be neighbours."""
     field = range(hexes)
     groups = [*combinations(field, 1), *combinations(field, 2)]
     return [

@@ -15,6 +15,24 @@ SQUARES = range(64)
 EMPTY = "."
 OPENING = "Q" + EMPTY * 62 + "q"
 
+CLASS = {
+    letter: name for name in ("queen", "flier", "skilled", "brawler") for letter in (name[0].upper(), name[0])
+}
+HANDS = ("FFSSSSSBBBB", "ffsssssbbbb")
+MOVEMENT_DICE = {"queen": 2, "flier": 2, "skilled": 1, "brawler": 1}
+ADVANTAGE_OVER = {
+    "queen": ("flier", "skilled", "brawler"),
+    "flier": ("brawler",),
+    "skilled": ("flier",),
+    "brawler": ("skilled",),
+}
+NAMES = {
+    "queen": ("T-Rex", "Rearing Pony"),
+    "flier": ("Pterosaur", "Pegasus"),
+    "skilled": ("Non-Armored Dino", "Unicorn"),
+    "brawler": ("Armored Dino", "Earth Pony"),
+}
+
 
 def _set_of(squares: Iterable[int]) -> Squares:
     return sum(1 << 8 * square for square in squares)

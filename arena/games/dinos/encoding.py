@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from arena.games import State
-from arena.games.dinos.board import SQUARES
-from arena.games.dinos.pieces import HANDS
+from arena.games.dinos.board import HANDS, SQUARES
 
 _BEST_ROUND = 13  # A win that loses no piece scores this many points.
 

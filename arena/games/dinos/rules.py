@@ -5,8 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 from arena.games import Action, Evaluator, Event, Game, Option, State, Step, Throw, one_of, whole_number
 from arena.games.dinos import encoding, text
-from arena.games.dinos.board import EMPTY, OPENING, SQUARES, army, home, movable, put, reach, select, vacant
-from arena.games.dinos.pieces import ADVANTAGE_OVER, CLASS, HANDS, MOVEMENT_DICE
+from arena.games.dinos.board import (
+    ADVANTAGE_OVER,
+    CLASS,
+    EMPTY,
+    HANDS,
+    MOVEMENT_DICE,
+    OPENING,
+    SQUARES,
+    army,
+    home,
+    movable,
+    put,
+    reach,
+    select,
+    vacant,
+)
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from arena.games import Action, Event, State
-from arena.games.dinos.board import EMPTY
-from arena.games.dinos.pieces import CLASS, NAMES
+from arena.games.dinos.board import CLASS, EMPTY, NAMES
 
 
 def describe(event: Event, names: Sequence[str]) -> str:

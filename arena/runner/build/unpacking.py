@@ -10,7 +10,7 @@ from arena.bots.bundle import write_files
 from arena.bots.languages import BUILD_FILES, PROJECT_SUFFIXES
 from arena.bots.languages.base import Changes, Recipe
 from arena.bots.manifest import MANIFEST
-from arena.support.decoding import decode
+from arena.support.text import decode
 
 _TEXT = (*PROJECT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")
 _ONLY_UTF_8 = (".py", ".java", ".rs", ".go")  # the other compilers take any bytes in comments and strings

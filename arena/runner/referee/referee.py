@@ -6,9 +6,9 @@ from typing import Protocol
 
 from arena.games.table import Table
 from arena.records import protocol
-from arena.records.opening import table_after
 from arena.records.protocol import Answer, Fault, Limits
 from arena.records.record import HOPELESS_AFTER, GameRecord, Series, SeriesRecord, game_digest, game_key
+from arena.records.start_position import table_after
 from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Log, Output
 

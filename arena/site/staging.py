@@ -4,25 +4,44 @@ Changed files are written to a staging folder first, and are moved into place on
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from arena.errors import ArenaError
-from arena.site.ownership import LIST, REUSABLE, own_files, plain
-from arena.support.drafts import draft_in
+from arena.store.workspace import Workspace
+from arena.support.files import staging_in
+from arena.support.text import decode
 
 # This maps a page's path to a digest of its inputs, its modification time and its size.
 Reusable = dict[str, tuple[str, int, int]]
 
+LIST = ".arena-files"  # This file lists the arena's files, one a line.
+REUSABLE = ".arena-site"  # This file records what each slow page was made from.
 
-class Draft:
+# Releases 0.1.0 and 0.2.0 kept no list in results/site/, so their files are known by these names.
+_UNLISTED = re.compile(
+    r"""index\.html
+    | leaderboards/\d+\.(html|json|csv) | bots/\d+-\d+\.html | pairings/t?\d+-\d+-\d+\.html
+    | docs/(tutorial|bots|sdk|protocol|ratings|luck|formats)\.html | images/[0-9a-f]{16}\.\w+
+    | assets/(icon\.svg | (theme|site|replay)\.css | (site|replay|replay-graph|replay-plain|draw-.+-\d+)\.js)
+    """,
+    re.VERBOSE,
+)
+# A user might choose one of these names too, so such a page must also contain the arena's icon link.
+_UNLISTED_IF_HEADED = re.compile(r"(tournaments/\d+|replays/\d+|rules/[^/]+)\.html")
+_HEADING = b'<link rel="icon" href="../assets/icon.svg">'
+
+
+class SiteUpdate:
     """A pending update of a site's folder, whose changed files wait in a staging folder."""
 
-    def __init__(self, folder: Path, scratch: Path) -> None:
-        self._folder, self._scratch = folder, scratch
+    def __init__(self, folder: Path, staging: Path) -> None:
+        self._folder, self._staging = folder, staging
         self._wanted: set[str] = set()
         # This maps a path in the site to the staged file that will replace it.
         self._changed: dict[str, Path] = {}
@@ -37,7 +56,7 @@ class Draft:
         content = content.encode() if isinstance(content, str) else content
         self._wanted.add(path)
         if path in self._changed or not _holds(self._folder / path, content):
-            self._changed.setdefault(path, self._scratch / str(len(self._changed))).write_bytes(content)
+            self._changed.setdefault(path, self._staging / str(len(self._changed))).write_bytes(content)
 
     def reuse_or_write(self, path: str, made_from: object, make: Callable[[], str]) -> None:
         """Keep the file at `path` if its inputs are the same and nobody has changed it.
@@ -84,12 +103,12 @@ class Draft:
 
     def _replace(self, name: str, content: bytes) -> None:
         if not _holds(self._folder / name, content):
-            (self._scratch / name).write_bytes(content)
-            (self._scratch / name).replace(self._folder / name)
+            (self._staging / name).write_bytes(content)
+            (self._staging / name).replace(self._folder / name)
 
 
 @contextmanager
-def updating(folder: Path) -> Iterator[Draft]:
+def updating(folder: Path) -> Iterator[SiteUpdate]:
     """Stage an update of a site's folder, and apply it if the block succeeds.
 
     Any file of the arena's that the block does not write again is deleted.
@@ -97,10 +116,10 @@ def updating(folder: Path) -> Iterator[Draft]:
     outcome = "so it stays as it was"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with draft_in(folder) as scratch:
-            yield (draft := Draft(folder.resolve(), scratch))
+        with staging_in(folder) as staging:
+            yield (update := SiteUpdate(folder.resolve(), staging))
             outcome = "so some of its pages may be old"
-            draft.put_in_place()
+            update.put_in_place()
     except OSError as error:
         raise ArenaError(
             f"The site {folder} could not be written ({error.strerror or error}), {outcome}. "
@@ -118,3 +137,59 @@ def _holds(file: Path, content: bytes) -> bool:
 def _state(file: Path) -> tuple[int, int]:
     status = file.stat()
     return status.st_mtime_ns, status.st_size
+
+
+def own_files(folder: Path) -> set[str]:
+    """Return the relative paths of the files that the arena wrote in `folder`, which must be resolved.
+
+    The list may have come from a shared repository, so it is trusted only for paths that a site could hold.
+    """
+    if (folder / LIST).is_file():
+        return plain(folder, decode((folder / LIST).read_bytes()).splitlines())
+    if not (folder / REUSABLE).is_file():
+        return set()
+    files = (file for pattern in ("*", "*/*") for file in folder.glob(pattern) if file.is_file())
+    paths = plain(folder, (str(file.relative_to(folder)) for file in files))
+    return {path for path in paths if _is_an_older_releases(folder, path)}
+
+
+def plain(folder: Path, paths: Iterable[str]) -> set[str]:
+    """Return the paths that are safe to write: inside `folder`, not hidden, and through no link."""
+    visible = {
+        path: os.path.dirname(path)
+        for path in paths
+        if path.isprintable() and all(part[:1] not in ("", ".") for part in path.split("/"))
+    }
+    parents = {
+        parent
+        for parent in set(visible.values())
+        if (folder / parent).resolve() == folder / parent and not (folder / parent).is_file()
+    }
+    places = {path: os.path.join(folder, path) for path, parent in visible.items() if parent in parents}
+    return {path for path, place in places.items() if not (os.path.islink(place) or os.path.isdir(place))}
+
+
+def _is_an_older_releases(folder: Path, path: str) -> bool:
+    if _UNLISTED_IF_HEADED.fullmatch(path):
+        return _HEADING in (folder / path).read_bytes()
+    return bool(_UNLISTED.fullmatch(path))
+
+
+def check_places(workspace: Workspace, copy: Path | None) -> None:
+    """Refuse a site or a copy of it that would contain the database, and a copy inside the site itself."""
+    site = workspace.site.resolve()
+    if copy and copy.resolve().is_relative_to(site):
+        raise ArenaError(f"{copy} is part of the site that is to be copied. Give --to another folder.")
+    for folder in (site, copy.resolve()) if copy else (site,):
+        if any(private.resolve().is_relative_to(folder) for private in workspace.private):
+            raise ArenaError(
+                f"{folder} holds the database, with every bot's source, so it must never be made public. "
+                "Give the site a folder of its own."
+            )
+
+
+def mirror(site: Path, folder: Path) -> None:
+    """Copy the arena's files from `site` to `folder`, leaving out any that the user keeps there."""
+    with updating(folder) as update:
+        for path in own_files(site.resolve()):
+            update.write(path, (site / path).read_bytes())

@@ -63,7 +63,7 @@ def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
 
 
 def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Floats]:
-    """Return each pair's wins, draws and losses without luck, and how many ordinary games each game is worth."""
+    """Return each pair's wins, draws and losses without luck, and each game's worth in ordinary ones."""
     played = np.array([tally.score.counts for tally in met], np.float64).reshape(-1, 3)
     games, draws = played.sum(axis=1), played[:, 1]
     lead, squares = _leads(met, halves).T

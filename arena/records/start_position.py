@@ -16,7 +16,7 @@ class Stretch(msgspec.Struct, frozen=True):
     actions: list[int]
 
 
-Opening = tuple[Stretch, ...]
+StartPosition = tuple[Stretch, ...]
 
 
 def table_after(game: Game, opening: Sequence[Stretch], key: bytes) -> Table:

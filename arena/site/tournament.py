@@ -16,7 +16,7 @@ from arena.store.database import Connection
 
 BRACKET_STAGES = 4  # Earlier stages are too tall to draw, and are listed as rounds.
 MOST_ROUNDS = 12
-MOST_MEETINGS = 32  # This many of one tournament's pairings have a page.
+MOST_PAIRINGS = 32  # This many of one tournament's pairings have a page.
 _UNPLAYED = Score()
 
 
@@ -37,7 +37,7 @@ class Summary(NamedTuple):
     winners: list[Link]
 
 
-class Report:
+class TournamentPage:
     """The contents of a tournament's page. It holds the secret only once the tournament has finished."""
 
     def __init__(self, sql: Connection, field: Field, tournament_id: int) -> None:
@@ -60,7 +60,7 @@ class Report:
         for side in sides(results):
             self._scores[side.pair] = self.score(*side.pair) + side.score
         self._order = [standing.entrant for standing in self.standings]
-        self.meetings = self._meetings(tournament_id)
+        self.pairings = self._pairings(tournament_id)
 
         # A ladder's standings count earlier games too, so a bot may top them without playing.
         played = [standing for standing in self.standings if standing.score.games]
@@ -86,11 +86,11 @@ class Report:
     def score(self, entrant: int, other: int) -> Score:
         return self._scores.get((entrant, other), _UNPLAYED)
 
-    def meeting_path(self, entrant: int, other: int | None) -> str | None:
+    def pairing_path(self, entrant: int, other: int | None) -> str | None:
         return (
             None
             if other is None
-            else self.meetings.get((entrant, other), self.meetings.get((other, entrant)))
+            else self.pairings.get((entrant, other), self.pairings.get((other, entrant)))
         )
 
     def grid(self) -> Grid | None:
@@ -100,18 +100,18 @@ class Report:
         return Grid.of(
             [self.bots[entrant] for entrant in order],
             lambda row, column: self.score(order[row], order[column]),
-            lambda row, column: self.meeting_path(order[row], order[column]),
+            lambda row, column: self.pairing_path(order[row], order[column]),
         )
 
-    def _meetings(self, tournament_id: int) -> dict[tuple[int, int], str]:
+    def _pairings(self, tournament_id: int) -> dict[tuple[int, int], str]:
         """Choose the best-placed pairs of entrants to get a page, and map each, better entrant first, to its
         path.
         """
         place = {entrant: at for at, entrant in enumerate(self._order)}
         if stages := [*self.bracket, *(matches for _, matches in self.rounds)]:
-            shown = {side.pair for stage in stages for match in stage for side in sides([match.legs])}
+            shown = {side.pair for stage in stages for match in stage for side in sides([match.tallies])}
         else:
             shown = set(combinations(self._order[:GRID_BOTS], 2))
         met = [pair for pair in shown if place[pair[0]] < place[pair[1]] and self.score(*pair).games]
         met.sort(key=lambda pair: (place[pair[1]], place[pair[0]]))
-        return {pair: paths.meeting(tournament_id, *pair) for pair in met[:MOST_MEETINGS]}
+        return {pair: paths.tournament_pairing(tournament_id, *pair) for pair in met[:MOST_PAIRINGS]}

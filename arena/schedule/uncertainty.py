@@ -27,7 +27,7 @@ def ratings(fitted: Fit) -> list[float]:
     return [round(points, 3) for points in (fitted.mu - 3 * fitted.sigma_within(everyone)).tolist()]
 
 
-def doubts(bots: int, tallies: Sequence[Tally]) -> Floats:
+def uncertainties(bots: int, tallies: Sequence[Tally]) -> Floats:
     """Return a matrix of how much more games would tell about each pair.
 
     It is all 0 once the ranking is settled.
