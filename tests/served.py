@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from arena.contest import competitors
+from arena.people import tokens
 from arena.store.workspace import Workspace
 from tests.bots import eventually
 from tests.conftest import lacking
@@ -39,7 +39,7 @@ class ServedContest:
 
     def token(self, name):
         workspace = Workspace(self.arena.folder / "results")
-        token = competitors.issue_token(workspace, name)
+        token = tokens.issue_token(workspace, name)
         workspace.close()
         return token
 

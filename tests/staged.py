@@ -1,23 +1,26 @@
 """A contest with no background work, in which a test decides what each check finds."""
 
 from arena.bots import read_upload
-from arena.contest import competitors, naming, submissions
+from arena.contest import naming, submissions
 from arena.contest.settings import read_contest
+from arena.people import entries, tokens
 from arena.play.check import Report
 from arena.store import bots
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.tables import now
 
 
 class StagedContest:
     def __init__(self, workspace):
         self.workspace, self.contest = workspace, read_contest(None)
-        self.tokens = [competitors.issue_token(workspace, name) for name in ("Ann", "Bo")]
-        self.ann, self.bo = (competitors.holder(workspace, token) for token in self.tokens)
+        self.tokens = [tokens.issue_token(workspace, name) for name in ("Ann", "Bo")]
+        self.ann, self.bo = (tokens.holder(workspace, token) for token in self.tokens)
 
     def change(self, competitor, **facts):
         with self.workspace.db.writing() as sql:
-            return stored.change_competitor(sql, competitor, **facts)
+            changed = stored.change_competitor(sql, competitor, **facts)
+            entries.update(sql, changed.id, self.contest)
+            return changed
 
     def enqueue(self, competitor, name, source="pass", at=None):
         with self.workspace.db.writing() as sql:
@@ -28,7 +31,7 @@ class StagedContest:
     def conclude(self, receipt):
         with self.workspace.db.writing() as sql:
             submissions.conclude(sql, receipt, Report(True, "It works.", True), self.contest)
-            return stored.receipts_of(sql, receipt.competitor_id, receipt.id)[0]
+            return stored.submissions_of(sql, receipt.competitor_id, receipt.id)[0]
 
     def passes(self, competitor, name, source="pass", at=None):
         receipt = self.conclude(self.enqueue(competitor, name, source, at))

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.bots.manifest import read_manifest
-from arena.contest.roster import read_roster
 from arena.contest.settings import read_contest
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.people.roster import read_roster
 from arena.play.tournament_file import read_tournament
 from arena.records import protocol
 from arena.records.remarks import remark_in

@@ -9,9 +9,11 @@ from random import Random
 import pytest
 
 from arena.classroom import marks
-from arena.contest import challenges, settings, submissions
+from arena.contest import challenges
+from arena.people import entries
 from arena.records.saved_game import read_game
-from arena.store import bots, contest, games
+from arena.store import bots, games, people
+from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.conftest import ROOT
 
@@ -26,10 +28,10 @@ def test_the_first_releases_files_open_whole(arena):
     assert "Tournament 2 holds" in arena("verify", "results/tournament.zip").stdout
     story = arena("replay", 2).stdout
     assert "chatty | tired" in story and arena("replay", "results/game.json").stdout == story
-    assert settings.kept(workspace).title == "First Cup"
+    assert hosted_contest(workspace).title == "First Cup"
     with workspace.db.reading() as sql:
-        [receipt] = contest.queue(sql)
-        assert list(contest.queued_bot(sql, receipt.id).bundle.files()) == ["ada.py"]
+        [receipt] = people.queue(sql)
+        assert list(people.queued_bot(sql, receipt.id).bundle.files()) == ["ada.py"]
     workspace.close()
 
 
@@ -43,7 +45,7 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
     verified = arena("verify").stdout
     assert "26 games of 2 tournaments" in verified and "Tournament 2 was NOT checked" in verified
     with closing(Workspace(arena.folder / "results")) as workspace:
-        served = settings.kept(workspace)
+        served = hosted_contest(workspace)
         assert (served.title, served.freeze.year, served.challenges_per_hour) == ("Second Cup", 2020, 4)
         rows = marks.work_out(workspace, marks.scope_of(workspace, None, [1]), None).rows
         assert [(row.student.state, row.student.version.name) for row in rows[:3]] == [
@@ -57,7 +59,7 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
         ann = rows[0].student.person
         assert len(challenges.load(workspace, ann, 1)[1]) == 10
         with workspace.db.reading() as sql:
-            assert submissions.entry(sql, ann.id, "battle", served).number == 1  # which she went back to
+            assert entries.entry(sql, ann.id, "battle", served).number == 1  # which she went back to
             project = bots.bundle(sql, rows[1].student.version.digest)
             assert project.build_file_first and project.files()["weights.bin"] == Random(0).randbytes(66000)
             [newest, *_] = games.find_series(sql, version_ids=[rows[0].student.version.id], tournament_id=1)

@@ -12,9 +12,9 @@ from arena.classroom import gradebook, similarity
 from arena.classroom.feedback import write_feedback
 from arena.classroom.marks import Marked, Sheet, Student
 from arena.classroom.namings import System
-from arena.contest import competitors
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.people import competitors
 from arena.runner.pools import Pool
 from arena.stats.score import Share
 from arena.store import bots

@@ -5,29 +5,27 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bots import Bundle, Submission, could_be_many_bots
+from arena.bots import Bundle, Submission
 from arena.classroom import owners
-from arena.classroom.download import HandIn, holds_a_class, read_download
-from arena.contest import competitors, submissions
+from arena.classroom.download import HandIn, read_download
 from arena.errors import ArenaError
-from arena.games import find_game
-from arena.play import entries, lookup
+from arena.people import competitors, entries
+from arena.play import lookup
 from arena.play.check import Report, check_all
-from arena.play.entries import Notify
+from arena.play.entries import Notify, builds, twice
 from arena.play.lookup import Bot
 from arena.records.record import Conditions
 from arena.runner.build import BuildError
 from arena.runner.pools import Pool
 from arena.store import bots
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor, Receipt
 from arena.store.database import Connection
+from arena.store.people import Competitor, StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.names import name_key, nearest_name
 from arena.support.progress import Progress
-from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt
 
 _BATCH, _BATCH_BYTES = 24, 256 << 20  # that are held at once, and checked side by side
@@ -49,24 +47,16 @@ def enter(
     workspace: Workspace,
     pool: Pool,
     conditions: Conditions,
-    wanted: Sequence[str],
     downloads: Sequence[Path],
+    named: Sequence[Version],
     notify: Notify,
     progress: Progress,
 ) -> list[Version]:
-    """A bot that was named must be sound. One of a class that is not is left out."""
-    game = conditions.game
-    if not wanted and not downloads:
-        return entries.everyone(workspace, pool, game, notify)
-    paths = [one for one in wanted if one and name_key(one) not in house_bots(find_game(game))]
-    classes = [one for one in paths if holds_a_class(Path(one))]
-    for one in paths:
-        if one not in classes and could_be_many_bots(Path(one)):
-            notify(f"Taking {excerpt(one)} as one bot. For a folder of submissions, use --submissions DIR.")
-    entered = entries.named(workspace, pool, game, [one for one in wanted if one not in classes], notify)
-    for path in [*map(Path, classes), *downloads]:
+    """Return the `named` versions, followed by each bot in these downloads that passes its check."""
+    entered = list(named)
+    for path in downloads:
         _Intake(workspace, pool, conditions, entered, notify).take(path, progress)
-    if (classes or downloads) and (missing := owners.missing(workspace, game)):
+    if missing := owners.missing(workspace, conditions.game):
         notify(f"Handed nothing in ({len(missing)}): {'; '.join(map(competitors.label, missing))}.")
     return entered
 
@@ -96,7 +86,6 @@ class _Intake:
                 self._take_batch(batch)
                 advance(len(batch))
         self._fall_back()
-        self._stand_down(people)
         for title, labels in self._lists.items():
             if labels:
                 self._notify(f"{title} ({len(labels)}): {'; '.join(labels)}.")
@@ -155,9 +144,11 @@ class _Intake:
             return None
         return version
 
-    def _same_as_last(self, sql: Connection, work: _Work) -> Receipt | None:
+    def _same_as_last(self, sql: Connection, work: _Work) -> StoredSubmission | None:
         own = (
-            [r for r in stored.receipts_of(sql, work.owner.id) if r.game == self._game] if work.owner else []
+            [r for r in stored.submissions_of(sql, work.owner.id) if r.game == self._game]
+            if work.owner
+            else []
         )
         same = own and (stored.digest_of(sql, own[-1].id), own[-1].late) == (
             work.bot.bundle.digest,
@@ -173,13 +164,13 @@ class _Intake:
         with self._workspace.db.reading() as sql:
             name = self._name(sql, work)
         if any(name_key(version.name) == name_key(name) for version in self._entered):
-            raise _LeftOut(str(entries.twice(name)))
+            raise _LeftOut(str(twice(name)))
 
     def _name(self, sql: Connection, work: _Work) -> str:
         """From who handed it in, so that no bot.toml can claim a classmate's."""
         if work.owner is None:
             return nearest_name(work.hand_in.name)
-        entry = submissions.entry(sql, work.owner.id, self._game, None)
+        entry = entries.entry(sql, work.owner.id, self._game, None)
         return (
             entry.name if entry else competitors.bot_name(sql, work.owner, self._game, adopt=self._is_plain)
         )
@@ -193,7 +184,7 @@ class _Intake:
                 version = bots.submit(sql, self._game, bot) if report.finished_a_game else None
             elif report.finished_a_game:
                 receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
-                version = submissions.accept(sql, receipt, bot, report.text)
+                version = entries.accept(sql, receipt, bot, report.text)
             elif not ((last := self._same_as_last(sql, work)) and last.state == "failed"):
                 receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
                 stored.settle(sql, receipt.id, report.text)
@@ -206,16 +197,10 @@ class _Intake:
         """As in a contest, a hand-in that fails leaves the last good one in place."""
         for owner in {one.id: one for one in self._failed if one.id not in self._done}.values():
             with self._workspace.db.reading() as sql:
-                earlier = submissions.entry(sql, owner.id, self._game, None)
-            if earlier and entries.builds(self._workspace, self._pool, earlier, self._notify):
+                earlier = entries.entry(sql, owner.id, self._game, None)
+            if earlier and builds(self._workspace, self._pool, earlier, self._notify):
                 self._entered.append(earlier)
                 self._lists["Playing an earlier hand-in"].append(competitors.label(owner))
-
-    def _stand_down(self, people: list[Competitor | None]) -> None:
-        """What someone handed in before a roster put them in a team is no longer an entry."""
-        with self._workspace.db.writing() as sql:
-            for member in (one for one in people if one and one.team_id):
-                submissions.realign(sql, member.id, self._game, None)
 
 
 class _LeftOut(Exception):

@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple
 
 from arena.classroom import owners
 from arena.classroom.scheme import Scheme
-from arena.contest import competitors, forgetting, settings, submissions
-from arena.contest.settings import Contest
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.people import competitors, entries, erasure
 from arena.records.record import Conditions
 from arena.schedule.format import sides
 from arena.stats import without_luck
@@ -16,10 +15,11 @@ from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Score, Share, merged
 from arena.store import boards, bots, luck, tournaments
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor, Receipt
+from arena.store.contest import Contest, hosted_contest
 from arena.store.database import Connection
+from arena.store.people import Competitor, StoredSubmission
 from arena.store.workspace import Workspace
 from arena.support.resources import MASTER, house_bots
 
@@ -38,10 +38,10 @@ class Student(NamedTuple):
     person: Competitor | None  # none for a bot that was entered by name
     team: Competitor | None
     version: Version | None
-    receipts: list[Receipt]  # oldest first
+    receipts: list[StoredSubmission]  # oldest first
 
     @property
-    def receipt(self) -> Receipt | None:
+    def receipt(self) -> StoredSubmission | None:
         """The last that gave this version."""
         own = self.version and (self.version.bot_id, self.version.number)
         return next((r for r in reversed(self.receipts) if (r.bot_id, r.version) == own), None)
@@ -115,8 +115,8 @@ def scope_of(workspace: Workspace, game: str | None, tournament_ids: Sequence[in
                     "Those tournaments are not all of that game, rules and limits. Name ones that are."
                 )
             return Scope(found[0], tuple(tournament_ids))
-        if contest := settings.kept(workspace):
-            return Scope(contest.only(game))
+        if contest := hosted_contest(workspace):
+            return Scope(contest.conditions(game))
         if played := boards.every_board(sql, game):
             return Scope(played[0].conditions)
     raise ArenaError(
@@ -146,7 +146,7 @@ def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet
             met = {version for tally in tallies for version in tally.pair}
             field = [version for version in known.values() if version.id in met]
         house = {v.name: v for v in field if v.house and (among or v.current)}
-        students = _students(sql, scope, field, settings.kept(workspace))
+        students = _students(sql, scope, field, hosted_contest(workspace))
     scores = {side.pair: side.score for side in sides([merged(tallies)])}
     analysed = {frozenset((half.first, half.second)) for half in halves}
     sharper = {
@@ -190,18 +190,16 @@ def _students(sql: Connection, scope: Scope, field: list[Version], contest: Cont
     for person in owners.students(sql):
         owner = competitors.entrant_for(sql, person)
         version = (
-            in_field.get(owner.id)
-            if scope.tournament_ids
-            else submissions.entry(sql, owner.id, game, contest)
+            in_field.get(owner.id) if scope.tournament_ids else entries.entry(sql, owner.id, game, contest)
         )
-        receipts = [receipt for receipt in stored.receipts_of(sql, owner.id) if receipt.game == game]
+        receipts = [receipt for receipt in stored.submissions_of(sql, owner.id) if receipt.game == game]
         students.append(Student(person.name, person, owner if person.team_id else None, version, receipts))
     if not contest:
         nobodys = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
         if not scope.tournament_ids:  # the current one need not be the newest
             nobodys |= {v.bot_id: v for v in field if v.current and v.bot_id in nobodys}
         students += [
-            Student(v.name, None, None, v, []) for v in nobodys.values() if not forgetting.is_forgotten(v)
+            Student(v.name, None, None, v, []) for v in nobodys.values() if not erasure.is_forgotten(v)
         ]
     if not students:
         raise ArenaError(

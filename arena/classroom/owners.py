@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from arena.classroom.download import Download, HandIn, read_download
-from arena.contest import competitors, settings
-from arena.contest.recognising import Stranger, in_download
-from arena.contest.roster import Roster
 from arena.errors import ArenaError
+from arena.people import competitors
+from arena.people.matching import UnmatchedPerson, in_download
+from arena.people.roster import Roster
 from arena.store import bots
-from arena.store import contest as stored
-from arena.store.contest import Competitor
+from arena.store import people as stored
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.names import checked_person, name_key, nearest_name
 
@@ -39,14 +40,14 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
 
     Beside a hosted contest, a plain folder's bots are nobody's, or they would replace competitors' entries.
     """
-    if download.system == "folder" and settings.kept(workspace):
+    if download.system == "folder" and hosted_contest(workspace):
         return [None] * len(download.hand_ins), []
     people, strays = {}, []
     with workspace.db.writing() as sql:
         known = stored.every_competitor(sql)
         has_roster = any(one.ident or not one.system for one in known)
         teams = competitors.teams_and_people(known)[0] if download.system == "moodle" else []
-        strangers = {_key(one): Stranger(_name(one, teams), one.ident) for one in download.hand_ins}
+        strangers = {_key(one): UnmatchedPerson(_name(one, teams), one.ident) for one in download.hand_ins}
         found = in_download(known, list(strangers.values()))
         if download.system == "folder":
             found = _with_the_renamed(sql, known, list(strangers.values()), found)
@@ -68,7 +69,7 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
 
 
 def _with_the_renamed(
-    sql: Connection, known: list[Competitor], strangers: list[Stranger], found: list[Competitor | None]
+    sql: Connection, known: list[Competitor], strangers: list[UnmatchedPerson], found: list[Competitor | None]
 ) -> list[Competitor | None]:
     """A plain folder has no IDs, so whoever has a new name is known by their bot's first."""
     owned = stored.owners(sql)
@@ -79,7 +80,9 @@ def _with_the_renamed(
         if one.id in first and one not in found and first[one.id] != nearest_name(one.name)
     ]
     unknown = [
-        Stranger(nearest_name(s.name), None) for s, one in zip(strangers, found, strict=True) if not one
+        UnmatchedPerson(nearest_name(s.name), None)
+        for s, one in zip(strangers, found, strict=True)
+        if not one
     ]
     again = (one and stored.get_competitor(sql, one.id) for one in in_download(rest, unknown))
     return [one or next(again) for one in found]
@@ -97,7 +100,7 @@ def missing(workspace: Workspace, game: str) -> list[Competitor]:
         return [
             one
             for one in listed
-            if all(r.game != game for r in stored.receipts_of(sql, one.team_id or one.id))
+            if all(r.game != game for r in stored.submissions_of(sql, one.team_id or one.id))
         ]
 
 

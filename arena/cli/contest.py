@@ -7,10 +7,11 @@ import click
 from arena.cli import options, output
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
-from arena.contest import competitors, settings, token_file
-from arena.contest.roster import NoNameColumn, read_roster
 from arena.errors import ArenaError
+from arena.people import competitors, tokens
+from arena.people.roster import NoNameColumn, read_roster
 from arena.play.running import DEFAULT_GAMES, Settings, begin
+from arena.store.contest import hosted_contest
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
 from arena.support.tables import Row, csv_text
@@ -24,9 +25,9 @@ from arena.support.text import counted
 def token(name: str, revoke: bool, workspace: Workspace) -> None:
     """A new NAME is added as a competitor. The token that they had stops working."""
     if revoke:
-        output.say(f"The token of {competitors.revoke_token(workspace, name).name} is revoked.")
+        output.say(f"The token of {tokens.revoke_token(workspace, name).name} is revoked.")
     else:
-        output.say(competitors.issue_token(workspace, name))
+        output.say(tokens.issue_token(workspace, name))
 
 
 @click.command(cls=Command)
@@ -46,19 +47,16 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
         raise ArenaError(f"{error} Or say which column has the names with --column HEADING.") from None
     if read.encoding_note:
         output.note(f"{read.encoding_note} `arena competitor NAME --rename NEW` corrects a stored name.")
-    token_file.take_back_unissued(workspace)
+    tokens.delete_unissued_file(workspace)
     if tokens_file and tokens_file.exists():
         raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
 
     def hand_over(rows: list[Row]) -> None:
         if tokens_file:
-            token_file.write(workspace, rows, tokens_file)
+            tokens.write_file(workspace, rows, tokens_file)
         output.say("\n".join(row["name"] for row in rows) if tokens_file else csv_text(rows).rstrip())
 
-    try:
-        added = competitors.enrol(workspace, read.people, hand_over)
-    finally:
-        token_file.take_back_unissued(workspace)
+    added = tokens.enrol_with_tokens(workspace, read.people, hand_over)
     return output.note(f"Added {counted(added, 'competitor')}; {len(read.people) - added} already there.")
 
 
@@ -84,11 +82,11 @@ def final(
 
     if pool_options.sandbox == "none":
         raise ArenaError("A final runs other people's code, so it needs a sandbox. Leave out --sandbox none.")
-    if (contest := settings.kept(workspace)) is None:
+    if (contest := hosted_contest(workspace)) is None:
         raise ArenaError(
             f"No contest has been served from {workspace.folder}. Check --results, or run `arena serve` once."
         )
-    conditions = contest.only(game)
+    conditions = contest.conditions(game)
     check_over(workspace, contest)
     with pool_options.pool(workspace) as pool:
         entered = finalists(workspace, pool, contest, conditions.game, output.note)

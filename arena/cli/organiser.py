@@ -6,15 +6,15 @@ import click
 
 from arena.cli import options, output, results
 from arena.cli.help import Command
-from arena.contest import forgetting, organising
-from arena.contest.changing import Change, changing, finish_earlier
-from arena.contest.competitors import label
 from arena.contest.settings import read_moment
+from arena.people import competitors, erasure, pseudonyms
+from arena.people.changes import Change, changing, finish_earlier
+from arena.people.competitors import label
 from arena.reports.verify import verify_database
 from arena.site.menu import installed
 from arena.store import backup as backups
 from arena.store import boards
-from arena.store.contest import Competitor
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted, excerpt
 
@@ -30,7 +30,9 @@ _RUN_AGAIN = "It is not finished. Run the same command again."
     "--rename", metavar="NAME", help="Their own name, and that of a bot which is called after them."
 )
 @click.option("--pseudonym", metavar="NAME", help="The name of their bots, in public.")
-@click.option("--pseudonyms", is_flag=True, help="With no NAME: draw one for everyone who has none.")
+@click.option(
+    "--pseudonyms", "for_everyone", is_flag=True, help="With no NAME: draw one for everyone who has none."
+)
 @click.option("--extend", metavar="TIME", help="Their own deadline, as in 2030-06-30T18:00+02:00, or none.")
 @click.option("--disqualify/--reinstate", default=None, help="Take them out of play, or bring them back.")
 @click.option("--forget", is_flag=True, help="Remove their name, source and logs for good.")
@@ -40,7 +42,7 @@ def competitor(
     name: str | None,
     rename: str | None,
     pseudonym: str | None,
-    pseudonyms: bool,
+    for_everyone: bool,
     extend: str | None,
     disqualify: bool | None,
     forget: bool,
@@ -48,11 +50,11 @@ def competitor(
     workspace: Workspace,
 ) -> None:
     """NAME may be an ID too. For a member of a team, all but --rename and --forget change the team."""
-    if sum(one is not None for one in (rename, pseudonym, extend, disqualify)) + pseudonyms + forget != 1:
+    if sum(one is not None for one in (rename, pseudonym, extend, disqualify)) + for_everyone + forget != 1:
         raise click.UsageError(
             "Give one of the options, to say what is to change. `arena roster` lists everyone."
         )
-    if (name is None) != pseudonyms:
+    if (name is None) != for_everyone:
         raise click.UsageError("Name a competitor, or use --pseudonyms alone.")
     change = Change(name, forget, (rename, pseudonym, extend, disqualify))
     if finish_earlier(workspace, change, results.republish):
@@ -61,23 +63,23 @@ def competitor(
     click.get_current_context().meta["after_interrupt"] = _RUN_AGAIN
     with changing(workspace, change, results.republish):
         if name is None:
-            given = organising.give_pseudonyms(workspace)
+            given = pseudonyms.give_pseudonyms(workspace)
         elif person:
-            forgetting.forget(workspace, person)
+            erasure.forget(workspace, person)
             outcome = _FORGOTTEN
         elif rename is not None:
-            outcome = f"Renamed to {label(organising.rename(workspace, name, rename))}."
+            outcome = f"Renamed to {label(pseudonyms.rename(workspace, name, rename))}."
         elif pseudonym is not None:
-            one = organising.give_pseudonym(workspace, name, pseudonym)
+            one = pseudonyms.give_pseudonym(workspace, name, pseudonym)
             outcome = f"{label(one)} plays as {one.pseudonym}."
         elif extend is not None:
-            one = organising.extend(
+            one = competitors.extend(
                 workspace, name, None if extend.lower() == "none" else read_moment(extend)
             )
             until = f"until {one.deadline:%F %R} UTC" if one.deadline else "no extension"
             outcome = f"{label(one)} has {until}."
         else:
-            one = organising.set_disqualified(workspace, name, bool(disqualify))
+            one = competitors.set_disqualified(workspace, name, bool(disqualify))
             outcome = f"{label(one)} is {'disqualified' if disqualify else 'reinstated'}."
     return _say_pseudonyms(workspace, given) if name is None else output.say(outcome)
 
@@ -85,7 +87,7 @@ def competitor(
 def _say_pseudonyms(workspace: Workspace, given: list[Competitor]) -> None:
     headers = ["Competitor", "Pseudonym"]
     output.say_table(headers, ([label(one), one.pseudonym] for one in given), left=headers)
-    if others := organising.unowned_bots(workspace):
+    if others := pseudonyms.unowned_bots(workspace):
         output.note(
             f"These bots are no competitor's, and keep their names: {excerpt('; '.join(others), 500)}. "
             "If they are a class's, enter its folder with --submissions, and draw again."
@@ -94,7 +96,7 @@ def _say_pseudonyms(workspace: Workspace, given: list[Competitor]) -> None:
 
 def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
     """The person to forget, once the organiser has been told what it costs."""
-    person, versions, unverifiable = forgetting.foresee(workspace, name)
+    person, versions, unverifiable = erasure.cost_of(workspace, name)
     output.note(
         f"This removes the name {label(person)}, the source of {counted(len(versions), 'version')}, "
         "their logs and reports, and everyone's practice games. It cannot be undone."

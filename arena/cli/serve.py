@@ -18,6 +18,7 @@ from arena.cli.options import PoolOptions
 from arena.contest import host as hosting
 from arena.contest import settings
 from arena.errors import ArenaError
+from arena.store.contest import hosted_contest, save_contest
 from arena.store.workspace import Workspace
 from arena.support.mounts import network_file_system
 
@@ -49,12 +50,12 @@ def serve(config: Path | None, host: str, port: int, pool_options: PoolOptions, 
     taken = f"Another `arena serve` is using {workspace.folder}. Stop it, or use another --results folder."
     with workspace.exclusive("serve", taken), app.listen(host, port) as listener:
         pool_options.pool(workspace).close()  # with no sandbox or no cluster, fail now
-        if config is None and (before := settings.kept(workspace)) and before != contest:
+        if config is None and (before := hosted_contest(workspace)) and before != contest:
             contest = before  # or a restart would lift its deadline and its freeze
             output.note("Going on with the settings that were last served here. --config changes them.")
         if kind := network_file_system(workspace.folder):
             output.note(f"{workspace.folder} is on {kind}. A local --results folder is faster, and safer.")
-        settings.keep(workspace, contest)
+        save_contest(workspace, contest)
         one_worker = pool_options if pool_options.cluster else replace(pool_options, workers=1)
         chores = hosting.chores(
             workspace, contest, partial(pool_options.pool, workspace), partial(one_worker.pool, workspace)

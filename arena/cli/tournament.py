@@ -6,14 +6,13 @@ from typing import Any
 import click
 import msgspec
 
-from arena.classroom import intake, owners
 from arena.classroom.download import holds_a_class
 from arena.cli import completion, options, output, results
 from arena.cli.help import Command
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import PlayOptions, PoolOptions
-from arena.contest.roster import read_roster
 from arena.errors import ArenaError
+from arena.people.roster import read_roster
 from arena.play import entries, running
 from arena.play.forecast import Forecast
 from arena.play.tournament_file import read_tournament
@@ -24,7 +23,7 @@ from arena.schedule import FORMATS
 from arena.schedule.walk import format_of
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
-from arena.support.text import counted
+from arena.support.text import counted, excerpt
 
 _COUNT = click.IntRange(1, 10**9)
 _LARGE_FIELD = 25
@@ -94,12 +93,20 @@ def tournament(
     conditions = play_options.conditions(pool_options.sandbox)
     chosen = running.Settings(conditions, fresh=play_options.fresh, seed=play_options.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
+    asked = entries.lineup(conditions.game, wanted, submissions, holds_a_class)
+    for path in entries.doubtful(conditions.game, asked):
+        output.note(f"Taking {excerpt(path)} as one bot. For a folder of submissions, use --submissions DIR.")
     if roster:
-        classes = [*submissions, *filter(holds_a_class, map(Path, wanted))]
-        owners.enrol(workspace, read_roster(roster), classes, output.note)
+        from arena.classroom import owners
+
+        owners.enrol(workspace, read_roster(roster), asked.classes, output.note)
     with pool_options.pool(workspace) as pool:
-        checking = output.counting("Checking", "bots")
-        entered = intake.enter(workspace, pool, conditions, wanted, submissions, output.note, checking)
+        entered = entries.enter(workspace, pool, conditions.game, asked, output.note)
+        if asked.classes:
+            from arena.classroom import intake
+
+            checking = output.counting("Checking", "bots")
+            entered = intake.enter(workspace, pool, conditions, asked.classes, entered, output.note, checking)
         chosen, entered = entries.with_panel(workspace, chosen, entered)
         if chosen.format == "round-robin" and len(entered) > _LARGE_FIELD:
             output.note("Everyone plays everyone. For marks alone, --format panel is far quicker.")

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from arena.bots import Submission
-from arena.contest import submissions
 from arena.contest.challenges import GAMES
 from arena.contest.chore import PoolChore, complain
-from arena.contest.settings import Contest
 from arena.games.dice import new_secret
+from arena.people import entries
 from arena.play import lookup
 from arena.play.lookup import Bot
 from arena.play.match import play_match
@@ -18,6 +17,7 @@ from arena.play.session import Session
 from arena.runner.pools import Pool
 from arena.store import bots, challenges, tournaments
 from arena.store.challenges import Bout, Challenge
+from arena.store.contest import Contest
 from arena.store.workspace import Workspace
 
 
@@ -49,7 +49,7 @@ class Challenger(PoolChore):
     def _play(self, pool: Pool, challenge: Challenge) -> list[Bout]:
         """What the rival wrote is never stored, and nor are the names, which may change."""
         with self._db.reading() as sql:
-            own = {version.id for version in submissions.own_versions(sql, challenge.competitor_id)}
+            own = {version.id for version in entries.own_versions(sql, challenge.competitor_id)}
         session = Session(pool, self._contest.conditions(challenge.game), new_secret(None))
         sides = play_match(session, self._stored(challenge.version_id), self._rival(challenge), GAMES)
         return [

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.contest import Refusal, submissions
-from arena.contest.settings import Contest, check_qualified
+from arena.contest import submissions
+from arena.errors import Refusal
 from arena.games import find_game
+from arena.people import entries
 from arena.store import bots, challenges
 from arena.store.bots import Version
 from arena.store.challenges import Bout, Challenge
-from arena.store.contest import Competitor
+from arena.store.contest import Contest, check_qualified
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.resources import MASTER, house_bots, master_files
@@ -84,7 +86,7 @@ def load(workspace: Workspace, competitor: Competitor, number: int) -> tuple[Mat
 
 
 def _rivals(sql: Connection, competitor: Competitor, game: str) -> Rivals:
-    own = sorted(submissions.own_versions(sql, competitor.id, game), reverse=True)
+    own = sorted(entries.own_versions(sql, competitor.id, game), reverse=True)
     holder = bots.find(sql, game, MASTER, 1)
     has_master = master_files(find_game(game)) and (holder is None or holder.house)
     return Rivals(

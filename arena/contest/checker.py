@@ -8,12 +8,12 @@ from collections.abc import Callable
 from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.chore import PoolChore, complain
-from arena.contest.settings import Contest
 from arena.play.check import Report, check
 from arena.play.lookup import Bot
 from arena.runner.pools import Pool
-from arena.store import contest as stored
-from arena.store.contest import Receipt
+from arena.store import people as stored
+from arena.store.contest import Contest
+from arena.store.people import StoredSubmission
 from arena.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Queue:
         self._lock = threading.Lock()
         self._being_served: set[int] = set()
 
-    def take(self) -> Receipt | None:
+    def take(self) -> StoredSubmission | None:
         with self._lock, self.workspace.db.reading() as sql:
             for receipt in stored.queue(sql):
                 if receipt.competitor_id not in self._being_served:
@@ -40,7 +40,7 @@ class Queue:
                     return receipt
         return None
 
-    def done(self, receipt: Receipt) -> None:
+    def done(self, receipt: StoredSubmission) -> None:
         with self._lock:
             self._being_served.remove(receipt.competitor_id)
 
@@ -65,7 +65,7 @@ class Checker(PoolChore):
             self._queue.done(receipt)
         return True
 
-    def _report(self, receipt: Receipt, bot: Submission) -> Report:
+    def _report(self, receipt: StoredSubmission, bot: Submission) -> Report:
         if (conditions := self._queue.contest.games.get(receipt.game)) is None:
             return Report(False, f"{receipt.game} is no longer part of this contest.", False)
         if not bot.bundle.is_intact():

@@ -4,11 +4,12 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import IO
 
-from arena.contest import Refusal, naming, unpacker
-from arena.contest.settings import Contest
-from arena.store import contest as stored
-from arena.store.contest import Competitor, Receipt
+from arena.contest import naming, unpacker
+from arena.errors import Refusal
+from arena.store import people as stored
+from arena.store.contest import Contest
 from arena.store.database import Connection
+from arena.store.people import Competitor, StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.text import counted
@@ -40,7 +41,7 @@ class Desk:
 
     def admit(
         self, competitor: Competitor, game: str, file: IO[bytes], upload: unpacker.Upload, at: datetime
-    ) -> Receipt:
+    ) -> StoredSubmission:
         self.check_room(competitor)  # again: those ahead of it may have used up the share
         bot = unpacker.unpack(file, upload)
         with self._db.writing() as sql:
@@ -50,7 +51,7 @@ class Desk:
 
     def _check_room(self, sql: Connection, competitor: Competitor) -> None:
         share, length = self._contest.submissions_per_hour, self._contest.queue_length
-        own = stored.receipts_of(sql, competitor.id)
+        own = stored.submissions_of(sql, competitor.id)
         sent = [*(receipt.received_at for receipt in own), *self._refused[competitor.id]]
         recent = sorted(moment for moment in sent if moment > now() - _HOUR)
         if len(recent) >= share:

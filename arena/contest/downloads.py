@@ -4,10 +4,10 @@ import io
 import zipfile
 from functools import cache
 
-from arena.contest import Refusal
-from arena.contest.settings import Contest
+from arena.errors import Refusal
 from arena.games import find_game
 from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
+from arena.store.contest import Contest
 
 _WITH_A_BROWSER = """
 ## With only a browser

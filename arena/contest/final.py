@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from arena.contest import competitors, submissions
-from arena.contest.settings import Contest
 from arena.errors import ArenaError
-from arena.play import entries
+from arena.people import competitors, entries
+from arena.play.entries import everyone
 from arena.runner.pools import Pool
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor
+from arena.store.contest import Contest
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
@@ -40,17 +40,16 @@ def finalists(
     """Each competitor's entry, unless it is retired, and the house bots."""
     with workspace.db.writing() as sql:
         numbers = [one.id for one in stored.every_competitor(sql)]
-        for number in numbers:
-            submissions.realign(sql, number, game, contest)
-        entered = [submissions.entry(sql, number, game, contest) for number in numbers]
-    everyone = entries.everyone(workspace, pool, game, notify)
+        entries.update_all(sql, contest)
+        entered = [entries.entry(sql, number, game, contest) for number in numbers]
+    in_play = everyone(workspace, pool, game, notify)
     for version in entered:
         if version and version.retired:
             notify(f"Left out {version.label}: it is retired.")
-    return [version for version in everyone if version.house or version in entered]
+    return [version for version in in_play if version.house or version in entered]
 
 
 def _competitors(sql: Connection) -> list[Competitor]:
-    if everyone := stored.every_competitor(sql):
-        return everyone
+    if known := stored.every_competitor(sql):
+        return known
     raise ArenaError("This database has no competitors. Give the --results and --db that `arena serve` has.")

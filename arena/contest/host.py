@@ -4,44 +4,25 @@ import time
 from collections.abc import Callable, Sequence
 
 from arena import site
-from arena.contest import Refusal, submissions
 from arena.contest.challenger import Challenger
 from arena.contest.checker import Checker, Queue
 from arena.contest.chore import Chore, complain, log
 from arena.contest.ladder import DebutLane, LadderLane
-from arena.contest.settings import Contest
 from arena.contest.sweeper import Sweeper
+from arena.errors import Refusal
+from arena.people import entries
 from arena.runner.pools import Pool
-from arena.store import contest as stored
+from arena.store import contest as contest_queries
+from arena.store.contest import Contest
 from arena.store.workspace import Workspace
 
 _LEAST_PAUSE, _MOST_PAUSE = 2, 15  # seconds between two publications
 
 
-class Registrar(Chore):
-    """A moved deadline, an extension, a disqualification or a new team may change what is an entry."""
-
-    def __init__(self, workspace: Workspace, contest: Contest) -> None:
-        super().__init__("Putting the entries in play")
-        self._db, self._contest = workspace.db, contest
-        self._seen: set[stored.Competitor] = set()
-
-    def step(self) -> bool:
-        with self._db.reading() as sql:
-            everyone = set(stored.every_competitor(sql))
-        if changed := {one.id for one in everyone - self._seen}:
-            with self._db.writing() as sql:
-                for one in stored.every_competitor(sql):  # again, as some may be gone by now
-                    for game in self._contest.games if one.id in changed else ():
-                        submissions.realign(sql, one.id, game, self._contest)
-        self._seen = everyone
-        return False
-
-
 class Publisher(Chore):
     def __init__(self, workspace: Workspace, contest: Contest) -> None:
         super().__init__("Publishing")
-        self._workspace, self._db, self._masthead = workspace, workspace.db, contest.masthead
+        self._workspace, self._db, self._contest = workspace, workspace.db, contest
         self._shown: object = None
         self._skipped: set[str] = set()
         self._due = 0.0
@@ -51,10 +32,10 @@ class Publisher(Chore):
             return False
         with self._db.reading() as sql:
             state = (
-                stored.pulse(sql),
-                stored.last_series(sql),
-                self._masthead.is_open(),
-                self._masthead.frozen_at,
+                contest_queries.pulse(sql),
+                contest_queries.last_series(sql),
+                self._contest.is_open(),
+                self._contest.frozen_at,
             )
         if state != self._shown:
             for sentence in site.publish(self._workspace):
@@ -71,14 +52,15 @@ def chores(
     workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool], lone_worker: Callable[[], Pool]
 ) -> list[Chore]:
     """Not yet started. The site is published once, so that the first visitor finds one."""
-    queue, first = Queue(workspace, contest), (Registrar(workspace, contest), Publisher(workspace, contest))
-    for chore in first:
-        try:
-            chore.step()
-        except Exception as error:
-            complain(chore.name, error)
+    with workspace.db.writing() as sql:
+        entries.update_all(sql, contest)  # the deadline may have moved
+    queue, publisher = Queue(workspace, contest), Publisher(workspace, contest)
+    try:
+        publisher.step()
+    except Exception as error:
+        complain(publisher.name, error)
     return [
-        *first,
+        publisher,
         Sweeper(workspace),
         *(Checker(queue, lone_worker) for _ in range(contest.checks_at_once)),
         Challenger(workspace, contest, lone_worker),
@@ -89,6 +71,6 @@ def chores(
 
 def check_health(workspace: Workspace, running: Sequence[Chore]) -> None:
     with workspace.db.reading() as sql:
-        stored.last_series(sql)
+        contest_queries.last_series(sql)
     if not all(chore.is_alive() for chore in running):
         raise Refusal("busy", "The server's background work has stopped. Restart it.")

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from arena.contest.chore import PoolChore, complain
-from arena.contest.settings import Contest
 from arena.games import find_game
 from arena.play import entries, lookup, running
 from arena.records.record import Conditions
@@ -19,8 +18,9 @@ from arena.runner.pools import Pool
 from arena.schedule.ladder import LEAST_GAMES
 from arena.schedule.walk import format_of
 from arena.store import boards, bots, tournaments
-from arena.store import contest as stored
+from arena.store import contest as contest_queries
 from arena.store.bots import Version
+from arena.store.contest import Contest
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.resources import house_bots
@@ -72,7 +72,7 @@ class Lane(PoolChore):
     def step(self) -> bool:
         self._set_aside = {key: until for key, until in self._set_aside.items() if until > time.monotonic()}
         with self.workspace.db.reading() as sql:
-            state = stored.pulse(sql), set(self._set_aside)
+            state = contest_queries.pulse(sql), set(self._set_aside)
         if state == self._idle_at:
             return False
         if not (agenda := self.agenda()):
@@ -86,7 +86,7 @@ class Lane(PoolChore):
         with self.workspace.db.reading() as sql:
             active = bots.active(sql, conditions.game)
             if board_id := boards.find(sql, conditions):
-                return active, stored.tournaments_finished(sql, board_id, [v.id for v in active])
+                return active, contest_queries.tournaments_finished(sql, board_id, [v.id for v in active])
         return active, Counter()
 
     def is_stuck(self, tournament: Tournament) -> bool:

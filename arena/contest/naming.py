@@ -3,13 +3,14 @@
 import re
 
 from arena.bots.languages import ENTRY_STEMS
-from arena.contest import Refusal, competitors
+from arena.errors import Refusal
+from arena.people import competitors
 from arena.play import lookup
 from arena.store import bots
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.support.names import name_key
 
 MOST_NAMES = 5  # that one competitor may take in a game, beside their own
@@ -23,7 +24,7 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
     """The name under which their upload is stored. A generic one gives way to their last, or their own."""
     if competitor.pseudonym:
         return competitor.pseudonym
-    own = stored.receipts_of(sql, competitor.id)
+    own = stored.submissions_of(sql, competitor.id)
     so_far = [r.name for r in own if r.game == game and r.state != "failed"]
     used = {name_key(name): name for name in so_far}
     if (key := name_key(wanted)) in used and not lookup.is_reserved(game, wanted):
@@ -54,7 +55,7 @@ def check_pseudonym(competitor: Competitor, version: Version) -> None:
 def is_anothers(sql: Connection, competitor_id: int, game: str, name: str) -> bool:
     """Whether a stored bot has that name, and they did not submit it."""
     found = bots.find(sql, game, name, 1)
-    return bool(found and all(r.bot_id != found.bot_id for r in stored.receipts_of(sql, competitor_id)))
+    return bool(found and all(r.bot_id != found.bot_id for r in stored.submissions_of(sql, competitor_id)))
 
 
 def _is_generic(key: str) -> bool:

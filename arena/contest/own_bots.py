@@ -3,13 +3,13 @@
 from datetime import UTC
 from typing import NamedTuple
 
-from arena.contest import submissions
-from arena.contest.settings import Contest
+from arena.people import entries
 from arena.site import paths
 from arena.store import boards
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor, Receipt
+from arena.store.contest import Contest
+from arena.store.people import Competitor, StoredSubmission
 from arena.store.workspace import Workspace
 
 
@@ -17,11 +17,11 @@ class Holdings(NamedTuple):
     game: str
     entry: Version | None
     versions: list[Version]  # newest first
-    receipts: list[Receipt]  # likewise
+    receipts: list[StoredSubmission]  # likewise
     late: set[int]  # the ids of those that came after their deadline
     pages: dict[int, str]  # by bot id, the public ones that there are
 
-    def is_entry(self, receipt: Receipt) -> bool:
+    def is_entry(self, receipt: StoredSubmission) -> bool:
         return self.entry is not None and (receipt.bot_id, receipt.version) == (
             self.entry.bot_id,
             self.entry.number,
@@ -32,14 +32,14 @@ def read(workspace: Workspace, contest: Contest, competitor: Competitor, game: s
     """With no game, the one that they last submitted for."""
     deadline = contest.deadline_for(competitor)
     with workspace.db.reading() as sql:
-        sent = [one for one in stored.receipts_of(sql, competitor.id)[::-1] if one.game in contest.games]
+        sent = [one for one in stored.submissions_of(sql, competitor.id)[::-1] if one.game in contest.games]
         game = contest.conditions(game or (sent[0].game if sent else next(iter(contest.games)))).game
-        versions = sorted(submissions.own_versions(sql, competitor.id, game), reverse=True)
+        versions = sorted(entries.own_versions(sql, competitor.id, game), reverse=True)
         board_id = boards.find(sql, contest.games[game]) or 0
         pages = {version.bot_id: paths.bot(board_id, version.bot_id) for version in versions}
         return Holdings(
             game=game,
-            entry=submissions.entry(sql, competitor.id, game, contest),
+            entry=entries.entry(sql, competitor.id, game, contest),
             versions=versions,
             receipts=[one for one in sent if one.game == game],
             late={one.id for one in sent if deadline and one.received_at.replace(tzinfo=UTC) > deadline},

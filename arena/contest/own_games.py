@@ -3,16 +3,15 @@
 from itertools import islice
 from typing import NamedTuple
 
-from arena.contest import Refusal
-from arena.contest.submissions import own_versions
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Refusal
+from arena.people.entries import own_versions
 from arena.records.saved_game import SavedGame
 from arena.reports import history
 from arena.reports.history import Only
 from arena.store import bots, games
-from arena.store import contest as stored
+from arena.store import contest as contest_queries
 from arena.store.bots import Version
-from arena.store.contest import Competitor
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
 from arena.support.tables import Row
@@ -34,7 +33,7 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list
         own = own_versions(sql, competitor.id, wanted.game)
         rivals = _called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None
         rows = history.rows(history.rated(sql, _called(wanted.bot, own), rivals, wanted.before), wanted.only)
-        live = stored.live_games(sql)
+        live = contest_queries.live_games(sql)
         return [row | {"live": any(row["id"] in ids for ids in live)} for row in islice(rows, wanted.limit)]
 
 
@@ -45,7 +44,9 @@ def latest(workspace: Workspace, competitor: Competitor, version: Version, limit
     if not (newest and newest[0]["live"]):
         return newest
     with workspace.db.reading() as sql:
-        start = min((ids.start for ids in stored.live_games(sql) if newest[0]["id"] in ids), default=None)
+        start = min(
+            (ids.start for ids in contest_queries.live_games(sql) if newest[0]["id"] in ids), default=None
+        )
     return listed(workspace, competitor, wanted._replace(before=start)) or newest
 
 
@@ -66,7 +67,7 @@ def load(workspace: Workspace, competitor: Competitor, game_id: int) -> tuple[Sa
         own = {version.id for version in own_versions(sql, competitor.id)}
         if not (seats := tuple(seat for seat in (0, 1) if seated[seat] in own)):
             raise Refusal("not_found", f"You have no game {game_id}.")
-        if any(game_id in ids for ids in stored.live_games(sql)):
+        if any(game_id in ids for ids in contest_queries.live_games(sql)):
             raise Refusal(
                 "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
             )

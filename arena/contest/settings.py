@@ -8,126 +8,41 @@ from zoneinfo import ZoneInfo, available_timezones
 import msgspec
 from msgspec import Meta
 
-from arena.bots import MOST_BYTES
-from arena.contest import Refusal
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
-from arena.records import format2
-from arena.records.encoding import freeze, thaw
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
-from arena.site.masthead import Masthead
-from arena.store.contest import Competitor
-from arena.store.workspace import Workspace
-from arena.support.files import replacing
+from arena.store.contest import Contest, Quotas
 from arena.support.settings import read_settings
-from arena.support.text import decode, excerpt
+from arena.support.text import excerpt
 
 _ZONE_REMEDY = 'Add a line such as timezone = "Europe/Berlin", or end it'
 
 
-class Allowance(msgspec.Struct, kw_only=True):
-    upload_mb: Annotated[int, Meta(ge=1, le=MOST_BYTES >> 20)] = 20
-    submissions_per_hour: Annotated[int, Meta(ge=1)] = 30
-    challenges_per_hour: Annotated[int, Meta(ge=0)] = 10
-    queue_length: Annotated[int, Meta(ge=1)] = 200
-    checks_at_once: Annotated[int, Meta(ge=1, le=64)] = 4
-
-
-class ContestFile(Allowance, forbid_unknown_fields=True):
+class ContestFile(Quotas, forbid_unknown_fields=True):
     title: Annotated[str, Meta(min_length=1, max_length=100)] = "Dice Arena"
     games: list[str] | str | None = None
     deadline: Any = None
     freeze: Any = None
     timezone: str | None = None
-    rules: dict[str, Any] = {}  # by game
+    rules: dict[str, Any] = msgspec.field(default_factory=dict)  # by game
     limits: Limits = Limits()
-
-
-class Contest(Allowance):
-    title: str
-    games: dict[str, Conditions]
-    deadline: datetime | None  # in UTC
-    freeze: datetime | None = None  # likewise
-
-    def conditions(self, game: str) -> Conditions:
-        if found := self.games.get(game.strip().lower()):
-            return found
-        raise Refusal(
-            "not_found", f"This contest has no game {excerpt(game, 40)!r}. It has: {', '.join(self.games)}."
-        )
-
-    def only(self, game: str | None) -> Conditions:
-        """Of that game, which need not be named if there is no other."""
-        if game is None and len(self.games) > 1:
-            raise ArenaError(f"Choose with --game from: {', '.join(self.games)}.")
-        return self.conditions(game or next(iter(self.games)))
-
-    def deadline_for(self, competitor: Competitor | None) -> datetime | None:
-        """Their extension, if they have one and it is later."""
-        if self.deadline and competitor and competitor.deadline:
-            return max(self.deadline, competitor.deadline.replace(tzinfo=UTC))
-        return self.deadline
-
-    def is_open(self, competitor: Competitor | None = None) -> bool:
-        deadline = self.deadline_for(competitor)
-        return deadline is None or datetime.now(UTC) <= deadline
-
-    def check_open(self, competitor: Competitor) -> None:
-        """Whether they may still change their entry."""
-        check_qualified(competitor)
-        if not self.is_open(competitor):
-            raise Refusal(
-                "closed", f"The contest took submissions until {self.deadline_for(competitor):%F %T} UTC."
-            )
-
-    @property
-    def masthead(self) -> Masthead:
-        return msgspec.convert(msgspec.to_builtins(self), Masthead)
-
-    @property
-    def deadline_text(self) -> str:
-        return f"{self.deadline:%F %T} UTC" if self.deadline else "none"
-
-
-def check_qualified(competitor: Competitor) -> None:
-    if competitor.disqualified:
-        raise Refusal("closed", "You are disqualified from this contest. Ask the organiser why.")
 
 
 def read_contest(path: Path | None) -> Contest:
     """With no file, an open-ended contest for every game."""
     file = read_settings(path, ContestFile) if path else ContestFile()
     try:
-        allowance = {name: getattr(file, name) for name in Allowance.__struct_fields__}
+        quotas = {name: getattr(file, name) for name in Quotas.__struct_fields__}
         return Contest(
             title=file.title,
             games=_games(file),
             deadline=_moment("deadline", file.deadline, file.timezone),
             freeze=_moment("freeze", file.freeze, file.timezone),
-            **allowance,
+            **quotas,
         )
     except ArenaError as error:
         raise ArenaError(f"{path}: {error}" if path else str(error)) from None
-
-
-def keep(workspace: Workspace, contest: Contest) -> None:
-    with replacing(workspace.contest_file) as draft:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(freeze(contest, format2.Contest))) + b"\n")
-
-
-def kept(workspace: Workspace) -> Contest | None:
-    """The contest that was last served from that folder."""
-    file = workspace.contest_file
-    try:
-        return thaw(msgspec.json.decode(decode(file.read_bytes()), type=format2.Contest), Contest)
-    except (FileNotFoundError, msgspec.ValidationError):  # a user may write one with only the site's title
-        return None
-    except msgspec.DecodeError:
-        raise ArenaError(
-            f"{file} is damaged, so the contest's deadline and rules are not known. "
-            "`arena serve --config FILE` writes it again."
-        ) from None
 
 
 def _games(file: ContestFile) -> dict[str, Conditions]:

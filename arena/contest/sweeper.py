@@ -4,7 +4,7 @@ import time
 
 from arena.contest.chore import Chore
 from arena.runner.build import discard_builds
-from arena.store import contest as stored
+from arena.store import contest as contest_queries
 from arena.store.workspace import Workspace
 
 _PAUSE_SECONDS = 20
@@ -19,7 +19,7 @@ class Sweeper(Chore):
     def step(self) -> bool:
         if time.monotonic() >= self._due:
             with self._workspace.db.reading() as sql:
-                spent = stored.spent_digests(sql)
+                spent = contest_queries.spent_digests(sql)
             discard_builds(self._workspace.cache, spent)
             self._due = time.monotonic() + _PAUSE_SECONDS
         return False

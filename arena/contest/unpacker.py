@@ -10,8 +10,7 @@ from typing import IO
 import msgspec
 
 from arena.bots import Submission, TooLarge, read_upload
-from arena.contest import Cause, Refusal
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Refusal, RefusalCause
 from arena.support.resources import PACKAGE
 from arena.support.text import excerpt
 
@@ -36,7 +35,7 @@ class Caps(msgspec.Struct, kw_only=True):
 
 class _Outcome(msgspec.Struct):
     bot: Submission | None = None
-    cause: Cause = "bot"
+    cause: RefusalCause = "bot"
     message: str = ""
 
 

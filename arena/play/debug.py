@@ -159,12 +159,12 @@ def running(
 
 def _may_be_anothers(workspace: Workspace, saved: SavedGame, bot: Bot) -> bool:
     """Say whether a bot comes from the store, or is a copy on disk of one that a competitor handed in."""
-    from arena.store import contest
+    from arena.store import people
 
     if bot.stored or bot.house:
         return bot.stored is not None
     with workspace.db.reading() as sql:
-        return contest.was_handed_in(sql, bot.submission.bundle) or contest.is_claimed(
+        return people.was_handed_in(sql, bot.submission.bundle) or people.is_claimed(
             sql, saved.conditions.game, bot.submission.name
         )
 

@@ -1,7 +1,10 @@
-"""Who plays in a tournament: bots named one by one, or everyone."""
+"""Decides which versions play in a tournament: the bots that a user names, or every bot in play."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
+from arena.bots import could_be_many_bots
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -18,10 +21,44 @@ from arena.support.resources import MASTER, house_bots
 Notify = Callable[[str], None]
 
 
+class Lineup(NamedTuple):
+    """What a user asked to enter in a tournament."""
+
+    bots: list[str]  # paths and names, each of one bot
+    classes: list[Path]  # folders and downloads, each of many students' bots
+
+
+def lineup(
+    game: str, wanted: Sequence[str], classes: Sequence[Path], holds_a_class: Callable[[Path], bool]
+) -> Lineup:
+    """Sort out `wanted`, in which a path that holds a whole class joins `classes`."""
+    found = [one for one in wanted if _may_be_a_path(game, one) and holds_a_class(Path(one))]
+    return Lineup([one for one in wanted if one not in found], [*map(Path, found), *classes])
+
+
+def doubtful(game: str, asked: Lineup) -> list[str]:
+    """Return the paths that are taken as one bot, though they could be folders of several."""
+    return [one for one in asked.bots if _may_be_a_path(game, one) and could_be_many_bots(Path(one))]
+
+
+def enter(workspace: Workspace, pool: Pool, game: str, asked: Lineup, notify: Notify) -> list[Version]:
+    """Return the versions of a lineup's single bots, or of every bot in play if the lineup is empty."""
+    if asked.bots or asked.classes:
+        return named(workspace, pool, game, asked.bots, notify)
+    return everyone(workspace, pool, game, notify)
+
+
+def _may_be_a_path(game: str, wanted: str) -> bool:
+    return bool(wanted) and name_key(wanted) not in house_bots(find_game(game))
+
+
 def named(
     workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str], notify: Notify
 ) -> list[Version]:
-    """Stores whatever is new. Each must be sound."""
+    """Return the versions of the named bots, storing any that are new.
+
+    A bot need only build. If it then crashes or runs out of time, those forfeits are its results.
+    """
     found = lookup.ready(workspace, pool, game, wanted)
     labels = [name_key(bot.label) for bot in found]
     for bot in found:
@@ -39,7 +76,7 @@ def named(
 
 
 def house(workspace: Workspace, game: str) -> list[Version]:
-    """But for `master`."""
+    """Store and return a game's house bots, except `master`, which plays only when it is named."""
     return [
         lookup.store(workspace, game, lookup.find(workspace, game, name))
         for name in house_bots(find_game(game))
@@ -49,7 +86,10 @@ def house(workspace: Workspace, game: str) -> list[Version]:
 def with_panel(
     workspace: Workspace, settings: Settings, entered: list[Version]
 ) -> tuple[Settings, list[Version]]:
-    """Unless its size is given, a panel is the house bots that are entered, or else all of them."""
+    """For the panel format, put the panel first among the entrants, and set its size.
+
+    Unless a size is given, the panel is the house bots that are entered, or all of them if none is.
+    """
     if settings.format != Panel.name or settings.rounds:
         return settings, entered
     panel = [version for version in entered if version.house] or house(workspace, settings.conditions.game)
@@ -57,7 +97,7 @@ def with_panel(
 
 
 def everyone(workspace: Workspace, pool: Pool, game: str, notify: Notify) -> list[Version]:
-    """The house bots but `master`, and the current version of each bot that is not retired."""
+    """Return the house bots except `master`, and the current version of each bot that is not retired."""
     house(workspace, game)
     with workspace.db.reading() as sql:
         active = [v for v in bots.active(sql, game) if not (v.house and v.name == MASTER)]
@@ -65,6 +105,7 @@ def everyone(workspace: Workspace, pool: Pool, game: str, notify: Notify) -> lis
 
 
 def builds(workspace: Workspace, pool: Pool, version: Version, notify: Notify) -> bool:
+    """Say whether a stored version builds on this pool, and tell `notify` why if it does not."""
     with workspace.db.reading() as sql:
         bundle = bots.bundle(sql, version.digest)
     try:
@@ -76,11 +117,12 @@ def builds(workspace: Workspace, pool: Pool, version: Version, notify: Notify) -
 
 
 def twice(name: str) -> ArenaError:
+    """Return the error for two entrants with one name."""
     return ArenaError(f"Two entrants are called {name}. Enter a bot once, or give one another name.")
 
 
 def set_retired(workspace: Workspace, game: str, name: str, retired: bool) -> str:
-    """Returns the name as it is stored."""
+    """Retire a bot or bring it back, and return its name as it is stored."""
     version = lookup.stored_version(workspace, game, name)
     with workspace.db.writing() as sql:
         bots.set_retired(sql, version.bot_id, retired)

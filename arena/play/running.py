@@ -18,7 +18,7 @@ from arena.schedule.walk import Schedule, ScheduledSeries
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Tally, merged
-from arena.store import boards, bots, contest, games, tournaments
+from arena.store import boards, bots, games, people, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
@@ -58,7 +58,7 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
         for tally in past
         if tally.first in place and tally.second in place
     )
-    owned = contest.owners(sql)  # a person's name must stay free to change, or to be forgotten
+    owned = people.owners(sql)  # a person's name must stay free to change, or to be forgotten
     plan = Plan(
         conditions=settings.conditions,
         entrants=[Entrant(v.name, v.number, v.digest, v.alias if v.bot_id in owned else "") for v in entered],

@@ -8,18 +8,20 @@ import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from arena.contest import Cause, Refusal, competitors, own_games, submissions
-from arena.contest.settings import Contest
+from arena.contest import own_games, submissions
 from arena.contest.unpacker import Upload
+from arena.errors import Refusal, RefusalCause
 from arena.games import find_game
+from arena.people import tokens
 from arena.records.saved_game import encode_game
 from arena.reports.history import Only
 from arena.server import shapes
 from arena.server.uploads import Intake
-from arena.store.contest import Competitor, Receipt
+from arena.store.contest import Contest
+from arena.store.people import Competitor, StoredSubmission
 from arena.store.workspace import Workspace
 
-STATUS: dict[Cause, tuple[int, str]] = {
+STATUS: dict[RefusalCause, tuple[int, str]] = {
     "token": (401, "The token is missing, unknown or revoked."),
     "closed": (403, "The deadline has passed, or you are disqualified."),
     "not_found": (404, "There is no such thing, or it is not yours."),
@@ -40,7 +42,7 @@ def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
     api = APIRouter(prefix="/api/v1")
 
     def caller(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Competitor:
-        return competitors.holder(workspace, given.credentials if given else "")
+        return tokens.holder(workspace, given.credentials if given else "")
 
     game_name = Query(max_length=100, examples=list(contest.games))
 
@@ -139,12 +141,12 @@ def terms(contest: Contest) -> shapes.ContestTerms:
     )
 
 
-def _submission(receipt: Receipt, playing: bool) -> shapes.Submission:
+def _submission(receipt: StoredSubmission, playing: bool) -> shapes.Submission:
     received = receipt.received_at.replace(tzinfo=UTC)
     return shapes.Submission(**receipt._asdict(), received=received, new=receipt.new_version, playing=playing)
 
 
-def _refusals(*causes: Cause) -> dict[int | str, dict[str, Any]]:
-    everywhere: tuple[Cause, ...] = ("token", "bot", "busy")
+def _refusals(*causes: RefusalCause) -> dict[int | str, dict[str, Any]]:
+    everywhere: tuple[RefusalCause, ...] = ("token", "bot", "busy")
     listed = (STATUS[cause] for cause in (*everywhere, *causes))
     return {status: {"model": shapes.Problem, "description": meaning} for status, meaning in listed}

@@ -11,14 +11,13 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.contest import Refusal
 from arena.contest.chore import Chore, complain
 from arena.contest.host import check_health
-from arena.contest.settings import Contest
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Refusal
 from arena.server import api, own_bots, own_games, pages, session, shapes
 from arena.server.uploads import Intake
 from arena.server.view import View, wants_a_page
+from arena.store.contest import Contest
 from arena.store.workspace import Workspace
 
 _HEADERS = {

@@ -9,7 +9,7 @@ from arena.contest.unpacker import Upload
 from arena.server.session import Form, number_in
 from arena.server.uploads import Intake
 from arena.server.view import READ, View, see
-from arena.store.contest import Competitor
+from arena.store.people import Competitor
 
 _LATEST_GAMES, _MOST_REPORTS = 6, 30
 

@@ -6,12 +6,13 @@ import anyio
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from arena.contest import Refusal, advice, challenges, own_bots, own_games
+from arena.contest import advice, challenges, own_bots, own_games
+from arena.errors import Refusal
 from arena.records.saved_game import SavedGame, encode_game
 from arena.server.session import Form, number_in
 from arena.server.view import READ, View, root, see
 from arena.site.replay import replay_page
-from arena.store.contest import Competitor
+from arena.store.people import Competitor
 
 _PAGE = 50
 

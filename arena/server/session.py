@@ -8,7 +8,8 @@ import anyio
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
-from arena.contest import Refusal, sign_in
+from arena.errors import Refusal
+from arena.people import tokens
 from arena.server.view import READ, View, see
 
 _LARGEST_FORM, _FORM_SECONDS = 4096, 30
@@ -61,15 +62,15 @@ def router(view: View) -> APIRouter:
     def begin(request: Request, form: Form) -> Response:
         back = wanted if _OWN_PAGE.fullmatch(wanted := form.get("back", "")) else "upload"
         try:
-            key = sign_in.begin(view.workspace, form.get("token", ""))
+            key = tokens.sign_in(view.workspace, form.get("token", ""))
         except Refusal as refusal:
             return view.sign_in_page(request, 401, str(refusal), back)
-        sign_in.end(view.workspace, request.cookies.get(view.cookie, ""))
+        tokens.sign_out(view.workspace, request.cookies.get(view.cookie, ""))
         return _with_cookie(request, see(request, back), view.cookie, key)
 
     @routes.post("/sign-out")
     def end(request: Request) -> Response:
-        sign_in.end(view.workspace, request.cookies.get(view.cookie, ""))
+        tokens.sign_out(view.workspace, request.cookies.get(view.cookie, ""))
         return _with_cookie(request, see(request, "upload"), view.cookie, "")
 
     @routes.api_route("/sign-in", methods=READ)
@@ -83,6 +84,6 @@ def router(view: View) -> APIRouter:
 def _with_cookie(request: Request, response: Response, name: str, key: str) -> Response:
     """With no path, a browser keeps it for the folder that the contest is served under."""
     secure = request.headers.get("origin", "").startswith("https:")  # which a proxy leaves as it is
-    seconds = int(sign_in.LASTS.total_seconds()) if key else 0
+    seconds = int(tokens.SIGN_IN_LASTS.total_seconds()) if key else 0
     response.set_cookie(name, key, seconds, path=None, secure=secure, httponly=True, samesite="lax")
     return response

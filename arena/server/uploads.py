@@ -9,11 +9,11 @@ import anyio
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from arena.contest import Refusal
 from arena.contest.desk import MOST_WAITING, Desk
-from arena.contest.settings import Contest
 from arena.contest.unpacker import Upload
-from arena.store.contest import Competitor, Receipt
+from arena.errors import Refusal
+from arena.store.contest import Contest
+from arena.store.people import Competitor, StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 
@@ -30,7 +30,9 @@ class Intake:
         self._unpackers = anyio.CapacityLimiter(_UNPACKED_AT_ONCE)
         self._in_order: dict[int, anyio.Lock] = {}
 
-    async def receive(self, request: Request, competitor: Competitor, game: str, upload: Upload) -> Receipt:
+    async def receive(
+        self, request: Request, competitor: Competitor, game: str, upload: Upload
+    ) -> StoredSubmission:
         self._desk.check_open(competitor)
         self._desk.check_size(int(request.headers.get("content-length", 0)))
         await anyio.to_thread.run_sync(self._desk.check_room, competitor)

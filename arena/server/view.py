@@ -6,15 +6,15 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from arena.contest import Refusal, sign_in
-from arena.contest.settings import Contest
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Refusal
 from arena.games import find_game
+from arena.people import tokens
 from arena.play.starters import STARTER_LANGUAGES
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
-from arena.store.contest import Competitor
+from arena.store.contest import Contest
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 
 READ = ["GET", "HEAD"]
@@ -33,7 +33,7 @@ class View:
 
     def visitor(self, request: Request) -> Competitor | None:
         key = request.cookies.get(self.cookie)
-        return sign_in.holder(self.workspace, key) if key else None
+        return tokens.signed_in(self.workspace, key) if key else None
 
     def competitor(self, request: Request) -> Competitor:
         if competitor := self.visitor(request):
@@ -42,9 +42,9 @@ class View:
 
     def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         try:
-            frame = read_frame(self.workspace, self.contest.masthead)
+            frame = read_frame(self.workspace, self.contest)
         except ArenaError:  # this may be the page that says that the database is out of reach
-            frame = Frame(self.contest.masthead, [], [])
+            frame = Frame(self.contest, [], [])
         shared = {
             "guides": self._guides,
             "titles": self._titles,

@@ -1,18 +1,19 @@
 """Builds the header that every page shares, and decides which leaderboards it offers and in what order."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 import msgspec
 
 from arena.errors import ArenaError
 from arena.games import Game, find_game
+from arena.people import entries
 from arena.site import paths
 from arena.site.charts import Link
-from arena.site.masthead import Masthead
 from arena.store import boards, past
 from arena.store.boards import StoredLeaderboard
+from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 
@@ -20,7 +21,7 @@ from arena.store.workspace import Workspace
 class Frame(NamedTuple):
     """What the header of every page shows: the contest, the menu of games, and any freeze."""
 
-    contest: Masthead | None
+    contest: Contest | None
     menu: list[Link]
     frozen: list[str]  # These are the titles of the games whose results are frozen.
 
@@ -35,7 +36,7 @@ def installed(name: str, version: int | None = None) -> type[Game] | None:
         return None
 
 
-def offered(stored: list[StoredLeaderboard], contest: Masthead | None) -> list[StoredLeaderboard]:
+def offered(stored: list[StoredLeaderboard], contest: Contest | None) -> list[StoredLeaderboard]:
     """Return the leaderboards of installed games: a contest's, then standard rules, then variants."""
 
     def order(board: StoredLeaderboard) -> tuple[bool, ...]:
@@ -46,31 +47,34 @@ def offered(stored: list[StoredLeaderboard], contest: Masthead | None) -> list[S
     return sorted(known, key=order)
 
 
-def is_outside_contest(board: StoredLeaderboard, contest: Masthead | None) -> bool:
+def is_outside_contest(board: StoredLeaderboard, contest: Contest | None) -> bool:
     """Say whether a leaderboard lies outside the contest, so that the home page lists it separately."""
-    return contest is not None and not contest.owns(board)
+    return contest is not None and not contest.plays_under(board.conditions)
 
 
 @contextmanager
-def public_view(sql: Connection, contest: Masthead | None) -> Iterator[Frame]:
+def public_view(sql: Connection, contest: Contest | None) -> Iterator[Frame]:
     """Yield the page header.
 
     Inside the block, `sql` hides the results that a contest's freeze keeps private.
     """
     frozen = contest.frozen_games(sql) if contest else []
     moment = contest.frozen_at if contest and frozen else None
-    with past.as_at(sql, moment, frozen) if moment else nullcontext():
+    view: AbstractContextManager[None] = nullcontext()
+    if contest and moment:
+        view = past.as_of(sql, moment, frozen, entries.states_as_of(sql, contest, frozen, moment))
+    with view:
         yield _frame(boards.every_board(sql), contest, frozen)
 
 
-def read_frame(workspace: Workspace, contest: Masthead | None) -> Frame:
+def read_frame(workspace: Workspace, contest: Contest | None) -> Frame:
     """Return the header for a page that the server makes. It links only to pages that the site has."""
     with workspace.db.reading() as sql:
         there = [one for one in boards.every_board(sql) if (workspace.site / paths.board(one.id)).is_file()]
         return _frame(there, contest, contest.frozen_games(sql) if contest else [])
 
 
-def _frame(stored: list[StoredLeaderboard], contest: Masthead | None, frozen: list[str]) -> Frame:
+def _frame(stored: list[StoredLeaderboard], contest: Contest | None, frozen: list[str]) -> Frame:
     own = [board for board in offered(stored, contest) if not is_outside_contest(board, contest)]
     first = {board.conditions.game: paths.board(board.id) for board in reversed(own)}
     menu = [Link(find_game(game).title, first[game]) for game in sorted(first)]

@@ -10,7 +10,6 @@ from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.field import Field, ranking_beside
 from arena.site.highlights import Highlight, Highlights, varied
-from arena.site.masthead import read_masthead
 from arena.site.menu import installed, is_outside_contest, offered, public_view
 from arena.site.render import compiled_in
 from arena.site.replay import replay_assets
@@ -20,6 +19,7 @@ from arena.site.writer import Writer
 from arena.stats.score import Z_95, Score
 from arena.store import boards, bots, games, site_queries
 from arena.store.boards import StoredLeaderboard
+from arena.store.contest import saved_contest
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.resources import TEMPLATES
@@ -50,7 +50,7 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
     with (
         compiled_in(workspace.cache / "templates"),
         workspace.db.reading() as sql,
-        public_view(sql, read_masthead(workspace)) as frame,
+        public_view(sql, saved_contest(workspace)) as frame,
     ):
         stored, contest = boards.every_board(sql), frame.contest
         known = offered(stored, contest)

@@ -9,9 +9,9 @@ import pytest
 from arena.bots import bare_name, bot_paths, read_bot
 from arena.classroom import download, owners, tree
 from arena.classroom.download import is_download, read_download
-from arena.contest.roster import read_roster
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.people.roster import read_roster
 from arena.play.starters import STARTER_LANGUAGES, starter_files
 from arena.store.workspace import Workspace
 from tests.downloads import (

@@ -2,12 +2,14 @@ from datetime import timedelta
 
 import pytest
 
-from arena.contest import Refusal, challenges, sign_in
+from arena.contest import challenges
 from arena.contest.challenger import Challenger
+from arena.errors import Refusal
+from arena.people import tokens
 from arena.runner.build import Workshop
 from arena.runner.pools.local import LocalPool
 from arena.store import challenges as stored
-from arena.store import contest, games, picks, tournaments
+from arena.store import games, people, tournaments
 from arena.store.tables import now
 from tests.bots import bot
 from tests.generated import Generator
@@ -82,15 +84,15 @@ def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_ra
 
 def test_forgetting_someone_takes_their_sign_ins_choices_and_challenges(stage):
     hers, his = stage.passes(stage.ann, "apple"), stage.passes(stage.bo, "berry")
-    keys = [sign_in.begin(stage.workspace, token) for token in stage.tokens]
+    keys = [tokens.sign_in(stage.workspace, token) for token in stage.tokens]
     ask(stage, hers)
     give_up(stage, ask(stage, his, f"@{hers.id}", stage.bo))
     unrelated = ask(stage, his, competitor=stage.bo)
     with stage.workspace.db.writing() as sql:
-        picks.choose(sql, stage.ann.id, hers.id)
-        contest.delete_activity(sql, stage.ann.id)
-        assert len(picks.made_by(sql, stage.ann.id, "battle")) == 1
+        people.add_choice(sql, stage.ann.id, hers.id)
+        people.delete_activity(sql, stage.ann.id)
+        assert len(people.picks_of(sql, stage.ann.id, "battle")) == 1
         assert [one.id for who in (stage.ann, stage.bo) for one in stored.asked_by(sql, who.id)] == [
             unrelated
         ]
-    assert [sign_in.holder(stage.workspace, key) for key in keys] == [None, stage.bo]
+    assert [tokens.signed_in(stage.workspace, key) for key in keys] == [None, stage.bo]

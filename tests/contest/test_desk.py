@@ -8,12 +8,13 @@ from contextlib import closing
 import pytest
 
 from arena.bots import read_upload
-from arena.contest import Refusal, competitors
 from arena.contest.sweeper import Sweeper
 from arena.contest.unpacker import Caps, Upload, unpack
+from arena.errors import Refusal
+from arena.people import tokens
 from arena.runner.build import Workshop
 from arena.store import bots
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.generated import Generator
@@ -42,7 +43,7 @@ def test_an_upload_is_read_within_its_caps_or_refused():
 def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
     with closing(Workspace(tmp_path)) as workspace:
         workshop, generator = Workshop(workspace.cache, "none"), Generator(workspace)
-        owner = competitors.holder(workspace, competitors.issue_token(workspace, "Ann"))
+        owner = tokens.holder(workspace, tokens.issue_token(workspace, "Ann"))
         kinds = ("failed", "queued", "replaced", "entered", "current", "not submitted")
         sent = {kind: read_upload("ann.py", f"# {kind}".encode()) for kind in kinds}
         programs = {kind: workshop.prepare(bot.bundle) for kind, bot in sent.items()}

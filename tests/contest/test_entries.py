@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.contest import Refusal, final, own_games, submissions
-from arena.contest.host import Registrar
-from arena.errors import ArenaError
+from arena.contest import final, own_games, submissions
+from arena.errors import ArenaError, Refusal
+from arena.people import entries
 from arena.store import bots
 from arena.store.tables import now
 from tests.generated import Generator
@@ -16,7 +16,7 @@ JANUARY, FEBRUARY, MARCH, APRIL = (datetime(2020, month, 1) for month in (1, 2, 
 
 def entry(stage, competitor):
     with stage.workspace.db.reading() as sql:
-        version = submissions.entry(sql, competitor.id, "battle", stage.contest)
+        version = entries.entry(sql, competitor.id, "battle", stage.contest)
     return version and version.label
 
 
@@ -118,17 +118,16 @@ def test_what_came_after_a_deadline_that_was_moved_counts_only_with_an_extension
     stage.passes(stage.bo, "berry", at=MARCH)
     queued = stage.enqueue(stage.bo, "cherry", at=MARCH)
     stage.contest.deadline = FEBRUARY.replace(tzinfo=UTC)
-    registrar = Registrar(stage.workspace, stage.contest)
-    registrar.step()
+    with stage.workspace.db.writing() as sql:
+        entries.update_all(sql, stage.contest)
     stage.conclude(queued)
     assert stage.in_play() == ["apple@1"]
     assert (entry(stage, stage.ann), entry(stage, stage.bo)) == ("apple@1", None)
     with stage.workspace.db.reading() as sql:
-        assert submissions.entry(sql, stage.bo.id, "battle", None).label == "cherry@1"
+        assert entries.entry(sql, stage.bo.id, "battle", None).label == "cherry@1"
 
     stage.change(stage.bo, deadline=APRIL)
     stage.change(stage.ann, deadline=JANUARY - timedelta(days=1))  # which is no extension
-    registrar.step()
     assert stage.in_play() == ["apple@1", "cherry@1"]
 
 
@@ -147,11 +146,9 @@ def test_a_bot_that_is_queued_at_a_disqualification_never_plays(stage):
 def test_a_disqualification_or_a_team_takes_an_entry_out_of_play_until_it_is_undone(stage, fact):
     stage.passes(stage.ann, "apple")
     stage.passes(stage.bo, "berry")
-    registrar = Registrar(stage.workspace, stage.contest)
     changed, undone = (True, False) if fact == "disqualified" else (stage.bo.id, None)
     for value, in_play in [(changed, ["berry@1"]), (undone, ["apple@1", "berry@1"])]:
         stage.change(stage.ann, **{fact: value})
-        registrar.step()
         assert stage.in_play() == in_play
 
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from arena.contest.roster import read_roster
 from arena.contest.settings import read_contest
 from arena.errors import ArenaError
 from arena.games import game_names
+from arena.people.roster import read_roster
 from tests.conftest import shown_in
 
 SIX_PM_IN_BERLIN = datetime(2030, 6, 30, 16, tzinfo=UTC)

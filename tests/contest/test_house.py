@@ -3,12 +3,13 @@ import shutil
 from contextlib import closing
 
 from arena.bots import read_upload
-from arena.contest import settings, submissions
+from arena.contest import submissions
 from arena.contest.ladder import DebutLane
 from arena.play import lookup
 from arena.play.check import Report
 from arena.store import bots
-from arena.store import contest as stored
+from arena.store import people as stored
+from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import ROOT
@@ -30,7 +31,7 @@ def test_a_contest_from_the_first_release_keeps_its_house_bots(arena):
         with workspace.db.writing() as sql:
             old = bots.submit(sql, "battle", OLD, house=True)
             submissions.conclude(sql, stored.queue(sql)[0], Report(True, "", True), None)
-        contest = settings.kept(workspace)
+        contest = hosted_contest(workspace)
         debuts = DebutLane("Debuts", workspace, contest, new_pool=None).fields(contest.games["battle"], [])
         assert {yardstick for _, yardstick in debuts} == {old}
     final = arena.json("final", "--games", 2, "--workers", 1)

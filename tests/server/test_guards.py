@@ -9,10 +9,11 @@ import httpx
 import pytest
 
 from arena.bots import read_upload
-from arena.contest import competitors, unpacker
+from arena.contest import unpacker
 from arena.contest.checker import Queue
 from arena.contest.sweeper import Sweeper
 from arena.errors import ArenaError
+from arena.people import competitors
 from arena.server import app, uploads
 from arena.store.workspace import Workspace
 from tests.staged import StagedContest

@@ -12,11 +12,13 @@ from alembic.config import Config
 from anyio.from_thread import start_blocking_portal
 from sqlalchemy import MetaData, create_engine, insert, select, update
 
-from arena.contest import competitors, settings, sign_in, submissions
+from arena.contest import submissions
+from arena.people import competitors, entries, tokens
 from arena.play.check import Report
 from arena.server import app
-from arena.store import contest as stored
-from arena.store import sign_ins
+from arena.store import contest as contest_queries
+from arena.store import people as stored
+from arena.store.contest import hosted_contest
 from arena.store.database import MIGRATIONS, parse_url
 from arena.store.tables import now
 from arena.store.workspace import Workspace
@@ -84,12 +86,12 @@ def test_what_ends_a_sign_in(stage, end, monkeypatch):
         assert not stage.browser.cookies
         stage.browser.cookies.update(cookies)
     elif end == "time":
-        monkeypatch.setattr(sign_ins, "now", lambda: now() + sign_in.LASTS + timedelta(seconds=1))
+        monkeypatch.setattr(stored, "now", lambda: now() + tokens.SIGN_IN_LASTS + timedelta(seconds=1))
     elif end == "other browsers":
-        for _ in range(sign_in.MOST_BROWSERS):
-            sign_in.begin(stage.workspace, stage.tokens[0])
+        for _ in range(tokens.MOST_BROWSERS):
+            tokens.sign_in(stage.workspace, stage.tokens[0])
     else:
-        (competitors.revoke_token if end == "revoking" else competitors.issue_token)(stage.workspace, "Ann")
+        (tokens.revoke_token if end == "revoking" else tokens.issue_token)(stage.workspace, "Ann")
     assert not is_signed_in(stage.browser)
 
 
@@ -181,13 +183,13 @@ def test_a_contest_of_the_first_release_carries_on(tmp_path, database):
         if url:
             copy_to_postgres(folder / "arena.db", url)
         with closing(Workspace(folder, url)) as workspace:
-            contest = settings.kept(workspace)
+            contest = hosted_contest(workspace)
             assert (contest.freeze, contest.challenges_per_hour) == (None, 10)
             client = browser(workspace, contest, token)
             assert "It is being built" in client.get("/upload").text
             with workspace.db.writing() as sql:
                 submissions.conclude(sql, stored.queue(sql)[0], Report(True, "It works.", True), contest)
-                [version] = submissions.own_versions(sql, competitors.named(sql, "Ada").id)
+                [version] = entries.own_versions(sql, competitors.named(sql, "Ada").id)
             listed = client.get("/api/v1/submissions", headers={"authorization": f"Bearer {token}"}).json()
             assert [(one["name"], one["playing"]) for one in listed["submissions"]] == [("ada", True)]
             form = {"version": version.id, "rival": "random"}
@@ -195,6 +197,6 @@ def test_a_contest_of_the_first_release_carries_on(tmp_path, database):
             assert "ada@1 vs. random" in client.post("/me/challenges", data=form, headers=OWN).text
             assert "no such games" in client.get("/me/games").text
             with workspace.db.writing() as sql:
-                assert version.digest not in stored.spent_digests(sql)
+                assert version.digest not in contest_queries.spent_digests(sql)
                 stored.delete_competitor(sql, competitors.named(sql, "Ada").id)
             assert not is_signed_in(client)

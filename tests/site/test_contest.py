@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.contest import settings, submissions
-from arena.contest.host import Registrar
+from arena.contest import submissions
 from arena.site import publish
-from arena.store import bots
+from arena.store import bots, past
+from arena.store.contest import Contest, hosted_contest, save_contest
+from arena.store.tables import metadata, now
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
 from tests.generated import Generator
@@ -18,11 +19,11 @@ from tests.staged import StagedContest
 
 
 def host(workspace, generator, **changes):
-    contest = settings.Contest(title="Cup", games={"battle": generator.conditions}, deadline=None)
+    contest = Contest(title="Cup", games={"battle": generator.conditions}, deadline=None)
     for name, value in changes.items():
         setattr(contest, name, value)
-    settings.keep(workspace, contest)
-    assert settings.kept(workspace) == contest
+    save_contest(workspace, contest)
+    assert hosted_contest(workspace) == contest
 
 
 def published(workspace):
@@ -72,7 +73,6 @@ def test_a_frozen_site_shows_nothing_newer_until_the_final(tmp_path, database):
         assert ranked(published(workspace)) == ["apple@2", "other@1"]
         for disqualified, names in [(True, ["other@1"]), (False, ["apple@2", "other@1"])]:
             stage.change(stage.ann, disqualified=disqualified)
-            Registrar(workspace, stage.contest).step()
             assert ranked(published(workspace)) == names
         play(first, newer, title=FINAL)
         site = published(workspace)
@@ -99,3 +99,27 @@ def test_the_home_page_has_the_deadline_on_the_readers_clock(workspace, new_page
     assert page.inner_text("#deadline").startswith("Submissions close on 1 Jul 2999, 01:00")
     page.clock.set_fixed_time(datetime(2999, 7, 1, tzinfo=UTC))
     page.get_by_text("Submissions closed on").wait_for()
+
+
+@pytest.mark.parametrize("database", [nullcontext, empty_database], ids=["sqlite", "postgres"])
+def test_no_table_shows_anything_from_after_a_freeze(tmp_path, database):
+    with database() as url, closing(Workspace(tmp_path, url)) as workspace:
+        stage = StagedContest(workspace)
+        generator = Generator(workspace, options={"hq": 1}, quick=True, luck=True)
+
+        def play(name):
+            pair = [stage.passes(stage.ann, name, f"# {name}"), generator.bot(f"{name}'s rival")]
+            generator.skills[pair[0].id], generator.crashes[pair[0].id] = 0, 0.5
+            generator.tournament(pair, games=10)
+
+        def row_counts():
+            with workspace.db.reading() as sql, past.as_of(sql, moment, ["battle"], {}):
+                return {
+                    name: len(sql.execute(table.select()).all()) for name, table in metadata.tables.items()
+                }
+
+        play("apple")
+        moment = now()
+        before = row_counts()
+        play("pear")
+        assert row_counts() == before and before["records"] and before["forfeits"]

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import text
 
-from arena.contest.settings import Contest, keep
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.reports import leaderboard, standings
@@ -21,6 +20,7 @@ from arena.site.tournament import MOST_PAIRINGS
 from arena.stats.ranking import Placing
 from arena.stats.score import Score
 from arena.store import bots, games, ratings, site_queries
+from arena.store.contest import Contest, save_contest
 from arena.store.workspace import Workspace
 from tests.generated import DETAIL, LOG, NOTE, SOURCE, Generator
 from tests.published import Page, crawl, replays_on
@@ -248,9 +248,11 @@ def test_the_standard_rules_come_before_a_variant_that_was_played_later(workspac
 
     assert offered() == [f"leaderboards/{board}.html" for board in (1, 2, 3)]
     assert menu.read_frame(workspace, None).menu == [("Battle Dice", "leaderboards/1.html")]
-    keep(workspace, cup := Contest("Cup", {"battle": generator.conditions}, None))  # whose own rules lead
+    save_contest(
+        workspace, cup := Contest("Cup", {"battle": generator.conditions}, None)
+    )  # whose own rules lead
     assert offered() == [f"leaderboards/{board}.html" for board in (3, 1, 2)]
-    assert menu.read_frame(workspace, cup.masthead).menu == [("Battle Dice", "leaderboards/3.html")]
+    assert menu.read_frame(workspace, cup).menu == [("Battle Dice", "leaderboards/3.html")]
 
 
 def test_a_ladder_is_won_by_a_bot_that_played(workspace):

@@ -11,8 +11,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from arena.contest import competitors
-from arena.store import contest as stored
+from arena.people import competitors
+from arena.store import people as stored
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.bots import bot

@@ -8,7 +8,7 @@ import pytest
 
 from arena.bots import Bundle, Submission
 from arena.errors import ArenaError
-from arena.store import bots, contest
+from arena.store import bots, people
 from arena.store.backup import back_up, restore
 from arena.store.tables import metadata
 from arena.store.workspace import Workspace
@@ -36,7 +36,7 @@ def test_everything_comes_back_and_play_can_go_on(tmp_path, database):
             moved.db.compact()
             back_up(moved, tmp_path / "second")
             with moved.db.writing() as sql:
-                assert contest.add_competitor(sql, "Newcomer").id == len(contest.every_competitor(sql)) > 1
+                assert people.add_competitor(sql, "Newcomer").id == len(people.every_competitor(sql)) > 1
         with closing(Workspace(tmp_path / "new")) as new:
             restore(new, tmp_path / "second")
             assert contents(new) == contents(old)

@@ -1,8 +1,8 @@
 import pytest
 
-from arena.contest.recognising import Stranger, in_download, in_roster
-from arena.contest.roster import read_roster
-from arena.store.contest import Competitor
+from arena.people.matching import UnmatchedPerson, in_download, in_roster
+from arena.people.roster import read_roster
+from arena.store.people import Competitor
 
 
 def known(*people):
@@ -14,7 +14,7 @@ def known(*people):
 
 
 def found(match, everyone, *people):
-    return [one and one.id for one in match(everyone, [Stranger(*person) for person in people])]
+    return [one and one.id for one in match(everyone, [UnmatchedPerson(*person) for person in people])]
 
 
 @pytest.mark.parametrize(

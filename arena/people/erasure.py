@@ -1,4 +1,4 @@
-"""Removes a person's name, source and logs. Their games stay, as others' ratings rest on them."""
+"""Forgets a person: erases their name, source and logs. Their games stay, as others' ratings rest on them."""
 
 import re
 import shutil
@@ -6,41 +6,43 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.contest import competitors, submissions
 from arena.errors import ArenaError
+from arena.people import competitors, entries
 from arena.runner.build import discard_builds
 from arena.store import bots, games, tournaments
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.names import names_like
 
 _NAME = "Forgotten"
-_BY_PRODUCTS = ("practice", "reviews", "replay.html", "tuning.html")  # of the organiser's own commands
+_BY_PRODUCTS = ("practice", "reviews", "replay.html", "tuning.html")  # what the organiser's commands leave
 
 
-class Loss(NamedTuple):
-    """What forgetting someone would cost."""
+class ErasureCost(NamedTuple):
+    """What would be lost by forgetting a person."""
 
     person: Competitor
     versions: list[Version]
-    unverifiable: list[Tournament]  # which hashed their bot's name, and not an alias
+    unverifiable: list[Tournament]  # those whose dice were derived from the bot's name
 
 
-def foresee(workspace: Workspace, wanted: str) -> Loss:
+def cost_of(workspace: Workspace, wanted: str) -> ErasureCost:
+    """Return what forgetting someone would cost. Raises ArenaError if their bot is still playing."""
     with workspace.db.reading() as sql:
-        return _loss(sql, competitors.named(sql, wanted))
+        return _cost(sql, competitors.named(sql, wanted))
 
 
 def forget(workspace: Workspace, person: Competitor) -> None:
-    """The change to the database, after which `remove_traces` must run."""
+    """Erase a person from the database, in one transaction. `remove_traces` must run afterwards."""
     with workspace.db.writing() as sql:
-        _, own, unverifiable = _loss(sql, person)
+        _, own, unverifiable = _cost(sql, person)
         aliases = {version.id: version.alias for version in own}
-        sent = {stored.digest_of(sql, receipt.id) for receipt in stored.receipts_of(sql, person.id)}
+        sent = {stored.digest_of(sql, receipt.id) for receipt in stored.submissions_of(sql, person.id)}
         shared = {version.digest for version in bots.every_version(sql) if version.id not in aliases}
         digests = sent.union(version.digest for version in own) - shared
         for tournament in unverifiable:
@@ -55,12 +57,15 @@ def forget(workspace: Workspace, person: Competitor) -> None:
             bots.set_retired(sql, bot.bot_id, True)
         games.erase_writing(sql, aliases.keys())
         bots.erase(sql, digests)
+        members = [one for one in stored.every_competitor(sql) if one.team_id == person.id]
         stored.delete_competitor(sql, person.id)
-        discard_builds(workspace.cache, digests)  # now, as after the commit nothing says which were theirs
+        for member in members:
+            entries.update(sql, member.id, hosted_contest(workspace))
+        discard_builds(workspace.cache, digests)  # after the commit, nothing says which builds were theirs
 
 
 def remove_traces(workspace: Workspace) -> None:
-    """Deletes the files that may name a forgotten person, and what the database's own file still holds."""
+    """Delete the files that may name a forgotten person, and the deleted rows that the disk still has."""
     workspace.clear_staging()
     for path in (workspace.folder / name for name in _BY_PRODUCTS):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
@@ -72,13 +77,13 @@ def is_forgotten(version: Version) -> bool:
     return version.retired and bool(re.fullmatch(rf"{_NAME}( \(\d+\))?", version.name))
 
 
-def _loss(sql: Connection, person: Competitor) -> Loss:
-    own = {version.id: version for version in submissions.own_versions(sql, person.id)}
+def _cost(sql: Connection, person: Competitor) -> ErasureCost:
+    own = {version.id: version for version in entries.own_versions(sql, person.id)}
     entered = tournaments.entered_by(sql, {version.bot_id for version in own.values()})
     if unfinished := [one.id for one in entered if one.finished_at is None]:
         raise ArenaError(
             f"Their bot is in tournament {unfinished[0]}, which has not ended. Finish it with "
-            "`arena resume` or, if a server is playing it, --disqualify them and wait."
+            "`arena resume` or, if a server is playing it, disqualify them and wait."
         )
     named = [
         one
@@ -88,4 +93,4 @@ def _loss(sql: Connection, person: Competitor) -> Loss:
             for entrant, version_id in zip(one.plan.entrants, one.version_ids, strict=True)
         )
     ]
-    return Loss(person, list(own.values()), named)
+    return ErasureCost(person, list(own.values()), named)

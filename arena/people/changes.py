@@ -1,6 +1,6 @@
-"""Sees a change to a competitor through to the site and the disk, even if its command is interrupted.
+"""Carries a change to a competitor through to the site and the disk, even if its command is interrupted.
 
-A change is one transaction, and then steps that can be repeated. A note is kept until the last has ended.
+A change is one transaction, followed by steps that can be repeated. A note is kept until the last has ended.
 """
 
 import hashlib
@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from arena.contest import competitors, forgetting
 from arena.errors import ArenaError
-from arena.store import contest as stored
+from arena.people import competitors, erasure
+from arena.store import people as stored
 from arena.store.workspace import Workspace
 from arena.support.files import write_whole
 
@@ -21,7 +21,9 @@ _JOB = "competitor"
 
 
 class Change(NamedTuple):
-    name: str | None  # as it was typed
+    """What the organiser asked for, so that the same request is recognised when it is made again."""
+
+    name: str | None  # the competitor's, as it was typed
     forgets: bool
     options: tuple[object, ...]  # the rest of the command
 
@@ -30,14 +32,17 @@ class Change(NamedTuple):
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
 
-class _Note(msgspec.Struct):
-    change: str  # its digest, as the note must name nobody
+class _UnfinishedChange(msgspec.Struct):
+    change: str  # the change's digest, as the note must name nobody
     competitor_id: int | None
-    leaves_traces: bool  # of someone whom this change forgets, or an earlier one that is unfinished
+    leaves_traces: bool  # whether this change, or an unfinished earlier one, forgets someone
 
 
 def finish_earlier(workspace: Workspace, change: Change, publish: Publish) -> bool:
-    """Finishes an interrupted change that took its NAME away. True if `change` is that one, run again."""
+    """Finish an interrupted change that renamed or erased its competitor.
+
+    Returns True if `change` is that same change, asked for again, so that nothing is left to do.
+    """
     if change.name is None or not workspace.unfinished(_JOB).exists():
         return False
     with workspace.exclusive(_JOB):
@@ -54,12 +59,17 @@ def finish_earlier(workspace: Workspace, change: Change, publish: Publish) -> bo
 
 @contextmanager
 def changing(workspace: Workspace, change: Change, publish: Publish) -> Iterator[None]:
-    """The block makes the change in the database. Any earlier one that is unfinished is finished with it."""
+    """Wrap the block that makes a change in the database, and then republish the site.
+
+    An earlier change that was interrupted is finished too.
+    """
     with workspace.db.reading() as sql:
         competitor_id = None if change.name is None else competitors.named(sql, change.name).id
     with workspace.exclusive(_JOB):
         earlier = _read(workspace)
-        note = _Note(change.digest, competitor_id, change.forgets or bool(earlier and earlier.leaves_traces))
+        note = _UnfinishedChange(
+            change.digest, competitor_id, change.forgets or bool(earlier and earlier.leaves_traces)
+        )
         _keep(workspace, note)
         try:
             yield
@@ -69,22 +79,22 @@ def changing(workspace: Workspace, change: Change, publish: Publish) -> Iterator
         _finish(workspace, note, publish)
 
 
-def _finish(workspace: Workspace, note: _Note, publish: Publish) -> None:
+def _finish(workspace: Workspace, note: _UnfinishedChange, publish: Publish) -> None:
     try:
         if workspace.site.exists():
             publish(workspace)
     finally:
         if note.leaves_traces:
-            forgetting.remove_traces(workspace)
+            erasure.remove_traces(workspace)
     _keep(workspace, None)
 
 
-def _read(workspace: Workspace) -> _Note | None:
+def _read(workspace: Workspace) -> _UnfinishedChange | None:
     file = workspace.unfinished(_JOB)
-    return msgspec.json.decode(file.read_bytes(), type=_Note) if file.exists() else None
+    return msgspec.json.decode(file.read_bytes(), type=_UnfinishedChange) if file.exists() else None
 
 
-def _keep(workspace: Workspace, note: _Note | None) -> None:
+def _keep(workspace: Workspace, note: _UnfinishedChange | None) -> None:
     if note:
         write_whole(workspace.unfinished(_JOB), msgspec.json.encode(note))
     else:

@@ -1,87 +1,63 @@
-"""Competitors and their tokens. A token is 256 random bits, so a plain hash of it is safe to store."""
+"""Adding competitors and teams, finding one by name, and changing their deadline or disqualifying them."""
 
-import hashlib
-import secrets
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
-from arena.contest import Refusal
-from arena.contest.recognising import Stranger, in_roster
-from arena.contest.roster import Person
 from arena.errors import ArenaError
+from arena.people import entries
+from arena.people.matching import UnmatchedPerson, in_roster
+from arena.people.roster import Person
 from arena.play.lookup import is_house_name
 from arena.store import bots
-from arena.store import contest as stored
-from arena.store.contest import Competitor
+from arena.store import people as stored
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
-from arena.support.names import checked_person, name_key, names_like
-from arena.support.tables import Row
+from arena.support.names import name_key, names_like
 from arena.support.text import excerpt
 
 
 class Activity(NamedTuple):
+    """What one competitor has done so far, for the organiser's list."""
+
     competitor: Competitor
     team: str
     submissions: int
-    bots: dict[str, str]  # by game, the name of the last that passed
-
-
-def issue_token(workspace: Workspace, name: str) -> str:
-    """Adds the competitor if they are new. The token that they had stops working."""
-    with workspace.db.writing() as sql:
-        known = _find(sql, name)
-        return _issue(sql, known or stored.add_competitor(sql, checked_person(name, "Choose another.")))
-
-
-def revoke_token(workspace: Workspace, name: str) -> Competitor:
-    with workspace.db.writing() as sql:
-        competitor = named(sql, name)
-        stored.set_token(sql, competitor.id, None)
-    return competitor
+    bots: dict[str, str]  # by game, the name of their last bot that passed
 
 
 def enrol(
-    workspace: Workspace, people: Sequence[Person], hand_over: Callable[[list[Row]], None] | None = None
+    workspace: Workspace,
+    people: Sequence[Person],
+    before_commit: Callable[[Connection, list[tuple[Person, Competitor]]], None] | None = None,
 ) -> int:
-    """Adds those who are new, and says how many. Nobody is added unless their tokens are handed over.
+    """Add a roster's new people and teams, update the known ones, and return how many people were new.
 
-    With no `hand_over` there are no tokens, as a class with no server needs none.
+    `before_commit` is called with the new people, inside the transaction.
     """
     with workspace.db.writing() as sql:
         known_teams, known = teams_and_people(stored.every_competitor(sql))
         teams, new = {name_key(one.name): one.id for one in known_teams}, []
-        found = in_roster(known, [Stranger(person.name, person.ident) for person in people])
+        found = in_roster(known, [UnmatchedPerson(person.name, person.ident) for person in people])
         for person, one in zip(people, found, strict=True):
             if person.team and (key := name_key(person.team)) not in teams:
-                # A course system may have had the team's hand-in under that name.
+                # The team may be stored already, from a hand-in that a download had under its name.
                 same = [other for other in known if name_key(other.name) == key and other not in found]
                 teams[key] = (same[0] if same else stored.add_competitor(sql, person.team)).id
             facts = {"ident": person.ident, "team_id": teams.get(name_key(person.team))}
             if one is None:
                 new.append((person, stored.add_competitor(sql, person.name, **facts)))
                 continue
-            facts["name"] = one.system and not one.ident and person.name  # a download spells it less well
+            facts["name"] = one.system and not one.ident and person.name  # a roster spells a name better
             if given := {name: fact for name, fact in facts.items() if fact}:
                 stored.change_competitor(sql, one, **given)
-        if new and hand_over:
-            hand_over([_token_row(sql, person, competitor) for person, competitor in new])
+            if person.team:
+                entries.update(sql, one.id, hosted_contest(workspace))
+        if new and before_commit:
+            before_commit(sql, new)
     return len(new)
-
-
-def holder(workspace: Workspace, token: str) -> Competitor:
-    with workspace.db.reading() as sql:
-        if competitor := acting_with(sql, hashed(token)):
-            return competitor
-    raise Refusal("token", "The token is missing, mistyped or revoked. The organiser can give you a new one.")
-
-
-def acting_with(sql: Connection, token_hash: str) -> Competitor | None:
-    """Whom a token acts as. A member acts as their team, but may only look on once they are disqualified."""
-    if (person := stored.token_holder(sql, token_hash)) is None:
-        return None
-    entrant = entrant_for(sql, person)
-    return entrant._replace(disqualified=entrant.disqualified or person.disqualified)
 
 
 def teams_and_people(everyone: Sequence[Competitor]) -> tuple[list[Competitor], list[Competitor]]:
@@ -91,26 +67,30 @@ def teams_and_people(everyone: Sequence[Competitor]) -> tuple[list[Competitor], 
 
 
 def entrant_for(sql: Connection, competitor: Competitor) -> Competitor:
-    """Whose entry is theirs: their team's, or their own."""
+    """Return whoever holds a competitor's entry: their team if they have one, or else themselves."""
     return stored.get_competitor(sql, competitor.team_id) if competitor.team_id else competitor
 
 
 def named(sql: Connection, wanted: str) -> Competitor:
-    if competitor := _find(sql, wanted):
+    """Return the one competitor whom `wanted` stands for. Raises ArenaError if there are none or several."""
+    if competitor := find(sql, wanted):
         return competitor
     raise ArenaError(f"There is no competitor {excerpt(wanted, 70)!r}. `arena roster` lists them.")
 
 
 def label(competitor: Competitor) -> str:
-    """Tells them from a namesake."""
+    """Return a competitor's name with their ID, which tells them from a namesake."""
     ident = competitor.account or competitor.ident
     return f"{competitor.name} ({ident})" if ident and ident != competitor.name else competitor.name
 
 
 def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = False) -> str:
-    """Their pseudonym, or a name like their own that is free. With `adopt`, a bot of nobody's will do."""
+    """Return a name for a competitor's bot: their pseudonym, or a free name like their own.
+
+    With `adopt`, the name of a stored bot that belongs to nobody counts as free.
+    """
     owners = stored.owners(sql)
-    own = {name_key(r.name) for r in stored.receipts_of(sql, competitor.id) if r.state == "queued"}
+    own = {name_key(r.name) for r in stored.submissions_of(sql, competitor.id) if r.state == "queued"}
 
     def is_free(name: str) -> bool:
         if found := bots.find(sql, game, name, 1):
@@ -121,10 +101,27 @@ def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = F
     return competitor.pseudonym or next(filter(is_free, names_like(competitor.name)))
 
 
+def extend(workspace: Workspace, wanted: str, until: datetime | None) -> Competitor:
+    """Give a competitor, or their team, a deadline of their own. `until` is in UTC, and None removes it."""
+    return _change_entrant(workspace, wanted, deadline=until and until.replace(tzinfo=None))
+
+
+def set_disqualified(workspace: Workspace, wanted: str, disqualified: bool) -> Competitor:
+    """Disqualify or reinstate a competitor, or their team. Their games still count for their opponents."""
+    return _change_entrant(workspace, wanted, disqualified=disqualified)
+
+
+def _change_entrant(workspace: Workspace, wanted: str, **facts: object) -> Competitor:
+    with workspace.db.writing() as sql:
+        changed = stored.change_competitor(sql, entrant_for(sql, named(sql, wanted)), **facts)
+        entries.update(sql, changed.id, hosted_contest(workspace))
+    return changed
+
+
 def activities(workspace: Workspace) -> list[Activity]:
     with workspace.db.reading() as sql:
         everyone = {one.id: one for one in stored.every_competitor(sql)}
-        receipts = {number: stored.receipts_of(sql, number) for number in everyone}
+        receipts = {number: stored.submissions_of(sql, number) for number in everyone}
     return [
         Activity(
             competitor=one,
@@ -137,7 +134,7 @@ def activities(workspace: Workspace) -> list[Activity]:
 
 
 def matching(sql: Connection, wanted: str) -> list[Competitor]:
-    """By their name, or else their ID, their pseudonym, or the number that `arena roster` shows."""
+    """Return the competitors with this name or, failing that, this ID, pseudonym or `#number`."""
     everyone, key = stored.every_competitor(sql), name_key(wanted)
     return [one for one in everyone if name_key(one.name) == key] or [
         one
@@ -147,28 +144,9 @@ def matching(sql: Connection, wanted: str) -> list[Competitor]:
     ]
 
 
-def _find(sql: Connection, wanted: str) -> Competitor | None:
+def find(sql: Connection, wanted: str) -> Competitor | None:
+    """Return the competitor whom `wanted` stands for, or None. Raises ArenaError if there are several."""
     if len(found := matching(sql, wanted)) > 1:
         ways = ", ".join(f"'#{one.id}' for {label(one)}" for one in found[:5])
         raise ArenaError(f"{excerpt(wanted, 70)!r} could be {len(found)} competitors. Give an ID, or {ways}.")
     return found[0] if found else None
-
-
-def _token_row(sql: Connection, person: Person, competitor: Competitor) -> Row:
-    return {
-        "name": person.name,
-        "email": person.email,
-        "token": _issue(sql, competitor),
-        "id": person.ident,
-        "team": person.team,
-    }
-
-
-def _issue(sql: Connection, competitor: Competitor) -> str:
-    token = f"arena_{secrets.token_hex(32)}"
-    stored.set_token(sql, competitor.id, hashed(token))
-    return token
-
-
-def hashed(token: str) -> str:
-    return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()

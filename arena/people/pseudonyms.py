@@ -1,19 +1,18 @@
-"""What an organiser may change about one competitor. For a member of a team, all but a name is the team's."""
+"""The names under which competitors' bots appear in public: renaming a competitor, and pseudonyms."""
 
 import re
 import secrets
-from datetime import datetime
 from itertools import chain, count
 
-from arena.contest import competitors, settings, submissions
-from arena.contest.forgetting import is_forgotten
 from arena.errors import ArenaError
+from arena.people import competitors, entries
+from arena.people.erasure import is_forgotten
 from arena.play.lookup import RESERVED, is_house_name
 from arena.store import bots
-from arena.store import contest as stored
+from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Competitor
 from arena.store.database import Connection
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.names import checked_name, checked_person, name_key, names_like, nearest_name
 from arena.support.resources import MASTER
@@ -25,7 +24,7 @@ _ANIMALS = "Badger Crane Falcon Gecko Heron Ibex Kestrel Lemur Lynx Marten Newt 
 
 
 def rename(workspace: Workspace, wanted: str, name: str) -> Competitor:
-    """A bot that was called after them follows."""
+    """Rename a competitor, and any bot of theirs that is named after them."""
     with workspace.db.writing() as sql:
         before = competitors.named(sql, wanted)
         after = stored.change_competitor(sql, before, name=checked_person(name, "Choose another."))
@@ -41,60 +40,43 @@ def rename(workspace: Workspace, wanted: str, name: str) -> Competitor:
 
 
 def give_pseudonym(workspace: Workspace, wanted: str, pseudonym: str) -> Competitor:
+    """Make a pseudonym the name of all the bots of a competitor, or of their team."""
     pseudonym = checked_name(pseudonym, "Choose another.")
     with workspace.db.writing() as sql:
         one = _entrant(sql, wanted)
         if name_key(pseudonym) in _taken_names(sql, but=one):
             raise ArenaError(f"The name {pseudonym} is taken. Choose another.")
-        return _disguise(sql, one, pseudonym)
+        return _apply_pseudonym(sql, one, pseudonym)
 
 
 def give_pseudonyms(workspace: Workspace) -> list[Competitor]:
-    """To all who have none. They are drawn at random, so that their order gives nobody away."""
+    """Give a pseudonym to everyone who has none. The draw is random, so its order reveals nobody."""
     names = [f"{colour} {animal}" for colour in _COLOURS.split() for animal in _ANIMALS.split()]
     secrets.SystemRandom().shuffle(names)
     with workspace.db.writing() as sql:
         lacking = [
             one
             for one in stored.every_competitor(sql)
-            if not one.pseudonym and (not one.team_id or _own_bots(sql, one))  # from before the team
+            if not one.pseudonym
+            and (not one.team_id or _own_bots(sql, one))  # a member may have bots from before the team
         ]
         taken, drawn = _taken_names(sql), secrets.SystemRandom().sample(lacking, len(lacking))
         plenty = chain(names, (f"{name} {number}" for number in count(2) for name in names))
         free = (name for name in plenty if name_key(name) not in taken)
-        return sorted(_disguise(sql, one, next(free)) for one in drawn)
+        return sorted(_apply_pseudonym(sql, one, next(free)) for one in drawn)
 
 
 def unowned_bots(workspace: Workspace) -> list[str]:
-    """The names that no pseudonym covers, but for the house bots'."""
+    """Return the names of the users' bots that belong to no competitor, and so get no pseudonym."""
     with workspace.db.reading() as sql:
         owned = stored.owners(sql)
         rest = [v for v in bots.every_version(sql) if not (v.house or v.bot_id in owned or is_forgotten(v))]
     return list(dict.fromkeys(version.name for version in rest))
 
 
-def extend(workspace: Workspace, wanted: str, until: datetime | None) -> Competitor:
-    return _change_standing(workspace, wanted, deadline=until and until.replace(tzinfo=None))
-
-
-def set_disqualified(workspace: Workspace, wanted: str, disqualified: bool) -> Competitor:
-    """Their games still count for their opponents."""
-    return _change_standing(workspace, wanted, disqualified=disqualified)
-
-
-def _change_standing(workspace: Workspace, wanted: str, **facts: object) -> Competitor:
-    with workspace.db.writing() as sql:
-        one = stored.change_competitor(sql, _entrant(sql, wanted), **facts)
-        for game in {bot.game for bot in _own_bots(sql, one)}:
-            submissions.realign(sql, one.id, game, settings.kept(workspace))
-    return one
-
-
 def _own_bots(sql: Connection, one: Competitor) -> list[Version]:
-    """A version of each, those in play first."""
-    return sorted(
-        {v.bot_id: v for v in submissions.own_versions(sql, one.id)}.values(), key=lambda v: v.retired
-    )
+    """Return one version of each of a competitor's bots, with the retired bots last."""
+    return sorted({v.bot_id: v for v in entries.own_versions(sql, one.id)}.values(), key=lambda v: v.retired)
 
 
 def _entrant(sql: Connection, wanted: str) -> Competitor:
@@ -102,6 +84,7 @@ def _entrant(sql: Connection, wanted: str) -> Competitor:
 
 
 def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
+    """Return the keys of the names that cannot be a pseudonym, ignoring those that belong to `but`."""
     own = {bot.bot_id for bot in _own_bots(sql, but)} if but else set()
     others = [one for one in stored.every_competitor(sql) if one != but]
     names = [
@@ -114,21 +97,23 @@ def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
     return set(map(name_key, names))
 
 
-def _disguise(sql: Connection, one: Competitor, pseudonym: str) -> Competitor:
+def _apply_pseudonym(sql: Connection, one: Competitor, pseudonym: str) -> Competitor:
     own = _own_bots(sql, one)
-    for bot in own:  # out of the way first, as one may have the name that another is to get
+    for bot in own:  # free the old names first, as one bot may have the name that another is to get
         _store_name(sql, one, bot, bot.alias)
     for bot in own:
         _rename_bot(
             sql, one, bot._replace(name=bot.alias, hashed_name=bot.hashed_name or bot.name), pseudonym
         )
-    for receipt in stored.receipts_of(sql, one.id):
+    for receipt in stored.submissions_of(sql, one.id):
         if receipt.state == "queued":
             stored.rename_submissions(sql, one.id, receipt.game, receipt.name, pseudonym)
     return stored.change_competitor(sql, one, pseudonym=pseudonym)
 
 
 def _rename_bot(sql: Connection, owner: Competitor, bot: Version, like: str) -> None:
+    """Give a bot the first free name that resembles `like`."""
+
     def is_free(name: str) -> bool:
         holder = bots.find(sql, bot.game, name, 1)
         if holder:

@@ -11,9 +11,11 @@ from click.testing import CliRunner
 from arena import site
 from arena.classroom import folder as marks_folder
 from arena.cli import main, output
-from arena.contest import competitors, forgetting, settings
+from arena.contest import settings
+from arena.people import competitors, erasure, tokens
 from arena.store import backup
-from arena.store import contest as stored
+from arena.store import people as stored
+from arena.store.contest import hosted_contest, save_contest
 from arena.store.database import Database
 from arena.store.workspace import Workspace
 from tests.conftest import Arena
@@ -67,7 +69,7 @@ FORGET = ("competitor", "Zed Quux", "--forget", "--yes")
 @pytest.mark.parametrize(
     "stopping",
     [
-        (signal.SIGKILL, forgetting, "discard_builds"),
+        (signal.SIGKILL, erasure, "discard_builds"),
         (signal.SIGINT, site, "publish"),
         (signal.SIGKILL, site, "publish"),
         (signal.SIGKILL, Database, "compact"),
@@ -144,19 +146,19 @@ def test_a_stopped_roster_leaves_no_tokens_that_do_not_work(results, tmp_path, n
     assert "Added 1" in run(*roster)
     token = (tmp_path / "tokens.csv").read_text().splitlines()[1].split(",")[2]
     with closing(Workspace(results)) as workspace:
-        assert competitors.holder(workspace, token).name == "Cy Ode"
+        assert tokens.holder(workspace, token).name == "Cy Ode"
 
 
 def test_a_restart_with_no_config_keeps_the_deadline_and_the_freeze(results, arena):
     times = "deadline = 2020-06-30T18:00:00Z\nfreeze = 2020-06-29T18:00:00Z"
     contest = settings.read_contest(arena.write("contest.toml", times))
-    settings.keep(workspace := Workspace(results), contest)
+    save_contest(workspace := Workspace(results), contest)
     with arena.start("serve", "--port", 0, "--workers", 1) as server:
         try:
             assert "http://127.0.0.1" in server.stdout.readline()
         finally:
             server.kill()
-    assert settings.kept(workspace) == contest and traces(results / "site") == []
+    assert hosted_contest(workspace) == contest and traces(results / "site") == []
 
 
 def test_damaged_settings_are_not_taken_for_no_contest(results):

@@ -1,21 +1,24 @@
-"""Which of the competitors each person in a roster or a download is, if any."""
+"""Matches the people in a roster or a download to the competitors who are already stored."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from arena.store.contest import Competitor
+from arena.store.people import Competitor
 from arena.support.names import name_key, spellings
 
-_LONGEST_COUNT = 4  # digits of a number that two systems could each have given, to different people
+_LONGEST_COUNT = 4  # two systems may give a number of this many digits to different people
 
 
-class Stranger(NamedTuple):
+class UnmatchedPerson(NamedTuple):
+    """A person as a roster or a download gives them, before they are matched to a competitor."""
+
     name: str
     ident: str | None
 
 
-def in_roster(known: Sequence[Competitor], people: Sequence[Stranger]) -> list[Competitor | None]:
+def in_roster(known: Sequence[Competitor], people: Sequence[UnmatchedPerson]) -> list[Competitor | None]:
+    """Return the competitor that each person in a roster is, or None for someone new."""
     pairs = _Pairs(known, people)
     pairs.by(_ident, _ident)
     pairs.by(_ident, _account, _is_no_accident)
@@ -29,8 +32,8 @@ def in_roster(known: Sequence[Competitor], people: Sequence[Stranger]) -> list[C
     return pairs.found
 
 
-def in_download(known: Sequence[Competitor], people: Sequence[Stranger]) -> list[Competitor | None]:
-    """With no ID, as in a plain folder, a name may be one."""
+def in_download(known: Sequence[Competitor], people: Sequence[UnmatchedPerson]) -> list[Competitor | None]:
+    """Return the competitor that sent each hand-in, or None. A name with no ID is also tried as an ID."""
     pairs = _Pairs(known, people)
     pairs.by(_ident, _account)
     pairs.by(
@@ -44,20 +47,23 @@ def in_download(known: Sequence[Competitor], people: Sequence[Stranger]) -> list
 
 
 class _Pairs:
-    """Nobody is taken twice, and nothing is guessed between two who fit."""
+    """The matches found so far. No competitor is matched twice, and none is chosen from two that fit."""
 
-    def __init__(self, known: Sequence[Competitor], people: Sequence[Stranger]) -> None:
+    def __init__(self, known: Sequence[Competitor], people: Sequence[UnmatchedPerson]) -> None:
         self._free, self._people = {one.id: one for one in known}, people
         self.found: list[Competitor | None] = [None] * len(people)
 
     def by(
         self,
-        theirs: Callable[[Stranger], Iterable[str]],
+        theirs: Callable[[UnmatchedPerson], Iterable[str]],
         ours: Callable[[Competitor], Iterable[str]],
-        may_be: Callable[[Stranger, Competitor], bool] = lambda *_: True,
+        may_be: Callable[[UnmatchedPerson, Competitor], bool] = lambda *_: True,
         in_order: bool = False,
     ) -> None:
-        """Pairs those who have a key in common."""
+        """Match each unmatched person to a free competitor who shares a key with them and passes `may_be`.
+
+        With `in_order`, namesakes are matched in the order in which they are listed.
+        """
         holders, suitors = defaultdict(list), defaultdict(list)
         for one in self._free.values():
             for key in ours(one):
@@ -76,14 +82,15 @@ class _Pairs:
                 self.found[place] = self._free.pop(free[0])
 
 
-def _is_no_accident(person: Stranger, one: Competitor) -> bool:
+def _is_no_accident(person: UnmatchedPerson, one: Competitor) -> bool:
+    """Say whether a shared ID can be trusted: it is not a short number, or the names agree too."""
     is_count = str(person.ident).isdigit() and len(str(person.ident)) <= _LONGEST_COUNT
     return not is_count or any(
         own in other or other in own for own in _spellings(person) for other in _spellings(one)
     )
 
 
-def _ident(one: Stranger | Competitor) -> list[str]:
+def _ident(one: UnmatchedPerson | Competitor) -> list[str]:
     return [name_key(one.ident)] if one.ident else []
 
 
@@ -91,9 +98,9 @@ def _account(one: Competitor) -> list[str]:
     return [name_key(one.account)] if one.account else []
 
 
-def _name(one: Stranger | Competitor) -> list[str]:
+def _name(one: UnmatchedPerson | Competitor) -> list[str]:
     return [name_key(one.name)]
 
 
-def _spellings(one: Stranger | Competitor) -> set[str]:
+def _spellings(one: UnmatchedPerson | Competitor) -> set[str]:
     return spellings(one.name)
