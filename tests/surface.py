@@ -1,9 +1,11 @@
-"""Prints the public surface of the installed arena, one fact a line. A later release may only add lines.
+"""Prints the arena's imports, flags, JSON keys, settings and routes, one fact a line.
 
-    python tests/surface.py > tests/released/surface-VERSION.txt
+A release promises the facts that its user docs show. To list those, name the docs:
 
-It uses nothing but that surface. What a caller must give is one fact, so that a
-new demand shows as a loss.
+    python tests/surface.py README.md docs/*.md docs/games/*.md > tests/released/surface-VERSION.txt
+
+A test finds each line of every release's listing among today's facts. The arguments that a caller must
+give are one fact, so that a new required argument shows as a lost line.
 """
 
 import csv
@@ -70,7 +72,6 @@ def member(name, value):
     if not getattr(value, "__module__", None) or not value.__module__.startswith("arena"):
         return
     if inspect.isclass(value):
-        yield f"class {name} has fields {getattr(value, '_fields', ())}"
         yield f"class {name} leaves abstract {sorted(getattr(value, '__abstractmethods__', ()))}"
         for attribute in {*vars(value), *inspect.get_annotations(value)}:
             if not attribute.startswith("_"):
@@ -163,8 +164,18 @@ def get(port, path):
 
 def described(api):
     def kind(schema):
-        inner = [*schema.get("anyOf", []), *([schema["items"]] if "items" in schema else [])]
-        return " ".join(filter(None, [schema.get("type"), schema.get("$ref"), *map(kind, inner)]))
+        if "anyOf" in schema:
+            return " ".join(map(kind, schema["anyOf"]))
+        return "object" if "$ref" in schema else schema["type"]
+
+    def fields(place, schema):
+        yield f"{place} is {kind(schema)}"
+        if "$ref" in schema:
+            schema = api["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+        if "items" in schema:
+            yield from fields(f"{place}[]", schema["items"])
+        for key, inner in schema.get("properties", {}).items():
+            yield from fields(f"{place}.{key}", inner)
 
     for path, methods in api["paths"].items():
         for method, route in methods.items():
@@ -172,13 +183,46 @@ def described(api):
             yield f"{fact} needs {[one['name'] for one in parameters if one['required']]}"
             yield from (f"{fact} takes {one['name']}, {kind(one['schema'])}" for one in parameters)
             for status, answer in route["responses"].items():
-                yield f"{fact} answers {status}, {kind(answer['content']['application/json']['schema'])}"
-    for name, shape in api["components"]["schemas"].items():
-        yield from (f"shape {name}.{key} is {kind(schema)}" for key, schema in shape["properties"].items())
+                yield from fields(f"{fact} answers {status}", answer["content"]["application/json"]["schema"])
+
+
+def documented(facts, docs):
+    """Return the facts whose names all stand in the code spans or code blocks of the text `docs`."""
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", docs, re.DOTALL))
+    names = set(re.findall(r"[\w-]+", code))
+
+    def is_shown(fact):
+        kind, subject, *rest = fact.split()
+        if kind in ("import", "class"):
+            return subject.rpartition(".")[2] in names
+        if kind == "call":
+            return f"{subject.rpartition('.')[2]}(" in code
+        if kind == "json":
+            return names.issuperset(re.findall(r"\w+", subject.replace(".json", ""))[1:])
+        if kind == "column":
+            return rest[-1] in names or rest[-1].partition("_")[0] in names
+        if kind == "flag":
+            flag, verb, value = rest[:3]
+            if verb == "is":  # a default is shown if it stands in a line with its flag or setting
+                spellings = (flag, f"`{flag[2:].replace('-', '_')}`")
+                lines = (line.replace(",", "") for line in docs.splitlines())
+                return any(
+                    re.search(rf"\b{re.escape(value)}\b", line)
+                    for line in lines
+                    if any(one in line for one in spellings)
+                )
+            return flag in names and (verb == "takes" or value in names)
+        if kind == "setting":
+            return rest[0] in docs
+        return True  # The docs show every command and page, and point to /openapi.json for the routes.
+
+    return set(filter(is_shown, facts))
 
 
 if __name__ == "__main__":
+    docs = "\n".join(Path(name).read_text("utf-8") for name in sys.argv[1:])
     for variable in [name for name in os.environ if name.startswith("ARENA_")]:
         del os.environ[variable]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        print(*sorted({*imports(), *flags(), *outputs(), *routes(), *settings()}), sep="\n")
+        facts = {*imports(), *flags(), *outputs(), *routes(), *settings()}
+    print(*sorted(documented(facts, docs) if docs else facts), sep="\n")
