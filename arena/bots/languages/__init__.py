@@ -1,12 +1,13 @@
 """The languages that bots are written in. To add one, write its file and name it in `_MODULES`.
 
-Each file has three tuples: its LANGUAGES, the TOOLS that they need, and its build SYSTEMS.
+Each file has four tuples: its LANGUAGES, the TOOLS that they need, its build SYSTEMS, and the
+LIBRARY_SOURCES in which an organiser's libraries are found.
 """
 
 import os
 
 from arena.bots.languages import c, go, java, javascript, python, rust
-from arena.bots.languages.base import ANY_EXECUTABLE, ENTRY_STEMS, SHELL, BuildSystem, Language, Tool
+from arena.bots.languages.base import ANY_EXECUTABLE, ENTRY_STEMS, SHELL, BuildSystem, Language, LibrarySource, Tool
 from arena.errors import ArenaError
 from arena.support.text import excerpt
 
@@ -15,6 +16,7 @@ __all__ = [
     "BUILD_FILES",
     "ENTRY_STEMS",
     "LANGUAGES",
+    "LIBRARY_SOURCES",
     "PROJECT_SUFFIXES",
     "SOURCE_SUFFIXES",
     "SYSTEMS",
@@ -34,6 +36,9 @@ TOOLS: dict[str, Tool] = {tool.name: tool for module in _MODULES for tool in mod
 SYSTEMS: list[BuildSystem] = sorted(
     (system for module in _MODULES for system in module.SYSTEMS), key=lambda system: system.rank
 )
+LIBRARY_SOURCES: dict[str, LibrarySource] = {
+    source.languages[0]: source for module in _MODULES for source in module.LIBRARY_SOURCES
+}
 ALIASES = {alias: language.name for language in LANGUAGES.values() for alias in language.aliases}
 BUILD_FILES = frozenset(file for system in SYSTEMS for file in system.files)
 _BY_SUFFIX = {suffix: language for language in LANGUAGES.values() for suffix in language.suffixes}

@@ -17,6 +17,8 @@ LONGEST_TEXT = 256 << 10  # bytes of a file that are searched to learn how the b
 
 # Edits to a bot's files before it is built. A value is new content, a link's target, or None to omit a file.
 Changes = dict[str, bytes | Path | None]
+# Installed libraries, by the file names under which bots see them.
+Libraries = dict[str, Path]
 
 _TEST = re.compile(
     r"(?i:(^|/)(tests?|unit_?tests?|testdata|__tests__|specs?|bench(es|marks?)?|examples?)/"
@@ -24,6 +26,23 @@ _TEST = re.compile(
 )
 # Comments and literals in C-like languages. Each may run to the end, so that no text is searched twice.
 _NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'\\?.'""")
+
+
+class Toolchain(NamedTuple):
+    """An installed compiler or runtime, as bots get it."""
+
+    path: list[str]  # the folders to put on the PATH
+    readable: list[str]  # the files and folders that the sandbox must show
+    environment: tuple[tuple[str, str], ...] = ()
+
+
+class LibrarySource(NamedTuple):
+    """Where the organiser's libraries for some languages are found."""
+
+    languages: tuple[str, ...]  # that get them. The first is written before the colon in ARENA_LIBRARIES
+    find: Callable[[str], Libraries]  # takes a name or a full path, and returns nothing if it is missing
+    install: str  # how to install a library
+    aliases: tuple[str, ...] = ()  # other words to write before the colon
 
 
 class Tool(NamedTuple):
@@ -39,6 +58,10 @@ class Tool(NamedTuple):
     query: tuple[str, ...] = ()  # the arguments that make it print its real path or its toolchain's
     query_input: str = ""
     answer: str = r"(?m)^(/.*)$"  # finds that path in what it prints
+    shipped_with: str = ""  # another tool, if this one is part of that one's toolchain
+    links_programs: bool = False  # whether what it builds must find the toolchain's shared libraries
+    # For a tool with no such toolchain: finds it, given the libraries on offer by language.
+    locate: Callable[[Mapping[str, Libraries]], Toolchain | None] | None = None
 
 
 class BuildSystem(NamedTuple):

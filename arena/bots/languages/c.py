@@ -1,6 +1,8 @@
 """C and C++: CMake, Make, and sources with no build file."""
 
+import os
 import posixpath
+from pathlib import Path
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +14,8 @@ from arena.bots.languages.base import (
     BuildSystem,
     Changes,
     Language,
+    Libraries,
+    LibrarySource,
     Project,
     Recipe,
     Tool,
@@ -48,6 +52,7 @@ _GCC = Tool(
     marker="lib*/gcc",
     query=("-print-search-dirs",),
     answer=r"install: (/.*?)/lib\w*/gcc/",
+    links_programs=True,
 )
 TOOLS = (
     _GCC,
@@ -151,6 +156,15 @@ def _language(project: Project) -> Language:
     return C if project.ending(*C.suffixes) else ANY_EXECUTABLE
 
 
+def _find_headers(name: str) -> Libraries:
+    """Find a header or a folder of them. A package's name, such as nlohmann-json, may start with that."""
+    folders = [*os.environ.get("CPATH", "").split(":"), "/usr/local/include", "/usr/include"]
+    spellings = [name, f"{name}.h", f"{name}.hpp", re.split(r"[-_]", name)[0] or name]
+    paths = [Path(folder, one) for one in spellings for folder in folders if os.path.isabs(folder)]
+    found = [path for path in paths if path.exists() and (path.name in name or name in path.name)]
+    return {path.name: path for path in found[:1]}
+
+
 _BOTH = ("cpp", "c")
 SYSTEMS = (
     BuildSystem(
@@ -160,3 +174,4 @@ SYSTEMS = (
     BuildSystem("Make", _plan_make, 90, SUFFIXES, _BOTH, files=MAKEFILES, tools=("make",)),
     BuildSystem("C and C++ sources", _plan_sources, 100, SUFFIXES, _BOTH),
 )
+LIBRARY_SOURCES = (LibrarySource(_BOTH, _find_headers, "its headers must be in /usr/include", aliases=("c",)),)

@@ -78,3 +78,4 @@ SYSTEMS = (
     BuildSystem("Go module", _plan_module, 20, GO.suffixes, ("go",), files=("go.mod", "go.work")),
     BuildSystem("Go sources", _plan_sources, 120, GO.suffixes, ("go",)),
 )
+LIBRARY_SOURCES = ()  # a bot vendors the modules that it needs

@@ -1,6 +1,8 @@
 """Java, with the JDK alone: the Maven and Gradle layouts, loose sources, and jars."""
 
+import os
 import posixpath
+from pathlib import Path
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +12,8 @@ from arena.bots.languages.base import (
     BuildSystem,
     Changes,
     Language,
+    Libraries,
+    LibrarySource,
     Project,
     Recipe,
     Tool,
@@ -165,9 +169,19 @@ def entry_class(path: str, source: bytes) -> str:
     return (f"{package[1]}." if package else "") + stem(path)
 
 
+def _find_jars(name: str) -> Libraries:
+    """Find a jar among the system's, or all the jars in a folder."""
+    if os.path.isdir(name) and os.path.isabs(name):
+        return {path.name: path for path in sorted(Path(name).glob("*.jar"))}
+    file = f"{name.removesuffix('.jar')}.jar"
+    paths = [Path(folder, file) for folder in ("/usr/local/share/java", "/usr/share/java")]
+    return {path.name: path for path in [path for path in paths if path.is_file()][:1]}
+
+
 SYSTEMS = (
     BuildSystem("Maven layout", _plan_layout, 30, JAVA.suffixes, ("java",), files=("pom.xml",)),
     BuildSystem("Gradle layout", _plan_layout, 40, JAVA.suffixes, ("java",), files=_GRADLE_FILES),
     BuildSystem("Java sources", _plan_sources, 130, JAVA.suffixes, ("java",)),
     BuildSystem("Jar", _plan_jar, 150, (".jar",), ("java",)),
 )
+LIBRARY_SOURCES = (LibrarySource(("java",), _find_jars, "its jar must be in /usr/share/java"),)

@@ -1,10 +1,14 @@
 """JavaScript and TypeScript, run by Node."""
 
 import json
+import os
 import posixpath
+import shutil
+from contextlib import suppress
+from pathlib import Path
 import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +18,9 @@ from arena.bots.languages.base import (
     BuildSystem,
     Changes,
     Language,
+    Libraries,
+    LibrarySource,
+    Toolchain,
     Project,
     Recipe,
     Tool,
@@ -35,15 +42,6 @@ JAVASCRIPT = Language(
     aliases=("js", "node"),
 )
 LANGUAGES = (JAVASCRIPT,)
-TOOLS = (
-    Tool(
-        "node",
-        "Node.js (apt install nodejs)",
-        readable=("bin", "lib", "ssl/openssl.cnf"),
-        query=("-p", "process.execPath"),
-    ),
-    Tool("tsc", "TypeScript (npm install --global typescript)"),
-)
 
 PACKAGE_FILE = "package.json"
 LOCK_FILE = "package-lock.json"
@@ -215,6 +213,62 @@ def _run(start: _Start) -> list[str]:
     return [*filled(JAVASCRIPT.run, {"main": [*start.options, f"./{start.path}"]}), *start.arguments]
 
 
+def _package_folders() -> list[Path]:
+    """Return the folders in which npm packages are installed for the whole machine."""
+    homes = [Path(found).resolve().parent.parent for name in ("node", "npm") if (found := shutil.which(name))]
+    named = [Path(folder) for folder in os.environ.get("NODE_PATH", "").split(":") if os.path.isabs(folder)]
+    shared = [home / "lib/node_modules" for home in [*homes, Path("/usr/local")]]
+    return [
+        *named,
+        *shared,
+        *(home.parent for home in homes if home.name == "npm"),
+        Path("/usr/share/nodejs"),
+    ]
+
+
+def _with_dependencies(first: Path) -> Libraries:
+    """Return an installed npm package and all that it depends on."""
+    found: Libraries = {}
+    pending = [first.resolve()]
+    while pending:
+        package = pending.pop(0)
+        with suppress(OSError, ValueError):
+            settings = json.loads((package / "package.json").read_bytes())
+            if found.setdefault(settings.get("name", package.name), package) is package:
+                above = [
+                    package / "node_modules",
+                    *package.parents[:2],
+                    *(p / "node_modules" for p in package.parents),
+                ]
+                for name in [*settings.get("dependencies", ()), *settings.get("optionalDependencies", ())]:
+                    pending += [(place / name).resolve() for place in above if (place / name).is_dir()][:1]
+    return found
+
+
+def _find_package(name: str) -> Libraries:
+    return next(filter(None, (_with_dependencies(folder / name) for folder in _package_folders())), {})
+
+
+def _locate_tsc(offered: Mapping[str, Libraries]) -> Toolchain | None:
+    """Find TypeScript's compiler, which is an npm package. From release 7 its binary is in a second one."""
+    places = [Path(found).resolve().parent.parent] if (found := shutil.which("tsc")) else []
+    if on_offer := offered.get("javascript", {}).get("typescript"):
+        places.insert(0, on_offer)
+    for place in [*places, *(folder / "typescript" for folder in _package_folders())]:
+        if (place / PACKAGE_FILE).is_file():
+            return Toolchain([str(place / "bin")], [*map(str, _with_dependencies(place).values())])
+    return None
+
+
+TOOLS = (
+    Tool(
+        "node",
+        "Node.js (apt install nodejs)",
+        readable=("bin", "lib", "ssl/openssl.cnf"),
+        query=("-p", "process.execPath"),
+    ),
+    Tool("tsc", "TypeScript (npm install --global typescript)", locate=_locate_tsc),
+)
 _LOOSE_TYPESCRIPT = BuildSystem(
     "TypeScript", _plan_typescript, 140, _TYPESCRIPT, ("javascript",), tools=("tsc",)
 )
@@ -225,3 +279,4 @@ SYSTEMS = (
     ),
     _LOOSE_TYPESCRIPT,
 )
+LIBRARY_SOURCES = (LibrarySource(("javascript",), _find_package, "npm install --global NAME", aliases=("npm",)),)

@@ -2,7 +2,10 @@
 
 import posixpath
 import re
+import site
+import subprocess
 import sys
+from importlib import metadata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,8 @@ from arena.bots.languages.base import (
     BuildSystem,
     Changes,
     Language,
+    Libraries,
+    LibrarySource,
     Project,
     Recipe,
     is_test,
@@ -30,6 +35,7 @@ LANGUAGES = (PYTHON,)
 TOOLS = ()  # bots get the interpreter that runs the arena
 
 PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+_DEBIAN = Path("/usr/lib/python3/dist-packages")
 _TARGET = r"([^\W\d][\w.]{0,200})[ \t]*:[ \t]*(\w[\w.]{0,200})"
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(\w{1,100})(?:\.|[ \t]+import[ \t(]+)(\w+)")
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from[ \t]+\.")
@@ -147,8 +153,73 @@ def code_cells(data: bytes, path: str) -> list[str]:
     return ["".join(cell.source).replace("\r\n", "\n") for cell in read.cells if cell.cell_type == "code"]
 
 
+def _find_distribution(name: str) -> Libraries:
+    """Find the top-level modules and folders of a distribution, and of all that it requires."""
+    places = [*sys.path, *site.getsitepackages([sys.base_prefix])]  # a virtual environment hides apt's
+    pending, seen, paths = [(name, "")], set(), set()
+    while pending:
+        if (wanted := pending.pop()) in seen:
+            continue
+        seen.add(wanted)
+        # A requirement may be missing, as a system's package manager can leave one out.
+        if library := next(iter(metadata.distributions(name=wanted[0], path=places)), None):
+            paths |= _top_level(library)
+            pending += _requirements(library, extra=wanted[1])
+    return {path.name: path for path in sorted(paths, reverse=True) if path.exists() and path.suffix != ".pth"}
+
+
+def _requirements(library: metadata.Distribution, extra: str) -> Iterator[tuple[str, str]]:
+    """Yield the name and the extra of each distribution that a library needs on this machine."""
+    for line in library.requires or ():
+        from packaging.requirements import InvalidRequirement, Requirement  # slow, and numpy needs none
+
+        try:
+            needed = Requirement(line)
+        except InvalidRequirement:
+            raise ArenaError(
+                f"The library {library.name} has a requirement that cannot be read: {excerpt(line)}. "
+                "Install a newer release of it."
+            ) from None
+        if not needed.marker or needed.marker.evaluate({"extra": extra}):
+            yield from ((needed.name, one) for one in ("", *needed.extras))
+
+
+def _top_level(library: metadata.Distribution) -> set[Path]:
+    """Return a distribution's top-level paths. One from a system's package manager has no RECORD of them."""
+    place = Path(str(library.locate_file("")))
+    tops = {line.split(",")[0].split("/")[0] for line in (library.read_text("RECORD") or "").splitlines()}
+    if not tops:
+        modules = (library.read_text("top_level.txt") or library.name.replace("-", "_")).split()
+        patterns = [module + ending for module in modules for ending in ("", ".py", ".*so")]
+        patterns.append(re.sub(r"[-_.]", "?", library.name) + "-*-info")
+        tops = {path.name for pattern in patterns for path in place.glob(pattern)}
+    tops -= {"", "..", "__pycache__"}
+    if place == _DEBIAN:
+        tops |= _with_debian_requirements([place / top for top in tops if (place / top).exists()])
+    return {(place / top).resolve() for top in tops - {"__pycache__"}}
+
+
+def _with_debian_requirements(paths: list[Path]) -> set[str]:
+    """Return the top-level names in the Debian packages that own these paths, and in those they need."""
+
+    def ask(*words: str) -> str:
+        return subprocess.run(
+            ["/usr/bin/dpkg-query", *words], capture_output=True, text=True, check=False
+        ).stdout
+
+    packages: set[str] = set()
+    found = set(re.findall(r"(?m)^(python3-[\w.+-]+)(?::\w+)?: ", ask("--search", *map(str, paths))))
+    while found := found - packages:
+        packages |= found
+        found = set(re.findall(r"python3-[\w.+-]+", ask("--show", "--showformat=${Depends} ", *found)))
+    return (
+        set(re.findall(rf"(?m)^{_DEBIAN}/([^/\n]+)$", ask("--listfiles", *packages))) if packages else set()
+    )
+
+
 SYSTEMS = (
     BuildSystem("Python project", _plan_script, 80, PYTHON.suffixes, ("python",), files=PROJECT_FILES),
     BuildSystem("Python package", _plan_package, 160, PYTHON.suffixes, ("python",)),
     BuildSystem("Notebook", _plan_notebook, 170, (".ipynb",), ("python",)),
 )
+LIBRARY_SOURCES = (LibrarySource(("python",), _find_distribution, f"{sys.executable} -m pip install NAME"),)

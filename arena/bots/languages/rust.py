@@ -1,13 +1,15 @@
 """Rust: Cargo projects and loose sources. There is no network, so crates are vendored or on offer."""
 
+import os
 import posixpath
+from pathlib import Path
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import tomli_w
 
-from arena.bots.languages.base import EXECUTABLE, BuildSystem, Changes, Language, Project, Recipe, Tool
+from arena.bots.languages.base import EXECUTABLE, BuildSystem, Changes, Language, Libraries, LibrarySource, Project, Recipe, Tool
 from arena.support.settings import read_toml
 
 RUST = Language(
@@ -21,9 +23,10 @@ RUST = Language(
 LANGUAGES = (RUST,)
 TOOLS = (
     Tool("rustc", "Rust (with rustup, or apt install rustc)", query=("--print", "sysroot")),
-    Tool("cargo", "Cargo (with rustup, or apt install cargo)"),
+    Tool("cargo", "Cargo (with rustup, or apt install cargo)", shipped_with="rustc"),
 )
 
+_SYSTEM_CRATES = Path("/usr/share/cargo/registry")
 _CHECKSUMS = ".cargo-checksum.json"
 _MOST_CRATES = 100  # in one bot, whose Cargo.toml is read
 _SETTINGS = ".cargo/config.toml"
@@ -129,7 +132,40 @@ def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
     return found if isinstance(found := parent.get(key), dict) else {}
 
 
+def _find_crates(name: str) -> Libraries:
+    """Find a crate and its dependencies, in Debian's registry or in a folder that `cargo vendor` wrote."""
+    path = _SYSTEM_CRATES / name
+    if os.path.isabs(name) and not (path / "Cargo.toml").is_file():
+        folder, pending = path, [crate.name for crate in path.glob("*")]
+    else:
+        folder, pending = path.parent, [path.name]
+    releases: dict[str, list[Path]] = {}
+    for crate in sorted(folder.glob("*/.cargo-checksum.json")):
+        releases.setdefault(_crate_name(crate.parent.name), []).append(crate.parent)
+    found: Libraries = {}
+    while pending:
+        for crate in releases.pop(_crate_name(pending.pop()), []):
+            manifest = read_toml((crate / "Cargo.toml").read_bytes(), str(crate / "Cargo.toml"))
+            found[f"{manifest['package']['name']}@{manifest['package']['version']}"] = crate
+            pending += _crate_requirements(manifest)
+    return found
+
+
+def _crate_name(folder: str) -> str:
+    return re.sub(r"-\d+\.\d+\.\d.*", "", folder).replace("_", "-")
+
+
+def _crate_requirements(manifest: dict[str, Any]) -> list[str]:
+    return [
+        need.get("package", name) if isinstance(need, dict) else name
+        for part in [manifest, *manifest.get("target", {}).values()]
+        for table in ("dependencies", "build_dependencies", "build-dependencies")
+        for name, need in part.get(table, {}).items()
+    ]
+
+
 SYSTEMS = (
     BuildSystem("Cargo", _plan_cargo, 10, RUST.suffixes, ("rust",), files=("Cargo.toml",), tools=("cargo",)),
     BuildSystem("Rust sources", _plan_sources, 110, RUST.suffixes, ("rust",), tools=("cargo",)),
 )
+LIBRARY_SOURCES = (LibrarySource(("rust",), _find_crates, "apt install librust-NAME-dev", aliases=("cargo",)),)

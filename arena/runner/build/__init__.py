@@ -1,4 +1,4 @@
-"""Makes bundles ready to run on this machine: runtimes, builds and the choice of sandbox."""
+"""Runs the builds that `arena.bots` plans, in the sandbox, and keeps their results in the build cache."""
 
 from arena.runner.build.program import BuildError, Choice, Program
 from arena.runner.build.workshop import SANDBOXES, Workshop, discard_builds

@@ -1,4 +1,4 @@
-"""A bot that is ready to be started, and ways to try it."""
+"""A built bot that is ready to be started, and the checks that it can start."""
 
 import os
 import shutil
@@ -18,11 +18,11 @@ _KEPT_HEAD, _KEPT_TAIL = 64 * 1024, 2000  # bytes of a program's output
 
 
 class BuildError(ArenaError):
-    """The bot cannot be made ready on this machine."""
+    """A bot cannot be built or started on this machine."""
 
 
 class Choice(NamedTuple):
-    """How a bot came to be built and run."""
+    """The build system and the command that were chosen for a bot."""
 
     system: str = ""
     language: str = ""
@@ -35,6 +35,8 @@ class Choice(NamedTuple):
 
 
 class Program(NamedTuple):
+    """A built bot: its command, its folder, and what its sandbox must show."""
+
     sandbox: str
     command: list[str]
     folder: str
@@ -47,7 +49,7 @@ class Program(NamedTuple):
     preload: tuple[str, ...] = ()  # the modules to import first, if a fork server may start it
 
     def intact(self) -> bool:
-        """Whether its files and its Python are all still there. If not, `prepare` builds them again."""
+        """Say whether the bot's build and its Python are both still in the build cache."""
         return all(part.intact() for part in self.cached)
 
     def launch_spec(self, resources: Resources, core: int | None = None) -> LaunchSpec:
@@ -70,8 +72,10 @@ class Program(NamedTuple):
         return self.launch_spec(resources, core)._replace(preload=self.preload, reuse_key=reuse_key)
 
 
-class Trial(NamedTuple):
-    listens: bool | None  # None if it neither read nor ended in time
+class TrialRun(NamedTuple):
+    """What a program did when it was started as a test."""
+
+    reads_input: bool | None  # None if it neither read nor exited in time
     output: str
 
 
@@ -92,8 +96,8 @@ class _Transcript:
     add_stderr = add_stdout
 
 
-def try_starting(spec: LaunchSpec, seconds: float) -> Trial:
-    """Find out whether a program reads its input, as every bot must. It is sent one space, not a message."""
+def try_starting(spec: LaunchSpec, seconds: float) -> TrialRun:
+    """Start a program to see if it reads its input, as a bot must. It is sent a space, not a message."""
     printed = _Transcript()
     with (
         Launcher() as launcher,
@@ -110,10 +114,11 @@ def try_starting(spec: LaunchSpec, seconds: float) -> Trial:
     if status.infrastructure_error:
         raise LaunchError(status.infrastructure_error, output)
     gave_up = status.code is not None and not status.limit_exceeded
-    return Trial(True if has_read else False if gave_up else None, output)
+    return TrialRun(True if has_read else False if gave_up else None, output)
 
 
 def shown(command: Sequence[str]) -> str:
+    """Return a command for an author to read, without the memory options that the arena adds."""
     return excerpt(" ".join(word for word in command if "{heap_mb}" not in word and "-XX:" not in word))
 
 
@@ -136,7 +141,7 @@ def run_once(spec: LaunchSpec, seconds: float) -> Finished:
 
 
 def require_command(program: Program) -> None:
-    """Refuses a bot whose command, or whose script's interpreter, is not there."""
+    """Raise BuildError if a bot's command, or its script's interpreter, does not exist."""
     name = program.command[0]
     if "/" in name:
         file = Path(program.folder, name)

@@ -1,6 +1,6 @@
-"""The Python that bots get: a small virtual environment with the SDK and the libraries on offer.
+"""Makes the Python that bots get: a small virtual environment with the SDK and the libraries on offer.
 
-The SDK is copied into it, as the checkout may hold the results and a live secret.
+The SDK is copied into it, as the arena's own checkout may hold the results and a live secret.
 """
 
 import ast
@@ -22,14 +22,14 @@ from arena.bots.languages.base import Recipe
 from arena.errors import ArenaError
 from arena.runner.build import plugins
 from arena.runner.build.cache import Cached, cached
-from arena.runner.build.libraries import names_on_offer
-from arena.runner.build.runtimes import Runtime, interpreter
+from arena.bots import libraries
+from arena.bots.toolchains import interpreter
+from arena.bots.languages.base import Toolchain
 from arena.runner.launcher import python_startup_files
 from arena.support.resources import BOTS, PACKAGE
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
-_DEBIAN = Path("/usr/lib/python3/dist-packages")
 # Importing these does nothing that a forked process could notice, and `random` seeds itself anew in one.
 _SAFE_TO_PRELOAD = {
     "arena.games",
@@ -47,9 +47,10 @@ _GAMES = ("arena.games.battle", "arena.games.diceland", "arena.games.dinos")
 _LONGEST_PARSED = 256 * 1024  # bytes of a bot's script
 
 
-def stage(cache: Path) -> tuple[Cached, Runtime]:
+def stage(cache: Path) -> tuple[Cached, Toolchain]:
+    """Return the bots' virtual environment in the build cache, making it if it is not there."""
     files = _sdk_files() | plugins.files_for_bots() | python_startup_files()
-    links = _library_paths()
+    links = sorted(libraries.on_offer().get("python", {}).values())
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
     def fill(folder: Path) -> None:
@@ -69,11 +70,11 @@ def stage(cache: Path) -> tuple[Cached, Runtime]:
                 (packages / path.name).symlink_to(path)
 
     staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill)
-    return staged, Runtime([str(staged.folder / "bin")], [str(staged.folder), *map(str, links)])
+    return staged, Toolchain([str(staged.folder / "bin")], [str(staged.folder), *map(str, links)])
 
 
 def hidden(readable: list[str]) -> tuple[str, ...]:
-    """The paths inside the `readable` ones at which a bot would find the arena or a plug-in installed.
+    """Return the paths inside the `readable` ones at which a bot would find the arena or a plug-in installed.
 
     They hold the house bots and the evaluators, and may lie in a system's Python or a library on offer.
     """
@@ -89,7 +90,7 @@ def hidden(readable: list[str]) -> tuple[str, ...]:
 
 
 def preload(recipe: Recipe, command: list[str], files: Mapping[str, bytes]) -> tuple[str, ...]:
-    """The modules that a fork server imports for this bot. With none, it gets a new Python each time.
+    """Return the modules that a fork server imports for this bot. With none, it starts afresh each time.
 
     They are only those that its script begins by importing, so that it finds nothing it did not ask for.
     """
@@ -107,7 +108,7 @@ def preload(recipe: Recipe, command: list[str], files: Mapping[str, bytes]) -> t
 
 
 def _first_imports(source: bytes) -> Iterator[str]:
-    """The standard and SDK modules that a script imports before it runs any other code."""
+    """Yield the standard and SDK modules that a script imports before it runs any other code."""
     if len(source) > _LONGEST_PARSED:
         return
     try:
@@ -131,57 +132,3 @@ def _first_imports(source: bytes) -> Iterator[str]:
 def _sdk_files() -> dict[str, bytes]:
     paths = [path for pattern in _SDK for path in PACKAGE.glob(pattern)]
     return {str(path.relative_to(PACKAGE.parent)): path.read_bytes() for path in paths}
-
-
-def _library_paths() -> list[Path]:
-    """The top-level files and folders of the libraries on offer, and of all that they require."""
-    offered = names_on_offer("python")
-    places = [*sys.path, *site.getsitepackages([sys.base_prefix])]  # a virtual environment hides apt's
-    pending, seen, paths = list(offered), set(), set()
-    while pending:
-        if (name := pending.pop()).lower() in seen:
-            continue
-        seen.add(name.lower())
-        if not (library := next(iter(metadata.distributions(name=name, path=places)), None)):
-            if name in offered:
-                raise ArenaError(
-                    f"ARENA_LIBRARIES offers {name}, which is not installed. "
-                    f"Run `{sys.executable} -m pip install {name}`, or take it off the list. "
-                    f"For another language's library, write LANGUAGE:{name}."
-                )
-            continue  # required only on another platform
-        paths |= _top_level(library)
-        required = [need for need in library.requires or [] if not re.search(r"extra\s*==", need)]
-        pending += [re.split(r"[^\w.-]", need)[0] for need in required]
-    return sorted(path for path in paths if path.exists() and path.suffix != ".pth")
-
-
-def _top_level(library: metadata.Distribution) -> set[Path]:
-    """A system's package manager keeps the list of files to itself, and often the requirements too."""
-    place = Path(str(library.locate_file("")))
-    tops = {line.split(",")[0].split("/")[0] for line in (library.read_text("RECORD") or "").splitlines()}
-    if not tops:
-        modules = (library.read_text("top_level.txt") or library.name.replace("-", "_")).split()
-        patterns = [module + ending for module in modules for ending in ("", ".py", ".*so")]
-        patterns.append(re.sub(r"[-_.]", "?", library.name) + "-*-info")
-        tops = {path.name for pattern in patterns for path in place.glob(pattern)}
-    tops -= {"", "..", "__pycache__"}
-    if place == _DEBIAN:
-        tops |= _with_debian_requirements([place / top for top in tops if (place / top).exists()])
-    return {(place / top).resolve() for top in tops - {"__pycache__"}}
-
-
-def _with_debian_requirements(paths: list[Path]) -> set[str]:
-    def ask(*words: str) -> str:
-        return subprocess.run(
-            ["/usr/bin/dpkg-query", *words], capture_output=True, text=True, check=False
-        ).stdout
-
-    packages: set[str] = set()
-    found = set(re.findall(r"(?m)^(python3-[\w.+-]+)(?::\w+)?: ", ask("--search", *map(str, paths))))
-    while found := found - packages:
-        packages |= found
-        found = set(re.findall(r"python3-[\w.+-]+", ask("--show", "--showformat=${Depends} ", *found)))
-    return (
-        set(re.findall(rf"(?m)^{_DEBIAN}/([^/\n]+)$", ask("--listfiles", *packages))) if packages else set()
-    )

@@ -1,4 +1,4 @@
-"""From a bundle to a program: unpacked, built once in the sandbox, and ready to be started."""
+"""Turns a bundle into a program that is ready to start, building it in the sandbox the first time."""
 
 import hashlib
 import os
@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from arena.bots import Bundle
+from arena.bots import Bundle, libraries, toolchains
 from arena.bots.languages import LANGUAGES, Language
 from arena.bots.languages.base import Recipe
 from arena.bots.recipes import recipes
-from arena.runner.build import libraries, python, runtimes
+from arena.runner.build import python
 from arena.runner.build.builder import Builder, placed
 from arena.runner.build.cache import cached, discard
 from arena.runner.build.program import BuildError, Choice, Program, run_once
@@ -36,33 +36,36 @@ _TRIAL = "import os; open('pyvenv.cfg').read(); open(os.environ['TMPDIR'] + '/tr
 
 
 class Workshop:
-    """Keeps its builds in `cache`, and lets no bot read that or any of the `private` paths."""
+    """Builds bots and keeps the builds in `folder`. No bot may read that folder or the `private` paths."""
 
-    def __init__(self, cache: Path, sandbox: str = "auto", private: tuple[Path, ...] = ()) -> None:
-        self.cache = cache.resolve()
-        self._private = [self.cache, *(path.resolve() for path in private)]
+    def __init__(self, folder: Path, sandbox: str = "auto", private: tuple[Path, ...] = ()) -> None:
+        self.folder = folder.resolve()
+        self._private = [self.folder, *(path.resolve() for path in private)]
         self._programs: dict[str, Program] = {}
         if sandbox != "none":
-            self._refuse_exposure(runtimes.system().readable)
-        self._libraries = libraries.on_offer()
-        self._staged, self._python = python.stage(self.cache)
+            self._refuse_exposure(toolchains.system().readable)
+        # Python's libraries are in its virtual environment. The others are linked into each bot's folder.
+        self._libraries = {name: found for name, found in libraries.on_offer().items() if name != "python"}
+        self._staged, self._python = python.stage(self.folder)
         self.sandbox = sandbox if sandbox == "none" else self._first_working(sandbox)
 
     def prepare(self, bundle: Bundle) -> Program:
+        """Return a bot's program, building it if need be. Raises BuildError if it does not build."""
         if not self.prepared(bundle.digest):
             self._restore_python()
             self._programs[bundle.digest] = self._prepare(bundle)
         return self._programs[bundle.digest]
 
     def prepared(self, digest: str) -> Program | None:
+        """Return the program that `prepare` has made for a digest, if its files are all still there."""
         program = self._programs.get(digest)
         return program if program and program.intact() else None
 
     def obstacle(self, sandbox: str) -> str | None:
-        """Why that sandbox does not work here. Only trying it can tell."""
+        """Try a sandbox, and return the reason that it does not work here, or None if it does."""
         if sys.platform != "linux":
             return "it needs Linux"
-        while (obstacle := self._try(sandbox)) and not self._staged.intact():  # no fault of the sandbox
+        while (obstacle := self._try(sandbox)) and not self._staged.intact():  # the cache was deleted
             self._restore_python()
         return obstacle
 
@@ -88,35 +91,35 @@ class Workshop:
 
     def _restore_python(self) -> None:
         if not self._staged.intact():
-            self._staged, self._python = python.stage(self.cache)
+            self._staged, self._python = python.stage(self.folder)
 
     def _prepare(self, bundle: Bundle) -> Program:
         files = bundle.files()
         offered = {language: list(found) for language, found in self._libraries.items()}
-        ways = recipes(files, offered | {"python": libraries.names_on_offer("python")})
-        settings = [self._setting(recipe) for recipe in ways.ranked]
+        plan = recipes(files, offered | {"python": libraries.names_on_offer("python")})
+        bases = [self._base(recipe) for recipe in plan.ranked]
 
         def fill(folder: Path) -> bytes:
             self._restore_python()  # in case this is a second try
             builder = Builder(files, self._libraries, folder, self._staged)
-            return msgspec.msgpack.encode(builder.choose(ways, settings, ways.order(bundle.build_file_first)))
+            return msgspec.msgpack.encode(builder.choose(plan, bases, plan.order(bundle.build_file_first)))
 
         # What an unconfined build made is never trusted by a confined run.
-        tools = [str(one) if isinstance(one, BuildError) else one.environment["PATH"] for one in settings]
-        identity = repr([bundle.digest, ways, tools, self._libraries, self.sandbox == "none"])
-        name = f"{_family(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
-        built = cached(self.cache, name, fill, read_only=self.sandbox != "none")
+        tools = [str(one) if isinstance(one, BuildError) else one.environment["PATH"] for one in bases]
+        identity = repr([bundle.digest, plan, tools, self._libraries, self.sandbox == "none"])
+        name = f"{_name_prefix(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+        built = cached(self.folder, name, fill, read_only=self.sandbox != "none")
         place, choice = msgspec.msgpack.decode(built.note, type=tuple[int, Choice])
-        setting = settings[place]
-        assert isinstance(setting, Program)
-        program = placed(setting, ways.ranked[place], built.folder, list(choice.command))
-        preload = python.preload(ways.ranked[place], program.command, files)
+        base = bases[place]
+        assert isinstance(base, Program)
+        program = placed(base, plan.ranked[place], built.folder, list(choice.command))
+        preload = python.preload(plan.ranked[place], program.command, files)
         return program._replace(
             cached=(self._staged, built), choice=choice, params=bundle.params(), preload=preload
         )
 
-    def _setting(self, recipe: Recipe) -> Program | BuildError:
-        """What that recipe's commands are run with, or why they cannot be."""
+    def _base(self, recipe: Recipe) -> Program | BuildError:
+        """Return the environment in which a recipe's commands run, or the reason that they cannot."""
         if recipe.problem:
             return BuildError(recipe.problem)
         try:
@@ -128,13 +131,12 @@ class Workshop:
         self, language: Language, command: list[str], folder: str, sandbox: str, tools: tuple[str, ...] = ()
     ) -> Program:
         try:
-            chains = [runtimes.toolchain(tool) for tool in (language.tool, *tools) if tool]
-        except runtimes.MissingTool as error:
+            chains = [toolchains.toolchain(tool) for tool in (language.tool, *tools) if tool]
+        except toolchains.MissingTool as error:
             raise BuildError(str(error)) from None
-        chains.sort(
-            key=lambda chain: chain.path[0] in runtimes.SYSTEM_PATH
-        )  # or /usr/bin would hide the rest
-        parts = [self._python, *chains, runtimes.system()]
+        # The system's folders go last on the PATH, or their programs would hide the other toolchains'.
+        chains.sort(key=lambda chain: chain.path[0] in toolchains.SYSTEM_PATH)
+        parts = [self._python, *chains, toolchains.system()]
         offered = [str(path) for path in self._libraries.get(language.name, {}).values()]
         readable = list(dict.fromkeys([*(path for part in parts for path in part.readable), *offered]))
         path = [folder for part in parts for folder in part.path]
@@ -152,6 +154,7 @@ class Workshop:
         return Program(sandbox, command, folder, environment, readable, python.hidden(readable))
 
     def _refuse_exposure(self, readable: list[str]) -> None:
+        """Raise SandboxError if a private path lies inside one that bots can read."""
         for folder in map(os.path.realpath, readable):
             for path in self._private:
                 if path.is_relative_to(folder):
@@ -162,10 +165,11 @@ class Workshop:
 
 
 def discard_builds(cache: Path, digests: Iterable[str]) -> None:
-    families = set(map(_family, digests))
-    discard(cache, lambda name: name.rpartition("-")[0] in families)
+    """Delete every build of those bundles from the cache."""
+    prefixes = set(map(_name_prefix, digests))
+    discard(cache, lambda name: name.rpartition("-")[0] in prefixes)
 
 
-def _family(digest: str) -> str:
-    """How the names of a bundle's builds begin."""
+def _name_prefix(digest: str) -> str:
+    """Return the prefix that the names of all of a bundle's builds share."""
     return f"bot-{hashlib.sha256(digest.encode()).hexdigest()[:24]}"

@@ -1,24 +1,24 @@
-"""Folders that are made once, and made again if any part of them has been deleted.
+"""The folders in the build cache. Each is made once, and made again if any part of it has been deleted.
 
-Each is made where it will stay, as builds write their own path into what they make. Its inventory is
-written last, and is also its lock.
+A folder is made in its final place, as builds write their own path into what they make. It counts as made
+once its inventory, the list of its files, has been written.
 """
 
-import fcntl
+import hashlib
 import os
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from arena.runner.build import sharing
 from arena.runner.launcher import InfrastructureError, remove_tree
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Dice Arena's builds. Safe to delete.\n"
 _ATTEMPTS = 3
+_LARGE = 1 << 20  # bytes, from which a file is worth sharing between builds
 
 
 class _Inventory(msgspec.Struct):
@@ -28,11 +28,14 @@ class _Inventory(msgspec.Struct):
 
 
 class Cached(NamedTuple):
+    """A finished folder in the build cache."""
+
     folder: Path
     stamp: str  # tells this folder from one that has since been made in its place
-    note: bytes  # what its maker wanted remembered
+    note: bytes  # what the function that filled it returned
 
     def intact(self) -> bool:
+        """Say whether the folder is still this one, with all of its files."""
         return _found(self.folder) == self
 
 
@@ -41,9 +44,10 @@ class Vanished(Exception):
 
 
 def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None], read_only: bool = False) -> Cached:
-    """Trouble with the disk is an InfrastructureError, so that it is never taken for a bot's fault.
+    """Return the folder of that name in the cache, calling `fill` to make it if need be.
 
-    Folders that are `read_only` once made share their large files.
+    A disk error is raised as an InfrastructureError, so that it is never taken for a bot's fault.
+    Folders that are `read_only` once they are made share their large files through hard links.
     """
     folder = cache / name
     for _ in range(_ATTEMPTS):
@@ -60,15 +64,24 @@ def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None], read_on
 
 
 def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
-    """Deletes the folders of such names, but none that is being made."""
+    """Delete the folders whose names are unwanted, except any that is being made."""
     for path in _inventory_of(cache / "any").parent.glob("*"):
         if unwanted(path.name):
-            with suppress(FileNotFoundError, BlockingIOError), path.open("r+b") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with suppress(FileNotFoundError, TimeoutError), _locked(cache / path.name, wait=False):
                 if (cache / path.name).exists():
                     remove_tree(str(cache / path.name))
                 path.unlink()
-    sharing.drop_unused(cache)
+    for path in cache.glob("shared/*"):
+        with suppress(OSError):
+            if path.stat().st_nlink == 1:  # no build links to it any more
+                path.unlink()
+
+
+def _locked(folder: Path, wait: bool = True) -> AbstractContextManager[object]:
+    """Return the lock on making or deleting a folder. Without `wait`, a held lock raises TimeoutError."""
+    from filelock import FileLock  # slow to import, and not needed for a bot that is already built
+
+    return FileLock(folder.parent / "locks" / f"for-{folder.name}", blocking=wait)
 
 
 def _no_room(folder: Path, cause: str | None) -> InfrastructureError:
@@ -78,7 +91,7 @@ def _no_room(folder: Path, cause: str | None) -> InfrastructureError:
 
 
 def require_room(folder: Path) -> None:
-    """Only writing can tell, as a user's quota may be spent on a disk that has room."""
+    """Raise InfrastructureError if the disk or the user's quota is full. Only a write can tell both."""
     try:
         with tempfile.TemporaryFile(dir=folder) as trial:
             trial.write(bytes(1 << 20))
@@ -89,7 +102,7 @@ def require_room(folder: Path) -> None:
 
 
 def plain_files(folder: Path) -> list[Path]:
-    """A build may leave links to anywhere, which must never be followed outside the sandbox."""
+    """Return a folder's regular files. A build may leave links to anywhere, so none is followed."""
     return [path for path in _contents(folder) if not os.path.islink(path) and os.path.isfile(path)]
 
 
@@ -120,26 +133,25 @@ def _make(folder: Path, fill: Callable[[Path], bytes | None], read_only: bool) -
     path = _inventory_of(folder)
     path.parent.mkdir(parents=True, exist_ok=True)
     (folder.parent / "CACHEDIR.TAG").write_text(_TAG)
-    with path.open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _locked(folder), path.open("ab") as inventory:
         if whole := _found(folder):  # another process has just made it
             return whole
-        lock.truncate(0)
+        inventory.truncate(0)
         try:
             empty(folder)
             note = fill(folder) or b""
             _flush(folder)
             if read_only:
-                sharing.share(folder.parent, plain_files(folder))
+                _share_large_files(folder)
         except BaseException as error:
-            vanished = not (folder.exists() and os.fstat(lock.fileno()).st_nlink)
+            vanished = not (folder.exists() and os.fstat(inventory.fileno()).st_nlink)
             if vanished and isinstance(error, Exception):
                 raise Vanished from None
             if not vanished:
                 remove_tree(str(folder))
             raise
         files = [os.fsencode(file.relative_to(folder)) for file in [folder, *_contents(folder)]]
-        lock.write(msgspec.msgpack.encode(_Inventory(os.urandom(8).hex(), files, note)))
+        inventory.write(msgspec.msgpack.encode(_Inventory(os.urandom(8).hex(), files, note)))
     return _found(folder)
 
 
@@ -150,7 +162,36 @@ def empty(folder: Path) -> None:
 
 
 def _flush(folder: Path) -> None:
-    """After a power cut, an empty file here would look like the bot's fault."""
+    """Write a folder's files to disk. After a power cut, an empty file would look like the bot's fault."""
     for path in plain_files(folder):
         with path.open("rb") as file:
             os.fsync(file.fileno())
+
+
+def _share_large_files(folder: Path) -> None:
+    """Replace each large file with a hard link to the one copy in `shared`. A failure only costs room."""
+    for path in plain_files(folder):
+        with suppress(OSError):
+            if path.stat().st_size >= _LARGE:
+                _share(path, folder.parent / "shared")
+
+
+def _share(path: Path, shared: Path) -> None:
+    shared.mkdir(mode=0o700, exist_ok=True)
+    first = shared / _digest(path)
+    if first.exists() and _digest(first) != first.name:  # someone has edited a build
+        first.unlink()
+    try:
+        first.hardlink_to(path)
+    except FileExistsError:
+        if not first.samefile(path):
+            (link := shared / os.urandom(8).hex()).hardlink_to(first)
+            try:
+                link.replace(path)
+            finally:
+                link.unlink(missing_ok=True)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Lays a bot's files out for one recipe."""
+"""Writes a bot's files into its build folder, with the changes and the libraries that a recipe needs."""
 
 import codecs
 import os
@@ -10,17 +10,18 @@ from arena.bots.bundle import write_files
 from arena.bots.languages import BUILD_FILES, PROJECT_SUFFIXES
 from arena.bots.languages.base import Changes, Recipe
 from arena.bots.manifest import MANIFEST
-from arena.support.text import decode
+from arena.support.text import decode, unicode_encoding
 
 _TEXT = (*PROJECT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")
 _ONLY_UTF_8 = (".py", ".java", ".rs", ".go")  # the other compilers take any bytes in comments and strings
 _CODING = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 _COMPILED = (b"\x7fELF", b"!<arch>", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")
-# Files lose their dates when they are stored. With these, Make builds again whatever was compiled elsewhere.
+# Stored files have no dates. These make compiled files look older than source, so that Make rebuilds them.
 _SOURCE_DATE, _COMPILED_DATE = 1_600_000_000, 1_500_000_000
 
 
 def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, Path], folder: Path) -> None:
+    """Write the files, and link the libraries on offer into the language's folder for them."""
     changes: Changes = {f"{recipe.language.libraries}/{name}": path for name, path in libraries.items()}
     inside = f"{recipe.folder}/" if recipe.folder else ""
     laid_out: Changes = {path: _in_utf_8(path, content, recipe) for path, content in files.items()}
@@ -43,6 +44,7 @@ def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, P
 
 
 def is_new(path: Path) -> bool:
+    """Say whether a file was made by the build, and not written by `unpack`."""
     return path.stat().st_mtime not in (_SOURCE_DATE, _COMPILED_DATE)
 
 
@@ -51,25 +53,17 @@ def _parents(path: str) -> list[str]:
 
 
 def _in_utf_8(path: str, content: bytes, recipe: Recipe) -> bytes:
-    """Source as Windows saves it, in the one encoding that every tool reads."""
+    """Convert a source file to UTF-8, if its compiler could not read it as it is."""
     name = PurePosixPath(path).name
     if name in BUILD_FILES and content.startswith(codecs.BOM_UTF8):
         return content.removeprefix(codecs.BOM_UTF8)
     if not (name.lower().endswith(_TEXT) or name in BUILD_FILES) or name.lower().endswith(".jar"):
         return content
-    if "-encoding" in " ".join(recipe.build) and recipe.system == MANIFEST:  # its author has seen to that
+    if "-encoding" in " ".join(recipe.build) and recipe.system == MANIFEST:  # bot.toml names the encoding
         return content
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return _CODING.sub(r"\1utf-8", decode(content)).encode()
-    if not name.lower().endswith(_ONLY_UTF_8) or _is_utf_8(content):
+    if not name.lower().endswith(_ONLY_UTF_8) or unicode_encoding(content):
         return content
     declared = _CODING.match(text := decode(content))
     return content if declared and not re.search(r"(?i)utf.?8$", declared[0]) else text.encode()
-
-
-def _is_utf_8(content: bytes) -> bool:
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return False
-    return True

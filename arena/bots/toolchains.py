@@ -1,4 +1,4 @@
-"""Where the languages are installed, which is all that a bot may read besides itself."""
+"""Finds this machine's compilers and runtimes, which are what a bot may read besides its own files."""
 
 import glob
 import os
@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from arena.bots.languages import TOOLS
 from arena.errors import ArenaError
-from arena.runner.build import libraries
+from arena.bots import libraries
+from arena.bots.languages.base import Toolchain
 
 SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 _SYSTEM = """
@@ -25,20 +26,16 @@ _SYSTEM = """
 
 
 class MissingTool(ArenaError):
+    """A compiler or a runtime that a bot needs is not installed."""
+
     def __init__(self, name: str) -> None:
         self.install = TOOLS[name].install
         super().__init__(f"The bot needs `{name}`, which is not installed. Install {self.install}.")
 
 
-class Runtime(NamedTuple):
-    path: list[str]  # folders of programs
-    readable: list[str]
-    environment: tuple[tuple[str, str], ...] = ()
-
-
 @cache
-def system() -> Runtime:
-    """The machine's own programs and libraries, and the Python that runs the arena."""
+def system() -> Toolchain:
+    """Return the machine's own programs and libraries, and the Python that runs the arena."""
     folders = [path for pattern in _SYSTEM.split() for path in sorted(glob.glob(pattern))]
     homes = {
         sys.base_prefix,
@@ -52,44 +49,45 @@ def system() -> Runtime:
         *(path for folder in _library_path() for path in _shared_libraries(folder)),
     ]
     search = (("LD_LIBRARY_PATH", ":".join(_library_path())),) if _library_path() else ()
-    return Runtime(SYSTEM_PATH, [folder for folder in folders if os.path.exists(folder)], search)
+    return Toolchain(SYSTEM_PATH, [folder for folder in folders if os.path.exists(folder)], search)
 
 
 def interpreter() -> Path:
-    """The arena's Python itself, and not a link to it, which may lie anywhere."""
+    """Return the real path of the Python that runs the arena, outside any virtual environment."""
     return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 
 
 def _library_path() -> list[str]:
-    """What environment modules and home-made installations need to find their own libraries."""
+    """Return the folders in LD_LIBRARY_PATH, which environment modules and custom installations rely on."""
     listed = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     return [os.path.realpath(folder) for folder in listed if os.path.isabs(folder) and os.path.isdir(folder)]
 
 
 @cache
-def toolchain(name: str) -> Runtime:
-    """Raises MissingTool."""
-    if name == "cargo":
-        found = shutil.which(name, path=":".join([*toolchain("rustc").path, *SYSTEM_PATH]))
-        if not found:
+def toolchain(name: str) -> Toolchain:
+    """Return the toolchain of one of the languages' TOOLS. Raises MissingTool if it is not installed."""
+    tool = TOOLS[name]
+    if tool.locate:
+        if not (located := tool.locate(libraries.on_offer())):
             raise MissingTool(name)
-        return toolchain("rustc")
-    if name == "tsc":
-        return _typescript()
-    tool, home = TOOLS[name], _home_of(name)
+        return located
+    if tool.shipped_with:
+        shared = toolchain(tool.shipped_with)
+        if not shutil.which(name, path=":".join([*shared.path, *SYSTEM_PATH])):
+            raise MissingTool(name)
+        return shared
+    home = _home_of(name)
     parts = [part for pattern in tool.readable for part in sorted(home.glob(pattern))]
-    # A conda package leans on the other libraries of its environment.
+    # A conda package relies on the other libraries in its environment.
     parts += [above / "lib" for above in home.parents[:2] if (above / "conda-meta").is_dir()]
-    linked = (
-        (("LD_RUN_PATH", str(home / "lib")),)
-        if name in ("gcc", "g++") and (home / "conda-meta").is_dir()
-        else ()
-    )
-    return Runtime([str(home / "bin")], [str(part) for part in parts], linked)
+    links_to_conda = tool.links_programs and (home / "conda-meta").is_dir()
+    environment = (("LD_RUN_PATH", str(home / "lib")),) if links_to_conda else ()
+    return Toolchain([str(home / "bin")], [str(part) for part in parts], environment)
 
 
 @cache
 def _home_of(name: str) -> Path:
+    """Return the folder in which a tool is really installed: the one above its `bin`."""
     tool = TOOLS[name]
     if not (found := shutil.which(name)):
         raise MissingTool(name)
@@ -113,19 +111,8 @@ def _home_of(name: str) -> Path:
     raise MissingTool(name)
 
 
-def _typescript() -> Runtime:
-    """It is a package of Node's, and from release 7 a program in another."""
-    places = [Path(found).resolve().parent.parent] if (found := shutil.which("tsc")) else []
-    if offered := libraries.on_offer().get("javascript", {}).get("typescript"):
-        places.insert(0, offered)
-    for place in [*places, *(folder / "typescript" for folder in libraries.node_folders())]:
-        if (place / "package.json").is_file():
-            return Runtime([str(place / "bin")], [*map(str, libraries.node_packages(place).values())])
-    raise MissingTool("tsc")
-
-
 def _shared_libraries(folder: str) -> list[str]:
-    """A home folder may be on the list too, and of that bots see only the libraries."""
+    """Return what bots may read of a folder in LD_LIBRARY_PATH: only its .so files, unless it is a lib."""
     if any(part.startswith("lib") for part in Path(folder).parts[-2:]):
         return [folder]
     return [str(path) for pattern in ("*.so", "*.so.*") for path in sorted(Path(folder).glob(pattern))]
