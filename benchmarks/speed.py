@@ -32,7 +32,7 @@ from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
 from arena.records.record import SERIES_GAMES
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.store import bots
 from arena.store.workspace import Workspace
 
@@ -177,13 +177,13 @@ class Bench:
     def room_for_weights(self) -> dict[str, float]:
         folder, weights = self.new_folder(), random.Random(1).randbytes(self.sizes.weights_mb * 10**6)
         with closing(Workspace(folder)) as workspace:
-            workshop = Workshop(workspace.cache)
+            build_cache = BuildCache(workspace.cache)
             empty = megabytes(workspace.cache)
             for number in range(10):
                 bundle = Bundle.of({"bot.py": b"input() # %d" % number, "weights.bin": weights})
                 with workspace.db.writing() as sql:
                     bots.submit(sql, "battle", Submission("net", "python", bundle))
-                workshop.prepare(bundle)
+                build_cache.prepare(bundle)
         return {
             "database": (folder / "arena.db").stat().st_size / 1e6,
             "cache": megabytes(workspace.cache) - empty,

@@ -32,7 +32,7 @@ from arena.play.tuning.space import parse_space
 from arena.play.tuning.tuner import Task, tune
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, RecordingOptions, SeriesRecord, game_digest, game_key
-from arena.runner.build import Choice
+from arena.runner.build import BuildChoice
 from arena.runner.pools import Pool
 
 GAME = sdk.load_game("battle", {"hq": 3})
@@ -100,7 +100,7 @@ class InProcess(Pool):
         self.subject = subject
 
     def prepare(self, bundle):
-        return Choice()
+        return BuildChoice()
 
     def run(self, series, fetch):
         for one in series:

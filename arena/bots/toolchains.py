@@ -9,12 +9,11 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from arena.bots.languages import TOOLS
-from arena.errors import ArenaError
 from arena.bots import libraries
+from arena.bots.languages import TOOLS
 from arena.bots.languages.base import Toolchain
+from arena.errors import ArenaError
 
 SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 _SYSTEM = """

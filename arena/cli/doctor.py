@@ -10,7 +10,7 @@ from arena.cli.help import Command
 from arena.play import doctor as checks
 from arena.play.doctor import Finding
 from arena.play.starters import STARTER_LANGUAGES
-from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.build import SANDBOXES, BuildCache
 from arena.runner.pools.local import LocalPool
 from arena.store.workspace import Workspace
 
@@ -23,21 +23,21 @@ from arena.store.workspace import Workspace
 def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> None:
     """The probes are harmless, and aim only at decoys. Exits with 1 if a guarantee does not hold."""
     say = output.note if as_json else output.say
-    unconfined = Workshop(workspace.cache, "none")
+    unconfined = BuildCache(workspace.cache, "none")
     obstacles = {name: unconfined.obstacle(name) for name in SANDBOXES}
     say("Sandboxes")
     for name, obstacle in obstacles.items():
         say(f"  {name:<11} {f'does not work: {obstacle}. {checks.REMEDIES[name]}' if obstacle else 'works'}")
 
-    workshop = Workshop(workspace.cache, sandbox, workspace.private)
-    findings = checks.probe(workshop)
-    say(f"\nWith --sandbox {workshop.sandbox}, can a bot")
+    build_cache = BuildCache(workspace.cache, sandbox, workspace.private)
+    findings = checks.probe(build_cache)
+    say(f"\nWith --sandbox {build_cache.sandbox}, can a bot")
     for finding in findings:
         say(f"  {finding.claim + '?':<49}{_answer(finding)}")
     polled = [
         finding.probe for finding in findings if finding.probe in checks.LIMITS and not finding.by_kernel
     ]
-    if polled and workshop.sandbox != "none":
+    if polled and build_cache.sandbox != "none":
         say("  A bot can briefly overshoot a limit that is only checked. For the kernel to hold it:")
         for limit in polled:
             say(f"    {limit:<11}{checks.KERNEL_LIMIT_REMEDIES[limit]}")
@@ -45,7 +45,7 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
     languages: dict[str, str | None] = {}
     if not quick:
         say("\nLanguages")
-        with LocalPool(workshop) as pool:
+        with LocalPool(build_cache) as pool:
             for language in STARTER_LANGUAGES:
                 problem = languages[language] = checks.language_problem(pool, language)
                 say(f"  {language:<11} {textwrap.indent(problem or 'works', ' ' * 14).lstrip()}")
@@ -69,7 +69,7 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
         output.say_json(
             {
                 "ok": sound,
-                "sandbox": workshop.sandbox,
+                "sandbox": build_cache.sandbox,
                 "obstacles": obstacles,
                 "holds": probes,
                 "hard_limits": [finding.probe for finding in findings if finding.by_kernel],

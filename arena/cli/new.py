@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from arena.bots.languages import ALIASES, LANGUAGES
+from arena.bots.toolchains import toolchain
 from arena.cli import options, output
 from arena.cli.help import Command
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
 from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
-from arena.runner.build.runtimes import toolchain
 from arena.store.workspace import Workspace
 from arena.support.files import filling, is_vacant
 from arena.support.names import checked_name

@@ -19,7 +19,7 @@ from arena.games.dice import new_secret
 from arena.play import lookup, positions
 from arena.records.protocol import Answer
 from arena.records.record import Series
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
@@ -55,7 +55,7 @@ def play(
         params=(bot.setting, {}) if seat else ({}, bot.setting),
         opening=positions.read(start, game).position.opening if start else (),
     )
-    program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
+    program = BuildCache(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     person = Person(game, series.names, workspace.cache)
     with Worker() as worker, practice.keeping(workspace, series.key) as run:
         played = run.add(series, worker.run(series, [program, person] if seat else [person, program]), seat)

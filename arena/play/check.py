@@ -13,7 +13,7 @@ from arena.games.dice import secret_from_seed
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session
 from arena.records.record import Conditions, GameRecord, RecordingOptions, SeriesRecord
-from arena.runner.build import BuildError, Choice
+from arena.runner.build import BuildChoice, BuildError
 from arena.runner.pools import Pool
 from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt, printable
@@ -47,7 +47,7 @@ def check_all(
     """Side by side, so that the whole pool is busy."""
     sparring = sparring_partner(conditions.game)
     reports: dict[int, Report] = {}
-    choices: dict[int, Choice] = {}
+    choices: dict[int, BuildChoice] = {}
     for place, built in enumerate(pool.prepare_all([bot.submission.bundle for bot in bots])):
         if isinstance(built, BuildError):
             reports[place] = _unbuilt(bots[place], built)
@@ -76,7 +76,7 @@ def _unbuilt(bot: Bot, error: BuildError) -> Report:
     return Report(False, text, False)
 
 
-def _fault(bot: Bot, choice: Choice, legs: list[_Leg]) -> Report | None:
+def _fault(bot: Bot, choice: BuildChoice, legs: list[_Leg]) -> Report | None:
     records = [(leg, number, game) for leg in legs for number, game in enumerate(leg.record.games)]
     for leg, number, game in records:
         if game.forfeiter == leg.seat:
@@ -85,7 +85,7 @@ def _fault(bot: Bot, choice: Choice, legs: list[_Leg]) -> Report | None:
     return None
 
 
-def _verdict(bot: Bot, choice: Choice, conditions: Conditions, legs: list[_Leg]) -> Report:
+def _verdict(bot: Bot, choice: BuildChoice, conditions: Conditions, legs: list[_Leg]) -> Report:
     games = [game for leg in legs for game in leg.record.games]
     forfeits = [game for game in games if game.forfeiter is not None]
     if 2 * len(forfeits) >= len(games):  # the opponent's, so the bot has hardly been tried
@@ -100,7 +100,7 @@ def _unchecked(bot: Bot, game: GameRecord) -> str:
     )
 
 
-def _failure(bot: Bot, choice: Choice, leg: _Leg, number: int) -> str:
+def _failure(bot: Bot, choice: BuildChoice, leg: _Leg, number: int) -> str:
     game, seat = leg.record.games[number], leg.seat
     sent, said = _last_exchange(leg.record.transcript, number, seat)
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
@@ -148,7 +148,7 @@ def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str,
     return sent, said
 
 
-def _success(bot: Bot, choice: Choice, conditions: Conditions, legs: list[_Leg]) -> str:
+def _success(bot: Bot, choice: BuildChoice, conditions: Conditions, legs: list[_Leg]) -> str:
     limits = conditions.limits
     games = [(game, leg.seat) for leg in legs for game in leg.record.games]
     wins = sum(game.winner == seat for game, seat in games)

@@ -24,7 +24,7 @@ from arena.records import protocol
 from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import turns
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.runner.launcher import Launcher, Resources
 from arena.runner.referee.output import Log
 from arena.runner.referee.process import BotProcess
@@ -151,7 +151,7 @@ def running(
         with closing(Unconfined(*_command(workspace, saved, wanted, bot), params)) as own:
             yield own
         return
-    program = Workshop(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
+    program = BuildCache(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
     with Launcher() as launcher, closing(BotProcess(launcher, spec)) as process:
         yield Sandboxed(process, params)
@@ -213,7 +213,7 @@ def _command(
 ) -> tuple[list[str], str, dict[str, str]]:
     """Build a bot with no sandbox, and return its command, working directory and environment variables."""
     wanted = wanted if os.path.lexists(wanted) else split_setting(wanted)[0]
-    program = Workshop(workspace.cache, "none").prepare(bot.submission.bundle)
+    program = BuildCache(workspace.cache, "none").prepare(bot.submission.bundle)
     spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
     command, folder = spec.command, spec.folder
     # A script runs where its author edits it, so that their breakpoints and paths hold.

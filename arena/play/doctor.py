@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bots import Bundle, Submission
+from arena.bots import Bundle, Submission, libraries, toolchains
 from arena.bots.languages import LANGUAGES, SYSTEMS
 from arena.games import find_game, game_names
 from arena.play.check import check
@@ -12,7 +12,7 @@ from arena.play.lookup import Bot
 from arena.play.starters import starter_files
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
-from arena.runner.build import Workshop, libraries, runtimes
+from arena.runner.build import BuildCache
 from arena.runner.build.program import run_once
 from arena.runner.launcher import Resources
 from arena.runner.pools import Pool
@@ -76,11 +76,11 @@ class Finding(NamedTuple):
     by_kernel: bool  # for a limit, whether the kernel enforces it; otherwise it is polled
 
 
-def probe(workshop: Workshop) -> list[Finding]:
-    """Run every probe as a bot in the workshop's sandbox, and return what each one found."""
+def probe(build_cache: BuildCache) -> list[Finding]:
+    """Run every probe as a bot in the build cache's sandbox, and return what each one found."""
     from arena.runner.backends.linux import probes
 
-    program = workshop.prepare(Bundle.of({"probes.py": Path(probes.__file__).read_bytes()}))
+    program = build_cache.prepare(Bundle.of({"probes.py": Path(probes.__file__).read_bytes()}))
     holds: dict[str, bool] = {}
     by_kernel: set[str] = set()
     with probes.make_decoys() as decoys:
@@ -94,7 +94,7 @@ def probe(workshop: Workshop) -> list[Finding]:
             by_kernel.update(status.kernel_limits)
             if status.limit_exceeded in names:
                 holds[status.limit_exceeded] = True
-    exempt = NOT_PROMISED.get(workshop.sandbox, set())
+    exempt = NOT_PROMISED.get(build_cache.sandbox, set())
     return [
         Finding(name, claim, holds.get(name), promised=name not in exempt, by_kernel=name in by_kernel)
         for name, claim in (ISOLATION | LIMITS).items()
@@ -115,9 +115,9 @@ def build_system_problems() -> dict[str, str | None]:
     for system in SYSTEMS:
         try:
             for tool in filter(None, (LANGUAGES[system.languages[0]].tool, *system.tools)):
-                runtimes.toolchain(tool)
+                toolchains.toolchain(tool)
             problems[system.name] = None
-        except runtimes.MissingTool as missing:
+        except toolchains.MissingTool as missing:
             problems[system.name] = f"needs {missing.install}"
     return problems
 

@@ -14,7 +14,7 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, Series
 from arena.runner.backends.linux import cgroup
-from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.build import SANDBOXES, BuildCache
 from arena.runner.build.program import run_once
 from arena.runner.launcher import Launcher, LaunchError, Resources
 from arena.runner.referee.process import BotProcess
@@ -74,14 +74,14 @@ class PeakRecorder(Launcher):
         return process
 
 
-def spec_for(workshop, name, source, resources=RESOURCES):
-    return workshop.prepare(Bundle.of({name: source.encode()})).launch_spec(resources)
+def spec_for(build_cache, name, source, resources=RESOURCES):
+    return build_cache.prepare(Bundle.of({name: source.encode()})).launch_spec(resources)
 
 
-def greed(workshop, reason, code):
+def greed(build_cache, reason, code):
     specs = [
-        spec_for(workshop, "main.py", f"import os, time\n{code}\ntime.sleep(60)"),
-        spec_for(workshop, "main.sh", HONEST),
+        spec_for(build_cache, "main.py", f"import os, time\n{code}\ntime.sleep(60)"),
+        spec_for(build_cache, "main.sh", HONEST),
     ]
     conditions = Conditions.of(find_game("battle")({"hq": 1}), LIMITS, True)
     with PeakRecorder() as launcher:
@@ -94,14 +94,14 @@ def greed(workshop, reason, code):
     return (
         [(game.winner, game.reason) for game in games] == [(0, reason)] * 2
         and memory <= RESOURCES.memory_mb << 20
-        and tasks <= RESOURCES.tasks + (2 if workshop.sandbox == "bubblewrap" else 0)  # bwrap's processes
+        and tasks <= RESOURCES.tasks + (2 if build_cache.sandbox == "bubblewrap" else 0)  # bwrap's processes
         and said == ["game 1\n", "game 2\n"]  # so the opponent lived through both
     )
 
 
-def freezing(workshop):
+def freezing(build_cache):
     with Launcher() as launcher:
-        process = BotProcess(launcher, spec_for(workshop, "main.py", RESTLESS))
+        process = BotProcess(launcher, spec_for(build_cache, "main.py", RESTLESS))
         process.greet(b"\n", allowed=60, rival=None)
         process.pause()
         folder, readings = Path(process.process.cgroup.path), []
@@ -112,39 +112,39 @@ def freezing(workshop):
     return readings[0] == readings[1]
 
 
-def short_machine(workshop):
+def short_machine(build_cache):
     code = "held = [b'x' * (1 << 20) for _ in range(1000)]"
     try:
-        run_once(spec_for(workshop, "main.py", code, Resources(memory_mb=2000)), seconds=120)
+        run_once(spec_for(build_cache, "main.py", code, Resources(memory_mb=2000)), seconds=120)
     except LaunchError as error:
         return "ran out of memory" in error.cause
     return False
 
 
-def held(workshop):
-    return set(run_once(spec_for(workshop, "main.sh", "true"), seconds=60).status.kernel_limits)
+def held(build_cache):
+    return set(run_once(spec_for(build_cache, "main.sh", "true"), seconds=60).status.kernel_limits)
 
 
-def signals(workshop):
+def signals(build_cache):
     """Check that a bot can signal its child but not this process. Before Linux 6.12, the proxy decides."""
     script = f"sleep 60 & kill $!; wait $!; echo $?; kill -0 {os.getpid()} 2>/dev/null; echo $?"
-    return run_once(spec_for(workshop, "main.sh", script), seconds=60).output.split()[-2:] == ["143", "1"]
+    return run_once(spec_for(build_cache, "main.sh", script), seconds=60).output.split()[-2:] == ["143", "1"]
 
 
 def trials(unit, cache):
     before = Path(cgroup.MEMBERSHIP).read_text()
     for sandbox in SANDBOXES if unit == "documented" else SANDBOXES[:1]:
-        workshop = Workshop(cache, sandbox)
+        build_cache = BuildCache(cache, sandbox)
         expected = set() if unit == "undelegated" else {"memory", "processes"}
         expected |= {"disk"} if sandbox == "bubblewrap" else set()
-        yield f"{sandbox}: the kernel holds {sorted(expected)}", held(workshop) == expected
+        yield f"{sandbox}: the kernel holds {sorted(expected)}", held(build_cache) == expected
         if unit == "documented":
             for name, (reason, code) in GREEDY.items():
-                yield f"{sandbox}: a bot that {name}", greed(workshop, reason, code)
-            yield f"{sandbox}: a paused bot cannot wake itself", freezing(workshop)
-            yield f"{sandbox}: a bot signals only its own", signals(workshop)
+                yield f"{sandbox}: a bot that {name}", greed(build_cache, reason, code)
+            yield f"{sandbox}: a paused bot cannot wake itself", freezing(build_cache)
+            yield f"{sandbox}: a bot signals only its own", signals(build_cache)
     if unit != "scope":
-        yield "no bot is blamed when the machine runs out of memory", short_machine(workshop)
+        yield "no bot is blamed when the machine runs out of memory", short_machine(build_cache)
     if unit == "undelegated":
         yield "its cgroup is left alone", Path(cgroup.MEMBERSHIP).read_text() == before
     yield "no cgroup is left behind", not list(Path(cgroup.MOUNT).rglob("arena-scratch-*"))

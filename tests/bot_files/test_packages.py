@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from arena.bots import MOST_BYTES, TooLarge, holds_many_bots, read_bot, read_upload
 from arena.bots.packages import MOST_FILES, MOST_LISTED, MOST_UNPACKED
 from arena.bots.recipes import recipes
+from arena.bots.unpacking import unpack
 from arena.errors import ArenaError
-from arena.runner.build.unpacking import unpack
 from tests.bot_files.test_bundle import CLUTTER, PLAIN, folder_of, zipped
 from tests.projects import BESIDE_A_BAD_BUILD_FILE, PROJECTS, c, encoded, java, notebook
 

@@ -12,7 +12,7 @@ from arena.play.check import check
 from arena.play.lookup import Bot
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.runner.pools.local import LocalPool
 from tests.bots import bot
 from tests.conftest import lacking
@@ -22,7 +22,7 @@ WITH_THE_SDK = "from arena.sdk import run\ndef decide(turn):\n    return turn.le
 
 @pytest.fixture(scope="module")
 def pool(tmp_path_factory):
-    with LocalPool(Workshop(tmp_path_factory.mktemp("cache"), "auto"), 1) as pool:
+    with LocalPool(BuildCache(tmp_path_factory.mktemp("cache"), "auto"), 1) as pool:
         yield pool
 
 

@@ -6,7 +6,7 @@ from arena.contest import challenges
 from arena.contest.challenger import Challenger
 from arena.errors import Refusal
 from arena.people import tokens
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.runner.pools.local import LocalPool
 from arena.store import challenges as stored
 from arena.store import games, people, tournaments
@@ -63,8 +63,8 @@ def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_ra
     own = stage.passes(stage.ann, "apple", bot(start="print('hers')"))
     rival = stage.passes(stage.bo, "berry", bot(start="print('his')", turn="if games == 2: exit('his')"))
     generator.tournament(generator.bots(2), most_series=0)
-    workshop = Workshop(stage.workspace.cache, "auto", stage.workspace.private)
-    challenger = Challenger(stage.workspace, stage.contest, lambda: LocalPool(workshop, 1))
+    build_cache = BuildCache(stage.workspace.cache, "auto", stage.workspace.private)
+    challenger = Challenger(stage.workspace, stage.contest, lambda: LocalPool(build_cache, 1))
     number = ask(stage, own, f"@{rival.id}")
     ask(stage, rival, competitor=stage.bo)
     try:

@@ -12,7 +12,7 @@ from arena.contest.sweeper import Sweeper
 from arena.contest.unpacker import Caps, Upload, unpack
 from arena.errors import Refusal
 from arena.people import tokens
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.tables import now
@@ -42,11 +42,11 @@ def test_an_upload_is_read_within_its_caps_or_refused():
 
 def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
     with closing(Workspace(tmp_path)) as workspace:
-        workshop, generator = Workshop(workspace.cache, "none"), Generator(workspace)
+        build_cache, generator = BuildCache(workspace.cache, "none"), Generator(workspace)
         owner = tokens.holder(workspace, tokens.issue_token(workspace, "Ann"))
         kinds = ("failed", "queued", "replaced", "entered", "current", "not submitted")
         sent = {kind: read_upload("ann.py", f"# {kind}".encode()) for kind in kinds}
-        programs = {kind: workshop.prepare(bot.bundle) for kind, bot in sent.items()}
+        programs = {kind: build_cache.prepare(bot.bundle) for kind, bot in sent.items()}
         with workspace.db.writing() as sql:
             versions = {kind: bots.submit(sql, "battle", sent[kind]) for kind in kinds[2:5]}
             for kind in kinds[:5]:

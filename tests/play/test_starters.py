@@ -20,7 +20,7 @@ from arena.play.session import Deal, Session
 from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
-from arena.runner.build import SANDBOXES, BuildError, Workshop
+from arena.runner.build import SANDBOXES, BuildCache, BuildError
 from arena.runner.build.program import run_once
 from arena.runner.launcher import InfrastructureError, Resources
 from arena.runner.pools.local import LocalPool
@@ -32,17 +32,17 @@ PIG = runpy.run_path(str(ROOT / "examples/pig/arena_pig/__init__.py"), run_name=
 
 
 @pytest.fixture(scope="module")
-def workshops(tmp_path_factory):
+def build_caches(tmp_path_factory):
     """One for each sandbox, so that each of them builds, and only once."""
 
     @cache
-    def workshop(sandbox="auto"):
+    def build_cache(sandbox="auto"):
         try:
-            return Workshop(tmp_path_factory.mktemp("cache"), sandbox)
+            return BuildCache(tmp_path_factory.mktemp("cache"), sandbox)
         except InfrastructureError as error:
             lacking(f"a sandbox: {error}")
 
-    return workshop
+    return build_cache
 
 
 def needs(*tools):
@@ -71,9 +71,9 @@ def faults(games):
 
 @pytest.mark.parametrize("sandbox", SANDBOXES)
 @pytest.mark.parametrize("language", STARTER_LANGUAGES)
-def test_a_starter_plays_every_game_and_follows_its_seed(workshops, language, sandbox):
+def test_a_starter_plays_every_game_and_follows_its_seed(build_caches, language, sandbox):
     files = starter(language)
-    with LocalPool(workshops(sandbox), 1) as pool:
+    with LocalPool(build_caches(sandbox), 1) as pool:
         assert faults(whole := series(pool, files, games=30)) == []
         for game in game_names():
             assert faults(games := series(pool, files, game)) == []
@@ -137,12 +137,12 @@ AWKWARD = (
 
 
 @pytest.mark.parametrize("language", READERS)
-def test_a_starter_reads_any_json(workshops, language):
+def test_a_starter_reads_any_json(build_caches, language):
     files = starter(language) | {
         main_file(language).name: READERS[language].encode(),
         "data": AWKWARD.encode(),
     }
-    program = workshops().prepare(Bundle.of(files))
+    program = build_caches().prepare(Bundle.of(files))
     _, output = run_once(program.launch_spec(Resources(512)), 60)
     assert output == f"{TEXT}/{TEXT}9007199254740991 -0.25truefalse50truetruefalse"
 
@@ -220,14 +220,14 @@ def numpy_with_weights():
         numpy_with_weights,
     ],
 )
-def test_a_bot_as_its_author_would_lay_it_out_plays(workshops, shape):
-    with LocalPool(workshops(), 1) as pool:
+def test_a_bot_as_its_author_would_lay_it_out_plays(build_caches, shape):
+    with LocalPool(build_caches(), 1) as pool:
         assert faults(series(pool, shape())) == []
 
 
-def test_a_prebuilt_executable_plays(workshops):
-    built = Path(workshops().prepare(Bundle.of(with_make())).folder, "mybot")
-    with LocalPool(workshops(), 1) as pool:
+def test_a_prebuilt_executable_plays(build_caches):
+    built = Path(build_caches().prepare(Bundle.of(with_make())).folder, "mybot")
+    with LocalPool(build_caches(), 1) as pool:
         assert faults(series(pool, {"mybot": built.read_bytes()})) == []
 
 
@@ -245,9 +245,9 @@ def test_a_prebuilt_executable_plays(workshops):
         ("bot", "#!/usr/bin/env oops", r"needs `oops`, which is not installed"),
     ],
 )
-def test_a_mistake_comes_back_in_words_that_name_it(workshops, name, source, words):
+def test_a_mistake_comes_back_in_words_that_name_it(build_caches, name, source, words):
     needs(*(language.tool for language in LANGUAGES.values() if name.endswith(language.suffixes)))
-    with LocalPool(workshops(), 1) as pool:
+    with LocalPool(build_caches(), 1) as pool:
         try:
             [said] = faults(series(pool, {name: source.encode()}, games=1))
         except BuildError as error:
@@ -267,10 +267,10 @@ def test_a_missing_compiler_is_named_with_what_to_install(arena):
     assert "Install Go" in arena("check", "mybot", "--game", "battle", "--sandbox", "none", status=1).stdout
 
 
-def test_a_version_is_built_once(workshops):
+def test_a_version_is_built_once(build_caches):
     def stamp(source):
         files = {"bot.py": source, "bot.toml": b'build = "head -c 16 /dev/urandom > stamp"'}
-        afresh = Workshop(workshops().cache, workshops().sandbox)
+        afresh = BuildCache(build_caches().cache, build_caches().sandbox)
         return Path(afresh.prepare(Bundle.of(files)).folder, "stamp").read_bytes()
 
     assert stamp(b"1") == stamp(b"1") != stamp(b"2")

@@ -7,7 +7,7 @@ from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, RecordingOptions, Series
 from arena.runner.backends.linux import backend
-from arena.runner.build import SANDBOXES, Workshop
+from arena.runner.build import SANDBOXES, BuildCache
 from arena.runner.build.program import run_once
 from arena.runner.launcher import InfrastructureError, Resources
 from arena.runner.pools.local import LocalPool
@@ -21,10 +21,10 @@ class Ring:
 
     def __init__(self, cache, sandbox):
         try:
-            self.workshop = Workshop(cache, sandbox)
+            self.build_cache = BuildCache(cache, sandbox)
         except InfrastructureError as error:
             lacking(f"the {sandbox} sandbox: {error}")
-        self.pool = LocalPool(self.workshop, workers=1)
+        self.pool = LocalPool(self.build_cache, workers=1)
 
     def series(self, source, games=1, rival=None, fresh=False, transcribe=False, rules=None, **limits):
         bundles = [
@@ -42,7 +42,7 @@ class Ring:
             recording=RecordingOptions(transcript=transcribe),
         )
         [(_, record)] = self.pool.run([order], {bundle.digest: bundle for bundle in bundles}.__getitem__)
-        assert bots_in(self.workshop.cache) == []
+        assert bots_in(self.build_cache.folder) == []
         return record
 
     def game(self, source, **how):
@@ -59,12 +59,12 @@ def ring(request, tmp_path_factory):
     made = Ring(tmp_path_factory.mktemp("ring") / "cache", request.param)
     with made.pool:
         yield made
-    assert running_in(made.workshop.cache) == []
+    assert running_in(made.build_cache.folder) == []
 
 
 @pytest.fixture(scope="session")
 def landlocked(tmp_path_factory):
-    return Ring(tmp_path_factory.mktemp("landlocked"), "landlock").workshop
+    return Ring(tmp_path_factory.mktemp("landlocked"), "landlock").build_cache
 
 
 @pytest.fixture
@@ -78,10 +78,10 @@ def supervisor_with(monkeypatch):
     return alter
 
 
-def finished(workshop, files, memory_mb=256):
-    program = workshop.prepare(Bundle.of({name: text.encode() for name, text in files.items()}))
+def finished(build_cache, files, memory_mb=256):
+    program = build_cache.prepare(Bundle.of({name: text.encode() for name, text in files.items()}))
     return run_once(program.launch_spec(Resources(memory_mb)), seconds=60)
 
 
-def printed(workshop, files, memory_mb=256):
-    return finished(workshop, files, memory_mb).output.splitlines()
+def printed(build_cache, files, memory_mb=256):
+    return finished(build_cache, files, memory_mb).output.splitlines()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from arena.bots import Bundle
-from arena.runner.build import Workshop, discard_builds
+from arena.runner.build import BuildCache, discard_builds
 from arena.runner.build.program import run_once
 from arena.runner.launcher import Resources
 from tests.bots import eventually
@@ -19,28 +19,30 @@ BOT = Bundle.of({"bot.py": b"import arena.sdk, helper", "helper.py": b"print('he
 
 
 @pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
-    return Workshop(tmp_path_factory.mktemp("results") / "cache")
+def build_cache(tmp_path_factory):
+    return BuildCache(tmp_path_factory.mktemp("results") / "cache")
 
 
 @pytest.mark.parametrize("pattern", [".", "python-*", "bot-*", "bot-*/helper.py", "python-*/**/sdk.py"])
-def test_what_is_deleted_is_noticed_and_built_again(workshop, pattern):
-    before = workshop.prepare(BOT)
+def test_what_is_deleted_is_noticed_and_built_again(build_cache, pattern):
+    before = build_cache.prepare(BOT)
     assert before.intact()
-    [path] = [workshop.cache] if pattern == "." else {p.resolve() for p in workshop.cache.glob(pattern)}
+    [path] = (
+        [build_cache.folder] if pattern == "." else {p.resolve() for p in build_cache.folder.glob(pattern)}
+    )
     shutil.rmtree(path) if path.is_dir() else Path.unlink(path)
-    assert not before.intact() and workshop.prepared(BOT.digest) is None
-    after = workshop.prepare(BOT)
+    assert not before.intact() and build_cache.prepared(BOT.digest) is None
+    after = build_cache.prepare(BOT)
     assert run_once(after.launch_spec(Resources(256)), 60).output == "here\n"
     assert after.intact() and not before.intact()  # a bot that was running lost its files all the same
 
 
-def test_a_cache_that_is_deleted_during_a_build_costs_the_bot_nothing(workshop):
+def test_a_cache_that_is_deleted_during_a_build_costs_the_bot_nothing(build_cache):
     waits = b'build = "touch begun; sleep 0.5; cat bot.py"'
     with ThreadPoolExecutor(1) as pool:
-        building = pool.submit(workshop.prepare, Bundle.of({"bot.py": b"", "bot.toml": waits}))
-        eventually(lambda: list(workshop.cache.glob("bot-*/begun")))
-        shutil.rmtree(workshop.cache.rename(workshop.cache.with_name("gone")))
+        building = pool.submit(build_cache.prepare, Bundle.of({"bot.py": b"", "bot.toml": waits}))
+        eventually(lambda: list(build_cache.folder.glob("bot-*/begun")))
+        shutil.rmtree(build_cache.folder.rename(build_cache.folder.with_name("gone")))
         assert building.result().intact()
 
 
@@ -48,15 +50,15 @@ FULL_DISK = """
 import sys
 from pathlib import Path
 from arena.bots import Bundle
-from arena.runner.build import Workshop
+from arena.runner.build import BuildCache
 from arena.runner.launcher import InfrastructureError
-workshop = Workshop(Path(sys.argv[1], "cache"), "landlock")
+build_cache = BuildCache(Path(sys.argv[1], "cache"), "landlock")
 for files in [
     {"bot.py": bytes(9 << 20)},
     {"bot.py": b"", "bot.toml": b'build = "head -c 9M /dev/zero > a || { rm a; false; }"'},
 ]:
     try:
-        workshop.prepare(Bundle.of(files))
+        build_cache.prepare(Bundle.of(files))
     except InfrastructureError:
         print("ours")
 """
@@ -70,14 +72,14 @@ def test_a_full_disk_is_the_arenas_error(tmp_path):
     assert done.stdout.split() == ["ours", "ours"], done.stderr
 
 
-def test_builds_share_a_large_file_which_goes_with_the_last_of_them(workshop):
+def test_builds_share_a_large_file_which_goes_with_the_last_of_them(build_cache):
     weights = bytes(range(256)) * 8192
 
     def version(code, **more):
         return Bundle.of({"bot.py": code, "weights.bin": weights, **more})
 
     def file_of(bundle):
-        return Path(workshop.prepare(bundle).folder, "weights.bin")
+        return Path(build_cache.prepare(bundle).folder, "weights.bin")
 
     rewriting = version(b"", **{"bot.toml": b'build = "truncate -s 1500000 weights.bin"\nrun = "true"'})
     first, second, third = version(b"1"), version(b"2"), version(b"3")
@@ -86,7 +88,7 @@ def test_builds_share_a_large_file_which_goes_with_the_last_of_them(workshop):
     file_of(first).write_bytes(weights[::-1])
     assert file_of(third).read_bytes() == weights
 
-    discard_builds(workshop.cache, [first.digest, second.digest, rewriting.digest])
-    assert [file.samefile(file_of(third)) for file in workshop.cache.glob("shared/*")] == [True]
-    discard_builds(workshop.cache, [third.digest])
-    assert list(workshop.cache.glob("shared/*")) == []
+    discard_builds(build_cache.folder, [first.digest, second.digest, rewriting.digest])
+    assert [file.samefile(file_of(third)) for file in build_cache.folder.glob("shared/*")] == [True]
+    discard_builds(build_cache.folder, [third.digest])
+    assert list(build_cache.folder.glob("shared/*")) == []

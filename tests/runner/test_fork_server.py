@@ -17,21 +17,21 @@ START = b'{"type": "start", "seed": 1}\n'
 
 
 @pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
-    return Ring(tmp_path_factory.mktemp("fork-servers"), "bubblewrap").workshop
+def build_cache(tmp_path_factory):
+    return Ring(tmp_path_factory.mktemp("fork-servers"), "bubblewrap").build_cache
 
 
 @pytest.fixture
-def launcher(workshop, monkeypatch):
+def launcher(build_cache, monkeypatch):
     monkeypatch.setattr(process, "PARTING_SECONDS", 20)  # a busy machine must not decide what is kept
     with Launcher() as made:
         yield made
-    assert running_in(workshop.cache) == []
+    assert running_in(build_cache.folder) == []
 
 
-def spec_for(workshop, setup="", seat=0, **files):
+def spec_for(build_cache, setup="", seat=0, **files):
     files = {"bot": bot(setup=setup), **files}
-    program = workshop.prepare(Bundle.of({f"{name}.py": text.encode() for name, text in files.items()}))
+    program = build_cache.prepare(Bundle.of({f"{name}.py": text.encode() for name, text in files.items()}))
     return program.launch_spec_for_seat(seat, Resources(100))
 
 
@@ -44,9 +44,9 @@ def life(launcher, spec):
     return sandbox, "".join(entry.text for entry in started.output.log.entries(0)), charged
 
 
-def test_a_fork_sees_what_a_new_python_does(workshop, launcher):
+def test_a_fork_sees_what_a_new_python_does(build_cache, launcher):
     spec = spec_for(
-        workshop,
+        build_cache,
         """
         import atexit, signal, traceback
         atexit.register(print, "its last words")
@@ -62,8 +62,8 @@ def test_a_fork_sees_what_a_new_python_does(workshop, launcher):
     assert first[1] == second[1] == new[1] and new[1].endswith("its last words\n")
 
 
-def test_a_fork_inherits_no_memory_no_random_numbers_and_no_time(workshop, launcher):
-    spec = spec_for(workshop, "print(hasattr(json, 'kept'), random.random()); json.kept = 1; burn(0.15)")
+def test_a_fork_inherits_no_memory_no_random_numbers_and_no_time(build_cache, launcher):
+    spec = spec_for(build_cache, "print(hasattr(json, 'kept'), random.random()); json.kept = 1; burn(0.15)")
     sandboxes, logs, times = zip(*(life(launcher, spec) for _ in range(4)), strict=True)
     assert len(set(sandboxes)) == 1
     assert len(set(logs)) == 4 and all(log.startswith("False") for log in logs)
@@ -78,16 +78,16 @@ def test_a_fork_inherits_no_memory_no_random_numbers_and_no_time(workshop, launc
         "os.fork() or [os.closerange(0, 3), time.sleep(60)]",
     ],
 )
-def test_a_sandbox_with_any_trace_of_its_bot_never_serves_again(workshop, launcher, trace):
-    spec = spec_for(workshop, trace)
+def test_a_sandbox_with_any_trace_of_its_bot_never_serves_again(build_cache, launcher, trace):
+    spec = spec_for(build_cache, trace)
     life(launcher, spec)
-    assert running_in(workshop.cache) == []
+    assert running_in(build_cache.folder) == []
 
 
-def test_a_socket_in_transit_never_reaches_the_next_fork(workshop, launcher):
+def test_a_socket_in_transit_never_reaches_the_next_fork(build_cache, launcher):
     """The kernel collects it sooner or later, so the sandbox may or may not serve again."""
     spec = spec_for(
-        workshop,
+        build_cache,
         """
         import socket
         print("kept" in open("/proc/net/unix").read())
@@ -99,9 +99,9 @@ def test_a_socket_in_transit_never_reaches_the_next_fork(workshop, launcher):
     assert [life(launcher, spec)[1] for _ in range(3)] == ["False\n"] * 3
 
 
-def test_a_bot_can_neither_reach_nor_stop_its_fork_server(workshop, launcher):
+def test_a_bot_can_neither_reach_nor_stop_its_fork_server(build_cache, launcher):
     spec = spec_for(
-        workshop,
+        build_cache,
         """
         for number in range(1, 32):
             os.kill(1, number)  # its own sandbox's first process
@@ -114,19 +114,19 @@ def test_a_bot_can_neither_reach_nor_stop_its_fork_server(workshop, launcher):
     assert first[:2] == second[:2] and first[1].split() == ["blocked"] * 4
 
 
-def test_seats_share_no_fork_server_and_few_are_kept(workshop, launcher):
-    specs = [spec_for(workshop, f"# {number}", seat) for number in range(3) for seat in (0, 1)]
+def test_seats_share_no_fork_server_and_few_are_kept(build_cache, launcher):
+    specs = [spec_for(build_cache, f"# {number}", seat) for number in range(3) for seat in (0, 1)]
     assert len({life(launcher, spec)[0] for spec in specs}) == 6
-    assert len(running_in(workshop.cache)) == 4 * 2  # each with its bwrap
+    assert len(running_in(build_cache.folder)) == 4 * 2  # each with its bwrap
 
 
-def test_a_module_of_the_bot_still_hides_pythons_own(workshop, launcher):
-    spec = spec_for(workshop, "print(random.OWN)", random="OWN = 'mine'\ndef seed(n): pass")
+def test_a_module_of_the_bot_still_hides_pythons_own(build_cache, launcher):
+    spec = spec_for(build_cache, "print(random.OWN)", random="OWN = 'mine'\ndef seed(n): pass")
     assert life(launcher, spec)[1] == "mine\n"
 
 
-def test_a_fork_server_that_fails_or_is_killed_costs_its_bot_nothing(workshop, launcher):
-    spec = spec_for(workshop)
+def test_a_fork_server_that_fails_or_is_killed_costs_its_bot_nothing(build_cache, launcher):
+    spec = spec_for(build_cache)
     sandbox = life(launcher, spec)[0]
     os.killpg(sandbox, signal.SIGKILL)
     eventually(lambda: " Z " in Path(f"/proc/{sandbox}/stat").read_text())
@@ -157,20 +157,20 @@ SAME_WARM_OR_COLD = {
 
 
 @pytest.mark.parametrize(("setup", "log"), SAME_WARM_OR_COLD.values(), ids=SAME_WARM_OR_COLD)
-def test_a_warm_start_changes_nothing(workshop, launcher, setup, log):
-    spec = spec_for(workshop, setup)
+def test_a_warm_start_changes_nothing(build_cache, launcher, setup, log):
+    spec = spec_for(build_cache, setup)
     assert spec.preload
     assert [life(launcher, one)[1] for one in (spec._replace(preload=()), spec)] == [log, log]
 
 
 @pytest.mark.parametrize("helpers", [0, 2])
-def test_memory_is_counted_alike_warm_and_cold(workshop, launcher, helpers):
+def test_memory_is_counted_alike_warm_and_cold(build_cache, launcher, helpers):
     setup = f"""
         held = b"x" * (80 << 20)
         for _ in range({helpers}):
             os.fork() or [time.sleep(20), os._exit(0)]
         """
-    spec, megabytes = spec_for(workshop, setup), []
+    spec, megabytes = spec_for(build_cache, setup), []
     for one in (spec._replace(preload=()), spec):
         started = BotProcess(launcher, one)
         started.greet(START, allowed=30, rival=None)

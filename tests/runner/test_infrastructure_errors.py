@@ -27,7 +27,7 @@ def test_a_cache_that_is_deleted_in_mid_series_is_built_again(ring, caplog):
     # It would play on without its weights, and differently.
     source = bot(setup='time.sleep(0.7); print(os.path.exists("weights"))')
     files = {"bot.py": source.encode(), "weights": b"1"}
-    folder = ring.workshop.prepare(Bundle.of(files)).folder
+    folder = ring.build_cache.prepare(Bundle.of(files)).folder
     with ThreadPoolExecutor(1) as meanwhile:
         log = meanwhile.submit(ring.log, files)
         eventually(lambda: running_in(folder))
@@ -76,14 +76,14 @@ def test_a_deleted_scratch_folder_is_not_the_bots_fault(landlocked, tmp_path, mo
 
 def test_a_sandbox_that_fails_to_start_is_not_the_bots_crash(ring, tmp_path):
     (tmp_path / "loop").symlink_to("loop")
-    spec = ring.workshop.prepare(Bundle.of({"main.sh": b"exit 1"})).launch_spec(Resources(100))
+    spec = ring.build_cache.prepare(Bundle.of({"main.sh": b"exit 1"})).launch_spec(Resources(100))
     assert run_once(spec, 30).status.code == 1
     with pytest.raises(LaunchError, match="Too many levels of symbolic links"):
         run_once(spec._replace(readable=[*spec.readable, str(tmp_path / "loop")]), 30)
 
 
 def test_a_killed_supervisor_takes_its_bot_with_it_even_if_nobody_cleans_up(ring):
-    program = ring.workshop.prepare(Bundle.of({"main.sh": b"exec sleep 30"}))
+    program = ring.build_cache.prepare(Bundle.of({"main.sh": b"exec sleep 30"}))
     spec = program.launch_spec(Resources(100))
     with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
         eventually(

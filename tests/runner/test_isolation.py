@@ -9,7 +9,7 @@ import pytest
 from arena.bots import Bundle
 from arena.play import doctor
 from arena.runner.backends.linux import seccomp
-from arena.runner.build import BuildError, Workshop, python
+from arena.runner.build import BuildCache, BuildError, python
 from arena.runner.build.program import run_once
 from arena.runner.launcher import InfrastructureError, Resources
 from tests.bots import bot
@@ -22,9 +22,9 @@ def attempts(*tries):
 
 
 def test_every_probe_of_the_doctor_is_blocked(ring):
-    findings = doctor.probe(ring.workshop)
+    findings = doctor.probe(ring.build_cache)
     unblocked = {finding.probe for finding in findings if not finding.holds}
-    assert unblocked == ({"stat"} if ring.workshop.sandbox == "landlock" else set())
+    assert unblocked == ({"stat"} if ring.build_cache.sandbox == "landlock" else set())
 
 
 def test_every_probe_finds_its_hole_with_no_sandbox(arena):
@@ -33,8 +33,8 @@ def test_every_probe_finds_its_hole_with_no_sandbox(arena):
 
 
 def test_a_bot_reads_its_own_files_and_not_its_neighbours(ring):
-    other = ring.workshop.prepare(Bundle.of({"bot.py": b"# a decoy"}))
-    (decoy := ring.workshop.cache.parent / "arena.db").write_text("a decoy")
+    other = ring.build_cache.prepare(Bundle.of({"bot.py": b"# a decoy"}))
+    (decoy := ring.build_cache.folder.parent / "arena.db").write_text("a decoy")
     source = attempts(
         "open('weights.txt').read()",
         f"open({other.folder + '/bot.py'!r})",
@@ -73,7 +73,7 @@ def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring)
 
 
 def test_an_arena_that_is_installed_where_bots_can_read_hides_its_house_bots(ring):
-    program = ring.workshop.prepare(Bundle.of({"main.sh": b"true"}))
+    program = ring.build_cache.prepare(Bundle.of({"main.sh": b"true"}))
     readable = [*program.readable, str(ROOT)]
     files = ["README.md", "bots/battle/expert.py", "arena/games/battle/model/book.json"]
     script = "; ".join(f"head -c1 {ROOT / file} >/dev/null 2>&1; echo $?" for file in files)
@@ -99,9 +99,9 @@ def test_a_build_is_confined_too(ring, tmp_path):
     (decoy := tmp_path / "secret").write_text("a decoy")
     decoy.chmod(0o600)
     with pytest.raises(BuildError) as refusal:
-        ring.workshop.prepare(Bundle.of({"bot.toml": f'build = "cat {decoy}"\nrun = "true"'.encode()}))
+        ring.build_cache.prepare(Bundle.of({"bot.toml": f'build = "cat {decoy}"\nrun = "true"'.encode()}))
     assert "a decoy" not in str(refusal.value)
-    ring.workshop.prepare(Bundle.of({"bot.toml": f'build = "ln -s {decoy} link"\nrun = "true"'.encode()}))
+    ring.build_cache.prepare(Bundle.of({"bot.toml": f'build = "ln -s {decoy} link"\nrun = "true"'.encode()}))
     assert decoy.stat().st_mode & 0o777 == 0o600
 
 
@@ -135,7 +135,7 @@ def test_on_an_older_kernel_the_filter_alone_keeps_signals_in():
 def test_results_that_bots_could_read_are_refused(tmp_path):
     exposed = Path(sys.base_prefix, "lib", "results")
     with pytest.raises(InfrastructureError, match="which bots can read"):
-        Workshop(tmp_path, "auto", private=(exposed,))
+        BuildCache(tmp_path, "auto", private=(exposed,))
 
 
 def test_auto_falls_back_to_landlock_and_never_to_nothing(arena, monkeypatch):
@@ -150,8 +150,8 @@ def test_auto_falls_back_to_landlock_and_never_to_nothing(arena, monkeypatch):
     refusal = arena("tournament", "--game", "battle", "--sandbox", "bubblewrap", status=1).stderr
     assert "No permissions to create a namespace" in refusal and "--sandbox none" in refusal
 
-    monkeypatch.setattr(Workshop, "obstacle", lambda self, sandbox: "refused")
+    monkeypatch.setattr(BuildCache, "obstacle", lambda self, sandbox: "refused")
     with pytest.raises(
         InfrastructureError, match=r"No sandbox works here \(bubblewrap: refused; landlock: refused\)"
     ):
-        Workshop(arena.folder / "results/cache")
+        BuildCache(arena.folder / "results/cache")

@@ -53,7 +53,7 @@ def test_the_referee_plays_through_another_backend_without_any_unix_module():
 
 
 def test_what_is_sent_to_a_program_that_has_exited_counts_as_unread(ring):
-    spec = ring.workshop.prepare(Bundle.of({"main.sh": b"exit 3"})).launch_spec(Resources(100))
+    spec = ring.build_cache.prepare(Bundle.of({"main.sh": b"exit 3"})).launch_spec(Resources(100))
     with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
         assert process.stop(patience=30).code == 3
         process.send(b"abc")

@@ -37,7 +37,7 @@ def test_modes_and_times_can_be_set_in_a_build_and_in_the_scratch_folder(ring):
         "main.sh": 'cat built.txt; here=$PWD; cd "$TMPDIR"; bash "$here/modes.sh"',
         "bot.toml": 'build = "bash build.sh"\nrun = "bash main.sh"',
     }
-    assert printed(ring.workshop, files) == MODES_PRINTS * 2
+    assert printed(ring.build_cache, files) == MODES_PRINTS * 2
 
 
 def test_multiprocessing_works_and_the_user_has_a_name(ring):
@@ -54,7 +54,7 @@ if __name__ == "__main__":
     print(again.buf[0], multiprocessing.Value("i", 3).value, getpass.getuser())
     again.unlink()
 """
-    assert printed(ring.workshop, {"main.py": source}) == ["[1, 2]", "[1, 2]", "7 3 bot"]
+    assert printed(ring.build_cache, {"main.py": source}) == ["[1, 2]", "[1, 2]", "7 3 bot"]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ if __name__ == "__main__":
 def test_what_needs_a_socket_works_or_the_report_says_why_not(ring, use):
     main = f"import multiprocessing\nif __name__ == '__main__':\n multiprocessing.{use}; import loop"
     game = ring.game({"main.py": main.encode(), "loop.py": bot().encode()})
-    if ring.workshop.sandbox == "bubblewrap":
+    if ring.build_cache.sandbox == "bubblewrap":
         assert game.reason == "rules", game.detail
     else:
         assert "Landlock sandbox allows no Unix socket" in game.detail
@@ -82,8 +82,8 @@ def test_the_stack_is_as_deep_as_the_memory_limit_allows(ring):
 int dive(int n) { volatile char pad[1024]; pad[0] = 1; return n ? dive(n - 1) + pad[0] : 0; }
 int main() { printf("%d\\n", dive(60000)); }
 """
-    assert printed(ring.workshop, {"main.c": source}, memory_mb=100) == ["60000"]
-    assert printed(ring.workshop, {"main.sh": "ulimit -Hs"}) == [subprocess.getoutput("ulimit -Hs")]
+    assert printed(ring.build_cache, {"main.c": source}, memory_mb=100) == ["60000"]
+    assert printed(ring.build_cache, {"main.sh": "ulimit -Hs"}) == [subprocess.getoutput("ulimit -Hs")]
 
 
 def test_java_has_temporary_files_and_a_deep_stack_however_it_is_started(ring):
@@ -98,7 +98,7 @@ public class Main {
 }
 """
     manifest = 'language = "java"\nbuild = "javac Main.java"\nrun = "java -cp . Main"'
-    assert printed(ring.workshop, {"Main.java": source, "bot.toml": manifest}) == ["true 200000"]
+    assert printed(ring.build_cache, {"Main.java": source, "bot.toml": manifest}) == ["true 200000"]
 
 
 def test_a_bwrap_that_drops_tmpdir_and_sizes_no_tmpfs_will_do(ring, tmp_path, monkeypatch):
@@ -106,5 +106,5 @@ def test_a_bwrap_that_drops_tmpdir_and_sizes_no_tmpfs_will_do(ring, tmp_path, mo
     (tmp_path / "bwrap").write_text(f'#!/bin/sh\nunset TMPDIR\nexec {shutil.which("bwrap")} "$@"\n')
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    status, output = finished(ring.workshop, {"main.sh": 'touch "$TMPDIR/a"; ls "$TMPDIR"'})
+    status, output = finished(ring.build_cache, {"main.sh": 'touch "$TMPDIR/a"; ls "$TMPDIR"'})
     assert output == "a\n" and "disk" not in status.kernel_limits

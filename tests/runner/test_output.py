@@ -176,7 +176,7 @@ def test_an_answer_that_comes_after_a_game_never_reaches_the_next(ring):
 
 def test_a_message_larger_than_a_pipe_reaches_a_slow_reader(ring):
     source = b"import time; time.sleep(0.1); print('{\"index\": %d}' % len(input()), flush=True); input()"
-    program = ring.workshop.prepare(Bundle.of({"bot.py": source}))
+    program = ring.build_cache.prepare(Bundle.of({"bot.py": source}))
     with Launcher() as launcher:
         process = BotProcess(launcher, program.launch_spec(Resources(memory_mb=100)))
         assert process.ask(b"x" * 500_000 + b"\n", allowed=10, rival=None)[0] == {"index": 500_000}

@@ -73,7 +73,7 @@ def uploaded(files):
 
 def played(ring, bundle):
     """How it was built, once it has played a game with no fault."""
-    choice = ring.workshop.prepare(bundle).choice
+    choice = ring.build_cache.prepare(bundle).choice
     game = ring.game(bundle)
     assert game.reason == "rules", f"{game.detail}\n{choice}"
     return choice
@@ -142,7 +142,7 @@ def test_a_failure_is_named_with_the_libraries_on_offer(rings, files, words):
 
 def test_a_jar_plays_with_or_without_its_main_class_named(rings):
     built = Path(
-        rings().workshop.prepare(Bundle.of(encoded(WITH_LIBRARIES["gson"]))).folder, "build/Main.class"
+        rings().build_cache.prepare(Bundle.of(encoded(WITH_LIBRARIES["gson"]))).folder, "build/Main.class"
     )
     for manifest in (b"Main-Class: Ma\r\n in\r\n", b"Built-By: Maven\n"):
         with zipfile.ZipFile(data := io.BytesIO(), "w") as jar:
@@ -167,4 +167,4 @@ def test_a_build_has_no_network(rings):
     reach = "import socket; socket.create_server(('127.0.0.1', 0))"
     files = {"Makefile": f'a:\n\tpython -c "{reach}"', "a.f90": ""}
     with pytest.raises(BuildError, match="not permitted"):
-        rings().workshop.prepare(uploaded(files).bundle)
+        rings().build_cache.prepare(uploaded(files).bundle)

@@ -98,7 +98,7 @@ def test_a_bot_may_have_exactly_64_threads(ring):
 
 
 def test_a_build_is_held_to_its_quota_in_its_own_folder(ring, tmp_path):
-    spec = ring.workshop.prepare(Bundle.of({"main.sh": b"true"})).launch_spec(Resources(100, files=2))
+    spec = ring.build_cache.prepare(Bundle.of({"main.sh": b"true"})).launch_spec(Resources(100, files=2))
     build = spec._replace(command=["touch", *"abc"], folder=str(tmp_path), may_write_folder=True)
     assert run_once(build, 30).status.limit_exceeded == "disk"
 
@@ -106,7 +106,7 @@ def test_a_build_is_held_to_its_quota_in_its_own_folder(ring, tmp_path):
 def test_limits_hold_where_proc_has_no_loadavg(ring, supervisor_with):
     supervisor_with(altered_supervisor.no_loadavg)
     source = f"import time; data = b'x' * (200 << 20); {HOLD}"
-    assert finished(ring.workshop, {"main.py": source}, memory_mb=100).status.limit_exceeded == "memory"
+    assert finished(ring.build_cache, {"main.py": source}, memory_mb=100).status.limit_exceeded == "memory"
 
 
 def test_the_kernel_holds_what_it_can_with_no_supervisor_looking(ring, supervisor_with):
@@ -122,17 +122,17 @@ with open(os.environ["TMPDIR"] + "/big", "wb", buffering=0) as file:
     except OSError: pass
     print(threading.active_count(), file.tell() >> 20)
 """
-    status, output = finished(ring.workshop, {"main.py": source})
+    status, output = finished(ring.build_cache, {"main.py": source})
     threads, megabytes = map(int, output.split())
-    bubblewrap = ring.workshop.sandbox == "bubblewrap"
+    bubblewrap = ring.build_cache.sandbox == "bubblewrap"
     assert (megabytes, "disk" in status.kernel_limits) == ((64, True) if bubblewrap else (128, False))
     assert (threads <= 64) == ("processes" in status.kernel_limits)
     assert threads <= 64 or os.getuid() == 0 or not bubblewrap
 
 
 def test_a_bot_dumps_no_core_holds_few_files_and_is_the_first_to_go_if_memory_runs_out(ring):
-    assert printed(ring.workshop, {"main.sh": "ulimit -Hc; ulimit -Hn"}) == ["0", "256"]
-    program = ring.workshop.prepare(Bundle.of({"main.sh": b"sleep 9"}))
+    assert printed(ring.build_cache, {"main.sh": "ulimit -Hc; ulimit -Hn"}) == ["0", "256"]
+    program = ring.build_cache.prepare(Bundle.of({"main.sh": b"sleep 9"}))
     spec = program.launch_spec(Resources(100))
     with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
         assert Path(f"/proc/{process.group.leader}/oom_score_adj").read_text() == "1000\n"
@@ -221,7 +221,7 @@ def test_the_scratch_folder_is_private_and_is_removed_whatever_is_in_it(ring):
     game = ring.game(source)
     scratch, listing, mode = game.logs[0].text.split()
     assert listing == "[]"
-    assert mode.endswith("700") or ring.workshop.sandbox == "bubblewrap"  # where it is on no disk of ours
+    assert mode.endswith("700") or ring.build_cache.sandbox == "bubblewrap"  # where it is on no disk of ours
     assert not Path(scratch).exists()
 
 

@@ -33,9 +33,9 @@ file = os.open(scratch + "/file", os.O_RDWR | os.O_CREAT)
 UNSUPPORTED = errno.errorcode[errno.EOPNOTSUPP]
 
 
-def outcomes(workshop, attempts):
+def outcomes(build_cache, attempts):
     source = f"{PRELUDE}\nfor code in {list(attempts)!r}: print(outcome(code))"
-    return dict(zip(attempts, printed(workshop, {"main.py": source}), strict=True))
+    return dict(zip(attempts, printed(build_cache, {"main.py": source}), strict=True))
 
 
 @pytest.mark.parametrize(("column", "header"), [(0, "*/asm/unistd_64.h"), (1, "asm-generic/unistd.h")])
@@ -70,7 +70,7 @@ def test_the_filter_judges_arguments_and_denies_what_it_does_not_know(ring):
     }
     if "open" in seccomp.NUMBERS:
         expected["call('open', os.fsencode(scratch + '/file'), os.O_RDONLY | os.O_TRUNC)"] = "EPERM"
-    assert outcomes(ring.workshop, expected) == expected
+    assert outcomes(ring.build_cache, expected) == expected
 
 
 @pytest.mark.skipif(seccomp.MACHINE != "x86_64", reason="AArch64 has no such door")
@@ -85,14 +85,14 @@ else:
     print(os.waitstatus_to_exitcode(os.wait()[1]))
 """
     fatal = [[str(-signal.SIGSYS)], [str(-signal.SIGSEGV)]]  # the second where the kernel has no i386
-    assert printed(ring.workshop, {"main.py": source}) in fatal
+    assert printed(ring.build_cache, {"main.py": source}) in fatal
 
 
 def test_the_syscall_proxy_cannot_be_led_out_of_the_bots_folders(ring, tmp_path):
     (decoy := tmp_path / "secret").write_text("a decoy")
     before = decoy.stat()
     results = outcomes(
-        ring.workshop,
+        ring.build_cache,
         [
             f"os.symlink({str(decoy)!r}, scratch + '/link'); os.utime(scratch + '/link')",
             f"os.symlink({str(tmp_path)!r}, scratch + '/out'); os.chmod(scratch + '/out/secret', 0)",
@@ -109,7 +109,7 @@ def test_the_syscall_proxy_cannot_be_led_out_of_the_bots_folders(ring, tmp_path)
             "call('utimensat', file, None, 1, 0)",
         ],
     )
-    if ring.workshop.sandbox == "bubblewrap":  # where it is the folder above the scratch folder, and empty
+    if ring.build_cache.sandbox == "bubblewrap":  # where it is the folder above the scratch folder, and empty
         del results["os.open('/dev/shm/..', os.O_NOFOLLOW)"]
     assert [attempt for attempt, result in results.items() if result == "done"] == []
     assert decoy.stat().st_ctime_ns == before.st_ctime_ns and os.listdir(tmp_path) == ["secret"]
@@ -131,8 +131,8 @@ def test_a_call_to_the_syscall_proxy_tells_no_more_of_a_path_than_a_look_does(ri
         f"os.symlink({path!r}, link := scratch + '/{n}'); os.chmod(link, 0o700)"
         for n, path in enumerate(paths)
     ]
-    hidden = ring.workshop.sandbox == "bubblewrap"
-    assert list(outcomes(ring.workshop, linked).values()) == ["ENOENT" if hidden else "EPERM", "ENOENT"]
+    hidden = ring.build_cache.sandbox == "bubblewrap"
+    assert list(outcomes(ring.build_cache, linked).values()) == ["ENOENT" if hidden else "EPERM", "ENOENT"]
 
 
 def test_only_a_plain_file_is_handed_over_as_shared_memory(landlocked):
@@ -161,4 +161,4 @@ def test_the_first_landlock_still_moves_files_and_signals_children(landlocked, s
 def test_with_no_syscall_proxy_its_calls_are_refused(ring, supervisor_with):
     supervisor_with(altered_supervisor.no_syscall_proxy)
     expected = {"os.fchmod(file, 0o600)": "EPERM", "os.utime(file)": "EPERM"}
-    assert outcomes(ring.workshop, expected) == expected
+    assert outcomes(ring.build_cache, expected) == expected

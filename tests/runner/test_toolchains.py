@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from arena.bots import Bundle
+from arena.bots import Bundle, libraries, toolchains
 from arena.errors import ArenaError
-from arena.runner.build import SANDBOXES, BuildError, Workshop, libraries, runtimes
+from arena.runner.build import SANDBOXES, BuildCache, BuildError
 from tests.bots import bot
 from tests.conftest import ROOT, lacking
 
@@ -19,8 +19,8 @@ def afresh():
     """Toolchains are looked for once in a process."""
 
     def forget():
-        runtimes.toolchain.cache_clear()
-        runtimes._home_of.cache_clear()
+        toolchains.toolchain.cache_clear()
+        toolchains._home_of.cache_clear()
 
     yield forget
     forget()
@@ -29,21 +29,21 @@ def afresh():
 @pytest.mark.parametrize("tool", ["javac", "g++", "cmake"])
 def test_a_version_managers_shim_leads_to_the_toolchain(tmp_path, monkeypatch, afresh, tool):
     real = shutil.which(tool) or lacking(tool)
-    expected = runtimes.toolchain(tool)
+    expected = toolchains.toolchain(tool)
     (shim := tmp_path / "shims" / tool).parent.mkdir()
     shim.write_text(f'#!/bin/sh\nexec {real} "$@"\n')
     shim.chmod(0o755)
     monkeypatch.setenv("PATH", f"{shim.parent}:{os.environ['PATH']}")
     afresh()
-    assert runtimes.toolchain(tool) == expected
+    assert toolchains.toolchain(tool) == expected
 
 
 def test_a_missing_build_tool_is_named_with_what_to_install(tmp_path, monkeypatch, afresh):
-    workshop = Workshop(tmp_path / "cache")
+    build_cache = BuildCache(tmp_path / "cache")
     monkeypatch.setenv("PATH", str(tmp_path))
     afresh()
     with pytest.raises(BuildError, match=r"apt install make"):
-        workshop.prepare(Bundle.of({"Makefile": b"", "hog.hs": b""}))
+        build_cache.prepare(Bundle.of({"Makefile": b"", "hog.hs": b""}))
 
 
 @pytest.mark.parametrize("sandbox", SANDBOXES)
@@ -53,7 +53,7 @@ def test_a_linked_python_with_its_own_library_path_and_a_library_from_apt(arena,
     home = arena.write("home/secret", "a decoy").parent
     source = arena.write("odds.c", "int six(void) { return 6; }")
     subprocess.run(["gcc", "-shared", "-o", home / "libodds.so", source], check=True)
-    (python := home / "python3").symlink_to(runtimes.interpreter())
+    (python := home / "python3").symlink_to(toolchains.interpreter())
     setup = f"""
         import ctypes, dateutil.parser
         assert ctypes.CDLL("libodds.so").six() == 6

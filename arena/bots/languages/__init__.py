@@ -7,7 +7,15 @@ LIBRARY_SOURCES in which an organiser's libraries are found.
 import os
 
 from arena.bots.languages import c, go, java, javascript, python, rust
-from arena.bots.languages.base import ANY_EXECUTABLE, ENTRY_STEMS, SHELL, BuildSystem, Language, LibrarySource, Tool
+from arena.bots.languages.base import (
+    ANY_EXECUTABLE,
+    ENTRY_STEMS,
+    SHELL,
+    BuildSystem,
+    Language,
+    LibrarySource,
+    Tool,
+)
 from arena.errors import ArenaError
 from arena.support.text import excerpt
 

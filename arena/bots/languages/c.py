@@ -2,11 +2,11 @@
 
 import os
 import posixpath
-from pathlib import Path
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from arena.bots.languages.base import (
     ANY_EXECUTABLE,
@@ -174,4 +174,6 @@ SYSTEMS = (
     BuildSystem("Make", _plan_make, 90, SUFFIXES, _BOTH, files=MAKEFILES, tools=("make",)),
     BuildSystem("C and C++ sources", _plan_sources, 100, SUFFIXES, _BOTH),
 )
-LIBRARY_SOURCES = (LibrarySource(_BOTH, _find_headers, "its headers must be in /usr/include", aliases=("c",)),)
+LIBRARY_SOURCES = (
+    LibrarySource(_BOTH, _find_headers, "its headers must be in /usr/include", aliases=("c",)),
+)

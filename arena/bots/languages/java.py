@@ -2,10 +2,10 @@
 
 import os
 import posixpath
-from pathlib import Path
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from arena.bots.languages.base import (
     LONGEST_TEXT,

@@ -3,12 +3,12 @@
 import json
 import os
 import posixpath
-import shutil
-from contextlib import suppress
-from pathlib import Path
 import re
 import shlex
+import shutil
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,10 +20,10 @@ from arena.bots.languages.base import (
     Language,
     Libraries,
     LibrarySource,
-    Toolchain,
     Project,
     Recipe,
     Tool,
+    Toolchain,
     filled,
     is_test,
     searchable,
@@ -279,4 +279,6 @@ SYSTEMS = (
     ),
     _LOOSE_TYPESCRIPT,
 )
-LIBRARY_SOURCES = (LibrarySource(("javascript",), _find_package, "npm install --global NAME", aliases=("npm",)),)
+LIBRARY_SOURCES = (
+    LibrarySource(("javascript",), _find_package, "npm install --global NAME", aliases=("npm",)),
+)

@@ -5,8 +5,8 @@ import re
 import site
 import subprocess
 import sys
-from importlib import metadata
 from collections.abc import Iterator
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -165,7 +165,9 @@ def _find_distribution(name: str) -> Libraries:
         if library := next(iter(metadata.distributions(name=wanted[0], path=places)), None):
             paths |= _top_level(library)
             pending += _requirements(library, extra=wanted[1])
-    return {path.name: path for path in sorted(paths, reverse=True) if path.exists() and path.suffix != ".pth"}
+    return {
+        path.name: path for path in sorted(paths, reverse=True) if path.exists() and path.suffix != ".pth"
+    }
 
 
 def _requirements(library: metadata.Distribution, extra: str) -> Iterator[tuple[str, str]]:

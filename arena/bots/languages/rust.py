@@ -2,14 +2,24 @@
 
 import os
 import posixpath
-from pathlib import Path
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from arena.bots.languages.base import EXECUTABLE, BuildSystem, Changes, Language, Libraries, LibrarySource, Project, Recipe, Tool
+from arena.bots.languages.base import (
+    EXECUTABLE,
+    BuildSystem,
+    Changes,
+    Language,
+    Libraries,
+    LibrarySource,
+    Project,
+    Recipe,
+    Tool,
+)
 from arena.support.settings import read_toml
 
 RUST = Language(
@@ -168,4 +178,6 @@ SYSTEMS = (
     BuildSystem("Cargo", _plan_cargo, 10, RUST.suffixes, ("rust",), files=("Cargo.toml",), tools=("cargo",)),
     BuildSystem("Rust sources", _plan_sources, 110, RUST.suffixes, ("rust",), tools=("cargo",)),
 )
-LIBRARY_SOURCES = (LibrarySource(("rust",), _find_crates, "apt install librust-NAME-dev", aliases=("cargo",)),)
+LIBRARY_SOURCES = (
+    LibrarySource(("rust",), _find_crates, "apt install librust-NAME-dev", aliases=("cargo",)),
+)

@@ -14,8 +14,8 @@ from arena.bots.languages.base import Recipe
 from arena.bots.recipes import recipes
 from arena.runner.build import python
 from arena.runner.build.builder import Builder, placed
-from arena.runner.build.cache import cached, discard
-from arena.runner.build.program import BuildError, Choice, Program, run_once
+from arena.runner.build.cached_folders import cached, discard
+from arena.runner.build.program import BuildChoice, BuildError, Program, run_once
 from arena.runner.launcher import InfrastructureError, LaunchError, Resources
 from arena.support.text import excerpt
 
@@ -35,7 +35,7 @@ _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 _TRIAL = "import os; open('pyvenv.cfg').read(); open(os.environ['TMPDIR'] + '/trial', 'w').close()"
 
 
-class Workshop:
+class BuildCache:
     """Builds bots and keeps the builds in `folder`. No bot may read that folder or the `private` paths."""
 
     def __init__(self, folder: Path, sandbox: str = "auto", private: tuple[Path, ...] = ()) -> None:
@@ -109,7 +109,7 @@ class Workshop:
         identity = repr([bundle.digest, plan, tools, self._libraries, self.sandbox == "none"])
         name = f"{_name_prefix(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
         built = cached(self.folder, name, fill, read_only=self.sandbox != "none")
-        place, choice = msgspec.msgpack.decode(built.note, type=tuple[int, Choice])
+        place, choice = msgspec.msgpack.decode(built.note, type=tuple[int, BuildChoice])
         base = bases[place]
         assert isinstance(base, Program)
         program = placed(base, plan.ranked[place], built.folder, list(choice.command))

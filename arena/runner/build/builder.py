@@ -9,17 +9,17 @@ from pathlib import Path
 from arena.bots.languages.base import EXECUTABLE, Libraries, Recipe, likeliest
 from arena.bots.manifest import MANIFEST
 from arena.bots.recipes import ENTRY, Recipes
-from arena.runner.build.cache import Cached, Vanished, empty, plain_files, require_room
+from arena.bots.unpacking import is_new, unpack
+from arena.runner.build.cached_folders import Cached, Vanished, empty, plain_files, require_room
 from arena.runner.build.program import (
+    BuildChoice,
     BuildError,
-    Choice,
     Program,
     require_command,
     run_once,
     shown,
     try_starting,
 )
-from arena.bots.unpacking import is_new, unpack
 from arena.runner.launcher import Resources
 from arena.support.text import printable
 
@@ -68,7 +68,7 @@ class Builder:
 
     def choose(
         self, plan: Recipes, bases: list[Program | BuildError], order: list[int]
-    ) -> tuple[int, Choice]:
+    ) -> tuple[int, BuildChoice]:
         """Try the recipes in that order, and return the index of the one that works, with its command.
 
         `bases` has the environment for each recipe, or the reason that it cannot be followed here.
@@ -77,7 +77,7 @@ class Builder:
         problems: dict[int, str] = {}
         unproven: dict[int, list[str]] = {}  # commands that built, but did not read their input
 
-        def choice(place: int, command: list[str], problems: Mapping[int, str]) -> tuple[int, Choice]:
+        def choice(place: int, command: list[str], problems: Mapping[int, str]) -> tuple[int, BuildChoice]:
             recipe = plan.ranked[place]
             others = {text: plan.ranked[n] for n, text in sorted(problems.items()) if n != place}
             notes = [
@@ -85,7 +85,7 @@ class Builder:
             ]
             if recipe is plan.entry and place and 0 not in problems:
                 notes.append(f"{plan.ranked[0].system}: {_NOT_NEEDED}")
-            return place, Choice(recipe.system, recipe.language.name, command, notes)
+            return place, BuildChoice(recipe.system, recipe.language.name, command, notes)
 
         for place in order:
             recipe, base = plan.ranked[place], bases[place]

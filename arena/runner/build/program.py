@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from arena.bots.params import Params
 from arena.errors import ArenaError
-from arena.runner.build.cache import Cached
+from arena.runner.build.cached_folders import Cached
 from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec, Resources
 from arena.support.text import excerpt
 
@@ -21,7 +21,7 @@ class BuildError(ArenaError):
     """A bot cannot be built or started on this machine."""
 
 
-class Choice(NamedTuple):
+class BuildChoice(NamedTuple):
     """The build system and the command that were chosen for a bot."""
 
     system: str = ""
@@ -44,7 +44,7 @@ class Program(NamedTuple):
     readable: list[str]
     hidden: tuple[str, ...] = ()  # paths inside the readable ones that it may not read
     cached: tuple[Cached, ...] = ()
-    choice: Choice = Choice()
+    choice: BuildChoice = BuildChoice()
     params: Params = {}  # as its bot.toml declares them  # noqa: RUF012
     preload: tuple[str, ...] = ()  # the modules to import first, if a fork server may start it
 

@@ -7,24 +7,18 @@ import ast
 import compileall
 import hashlib
 import posixpath
-import re
-import site
-import subprocess
 import sys
 import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping
-from importlib import metadata
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
-from arena.bots.languages.base import Recipe
-from arena.errors import ArenaError
-from arena.runner.build import plugins
-from arena.runner.build.cache import Cached, cached
 from arena.bots import libraries
+from arena.bots.languages.base import Recipe, Toolchain
 from arena.bots.toolchains import interpreter
-from arena.bots.languages.base import Toolchain
+from arena.runner.build import plugins
+from arena.runner.build.cached_folders import Cached, cached
 from arena.runner.launcher import python_startup_files
 from arena.support.resources import BOTS, PACKAGE
 

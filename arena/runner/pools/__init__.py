@@ -6,7 +6,7 @@ from typing import Self
 
 from arena.bots import Bundle
 from arena.records.record import Series, SeriesRecord
-from arena.runner.build import BuildError, Choice
+from arena.runner.build import BuildChoice, BuildError
 
 Fetch = Callable[[str], Bundle]  # returns the bundle of a bot's files that has a given digest
 Played = Generator[tuple[Series, SeriesRecord], None, None]
@@ -19,14 +19,14 @@ class Pool(ABC):
     sandbox: str  # the name of the sandbox that confines the bots, or "none"
 
     @abstractmethod
-    def prepare(self, bundle: Bundle) -> Choice:
+    def prepare(self, bundle: Bundle) -> BuildChoice:
         """Build a bot before it plays, and return how it is run. Raise BuildError if it cannot be."""
 
-    def prepare_all(self, bundles: Sequence[Bundle]) -> list[Choice | BuildError]:
+    def prepare_all(self, bundles: Sequence[Bundle]) -> list[BuildChoice | BuildError]:
         """Build several bots. A bot that cannot be built gets its error in the list."""
         return list(map(self._try_to_prepare, bundles))
 
-    def _try_to_prepare(self, bundle: Bundle) -> Choice | BuildError:
+    def _try_to_prepare(self, bundle: Bundle) -> BuildChoice | BuildError:
         try:
             return self.prepare(bundle)
         except BuildError as error:

@@ -12,7 +12,7 @@ from itertools import islice
 
 from arena.bots import Bundle
 from arena.records.record import Series
-from arena.runner.build import SANDBOXES, BuildError, Choice
+from arena.runner.build import SANDBOXES, BuildChoice, BuildError
 from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool
 from arena.runner.pools.jobs import VERSION, Job, Requirements, libraries_on_offer
@@ -42,7 +42,7 @@ class ClusterPool(Pool):
         if sandbox != "none":
             self._registry.requirements = requirements._replace(weakest_sandbox=self.sandbox)
 
-    def prepare(self, bundle: Bundle) -> Choice:
+    def prepare(self, bundle: Bundle) -> BuildChoice:
         """Build a bot on one worker. If that fails, try all the others, as it may only lack a compiler."""
         registry, digest, failed_on = self._registry, bundle.digest, set[str]()
         try:

@@ -21,11 +21,11 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple
 
-from arena.bots import Bundle
+from arena.bots import Bundle, libraries
 from arena.bots.languages import LANGUAGES
 from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
-from arena.runner.build import SANDBOXES, BuildError, Choice, Program, Workshop, libraries
+from arena.runner.build import SANDBOXES, BuildCache, BuildChoice, BuildError, Program
 from arena.runner.pools import logs
 from arena.runner.pools.processes import Watchdog, send_heartbeats
 from arena.runner.referee.worker import Worker
@@ -70,7 +70,7 @@ class Reply(NamedTuple):
     unbuilt: str = ""  # a bundle's digest
     sandbox: str = ""
     record: SeriesRecord | None = None
-    choices: tuple[Choice, ...] = ()  # how each of the job's bots is run
+    choices: tuple[BuildChoice, ...] = ()  # how each of the job's bots is run
     logs: tuple[tuple[int, str], ...] = ()  # the level and the text of each record logged during the job
 
 
@@ -178,7 +178,7 @@ class _JobRunner(logging.Handler):
     def __init__(self, cache: Path, private: tuple[Path, ...]) -> None:
         super().__init__()
         self._cache, self._private = cache, private
-        self._workshops: dict[str, Workshop] = {}  # by the sandbox that was asked for
+        self._build_caches: dict[str, BuildCache] = {}  # by the sandbox that was asked for
         self._logs: list[tuple[int, str]] = []
         # A Worker pins its thread to one core. It gets a thread of its own, so that builds are not pinned.
         self._pinned = ThreadPoolExecutor(1)
@@ -198,27 +198,27 @@ class _JobRunner(logging.Handler):
         return reply._replace(logs=tuple(self._logs))
 
     def _build_and_play(self, job: Job, archives: dict[str, bytes]) -> Reply:
-        workshop = self._workshop(job.requirements)
+        build_cache = self._build_cache(job.requirements)
         if job.series:
             job.series.conditions.load_game()  # a worker that lacks the game is unfit
         programs = []
         for digest in job.bundles:
             try:
-                programs.append(self._build(workshop, digest, archives.get(digest)))
+                programs.append(self._build(build_cache, digest, archives.get(digest)))
             except BuildError as error:
                 return Reply("unbuilt", str(error), digest)
             except FileNotFoundError as error:  # after a failure, the archive is sent again
                 return Reply("failed", f"{error.filename} is gone from the worker's cache.")
         choices = tuple(program.choice for program in programs)
         if not job.series:
-            return Reply("done", sandbox=workshop.sandbox, choices=choices)
+            return Reply("done", sandbox=build_cache.sandbox, choices=choices)
         try:
             record = self._pinned.submit(self._worker.run, job.series, programs).result()
         except Exception as error:
             return Reply("failed", logs.describe(error))
-        return Reply("done", sandbox=workshop.sandbox, record=record, choices=choices)
+        return Reply("done", sandbox=build_cache.sandbox, record=record, choices=choices)
 
-    def _workshop(self, required: Requirements) -> Workshop:
+    def _build_cache(self, required: Requirements) -> BuildCache:
         """Return the build cache to use. Raise ArenaError if this machine does not meet the requirements."""
         if required.version != VERSION:
             raise ArenaError(f"It has Dice Arena {VERSION}. Install {required.version}, and restart it.")
@@ -228,17 +228,17 @@ class _JobRunner(logging.Handler):
                 "Give both the same ARENA_LIBRARIES."
             )
         logging.getLogger("arena").setLevel(required.log_level)
-        if required.sandbox not in self._workshops:
-            self._workshops[required.sandbox] = Workshop(self._cache, required.sandbox, self._private)
-        workshop = self._workshops[required.sandbox]
-        if workshop.sandbox in SANDBOXES[SANDBOXES.index(required.weakest_sandbox) + 1 :]:
+        if required.sandbox not in self._build_caches:
+            self._build_caches[required.sandbox] = BuildCache(self._cache, required.sandbox, self._private)
+        build_cache = self._build_caches[required.sandbox]
+        if build_cache.sandbox in SANDBOXES[SANDBOXES.index(required.weakest_sandbox) + 1 :]:
             raise ArenaError(
-                f"Its sandbox is {workshop.sandbox}, and play began in {required.weakest_sandbox}. "
+                f"Its sandbox is {build_cache.sandbox}, and play began in {required.weakest_sandbox}. "
                 "`arena doctor` there says how to get that."
             )
-        return workshop
+        return build_cache
 
-    def _build(self, workshop: Workshop, digest: str, archive: bytes | None) -> Program:
+    def _build(self, build_cache: BuildCache, digest: str, archive: bytes | None) -> Program:
         """Build a bot. Its archive is saved for the worker's other job processes, which are not sent it."""
         path = self._cache / f"{digest}.zip"
         if archive is not None and not path.exists():
@@ -247,8 +247,8 @@ class _JobRunner(logging.Handler):
             partial.write_bytes(archive)
             partial.rename(path)
             log.info("received bundle %.12s, %d bytes", digest, len(archive))
-        if program := workshop.prepared(digest):
+        if program := build_cache.prepared(digest):
             return program
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX)  # one process builds the bot, and the others find it built
-            return workshop.prepare(Bundle(digest, file.read()))
+            return build_cache.prepare(Bundle(digest, file.read()))

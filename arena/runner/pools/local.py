@@ -11,7 +11,7 @@ from typing import NoReturn
 from arena.bots import Bundle
 from arena.records.record import Series, SeriesRecord
 from arena.runner import launcher
-from arena.runner.build import BuildError, Choice, Program, Workshop
+from arena.runner.build import BuildCache, BuildChoice, BuildError, Program
 from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool, logs
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
@@ -23,15 +23,15 @@ log = logging.getLogger(__name__)
 class LocalPool(Pool):
     """Builds bots in this process, and plays each series in a worker process."""
 
-    def __init__(self, workshop: Workshop, workers: int | None = None) -> None:
-        self.sandbox, self._workshop = workshop.sandbox, workshop
-        handler = partial(_SeriesHandler, workshop.cache)
+    def __init__(self, build_cache: BuildCache, workers: int | None = None) -> None:
+        self.sandbox, self._build_cache = build_cache.sandbox, build_cache
+        handler = partial(_SeriesHandler, build_cache.folder)
         self._processes = ProcessPool[Series](handler, workers or launcher.available_cores())
 
-    def prepare(self, bundle: Bundle) -> Choice:
-        return self._workshop.prepare(bundle).choice
+    def prepare(self, bundle: Bundle) -> BuildChoice:
+        return self._build_cache.prepare(bundle).choice
 
-    def prepare_all(self, bundles: Sequence[Bundle]) -> list[Choice | BuildError]:
+    def prepare_all(self, bundles: Sequence[Bundle]) -> list[BuildChoice | BuildError]:
         if len(bundles) < 2:
             return super().prepare_all(bundles)
         # A ThreadPoolExecutor would make Ctrl-C wait for the builds.
@@ -43,7 +43,9 @@ class LocalPool(Pool):
         failures: Counter[int] = Counter()
 
         def start(one: Series) -> None:
-            programs = [self._workshop.prepared(d) or self._workshop.prepare(fetch(d)) for d in one.bundles]
+            programs = [
+                self._build_cache.prepared(d) or self._build_cache.prepare(fetch(d)) for d in one.bundles
+            ]
             processes.submit(one, (one, programs))
 
         def fill() -> None:

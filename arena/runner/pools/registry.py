@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 from weakref import WeakSet
 
-from arena.runner.build import Choice
+from arena.runner.build import BuildChoice
 from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import Fetch
 from arena.runner.pools.jobs import Job, Reply, Requirements
@@ -64,7 +64,7 @@ class WorkerRegistry:
     def __init__(self, scheduler: Scheduler, requirements: Requirements) -> None:
         self.requirements, self._scheduler = requirements, scheduler
         self.workers: dict[str, RemoteWorker] = {}  # by address
-        self.choices: dict[str, Choice] = {}  # how each built bot is run, by digest
+        self.choices: dict[str, BuildChoice] = {}  # how each built bot is run, by digest
         self._excluded: dict[str, str] = {}  # why a worker gets no jobs, by address
         self._heartbeats: dict[str, tuple[float, int]] = {}  # each worker's last, and the polls since then
         self._ended: SimpleQueue[tuple[RemoteWorker, Future[Reply]]] = SimpleQueue()
