@@ -81,6 +81,7 @@ def test_a_linked_python_with_its_own_library_path_and_a_library_from_apt(arena,
     [
         ("rust:odds", "librust-NAME-dev"),
         ("npm:odds", "npm install"),
+        ("odds", "pip install odds"),
         ("cpp:", "not installed"),
         ("lua:a", "cpp"),
     ],
@@ -89,3 +90,19 @@ def test_a_library_that_is_offered_must_be_installed(monkeypatch, word, said):
     monkeypatch.setenv("ARENA_LIBRARIES", word)
     with pytest.raises(ArenaError, match=said):
         libraries.on_offer()
+
+
+def test_a_python_library_brings_what_it_requires_on_this_machine(tmp_path, monkeypatch):
+    requirements = {
+        "odds": ["dice[fast] (>=1)", "wintools; os_name == 'nt'", "linter; 'dev' == extra"],
+        "dice": ["speedups; extra == 'fast'", "odds"],
+        **dict.fromkeys(["wintools", "linter", "speedups"], ()),
+    }
+    for name, needs in requirements.items():
+        (tmp_path / f"{name}.py").touch()
+        (info := tmp_path / f"{name}-1.dist-info").mkdir()
+        (info / "RECORD").write_text(f"{name}.py,,\n")
+        (info / "METADATA").write_text("\n".join([f"Name: {name}", *(f"Requires-Dist: {n}" for n in needs)]))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("ARENA_LIBRARIES", "python:odds")
+    assert libraries.on_offer()["python"].keys() == {"odds.py", "dice.py", "speedups.py"}
