@@ -170,7 +170,7 @@ def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
     own_code = leftovers.own_sources(files)
     packages = _list_packages(files, own_code, most_bytes)
     tidy = {name: _tidied(members) for name, members in packages.items()}
-    if bots := [name for name in sorted(packages) if _holds_a_bot(tidy[name], beside_code=bool(own_code))]:
+    if bots := [name for name in sorted(packages) if _holds_a_bot(tidy[name], files if own_code else {})]:
         if len({files[name].read() for name in bots}) > 1:
             raise _two_bots(bots)
         loose = {path: file for path, file in files.items() if path not in bots}
@@ -204,11 +204,14 @@ def _list_packages(files: Listing, own_code: list[str], most_bytes: int) -> dict
     return packages
 
 
-def _holds_a_bot(members: Listing, beside_code: bool) -> bool:
-    """Say whether a package holds a bot. Beside other code, one with nothing to start it is a library."""
+def _holds_a_bot(members: Listing, beside: Listing) -> bool:
+    """Say whether a package holds a bot, and not just a library for the code `beside` it, if there is any."""
     code = leftovers.own_sources(members)
-    starts = any(map(is_build_file, members)) or any(is_entry_file(p) and p.count("/") < 2 for p in code)
-    return bool(code) and (starts or not beside_code)
+    if not (code and beside):
+        return bool(code)
+    if any(map(is_build_file, members)) or any(is_entry_file(path) and path.count("/") < 2 for path in code):
+        return True
+    return bool(speaking_the_protocol(members, code)) and not _is_used_by(beside, members)
 
 
 def _is_used_by(files: Listing, members: Listing) -> bool:

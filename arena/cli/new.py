@@ -20,7 +20,7 @@ from arena.support.names import checked_name
 _RENAME = "Choose another name for the folder."
 
 
-class Language(click.Choice[str]):
+class LanguageChoice(click.Choice[str]):
     """Also takes the other spellings that bot.toml does, such as c++."""
 
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
@@ -32,7 +32,10 @@ class Language(click.Choice[str]):
 @click.argument("path", type=click.Path(path_type=Path))
 @options.game()
 @click.option(
-    "--language", type=Language(STARTER_LANGUAGES), default="python", help="The language.  [default: python]"
+    "--language",
+    type=LanguageChoice(STARTER_LANGUAGES),
+    default="python",
+    help="The language.  [default: python]",
 )
 @options.workspace()
 @options.as_json

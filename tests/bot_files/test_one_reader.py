@@ -94,6 +94,10 @@ REFUSED = {
     ),
     "an entry file beside a zip": ({"hw.zip": zipped(HELPED), "bot.py": work(0)}, "each of hw.zip, bot.py"),
     "another bot beside a zip": ({"hw.zip": zipped(HELPED), "mine.py": work(0)}, "each of hw.zip, mine.py"),
+    "a zip of another bot with no entry file": (
+        {"mine.py": work(1), "hw.zip": zipped({"other.py": work(0)})},
+        "each of hw.zip, mine.py",
+    ),
     "a zip of an older version": (
         HELPED | {"copy.zip": zipped({"main.py": work(0)})},
         "two different files called main.py",
