@@ -177,13 +177,21 @@ def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
         return _with_packed_bot(loose, bots[0], tidy[bots[0]], most_bytes)
     if own_code:
         packages = {name: members for name, members in packages.items() if _is_used_by(files, members)}
+    elif _has_other_files(files):  # such as an executable. Only a package inside a package may be the bot
+        packages = {name: members for name, members in packages.items() if any(map(is_package, members))}
     loose = {path: file for path, file in files.items() if path not in packages}
     return _merged([*packages.values(), loose], most_bytes) if packages else None
 
 
+def _has_other_files(files: Listing) -> bool:
+    """Say whether anything lies beside the packages but reports, a bot.toml and an untouched starter."""
+    others = files.keys() - leftovers.starter_paths(files) - {MANIFEST}
+    return not all(is_package(path) or is_report(path) for path in others)
+
+
 def _list_packages(files: Listing, own_code: list[str], most_bytes: int) -> dict[str, Listing]:
     """List the packages at the top, except those that are plainly data for the code beside them."""
-    if own_code and manifest_of(files).says_what_runs:
+    if _has_other_files(files) and manifest_of(files).says_what_runs:
         return {}
     code = "\n".join(read_code(files).values()).lower()
     opened_by_code = tuple(one for one in PACKAGE_SUFFIXES if re.search(rf"{re.escape(one)}\b(?!\()", code))

@@ -15,7 +15,7 @@ from arena.errors import ArenaError
 from arena.games import Game, find_game
 from arena.records.protocol import Limits
 from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, RecordingOptions
-from arena.runner.build import SANDBOXES, BuildCache
+from arena.runner.build import SANDBOXES, BuildCache, NoSandbox
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.settings import parse_rule, read_rules
@@ -132,7 +132,12 @@ class PoolOptions:
             return ClusterPool(self.cluster, self.sandbox)
         from arena.runner.pools.local import LocalPool
 
-        return LocalPool(BuildCache(workspace.cache, self.sandbox, workspace.private), self.workers)
+        try:
+            return LocalPool(BuildCache(workspace.cache, self.sandbox, workspace.private), self.workers)
+        except NoSandbox as error:
+            raise NoSandbox(
+                f"{error} For bots that you trust, --sandbox none runs them unconfined."
+            ) from None
 
 
 pool_options = gathered(

@@ -56,7 +56,7 @@ def play(
         opening=positions.read(start, game).position.opening if start else (),
     )
     program = BuildCache(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
-    person = Person(game, series.names, workspace.cache)
+    person = HumanPlayer(game, series.names, workspace.cache)
     with Worker() as worker, practice.keeping(workspace, series.key) as run:
         played = run.add(series, worker.run(series, [program, person] if seat else [person, program]), seat)
     saved = played.game(0)
@@ -72,7 +72,7 @@ def play(
         output.note(f"To look back at it: {again} --seat {seat}")
 
 
-class Person:
+class HumanPlayer:
     """A human player, who takes a bot's seat and is told only what a bot would be told."""
 
     def __init__(self, game: Game, names: tuple[str, str], cache: Path) -> None:

@@ -57,6 +57,12 @@ ACCEPTED = {
         "./bot.py",
         ["bot.py", "early.zip", "late.zip"],
     ),
+    "data beside an executable": ({"hog": b"\x7fELF", "book.zip": MODEL}, "./hog", ["hog", "book.zip"]),
+    "data beside another language": (
+        {"bot.toml": 'run = "perl bot.pl"', "bot.pl": "", "book.zip": MODEL},
+        "bot.pl",
+        ["bot.toml", "bot.pl", "book.zip"],
+    ),
     "a damaged zip beside the bot": (HELPED | {"old.zip": "?"}, "./main.py", [*HELPED, "old.zip"]),
     "the starter beside mybot.py": (
         STARTER | {"mybot.py": work(1)},

@@ -35,6 +35,10 @@ _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 _TRIAL = "import os; open('pyvenv.cfg').read(); open(os.environ['TMPDIR'] + '/trial', 'w').close()"
 
 
+class NoSandbox(InfrastructureError):
+    """None of the sandboxes that were asked for works on this machine."""
+
+
 class BuildCache:
     """Builds bots and keeps the builds in `folder`. No bot may read that folder or the `private` paths."""
 
@@ -84,9 +88,8 @@ class BuildCache:
             if (obstacle := self.obstacle(sandbox)) is None:
                 return sandbox
             obstacles.append(f"{sandbox}: {obstacle}")
-        raise InfrastructureError(
-            f"No sandbox works here ({'; '.join(obstacles)}). `arena doctor` says how to get one. "
-            "For bots that you trust, --sandbox none runs them unconfined."
+        raise NoSandbox(
+            f"No sandbox works here ({'; '.join(obstacles)}). `arena doctor` says how to get one."
         )
 
     def _restore_python(self) -> None:
@@ -159,8 +162,7 @@ class BuildCache:
             for path in self._private:
                 if path.is_relative_to(folder):
                     raise InfrastructureError(
-                        f"{path} lies under {folder}, which bots can read. Keep the results somewhere else "
-                        "with --results."
+                        f"{path} lies under {folder}, which bots can read. Choose a results folder elsewhere."
                     )
 
 
