@@ -16,3 +16,7 @@ class Refusal(ArenaError):
     def __init__(self, cause: RefusalCause, message: str) -> None:
         super().__init__(message)
         self.cause = cause
+
+
+class GameNotNamed(ArenaError):
+    """A contest has several games, and the user did not say which one they mean."""

@@ -4,7 +4,7 @@ from arena.bots import read_upload
 from arena.contest import naming, submissions
 from arena.contest.settings import read_contest
 from arena.people import entries, tokens
-from arena.play.check import Report
+from arena.records.check_report import CheckReport
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.tables import now
@@ -30,7 +30,7 @@ class StagedContest:
 
     def conclude(self, receipt):
         with self.workspace.db.writing() as sql:
-            submissions.conclude(sql, receipt, Report(True, "It works.", True), self.contest)
+            submissions.conclude(sql, receipt, CheckReport(True, "It works."), self.contest)
             return stored.submissions_of(sql, receipt.competitor_id, receipt.id)[0]
 
     def passes(self, competitor, name, source="pass", at=None):

@@ -56,6 +56,9 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
         assert (
             rows[0].without_luck and rows[0].student.receipt.late and rows[3].student.state == "disqualified"
         )
+        assert " works: 10 games against random" in str(rows[0].student.receipt.report)
+        with workspace.db.reading() as sql:
+            assert {version.name for version in bots.every_version(sql) if version.forgotten} == {"Forgotten"}
         ann = rows[0].student.person
         assert len(challenges.load(workspace, ann, 1)[1]) == 10
         with workspace.db.reading() as sql:

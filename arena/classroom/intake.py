@@ -11,9 +11,10 @@ from arena.classroom.download import HandIn, read_download
 from arena.errors import ArenaError
 from arena.people import competitors, entries
 from arena.play import lookup
-from arena.play.check import Report, check_all
+from arena.play.check import check_all
 from arena.play.entries import Notify, builds, twice
 from arena.play.lookup import Bot
+from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.runner.build import BuildError
 from arena.runner.pools import Pool
@@ -36,7 +37,7 @@ class _Work(NamedTuple):
     person: Competitor | None
     owner: Competitor | None  # their team, if they have one
     bot: Submission
-    report: Report | None = None  # if it has failed already
+    report: CheckReport | None = None  # if it has failed already
 
     @property
     def label(self) -> str:
@@ -125,9 +126,6 @@ class _Intake:
                 work.label
             )
             self._lists["Late"] += [work.label] * work.hand_in.late
-            self._lists["Entered, though it forfeited in its check"] += [work.label] * bool(
-                report and not report.ok
-            )
             if work.owner:
                 self._done[work.owner.id] = work.label
 
@@ -175,22 +173,22 @@ class _Intake:
             entry.name if entry else competitors.bot_name(sql, work.owner, self._game, adopt=self._is_plain)
         )
 
-    def _store(self, work: _Work, report: Report) -> Version:
-        """A bot that can finish a game plays, and loses the games that it forfeits."""
+    def _store(self, work: _Work, report: CheckReport) -> Version:
+        """Record a hand-in, and return its version. Raises _LeftOut if it failed its check."""
         version = None
         with self._workspace.db.writing() as sql:
             bot = work.bot._replace(name=self._name(sql, work))
             if work.owner is None:
-                version = bots.submit(sql, self._game, bot) if report.finished_a_game else None
-            elif report.finished_a_game:
+                version = bots.submit(sql, self._game, bot) if report.ok else None
+            elif report.ok:
                 receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
-                version = entries.accept(sql, receipt, bot, report.text)
+                version = entries.accept(sql, receipt, bot, report)
             elif not ((last := self._same_as_last(sql, work)) and last.state == "failed"):
                 receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
-                stored.settle(sql, receipt.id, report.text)
+                stored.settle(sql, receipt.id, report)
         if version is None:
             self._failed += [work.owner] if work.owner else []
-            raise _LeftOut(report.text)
+            raise _LeftOut(str(report))
         return version
 
     def _fall_back(self) -> None:
@@ -207,8 +205,8 @@ class _LeftOut(Exception):
     pass
 
 
-def _failure(text: str) -> Report:
-    return Report(False, text, False)
+def _failure(text: str) -> CheckReport:
+    return CheckReport(False, text)
 
 
 def _batches(works: Iterator[_Work]) -> Iterator[list[_Work]]:

@@ -7,7 +7,7 @@ from arena.classroom import owners
 from arena.classroom.scheme import Scheme
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.people import competitors, entries, erasure
+from arena.people import competitors, entries
 from arena.records.record import Conditions
 from arena.schedule.format import sides
 from arena.stats import without_luck
@@ -198,9 +198,7 @@ def _students(sql: Connection, scope: Scope, field: list[Version], contest: Cont
         nobodys = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
         if not scope.tournament_ids:  # the current one need not be the newest
             nobodys |= {v.bot_id: v for v in field if v.current and v.bot_id in nobodys}
-        students += [
-            Student(v.name, None, None, v, []) for v in nobodys.values() if not erasure.is_forgotten(v)
-        ]
+        students += [Student(v.name, None, None, v, []) for v in nobodys.values() if not v.forgotten]
     if not students:
         raise ArenaError(
             "There are no competitors, and only house bots have played. Check --results and --db."

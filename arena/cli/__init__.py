@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, GameNotNamed
 
 # section -> command -> (its module, its summary)
 COMMANDS = {
@@ -92,6 +92,8 @@ class Arena(click.Group):
         except KeyboardInterrupt as stop:
             status = stop.status if isinstance(stop, Stopped) else 130
             _leave(f"\nStopped. {ctx.meta.get('after_interrupt', '')}".rstrip(), status)
+        except GameNotNamed as error:
+            _leave(f"Error: {error} Choose with --game.", 1)
         except ArenaError as error:
             _leave(f"Error: {error}", 1)
         except BrokenPipeError:

@@ -15,9 +15,20 @@ from arena.play import check as checking
 from arena.play import lookup, positions
 from arena.play.positions import Reply
 from arena.play.session import Session
+from arena.records.check_report import Hint
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
 from arena.support.text import counted, excerpt
+
+_WHOLE_FOLDER = "For a bot of several files, name their folder and not the one file."
+# What a user at a terminal can do about a fault, beyond the report's own remedy.
+HINTS: dict[Hint, str] = {
+    "memory_limit": "To allow more, raise --memory-mb.",
+    "tight_limits": "Raise --start-ms, --move-ms or --memory-mb.",
+    "debugger": "To step through a game, use `arena replay --debug`.",
+    "missing_file": _WHOLE_FOLDER,
+    "missing_library": f"The organiser offers a library by adding it to ARENA_LIBRARIES. {_WHOLE_FOLDER}",
+}
 
 
 @click.command(cls=Command)
@@ -43,17 +54,17 @@ def check(
 ) -> None:
     """Builds it, and plays a few games in both seats. Exits with 1 if it fails."""
     conditions, seed = play_options.conditions(pool_options.sandbox), play_options.seed or 0
-    contender = lookup.find(workspace, conditions.game, wanted)
+    bot = lookup.find(workspace, conditions.game, wanted)
     cases = positions.read_all(place, conditions.load_game()) if place else []
     with pool_options.pool(workspace) as pool:
-        report = checking.check(pool, conditions, contender, seed, play_options.fresh)
+        report = checking.check(pool, conditions, bot, seed, play_options.fresh)
         session, rival = (
             Session(pool, conditions, secret_from_seed(seed)),
             checking.sparring_partner(play_options.game),
         )
-        replies = list(positions.ask(session, contender, rival, cases if report.ok else []))
+        replies = list(positions.ask(session, bot, rival, cases if report.ok else []))
     ok = report.ok and all(reply.ok for reply in replies)
-    text = "\n\n".join([report.text, _told(replies)]) if replies else report.text
+    text = report.as_text(HINTS) + (f"\n\n{_positions_text(replies)}" if replies else "")
     if as_json:
         output.say_json({"ok": ok, "report": text, "positions": list(map(_row, replies))})
     else:
@@ -61,7 +72,7 @@ def check(
     sys.exit(0 if ok else 1)
 
 
-def _told(replies: list[Reply]) -> str:
+def _positions_text(replies: list[Reply]) -> str:
     passed = sum(reply.ok for reply in replies)
     lines = [f"    {'ok   ' if one.ok else 'FAILS'}  {one.case.path}: {_outcome(one)}" for one in replies]
     return "\n".join([f"It passes {passed:,} of {counted(len(replies), 'position')}.", *lines])

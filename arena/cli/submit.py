@@ -8,6 +8,7 @@ import click
 
 from arena.bots import Submission
 from arena.cli import options, output, remote
+from arena.cli.check import HINTS
 from arena.cli.help import Command
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.client import Server
@@ -57,12 +58,13 @@ def _here(
 ) -> Outcome:
     from arena.play.submit import submit
 
+    lookup.check_name_is_free(play_options.game, bot.name, "Rename the file, or use --name or bot.toml.")
     conditions = play_options.conditions(pool_options.sandbox)
     with pool_options.pool(workspace) as pool:
         report, version, new = submit(
             workspace, pool, conditions, bot, play_options.seed or 0, play_options.fresh
         )
-    result: dict[str, Any] = {"ok": report.ok, "name": bot.name, "report": report.text}
+    result: dict[str, Any] = {"ok": report.ok, "name": bot.name, "report": report.as_text(HINTS)}
     if version is None:
         return result, ""
     result |= {"name": version.name, "version": version.number, "new": new}

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from arena.bots import Submission
 from arena.contest import submissions
 from arena.contest.chore import PoolChore, complain
-from arena.play.check import Report, check
+from arena.play.check import check
 from arena.play.lookup import Bot
+from arena.records.check_report import CheckReport
 from arena.runner.pools import Pool
 from arena.store import people as stored
 from arena.store.contest import Contest
@@ -60,16 +61,16 @@ class Checker(PoolChore):
                 report = self._report(receipt, bot)
                 with self._db.writing() as sql:
                     submissions.conclude(sql, receipt, report, self._queue.contest)
-                log.info("Submission %d (%s): %s", receipt.id, receipt.game, report.text.partition("\n")[0])
+                log.info("Submission %d (%s): %s", receipt.id, receipt.game, report.summary)
         finally:
             self._queue.done(receipt)
         return True
 
-    def _report(self, receipt: StoredSubmission, bot: Submission) -> Report:
+    def _report(self, receipt: StoredSubmission, bot: Submission) -> CheckReport:
         if (conditions := self._queue.contest.games.get(receipt.game)) is None:
-            return Report(False, f"{receipt.game} is no longer part of this contest.", False)
+            return CheckReport(False, f"{receipt.game} is no longer part of this contest.")
         if not bot.bundle.is_intact():
-            return Report(False, "This upload was damaged on the server. Submit it again.", False)
+            return CheckReport(False, "This upload was damaged on the server. Submit it again.")
         for pause in _PAUSES:
             pool = self.pool  # if there is none to be had, the submission stays in the queue
             try:
@@ -78,4 +79,4 @@ class Checker(PoolChore):
                 complain(f"The check of submission {receipt.id}", error)
                 self.rest()
                 time.sleep(pause)
-        return Report(False, _SORRY, False)
+        return CheckReport(False, _SORRY)

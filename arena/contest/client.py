@@ -41,7 +41,7 @@ class Server:
         except ValueError:
             sound = False
         if not sound or "@" in self._parts.netloc:
-            raise ArenaError("--server takes the contest's address, starting with https:// or http://.")
+            raise ArenaError("A contest's address must start with https:// or http://, and hold no password.")
         if not re.fullmatch(r"[!-~]+", self._token):
             raise ArenaError("Set ARENA_TOKEN to the token that the organiser gave you, and nothing else.")
 

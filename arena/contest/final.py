@@ -52,4 +52,4 @@ def finalists(
 def _competitors(sql: Connection) -> list[Competitor]:
     if known := stored.every_competitor(sql):
         return known
-    raise ArenaError("This database has no competitors. Give the --results and --db that `arena serve` has.")
+    raise ArenaError("This database has no competitors. Use the results folder and database that are served.")

@@ -32,7 +32,7 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
     taken = stored.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # as the tutorial has it
         return so_far[-1] if so_far else competitors.bot_name(sql, competitor, game)
-    if lookup.is_house_name(game, wanted):
+    if lookup.is_reserved(game, wanted):
         raise Refusal("name", f"The name {wanted} belongs to a house bot. {_ANOTHER}")
     is_own = key == name_key(competitor.name)
     if taken or (not is_own and key in _kept_names(sql)):

@@ -3,7 +3,7 @@
 from arena.contest import naming
 from arena.errors import Refusal
 from arena.people import entries
-from arena.play.check import Report
+from arena.records.check_report import CheckReport
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.bots import Version
@@ -24,19 +24,21 @@ def receipts(
     return [(receipt, (receipt.bot_id, receipt.version) in playing) for receipt in own]
 
 
-def conclude(sql: Connection, receipt: StoredSubmission, report: Report, contest: Contest | None) -> None:
+def conclude(
+    sql: Connection, receipt: StoredSubmission, report: CheckReport, contest: Contest | None
+) -> None:
     """A bot that passed, in time, becomes its owner's entry in that game. Concluding twice is harmless."""
     if (bot := stored.queued_bot(sql, receipt.id)) is None:
         return
     owner, game = stored.get_competitor(sql, receipt.competitor_id), receipt.game
     if owner.disqualified:
-        report = Report(False, "You were disqualified before this bot was checked.", False)
+        report = CheckReport(False, "You were disqualified before this bot was checked.")
     elif naming.is_anothers(sql, owner.id, game, bot.name):  # the organiser's, since it came
-        report = Report(False, f"The name {bot.name} has just been taken. Choose another.", False)
+        report = CheckReport(False, f"The name {bot.name} has just been taken. Choose another.")
     if report.ok:
-        entries.accept(sql, receipt, bot, report.text, contest)
+        entries.accept(sql, receipt, bot, report, contest)
     else:
-        stored.settle(sql, receipt.id, report.text)
+        stored.settle(sql, receipt.id, report)
 
 
 def choose(workspace: Workspace, contest: Contest, competitor: Competitor, version_id: int) -> Version:

@@ -8,7 +8,7 @@ from arena.errors import ArenaError
 from arena.people import entries
 from arena.people.matching import UnmatchedPerson, in_roster
 from arena.people.roster import Person
-from arena.play.lookup import is_house_name
+from arena.play.lookup import is_reserved
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.contest import hosted_contest
@@ -95,7 +95,7 @@ def bot_name(sql: Connection, competitor: Competitor, game: str, adopt: bool = F
     def is_free(name: str) -> bool:
         if found := bots.find(sql, game, name, 1):
             return not found.house and owners.get(found.bot_id, adopt and competitor.id) == competitor.id
-        taken = is_house_name(game, name) or stored.is_claimed(sql, game, name)
+        taken = is_reserved(game, name) or stored.is_claimed(sql, game, name)
         return name_key(name) in own or not taken
 
     return competitor.pseudonym or next(filter(is_free, names_like(competitor.name)))

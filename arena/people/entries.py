@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import groupby
 
 from arena.bots import Submission
+from arena.records.check_report import CheckReport
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.bots import Version
@@ -50,7 +51,7 @@ def accept(
     sql: Connection,
     submission: StoredSubmission,
     bot: Submission,
-    report: str,
+    report: CheckReport,
     contest: Contest | None = None,
 ) -> Version:
     """Store a submission that passed its check. If it came in time, it becomes its owner's entry."""

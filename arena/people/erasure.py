@@ -1,6 +1,5 @@
 """Forgets a person: erases their name, source and logs. Their games stay, as others' ratings rest on them."""
 
-import re
 import shutil
 from typing import NamedTuple
 
@@ -53,8 +52,7 @@ def forget(workspace: Workspace, person: Competitor) -> None:
             tournaments.redact(sql, tournament.id, replace(tournament.plan, entrants=entrants))
         for bot in {version.bot_id: version for version in own}.values():
             free = next(name for name in names_like(_NAME) if not bots.find(sql, bot.game, name, 1))
-            bots.rename(sql, bot.bot_id, free, hashed_name=None)
-            bots.set_retired(sql, bot.bot_id, True)
+            bots.forget(sql, bot.bot_id, free)
         games.erase_writing(sql, aliases.keys())
         bots.erase(sql, digests)
         members = [one for one in stored.every_competitor(sql) if one.team_id == person.id]
@@ -70,11 +68,6 @@ def remove_traces(workspace: Workspace) -> None:
     for path in (workspace.folder / name for name in _BY_PRODUCTS):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     workspace.db.compact()
-
-
-def is_forgotten(version: Version) -> bool:
-    """Of a bot that is nobody's."""
-    return version.retired and bool(re.fullmatch(rf"{_NAME}( \(\d+\))?", version.name))
 
 
 def _cost(sql: Connection, person: Competitor) -> ErasureCost:

@@ -6,8 +6,7 @@ from itertools import chain, count
 
 from arena.errors import ArenaError
 from arena.people import competitors, entries
-from arena.people.erasure import is_forgotten
-from arena.play.lookup import RESERVED, is_house_name
+from arena.play.lookup import RESERVED, is_reserved
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.bots import Version
@@ -15,7 +14,6 @@ from arena.store.database import Connection
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.names import checked_name, checked_person, name_key, names_like, nearest_name
-from arena.support.resources import MASTER
 
 _COLOURS = (
     "Amber Azure Coral Crimson Golden Indigo Ivory Jade Lilac Ochre Olive Russet Silver Teal Umber Violet"
@@ -70,7 +68,7 @@ def unowned_bots(workspace: Workspace) -> list[str]:
     """Return the names of the users' bots that belong to no competitor, and so get no pseudonym."""
     with workspace.db.reading() as sql:
         owned = stored.owners(sql)
-        rest = [v for v in bots.every_version(sql) if not (v.house or v.bot_id in owned or is_forgotten(v))]
+        rest = [v for v in bots.every_version(sql) if not (v.house or v.bot_id in owned or v.forgotten)]
     return list(dict.fromkeys(version.name for version in rest))
 
 
@@ -88,7 +86,6 @@ def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
     own = {bot.bot_id for bot in _own_bots(sql, but)} if but else set()
     others = [one for one in stored.every_competitor(sql) if one != but]
     names = [
-        MASTER,
         *RESERVED,
         *(version.name for version in bots.every_version(sql) if version.bot_id not in own),
         *(receipt.name for receipt in stored.queue(sql) if not but or receipt.competitor_id != but.id),
@@ -118,7 +115,7 @@ def _rename_bot(sql: Connection, owner: Competitor, bot: Version, like: str) -> 
         holder = bots.find(sql, bot.game, name, 1)
         if holder:
             return holder.bot_id == bot.bot_id
-        return not is_house_name(bot.game, name)
+        return not is_reserved(bot.game, name)
 
     _store_name(sql, owner, bot, next(filter(is_free, names_like(like))))
 

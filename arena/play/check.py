@@ -1,8 +1,10 @@
-"""Says whether a bot works and, if not, why: as a compiler would."""
+"""The check: the one test of whether a bot works, for `check`, `submit`, an upload and a class download.
 
-import textwrap
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+A bot works if it builds, and then plays ten games against `random` without forfeiting any.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 
@@ -12,48 +14,40 @@ from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session
-from arena.records.record import Conditions, GameRecord, RecordingOptions, SeriesRecord
+from arena.records.check_report import CheckReport, Diagnosis
+from arena.records.played import Side
+from arena.records.record import Conditions, GameRecord, RecordingOptions
 from arena.runner.build import BuildChoice, BuildError
 from arena.runner.pools import Pool
+from arena.runner.referee.diagnosis import error_line
 from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt, printable
 
 GAMES = 10
 
 
-class Report(NamedTuple):
-    ok: bool
-    text: str
-    finished_a_game: bool
-
-
-class _Leg(NamedTuple):
-    seat: int  # the bot's
-    record: SeriesRecord
-
-
 def sparring_partner(game: str) -> Bot:
     return Bot("random", read_bot(house_bots(find_game(game))["random"]), house=True)
 
 
-def check(pool: Pool, conditions: Conditions, bot: Bot, seed: int = 0, fresh: bool = False) -> Report:
-    """Builds the bot, and plays it against `random` in both seats."""
+def check(pool: Pool, conditions: Conditions, bot: Bot, seed: int = 0, fresh: bool = False) -> CheckReport:
+    """Build a bot, and play it against `random` in both seats."""
     return check_all(pool, conditions, [bot], seed, fresh)[0]
 
 
 def check_all(
     pool: Pool, conditions: Conditions, bots: Sequence[Bot], seed: int = 0, fresh: bool = False
-) -> list[Report]:
-    """Side by side, so that the whole pool is busy."""
+) -> list[CheckReport]:
+    """Check several bots side by side, so that the whole pool is busy. The reports are in their order."""
     sparring = sparring_partner(conditions.game)
-    reports: dict[int, Report] = {}
+    reports: dict[int, CheckReport] = {}
     choices: dict[int, BuildChoice] = {}
     for place, built in enumerate(pool.prepare_all([bot.submission.bundle for bot in bots])):
         if isinstance(built, BuildError):
             reports[place] = _unbuilt(bots[place], built)
         else:
             choices[place] = built
-    legs: dict[int, list[_Leg]] = {place: [] for place in choices}
+    played: dict[int, list[Side]] = {place: [] for place in choices}
     # Single games first, so that a bot which hangs is not waited for again and again.
     for stage, games in enumerate((1, GAMES // 2 - 1)):
         session = Session(
@@ -62,67 +56,113 @@ def check_all(
         places = [place for place in choices if place not in reports]
         deals = (Deal(bots[place], sparring, dice=0, games=games) for place in places)
         for sides, place in zip(session.play(deals), places, strict=True):
-            legs[place] += [_Leg(seat, played.record) for played, seat in sides]
-            if fault := _fault(bots[place], choices[place], legs[place]):
+            played[place] += sides
+            if fault := _first_fault(bots[place], choices[place], played[place]):
                 reports[place] = fault
     return [
-        reports.get(place) or _verdict(bot, choices[place], conditions, legs[place])
+        reports.get(place) or _verdict(bot, choices[place], conditions, played[place])
         for place, bot in enumerate(bots)
     ]
 
 
-def _unbuilt(bot: Bot, error: BuildError) -> Report:
-    text = "\n\n".join([f"{bot.label} fails: it cannot be built.", *_pointers(bot), str(error)])
-    return Report(False, text, False)
+def _unbuilt(bot: Bot, error: BuildError) -> CheckReport:
+    return CheckReport(
+        ok=False,
+        summary=f"{bot.label} fails: it cannot be built.",
+        error_line=error_line(str(error)),
+        notes=tuple(_lfs_notes(bot)),
+        evidence=(("What the build said", str(error)),),
+    )
 
 
-def _fault(bot: Bot, choice: BuildChoice, legs: list[_Leg]) -> Report | None:
-    records = [(leg, number, game) for leg in legs for number, game in enumerate(leg.record.games)]
-    for leg, number, game in records:
-        if game.forfeiter == leg.seat:
-            finished = any(game.forfeiter != leg.seat for leg, _, game in records)
-            return Report(False, _failure(bot, choice, leg, number), finished)
+def _forfeits(sides: list[Side]) -> Iterator[tuple[Side, int, GameRecord]]:
+    """Yield each game that either bot forfeited, with its series and its place in that series."""
+    for side in sides:
+        for place, game in enumerate(side.played.record.games):
+            if game.forfeiter is not None:
+                yield side, place, game
+
+
+def _first_fault(bot: Bot, choice: BuildChoice, sides: list[Side]) -> CheckReport | None:
+    """Return the report of the first game that the bot forfeited, if there is one."""
+    for side, place, game in _forfeits(sides):
+        if game.forfeiter == side.seat:
+            return _failure(bot, choice, side, place)
     return None
 
 
-def _verdict(bot: Bot, choice: BuildChoice, conditions: Conditions, legs: list[_Leg]) -> Report:
-    games = [game for leg in legs for game in leg.record.games]
-    forfeits = [game for game in games if game.forfeiter is not None]
-    if 2 * len(forfeits) >= len(games):  # the opponent's, so the bot has hardly been tried
-        return Report(False, _unchecked(bot, forfeits[0]), False)
-    return Report(True, _success(bot, choice, conditions, legs), True)
-
-
-def _unchecked(bot: Bot, game: GameRecord) -> str:
-    return (
-        f"{bot.label} could not be checked: its opponent, random, forfeited ({game.reason}). The limits are "
-        f"too tight for this machine, so raise them.\n\n{game.detail}"
+def _verdict(bot: Bot, choice: BuildChoice, conditions: Conditions, sides: list[Side]) -> CheckReport:
+    """Return the report of a bot that forfeited nothing. It fails if `random` forfeited half the games."""
+    forfeits = list(_forfeits(sides))
+    if 2 * len(forfeits) < sum(len(side.played.record.games) for side in sides):
+        return _success(bot, choice, conditions, sides)
+    game = forfeits[0][2]
+    return CheckReport(
+        ok=False,
+        summary=f"{bot.label} could not be checked: its opponent, random, forfeited ({game.reason}).",
+        fault=Diagnosis("The limits are too tight for this machine.", hint="tight_limits"),
+        evidence=(("Why random forfeited", game.detail),),
     )
 
 
-def _failure(bot: Bot, choice: BuildChoice, leg: _Leg, number: int) -> str:
-    game, seat = leg.record.games[number], leg.seat
-    sent, said = _last_exchange(leg.record.transcript, number, seat)
+def _failure(bot: Bot, choice: BuildChoice, side: Side, place: int) -> CheckReport:
+    record, seat = side.played.record, side.seat
+    game, fault = record.games[place], record.diagnoses[place]
+    sent, said = _last_exchange(record.transcript, place, seat)
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
     log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
-    sections = {
-        "What went wrong": game.detail,
-        "It was run as": f"{choice.shown} ({choice.language}, from {choice.system})",
+    log_end = printable("\n".join(log.splitlines()[-12:])[-2000:])
+    evidence = {
         "It was sent": sent,
         "It answered": said or ("" if game.reason == "protocol" else "(nothing)"),
-        # A crash's detail has the end of the log already.
-        "Its log ends": ""
-        if game.reason == "crash"
-        else printable("\n".join(log.splitlines()[-12:])[-2000:]),
+        "Its log ends": "" if game.reason == "crash" else log_end,  # a crash's diagnosis has it already
+        "It was run as": f"{choice.shown} ({choice.language}, from {choice.system})",
         "Other ways to build or start it": "\n".join(choice.passed_over),
     }
-    body = [f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in sections.items() if text]
-    return "\n\n".join(
-        [f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.", *_pointers(bot), *body]
+    return CheckReport(
+        ok=False,
+        summary=f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.",
+        fault=fault,
+        error_line=error_line(fault.stderr),
+        notes=tuple(_lfs_notes(bot)),
+        evidence=tuple((title, text) for title, text in evidence.items() if text),
     )
 
 
-def _pointers(bot: Bot) -> list[str]:
+def _success(bot: Bot, choice: BuildChoice, conditions: Conditions, sides: list[Side]) -> CheckReport:
+    limits = conditions.limits
+    records = [(played.record, seat) for played, seat in sides]
+    games = [(game, seat) for record, seat in records for game in record.games]
+    wins = sum(game.winner == seat for game, seat in games)
+    moves = sum(game.moves[seat] for game, seat in games)
+    mean_ms = sum(game.time_us[seat] for game, seat in games) / max(moves, 1) / 1000
+    slowest_ms = max(game.slowest_us[seat] for game, seat in games) / 1000
+    start_ms = max(record.start_us[seat] for record, seat in records) / 1000
+    memory_mb = max(record.memory_mb[seat] for record, seat in records)
+    measurements = {
+        "chosen": choice.system,
+        "run as": f"{choice.shown} ({choice.language})",
+        "start-up": f"{start_ms:,.0f} ms of {limits.start_ms:,}",
+        "a move": f"{mean_ms:,.2f} ms on average and {slowest_ms:,.1f} at most, of {limits.move_ms:,} "
+        f"(and a bank of {limits.bank_ms:,} a game)",
+        "memory": f"{memory_mb:,} MB of {limits.memory_mb:,}"
+        if memory_mb
+        else "under 1 MB, or not measurable here",
+    }
+    notes = []
+    if slowest_ms > limits.move_ms:
+        notes.append("Its slowest move drew on the bank: on a slower machine it may run out of time.")
+    notes += ["Passed over " + "\n    ".join(note.splitlines()[:6]) for note in choice.passed_over]
+    return CheckReport(
+        ok=True,
+        summary=f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
+        measurements=tuple(measurements.items()),
+        notes=(*notes, *_lfs_notes(bot)),
+    )
+
+
+def _lfs_notes(bot: Bot) -> list[str]:
+    """Return a note if some of the bot's files are only Git LFS pointers."""
     if not (paths := lfs_pointers(bot.submission.bundle.files())):
         return []
     return [
@@ -131,11 +171,8 @@ def _pointers(bot: Bot) -> list[str]:
     ]
 
 
-def _start_of(note: str) -> str:
-    return "\n    ".join(note.splitlines()[:6])
-
-
 def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str, str]:
+    """Return the last message that a seat was sent in one game of a transcript, and its answer."""
     sent, said, game = "", "", -1
     for line in transcript.splitlines():
         entry = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
@@ -146,29 +183,3 @@ def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str,
             text = excerpt(bytes(entry["to_bot" if message else "from_bot"]).decode(), 1500)
             sent, said = (text, "") if message else (sent, text)
     return sent, said
-
-
-def _success(bot: Bot, choice: BuildChoice, conditions: Conditions, legs: list[_Leg]) -> str:
-    limits = conditions.limits
-    games = [(game, leg.seat) for leg in legs for game in leg.record.games]
-    wins = sum(game.winner == seat for game, seat in games)
-    moves = sum(game.moves[seat] for game, seat in games)
-    mean_ms = sum(game.time_us[seat] for game, seat in games) / max(moves, 1) / 1000
-    slowest_ms = max(game.slowest_us[seat] for game, seat in games) / 1000
-    start_ms = max(leg.record.start_us[leg.seat] for leg in legs) / 1000
-    memory_mb = max(leg.record.memory_mb[leg.seat] for leg in legs)
-    lines = [
-        f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
-        f"    chosen     {choice.system}",
-        f"    run as     {choice.shown} ({choice.language})",
-        f"    start-up   {start_ms:,.0f} ms of {limits.start_ms:,}",
-        f"    a move     {mean_ms:,.2f} ms on average and {slowest_ms:,.1f} at most, of {limits.move_ms:,} "
-        f"(and a bank of {limits.bank_ms:,} a game)",
-        f"    memory     {memory_mb:,} MB of {limits.memory_mb:,}"
-        if memory_mb
-        else "    memory     under 1 MB, or not measurable here",
-    ]
-    if slowest_ms > limits.move_ms:
-        lines.append("Its slowest move drew on the bank: on a slower machine it may run out of time.")
-    lines += [f"Passed over {_start_of(note)}" for note in choice.passed_over]
-    return "\n".join([*lines, *_pointers(bot)])

@@ -106,7 +106,7 @@ def language_problem(pool: Pool, language: str) -> str | None:
     game = find_game(game_names()[0])
     starter = Submission(language, language, Bundle.of(starter_files(language, game)))
     report = check(pool, Conditions.of(game(), Limits(), pool.sandbox != "none"), Bot(language, starter))
-    return None if report.ok else report.text.partition("\n\n")[2]
+    return None if report.ok else report.details()
 
 
 def build_system_problems() -> dict[str, str | None]:

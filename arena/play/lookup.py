@@ -1,4 +1,4 @@
-"""From what a user calls a bot (a path, a name, NAME@N) to the bot, and into the store."""
+"""Finds the bot that a user means by a path, a name or NAME@N, and stores it."""
 
 import logging
 import re
@@ -22,41 +22,44 @@ if TYPE_CHECKING:
     from arena.store.bots import Version
 
 log = logging.getLogger(__name__)
-RESERVED = ("random", "greedy", "expert")
-_LONGEST_LABEL = 190  # a saved game has room for 200
+RESERVED = ("random", "greedy", "expert", MASTER)
+_LONGEST_LABEL = 190  # a saved game's names may have 200 characters
 
 
 class Bot(NamedTuple):
+    """A bot that is ready to play, with the label under which it is shown."""
+
     label: str
     submission: Submission
     house: bool = False
     stored: "Version | None" = None
-    setting: Params = {}  # values in place of those that it declares  # noqa: RUF012
+    setting: Params = {}  # values that replace its declared ones  # noqa: RUF012
 
     @property
     def params(self) -> Params:
         return self.submission.bundle.params() | self.setting
 
     def set_to(self, values: Params) -> "Bot":
+        """Return this bot with some of its parameters set, and labelled accordingly."""
         setting = self.setting | values
         label = with_setting(split_setting(self.label)[0], setting)
         return self._replace(label=excerpt(label, _LONGEST_LABEL), setting=setting)
 
     def as_submission(self) -> Submission:
-        """With its setting written into its files, to be stored."""
+        """Return the bot's files with its setting written into them, ready to be stored."""
         if not self.setting:
             return self.submission
         return self.submission._replace(bundle=self.submission.bundle.with_params(self.setting))
 
 
 def find(workspace: Workspace, game: str, wanted: str) -> Bot:
-    """A bot, perhaps with a setting after it: `mybot[tempo=3]`."""
+    """Return the bot that `wanted` names. It may end in a setting, as in `mybot[tempo=3]`."""
     bot, setting = _parts(wanted)
     return _set(_find(workspace, game, bot), setting)
 
 
 def read(wanted: str, name: str | None) -> Submission:
-    """The bot at a path, which may have a setting after it."""
+    """Return the bot at a path, which may end in a setting. `name` replaces the bot's own name."""
     path, setting = _parts(wanted)
     with about(path):
         bot = read_bot(Path(path), name)
@@ -64,7 +67,7 @@ def read(wanted: str, name: str | None) -> Submission:
 
 
 def label(workspace: Workspace, game: str, wanted: str) -> str:
-    """What that bot is called in practice games, which may outlast its files."""
+    """Return the label that a bot has in practice games, even if its files are gone."""
     try:
         return find(workspace, game, wanted).label
     except ArenaError:
@@ -72,6 +75,7 @@ def label(workspace: Workspace, game: str, wanted: str) -> str:
 
 
 def _parts(wanted: str) -> tuple[str, str]:
+    """Split `wanted` into a bot and a setting, unless the whole of it is a path that exists."""
     return (wanted, "") if lexists(wanted) else split_setting(wanted)
 
 
@@ -81,20 +85,17 @@ def _set(bot: Bot, setting: str) -> Bot:
 
 
 def _find(workspace: Workspace, game: str, wanted: str) -> Bot:
-    """A house bot's name means that bot; otherwise a path that exists comes before a stored name."""
+    """Return the house bot with this name or, failing that, the bot at this path, or the stored one."""
     if not wanted.strip():
         raise ArenaError("A bot's path or name is empty.")
-    if path := house_bots(find_game(game)).get(name_key(wanted)):
+    if house_bot := _house_bot(workspace, game, name_key(wanted)):
         if lexists(wanted):
             log.warning("%s is the house bot. For your own, write ./%s", wanted, wanted)
-        return Bot(name_key(wanted), read_bot(path, name_key(wanted)), house=True)
+        return house_bot
     if lexists(wanted):
         with about(wanted):
             submission = read_bot(Path(wanted))
         return Bot(submission.name, submission)
-
-    if name_key(wanted) == MASTER and (master := _master(workspace, game)):
-        return master
 
     from arena.store import bots
 
@@ -104,9 +105,11 @@ def _find(workspace: Workspace, game: str, wanted: str) -> Bot:
     return Bot(version.label if "@" in wanted else version.name, submission, version.house, version)
 
 
-def _master(workspace: Workspace, game: str) -> Bot | None:
-    """The name is not reserved: a path comes first, and so does a user's stored bot."""
-    if not (files := master_files(find_game(game))) or _is_a_users(workspace, game, MASTER):
+def _house_bot(workspace: Workspace, game: str, name: str) -> Bot | None:
+    """Return the house bot with this name. A `master` that a user stored with an earlier release hides it."""
+    if path := house_bots(find_game(game)).get(name):
+        return Bot(name, read_bot(path, name), house=True)
+    if name != MASTER or not (files := master_files(find_game(game))) or _is_a_users(workspace, game, name):
         return None
     bundle = Bundle.of({name: path.read_bytes() for name, path in files.items()})
     return Bot(MASTER, Submission(MASTER, "python", bundle), house=True)
@@ -121,6 +124,7 @@ def _is_a_users(workspace: Workspace, game: str, name: str) -> bool:
 
 
 def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
+    """Return version N for NAME@N, or a bot's current version for NAME."""
     from arena.store import bots
 
     parts = re.fullmatch(r"(.*)@([0-9]{1,9})", wanted)
@@ -133,7 +137,9 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
         lack = f"no version {number}" if number is not None else "no version from before the deadline"
         raise ArenaError(f"{name} has {lack}. Its newest is {max(numbers)}.")
     if name_key(name) in house_bots(find_game(game)):
-        raise ArenaError(f"{name} has not played here yet. Run `arena tournament`, or check --results.")
+        raise ArenaError(
+            f"{name} has not played here yet. Run `arena tournament`, or use the results folder that has it."
+        )
     names = dict.fromkeys([*house_bots(find_game(game)), *(version.name for version in known)])
     raise ArenaError(
         f"There is no file, folder or stored {game} bot called {excerpt(wanted)!r}. "
@@ -142,7 +148,7 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
 
 
 def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Version"]:
-    """NAME@N, or every version of the bot that a name or a path stands for, that has any setting given."""
+    """Return one version for NAME@N, or all of a bot's for a name or a path. A setting filters them."""
     from arena.store import bots
 
     bot, setting = _parts(wanted)
@@ -159,7 +165,7 @@ def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Versi
 
 
 def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) -> list[Bot]:
-    """The bots for unrated play: built, and not stored."""
+    """Find and build these bots, without storing them."""
     found = [find(workspace, game, one) for one in wanted]
     for bot in found:
         with about(bot.label):
@@ -168,22 +174,19 @@ def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) ->
 
 
 def is_reserved(game: str, name: str) -> bool:
+    """Say whether a name is kept for a house bot."""
     return name_key(name) in (*RESERVED, *house_bots(find_game(game)))
 
 
-def is_house_name(game: str, name: str) -> bool:
-    """`master` too, which an author may take, but a competitor may not."""
-    return is_reserved(game, name) or name_key(name) == MASTER
-
-
 def check_name_is_free(
-    game: str, name: str, remedy: str = "Rename the file, or use --name or bot.toml."
+    game: str, name: str, remedy: str = "Rename the file, or give another name in bot.toml."
 ) -> None:
     if is_reserved(game, name):
         raise ArenaError(f"The name {name} belongs to a house bot. {remedy}")
 
 
 def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
+    """Store a bot if its files are new, and return its version."""
     from arena.store import bots, contest
 
     if bot.stored and not bot.setting:
@@ -192,10 +195,8 @@ def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
         check_name_is_free(game, bot.submission.name)
     with workspace.db.writing() as sql:
         holder = bots.find(sql, game, bot.submission.name)
-        if holder and holder.house and not bot.house:
-            raise ArenaError(
-                f"The name {holder.name} belongs to a house bot. Rename the file, or use --name."
-            )
+        if holder and holder.house and not bot.house:  # one that its game has since dropped
+            raise ArenaError(f"The name {holder.name} belongs to a house bot. Give the bot another name.")
         if holder and holder.house and contest.has_begun(sql):
             return holder  # an upgrade must not change what a contest's entries are measured against
         return bots.submit(sql, game, bot.as_submission(), bot.house)
@@ -203,7 +204,7 @@ def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
 
 @contextmanager
 def about(bot: str) -> Iterator[None]:
-    """Says which bot an error is about."""
+    """Put the bot's name in front of any error that the block raises."""
     try:
         yield
     except ArenaError as error:

@@ -1,11 +1,12 @@
-"""Checks a bot, and stores it if it works."""
+"""Checks a bot on this machine, and stores it if it works."""
 
 from typing import NamedTuple
 
 from arena.bots import Submission
 from arena.play import lookup
-from arena.play.check import Report, check
+from arena.play.check import check
 from arena.play.lookup import Bot
+from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.reports.history import stored_versions
 from arena.runner.pools import Pool
@@ -14,7 +15,9 @@ from arena.store.workspace import Workspace
 
 
 class Submitted(NamedTuple):
-    report: Report
+    """A bot's report and, if it passed, its stored version and whether that version is new."""
+
+    report: CheckReport
     version: Version | None = None  # if it passed
     new: bool = False
 

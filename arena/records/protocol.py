@@ -13,6 +13,7 @@ from arena.games import Action, Event, State
 from arena.games.actions import place_in
 from arena.games.dice import bot_seed
 from arena.games.table import Table
+from arena.records.check_report import Diagnosis
 from arena.support.text import excerpt
 
 VERSION = 1
@@ -64,11 +65,12 @@ class _Turn(msgspec.Struct, tag="turn", gc=False):
 
 
 class Fault(Exception):
-    """Raised when a bot forfeits a game through its own fault. `detail` explains it to the bot's author."""
+    """Raised when a bot forfeits a game through its own fault. `diagnosis` is for the bot's author."""
 
-    def __init__(self, reason: str, detail: str, timing: Timing | None = None) -> None:
-        super().__init__(detail)
-        self.reason, self.detail, self.timing = reason, detail, timing
+    def __init__(self, reason: str, diagnosis: Diagnosis, timing: Timing | None = None) -> None:
+        self.reason, self.diagnosis, self.timing = reason, diagnosis, timing
+        self.detail = diagnosis.as_text()
+        super().__init__(self.detail)
 
 
 def start_message(table: Table, key: bytes, seat: int, limits: Limits, params: Params | None = None) -> bytes:
@@ -134,14 +136,18 @@ def _leniently(line: bytes) -> Answer:
 def check_ready(answer: Answer) -> None:
     """Raise `Fault` unless this is the right answer to a `start` message."""
     if answer.get("ready") is not True or "action" in answer or "index" in answer:
-        raise Fault("protocol", f'The answer to "start" must be {{"ready": true}}, but was {quote(answer)}.')
+        raise Fault(
+            "protocol",
+            Diagnosis(f'The answer to "start" must be {{"ready": true}}, but was {quote(answer)}.'),
+        )
 
 
 def chosen_index(answer: Answer, legal: list[Action]) -> int:
     """Return the index in `legal` of the action that a bot's answer picks, or raise `Fault`."""
     if "ready" in answer or ("action" in answer and "index" in answer):
         raise Fault(
-            "protocol", f'The answer to "turn" must hold "action" or "index" alone, but was {quote(answer)}.'
+            "protocol",
+            Diagnosis(f'The answer to "turn" must hold "action" or "index" alone, but was {quote(answer)}.'),
         )
     if "index" in answer:
         index: int = answer["index"]
@@ -172,4 +178,7 @@ def quote(value: Any) -> str:
 
 def _illegal(problem: str, legal: list[Action]) -> Fault:
     more = f" and {len(legal) - 4} more" if len(legal) > 4 else ""
-    return Fault("illegal", f"{problem} The legal actions were {', '.join(map(quote, legal[:4]))}{more}.")
+    return Fault(
+        "illegal",
+        Diagnosis(problem, evidence=f"The legal actions were {', '.join(map(quote, legal[:4]))}{more}."),
+    )

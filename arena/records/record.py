@@ -9,6 +9,7 @@ import msgspec
 from arena.bots.params import Params
 from arena.games import Action, Game, State, find_game
 from arena.games.dice import derive
+from arena.records.check_report import Diagnosis
 from arena.records.protocol import Limits, Timing
 from arena.records.remarks import Remark
 from arena.records.start_position import StartPosition
@@ -174,6 +175,8 @@ class SeriesRecord(msgspec.Struct):
     memory_mb: tuple[int, int] = (0, 0)  # This is each seat's peak memory.
     transcript: bytes = b""
     analysis: Analysis | None = None  # It is set if it was asked for and the game has an evaluator.
+    # With a transcript, this explains each forfeit, by the game's place in the series. It is never stored.
+    diagnoses: dict[int, Diagnosis] = {}
 
 
 def score_of(games: Iterable[GameRecord], seat: int = 0) -> Score:

@@ -143,7 +143,8 @@ def terms(contest: Contest) -> shapes.ContestTerms:
 
 def _submission(receipt: StoredSubmission, playing: bool) -> shapes.Submission:
     received = receipt.received_at.replace(tzinfo=UTC)
-    return shapes.Submission(**receipt._asdict(), received=received, new=receipt.new_version, playing=playing)
+    fields: dict[str, Any] = receipt._asdict() | {"report": str(receipt.report or "")}
+    return shapes.Submission(**fields, received=received, new=receipt.new_version, playing=playing)
 
 
 def _refusals(*causes: RefusalCause) -> dict[int | str, dict[str, Any]]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from arena.contest import advice, own_bots, own_games, submissions
+from arena.contest import own_bots, own_games, submissions
 from arena.contest.unpacker import Upload
 from arena.server.session import Form, number_in
 from arena.server.uploads import Intake
@@ -24,7 +24,7 @@ def router(view: View, intake: Intake) -> APIRouter:
             return view.sign_in_page(request)
         held = own_bots.read(workspace, contest, me, game)
         games = own_games.latest(workspace, me, held.entry, _LATEST_GAMES) if held.entry else []
-        return view.page(request, "submit.html", me=me, game=held.game, held=held, games=games, advice=advice)
+        return view.page(request, "submit.html", me=me, game=held.game, held=held, games=games)
 
     @routes.post("/upload", status_code=202)
     async def submit(
@@ -40,9 +40,7 @@ def router(view: View, intake: Intake) -> APIRouter:
     @routes.api_route("/me/versions", methods=READ)
     def versions(request: Request, me: Annotated[Competitor, signed_in], game: str | None = None) -> Response:
         held = own_bots.read(workspace, contest, me, game)
-        return view.page(
-            request, "versions.html", me=me, game=held.game, held=held, advice=advice, most=_MOST_REPORTS
-        )
+        return view.page(request, "versions.html", me=me, game=held.game, held=held, most=_MOST_REPORTS)
 
     @routes.post("/me/versions")
     def choose(request: Request, me: Annotated[Competitor, signed_in], form: Form) -> Response:

@@ -6,7 +6,7 @@ import anyio
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from arena.contest import advice, challenges, own_bots, own_games
+from arena.contest import challenges, own_bots, own_games
 from arena.errors import Refusal
 from arena.records.saved_game import SavedGame, encode_game
 from arena.server.session import Form, number_in
@@ -27,7 +27,7 @@ def router(view: View) -> APIRouter:
     ) -> Response:
         def make() -> str:
             way_back = label, root(request) + back
-            return replay_page(advice.for_a_browser(saved), root(request), way_back, workspace.cache, own)
+            return replay_page(saved, root(request), way_back, workspace.cache, own)
 
         return HTMLResponse(await anyio.to_thread.run_sync(make, limiter=reviewers))
 

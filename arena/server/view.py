@@ -10,6 +10,7 @@ from arena.errors import ArenaError, Refusal
 from arena.games import find_game
 from arena.people import tokens
 from arena.play.starters import STARTER_LANGUAGES
+from arena.server.reports import for_web
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
@@ -50,6 +51,7 @@ class View:
             "titles": self._titles,
             "terms": self.contest,
             "starters": _STARTERS,
+            "for_web": for_web,
         }
         where = {"here": _path(request), "root": root(request)}
         text = environment().get_template(f"own/{template}").render(frame._asdict() | shared | where | values)

@@ -28,6 +28,7 @@ class Version(NamedTuple):
     retired: bool
     current: bool
     hashed_name: str | None  # If the bot was renamed, this is the name that older plans hashed.
+    forgotten: bool = False  # whether its owner has been erased
 
     @property
     def label(self) -> str:
@@ -94,6 +95,12 @@ def set_retired(sql: Connection, bot_id: int, retired: bool) -> None:
     sql.execute(update(bots).where(bots.c.id == bot_id).values(retired=retired))
 
 
+def forget(sql: Connection, bot_id: int, name: str) -> None:
+    """Retire the bot of an erased person, under a name that says nothing of them."""
+    rename(sql, bot_id, name, hashed_name=None)
+    sql.execute(update(bots).where(bots.c.id == bot_id).values(retired=True, forgotten=True))
+
+
 def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> None:
     names = {"name": name, "name_key": name_key(name), "hashed_name": hashed_name}
     sql.execute(update(bots).where(bots.c.id == bot_id).values(names))
@@ -114,7 +121,7 @@ def erase(sql: Connection, digests: Iterable[str]) -> None:
 
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:
     query = select(versions, bots.c.game, bots.c.name, bots.c.house, bots.c.retired, bots.c.hashed_name)
-    query = query.add_columns((versions.c.number == bots.c.current).label("current"))
+    query = query.add_columns(bots.c.forgotten, (versions.c.number == bots.c.current).label("current"))
     rows = sql.execute(query.join_from(versions, bots).where(*conditions))
     # The rows are sorted here, because databases disagree about the order of text.
     return sorted(

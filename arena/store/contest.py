@@ -9,7 +9,7 @@ from msgspec import Meta
 from sqlalchemy import Connection, func, select
 
 from arena.bots import MOST_BYTES
-from arena.errors import ArenaError, Refusal
+from arena.errors import ArenaError, GameNotNamed, Refusal
 from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.record import Conditions
@@ -49,7 +49,7 @@ class Contest(Quotas):
         names = ", ".join(self.games)
         if game is None:
             if len(self.games) > 1:
-                raise GameNotNamed(f"This contest has several games. Name one of them: {names}.")
+                raise GameNotNamed(f"This contest has several games: {names}.")
             game = next(iter(self.games))
         if found := self.games.get(game.strip().lower()):
             return found
@@ -94,10 +94,6 @@ class Contest(Quotas):
             return []
         over = finals_since(sql, moment)
         return [game for game in self.games if game not in over]
-
-
-class GameNotNamed(ArenaError):
-    """A contest has several games, and the user did not say which one they mean."""
 
 
 def check_qualified(competitor: Competitor) -> None:

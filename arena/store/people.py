@@ -5,9 +5,11 @@ from heapq import merge
 from itertools import chain, count
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from arena.bots import Bundle, Submission
+from arena.records.check_report import CheckReport
 from arena.store.bots import Version
 from arena.store.tables import (
     added,
@@ -52,7 +54,7 @@ class StoredSubmission(NamedTuple):
     language: str
     received_at: datetime
     state: State
-    report: str
+    report: CheckReport | None  # None while it is queued
     new_version: bool
     late: bool  # as a course system marked it
     version: int | None  # the number of the version that it became, if it passed
@@ -164,12 +166,16 @@ def queued_bot(sql: Connection, submission_id: int) -> Submission | None:
 
 
 def settle(
-    sql: Connection, submission_id: int, report: str, version: Version | None = None, new: bool = False
+    sql: Connection,
+    submission_id: int,
+    report: CheckReport,
+    version: Version | None = None,
+    new: bool = False,
 ) -> None:
     """Take a submission off the queue. It has passed if `version` is given, and failed otherwise."""
     verdict = {"state": "passed", "version_id": version.id} if version else {"state": "failed"}
     queued = update(submissions).where(submissions.c.id == submission_id, _QUEUED)
-    sql.execute(queued.values(**verdict, report=printable(report), new_version=new, archive=None))
+    sql.execute(queued.values(**verdict, report=_encoded(report), new_version=new, archive=None))
 
 
 def is_claimed(sql: Connection, game: str, name: str) -> bool:
@@ -205,7 +211,25 @@ def _submissions(sql: Connection, *conditions: ColumnElement[Any]) -> list[Store
     """Return the submissions that meet the conditions, oldest first."""
     own = (submissions.c[name] for name in StoredSubmission._fields[:-2])
     query = select(*own, versions.c.number, versions.c.bot_id).outerjoin_from(submissions, versions)
-    return list(map(StoredSubmission._make, sql.execute(query.where(*conditions).order_by(submissions.c.id))))
+    rows = sql.execute(query.where(*conditions).order_by(submissions.c.id))
+    return [StoredSubmission._make(row)._replace(report=_decoded(row.report)) for row in rows]
+
+
+def _encoded(report: CheckReport) -> str:
+    """Return a report's JSON, with its text made printable, as it quotes whatever the bot wrote."""
+
+    def cleaned(value: object) -> object:
+        if isinstance(value, msgspec.Struct):
+            return {key: cleaned(item) for key, item in msgspec.structs.asdict(value).items()}
+        if isinstance(value, list | tuple):
+            return [cleaned(item) for item in value]
+        return printable(value) if isinstance(value, str) else value
+
+    return msgspec.json.encode(cleaned(report)).decode()
+
+
+def _decoded(report: str) -> CheckReport | None:
+    return msgspec.json.decode(report, type=CheckReport) if report else None
 
 
 class Pick(NamedTuple):

@@ -61,7 +61,9 @@ class Run:
 
     def add(self, series: Series, record: SeriesRecord, seat: int) -> PlayedSeries:
         file = self._file = self._file or self._create()
-        entry = _Entry(series, replace(record, transcript=b""), seat, self.games + 1, whole=True)
+        entry = _Entry(
+            series, replace(record, transcript=b"", diagnoses={}), seat, self.games + 1, whole=True
+        )
         self.games += series.games
         has_forfeit = any(game.forfeiter is not None for game in record.games)
         room = (RUN_MB - (0 if has_forfeit else FORFEITS_MB)) << 20

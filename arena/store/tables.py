@@ -93,6 +93,7 @@ bots = Table(
     required("retired", Boolean),
     required("current", Integer),  # This is a version's number, or 0 if the bot's owner has no entry.
     Column("hashed_name", Text),  # If the bot was renamed, this is the name that older plans hashed.
+    flag("forgotten"),  # its owner has been erased
     UniqueConstraint("game", "name_key"),
 )
 
@@ -245,7 +246,7 @@ submissions = Table(
     required("digest", Text),
     required("received_at", DateTime),
     required("state", Text),  # queued, passed or failed
-    required("report", Text),
+    required("report", Text),  # the JSON of a CheckReport, or empty while it is queued
     Column("version_id", ForeignKey("versions.id")),  # This is set once the submission has passed.
     required("new_version", Boolean),
     Column("archive", LargeBinary),  # The zip is kept here only while it is queued.

@@ -272,3 +272,17 @@ def test_a_bot_of_nobodys_is_marked_as_it_now_is_and_gets_no_pseudonym(arena):
     assert "Counting only battle (hq=2)." in arena("marks", "out").stderr
     assert [row["version"] for row in table(arena.folder / "out/marks.csv")] == ["1"]
     assert "keep their names: ann." in arena("competitor", "--pseudonyms").stderr
+
+
+def test_a_class_is_held_to_the_check_but_a_named_bot_need_only_build(arena):
+    crashes_in_seat_1 = "import sys\n" + work("flaky").replace(
+        "run(lambda turn: ", "run(lambda turn: sys.exit(3) if turn.seat == 1 else "
+    )
+    arena.write("class/Flaky.py", crashes_in_seat_1)
+    arena.write("class/Sound.py", work("sound"))
+    quick = (*BATTLE, *SHORT, "--games", 2, "--no-luck")
+    assert "Flaky fails: crash" in arena("check", "class/Flaky.py", *BATTLE, *SHORT, status=1).stdout
+    told = arena("tournament", "random", "--submissions", "class", *quick).stderr
+    assert "Left out Flaky: Flaky fails: crash" in told and "Entered 1 of the 2" in told
+    [forfeit] = arena.json("tournament", "class/Flaky.py", "random", *quick)["forfeits"]
+    assert (forfeit["name"], forfeit["games"]) == ("Flaky", 1)

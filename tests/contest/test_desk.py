@@ -12,6 +12,7 @@ from arena.contest.sweeper import Sweeper
 from arena.contest.unpacker import Caps, Upload, unpack
 from arena.errors import Refusal
 from arena.people import tokens
+from arena.records.check_report import CheckReport
 from arena.runner.build import BuildCache
 from arena.store import bots
 from arena.store import people as stored
@@ -52,7 +53,7 @@ def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
             for kind in kinds[:5]:
                 receipt = stored.enqueue(sql, owner.id, "battle", sent[kind], now())
                 if kind != "queued":
-                    stored.settle(sql, receipt.id, "", versions.get(kind))
+                    stored.settle(sql, receipt.id, CheckReport(True, ""), versions.get(kind))
         generator.tournament([versions["entered"], generator.bot("rival")], most_series=0)
         Sweeper(workspace).step()
     assert [kind for kind, program in programs.items() if not program.intact()] == ["failed", "replaced"]

@@ -6,7 +6,7 @@ from arena.bots import read_upload
 from arena.contest import submissions
 from arena.contest.ladder import DebutLane
 from arena.play import lookup
-from arena.play.check import Report
+from arena.records.check_report import CheckReport
 from arena.store import bots
 from arena.store import people as stored
 from arena.store.contest import hosted_contest
@@ -30,7 +30,7 @@ def test_a_contest_from_the_first_release_keeps_its_house_bots(arena):
     ) as workspace:
         with workspace.db.writing() as sql:
             old = bots.submit(sql, "battle", OLD, house=True)
-            submissions.conclude(sql, stored.queue(sql)[0], Report(True, "", True), None)
+            submissions.conclude(sql, stored.queue(sql)[0], CheckReport(True, ""), None)
         contest = hosted_contest(workspace)
         debuts = DebutLane("Debuts", workspace, contest, new_pool=None).fields(contest.games["battle"], [])
         assert {yardstick for _, yardstick in debuts} == {old}

@@ -3,10 +3,14 @@
 import json
 import shlex
 import shutil
+from contextlib import closing
 
 import pytest
 from pytest import approx
 
+from arena.bots import read_bot
+from arena.store import bots
+from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import ROOT, Arena
 
@@ -85,7 +89,7 @@ def test_luck_can_be_left_out_and_worked_out_afterwards(played, arena):
     assert arena.json("leaderboard", "--game", "battle", "--analyse")["bots"] == sharp["bots"]
 
 
-def test_master_plays_when_named_and_never_takes_a_users_name(arena):
+def test_master_plays_when_named_and_is_reserved_but_a_users_stored_master_still_plays(arena):
     arena.env["ARENA_LIBRARIES"] = ""
     quick = ("--game", "battle", "--rule", "hq=1", "--games", 2, "--no-luck")
     named = arena.json("tournament", "master", "random", *quick)
@@ -95,7 +99,9 @@ def test_master_plays_when_named_and_never_takes_a_users_name(arena):
     assert "house bot" in arena("tournament", "master.py", "random", *quick, status=1).stderr
 
     shutil.rmtree(arena.folder / "results")
-    arena("tournament", "master.py", "random", *quick)
+    assert "house bot" in arena("tournament", "master.py", "random", *quick, status=1).stderr
+    with closing(Workspace(arena.folder / "results")) as workspace, workspace.db.writing() as sql:
+        bots.submit(sql, "battle", read_bot(arena.folder / "master.py"))  # as earlier releases allowed
     arena("tournament", "master", "random", *quick)
     assert [(b["version"], b["house"]) for b in arena.json("bots")["bots"] if b["name"] == "master"] == [
         (1, False)

@@ -38,7 +38,7 @@ FAULTY = {
     "no newline": (bot("""os.write(1, b'{"index": 0}'); continue"""), "timeout", "no newline"),
     "a prompt": (bot('print(end="> ")'), "timeout", "not even a prompt"),
     "no return": (bot("action = None"), "illegal", "`return` missing"),
-    "a file left behind": ('open("weights.txt")', "crash", "name their folder"),
+    "a file left behind": ('open("weights.txt")', "crash", "the whole folder"),
     "a look into the hidden": (
         "from arena.sdk import run\n"
         "run(lambda turn: turn.game.after(turn.state | {'general': 1}, {'reroll': []}))",

@@ -13,7 +13,7 @@ from arena.contest import unpacker
 from arena.contest.checker import Queue
 from arena.contest.sweeper import Sweeper
 from arena.errors import ArenaError
-from arena.people import competitors
+from arena.people import tokens
 from arena.server import app, uploads
 from arena.store.workspace import Workspace
 from tests.staged import StagedContest
@@ -138,7 +138,7 @@ async def test_the_servers_own_trouble_is_not_shown_and_its_headers_are(stage, m
     assert "default-src 'self'" in anonymous.headers["content-security-policy"]
     stage.chores.append(Sweeper(stage.workspace))  # which is not running
     assert (await stage.http.get("/healthz")).status_code == 503
-    monkeypatch.setattr(competitors, "holder", fail)
+    monkeypatch.setattr(tokens, "holder", fail)
     answer = await stage.http.get("/api/v1/submissions")
     assert answer.status_code == 503 and "private" not in answer.text
 

@@ -14,7 +14,7 @@ from sqlalchemy import MetaData, create_engine, insert, select, update
 
 from arena.contest import submissions
 from arena.people import competitors, entries, tokens
-from arena.play.check import Report
+from arena.records.check_report import CheckReport
 from arena.server import app
 from arena.store import contest as contest_queries
 from arena.store import people as stored
@@ -188,7 +188,7 @@ def test_a_contest_of_the_first_release_carries_on(tmp_path, database):
             client = browser(workspace, contest, token)
             assert "It is being built" in client.get("/upload").text
             with workspace.db.writing() as sql:
-                submissions.conclude(sql, stored.queue(sql)[0], Report(True, "It works.", True), contest)
+                submissions.conclude(sql, stored.queue(sql)[0], CheckReport(True, "It works."), contest)
                 [version] = entries.own_versions(sql, competitors.named(sql, "Ada").id)
             listed = client.get("/api/v1/submissions", headers={"authorization": f"Bearer {token}"}).json()
             assert [(one["name"], one["playing"]) for one in listed["submissions"]] == [("ada", True)]

@@ -1,10 +1,13 @@
-"""Puts a bot's timeout or death into words that its author can act on."""
+"""Works out why a bot ran out of time or crashed, and what its author can do about it."""
 
 import json
 import re
 import signal
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from arena.records.check_report import Diagnosis, Hint
 from arena.records.protocol import Fault, Timing
 from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 from arena.runner.referee.output import Output
@@ -15,7 +18,17 @@ _MISSING_LIBRARY = re.compile(
     r"|Cannot find (?:module|package) '([@\w][\w./-]{0,100})'"
     r"|NoClassDefFoundError: (\w+/[\w/$]{1,200})\n"
 )
-_WHOLE_FOLDER = "If it is your own, put it beside the bot, and name their folder and not the one file."
+_WHOLE_FOLDER = "If it is your own, put it in one folder with the bot, and give the arena the whole folder."
+# Stack frames inside Node and inside the SDK, which bury the cause.
+_FOREIGN_FRAMES = re.compile(r'^ +at .*node:internal/.*\n|^( +)File "/.*/arena/sdk\.py".*\n(\1 .*\n)*', re.M)
+_PYTHON_ERROR = re.compile(
+    r'File "(?:\./)?([^/"][^"]*)", line (\d+)(?s:(?!File "[^/]).)*?^([\w.]+: .*|\w+Error)$', re.M
+)
+_OTHER_ERROR = re.compile(
+    r"^(.*\berror(\[\w+\])?: .*|\S+\.go:\d+:\d+: .*|\w*Error\b.*|Exception in thread .*|panic: .*"
+    r"|thread .* panicked at .*(\n.*)?|.*\bwhat\(\): .*|.*undefined reference .*)$",
+    re.M,
+)
 # What runtimes say when the kernel holds them to a limit.
 _REFUSALS = {
     "processes": r"can't start new thread|unable to create native thread|"
@@ -25,81 +38,109 @@ _REFUSALS = {
 
 
 def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starting: bool) -> Fault:
+    """Return the fault of a bot that gave no answer within `allowed` seconds."""
     budget = "start_ms" if starting else "move_ms and what was left of the bank"
-    return Fault(
-        "timeout",
-        f"{_likely_cause(timing.cpu_ms > allowed * 500, output, unread, starting)} "
+    evidence = (
         f"No answer within {allowed * 1000:,.0f} ms ({budget}): {timing.cpu_ms:,} ms of CPU and "
         f"{timing.wall_ms:,} ms of wall time, of which the machine kept it waiting for "
-        f"{timing.waited_ms:,} ms.",
-        timing,
+        f"{timing.waited_ms:,} ms."
     )
+    likely = _why_no_answer(timing.cpu_ms > allowed * 500, output, unread, starting)
+    return Fault("timeout", replace(likely, evidence=evidence), timing)
 
 
 def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | None) -> Fault:
-    """`closed` is the stream that it was seen to have closed, if any."""
+    """Return the fault of a bot that ended, or that closed the stream which `closed` names."""
     errors = (
         output.last_errors.decode(errors="replace").replace(spec.folder + "/./", "").replace(spec.folder, ".")
     )
     if limit := status.limit_exceeded or _refused_by_kernel(status, errors):
-        return Fault(limit, _too_much(limit, spec.resources))
-    errors = re.sub(r"(?m)^ +at .*node:internal/.*\n", "", errors)  # Node's own frames bury the cause
+        return Fault(limit, _limit_exceeded(limit, spec.resources))
+    errors = _FOREIGN_FRAMES.sub("", errors)
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
-    words = f" The end of its stderr:\n{tail}" if tail else " It wrote nothing to stderr."
-    return Fault(
-        "crash", f"{_how_it_ended(status.code, closed)}{_likely_fix(status.code, errors, spec)}{words}"
-    )
+    remedy, hint = _likely_fix(status.code, errors, spec)
+    evidence = "" if tail else "It wrote nothing to stderr."
+    return Fault("crash", Diagnosis(_how_it_ended(status.code, closed), remedy, evidence, tail, hint))
+
+
+def error_line(output: str) -> str:
+    """Return Python's last exception, with its place in the bot's files, or another tool's first error."""
+    if found := _PYTHON_ERROR.findall(output):
+        return "{2} ({0}, line {1})".format(*found[-1])
+    other = _OTHER_ERROR.search(output)
+    return " ".join(other[0].split()).removeprefix("./") if other else ""
 
 
 def _refused_by_kernel(status: ExitStatus, errors: str) -> str | None:
-    """A bot may die of a refusal, and so give back what it held, before the supervisor has looked."""
+    """Return the limit that the kernel held a bot to, if the bot's stderr shows that it died of that.
+
+    A bot that dies gives back what it held, so the supervisor may never see it over the limit.
+    """
     refusals = (limit for limit, words in _REFUSALS.items() if re.search(words, errors))
     return next((limit for limit in refusals if limit in status.kernel_limits), None)
 
 
-def _too_much(limit: str, resources: Resources) -> str:
+def _limit_exceeded(limit: str, resources: Resources) -> Diagnosis:
     return {
-        "memory": f"The bot's processes needed more than {resources.memory_mb:,} MB of memory. "
-        "Keep less in memory, or raise --memory-mb.",
-        "processes": f"The bot ran more than {resources.tasks} processes and threads. "
-        "It has one core, so use fewer.",
-        "disk": f"The bot's scratch folder went over {resources.disk_mb} MB or {resources.files:,} files. "
-        "Write less.",
+        "memory": Diagnosis(
+            f"The bot's processes needed more than {resources.memory_mb:,} MB of memory.",
+            "Keep less in memory.",
+            hint="memory_limit",
+        ),
+        "processes": Diagnosis(
+            f"The bot ran more than {resources.tasks} processes and threads.",
+            "It has one core, so use fewer.",
+        ),
+        "disk": Diagnosis(
+            f"The bot's scratch folder went over {resources.disk_mb} MB or {resources.files:,} files.",
+            "Write less.",
+        ),
     }[limit]
 
 
-def _likely_cause(busy: bool, output: Output, unread: bool, starting: bool) -> str:
+def _why_no_answer(busy: bool, output: Output, unread: bool, starting: bool) -> Diagnosis:
+    """Return the likeliest reason for a timeout, from what the bot had written and read."""
     if b"(Pdb)" in output.unfinished + output.last_errors:
-        return "It stopped in the debugger. Remove breakpoint(), or use `arena replay --debug`."
+        return Diagnosis("It stopped in the debugger.", "Remove breakpoint().", hint="debugger")
     if _has_spread_an_answer(output):
-        return (
-            "It printed an answer over several lines. Print each answer on one line, with no indentation "
-            "(in Python, json.dumps without indent)."
+        return Diagnosis(
+            "It printed an answer over several lines.",
+            "Print each answer on one line, with no indentation (in Python, json.dumps without indent).",
         )
     if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', output.last_chatter):
-        return f"It wrote {_shown(output.last_chatter)}. Put nothing before an answer, not even a prompt."
+        return Diagnosis(
+            f"It wrote {_shown(output.last_chatter)}.", "Put nothing before an answer, not even a prompt."
+        )
     if output.unfinished.strip():
-        return f"It wrote {_shown(bytes(output.unfinished))} and no newline. End each answer with one."
+        return Diagnosis(
+            f"It wrote {_shown(bytes(output.unfinished))} and no newline.", "End each answer with one."
+        )
     if line := output.last_chatter:
         if re.match(rb"\s*\{\s*'", line):
-            return f"Its last line, {_shown(line)}, is not JSON. Print json.dumps(answer), not the dict."
+            return Diagnosis(
+                f"Its last line, {_shown(line)}, is not JSON.", "Print json.dumps(answer), not the dict."
+            )
         if not busy:
             wanted = '{"ready": true}' if starting else '{"action": …} or {"index": …}'
-            return (
-                f"Its last line was {_shown(line)}. An answer is {wanted}, in JSON, alone on a flushed line."
+            return Diagnosis(
+                f"Its last line was {_shown(line)}.",
+                f"An answer is {wanted}, in JSON, alone on a flushed line.",
             )
     if busy:
-        return "It was still computing. Do less work, or look for an endless loop."
+        return Diagnosis("It was still computing.", "Do less work, or look for an endless loop.")
     if unread:
-        return "Nothing came, and it had not read the message. Read stdin a line at a time, and do not block."
-    return (
-        "Nothing came. Flush stdout after each answer (in Python, print(…, flush=True)). Answer each line "
-        "as it comes, without sleeping or waiting for the end of input."
+        return Diagnosis(
+            "Nothing came, and it had not read the message.", "Read stdin a line at a time, and do not block."
+        )
+    return Diagnosis(
+        "Nothing came.",
+        "Flush stdout after each answer (in Python, print(…, flush=True)). Answer each line as it comes, "
+        "without sleeping or waiting for the end of input.",
     )
 
 
 def _has_spread_an_answer(output: Output) -> bool:
-    """Lines that are no answer go to the log, so it is there that the pieces lie."""
+    """Say whether the bot printed an answer over several lines, which then lie in its log."""
     if not output.last_chatter:
         return False
     text = "".join(entry.text for entry in output.log.entries(0)[-1:])
@@ -121,31 +162,32 @@ def _how_it_ended(status: int | None, closed: str | None) -> str:
     return f"The bot was killed by signal {name}."
 
 
-def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> str:
+def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> tuple[str, Hint | None]:
+    """Return the remedy for a crash, if its exit status and stderr show a common mistake."""
     if missing := _MISSING_LIBRARY.search(errors):
         return (
-            f" It needs the library {missing[missing.lastindex or 0]}, which this arena does not offer "
+            f"It needs the library {missing[missing.lastindex or 0]}, which this arena does not offer "
             f"(it has: {spec.environment.get('ARENA_LIBRARIES')}). {_WHOLE_FOLDER} "
-            "Otherwise ask the organiser to add it to ARENA_LIBRARIES."
-        )
+            "Otherwise ask the organiser to offer it."
+        ), "missing_library"
     if re.search(r"multiprocessing/(managers|forkserver|connection)(?s:.*)Operation not permitted", errors):
         return (
-            " The Landlock sandbox allows no Unix socket, which multiprocessing needs for a Manager and for "
+            "The Landlock sandbox allows no Unix socket, which multiprocessing needs for a Manager and for "
             'its "forkserver". Use multiprocessing.get_context("fork"), with a Pool, Queue, Pipe or Value.'
-        )
+        ), None
     if re.search(r"SemLock\((?s:.*)Permission denied", errors):
-        return " On this machine the sandbox has no /dev/shm, which multiprocessing needs. Use threads."
+        return "On this machine the sandbox has no /dev/shm, which multiprocessing needs. Use threads.", None
     if re.search(r"FileNotFoundError|ENOENT|Cannot find module", errors):
-        return f" A file is missing. {_WHOLE_FOLDER}"
+        return f"A file is missing. {_WHOLE_FOLDER}", "missing_file"
     if re.search(r"/arena/games/.*'NoneType'", errors, re.DOTALL):
-        return " Part of turn.state is hidden. Look ahead from turn.game.sample(turn.state, turn.rng)."
+        return "Part of turn.state is hidden. Look ahead from turn.game.sample(turn.state, turn.rng).", None
     if re.search("Operation not permitted|Permission denied|Read-only file system", errors):
         return (
-            " The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
-        )
+            "The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
+        ), None
     if status == 0:
-        return " A bot must go on reading messages until its input ends. The SDK's run(decide) does so."
-    return ""
+        return "A bot must go on reading messages until its input ends. The SDK's run(decide) does so.", None
+    return "", None
 
 
 def _shown(line: bytes) -> str:

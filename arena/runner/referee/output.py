@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from arena.records.check_report import Diagnosis
 from arena.records.protocol import LONGEST_LINE, Answer, Fault, encode, parse_answer
 from arena.records.record import LOG_KB, LogEntry
 from arena.records.remarks import Remark, remark_in
@@ -91,9 +92,12 @@ class Output:
         if self._chatter_bytes > MOST_CHATTER_BYTES or self._chatter_lines > MOST_CHATTER_LINES:
             raise Fault(
                 "output",
-                f"The bot flooded stdout: over {MOST_CHATTER_LINES:,} lines or "
-                f"{MOST_CHATTER_BYTES >> 20} MiB "
-                "with no answer among them. Look for a print in a loop, and send debug text to stderr.",
+                Diagnosis(
+                    f"The bot flooded stdout: over {MOST_CHATTER_LINES:,} lines or "
+                    f"{MOST_CHATTER_BYTES >> 20} MiB "
+                    "with no answer among them.",
+                    "Look for a print in a loop, and send debug text to stderr.",
+                ),
             )
         if line.strip():
             self.last_chatter = line
@@ -102,5 +106,8 @@ class Output:
 
 def _long_line() -> Fault:
     return Fault(
-        "output", f"The bot wrote a line of over {LONGEST_LINE >> 20} MiB. End each answer with a newline."
+        "output",
+        Diagnosis(
+            f"The bot wrote a line of over {LONGEST_LINE >> 20} MiB.", "End each answer with a newline."
+        ),
     )

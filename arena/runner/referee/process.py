@@ -3,6 +3,7 @@
 from contextlib import suppress
 from time import monotonic
 
+from arena.records.check_report import Diagnosis
 from arena.records.protocol import Answer, Fault, quote
 from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec
 from arena.runner.referee import diagnosis
@@ -132,6 +133,9 @@ class BotProcess:
     def _unasked_answer(self) -> Fault:
         return Fault(
             "protocol",
-            f"The bot gave an answer that nobody asked for: {quote(self.output.answers[-1])}. "
-            'Read each message before answering, answer "start" and "turn" once, and do not answer "end".',
+            Diagnosis(
+                f"The bot gave an answer that nobody asked for: {quote(self.output.answers[-1])}.",
+                'Read each message before answering, answer "start" and "turn" once, '
+                'and do not answer "end".',
+            ),
         )

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from arena.games.table import Table
 from arena.records import protocol
+from arena.records.check_report import Diagnosis
 from arena.records.protocol import Answer, Fault, Limits
 from arena.records.record import HOPELESS_AFTER, GameRecord, Series, SeriesRecord, game_digest, game_key
 from arena.records.start_position import table_after
@@ -56,6 +57,8 @@ class Referee:
         self._seats = (Seat(0), Seat(1))
         self._asked = self._seats[0]  # If a Fault is raised, this seat forfeits.
         self._transcript: list[bytes] = []
+        self._diagnoses: dict[int, Diagnosis] = {}
+        self._game_number = 0
 
     def run(self) -> SeriesRecord:
         first, second = self._seats
@@ -73,9 +76,11 @@ class Referee:
             start_us=(_micro(first.slowest_start), _micro(second.slowest_start)),
             memory_mb=(first.memory_mb, second.memory_mb),
             transcript=b"".join(self._transcript),
+            diagnoses=self._diagnoses,
         )
 
     def _play_game(self, number: int) -> GameRecord:
+        self._game_number = number
         key = game_key(self._series.key, self._series.first_game + number)
         table, record = table_after(self._game, self._series.opening, key), GameRecord(None)
         for seat in self._seats:
@@ -153,6 +158,8 @@ class Referee:
     def _forfeit(self, record: GameRecord, seat: Seat, fault: Fault) -> None:
         record.winner, record.reason = 1 - seat.number, fault.reason
         record.detail, record.timing = fault.detail, fault.timing
+        if self._series.recording.transcript:
+            self._diagnoses[self._game_number] = fault.diagnosis
         seat.vacate(politely=False)
 
     def _completed(self, record: GameRecord, table: Table) -> GameRecord:

@@ -1,0 +1,66 @@
+"""What is wrong with a bot, and the report of its check, as data that each front end puts into words.
+
+A submission's report is stored as the JSON of `CheckReport`. A field may be added, with a default, but none
+may be renamed or change its meaning.
+"""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+# The faults for which a terminal and a browser offer different next steps.
+Hint = Literal["memory_limit", "tight_limits", "debugger", "missing_file", "missing_library"]
+
+
+class Diagnosis(Struct, frozen=True, omit_defaults=True):
+    """Why a bot failed, and what its author can do. The sentences suit any front end, so name no flag."""
+
+    cause: str
+    remedy: str = ""
+    evidence: str = ""  # what the referee saw or measured
+    stderr: str = ""  # the last lines that a crashed bot wrote there
+    hint: Hint | None = None
+
+    def advice(self, hints: Mapping[Hint, str]) -> str:
+        """Return the remedy, with a front end's own sentence for the hint, and then the evidence."""
+        return _sentences(self.remedy, hints.get(self.hint, "") if self.hint else "", self.evidence)
+
+    def as_text(self, hints: Mapping[Hint, str] | None = None) -> str:
+        stderr = self.stderr and f"The end of its stderr:\n{self.stderr}"
+        return _sentences(self.cause, self.advice(hints or {}), stderr)
+
+
+class CheckReport(Struct, frozen=True, omit_defaults=True):
+    """The result of checking one bot. A report that was stored as plain text is all in `summary`."""
+
+    ok: bool
+    summary: str
+    fault: Diagnosis | None = None
+    error_line: str = ""  # the line of a compiler's or interpreter's output that says the most
+    measurements: tuple[tuple[str, str], ...] = ()  # of a bot that passed, each with its label
+    notes: tuple[str, ...] = ()
+    evidence: tuple[tuple[str, str], ...] = ()  # blocks of text, each with its heading
+
+    def __str__(self) -> str:
+        return self.as_text()
+
+    def as_text(self, hints: Mapping[Hint, str] | None = None) -> str:
+        """Return the report as plain text, with a front end's own sentence for any hint."""
+        gap = "\n" if self.ok else "\n\n"
+        return gap.join(filter(None, [self.summary, self.details(hints)]))
+
+    def details(self, hints: Mapping[Hint, str] | None = None) -> str:
+        """Return the text that follows the summary."""
+        if self.ok:
+            return "\n".join(
+                [*(f"    {label:<11}{value}" for label, value in self.measurements), *self.notes]
+            )
+        fault = [("What went wrong", self.fault.as_text(hints))] if self.fault else []
+        blocks = (f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in (*fault, *self.evidence))
+        return "\n\n".join([*self.notes, *blocks])
+
+
+def _sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
