@@ -270,7 +270,7 @@ def test_a_missing_compiler_is_named_with_what_to_install(arena):
 def test_a_version_is_built_once(build_caches):
     def stamp(source):
         files = {"bot.py": source, "bot.toml": b'build = "head -c 16 /dev/urandom > stamp"'}
-        afresh = BuildCache(build_caches().cache, build_caches().sandbox)
+        afresh = BuildCache(build_caches().folder, build_caches().sandbox)
         return Path(afresh.prepare(Bundle.of(files)).folder, "stamp").read_bytes()
 
     assert stamp(b"1") == stamp(b"1") != stamp(b"2")
