@@ -43,6 +43,7 @@ class _Fault(Exception):
 
 
 def declaration_is_sound(game: Game) -> None:
+    """Check that the game has a name, version, title and summary, and that its defaults are valid."""
     named = all(isinstance(getattr(game, key, None), str) for key in ("name", "title", "summary"))
     _need(named and type(getattr(game, "version", None)) is int, "give a name, version, title and summary")
     for name, default, _, check in game.declared_options:
@@ -57,6 +58,7 @@ def random_play_ends(game: Game) -> None:
 
 
 def only_listed_actions_apply(game: Game) -> None:
+    """Check that `after` agrees with `apply` for each legal action, and refuses all others."""
     rng, known = Random(0), [{"no such action": 0}]
     for rules, state, _, choice in _positions(game):
         legal = [] if choice is None else rules.legal(state)
@@ -74,6 +76,7 @@ def only_listed_actions_apply(game: Game) -> None:
 
 
 def states_never_change(game: Game) -> None:
+    """Check that no method changes a state or an event in place."""
     rng = Random(0)
     for rules, state, events, _ in _positions(game):
         before = repr((state, events))
@@ -93,6 +96,7 @@ def everything_survives_json(game: Game) -> None:
 
 
 def records_replay(game: Game) -> None:
+    """Check that the same dice and actions always give the same game."""
     for seed in range(3):
         played = list(_playout(game, seed))
         table = Table(type(game)(_over_the_wire(game.options)), secret_from_seed(seed))
@@ -115,6 +119,7 @@ def bots_can_rebuild_the_rules(game: Game) -> None:
 
 
 def samples_fit_the_view(game: Game) -> None:
+    """Check that `sample` returns a whole, playable state that has the view it was given."""
     rng = Random(0)
     for rules, state, _, _ in _positions(game):
         for seat in (0, 1):
@@ -127,6 +132,7 @@ def samples_fit_the_view(game: Game) -> None:
 
 
 def secrets_stay_hidden(game: Game) -> None:
+    """Check that a seat's legal actions and events reveal nothing that its view hides."""
     rng = Random(0)
     for place, (rules, state, _, _) in enumerate(_positions(game)):
         for seat in (0, 1):
@@ -147,6 +153,7 @@ def secrets_stay_hidden(game: Game) -> None:
 
 
 def dice_are_fair(game: Game) -> None:
+    """Check that `outcomes` gives the odds with which the referee's dice really fall."""
     checked: set[Throw] = set()
     for rules, state, _, _ in _positions(game):
         if not rules.is_throw(state) or (throw := rules.throw(state)) in checked:
@@ -176,6 +183,7 @@ def events_read_as_sentences(game: Game) -> None:
 
 
 def encoding_is_consistent(game: Game) -> None:
+    """Check that a tensor encoding covers every legal action, and keeps its size and range."""
     if type(game).every_action is Game.every_action and type(game).encode is Game.encode:
         return
     every, sizes = game.every_action(), set()
@@ -194,6 +202,7 @@ def encoding_is_consistent(game: Game) -> None:
 
 
 def evaluations_are_sound(game: Game) -> None:
+    """Check that an evaluator gives chances from 0 to 1, and changes no state."""
     played = list(islice(_playout(game, 0), _POSITIONS // 3))
     rules, path = played[0].game, [position.state for position in played]
     if (evaluator := rules.evaluator()) is None:
@@ -218,6 +227,7 @@ def evaluations_are_sound(game: Game) -> None:
 
 
 def luck_has_no_bias(game: Game) -> None:
+    """Check that an evaluator gives each throw a mean luck of 0, without using later states."""
     played = list(islice(_playout(game, 0), _POSITIONS // 3))
     rules, path, rng = played[0].game, [position.state for position in played], Random(0)
     if (evaluator := rules.evaluator()) is None:

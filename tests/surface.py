@@ -4,6 +4,8 @@ A release promises the facts that its user docs show. To list those, name the do
 
     python tests/surface.py README.md docs/*.md docs/games/*.md > tests/released/surface-VERSION.txt
 
+Then add the imports that `examples/` and `bots/` use, since the docs tell users to copy those.
+
 A test finds each line of every release's listing among today's facts. The arguments that a caller must
 give are one fact, so that a new required argument shows as a lost line.
 """

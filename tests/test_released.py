@@ -1,4 +1,4 @@
-"""What each release stored must open, and what it offered must be there. Never change its files."""
+"""What each release stored must open, and what its docs showed must be there. Never change its samples."""
 
 import shutil
 import subprocess
@@ -96,7 +96,7 @@ def test_the_third_releases_backup_opens_whole(arena):
     assert "Second Cup" in (arena.folder / "results/site/index.html").read_text()
 
 
-def test_every_public_import_flag_key_and_route_of_each_release_is_still_there():
+def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():
     listed = subprocess.run([sys.executable, ROOT / "tests/surface.py"], capture_output=True, text=True)
     assert listed.returncode == 0, listed.stderr
     promised = {fact for listing in RELEASED.glob("*.txt") for fact in listing.read_text().splitlines()}

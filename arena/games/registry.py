@@ -40,6 +40,7 @@ def game_versions(name: str) -> dict[int, type[Game]]:
 
 
 def plugins() -> list["EntryPoint"]:
+    """Return the entry points of the installed plug-in games, without loading them."""
     from importlib.metadata import entry_points
 
     return list(entry_points(group=ENTRY_POINT_GROUP))

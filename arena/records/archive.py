@@ -66,6 +66,7 @@ def _frozen(head: Head) -> format3.ArchiveHead:
 
 
 def read_head(path: Path) -> Head:
+    """Read and validate an archive's `tournament.json`."""
     with _part(path, _HEAD) as part:
         check_json(data := part.read((_HEAD_MB << 20) + 1), _HEAD_MB, most_brackets=100_000)
         frozen = msgspec.json.decode(data, type=format3.ArchiveHead)
@@ -76,6 +77,7 @@ def read_head(path: Path) -> Head:
 
 
 def read_series(path: Path) -> Iterator[ArchivedSeries]:
+    """Yield an archive's series one at a time, refusing any that is over the size limits."""
     blank_lines = 0
     with _part(path, _SERIES) as part:
         while line := part.readline((_SERIES_MB << 20) + 1):

@@ -39,6 +39,7 @@ def freeze_plan(plan: Plan) -> format1.Plan:
 
 
 def thaw_plan(frozen: format1.Plan) -> Plan:
+    """Convert a plan from its frozen format to the type that the code works with."""
     history = [Tally(a, b, Score(wins, draws, losses)) for a, b, wins, draws, losses in frozen.history]
     return thaw(asdict(frozen) | {"history": history}, Plan)
 

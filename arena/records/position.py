@@ -21,6 +21,8 @@ _REMEDY = "Save one with `arena replay ID --turn N --save-position FILE`."
 
 
 class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One decision from a game, with the moves that a bot may play there to pass."""
+
     game: str
     version: int
     opening: Annotated[StartPosition, msgspec.Meta(min_length=1)]
@@ -43,6 +45,7 @@ class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def write_position(position: Position, comment: str, path: Path) -> None:
+    """Write a position file that opens with `comment`."""
     fields = msgspec.to_builtins(position)
     # This part is written by hand, because tomli_w would give each action a line.
     stretches = [

@@ -81,7 +81,7 @@ class Leaderboard(NamedTuple):
             )
         for circle in self.circles():
             remarks.append(
-                f"Results go in a circle, which one number hides: {' beats '.join([*circle, circle[0]])}."
+                f"Results go in a circle, which a ranking hides: {' beats '.join([*circle, circle[0]])}."
             )
         return remarks
 

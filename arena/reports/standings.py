@@ -17,6 +17,8 @@ from arena.support.tables import Row
 
 
 class Standings(NamedTuple):
+    """A finished tournament's ranking, with a row for each entrant, and its total games and decisions."""
+
     tournament: Tournament
     rows: list[Row]
     totals: Totals
@@ -29,6 +31,7 @@ def read(workspace: Workspace, number: int | None, game: str | None) -> Standing
 
 
 def load(sql: Connection, tournament: Tournament) -> Standings:
+    """Work out a finished tournament's standings from its stored series."""
     rows = standings_rows(tournament.plan, tournaments.results(sql, tournament))
     return Standings(tournament, rows, tournaments.totals(sql, tournament.id))
 

@@ -16,6 +16,8 @@ _LOSS, _EVEN, _WIN = (214, 96, 56), (140, 140, 130), (28, 150, 122)
 
 
 class Link(NamedTuple):
+    """A link's text, and the path in the site that it leads to."""
+
     text: str
     path: str | None  # This is None if the site has no such page.
 
@@ -27,6 +29,8 @@ def shade(score: Score) -> int:
 
 
 class Axis(NamedTuple):
+    """A chart's axis: the range of values that it covers, and its ticks."""
+
     low: float
     high: float
     ticks: list[float]

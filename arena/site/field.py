@@ -120,7 +120,7 @@ def ranking_beside(high: RatedBot, low: RatedBot, score: Score) -> str:
     if close:
         return (
             "Yet the leaderboard cannot tell them apart, as it asks which does better against the whole "
-            "field. One bot can have another's measure and be no stronger against the rest."
+            "field. One bot can beat another and be no stronger against the rest."
         )
     if lean == "ahead":
         return f"The leaderboard agrees, and puts {first} clearly above {second}."

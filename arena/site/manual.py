@@ -57,16 +57,19 @@ class Doc(NamedTuple):
 
 
 def guides() -> dict[str, Doc]:
+    """Read the pages of the docs that the site publishes, by name."""
     sources = {name: DOCS / f"{name}.md" for name in GUIDES}
     return {name: Doc.read(file, paths.guide(name), name) for name, file in sources.items() if file.is_file()}
 
 
 def rules(games: Iterable[type[Game]]) -> dict[str, Doc]:
+    """Read the rules page of each of these games that has one, by the game's name."""
     sources = {game: rules_page(game) for game in games}
     return {g.name: Doc.read(file, paths.rules(g.name), g.title) for g, file in sources.items() if file}
 
 
 def links(docs: Mapping[str, Doc]) -> dict[str, Link]:
+    """Return a link to each of these documents, under the same keys."""
     return {name: Link(doc.title, doc.path) for name, doc in docs.items()}
 
 

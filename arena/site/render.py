@@ -28,6 +28,7 @@ _CAUSES = {
 
 @cache
 def environment() -> Environment:
+    """Return the Jinja2 environment that renders every page, with HTML escaping on."""
     made = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,

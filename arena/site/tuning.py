@@ -36,6 +36,7 @@ class Plot(NamedTuple):
 
 
 def tuning_page(tuning: Tuning) -> str:
+    """Render the result of a parameter search as a self-contained page."""
     scores = [one.score for one in tuning.trials] + [one.score for c in tuning.curves.values() for one in c]
     axis = Axis.over(100 * min(max(score, 0), 1) for score in scores)
     plots = [_plot(tuning, one, axis) for one in tuning.task.space]

@@ -88,6 +88,7 @@ def active(sql: Connection, game: str) -> list[Version]:
 
 
 def set_current(sql: Connection, bot_id: int, number: int | None) -> None:
+    """Choose which of a bot's versions plays. With None, none does."""
     sql.execute(update(bots).where(bots.c.id == bot_id).values(current=number or 0))
 
 
@@ -102,6 +103,7 @@ def forget(sql: Connection, bot_id: int, name: str) -> None:
 
 
 def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> None:
+    """Rename a bot. `hashed_name` keeps the name that the plans of earlier tournaments hashed."""
     names = {"name": name, "name_key": name_key(name), "hashed_name": hashed_name}
     sql.execute(update(bots).where(bots.c.id == bot_id).values(names))
 

@@ -182,7 +182,9 @@ def parse_url(url: str | URL) -> URL:
     if parsed is not None and parsed.drivername in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
     if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgresql"):
-        raise ArenaError("--db takes a URL: sqlite:///FILE, or postgresql://USER:PASSWORD@HOST/DATABASE.")
+        raise ArenaError(
+            "A database is named by a URL: sqlite:///FILE, or postgresql://USER:PASSWORD@HOST/DATABASE."
+        )
     return parsed
 
 

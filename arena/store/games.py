@@ -229,6 +229,7 @@ def opponents(sql: Connection, version_ids: Collection[int]) -> set[int]:
 
 
 def forfeits_in(sql: Connection, tournament_id: int) -> list[ForfeitCount]:
+    """Count a tournament's forfeits for each version and cause."""
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.count(), func.min(forfeits.c.game_id)).join_from(forfeits, series)
     rows = sql.execute(query.where(series.c.tournament_id == tournament_id).group_by(*keys).order_by(*keys))

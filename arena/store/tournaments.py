@@ -21,6 +21,8 @@ FINAL = "The final"  # This is the title of a contest's final tournament.
 
 
 class Tournament(NamedTuple):
+    """A stored tournament, finished or not, with its plan and its secret."""
+
     id: int
     board_id: int
     title: str | None
@@ -38,6 +40,8 @@ class Tournament(NamedTuple):
 
 
 class Totals(NamedTuple):
+    """The number of games played, and of the decisions made in them."""
+
     games: int
     decisions: int
 

@@ -38,7 +38,7 @@ def checked_person(name: str, remedy: str) -> str:
     if not visible or len(name) > _LONGEST_PERSON or name[0] in "=+-@":
         raise ArenaError(
             f"{excerpt(name, 70)!r} cannot be a name: use up to {_LONGEST_PERSON} printable characters, "
-            f"that do not start as a formula does. {remedy}"
+            f"not starting with =, +, - or @. {remedy}"
         )
     return name
 

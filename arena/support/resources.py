@@ -43,10 +43,12 @@ def _bots(game: type[Game]) -> dict[str, Path]:
 
 
 def rules_page(game: type[Game]) -> Path | None:
+    """Return the Markdown file of a game's rules, or None if it has none."""
     return _first(_home(game) / "rules.md", DOCS / "games" / f"{game.name}.md")
 
 
 def drawing_script(game: type[Game]) -> Path | None:
+    """Return the script that draws a game in replays, or None if it has none."""
     return _first(_home(game) / "draw.js")
 
 

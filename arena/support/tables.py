@@ -19,6 +19,7 @@ def csv_text(rows: Iterable[Row]) -> str:
 
 
 def write_csv(rows: Iterable[Row], file: TextIO) -> None:
+    """Write rows as CSV, with the first row's keys as the heading."""
     writer = csv.writer(file)
     for number, row in enumerate(rows):
         if number == 0:

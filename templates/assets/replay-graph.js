@@ -1,7 +1,7 @@
 // The replay's graph of win chance. It lies under the viewer's slider, which takes its clicks and keys.
 "use strict";
 
-/** `chances` are seat 0's, in percent, by step. */
+/** Build the graph from seat 0's chance of winning at each step, in percent. */
 function replayGraph({ html, svg, chances, seek }) {
   const frame = document.getElementById("graph"), last = chances.length - 1;
   const names = [...document.querySelectorAll(".player b")].map((name) => name.textContent);
@@ -11,7 +11,7 @@ function replayGraph({ html, svg, chances, seek }) {
   const percent = (chance) => chance > 99 && chance < 100 ? ">99%" : chance > 0 && chance < 1 ? "<1%" : `${Math.round(chance)}%`;
   let known, blind, moments;
 
-  /** Up to step `end`. Above the middle is seat 0's colour, as that seat is above the board. */
+  /** Draw the graph up to step `end`. Seat 0's colour is above the middle, as that seat is above the board. */
   function draw(end) {
     const line = known.slice(0, end + 1).map((chance, place) => `${across(place)},${100 - chance}`).join(" ");
     const half = (seat) => svg("svg", { y: 50 * seat, width: 100, height: 50, viewBox: `0 ${50 * seat} 100 50` },
@@ -28,7 +28,7 @@ function replayGraph({ html, svg, chances, seek }) {
       }));
   }
 
-  /** A seat's graph has `hidden`, the steps that it did not wholly see. There it keeps its last figure. */
+  /** Switch to a viewer. At the `hidden` steps, which a seat did not wholly see, its graph stays level. */
   function plot(marked, hidden) {
     [moments, blind] = [marked, hidden && new Set(hidden)];
     let held = 50;
@@ -36,7 +36,7 @@ function replayGraph({ html, svg, chances, seek }) {
     if (!blind) draw(last);
   }
 
-  /** Moves to a step, and returns its chances in words. */
+  /** Move to a step, and return its chances in words. */
   function point(place) {
     if (blind) draw(place); // what comes next would tell of the dice that are hidden now
     const unknown = blind?.has(place) && place < last;

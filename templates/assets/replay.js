@@ -15,7 +15,7 @@ const Replay = (() => {
   const svg = (tag, attributes = {}, ...children) =>
     filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-  /** Seat 1's dice are rounder, so that colour is not the only sign of whose they are. */
+  /** Draw a die. Seat 1's are rounder, so that colour is not the only sign of whose they are. */
   function die(face, seat, x, y, size, motion) {
     return svg("g", { class: `die seat${seat}`, transform: `translate(${x} ${y}) scale(${size / 100})` },
       svg("g", { class: motion },
@@ -33,7 +33,7 @@ const Replay = (() => {
     });
   }
 
-  /** Points at a place, for a `kind` of "better" or "mark". The label sits on the ring's lower edge. */
+  /** Draw a ring around a place, for a `kind` of "better" or "mark". The label sits on the ring's lower edge. */
   function ring([x, y], radius, kind, label = "") {
     const short = [...label].length > 12 ? `${[...label].slice(0, 11).join("")}…` : label;
     return svg("g", { class: `replay-ring replay-${kind}`, transform: `translate(${x} ${y})` },
@@ -47,7 +47,7 @@ const Replay = (() => {
     return next;
   }
 
-  /** Every step, with those that a seat saw differently put in their places. */
+  /** Rebuild every step, using the seat's version of those that it saw differently. */
   function unpack(changes, sentences, departures = {}) {
     let whole = {}, previous = null;
     return changes.map((change, place) => {
@@ -58,7 +58,7 @@ const Replay = (() => {
     });
   }
 
-  /** For each item of the list: its turn, and how many steps of that turn come before it. */
+  /** Return each list item's turn, and how many steps of that turn come before it. */
   function addresses(items) {
     let turn = 0, step = -1;
     return items.map(({ dataset }) => {
@@ -67,7 +67,7 @@ const Replay = (() => {
     });
   }
 
-  /** What a step's annotations ask the drawing to point at. */
+  /** Return the better move and the marks that a step's annotations ask the drawing to show. */
   function pointers(annotations) {
     const found = { better: null, marks: [] };
     for (const { dataset: { seat, better, marks } } of annotations) {
@@ -137,7 +137,7 @@ const Replay = (() => {
       point(links[from], links[to]);
     }
 
-    /** The list is one stop for the Tab key, and scrolls by itself, never the page. */
+    /** Select a step in the list, which is one stop for the Tab key and scrolls without moving the page. */
     function point(old, link) {
       Object.assign(old, { ariaCurrent: null, tabIndex: -1 });
       Object.assign(link, { ariaCurrent: "step", tabIndex: 0 });
@@ -169,7 +169,7 @@ const Replay = (() => {
       reveal();
     }
 
-    /** The board and its sentence come onto the screen together, unless the reader is walking the list. */
+    /** Scroll the board and its sentence into view, unless the reader is moving through the list. */
     function reveal() {
       if (!$("steps").contains(document.activeElement)) $("viewer").scrollIntoView({ block: "nearest" });
     }

@@ -1,4 +1,4 @@
-// Sorting, search, the switch for luck, and local times. Every page is whole without them.
+// Adds sorting, search, the switch for luck, and local times. Every page works without this script.
 "use strict";
 
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
@@ -43,12 +43,12 @@ for (const header of document.querySelectorAll("th[data-sort]")) {
   if (recall(name)?.column === header.cellIndex) sortBy(header, recall(name).rising);
 }
 
-/** Without what keyboards disagree on: case, accents, spacing, and the shapes of quotes and dashes. */
+/** Normalise text for search, ignoring case, accents, spacing, and the shapes of quotes and dashes. */
 const plain = (text) => text
   .replace(/[‘’‚‛ʼʻ′`´“”„‟″"]/g, "'").normalize("NFKD").replace(/[\p{M}\p{Cf}]/gu, "")
   .replace(/[\p{Pd}−]+/gu, "-").replace(/\s+/g, " ").toUpperCase().trim();
 
-/** Keeps a control's choice, and acts on it at each change and each time that the page is shown. */
+/** Remember a control's choice, and act on it at each change and each time that the page is shown. */
 function bind(control, name, property, act) {
   const unset = control[property];
   control.addEventListener("input", () => {

@@ -226,7 +226,7 @@ def test_two_whole_tournaments_at_once_on_a_new_database(arena, url):
 
 
 @pytest.mark.parametrize(
-    ("wrong", "words"), [("nonsense", "--db takes a URL"), ("sqlite:///notes.txt", "not a database")]
+    ("wrong", "words"), [("nonsense", "is named by a URL"), ("sqlite:///notes.txt", "not a database")]
 )
 def test_a_wrong_database_is_a_clear_error(arena, wrong, words):
     arena.write("notes.txt", "These are somebody's notes, and must stay as they are.\n" * 20)

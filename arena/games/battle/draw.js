@@ -5,7 +5,7 @@
   const WIDTH = 600, HEIGHT = 500, MIDDLE = WIDTH / 2;
   const LINE_Y = [172, 328], HQ_Y = [52, 448];
 
-  // Each in a box of 100. A shape inside another is a hole.
+  // Each icon is drawn in a box 100 wide. A shape inside another is a hole.
   const ICONS = {
     grunt: "M25 38C25 4 75 4 75 38L81 44H19ZM33 48H67C67 72 33 72 33 48Z" +
       "M12 92C12 76 24 71 36 68L50 79L64 68C76 71 88 76 88 92Z",
@@ -44,7 +44,7 @@
   const pitchOf = (rules) => Math.min(112, (WIDTH - 24) / rules.dice);
   const spot = (seat, place, rules) => [MIDDLE + (place - (rules.dice - 1) / 2) * pitchOf(rules), LINE_Y[seat]];
 
-  /** One army die, 100 wide, around the origin. A hidden one has no name. */
+  /** Draw one army die, 100 wide, around the origin. A hidden one has no name. */
   function unit(name, kind = "", labelled = false) {
     return svg("g", { class: `unit ${kind}` },
       svg("rect", { x: -50, y: -50, width: 100, height: 100, rx: 16 }),
@@ -54,7 +54,7 @@
       name && labelled && svg("text", { y: 39, "font-size": 17 }, name));
   }
 
-  /** The state drops the dead, and clears a finished skirmish, so a fight is drawn from its events. */
+  /** Work out the lines to draw from the events, as the state drops dead units and finished skirmishes. */
   function fight(step) {
     const kills = [];
     for (let past = step; past; past = past.previous) {
@@ -108,7 +108,7 @@
         change > 0 ? `+${change}` : `−${-change}`));
   }
 
-  /** Rings what an action's word means: a unit of the line that was being chosen from, or a headquarters. */
+  /** Ring what a word in an action names: a unit of the line being chosen from, or a headquarters. */
   function pointAt(word, seat, kind, label, lines, step, rules) {
     if (word === "damage" || word === "repair") {
       return ring([MIDDLE - 202, HQ_Y[word === "repair" ? seat : 1 - seat]], 50, kind, label);
@@ -118,7 +118,7 @@
     return place >= 0 && ring(spot(side, place, rules), pitchOf(rules) * .54, kind, label);
   }
 
-  /** The line is gone once it is rerolled, so the better reroll is shown on a small copy, between the lines. */
+  /** Draw the better reroll on a small copy of the line, as the line itself is gone once it is rerolled. */
   function betterReroll({ seat, action: { reroll } }, { previous }) {
     const dice = previous.state.lines[seat], left = [...reroll], pitch = Math.min(48, 340 / dice.length);
     const start = MIDDLE + 80 - pitch * (dice.length - 1) / 2;

@@ -9,6 +9,7 @@ from arena.games.battle.units import UNITS
 
 
 def every_action(options: Mapping[str, Any]) -> list[Action]:
+    """List every action that can be legal under these rule options."""
     sizes = range(options["dice"] + 1)
     return [
         *({"reroll": list(units)} for size in sizes for units in combinations_with_replacement(UNITS, size)),
@@ -18,6 +19,7 @@ def every_action(options: Mapping[str, Any]) -> list[Action]:
 
 
 def encode(options: Mapping[str, Any], view: State, seat: int) -> list[float]:
+    """Encode a seat's view of a position, with its own side first."""
     numbers = [
         *(view["phase"] == phase for phase in ("reroll", "fight", "spend")),
         view["to_move"] == seat,

@@ -21,7 +21,7 @@
 
   const centres = (rules) => rules.map.map(([q, r]) => [ACROSS * (q + r / 2), 1.5 * RADIUS * r]);
 
-  /** Places the field between the hands, as large as the width allows. */
+  /** Place the field between the hands, as large as the width allows. */
   function fit(spots) {
     const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
       [Math.min, Math.max].map((end) => end(...spots.map((spot) => spot[axis]))));
@@ -31,7 +31,7 @@
     return { height, transform: `translate(${WIDTH / 2} ${height / 2}) scale(${scale}) translate(${middle})` };
   }
 
-  /** Who did what on the field in this step: from which hexagons, to which, with what throw. */
+  /** Return who acted on the field in this step: from which hexagons, to which, with what throw. */
   function deed({ events }) {
     const event = events.find((one) => (one.at ?? one.to ?? one.target) !== undefined);
     return event && {
@@ -62,7 +62,7 @@
     ];
   }
 
-  /** The better move, and the bot's own marks. */
+  /** Draw the better move, and the bot's own marks. */
   function pointers({ better, marks, previous }, done, spots) {
     const centre = (at) => [spots[at][0], spots[at][1] + 3], action = better?.action ?? {};
     const target = action.at ?? action.to ?? action.attack ?? (action.use && previous.state.attack.target);

@@ -11,6 +11,7 @@ DIRECTIONS = ((0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1))
 
 
 def find_neighbours(field: Map) -> list[list[int]]:
+    """Return, for each hexagon, the numbers of the hexagons that touch it."""
     number = {(q, r): at for at, (q, r) in enumerate(field)}
     return [
         sorted([number[spot] for dq, dr in DIRECTIONS if (spot := (q + dq, r + dr)) in number])
@@ -33,6 +34,7 @@ def draw_field(hexes: int, below: Callable[[int], int]) -> Map:
 
 
 def check_hexes(value: Any) -> int:
+    """Validate the `hexes` rule option, which is the size of the field."""
     if type(value) is not int or value % 2 or not FEWEST <= value <= MOST:
         raise ValueError(f"must be an even number from {FEWEST} to {MOST}")
     return value

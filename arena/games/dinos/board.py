@@ -55,6 +55,7 @@ def home(seat: int, depth: int) -> Squares:
 
 
 def vacant(board: str) -> Squares:
+    """Return the squares that hold no piece."""
     return int.from_bytes(board.encode().translate(_VACANT), "little")
 
 

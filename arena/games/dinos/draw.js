@@ -5,7 +5,7 @@
   const HALF = 40, SIZE = 16 * HALF; // half a square's diagonal, and the board's
   const DIAMOND = `M0 ${-HALF}L${HALF} 0L0 ${HALF}L${-HALF} 0Z`;
 
-  // Each faces right in a box of 100: filled parts, limbs as thick lines, an eye, and a crown or horn.
+  // Each piece faces right in a box 100 wide, with filled parts, limbs as thick lines, an eye, and a crown or horn.
   const PONY_BODY = "M24 52C24 41 36 41 46 43C54 44 58 42 61 34L76 40C75 50 73 58 68 64C60 70 44 68 34 67C27 66 24 60 24 52Z";
   const PONY_HEAD = "M54 44C54 32 60 23 68 20L68 10L75 19C82 22 88 32 94 39C96 45 90 49 85 46L74 41Z";
   const PONY_TAIL = "M28 46C12 38 6 52 8 62C9 68 6 73 3 76C18 76 20 62 21 54L26 54Z";
@@ -131,7 +131,7 @@
     });
   }
 
-  /** In the left corners: the pieces still to place, and afterwards those lost. */
+  /** Draw, in the left corners, the pieces still to place, and afterwards those lost. */
   function reserve({ board, hands }, seat) {
     const count = (text, letter) => text.split(letter).length - 1;
     const army = seat ? "qffsssssbbbb" : "QFFSSSSSBBBB";
@@ -144,7 +144,7 @@
     ];
   }
 
-  /** In the right corners: what a seat has just thrown, and for which piece. */
+  /** Draw, in the right corners, what a seat has just thrown, and for which piece. */
   function thrown(event, seat) {
     const mine = event.seat === seat;
     const dice = { roll_off: event.rolls && [event.rolls[seat]], roll: mine && event.dice, fight: event.dice?.[seat] }[event.type];
@@ -161,7 +161,7 @@
     ];
   }
 
-  /** The better move, and the bot's own marks. */
+  /** Draw the better move, and the bot's own marks. */
   function pointers({ better, marks, previous, state }) {
     const action = better?.action ?? {}, target = action.at ?? action.pick ?? action.to;
     const letter = action.place && (better.seat ? action.place[0] : action.place[0].toUpperCase());

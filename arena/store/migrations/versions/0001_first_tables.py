@@ -1,4 +1,4 @@
-"""Bots, boards, tournaments and games."""
+"""Create the tables of bots, leaderboards, tournaments and games."""
 
 import sqlalchemy as sa
 from alembic import op

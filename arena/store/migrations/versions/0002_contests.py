@@ -1,4 +1,4 @@
-"""A contest's competitors and their submissions."""
+"""Add the tables of a contest's competitors and their submissions."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""Which of a contest's lanes began a tournament; bots' remarks; and each game's luck."""
+"""Add each tournament's contest queue (`lane`), bots' remarks, and each game's luck."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Competitors' IDs, teams, extensions and pseudonyms; late hand-ins; and what renaming leaves behind."""
+"""Add competitors' IDs, teams, extensions and pseudonyms, late submissions, and renamed bots' old names."""
 
 import sqlalchemy as sa
 from alembic import op

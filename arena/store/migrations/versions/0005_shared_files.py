@@ -1,4 +1,4 @@
-"""One copy of a large file that bundles share; and an index that finds a series by its dice."""
+"""Store one copy of each large file that bots share, and add an index that finds a series by its dice."""
 
 import hashlib
 import io
@@ -36,7 +36,7 @@ def upgrade() -> None:
 
 
 def _share(sql: sa.Connection, parts: sa.Table, places: sa.Table) -> None:
-    """As `store.files.keep` did when this was written."""
+    """Move the large files out of each stored zip, into parts that zips can share."""
     bundles, kept = sa.table("bundles", sa.column("digest"), sa.column("archive", sa.LargeBinary)), set()
     for digest in sql.scalars(
         sa.select(bundles.c.digest).where(sa.func.length(bundles.c.archive) > _LARGE)

@@ -1,4 +1,4 @@
-"""A competitor's sign-ins, choices of a version, and challenges."""
+"""Add the tables of competitors' sign-ins, choices of a version, and challenges."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""Games that were forfeited without being played now count in ratings, luck and forfeits."""
+"""Count games that were forfeited without being played in ratings, luck and forfeits."""
 
 import json
 import zlib
