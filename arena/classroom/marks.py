@@ -14,7 +14,7 @@ from arena.stats import without_luck
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Score, Share, merged
-from arena.store import boards, bots, luck, tournaments
+from arena.store import bots, leaderboards, luck, tournaments
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import Contest, hosted_contest
@@ -117,7 +117,7 @@ def scope_of(workspace: Workspace, game: str | None, tournament_ids: Sequence[in
             return Scope(found[0], tuple(tournament_ids))
         if contest := hosted_contest(workspace):
             return Scope(contest.conditions(game))
-        if played := boards.every_board(sql, game):
+        if played := leaderboards.every_leaderboard(sql, game):
             return Scope(played[0].conditions)
     raise ArenaError(
         f"Nothing has been played in {workspace.folder}. Run `arena tournament`, or check --results."
@@ -126,7 +126,7 @@ def scope_of(workspace: Workspace, game: str | None, tournament_ids: Sequence[in
 
 def has_other_boards(workspace: Workspace, scope: Scope) -> bool:
     with workspace.db.reading() as sql:
-        return any(board.conditions != scope.conditions for board in boards.every_board(sql))
+        return any(board.conditions != scope.conditions for board in leaderboards.every_leaderboard(sql))
 
 
 def possible_rivals(scope: Scope) -> list[str]:
@@ -136,8 +136,8 @@ def possible_rivals(scope: Scope) -> list[str]:
 def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet:
     game, among = scope.conditions.game, scope.tournament_ids
     with workspace.db.reading() as sql:
-        board_id = boards.find(sql, scope.conditions)
-        tallies = allow_for_form(boards.tallies(sql, board_id, among=among)) if board_id else []
+        board_id = leaderboards.find(sql, scope.conditions)
+        tallies = allow_for_form(leaderboards.tallies(sql, board_id, among=among)) if board_id else []
         halves = luck.halves(sql, board_id, among) if board_id else []
         known = {version.id: version for version in bots.every_version(sql, game)}
         if among:

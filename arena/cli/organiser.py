@@ -13,7 +13,7 @@ from arena.people.competitors import label
 from arena.reports.verify import verify_database
 from arena.site.menu import installed
 from arena.store import backup as backups
-from arena.store import boards
+from arena.store import leaderboards
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted, excerpt
@@ -139,7 +139,7 @@ def _replay_games(backup: Workspace) -> None:
         "Damage to a time, an ID, a token, a report or a contest's settings may not show."
     )
     with backup.db.reading() as sql:
-        played = [board.conditions for board in boards.every_board(sql)]
+        played = [board.conditions for board in leaderboards.every_leaderboard(sql)]
     if missing := sorted({one.game for one in played if not installed(one.game, one.version)}):
         output.note(f"Its games are not replayed, as {', '.join(missing)} is not installed.")
     elif played:

@@ -17,7 +17,7 @@ from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.schedule.ladder import LEAST_GAMES
 from arena.schedule.walk import format_of
-from arena.store import boards, bots, tournaments
+from arena.store import bots, leaderboards, tournaments
 from arena.store import contest as contest_queries
 from arena.store.bots import Version
 from arena.store.contest import Contest
@@ -85,7 +85,7 @@ class Lane(PoolChore):
         """The active versions, and how many tournaments each has finished under these conditions."""
         with self.workspace.db.reading() as sql:
             active = bots.active(sql, conditions.game)
-            if board_id := boards.find(sql, conditions):
+            if board_id := leaderboards.find(sql, conditions):
                 return active, contest_queries.tournaments_finished(sql, board_id, [v.id for v in active])
         return active, Counter()
 

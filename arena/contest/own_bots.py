@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from arena.people import entries
 from arena.site import paths
-from arena.store import boards
+from arena.store import leaderboards
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import Contest
@@ -35,7 +35,7 @@ def read(workspace: Workspace, contest: Contest, competitor: Competitor, game: s
         sent = [one for one in stored.submissions_of(sql, competitor.id)[::-1] if one.game in contest.games]
         game = contest.conditions(game or (sent[0].game if sent else next(iter(contest.games)))).game
         versions = sorted(entries.own_versions(sql, competitor.id, game), reverse=True)
-        board_id = boards.find(sql, contest.games[game]) or 0
+        board_id = leaderboards.find(sql, contest.games[game]) or 0
         pages = {version.bot_id: paths.bot(board_id, version.bot_id) for version in versions}
         return Holdings(
             game=game,

@@ -18,7 +18,7 @@ from arena.schedule.walk import Schedule, ScheduledSeries
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Tally, merged
-from arena.store import boards, bots, games, people, tournaments
+from arena.store import bots, games, leaderboards, people, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
@@ -47,8 +47,8 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
     """Return a tournament's plan, and the entrants in the plan's order. Nothing is stored."""
     format_, entered = FORMATS[settings.format], list(entered)
     looks_back = format_.ordered_by_rating or format_.uses_history
-    board_id = boards.find(sql, settings.conditions) if looks_back else None
-    past = boards.tallies(sql, board_id) if board_id else []
+    board_id = leaderboards.find(sql, settings.conditions) if looks_back else None
+    past = leaderboards.tallies(sql, board_id) if board_id else []
     if format_.ordered_by_rating:
         by_id = {version.id: version for version in entered}
         entered = [by_id[placing.bot] for placing in rank_by_id(allow_for_form(past), list(by_id))]

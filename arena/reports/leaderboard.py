@@ -12,10 +12,10 @@ from arena.stats.form import allow_for_form
 from arena.stats.luck import Half
 from arena.stats.ranking import Placing
 from arena.stats.score import Tally
-from arena.store import boards, bots, luck
-from arena.store.boards import StoredLeaderboard
+from arena.store import bots, leaderboards, luck
 from arena.store.bots import Version
 from arena.store.database import Connection
+from arena.store.leaderboards import StoredLeaderboard
 from arena.store.workspace import Workspace
 
 
@@ -103,14 +103,14 @@ def read(workspace: Workspace, game: str, board_id: int | None = None) -> Leader
 
 def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard:
     """Build one of a game's leaderboards: the one with that id, or else the one last played."""
-    known = boards.every_board(sql, game)
+    known = leaderboards.every_leaderboard(sql, game)
     board = next((board for board in known if board_id in (None, board.id)), None)
     if board is None and board_id is not None:
         raise ArenaError(
             f"{game} has no leaderboard {board_id}. `arena leaderboard` names those that it has."
         )
-    tallies = allow_for_form(boards.tallies(sql, board.id)) if board else []
-    forfeits = boards.forfeit_counts(sql, board.id) if board else {}
+    tallies = allow_for_form(leaderboards.tallies(sql, board.id)) if board else []
+    forfeits = leaderboards.forfeit_counts(sql, board.id) if board else {}
     active = {version.id: version for version in bots.active(sql, game)}
     halves = luck.halves(sql, board.id) if board else []
     sharper = _place_without_luck(tallies, halves, list(active)) if halves else {}

@@ -20,7 +20,7 @@ from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import turns
-from arena.store import boards, games
+from arena.store import games, leaderboards
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.files import replacing
@@ -96,7 +96,9 @@ def write_stored(
         series = list(
             games.find_series(sql, tournament_id=None if everything else tournament.id, finished_only=True)
         )
-        rules = {board: boards.conditions_of(sql, board).rules for board in {one.board_id for one in series}}
+        rules = {
+            board: leaderboards.conditions_of(sql, board).rules for board in {one.board_id for one in series}
+        }
         series = [one for one in series if rules[one.board_id] == conditions.rules]
         with progress(sum(one.score.games for one in series)) as advance:
             for stored in series:

@@ -15,7 +15,7 @@ from arena.reports.standings import standings_rows
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import Ratings, ratings_of
 from arena.stats.score import SeriesTally
-from arena.store import boards, bots, games, ratings, tournaments
+from arena.store import bots, games, leaderboards, ratings, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.games import StoredSeries
@@ -61,7 +61,7 @@ def verify_database(workspace: Workspace, number: int | None, progress: Progress
             raise ArenaError("There is no tournament to verify. Check --results or --db.")
         stored = tournaments.totals(sql, number).games
         versions = {version.id: version for version in bots.every_version(sql)}
-        conditions = {board.id: board.conditions for board in boards.every_board(sql)}
+        conditions = {board.id: board.conditions for board in leaderboards.every_leaderboard(sql)}
         checked, redacted = 0, {}
         with progress(stored) as advance, Checks() as checks:
             for tournament in (tournaments.get(sql, one) for one in numbers):

@@ -10,8 +10,8 @@ from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Grid, Link
 from arena.stats.score import Score
 from arena.store import bots
-from arena.store.boards import StoredLeaderboard
 from arena.store.database import Connection
+from arena.store.leaderboards import StoredLeaderboard
 
 RIVALS = 4  # A bot outside the head-to-head table has pages for this many of its pairings.
 _UNPLAYED = Score()
@@ -24,7 +24,7 @@ class Field:
         self.id, self.conditions, self.played_at = board
         self.game = find_game(self.conditions.game, self.conditions.version)
         self.label = self.conditions.label
-        self.path = paths.board(board.id)
+        self.path = paths.leaderboard(board.id)
         self.leaderboard = leaderboard.load(sql, self.game.name, board.id)
         self.rows = self.leaderboard.rows
         self.rated = [row for row in self.rows if row.placing.rank]

@@ -11,10 +11,10 @@ from arena.games import Game, find_game
 from arena.people import entries
 from arena.site import paths
 from arena.site.charts import Link
-from arena.store import boards, past
-from arena.store.boards import StoredLeaderboard
+from arena.store import leaderboards, past
 from arena.store.contest import Contest
 from arena.store.database import Connection
+from arena.store.leaderboards import StoredLeaderboard
 from arena.store.workspace import Workspace
 
 
@@ -64,18 +64,22 @@ def public_view(sql: Connection, contest: Contest | None) -> Iterator[Frame]:
     if contest and moment:
         view = past.as_of(sql, moment, frozen, entries.states_as_of(sql, contest, frozen, moment))
     with view:
-        yield _frame(boards.every_board(sql), contest, frozen)
+        yield _frame(leaderboards.every_leaderboard(sql), contest, frozen)
 
 
 def read_frame(workspace: Workspace, contest: Contest | None) -> Frame:
     """Return the header for a page that the server makes. It links only to pages that the site has."""
     with workspace.db.reading() as sql:
-        there = [one for one in boards.every_board(sql) if (workspace.site / paths.board(one.id)).is_file()]
+        there = [
+            one
+            for one in leaderboards.every_leaderboard(sql)
+            if (workspace.site / paths.leaderboard(one.id)).is_file()
+        ]
         return _frame(there, contest, contest.frozen_games(sql) if contest else [])
 
 
 def _frame(stored: list[StoredLeaderboard], contest: Contest | None, frozen: list[str]) -> Frame:
     own = [board for board in offered(stored, contest) if not is_outside_contest(board, contest)]
-    first = {board.conditions.game: paths.board(board.id) for board in reversed(own)}
+    first = {board.conditions.game: paths.leaderboard(board.id) for board in reversed(own)}
     menu = [Link(find_game(game).title, first[game]) for game in sorted(first)]
     return Frame(contest, menu, [game.title for name in frozen if (game := installed(name))])

@@ -17,10 +17,10 @@ from arena.site.staging import SiteUpdate
 from arena.site.tournament import Summary, TournamentPage
 from arena.site.writer import Writer
 from arena.stats.score import Z_95, Score
-from arena.store import boards, bots, games, site_queries
-from arena.store.boards import StoredLeaderboard
+from arena.store import bots, games, leaderboards, site_queries
 from arena.store.contest import saved_contest
 from arena.store.database import Connection
+from arena.store.leaderboards import StoredLeaderboard
 from arena.store.workspace import Workspace
 from arena.support.resources import TEMPLATES
 from arena.support.tables import Row, csv_text
@@ -52,7 +52,7 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
         workspace.db.reading() as sql,
         public_view(sql, saved_contest(workspace)) as frame,
     ):
-        stored, contest = boards.every_board(sql), frame.contest
+        stored, contest = leaderboards.every_leaderboard(sql), frame.contest
         known = offered(stored, contest)
         every_game = [game for name in game_names() if (game := installed(name))]
         featured = [
@@ -64,7 +64,7 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
         overviews, outside = defaultdict(list), []
         for board in known:
             siblings = [other for other in known if other.conditions.game == board.conditions.game]
-            overview = _write_board(site, sql, field := Field(sql, board), siblings)
+            overview = _write_leaderboard(site, sql, field := Field(sql, board), siblings)
             if is_outside_contest(board, contest):
                 outside.append(Link(f"{field.game.title}: {field.label}", field.path))
             else:
@@ -88,25 +88,27 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
     return site.skipped
 
 
-def _write_board(site: Writer, sql: Connection, field: Field, siblings: list[StoredLeaderboard]) -> Overview:
+def _write_leaderboard(
+    site: Writer, sql: Connection, field: Field, siblings: list[StoredLeaderboard]
+) -> Overview:
     highlights = Highlights(site, sql, field)
     latest = _write_tournaments(site, sql, field, highlights)
     chosen = _write_pairings(site, field, highlights)
     chosen += _write_bots(site, sql, field, highlights, chosen, latest)
 
     data = field.leaderboard._replace(others=[board for board in siblings if board.id != field.id]).as_json()
-    site.update.write(paths.board(field.id, "json"), json.dumps(data, indent=1))
+    site.update.write(paths.leaderboard(field.id, "json"), json.dumps(data, indent=1))
     site.update.write(
-        paths.board(field.id, "csv"), csv_text(map(_flat, data["bots"])).encode("utf-8-sig")
+        paths.leaderboard(field.id, "csv"), csv_text(map(_flat, data["bots"])).encode("utf-8-sig")
     )  # Excel needs the byte order mark.
     count = site_queries.tournament_count(sql, field.id)
     site.page(
         field.path,
-        "board.html",
+        "leaderboard.html",
         field=field,
         remarks=data["remarks"],
-        siblings=[Link(board.conditions.label, paths.board(board.id)) for board in siblings],
-        downloads=[Link(kind.upper(), paths.board(field.id, kind)) for kind in ("json", "csv")],
+        siblings=[Link(board.conditions.label, paths.leaderboard(board.id)) for board in siblings],
+        downloads=[Link(kind.upper(), paths.leaderboard(field.id, kind)) for kind in ("json", "csv")],
         watch=varied(chosen, 6),
         latest=latest,
         tournaments=count,
@@ -211,7 +213,7 @@ def _write_bots(
     shown: list[Highlight] = []
     last_forfeits = site_queries.last_forfeits(sql, field.id)
     histories = site_queries.rating_histories(sql, field.id, CHART_POINTS)
-    seconds = boards.seconds_per_move(sql, field.id)
+    seconds = leaderboards.seconds_per_move(sql, field.id)
     place = {row.version.id: at for at, row in enumerate(field.rows)}
     for row in field.rows:
         bot, history = row.version, histories.get(row.version.bot_id, [])

@@ -3,7 +3,7 @@
 INDEX = "index.html"
 
 
-def board(board_id: int, kind: str = "html") -> str:
+def leaderboard(board_id: int, kind: str = "html") -> str:
     return f"leaderboards/{board_id}.{kind}"
 
 

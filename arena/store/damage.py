@@ -11,7 +11,7 @@ from arena.analysis.series import halves_of
 from arena.bots import Bundle
 from arena.records.record import Analysis, GameRecord
 from arena.stats.luck import Sums
-from arena.store import boards, bots, games, luck, tables
+from arena.store import bots, games, leaderboards, luck, tables
 from arena.store.games import StoredSeries
 from arena.support.names import name_key
 
@@ -75,9 +75,9 @@ def _submissions(sql: Connection) -> Iterator[str]:
 
 
 def _boards(sql: Connection) -> Iterator[str]:
-    for board in boards.every_board(sql):
-        listed = board in boards.every_board(sql, board.conditions.game)
-        if not listed or boards.find(sql, board.conditions) != board.id:
+    for board in leaderboards.every_leaderboard(sql):
+        listed = board in leaderboards.every_leaderboard(sql, board.conditions.game)
+        if not listed or leaderboards.find(sql, board.conditions) != board.id:
             yield f"the rules of leaderboard {board.id} have changed"
 
 

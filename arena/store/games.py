@@ -16,7 +16,7 @@ from arena.records.saved_game import SavedGame
 from arena.schedule.walk import ScheduledSeries
 from arena.stats.score import Score
 from arena.store import luck
-from arena.store.boards import conditions_of
+from arena.store.leaderboards import conditions_of
 from arena.store.tables import added, bots, forfeits, pack, records, series, tournaments, unpack, versions
 from arena.store.tournaments import Tournament
 

@@ -10,7 +10,7 @@ from arena.records import format2
 from arena.records.encoding import thaw
 from arena.records.record import Analysis, GameLuck, GameRecord
 from arena.stats.luck import Half, Sums
-from arena.store.boards import dealt_in
+from arena.store.leaderboards import dealt_in
 from arena.store.tables import luck_sums, lucks, pack, series, unpack
 
 

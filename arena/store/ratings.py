@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select, update
 from arena.stats.form import by_seating
 from arena.stats.ranking import Ratings, ratings_of
 from arena.stats.score import SeriesTally
-from arena.store import boards
+from arena.store import leaderboards
 from arena.store.tables import entrants, series, tournaments
 
 
@@ -26,7 +26,7 @@ def record(sql: Connection, tournament_id: int, board_id: int, version_ids: Sequ
     last_series = sql.scalar(select(func.max(series.c.id))) or 0
     ended = update(tournaments).where(tournaments.c.id == tournament_id)
     sql.execute(ended.values(rated_through=last_series))
-    _write(sql, tournament_id, ratings_of(boards.tallies(sql, board_id), version_ids))
+    _write(sql, tournament_id, ratings_of(leaderboards.tallies(sql, board_id), version_ids))
 
 
 def stored(sql: Connection, tournament_id: int) -> Ratings:
@@ -47,7 +47,7 @@ def snapshots(sql: Connection, tournament_id: int | None = None) -> Iterator[Sna
         tallies: list[SeriesTally] = []
         counted = 0
         for _, through, number in of_board:
-            tallies = by_seating([*tallies, *boards.tallies(sql, board_id, through or 0, counted)])
+            tallies = by_seating([*tallies, *leaderboards.tallies(sql, board_id, through or 0, counted)])
             counted = through or 0
             entered = select(entrants.c.version_id).where(entrants.c.tournament_id == number)
             yield Snapshot(number, list(sql.scalars(entered.order_by(entrants.c.place))), tallies)

@@ -14,7 +14,7 @@ from arena.records.encoding import commitment, freeze_plan, thaw_plan
 from arena.records.plan import Plan
 from arena.schedule.walk import format_of
 from arena.stats.score import Score, Tally
-from arena.store import boards, ratings
+from arena.store import leaderboards, ratings
 from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
 
 FINAL = "The final"  # This is the title of a contest's final tournament.
@@ -58,7 +58,7 @@ def create(
     """Store a new tournament, and reserve ids for as many games as its format could play."""
     last_game = sql.scalar(select(func.max(tournaments.c.last_game))) or 0
     new = insert(tournaments).values(
-        board_id=boards.touch(sql, plan.conditions),
+        board_id=leaderboards.touch(sql, plan.conditions),
         title=title,
         lane=lane,
         plan=msgspec.json.encode(freeze_plan(plan)).decode(),
@@ -81,7 +81,7 @@ def finish(sql: Connection, tournament: Tournament) -> None:
     """End a tournament, and store each entrant's rating at this moment."""
     sql.execute(update(tournaments).where(tournaments.c.id == tournament.id).values(finished_at=now()))
     ratings.record(sql, tournament.id, tournament.board_id, tournament.version_ids)
-    boards.touch(sql, tournament.plan.conditions)
+    leaderboards.touch(sql, tournament.plan.conditions)
 
 
 def get(sql: Connection, tournament_id: int) -> Tournament:
@@ -112,7 +112,7 @@ def finals_since(sql: Connection, moment: datetime) -> set[str]:
     ended = select(tournaments.c.board_id).where(
         tournaments.c.title == FINAL, tournaments.c.finished_at > moment
     )
-    return {boards.conditions_of(sql, board_id).game for board_id in sql.scalars(ended).all()}
+    return {leaderboards.conditions_of(sql, board_id).game for board_id in sql.scalars(ended).all()}
 
 
 def entered_by(sql: Connection, bot_ids: Collection[int]) -> list[Tournament]:

@@ -19,7 +19,7 @@ from arena.records.record import Conditions, GameRecord, LogEntry
 from arena.reports import leaderboard
 from arena.schedule.walk import Schedule
 from arena.stats.score import Score, Tally
-from arena.store import boards, bots, files, games, tournaments
+from arena.store import bots, files, games, leaderboards, tournaments
 from arena.store.database import Database, upgrade
 from arena.store.tables import metadata
 from tests.bots import bot
@@ -55,7 +55,7 @@ def begin(sql, secret=b"secret", conditions=USUAL, games=6):
 
 
 def rated(sql, tournament):
-    return [tally.score for tally in boards.tallies(sql, tournament.board_id)]
+    return [tally.score for tally in leaderboards.tallies(sql, tournament.board_id)]
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(db):
@@ -165,7 +165,9 @@ def test_unplayed_games_count_in_the_standings_the_ratings_and_the_forfeits(db):
         )
         assert tournaments.results(sql, tournament) == [[Tally(0, 1, Score(losses=5))]]
         assert rated(sql, tournament) == [Score(losses=5)]
-        assert boards.forfeit_counts(sql, tournament.board_id) == {tournament.version_ids[0]: {"crash": 5}}
+        assert leaderboards.forfeit_counts(sql, tournament.board_id) == {
+            tournament.version_ids[0]: {"crash": 5}
+        }
 
 
 def test_a_game_comes_back_whole_whatever_its_bot_wrote(db):

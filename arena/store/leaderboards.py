@@ -35,7 +35,7 @@ def touch(sql: Connection, conditions: Conditions) -> int:
     return added(sql, new)
 
 
-def every_board(sql: Connection, game: str | None = None) -> list[StoredLeaderboard]:
+def every_leaderboard(sql: Connection, game: str | None = None) -> list[StoredLeaderboard]:
     """Return the leaderboards of one game or of all games, the one last played first."""
     query = select(boards).order_by(boards.c.played_at.desc(), boards.c.id.desc())
     rows = sql.execute(query if game is None else query.where(boards.c.game == game))
