@@ -232,7 +232,7 @@ def test_a_contest_has_its_title_and_a_way_to_submit(workspace):
         page = Page(workspace.site / path)
         assert "<i>Spring</i> Cup" in page.text and address in page.addresses
     (workspace.folder / "contest.json").write_text("{}")
-    with pytest.raises(ArenaError, match=r"contest\.json must be like"):
+    with pytest.raises(ArenaError, match=r"contest\.json is damaged .* must be like"):
         publish(workspace)
 
 
