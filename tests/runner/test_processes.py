@@ -54,4 +54,4 @@ def test_a_frozen_workers_series_is_played_again_and_no_bot_is_blamed(landlocked
         [(_, second)] = playing
     assert f"Series 1 is played again: its worker, process {worker}, froze" in caplog.text
     assert second.games[0].reason == "rules" and second.games[0].actions == first.games[0].actions
-    eventually(lambda: not running_in(landlocked.cache))
+    eventually(lambda: not running_in(landlocked.folder))
