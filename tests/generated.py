@@ -19,7 +19,7 @@ from arena.play.running import Settings, draw_up
 from arena.records.protocol import Limits
 from arena.records.record import Analysis, Conditions, GameRecord, LogEntry, game_digest, game_key
 from arena.records.remarks import Remark
-from arena.schedule.walk import Schedule
+from arena.schedule.walk import TournamentSchedule
 from arena.stats.rating import BETA
 from arena.store import bots, games, tournaments
 
@@ -71,7 +71,7 @@ class Generator:
             begun = tournaments.create(
                 sql, plan, [version.id for version in entered], secret, sandbox, settings.title, settings.lane
             )
-            schedule = Schedule(plan, secret)
+            schedule = TournamentSchedule(plan, secret)
             self._stock.clear()
             for scheduled in (scheduled for round_series in schedule.rounds() for scheduled in round_series):
                 if scheduled.series.number == most_series:

@@ -10,11 +10,11 @@ from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games.dice import new_secret
 from arena.play.forecast import Forecast
-from arena.records.plan import Entrant, Plan
+from arena.records.plan import Entrant, TournamentPlan
 from arena.records.record import SERIES_GAMES, Conditions, RecordingOptions, Series
 from arena.runner.pools import Pool
 from arena.schedule import FORMATS
-from arena.schedule.walk import Schedule, ScheduledSeries
+from arena.schedule.walk import ScheduledSeries, TournamentSchedule
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Tally, merged
@@ -43,7 +43,9 @@ class Settings(NamedTuple):
     lane: str | None = None  # of a contest
 
 
-def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> tuple[Plan, list[Version]]:
+def draw_up(
+    sql: Connection, settings: Settings, entered: Sequence[Version]
+) -> tuple[TournamentPlan, list[Version]]:
     """Return a tournament's plan, and the entrants in the plan's order. Nothing is stored."""
     format_, entered = FORMATS[settings.format], list(entered)
     looks_back = format_.ordered_by_rating or format_.uses_history
@@ -59,7 +61,7 @@ def draw_up(sql: Connection, settings: Settings, entered: Sequence[Version]) -> 
         if tally.first in place and tally.second in place
     )
     owned = people.owners(sql)  # a person's name must stay free to change, or to be forgotten
-    plan = Plan(
+    plan = TournamentPlan(
         conditions=settings.conditions,
         entrants=[Entrant(v.name, v.number, v.digest, v.alias if v.bot_id in owned else "") for v in entered],
         format=settings.format,
@@ -99,7 +101,7 @@ def play_out(
         raise ArenaError(
             f"Tournament {tournament.id} began in a sandbox, so it cannot go on with --sandbox none."
         )
-    schedule = Schedule(tournament.plan, tournament.secret)
+    schedule = TournamentSchedule(tournament.plan, tournament.secret)
     forecast = forecast or Forecast(schedule.format.most_games)
     in_play: dict[int, ScheduledSeries] = {}
 

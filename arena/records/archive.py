@@ -17,7 +17,7 @@ from msgspec.structs import asdict
 from arena.errors import ArenaError
 from arena.records import format1, format3
 from arena.records.encoding import freeze, freeze_plan, thaw, thaw_plan
-from arena.records.plan import Plan
+from arena.records.plan import TournamentPlan
 from arena.records.record import GameRecord
 from arena.support.bounds import check_json, check_values
 from arena.support.text import excerpt
@@ -32,7 +32,7 @@ class Head(msgspec.Struct, kw_only=True):
     """The contents of an archive's `tournament.json`: everything but the games."""
 
     id: int
-    plan: Plan
+    plan: TournamentPlan
     commitment: str
     secret: bytes
     first_game: int

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from arena.records import format1
-from arena.records.plan import Plan
+from arena.records.plan import TournamentPlan
 from arena.records.record import Conditions, canonical
 from arena.stats.score import Score, Tally
 
@@ -31,20 +31,20 @@ def thaw(frozen: object, working: type[T]) -> T:
     return msgspec.convert(frozen, working, from_attributes=True)
 
 
-def freeze_plan(plan: Plan) -> format1.Plan:
+def freeze_plan(plan: TournamentPlan) -> format1.Plan:
     """Convert a plan to its frozen format, in which an entrant's alias replaces its name."""
     plan = plan.shown_as([entrant.hashed_name for entrant in plan.entrants])
     history = [tally.pair + tally.score.counts for tally in plan.history]
     return replace(freeze(replace(plan, history=[]), format1.Plan), history=history)
 
 
-def thaw_plan(frozen: format1.Plan) -> Plan:
+def thaw_plan(frozen: format1.Plan) -> TournamentPlan:
     """Convert a plan from its frozen format to the type that the code works with."""
     history = [Tally(a, b, Score(wins, draws, losses)) for a, b, wins, draws, losses in frozen.history]
-    return thaw(asdict(frozen) | {"history": history}, Plan)
+    return thaw(asdict(frozen) | {"history": history}, TournamentPlan)
 
 
-def commitment(plan: Plan, secret: bytes) -> str:
+def commitment(plan: TournamentPlan, secret: bytes) -> str:
     """Return the hash of a tournament's secret and plan, which is shown before play to bind the organiser."""
     return hashlib.sha256(secret + canonical(freeze_plan(plan))).hexdigest()
 

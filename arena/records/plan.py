@@ -28,7 +28,7 @@ class Entrant(msgspec.Struct, frozen=True):
         )
 
 
-class Plan(msgspec.Struct, frozen=True, kw_only=True):
+class TournamentPlan(msgspec.Struct, frozen=True, kw_only=True):
     """A tournament's rules, entrants and format. The commitment is a hash of it and the secret."""
 
     conditions: Conditions
@@ -42,7 +42,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     fresh: bool = False
     seeded: bool = False  # If true, the secret came from a seed, so it could have been known beforehand.
 
-    def shown_as(self, names: Sequence[str]) -> "Plan":
+    def shown_as(self, names: Sequence[str]) -> "TournamentPlan":
         """Return the plan with new names for its entrants. Its commitment and its dice stay the same."""
         entrants = [entrant.shown_as(name) for entrant, name in zip(self.entrants, names, strict=True)]
         return msgspec.structs.replace(self, entrants=entrants)

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from arena.errors import ArenaError
 from arena.records import encoding
 from arena.records.archive import ArchivedSeries
-from arena.records.plan import Plan
+from arena.records.plan import TournamentPlan
 from arena.records.record import GameRecord, Series, game_key, score_of
 from arena.records.saved_game import disagreement
 from arena.reports.checks import Checks
 from arena.schedule import FORMATS
-from arena.schedule.walk import Schedule, ScheduledSeries
+from arena.schedule.walk import ScheduledSeries, TournamentSchedule
 from arena.stats import ranking
 from arena.stats.score import Tally
 
@@ -40,14 +40,16 @@ class _Location(NamedTuple):
 class Audit:
     """The check of one tournament. Creating it checks the commitment, and `check` checks the games."""
 
-    def __init__(self, number: int, plan: Plan, secret: bytes, commitment: str, first_game: int) -> None:
+    def __init__(
+        self, number: int, plan: TournamentPlan, secret: bytes, commitment: str, first_game: int
+    ) -> None:
         if encoding.commitment(plan, secret) != commitment:
             raise Mismatch(f"Tournament {number}: its secret and plan do not match its commitment.")
         if plan.format not in FORMATS or plan.series_games < 1:
             raise Mismatch(
                 f"Tournament {number}: its plan is not one that this version of the arena can follow."
             )
-        self.schedule = Schedule(plan, secret)
+        self.schedule = TournamentSchedule(plan, secret)
         self._number, self._plan, self._first_game = number, plan, first_game
         self._labels = plan.labels()
 
@@ -111,7 +113,7 @@ def _check_series(series: Series, records: list[GameRecord], where: _Location) -
         raise where.mismatch(len(records), "it was scheduled, and is missing")
 
 
-def own_ratings(plan: Plan, tallies: Iterable[Tally]) -> list[tuple[float, float]]:
+def own_ratings(plan: TournamentPlan, tallies: Iterable[Tally]) -> list[tuple[float, float]]:
     """Work out each entrant's mu and sigma from one tournament's games alone."""
     placings = ranking.rank(len(plan.entrants), tallies, range(len(plan.entrants)))
     return [(placing.mu, placing.sigma) for placing in sorted(placings, key=lambda placing: placing.bot)]

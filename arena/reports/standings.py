@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.errors import ArenaError
-from arena.records.plan import Plan
+from arena.records.plan import TournamentPlan
 from arena.reports import leaderboard
 from arena.reports.leaderboard import Leaderboard
 from arena.schedule.walk import format_of
@@ -48,7 +48,7 @@ def finished_tournament(sql: Connection, number: int | None, game: str | None) -
     raise ArenaError(f"No tournament has finished here yet. Run `arena {remedy}`, or check --results.")
 
 
-def standings_rows(plan: Plan, results: Sequence[Sequence[Tally]]) -> list[Row]:
+def standings_rows(plan: TournamentPlan, results: Sequence[Sequence[Tally]]) -> list[Row]:
     """Rank a tournament's entrants by its format's rules, and return a row for each, best first."""
     schedule = format_of(plan)
     tie_breaks = [name.lower().replace(" ", "_") for name in schedule.tie_breaks]

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from arena.games.dice import derive
-from arena.records.plan import Plan
+from arena.records.plan import TournamentPlan
 from arena.records.record import Series, mirrored
 from arena.schedule import FORMATS
 from arena.schedule.format import Format, Pairing
 from arena.stats.score import Score, Tally
 
 
-def format_of(plan: Plan) -> Format:
+def format_of(plan: TournamentPlan) -> Format:
     """Build the tournament format that a plan names, with the plan's settings."""
     return FORMATS[plan.format](len(plan.entrants), plan.games, plan.rounds, plan.budget, plan.history)
 
@@ -27,10 +27,10 @@ class ScheduledSeries(NamedTuple):
     first_game: int  # This many of the tournament's games come before it.
 
 
-class Schedule:
+class TournamentSchedule:
     """Produces a tournament's series round by round. Playing, resuming and verifying all use it."""
 
-    def __init__(self, plan: Plan, secret: bytes) -> None:
+    def __init__(self, plan: TournamentPlan, secret: bytes) -> None:
         self.format = format_of(plan)
         self.results: list[list[Tally]] = []
         self.pairings: list[Pairing] = []  # These are the pairings of the current round.

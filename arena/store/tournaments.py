@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 from arena.errors import ArenaError
 from arena.records import format1
 from arena.records.encoding import commitment, freeze_plan, thaw_plan
-from arena.records.plan import Plan
+from arena.records.plan import TournamentPlan
 from arena.schedule.walk import format_of
 from arena.stats.score import Score, Tally
 from arena.store import leaderboards, ratings
@@ -27,7 +27,7 @@ class Tournament(NamedTuple):
     board_id: int
     title: str | None
     lane: str | None  # If a contest began the tournament, this names its tournament queue.
-    plan: Plan
+    plan: TournamentPlan
     secret: bytes  # Never show the secret before `finished_at` is set.
     commitment: str
     sandbox: str
@@ -48,7 +48,7 @@ class Totals(NamedTuple):
 
 def create(
     sql: Connection,
-    plan: Plan,
+    plan: TournamentPlan,
     version_ids: Sequence[int],
     secret: bytes,
     sandbox: str,
@@ -123,7 +123,7 @@ def entered_by(sql: Connection, bot_ids: Collection[int]) -> list[Tournament]:
     return [get(sql, number) for number in sorted(set(sql.scalars(query)))]
 
 
-def redact(sql: Connection, tournament_id: int, plan: Plan) -> None:
+def redact(sql: Connection, tournament_id: int, plan: TournamentPlan) -> None:
     """Replace a tournament's plan with one that has a name erased, and mark it as unverifiable."""
     text = msgspec.json.encode(freeze_plan(plan)).decode()
     sql.execute(update(tournaments).where(tournaments.c.id == tournament_id).values(plan=text, redacted=True))

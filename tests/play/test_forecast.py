@@ -2,10 +2,10 @@ import pytest
 
 from arena.games import find_game
 from arena.play.forecast import Forecast
-from arena.records.plan import Entrant, Plan
+from arena.records.plan import Entrant, TournamentPlan
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord
-from arena.schedule.walk import Schedule
+from arena.schedule.walk import TournamentSchedule
 
 
 @pytest.mark.parametrize("thinking", [(0.001, 0.001, 1), (1, 0.001, 0.001), (0.001, 0.001, 0.001, 0.001, 2)])
@@ -13,7 +13,9 @@ from arena.schedule.walk import Schedule
 def test_the_time_left_is_right_or_not_given_however_the_bots_differ_in_speed(thinking, workers):
     conditions = Conditions.of(find_game("battle")(), Limits(), sandboxed=True)
     entrants = [Entrant(f"bot{number}", 1, "") for number in range(len(thinking))]
-    schedule = Schedule(Plan(conditions=conditions, entrants=entrants, format="round-robin", games=2000), b"")
+    schedule = TournamentSchedule(
+        TournamentPlan(conditions=conditions, entrants=entrants, format="round-robin", games=2000), b""
+    )
     now, busy, said = 0.0, [], []
     forecast, waiting = Forecast(schedule.format.most_games, lambda: now), list(next(schedule.rounds()))
     forecast.expect(schedule.pairings)

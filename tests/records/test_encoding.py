@@ -7,14 +7,14 @@ import pytest
 
 from arena.records import format1
 from arena.records.encoding import commitment, fingerprint, freeze, freeze_plan, thaw_plan
-from arena.records.plan import Entrant, Plan
+from arena.records.plan import Entrant, TournamentPlan
 from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.stats.score import Score, Tally
 from tests.conftest import ROOT
 
 CONDITIONS = Conditions("pig", 1, {"goal": 30}, Limits(), sandboxed=True)
-PLAN = Plan(
+PLAN = TournamentPlan(
     conditions=CONDITIONS,
     entrants=[Entrant("Zoë", 1, "aa"), Entrant("bo", 2, "bb")],
     format="ladder",

@@ -17,7 +17,7 @@ from arena.play.running import Settings, draw_up
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry
 from arena.reports import leaderboard
-from arena.schedule.walk import Schedule
+from arena.schedule.walk import TournamentSchedule
 from arena.stats.score import Score, Tally
 from arena.store import bots, files, games, leaderboards, tournaments
 from arena.store.database import Database, upgrade
@@ -51,7 +51,7 @@ def submit(sql, name, content="", game="battle"):
 def begin(sql, secret=b"secret", conditions=USUAL, games=6):
     plan, entered = draw_up(sql, Settings(conditions, games=games), [submit(sql, "a"), submit(sql, "b")])
     tournament = tournaments.create(sql, plan, [version.id for version in entered], secret, "landlock")
-    return tournament, list(next(Schedule(plan, secret).rounds()))
+    return tournament, list(next(TournamentSchedule(plan, secret).rounds()))
 
 
 def rated(sql, tournament):
