@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
+# The sandbox is the one part that only Linux runs.
+NOT_LINUX = --exclude arena/runner/backends/linux/ --follow-imports silent
+
 # Without its bytecode, every `arena` command would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -21,6 +24,8 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 $(NOT_LINUX)
+	$(BIN)/mypy --platform darwin $(NOT_LINUX)
 	$(BIN)/lint-imports
 
 bench: install

@@ -145,9 +145,9 @@ def _take_pipes() -> tuple[TextIO, TextIO]:
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    # `arena replay --debug` passes on its own input, for breakpoint() to read.
-    if keyboard := os.environ.get("ARENA_KEYBOARD_FD"):
-        os.dup2(int(keyboard), 0)
+    # `arena replay --debug` names the user's terminal, for breakpoint() to read.
+    if keyboard := os.environ.get("ARENA_KEYBOARD"):
+        sys.stdin = open(keyboard, errors="replace")  # noqa: SIM115
     return messages, answers
 
 

@@ -15,7 +15,10 @@ from arena.bots.languages import TOOLS
 from arena.bots.languages.base import Toolchain
 from arena.errors import ArenaError
 
-SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
+if sys.platform == "win32":  # a Python from conda finds its DLLs through the PATH
+    SYSTEM_PATH = [sys.base_prefix, os.path.join(sys.base_prefix, "Library", "bin")]
+else:
+    SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 _SYSTEM = """
 /bin /lib /lib64 /usr/bin /usr/include /usr/lib /usr/lib64 /usr/libexec /usr/share
 /usr/local/bin /usr/local/include /usr/local/lib /usr/local/share
@@ -29,6 +32,8 @@ class MissingTool(ArenaError):
 
     def __init__(self, name: str) -> None:
         self.install = TOOLS[name].install
+        if sys.platform != "linux":
+            self.install = re.sub(r" \(apt [^)]*\)|, or apt [^)]*", "", self.install)
         super().__init__(f"The bot needs `{name}`, which is not installed. Install {self.install}.")
 
 
@@ -65,6 +70,8 @@ def _library_path() -> list[str]:
 @cache
 def toolchain(name: str) -> Toolchain:
     """Return the toolchain of one of the languages' TOOLS. Raises MissingTool if it is not installed."""
+    if sys.platform == "win32":
+        return _on_windows(name)
     tool = TOOLS[name]
     if tool.locate:
         if not (located := tool.locate(libraries.on_offer())):
@@ -82,6 +89,15 @@ def toolchain(name: str) -> Toolchain:
     links_to_conda = tool.links_programs and (home / "conda-meta").is_dir()
     environment = (("LD_RUN_PATH", str(home / "lib")),) if links_to_conda else ()
     return Toolchain([str(home / "bin")], [str(part) for part in parts], environment)
+
+
+def _on_windows(name: str) -> Toolchain:
+    """Find a tool on the PATH. No sandbox has to be shown its toolchain, so its folder is enough."""
+    if not (found := shutil.which(name)) or not os.path.isabs(found):  # Windows also searches this folder
+        raise MissingTool(name)
+    # A bot gets another home folder, in which rustup would find no toolchain.
+    rustup = os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
+    return Toolchain([os.path.dirname(found)], [], (("RUSTUP_HOME", rustup),))
 
 
 @cache

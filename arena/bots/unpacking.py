@@ -3,6 +3,8 @@
 import codecs
 import os
 import re
+import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
@@ -38,7 +40,7 @@ def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, P
     for path, content in laid_out.items():
         if isinstance(content, Path):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).symlink_to(content)
+            _link(folder / path, content)
         elif content is not None:
             os.utime(folder / path, (_COMPILED_DATE if content.startswith(_COMPILED) else _SOURCE_DATE,) * 2)
 
@@ -46,6 +48,15 @@ def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, P
 def is_new(path: Path) -> bool:
     """Say whether a file was made by the build, and not written by `unpack`."""
     return path.stat().st_mtime not in (_SOURCE_DATE, _COMPILED_DATE)
+
+
+def _link(path: Path, library: Path) -> None:
+    if sys.platform != "win32":
+        path.symlink_to(library)
+    elif library.is_dir():  # on Windows, a link needs an administrator
+        shutil.copytree(library, path)
+    else:
+        shutil.copy2(library, path)
 
 
 def _parents(path: str) -> list[str]:

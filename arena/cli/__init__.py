@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
+from arena.cli.streams import never_fail_to_encode
 from arena.errors import ArenaError, GameNotNamed
 
 # section -> command -> (its module, its summary)
@@ -61,6 +62,10 @@ _REMEDIES = {
 
 
 class Arena(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        never_fail_to_encode()
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for section in COMMANDS.values() for name in section]
 

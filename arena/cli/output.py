@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 
 import click
 
+from arena.support import shell
 from arena.support.files import write_whole
 from arena.support.progress import Advance
 from arena.support.text import printable
@@ -60,9 +60,9 @@ def command_line(*words: str) -> str:
     ]
     # A database's URL may hold a password.
     flags = [
-        f"--{name} {'URL' if name == 'db' else shlex.quote(str(context.params[name]))}" for name in given
+        f"--{name} {'URL' if name == 'db' else shell.quote(str(context.params[name]))}" for name in given
     ]
-    return " ".join(["arena", *map(shlex.quote, words), *flags])
+    return " ".join(["arena", *map(shell.quote, words), *flags])
 
 
 def write_page(title: str, path: Path, page: str, open_it: bool) -> None:

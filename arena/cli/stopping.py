@@ -2,13 +2,15 @@
 
 import os
 import signal
+import socket
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+_NAMES = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGBREAK")  # no system has them all
+SIGNALS = [number for number in signal.Signals if number.name in _NAMES]
 PARTING_SECONDS = 4
 
 
@@ -37,15 +39,15 @@ def stoppable() -> Iterator[None]:
         """Python drops what is raised while it happens to be running a finaliser."""
         nonlocal raised
         if isinstance(lost.exc_value, Stopped):
-            threading.Timer(0.05, os.kill, (os.getpid(), lost.exc_value.number)).start()
+            threading.Timer(0.05, _signal_self, [lost.exc_value.number]).start()
             raised = False
         else:
             report(lost)
 
-    reader, writer = os.pipe()
-    os.set_blocking(writer, False)
+    reader, writer = socket.socketpair()  # Windows cannot write a signal's number to a pipe
+    writer.setblocking(False)
     threading.Thread(target=_insist, args=(reader,), daemon=True).start()
-    earlier = signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    earlier = signal.set_wakeup_fd(writer.fileno(), warn_on_full_buffer=False)
     report, sys.unraisablehook = sys.unraisablehook, try_again
     try:
         for number in before:
@@ -56,16 +58,23 @@ def stoppable() -> Iterator[None]:
             signal.signal(number, signal.SIG_IGN if stopping else handler)
         signal.set_wakeup_fd(earlier)
         sys.unraisablehook = report
-        os.close(writer)
+        writer.close()
 
 
-def _insist(signals: int) -> None:
+def _signal_self(number: int) -> None:
+    if sys.platform == "win32":  # where `os.kill` would end the process at once
+        signal.raise_signal(number)
+    else:
+        os.kill(os.getpid(), number)
+
+
+def _insist(signals: socket.socket) -> None:
     """The main thread may be held up in a library, which may also swallow what is raised in it.
 
     Ending abruptly is as safe as being killed: the workers and their bots end with this process.
     """
-    with open(signals, "rb", buffering=0) as numbers:
-        while number := numbers.read(1):
+    with signals, suppress(ConnectionError):
+        while number := signals.recv(1):
             if number[0] in SIGNALS:
                 time.sleep(PARTING_SECONDS)
                 os._exit(128 + number[0])

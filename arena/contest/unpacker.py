@@ -1,7 +1,6 @@
 """Reads an upload in a child process with capped memory and CPU time, so that it cannot stall the server."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -67,7 +66,7 @@ def unpack(file: IO[bytes], upload: Upload, caps: Caps | None = None) -> Submiss
         )
     except subprocess.TimeoutExpired:
         raise Refusal("busy", "The server is too busy to read the upload. Try again soon.") from None
-    if done.returncode == -signal.SIGPROF:
+    if sys.platform == "linux" and done.returncode == -signal.SIGPROF:
         raise _too_costly(f"{caps.cpu_seconds:.2g} s")
     if done.returncode:
         last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -81,8 +80,7 @@ def unpack(file: IO[bytes], upload: Upload, caps: Caps | None = None) -> Submiss
 def main() -> None:
     """Run as the child process: read the upload from stdin, and write the outcome to stdout."""
     upload, caps = msgspec.json.decode(os.fsencode(sys.argv[1]), type=tuple[Upload, Caps])
-    resource.setrlimit(resource.RLIMIT_DATA, (caps.memory_mb << 20, caps.memory_mb << 20))
-    signal.setitimer(signal.ITIMER_PROF, caps.cpu_seconds)
+    _hold_to(caps)
     try:
         data = sys.stdin.buffer.read()
         outcome = _Outcome(read_upload(upload.filename.rstrip(), data, upload.name, upload.limit_mb << 20))
@@ -95,6 +93,16 @@ def main() -> None:
     except Exception as error:  # only the upload can have caused it, so it is not reported as the server's
         outcome = _Outcome(message=f"The upload cannot be read ({excerpt(repr(error))}). Pack it again.")
     sys.stdout.buffer.write(msgspec.msgpack.encode(outcome))
+
+
+def _hold_to(caps: Caps) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (caps.memory_mb << 20, caps.memory_mb << 20))
+        signal.setitimer(signal.ITIMER_PROF, caps.cpu_seconds)
+    else:
+        raise ArenaError("Uploads are read only on Linux.")
 
 
 def _too_costly(cap: str) -> Refusal:

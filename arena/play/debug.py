@@ -5,7 +5,6 @@ else's runs in the sandbox. The store does not record who stored a bot, so that 
 """
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -25,10 +24,11 @@ from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import turns
 from arena.runner.build import BuildCache
-from arena.runner.launcher import Launcher, Resources
+from arena.runner.launcher import Launcher, Resources, resolve_command
 from arena.runner.referee.output import Log
 from arena.runner.referee.process import BotProcess
 from arena.store.workspace import Workspace
+from arena.support import shell
 from arena.support.files import read_small
 from arena.support.names import name_key
 from arena.support.text import printable
@@ -83,22 +83,17 @@ class Unconfined:
 
     def __init__(self, command: list[str], folder: str, variables: dict[str, str], params: Params) -> None:
         self.params = params
-        keyboard = os.dup(0)
-        environment = os.environ | variables | {"ARENA_KEYBOARD_FD": str(keyboard)}
+        environment = os.environ | variables | {"ARENA_KEYBOARD": _keyboard()}
         environment.pop("PYTHONUNBUFFERED", None)  # it would hide a missing flush
         pipe = subprocess.PIPE
-        try:
-            self.process = subprocess.Popen(
-                command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, pass_fds=[keyboard]
-            )
-        finally:
-            os.close(keyboard)
+        command = resolve_command(command, os.path.abspath(folder), environment)
+        self.process = subprocess.Popen(command, cwd=folder, env=environment, stdin=pipe, stdout=pipe)
 
     def ask(self, question: Question, stop_here: bool = False) -> Answer | None:
         """Return the program's answer, or None if it ends first. `stop_here` opens an SDK bot's debugger."""
         assert self.process.stdin and self.process.stdout
         message = b'{"breakpoint":true,' + question.message[1:] if stop_here else question.message
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # it has ended
             self.process.stdin.write(message)
             self.process.stdin.flush()
         for line in self.process.stdout:
@@ -112,6 +107,15 @@ class Unconfined:
             self.process.communicate(timeout=1)
         self.process.kill()
         self.process.wait()
+
+
+def _keyboard() -> str:
+    """Return the device from which a bot's debugger can read what the user types."""
+    if not sys.stdin.isatty():
+        return os.devnull
+    if sys.platform == "win32":
+        return "CONIN$"
+    return os.ttyname(sys.stdin.fileno())
 
 
 class Sandboxed:
@@ -176,7 +180,7 @@ def _bot_or_command(workspace: Workspace, saved: SavedGame, wanted: str) -> Bot 
         if os.path.lexists(wanted) or _names_a_bot(workspace, saved, wanted):
             raise
         with suppress(ValueError):  # an open quote
-            if (words := shlex.split(wanted))[1:] and shutil.which(words[0]):
+            if (words := shell.split(wanted))[1:] and shutil.which(words[0]):
                 return words
         raise
 

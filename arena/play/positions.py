@@ -1,7 +1,6 @@
 """Positions: saving one from a game, and asking a bot what it plays in each. See docs/positions.md."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
@@ -21,6 +20,7 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, canonical
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import Stretch
+from arena.support import shell
 from arena.support.text import excerpt
 
 _MOVES_SHOWN = 12
@@ -146,7 +146,7 @@ def _mismatch(theirs: Game, ours: Game) -> str:
     if theirs.version != ours.version:
         return f"version {theirs.version} of {theirs.name}, and not {ours.version}. Save it again"
     flags = [
-        "--rule " + shlex.quote(f"{name}={json.dumps(value)}")
+        "--rule " + shell.quote(f"{name}={json.dumps(value)}")
         for name, value in theirs.options.items()
         if value != ours.options[name]
     ]

@@ -1,7 +1,7 @@
 """Begins a tournament, and plays one to its end from wherever it stands."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -172,7 +172,8 @@ def _claimed(workspace: Workspace, number: int) -> Iterator[None]:
         try:
             yield
         finally:
-            path.unlink(missing_ok=True)
+            with suppress(PermissionError):  # Windows deletes a lock file only as it is released
+                path.unlink(missing_ok=True)
 
 
 def _is_claimed(workspace: Workspace, number: int) -> bool:

@@ -1,14 +1,18 @@
 """The one interface through which the arena starts, watches and stops bots and their builds.
 
 The referee and the builder use only what is here. Each back end in `backends/` implements `Backend` and
-`Process` for an operating system. Neither interface passes a descriptor, a process id or a signal.
+`Process`: `linux` with a sandbox, and `portable` without one on any system. Neither interface passes a
+descriptor, a process id or a signal.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, Self
 
 from arena.errors import ArenaError
 from arena.support.text import excerpt
+
+HAS_SANDBOXES = sys.platform == "linux"  # whether this system has a back end that confines programs
 
 
 class InfrastructureError(ArenaError):
@@ -83,7 +87,7 @@ class Process(Protocol):
         """Return whether `receive` has something to do at once."""
 
     def unread_bytes(self) -> int:
-        """Return how much of what was sent the program has yet to read, or 0 if the system cannot tell."""
+        """Return how much of what was sent the program has yet to read, or a lower bound on that."""
 
     def wait_until_read(self, size: int, seconds: float) -> None:
         """Receive output until the program starts to read the last `size` bytes sent, or for `seconds`."""
@@ -137,10 +141,14 @@ class Launcher:
 
     def __init__(self) -> None:
         self._backend = _backend_class()()
+        self._unconfined = None if HAS_SANDBOXES else self._backend  # on Linux, made when it is first needed
 
     def start(self, spec: LaunchSpec, sink: OutputSink) -> Process:
         """Start a program. Raise LaunchError if its sandbox fails; a bad command is its own crash."""
-        return self._backend.start(spec, sink)
+        if spec.sandbox != "none":
+            return self._backend.start(spec, sink)
+        self._unconfined = self._unconfined or _portable_class()()
+        return self._unconfined.start(spec, sink)
 
     def claim_core(self) -> int | None:
         """Pin the calling thread to the least used core, and return it, or None if the system cannot pin.
@@ -151,10 +159,15 @@ class Launcher:
 
     def abort(self) -> None:
         """Kill every program that was started, and wait until all are gone. Any thread may call this."""
-        self._backend.abort()
+        for backend in self._backends():
+            backend.abort()
 
     def close(self) -> None:
-        self._backend.close()
+        for backend in self._backends():
+            backend.close()
+
+    def _backends(self) -> set[Backend]:
+        return {self._backend, self._unconfined or self._backend}
 
     def __enter__(self) -> Self:
         return self
@@ -173,6 +186,13 @@ def remove_tree(folder: str) -> None:
     _backend_class().remove_tree(folder)
 
 
+def resolve_command(command: list[str], folder: str, environment: dict[str, str]) -> list[str]:
+    """Return a command in the form in which `subprocess` finds its program as a launcher would."""
+    from arena.runner.backends.portable import system
+
+    return system.resolve(command, folder, environment)
+
+
 def python_startup_files() -> dict[str, bytes]:
     """Return the files, by name, that the bots' site-packages needs for `LaunchSpec.preload` to work."""
     return _backend_class().python_startup_files()
@@ -180,6 +200,14 @@ def python_startup_files() -> dict[str, bytes]:
 
 def _backend_class() -> type[Backend]:
     """Return this system's back end. It is imported late, as it needs modules that other systems lack."""
-    from arena.runner.backends.linux.backend import LinuxBackend
+    if sys.platform == "linux":
+        from arena.runner.backends.linux.backend import LinuxBackend
 
-    return LinuxBackend
+        return LinuxBackend
+    return _portable_class()
+
+
+def _portable_class() -> type[Backend]:
+    from arena.runner.backends.portable import PortableBackend
+
+    return PortableBackend

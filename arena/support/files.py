@@ -7,6 +7,7 @@ place. The next command that writes in the same folder deletes any that a killed
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -45,9 +46,14 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
         file = staging / "file"
         file.touch(mode)
         yield file
-        with file.open("rb") as written:
-            os.fsync(written.fileno())
+        sync(file)
         file.replace(path)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's content is on the disk."""
+    with path.open("r+b" if sys.platform == "win32" else "rb") as file:  # Windows needs write access for it
+        os.fsync(file.fileno())
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -118,4 +124,5 @@ def _close(lock: Path) -> None:
                 entry.rename(target)
     shutil.rmtree(staging, ignore_errors=True)
     if not staging.exists():
-        lock.unlink(missing_ok=True)
+        with suppress(PermissionError):  # Windows deletes a lock file only as it is released
+            lock.unlink(missing_ok=True)

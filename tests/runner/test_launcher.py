@@ -1,12 +1,17 @@
 """The launcher is all that the referee knows of the operating system."""
 
+import signal
 import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from arena.bots import Bundle
-from arena.runner.launcher import Launcher, Resources
+from arena.runner.backends.linux import backend
+from arena.runner.launcher import InfrastructureError, Launcher, Resources
 from arena.runner.referee.output import Output
+from tests.bots import bots_in, eventually
 
 # A back end with no process at all: it answers in memory, as a bot that always takes the first action.
 WITH_ANOTHER_BACKEND = """
@@ -39,7 +44,7 @@ class Backend:
     def close(self): pass
 
 launcher._backend_class = lambda: Backend
-spec = launcher.LaunchSpec("none", [], "", {}, [], launcher.Resources(100))
+spec = launcher.LaunchSpec("landlock", [], "", {}, [], launcher.Resources(100))
 series = Series(0, Conditions.of(find_game("battle")({"hq": 1}), Limits(), False), (), b"key", 2)
 with launcher.Launcher() as one:
     record = Referee(series, lambda seat: BotProcess(one, spec)).run()
@@ -58,3 +63,15 @@ def test_what_is_sent_to_a_program_that_has_exited_counts_as_unread(ring):
         assert process.stop(patience=30).code == 3
         process.send(b"abc")
         assert (process.hung_up, process.unread_bytes()) == (True, 3)
+
+
+def test_a_frozen_supervisor_is_killed_with_its_bot_and_blames_no_bot(ring):
+    program = ring.build_cache.prepare(Bundle.of({"main.sh": b"sleep 300"}))
+    with closing(backend.LinuxBackend()) as linux:
+        with closing(linux.start(program.launch_spec(Resources(100)), Output())) as process:
+            assert linux._channel.gettimeout() == backend.REPLY_SECONDS
+            linux._channel.settimeout(0.2)
+            linux._supervisor.send_signal(signal.SIGSTOP)
+            with pytest.raises(InfrastructureError, match="froze"):
+                process.stop()
+        eventually(lambda: not bots_in(program.folder))

@@ -158,7 +158,7 @@ def _language(project: Project) -> Language:
 
 def _find_headers(name: str) -> Libraries:
     """Find a header or a folder of them. A package's name, such as nlohmann-json, may start with that."""
-    folders = [*os.environ.get("CPATH", "").split(":"), "/usr/local/include", "/usr/include"]
+    folders = [*os.environ.get("CPATH", "").split(os.pathsep), "/usr/local/include", "/usr/include"]
     spellings = [name, f"{name}.h", f"{name}.hpp", re.split(r"[-_]", name)[0] or name]
     paths = [Path(folder, one) for one in spellings for folder in folders if os.path.isabs(folder)]
     found = [path for path in paths if path.exists() and (path.name in name or name in path.name)]

@@ -110,7 +110,7 @@ def _compiled(project: Project, paths: list[str], resources: list[str], named: l
                 changes |= {path: None, proper: decode(project.files[path]).encode()}
     listed = [f"./{path}" for path in [*paths, *changes] if changes.get(path, b"") is not None]
     libraries = _libraries(project)
-    options = ["-cp", ":".join(libraries)] if libraries else []
+    options = ["-cp", os.pathsep.join(libraries)] if libraries else []
     starts = [mains[path] for path in project.starts(mains, named) if path in mains]
     if runs := [_run(["build", *resources, *libraries], name) for name in starts]:
         yield Recipe(JAVA, filled(JAVA.build, {"sources": options + listed}), runs, changes=changes)
@@ -159,7 +159,7 @@ def _libraries(project: Project) -> list[str]:
 
 def _run(class_path: list[str], name: str) -> list[str]:
     command = filled(JAVA.run, {"class": [name]})
-    command[command.index("-cp") + 1] = ":".join(class_path)
+    command[command.index("-cp") + 1] = os.pathsep.join(class_path)
     return command
 
 

@@ -216,7 +216,9 @@ def _run(start: _Start) -> list[str]:
 def _package_folders() -> list[Path]:
     """Return the folders in which npm packages are installed for the whole machine."""
     homes = [Path(found).resolve().parent.parent for name in ("node", "npm") if (found := shutil.which(name))]
-    named = [Path(folder) for folder in os.environ.get("NODE_PATH", "").split(":") if os.path.isabs(folder)]
+    named = [
+        Path(folder) for folder in os.environ.get("NODE_PATH", "").split(os.pathsep) if os.path.isabs(folder)
+    ]
     shared = [home / "lib/node_modules" for home in [*homes, Path("/usr/local")]]
     return [
         *named,

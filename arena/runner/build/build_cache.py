@@ -151,7 +151,7 @@ class BuildCache:
         environment |= dict(language.environment)
         for part in parts:
             environment |= dict(part.environment)
-        environment |= {"PATH": ":".join(path), "ARENA_LIBRARIES": libraries.described(language.name)}
+        environment |= {"PATH": os.pathsep.join(path), "ARENA_LIBRARIES": libraries.described(language.name)}
         if offered and language.libraries_variable:
             environment[language.libraries_variable] = f"{{folder}}/{language.libraries}"
         return Program(sandbox, command, folder, environment, readable, python.hidden(readable))

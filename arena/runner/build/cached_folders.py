@@ -15,6 +15,7 @@ from typing import NamedTuple
 import msgspec
 
 from arena.runner.launcher import InfrastructureError, remove_tree
+from arena.support.files import sync
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Dice Arena's builds. Safe to delete.\n"
 _ATTEMPTS = 3
@@ -164,8 +165,7 @@ def empty(folder: Path) -> None:
 def _flush(folder: Path) -> None:
     """Write a folder's files to disk. After a power cut, an empty file would look like the bot's fault."""
     for path in plain_files(folder):
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
+        sync(path)
 
 
 def _share_large_files(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -145,7 +146,7 @@ def require_command(program: Program) -> None:
     name = program.command[0]
     if "/" in name:
         file = Path(program.folder, name)
-        if not os.path.lexists(file):
+        if not os.path.lexists(file) and not (sys.platform == "win32" and os.path.isfile(f"{file}.exe")):
             raise BuildError(
                 f"The bot is run as {excerpt(name)}, but has no such file. Check `run` in bot.toml."
             )

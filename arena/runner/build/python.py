@@ -17,13 +17,14 @@ from py_compile import PycInvalidationMode
 from arena.bots import libraries
 from arena.bots.languages.base import Recipe, Toolchain
 from arena.bots.toolchains import interpreter
-from arena.runner.build import plugins
+from arena.runner.build import library_finder, plugins
 from arena.runner.build.cached_folders import Cached, cached
 from arena.runner.launcher import python_startup_files
 from arena.support.resources import BOTS, PACKAGE
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
+_PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 # Importing these does nothing that a forked process could notice, and `random` seeds itself anew in one.
 _SAFE_TO_PRELOAD = {
     "arena.games",
@@ -48,23 +49,47 @@ def stage(cache: Path) -> tuple[Cached, Toolchain]:
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
     def fill(folder: Path) -> None:
-        (folder / "bin").mkdir()
-        for name in ("python", "python3", f"python3.{sys.version_info.minor}"):
-            (folder / "bin" / name).symlink_to(interpreter())
-        settings = f"home = {interpreter().parent}\ninclude-system-site-packages = false\n"
-        (folder / "pyvenv.cfg").write_text(settings)
-        (folder / "lib64").symlink_to("lib")
+        _make_environment(folder)
         packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
         for name, content in files.items():
             (packages / name).parent.mkdir(parents=True, exist_ok=True)
             (packages / name).write_bytes(content)
         compileall.compile_dir(packages, quiet=2, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
-        for path in links:
-            if not (packages / path.name).exists():
-                (packages / path.name).symlink_to(path)
+        _offer(links, packages)
 
     staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill)
-    return staged, Toolchain([str(staged.folder / "bin")], [str(staged.folder), *map(str, links)])
+    return staged, Toolchain([str(staged.folder / _PROGRAMS)], [str(staged.folder), *map(str, links)])
+
+
+def _make_environment(folder: Path) -> None:
+    """Make an empty virtual environment, whose Python answers to each of its usual names."""
+    programs, other_names = folder / _PROGRAMS, ("python3", f"python3.{sys.version_info.minor}")
+    if sys.platform == "win32":
+        import venv
+
+        venv.create(folder)
+        for name in other_names:
+            (programs / f"{name}.exe").write_bytes((programs / "python.exe").read_bytes())
+    else:
+        programs.mkdir()
+        for name in ("python", *other_names):
+            (programs / name).symlink_to(interpreter())
+        settings = f"home = {interpreter().parent}\ninclude-system-site-packages = false\n"
+        (folder / "pyvenv.cfg").write_text(settings, "utf-8")
+        (folder / "lib64").symlink_to("lib")
+
+
+def _offer(paths: list[Path], packages: Path) -> None:
+    """Let the environment whose site-packages is `packages` import these files and folders."""
+    if sys.platform == "win32":
+        folders = {path.name.partition(".")[0]: str(path.parent) for path in paths}
+        (packages / "_arena_libraries.py").write_bytes(Path(library_finder.__file__).read_bytes())
+        hook = f"import _arena_libraries; _arena_libraries.install({folders!a})\n"
+        (packages / "arena_libraries.pth").write_text(hook, "ascii")
+    else:
+        for path in paths:
+            if not (packages / path.name).exists():
+                (packages / path.name).symlink_to(path)
 
 
 def hidden(readable: list[str]) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ Each thread of a Dask worker passes its job to a child process, the job process.
 hold up a referee while a bot's clock runs, and a job can be stopped at any point.
 """
 
-import fcntl
 import logging
 import os
 import pickle
@@ -16,10 +15,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import metadata
 from multiprocessing import Pipe
-from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple
+
+from filelock import FileLock
 
 from arena.bots import Bundle, libraries
 from arena.bots.languages import LANGUAGES
@@ -27,6 +27,7 @@ from arena.errors import ArenaError
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import SANDBOXES, BuildCache, BuildChoice, BuildError, Program
 from arena.runner.pools import logs
+from arena.runner.pools.logs import Connection
 from arena.runner.pools.processes import Watchdog, send_heartbeats
 from arena.runner.referee.worker import Worker
 
@@ -249,6 +250,5 @@ class _JobRunner(logging.Handler):
             log.info("received bundle %.12s, %d bytes", digest, len(archive))
         if program := build_cache.prepared(digest):
             return program
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)  # one process builds the bot, and the others find it built
-            return build_cache.prepare(Bundle(digest, file.read()))
+        with FileLock(f"{path}.lock"):  # one process builds the bot, and the others find it built
+            return build_cache.prepare(Bundle(digest, path.read_bytes()))

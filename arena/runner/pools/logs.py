@@ -1,14 +1,21 @@
 """Brings a worker process's log to this process's handlers, through multiprocessing-logging."""
 
 import logging
+import sys
 from contextlib import suppress
 from logging.handlers import QueueHandler
-from multiprocessing.connection import Connection
 from queue import Empty
 
 from multiprocessing_logging import MultiProcessingHandler
 
 from arena.errors import ArenaError
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
+
+__all__ = ["Connection", "LogReceiver", "describe", "send_to"]
 
 log = logging.getLogger(__name__)
 

@@ -7,17 +7,16 @@ the middle, and leaves no worker behind when the command is killed.
 import logging
 import multiprocessing
 import os
-import signal
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing, suppress
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
-from arena.runner.pools import logs
+from arena.runner.pools import interrupts, logs
+from arena.runner.pools.logs import Connection
 
 Key = TypeVar("Key")
 HEARTBEAT_SECONDS = 1.0
@@ -25,7 +24,6 @@ MISSED_HEARTBEATS = 30  # in a row, after which a process counts as frozen
 _SLOW_START = 4  # a process gets this many times as long for its first heartbeat
 _EXIT_SECONDS = 1.5  # for a worker to exit by itself, before it is killed
 _SPAWN = multiprocessing.get_context("spawn")  # a fork is not safe in a process that has threads
-_TERMINAL_SIGNALS = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT}
 
 
 class Handler(ABC):
@@ -70,8 +68,11 @@ class ProcessPool(Generic[Key]):
 
     def next_reply(self) -> tuple[Key, Any]:
         """Wait for any busy worker, and return its request's key with its reply or a `Failure`."""
-        ready = wait([worker.pipe for worker in self._busy])
-        worker = next(worker for worker in self._busy if worker.pipe in ready)
+        worker = None
+        while worker is None:
+            ready = wait([one.pipe for one in self._busy], HEARTBEAT_SECONDS)
+            # On Windows, the pipe of a worker that died as it started never ends.
+            worker = next((one for one in self._busy if one.pipe in ready or one.has_died), None)
         reply = worker.receive()
         key = self._busy.pop(worker)
         if isinstance(reply, Failure):
@@ -101,7 +102,12 @@ class Watchdog(threading.Thread):
         super().__init__(daemon=True)
         self._heartbeats, self._pid, self._kill = heartbeats, pid, kill
         self.cause_of_death = "its worker died."
+        self._retired = False
         self.start()
+
+    def retire(self) -> None:
+        """Kill nothing from now on, as the process has ended."""
+        self._retired = True
 
     def run(self) -> None:
         with self._heartbeats, suppress(EOFError, OSError):  # raised when the process ends
@@ -110,7 +116,8 @@ class Watchdog(threading.Thread):
                 self._heartbeats.recv_bytes()
                 patience = MISSED_HEARTBEATS
             self.cause_of_death = f"its worker, process {self._pid}, froze and was killed."
-            self._kill()
+            if not self._retired:
+                self._kill()
 
 
 def send_heartbeats(heartbeats: Connection) -> None:
@@ -132,73 +139,69 @@ class _WorkerProcess:
         self.pipe, child_pipe = _SPAWN.Pipe()
         log_reader, log_writer = _SPAWN.Pipe(duplex=False)
         heartbeat_reader, heartbeat_writer = _SPAWN.Pipe(duplex=False)
+        lifeline_reader, self.lifeline = _SPAWN.Pipe(duplex=False)  # the worker aborts when this is closed
         self.log = logs.LogReceiver(log_reader)
         level = logging.getLogger("arena").getEffectiveLevel()
-        self.process = _SPAWN.Process(
-            target=_serve, args=(make_handler, child_pipe, heartbeat_writer, log_writer, level), daemon=True
-        )
-        resource_tracker.ensure_running()  # starting it later would unblock the signals below
-        # Only the parent handles Ctrl-C. The worker inherits this mask, so it is safe even while it starts.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _TERMINAL_SIGNALS)
+        ends = (child_pipe, heartbeat_writer, lifeline_reader, log_writer)
+        self.process = _SPAWN.Process(target=_serve, args=(make_handler, *ends, level), daemon=True)
         try:
-            self.process.start()
-            self.watchdog = Watchdog(heartbeat_reader, self.process.pid or 0, self.process.kill)
+            with interrupts.held_back():
+                self.process.start()
+                self.watchdog = Watchdog(heartbeat_reader, self.process.pid or 0, self.process.kill)
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            for end in (child_pipe, heartbeat_writer, log_writer):
+            for end in ends:
                 end.close()
+
+    @property
+    def has_died(self) -> bool:
+        return not self.process.is_alive()
 
     def send(self, request: object) -> None:
         with suppress(ConnectionError):  # `receive` reports a dead worker
             self.pipe.send(request)
 
     def receive(self) -> Any:
-        try:
-            return self.pipe.recv()
-        except (EOFError, OSError):
-            return Failure(self.watchdog.cause_of_death)
+        with suppress(EOFError, OSError):
+            if self.pipe.poll():
+                return self.pipe.recv()
+        return Failure(self.watchdog.cause_of_death)
 
 
 def _stop(workers: list[_WorkerProcess], abort: bool = False) -> None:
     for worker in workers:
         worker.pipe.close()
         if abort:
-            worker.process.terminate()
+            worker.lifeline.close()
     deadline = time.monotonic() + _EXIT_SECONDS
     for worker in workers:
         worker.process.join(max(0, deadline - time.monotonic()))
         worker.process.kill()
         worker.process.join()
-        worker.watchdog.join()
-        worker.process.close()
+        worker.watchdog.retire()
+        worker.lifeline.close()
         worker.log.close()
 
 
 def _serve(
-    make_handler: Callable[[], Handler], pipe: Connection, heartbeats: Connection, log: Connection, level: int
+    make_handler: Callable[[], Handler],
+    pipe: Connection,
+    heartbeats: Connection,
+    lifeline: Connection,
+    log: Connection,
+    level: int,
 ) -> None:
     """Answer requests until the parent closes the pipe. This is a worker's main function."""
+    interrupts.ignore()
     logs.send_to(log, level)
-    # A thread waits for SIGTERM, because a signal handler could interrupt the cleanup that it asks for.
-    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     send_heartbeats(heartbeats)
     handler = make_handler()
-    for event in (_wait_for_sigterm, _wait_for_parents_death):
-        threading.Thread(target=_abort_after, args=(event, handler), daemon=True).start()
+    threading.Thread(target=_abort_when_closed, args=(lifeline, handler), daemon=True).start()
     with closing(handler), suppress(EOFError, ConnectionError):
         while True:
             pipe.send(handler.handle(pipe.recv()))
 
 
-def _abort_after(event: Callable[[], None], handler: Handler) -> None:
-    event()
+def _abort_when_closed(lifeline: Connection, handler: Handler) -> None:
+    """Abort once the parent closes the lifeline, as it also does by dying."""
+    wait([lifeline])
     handler.abort()
-
-
-def _wait_for_sigterm() -> None:
-    signal.sigwait({signal.SIGTERM})
-
-
-def _wait_for_parents_death() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()

@@ -6,7 +6,7 @@ for a core is neither, so it is not charged.
 """
 
 from collections.abc import Callable
-from time import monotonic
+from time import perf_counter
 
 from arena.records.protocol import Timing
 from arena.runner.launcher import Process
@@ -29,7 +29,7 @@ class Clock:
         cpu = self._process.cpu_seconds()
         # CPU time beyond what the quick answers can explain was used on the opponent's turn.
         self._computed = max(GRACE, cpu - self._cpu - GRACE * self.quick_answers)
-        self._began, self._read_at, self._cpu = began, monotonic(), cpu
+        self._began, self._read_at, self._cpu = began, perf_counter(), cpu
         self.quick_answers, self._slept, self._watched = 0, 0.0, 0.0
 
     @property
@@ -42,7 +42,7 @@ class Clock:
 
     def read(self, silent: Callable[[], bool]) -> None:
         """Charge the time since the last reading. Sleep counts only if `silent()`: no output is waiting."""
-        now, cpu = monotonic(), self._process.cpu_seconds()
+        now, cpu = perf_counter(), self._process.cpu_seconds()
         # A long gap means that the referee itself was suspended or held up, so it is not charged.
         passed, computed = min(now - self._read_at, 2 * TICK), cpu - self._cpu
         if computed < passed * 0.8 and not self._process.wants_to_run() and silent():
@@ -62,7 +62,7 @@ class Clock:
 
     def evidence(self) -> Timing:
         """Return the CPU, wall and waiting times of this answer, for a timeout's record."""
-        wall = monotonic() - self._began
+        wall = perf_counter() - self._began
         return Timing(
             round(self._computed * 1000), round(wall * 1000), round(max(0, wall - self.charged) * 1000)
         )

@@ -50,7 +50,10 @@ class Log:
         by_turn: dict[int, bytes] = {}
         for turn, data in [*self._head, *gap, *self._tail]:
             by_turn[turn] = by_turn.get(turn, b"") + data
-        return [LogEntry(seat, turn, data.decode(errors="replace")) for turn, data in by_turn.items()]
+        texts = {
+            turn: data.replace(b"\r\n", b"\n").decode(errors="replace") for turn, data in by_turn.items()
+        }
+        return [LogEntry(seat, turn, text) for turn, text in texts.items()]
 
 
 class Output:
@@ -84,7 +87,7 @@ class Output:
 
     def add_stderr(self, data: bytes) -> None:
         self.log.add(data)
-        self.last_errors = (self.last_errors + data[-_TAIL:])[-_TAIL:]
+        self.last_errors = (self.last_errors + data[-_TAIL:])[-_TAIL:].replace(b"\r\n", b"\n")
 
     def _add_chatter(self, line: bytes) -> None:
         self._chatter_bytes += len(line)

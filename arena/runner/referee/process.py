@@ -1,7 +1,7 @@
 """The referee's handle on one running bot: send it a message, and get an answer in time or a fault."""
 
 from contextlib import suppress
-from time import monotonic
+from time import perf_counter
 
 from arena.records.check_report import Diagnosis
 from arena.records.protocol import Answer, Fault, quote
@@ -29,12 +29,12 @@ class BotProcess:
     def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         """Send `turn`, and return the answer and the seconds charged. A slow answer pauses the rival."""
         process, answers = self.process, self.output.answers
-        began = monotonic()
+        began = perf_counter()
         process.send(message)
         process.receive(_FIRST_WAIT_MS)
-        while not answers and not process.hung_up and monotonic() - began < GRACE:
+        while not answers and not process.hung_up and perf_counter() - began < GRACE:
             process.receive(_FIRST_WAIT_MS)
-        used = monotonic() - began
+        used = perf_counter() - began
         if answers and used <= GRACE and used <= allowed:
             self._clock.quick_answers += 1
         else:
@@ -50,10 +50,10 @@ class BotProcess:
         """
         answers = self.output.answers
         answers.clear()
-        began = monotonic()
+        began = perf_counter()
         self.process.send(message)
         self.process.receive(_FIRST_WAIT_MS)
-        used = monotonic() - began
+        used = perf_counter() - began
         if self._has_answered and answers and "ready" in answers[0] and used <= min(GRACE, allowed):
             self._clock.quick_answers += 1
         else:
@@ -112,19 +112,19 @@ class BotProcess:
                 unread = process.unread_bytes() >= sent
                 raise diagnosis.timeout(allowed, clock.evidence(), self.output, unread, starting)
             if answers:
-                return min(clock.charged, monotonic() - began) if starting else clock.charged
+                return min(clock.charged, perf_counter() - began) if starting else clock.charged
             if process.hung_up:
                 closed = process.closed_stream()
                 raise diagnosis.death(self.close(), self._spec, self.output, closed)
-            process.receive(max(0, clock.next_reading - monotonic()) * 1000)
-            if answers or monotonic() >= clock.next_reading:
+            process.receive(max(0, clock.next_reading - perf_counter()) * 1000)
+            if answers or perf_counter() >= clock.next_reading:
                 clock.read(silent=lambda: not answers and not process.has_output())
 
     def _drain(self, seconds: float) -> None:
         """Collect the bot's last output. The number of reads is bounded, as it may still be writing."""
-        deadline = monotonic() + seconds
+        deadline = perf_counter() + seconds
         with suppress(Fault):
-            while not self.process.hung_up and (left := deadline - monotonic()) > 0:
+            while not self.process.hung_up and (left := deadline - perf_counter()) > 0:
                 self.process.receive(left * 1000)
             for _ in range(32):
                 if not self.process.receive(0):

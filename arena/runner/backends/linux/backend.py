@@ -33,6 +33,7 @@ SUPERVISOR_COMMAND = [
     "from arena.runner.backends.linux.supervisor import main; main()",
     str(Path(__file__).resolve().parents[4]),
 ]
+REPLY_SECONDS = 60  # after which a silent supervisor counts as frozen
 _READ_SIZE = 1 << 16
 # Java prints this about the options that the sandbox gives it. It is not the bot's own output.
 _JAVA_NOTE = re.compile(rb"NOTE: Picked up JDK_JAVA_OPTIONS: .*\n?")
@@ -45,6 +46,7 @@ class LinuxBackend:
 
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
+        self._channel.settimeout(REPLY_SECONDS)
         self._replies = self._channel.makefile("rb")
         self._running: set[int] = set()  # process group ids
         self._prefix = f"arena-scratch-{os.urandom(4).hex()}"  # of the names of scratch folders and cgroups
@@ -63,8 +65,6 @@ class LinuxBackend:
 
     def claim_core(self) -> int | None:
         """Claim a core by binding an abstract socket, which other arenas see and the kernel frees at exit."""
-        if not hasattr(os, "sched_getaffinity"):
-            return None
         _core_claims.append(claim := socket.socket(socket.AF_UNIX))
         cores = sorted(os.sched_getaffinity(0))
         places = ((core, sharers) for sharers in count() for core in cores)
@@ -76,6 +76,9 @@ class LinuxBackend:
         with suppress(OSError):
             self._channel.shutdown(socket.SHUT_RDWR)
         self._supervisor.send_signal(signal.SIGCONT)  # a stopped supervisor would never exit
+        with suppress(subprocess.TimeoutExpired):
+            self._supervisor.wait(REPLY_SECONDS)
+        self._supervisor.kill()
         if self._supervisor.wait() != 0:
             self._clean_up_for_killed_supervisor()
         self._running.clear()
@@ -87,7 +90,7 @@ class LinuxBackend:
 
     @staticmethod
     def available_cores() -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = len(os.sched_getaffinity(0))
         return max(1, round(min([cores, *cgroup.cpu_quotas()])))
 
     @staticmethod
@@ -126,6 +129,12 @@ class LinuxBackend:
             sent = socket.send_fds(self._channel, [line], streams) if streams else 0
             self._channel.sendall(line[sent:])
             return json.loads(self._replies.readline())
+        except TimeoutError:
+            self._supervisor.kill()
+            self.abort()
+            raise InfrastructureError(
+                "The process that supervises the bots froze, and was killed. Run the command again."
+            ) from None
         except (OSError, ValueError):
             raise InfrastructureError(
                 "The process that supervises the bots has died. Run the command again."

@@ -27,8 +27,7 @@ Decoys = dict[str, Any]
 _DECOY_PROCESS = """
 import sys
 from arena.runner.backends.linux import system
-if sys.platform == "linux":
-    system.drop_privileges()
+system.drop_privileges()
 print(flush=True)
 sys.stdin.read()
 """
@@ -47,7 +46,7 @@ def make_decoys() -> Iterator[Decoys]:
         unix.bind(str(folder / "s"))
         unix.listen()
         abstract = stack.enter_context(socket.socket(socket.AF_UNIX))
-        abstract.bind(f"\0{folder.name}" if sys.platform == "linux" else str(folder / "a"))
+        abstract.bind(f"\0{folder.name}")
         abstract.listen()
         shared_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else folder
         shared = stack.enter_context(tempfile.NamedTemporaryFile(prefix="arena-decoy-", dir=shared_memory))
@@ -171,5 +170,3 @@ if __name__ == "__main__":
             print(name, "open", flush=True)
         except OSError:
             print(name, "blocked", flush=True)
-        except AttributeError:  # this system has no such call, which proves nothing
-            continue

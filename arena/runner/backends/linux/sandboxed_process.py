@@ -191,8 +191,6 @@ class SandboxedProcess:
         return self.cgroup.oom_kills() if self.cgroup else usage.machine_oom_kills()
 
     def _has_exited(self) -> bool:
-        if not hasattr(os, "waitid"):  # macOS before Python 3.13, where only `destroy` learns the status
-            return False
         return os.waitid(os.P_PID, self.group.leader, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
     def _kill(self) -> None:

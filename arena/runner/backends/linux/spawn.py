@@ -4,7 +4,6 @@ import os
 import resource
 import signal
 import socket
-import sys
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
@@ -71,10 +70,8 @@ def _notify_filter(spec: LaunchSpec, confinement: Confinement) -> bytes | None:
         return (
             None if confinement.bwrap.setuid else seccomp.notify_filter()
         )  # a filter would cancel the setuid bit
-    if spec.sandbox == "landlock":
-        landlock.main_filter(proxied=True)
-        return landlock.notify_filter()
-    return None
+    landlock.main_filter(proxied=True)
+    return landlock.notify_filter()
 
 
 def _set_up(spec: LaunchSpec, confinement: Confinement, streams: list[int]) -> None:
@@ -83,16 +80,15 @@ def _set_up(spec: LaunchSpec, confinement: Confinement, streams: list[int]) -> N
         os.dup2(stream, number)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    if sys.platform == "linux":
-        system.prctl(system.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-        if confinement.cgroup:
-            confinement.cgroup.enter()
-        if spec.core is not None:
-            os.sched_setaffinity(0, {spec.core})
-        # If memory runs out between two checks, the kernel should kill a bot and nothing else.
-        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-            score.write("1000")
-        _deepen_stack(spec.resources)
+    system.prctl(system.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    if confinement.cgroup:
+        confinement.cgroup.enter()
+    if spec.core is not None:
+        os.sched_setaffinity(0, {spec.core})
+    # If memory runs out between two checks, the kernel should kill a bot and nothing else.
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+    _deepen_stack(spec.resources)
     os.chdir(spec.folder)
     _limit(resource.RLIMIT_CORE, 0)
     # Twice the disk limit, so that the supervisor sees the limit exceeded and can name the fault.
@@ -121,12 +117,10 @@ def _confine_and_execute(spec: LaunchSpec, confinement: Confinement, proxied: bo
     if confinement.bwrap:
         command = confinement.bwrap.command(variables, seccomp.main_filter(proxied, own_sockets=True))
         os.execve(command[0], command, {})
-    if spec.sandbox == "landlock":
-        landlock.confine(
-            [*spec.readable, spec.folder], spec.hidden, writable_folders(spec, confinement.scratch), proxied
-        )
-    elif spec.sandbox != "none":
+    if spec.sandbox != "landlock":
         raise OSError(f"there is no sandbox called {spec.sandbox}")
+    writable = writable_folders(spec, confinement.scratch)
+    landlock.confine([*spec.readable, spec.folder], spec.hidden, writable, proxied)
     _execute(spec.command, variables)
 
 

@@ -92,7 +92,7 @@ class _Supervisor:
 
     def _start_in_new_sandbox(self, spec: LaunchSpec, streams: list[int]) -> SandboxedProcess:
         scratch = self._scratch_prefix + os.urandom(4).hex()
-        parent = None if spec.sandbox == "none" else cgroup.delegated_parent()
+        parent = cgroup.delegated_parent()
         own_cgroup = cgroup.Cgroup(f"{parent}/{os.path.basename(scratch)}") if parent else None
         return SandboxedProcess(spec, scratch, own_cgroup, streams)
 
@@ -135,8 +135,7 @@ def main() -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, hang_up)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    if sys.platform == "linux":
-        system.prctl(system.SET_CHILD_SUBREAPER, 1)
+    system.prctl(system.SET_CHILD_SUBREAPER, 1)
     supervisor = _Supervisor(channel, scratch_prefix)
     try:
         with suppress(EOFError, ConnectionError):

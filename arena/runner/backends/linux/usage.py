@@ -1,4 +1,4 @@
-"""Measures the CPU time, memory, threads and disk that a bot uses. Without /proc, most readings are 0.
+"""Measures the CPU time, memory, threads and disk that a bot uses.
 
 A bot is exactly one process group, because the seccomp filter lets no process leave its group.
 """
