@@ -47,7 +47,7 @@ def upload(contest, token, number):
 
 
 def send_up_the_ladder(contest, token, name):
-    def last_game():  # a debut is against greedy alone
+    def last_game():  # a placement match is against greedy alone
         games = contest.get(token, "games", game="battle", limit=200).json()["games"]
         return next((game["id"] for game in games if not game["opponent"].startswith("greedy")), None)
 

@@ -1,7 +1,7 @@
 """A contest with no background work, in which a test decides what each check finds."""
 
 from arena.bots import read_upload
-from arena.contest import naming, submissions
+from arena.contest import submissions, uploads
 from arena.contest.settings import read_contest
 from arena.people import entries, tokens
 from arena.records.check_report import CheckReport
@@ -24,19 +24,19 @@ class StagedContest:
 
     def enqueue(self, competitor, name, source="pass", at=None):
         with self.workspace.db.writing() as sql:
-            name = naming.name_for(sql, competitor, "battle", name)
+            name = uploads.name_for(sql, competitor, "battle", name)
             bot = read_upload("bot.py", source.encode(), name)
             return stored.enqueue(sql, competitor.id, "battle", bot, at or now())
 
-    def conclude(self, receipt):
+    def conclude(self, submission):
         with self.workspace.db.writing() as sql:
-            submissions.conclude(sql, receipt, CheckReport(True, "It works."), self.contest)
-            return stored.submissions_of(sql, receipt.competitor_id, receipt.id)[0]
+            submissions.conclude(sql, submission, CheckReport(True, "It works."), self.contest)
+            return stored.submissions_of(sql, submission.competitor_id, submission.id)[0]
 
     def passes(self, competitor, name, source="pass", at=None):
-        receipt = self.conclude(self.enqueue(competitor, name, source, at))
+        submission = self.conclude(self.enqueue(competitor, name, source, at))
         with self.workspace.db.reading() as sql:
-            return bots.find(sql, "battle", receipt.name, receipt.version)
+            return bots.find(sql, "battle", submission.name, submission.version)
 
     def organisers_bot(self, name):
         with self.workspace.db.writing() as sql:

@@ -47,29 +47,29 @@ def of(workspace: Workspace, download: Download) -> tuple[list[Competitor | None
         known = stored.every_competitor(sql)
         has_roster = any(one.ident or not one.system for one in known)
         teams = competitors.teams_and_people(known)[0] if download.system == "moodle" else []
-        strangers = {_key(one): UnmatchedPerson(_name(one, teams), one.ident) for one in download.hand_ins}
-        found = in_download(known, list(strangers.values()))
+        senders = {_key(one): UnmatchedPerson(_name(one, teams), one.ident) for one in download.hand_ins}
+        found = in_download(known, list(senders.values()))
         if download.system == "folder":
-            found = _with_the_renamed(sql, known, list(strangers.values()), found)
-        for (key, stranger), one in zip(strangers.items(), found, strict=True):
-            facts = {"system": download.system, "account": stranger.ident}
+            found = _with_the_renamed(sql, known, list(senders.values()), found)
+        for (key, sender), one in zip(senders.items(), found, strict=True):
+            facts = {"system": download.system, "account": sender.ident}
             if one is None:
-                if has_roster and download.guessed_encoding and not stranger.name.isascii():
+                if has_roster and download.guessed_encoding and not sender.name.isascii():
                     raise ArenaError(
-                        f"{stranger.name} is not on the roster, but the download's file names are not UTF-8 "
+                        f"{sender.name} is not on the roster, but the download's file names are not UTF-8 "
                         f"and may have been misread as {download.guessed_encoding}. Unpack it on the "
                         "computer that packed it, and give the folder."
                     )
-                one = stored.add_competitor(sql, stranger.name, **facts)
+                one = stored.add_competitor(sql, sender.name, **facts)
                 strays += [competitors.label(one)] * has_roster
-            elif stranger.ident:
+            elif sender.ident:
                 one = stored.change_competitor(sql, one, **facts)
             people[key] = one
     return [people[_key(one)] for one in download.hand_ins], strays
 
 
 def _with_the_renamed(
-    sql: Connection, known: list[Competitor], strangers: list[UnmatchedPerson], found: list[Competitor | None]
+    sql: Connection, known: list[Competitor], senders: list[UnmatchedPerson], found: list[Competitor | None]
 ) -> list[Competitor | None]:
     """A plain folder has no IDs, so whoever has a new name is known by their bot's first."""
     owned = stored.owners(sql)
@@ -80,9 +80,7 @@ def _with_the_renamed(
         if one.id in first and one not in found and first[one.id] != nearest_name(one.name)
     ]
     unknown = [
-        UnmatchedPerson(nearest_name(s.name), None)
-        for s, one in zip(strangers, found, strict=True)
-        if not one
+        UnmatchedPerson(nearest_name(s.name), None) for s, one in zip(senders, found, strict=True) if not one
     ]
     again = (one and stored.get_competitor(sql, one.id) for one in in_download(rest, unknown))
     return [one or next(again) for one in found]

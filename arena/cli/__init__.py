@@ -43,7 +43,7 @@ COMMANDS = {
         "doctor": ("doctor", "Try the sandbox and the languages on this machine."),
     },
     "Run a contest or a class": {
-        "serve": ("serve", "Host a contest: take submissions, keep a ladder, serve the site."),
+        "serve": ("contest", "Host a contest: take submissions, keep a ladder, serve the site."),
         "token": ("contest", "Print a new token for a competitor, or revoke theirs."),
         "roster": ("contest", "List the competitors, or add them from a CSV file."),
         "final": ("contest", "Play the final, with each competitor's last good version."),

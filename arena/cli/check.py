@@ -1,4 +1,4 @@
-"""`arena check`."""
+"""The `arena check` command, which says whether a bot works and, if not, why."""
 
 import sys
 import textwrap
@@ -10,11 +10,9 @@ from arena.analysis.words import phrase
 from arena.cli import completion, options, output
 from arena.cli.help import Command
 from arena.cli.options import PlayOptions, PoolOptions
-from arena.games.dice import secret_from_seed
 from arena.play import check as checking
 from arena.play import lookup, positions
 from arena.play.positions import Reply
-from arena.play.session import Session
 from arena.records.check_report import Hint
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
@@ -52,17 +50,13 @@ def check(
     workspace: Workspace,
     as_json: bool,
 ) -> None:
-    """Builds it, and plays a few games in both seats. Exits with 1 if it fails."""
+    """BOT is built, and plays ten games against `random`, in both seats. The exit status is 1 if it fails."""
     conditions, seed = play_options.conditions(pool_options.sandbox), play_options.seed or 0
     bot = lookup.find(workspace, conditions.game, wanted)
     cases = positions.read_all(place, conditions.load_game()) if place else []
     with pool_options.pool(workspace) as pool:
         report = checking.check(pool, conditions, bot, seed, play_options.fresh)
-        session, rival = (
-            Session(pool, conditions, secret_from_seed(seed)),
-            checking.sparring_partner(play_options.game),
-        )
-        replies = list(positions.ask(session, bot, rival, cases if report.ok else []))
+        replies = checking.ask_positions(pool, conditions, bot, cases, seed) if report.ok else []
     ok = report.ok and all(reply.ok for reply in replies)
     text = report.as_text(HINTS) + (f"\n\n{_positions_text(replies)}" if replies else "")
     if as_json:

@@ -1,6 +1,14 @@
-"""The organiser's `arena token`, `arena roster` and `arena final`."""
+"""The commands that run a contest: `arena serve`, `token`, `roster` and `final`."""
 
+import gc
+import logging
+import os
+import signal
+import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -11,11 +19,68 @@ from arena.errors import ArenaError
 from arena.people import competitors, tokens
 from arena.people.roster import NoNameColumn, read_roster
 from arena.play.running import DEFAULT_GAMES, Settings, begin
-from arena.store.contest import hosted_contest
 from arena.store.tournaments import FINAL
 from arena.store.workspace import Workspace
+from arena.support.mounts import network_file_system
 from arena.support.tables import Row, csv_text
 from arena.support.text import counted
+
+
+@click.command(cls=Command)
+@click.option("--config", type=options.FILE, help="A TOML file with the games, rules, limits and deadline.")
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="0 for any."
+)
+@options.pool_options
+@options.workspace(create=True)
+def serve(config: Path | None, host: str, port: int, pool_options: PoolOptions, workspace: Workspace) -> None:
+    """`arena token NAME` lets a competitor in.
+
+    With no --config, the contest has the settings that were last served from this results folder. If there
+    are none, it has every game and no deadline.
+    """
+    from arena.contest import host as hosting
+    from arena.contest.settings import read_contest
+
+    _require_sandbox(pool_options, "A contest")
+    try:
+        from arena.server import app
+    except ModuleNotFoundError as error:
+        raise ArenaError(f"{error.name} is missing. Install Dice Arena with its `server` extra.") from None
+    contest = hosting.settings_to_serve(workspace, config)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%F %T")
+    logging.getLogger("arena.contest").setLevel(logging.INFO)
+
+    taken = f"Another `arena serve` is using {workspace.folder}. Stop it, or use another --results folder."
+    with workspace.exclusive("serve", taken), app.listen(host, port) as listener:
+        pool_options.pool(workspace).close()  # with no sandbox or no cluster, fail now
+        if config is None and contest != read_contest(None):
+            output.note("Going on with the settings that were last served here. --config changes them.")
+        if kind := network_file_system(workspace.folder):
+            output.note(f"{workspace.folder} is on {kind}. A local --results folder is faster, and safer.")
+        one_worker = pool_options if pool_options.cluster else replace(pool_options, workers=1)
+        jobs = hosting.prepare(
+            workspace, contest, partial(pool_options.pool, workspace), partial(one_worker.pool, workspace)
+        )
+        application = app.application(workspace, contest, jobs)
+        signal.signal(signal.SIGINT, lambda *_: _stop(130))
+        signal.signal(signal.SIGTERM, lambda *_: _stop(0))
+        gc.freeze()
+        gc.set_threshold(1000)  # unlike a short command, a server cannot let its garbage pile up
+        for job in jobs:
+            job.start()
+        address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        output.say(f"Serving {contest.title} at http://{address}")
+        output.say(f"Games: {', '.join(contest.games)}. Deadline: {contest.deadline_text}. Ctrl-C stops.")
+        app.run(application, listener)
+
+
+def _stop(status: int) -> NoReturn:
+    """Exit at once. Everything is stored already, and the workers and bots end with this process."""
+    output.note("Stopped. The queue and the ladder go on when `arena serve` starts again.")
+    sys.stdout.flush()
+    os._exit(status)
 
 
 @click.command(cls=Command)
@@ -23,7 +88,7 @@ from arena.support.text import counted
 @click.option("--revoke", is_flag=True, help="Give no new token. Their bot plays on, until `arena retire`.")
 @options.workspace(create=True)
 def token(name: str, revoke: bool, workspace: Workspace) -> None:
-    """A new NAME is added as a competitor. The token that they had stops working."""
+    """A NAME that is new is added as a competitor. Any token that they had stops working."""
     if revoke:
         output.say(f"The token of {tokens.revoke_token(workspace, name).name} is revoked.")
     else:
@@ -36,7 +101,11 @@ def token(name: str, revoke: bool, workspace: Workspace) -> None:
 @click.option("--tokens", "tokens_file", type=options.FILE, help="Write the tokens to this new .csv file.")
 @options.workspace(create=True)
 def roster(file: Path | None, column: str | None, tokens_file: Path | None, workspace: Workspace) -> None:
-    """Each new competitor's token is printed, as CSV, this once. Those already there keep theirs."""
+    """FILE is a CSV file of names. With no FILE, the competitors are listed.
+
+    Each new competitor's token is printed as CSV, and cannot be shown again. Competitors who are already
+    known keep their tokens.
+    """
     if file is None:
         if column or tokens_file:
             raise click.UsageError("Name the roster's FILE.")
@@ -47,9 +116,8 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
         raise ArenaError(f"{error} Or say which column has the names with --column HEADING.") from None
     if read.encoding_note:
         output.note(f"{read.encoding_note} `arena competitor NAME --rename NEW` corrects a stored name.")
-    tokens.delete_unissued_file(workspace)
-    if tokens_file and tokens_file.exists():
-        raise ArenaError(f"{tokens_file} exists, and may hold the only copy of some tokens. Name a new file.")
+    if tokens_file:
+        tokens.check_file_is_new(workspace, tokens_file)
 
     def hand_over(rows: list[Row]) -> None:
         if tokens_file:
@@ -76,18 +144,12 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
 def final(
     game: str | None, games: int, pool_options: PoolOptions, workspace: Workspace, as_json: bool
 ) -> None:
-    """A round robin that includes the house bots, under the settings that were last served."""
+    """The final is a round robin of the entries and the house bots, under the settings last served."""
     from arena.cli.tournament import play_out, report
-    from arena.contest.final import check_over, finalists
+    from arena.contest.final import finalists, finished_contest
 
-    if pool_options.sandbox == "none":
-        raise ArenaError("A final runs other people's code, so it needs a sandbox. Leave out --sandbox none.")
-    if (contest := hosted_contest(workspace)) is None:
-        raise ArenaError(
-            f"No contest has been served from {workspace.folder}. Check --results, or run `arena serve` once."
-        )
-    conditions = contest.conditions(game)
-    check_over(workspace, contest)
+    _require_sandbox(pool_options, "A final")
+    contest, conditions = finished_contest(workspace, game)
     with pool_options.pool(workspace) as pool:
         entered = finalists(workspace, pool, contest, conditions.game, output.note)
         chosen = Settings(conditions, games=games, title=FINAL)
@@ -97,7 +159,7 @@ def final(
 
 def _list_competitors(workspace: Workspace) -> None:
     everyone = competitors.activities(workspace)
-    is_class = any(activity.competitor.system for activity in everyone)  # whose roster issues no tokens
+    is_class = any(activity.competitor.system for activity in everyone)  # a class has no tokens
     rows: list[Row] = [
         {
             "Competitor": one.name,
@@ -118,3 +180,10 @@ def _list_competitors(workspace: Workspace) -> None:
     shown = [title for title in rows[0] if title == "Bots" or any(row[title] != "" for row in rows)]
     left = [title for title in shown if title != "Submissions"]
     return output.say_table(shown, ([row[title] for title in shown] for row in rows), left)
+
+
+def _require_sandbox(pool_options: PoolOptions, subject: str) -> None:
+    if pool_options.sandbox == "none":
+        raise ArenaError(
+            f"{subject} runs other people's code, so it needs a sandbox. Leave out --sandbox none."
+        )

@@ -1,4 +1,4 @@
-"""`arena competitor` and `arena backup`."""
+"""The `arena competitor` and `arena backup` commands."""
 
 from pathlib import Path
 
@@ -26,12 +26,10 @@ _RUN_AGAIN = "It is not finished. Run the same command again."
 
 @click.command(cls=Command)
 @click.argument("name", required=False)
+@click.option("--rename", metavar="NAME", help="Rename them, and any bot that is named after them.")
+@click.option("--pseudonym", metavar="NAME", help="Show their bots under this name in public.")
 @click.option(
-    "--rename", metavar="NAME", help="Their own name, and that of a bot which is called after them."
-)
-@click.option("--pseudonym", metavar="NAME", help="The name of their bots, in public.")
-@click.option(
-    "--pseudonyms", "for_everyone", is_flag=True, help="With no NAME: draw one for everyone who has none."
+    "--pseudonyms", "for_everyone", is_flag=True, help="With no NAME: draw a pseudonym for all who have none."
 )
 @click.option("--extend", metavar="TIME", help="Their own deadline, as in 2030-06-30T18:00+02:00, or none.")
 @click.option("--disqualify/--reinstate", default=None, help="Take them out of play, or bring them back.")
@@ -49,7 +47,7 @@ def competitor(
     yes: bool,
     workspace: Workspace,
 ) -> None:
-    """NAME may be an ID too. For a member of a team, all but --rename and --forget change the team."""
+    """NAME is a name or an ID. For a member of a team, all but --rename and --forget change the team."""
     if sum(one is not None for one in (rename, pseudonym, extend, disqualify)) + for_everyone + forget != 1:
         raise click.UsageError(
             "Give one of the options, to say what is to change. `arena roster` lists everyone."
@@ -95,7 +93,7 @@ def _say_pseudonyms(workspace: Workspace, given: list[Competitor]) -> None:
 
 
 def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
-    """The person to forget, once the organiser has been told what it costs."""
+    """Tell the organiser what forgetting someone would cost, and return that person once they agree."""
     person, versions, unverifiable = erasure.cost_of(workspace, name)
     output.note(
         f"This removes the name {label(person)}, the source of {counted(len(versions), 'version')}, "
@@ -121,7 +119,7 @@ def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
 @click.option("--restore", is_flag=True, help="Read FILE into a results folder or a database that is empty.")
 @options.workspace()
 def backup(file: Path, restore: bool, workspace: Workspace) -> None:
-    """It is safe while other commands run, and moves between SQLite and PostgreSQL."""
+    """A backup may be made while other commands run, and restored to either SQLite or PostgreSQL."""
     if restore:
         workspace.create = True
         click.get_current_context().meta["after_interrupt"] = _RUN_AGAIN

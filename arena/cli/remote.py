@@ -1,4 +1,4 @@
-"""`--server`, and `arena submissions`."""
+"""The `--server` option, with which a command uses a contest, and the `arena submissions` command."""
 
 import os
 from typing import TYPE_CHECKING
@@ -27,13 +27,14 @@ option = click.option(
     "--server",
     envvar="ARENA_SERVER",
     callback=_connect,
-    is_eager=True,  # so that --game knows
+    is_eager=True,  # read first, as --game needs to know of it
     metavar="URL",
     help="A contest's address; your token goes in ARENA_TOKEN.  [or ARENA_SERVER]",
 )
 
 
 def command_line(server: "Server", *words: str) -> str:
+    """Return a command for the user to type, with `--server` unless the environment gives it."""
     return output.command_line(*words, *([] if os.environ.get("ARENA_SERVER") else ["--server", server.url]))
 
 
@@ -42,7 +43,7 @@ def command_line(server: "Server", *words: str) -> str:
 @option
 @options.as_json
 def submissions(number: int | None, server: "Server | None", as_json: bool) -> None:
-    """Newest first. With a NUMBER, that submission's report."""
+    """The newest submission is listed first. With a NUMBER, that submission's report is printed."""
     if server is None:
         raise click.UsageError("Name the contest with --server URL. `arena bots` lists this machine's bots.")
     answer = server.submissions() if number is None else server.submission(number)

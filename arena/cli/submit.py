@@ -1,4 +1,4 @@
-"""`arena submit`."""
+"""The `arena submit` command, which checks a bot and stores it here or in a contest."""
 
 import sys
 from dataclasses import fields
@@ -15,7 +15,7 @@ from arena.contest.client import Server
 from arena.play import lookup
 from arena.store.workspace import Workspace
 
-Outcome = tuple[dict[str, Any], str]  # the JSON, and a remark for a bot that passed
+Outcome = tuple[dict[str, Any], str]  # the command's JSON, and a closing remark for a bot that passed
 
 
 @click.command(cls=Command)
@@ -38,9 +38,9 @@ def submit(
     """PATH is a file, a folder, a .zip or a .tar.gz. A bot that fails the check is not stored."""
     bot = lookup.read(path, name)
     result, remark = (
-        _to_contest(server, play_options.game, bot)
+        _send_to_contest(server, play_options.game, bot)
         if server
-        else _here(workspace, pool_options, play_options, bot)
+        else _store_locally(workspace, pool_options, play_options, bot)
     )
     if as_json:
         output.say_json(result)
@@ -53,7 +53,7 @@ def submit(
     sys.exit(0 if result["ok"] else 1)
 
 
-def _here(
+def _store_locally(
     workspace: Workspace, pool_options: PoolOptions, play_options: PlayOptions, bot: Submission
 ) -> Outcome:
     from arena.play.submit import submit
@@ -71,11 +71,13 @@ def _here(
     return result, "It is retired: `arena restore` brings it back." if version.retired else ""
 
 
-def _to_contest(server: Server, game: str, bot: Submission) -> Outcome:
+def _send_to_contest(server: Server, game: str, bot: Submission) -> Outcome:
     context = click.get_current_context()
     for name in (field.name for field in fields(PlayOptions) if field.name != "game"):
         if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"The contest sets its own terms. Leave out --{name.replace('_', '-')}.")
+            raise click.UsageError(
+                f"The contest sets its own rules and limits. Leave out --{name.replace('_', '-')}."
+            )
     number = server.submit(game, bot)["id"]
     later = remote.command_line(server, "submissions", str(number))
     context.meta["after_interrupt"] = f"The server has the bot, and will check it. For the report: {later}"

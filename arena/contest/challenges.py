@@ -1,17 +1,27 @@
-"""Unrated matches: whom a competitor may challenge and how often, and what they see of the result."""
+"""Challenges: the short unrated matches that a competitor may ask for, and the job that plays them."""
 
+import time
+from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from arena.bots import Submission
 from arena.contest import submissions
+from arena.contest.jobs import JobWithPool, log_failure
 from arena.errors import Refusal
 from arena.games import find_game
+from arena.games.dice import new_secret
 from arena.people import entries
-from arena.store import bots, challenges
+from arena.play import lookup
+from arena.play.lookup import Bot
+from arena.play.match import play_match
+from arena.play.session import Session
+from arena.runner.pools import Pool
+from arena.store import bots, challenges, tournaments
 from arena.store.bots import Version
-from arena.store.challenges import Bout, Challenge
+from arena.store.challenges import Challenge, ChallengeGame
 from arena.store.contest import Contest, check_qualified
 from arena.store.database import Connection
 from arena.store.people import Competitor
@@ -21,17 +31,19 @@ from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import counted
 
 GAMES = 10
-MOST_KEPT = 20  # of one competitor's, beside those of the last hour
+MOST_KEPT = 20  # challenges of one competitor's, besides those of the last hour
 _HOUR = timedelta(hours=1)
 
 
-class Rivals(NamedTuple):
+class Opponents(NamedTuple):
+    """The bots that a competitor may challenge."""
+
     house: list[str]
-    entries: list[Version]  # the others'
+    entries: list[Version]  # other competitors' entries
     own: list[Version]
 
 
-class Match(NamedTuple):
+class NamedChallenge(NamedTuple):
     """A challenge, with the names that its bots have now."""
 
     challenge: Challenge
@@ -39,17 +51,19 @@ class Match(NamedTuple):
     rival: str
 
 
-class Board(NamedTuple):
-    rivals: Rivals
-    matches: list[Match]  # newest first
-    left: int  # of this hour's
-    waiting: bool  # for one, in any game
+class ChallengeOverview(NamedTuple):
+    """What a competitor's Challenges page shows for one game."""
+
+    rivals: Opponents
+    matches: list[NamedChallenge]  # newest first
+    left: int  # how many more they may ask for this hour
+    waiting: bool  # whether one of theirs, in any game, has yet to be played
 
 
-def board(workspace: Workspace, contest: Contest, competitor: Competitor, game: str) -> Board:
+def overview(workspace: Workspace, contest: Contest, competitor: Competitor, game: str) -> ChallengeOverview:
     with workspace.db.reading() as sql:
         asked = challenges.asked_by(sql, competitor.id)
-        return Board(
+        return ChallengeOverview(
             rivals=_rivals(sql, competitor, game),
             matches=[_named(sql, one) for one in reversed(asked) if one.game == game],
             left=max(0, contest.challenges_per_hour - len(_recent(asked))),
@@ -58,7 +72,7 @@ def board(workspace: Workspace, contest: Contest, competitor: Competitor, game: 
 
 
 def ask(workspace: Workspace, contest: Contest, competitor: Competitor, version_id: int, rival: str) -> int:
-    """Queues one, and returns its id. The rival is a house bot's name, or @ and a version's id."""
+    """Queue a challenge, and return its id. `rival` is a house bot's name, or @ and a version's id."""
     check_qualified(competitor)
     with workspace.db.writing() as sql:
         version = submissions.own_version(sql, competitor, version_id)
@@ -73,32 +87,36 @@ def ask(workspace: Workspace, contest: Contest, competitor: Competitor, version_
         return challenges.add(sql, competitor.id, version.game, version.id, offered[rival])
 
 
-def load(workspace: Workspace, competitor: Competitor, number: int) -> tuple[Match, list[Bout]]:
-    """Only for whoever asked for it."""
+def load(
+    workspace: Workspace, competitor: Competitor, number: int
+) -> tuple[NamedChallenge, list[ChallengeGame]]:
+    """Return a challenge and its games. Raises Refusal unless this competitor asked for it."""
     with workspace.db.reading() as sql:
         for challenge in challenges.asked_by(sql, competitor.id):
             if challenge.id == number:
                 match = _named(sql, challenge)
                 seatings = (match.bot, match.rival), (match.rival, match.bot)
-                bouts = challenges.bouts_of(sql, number)
-                return match, [Bout(seat, replace(saved, names=seatings[seat])) for seat, saved in bouts]
+                played_games = challenges.games_of(sql, number)
+                return match, [
+                    ChallengeGame(seat, replace(saved, names=seatings[seat])) for seat, saved in played_games
+                ]
     raise Refusal("not_found", f"You have no challenge {number}. Only your latest {MOST_KEPT} are kept.")
 
 
-def _rivals(sql: Connection, competitor: Competitor, game: str) -> Rivals:
+def _rivals(sql: Connection, competitor: Competitor, game: str) -> Opponents:
     own = sorted(entries.own_versions(sql, competitor.id, game), reverse=True)
     holder = bots.find(sql, game, MASTER, 1)
     has_master = master_files(find_game(game)) and (holder is None or holder.house)
-    return Rivals(
+    return Opponents(
         house=[*house_bots(find_game(game)), *([MASTER] if has_master else [])],
         entries=[version for version in bots.active(sql, game) if not version.house and version not in own],
         own=own,
     )
 
 
-def _named(sql: Connection, challenge: Challenge) -> Match:
+def _named(sql: Connection, challenge: Challenge) -> NamedChallenge:
     rival = bots.get(sql, challenge.rival_id).label if challenge.rival_id else str(challenge.house_bot)
-    return Match(challenge, bots.get(sql, challenge.version_id).label, rival)
+    return NamedChallenge(challenge, bots.get(sql, challenge.version_id).label, rival)
 
 
 def _recent(asked: list[Challenge]) -> list[Challenge]:
@@ -106,14 +124,73 @@ def _recent(asked: list[Challenge]) -> list[Challenge]:
 
 
 def _check_room(contest: Contest, asked: list[Challenge]) -> None:
-    share, recent = contest.challenges_per_hour, _recent(asked)
-    if not share:
+    """Raise Refusal if a competitor has used up the hour's challenges, or has one waiting."""
+    quota, recent = contest.challenges_per_hour, _recent(asked)
+    if not quota:
         raise Refusal("closed", "This contest has no challenges.")
-    if len(recent) >= share:
-        minutes = int((recent[-share].asked_at + _HOUR - now()).total_seconds() // 60) + 1
+    if len(recent) >= quota:
+        minutes = int((recent[-quota].asked_at + _HOUR - now()).total_seconds() // 60) + 1
         raise Refusal(
             "rate",
-            f"You may have {counted(share, 'challenge')} an hour. Try again in {counted(minutes, 'minute')}.",
+            f"You may have {counted(quota, 'challenge')} an hour. Try again in {counted(minutes, 'minute')}.",
         )
     if any(one.state == "queued" for one in asked):
         raise Refusal("rate", "Your last challenge has not been played yet. Wait for it to end.")
+
+
+class ChallengePlayer(JobWithPool):
+    """Plays challenges one at a time, so that checks and the ladder keep most of the machine.
+
+    While any tournament is unfinished, it pauses after each challenge for as long as that took.
+    """
+
+    def __init__(self, workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool]) -> None:
+        super().__init__("Playing challenges", new_pool)
+        self._workspace, self._db, self._contest = workspace, workspace.db, contest
+        self._rested_at = 0.0
+
+    def step(self) -> bool:
+        with self._db.reading() as sql:
+            waiting = challenges.queue(sql)
+            if not waiting or (time.monotonic() < self._rested_at and tournaments.ids(sql, finished=False)):
+                return False
+        pool, began = self.pool, time.monotonic()  # if no pool can be started, the challenge stays queued
+        try:
+            played_games = self._play(pool, waiting[0])
+        except Exception as error:  # only logged, as it may quote the opponent's source
+            log_failure(f"Challenge {waiting[0].id}", error)
+            self.release()
+            played_games = []
+        with self._db.writing() as sql:
+            challenges.settle(sql, waiting[0].id, played_games)
+        self._rested_at = 2 * time.monotonic() - began
+        return True
+
+    def _play(self, pool: Pool, challenge: Challenge) -> list[ChallengeGame]:
+        """Play a challenge. The games leave out the opponent's log, and the names, which may change."""
+        with self._db.reading() as sql:
+            own = {version.id for version in entries.own_versions(sql, challenge.competitor_id)}
+        session = Session(pool, self._contest.conditions(challenge.game), new_secret(None))
+        sides = play_match(session, self._stored(challenge.version_id), self._rival(challenge), GAMES)
+        return [
+            ChallengeGame(
+                seat, replace(saved.seen_by((0, 1) if challenge.rival_id in own else (seat,)), names=("", ""))
+            )
+            for played, seat in sides
+            for saved in played.games()
+        ]
+
+    def _rival(self, challenge: Challenge) -> Bot:
+        if challenge.rival_id:
+            return self._stored(challenge.rival_id)
+        with self._db.reading() as sql:
+            kept = bots.find(sql, challenge.game, str(challenge.house_bot))  # the contest's own version
+        if kept and kept.house:
+            return self._stored(kept.id)
+        return lookup.find(self._workspace, challenge.game, str(challenge.house_bot))
+
+    def _stored(self, version_id: int) -> Bot:
+        with self._db.reading() as sql:
+            version = bots.get(sql, version_id)
+            bot = Submission(version.name, version.language, bots.bundle(sql, version.digest))
+        return Bot(version.label, bot, version.house)

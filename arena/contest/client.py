@@ -1,4 +1,4 @@
-"""A competitor's side of a contest's API. It needs no extra, sandbox or database."""
+"""The client with which a competitor's commands call a contest's API. It needs no sandbox or database."""
 
 import http.client
 import json
@@ -18,17 +18,17 @@ from arena.support.text import excerpt
 Json = dict[str, Any]
 PAGE = 1000  # the most games that the server lists at once
 _TIMEOUT_SECONDS = 120
-_OUTAGE_SECONDS = 120  # that a wait for a report sits out
+_OUTAGE_SECONDS = 120  # how long the server may be down while a report is awaited
 _LONGEST_ANSWER = 64 << 20
 _CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
 
 
 class Unreachable(ArenaError):
-    """Trying again may help."""
+    """The server gave no answer, or failed. Trying again may help."""
 
 
 class Server:
-    """Follows no redirect, so the token goes to this address and nowhere else."""
+    """A contest's server. No redirect is followed, so the token goes to this address and nowhere else."""
 
     def __init__(self, url: str, token: str) -> None:
         self.url, self._token = (
@@ -47,6 +47,7 @@ class Server:
 
     @property
     def exposes_token(self) -> bool:
+        """Whether the token would cross a network without encryption."""
         local = re.fullmatch(r"localhost|127(\.\d+){3}|::1", self._parts.hostname or "")
         return self._parts.scheme == "http" and not local
 
@@ -54,7 +55,7 @@ class Server:
         return self._json("submissions", bot.bundle.archive, game=game, filename="bot.zip", name=bot.name)
 
     def verdict(self, number: int) -> Json:
-        """Waits until that submission is checked, even across a restart of the server."""
+        """Wait until a submission is checked, even across a restart of the server, and return it."""
         began = heard = time.monotonic()
         while True:
             try:

@@ -1,21 +1,35 @@
-"""The end of a contest: who plays the final."""
+"""Decides when a contest's final may be played, and who plays in it."""
 
 from collections.abc import Callable
 
 from arena.errors import ArenaError
 from arena.people import competitors, entries
 from arena.play.entries import everyone
+from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Contest
+from arena.store.contest import Contest, hosted_contest
 from arena.store.database import Connection
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted
 
 
+def finished_contest(workspace: Workspace, game: str | None) -> tuple[Contest, Conditions]:
+    """Return the hosted contest and the conditions of one game's final, if the final may be played now."""
+    if (contest := hosted_contest(workspace)) is None:
+        raise ArenaError(
+            f"No contest has been served from {workspace.folder}. Name the contest's results folder, "
+            "or run `arena serve` once."
+        )
+    conditions = contest.conditions(game)
+    check_over(workspace, contest)
+    return contest, conditions
+
+
 def check_over(workspace: Workspace, contest: Contest) -> None:
+    """Raise an error if anyone may still submit, or if a submission has yet to be checked."""
     if contest.deadline and contest.is_open():
         raise ArenaError(
             f"The contest is open until {contest.deadline_text}. Wait, or restart `arena serve` with an "
@@ -37,7 +51,7 @@ def check_over(workspace: Workspace, contest: Contest) -> None:
 def finalists(
     workspace: Workspace, pool: Pool, contest: Contest, game: str, notify: Callable[[str], None]
 ) -> list[Version]:
-    """Each competitor's entry, unless it is retired, and the house bots."""
+    """Return the house bots, and each competitor's entry unless it is retired."""
     with workspace.db.writing() as sql:
         numbers = [one.id for one in stored.every_competitor(sql)]
         entries.update_all(sql, contest)

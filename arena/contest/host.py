@@ -1,25 +1,30 @@
-"""Keeps a contest going: the checks, the ladder, the challenges and the site."""
+"""Sets a contest going, with its background jobs: checks, rated games, challenges and publishing."""
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from arena import site
-from arena.contest.challenger import Challenger
-from arena.contest.checker import Checker, Queue
-from arena.contest.chore import Chore, complain, log
-from arena.contest.ladder import DebutLane, LadderLane
-from arena.contest.sweeper import Sweeper
+from arena.contest.challenges import ChallengePlayer
+from arena.contest.jobs import BackgroundJob, log, log_failure
+from arena.contest.ladder import LadderQueue, PlacementQueue
+from arena.contest.settings import read_contest
+from arena.contest.submissions import SubmissionChecker, SubmissionQueue
 from arena.errors import Refusal
 from arena.people import entries
+from arena.runner.build import discard_builds
 from arena.runner.pools import Pool
 from arena.store import contest as contest_queries
-from arena.store.contest import Contest
+from arena.store.contest import Contest, hosted_contest, save_contest
 from arena.store.workspace import Workspace
 
 _LEAST_PAUSE, _MOST_PAUSE = 2, 15  # seconds between two publications
+_CLEANING_SECONDS = 20  # between two cleanings of the cache
 
 
-class Publisher(Chore):
+class Publisher(BackgroundJob):
+    """Republishes the site whenever the results, the bots or the state of the contest have changed."""
+
     def __init__(self, workspace: Workspace, contest: Contest) -> None:
         super().__init__("Publishing")
         self._workspace, self._db, self._contest = workspace, workspace.db, contest
@@ -32,14 +37,14 @@ class Publisher(Chore):
             return False
         with self._db.reading() as sql:
             state = (
-                contest_queries.pulse(sql),
+                contest_queries.change_marker(sql),
                 contest_queries.last_series(sql),
                 self._contest.is_open(),
                 self._contest.frozen_at,
             )
         if state != self._shown:
             for sentence in site.publish(self._workspace):
-                if sentence not in self._skipped:  # once is enough
+                if sentence not in self._skipped:  # each is logged only once
                     self._skipped.add(sentence)
                     log.warning("Left out of the site: %s", sentence)
             ended = time.monotonic()
@@ -48,29 +53,55 @@ class Publisher(Chore):
         return False
 
 
-def chores(
-    workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool], lone_worker: Callable[[], Pool]
-) -> list[Chore]:
-    """Not yet started. The site is published once, so that the first visitor finds one."""
+class CacheCleaner(BackgroundJob):
+    """Deletes the builds that the contest no longer needs, as each submission would leave one behind."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Cleaning the cache")
+        self._workspace = workspace
+        self._due = 0.0
+
+    def step(self) -> bool:
+        if time.monotonic() >= self._due:
+            with self._workspace.db.reading() as sql:
+                spent = contest_queries.unused_digests(sql)
+            discard_builds(self._workspace.cache, spent)
+            self._due = time.monotonic() + _CLEANING_SECONDS
+        return False
+
+
+def settings_to_serve(workspace: Workspace, file: Path | None) -> Contest:
+    """Return the settings in `file` or, with no file, those last served, so a restart keeps the deadline."""
+    if file is None and (last_served := hosted_contest(workspace)):
+        return last_served
+    return read_contest(file)
+
+
+def prepare(
+    workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool], one_worker: Callable[[], Pool]
+) -> list[BackgroundJob]:
+    """Put a contest's settings into force, publish its site, and return its jobs, not yet started."""
+    save_contest(workspace, contest)
     with workspace.db.writing() as sql:
         entries.update_all(sql, contest)  # the deadline may have moved
-    queue, publisher = Queue(workspace, contest), Publisher(workspace, contest)
+    queue, publisher = SubmissionQueue(workspace, contest), Publisher(workspace, contest)
     try:
         publisher.step()
     except Exception as error:
-        complain(publisher.name, error)
+        log_failure(publisher.name, error)
     return [
         publisher,
-        Sweeper(workspace),
-        *(Checker(queue, lone_worker) for _ in range(contest.checks_at_once)),
-        Challenger(workspace, contest, lone_worker),
-        DebutLane("Beginning a debut", workspace, contest, new_pool),
-        LadderLane("Beginning a ladder tournament", workspace, contest, new_pool),
+        CacheCleaner(workspace),
+        *(SubmissionChecker(queue, one_worker) for _ in range(contest.checks_at_once)),
+        ChallengePlayer(workspace, contest, one_worker),
+        PlacementQueue("Beginning a placement match", workspace, contest, new_pool),
+        LadderQueue("Beginning a ladder tournament", workspace, contest, new_pool),
     ]
 
 
-def check_health(workspace: Workspace, running: Sequence[Chore]) -> None:
+def check_health(workspace: Workspace, running: Sequence[BackgroundJob]) -> None:
+    """Raise an error unless the database answers and every background job is alive."""
     with workspace.db.reading() as sql:
         contest_queries.last_series(sql)
-    if not all(chore.is_alive() for chore in running):
+    if not all(job.is_alive() for job in running):
         raise Refusal("busy", "The server's background work has stopped. Restart it.")

@@ -1,6 +1,6 @@
-"""The contest's ladder: a run of short tournaments for each game, and a debut for each new version.
+"""A contest's rated games: a placement match for each new version, and a ladder for each game.
 
-The two are played side by side, so that a newcomer never waits for a long tournament to end.
+The two are played side by side, so that a new version never waits for a long tournament to end.
 """
 
 import logging
@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from arena.contest.chore import PoolChore, complain
+from arena.contest.jobs import JobWithPool, log_failure
 from arena.games import find_game
 from arena.play import entries, lookup, running
 from arena.records.record import Conditions
@@ -26,19 +26,19 @@ from arena.store.workspace import Workspace
 from arena.support.resources import house_bots
 
 log = logging.getLogger(__name__)
-TURN_SECONDS = 10  # after which a tournament makes way for another, when it next stores a series
-SET_ASIDE_SECONDS = 60  # after a failure
-MOST_TOURNAMENTS = 100  # for one field: results that go in a circle may never settle
+TURN_SECONDS = 10  # after this long, a tournament gives way to another once it has stored a series
+SET_ASIDE_SECONDS = 60  # how long something that failed is left before it is tried again
+MOST_TOURNAMENTS = 100  # for one set of bots, as results that go in a circle may never settle
 
 
-class _MakeWay(Exception):
-    pass
+class _TurnOver(Exception):
+    """Stops a tournament for now, so that another can be played."""
 
 
-class Lane(PoolChore):
-    """Begins one kind of tournament, and plays those that are unfinished in turns."""
+class TournamentQueue(JobWithPool):
+    """Begins one kind of tournament when it is due, and plays the unfinished ones in turns."""
 
-    lane: str  # stored with each of its tournaments
+    lane: str  # the name that is stored with each of this queue's tournaments
     series_games: int
     budget: int | None = None
 
@@ -49,15 +49,15 @@ class Lane(PoolChore):
         self.workspace, self.contest = workspace, contest
         self._idle_at: object = None
         self._last_turn: dict[str, float] = {}
-        self._set_aside: dict[str, float] = {}  # until when
+        self._set_aside: dict[str, float] = {}  # when each thing that failed may be tried again
 
     @abstractmethod
     def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
-        """The entrants of each tournament that should begin now."""
+        """Yield the entrants of each tournament that should begin now."""
 
     @abstractmethod
-    def party(self, tournament: Tournament) -> str:
-        """Whose turn it uses up."""
+    def turn_key(self, tournament: Tournament) -> str:
+        """Return the key under which this tournament shares playing time with others."""
 
     def settings(self, conditions: Conditions) -> running.Settings:
         return running.Settings(
@@ -72,17 +72,17 @@ class Lane(PoolChore):
     def step(self) -> bool:
         self._set_aside = {key: until for key, until in self._set_aside.items() if until > time.monotonic()}
         with self.workspace.db.reading() as sql:
-            state = contest_queries.pulse(sql), set(self._set_aside)
+            state = contest_queries.change_marker(sql), set(self._set_aside)
         if state == self._idle_at:
             return False
-        if not (agenda := self.agenda()):
+        if not (pending := self.pending()):
             self._idle_at = state[0], set(self._set_aside)
             return False
-        self._play(min(agenda, key=lambda one: self._last_turn.get(self.party(one), 0)))
+        self._play(min(pending, key=lambda one: self._last_turn.get(self.turn_key(one), 0)))
         return True
 
     def experience(self, conditions: Conditions) -> tuple[list[Version], Counter[int]]:
-        """The active versions, and how many tournaments each has finished under these conditions."""
+        """Return the versions in play, and how many tournaments each has finished under these conditions."""
         with self.workspace.db.reading() as sql:
             active = bots.active(sql, conditions.game)
             if board_id := leaderboards.find(sql, conditions):
@@ -90,10 +90,11 @@ class Lane(PoolChore):
         return active, Counter()
 
     def is_stuck(self, tournament: Tournament) -> bool:
+        """Say whether a tournament has failed so lately that it is not yet to be tried again."""
         return f"Tournament {tournament.id}" in self._set_aside
 
-    def agenda(self) -> list[Tournament]:
-        """Its unfinished tournaments, once it has begun those that are due."""
+    def pending(self) -> list[Tournament]:
+        """Begin the tournaments that are due, and return the unfinished ones that can be played."""
         with self.workspace.db.reading() as sql:
             unfinished = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=False)]
         own = [one for one in unfinished if one.lane == self.lane]
@@ -108,31 +109,31 @@ class Lane(PoolChore):
     def _play(self, chosen: Tournament) -> None:
         turn_ends = time.monotonic() + TURN_SECONDS
 
-        def make_way(_: int) -> None:
+        def end_turn_if_due(_: int) -> None:
             nonlocal turn_ends
             if time.monotonic() > turn_ends:
-                if any(one.id != chosen.id for one in self.agenda()):
-                    raise _MakeWay
+                if any(one.id != chosen.id for one in self.pending()):
+                    raise _TurnOver
                 turn_ends = time.monotonic() + TURN_SECONDS
 
-        self._last_turn[self.party(chosen)] = time.monotonic()
-        with self._guarded(f"Tournament {chosen.id}"), suppress(_MakeWay):
-            running.play_out(self.workspace, self.pool, chosen, make_way)
+        self._last_turn[self.turn_key(chosen)] = time.monotonic()
+        with self._guarded(f"Tournament {chosen.id}"), suppress(_TurnOver):
+            running.play_out(self.workspace, self.pool, chosen, end_turn_if_due)
 
     @contextmanager
     def _guarded(self, subject: str) -> Iterator[None]:
-        """One game's trouble must not stop the others."""
+        """Log any error in the block and set `subject` aside, so that other games go on."""
         try:
             yield
         except Exception as error:
-            complain(subject, error)
+            log_failure(subject, error)
             self._set_aside[subject] = time.monotonic() + SET_ASIDE_SECONDS
 
 
-class DebutLane(Lane):
-    """A new version's first games, against one house bot."""
+class PlacementQueue(TournamentQueue):
+    """Plays each new version's first games, against one house bot, so that it soon has a rating."""
 
-    lane = "debuts"
+    lane = "debuts"  # as databases have it
     series_games = 5  # so that even a slow bot soon has a result
     budget = LEAST_GAMES
 
@@ -140,20 +141,20 @@ class DebutLane(Lane):
         game = conditions.game
         active, finished = self.experience(conditions)
         begun = {version_id for one in unfinished for version_id in one.version_ids}
-        yardstick = "greedy" if "greedy" in house_bots(find_game(game)) else "random"
+        opponent = "greedy" if "greedy" in house_bots(find_game(game)) else "random"
         for version in active:
             if not (version.house or finished[version.id] or version.id in begun):
                 yield [
                     version,
-                    lookup.store(self.workspace, game, lookup.find(self.workspace, game, yardstick)),
+                    lookup.store(self.workspace, game, lookup.find(self.workspace, game, opponent)),
                 ]
 
-    def party(self, tournament: Tournament) -> str:
+    def turn_key(self, tournament: Tournament) -> str:
         return str(tournament.id)
 
 
-class LadderLane(Lane):
-    """For each game, one tournament after another until the ranking is settled or the deadline comes."""
+class LadderQueue(TournamentQueue):
+    """Plays one ladder tournament after another in each game, until its ranking settles or time is up."""
 
     lane = "ladder"
     series_games = LEAST_GAMES // 2
@@ -181,10 +182,11 @@ class LadderLane(Lane):
             self._settled_at[game] = state
             log.info("The %s ladder is at rest.", game)
 
-    def party(self, tournament: Tournament) -> str:
+    def turn_key(self, tournament: Tournament) -> str:
         return tournament.plan.conditions.game
 
     def _in_doubt(self, conditions: Conditions, field: list[Version]) -> bool:
+        """Say whether the ladder would find any pair of these versions whose order is in doubt."""
         if len(field) < 2:
             return False
         with self.workspace.db.reading() as sql:

@@ -1,4 +1,4 @@
-"""The games that a competitor may see: their own, without what the opponent's bot wrote."""
+"""The rated games that a competitor may see: their own, without what the opponent's bot wrote."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -18,17 +18,19 @@ from arena.support.tables import Row
 from arena.support.text import excerpt
 
 
-class Wanted(NamedTuple):
+class GameFilter(NamedTuple):
+    """Which of a competitor's games to list."""
+
     game: str
     limit: int
     bot: str | None = None  # NAME or NAME@N
-    against: str | None = None  # likewise
+    against: str | None = None  # NAME or NAME@N
     only: Only = None
-    before: int | None = None
+    before: int | None = None  # only games with a lower id
 
 
-def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list[Row]:
-    """Newest first."""
+def listed(workspace: Workspace, competitor: Competitor, wanted: GameFilter) -> list[Row]:
+    """Return a competitor's games, newest first. A game is `live` until its tournament ends."""
     with workspace.db.reading() as sql:
         own = own_versions(sql, competitor.id, wanted.game)
         rivals = _called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None
@@ -38,8 +40,8 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: Wanted) -> list
 
 
 def latest(workspace: Workspace, competitor: Competitor, version: Version, limit: int) -> list[Row]:
-    """A busy ladder's newest games cannot be opened yet, so these are the ones before, if there are any."""
-    wanted = Wanted(version.game, limit, version.label)
+    """Return a version's newest games that can be opened or, if it has none, its newest live ones."""
+    wanted = GameFilter(version.game, limit, version.label)
     newest = listed(workspace, competitor, wanted)
     if not (newest and newest[0]["live"]):
         return newest
@@ -51,14 +53,14 @@ def latest(workspace: Workspace, competitor: Competitor, version: Version, limit
 
 
 def opponents(workspace: Workspace, competitor: Competitor, game: str) -> list[str]:
-    """The names of the bots that theirs have met."""
+    """Return the names of the bots that a competitor's bots have played."""
     with workspace.db.reading() as sql:
         met = games.opponents(sql, [version.id for version in own_versions(sql, competitor.id, game)])
         return list(dict.fromkeys(v.name for v in bots.every_version(sql, game) if v.id in met))
 
 
 def load(workspace: Workspace, competitor: Competitor, game_id: int) -> tuple[SavedGame, tuple[int, ...]]:
-    """With the seats that are theirs."""
+    """Return one of a competitor's games, with the seats that their bots had in it."""
     with workspace.db.reading() as sql:
         try:
             seated = games.series_of(sql, game_id).versions
@@ -75,6 +77,7 @@ def load(workspace: Workspace, competitor: Competitor, game_id: int) -> tuple[Sa
 
 
 def _called(wanted: str | None, versions: list[Version]) -> list[Version]:
+    """Return the versions that NAME or NAME@N stands for, or all of them if no name is given."""
     if not wanted:
         return versions
     if found := [v for v in versions if name_key(wanted) in (name_key(v.name), name_key(v.label))]:

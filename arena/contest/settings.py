@@ -1,4 +1,4 @@
-"""The organiser's settings file, and the contest that it describes."""
+"""Reads the organiser's TOML file of settings into a `Contest`."""
 
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -20,6 +20,8 @@ _ZONE_REMEDY = 'Add a line such as timezone = "Europe/Berlin", or end it'
 
 
 class ContestFile(Quotas, forbid_unknown_fields=True):
+    """The keys of a contest's settings file."""
+
     title: Annotated[str, Meta(min_length=1, max_length=100)] = "Dice Arena"
     games: list[str] | str | None = None
     deadline: Any = None
@@ -30,7 +32,7 @@ class ContestFile(Quotas, forbid_unknown_fields=True):
 
 
 def read_contest(path: Path | None) -> Contest:
-    """With no file, an open-ended contest for every game."""
+    """Return the contest that a file describes or, with no file, one of every game with no deadline."""
     file = read_settings(path, ContestFile) if path else ContestFile()
     try:
         quotas = {name: getattr(file, name) for name in Quotas.__struct_fields__}
@@ -46,6 +48,7 @@ def read_contest(path: Path | None) -> Contest:
 
 
 def _games(file: ContestFile) -> dict[str, Conditions]:
+    """Return the rules and limits of each of the contest's games, by name."""
     listed = [file.games] if isinstance(file.games, str) else file.games
     games = [find_game(name) for name in (game_names() if listed is None else listed)]
     if not games:
@@ -64,12 +67,12 @@ def _games(file: ContestFile) -> dict[str, Conditions]:
 
 
 def read_moment(text: str) -> datetime | None:
-    """From the command line, where no setting gives the time zone."""
+    """Return a time that was typed on the command line, in UTC. It must give its own time zone."""
     return _moment("time", text, None, remedy="End it")
 
 
 def _moment(key: str, given: object, zone_name: str | None, remedy: str = _ZONE_REMEDY) -> datetime | None:
-    """Never guesses: a server's own clock is seldom in the organiser's time zone."""
+    """Return a given time in UTC. Its zone is never guessed, as a server's is seldom the organiser's."""
     zone = _zone(zone_name) if zone_name is not None else None
     if given is None:
         return None

@@ -14,7 +14,7 @@ from arena.support.resources import PACKAGE
 from arena.support.text import excerpt
 
 _BOOT = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from {__name__} import main; main()"
-_WAIT_SECONDS = 90  # that the child may spend waiting for a core or the disk
+_WAIT_SECONDS = 90  # which the child may spend waiting for a core or the disk
 
 
 class Upload(msgspec.Struct, kw_only=True):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from arena.errors import Refusal
+from arena.errors import ArenaError, Refusal
 from arena.people import competitors
 from arena.people.roster import Person
 from arena.store import people as stored
@@ -74,6 +74,7 @@ def enrol_with_tokens(
     def issue(sql: Connection, new: list[tuple[Person, Competitor]]) -> None:
         hand_over([_row(person, _issue(sql, competitor)) for person, competitor in new])
 
+    delete_unissued_file(workspace)
     try:
         return competitors.enrol(workspace, people, issue)
     finally:
@@ -100,6 +101,13 @@ def sign_out(workspace: Workspace, key: str) -> None:
     if signed_in(workspace, key):  # checked first, so that a visitor cannot keep the database's writer busy
         with workspace.db.writing() as sql:
             stored.remove_sign_in(sql, hashed(key))
+
+
+def check_file_is_new(workspace: Workspace, path: Path) -> None:
+    """Refuse to write tokens over an existing file, unless it holds only tokens that were never stored."""
+    delete_unissued_file(workspace)
+    if path.exists():
+        raise ArenaError(f"{path} exists, and may hold the only copy of some tokens. Name a new file.")
 
 
 def write_file(workspace: Workspace, rows: list[Row], path: Path) -> None:

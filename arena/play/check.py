@@ -12,6 +12,7 @@ from arena.bots import read_bot
 from arena.bots.bundle import lfs_pointers
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
+from arena.play import positions
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session
 from arena.records.check_report import CheckReport, Diagnosis
@@ -26,7 +27,7 @@ from arena.support.text import counted, excerpt, printable
 GAMES = 10
 
 
-def sparring_partner(game: str) -> Bot:
+def _opponent(game: str) -> Bot:
     return Bot("random", read_bot(house_bots(find_game(game))["random"]), house=True)
 
 
@@ -39,7 +40,7 @@ def check_all(
     pool: Pool, conditions: Conditions, bots: Sequence[Bot], seed: int = 0, fresh: bool = False
 ) -> list[CheckReport]:
     """Check several bots side by side, so that the whole pool is busy. The reports are in their order."""
-    sparring = sparring_partner(conditions.game)
+    opponent = _opponent(conditions.game)
     reports: dict[int, CheckReport] = {}
     choices: dict[int, BuildChoice] = {}
     for place, built in enumerate(pool.prepare_all([bot.submission.bundle for bot in bots])):
@@ -54,7 +55,7 @@ def check_all(
             pool, conditions, secret_from_seed(2 * seed + stage), fresh, RecordingOptions(transcript=True)
         )
         places = [place for place in choices if place not in reports]
-        deals = (Deal(bots[place], sparring, dice=0, games=games) for place in places)
+        deals = (Deal(bots[place], opponent, dice=0, games=games) for place in places)
         for sides, place in zip(session.play(deals), places, strict=True):
             played[place] += sides
             if fault := _first_fault(bots[place], choices[place], played[place]):
@@ -63,6 +64,14 @@ def check_all(
         reports.get(place) or _verdict(bot, choices[place], conditions, played[place])
         for place, bot in enumerate(bots)
     ]
+
+
+def ask_positions(
+    pool: Pool, conditions: Conditions, bot: Bot, cases: list[positions.Case], seed: int = 0
+) -> list[positions.Reply]:
+    """Ask a bot what it plays in each of these positions, with `random` in the other seat."""
+    session = Session(pool, conditions, secret_from_seed(seed))
+    return list(positions.ask(session, bot, _opponent(conditions.game), cases))
 
 
 def _unbuilt(bot: Bot, error: BuildError) -> CheckReport:

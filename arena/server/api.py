@@ -1,4 +1,4 @@
-"""The routes under /api/v1. They are public: see docs/contest.md."""
+"""The routes under /api/v1. They are public, and docs/contest.md lists them."""
 
 from datetime import UTC
 from itertools import starmap
@@ -16,7 +16,7 @@ from arena.people import tokens
 from arena.records.saved_game import encode_game
 from arena.reports.history import Only
 from arena.server import shapes
-from arena.server.uploads import Intake
+from arena.server.uploads import UploadReceiver
 from arena.store.contest import Contest
 from arena.store.people import Competitor, StoredSubmission
 from arena.store.workspace import Workspace
@@ -38,7 +38,7 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 _NAME = Query(max_length=100, description="NAME or NAME@N.")
 
 
-def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
+def router(workspace: Workspace, contest: Contest, receiver: UploadReceiver) -> APIRouter:
     api = APIRouter(prefix="/api/v1")
 
     def caller(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> Competitor:
@@ -49,7 +49,7 @@ def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
     @api.get("/contest")
     def get_contest() -> shapes.ContestTerms:
         """The games, rules, limits and deadline."""
-        return terms(contest)
+        return _terms(contest)
 
     @api.post(
         "/submissions",
@@ -66,22 +66,22 @@ def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
     ) -> shapes.Submission:
         """Queues the body, a source file or a package, to be checked. It is stored before this answers."""
         upload = Upload(filename=filename, name=name, limit_mb=contest.upload_mb)
-        receipt = await intake.receive(request, competitor, contest.conditions(game).game, upload)
-        return _submission(receipt, playing=False)
+        submission = await receiver.receive(request, competitor, contest.conditions(game).game, upload)
+        return _submission(submission, playing=False)
 
     @api.get("/submissions", responses=_refusals())
     def list_submissions(competitor: Annotated[Competitor, Depends(caller)]) -> shapes.Submissions:
-        """All of yours."""
-        own = list(starmap(_submission, submissions.receipts(workspace, competitor)))
+        """Your submissions, newest first."""
+        own = list(starmap(_submission, submissions.listed(workspace, competitor)))
         return shapes.Submissions(competitor=competitor.name, submissions=own[::-1])
 
     @api.get("/submissions/{id}", responses=_refusals("not_found"))
     def get_submission(
         competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1, lt=2**31)]
     ) -> shapes.Submission:
-        """One of yours. Ask again until it is no longer queued."""
-        for receipt, playing in submissions.receipts(workspace, competitor, id):
-            return _submission(receipt, playing)
+        """One of your submissions. Ask again until it is no longer queued."""
+        for submission, playing in submissions.listed(workspace, competitor, id):
+            return _submission(submission, playing)
         raise Refusal("not_found", f"You have no submission {id}. `arena submissions` lists yours.")
 
     @api.get("/games", responses=_refusals("not_found"))
@@ -95,7 +95,7 @@ def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=1000)] = 20,
     ) -> shapes.Games:
         """The games that your bots played."""
-        wanted = own_games.Wanted(
+        wanted = own_games.GameFilter(
             game=contest.conditions(game).game,
             bot=bot,
             against=against,
@@ -122,7 +122,7 @@ def router(workspace: Workspace, contest: Contest, intake: Intake) -> APIRouter:
     return api
 
 
-def terms(contest: Contest) -> shapes.ContestTerms:
+def _terms(contest: Contest) -> shapes.ContestTerms:
     return shapes.ContestTerms(
         title=contest.title,
         deadline=contest.deadline,
@@ -141,13 +141,14 @@ def terms(contest: Contest) -> shapes.ContestTerms:
     )
 
 
-def _submission(receipt: StoredSubmission, playing: bool) -> shapes.Submission:
-    received = receipt.received_at.replace(tzinfo=UTC)
-    fields: dict[str, Any] = receipt._asdict() | {"report": str(receipt.report or "")}
-    return shapes.Submission(**fields, received=received, new=receipt.new_version, playing=playing)
+def _submission(submission: StoredSubmission, playing: bool) -> shapes.Submission:
+    received = submission.received_at.replace(tzinfo=UTC)
+    fields: dict[str, Any] = submission._asdict() | {"report": str(submission.report or "")}
+    return shapes.Submission(**fields, received=received, new=submission.new_version, playing=playing)
 
 
 def _refusals(*causes: RefusalCause) -> dict[int | str, dict[str, Any]]:
+    """Return the OpenAPI description of a route's refusals: these, and those that any route may give."""
     everywhere: tuple[RefusalCause, ...] = ("token", "bot", "busy")
     listed = (STATUS[cause] for cause in (*everywhere, *causes))
     return {status: {"model": shapes.Problem, "description": meaning} for status, meaning in listed}

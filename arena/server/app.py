@@ -1,4 +1,4 @@
-"""The web application, and running it."""
+"""Puts a contest's routes together as a web application, and serves it."""
 
 import socket
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.contest.chore import Chore, complain
 from arena.contest.host import check_health
+from arena.contest.jobs import BackgroundJob, log_failure
 from arena.errors import ArenaError, Refusal
-from arena.server import api, own_bots, own_games, pages, session, shapes
-from arena.server.uploads import Intake
+from arena.server import api, own_pages, public_pages, session, shapes
+from arena.server.uploads import UploadReceiver
 from arena.server.view import View, wants_a_page
 from arena.store.contest import Contest
 from arena.store.workspace import Workspace
@@ -29,8 +29,9 @@ _HEADERS = {
 }
 
 
-def application(workspace: Workspace, contest: Contest, chores: Sequence[Chore]) -> ASGIApp:
-    view, intake = View(workspace, contest), Intake(workspace, contest)
+def application(workspace: Workspace, contest: Contest, jobs: Sequence[BackgroundJob]) -> ASGIApp:
+    """Return the ASGI application. A refusal becomes a page for a browser, and JSON for a program."""
+    view, receiver = View(workspace, contest), UploadReceiver(workspace, contest)
 
     def refuse(request: Request, error: Exception) -> Response:
         status, detail = _explained(request, error)
@@ -52,15 +53,15 @@ def application(workspace: Workspace, contest: Contest, chores: Sequence[Chore])
     @app.get("/healthz", responses={503: {"model": shapes.Problem}})
     def health() -> dict[str, bool]:
         """Answers 200 while the database can be read and the background work is alive."""
-        check_health(workspace, chores)
+        check_health(workspace, jobs)
         return {"ok": True}
 
-    app.include_router(api.router(workspace, contest, intake))
+    app.include_router(api.router(workspace, contest, receiver))
     for router in (
-        own_bots.router(view, intake),
-        own_games.router(view),
+        own_pages.submission_routes(view, receiver),
+        own_pages.game_routes(view),
         session.router(view),
-        pages.router(view),
+        public_pages.router(view),
     ):
         app.include_router(router, include_in_schema=False, dependencies=[Depends(session.check_origin)])
     return _with_headers(app)
@@ -75,7 +76,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
-    """Until SIGINT or SIGTERM, which is raised again once the requests under way have had a second."""
+    """Serve until SIGINT or SIGTERM, which is raised again once the requests under way have had a second."""
     config = uvicorn.Config(
         app, log_level="warning", server_header=False, ws="none", lifespan="off", timeout_graceful_shutdown=1
     )
@@ -83,18 +84,20 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
 
 
 def _explained(request: Request, error: Exception) -> tuple[int, str]:
+    """Return the HTTP status and the message with which to answer a request that raised `error`."""
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
         faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
         error = Refusal("bot", " ".join(faults))
     if not isinstance(error, Refusal):  # its message may name the server's files or its database
-        complain(f"A {request.method} request", error)
+        log_failure(f"A {request.method} request", error)
         error = Refusal("busy", "The server cannot use its storage. Try again soon, or tell the organiser.")
     return api.STATUS[error.cause][0], str(error)
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:
+    """Wrap an application so that every response has the security headers."""
     added = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
 
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:

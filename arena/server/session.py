@@ -1,4 +1,4 @@
-"""Signing in and out, and keeping other sites from acting for whoever is signed in."""
+"""Signs a browser in and out, reads its forms, and keeps other sites from acting in its name."""
 
 import re
 from typing import Annotated
@@ -10,16 +10,17 @@ from starlette.requests import ClientDisconnect
 
 from arena.errors import Refusal
 from arena.people import tokens
-from arena.server.view import READ, View, see
+from arena.server.view import READ, View, redirect
 
 _LARGEST_FORM, _FORM_SECONDS = 4096, 30
 _OWN_PAGE = re.compile(r"(upload|me/[a-z0-9/]+)(\?[!-~]*)?")
 
 
 def check_origin(request: Request) -> None:
-    """SameSite does not stop a neighbouring port or subdomain, nor a forged sign-in. This does.
+    """Refuse a request that changes something unless it came from this site's own pages.
 
-    Over plain HTTP, a browser sends no Sec-Fetch-Site.
+    A SameSite cookie stops neither a neighbouring port or subdomain nor a forged sign-in. Over plain HTTP a
+    browser sends no Sec-Fetch-Site, so Origin is compared with Host.
     """
     if request.method in READ:
         return
@@ -51,7 +52,7 @@ Form = Annotated[dict[str, str], Depends(_read_form)]
 
 
 def number_in(form: dict[str, str], field: str) -> int:
-    """0, which is nothing's id, unless it is a number."""
+    """Return the number in a form's field. Anything else gives 0, which is no row's id."""
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text := form.get(field, "")) else 0
 
 
@@ -66,24 +67,24 @@ def router(view: View) -> APIRouter:
         except Refusal as refusal:
             return view.sign_in_page(request, 401, str(refusal), back)
         tokens.sign_out(view.workspace, request.cookies.get(view.cookie, ""))
-        return _with_cookie(request, see(request, back), view.cookie, key)
+        return _with_cookie(request, redirect(request, back), view.cookie, key)
 
     @routes.post("/sign-out")
     def end(request: Request) -> Response:
         tokens.sign_out(view.workspace, request.cookies.get(view.cookie, ""))
-        return _with_cookie(request, see(request, "upload"), view.cookie, "")
+        return _with_cookie(request, redirect(request, "upload"), view.cookie, "")
 
     @routes.api_route("/sign-in", methods=READ)
     @routes.api_route("/me", methods=READ)
     def home(request: Request) -> Response:
-        return see(request, "upload")
+        return redirect(request, "upload")
 
     return routes
 
 
 def _with_cookie(request: Request, response: Response, name: str, key: str) -> Response:
-    """With no path, a browser keeps it for the folder that the contest is served under."""
-    secure = request.headers.get("origin", "").startswith("https:")  # which a proxy leaves as it is
+    """Set or clear the sign-in cookie. It has no path, so it covers the folder that is served."""
+    secure = request.headers.get("origin", "").startswith("https:")  # a proxy does not change Origin
     seconds = int(tokens.SIGN_IN_LASTS.total_seconds()) if key else 0
     response.set_cookie(name, key, seconds, path=None, secure=secure, httponly=True, samesite="lax")
     return response

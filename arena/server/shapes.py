@@ -1,4 +1,4 @@
-"""The JSON of the API. It is public: fields may be added, and never changed."""
+"""The JSON of the API. Fields may be added but never changed, and /openapi.json shows the class names."""
 
 from datetime import datetime
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""Takes in uploads, in bounded memory however many arrive at once."""
+"""Receives uploads over HTTP, in bounded memory however many arrive at once."""
 
 import tempfile
 from collections import Counter
@@ -9,8 +9,8 @@ import anyio
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from arena.contest.desk import MOST_WAITING, Desk
 from arena.contest.unpacker import Upload
+from arena.contest.uploads import MOST_WAITING, UploadLimiter
 from arena.errors import Refusal
 from arena.store.contest import Contest
 from arena.store.people import Competitor, StoredSubmission
@@ -21,11 +21,11 @@ UPLOAD_SECONDS = 300
 _UNPACKED_AT_ONCE = 2
 
 
-class Intake:
-    """An upload waits on disk, in a file with no name, for its turn to be unpacked."""
+class UploadReceiver:
+    """Writes each upload to an unnamed file on disk, where it waits for its turn to be unpacked."""
 
     def __init__(self, workspace: Workspace, contest: Contest) -> None:
-        self._folder, self._desk = workspace.folder, Desk(workspace, contest)
+        self._folder, self._limiter = workspace.folder, UploadLimiter(workspace, contest)
         self._under_way: Counter[int] = Counter()  # by competitor
         self._unpackers = anyio.CapacityLimiter(_UNPACKED_AT_ONCE)
         self._in_order: dict[int, anyio.Lock] = {}
@@ -33,22 +33,23 @@ class Intake:
     async def receive(
         self, request: Request, competitor: Competitor, game: str, upload: Upload
     ) -> StoredSubmission:
-        self._desk.check_open(competitor)
-        self._desk.check_size(int(request.headers.get("content-length", 0)))
-        await anyio.to_thread.run_sync(self._desk.check_room, competitor)
+        """Read a request's body and queue the bot in it, or raise Refusal."""
+        self._limiter.check_open(competitor)
+        self._limiter.check_size(int(request.headers.get("content-length", 0)))
+        await anyio.to_thread.run_sync(self._limiter.check_room, competitor)
         if self._under_way[competitor.id] >= MOST_WAITING:
             raise Refusal("rate", f"You have {MOST_WAITING} uploads under way. Let one end first.")
         self._under_way[competitor.id] += 1
         try:
             with tempfile.TemporaryFile(dir=self._folder) as file:
                 await self._spool(request, file)
-                self._desk.check_open(competitor)  # the last byte is what must beat the deadline
-                admit = partial(self._desk.admit, competitor, game, file, upload, at=now())
-                # Or a small upload could overtake its owner's large one, which would then replace it.
+                self._limiter.check_open(competitor)  # the last byte must arrive before the deadline
+                admit = partial(self._limiter.admit, competitor, game, file, upload, at=now())
+                # Without the lock, a small upload could overtake an earlier large one, and be replaced by it.
                 async with self._in_order.setdefault(competitor.id, anyio.Lock()):
                     return await anyio.to_thread.run_sync(admit, limiter=self._unpackers)
         except Refusal as refusal:
-            self._desk.count(competitor, refusal)
+            self._limiter.count_refusal(competitor, refusal)
             raise
         finally:
             self._under_way[competitor.id] -= 1
@@ -57,7 +58,7 @@ class Intake:
         try:
             with anyio.fail_after(UPLOAD_SECONDS):
                 async for chunk in request.stream():
-                    self._desk.check_size(file.tell() + len(chunk))
+                    self._limiter.check_size(file.tell() + len(chunk))
                     await anyio.to_thread.run_sync(file.write, chunk)
         except (TimeoutError, ClientDisconnect):
             raise Refusal("slow", f"The upload did not end within {UPLOAD_SECONDS} s. Try again.") from None

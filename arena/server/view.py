@@ -1,7 +1,8 @@
-"""What the server's own pages share: who is looking, and the site's frame."""
+"""Renders the server's own pages: who is signed in, the site's frame, and a check's report."""
 
 import hashlib
-from typing import Any
+import textwrap
+from typing import Any, NamedTuple
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -10,7 +11,7 @@ from arena.errors import ArenaError, Refusal
 from arena.games import find_game
 from arena.people import tokens
 from arena.play.starters import STARTER_LANGUAGES
-from arena.server.reports import for_web
+from arena.records.check_report import CheckReport, Hint
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
@@ -22,9 +23,17 @@ READ = ["GET", "HEAD"]
 _STARTERS = {
     name: {"cpp": "C++", "javascript": "JavaScript"}.get(name, name.title()) for name in STARTER_LANGUAGES
 }
+_WHOLE_FOLDER = "For a bot of several files, upload a .zip of their folder."
+_HINTS: dict[Hint, str] = {
+    "tight_limits": "Tell the organiser.",
+    "missing_file": _WHOLE_FOLDER,
+    "missing_library": _WHOLE_FOLDER,
+}
 
 
 class View:
+    """Renders the templates in templates/own/ for one contest."""
+
     def __init__(self, workspace: Workspace, contest: Contest) -> None:
         self.workspace, self.contest = workspace, contest
         # Browsers do not keep cookies apart by port, and one machine may host two contests.
@@ -33,10 +42,12 @@ class View:
         self._titles = {name: find_game(name).title for name in contest.games}
 
     def visitor(self, request: Request) -> Competitor | None:
+        """Return the competitor who is signed in, or None."""
         key = request.cookies.get(self.cookie)
         return tokens.signed_in(self.workspace, key) if key else None
 
     def competitor(self, request: Request) -> Competitor:
+        """Return the competitor who is signed in, or raise Refusal."""
         if competitor := self.visitor(request):
             return competitor
         raise Refusal("token", "You are not signed in. Sign in with your token, then try again.")
@@ -49,7 +60,6 @@ class View:
         shared = {
             "guides": self._guides,
             "titles": self._titles,
-            "terms": self.contest,
             "starters": _STARTERS,
             "for_web": for_web,
         }
@@ -58,6 +68,7 @@ class View:
         return HTMLResponse(text, status)
 
     def problem(self, request: Request, status: int, detail: str) -> HTMLResponse:
+        """Render a refusal, or the sign-in page if the visitor is not signed in."""
         if status == 401:
             return self.sign_in_page(request, status, detail if request.method == "POST" else "")
         return self.page(request, "problem.html", status, detail=detail, missing=status == 404)
@@ -65,30 +76,54 @@ class View:
     def sign_in_page(
         self, request: Request, status: int = 200, problem: str = "", back: str = ""
     ) -> HTMLResponse:
-        """It leads back to the page that was asked for."""
+        """Render the sign-in form, which leads back to the page that was asked for."""
         asked = f"{_path(request)}?{request.url.query}".rstrip("?") if request.method in READ else "upload"
         game = request.query_params.get("game", "")
         game = game if game in self._titles else next(iter(self._titles))
         return self.page(request, "sign_in.html", status, problem=problem, back=back or asked, game=game)
 
 
-def see(request: Request, path: str) -> RedirectResponse:
+def redirect(request: Request, path: str) -> RedirectResponse:
     return RedirectResponse(root(request) + path, 303)
 
 
 def root(request: Request) -> str:
-    """Every address is relative, so that a proxy may put the contest under a path."""
+    """Return the relative path to the site's root, so that a proxy may serve the contest under a path."""
     return paths.root(_path(request))
 
 
 def wants_a_page(request: Request) -> bool:
-    """Whether a refusal is for a person to read, and not for a program or for the upload form's script."""
+    """Say whether a refusal is for a person to read, and not for a program or the upload script."""
     path = request.scope["path"]
     for_a_program = path.startswith("/api/") or path.endswith((".json", "/healthz"))
     return not for_a_program and request.headers.get("accept") != "application/json"
 
 
 def _path(request: Request) -> str:
-    """As the browser has it, where %2F is no slash."""
+    """Return the request's path as the browser has it, with %2F not decoded to a slash."""
     raw: bytes = request.scope["raw_path"]
     return raw.decode(errors="replace")[1:]
+
+
+class WebReport(NamedTuple):
+    """A check's report, as a competitor's pages show it."""
+
+    headline: str  # the cause of a failure, or the verdict on a bot that passed
+    advice: str
+    sections: list[tuple[str, str]]  # the evidence, each block with its heading
+
+
+def for_web(report: CheckReport) -> WebReport:
+    """Lay out a report for a competitor who has only a browser: the cause first, and no commands."""
+    summary, _, older_text = report.summary.partition("\n")
+    if older_text or report.ok:
+        text = older_text.strip("\n") or report.details()
+        return WebReport(summary, "", [("The check", textwrap.dedent(text))] if text else [])
+    fault = report.fault
+    stderr = [("The end of its error output", fault.stderr)] if fault and fault.stderr else []
+    advice = [fault.advice(_HINTS)] if fault else []
+    return WebReport(
+        headline=report.error_line or (fault.cause if fault else summary),
+        advice=" ".join([*advice, *report.notes]).strip(),
+        sections=[*stderr, *report.evidence],
+    )

@@ -1,4 +1,4 @@
-"""Unrated matches that competitors ask for. They have nothing to do with tournaments, or with their dice."""
+"""Queries on challenges: unrated matches that competitors ask for, which are kept apart from tournaments."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,11 +14,13 @@ from arena.store.tables import added, challenges, now, pack, unpack
 
 
 class Challenge(NamedTuple):
+    """An unrated match that a competitor asked for. The score is from their side."""
+
     id: int
     competitor_id: int
     game: str
     version_id: int
-    rival_id: int | None  # a version's, unless it is a house bot
+    rival_id: int | None  # the opponent's version id, unless the opponent is a house bot
     house_bot: str | None
     asked_at: datetime
     state: Literal["queued", "played", "failed"]
@@ -27,7 +29,7 @@ class Challenge(NamedTuple):
     losses: int
 
 
-class Bout(NamedTuple):
+class ChallengeGame(NamedTuple):
     """One game of a challenge."""
 
     seat: int  # the challenger's
@@ -35,7 +37,7 @@ class Bout(NamedTuple):
 
 
 def add(sql: Connection, competitor_id: int, game: str, version_id: int, rival: int | str) -> int:
-    """The rival is a version's id, or a house bot's name."""
+    """Queue a challenge, and return its id. `rival` is a version's id, or a house bot's name."""
     new = insert(challenges).values(
         competitor_id=competitor_id,
         game=game,
@@ -56,18 +58,18 @@ def asked_by(sql: Connection, competitor_id: int) -> list[Challenge]:
     return _where(sql, challenges.c.competitor_id == competitor_id)
 
 
-def settle(sql: Connection, challenge_id: int, bouts: Sequence[Bout]) -> None:
-    """With no games, it has failed."""
-    score = sum((Score.of([bout.saved.record.winner], bout.seat) for bout in bouts), Score())
-    games = pack([(bout.seat, freeze(bout.saved, format2.SavedGame)) for bout in bouts])
+def settle(sql: Connection, challenge_id: int, played_games: Sequence[ChallengeGame]) -> None:
+    """Store a challenge's games and score. With no games, it is marked as failed."""
+    score = sum((Score.of([game.saved.record.winner], game.seat) for game in played_games), Score())
+    games = pack([(game.seat, freeze(game.saved, format2.SavedGame)) for game in played_games])
     settled = update(challenges).where(challenges.c.id == challenge_id)
-    sql.execute(settled.values(state="played" if bouts else "failed", games=games, **score.as_json()))
+    sql.execute(settled.values(state="played" if played_games else "failed", games=games, **score.as_json()))
 
 
-def bouts_of(sql: Connection, challenge_id: int) -> list[Bout]:
+def games_of(sql: Connection, challenge_id: int) -> list[ChallengeGame]:
     packed = sql.scalar(select(challenges.c.games).where(challenges.c.id == challenge_id))
     frozen = unpack(challenge_id, packed, list[tuple[int, format2.SavedGame]]) if packed else []
-    return [Bout(seat, thaw(saved, SavedGame)) for seat, saved in frozen]
+    return [ChallengeGame(seat, thaw(saved, SavedGame)) for seat, saved in frozen]
 
 
 def remove(sql: Connection, challenge_ids: Sequence[int]) -> None:
@@ -75,6 +77,6 @@ def remove(sql: Connection, challenge_ids: Sequence[int]) -> None:
 
 
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Challenge]:
-    """Oldest first."""
+    """Return the challenges that meet the conditions, oldest first."""
     query = select(*(challenges.c[name] for name in Challenge._fields)).where(*conditions)
     return list(map(Challenge._make, sql.execute(query.order_by(challenges.c.id))))

@@ -132,7 +132,7 @@ def has_begun(sql: Connection) -> bool:
     return sql.scalar(select(submissions.c.id).limit(1)) is not None
 
 
-def spent_digests(sql: Connection) -> set[str]:
+def unused_digests(sql: Connection) -> set[str]:
     """Return the digests of the submitted bots that are not queued, in play, or due to play a game."""
     current = select(versions.c.digest).join_from(versions, bots).where(versions.c.number == bots.c.current)
     entered = select(versions.c.digest).join_from(versions, entrants).join(tournaments)
@@ -146,7 +146,7 @@ def spent_digests(sql: Connection) -> set[str]:
     return set(sql.scalars(select(submissions.c.digest).except_(*needed)))
 
 
-def pulse(sql: Connection) -> object:
+def change_marker(sql: Connection) -> object:
     """Return a value that changes whenever a bot does, and whenever a tournament begins or ends."""
     state = sql.execute(select(bots).order_by(bots.c.id)).all()
     return state, sql.execute(select(func.count(), func.count(tournaments.c.finished_at))).one()

@@ -5,7 +5,7 @@
   const live = (page) => [...page.querySelectorAll("[data-live]")];
   const BUSY_MS = 1000, IDLE_MS = 5000;
 
-  /** As the server last sent it, whatever the reader has since unfolded, and site.js has reworded. */
+  /** Return an element's HTML as the server last sent it, before the reader or site.js changed it. */
   function sent(part) {
     const copy = part.cloneNode(true);
     for (const time of copy.querySelectorAll("time")) time.textContent = "";

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from arena.contest import challenges
-from arena.contest.challenger import Challenger
+from arena.contest.challenges import ChallengePlayer
 from arena.errors import Refusal
 from arena.people import tokens
 from arena.runner.build import BuildCache
@@ -51,7 +51,7 @@ def test_the_quota_and_how_many_are_kept(stage, monkeypatch):
 
     monkeypatch.setattr(challenges, "now", lambda: now() + timedelta(hours=2))
     ask(stage, version)
-    assert len(challenges.board(stage.workspace, stage.contest, stage.ann, "battle").matches) == 2
+    assert len(challenges.overview(stage.workspace, stage.contest, stage.ann, "battle").matches) == 2
     stage.contest.challenges_per_hour = 0
     with pytest.raises(Refusal, match="has no challenges"):
         ask(stage, version)
@@ -64,20 +64,20 @@ def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_ra
     rival = stage.passes(stage.bo, "berry", bot(start="print('his')", turn="if games == 2: exit('his')"))
     generator.tournament(generator.bots(2), most_series=0)
     build_cache = BuildCache(stage.workspace.cache, "auto", stage.workspace.private)
-    challenger = Challenger(stage.workspace, stage.contest, lambda: LocalPool(build_cache, 1))
+    challenger = ChallengePlayer(stage.workspace, stage.contest, lambda: LocalPool(build_cache, 1))
     number = ask(stage, own, f"@{rival.id}")
     ask(stage, rival, competitor=stage.bo)
     try:
         assert [challenger.step(), challenger.step()] == [True, False]
     finally:
-        challenger.rest()
-    match, bouts = challenges.load(stage.workspace, stage.ann, number)
-    assert [seat for seat, _ in bouts] == [0] * 5 + [1] * 5
-    assert match.challenge.wins == sum(saved.record.winner == seat for seat, saved in bouts)
-    assert all(saved.names[seat] == "apple@1" for seat, saved in bouts)
-    assert any(saved.record.reason == "crash" for _, saved in bouts)
+        challenger.release()
+    match, played_games = challenges.load(stage.workspace, stage.ann, number)
+    assert [seat for seat, _ in played_games] == [0] * 5 + [1] * 5
+    assert match.challenge.wins == sum(saved.record.winner == seat for seat, saved in played_games)
+    assert all(saved.names[seat] == "apple@1" for seat, saved in played_games)
+    assert any(saved.record.reason == "crash" for _, saved in played_games)
     with stage.workspace.db.reading() as sql:
-        kept = repr([saved.record for _, saved in stored.bouts_of(sql, number)])
+        kept = repr([saved.record for _, saved in stored.games_of(sql, number)])
         assert "hers" in kept and "his" not in kept
         assert list(games.find_series(sql)) == [] and len(tournaments.ids(sql)) == 1
 

@@ -37,9 +37,9 @@ def test_names_that_are_not_free(stage):
 
 
 def test_a_name_that_is_taken_during_the_check_fails_it(stage):
-    receipt = stage.enqueue(stage.ann, "apple")
+    submission = stage.enqueue(stage.ann, "apple")
     stage.organisers_bot("apple")
-    assert "has just been taken" in stage.conclude(receipt).report.summary
+    assert "has just been taken" in stage.conclude(submission).report.summary
 
 
 def test_a_new_name_does_not_undo_retiring(stage):

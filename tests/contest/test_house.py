@@ -4,7 +4,7 @@ from contextlib import closing
 
 from arena.bots import read_upload
 from arena.contest import submissions
-from arena.contest.ladder import DebutLane
+from arena.contest.ladder import PlacementQueue
 from arena.play import lookup
 from arena.records.check_report import CheckReport
 from arena.store import bots
@@ -32,8 +32,10 @@ def test_a_contest_from_the_first_release_keeps_its_house_bots(arena):
             old = bots.submit(sql, "battle", OLD, house=True)
             submissions.conclude(sql, stored.queue(sql)[0], CheckReport(True, ""), None)
         contest = hosted_contest(workspace)
-        debuts = DebutLane("Debuts", workspace, contest, new_pool=None).fields(contest.games["battle"], [])
-        assert {yardstick for _, yardstick in debuts} == {old}
+        placements = PlacementQueue("Placements", workspace, contest, new_pool=None).fields(
+            contest.games["battle"], []
+        )
+        assert {opponent for _, opponent in placements} == {old}
     final = arena.json("final", "--games", 2, "--workers", 1)
     assert [row["version"] for row in final["standings"] if row["name"] == "greedy"] == [old.number]
     arena("marks", "marks")

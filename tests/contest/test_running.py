@@ -75,7 +75,9 @@ def test_a_submission_survives_a_kill_and_the_ladder_rests_and_wakes(arena):
 
 
 def test_after_the_deadline_come_the_final_and_the_marks(arena):
-    (arena.folder / "class.csv").write_bytes("Name;E-mail\r\nZoë;z@example.org\r\nBo;\r\n".encode("cp1252"))
+    (arena.folder / "class.csv").write_bytes(
+        "Name;E-mail\r\nZoë;z@example.org\r\nBo;\r\n".encode("utf-8-sig")
+    )
     tokens = {
         row["name"]: row["token"] for row in csv.DictReader(io.StringIO(arena("roster", "class.csv").stdout))
     }

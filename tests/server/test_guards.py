@@ -10,8 +10,8 @@ import pytest
 
 from arena.bots import read_upload
 from arena.contest import unpacker
-from arena.contest.checker import Queue
-from arena.contest.sweeper import Sweeper
+from arena.contest.host import CacheCleaner
+from arena.contest.submissions import SubmissionQueue
 from arena.errors import ArenaError
 from arena.people import tokens
 from arena.server import app, uploads
@@ -30,9 +30,9 @@ def anyio_backend():
 class Stage(StagedContest):
     def __init__(self, workspace):
         super().__init__(workspace)
-        self.chores = []
+        self.jobs = []
         self.http = httpx.AsyncClient(
-            transport=httpx.ASGITransport(app.application(workspace, self.contest, self.chores)),
+            transport=httpx.ASGITransport(app.application(workspace, self.contest, self.jobs)),
             base_url="http://contest",
             headers={"Authorization": f"Bearer {self.tokens[0]}"},
         )
@@ -136,7 +136,7 @@ async def test_the_servers_own_trouble_is_not_shown_and_its_headers_are(stage, m
     anonymous = await stage.http.get("/api/v1/submissions", headers={"Authorization": ""})
     assert anonymous.headers["www-authenticate"] == "Bearer"
     assert "default-src 'self'" in anonymous.headers["content-security-policy"]
-    stage.chores.append(Sweeper(stage.workspace))  # which is not running
+    stage.jobs.append(CacheCleaner(stage.workspace))  # which is not running
     assert (await stage.http.get("/healthz")).status_code == 503
     monkeypatch.setattr(tokens, "holder", fail)
     answer = await stage.http.get("/api/v1/submissions")
@@ -145,7 +145,7 @@ async def test_the_servers_own_trouble_is_not_shown_and_its_headers_are(stage, m
 
 def test_each_competitor_is_checked_one_at_a_time(stage):
     first, second, other = (stage.enqueue(one, one.name) for one in (stage.ann, stage.ann, stage.bo))
-    queue = Queue(stage.workspace, stage.contest)
+    queue = SubmissionQueue(stage.workspace, stage.contest)
     assert [queue.take() for _ in range(3)] == [first, other, None]
     stage.conclude(first)
     queue.done(first)

@@ -16,7 +16,7 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.build import BuildCache
 from arena.runner.pools.local import LocalPool
-from arena.server.reports import for_web
+from arena.server.view import for_web
 from tests.bots import bot
 from tests.conftest import ROOT, lacking
 

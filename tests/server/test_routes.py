@@ -87,8 +87,10 @@ def test_nobody_gets_anothers_submission_game_log_or_name(contest):
         assert contest.upload(contest.token(f"Not {name}"), "x.py", bot(), name=name).status_code == 409, name
 
     contest.ended_game(contest.ann)
-    debut = contest.get(contest.ann, "games", game="battle", against="greedy", limit=1000).json()["games"][-1]
-    assert contest.get(contest.bo, f"games/{debut['id']}").status_code == 404
+    placement = contest.get(contest.ann, "games", game="battle", against="greedy", limit=1000).json()[
+        "games"
+    ][-1]
+    assert contest.get(contest.bo, f"games/{placement['id']}").status_code == 404
 
     met = contest.arena.json("tournament", *BATTLE, "--rule", "hq=2", "apple", "berry", "--games", 2)
     shared = contest.get(contest.ann, "games", game="battle", against="berry", limit=1000).json()["games"]
@@ -108,7 +110,12 @@ def test_nobody_gets_anothers_submission_game_log_or_name(contest):
             assert "ann's secret" in seen and "bo's secret" not in seen, path
             reviewed |= set(re.findall(r"move by ([a-z]+)", seen))
         assert reviewed == {"apple"}
-        for path in (f"/me/games/{debut['id']}", f"/me/games/{debut['id']}.json", match, f"{match}/1"):
+        for path in (
+            f"/me/games/{placement['id']}",
+            f"/me/games/{placement['id']}.json",
+            match,
+            f"{match}/1",
+        ):
             answers = [client.get(path).status_code for client in (ann, bo, contest.http)]
             assert answers == [200, 404, 401], path
         assert bo.get("/me/games", params={"bot": "apple"}).status_code == 404
@@ -147,7 +154,7 @@ def test_a_live_tournaments_dice_stay_secret(contest):
     assert live.commitment in page and live.secret.hex() not in page
 
 
-def test_a_debut_is_twenty_games(contest):
+def test_a_placement_is_twenty_games(contest):
     contest.ended_game(contest.bo)
     with closing(Workspace(contest.arena.folder / "results")) as workspace, workspace.db.reading() as sql:
         ended = [tournaments.get(sql, number) for number in tournaments.ids(sql, finished=True)]

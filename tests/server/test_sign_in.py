@@ -197,6 +197,6 @@ def test_a_contest_of_the_first_release_carries_on(tmp_path, database):
             assert "ada@1 vs. random" in client.post("/me/challenges", data=form, headers=OWN).text
             assert "no such games" in client.get("/me/games").text
             with workspace.db.writing() as sql:
-                assert version.digest not in contest_queries.spent_digests(sql)
+                assert version.digest not in contest_queries.unused_digests(sql)
                 stored.delete_competitor(sql, competitors.named(sql, "Ada").id)
             assert not is_signed_in(client)

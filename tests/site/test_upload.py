@@ -1,6 +1,6 @@
 """A competitor's own pages, in Chromium, against a real server.
 
-The deadline has passed and everyone has an extension, so that only the debuts are played.
+The deadline has passed and everyone has an extension, so that only the placement matches are played.
 """
 
 import http.server

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from arena.bots import read_upload
-from arena.contest.sweeper import Sweeper
+from arena.contest.host import CacheCleaner
 from arena.contest.unpacker import Caps, Upload, unpack
 from arena.errors import Refusal
 from arena.people import tokens
@@ -51,10 +51,10 @@ def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
         with workspace.db.writing() as sql:
             versions = {kind: bots.submit(sql, "battle", sent[kind]) for kind in kinds[2:5]}
             for kind in kinds[:5]:
-                receipt = stored.enqueue(sql, owner.id, "battle", sent[kind], now())
+                submission = stored.enqueue(sql, owner.id, "battle", sent[kind], now())
                 if kind != "queued":
-                    stored.settle(sql, receipt.id, CheckReport(True, ""), versions.get(kind))
+                    stored.settle(sql, submission.id, CheckReport(True, ""), versions.get(kind))
         generator.tournament([versions["entered"], generator.bot("rival")], most_series=0)
-        Sweeper(workspace).step()
+        CacheCleaner(workspace).step()
     assert [kind for kind, program in programs.items() if not program.intact()] == ["failed", "replaced"]
     assert len(list(workspace.cache.glob("**/bot-*"))) == 2 * 4  # a folder and an inventory for each

@@ -1,4 +1,4 @@
-"""What a running contest does in the background."""
+"""The threads on which a running contest does its background work."""
 
 import logging
 import threading
@@ -14,18 +14,21 @@ POLL_SECONDS = 0.5
 RETRY_SECONDS = 10
 
 
-class Chore(threading.Thread, ABC):
-    """Finds its work in the database, so it also sees what other commands do, and may be killed at will."""
+class BackgroundJob(threading.Thread, ABC):
+    """A thread that repeats `step` for as long as the server runs.
+
+    It finds its work in the database, so it sees what other commands do, and may be killed at any moment.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name=name, daemon=True)
 
     @abstractmethod
     def step(self) -> bool:
-        """Does one piece of work, or returns False."""
+        """Do one piece of work and return True, or return False if there is nothing more to do for now."""
 
-    def rest(self) -> None:
-        """Lets go of whatever only work needs."""
+    def release(self) -> None:
+        """Free whatever the job needs only while it is working."""
 
     def run(self) -> None:
         while True:
@@ -34,15 +37,15 @@ class Chore(threading.Thread, ABC):
                     while self.step():
                         pass
                 finally:
-                    self.rest()
+                    self.release()
             except Exception as error:
-                complain(self.name, error)
+                log_failure(self.name, error)
                 time.sleep(RETRY_SECONDS)
             time.sleep(POLL_SECONDS)
 
 
-class PoolChore(Chore):
-    """Has a pool to itself, for as long as it is busy."""
+class JobWithPool(BackgroundJob):
+    """A background job that has its own pool of workers while it is busy."""
 
     def __init__(self, name: str, new_pool: Callable[[], Pool]) -> None:
         super().__init__(name)
@@ -54,11 +57,12 @@ class PoolChore(Chore):
         self._pool = self._pool or self._new_pool()
         return self._pool
 
-    def rest(self) -> None:
+    def release(self) -> None:
         pool, self._pool = self._pool, None
         if pool:
             pool.close()
 
 
-def complain(subject: str, error: Exception) -> None:
+def log_failure(subject: str, error: Exception) -> None:
+    """Log an error, with its traceback if it is an unexpected one."""
     log.warning("%s failed: %s", subject, error, exc_info=not isinstance(error, ArenaError | OSError))

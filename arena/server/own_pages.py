@@ -1,0 +1,145 @@
+"""The pages that a competitor sees once signed in. Their templates are in templates/own/."""
+
+from typing import Annotated, Any, Literal
+
+import anyio
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from arena.contest import challenges, own_games, submissions
+from arena.contest.unpacker import Upload
+from arena.errors import Refusal
+from arena.records.saved_game import SavedGame, encode_game
+from arena.server.session import Form, number_in
+from arena.server.uploads import UploadReceiver
+from arena.server.view import READ, View, redirect, root
+from arena.site.replay import replay_page
+from arena.store.people import Competitor
+
+_LATEST_GAMES, _MOST_REPORTS = 6, 30
+_PAGE = 50
+
+
+def submission_routes(view: View, receiver: UploadReceiver) -> APIRouter:
+    """Return the routes of the Submit and Versions pages."""
+    routes, workspace, contest = APIRouter(), view.workspace, view.contest
+    signed_in = Depends(view.competitor)
+
+    @routes.api_route("/upload", methods=READ)
+    def submit_page(request: Request, game: str | None = None) -> Response:
+        if (me := view.visitor(request)) is None:
+            return view.sign_in_page(request)
+        mine = submissions.of_game(workspace, contest, me, game)
+        games = own_games.latest(workspace, me, mine.entry, _LATEST_GAMES) if mine.entry else []
+        return view.page(request, "submit.html", me=me, game=mine.game, mine=mine, games=games)
+
+    @routes.post("/upload", status_code=202)
+    async def submit(
+        request: Request,
+        me: Annotated[Competitor, signed_in],
+        game: str,
+        filename: Annotated[str, Query(max_length=255)],
+        name: Annotated[str | None, Query(max_length=100)] = None,
+    ) -> dict[str, int]:
+        upload = Upload(filename=filename, name=name, limit_mb=contest.upload_mb)
+        return {"id": (await receiver.receive(request, me, contest.conditions(game).game, upload)).id}
+
+    @routes.api_route("/me/versions", methods=READ)
+    def versions(request: Request, me: Annotated[Competitor, signed_in], game: str | None = None) -> Response:
+        mine = submissions.of_game(workspace, contest, me, game)
+        return view.page(request, "versions.html", me=me, game=mine.game, mine=mine, most=_MOST_REPORTS)
+
+    @routes.post("/me/versions")
+    def choose(request: Request, me: Annotated[Competitor, signed_in], form: Form) -> Response:
+        chosen = submissions.choose(workspace, contest, me, number_in(form, "version"))
+        return redirect(request, f"me/versions?game={chosen.game}")
+
+    return routes
+
+
+def game_routes(view: View) -> APIRouter:
+    """Return the routes of the Games and Challenges pages, and of their replays."""
+    routes, workspace, contest = APIRouter(), view.workspace, view.contest
+    signed_in = Depends(view.competitor)
+    reviewers = anyio.CapacityLimiter(1)  # a review takes a while, and must leave threads for the rest
+
+    async def replay(
+        request: Request, saved: SavedGame, own: tuple[int, ...], label: str, back: str
+    ) -> Response:
+        def make() -> str:
+            way_back = label, root(request) + back
+            return replay_page(saved, root(request), way_back, workspace.cache, own)
+
+        return HTMLResponse(await anyio.to_thread.run_sync(make, limiter=reviewers))
+
+    @routes.api_route("/me/games", methods=READ)
+    def games(
+        request: Request,
+        me: Annotated[Competitor, signed_in],
+        game: str | None = None,
+        bot: Annotated[str, Query(max_length=100)] = "",
+        against: Annotated[str, Query(max_length=100)] = "",
+        only: Literal["", "losses", "forfeits"] = "",
+        before: int | None = None,
+    ) -> Response:
+        mine = submissions.of_game(workspace, contest, me, game)
+        wanted = own_games.GameFilter(
+            mine.game, bot=bot, against=against, only=only or None, before=before, limit=_PAGE + 1
+        )
+        rows = own_games.listed(workspace, me, wanted)
+        found: dict[str, Any] = {
+            "games": rows[:_PAGE],
+            "more": len(rows) > _PAGE,
+            "opponents": own_games.opponents(workspace, me, mine.game),
+        }
+        return view.page(request, "games.html", me=me, game=mine.game, mine=mine, wanted=wanted, **found)
+
+    @routes.api_route("/me/games/{number:int}.json", methods=READ)
+    def game_file(me: Annotated[Competitor, signed_in], number: int) -> Response:
+        headers = {"content-disposition": f"attachment; filename=game-{number}.json"}
+        saved, _ = own_games.load(workspace, me, number)
+        return Response(encode_game(saved), 200, headers, "application/json")
+
+    @routes.api_route("/me/games/{number}", methods=READ)
+    async def game_replay(request: Request, me: Annotated[Competitor, signed_in], number: int) -> Response:
+        saved, seats = await anyio.to_thread.run_sync(own_games.load, workspace, me, number)
+        return await replay(request, saved, seats, "My games", f"me/games?game={saved.conditions.game}")
+
+    @routes.api_route("/me/challenges", methods=READ)
+    def challenges_page(
+        request: Request, me: Annotated[Competitor, signed_in], game: str | None = None
+    ) -> Response:
+        mine = submissions.of_game(workspace, contest, me, game)
+        shown = challenges.overview(workspace, contest, me, mine.game)
+        return view.page(
+            request,
+            "challenges.html",
+            me=me,
+            game=mine.game,
+            mine=mine,
+            overview=shown,
+            length=challenges.GAMES,
+        )
+
+    @routes.post("/me/challenges")
+    def ask(request: Request, me: Annotated[Competitor, signed_in], form: Form) -> Response:
+        number = challenges.ask(workspace, contest, me, number_in(form, "version"), form.get("rival", ""))
+        return redirect(request, f"me/challenges/{number}")
+
+    @routes.api_route("/me/challenges/{number}", methods=READ)
+    def match(request: Request, me: Annotated[Competitor, signed_in], number: int) -> Response:
+        found, played_games = challenges.load(workspace, me, number)
+        game = contest.conditions(found.challenge.game).game
+        return view.page(request, "match.html", me=me, game=game, match=found, played_games=played_games)
+
+    @routes.api_route("/me/challenges/{number}/{place}", methods=READ)
+    async def challenge_replay(
+        request: Request, me: Annotated[Competitor, signed_in], number: int, place: int
+    ) -> Response:
+        _, played_games = await anyio.to_thread.run_sync(challenges.load, workspace, me, number)
+        if not 0 < place <= len(played_games):
+            raise Refusal("not_found", f"Challenge {number} has no such game.")
+        seat, saved = played_games[place - 1]
+        return await replay(request, saved, (seat,), "The challenge", f"me/challenges/{number}")
+
+    return routes
