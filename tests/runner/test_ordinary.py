@@ -108,3 +108,13 @@ def test_a_bwrap_that_drops_tmpdir_and_sizes_no_tmpfs_will_do(ring, tmp_path, mo
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     status, output = finished(ring.build_cache, {"main.sh": 'touch "$TMPDIR/a"; ls "$TMPDIR"'})
     assert output == "a\n" and "disk" not in status.kernel_limits
+
+
+def test_sqlite_works_in_wal_mode_in_the_scratch_folder(ring):
+    source = """
+import os, sqlite3
+db = sqlite3.connect(os.environ["TMPDIR"] + "/seen.db")
+db.executescript("pragma journal_mode=wal; create table seen(state); insert into seen values (7)")
+print(*db.execute("select state, journal_mode from seen, pragma_journal_mode").fetchone())
+"""
+    assert printed(ring.build_cache, {"main.py": source}) == ["7 wal"]

@@ -73,6 +73,20 @@ def test_the_filter_judges_arguments_and_denies_what_it_does_not_know(ring):
     assert outcomes(ring.build_cache, expected) == expected
 
 
+def test_a_lock_is_never_held_and_asking_about_one_says_so(ring):
+    source = """
+import fcntl, os, struct
+def lock(command, kind):
+    answer = fcntl.fcntl(os.open(__file__, os.O_RDONLY), command, struct.pack("h30x", kind))
+    return struct.unpack_from("h", answer)[0]
+for command in fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW:
+    lock(command, fcntl.F_RDLCK)
+for command in fcntl.F_GETLK, fcntl.F_OFD_GETLK:
+    print(lock(command, fcntl.F_WRLCK) == fcntl.F_UNLCK)
+"""
+    assert printed(ring.build_cache, {"main.py": source}) == ["True", "True"]
+
+
 @pytest.mark.skipif(seccomp.MACHINE != "x86_64", reason="AArch64 has no such door")
 def test_the_calls_of_another_architecture_are_fatal(ring):
     source = """

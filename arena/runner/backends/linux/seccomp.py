@@ -225,7 +225,7 @@ SOCKETS: Calls = {
     "sendmsg": (46, 211),
 }
 
-# Calls that report success and do nothing.
+# Calls that report success and do nothing. Only a call whose whole answer is its return value belongs here.
 PRETENDED: Calls = {
     # A lock on a file that all can read would let two bots talk.
     "flock": (73, 32),
@@ -282,8 +282,12 @@ _EVERY_BIT = 0xFFFFFFFF
 _CLONE_ESCAPES = 0x7E028000  # any new namespace, and CLONE_PARENT
 _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # "is it a terminal?", FIONREAD, flags
 _FCNTLS = (0, 1, 2, 3, 4, 1030, 1032)  # duplicate, get and set flags, pipe size; no F_SETOWN
-_LOCK_FCNTLS = (5, 6, 7, 36, 37, 38)
+# F_GETLK and F_OFD_GETLK write their answer into the caller's memory, so a filter cannot fake them.
+# The kernel's own answer tells a bot nothing about other bots, because no bot can set a lock.
+_GET_LOCK_FCNTLS = (5, 36)
+_SET_LOCK_FCNTLS = (6, 7, 37, 38)  # F_SETLK, F_SETLKW and their F_OFD_ forms
 _PRCTLS = (3, 15, 16, 23, 39, 0x53564D41)  # names of threads and mappings, and harmless questions
+_SVE_PRCTLS = (50, 51)  # set and get a thread's own vector length, as a JVM does on ARM
 _CONNECTED_SOCKETS = (1, 5)  # a datagram pair could still write to any socket file
 _UNIX = 1
 
@@ -303,12 +307,14 @@ def main_filter(proxied: bool, own_sockets: bool = False, lone_pid: int | None =
     truncating = os.O_TRUNC | os.O_ACCMODE
     rules = {
         "ioctl": _when(1, _IOCTLS, allow) + _fail(errno.ENOTTY),
-        # Locks on a file that all can read would let two bots talk, so they do nothing.
-        "fcntl": _when(1, _FCNTLS, allow) + _when(1, _LOCK_FCNTLS, pretend) + _fail(errno.EINVAL),
+        # A lock on a file that all can read would let two bots talk, so setting one does nothing.
+        "fcntl": _when(1, _FCNTLS + _GET_LOCK_FCNTLS, allow)
+        + _when(1, _SET_LOCK_FCNTLS, pretend)
+        + _fail(errno.EINVAL),
         "open": _when(1, (os.O_TRUNC, truncating), refuse, truncating) + allow,
         "openat": _when(2, (os.O_TRUNC, truncating), refuse, truncating) + allow,
         "clone": _when(0, (0,), allow, _CLONE_ESCAPES) + refuse,
-        "prctl": _when(0, _PRCTLS, allow) + _fail(errno.EINVAL),
+        "prctl": _when(0, _PRCTLS + _SVE_PRCTLS, allow) + _fail(errno.EINVAL),
         "prlimit64": _when(0, (0,), allow) + refuse,
         "socketpair": connected,
         "kill": allow if proxied else signal,
