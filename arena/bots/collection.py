@@ -16,6 +16,7 @@ _PARTS = {
     *("include", "internal", "lib", "libs", "node_modules", "out", "pkg", "scripts", "src", "target"),
     *("test", "tests", "third_party", "tools", "vendor"),
 }
+_SPEAKS_THE_PROTOCOL = re.compile(r"""\bready\\?["']?\s*[:,]|arena\b.*\bsdk\b.*\brun\(""", re.S)
 
 
 def bot_paths(folder: Path) -> list[Path]:
@@ -28,6 +29,22 @@ def holds_many_bots(folder: Path) -> bool:
     return could_be_many_bots(folder) and not any(
         map(_starts_a_bot, [*bot_paths(folder), *folder.glob("src/*")])
     )
+
+
+def spare_bots(folder: Path) -> list[str]:
+    """Return the names of the whole bots that lie unused beside a folder's entry file.
+
+    Such a folder may be one bot with old copies of itself, or a class in which someone handed in `main.py`.
+    """
+    paths = bot_paths(folder) if could_be_many_bots(folder) else []
+    used = {word for path in paths if _starts_a_bot(path) for word in re.findall(r"[\w-]+", _text(path))}
+    others = [path for path in paths if not (_starts_a_bot(path) or path.name.lower() in _PARTS)]
+    return [path.name for path in others if path.stem not in used and _is_a_whole_bot(path)]
+
+
+def _is_a_whole_bot(path: Path) -> bool:
+    sources = filter(_is_source, _files(path))
+    return is_package(path.name) or any(_SPEAKS_THE_PROTOCOL.search(_text(file)) for file in sources)
 
 
 def could_be_many_bots(folder: Path) -> bool:

@@ -61,8 +61,7 @@ def history(
     else:
         own = lookup.stored_versions(workspace, game, wanted)
         rivals = lookup.stored_versions(workspace, game, against) if against else None
-        with workspace.db.reading() as sql:
-            name, rows = own[0].name, list(islice(found.rows(found.rated(sql, own, rivals), only), limit))
+        name, rows = own[0].name, found.rated_rows(workspace, own, rivals, only, limit)
     if as_json:
         output.say_json({"name": name, "games": rows})
     elif not rows:

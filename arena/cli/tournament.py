@@ -94,8 +94,11 @@ def tournament(
     chosen = running.Settings(conditions, fresh=play_options.fresh, seed=play_options.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
     asked = entries.lineup(conditions.game, wanted, submissions, holds_a_class)
-    for path in entries.doubtful(conditions.game, asked):
-        output.note(f"Taking {excerpt(path)} as one bot. For a folder of submissions, use --submissions DIR.")
+    for path, others in entries.doubtful(conditions.game, asked).items():
+        raise ArenaError(
+            f"{excerpt(path)} has an entry file, but also other bots: {excerpt(', '.join(others))}. "
+            "If it is a class, give it as --submissions PATH. If it is one bot, put an empty bot.toml in it."
+        )
     if roster:
         from arena.classroom import owners
 

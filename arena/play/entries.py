@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bots import could_be_many_bots
+from arena.bots import spare_bots
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -36,9 +36,10 @@ def lineup(
     return Lineup([one for one in wanted if one not in found], [*map(Path, found), *classes])
 
 
-def doubtful(game: str, asked: Lineup) -> list[str]:
-    """Return the paths that are taken as one bot, though they could be folders of several."""
-    return [one for one in asked.bots if _may_be_a_path(game, one) and could_be_many_bots(Path(one))]
+def doubtful(game: str, asked: Lineup) -> dict[str, list[str]]:
+    """Return the paths that could be one bot or a class, each with the other bots that it holds."""
+    spare = {one: spare_bots(Path(one)) for one in asked.bots if _may_be_a_path(game, one)}
+    return {path: others for path, others in spare.items() if others}
 
 
 def enter(workspace: Workspace, pool: Pool, game: str, asked: Lineup, notify: Notify) -> list[Version]:

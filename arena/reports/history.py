@@ -4,7 +4,7 @@ The database is imported only when it is asked for, as that takes longer than re
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -71,6 +71,18 @@ def rated(
             played = games.played(sql, stored, with_logs)
             played = played if before is None else played.first(before - stored.first_game)
             yield [Side(played, seat) for seat in sorted(seats, key=seated.__getitem__, reverse=True)]
+
+
+def rated_rows(
+    workspace: Workspace,
+    own: Collection["Version"],
+    against: Collection["Version"] | None,
+    only: Only,
+    limit: int,
+) -> list[Row]:
+    """Return a row for each of some versions' newest rated games."""
+    with workspace.db.reading() as sql:
+        return list(islice(rows(rated(sql, own, against), only), limit))
 
 
 def practised(

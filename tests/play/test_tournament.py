@@ -192,3 +192,21 @@ def test_a_tournament_ends_and_is_published_when_its_reader_has_gone(arena):
         assert "Tournament 1" in process.stdout.readline()
         process.stdout.close()
     assert (arena.folder / "results/site/leaderboards/1.html").exists()
+
+
+def test_a_folder_that_could_be_a_class_or_one_bot_is_not_guessed(arena):
+    sdk_bot = "from arena.sdk import run\nrun(lambda turn: turn.legal[0])"
+    for name, source in {
+        "main.py": bot(),
+        "train.py": "print(1)",
+        "ann.py": sdk_bot,
+        "bo/x.py": bot(),
+    }.items():
+        arena.write(f"class/{name}", source)
+    command = ["tournament", *BATTLE, "class", "random", "--games", 2]
+    assert "also other bots: ann.py, bo. If it is a class" in arena(*command, status=1).stderr
+    arena.write("class/main.py", bot(setup="# ann and bo are its own modules"))
+    assert [row["name"] for row in sorted(arena.json(*command)["bots"], key=lambda row: row["name"])] == [
+        "class",
+        "random",
+    ]
