@@ -137,7 +137,7 @@ def test_a_library_on_offer_can_be_used(rings, library):
 )
 def test_a_failure_is_named_with_the_libraries_on_offer(rings, files, words):
     said = report(rings(), files)
-    assert not said.ok and all(word in said.text for word in words), said.text
+    assert not said.ok and all(word in str(said) for word in words), str(said)
 
 
 def test_a_jar_plays_with_or_without_its_main_class_named(rings):
@@ -152,14 +152,14 @@ def test_a_jar_plays_with_or_without_its_main_class_named(rings):
 
 
 def test_check_says_what_it_chose_and_what_it_passed_over(rings):
-    said = report(rings(), {"Makefile": "hog: gone.c", "src/hog.c": c(), "tests/a.c": "int main() {}"}).text
+    said = str(report(rings(), {"Makefile": "hog: gone.c", "src/hog.c": c(), "tests/a.c": "int main() {}"}))
     assert "chosen     C and C++ sources" in said and "Passed over Make" in said and "gone.c" in said
 
 
 def test_a_git_lfs_pointer_is_named_first(rings):
     files = {"bot.py": f"import pickle\npickle.load(open('net.pkl', 'rb'))\n{PYTHON}", "net.pkl": POINTER}
     said = report(rings(), files)
-    assert not said.ok and "Git LFS" in said.text.split("\n\n")[1] and "net.pkl" in said.text
+    assert not said.ok and "Git LFS" in str(said).split("\n\n")[1] and "net.pkl" in str(said)
     assert report(rings(), files | {"bot.py": PYTHON}).ok
 
 
