@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
-from arena.bots.languages.python import code_cells
+from arena.bots.languages.notebook import code_cells
 from arena.errors import ArenaError
 from arena.support.text import decode
 

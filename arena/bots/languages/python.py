@@ -10,8 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
+from arena.bots.languages import notebook
 from arena.bots.languages.base import (
     ENTRY_STEMS,
     MOST_STARTS,
@@ -25,10 +24,9 @@ from arena.bots.languages.base import (
     is_test,
     stem,
 )
-from arena.bots.packages import checked_path
 from arena.errors import ArenaError
 from arena.support.settings import read_toml
-from arena.support.text import decode, excerpt
+from arena.support.text import excerpt
 
 PYTHON = Language("python", (".py",), run="python {main}", aliases=("python3",))
 LANGUAGES = (PYTHON,)
@@ -39,26 +37,7 @@ _DEBIAN = Path("/usr/lib/python3/dist-packages")
 _TARGET = r"([^\W\d][\w.]{0,200})[ \t]*:[ \t]*(\w[\w.]{0,200})"
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(\w{1,100})(?:\.|[ \t]+import[ \t(]+)(\w+)")
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from[ \t]+\.")
-_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time[ \t]+(.*)|%{1,2}[a-zA-Z].*|![^=].*)")
 _PACKAGES = ".packages"
-
-
-class _Cell(msgspec.Struct):
-    cell_type: str = ""
-    source: str | list[str] = ""
-
-
-class _Kernel(msgspec.Struct):
-    language: str = "python"
-
-
-class _Metadata(msgspec.Struct):
-    kernelspec: _Kernel = msgspec.field(default_factory=_Kernel)
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_Cell]
-    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
 
 
 def _plan_script(project: Project) -> Iterator[Recipe]:
@@ -95,20 +74,10 @@ def _plan_package(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_notebook(project: Project) -> Iterator[Recipe]:
-    """Run a notebook's code cells in order. IPython's commands are skipped, except `%%writefile`."""
+    """Run a notebook's code cells in order, or else a script that they write."""
     for path in project.starts(project.ending(".ipynb")):
-        changes: Changes = {}
-        cells = []
-        for code in code_cells(project.files[path], path):
-            if written := re.match(r"\s*%%writefile[ \t]+(\S+).*\n", code):
-                changes[checked_path(written[1])] = code[written.end() :].encode()
-            elif not re.match(r"\s*%%(?!time\b|capture\b)", code):
-                cells.append(_MAGIC.sub(lambda magic: magic[1] + (magic[2] or "pass"), code))
-        scripts = [name for name in changes if name.endswith(".py")][:MOST_STARTS]
-        changes[f"{path}.py"] = "\n\n".join(cells).encode()
-        yield Recipe(
-            PYTHON, [], [["python", f"./{one}"] for one in [f"{path}.py", *scripts]], changes=changes
-        )
+        scripts, changes = notebook.as_scripts(project.files[path], path)
+        yield Recipe(PYTHON, [], [["python", f"./{script}"] for script in scripts], changes=changes)
 
 
 def _declared_scripts(project: Project) -> list[tuple[str, str]]:
@@ -136,21 +105,6 @@ def _package_name(project: Project, sources: list[str]) -> str:
     imports = [found for path in sources for found in _IMPORT.findall(project.text(path))]
     names = [(part not in tops, name) for name, part in imports if part in parts and name not in known]
     return min(names)[1] if names else "package" * ("__init__.py" in project.files)
-
-
-def code_cells(data: bytes, path: str) -> list[str]:
-    """Return the source of a Python notebook's code cells."""
-    try:
-        read = msgspec.json.decode(decode(data), type=_Notebook)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ArenaError(
-            f"{excerpt(path)} is not a notebook that can be read ({excerpt(str(error))}). Save it again."
-        ) from None
-    if not (language := read.metadata.kernelspec.language).lower().startswith("python"):
-        raise ArenaError(
-            f"{excerpt(path)} is in {excerpt(language, 40)}. Only a Python notebook can be a bot."
-        )
-    return ["".join(cell.source).replace("\r\n", "\n") for cell in read.cells if cell.cell_type == "code"]
 
 
 def _find_distribution(name: str) -> Libraries:
