@@ -7,10 +7,11 @@ import posixpath
 import re
 from functools import cache
 
-from arena.bots.languages import javascript, language_of
+from arena.bots.languages import BUILD_FILES, LANGUAGES, javascript, language_of, python
 from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, is_test, stem
 from arena.bots.manifest import MANIFEST, Manifest
 from arena.bots.packages import MOST_FILES, Listing
+from arena.bots.platforms import JVM_LANGUAGES
 from arena.bots.sources import (
     is_entry_file,
     is_report,
@@ -27,6 +28,12 @@ from arena.support.text import excerpt
 _LONGEST_STARTER = 16 << 10
 _LONGEST_LOCK_FILE = 4 << 20
 _READS_INPUT = re.compile(r"import|require|input|stdin|open")  # a script with none of these cannot play
+_COMPILED_SUFFIXES = (
+    *(suffix for language in LANGUAGES.values() if language.build for suffix in language.suffixes),
+    *JVM_LANGUAGES,
+    ".ts",
+)
+_SETUPTOOLS_OUTPUT = re.compile(r"build/(lib|bdist|temp|scripts)([.-][^/]*)?/")
 _LOADS_BUILD = re.compile(rb"""(require\(|import\(?|from|node) ?["']?(\.\.?/)?build\b""")
 
 
@@ -131,7 +138,7 @@ def without_build_output(files: Listing, manifest: Manifest) -> Listing:
     """Drop what the author's compiler and package manager made, unless the bot is run from it."""
     unwanted = set()
     if manifest.build or not manifest.run:  # `run` alone may start something that was built elsewhere
-        unwanted = {path for path in files if _is_build_output(path)}
+        unwanted = _build_output(files, manifest)
     if unwanted and not manifest.build:
         unwanted -= _needed_output(unwanted, files)
     if len(files) - len(unwanted) > MOST_FILES:
@@ -140,8 +147,18 @@ def without_build_output(files: Listing, manifest: Manifest) -> Listing:
     return {path: file for path, file in files.items() if path not in unwanted}
 
 
-def _is_build_output(path: str) -> bool:
-    return path.startswith(("build/", "target/")) or path.endswith((".o", ".class", ".pyc"))
+def _build_output(files: Listing, manifest: Manifest) -> set[str]:
+    """Return the files that a build of this bot makes. In a bot with no build, `build/` is just a folder."""
+    output = {p for p in files if p.startswith(("build/", "target/")) or p.endswith((".o", ".class", ".pyc"))}
+    build_files = BUILD_FILES.intersection(files)
+    has_compiled_source = any(
+        path.lower().endswith(_COMPILED_SUFFIXES) and "node_modules/" not in path
+        for path in files.keys() - output
+    )
+    if manifest.build or has_compiled_source or build_files.difference(python.PROJECT_FILES):
+        return output
+    bytecode = {path for path in output if path.endswith(".pyc") and path.removesuffix("c") in files}
+    return bytecode | {path for path in output if build_files and _SETUPTOOLS_OUTPUT.match(path)}
 
 
 def _needed_output(output: set[str], files: Listing) -> set[str]:
@@ -158,7 +175,7 @@ def _needed_output(output: set[str], files: Listing) -> set[str]:
         package = _read(files, javascript.PACKAGE_FILE)
         if is_loaded or (runs_npm and javascript.started_scripts(package, scripts)):
             return in_build
-    is_other_jvm_language = any(path.endswith((".kt", ".scala", ".groovy", ".clj")) for path in sources)
+    is_other_jvm_language = any(path.endswith(tuple(JVM_LANGUAGES)) for path in sources)
     if is_other_jvm_language and all(path.endswith(".sh") for path in programs):
         return {path for path in output if path.endswith(".jar")}
     return set()

@@ -11,6 +11,8 @@ from arena.support.settings import invalid_setting, read_toml
 
 MANIFEST = "bot.toml"
 _LONGEST = 64 * 1024
+# Keys that describe a bot to people. The arena ignores them, while any other unknown key may be a typo.
+_DESCRIPTIVE = ("author", "authors", "description", "email", "licence", "license", "url", "version")
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,8 +43,9 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def read_manifest(data: bytes | None) -> Manifest:
     """Parse the content of bot.toml. None stands for a bot that has no such file."""
     check_manifest_size(len(data or b""))
+    table = read_toml(data or b"", MANIFEST)
     try:
-        return msgspec.convert(read_toml(data or b"", MANIFEST), Manifest)
+        return msgspec.convert({key: table[key] for key in table if key not in _DESCRIPTIVE}, Manifest)
     except msgspec.ValidationError as error:
         raise invalid_setting(MANIFEST, error, Manifest) from None
 

@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import struct
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -48,10 +49,13 @@ CLUTTER_MARKERS = (
 )
 _CLUTTER = re.compile(
     r"\.git|\.github|\.hg|\.svn|\.idea|\.vscode|\.env|\.venv|\.\w+_cache|\.ipynb_checkpoints|\.DS_Store"
-    r"|\._.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
+    r"|\._.*|\.#.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
 )
 _IN_CLUTTER = re.compile(rf"/(?:{_CLUTTER.pattern})/")
 _TOOL_LINK = re.compile(r"node_modules/\.bin/|compile_commands\.json$")  # links that no bot needs
+_MOST_LINKS = 1000  # that are followed in one package
+_MOST_HOPS = 8  # from one link to the next
+_LONGEST_PATH, _DEEPEST_PATH = 500, 32
 
 _ZIP_INDEX_SIGNATURE = b"PK\x01\x02"  # starts each member's record in the index, at the end of a zip
 _ZIP_INDEX_SEARCHED = 64 << 20
@@ -79,6 +83,8 @@ class LazyFile(NamedTuple):
     size: int
     read: Callable[[], bytes]
     offset: int = 0  # in its tarball, which is only quick to read from start to end
+    link_target: Callable[[], str] | None = None  # of a package's symbolic link that is yet to be followed
+    is_spare_link: bool = False  # a link that stays inside the bot, but leads to a folder or to nothing
 
     @classmethod
     def holding(cls, content: bytes) -> "LazyFile":
@@ -90,8 +96,9 @@ class LazyFile(NamedTuple):
 
 
 Listing = dict[str, LazyFile]  # by path
-# A package's member as it is stored, unchecked. None is a link or a special file.
+# A package's member as it is stored, unchecked. None is a special file, or a hard link to no member.
 Member = tuple[str, LazyFile | None]
+_SPARE_LINK = LazyFile(0, bytes, is_spare_link=True)
 
 
 class PackageIndex(NamedTuple):
@@ -140,15 +147,30 @@ def checked_path(path: str) -> str:
     is_text = not re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", path)
     if not (
         is_text
-        and 0 < len(parts) <= 32
-        and len(path) <= 500
+        and 0 < len(parts) <= _DEEPEST_PATH
+        and len(path) <= _LONGEST_PATH
         and (len(path.encode()) <= 255 or all(len(part.encode()) <= 255 for part in parts))
     ):
         raise ArenaError(
-            f"The file name {excerpt(path, 80)!r} is over 500 characters or 32 folders deep, "
-            "or is not plain text. Rename it."
+            f"The file name {excerpt(path, 80)!r} is over {_LONGEST_PATH} characters or {_DEEPEST_PATH} "
+            "folders deep, or is not plain text. Rename it."
         )
     return "/".join(parts)
+
+
+def with_composed_names(files: Listing) -> Listing:
+    """Spell each accent in a path as one character (Unicode's NFC), as editors do and macOS may not."""
+    if all(unicodedata.is_normalized("NFC", path) for path in files):
+        return files
+    composed: Listing = {}
+    for path, file in files.items():
+        if (name := unicodedata.normalize("NFC", path)) in composed:
+            raise ArenaError(
+                f"There are two files called {excerpt(name, 100)}, whose names differ only in how an accent "
+                "is encoded. Remove one of them."
+            )
+        composed[name] = file
+    return list_members(composed.items())
 
 
 def list_folder(folder: Path) -> Listing:
@@ -163,14 +185,15 @@ def list_folder(folder: Path) -> Listing:
             if is_named_as_clutter(found.name) or (found.is_dir() and is_clutter(path)):
                 continue
             name = checked_path(path.relative_to(root).as_posix())
+            is_inside = not found.is_symlink() or Path(os.path.realpath(path)).is_relative_to(root)
             if found.is_dir(follow_symlinks=False):
                 pending.append(path)
-            elif found.is_file() and (not found.is_symlink() or path.resolve().is_relative_to(root)):
+            elif found.is_file() and is_inside:
                 files[name] = LazyFile(found.stat().st_size, path.read_bytes)
             elif not found.is_symlink():
                 _refuse_link(name)
             elif not _TOOL_LINK.search(name):
-                files[name] = _link(name)
+                files[name] = _SPARE_LINK if is_inside else _link(name)
     return files
 
 
@@ -188,7 +211,7 @@ def list_package(filename: str, data: bytes) -> Listing:
 
 
 def list_members(found: Iterable[Member]) -> Listing:
-    """Check the paths of a package's members, and leave out folders and clutter."""
+    """Check the paths of a package's members, follow its links, and leave out folders and clutter."""
     members = {checked_path(name): file for name, file in found if not name.endswith("/")}
     cluttered = {
         name.removesuffix(marker)
@@ -196,7 +219,7 @@ def list_members(found: Iterable[Member]) -> Listing:
         for marker in CLUTTER_MARKERS
         if name.endswith(f"/{marker}")
     }
-    files = {}
+    files, links = {}, 0
     # In this order, a folder's content comes straight after the folder, and after a file of the same name.
     last_cluttered = last_file = "/"
     for key in sorted([*cluttered, *(f"{name}/" for name in members)]):
@@ -209,11 +232,31 @@ def list_members(found: Iterable[Member]) -> Listing:
         if key.startswith(last_file):
             raise _damaged(f"{name!r} lies inside a file")
         last_file = key
-        if file := members[name]:
+        if (file := members[name]) and not file.link_target:
             files[name] = file
         elif not _TOOL_LINK.search(name):
-            files[name] = _link(name)
+            links += 1
+            files[name] = (_followed(name, members) if links <= _MOST_LINKS else None) or _link(name)
     return files
+
+
+def _followed(link: str, members: dict[str, LazyFile | None]) -> LazyFile | None:
+    """Return the member that a link leads to. Return None if it leaves the package or is a special file."""
+    reached: list[str] = []
+    pending, hops = link.split("/"), 0
+    while pending:
+        if (part := pending.pop(0)) == "..":
+            if not reached:
+                return None
+            reached.pop()
+        elif (file := members.get("/".join([*reached, part]))) and file.link_target:
+            target, hops = file.link_target(), hops + 1
+            if re.match(r"/|[A-Za-z]:", target) or target.count("/") > _DEEPEST_PATH or hops > _MOST_HOPS:
+                return None
+            pending[:0] = target.split("/")
+        elif part not in ("", "."):
+            reached.append(part)
+    return members.get("/".join(reached), _SPARE_LINK)
 
 
 def zip_index(stream: IO[bytes], most_listed: int = MOST_LISTED) -> PackageIndex:
@@ -243,8 +286,10 @@ def _zip_name(info: zipfile.ZipInfo) -> str | bytes:
 
 
 def _zip_file(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> LazyFile | None:
-    is_link = stat.S_ISLNK(info.external_attr >> 16)
-    return None if is_link else LazyFile(info.file_size, partial(_unzip, archive, info))
+    read = partial(_unzip, archive, info)
+    if not stat.S_ISLNK(info.external_attr >> 16):
+        return LazyFile(info.file_size, read)
+    return _symbolic_link(info.filename, info.file_size, read)
 
 
 def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
@@ -281,6 +326,9 @@ def tar_index(
         if header.kind in b"07\0":
             files[header.name] = LazyFile(header.size, partial(read, header.start, header.size), header.start)
             members.append((header.name, files[header.name]))
+        elif header.kind == b"2":
+            name, target = header.name.decode(errors="replace"), header.link_target
+            members.append((header.name, _symbolic_link(name, len(target), partial(bytes, target))))
         else:
             members.append((header.name, files.get(header.link_target) if header.kind == b"1" else None))
     stream.read(_TAR_LONGEST_HEADER)  # makes gzip verify the checksum at its end
@@ -288,7 +336,7 @@ def tar_index(
 
 
 class _TarHeader(NamedTuple):
-    kind: bytes  # the type flag: 0 or 7 for a file, 1 for a hard link, 5 for a folder, S for a sparse file
+    kind: bytes  # the type flag: 0 or 7 is a file, 1 a hard link, 2 a symbolic link, 5 a folder, S sparse
     name: bytes
     link_target: bytes
     start: int  # of the content
@@ -349,13 +397,23 @@ def _with_decoded_names(members: list[tuple[str | bytes, LazyFile | None]]) -> P
     return PackageIndex(decoded, None if unicode_encoding(names) else encoding)
 
 
+def _symbolic_link(name: str, size: int, read_target: Callable[[], bytes]) -> LazyFile | None:
+    """Return a package's symbolic link, for `list_members` to follow, unless its target is too long."""
+    if size > _LONGEST_PATH:
+        return None
+    return _link(name)._replace(link_target=lambda: read_target().decode(errors="replace"))
+
+
 def _link(name: str) -> LazyFile:
-    """Stand in for a link. It is refused only if it is read, as dropped build output often has links."""
+    """Stand in for a link that leaves the bot. It is refused only if it is read, as it may be left out."""
     return LazyFile(0, partial(_refuse_link, name))
 
 
 def _refuse_link(name: str) -> bytes:
-    raise ArenaError(f"{name!r} is a link or a special file. Put a plain copy in the bot's folder instead.")
+    raise ArenaError(
+        f"{excerpt(name)!r} is a link that leads out of the bot, or a special file. Remove it, or put a "
+        "plain copy in its place."
+    )
 
 
 def _damaged(cause: object) -> ArenaError:

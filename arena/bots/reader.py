@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +24,10 @@ from arena.bots.packages import (
     list_folder,
     list_members,
     list_package,
+    with_composed_names,
 )
-from arena.bots.recipes import recipes
+from arena.bots.platforms import BUILD_WRAPPERS
+from arena.bots.recipes import Recipes, no_program, recipes
 from arena.bots.sources import (
     could_hold_code,
     is_build_file,
@@ -54,6 +57,7 @@ class Submission(NamedTuple):
     name: str
     language: str
     bundle: Bundle
+    left_out: Mapping[str, str] = {}  # why each path that was handed in is not in the bundle
 
 
 def read_bot(path: Path, name: str | None = None) -> Submission:
@@ -100,16 +104,36 @@ def read_files(
 
     The bot is called `name`, or else what its bot.toml says, or else `default_name`.
     """
-    files = _tidied(leftovers.without_placeholders(_unpacked(_cached(files), most_bytes)))
+    files, left_out = _without_leftovers(_unpacked(_cached(files), most_bytes))
     manifest = manifest_of(files)
-    files = leftovers.without_build_output(files, manifest)
     check_limits(files, most_bytes)
     read = {path: files[path].read() for path in sorted(files, key=lambda path: files[path].offset)}
     contents = dict(sorted(read.items()))
     plan, bundle = recipes(contents), Bundle.of(contents)
+    if not manifest.says_what_runs and _runs_only_a_build_wrapper(plan):
+        raise no_program(contents)
     if plan.entry and plan.ranked[0] is not plan.entry:
         bundle = bundle.with_build_file_first()
-    return Submission(checked_name(name or manifest.name or default_name), plan.language, bundle)
+    return Submission(checked_name(name or manifest.name or default_name), plan.language, bundle, left_out)
+
+
+def _without_leftovers(files: Listing) -> tuple[Listing, dict[str, str]]:
+    """Return the files that are part of the bot, and the reason for leaving out each of the others."""
+    plain = {path: file for path, file in files.items() if not file.is_spare_link}
+    own = leftovers.without_placeholders(plain)
+    tidy = _tidied(own)
+    needed = leftovers.without_build_output(tidy, manifest_of(tidy))
+    reasons = {
+        "a link to a folder or to nothing": files.keys() - plain.keys(),
+        "a starter or a sample that would run in place of the bot": plain.keys() - own.keys(),
+        "build output": tidy.keys() - needed.keys(),
+    }
+    return needed, {path: reason for reason, paths in reasons.items() for path in sorted(paths)}
+
+
+def _runs_only_a_build_wrapper(plan: Recipes) -> bool:
+    commands = [run for recipe in plan.ranked for run in recipe.runs]
+    return all(command[0].rpartition("/")[2] in BUILD_WRAPPERS for command in commands)
 
 
 def _cached(files: Listing) -> Listing:
@@ -128,7 +152,8 @@ def _require_more_than_reports(files: Listing) -> Listing:
 
 
 def _tidied(files: Listing) -> Listing:
-    """Drop documents and wrapping folders, and mend the names that Windows changes."""
+    """Drop documents and wrapping folders, and mend the names that Windows and macOS change."""
+    files = with_composed_names(files)
     files = _unwrapped({path: file for path, file in files.items() if not is_document(path)})
     if len(files) == 1:
         files = {_SAVED_AS_TEXT.sub(r"\1", path): file for path, file in files.items()}

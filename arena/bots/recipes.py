@@ -34,7 +34,9 @@ from arena.bots.languages.base import (
     stem,
 )
 from arena.bots.manifest import MANIFEST, Manifest, read_manifest, words
+from arena.bots.near_matches import near_match
 from arena.bots.packages import checked_path
+from arena.bots.platforms import unbuilt_language, wrong_platform
 from arena.errors import ArenaError
 from arena.support.text import excerpt
 
@@ -229,7 +231,11 @@ def _entry_file(files: Mapping[str, bytes], manifest: Manifest, named: Language 
     if manifest.main:
         main = manifest.main_path
         if main not in files:
-            raise ArenaError(f"{MANIFEST} gives main = {excerpt(main)!r}, but the bot has no such file.")
+            near = near_match([main], files)
+            remedy = f"It has {near}." if near else "Correct that line."
+            raise ArenaError(
+                f"{MANIFEST} gives main = {excerpt(main)!r}, but the bot has no such file. {remedy}"
+            )
         return main
     programs = [path for path in files if language_of(path) and named in (None, language_of(path))]
     programs = programs or [path for path in files if files[path].startswith(_EXECUTABLE_MARKS)]
@@ -256,8 +262,16 @@ def _entry_file(files: Mapping[str, bytes], manifest: Manifest, named: Language 
             f"It is not clear which file starts the bot ({excerpt(', '.join(programs), 100)}). "
             f'Call it bot or main and put it at the top, or add a {MANIFEST} with main = "FILE".'
         )
+    raise no_program(files)
+
+
+def no_program(files: Mapping[str, bytes]) -> ArenaError:
+    """Return the error for files among which nothing can be run, naming what was probably meant to run."""
+    foreign = filter(None, (wrong_platform(path, content) for path, content in files.items()))
+    if explanation := unbuilt_language(files) or next(foreign, None):
+        return ArenaError(" ".join(explanation))
     suffixes = " ".join(language.suffixes[0] for language in LANGUAGES.values() if language.suffixes)
-    raise ArenaError(
+    return ArenaError(
         f"There is no program here: no source file ({suffixes} .ts), notebook, jar, Linux executable or #! "
         "script. A package must be a .zip, .tar.gz or .tgz. "
         f'For another language, add a {MANIFEST} with run = "COMMAND".'

@@ -133,7 +133,7 @@ def open_tree(path: Path) -> Item:
 
     return Packed(
         bare_name(path.name),
-        [(_tidy(name), file and LazyFile(file.size, partial(read, file))) for name, file in index.members],
+        [(_tidy(name), file and file._replace(read=partial(read, file))) for name, file in index.members],
         guessed_encoding=index.guessed_encoding,
     )
 

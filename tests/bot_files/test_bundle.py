@@ -14,6 +14,7 @@ from arena.bots.recipes import recipes
 from arena.errors import ArenaError
 
 PLAIN = {"bot.py": b"print(1)\n", "data/weights.bin": b"\0\1"}
+WINDOWS_PROGRAM = b"MZ".ljust(60, b"\0") + (64).to_bytes(4, "little") + b"PE\0\0"
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -42,9 +43,9 @@ CLUTTER = {
     "__pycache__/bot.pyc": b"",
     "env/pyvenv.cfg": b"",
     "env/lib/site.py": b"",
+    "target/CACHEDIR.TAG": b"",
     "target/release/bot": b"",
-    "build/bot": b"",
-    "bot.o": b"",
+    ".#bot.py": b"",
     "results/arena.db": b"",
     "results/site/index.html": b"",
     ".env": b"TOKEN=1",
@@ -91,6 +92,11 @@ def test_a_manifest_as_windows_saves_it(encoding):
     submission = read_upload("x.zip", zipped({"Bot.TOML": manifest, "src/play.py": b"", "other.py": b""}))
     assert submission.name == "Zoë"
     assert command(submission.bundle.files()) == ["python", "./src/play.py", "--depth", "3"]
+
+
+def test_a_manifest_may_describe_the_bot():
+    manifest = b'name = "Hog"\nauthor = "A. Student"\nversion = 2\ndescription = "Rolls on"'
+    assert read_upload("x.zip", zipped(PLAIN | {"bot.toml": manifest})).name == "Hog"
 
 
 def test_another_toml_file_is_a_variant_of_the_bot(tmp_path):
@@ -155,6 +161,18 @@ REFUSED = {
     "not a zip": (lambda: b"hello", "cannot be read"),
     "empty": (lambda: zipped({}), "no program here"),
     "no entry point": (lambda: zipped({"a.py": b"", "b.py": b""}), "which file starts"),
+    "a main in another case": (
+        lambda: zipped({"bot.toml": b'main = "a.py"', "A.py": b""}),
+        "It has A.py, whose name differs in letter case",
+    ),
+    "one name spelt twice": (lambda: zipped({"\xe9.py": b"", "e\u0301.py": b"1"}), "two files called"),
+    "Kotlin with a wrapper": (
+        lambda: zipped({"src/A.kt": b"", "build.gradle.kts": b"", "gradlew": b"#!/bin/sh"}),
+        "src/A.kt is in Kotlin.* a jar",
+    ),
+    "Scala": (lambda: zipped({"A.scala": b""}), "A.scala is in Scala"),
+    "only a wrapper": (lambda: zipped({"pom.xml": b"", "mvnw": b"#!/bin/sh"}), "no program here"),
+    "a Windows program": (lambda: zipped({"a.exe": WINDOWS_PROGRAM}), "a.exe was compiled for Windows"),
     "broken TOML": (lambda: zipped({"bot.toml": b"name = x"}), "not valid TOML"),
     "an unknown key": (lambda: zipped({"bot.toml": b'cmd = "x"'}), "no setting 'cmd'"),
     "an unknown language": (lambda: zipped({"bot.toml": b'language = "cobol"'}), "'cobol' is unknown"),

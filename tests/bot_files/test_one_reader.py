@@ -91,6 +91,7 @@ ACCEPTED = {
         ["bot.py", "mine.py", "bot.toml"],
     ),
     "an IDE's sample script": ({"main.py": "print('Hi')", "bot.py": work(1)}, "./bot.py", ["bot.py"]),
+    "a decomposed accent": ({"bot.py": work(1), "e\u0301.txt": ""}, "./bot.py", ["bot.py", "\xe9.txt"]),
     "a script saved as text": ({"bot.py.txt": work(1), "report.pdf": ""}, "./bot.py", ["bot.py"]),
 }
 REFUSED = {

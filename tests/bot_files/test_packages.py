@@ -43,7 +43,6 @@ def test_a_tarball_is_the_same_bot_as_its_zip(name, style):
         member("./mine", type=tarfile.DIRTYPE),
         member("./mine/twin.py", type=tarfile.LNKTYPE, linkname="./mine/bot.py"),
         member("./mine/node_modules/.bin/tsc", type=tarfile.SYMTYPE, linkname="../typescript/bin/tsc"),
-        member("./mine/build/a.so", type=tarfile.SYMTYPE, linkname="a.so.1"),
         style=style,
     )
     expected = read_upload("hog.zip", zipped(files | {"twin.py": PLAIN["bot.py"]}))
@@ -53,7 +52,7 @@ def test_a_tarball_is_the_same_bot_as_its_zip(name, style):
 REFUSED = {
     "a parent path": (lambda: tarred({"../bot.py": b""}), "leaves the bot's folder"),
     "an absolute path": (lambda: tarred({"/tmp/bot.py": b""}), "leaves the bot's folder"),
-    "a link": (lambda: tarred(PLAIN, member("a", type=tarfile.SYMTYPE, linkname="bot.py")), "is a link"),
+    "a link out": (lambda: tarred(PLAIN, member("a", type=tarfile.SYMTYPE, linkname="../x")), "is a link"),
     "a hard link out": (lambda: tarred(PLAIN, member("a", type=tarfile.LNKTYPE, linkname="../x")), "a link"),
     "a device": (lambda: tarred(PLAIN, member("a", type=tarfile.CHRTYPE)), "special file"),
     "a file inside a file": (lambda: tarred({"a.py": b"", "a.py-": b"", "a.py/x": b""}), "inside a file"),
@@ -118,6 +117,28 @@ def test_build_output_is_kept_only_where_it_is_needed():
     jar = {"build/libs/a.jar": zipped({"META-INF/MANIFEST.MF": b"Main-Class: AKt"}), "build.gradle": b""}
     assert "build/libs/a.jar" in kept(jar | {"src/A.kt": b""})
     assert "build/libs/a.jar" not in kept(jar | {"src/Main.java": b""})
+
+
+@pytest.mark.parametrize(
+    ("source", "dropped"),
+    [
+        ({"bot.py": b""}, []),
+        ({"bot.js": b""}, []),
+        ({"bot.py": b"", "setup.py": b""}, ["build/lib/a.txt"]),
+        ({"bot.c": b""}, ["a.o", "build/lib/a.txt", "build/w.txt", "target/w.txt"]),
+        ({"bot.py": b"", "Makefile": b""}, ["a.o", "build/lib/a.txt", "build/w.txt", "target/w.txt"]),
+    ],
+)
+def test_build_output_is_dropped_only_where_a_build_makes_it(source, dropped):
+    files = source | dict.fromkeys(["a.o", "build/lib/a.txt", "build/w.txt", "target/w.txt"], b"")
+    bot = read_upload("a.zip", zipped(files))
+    assert bot.left_out == dict.fromkeys(dropped, "build output")
+    assert bot.bundle.files().keys() == files.keys() - set(dropped)
+
+
+def test_a_link_in_build_output_may_lead_anywhere():
+    link = member("build/a.so", type=tarfile.SYMTYPE, linkname="/usr/lib/a.so")
+    assert read_upload("a.tar", tarred({"bot.c": b""}, link)).bundle.files() == {"bot.c": b""}
 
 
 def test_development_packages_go_when_there_are_too_many_files():
