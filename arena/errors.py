@@ -2,9 +2,33 @@
 
 from typing import Literal
 
+# The kinds of trouble for which the next step depends on the front end, which has a sentence for each.
+Hint = Literal[
+    "memory_limit",
+    "tight_limits",
+    "debugger",
+    "missing_file",
+    "missing_library",
+    "which_game",
+    "which_seat",
+    "which_results",
+    "needs_sandbox",
+    "make_archive",
+    "make_saved_game",
+    "make_position",
+    "list_practice",
+    "backup_exists",
+    "backup_database",
+    "restore_elsewhere",
+]
+
 
 class ArenaError(Exception):
-    """An error that the user can put right. Its message names the cause and the remedy."""
+    """An error that the user can put right. Its message names the cause; it or the hint gives the remedy."""
+
+    def __init__(self, message: str = "", hint: Hint | None = None) -> None:
+        super().__init__(message)
+        self.hint = hint
 
 
 RefusalCause = Literal["token", "closed", "not_found", "name", "live", "slow", "size", "bot", "rate", "busy"]
@@ -16,7 +40,3 @@ class Refusal(ArenaError):
     def __init__(self, cause: RefusalCause, message: str) -> None:
         super().__init__(message)
         self.cause = cause
-
-
-class GameNotNamed(ArenaError):
-    """A contest has several games, and the user did not say which one they mean."""

@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 
 import click
 
+from arena.cli.hints import HINTS
 from arena.cli.streams import never_fail_to_encode
-from arena.errors import ArenaError, GameNotNamed
+from arena.errors import ArenaError
 
 # section -> command -> (its module, its summary)
 COMMANDS = {
@@ -97,10 +98,8 @@ class Arena(click.Group):
         except KeyboardInterrupt as stop:
             status = stop.status if isinstance(stop, Stopped) else 130
             _leave(f"\nStopped. {ctx.meta.get('after_interrupt', '')}".rstrip(), status)
-        except GameNotNamed as error:
-            _leave(f"Error: {error} Choose with --game.", 1)
         except ArenaError as error:
-            _leave(f"Error: {error}", 1)
+            _leave(f"Error: {error} {HINTS[error.hint]}" if error.hint else f"Error: {error}", 1)
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

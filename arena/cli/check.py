@@ -9,24 +9,14 @@ import click
 from arena.analysis.words import phrase
 from arena.cli import completion, options, output
 from arena.cli.help import Command
+from arena.cli.hints import HINTS
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.play import check as checking
 from arena.play import lookup, positions
 from arena.play.positions import Reply
-from arena.records.check_report import Hint
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
 from arena.support.text import counted, excerpt
-
-_WHOLE_FOLDER = "For a bot of several files, name their folder and not the one file."
-# What a user at a terminal can do about a fault, beyond the report's own remedy.
-HINTS: dict[Hint, str] = {
-    "memory_limit": "To allow more, raise --memory-mb.",
-    "tight_limits": "Raise --start-ms, --move-ms or --memory-mb.",
-    "debugger": "To step through a game, use `arena replay --debug`.",
-    "missing_file": _WHOLE_FOLDER,
-    "missing_library": f"The organiser offers a library by adding it to ARENA_LIBRARIES. {_WHOLE_FOLDER}",
-}
 
 
 @click.command(cls=Command)

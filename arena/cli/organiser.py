@@ -10,10 +10,8 @@ from arena.contest.settings import read_moment
 from arena.people import competitors, erasure, pseudonyms
 from arena.people.changes import Change, changing, finish_earlier
 from arena.people.competitors import label
-from arena.reports.verify import verify_database
-from arena.site.menu import installed
+from arena.reports.verify import missing_games, verify_database
 from arena.store import backup as backups
-from arena.store import leaderboards
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted, excerpt
@@ -136,9 +134,7 @@ def _replay_games(backup: Workspace) -> None:
         "This backup has no checksum, so its contents are checked against each other. "
         "Damage to a time, an ID, a token, a report or a contest's settings may not show."
     )
-    with backup.db.reading() as sql:
-        played = [board.conditions for board in leaderboards.every_leaderboard(sql)]
-    if missing := sorted({one.game for one in played if not installed(one.game, one.version)}):
+    if missing := missing_games(backup):
         output.note(f"Its games are not replayed, as {', '.join(missing)} is not installed.")
-    elif played:
-        verify_database(backup, None, output.counting("Replaying"))
+    else:
+        verify_database(backup, None, output.counting("Replaying"), may_be_empty=True)

@@ -8,8 +8,8 @@ import click
 
 from arena.bots import Submission
 from arena.cli import options, output, remote
-from arena.cli.check import HINTS
 from arena.cli.help import Command
+from arena.cli.hints import HINTS
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.client import Server
 from arena.play import lookup

@@ -57,7 +57,8 @@ def seat_of(saved: SavedGame, bot: str) -> int:
         named = [seat for seat in named if split_setting(saved.names[seat])[1] == split_setting(bot)[1]]
     if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:
         raise ArenaError(
-            f"Say which side to feed: --seat 0 is {saved.names[0]}, and --seat 1 is {saved.names[1]}."
+            f"Say which side to feed: seat 0 is {saved.names[0]}, and seat 1 is {saved.names[1]}.",
+            "which_seat",
         )
     return seat
 

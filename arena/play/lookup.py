@@ -208,4 +208,5 @@ def about(bot: str) -> Iterator[None]:
     try:
         yield
     except ArenaError as error:
-        raise type(error)(f"{excerpt(bot)}: {error}") from None
+        error.args = (f"{excerpt(bot)}: {error}",)
+        raise

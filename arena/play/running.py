@@ -99,7 +99,7 @@ def play_out(
     """
     if tournament.plan.conditions.sandboxed and pool.sandbox == "none":
         raise ArenaError(
-            f"Tournament {tournament.id} began in a sandbox, so it cannot go on with --sandbox none."
+            f"Tournament {tournament.id} began in a sandbox, so it cannot go on without one.", "needs_sandbox"
         )
     schedule = TournamentSchedule(tournament.plan, tournament.secret)
     forecast = forecast or Forecast(schedule.format.most_games)
@@ -154,9 +154,7 @@ def to_resume(workspace: Workspace, number: int | None) -> Tournament:
     with workspace.db.reading() as sql:
         if numbers := numbers or tournaments.ids(sql, finished=False) or tournaments.ids(sql):
             return tournaments.get(sql, numbers[-1])
-    raise ArenaError(
-        "There is no tournament to resume. Start one with `arena tournament`, or check --results."
-    )
+    raise ArenaError("There is no tournament to resume. Start one with `arena tournament`.", "which_results")
 
 
 def games_played(workspace: Workspace, tournament: Tournament) -> int:

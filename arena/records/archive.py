@@ -132,6 +132,5 @@ def _part(path: Path, name: str) -> Iterator[IO[bytes]]:
         msgspec.MsgspecError,
     ) as error:
         raise ArenaError(
-            f"{path} is not a tournament's archive, or is damaged ({excerpt(str(error))}). "
-            "Make one with `arena export --archive FILE`."
+            f"{path} is not a tournament's archive, or is damaged ({excerpt(str(error))}).", "make_archive"
         ) from None

@@ -6,12 +6,10 @@ may be renamed or change its meaning.
 
 import textwrap
 from collections.abc import Mapping
-from typing import Literal
 
 from msgspec import Struct
 
-# The faults for which a terminal and a browser offer different next steps.
-Hint = Literal["memory_limit", "tight_limits", "debugger", "missing_file", "missing_library"]
+from arena.errors import Hint
 
 
 class Diagnosis(Struct, frozen=True, omit_defaults=True):

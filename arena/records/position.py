@@ -17,7 +17,6 @@ from arena.support.settings import invalid_setting, read_toml
 from arena.support.text import excerpt, printable
 
 ENDING = ".toml"
-_REMEDY = "Save one with `arena replay ID --turn N --save-position FILE`."
 
 
 class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,7 +62,7 @@ def read_position(path: Path) -> Position:
     data = read_small(path)
     fields = {} if data.lstrip().startswith(b"{") else read_toml(data, str(path))
     if not fields.keys() >= {"game", "version", "opening"}:
-        raise ArenaError(f"{path} is not a position. {_REMEDY}")
+        raise ArenaError(f"{path} is not a position.", "make_position")
     try:
         position = msgspec.convert(fields, Position)
         over = position.table().state["to_move"] is None
@@ -72,5 +71,5 @@ def read_position(path: Path) -> Position:
     except ArenaError as error:
         raise ArenaError(f"{path}: {excerpt(str(error), 400)}") from None
     if over:
-        raise ArenaError(f"{path} is of a game that is over. {_REMEDY}")
+        raise ArenaError(f"{path} is of a game that is over.", "make_position")
     return position

@@ -106,9 +106,7 @@ def read_game(path: Path) -> SavedGame:
     try:
         return decode_game(decode(data))
     except (ValueError, msgspec.MsgspecError, RecursionError) as error:
-        raise ArenaError(
-            f"{path} is not a saved game ({excerpt(str(error))}). Make one with `arena match --save FILE`."
-        ) from None
+        raise ArenaError(f"{path} is not a saved game ({excerpt(str(error))}).", "make_saved_game") from None
 
 
 def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:

@@ -36,7 +36,7 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
     if tournament.redacted:
         raise ArenaError(
             f"Tournament {tournament.id} cannot be verified, as its dice came from the name of someone since "
-            "forgotten. Export its --standings or --games instead."
+            "forgotten. Export its standings or its games instead."
         )
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
     with workspace.db.reading() as sql, replacing(path) as staged:

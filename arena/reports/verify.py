@@ -12,6 +12,7 @@ from arena.records.record import Conditions, score_of
 from arena.reports.audit import Audit, Mismatch, own_ratings, same_ratings
 from arena.reports.checks import Checks
 from arena.reports.standings import standings_rows
+from arena.site.menu import installed
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import Ratings, ratings_of
 from arena.stats.score import SeriesTally
@@ -53,12 +54,21 @@ def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     return head, checked
 
 
-def verify_database(workspace: Workspace, number: int | None, progress: Progress) -> Verified:
+def missing_games(workspace: Workspace) -> list[str]:
+    """Return the games that a database has results of, but whose rules are not installed here."""
+    with workspace.db.reading() as sql:
+        played = [board.conditions for board in leaderboards.every_leaderboard(sql)]
+    return sorted({one.game for one in played if not installed(one.game, one.version)})
+
+
+def verify_database(
+    workspace: Workspace, number: int | None, progress: Progress, may_be_empty: bool = False
+) -> Verified:
     """Verify one stored tournament, or all of them. Raise `Mismatch` at the first thing that is wrong."""
     with workspace.db.reading() as sql:
         numbers = tournaments.ids(sql) if number is None else [number]
-        if not numbers:
-            raise ArenaError("There is no tournament to verify. Check --results or --db.")
+        if not (numbers or may_be_empty):
+            raise ArenaError("There is no tournament to verify.", "which_results")
         stored = tournaments.totals(sql, number).games
         versions = {version.id: version for version in bots.every_version(sql)}
         conditions = {board.id: board.conditions for board in leaderboards.every_leaderboard(sql)}

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from arena.errors import ArenaError, Refusal
+from arena.errors import ArenaError, Hint, Refusal
 from arena.games import find_game
 from arena.people import tokens
 from arena.play.starters import STARTER_LANGUAGES
-from arena.records.check_report import CheckReport, Hint
+from arena.records.check_report import CheckReport
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment

@@ -179,7 +179,7 @@ def check_places(workspace: Workspace, copy: Path | None) -> None:
     """Refuse a site or a copy of it that would contain the database, and a copy inside the site itself."""
     site = workspace.site.resolve()
     if copy and copy.resolve().is_relative_to(site):
-        raise ArenaError(f"{copy} is part of the site that is to be copied. Give --to another folder.")
+        raise ArenaError(f"{copy} is part of the site that is to be copied. Copy it to another folder.")
     for folder in (site, copy.resolve()) if copy else (site,):
         if any(private.resolve().is_relative_to(folder) for private in workspace.private):
             raise ArenaError(

@@ -40,10 +40,10 @@ _HEADER = struct.Struct(">16sH10xI28xI")
 def back_up(workspace: Workspace, path: Path) -> None:
     """Write a backup to a new file. It reads one snapshot, so other commands may run meanwhile."""
     if path.exists():
-        raise ArenaError(f"{path} exists. Name a new file, or add --restore to read this one.")
+        raise ArenaError(f"{path} exists.", "backup_exists")
     with workspace.db.reading() as source:
         if not any(_row_counts(source)):
-            raise ArenaError(f"Nothing is stored in {workspace.folder}. Check --results and --db.")
+            raise ArenaError(f"Nothing is stored in {workspace.folder}.", "which_results")
         workspace.expect_staging_in(path.resolve().parent)
         with replacing(path, 0o600) as staged:
             with (
@@ -79,7 +79,7 @@ def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish:
                     write_whole(workspace.contest_file, settings)
                 write_whole(begun, note)
             elif not (present == counts and begun.exists() and begun.read_bytes() == note):
-                raise ArenaError("This database is not empty. Restore to a new --results folder or --db.")
+                raise ArenaError("This database is not empty.", "restore_elsewhere")
     if finish:
         finish(workspace)
     begun.unlink(missing_ok=True)
@@ -91,7 +91,8 @@ def _checked(workspace: Workspace, path: Path, audit: Step | None) -> Iterator[W
     if any((log := Path(f"{path}-{kind}")).exists() and log.stat().st_size for kind in ("wal", "journal")):
         raise ArenaError(
             f"{path} is a database whose latest changes are in {log.name}. "
-            f"Make a backup of it with `arena backup FILE --db sqlite:///{path}`, and restore that."
+            "Make a backup of it, and restore that.",
+            "backup_database",
         )
     workspace.folder.mkdir(parents=True, exist_ok=True)
     with staging_in(workspace.folder) as staged, closing(Workspace(staged)) as backup:

@@ -9,7 +9,7 @@ from msgspec import Meta
 from sqlalchemy import Connection, func, select
 
 from arena.bots import MOST_BYTES
-from arena.errors import ArenaError, GameNotNamed, Refusal
+from arena.errors import ArenaError, Refusal
 from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.record import Conditions
@@ -49,7 +49,7 @@ class Contest(Quotas):
         names = ", ".join(self.games)
         if game is None:
             if len(self.games) > 1:
-                raise GameNotNamed(f"This contest has several games: {names}.")
+                raise ArenaError(f"This contest has several games: {names}.", "which_game")
             game = next(iter(self.games))
         if found := self.games.get(game.strip().lower()):
             return found

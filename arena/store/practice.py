@@ -144,8 +144,8 @@ def find(workspace: Workspace, game_id: str) -> tuple[PlayedSeries, int]:
         if 0 <= number - entry.first < entry.series.games:
             return entry.side(run).played, number - entry.first
     raise ArenaError(
-        f"There is no practice game {game_id}. The last {MOST_RUNS} runs are kept, within {MOST_MB} MB: "
-        "`arena history --practice` lists their games."
+        f"There is no practice game {game_id}. The last {MOST_RUNS} runs are kept, within {MOST_MB} MB.",
+        "list_practice",
     )
 
 

@@ -69,7 +69,7 @@ class Workspace:
         try:
             held = FileLock(path).acquire(timeout=0 if refusal else -1)
         except Timeout:
-            raise ArenaError(refusal) from None
+            raise ArenaError(str(refusal)) from None
         with held:
             yield path
 

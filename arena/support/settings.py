@@ -90,12 +90,14 @@ def parse_rule(text: str) -> tuple[str, Any]:
     """Parse a rule option given as KEY=VALUE, where the value is JSON or a bare word."""
     name, equals, value = text.partition("=")
     if not equals:
-        raise ArenaError(f"--rule takes KEY=VALUE, and got {excerpt(text)!r}. `arena games` lists the keys.")
+        raise ArenaError(
+            f"A rule option is KEY=VALUE, and not {excerpt(text)!r}. `arena games` lists the keys."
+        )
     try:
         parsed = json.loads(value)
     except (ValueError, RecursionError):
         parsed = value.strip()
-    check_values(parsed, "--rule")
+    check_values(parsed, "A rule option")
     return setting_key(name), parsed
 
 

@@ -383,7 +383,7 @@ def test_bad_flags_get_one_line(arena):
         assert "Drop one" in arena(*MATCH, "--cluster", address, "--workers", 2, status=2).stderr
         arena.write("hidden/distributed.py", "raise ImportError")
         arena.env["PYTHONPATH"] = "hidden"
-        assert "dice-arena[cluster]" in arena(*MATCH, "--cluster", address, status=1).stderr
+        assert "its `cluster` extra" in arena(*MATCH, "--cluster", address, status=1).stderr
 
 
 def certify(folder, name, authority=None):

@@ -38,7 +38,9 @@ class Budget(NamedTuple):
         """Share the games out in short series, so that many settings can be tried."""
         pairs = games // (2 * rivals)
         if pairs < 2:
-            raise ArenaError(f"--games must be at least {4 * rivals}, to try two settings in both seats.")
+            raise ArenaError(
+                f"The search needs at least {4 * rivals} games, to try two settings in both seats."
+            )
         each = max(-(-pairs // _MOST_SETTINGS), min(_SHORT_SERIES, pairs // _FEWEST_SETTINGS), 1)
         deals = -(-each // _LONG_SERIES)
         return cls(min(pairs // (each // deals * deals), _MOST_SETTINGS), deals, each // deals)

@@ -76,7 +76,7 @@ def parse_space(declared: Params, given: Sequence[str]) -> list[Dimension]:
     space = [_parse(declared, text) for text in given]
     names = [one.name for one in space]
     if twice := [name for name in names if names.count(name) > 1]:
-        raise ArenaError(f"--param {twice[0]} is given twice. Keep one.")
+        raise ArenaError(f"The parameter {twice[0]} is given twice. Keep one.")
     return space
 
 
@@ -85,7 +85,7 @@ def _parse(declared: Params, text: str) -> Dimension:
     usual = declared_value(declared, name)
 
     def refusal(problem: str) -> ArenaError:
-        return ArenaError(f"--param {excerpt(text, 60)}: {problem}.")
+        return ArenaError(f"Cannot tune {excerpt(text, 60)}: {problem}.")
 
     if isinstance(usual, bool) and not values:
         return Choices(name, (False, True))

@@ -21,8 +21,8 @@ def advice(tuning: Tuning) -> str:
     if tuning.result.verdict == "better":
         return "Put this in bot.toml:"
     if tuning.comparison is None:
-        return "Keep them, or try wider ranges or more --games:"
-    return "No gain is proven, so keep the defaults, or try more --games. The search's best guess was:"
+        return "Keep them, or try wider ranges or more games:"
+    return "No gain is proven, so keep the defaults, or try more games. The search's best guess was:"
 
 
 def at_an_end(tuning: Tuning) -> str:

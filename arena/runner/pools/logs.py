@@ -83,4 +83,4 @@ def describe(error: Exception) -> str:
     if isinstance(error, ArenaError | OSError):
         return str(error)
     log.info("a worker failed", exc_info=error)
-    return f"{error!r}. --verbose shows where."
+    return f"{error!r}. The verbose log shows where."

@@ -25,7 +25,7 @@ try:
     import distributed
     from dask.task_spec import Task
 except ImportError:
-    raise ArenaError("--cluster needs Dask. Install the extra: pip install 'dice-arena[cluster]'.") from None
+    raise ArenaError("A cluster needs Dask. Install Dice Arena with its `cluster` extra.") from None
 
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 30  # a scheduler that is silent for this long counts as frozen

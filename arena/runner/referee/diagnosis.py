@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from arena.records.check_report import Diagnosis, Hint
+from arena.errors import Hint
+from arena.records.check_report import Diagnosis
 from arena.records.protocol import Fault, Timing
 from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 from arena.runner.referee.output import Output

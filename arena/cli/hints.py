@@ -1,0 +1,23 @@
+"""The next step that the terminal offers for each kind of error or fault. Only front ends name flags."""
+
+from arena.errors import Hint
+
+_WHOLE_FOLDER = "For a bot of several files, name their folder and not the one file."
+HINTS: dict[Hint, str] = {
+    "memory_limit": "To allow more, raise --memory-mb.",
+    "tight_limits": "Raise --start-ms, --move-ms or --memory-mb.",
+    "debugger": "To step through a game, use `arena replay --debug`.",
+    "missing_file": _WHOLE_FOLDER,
+    "missing_library": f"The organiser offers a library by adding it to ARENA_LIBRARIES. {_WHOLE_FOLDER}",
+    "which_game": "Choose with --game.",
+    "which_seat": "Choose with --seat.",
+    "which_results": "Check --results and --db.",
+    "needs_sandbox": "Leave out --sandbox none.",
+    "make_archive": "Make one with `arena export --archive FILE`.",
+    "make_saved_game": "Make one with `arena match --save FILE`.",
+    "make_position": "Save one with `arena replay ID --turn N --save-position FILE`.",
+    "list_practice": "`arena history --practice` lists their games.",
+    "backup_exists": "Name a new file, or add --restore to read this one.",
+    "backup_database": "Name it with `arena backup FILE --db sqlite:///PATH`.",
+    "restore_elsewhere": "Restore to a new --results folder or --db.",
+}
