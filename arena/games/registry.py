@@ -39,11 +39,12 @@ def game_versions(name: str) -> dict[int, type[Game]]:
     return {game.version: game for plugin in plugins() if plugin.name == name for game in _load(plugin)}
 
 
-def plugins() -> list["EntryPoint"]:
+@cache
+def plugins() -> tuple["EntryPoint", ...]:
     """Return the entry points of the installed plug-in games, without loading them."""
     from importlib.metadata import entry_points
 
-    return list(entry_points(group=ENTRY_POINT_GROUP))
+    return tuple(entry_points(group=ENTRY_POINT_GROUP))
 
 
 def _load(plugin: "EntryPoint") -> list[type[Game]]:
