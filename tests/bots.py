@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tests.warm import WORKER_NAME
+
 _TEMPLATE = """
 import json, os, random, sys, time
 def say(answer):
@@ -76,7 +78,11 @@ def descendants(pid):
 
 def workers_of(pid):
     children = [child for child, (parent, _) in processes().items() if parent == pid]
-    return [child for child in children if b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes()]
+    return [child for child in children if _is_worker(Path(f"/proc/{child}"))]
+
+
+def _is_worker(proc):
+    return b"spawn_main" in (proc / "cmdline").read_bytes() or WORKER_NAME in (proc / "comm").read_text()
 
 
 def eventually(condition, seconds=60, pause=0.02):

@@ -3,8 +3,8 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import textwrap
-import threading
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ from hypothesis import settings
 
 from arena.runner import launcher
 from tests import warm
+from tests.commands import Command
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -23,6 +24,18 @@ _SECONDS = 300  # for one command
 _LONGEST = (
     "crashes starters routes commands browser replay running projects course cluster clock upload released"
 )
+
+
+def pytest_configure(config):
+    """Make the run's folder of shared work. xdist's workers find it in the environment."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before numpy is imported
+    from tests import shared_work
+
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="arena-tests-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["PYTEST_SHARED_WORK"] = folder.name
+    shared_work.share_in(Path(os.environ["PYTEST_SHARED_WORK"]))
 
 
 def pytest_collection_modifyitems(items):
@@ -47,35 +60,39 @@ def shown_in(page, language):
 
 
 class Arena:
-    """The real command, in an empty folder of its own."""
+    """The real command, in an empty folder of its own.
+
+    It starts warm (see warm.py) where it can. With `cold=True` it starts a new Python, as it does for users.
+    """
 
     def __init__(self, folder):
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
 
-    def start(self, *words, **popen):
+    def start(self, *words, cold=False, **popen):
         command = [sys.executable, "-m", "arena", *map(str, words)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes | popen)
+        kind = warm.WarmCommand if not cold and self._can_start_warm(words, popen) else Command
+        return kind(command, cwd=self.folder, env=self.env, text=True, **pipes | popen)
 
-    def __call__(self, *words, status=0, typed="", **popen):
-        usual = not popen and "--debug" not in words and warm.at_start(self.env) == warm.at_start(os.environ)
-        usual &= not (self.folder / "arena").exists()  # a copy of the package, which is to be run instead
-        if usual and sys.platform == "linux" and threading.current_thread() is threading.main_thread():
-            ending, out, err = warm.run(list(map(str, words)), self.folder, self.env, typed, _SECONDS)
-        else:
-            ending, out, err = self._run_cold(words, typed, popen)
-        assert ending == status, f"{out}\n{err}"
-        assert not re.search(r"(?m)^(Exception ignored|\ATraceback)", err) or "--debug" in words, err
-        return subprocess.CompletedProcess(words, status, out, err)
-
-    def _run_cold(self, words, typed, popen):
-        with self.start(*words, stdin=subprocess.PIPE, **popen) as process:
+    def __call__(self, *words, status=0, typed="", **how):
+        with self.start(*words, stdin=subprocess.PIPE, **how) as process:
             try:
                 out, err = process.communicate(typed, timeout=_SECONDS)
             finally:
                 process.kill()
-        return process.returncode, out, err
+        assert process.returncode == status, f"{out}\n{err}"
+        return subprocess.CompletedProcess(words, status, out, err)
+
+    def _can_start_warm(self, words, popen):
+        return (
+            sys.platform == "linux"
+            and "PYTEST_SHARED_WORK" in os.environ  # benchmarks use this class too
+            and popen.keys() <= warm.POPEN_OPTIONS
+            and "--debug" not in words
+            and warm.at_start(self.env) == warm.at_start(os.environ)
+            and not (self.folder / "arena").exists()  # a copy of the package, which is to be run instead
+        )
 
     def json(self, *words, **how):
         return json.loads(self(*words, "--json", **how).stdout)

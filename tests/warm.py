@@ -1,88 +1,222 @@
-"""Runs `arena` commands as forks of a process that has done the imports that take most of their time.
+"""Starts `arena` commands, and their workers, as forks of a server that has already done their imports.
 
-Each is still a process of its own, which starts its own workers and ends as any other does. It has one worker
-unless it asks for more, as the other cores are running other tests.
+Imports are most of the cost of a short command. Each fork is still a process of its own, with its own
+streams, folder, signals and children, and it ends as any other does.
 """
 
 import atexit
 import gc
+import inspect
 import json
+import multiprocessing.util
 import os
+import pkgutil
 import runpy
+import select
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
-_USUAL = """
-cli.compare cli.marks cli.review cli.submit cli.tournament cli.verify
-games.battle.evaluator.judge runner.pools.local site.pages
+from tests.commands import Command
+
+POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those that a fork can follow
+WORKER_NAME = "arena-worker"  # in /proc/PID/comm, since a fork cannot change its command line
+
+# Most commands import these as they go.
+_LATE_IMPORTS = """
+arena.games.diceland arena.games.dinos arena.runner.backends.linux.backend arena.runner.pools.local
+arena.site.pages alembic.command alembic.config filelock multiprocessing.popen_spawn_posix
+multiprocessing.queues numpy.ma rich.console rich.table sqlalchemy.dialects.sqlite
 """
+_SPARE_WORKERS = 2  # any more are started cold
+_LONGEST_MESSAGE = 1 << 20
+_PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
 
 
 def at_start(env):
-    """The part of an environment that a fork cannot change."""
+    """Return the part of an environment that a fork cannot change."""
     return {name: env[name] for name in sorted(env) if not name.startswith(("ARENA_", "PYTEST_", "TMPDIR"))}
 
 
-def run(words, folder, env, typed, seconds):
-    """The exit status, the output and the errors."""
-    with ExitStack() as stack:
-        streams = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
-        streams[0].write(typed)
-        streams[0].seek(0)
-        line = _line(json.dumps(at_start(env)))
-        line.settimeout(seconds)
-        socket.send_fds(line, [json.dumps([str(folder), words, env]).encode()], [s.fileno() for s in streams])
-        pid = int(line.recv(32))
-        try:
-            status = int(line.recv(32))
-        except BaseException:
-            os.kill(pid, signal.SIGKILL)
-            line.recv(32)
-            raise
-        return status, *(stream.seek(0) or stream.read() for stream in streams[1:])
+class WarmCommand(Command):
+    """A `Popen` of `python -m arena ...` whose process is the server's child, which reports its end."""
+
+    def _execute_child(self, *arguments):
+        asked = inspect.signature(super()._execute_child).bind(*arguments).arguments
+        streams = [asked[name] for name in ("p2cread", "c2pwrite", "errwrite")]
+        order = [self.args[3:], str(asked["cwd"]), asked["env"], asked["start_new_session"]]
+        self._reports, theirs = _socket_pair()
+        with theirs:
+            server = _server(json.dumps(at_start(asked["env"])), os.environ["PYTEST_SHARED_WORK"])
+            socket.send_fds(server, [json.dumps(order).encode()], [theirs.fileno(), *streams])
+        self._close_pipe_fds(*(asked[name] for name in _PIPE_ENDS))
+        self.pid = int(self._reports.recv(32))
+
+    def poll(self):
+        with suppress(subprocess.TimeoutExpired):
+            return self.wait(0)
+        return None
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            if not select.select([self._reports], [], [], timeout and max(timeout, 0))[0]:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            with self._reports:
+                self.returncode = int(self._reports.recv(32))
+        return self.returncode
+
+
+def _socket_pair():
+    return socket.socketpair(type=socket.SOCK_SEQPACKET)
 
 
 @cache
-def _line(env):
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+def _server(env, shared_folder):
+    """Start a server with this environment, and return the socket on which it takes orders."""
+    ours, theirs = _socket_pair()
+    command, root = [sys.executable, "-m", __name__, shared_folder], Path(__file__).parents[1]
     with theirs:
-        parent = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, env=json.loads(env))
-    atexit.register(lambda: (ours.close(), parent.wait()))
+        server = subprocess.Popen(command, stdin=theirs, cwd=root, env=json.loads(env))
+    atexit.register(lambda: (ours.close(), server.wait()))
     return ours
 
 
-def _serve():
-    """Returns only in a fork, which is then ready to be the command."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for name in _USUAL.split():
-        import_module(f"arena.{name}")
-    import_module("arena.runner.launcher").available_cores = lambda: 1
+def _warm_up(shared_folder):
+    """Do all that every command would do alike: imports, compiling templates and loading tables."""
+    import arena.cli
+    from arena.games.registry import find_game, game_names
+    from arena.site.render import environment
+    from tests import shared_work
+
+    commands = [module.name for module in pkgutil.iter_modules(arena.cli.__path__, "arena.cli.")]
+    for name in [*commands, *_LATE_IMPORTS.split()]:
+        with suppress(ImportError):  # it needs an extra
+            import_module(name)
+    for name in environment().list_templates(["html"]):
+        environment().get_template(name)
+    shared_work.share_in(shared_folder)
+    find_game("battle")({"hq": 2}).evaluator()
+    game_names()
     gc.freeze()
-    with socket.socket(fileno=os.dup(0)) as line:
-        while (order := socket.recv_fds(line, 1 << 20, 3))[0]:
-            (folder, words, env), streams = json.loads(order[0]), order[1]
-            pid = os.fork()
-            for number, stream in enumerate(streams):
-                if pid == 0:
-                    os.dup2(stream, number)
+
+
+def _serve():
+    """Fork once for each order. Only the forks return, each ready to be its command."""
+    running = {}  # the socket for each command's reports, by its process id
+
+    def report_endings(*_):
+        while running and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            with running.pop(ended[0]) as reports, suppress(ConnectionError):
+                reports.send(b"%d" % os.waitstatus_to_exitcode(ended[1]))
+
+    signal.signal(signal.SIGCHLD, report_endings)
+    with socket.socket(fileno=os.dup(0)) as orders:
+        while (message := socket.recv_fds(orders, _LONGEST_MESSAGE, 4))[0]:
+            order, (reports, *streams) = json.loads(message[0]), message[1]
+            reports = socket.socket(fileno=reports)
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
+            if (pid := os.fork()) == 0:
+                for inherited in (orders, reports, *running.values()):
+                    inherited.close()
+                return _become_command(streams, *order)
+            for stream in streams:
                 os.close(stream)
-            if pid == 0:
-                os.chdir(folder)
-                os.environ.update(env)
-                tempfile.tempdir = None
-                sys.argv[1:] = words
-                return
-            line.send(b"%d" % pid)
-            line.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            running[pid] = reports
+            reports.send(b"%d" % pid)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
     sys.exit()
 
 
+def _become_command(streams, words, folder, env, new_session):
+    if new_session:
+        os.setsid()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    _reopen_streams()
+    os.environ.update(env)
+    tempfile.tempdir = None
+    sys.path[0], sys.argv[1:] = folder, words
+    _keep_spare_workers()
+    os.chdir(folder)
+
+
+def _reopen_streams():
+    """Make new stream objects, as each remembers what kind of file it was opened on."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        old = getattr(sys, name)
+        buffering = 1 if name == "stderr" else -1  # by line, or as Python thinks best
+        new = open(number, old.mode, buffering, old.encoding, old.errors, "\n", closefd=False)  # noqa: SIM115
+        setattr(sys, name, new)
+        setattr(sys, f"__{name}__", new)
+
+
+def _keep_spare_workers():
+    """Fork children now, while there are no threads or open files, for `multiprocessing` to start later."""
+    spares, start_cold = [], multiprocessing.util.spawnv_passfds
+    for _ in range(_SPARE_WORKERS):
+        ours, theirs = _socket_pair()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        if (pid := os.fork()) == 0:
+            for inherited in (ours, *(channel for _, channel in spares)):
+                inherited.close()
+            _be_spare_worker(theirs)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        theirs.close()
+        spares.append((pid, ours))
+
+    def start(path, command, descriptors):
+        if not spares or command[-1] != "--multiprocessing-fork":
+            return start_cold(path, command, descriptors)
+        pid, channel = spares.pop()
+        order = [command[-2], descriptors, list(signal.pthread_sigmask(signal.SIG_BLOCK, ()))]
+        with channel:
+            socket.send_fds(channel, [json.dumps(order).encode()], descriptors)
+        return pid
+
+    @atexit.register
+    def dismiss():
+        for pid, channel in spares:
+            channel.close()
+            os.waitpid(pid, 0)
+
+    multiprocessing.util.spawnv_passfds = start
+
+
+def _be_spare_worker(channel):
+    """Wait to be needed, then run the code that a new Python would have been given. This never returns."""
+    with channel:
+        order, received, *_ = socket.recv_fds(channel, _LONGEST_MESSAGE, 32)
+    if not order:
+        os._exit(0)
+    code, descriptors, mask = json.loads(order)
+    _renumber(received, descriptors)
+    Path("/proc/self/comm").write_text(WORKER_NAME)
+    sys.argv[1:] = ["--multiprocessing-fork"]
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    try:
+        exec(code, {})
+    except SystemExit as ending:
+        os._exit(ending.code)
+
+
+def _renumber(descriptors, numbers):
+    """Move open files to the numbers that they had in the process that sent them."""
+    aside = range(max(*descriptors, *numbers) + 1, 1 << 16)[: len(numbers)]
+    for source, target in [*zip(descriptors, aside, strict=True), *zip(aside, numbers, strict=True)]:
+        os.dup2(source, target)
+        os.close(source)
+
+
 if __name__ == "__main__":
+    _warm_up(Path(sys.argv[1]))
     _serve()
     runpy.run_module("arena", run_name="__main__", alter_sys=True)

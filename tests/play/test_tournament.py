@@ -16,7 +16,7 @@ BATTLE = ["--game", "battle"]
 
 
 def test_the_main_job(arena):
-    played = arena("tournament", *BATTLE)
+    played = arena("tournament", *BATTLE, cold=True)
     assert re.findall(r"(\w+)@1", played.stdout) == ["expert", "greedy", "random"] * 2
     assert "expert" in Path(played.stdout.rpartition("Leaderboard page: ")[2].strip()).read_text()
     assert (arena.folder / "results/site/index.html").exists()
@@ -41,7 +41,7 @@ def test_the_bot_in_the_protocol_page_plays_the_same_games_on_one_worker_or_two(
     for workers in (1, 2):
         where = ["--results", f"on{workers}"]
         words = ["mybot.py", "random", "expert", "--games", 12, "--series-games", 4, "--seed", 5]
-        result = arena.json("tournament", *BATTLE, *words, "--workers", workers, *where)
+        result = arena.json("tournament", *BATTLE, *words, "--workers", workers, *where, cold=workers == 2)
         runs.append((result["bots"], result["decisions"], stored_games(arena.folder / where[1])))
     assert runs[0] == runs[1] and result["games"] == 36 and result["forfeits"] == []
 

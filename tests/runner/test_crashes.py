@@ -56,7 +56,7 @@ FORMATS = {
 @pytest.mark.parametrize("format", FORMATS)
 def test_killed_at_random_moments_it_resumes_to_the_same_games_and_ratings(arena, format):
     words = [*RUN, "a.py", "b.py", "c.py", "--format", format, *FORMATS[format]]
-    arena(*words, "--results", "unbroken")
+    arena(*words, "--results", "unbroken", cold=True)  # so that it differs in its seed for `hash` too
     moments, kills = random.Random(format), 0
     while True:
         target = stored_series(arena) + moments.randint(3, 8)
@@ -75,7 +75,7 @@ def test_killed_at_random_moments_it_resumes_to_the_same_games_and_ratings(arena
 
 
 def test_ctrl_c_stops_everything_keeps_what_was_played_and_says_how_to_resume(arena):
-    with arena.start(*RUN, "a.py", "b.py", "--games", 60, start_new_session=True) as process:
+    with arena.start(*RUN, "a.py", "b.py", "--games", 60, start_new_session=True, cold=True) as process:
         eventually(lambda: stored_series(arena))
         os.killpg(process.pid, signal.SIGINT)
         out, err = process.communicate()
