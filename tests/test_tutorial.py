@@ -9,6 +9,10 @@ PAGE = (ROOT / "docs" / "tutorial.md").read_text()
 
 
 def test_the_tutorial_prints_what_it_shows_and_beats_greedy(arena):
+    follow_the_tutorial(arena)
+
+
+def follow_the_tutorial(arena):
     printed = {}
     for kind, block in re.findall(r"^```(\w+)\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE):
         if kind == "sh":

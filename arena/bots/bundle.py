@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import io
 import re
+import sys
 import zipfile
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,8 @@ from typing import NamedTuple
 from arena.bots.manifest import MANIFEST, read_manifest
 from arena.bots.packages import Listing, list_package
 from arena.bots.params import Params
+from arena.errors import ArenaError
+from arena.support.files import windows_problem
 from arena.support.settings import read_toml
 
 _BUILD_FILE_FIRST = "-project"
@@ -106,6 +109,8 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> None:
             # The kernel, shells and javac reject the byte order mark and line ends of Windows editors.
             content = content.removeprefix(codecs.BOM_UTF8)
             content = content.replace(b"\r\n", b"\n") if first_line.endswith(b"\r") else content
+        if sys.platform == "win32" and (problem := windows_problem(path)):
+            raise ArenaError(f"The bot's files cannot be written here. {problem} Rename it.")
         target = folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content)

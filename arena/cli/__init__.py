@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from arena.cli.hints import HINTS
-from arena.cli.streams import never_fail_to_encode
+from arena.cli.streams import never_fail_to_encode, stdout_is_closed
 from arena.errors import ArenaError
 
 # section -> command -> (its module, its summary)
@@ -60,6 +60,8 @@ _REMEDIES = {
     errno.EROFS: "Choose a place where you may write.",
     errno.EACCES: "Check its permissions, or choose another place.",
 }
+if sys.platform == "win32":  # which cannot replace a file while it is open
+    _REMEDIES[errno.EACCES] = "Close any program that has it open, or check its permissions."
 
 
 class Arena(click.Group):
@@ -103,6 +105,8 @@ class Arena(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
+            if error.errno == errno.EINVAL and stdout_is_closed():  # Windows' form of a broken pipe
+                raise BrokenPipeError(errno.EPIPE, error.strerror) from None
             place = f"{error.filename}: " if error.filename else ""
             _leave(
                 f"Error: {place}{error.strerror or error}. {_REMEDIES.get(error.errno or 0, '')}".rstrip(), 1

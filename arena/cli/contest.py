@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from arena.cli import options, output
+from arena.cli import confinement, options, output
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.errors import ArenaError
@@ -183,6 +183,7 @@ def _list_competitors(workspace: Workspace) -> None:
 
 
 def _require_sandbox(pool_options: PoolOptions, subject: str) -> None:
+    confinement.require_linux(subject)
     if pool_options.sandbox == "none":
         raise ArenaError(
             f"{subject} runs other people's code, so it needs a sandbox. Leave out --sandbox none."

@@ -1,20 +1,21 @@
 """`arena new`."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
 
 from arena.bots.languages import ALIASES, LANGUAGES
 from arena.bots.toolchains import toolchain
-from arena.cli import options, output
+from arena.cli import confinement, options, output
 from arena.cli.help import Command
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
 from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.store.workspace import Workspace
-from arena.support.files import filling, is_vacant
+from arena.support.files import filling, is_vacant, windows_problem
 from arena.support.names import checked_name
 
 _RENAME = "Choose another name for the folder."
@@ -43,12 +44,16 @@ def new(path: Path, game: str, language: str, workspace: Workspace, as_json: boo
     """The bot takes the folder's name. It plays at random until you change its `decide` function."""
     name = checked_name(os.path.basename(os.path.abspath(path)), _RENAME)
     lookup.check_name_is_free(game, name, _RENAME)
+    if sys.platform == "win32" and (problem := windows_problem(path.name)):
+        raise ArenaError(f"{problem} {_RENAME}")
     if not is_vacant(path):
         raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
     files = starter_files(language, find_game(game))
     with filling(path) as draft:
         for file, content in files.items():
             (draft / file).write_bytes(content)
+    if confinement.runs_only_own_bots("auto"):
+        confinement.own_bots(workspace).add(path)
     try:
         if tool := LANGUAGES[language].tool:
             toolchain(tool)

@@ -10,12 +10,12 @@ from typing import Any
 
 import click
 
-from arena.cli import completion
+from arena.cli import completion, confinement
 from arena.errors import ArenaError
 from arena.games import Game, find_game
 from arena.records.protocol import Limits
 from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, RecordingOptions
-from arena.runner.build import SANDBOXES, BuildCache, NoSandbox
+from arena.runner.build import SANDBOXES, NoSandbox
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.settings import parse_rule, read_rules
@@ -133,7 +133,7 @@ class PoolOptions:
         from arena.runner.pools.local import LocalPool
 
         try:
-            return LocalPool(BuildCache(workspace.cache, self.sandbox, workspace.private), self.workers)
+            return LocalPool(confinement.build_cache(workspace, self.sandbox), self.workers)
         except NoSandbox as error:
             raise NoSandbox(
                 f"{error} For bots that you trust, --sandbox none runs them unconfined."
@@ -188,7 +188,8 @@ class PlayOptions:
             )
         except ArenaError as error:
             raise click.UsageError(str(error)) from None
-        return Conditions.of(game_with(self.game, self.rule, self.rules), limits, sandbox != "none")
+        sandboxed = sandbox != "none" and not confinement.runs_only_own_bots(sandbox)
+        return Conditions.of(game_with(self.game, self.rule, self.rules), limits, sandboxed)
 
 
 def _limit(name: str, meaning: str) -> Decorator:

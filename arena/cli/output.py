@@ -27,7 +27,7 @@ def note(text: str) -> None:
     """Print a notice to stderr. The command carries on if nobody is reading it any more."""
     try:
         click.echo(printable(text), err=True)
-    except BrokenPipeError:
+    except OSError:  # Windows reports a closed pipe as an invalid argument
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
@@ -42,12 +42,16 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Se
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    # Where the terminal lacks its line, rich would draw a grid instead.
+    in_ascii = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)
+    lines = in_ascii if console.options.ascii_only else box.SIMPLE_HEAD
+    table = Table(box=lines, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
         table.add_column(Text(header), justify="left" if header in left else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    console.print(table)
 
 
 def command_line(*words: str) -> str:

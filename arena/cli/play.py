@@ -10,7 +10,7 @@ import click
 from arena.analysis.review import review
 from arena.analysis.series import has_evaluator, ranked
 from arena.analysis.words import phrase
-from arena.cli import completion, menu, options, output
+from arena.cli import completion, confinement, menu, options, output
 from arena.cli.help import Command
 from arena.cli.options import PlayOptions
 from arena.cli.review_text import say_game
@@ -19,7 +19,6 @@ from arena.games.dice import new_secret
 from arena.play import lookup, positions
 from arena.records.protocol import Answer
 from arena.records.record import Series
-from arena.runner.build import BuildCache
 from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
@@ -55,7 +54,7 @@ def play(
         params=(bot.setting, {}) if seat else ({}, bot.setting),
         opening=positions.read(start, game).position.opening if start else (),
     )
-    program = BuildCache(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
+    program = confinement.build_cache(workspace, sandbox).prepare(bot.submission.bundle)
     person = HumanPlayer(game, series.names, workspace.cache)
     with Worker() as worker, practice.keeping(workspace, series.key) as run:
         played = run.add(series, worker.run(series, [program, person] if seat else [person, program]), seat)

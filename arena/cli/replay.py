@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from arena.cli import completion, options, output, remote
+from arena.cli import completion, confinement, options, output, remote
 from arena.cli.help import Command
 from arena.errors import ArenaError
 from arena.play import debug as debugging
@@ -204,7 +204,8 @@ def _debug(
     workspace: Workspace, saved: SavedGame, bot: str, sandbox: str, seat: int | None, last_turn: int | None
 ) -> None:
     seat = debugging.seat_of(saved, bot) if seat is None else seat
-    with debugging.running(workspace, saved, bot, seat, sandbox) as subject:
+    own = confinement.own_bots(workspace) if confinement.runs_only_own_bots(sandbox) else None
+    with debugging.running(workspace, saved, bot, seat, sandbox, own) as subject:
         if isinstance(subject, debugging.Sandboxed) and sandbox == "auto":
             output.note(
                 f"{bot} may be somebody else's bot, so it runs in the sandbox. "

@@ -1,4 +1,4 @@
-"""Lets any text be printed on a console or pipe that is not UTF-8, as on Windows."""
+"""Copes with a console or pipe that is not UTF-8, as on Windows, or whose reader has gone."""
 
 import codecs
 import io
@@ -13,6 +13,15 @@ def never_fail_to_encode() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="arena")
+
+
+def stdout_is_closed() -> bool:
+    """Return whether stdout holds text that it cannot write, as after `| head`."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        return True
+    return False
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from arena.classroom.download import holds_a_class
-from arena.cli import completion, options, output, results
+from arena.cli import completion, confinement, options, output, results
 from arena.cli.help import Command
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import PlayOptions, PoolOptions
@@ -94,6 +94,8 @@ def tournament(
     chosen = running.Settings(conditions, fresh=play_options.fresh, seed=play_options.seed, **schedule)
     FORMATS[chosen.format].check_settings(chosen.rounds, chosen.budget)  # before a whole class is built
     asked = entries.lineup(conditions.game, wanted, submissions, holds_a_class)
+    if asked.classes and not pool_options.cluster:
+        confinement.require_linux("A class's tournament")
     for path, others in entries.doubtful(conditions.game, asked).items():
         raise ArenaError(
             f"{excerpt(path)} has an entry file, but also other bots: {excerpt(', '.join(others))}. "
@@ -138,7 +140,8 @@ def resume(
     if chosen.finished_at:
         output.note(f"Tournament {chosen.id} is already finished.")
     else:
-        if not chosen.plan.conditions.sandboxed and pool_options.sandbox == "auto":
+        vetted = confinement.runs_only_own_bots(pool_options.sandbox)
+        if not chosen.plan.conditions.sandboxed and pool_options.sandbox == "auto" and not vetted:
             raise ArenaError(  # the results may have come from somebody else, in a backup
                 f"Tournament {chosen.id} began with no sandbox. If you trust its bots, go on with "
                 f"{output.command_line('resume', str(chosen.id), '--sandbox', 'none')}"
@@ -154,13 +157,13 @@ def play_out(
     workspace: Workspace, pool: Pool, chosen: Tournament, recording: RecordingOptions = running.WITH_LUCK
 ) -> Tournament:
     plan, schedule = chosen.plan, format_of(chosen.plan)
-    again = output.command_line("resume", *([] if plan.conditions.sandboxed else ["--sandbox", "none"]))
+    unconfined = click.get_current_context().params.get("sandbox") == "none"
+    again = output.command_line("resume", *(["--sandbox", "none"] if unconfined else []))
     advice = f"Every finished series is stored. To play the rest: {again}"
     click.get_current_context().meta["after_interrupt"] = advice
-    confinement = "WITH NO SANDBOX" if pool.sandbox == "none" else f"in the {pool.sandbox} sandbox"
+    where = "WITH NO SANDBOX" if pool.sandbox == "none" else f"in the {pool.sandbox} sandbox"
     output.note(
-        f"Tournament {chosen.id}: {plan.conditions.game}, {plan.format}, {len(plan.entrants)} bots, "
-        f"{confinement}."
+        f"Tournament {chosen.id}: {plan.conditions.game}, {plan.format}, {len(plan.entrants)} bots, {where}."
     )
     output.note(f"Dice commitment: {chosen.commitment}")
     note_missing_evaluator(plan.conditions, recording)

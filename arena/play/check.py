@@ -14,6 +14,7 @@ from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.play import positions
 from arena.play.lookup import Bot
+from arena.play.portability import warnings_for
 from arena.play.session import Deal, Session
 from arena.records.check_report import CheckReport, Diagnosis
 from arena.records.played import Side
@@ -162,6 +163,8 @@ def _success(bot: Bot, choice: BuildChoice, conditions: Conditions, sides: list[
     if slowest_ms > limits.move_ms:
         notes.append("Its slowest move drew on the bank: on a slower machine it may run out of time.")
     notes += ["Passed over " + "\n    ".join(note.splitlines()[:6]) for note in choice.passed_over]
+    if not conditions.sandboxed:
+        notes += warnings_for(bot.submission.bundle.files())
     return CheckReport(
         ok=True,
         summary=f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",

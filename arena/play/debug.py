@@ -19,6 +19,7 @@ from arena.errors import ArenaError
 from arena.games import Action
 from arena.play import lookup
 from arena.play.lookup import Bot
+from arena.play.own_bots import OwnBots
 from arena.records import protocol
 from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
@@ -140,9 +141,12 @@ class Sandboxed:
 
 @contextmanager
 def running(
-    workspace: Workspace, saved: SavedGame, wanted: str, seat: int, sandbox: str = "auto"
+    workspace: Workspace, saved: SavedGame, wanted: str, seat: int, sandbox: str, own: OwnBots | None = None
 ) -> Iterator[Unconfined | Sandboxed]:
-    """Start the bot or command line that `wanted` names. With `sandbox` "auto", its origin decides how."""
+    """Start the bot or command line that `wanted` names. With `sandbox` "auto", its origin decides how.
+
+    A system with no sandbox passes `own`, and then runs a bot only if it is the user's own.
+    """
     bot = _bot_or_command(workspace, saved, wanted)
     if not isinstance(bot, Bot):
         if sandbox not in ("auto", "none"):
@@ -152,9 +156,11 @@ def running(
             yield command
         return
     params = bot.params if bot.setting else _as_it_played(bot.params, saved.names[seat])
-    if sandbox == "none" or (sandbox == "auto" and not _may_be_anothers(workspace, saved, bot)):
-        with closing(Unconfined(*_command(workspace, saved, wanted, bot), params)) as own:
-            yield own
+    if own:
+        own.require(bot.submission.bundle)
+    if own or sandbox == "none" or (sandbox == "auto" and not _may_be_anothers(workspace, saved, bot)):
+        with closing(Unconfined(*_command(workspace, saved, wanted, bot), params)) as unconfined:
+            yield unconfined
         return
     program = BuildCache(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
     spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))

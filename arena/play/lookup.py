@@ -12,6 +12,7 @@ from arena.bots import Bundle, Submission, read_bot
 from arena.bots.params import Params, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.own_bots import note_origin
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
@@ -63,7 +64,9 @@ def read(wanted: str, name: str | None) -> Submission:
     path, setting = _parts(wanted)
     with about(path):
         bot = read_bot(Path(path), name)
-    return _set(Bot(bot.name, bot), setting).as_submission()
+    submission = _set(Bot(bot.name, bot), setting).as_submission()
+    note_origin(submission.bundle, Path(path))
+    return submission
 
 
 def label(workspace: Workspace, game: str, wanted: str) -> str:
@@ -95,6 +98,7 @@ def _find(workspace: Workspace, game: str, wanted: str) -> Bot:
     if lexists(wanted):
         with about(wanted):
             submission = read_bot(Path(wanted))
+        note_origin(submission.bundle, Path(wanted))
         return Bot(submission.name, submission)
 
     from arena.store import bots

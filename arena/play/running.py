@@ -1,7 +1,7 @@
 """Begins a tournament, and plays one to its end from wherever it stands."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
+from arena.support.files import remove_lock
 
 DEFAULT_GAMES = 200
 WITH_LUCK = RecordingOptions(luck=True)
@@ -170,8 +171,7 @@ def _claimed(workspace: Workspace, number: int) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(PermissionError):  # Windows deletes a lock file only as it is released
-                path.unlink(missing_ok=True)
+            remove_lock(path)
 
 
 def _is_claimed(workspace: Workspace, number: int) -> bool:

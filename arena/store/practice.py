@@ -21,6 +21,7 @@ from arena.errors import ArenaError
 from arena.records.played import PlayedSeries, Side
 from arena.records.record import Series, SeriesRecord, canonical
 from arena.store.workspace import Workspace
+from arena.support.files import remove_lock
 
 MOST_RUNS, MOST_MB = 20, 100
 RUN_MB, FORFEITS_MB = 40, 8  # the last part of a run's room is for series that have a forfeit
@@ -124,7 +125,7 @@ def keeping(workspace: Workspace, secret: bytes, task: object = None) -> Iterato
         try:
             if name:
                 lock = stack.enter_context(workspace.exclusive(f"practice-{name}", "It is in use."))
-                stack.callback(lock.unlink, missing_ok=True)
+                stack.callback(remove_lock, lock)
         except ArenaError:  # the same command is running already, and the file is its own
             name = ""
         run = stack.enter_context(closing(Run(workspace, secret, name)))

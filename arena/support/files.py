@@ -5,6 +5,7 @@ place. The next command that writes in the same folder deletes any that a killed
 """
 
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 from arena.errors import ArenaError
 
 _LARGEST_FILE = 1 << 20
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?")
 
 _PREFIX = ".arena-draft-"
 # This folder inside a staging folder holds complete entries, which are to be moved out.
@@ -54,6 +56,22 @@ def sync(path: Path) -> None:
     """Wait until a file's content is on the disk."""
     with path.open("r+b" if sys.platform == "win32" else "rb") as file:  # Windows needs write access for it
         os.fsync(file.fileno())
+
+
+def remove_lock(lock: Path) -> None:
+    """Delete a lock file that this process holds. Windows refuses, and deletes it on release instead."""
+    with suppress(PermissionError):
+        lock.unlink(missing_ok=True)
+
+
+def windows_problem(path: str) -> str | None:
+    """Return why Windows cannot have a file at a relative path with `/` between its parts, if it cannot."""
+    for name in path.split("/"):
+        if _WINDOWS_DEVICE.fullmatch(name):
+            return f"Windows keeps the name {name!r} for a device."
+        if re.search(r'[<>:"\\|?*]|[ .]$', name):
+            return f"Windows cannot have a file called {name!r}."
+    return None
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -124,5 +142,4 @@ def _close(lock: Path) -> None:
                 entry.rename(target)
     shutil.rmtree(staging, ignore_errors=True)
     if not staging.exists():
-        with suppress(PermissionError):  # Windows deletes a lock file only as it is released
-            lock.unlink(missing_ok=True)
+        remove_lock(lock)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -42,7 +42,15 @@ class NoSandbox(InfrastructureError):
 class BuildCache:
     """Builds bots and keeps the builds in `folder`. No bot may read that folder or the `private` paths."""
 
-    def __init__(self, folder: Path, sandbox: str = "auto", private: tuple[Path, ...] = ()) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        sandbox: str = "auto",
+        private: tuple[Path, ...] = (),
+        vet: Callable[[Bundle], None] = lambda _: None,
+    ) -> None:
+        """`vet` sees each bot before any of it is built or run, and raises to refuse it."""
+        self._vet = vet
         self.folder = folder.resolve()
         self._private = [self.folder, *(path.resolve() for path in private)]
         self._programs: dict[str, Program] = {}
@@ -56,6 +64,7 @@ class BuildCache:
     def prepare(self, bundle: Bundle) -> Program:
         """Return a bot's program, building it if need be. Raises BuildError if it does not build."""
         if not self.prepared(bundle.digest):
+            self._vet(bundle)
             self._restore_python()
             self._programs[bundle.digest] = self._prepare(bundle)
         return self._programs[bundle.digest]
