@@ -53,8 +53,8 @@ _DIFFERENCES: list[tuple[Callable[[str], str], str]] = [
     (str, "which is not where the bot looked for it"),
     (_with_slashes, "whose path needs / and not a backslash here"),
     (_composed, "whose accents are each stored as one character (Unicode's NFC)"),
-    (str.casefold, "whose name differs in letter case, and that matters here"),
-    (posixpath.basename, "which is in another folder than the bot looked in"),
+    (str.casefold, "whose name differs in letter case"),
+    (posixpath.basename, "which is in another folder (a bot runs in its top folder)"),
     (_without_added_txt, "whose name differs by a .txt that Windows may hide"),
     (_ascii_outline, "whose name may have been garbled by a zip's code page, so prefer ASCII names"),
 ]

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from arena.bots import read_bot
-from arena.bots.bundle import lfs_pointers
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.play import positions
+from arena.play.file_clues import with_clues
 from arena.play.lookup import Bot
 from arena.play.portability import warnings_for
 from arena.play.session import Deal, Session
@@ -21,7 +21,7 @@ from arena.records.played import Side
 from arena.records.record import Conditions, GameRecord, RecordingOptions
 from arena.runner.build import BuildChoice, BuildError
 from arena.runner.pools import Pool
-from arena.runner.referee.diagnosis import error_line
+from arena.runner.referee.error_lines import build_error_line
 from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt, printable
 
@@ -76,13 +76,13 @@ def ask_positions(
 
 
 def _unbuilt(bot: Bot, error: BuildError) -> CheckReport:
-    return CheckReport(
+    report = CheckReport(
         ok=False,
         summary=f"{bot.label} fails: it cannot be built.",
-        error_line=error_line(str(error)),
-        notes=tuple(_lfs_notes(bot)),
+        error_line=build_error_line(str(error)),
         evidence=(("What the build said", str(error)),),
     )
+    return with_clues(report, bot.submission, str(error))
 
 
 def _forfeits(sides: list[Side]) -> Iterator[tuple[Side, int, GameRecord]]:
@@ -129,14 +129,16 @@ def _failure(bot: Bot, choice: BuildChoice, side: Side, place: int) -> CheckRepo
         "It was run as": f"{choice.shown} ({choice.language}, from {choice.system})",
         "Other ways to build or start it": "\n".join(choice.passed_over),
     }
-    return CheckReport(
+    report = CheckReport(
         ok=False,
         summary=f"{bot.label} fails: {game.reason}, {where}, in seat {seat}.",
         fault=fault,
-        error_line=error_line(fault.stderr),
-        notes=tuple(_lfs_notes(bot)),
+        error_line=fault.error_line,
         evidence=tuple((title, text) for title, text in evidence.items() if text),
     )
+    if game.reason != "crash":
+        return with_clues(report, bot.submission)
+    return with_clues(report, bot.submission, fault.error_line or fault.stderr, choice.command)
 
 
 def _success(bot: Bot, choice: BuildChoice, conditions: Conditions, sides: list[Side]) -> CheckReport:
@@ -165,22 +167,13 @@ def _success(bot: Bot, choice: BuildChoice, conditions: Conditions, sides: list[
     notes += ["Passed over " + "\n    ".join(note.splitlines()[:6]) for note in choice.passed_over]
     if not conditions.sandboxed:
         notes += warnings_for(bot.submission.bundle.files())
-    return CheckReport(
+    report = CheckReport(
         ok=True,
         summary=f"{bot.label} works: {counted(len(games), 'game')} against random with no fault, {wins} won.",
         measurements=tuple(measurements.items()),
-        notes=(*notes, *_lfs_notes(bot)),
+        notes=tuple(notes),
     )
-
-
-def _lfs_notes(bot: Bot) -> list[str]:
-    """Return a note if some of the bot's files are only Git LFS pointers."""
-    if not (paths := lfs_pointers(bot.submission.bundle.files())):
-        return []
-    return [
-        f"Git LFS has left a pointer in place of the content of {excerpt(', '.join(paths))}. "
-        "Run `git lfs pull`, and pack the bot from that folder."
-    ]
+    return with_clues(report, bot.submission)
 
 
 def _last_exchange(transcript: bytes, game_number: int, seat: int) -> tuple[str, str]:

@@ -20,14 +20,16 @@ class Diagnosis(Struct, frozen=True, omit_defaults=True):
     evidence: str = ""  # what the referee saw or measured
     stderr: str = ""  # the last lines that a crashed bot wrote there
     hint: Hint | None = None
+    error_line: str = ""  # the error that a crashed bot died of, if its runtime reported one
 
     def advice(self, hints: Mapping[Hint, str]) -> str:
         """Return the remedy, with a front end's own sentence for the hint, and then the evidence."""
         return _sentences(self.remedy, hints.get(self.hint, "") if self.hint else "", self.evidence)
 
-    def as_text(self, hints: Mapping[Hint, str] | None = None) -> str:
+    def as_text(self, hints: Mapping[Hint, str] | None = None, gap: str = " ") -> str:
+        """Return the cause, the advice and the end of stderr, with `gap` between them."""
         stderr = self.stderr and f"The end of its stderr:\n{self.stderr}"
-        return _sentences(self.cause, self.advice(hints or {}), stderr)
+        return gap.join(filter(None, [self.cause, self.advice(hints or {}), stderr]))
 
 
 class CheckReport(Struct, frozen=True, omit_defaults=True):
@@ -55,7 +57,7 @@ class CheckReport(Struct, frozen=True, omit_defaults=True):
             return "\n".join(
                 [*(f"    {label:<11}{value}" for label, value in self.measurements), *self.notes]
             )
-        fault = [("What went wrong", self.fault.as_text(hints))] if self.fault else []
+        fault = [("What went wrong", self.fault.as_text(hints, gap="\n"))] if self.fault else []
         blocks = (f"{title}:\n{textwrap.indent(text, '    ')}" for title, text in (*fault, *self.evidence))
         return "\n\n".join([*self.notes, *blocks])
 

@@ -78,7 +78,7 @@ def test_windows_line_ends_and_any_letters_reach_the_referee_and_the_log(play):
     ("turn", "reason", "said"),
     [
         ("while True: pass", "timeout", "No answer within"),
-        ("time.sleep(300)", "timeout", "Nothing came"),
+        ("time.sleep(300)", "timeout", "ran out of time"),
         ("held = b'x' * (200 << 20); time.sleep(300)", "memory", "more than 100 MB"),
         ("while True: print('x' * 60_000)", "output", "flooded stdout"),
         ("sys.exit(3)", "crash", "status 3"),

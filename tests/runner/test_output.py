@@ -32,12 +32,13 @@ HARMLESS = {
 }
 
 FAULTY = {
-    "no flush": (bot('print(json.dumps({"action": action})); continue'), "timeout", "Nothing came. Flush"),
+    "no flush": (bot('print(json.dumps({"action": action})); continue'), "timeout", "must also flush"),
     "a dict's repr": (bot('print({"action": action}, flush=True); continue'), "timeout", "json.dumps"),
     "a bare action": (bot("say(action); continue"), "timeout", 'Its last line was `{"reroll"'),
     "no newline": (bot("""os.write(1, b'{"index": 0}'); continue"""), "timeout", "no newline"),
     "a prompt": (bot('print(end="> ")'), "timeout", "not even a prompt"),
     "no return": (bot("action = None"), "illegal", "`return` missing"),
+    "asleep": (bot("time.sleep(30)"), "timeout", "ms of each move (move_ms), plus the"),
     "a file left behind": ('open("weights.txt")', "crash", "the whole folder"),
     "a look into the hidden": (
         "from arena.sdk import run\n"

@@ -30,6 +30,7 @@ from tests.projects import (
     c,
     encoded,
     java,
+    notebook,
 )
 from tests.runner.conftest import Ring
 
@@ -168,3 +169,8 @@ def test_a_build_has_no_network(rings):
     files = {"Makefile": f'a:\n\tpython -c "{reach}"', "a.f90": ""}
     with pytest.raises(BuildError, match="not permitted"):
         rings().build_cache.prepare(uploaded(files).bundle)
+
+
+def test_a_notebook_that_crashes_is_reported_and_not_the_helper_beside_it(rings):
+    said = report(rings(), {"hog.ipynb": notebook("%run odds.py", "decide"), "odds.py": "decide = 1"})
+    assert said.error_line.endswith("(hog.ipynb, code cell 2, line 1)") and "%run odds.py" in str(said)

@@ -36,7 +36,12 @@ def pool(tmp_path_factory):
         ("a.py", "\ndef broken(:", r"SyntaxError: .* \(a\.py, line 2\)", ""),
         ("a.py", "import helper", r"ModuleNotFoundError: No module named 'helper'.*", "upload a .zip"),
         ("a.py", bot("action = 7"), r"The action 7 is not legal\.", "The legal actions were"),
-        ("a.py", bot("while True: pass"), r"It was still computing\.", "endless loop"),
+        (
+            "a.py",
+            bot("while True: pass"),
+            r"It ran out of time while it was still computing\.",
+            "endless loop",
+        ),
         ("a.py", bot("data = b'x' * (99 << 20); time.sleep(1)"), r".* 64 MB of memory\.", "Keep less"),
         ("a.c", "int main() {\n  return x;\n}", r"a\.c:2:10: error: .x. undeclared.*", ""),
     ],

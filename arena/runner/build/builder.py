@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from arena.bots.languages.base import EXECUTABLE, Libraries, Recipe, likeliest
+from arena.bots.languages.base import ENTRY_STEMS, EXECUTABLE, Libraries, Recipe, likeliest, stem
 from arena.bots.manifest import MANIFEST
 from arena.bots.recipes import ENTRY, Recipes
 from arena.bots.unpacking import is_new, unpack
@@ -55,6 +55,10 @@ def _worth_telling(problems: Mapping[int, str], chosen: int, plan: Recipes) -> d
     }
 
 
+def _names_an_entry(command: list[str]) -> bool:
+    return any(stem(word).lower() in ENTRY_STEMS for word in command)
+
+
 class Builder:
     """Builds one bot in `folder`, which ends up holding the build that was chosen."""
 
@@ -76,6 +80,7 @@ class Builder:
         """
         problems: dict[int, str] = {}
         unproven: dict[int, list[str]] = {}  # commands that built, but did not read their input
+        helper = None  # the entry file's place, if it seems to be only a module for another program
 
         def choice(place: int, command: list[str], problems: Mapping[int, str]) -> tuple[int, BuildChoice]:
             recipe = plan.ranked[place]
@@ -105,6 +110,8 @@ class Builder:
                 if trial.reads_input or (is_entry and trial.reads_input is None):
                     return choice(place, program.command, _worth_telling(problems, place, plan))
                 self._require_sound_cache()
+                if recipe.system == ENTRY and trial.exited_cleanly and not _names_an_entry(program.command):
+                    helper = place
                 outcomes.append(
                     (trial.reads_input is False, program.command, self._tidied(trial.output, program))
                 )
@@ -113,7 +120,7 @@ class Builder:
 
         # Take a program that built, as a game reports its crash better than a trial run can. But skip a
         # script if another build failed, since the script may only be missing what that would have made.
-        for place in sorted(unproven):
+        for place in sorted(unproven, key=lambda place: (place == helper, place)):
             if not (plan.ranked[place].is_script and len(unproven) < len(problems)):
                 self._follow(plan.ranked[place], bases[place], True)
                 return choice(place, unproven[place], problems)

@@ -78,6 +78,7 @@ class TrialRun(NamedTuple):
 
     reads_input: bool | None  # None if it neither read nor exited in time
     output: str
+    exited_cleanly: bool
 
 
 class Finished(NamedTuple):
@@ -115,7 +116,7 @@ def try_starting(spec: LaunchSpec, seconds: float) -> TrialRun:
     if status.infrastructure_error:
         raise LaunchError(status.infrastructure_error, output)
     gave_up = status.code is not None and not status.limit_exceeded
-    return TrialRun(True if has_read else False if gave_up else None, output)
+    return TrialRun(True if has_read else False if gave_up else None, output, status.code == 0)
 
 
 def shown(command: Sequence[str]) -> str:

@@ -3,14 +3,16 @@
 import json
 import re
 import signal
+import sys
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from arena.errors import Hint
 from arena.records.check_report import Diagnosis
-from arena.records.protocol import Fault, Timing
+from arena.records.protocol import Fault, Limits, Timing
 from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
+from arena.runner.referee.error_lines import crash_line
 from arena.runner.referee.output import Output
 from arena.support.text import excerpt, printable
 
@@ -22,14 +24,11 @@ _MISSING_LIBRARY = re.compile(
 _WHOLE_FOLDER = "If it is your own, put it in one folder with the bot, and give the arena the whole folder."
 # Stack frames inside Node and inside the SDK, which bury the cause.
 _FOREIGN_FRAMES = re.compile(r'^ +at .*node:internal/.*\n|^( +)File "/.*/arena/sdk\.py".*\n(\1 .*\n)*', re.M)
-_PYTHON_ERROR = re.compile(
-    r'File "(?:\./)?([^/"][^"]*)", line (\d+)(?s:(?!File "[^/]).)*?^([\w.]+: .*|\w+Error)$', re.M
-)
-_OTHER_ERROR = re.compile(
-    r"^(.*\berror(\[\w+\])?: .*|\S+\.go:\d+:\d+: .*|\w*Error\b.*|Exception in thread .*|panic: .*"
-    r"|thread .* panicked at .*(\n.*)?|.*\bwhat\(\): .*|.*undefined reference .*)$",
-    re.M,
-)
+# Errors that a bot may get only because it was written for another version of Python.
+_PYTHON_SYNTAX = re.compile(r"SyntaxError: .*, line \d+\)$")
+_NOT_IN_MODULE = re.compile(r"(?:cannot import name '\w+' from|AttributeError: module) '(\w+)")
+_NEWER_MODULES = ("annotationlib", "compression", "concurrent.interpreters", "string.templatelib")
+_NEWER_RUNTIME = re.compile(r"UnsupportedClassVersionError|version .(GLIBC|GLIBCXX|CXXABI)_[\d.]+' not found")
 # What runtimes say when the kernel holds them to a limit.
 _REFUSALS = {
     "processes": r"can't start new thread|unable to create native thread|"
@@ -40,14 +39,25 @@ _REFUSALS = {
 
 def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starting: bool) -> Fault:
     """Return the fault of a bot that gave no answer within `allowed` seconds."""
-    budget = "start_ms" if starting else "move_ms and what was left of the bank"
+    setting = " (start_ms)" if starting else ""
     evidence = (
-        f"No answer within {allowed * 1000:,.0f} ms ({budget}): {timing.cpu_ms:,} ms of CPU and "
+        f"No answer within {allowed * 1000:,.0f} ms{setting}: {timing.cpu_ms:,} ms of CPU and "
         f"{timing.wall_ms:,} ms of wall time, of which the machine kept it waiting for "
         f"{timing.waited_ms:,} ms."
     )
     likely = _why_no_answer(timing.cpu_ms > allowed * 500, output, unread, starting)
     return Fault("timeout", replace(likely, evidence=evidence), timing)
+
+
+def with_move_limit(fault: Fault, limits: Limits, bank_left: float) -> Fault:
+    """Return a move's timeout with how its limit was made up. `bank_left` is in seconds."""
+    limit = (
+        f"That limit was the {limits.move_ms:,} ms of each move (move_ms), plus the "
+        f"{bank_left * 1000:,.0f} ms left of the game's bank of {limits.bank_ms:,} ms (bank_ms), "
+        "on which slower moves draw."
+    )
+    evidence = f"{fault.diagnosis.evidence} {limit}"
+    return Fault(fault.reason, replace(fault.diagnosis, evidence=evidence), fault.timing)
 
 
 def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | None) -> Fault:
@@ -57,19 +67,16 @@ def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | No
     )
     if limit := status.limit_exceeded or _refused_by_kernel(status, errors):
         return Fault(limit, _limit_exceeded(limit, spec.resources))
+    # After a clean exit or a signal from outside the runtime, an error in the log is one that it survived.
+    has_failed = status.code is not None and (status.code > 0 or status.code == -signal.SIGABRT)
+    error = crash_line(errors) if has_failed else ""
     errors = _FOREIGN_FRAMES.sub("", errors)
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
-    remedy, hint = _likely_fix(status.code, errors, spec)
+    advice = _version_advice(error, errors)
+    remedy, hint = (advice, None) if advice else _likely_fix(status.code, errors, spec)
+    cause = f"The bot crashed with {error.rstrip('.')}." if error else _how_it_ended(status.code, closed)
     evidence = "" if tail else "It wrote nothing to stderr."
-    return Fault("crash", Diagnosis(_how_it_ended(status.code, closed), remedy, evidence, tail, hint))
-
-
-def error_line(output: str) -> str:
-    """Return Python's last exception, with its place in the bot's files, or another tool's first error."""
-    if found := _PYTHON_ERROR.findall(output):
-        return "{2} ({0}, line {1})".format(*found[-1])
-    other = _OTHER_ERROR.search(output)
-    return " ".join(other[0].split()).removeprefix("./") if other else ""
+    return Fault("crash", Diagnosis(cause, remedy, evidence, tail, hint, error))
 
 
 def _refused_by_kernel(status: ExitStatus, errors: str) -> str | None:
@@ -128,15 +135,23 @@ def _why_no_answer(busy: bool, output: Output, unread: bool, starting: bool) -> 
                 f"An answer is {wanted}, in JSON, alone on a flushed line.",
             )
     if busy:
-        return Diagnosis("It was still computing.", "Do less work, or look for an endless loop.")
+        return Diagnosis(
+            "It ran out of time while it was still computing.", "Do less work, or look for an endless loop."
+        )
+    if unread and starting:
+        return Diagnosis(
+            "It ran out of time while starting, and had not read the first message.",
+            "Look for a sleep or a wait in what it does first, including what it imports.",
+        )
     if unread:
         return Diagnosis(
-            "Nothing came, and it had not read the message.", "Read stdin a line at a time, and do not block."
+            "It ran out of time, and had not read the message.",
+            "Go straight back to reading stdin after each answer, a line at a time.",
         )
     return Diagnosis(
-        "Nothing came.",
-        "Flush stdout after each answer (in Python, print(…, flush=True)). Answer each line as it comes, "
-        "without sleeping or waiting for the end of input.",
+        "It ran out of time while it was sleeping or waiting.",
+        "Time asleep counts, so remove any sleep. A bot that does not use the SDK must also flush stdout "
+        "after each answer, and answer each line as it comes, without waiting for the end of input.",
     )
 
 
@@ -163,8 +178,33 @@ def _how_it_ended(status: int | None, closed: str | None) -> str:
     return f"The bot was killed by signal {name}."
 
 
+def _version_advice(error: str, errors: str) -> str:
+    """Return the remedy for a crash that a bot for another version of its runtime would have."""
+    lacking, missing = _NOT_IN_MODULE.search(error), _MISSING_LIBRARY.search(errors)
+    if (
+        _PYTHON_SYNTAX.match(error)
+        or (lacking and lacking[1] in sys.stdlib_module_names)
+        or (missing and missing[1] in _NEWER_MODULES)
+    ):
+        return (
+            f"This arena runs Python {sys.version_info.major}.{sys.version_info.minor}. If the bot works on "
+            "your computer, it may use the syntax or the standard library of another version."
+        )
+    if _NEWER_RUNTIME.search(errors):
+        return (
+            "The bot was compiled for a newer Java or C library than this arena has. Hand in its source "
+            "code. Or compile a jar for an older Java, and link an executable statically."
+        )
+    return ""
+
+
 def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> tuple[str, Hint | None]:
     """Return the remedy for a crash, if its exit status and stderr show a common mistake."""
+    if re.search(r", in evaluator\n( .*\n)*ModuleNotFoundError|No module named 'arena\.\S*evaluator", errors):
+        return (
+            "Bots are not given a game's evaluator, on purpose: the arena judges their moves with it. "
+            "Write your own way to score a position."
+        ), None
     if missing := _MISSING_LIBRARY.search(errors):
         return (
             f"It needs the library {missing[missing.lastindex or 0]}, which this arena does not offer "

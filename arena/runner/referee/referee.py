@@ -11,6 +11,7 @@ from arena.records.protocol import Answer, Fault, Limits
 from arena.records.record import HOPELESS_AFTER, GameRecord, Series, SeriesRecord, game_digest, game_key
 from arena.records.start_position import table_after
 from arena.runner.launcher import ExitStatus
+from arena.runner.referee.diagnosis import with_move_limit
 from arena.runner.referee.output import Log, Output
 
 
@@ -131,7 +132,12 @@ class Referee:
             seat.times.append(0.0)  # the turn counts even if it ends in a fault
             if transcribing:
                 self._transcribe(seat, message)
-            answer, seat.times[-1] = bots[number].ask(message, per_move + banks[number], bots[1 - number])
+            try:
+                answer, seat.times[-1] = bots[number].ask(message, per_move + banks[number], bots[1 - number])
+            except Fault as fault:
+                if fault.reason != "timeout":
+                    raise
+                raise with_move_limit(fault, self._limits, banks[number]) from None
             if transcribing:
                 self._transcribe(seat, answer)
             if len(answer) > 1:
