@@ -89,6 +89,13 @@ def _near_file_remedy(missing: MissingFile, files: Files, left_out: Mapping[str,
             f"The bot asked for {name}, but the arena left out {excerpt(near.path, 100)} as {reason}. "
             "Keep a plain copy in another place, such as data/."
         )
+    # A queued upload or a stored version has no list of what was left out.
+    folder = re.match(r"(?:\./)?(build/|target/)", missing.name)
+    if folder and not any(path.startswith(folder[1]) for path in files):
+        return (
+            f"The bot asked for {name}, but has no {folder[1]}, which is left out of a bot that has a build. "
+            "Keep its data in another place, such as data/."
+        )
     return ""
 
 

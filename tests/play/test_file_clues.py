@@ -45,6 +45,7 @@ def test_what_was_left_out_is_listed_and_named_when_it_is_missed():
     told = report(["bot.c", "a.o", "build/a", "build/w.txt"], "build/w.txt: No such file or directory")
     assert told.notes == ("Left out as build output: a.o, build/",)
     assert "left out build/w.txt as build output" in told.fault.remedy
+    assert "has no target/" in report(["bot.c"], "target/w.txt: No such file or directory").fault.remedy
 
 
 @pytest.mark.parametrize(

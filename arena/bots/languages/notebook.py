@@ -97,7 +97,10 @@ class _Translator:
             return cell
         original = set(lines)
         # What IPython cannot read is left for Python, whose error names the cell and the line.
-        with suppress(SyntaxError, ValueError, IndexError, AssertionError):
+        with (
+            suppress(SyntaxError, ValueError, IndexError, AssertionError),
+            warnings.catch_warnings(action="ignore"),
+        ):
             for step in self._steps(lines):
                 lines = step
         return "".join(line if line in original else _for_runner(line) for line in lines)
