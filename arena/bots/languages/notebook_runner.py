@@ -63,7 +63,7 @@ def run(namespace: dict[str, Any], notebook: str, cells: list[str], defines_get_
             shell.magic(cell.strip())
             continue
         name = f"{notebook}, code cell {number}"
-        linecache.cache[name] = (len(cell), None, cell.splitlines(keepends=True), name)
+        linecache.cache[name] = (len(cell), None, f"{cell}\n".splitlines(keepends=True), name)
         code = compile(cell, name, "exec", flags)
         flags = code.co_flags & __future__.annotations.compiler_flag  # it holds for the later cells too
         exec(code, namespace)
