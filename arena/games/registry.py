@@ -62,3 +62,11 @@ def _load(plugin: "EntryPoint") -> list[type[Game]]:
 def built_in_names() -> list[str]:
     here = os.path.dirname(__file__)
     return [name for name in os.listdir(here) if os.path.isfile(os.path.join(here, name, "__init__.py"))]
+
+
+def installed(name: str, version: int | None = None) -> type[Game] | None:
+    """Return a game's class, or None if its plug-in is missing or broken."""
+    try:
+        return find_game(name, version)
+    except ArenaError:
+        return None

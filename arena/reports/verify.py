@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.errors import ArenaError
+from arena.games.registry import installed
 from arena.records import archive
 from arena.records.archive import ArchivedSeries, Head
 from arena.records.plan import Entrant
@@ -12,7 +13,6 @@ from arena.records.record import Conditions, score_of
 from arena.reports.audit import Audit, Mismatch, own_ratings, same_ratings
 from arena.reports.checks import Checks
 from arena.reports.standings import standings_rows
-from arena.site.menu import installed
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import Ratings, ratings_of
 from arena.stats.score import SeriesTally

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from arena.errors import ArenaError
-from arena.games import Game, find_game
+from arena.games import find_game
+from arena.games.registry import installed
 from arena.people import entries
 from arena.site import paths
 from arena.site.charts import Link
@@ -24,16 +24,6 @@ class Frame(NamedTuple):
     contest: Contest | None
     menu: list[Link]
     frozen: list[str]  # These are the titles of the games whose results are frozen.
-
-
-def installed(name: str, version: int | None = None) -> type[Game] | None:
-    """Return a game's class, or None if its plug-in is missing or broken, so that other games still get
-    pages.
-    """
-    try:
-        return find_game(name, version)
-    except ArenaError:
-        return None
 
 
 def offered(stored: list[StoredLeaderboard], contest: Contest | None) -> list[StoredLeaderboard]:

@@ -5,12 +5,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from arena.games import game_names
+from arena.games.registry import installed
 from arena.reports.leaderboard import RatedBot
 from arena.site import paths
 from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.field import Field, ranking_beside
 from arena.site.highlights import Highlight, Highlights, varied
-from arena.site.menu import installed, is_outside_contest, offered, public_view
+from arena.site.menu import is_outside_contest, offered, public_view
 from arena.site.render import compiled_in
 from arena.site.replay import replay_assets
 from arena.site.staging import SiteUpdate
