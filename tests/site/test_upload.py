@@ -59,6 +59,7 @@ def visit(contest, new_page):
         page.get_by_label("Token").fill(token)
         page.get_by_role("button", name="Sign in").click()
         page.get_by_role("button", name="Sign out").wait_for()
+        page.wait_for_load_state()  # the button shows before the page's deferred scripts have run
         return page
 
     return signed_in
