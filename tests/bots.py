@@ -1,5 +1,6 @@
 """Sources of small bots that misbehave to order, and ways to look for what they leave behind."""
 
+import os
 import textwrap
 import time
 from contextlib import suppress
@@ -55,7 +56,13 @@ def processes():
 
 
 def running_in(folder):
-    return [pid for pid, (_, directory) in processes().items() if directory.is_relative_to(folder)]
+    """The living processes whose working directory is in `folder`. A zombie has none."""
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):
+            if f"{os.readlink(f'/proc/{pid}/cwd')}/".startswith(f"{folder}/"):
+                found.append(int(pid))
+    return found
 
 
 def bots_in(folder):
@@ -65,15 +72,19 @@ def bots_in(folder):
         with suppress(OSError):
             return b"ARENA_PRELOAD" in Path(f"/proc/{pid}/cmdline").read_bytes()  # bwrap's names it
 
-    parents = {pid: parent for pid, (parent, _) in processes().items()}
-    return [
-        pid for pid in running_in(folder) if not (is_fork_server(pid) or is_fork_server(parents.get(pid)))
-    ]
+    others = [pid for pid in running_in(folder) if not is_fork_server(pid)]
+    parents = {pid: parent for pid, (parent, _) in processes().items()} if others else {}
+    return [pid for pid in others if not is_fork_server(parents.get(pid))]
 
 
 def descendants(pid):
-    children = [child for child, (parent, _) in processes().items() if parent == pid]
-    return children + [lower for child in children for lower in descendants(child)]
+    parents = {child: parent for child, (parent, _) in processes().items()}
+
+    def below(top):
+        children = [child for child, parent in parents.items() if parent == top]
+        return children + [lower for child in children for lower in below(child)]
+
+    return below(pid)
 
 
 def workers_of(pid):

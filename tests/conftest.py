@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -14,6 +15,9 @@ from arena.runner import launcher
 from tests import warm
 from tests.commands import Command
 
+# As in the command, and before numpy is imported. On busy cores, BLAS threads make ratings far slower.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -28,8 +32,7 @@ _LONGEST = (
 
 def pytest_configure(config):
     """Make the run's folder of shared work. xdist's workers find it in the environment."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before numpy is imported
-    from tests import shared_work
+    from tests import shared_work  # which imports numpy
 
     if not hasattr(config, "workerinput"):
         folder = tempfile.TemporaryDirectory(prefix="arena-tests-")
@@ -41,6 +44,12 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no core is left with one at the end."""
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in _LONGEST.split())
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from searching the imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -86,11 +95,8 @@ class Arena:
 
     def _can_start_warm(self, words, popen):
         return (
-            sys.platform == "linux"
-            and "PYTEST_SHARED_WORK" in os.environ  # benchmarks use this class too
-            and popen.keys() <= warm.POPEN_OPTIONS
+            warm.is_possible(self.env, popen)
             and "--debug" not in words
-            and warm.at_start(self.env) == warm.at_start(os.environ)
             and not (self.folder / "arena").exists()  # a copy of the package, which is to be run instead
         )
 

@@ -235,7 +235,8 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("check", CHECK)
-def test_check_passes_a_sound_game_and_fails_broken_ones(check):
+def test_check_passes_a_sound_game_and_fails_broken_ones(check, monkeypatch):
+    monkeypatch.setattr("arena.conformance._LONGEST_GAME", 5000)
     CHECK[check](Guess())
     CHECK[check](type("Judged", (Guess,), judged_by())())
     for complaint, changes in BROKEN[check]:

@@ -1,4 +1,4 @@
-"""Starts `arena` commands, and their workers, as forks of a server that has already done their imports.
+"""Starts `arena` and `dask` commands, and their workers, as forks of a server that has done their imports.
 
 Imports are most of the cost of a short command. Each fork is still a process of its own, with its own
 streams, folder, signals and children, and it ends as any other does.
@@ -25,35 +25,52 @@ from pathlib import Path
 
 from tests.commands import Command
 
-POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those that a fork can follow
 WORKER_NAME = "arena-worker"  # in /proc/PID/comm, since a fork cannot change its command line
 
 # Most commands import these as they go.
 _LATE_IMPORTS = """
 arena.games.diceland arena.games.dinos arena.runner.backends.linux.backend arena.runner.pools.local
-arena.site.pages alembic.command alembic.config filelock multiprocessing.popen_spawn_posix
+arena.server.app arena.site.pages uvicorn
+alembic.command alembic.config filelock multiprocessing.popen_spawn_posix
 multiprocessing.queues numpy.ma rich.console rich.table sqlalchemy.dialects.sqlite
 """
+# These would make every fork slower, so the commands that need them have a second server.
+_CLUSTER_IMPORTS = """
+arena.runner.pools.cluster dask.cli distributed.cli.dask_scheduler distributed.cli.dask_worker
+distributed.http.scheduler.api distributed.http.scheduler.info distributed.http.scheduler.prometheus
+"""
+_POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those that a fork can follow
 _SPARE_WORKERS = 2  # any more are started cold
 _LONGEST_MESSAGE = 1 << 20
 _PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
 
 
-def at_start(env):
+def _at_start(env):
     """Return the part of an environment that a fork cannot change."""
     return {name: env[name] for name in sorted(env) if not name.startswith(("ARENA_", "PYTEST_", "TMPDIR"))}
 
 
+def is_possible(env, popen_options):
+    """Say whether a command with this environment and these options for `Popen` can start warm."""
+    return (
+        sys.platform == "linux"
+        and "PYTEST_SHARED_WORK" in os.environ  # benchmarks use the tests' helpers too
+        and popen_options.keys() <= _POPEN_OPTIONS
+        and _at_start(env) == _at_start(os.environ)
+    )
+
+
 class WarmCommand(Command):
-    """A `Popen` of `python -m arena ...` whose process is the server's child, which reports its end."""
+    """A `Popen` of `python -m MODULE ...` whose process is the server's child, which reports its end."""
 
     def _execute_child(self, *arguments):
         asked = inspect.signature(super()._execute_child).bind(*arguments).arguments
         streams = [asked[name] for name in ("p2cread", "c2pwrite", "errwrite")]
-        order = [self.args[3:], str(asked["cwd"]), asked["env"], asked["start_new_session"]]
+        order = [self.args[2:], str(asked["cwd"]), asked["env"], asked["start_new_session"]]
         self._reports, theirs = _socket_pair()
         with theirs:
-            server = _server(json.dumps(at_start(asked["env"])), os.environ["PYTEST_SHARED_WORK"])
+            imports = _CLUSTER_IMPORTS if {"dask", "--cluster"} & set(self.args) else ""
+            server = _server(json.dumps(_at_start(asked["env"])), imports)
             socket.send_fds(server, [json.dumps(order).encode()], [theirs.fileno(), *streams])
         self._close_pipe_fds(*(asked[name] for name in _PIPE_ENDS))
         self.pid = int(self._reports.recv(32))
@@ -77,17 +94,17 @@ def _socket_pair():
 
 
 @cache
-def _server(env, shared_folder):
+def _server(env, imports):
     """Start a server with this environment, and return the socket on which it takes orders."""
     ours, theirs = _socket_pair()
-    command, root = [sys.executable, "-m", __name__, shared_folder], Path(__file__).parents[1]
+    command = [sys.executable, "-m", __name__, os.environ["PYTEST_SHARED_WORK"], *imports.split()]
     with theirs:
-        server = subprocess.Popen(command, stdin=theirs, cwd=root, env=json.loads(env))
+        server = subprocess.Popen(command, stdin=theirs, cwd=Path(__file__).parents[1], env=json.loads(env))
     atexit.register(lambda: (ours.close(), server.wait()))
     return ours
 
 
-def _warm_up(shared_folder):
+def _warm_up(shared_folder, imports):
     """Do all that every command would do alike: imports, compiling templates and loading tables."""
     import arena.cli
     from arena.games.registry import find_game, game_names
@@ -95,9 +112,12 @@ def _warm_up(shared_folder):
     from tests import shared_work
 
     commands = [module.name for module in pkgutil.iter_modules(arena.cli.__path__, "arena.cli.")]
-    for name in [*commands, *_LATE_IMPORTS.split()]:
-        with suppress(ImportError):  # it needs an extra
+    for name in [*commands, *_LATE_IMPORTS.split(), *imports]:
+        try:
             import_module(name)
+        except ModuleNotFoundError as missing:
+            if missing.name.startswith("arena"):  # any other is part of an extra
+                raise
     for name in environment().list_templates(["html"]):
         environment().get_template(name)
     shared_work.share_in(shared_folder)
@@ -108,12 +128,23 @@ def _warm_up(shared_folder):
 
 def _serve():
     """Fork once for each order. Only the forks return, each ready to be its command."""
-    running = {}  # the socket for each command's reports, by its process id
+    running, ended = {}, {}  # the socket for each command's reports, by its process id
 
     def report_endings(*_):
-        while running and (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            with running.pop(ended[0]) as reports, suppress(ConnectionError):
-                reports.send(b"%d" % os.waitstatus_to_exitcode(ended[1]))
+        """Leave each as a zombie, so that its test can signal it until it has waited, as with `Popen`."""
+        for pid in list(running):
+            ending = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            if ending and (reports := running.pop(pid, None)):
+                ended[pid] = reports
+                sign = 1 if ending.si_code == os.CLD_EXITED else -1
+                with suppress(ConnectionError):
+                    reports.send(b"%d" % (sign * ending.si_status))
+
+    def reap():
+        for pid, reports in list(ended.items()):
+            if select.select([reports], [], [], 0)[0]:  # the test has closed its end
+                ended.pop(pid).close()
+                os.waitpid(pid, 0)
 
     signal.signal(signal.SIGCHLD, report_endings)
     with socket.socket(fileno=os.dup(0)) as orders:
@@ -121,8 +152,9 @@ def _serve():
             order, (reports, *streams) = json.loads(message[0]), message[1]
             reports = socket.socket(fileno=reports)
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
+            reap()
             if (pid := os.fork()) == 0:
-                for inherited in (orders, reports, *running.values()):
+                for inherited in (orders, reports, *running.values(), *ended.values()):
                     inherited.close()
                 return _become_command(streams, *order)
             for stream in streams:
@@ -130,6 +162,7 @@ def _serve():
             running[pid] = reports
             reports.send(b"%d" % pid)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
+    reap()
     sys.exit()
 
 
@@ -217,6 +250,6 @@ def _renumber(descriptors, numbers):
 
 
 if __name__ == "__main__":
-    _warm_up(Path(sys.argv[1]))
+    _warm_up(Path(sys.argv[1]), sys.argv[2:])
     _serve()
-    runpy.run_module("arena", run_name="__main__", alter_sys=True)
+    runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)

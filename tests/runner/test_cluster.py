@@ -24,6 +24,7 @@ from arena.records.record import Conditions, Series
 from arena.reports import history
 from arena.runner.build import BuildError
 from arena.store.workspace import Workspace
+from tests import warm
 from tests.bots import eventually
 from tests.conftest import ROOT, lacking
 from tests.stored import stored_games
@@ -56,11 +57,14 @@ class Node:
     def __init__(self, folder, words, environment, **popen):
         folder.mkdir()
         self.log = folder / "log"
+        env = os.environ | {"TMPDIR": str(folder)} | environment
+        start = warm.WarmCommand if warm.is_possible(env, popen) else subprocess.Popen
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
+            self.process = start(
                 [sys.executable, "-m", "dask", *map(str, words), *LOOPBACK],
                 cwd=folder,
-                env=os.environ | {"TMPDIR": str(folder)} | environment,
+                env=env,
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 **popen,
@@ -104,9 +108,10 @@ class Cluster:
         return self.scheduler.address
 
     def add_worker(self, threads=1, preexec_fn=None, **environment):
+        popen = {"preexec_fn": preexec_fn} if preexec_fn else {}
         words = ["worker", self.address, "--no-nanny", "--nthreads", threads]
         folder = self.folder / f"worker{len(self.workers)}"
-        self.workers.append(Node(folder, words, self.environment | environment, preexec_fn=preexec_fn))
+        self.workers.append(Node(folder, words, self.environment | environment, **popen))
         return self.workers[-1]
 
     def pool(self):

@@ -14,7 +14,8 @@ import pytest
 from tests.bots import bot, descendants, eventually, running_in, workers_of
 from tests.stored import stored_games, stored_ratings
 
-RUN = ["tournament", "--game", "battle", "--rule", "hq=2", "--seed", 7, "--series-games", 5, "--json"]
+SMALL_GAME = ["--game", "battle", "--rule", "hq=2", "--rule", "dice=3"]
+RUN = ["tournament", *SMALL_GAME, "--seed", 7, "--series-games", 5, "--json"]
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from arena.store.workspace import Workspace
 from tests.conftest import lacking
 from tests.generated import Generator
 
+# The headless shell comes first, as it needs far less CPU time for each page.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -28,7 +30,7 @@ AXE = Path(os.environ.get("AXE_CORE") or Path(__file__).parents[2] / "node_modul
 @pytest.fixture(scope="module")
 def browser():
     """Not for the session: while Playwright runs, no other test can have an event loop."""
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         lacking("Chromium on PATH")
     from playwright.sync_api import sync_playwright
