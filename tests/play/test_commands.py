@@ -14,6 +14,7 @@ from tests.bots import bot
 from tests.conftest import ROOT
 
 BATTLE = ["--game", "battle"]
+SHORT = [*BATTLE, "--rule", "hq=2"]
 
 
 def test_a_match_gives_the_first_bot_seat_0_for_the_first_half_and_mirrors_the_dice(arena):
@@ -27,7 +28,7 @@ def test_a_match_gives_the_first_bot_seat_0_for_the_first_half_and_mirrors_the_d
 
 
 def test_a_match_gives_its_score_with_an_interval(arena):
-    said = arena("match", "random", "random", *BATTLE, "--games", 100, "--seed", 1).stdout
+    said = arena("match", "random", "random", *SHORT, "--games", 100, "--seed", 1).stdout
     assert "a score of 50.0% (95% interval: 40.4% to 59.6%)" in said
     assert re.search(r"luck taken out, 50.0% \(95% interval: 4\d\.\d% to 5\d\.\d%\)", said)
 
@@ -67,17 +68,17 @@ def test_check_shows_the_turn_the_message_the_answer_the_log_and_the_fix(arena):
 
 
 def test_compare_finds_the_better_bot_and_the_worse_whatever_the_workers(arena):
-    words = ["compare", "greedy", "random", *BATTLE, "--seed", 1]
+    words = ["compare", "greedy", "random", *SHORT, "--seed", 1]
     better = arena.json(*words, "--workers", 2)
     assert (
         better["verdict"] == "better"
         and 0.5 < better["interval"][0] < better["score"] < better["interval"][1]
     )
     assert arena.json(*words, "--workers", 1) == better
-    assert arena("compare", "random", "expert", *BATTLE, "--seed", 1).stdout.startswith("worse: random")
+    assert arena("compare", "random", "expert", *SHORT, "--seed", 1).stdout.startswith("worse: random")
     assert better["score"] != better["as_played"] == pytest.approx(better["score"], abs=0.1)
     assert better["plain_games"] > better["games"] / 2
-    capped = arena.json("compare", "random", "random", *BATTLE, "--max-games", 50, "--no-luck")
+    capped = arena.json("compare", "random", "random", *SHORT, "--max-games", 50, "--no-luck")
     assert (capped["verdict"], capped["games"], capped["score"], capped["plain_games"]) == (
         "undecided",
         48,

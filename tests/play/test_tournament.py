@@ -41,7 +41,9 @@ def test_the_bot_in_the_protocol_page_plays_the_same_games_on_one_worker_or_two(
     for workers in (1, 2):
         where = ["--results", f"on{workers}"]
         words = ["mybot.py", "random", "expert", "--games", 12, "--series-games", 4, "--seed", 5]
-        result = arena.json("tournament", *BATTLE, *words, "--workers", workers, *where, cold=workers == 2)
+        result = arena.json(
+            "tournament", *BATTLE, "--rule", "dice=3", *words, "--workers", workers, *where, cold=workers == 2
+        )
         runs.append((result["bots"], result["decisions"], stored_games(arena.folder / where[1])))
     assert runs[0] == runs[1] and result["games"] == 36 and result["forfeits"] == []
 

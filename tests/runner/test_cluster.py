@@ -30,7 +30,7 @@ from tests.conftest import ROOT, lacking
 from tests.stored import stored_games
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-MATCH = ["match", "--game", "battle", "random", "greedy", "--games", 2]
+MATCH = ["match", "--game", "battle", "random", "greedy", "--rule", "dice=3", "--games", 2]
 BATTLE = Conditions.of(find_game("battle")(), Limits(move_ms=600_000), sandboxed=True)
 FIRST = """
 import json, sys
@@ -158,7 +158,7 @@ def gone(processes):
 def test_a_worker_dies_and_another_joins_and_the_games_are_those_of_a_local_run(arena, empty):
     first = empty.add_worker()
     words = ["tournament", "--game", "battle", "random", "greedy", "--games", 40, "--series-games", 4]
-    words += ["--seed", 7, "--json"]
+    words += ["--rule", "dice=3", "--seed", 7, "--json"]
     local = arena.json(*words, "--results", "local")
     assert first.address
     arena.env["PATH"] = ""  # the organiser needs no bwrap

@@ -218,6 +218,7 @@ def test_writers_take_turns(db):
 def test_two_whole_tournaments_at_once_on_a_new_database(arena, url):
     arena.write("noisy.py", bot('print("\\0"); sys.exit("\\0") if games == 4 else None'))
     words = ["tournament", "--game", "battle", "--games", 20, "--series-games", 5, "--db", url, "--json"]
+    words += ["--rule", "hq=2"]
     both = [arena.start(*words, "random", other) for other in ("greedy", "noisy.py")]
     assert [json.loads(process.communicate()[0])["games"] for process in both] == [20, 20]
     arena.env["ARENA_DB"] = url
