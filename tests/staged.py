@@ -26,7 +26,9 @@ class StagedContest:
         with self.workspace.db.writing() as sql:
             name = uploads.name_for(sql, competitor, "battle", name)
             bot = read_upload("bot.py", source.encode(), name)
-            return stored.enqueue(sql, competitor.id, "battle", bot, at or now())
+            return stored.enqueue(
+                sql, competitor.id, "battle", bot, at or now(), member_id=competitor.member_id
+            )
 
     def conclude(self, submission):
         with self.workspace.db.writing() as sql:

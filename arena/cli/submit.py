@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
@@ -38,7 +39,7 @@ def submit(
     """PATH is a file, a folder, a .zip or a .tar.gz. A bot that fails the check is not stored."""
     bot = lookup.read(path, name)
     result, remark = (
-        _send_to_contest(server, play_options.game, bot)
+        _send_to_contest(server, play_options.game, bot, Path(path).resolve().name)
         if server
         else _store_locally(workspace, pool_options, play_options, bot)
     )
@@ -71,14 +72,14 @@ def _store_locally(
     return result, "It is retired: `arena restore` brings it back." if version.retired else ""
 
 
-def _send_to_contest(server: Server, game: str, bot: Submission) -> Outcome:
+def _send_to_contest(server: Server, game: str, bot: Submission, packed_from: str) -> Outcome:
     context = click.get_current_context()
     for name in (field.name for field in fields(PlayOptions) if field.name != "game"):
         if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
             raise click.UsageError(
                 f"The contest sets its own rules and limits. Leave out --{name.replace('_', '-')}."
             )
-    number = server.submit(game, bot)["id"]
+    number = server.submit(game, bot, packed_from)["id"]
     later = remote.command_line(server, "submissions", str(number))
     context.meta["after_interrupt"] = f"The server has the bot, and will check it. For the report: {later}"
     output.note(f"Received as submission {number}. Waiting for the check.")

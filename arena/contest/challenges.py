@@ -1,6 +1,5 @@
 """Challenges: the short unrated matches that a competitor may ask for, and the job that plays them."""
 
-import time
 from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.bots import Submission
-from arena.contest import submissions
+from arena.contest import server_paths, submissions
 from arena.contest.jobs import JobWithPool, log_failure
 from arena.errors import Refusal
 from arena.games import find_game
@@ -19,7 +18,7 @@ from arena.play.lookup import Bot
 from arena.play.match import play_match
 from arena.play.session import Session
 from arena.runner.pools import Pool
-from arena.store import bots, challenges, tournaments
+from arena.store import bots, challenges
 from arena.store.bots import Version
 from arena.store.challenges import Challenge, ChallengeGame
 from arena.store.contest import Contest, check_qualified
@@ -49,6 +48,7 @@ class NamedChallenge(NamedTuple):
     challenge: Challenge
     bot: str
     rival: str
+    place: int | None  # in the queue of everyone's challenges, where 1 is being played
 
 
 class ChallengeOverview(NamedTuple):
@@ -72,7 +72,10 @@ def overview(workspace: Workspace, contest: Contest, competitor: Competitor, gam
 
 
 def ask(workspace: Workspace, contest: Contest, competitor: Competitor, version_id: int, rival: str) -> int:
-    """Queue a challenge, and return its id. `rival` is a house bot's name, or @ and a version's id."""
+    """Queue a challenge, and return its id. `rival` is a house bot's name, or @ and a version's id.
+
+    If the same challenge is waiting already, as after a double tap, that one's id is returned.
+    """
     check_qualified(competitor)
     with workspace.db.writing() as sql:
         version = submissions.own_version(sql, competitor, version_id)
@@ -82,6 +85,10 @@ def ask(workspace: Workspace, contest: Contest, competitor: Competitor, version_
         if rival not in offered:
             raise Refusal("not_found", "That opponent is no longer in play. Choose another.")
         asked = challenges.asked_by(sql, competitor.id)
+        for one in asked:
+            sides = one.version_id, one.rival_id or one.house_bot
+            if one.state == "queued" and sides == (version.id, offered[rival]):
+                return one.id
         _check_room(contest, asked)
         challenges.remove(sql, [one.id for one in asked[: 1 - MOST_KEPT] if one not in _recent(asked)])
         return challenges.add(sql, competitor.id, version.game, version.id, offered[rival])
@@ -96,7 +103,10 @@ def load(
             if challenge.id == number:
                 match = _named(sql, challenge)
                 seatings = (match.bot, match.rival), (match.rival, match.bot)
-                played_games = challenges.games_of(sql, number)
+                played_games = [
+                    (seat, server_paths.hidden_in_game(saved, workspace.cache))
+                    for seat, saved in challenges.games_of(sql, number)
+                ]
                 return match, [
                     ChallengeGame(seat, replace(saved, names=seatings[seat])) for seat, saved in played_games
                 ]
@@ -116,7 +126,8 @@ def _rivals(sql: Connection, competitor: Competitor, game: str) -> Opponents:
 
 def _named(sql: Connection, challenge: Challenge) -> NamedChallenge:
     rival = bots.get(sql, challenge.rival_id).label if challenge.rival_id else str(challenge.house_bot)
-    return NamedChallenge(challenge, bots.get(sql, challenge.version_id).label, rival)
+    place = challenges.queue(sql).index(challenge) + 1 if challenge.state == "queued" else None
+    return NamedChallenge(challenge, bots.get(sql, challenge.version_id).label, rival, place)
 
 
 def _recent(asked: list[Challenge]) -> list[Challenge]:
@@ -139,22 +150,17 @@ def _check_room(contest: Contest, asked: list[Challenge]) -> None:
 
 
 class ChallengePlayer(JobWithPool):
-    """Plays challenges one at a time, so that checks and the ladder keep most of the machine.
-
-    While any tournament is unfinished, it pauses after each challenge for as long as that took.
-    """
+    """Plays challenges one at a time, in the order in which they were asked for."""
 
     def __init__(self, workspace: Workspace, contest: Contest, new_pool: Callable[[], Pool]) -> None:
         super().__init__("Playing challenges", new_pool)
         self._workspace, self._db, self._contest = workspace, workspace.db, contest
-        self._rested_at = 0.0
 
     def step(self) -> bool:
         with self._db.reading() as sql:
-            waiting = challenges.queue(sql)
-            if not waiting or (time.monotonic() < self._rested_at and tournaments.ids(sql, finished=False)):
+            if not (waiting := challenges.queue(sql)):
                 return False
-        pool, began = self.pool, time.monotonic()  # if no pool can be started, the challenge stays queued
+        pool = self.pool  # if no pool can be started, the challenge stays queued
         try:
             played_games = self._play(pool, waiting[0])
         except Exception as error:  # only logged, as it may quote the opponent's source
@@ -163,7 +169,6 @@ class ChallengePlayer(JobWithPool):
             played_games = []
         with self._db.writing() as sql:
             challenges.settle(sql, waiting[0].id, played_games)
-        self._rested_at = 2 * time.monotonic() - began
         return True
 
     def _play(self, pool: Pool, challenge: Challenge) -> list[ChallengeGame]:

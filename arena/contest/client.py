@@ -13,7 +13,7 @@ import msgspec
 from arena.bots import Submission
 from arena.errors import ArenaError
 from arena.records.saved_game import SavedGame, decode_game
-from arena.support.text import excerpt
+from arena.support.text import excerpt, printable
 
 Json = dict[str, Any]
 PAGE = 1000  # the most games that the server lists at once
@@ -51,8 +51,15 @@ class Server:
         local = re.fullmatch(r"localhost|127(\.\d+){3}|::1", self._parts.hostname or "")
         return self._parts.scheme == "http" and not local
 
-    def submit(self, game: str, bot: Submission) -> Json:
-        return self._json("submissions", bot.bundle.archive, game=game, filename="bot.zip", name=bot.name)
+    def submit(self, game: str, bot: Submission, packed_from: str) -> Json:
+        """Send a bot to be checked. `packed_from` names its file or folder on the competitor's pages."""
+        query = {
+            "game": game,
+            "filename": "bot.zip",
+            "name": bot.name,
+            "packed_from": printable(packed_from)[:255],
+        }
+        return self._json("submissions", bot.bundle.archive, **query)
 
     def verdict(self, number: int) -> Json:
         """Wait until a submission is checked, even across a restart of the server, and return it."""

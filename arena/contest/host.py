@@ -36,12 +36,7 @@ class Publisher(BackgroundJob):
         if (began := time.monotonic()) < self._due:
             return False
         with self._db.reading() as sql:
-            state = (
-                contest_queries.change_marker(sql),
-                contest_queries.last_series(sql),
-                self._contest.is_open(),
-                self._contest.frozen_at,
-            )
+            state = contest_queries.public_state(sql, self._contest)
         if state != self._shown:
             for sentence in site.publish(self._workspace):
                 if sentence not in self._skipped:  # each is logged only once

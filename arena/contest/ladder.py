@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from arena.contest.jobs import JobWithPool, log_failure
+from arena.contest.jobs import POLL_SECONDS, JobWithPool, log_failure
 from arena.games import find_game
 from arena.play import entries, lookup, running
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.schedule.ladder import LEAST_GAMES
 from arena.schedule.walk import format_of
-from arena.store import bots, leaderboards, tournaments
+from arena.store import bots, challenges, leaderboards, tournaments
 from arena.store import contest as contest_queries
 from arena.store.bots import Version
 from arena.store.contest import Contest
@@ -28,6 +28,7 @@ from arena.support.resources import house_bots
 log = logging.getLogger(__name__)
 TURN_SECONDS = 10  # after this long, a tournament gives way to another once it has stored a series
 SET_ASIDE_SECONDS = 60  # how long something that failed is left before it is tried again
+LONGEST_WAIT_SECONDS = 30  # between two series of the ladder, so that challenges can never stop it
 MOST_TOURNAMENTS = 100  # for one set of bots, as results that go in a circle may never settle
 
 
@@ -58,6 +59,9 @@ class TournamentQueue(JobWithPool):
     @abstractmethod
     def turn_key(self, tournament: Tournament) -> str:
         """Return the key under which this tournament shares playing time with others."""
+
+    def give_way(self) -> None:
+        """Wait between two series while more urgent work needs the machine. By default, none does."""
 
     def settings(self, conditions: Conditions) -> running.Settings:
         return running.Settings(
@@ -111,6 +115,7 @@ class TournamentQueue(JobWithPool):
 
         def end_turn_if_due(_: int) -> None:
             nonlocal turn_ends
+            self.give_way()
             if time.monotonic() > turn_ends:
                 if any(one.id != chosen.id for one in self.pending()):
                     raise _TurnOver
@@ -184,6 +189,15 @@ class LadderQueue(TournamentQueue):
 
     def turn_key(self, tournament: Tournament) -> str:
         return tournament.plan.conditions.game
+
+    def give_way(self) -> None:
+        """Wait until no challenge is queued, as a person is waiting for each of those."""
+        until = time.monotonic() + LONGEST_WAIT_SECONDS
+        while time.monotonic() < until:
+            with self.workspace.db.reading() as sql:
+                if not challenges.queue(sql):
+                    return
+            time.sleep(POLL_SECONDS)
 
     def _in_doubt(self, conditions: Conditions, field: list[Version]) -> bool:
         """Say whether the ladder would find any pair of these versions whose order is in doubt."""

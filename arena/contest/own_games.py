@@ -1,8 +1,10 @@
 """The rated games that a competitor may see: their own, without what the opponent's bot wrote."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from arena.contest import server_paths
 from arena.errors import ArenaError, Refusal
 from arena.people.entries import own_versions
 from arena.records.saved_game import SavedGame
@@ -11,6 +13,7 @@ from arena.reports.history import Only
 from arena.store import bots, games
 from arena.store import contest as contest_queries
 from arena.store.bots import Version
+from arena.store.database import Connection
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
@@ -29,27 +32,34 @@ class GameFilter(NamedTuple):
     before: int | None = None  # only games with a lower id
 
 
+class OpenGames(NamedTuple):
+    """A competitor's games that can be opened, newest first."""
+
+    rows: list[Row]
+    skipped_live: bool  # whether any game was left out because its tournament has not ended
+
+
 def listed(workspace: Workspace, competitor: Competitor, wanted: GameFilter) -> list[Row]:
     """Return a competitor's games, newest first. A game is `live` until its tournament ends."""
     with workspace.db.reading() as sql:
-        own = own_versions(sql, competitor.id, wanted.game)
-        rivals = _called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None
-        rows = history.rows(history.rated(sql, _called(wanted.bot, own), rivals, wanted.before), wanted.only)
+        rows = _rows(sql, competitor, wanted)
         live = contest_queries.live_games(sql)
         return [row | {"live": any(row["id"] in ids for ids in live)} for row in islice(rows, wanted.limit)]
 
 
-def latest(workspace: Workspace, competitor: Competitor, version: Version, limit: int) -> list[Row]:
-    """Return a version's newest games that can be opened or, if it has none, its newest live ones."""
-    wanted = GameFilter(version.game, limit, version.label)
-    newest = listed(workspace, competitor, wanted)
-    if not (newest and newest[0]["live"]):
-        return newest
+def openable(workspace: Workspace, competitor: Competitor, wanted: GameFilter) -> OpenGames:
+    """Return a competitor's games in tournaments that have ended."""
     with workspace.db.reading() as sql:
-        start = min(
-            (ids.start for ids in contest_queries.live_games(sql) if newest[0]["id"] in ids), default=None
-        )
-    return listed(workspace, competitor, wanted._replace(before=start)) or newest
+        live, found = contest_queries.live_games(sql), OpenGames([], skipped_live=False)
+        rows = _rows(sql, competitor, wanted)
+        while len(found.rows) < wanted.limit and (row := next(rows, None)):
+            if unfinished := next((ids for ids in live if row["id"] in ids), None):
+                # Search again from before that tournament, so that its other games need not be read.
+                rows = _rows(sql, competitor, wanted._replace(before=unfinished.start))
+                found = found._replace(skipped_live=True)
+            else:
+                found.rows.append(row)
+    return found
 
 
 def opponents(workspace: Workspace, competitor: Competitor, game: str) -> list[str]:
@@ -73,7 +83,13 @@ def load(workspace: Workspace, competitor: Competitor, game_id: int) -> tuple[Sa
             raise Refusal(
                 "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
             )
-        return games.load(sql, game_id).seen_by(seats), seats
+        return server_paths.hidden_in_game(games.load(sql, game_id).seen_by(seats), workspace.cache), seats
+
+
+def _rows(sql: Connection, competitor: Competitor, wanted: GameFilter) -> Iterator[Row]:
+    own = own_versions(sql, competitor.id, wanted.game)
+    rivals = _called(wanted.against, bots.every_version(sql, wanted.game)) if wanted.against else None
+    return history.rows(history.rated(sql, _called(wanted.bot, own), rivals, wanted.before), wanted.only)
 
 
 def _called(wanted: str | None, versions: list[Version]) -> list[Version]:

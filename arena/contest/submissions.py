@@ -17,11 +17,12 @@ from arena.play.lookup import Bot
 from arena.records.check_report import CheckReport
 from arena.runner.pools import Pool
 from arena.site import paths
-from arena.store import bots, leaderboards
+from arena.store import bots, late_uploads, leaderboards
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import Contest
 from arena.store.database import Connection
+from arena.store.late_uploads import LateUpload
 from arena.store.people import Competitor, StoredSubmission
 from arena.store.workspace import Workspace
 
@@ -42,6 +43,14 @@ class MySubmissions(NamedTuple):
     submissions: list[StoredSubmission]  # newest first
     late: set[int]  # the ids of the submissions that came after the competitor's deadline
     pages: dict[int, str]  # the path of each bot's public page, by bot id, if it has one
+    members: dict[int, str]  # the names of the members who have sent submissions, by id
+    answer: StoredSubmission | LateUpload | None  # the last upload by whoever is signed in, not a teammate's
+    before_team: list[Version]  # what the member who is signed in had submitted for themselves
+
+    def sent_as(self, version: Version) -> StoredSubmission | None:
+        """Return the newest submission that gave this version, unless the organiser stored it."""
+        same = version.bot_id, version.number
+        return next((one for one in self.submissions if (one.bot_id, one.version) == same), None)
 
     def is_entry(self, submission: StoredSubmission) -> bool:
         return self.entry is not None and (submission.bot_id, submission.version) == (
@@ -61,14 +70,29 @@ def of_game(
         versions = sorted(entries.own_versions(sql, competitor.id, game), reverse=True)
         board_id = leaderboards.find(sql, contest.games[game]) or 0
         pages = {version.bot_id: paths.bot(board_id, version.bot_id) for version in versions}
+        sent = [one for one in sent if one.game == game]
         return MySubmissions(
             game=game,
             entry=entries.entry(sql, competitor.id, game, contest),
             versions=versions,
-            submissions=[one for one in sent if one.game == game],
+            submissions=sent,
             late={one.id for one in sent if deadline and one.received_at.replace(tzinfo=UTC) > deadline},
             pages={bot_id: page for bot_id, page in pages.items() if (workspace.site / page).is_file()},
+            members={
+                number: stored.get_competitor(sql, number).name
+                for number in {one.member_id for one in sent if one.member_id}
+            },
+            answer=_last_upload(sql, competitor, game, sent),
+            before_team=entries.own_versions(sql, competitor.member_id, game) if competitor.member_id else [],
         )
+
+
+def _last_upload(
+    sql: Connection, competitor: Competitor, game: str, sent: list[StoredSubmission]
+) -> StoredSubmission | LateUpload | None:
+    taken = next((one for one in sent if one.member_id == competitor.member_id), None)
+    late = late_uploads.last_of(sql, competitor.person_id, game)
+    return late if late and not (taken and taken.received_at > late.arrived_at) else taken
 
 
 def listed(

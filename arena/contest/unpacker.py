@@ -11,7 +11,7 @@ import msgspec
 from arena.bots import Submission, TooLarge, read_upload
 from arena.errors import ArenaError, Refusal, RefusalCause
 from arena.support.resources import PACKAGE
-from arena.support.text import excerpt
+from arena.support.text import excerpt, printable
 
 _BOOT = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from {__name__} import main; main()"
 _WAIT_SECONDS = 90  # which the child may spend waiting for a core or the disk
@@ -23,6 +23,12 @@ class Upload(msgspec.Struct, kw_only=True):
     filename: str
     name: str | None
     limit_mb: int
+    packed_from: str | None = None  # the file or folder of which the sender's program made this archive
+
+    @property
+    def source(self) -> str:
+        """The name of the file or folder that the sender chose, made safe to store."""
+        return printable(self.packed_from or self.filename)
 
 
 class Caps(msgspec.Struct, kw_only=True):

@@ -8,17 +8,18 @@ from typing import IO
 from arena.bots.languages import ENTRY_STEMS
 from arena.contest import unpacker
 from arena.errors import Refusal
-from arena.people import competitors
+from arena.people import competitors, entries
 from arena.play import lookup
-from arena.store import bots
+from arena.store import bots, late_uploads
 from arena.store import people as stored
 from arena.store.bots import Version
-from arena.store.contest import Contest
+from arena.store.contest import Contest, check_qualified
 from arena.store.database import Connection
+from arena.store.late_uploads import LateUpload
 from arena.store.people import Competitor, StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
-from arena.support.names import name_key
+from arena.support.names import name_key, nearest_name
 from arena.support.text import counted
 
 MOST_WAITING = 5  # submissions of one competitor's in the queue
@@ -37,8 +38,19 @@ class UploadLimiter:
         self._db, self._contest = workspace.db, contest
         self._refused: dict[int, list[datetime]] = defaultdict(list)  # by competitor, until a restart
 
-    def check_open(self, competitor: Competitor) -> None:
-        self._contest.check_open(competitor)
+    def check_in_time(self, competitor: Competitor, game: str, upload: unpacker.Upload, at: datetime) -> None:
+        """Raise Refusal unless the competitor could submit at the time `at`. A late upload is recorded."""
+        check_qualified(competitor)
+        deadline = self._contest.deadline_for(competitor)
+        if deadline and at > (deadline := deadline.replace(tzinfo=None)):
+            with self._db.writing() as sql:
+                late_uploads.record(sql, LateUpload(competitor.person_id, game, upload.source, at, deadline))
+                entry = entries.entry(sql, competitor.id, game, self._contest)
+            raise Refusal(
+                "closed",
+                f"The upload came too late: the contest took submissions until {deadline:%F %T} UTC."
+                + (f" {entry.label} is still your entry." if entry else ""),
+            )
 
     def check_size(self, size: int) -> None:
         unpacker.check_size(size, self._contest.upload_mb)
@@ -63,7 +75,9 @@ class UploadLimiter:
         with self._db.writing() as sql:
             self._check_room(sql, competitor)
             bot = bot._replace(name=name_for(sql, competitor, game, bot.name))
-            return stored.enqueue(sql, competitor.id, game, bot, at)
+            return stored.enqueue(
+                sql, competitor.id, game, bot, at, member_id=competitor.member_id, filename=upload.source
+            )
 
     def _check_room(self, sql: Connection, competitor: Competitor) -> None:
         quota, length = self._contest.submissions_per_hour, self._contest.queue_length
@@ -102,12 +116,16 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
         return so_far[-1] if so_far else competitors.bot_name(sql, competitor, game)
     if lookup.is_reserved(game, wanted):
         raise Refusal("name", f"The name {wanted} belongs to a house bot. {_ANOTHER}")
-    is_own = key == name_key(competitor.name)
+    own_key = name_key(nearest_name(competitor.name))
+    is_own = key == own_key
     if taken or (not is_own and key in _kept_names(sql)):
         raise Refusal("name", f"The name {wanted} belongs to someone else. {_ANOTHER}")
-    if not is_own and len(used.keys() - {name_key(competitor.name)}) >= MOST_NAMES:
+    others = [name for used_key, name in used.items() if used_key != own_key]
+    if not is_own and len(others) >= MOST_NAMES:
         raise Refusal(
-            "name", f"You may take {MOST_NAMES} names. Use one of yours: {', '.join(used.values())}."
+            "name",
+            f"You may take {MOST_NAMES} names besides your own, and you have: {', '.join(others)}. "
+            "Use one of those.",
         )
     return wanted
 

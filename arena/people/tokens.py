@@ -60,7 +60,10 @@ def acting_with(sql: Connection, token_hash: str) -> Competitor | None:
     if (person := stored.token_holder(sql, token_hash)) is None:
         return None
     entrant = competitors.entrant_for(sql, person)
-    return entrant._replace(disqualified=entrant.disqualified or person.disqualified)
+    return entrant._replace(
+        disqualified=entrant.disqualified or person.disqualified,
+        member_id=person.id if person.team_id else None,
+    )
 
 
 def enrol_with_tokens(

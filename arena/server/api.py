@@ -1,14 +1,13 @@
 """The routes under /api/v1. They are public, and docs/contest.md lists them."""
 
 from datetime import UTC
-from itertools import starmap
 from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from arena.contest import own_games, submissions
+from arena.contest import own_games, server_paths, submissions
 from arena.contest.unpacker import Upload
 from arena.errors import Refusal, RefusalCause
 from arena.games import find_game
@@ -63,16 +62,19 @@ def router(workspace: Workspace, contest: Contest, receiver: UploadReceiver) -> 
         game: Annotated[str, game_name],
         filename: Annotated[str, Query(max_length=255, examples=["mybot.py"])],
         name: Annotated[str | None, Query(max_length=100, description="The bot's name.")] = None,
+        packed_from: Annotated[
+            str | None, Query(max_length=255, description="The file or folder that was packed as the body.")
+        ] = None,
     ) -> shapes.Submission:
         """Queues the body, a source file or a package, to be checked. It is stored before this answers."""
-        upload = Upload(filename=filename, name=name, limit_mb=contest.upload_mb)
+        upload = Upload(filename=filename, name=name, limit_mb=contest.upload_mb, packed_from=packed_from)
         submission = await receiver.receive(request, competitor, contest.conditions(game).game, upload)
-        return _submission(submission, playing=False)
+        return _submission(workspace, submission, playing=False)
 
     @api.get("/submissions", responses=_refusals())
     def list_submissions(competitor: Annotated[Competitor, Depends(caller)]) -> shapes.Submissions:
         """Your submissions, newest first."""
-        own = list(starmap(_submission, submissions.listed(workspace, competitor)))
+        own = [_submission(workspace, *listed) for listed in submissions.listed(workspace, competitor)]
         return shapes.Submissions(competitor=competitor.name, submissions=own[::-1])
 
     @api.get("/submissions/{id}", responses=_refusals("not_found"))
@@ -81,7 +83,7 @@ def router(workspace: Workspace, contest: Contest, receiver: UploadReceiver) -> 
     ) -> shapes.Submission:
         """One of your submissions. Ask again until it is no longer queued."""
         for submission, playing in submissions.listed(workspace, competitor, id):
-            return _submission(submission, playing)
+            return _submission(workspace, submission, playing)
         raise Refusal("not_found", f"You have no submission {id}. `arena submissions` lists yours.")
 
     @api.get("/games", responses=_refusals("not_found"))
@@ -141,9 +143,10 @@ def _terms(contest: Contest) -> shapes.ContestTerms:
     )
 
 
-def _submission(submission: StoredSubmission, playing: bool) -> shapes.Submission:
+def _submission(workspace: Workspace, submission: StoredSubmission, playing: bool) -> shapes.Submission:
+    report = server_paths.hidden_in_text(str(submission.report or ""), workspace.cache)
     received = submission.received_at.replace(tzinfo=UTC)
-    fields: dict[str, Any] = submission._asdict() | {"report": str(submission.report or "")}
+    fields: dict[str, Any] = submission._asdict() | {"report": report}
     return shapes.Submission(**fields, received=received, new=submission.new_version, playing=playing)
 
 

@@ -10,7 +10,7 @@ from arena.contest import challenges, own_games, submissions
 from arena.contest.unpacker import Upload
 from arena.errors import Refusal
 from arena.records.saved_game import SavedGame, encode_game
-from arena.server.session import Form, number_in
+from arena.server.session import Form, number_in, own_page_or
 from arena.server.uploads import UploadReceiver
 from arena.server.view import READ, View, redirect, root
 from arena.site.replay import replay_page
@@ -30,8 +30,9 @@ def submission_routes(view: View, receiver: UploadReceiver) -> APIRouter:
         if (me := view.visitor(request)) is None:
             return view.sign_in_page(request)
         mine = submissions.of_game(workspace, contest, me, game)
-        games = own_games.latest(workspace, me, mine.entry, _LATEST_GAMES) if mine.entry else []
-        return view.page(request, "submit.html", me=me, game=mine.game, mine=mine, games=games)
+        wanted = mine.entry and own_games.GameFilter(mine.game, _LATEST_GAMES, mine.entry.label)
+        games = wanted and own_games.openable(workspace, me, wanted)
+        return view.own_page(request, "submit.html", me, mine, games=games)
 
     @routes.post("/upload", status_code=202)
     async def submit(
@@ -47,7 +48,7 @@ def submission_routes(view: View, receiver: UploadReceiver) -> APIRouter:
     @routes.api_route("/me/versions", methods=READ)
     def versions(request: Request, me: Annotated[Competitor, signed_in], game: str | None = None) -> Response:
         mine = submissions.of_game(workspace, contest, me, game)
-        return view.page(request, "versions.html", me=me, game=mine.game, mine=mine, most=_MOST_REPORTS)
+        return view.own_page(request, "versions.html", me, mine, most=_MOST_REPORTS)
 
     @routes.post("/me/versions")
     def choose(request: Request, me: Annotated[Competitor, signed_in], form: Form) -> Response:
@@ -86,13 +87,13 @@ def game_routes(view: View) -> APIRouter:
         wanted = own_games.GameFilter(
             mine.game, bot=bot, against=against, only=only or None, before=before, limit=_PAGE + 1
         )
-        rows = own_games.listed(workspace, me, wanted)
+        rows, skipped_live = own_games.openable(workspace, me, wanted)
         found: dict[str, Any] = {
-            "games": rows[:_PAGE],
+            "games": own_games.OpenGames(rows[:_PAGE], skipped_live),
             "more": len(rows) > _PAGE,
             "opponents": own_games.opponents(workspace, me, mine.game),
         }
-        return view.page(request, "games.html", me=me, game=mine.game, mine=mine, wanted=wanted, **found)
+        return view.own_page(request, "games.html", me, mine, wanted=wanted, **found)
 
     @routes.api_route("/me/games/{number:int}.json", methods=READ)
     def game_file(me: Annotated[Competitor, signed_in], number: int) -> Response:
@@ -101,9 +102,14 @@ def game_routes(view: View) -> APIRouter:
         return Response(encode_game(saved), 200, headers, "application/json")
 
     @routes.api_route("/me/games/{number}", methods=READ)
-    async def game_replay(request: Request, me: Annotated[Competitor, signed_in], number: int) -> Response:
+    async def game_replay(
+        request: Request, me: Annotated[Competitor, signed_in], number: int, back: str = ""
+    ) -> Response:
         saved, seats = await anyio.to_thread.run_sync(own_games.load, workspace, me, number)
-        return await replay(request, saved, seats, "My games", f"me/games?game={saved.conditions.game}")
+        back = own_page_or(back, f"me/games?game={saved.conditions.game}")
+        return await replay(
+            request, saved, seats, "Submit" if back.startswith("upload") else "My games", back
+        )
 
     @routes.api_route("/me/challenges", methods=READ)
     def challenges_page(
@@ -111,15 +117,7 @@ def game_routes(view: View) -> APIRouter:
     ) -> Response:
         mine = submissions.of_game(workspace, contest, me, game)
         shown = challenges.overview(workspace, contest, me, mine.game)
-        return view.page(
-            request,
-            "challenges.html",
-            me=me,
-            game=mine.game,
-            mine=mine,
-            overview=shown,
-            length=challenges.GAMES,
-        )
+        return view.own_page(request, "challenges.html", me, mine, overview=shown, length=challenges.GAMES)
 
     @routes.post("/me/challenges")
     def ask(request: Request, me: Annotated[Competitor, signed_in], form: Form) -> Response:
@@ -129,8 +127,8 @@ def game_routes(view: View) -> APIRouter:
     @routes.api_route("/me/challenges/{number}", methods=READ)
     def match(request: Request, me: Annotated[Competitor, signed_in], number: int) -> Response:
         found, played_games = challenges.load(workspace, me, number)
-        game = contest.conditions(found.challenge.game).game
-        return view.page(request, "match.html", me=me, game=game, match=found, played_games=played_games)
+        mine = submissions.of_game(workspace, contest, me, found.challenge.game)
+        return view.own_page(request, "match.html", me, mine, match=found, played_games=played_games)
 
     @routes.api_route("/me/challenges/{number}/{place}", methods=READ)
     async def challenge_replay(

@@ -56,12 +56,17 @@ def number_in(form: dict[str, str], field: str) -> int:
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text := form.get(field, "")) else 0
 
 
+def own_page_or(wanted: str, fallback: str) -> str:
+    """Return the address that a request asks to go back to, if it is one of a competitor's pages."""
+    return wanted if _OWN_PAGE.fullmatch(wanted) else fallback
+
+
 def router(view: View) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/sign-in")
     def begin(request: Request, form: Form) -> Response:
-        back = wanted if _OWN_PAGE.fullmatch(wanted := form.get("back", "")) else "upload"
+        back = own_page_or(form.get("back", ""), "upload")
         try:
             key = tokens.sign_in(view.workspace, form.get("token", ""))
         except Refusal as refusal:

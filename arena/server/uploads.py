@@ -34,7 +34,8 @@ class UploadReceiver:
         self, request: Request, competitor: Competitor, game: str, upload: Upload
     ) -> StoredSubmission:
         """Read a request's body and queue the bot in it, or raise Refusal."""
-        self._limiter.check_open(competitor)
+        check_in_time = partial(self._limiter.check_in_time, competitor, game, upload)
+        await anyio.to_thread.run_sync(check_in_time, now())
         self._limiter.check_size(int(request.headers.get("content-length", 0)))
         await anyio.to_thread.run_sync(self._limiter.check_room, competitor)
         if self._under_way[competitor.id] >= MOST_WAITING:
@@ -43,8 +44,12 @@ class UploadReceiver:
         try:
             with tempfile.TemporaryFile(dir=self._folder) as file:
                 await self._spool(request, file)
-                self._limiter.check_open(competitor)  # the last byte must arrive before the deadline
-                admit = partial(self._limiter.admit, competitor, game, file, upload, at=now())
+                arrived_at = now()  # the last byte must arrive before the deadline
+
+                def admit() -> StoredSubmission:
+                    check_in_time(arrived_at)
+                    return self._limiter.admit(competitor, game, file, upload, arrived_at)
+
                 # Without the lock, a small upload could overtake an earlier large one, and be replaced by it.
                 async with self._in_order.setdefault(competitor.id, anyio.Lock()):
                     return await anyio.to_thread.run_sync(admit, limiter=self._unpackers)

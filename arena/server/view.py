@@ -2,11 +2,16 @@
 
 import hashlib
 import textwrap
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from arena.contest import server_paths
+from arena.contest.own_ratings import OwnRatings
+from arena.contest.submissions import MySubmissions
 from arena.errors import ArenaError, Hint, Refusal
 from arena.games import find_game
 from arena.people import tokens
@@ -16,13 +21,17 @@ from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
 from arena.store.contest import Contest
-from arena.store.people import Competitor
+from arena.store.people import Competitor, get_competitor
 from arena.store.workspace import Workspace
 
 READ = ["GET", "HEAD"]
 _STARTERS = {
     name: {"cpp": "C++", "javascript": "JavaScript"}.get(name, name.title()) for name in STARTER_LANGUAGES
 }
+_SIGNED_OUT = (
+    "You have been signed out, because your token was replaced or revoked, or your sign-in expired. "
+    "The organiser can give you a new token."
+)
 _WHOLE_FOLDER = "For a bot of several files, upload a .zip of their folder."
 _HINTS: dict[Hint, str] = {
     "tight_limits": "Tell the organiser.",
@@ -40,6 +49,7 @@ class View:
         self.cookie = f"arena-{hashlib.sha256(bytes(workspace.folder)).hexdigest()[:8]}"
         self._guides = manual.links(manual.guides())
         self._titles = {name: find_game(name).title for name in contest.games}
+        self._ratings = OwnRatings(workspace, contest)
 
     def visitor(self, request: Request) -> Competitor | None:
         """Return the competitor who is signed in, or None."""
@@ -61,11 +71,20 @@ class View:
             "guides": self._guides,
             "titles": self._titles,
             "starters": _STARTERS,
-            "for_web": for_web,
+            "for_web": partial(for_web, build_cache=self.workspace.cache),
         }
         where = {"here": _path(request), "root": root(request)}
         text = environment().get_template(f"own/{template}").render(frame._asdict() | shared | where | values)
         return HTMLResponse(text, status)
+
+    def own_page(
+        self, request: Request, template: str, me: Competitor, mine: MySubmissions, **values: Any
+    ) -> HTMLResponse:
+        """Render a signed-in competitor's page, which is headed by their entry and its rating."""
+        with self.workspace.db.reading() as sql:
+            person = get_competitor(sql, me.person_id)
+        values |= {"me": me, "person": person, "mine": mine, "ratings": self._ratings.of_game(mine.game)}
+        return self.page(request, template, game=mine.game, **values)
 
     def problem(self, request: Request, status: int, detail: str) -> HTMLResponse:
         """Render a refusal, or the sign-in page if the visitor is not signed in."""
@@ -78,6 +97,8 @@ class View:
     ) -> HTMLResponse:
         """Render the sign-in form, which leads back to the page that was asked for."""
         asked = f"{_path(request)}?{request.url.query}".rstrip("?") if request.method in READ else "upload"
+        if not problem and request.cookies.get(self.cookie):
+            problem = _SIGNED_OUT
         game = request.query_params.get("game", "")
         game = game if game in self._titles else next(iter(self._titles))
         return self.page(request, "sign_in.html", status, problem=problem, back=back or asked, game=game)
@@ -113,8 +134,14 @@ class WebReport(NamedTuple):
     sections: list[tuple[str, str]]  # the evidence, each block with its heading
 
 
-def for_web(report: CheckReport) -> WebReport:
+def for_web(report: CheckReport, build_cache: Path) -> WebReport:
     """Lay out a report for a competitor who has only a browser: the cause first, and no commands."""
+    headline, advice, sections = _laid_out(report)
+    hide = partial(server_paths.hidden_in_text, build_cache=build_cache)
+    return WebReport(hide(headline), hide(advice), [(heading, hide(text)) for heading, text in sections])
+
+
+def _laid_out(report: CheckReport) -> WebReport:
     summary, _, older_text = report.summary.partition("\n")
     if older_text or report.ok:
         text = older_text.strip("\n") or report.details()

@@ -152,6 +152,11 @@ def change_marker(sql: Connection) -> object:
     return state, sql.execute(select(func.count(), func.count(tournaments.c.finished_at))).one()
 
 
+def public_state(sql: Connection, contest: Contest) -> object:
+    """Return a value that changes whenever a contest's public results may have."""
+    return change_marker(sql), last_series(sql), contest.is_open(), contest.frozen_at
+
+
 def last_series(sql: Connection) -> int:
     """Return the id of the newest stored series, or 0."""
     return sql.scalar(select(func.max(series.c.id))) or 0

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from heapq import merge
-from itertools import chain, count
+from itertools import chain, count, starmap
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -17,6 +17,7 @@ from arena.store.tables import (
     challenges,
     choices,
     competitors,
+    late_uploads,
     now,
     sign_ins,
     submissions,
@@ -42,6 +43,12 @@ class Competitor(NamedTuple):
     deadline: datetime | None  # their own deadline, if they have an extension
     pseudonym: str | None  # the name of every bot of theirs
     disqualified: bool
+    member_id: int | None = None  # not stored: the member who is acting for this team, in a request
+
+    @property
+    def person_id(self) -> int:
+        """The id of whoever is acting: a member of this team, or else this competitor."""
+        return self.member_id or self.id
 
 
 class StoredSubmission(NamedTuple):
@@ -57,6 +64,8 @@ class StoredSubmission(NamedTuple):
     report: CheckReport | None  # None while it is queued
     new_version: bool
     late: bool  # as a course system marked it
+    member_id: int | None  # the member who sent it, if it is a team's
+    filename: str | None  # as it was uploaded to a contest
     version: int | None  # the number of the version that it became, if it passed
     bot_id: int | None
 
@@ -91,6 +100,9 @@ def delete_activity(sql: Connection, competitor_id: int) -> None:
 def delete_competitor(sql: Connection, competitor_id: int) -> None:
     delete_activity(sql, competitor_id)
     sql.execute(delete(submissions).where(submissions.c.competitor_id == competitor_id))
+    sql.execute(delete(late_uploads).where(late_uploads.c.person_id == competitor_id))
+    sent_for_team = update(submissions).where(submissions.c.member_id == competitor_id)
+    sql.execute(sent_for_team.values(member_id=None, filename=None))  # a file's name may name its sender
     sql.execute(update(competitors).where(competitors.c.team_id == competitor_id).values(team_id=None))
     sql.execute(delete(competitors).where(competitors.c.id == competitor_id))
 
@@ -116,8 +128,8 @@ def token_holder(sql: Connection, token_hash: str) -> Competitor | None:
 
 def every_competitor(sql: Connection, *conditions: ColumnElement[Any]) -> list[Competitor]:
     has_token = competitors.c.token_hash.is_not(None)
-    query = select(*(competitors.c.get(name, has_token) for name in Competitor._fields))
-    return list(map(Competitor._make, sql.execute(query.where(*conditions).order_by(competitors.c.id))))
+    query = select(*(competitors.c.get(name, has_token) for name in Competitor._fields[:-1]))
+    return list(starmap(Competitor, sql.execute(query.where(*conditions).order_by(competitors.c.id))))
 
 
 def set_token(sql: Connection, competitor_id: int, token_hash: str | None) -> None:
@@ -125,7 +137,14 @@ def set_token(sql: Connection, competitor_id: int, token_hash: str | None) -> No
 
 
 def enqueue(
-    sql: Connection, competitor_id: int, game: str, bot: Submission, received_at: datetime, late: bool = False
+    sql: Connection,
+    competitor_id: int,
+    game: str,
+    bot: Submission,
+    received_at: datetime,
+    late: bool = False,
+    member_id: int | None = None,
+    filename: str | None = None,
 ) -> StoredSubmission:
     """Add a bot to the queue of submissions that wait for their check."""
     new = insert(submissions).values(
@@ -141,6 +160,8 @@ def enqueue(
         report="",
         new_version=False,
         late=late,
+        member_id=member_id,
+        filename=filename,
     )
     new_id = added(sql, new)
     return _submissions(sql, submissions.c.id == new_id)[0]

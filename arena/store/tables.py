@@ -251,8 +251,21 @@ submissions = Table(
     required("new_version", Boolean),
     Column("archive", LargeBinary),  # The zip is kept here only while it is queued.
     flag("late"),  # A course system marked the submission as late.
+    Column("member_id", Integer),  # This is set if a member sent the submission for their team.
+    Column("filename", Text),  # This is set if the submission was uploaded to a contest.
     Index(None, "competitor_id"),
     Index(None, "state"),
+)
+
+# Each person's last upload in each game that was refused because the deadline had passed.
+late_uploads = Table(
+    "late_uploads",
+    metadata,
+    Column("person_id", ForeignKey("competitors.id"), primary_key=True),
+    Column("game", Text, primary_key=True),
+    required("filename", Text),
+    required("arrived_at", DateTime),
+    required("deadline", DateTime),
 )
 
 sign_ins = Table(
@@ -289,6 +302,14 @@ challenges = Table(
     Column("games", LargeBinary),  # zlib of JSON
     Index(None, "competitor_id"),
     Index(None, "state"),
+)
+
+# What the organiser says on the site, as a row for each field of `store.site_details.SiteDetails`.
+site_details = Table(
+    "site_details",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("value", Text),
 )
 
 

@@ -12,7 +12,28 @@
     return copy.innerHTML;
   }
   const shown = new Map(live(document).map((part) => [part.id, sent(part)]));
-  let asked = 0, timer;
+  let asked = 0, timer, sending = false;
+
+  // An upload's progress or refusal stands in for the answer to the upload before it, until the server has a
+  // newer answer. A refusal is kept in the history, so that it outlasts a reload.
+  let status = recall("refusal");
+  const answerShown = () => $("answer")?.dataset.upload;
+
+  function setStatus(newStatus) {
+    status = newStatus;
+    remember("refusal", status.refused ? status : null);
+    showStatus();
+  }
+
+  function showStatus() {
+    const card = $("upload-status");
+    if (!card) return;
+    card.hidden = !status || Boolean(!sending && $("latest") && answerShown() !== status.after);
+    if ($("latest")) $("latest").hidden = !card.hidden;
+    card.classList.toggle("failed", Boolean(status?.refused));
+    card.querySelector("p").textContent = status?.label;
+    card.querySelector("h2").textContent = status?.text;
+  }
 
   async function refresh() {
     const mine = ++asked;
@@ -21,12 +42,14 @@
     if (mine !== asked) return;
     const parts = live(new DOMParser().parseFromString(text, "text/html"));
     // Signed in or out elsewhere, or the token was revoked.
-    if (response?.status === 401 ? $("standing") : text && !shown.has(parts[0]?.id)) return location.reload();
+    const isOtherPage = response?.status === 401 ? $("standing") : text && !shown.has(parts[0]?.id);
+    if (isOtherPage && !sending) return location.reload();
     for (const part of parts.filter((part) => shown.has(part.id) && shown.get(part.id) !== sent(part))) {
       shown.set(part.id, sent(part));
       showLocalTimes(part);
       $(part.id).replaceChildren(...part.childNodes);
     }
+    showStatus();
     later();
   }
 
@@ -50,21 +73,24 @@
       throw new Error(detail || (response.status === 413 ? "The bot is too large." : "The server cannot be reached. Try again."));
     }
     form.elements.file.value = "";
-    await refresh();
-    $("latest").scrollIntoView({ block: "nearest" });
   }
 
   addEventListener("submit", async (event) => {
     const form = event.target;
     if (form.id !== "upload") return;
     event.preventDefault();
-    const button = form.querySelector("button"), refusal = $("refusal"), label = button.textContent;
-    refusal.hidden = button.disabled = true;
-    button.textContent = "Sending…";
-    await upload(form).catch((error) => Object.assign(refusal, { hidden: false, textContent: error.message }));
-    Object.assign(button, { disabled: false, textContent: label });
+    const button = form.querySelector("button"), { name } = $("file").files[0];
+    sending = button.disabled = true;
+    setStatus({ label: `Sending · ${name}`, text: "Keep this page open until the upload ends", after: answerShown() });
+    $("upload-status").scrollIntoView({ block: "nearest" });
+    const refusal = await upload(form).catch((error) => error.message);
+    sending = button.disabled = false;
+    if (refusal) setStatus({ ...status, label: `Not accepted · ${name}`, text: refusal, refused: true });
+    else setStatus({ ...status, label: `Received · ${name}`, text: "Its report will appear here" });
+    await refresh();
   });
 
+  showStatus();
   // The address names the game from now on, so that neither a reload nor another tab's upload changes it.
   const tab = document.querySelector("[aria-label='My pages'] [aria-current]");
   if (tab?.pathname === location.pathname && !location.search) history.replaceState(history.state, "", tab.href);

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from arena.contest import challenges
+from arena.contest import challenges, ladder
 from arena.contest.challenges import ChallengePlayer
 from arena.errors import Refusal
 from arena.people import tokens
@@ -39,8 +39,9 @@ def test_the_rivals_are_house_bots_entries_and_ones_own_versions(stage):
 def test_the_quota_and_how_many_are_kept(stage, monkeypatch):
     version, stage.contest.challenges_per_hour = stage.passes(stage.ann, "apple"), 3
     first = ask(stage, version)
+    assert ask(stage, version) == first  # a double tap
     with pytest.raises(Refusal, match="has not been played yet"):
-        ask(stage, version)
+        ask(stage, version, "random")
     give_up(stage, first)
     monkeypatch.setattr(challenges, "MOST_KEPT", 2)
     for _ in range(2):
@@ -57,7 +58,7 @@ def test_the_quota_and_how_many_are_kept(stage, monkeypatch):
         ask(stage, version)
 
 
-def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_rated_play(stage):
+def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_never_waits_for_rated_play(stage):
     generator = Generator(stage.workspace, options={"hq": 1})
     stage.contest.games["battle"] = generator.conditions
     own = stage.passes(stage.ann, "apple", bot(start="print('hers')"))
@@ -66,9 +67,9 @@ def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_ra
     build_cache = BuildCache(stage.workspace.cache, "auto", stage.workspace.private)
     challenger = ChallengePlayer(stage.workspace, stage.contest, lambda: LocalPool(build_cache, 1))
     number = ask(stage, own, f"@{rival.id}")
-    ask(stage, rival, competitor=stage.bo)
+    ask(stage, rival, "random", competitor=stage.bo)
     try:
-        assert [challenger.step(), challenger.step()] == [True, False]
+        assert [challenger.step() for _ in range(3)] == [True, True, False]
     finally:
         challenger.release()
     match, played_games = challenges.load(stage.workspace, stage.ann, number)
@@ -80,6 +81,18 @@ def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_makes_way_for_ra
         kept = repr([saved.record for _, saved in stored.games_of(sql, number)])
         assert "hers" in kept and "his" not in kept
         assert list(games.find_series(sql)) == [] and len(tournaments.ids(sql)) == 1
+
+
+def test_the_ladder_waits_for_challenges_but_not_for_ever(stage, monkeypatch):
+    queue = ladder.LadderQueue("The ladder", stage.workspace, stage.contest, None)
+    waiting = [ask(stage, stage.passes(one, one.name), competitor=one) for one in (stage.ann, stage.bo)]
+    monkeypatch.setattr(ladder.time, "sleep", lambda _: give_up(stage, waiting.pop()))
+    with monkeypatch.context() as patch:
+        patch.setattr(ladder, "LONGEST_WAIT_SECONDS", 0)
+        queue.give_way()
+    assert len(waiting) == 2
+    queue.give_way()
+    assert waiting == []
 
 
 def test_forgetting_someone_takes_their_sign_ins_choices_and_challenges(stage):

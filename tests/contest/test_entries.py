@@ -32,7 +32,7 @@ def test_names_that_are_not_free(stage):
             stage.enqueue(stage.ann, name)
     for name in [*"abcde", "ann", "a"]:
         stage.enqueue(stage.ann, name)
-    with pytest.raises(Refusal, match="You may take 5 names"):
+    with pytest.raises(Refusal, match=r"5 names besides your own, and you have: (\w+, ){4}\w+\. "):
         stage.enqueue(stage.ann, "f")
 
 
