@@ -71,7 +71,7 @@ class View:
             "guides": self._guides,
             "titles": self._titles,
             "starters": _STARTERS,
-            "for_web": partial(for_web, build_cache=self.workspace.cache),
+            "for_web": lambda report: for_web(report).without_server_paths(self.workspace.cache),
         }
         where = {"here": _path(request), "root": root(request)}
         text = environment().get_template(f"own/{template}").render(frame._asdict() | shared | where | values)
@@ -133,15 +133,14 @@ class WebReport(NamedTuple):
     advice: str
     sections: list[tuple[str, str]]  # the evidence, each block with its heading
 
+    def without_server_paths(self, build_cache: Path) -> "WebReport":
+        hide = partial(server_paths.hidden_in_text, build_cache=build_cache)
+        sections = [(heading, hide(text)) for heading, text in self.sections]
+        return WebReport(hide(self.headline), hide(self.advice), sections)
 
-def for_web(report: CheckReport, build_cache: Path) -> WebReport:
+
+def for_web(report: CheckReport) -> WebReport:
     """Lay out a report for a competitor who has only a browser: the cause first, and no commands."""
-    headline, advice, sections = _laid_out(report)
-    hide = partial(server_paths.hidden_in_text, build_cache=build_cache)
-    return WebReport(hide(headline), hide(advice), [(heading, hide(text)) for heading, text in sections])
-
-
-def _laid_out(report: CheckReport) -> WebReport:
     summary, _, older_text = report.summary.partition("\n")
     if older_text or report.ok:
         text = older_text.strip("\n") or report.details()

@@ -55,7 +55,7 @@ def test_the_quota_and_how_many_are_kept(stage, monkeypatch):
     assert len(challenges.overview(stage.workspace, stage.contest, stage.ann, "battle").matches) == 2
     stage.contest.challenges_per_hour = 0
     with pytest.raises(Refusal, match="has no challenges"):
-        ask(stage, version)
+        ask(stage, version, "random")
 
 
 def test_a_challenge_is_unrated_keeps_nothing_of_the_rivals_and_never_waits_for_rated_play(stage):

@@ -152,13 +152,15 @@ def test_a_disqualification_or_a_team_takes_an_entry_out_of_play_until_it_is_und
         assert stage.in_play() == in_play
 
 
-def test_the_latest_games_are_ones_that_can_be_opened_if_there_are_any(stage):
+def test_the_games_of_unfinished_tournaments_are_skipped(stage):
     generator = Generator(stage.workspace, options={"hq": 1}, quick=True)
     pair = [stage.passes(stage.ann, "apple"), generator.bot("other")]
     generator.skills[pair[0].id] = generator.crashes[pair[0].id] = 0
-    for most_series, live in [(1, True), (None, False), (1, False)]:
+    for most_series, listed in [(1, 0), (None, 2), (1, 2)]:
         generator.tournament(pair, games=8, most_series=most_series)
-        assert [row["live"] for row in own_games.latest(stage.workspace, stage.ann, pair[0], 2)] == [live] * 2
+        rows, skipped_live = own_games.openable(stage.workspace, stage.ann, own_games.GameFilter("battle", 2))
+        assert (len(rows), skipped_live) == (listed, bool(most_series))
+        assert all(own_games.load(stage.workspace, stage.ann, row["id"]) for row in rows)
 
 
 def test_the_final_waits_for_an_extension(stage):
