@@ -1,4 +1,4 @@
-"""What taking the luck out saves, and that it brings no bias. docs/luck.md has the figures.
+"""Measures how many games taking the luck out saves, and that it adds no bias. docs/luck.md has the figures.
 
     python benchmarks/luck.py saving|bias|master|ranking|review|cost GAME [--games N]
 
@@ -7,11 +7,11 @@ The exit status is 1 if a target is missed.
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import combinations, pairwise
 from pathlib import Path
 from statistics import median
@@ -28,11 +28,11 @@ from arena.stats.sequential import SequentialTest
 from arena.support.resources import BOTS, master_files
 
 MASTER_TARGETS = {"battle": 0.5, "diceland": 0.6, "dinos": 0.57}
-FIRST_SEED = 10**9  # clear of any that a model was trained on
+FIRST_SEED = 10**9  # far from any seed that an evaluator was trained or tuned on
 
 
 def saving(game, games=1000):
-    """var(result) / var(result - luck); and what `compare` makes of the first pair's games."""
+    """Print var(result) / var(result - luck) for four pairs of bots, and `compare`'s speed for the first."""
     expert, greedy, met = house(game, "expert"), house(game, "greedy"), True
     for title, bots, target in [
         ("expert, a slightly weaker expert", (expert, weaker_expert(game)), 10),
@@ -57,7 +57,7 @@ def saving(game, games=1000):
 
 
 def _verdicts(results, luck, runs=100):
-    """Comparisons drawn from these mirrored pairs of games, moved to a chosen true score."""
+    """Print the games that `compare` needs, if its games are drawn from these and moved to a true score."""
     rng, medians = np.random.default_rng(0), {}
     for share in (0.55, 0.52):
         outcomes = np.column_stack([results - results.mean() + share, luck - luck.mean()])
@@ -70,7 +70,7 @@ def _verdicts(results, luck, runs=100):
 
 
 def _games_to_a_verdict(outcomes, rng):
-    """Each batch is a round of 200 games, and 48 of them played again."""
+    """Simulate one comparison. Each batch is a round of 200 games, and 48 of them played again."""
     test, games = SequentialTest(), 0
     while test.verdict(0.02).verdict == "undecided" and games < 20_000:
         drawn = rng.choice(outcomes, 100).tolist()
@@ -81,7 +81,7 @@ def _games_to_a_verdict(outcomes, rng):
 
 
 def bias(game, games=20_000):
-    """Each against a nearly random bot: against its twin, its luck would cancel and prove nothing."""
+    """Print four bots' mean luck against a nearly random bot. Against a twin, any bias would cancel."""
     met = True
     for bot in (at_random, first_action, quitter, exploiter):
         luck = mirrored(game, bot, sloppy(first_action, 0.9), games, FIRST_SEED)[1].mean(axis=1)
@@ -92,6 +92,7 @@ def bias(game, games=20_000):
 
 
 def master(game, games=1000):
+    """Print the score of `master` against `expert`."""
     results, luck = mirrored(game, house(game, "master"), house(game, "expert"), games, FIRST_SEED)
     for title, scores in (
         ("as played", results.mean(axis=1)),
@@ -103,7 +104,7 @@ def master(game, games=1000):
 
 
 def ranking_of_ten(game, games=1000, runs=400, step=0.015):
-    """Round robins of 50 games a pair, drawn from a pool. Each bot is `expert` with more random moves."""
+    """Print how often a round robin of 50 games a pair finds the best of ten ever sloppier `expert`s."""
     expert, rng = house(game, "expert"), np.random.default_rng(0)
     bots, pairs = [sloppy(expert, step * n) for n in range(10)], list(combinations(range(10), 2))
     pool = {
@@ -140,7 +141,7 @@ def ranking_of_ten(game, games=1000, runs=400, step=0.015):
 
 
 def review(game, games=60):
-    """Through the real command: a flaw in each phase of `expert`, and the order of three error rates."""
+    """Check that `arena review` finds a flaw planted in each phase of `expert`, and orders three bots."""
     flaws = {
         "battle": {"spend": "repairs", "reroll": "rerolls", "fight": "kills"},
         "diceland": {"place": "placements", "attack": "attacks"},
@@ -149,7 +150,7 @@ def review(game, games=60):
     with tempfile.TemporaryDirectory() as folder:
 
         def reviewed(bot, condition=None):
-            if condition:  # under which it takes the first legal action, or one at random
+            if condition:  # an expression that replaces the bot's `decide(turn)`
                 Path(folder, "copy").mkdir(exist_ok=True)
                 files = (
                     master_files(find_game(game))
@@ -184,12 +185,13 @@ def review(game, games=60):
 
 
 def cost(game, games=3):
-    """Wall time of the whole command, as the median of so many runs. It wants an idle machine."""
+    """Print a tournament's CPU time with luck and without, as the median of `games` runs."""
 
     def seconds(folder, *words):
-        began = time.perf_counter()
+        began = os.times()
         _arena(folder, "tournament", "--game", game, *words)
-        return time.perf_counter() - began
+        ended = os.times()
+        return ended.children_user + ended.children_system - began.children_user - began.children_system
 
     runs = []
     for seed in range(games):

@@ -1,7 +1,6 @@
-"""Bots of many strengths, and games between them in this process, each with its result and its luck."""
+"""Bots of many strengths, and a way to play them in this process that gives each game's result and luck."""
 
 import runpy
-import sys
 from functools import cache
 from random import Random
 
@@ -12,24 +11,20 @@ from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.sdk import Turn, load_game
-from arena.support.resources import BOTS, PACKAGE
+from arena.support.resources import BOTS
 
 FORFEIT = {"forfeit": True}
 
 
 def house(name, bot, **changes):
-    """A house bot, freshly loaded, with some of its module's names changed."""
-    if bot == "master":  # its bundle has the game's model beside it
-        sys.path.insert(0, str(PACKAGE / "games" / name))
-        for module in [module for module in sys.modules if module.partition(".")[0] == "model"]:
-            del sys.modules[module]
+    """Return a house bot, freshly loaded, with some of its module's names changed."""
     decide = runpy.run_path(str(BOTS / name / f"{bot}.py"))["decide"]
     decide.__globals__.update(changes)
     return decide
 
 
 def weaker_expert(name):
-    """With one small change, as an author's last version would be."""
+    """Return `expert` with one small weakness, like the previous version of an author's bot."""
     return house(name, "expert", spend=lambda turn: {"spend": "damage"}, WORK=30, QUIET_MOVES=10)
 
 
@@ -51,22 +46,23 @@ def _judge(game):
 
 
 def own_chances(turn):
+    """Return the evaluator's chance for the seat to move after each legal action."""
     chances = np.array(_judge(turn.game).action_values([turn.state])[0])
     return 1 - chances if turn.seat else chances
 
 
 def quitter(turn):
-    """Now and then it asks the evaluator, and forfeits if it is behind."""
+    """A random bot that sometimes asks the evaluator, and forfeits if it is behind."""
     return FORFEIT if turn.rng.random() < 0.1 and own_chances(turn).max() < 0.45 else at_random(turn)
 
 
 def exploiter(turn):
-    """Now and then it steers to where the evaluator expects least of it, so as to seem to beat the odds."""
+    """A random bot that sometimes takes the evaluator's worst action, so as to seem to beat the odds."""
     return turn.legal[own_chances(turn).argmin()] if turn.rng.random() < 0.1 else at_random(turn)
 
 
 def play(game, bots, seed):
-    """Seat 0's result and luck."""
+    """Play one game, and return seat 0's result and luck."""
     key = secret_from_seed(seed)
     table, rngs = Table(game, key), [Random(bot_seed(key, seat)) for seat in (0, 1)]
     rules, share = table.game, None
@@ -83,7 +79,7 @@ def play(game, bots, seed):
 
 
 def mirrored(name, bot, other, games, first_seed=0):
-    """The first bot's results and its luck: a row for each seed, and a column for each seat."""
+    """Return the first bot's results and its luck, each by seed and by the seat that it played."""
     game, rows = load_game(name), []
     for seed in range(first_seed, first_seed + games // 2):
         (share, luck), (swapped, swapped_luck) = (

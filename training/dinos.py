@@ -1,180 +1,113 @@
-"""Trains the network of Dinosaurs vs. Ponies by self-play, from nothing, and writes its weights.
+"""Trains the network of Dinosaurs vs. Ponies by self-play, from nothing, and writes the evaluator's weights.
 
 OPENBLAS_NUM_THREADS=1 python training/dinos.py
 """
 
-import argparse
-import json
-import time
-from collections import deque
-from collections.abc import Iterable
-from itertools import pairwise
-from pathlib import Path
 from random import Random
 
 import numpy as np
-from adam import Adam
+from command import parse_arguments, show_progress
 
 from arena.games.dinos import Dinos
-from arena.games.dinos.evaluator.batch import INPUTS, Array, armies, chances, inputs, positions_of, settled
-from arena.games.dinos.evaluator.moves import Moves, members
-from arena.games.dinos.model.features import ONE
-from arena.games.dinos.model.network import SCALE, WEIGHTS
-from arena.games.dinos.model.placing import finished
+from arena.games.dinos.evaluator.endgames import known_chances
+from arena.games.dinos.evaluator.features import FEATURES, features, round_chances
+from arena.games.dinos.evaluator.moves import Moves
+from arena.games.dinos.evaluator.odds import QUEEN
+from arena.games.dinos.evaluator.placing import finished
+from arena.games.dinos.evaluator.positions import members, positions_of
+from arena.games.dinos.evaluator.search import WEIGHTS
+from arena.learning.network import Array, Network
+from arena.learning.search import best_values, chosen_children, for_seat
+from arena.learning.training import Ply, Schedule, train
 
-WIDTHS = (INPUTS, 96, 32, 1)
-TABLES = 128  # games that are played side by side
-STRETCH = 24  # moves at each table between lessons
-FRESH = 0.3  # a lesson draws on this share of all stretches, the latest
-STEPS, BATCH = 160, 512  # in a lesson
-LESSONS = 340
-RATES = np.linspace(1.5e-3, 3e-5, 460).tolist()  # of learning, by lesson: enough for a longer run
-SNAPSHOTS, APART = 3, 20  # the weights are the mean of the last snapshots, taken so many lessons apart
-TRACE = 0.8  # the lambda of TD(lambda)
-PATIENCE = 0.9995  # a lead is worth this much a move later, so that the leader gets on with it
-LONGEST_GAME = 200
-SLOPPINESS = (0.01, 0.04, 0.2)  # shares of random choices: the network must know bad positions too
-HIGHEST_SHARE = 0.15  # of games, with `advantage` set to "highest"
-NEAR, FAR_SHARE = 3, 0.4  # of the quiet moves of more steps than this, only that share is weighed
+SCHEDULE = Schedule(rounds=340, steps=150, batch=512, memory=50, rate=0.002, lambdas=(0.92, 0.8))
+WIDTHS = (FEATURES, 96, 32)
+GAMES, PLIES = 160, 30  # games that are played side by side, and the moves that each makes in a round
+PATIENCE = 0.9995  # a lead is worth this much one move later, so that the leader presses on
+LONGEST_GAME = 200  # moves
+EXPLORE = (0.01, 0.04, 0.2)  # a game's share of random choices: the network must know bad positions too
+HIGHEST_SHARE = 0.15  # of the games have the option `advantage` set to "highest"
+CAUTIOUS_SHARE, QUEEN_ATTACKS = 0.5, 0.03  # in this share of games, a queen considers only so many attacks
+NEAR, FAR_SHARE = 3, 0.4  # of the quiet moves of more than NEAR steps, only this share is searched
 
 
-class Tables:
+class SelfPlay:
+    """Plays many games side by side. They go on from round to round, and each that ends is replaced."""
+
     def __init__(self, seed: int) -> None:
-        self.rng, self.placer = np.random.default_rng(seed), Random(seed)
-        self.positions = np.zeros((8, TABLES), np.uint64)
-        self.highest, self.sloppiness = np.zeros(TABLES, np.uint8), np.zeros(TABLES)
-        self.turns, self.games = np.zeros(TABLES, int), 0
-        for table in range(TABLES):
-            self.set_up(table)
+        self.placer = Random(seed)
+        self.positions = np.zeros((8, GAMES), np.uint64)
+        self.settings, self.explore = np.zeros((2, GAMES), np.uint8), np.zeros(GAMES)
+        self.turns = np.zeros(GAMES, int)
+        for number in range(GAMES):
+            self.start_game(number)
 
-    def set_up(self, table: int) -> None:
-        """Some pieces are placed at random, and the rest in formation."""
+    def __call__(self, network: Network, rng: np.random.Generator) -> list[Ply]:
+        return [self.move(network, rng, seat=ply % 2) for ply in range(PLIES)]
+
+    def start_game(self, number: int) -> None:
+        """Set up a new game, with some pieces placed at random and the rest in formation."""
         game = Dinos({"home_depth": self.placer.choice([5, 5, 5, 5, 6, 7])})
         state = game.roll(game.start(), self.placer)
         for _ in range(self.placer.choice([0, 2, 4, 6, 10, 22])):
             state = game.apply(state, self.placer.choice(game.legal(state)))[0]
         board = finished(state["board"], state["hands"])
-        self.positions[:, [table]] = positions_of([board], [state["to_move"]])
-        self.highest[table] = self.placer.random() < HIGHEST_SHARE
-        self.sloppiness[table] = self.placer.choice(SLOPPINESS)
-        self.turns[table] = 0
-        self.games += 1
+        self.positions[:, [number]] = positions_of([board], [state["to_move"]])
+        self.settings[:, number] = [self.placer.random() < share for share in (HIGHEST_SHARE, CAUTIOUS_SHARE)]
+        self.explore[number] = self.placer.choice(EXPLORE)
+        self.turns[number] = 0
 
-    def play(self, layers: list[Array]) -> tuple[Array, Array]:
-        """Makes a move at each table.
+    def move(self, network: Network, rng: np.random.Generator, seat: int) -> Ply:
+        """Make one move in each game: pick a piece, roll for it, move it, and settle any fight."""
+        inputs = (np.ascontiguousarray(features(self.positions, self.settings)),)
+        game_of, squares = np.nonzero(members(self.positions[:4].sum(axis=0)))
+        moves = Moves(self.positions[:, game_of], squares, self.settings[0, game_of])
+        values = move_values(network, moves, self.settings[:, game_of], rng)
+        before_roll = moves.before_roll(values)
 
-        Gives the mover's chance with the best piece, over all its dice, and the weight to give to
-        what the next position turns out to be worth: 0 after a random choice, or in a new game.
-        """
-        table_of, squares = np.nonzero(members(self.positions[:4].sum(axis=0)))
-        highest = self.highest[table_of]
-        moves = Moves(self.positions[:, table_of], squares, highest)
-        replies = np.ones(len(moves.piece_of_after))  # a move that is not weighed seems to lose
-        weighed = np.ones(len(replies), bool)
-        weighed[: len(moves.steps)] = (moves.steps <= NEAR) | (self.rng.random(len(moves.steps)) < FAR_SHARE)
-        weighed[moves.fights] = True
-        after = moves.after.compress(weighed, axis=1)
-        replies[weighed] = chances(layers, after, highest[moves.piece_of_after[weighed]])
-        worth = moves.worth(0.5 + PATIENCE * (replies - 0.5))
-        promise = (moves.best_by_roll(worth) * moves.roll_odds).sum(axis=1)
+        random_pick, random_move = rng.random((2, GAMES)) < self.explore
+        movable = np.unique(moves.piece)
+        piece = movable[chosen_children(game_of[movable], before_roll[movable], random_pick, rng)]
+        roll = 1 + (moves.roll_odds[piece].cumsum(axis=1)[:, :-1] < rng.random((GAMES, 1))).sum(axis=1)
+        game = game_of[moves.piece]
+        (legal,) = np.nonzero((moves.piece == piece[game]) & (moves.steps <= roll[game]))
+        move = legal[chosen_children(game[legal], values[legal], random_move, rng)]
+        outcome = np.arange(len(values))  # each move's column in `moves.after`
+        lost = rng.random(len(moves.fights)) > moves.fight_odds
+        outcome[moves.fights[lost]] = len(values) + np.flatnonzero(lost)
 
-        wild_pick, wild_move = self.rng.random((2, TABLES)) < self.sloppiness
-        can_move = np.isin(np.arange(len(squares)), moves.piece)
-        piece = self.choose(table_of, promise, can_move, wild_pick)
-        roll = 1 + (moves.roll_odds[piece].cumsum(axis=1)[:, :-1] < self.rng.random((TABLES, 1))).sum(axis=1)
-        at = table_of[moves.piece]
-        move = self.choose(at, worth, (moves.piece == piece[at]) & (moves.steps <= roll[at]), wild_move)
-        sequel = np.arange(len(worth))
-        lost = self.rng.random(len(moves.fights)) > moves.odds
-        sequel[moves.fights[lost]] = len(worth) + np.flatnonzero(lost)
-
-        self.positions = moves.after[:, sequel[move]]
+        self.positions = moves.after[:, outcome[move]]
         self.turns += 1
-        over = settled(*armies(self.positions)) | (self.turns == LONGEST_GAME)
-        for table in np.flatnonzero(over):
-            self.set_up(table)
-        best = np.maximum.reduceat(promise, np.searchsorted(table_of, np.arange(TABLES)))
-        return best, TRACE * ~(over | wild_pick | wild_move)
-
-    def choose(self, table_of: Array, worth: Array, allowed: Array, wild: Array) -> Array:
-        """The index of each table's best choice, or where it is `wild`, of any."""
-        (choices,) = np.nonzero(allowed)
-        tables = table_of[choices]
-        liking = np.where(wild[tables], self.rng.random(len(choices)), worth[choices])
-        return choices[np.lexsort((-liking, tables))[np.searchsorted(tables, np.arange(TABLES))]]
-
-
-def stretch(tables: Tables, layers: list[Array]) -> tuple[Array, Array]:
-    """The inputs and targets of some moves. A target adds up the network's later errors, free of all luck."""
-    moves = [(tables.positions.copy(), tables.highest.copy(), *tables.play(layers)) for _ in range(STRETCH)]
-    positions, highest, best, trace = (np.concatenate(each, axis=-1) for each in zip(*moves, strict=True))
-    judged = chances(layers, positions, highest)
-    errors, trace = (best - judged).reshape(STRETCH, -1), trace.reshape(STRETCH, -1)
-    for move in reversed(range(STRETCH - 1)):
-        errors[move] -= trace[move] * errors[move + 1]  # the next one is the other side's
-    return inputs(positions, highest), judged + errors.ravel()
-
-
-class Learner:
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.layers = [
-            np.vstack([rng.normal(0, wide**-0.5, (wide, units)), np.zeros(units)]).astype(np.float32)
-            for wide, units in pairwise(WIDTHS)
-        ]
-        self.layers[-1] *= 0.1  # so that it begins with no opinions
-        self.adam = Adam({str(depth): layer for depth, layer in enumerate(self.layers)})
-
-    def step(self, seen: Array, targets: Array, rate: float) -> float:
-        """One step down the cross-entropy. Gives the mean squared error before it."""
-        units = [seen]
-        for layer in self.layers[:-1]:
-            units.append(np.maximum(units[-1] @ layer[:-1] + layer[-1], 0))
-        logits = units[-1] @ self.layers[-1][:-1] + self.layers[-1][-1]
-        errors = (1 + np.tanh(logits / 2)) / 2 - targets[:, None]
-        blame, slopes = errors / len(errors), {}
-        means = [each.mean(axis=0) for each in units]
-        for depth in reversed(range(len(self.layers))):
-            slopes[str(depth)] = np.vstack([(units[depth] - means[depth]).T @ blame, blame.sum(axis=0)])
-            if depth:
-                blame = blame @ self.layers[depth][:-1].T * (units[depth] > 0)
-        # It learns faster as if each layer's inputs were centred: the biases make up for the difference.
-        before = [mean @ layer[:-1] for mean, layer in zip(means, self.layers, strict=True)]
-        self.adam.step(slopes, rate)
-        for mean, layer, was in zip(means, self.layers, before, strict=True):
-            layer[-1] += was - mean @ layer[:-1]
-        return float(np.mean(errors**2))
-
-
-def write(snapshots: Iterable[list[Array]], path: Path) -> None:
-    means = [np.rint(np.mean(layers, axis=0)).astype(int).tolist() for layers in zip(*snapshots, strict=True)]
-    path.write_text(json.dumps(means, separators=(",", ":")) + "\n")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--lessons", type=int, default=LESSONS, help=f"at most {len(RATES)}")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--to", type=Path, default=WEIGHTS)
-    arguments = parser.parse_args()
-    tables = Tables(arguments.seed)
-    learner, size = Learner(tables.rng), TABLES * STRETCH
-    seen = np.empty((arguments.lessons * size, INPUTS), np.uint8)
-    targets = np.empty(len(seen), np.float32)
-    snapshots: deque[list[Array]] = deque(maxlen=SNAPSHOTS)
-    for lesson, rate in enumerate(RATES[: arguments.lessons], 1):
-        latest = slice((lesson - 1) * size, lesson * size)
-        new_inputs, targets[latest] = stretch(tables, learner.layers)
-        seen[latest] = new_inputs * ONE
-        batches = tables.rng.integers(int((1 - FRESH) * latest.start), latest.stop, (STEPS, BATCH))
-        loss = np.mean(
-            [learner.step(seen[batch] / np.float32(ONE), targets[batch], rate) for batch in batches]
+        over = ~np.isnan(known_chances(self.positions, self.settings)) | (self.turns == LONGEST_GAME)
+        for number in np.flatnonzero(over):
+            self.start_game(number)
+        searched = for_seat(seat, best_values(game_of, before_roll, GAMES))
+        return Ply(
+            np.arange(GAMES), inputs, np.full(GAMES, seat), searched, ~(over | random_pick | random_move)
         )
-        if lesson % APART == 0 or lesson == arguments.lessons:
-            snapshots.append([np.rint(layer * SCALE) for layer in learner.layers])
-            write(snapshots, arguments.to)
-            spent = time.process_time()
-            print(f"lesson {lesson}: {tables.games} games, error {loss**0.5:.4f}, {spent:.0f} s", flush=True)
+
+
+def move_values(network: Network, moves: Moves, settings: Array, rng: np.random.Generator) -> Array:
+    """Return the mover's chance after each move. A move that is not searched counts as a loss."""
+    replies = np.ones(len(moves.piece_of_after))
+    searched = np.ones(len(replies), bool)
+    searched[: len(moves.steps)] = (moves.steps <= NEAR) | (rng.random(len(moves.steps)) < FAR_SHARE)
+    attacker = moves.piece[moves.fights]
+    cautious = (moves.kinds[attacker] == QUEEN) & (settings[1, attacker] == 1)
+    fought = ~cautious | (rng.random(len(attacker)) < QUEEN_ATTACKS)
+    searched[moves.fights] = searched[len(moves.steps) :] = fought
+    after = moves.after.compress(searched, axis=1)
+    replies[searched] = round_chances(network, after, settings[:, moves.piece_of_after[searched]])
+    return moves.values(0.5 + PATIENCE * (replies - 0.5))
+
+
+def trained(rounds: int, seed: int) -> Network:
+    rng = np.random.default_rng(seed)
+    network = Network.untrained(WIDTHS, rng)
+    show_progress(train(network, SelfPlay(seed), SCHEDULE._replace(rounds=rounds), rng))
+    return network
 
 
 if __name__ == "__main__":
-    main()
+    arguments = parse_arguments(__doc__, SCHEDULE.rounds, WEIGHTS)
+    trained(arguments.rounds, arguments.seed).save(arguments.to)

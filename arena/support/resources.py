@@ -1,9 +1,11 @@
 """Finds the files that ship with the arena or with a game."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
-from arena.games import Game
+from arena.games import Game, find_game
+from arena.games.registry import built_in_names
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries copies inside the package; a checkout reads the originals.
@@ -23,11 +25,29 @@ def house_bots(game: type[Game]) -> dict[str, Path]:
 
 
 def master_files(game: type[Game]) -> dict[str, Path]:
-    """Return the files of a game's `master` bot, if it has one: its script and its evaluator's model."""
+    """Return the files of a game's `master` bot, if it has one, by their paths in its bundle.
+
+    A plug-in's has the game's `model` folder. A built-in one has copies of the evaluator and of the code
+    that it needs, so that a stored version still plays as it did after the evaluator has changed.
+    """
     if (script := _bots(game).get(MASTER)) is None:
         return {}
-    model = [path for path in sorted(_home(game).glob("model/[!.]*")) if path.is_file()]
-    return {"bot.py": script} | {f"model/{path.name}": path for path in model}
+    files, folders = {"bot.py": script}, [_home(game) / "model"]
+    if script.is_relative_to(BOTS):
+        files["expert.py"] = script.with_name("expert.py")
+        folders = [_home(game) / "evaluator", PACKAGE / "learning"]
+    paths = [path for folder in folders for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+    return files | {f"{path.parent.name}/{path.name}": path for path in paths}
+
+
+def is_master(files: Mapping[str, bytes]) -> bool:
+    """Return whether a bot's files are exactly those of a built-in game's `master`."""
+    masters = (master_files(find_game(name)) for name in built_in_names())
+    return any(
+        master.keys() == files.keys()
+        and all(path.read_bytes() == files[name] for name, path in master.items())
+        for master in masters
+    )
 
 
 def withheld_paths(game: type[Game]) -> list[Path]:

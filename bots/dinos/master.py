@@ -1,149 +1,70 @@
 """The house bot `master` for Dinosaurs vs. Ponies: the best move for each roll, by the evaluator's network.
 
-It judges at most `WORK` positions for a decision, and fewer on a short clock. That is nearly always
-all of them. When it is not, attacks and single steps come first, and the rest are drawn with `turn.rng`.
+It takes about a millisecond for a decision, and so does the same work on any clock.
 """
 
 import gc
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from pathlib import Path
 
-from model.lanes import LongLanes
-from model.network import Network
-from model.placing import finished
-from model.position import CLASSES, MOVEMENT_DICE, QUEEN, Position, attack_odds, in_reach, position_of
-from model.stakes import Stakes, decided, if_drawn, if_lost, if_won
+import numpy as np
 
-from arena.sdk import Action, Turn, run
+import arena.games.dinos
+from arena.sdk import Action, Turn, load_game, run
 
-WORK = 260
-WORK_PER_MS = 4  # several times less than a core can do
+if __name__ == "__main__":  # the bots' SDK has no evaluators, so this bot's folder holds a copy of its own
+    for package in (arena, arena.games.dinos):
+        package.__path__.append(str(Path(__file__).parent))
+
+from arena.games.dinos.evaluator import search
+from arena.games.dinos.evaluator.moves import Moves
+from arena.games.dinos.evaluator.odds import QUEEN
+from arena.games.dinos.evaluator.stakes import Stakes, if_drawn
+from arena.learning.network import Array
+from arena.learning.search import best_action
+
 # The network sees no hurry, and would sit on a lead until the round was drawn. So as the moves run out,
 # a step toward the enemy queen gains up to this share of what a draw would cost. An attack counts as 6 more.
 URGE, ATTACK_STEPS, LONG_ROUND = 0.1, 6, 300
 
-NETWORK = Network()
-ONE_BOARD = LongLanes(1)
-
-
-class Move(NamedTuple):
-    steps: int
-    piece: int
-    to: int
-    kind: int
-    enemy: int | None  # the class that it attacks
-
 
 def decide(turn: Turn) -> Action:
-    state, work = turn.state, min(WORK, WORK_PER_MS * turn.move_ms)
-    if len(turn.legal) == 1:
-        return turn.legal[0]
-    if state["phase"] == "place":
-        return place(turn, work)
-    position = position_of(state["board"], turn.seat)
-    if state["phase"] == "move":
-        worth = weigh(turn, position, list(moves(position, state["piece"], state["roll"])), work)
-        return {"to": max(worth, key=worth.__getitem__).to}
-    worth = weigh(turn, position, [move for one in turn.legal for move in moves(position, one["pick"])], work)
-    best, promise = dict.fromkeys(range(64), 0.0), dict.fromkeys(range(64), 0.0)
-    for move in sorted(worth):  # nearest first: a better move adds its gain, if the roll gets that far
-        if (gain := worth[move] - best[move.piece]) > 0:
-            promise[move.piece] += in_reach(MOVEMENT_DICE[move.kind])[move.steps - 1] * gain
-            best[move.piece] = worth[move]
-    return max(turn.legal, key=lambda action: promise[action["pick"]])
+    state = turn.state
+    if len(turn.legal) == 1 or state["phase"] == "place":
+        return best_action(turn.game.evaluator(), state, turn.legal)
+    squares = [state["piece"]] if state["phase"] == "move" else [action["pick"] for action in turn.legal]
+    now = search.Turn.of(turn.seat, state["board"], state)
+    moves, values = search.Search(turn.game.options).moves([(now, square) for square in squares])
+    values += urge(turn, np.array(squares), moves, values)
+    by_action = (
+        values[moves.steps <= state["roll"]] if state["phase"] == "move" else moves.before_roll(values)
+    )
+    return turn.legal[by_action.argmax()]
 
 
-def place(turn: Turn, work: int) -> Action:
-    actions = sorted(turn.legal, key=lambda action: abs(action["at"] - 63 * turn.seat))[:work]
-    states = [turn.game.apply(turn.state, action)[0] for action in actions]
-    hands = turn.state["hands"]
-    we_begin = len(hands[0]) == len(hands[1])
-    first = turn.seat if we_begin else 1 - turn.seat
-    positions = [position_of(finished(state["board"], state["hands"]), first) for state in states]
-    chances = NETWORK.chances(positions, turn.game.rules["advantage"])
-    return actions[chances.index(max(chances) if we_begin else min(chances))]
-
-
-def moves(position: Position, piece: int, roll: int | None = None) -> Iterator[Move]:
-    """A piece's moves with this roll, or else with its best."""
-    kind = next(kind for kind in CLASSES if position[kind] >> piece & 1)
-    seen = sum(position[:4])
-    flood = ONE_BOARD.flood(1 << piece, ~sum(position), roll or 6 * MOVEMENT_DICE[kind])
-    for steps, within in enumerate(flood, 1):
-        ring, seen = within & ~seen, seen | within
-        while ring:
-            to = ring.bit_length() - 1
-            ring ^= 1 << to
-            yield Move(
-                steps, piece, to, kind, next((one for one in CLASSES if position[4 + one] >> to & 1), None)
-            )
-
-
-def weigh(turn: Turn, position: Position, choices: list[Move], work: int) -> dict[Move, float]:
-    """Our chance after each move that there is time for."""
-    turn.rng.shuffle(choices)
-    choices.sort(key=lambda move: (move.steps > 1, move.enemy is None))
-    weighed, positions = [], []
-    for move in choices:
-        if len(positions) >= work:
-            break
-        weighed.append(move)
-        positions += sequels(position, move)
-    chances, worth = iter(our_chances(turn, positions)), {}
-    for move in weighed:
-        worth[move] = won = next(chances)
-        if move.enemy is not None:
-            odds = attack_odds(move.kind, move.enemy, turn.game.rules["advantage"])
-            worth[move] = odds * won + (1 - odds) * next(chances)
-    return urged(turn, position, worth)
-
-
-def urged(turn: Turn, position: Position, worth: dict[Move, float]) -> dict[Move, float]:
+def urge(turn: Turn, squares: Array, moves: Moves, values: Array) -> Array:
+    """Return a bonus for each move that closes in on the enemy queen, while a draw would cost this side."""
     state, rules = turn.state, turn.game.rules
     drawn = if_drawn(Stakes.of(state["points"], state["round"], turn.seat, rules))
     lateness = min(1, state["turns"] / min(LONG_ROUND, rules["max_turns"]))
-    queen = position[4 + QUEEN].bit_length() - 1
-    for move, chance in worth.items():
-        if chance > drawn and move.kind != QUEEN:
-            steps = (
-                distance(move.piece, queen)
-                - distance(move.to, queen)
-                + ATTACK_STEPS * (move.enemy is not None)
-            )
-            worth[move] += URGE * lateness**2 * max(0, steps) * (chance - drawn)
-    return worth
+    queen = state["board"].index("Q" if turn.seat else "q")
+    steps = distance(squares[moves.piece], queen) - distance(moves.to, queen)
+    steps[moves.fights] += ATTACK_STEPS
+    steps[moves.kinds[moves.piece] == QUEEN] = 0
+    return URGE * lateness**2 * steps.clip(0) * (values - drawn).clip(0)
 
 
-def distance(one: int, other: int) -> int:
-    return abs(one // 8 - other // 8) + abs(one % 8 - other % 8)
+def distance(squares: Array, other: int) -> Array:
+    return abs(squares // 8 - other // 8) + abs(squares % 8 - other % 8)
 
 
-def sequels(position: Position, move: Move) -> list[Position]:
-    """The position after a move, with the other side to play, and then the one after losing its fight."""
-    lost = [*position[4:], *position[:4]]
-    lost[4 + move.kind] ^= 1 << move.piece
-    won = lost.copy()
-    won[4 + move.kind] |= 1 << move.to
-    if move.enemy is None:
-        return [won]
-    won[move.enemy] ^= 1 << move.to
-    return [won, lost]
-
-
-def our_chances(turn: Turn, positions: Sequence[Position]) -> Iterator[float]:
-    """Of winning the game, from positions in which we have just moved."""
-    state, rules = turn.state, turn.game.rules
-    stakes = Stakes.of(state["points"], state["round"], turn.seat, rules)
-    drawn, in_time = if_drawn(stakes), decided(rules["max_turns"] - state["turns"] - 1)
-    for position, reply in zip(positions, NETWORK.chances(positions, rules["advantage"]), strict=True):
-        ours, theirs = (sum(side).bit_count() if side[QUEEN] else 0 for side in (position[4:], position[:4]))
-        won, lost = if_won(stakes, ours, theirs), if_lost(stakes, ours, theirs)
-        if ours * theirs <= 1:  # a queen has fallen, or the two must duel
-            yield won if ours > theirs else lost if theirs > ours else (won + lost) / 2
-        else:
-            yield drawn + in_time * (won + reply * (lost - won) - drawn)
+def warm_up() -> None:
+    """Load the network and fill the tables of stakes before the clock runs."""
+    for advantage in ("sum", "highest"):
+        game = load_game("dinos", {"advantage": advantage})
+        game.evaluator().action_values([game.start() | {"phase": "place", "to_move": 0}])
 
 
 if __name__ == "__main__":
-    gc.disable()  # it makes no cycles, and one sweep can outlast a short clock
+    warm_up()
+    gc.disable()  # this bot makes no cycles, and one collection can outlast a short clock
     run(decide)

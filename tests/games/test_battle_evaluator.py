@@ -1,6 +1,5 @@
 import json
 import runpy
-import sys
 from collections import Counter
 from itertools import pairwise
 from random import Random
@@ -9,10 +8,9 @@ from statistics import fmean, variance
 import numpy as np
 import pytest
 
-from arena.games.battle import Battle, model
+from arena.games.battle import Battle
 from arena.games.battle.evaluator import tables
-from arena.games.battle.evaluator.solution import Situation, Solution, solution_for
-from arena.games.battle.evaluator.standings import stage
+from arena.games.battle.evaluator.forecaster import Forecaster
 from arena.games.battle.units import UNITS
 from arena.games.evaluator import result
 from arena.sdk import Turn, play
@@ -31,10 +29,8 @@ ODD_OPTIONS = [
 
 @pytest.fixture(scope="module")
 def bots():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(sys.modules, "model", model)  # as it lies in master's bundle
-        scripts = (ROOT / "bots" / "battle").glob("*.py")
-        return {script.stem: runpy.run_path(str(script))["decide"] for script in scripts}
+    scripts = (ROOT / "bots" / "battle").glob("*.py")
+    return {script.stem: runpy.run_path(str(script))["decide"] for script in scripts}
 
 
 @pytest.fixture(scope="module")
@@ -142,8 +138,8 @@ def test_the_cache_spares_the_work_and_its_troubles_only_cost_time(tmp_path, mon
     def solved(cache, hq=2):
         """The figures, and whether they had to be worked out."""
         worked.clear()
-        solution = Solution(json.dumps(Battle({"dice": 2, "hq": hq}).options), cache)
-        return [table.tobytes() for table in solution.tables], bool(worked)
+        forecaster = Forecaster(json.dumps(Battle({"dice": 2, "hq": hq}).options), cache)
+        return [table.tobytes() for table in forecaster.tables], bool(worked)
 
     cache = tmp_path / "new" / "cache"
     figures, _ = solved(None)
@@ -161,31 +157,18 @@ def test_the_cache_spares_the_work_and_its_troubles_only_cost_time(tmp_path, mon
 
 def test_the_ready_made_standings_are_those_that_solving_gives(monkeypatch, tmp_path):
     rules = Battle().rules
-    ready_made = np.load(tables.READY_MADE / f"{tables.name_for(rules)}.npy")
+    ready_made = np.load(tables.ready_made_path(rules))
     monkeypatch.setattr(tables, "READY_MADE", tmp_path)
-    assert Solution(json.dumps(rules), None).tables.standings == pytest.approx(ready_made, abs=1e-3)
+    assert Forecaster(json.dumps(rules), None).tables.standings == pytest.approx(ready_made, abs=1e-3)
 
 
-def test_masters_book_is_the_solution():
-    """Another processor may break near ties the other way, so keeps are compared by their worth."""
-    rules = Battle().rules
-    solution = solution_for(json.dumps(rules), None)
-    fresh = runpy.run_path(str(ROOT / "training" / "battle.py"))["write_down"](solution, rules)
-    assert (model.BOOK["rules"], model.BOOK["lines"]) == (fresh["rules"], fresh["lines"])
-    number = {model.spell(part): number for part, number in solution.army.number.items()}
-    for first_hq, pages in enumerate(model.BOOK["pages"], 1):
-        for second_hq, page in enumerate(pages, 1):
-            plan = solution.plan(Situation(stage(99), first_hq, second_hq))
-            assert page["chance"] == pytest.approx(plan.value, abs=1e-3)
-            first = [*plan.hidden, *plan.thrown[len(plan.hidden) :]]
-            for kept, best, worth in [
-                (page["first"], plan.first, first),
-                (page["second"], plan.blind, plan.guessed),
-            ]:
-                assert (
-                    max(abs(worth[number[one]] - worth[other]) for one, other in zip(kept, best, strict=True))
-                    < 0.005
-                )
+def test_master_plays_what_the_evaluator_likes_best(judge, bots):
+    game = judge.game
+    views = decisions_in(game, path_of(game, [at_random] * 2, seed=3))
+    for view, values in zip(views, judge.action_values(views), strict=True):
+        seat, legal = view["to_move"], game.legal(view)
+        played = legal.index(bots["master"](Turn(game, seat, view, legal, [], Random(0))))
+        assert values[played] == pytest.approx((min if seat else max)(values), abs=1e-6)
 
 
 @pytest.mark.parametrize("options", [{}, *ODD_OPTIONS], ids=str)
@@ -210,7 +193,7 @@ def test_master_gives_away_less_than_expert(judge, bots):
     assert costs(judge, master, expert).total() < costs(judge, expert, master).total() / 10
 
 
-def test_master_plays_well_with_an_army_that_is_not_in_its_book(bots):
+def test_master_plays_well_under_rules_that_it_has_not_solved(bots):
     _, less_luck = results_and_less_luck(
         Battle({"dice": 3}).evaluator(), [bots["master"], bots["expert"]], games=100
     )

@@ -1,26 +1,25 @@
 import runpy
-import sys
 from itertools import pairwise
-from pathlib import Path
 from random import Random
 from statistics import mean, pvariance
-from unittest.mock import patch
 
+import numpy as np
 import pytest
 
-from arena.games.diceland import Diceland, model
-from arena.games.diceland.model import judge as plain
+from arena.games.diceland import Diceland
+from arena.games.diceland.evaluator import WEIGHTS, DicelandEvaluator
 from arena.games.evaluator import Evaluator, result
 from arena.sdk import Turn
 from arena.support.resources import house_bots, master_files
+from tests.conftest import ROOT
+from tests.learning.test_network import assert_gradients_are_right
 
 LINE = {"map": [[q, 0] for q in range(12)]}
 FIELDS = [{"hexes": 8}, {}, {"hexes": 36}, LINE]
 
 
 GREEDY = runpy.run_path(str(house_bots(Diceland)["greedy"]))["decide"]
-with patch.dict(sys.modules, {"model": model, "model.judge": plain}):
-    MASTER = runpy.run_path(str(master_files(Diceland)["bot.py"]))
+MASTER = runpy.run_path(str(master_files(Diceland)["bot.py"]))
 
 
 def at_random(turn):
@@ -40,6 +39,15 @@ def played(options, seed, bots=(at_random, at_random)):
     return game, path
 
 
+def general_swings(judge, path):
+    """The swings of a game's attacks, from `values` alone."""
+    return [
+        (Evaluator.means(judge, [state])[0], judge.values([after])[0])
+        for state, after in pairwise(path)
+        if state["phase"] == "throw"
+    ]
+
+
 def decisions(path, *phases):
     return [state for state in path if state["phase"] in phases]
 
@@ -50,6 +58,9 @@ def test_an_attacks_mean_is_that_of_its_outcomes(options):
         game, path = played(options, seed)
         judge, throws = game.evaluator(), [state for state in path if state["phase"] == "throw"]
         assert judge.means(throws) == pytest.approx(Evaluator.means(judge, throws), abs=1e-9)
+        assert np.array(judge.swings(path)[2:]) == pytest.approx(
+            np.array(general_swings(judge, path)), abs=1e-9
+        )
 
 
 def test_the_deals_mean_is_that_of_every_hand_with_equal_hands_thrown_again():
@@ -96,16 +107,18 @@ def test_luck_explains_most_of_a_result():
     assert pvariance(results) > 3 * pvariance(rest)
 
 
-@pytest.mark.parametrize("options", FIELDS)
-def test_the_network_is_the_same_with_numpy_and_without(options):
-    game, path = played(options, 1)
-    judge, states = plain.Judge(game.options["map"]), decisions(path, "place", "attack")[1:]
-    for state, chance in zip(states, game.evaluator().values(states), strict=True):
-        seat, hands = state["to_move"], state["hands"]
-        board = [p if owner == seat else -p for owner, p in zip(state["owner"], state["pips"], strict=True)]
-        placing = state["phase"] == "place"
-        own = judge.placing(board, hands[seat], hands[1 - seat]) if placing else judge.fighting(board)
-        assert own == pytest.approx(1 - chance if seat else chance, abs=1e-4)
+def test_a_mirrored_field_has_the_same_values():
+    game, path = played({}, 1)
+    mirrored = Diceland({"map": [[r, q] for q, r in game.options["map"]]})
+    assert mirrored.evaluator().values(path) == pytest.approx(game.evaluator().values(path), abs=1e-5)
+
+
+def test_searching_every_reply_gives_the_value_of_the_best_attack():
+    game, path = played({"hexes": 10}, 2)
+    states = decisions(path, "attack")
+    each = zip(states, game.evaluator().action_values(states), strict=True)
+    best = [(min if state["to_move"] else max)(values) for state, values in each]
+    assert DicelandEvaluator(game, replies=100).values(states) == pytest.approx(best, abs=1e-7)
 
 
 def test_mean_costs_put_master_above_greedy_above_random():
@@ -138,11 +151,24 @@ def test_house_bots_fit_a_tight_clock_on_the_largest_field(arena):
     assert [game["reason"] for game in match["games"]] == ["rules", "rules"]
 
 
-def test_training_repeats_under_its_seed(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")
-    train = runpy.run_path(f"{sys.path[0]}/diceland.py")["train"]
-    train.__globals__.update(HEXAGONS=72, STEPS=3, BATCH=16)
-    one, again = train(2), train(2)
-    for name, (rows, columns) in model.SHAPES.items():
-        assert one[name].size == rows * columns
-        assert (one[name] == again[name]).all()
+@pytest.fixture
+def script(monkeypatch):
+    """The names in the training script, which is cut down to a few small games."""
+    monkeypatch.syspath_prepend(ROOT / "training")
+    names = runpy.run_path(str(ROOT / "training/diceland.py"))["trained"].__globals__
+    names.update(HEXAGONS=36, SCHEDULE=names["SCHEDULE"]._replace(steps=3, batch=16))
+    return names
+
+
+def test_training_repeats_and_makes_weights_of_the_shapes_that_ship(script):
+    one, again = (script["trained"](rounds=2, seed=1).weights for _ in range(2))
+    with np.load(WEIGHTS) as shipped:
+        assert {name: one[name].shape for name in one} == {name: shipped[name].shape for name in shipped}
+    assert all((one[name] == again[name]).all() for name in one)
+
+
+def test_the_encoders_gradients_match_finite_differences(script):
+    rng = np.random.default_rng(0)
+    network = script["untrained_network"](rng)
+    inputs = script["SelfPlay"](network, 8, rng).play()[8].inputs
+    assert_gradients_are_right(network, inputs, rng)

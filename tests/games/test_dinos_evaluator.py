@@ -1,21 +1,17 @@
-"""Dinosaurs vs. Ponies: the evaluator, the model that it shares with `master`, and the house bots' clock."""
+"""Dinosaurs vs. Ponies: the evaluator, its training, `master`, and the house bots' clock."""
 
-import json
 import runpy
 import statistics
-import subprocess
-import sys
 from random import Random
 
 import numpy as np
 import pytest
 
 from arena.games import Evaluator
-from arena.games.dinos.evaluator import batch
-from arena.games.dinos.model import network
-from arena.games.dinos.model.lanes import Lanes
-from arena.games.dinos.model.placing import finished
-from arena.games.dinos.model.position import position_of
+from arena.games.dinos.evaluator import positions
+from arena.games.dinos.evaluator.features import features
+from arena.games.dinos.evaluator.placing import finished
+from arena.games.dinos.evaluator.search import WEIGHTS
 from arena.games.evaluator import result
 from arena.sdk import Turn, load_game
 from arena.support.resources import BOTS
@@ -32,12 +28,7 @@ GREEDY = house_bot("greedy")
 
 @pytest.fixture(scope="module")
 def master():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(network.WEIGHTS.parents[1])
-        decide = runpy.run_path(str(BOTS / "dinos" / "master.py"))["decide"]
-    for name in [name for name in sys.modules if name.partition(".")[0] == "model"]:
-        del sys.modules[name]  # each game's master has a `model` of its own
-    return decide
+    return runpy.run_path(str(BOTS / "dinos" / "master.py"))["decide"]
 
 
 def path_of(game, seed, bot=GREEDY):
@@ -131,14 +122,17 @@ def test_master_goes_after_a_lone_queen_before_the_round_is_drawn(master):
     assert sum(divmod(to, 8)) - sum(divmod(pick["pick"], 8)) >= 4  # steps toward the far corner
 
 
-def test_the_network_is_the_same_in_plain_python_and_for_a_mirrored_board():
+def test_a_mirrored_board_has_the_same_features():
     boards = [state["board"] for state in path_of(GAME, 3) if state["phase"] == "pick"]
     mirrored = ["".join(board[column::8] for column in range(8))[::-1] for board in boards]
-    positions = batch.positions_of(boards, [1] * len(boards))
-    in_numpy = batch.chances(batch.trained_layers(), positions, np.zeros(len(boards), np.uint8))
-    plain = network.Network().chances([position_of(board, 1) for board in mirrored], "sum")
-    assert plain == pytest.approx(in_numpy.tolist(), abs=1e-12)
-    assert (Lanes.count(batch.LANES, positions) == batch.LANES.count(positions)).all()  # as on numpy 1
+    batches = [positions.positions_of(each, [1] * len(boards)) for each in (boards, mirrored)]
+    one, other = (features(batch, np.zeros((2, len(boards)))) for batch in batches)
+    assert one.any() and (one == other).all()
+
+
+def test_squares_are_counted():
+    sets = [0, 1, 2**63, 2**64 - 1, 0x0123_4567_89AB_CDEF]
+    assert positions.count(np.array(sets, np.uint64)).tolist() == [one.bit_count() for one in sets]
 
 
 def test_any_set_up_can_be_finished():
@@ -151,13 +145,14 @@ def test_any_set_up_can_be_finished():
         assert all(was in (".", now) for was, now in zip(state["board"], board, strict=True))
 
 
-def test_training_repeats_and_writes_weights_of_the_shape_that_ships(tmp_path):
-    for name in "ab":
-        command = [sys.executable, ROOT / "training" / "dinos.py", "--lessons", "1", "--to", tmp_path / name]
-        subprocess.run(command, check=True, capture_output=True)
-    first, again = (json.loads((tmp_path / name).read_text()) for name in "ab")
-    assert first == again
-    assert list(map(np.shape, first)) == list(map(np.shape, network.read_layers()))
+def test_training_repeats_and_makes_weights_of_the_shapes_that_ship(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "training")
+    trained = runpy.run_path(str(ROOT / "training/dinos.py"))["trained"]
+    trained.__globals__.update(GAMES=4, SCHEDULE=trained.__globals__["SCHEDULE"]._replace(steps=3, batch=16))
+    one, again = (trained(rounds=2, seed=1).weights for _ in range(2))
+    with np.load(WEIGHTS) as shipped:
+        assert {name: one[name].shape for name in one} == {name: shipped[name].shape for name in shipped}
+    assert all((one[name] == again[name]).all() for name in one)
 
 
 @pytest.mark.parametrize("bots", [("master", "expert"), ("greedy", "expert")])

@@ -17,6 +17,7 @@ from arena.runner.build.builder import Builder, placed
 from arena.runner.build.cached_folders import cached, discard
 from arena.runner.build.program import BuildChoice, BuildError, Program, run_once
 from arena.runner.launcher import InfrastructureError, LaunchError, Resources
+from arena.support.resources import is_master
 from arena.support.text import excerpt
 
 SANDBOXES = ("bubblewrap", "landlock")  # strongest first
@@ -48,9 +49,13 @@ class BuildCache:
         sandbox: str = "auto",
         private: tuple[Path, ...] = (),
         vet: Callable[[Bundle], None] = lambda _: None,
+        with_numpy: bool = False,
     ) -> None:
-        """`vet` sees each bot before any of it is built or run, and raises to refuse it."""
-        self._vet = vet
+        """`vet` sees each bot before any of it is built or run, and raises to refuse it.
+
+        With `with_numpy`, the bots get numpy even if it is not among the libraries on offer.
+        """
+        self._vet, self._with_numpy = vet, with_numpy
         self.folder = folder.resolve()
         self._private = [self.folder, *(path.resolve() for path in private)]
         self._programs: dict[str, Program] = {}
@@ -58,7 +63,7 @@ class BuildCache:
             self._refuse_exposure(toolchains.system().readable)
         # Python's libraries are in its virtual environment. The others are linked into each bot's folder.
         self._libraries = {name: found for name, found in libraries.on_offer().items() if name != "python"}
-        self._staged, self._python = python.stage(self.folder)
+        self._staged, self._python = python.stage(self.folder, self._with_numpy)
         self.sandbox = sandbox if sandbox == "none" else self._first_working(sandbox)
 
     def prepare(self, bundle: Bundle) -> Program:
@@ -103,10 +108,13 @@ class BuildCache:
 
     def _restore_python(self) -> None:
         if not self._staged.intact():
-            self._staged, self._python = python.stage(self.folder)
+            self._staged, self._python = python.stage(self.folder, self._with_numpy)
 
     def _prepare(self, bundle: Bundle) -> Program:
         files = bundle.files()
+        if not (self._with_numpy or "numpy" in libraries.names_on_offer("python")) and is_master(files):
+            for_master = BuildCache(self.folder, self.sandbox, tuple(self._private), with_numpy=True)
+            return for_master.prepare(bundle)
         offered = {language: list(found) for language, found in self._libraries.items()}
         plan = recipes(files, offered | {"python": libraries.names_on_offer("python")})
         bases = [self._base(recipe) for recipe in plan.ranked]

@@ -15,6 +15,7 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 
 from arena.bots import libraries
+from arena.bots.languages import LIBRARY_SOURCES
 from arena.bots.languages.base import Recipe, Toolchain
 from arena.bots.toolchains import interpreter
 from arena.runner.build import library_finder, plugins
@@ -42,10 +43,11 @@ _GAMES = ("arena.games.battle", "arena.games.diceland", "arena.games.dinos")
 _LONGEST_PARSED = 256 * 1024  # bytes of a bot's script
 
 
-def stage(cache: Path) -> tuple[Cached, Toolchain]:
+def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
     """Return the bots' virtual environment in the build cache, making it if it is not there."""
     files = _sdk_files() | plugins.files_for_bots() | python_startup_files()
-    links = sorted(libraries.on_offer().get("python", {}).values())
+    numpy = LIBRARY_SOURCES["python"].find("numpy") if with_numpy else {}
+    links = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values()})
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
 
     def fill(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The judge of Battle Dice positions. docs/games/battle.md says how it works."""
+"""Battle Dice's evaluator. See "The evaluator" in docs/games/battle.md."""
 
 from arena.games.battle.evaluator.judge import BattleEvaluator
 

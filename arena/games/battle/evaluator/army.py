@@ -1,8 +1,8 @@
-"""Every line that the dice allow, numbered, and the fights between them.
+"""Numbers every line that the dice of Battle Dice allow, and solves the fights between them.
 
-A *part* is some or all of a line. Whole lines are numbered first, so a line has the same number as
-a part. A *margin* is one side's dice left at the end of a fight, less the other's.
-In a fight, the *mover* is the side whose turn it is to kill.
+A *line* is a side's dice, and a *part* is some or all of a line. Whole lines are numbered first, so a line
+has the same number as a part. A *margin* is one side's dice left at the end of a fight, less the
+other's. In a fight, the *mover* is the side whose turn it is to kill.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +16,8 @@ Array = NDArray[Any]
 
 
 class Army:
+    """The lines and parts that one set of rule options allows, as tables indexed by their numbers."""
+
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.dice: int = options["dice"]
         self.margins = np.arange(-self.dice, self.dice + 1)
@@ -25,10 +27,10 @@ class Army:
         self.lines = len(by_size[0])
         self.parts = [part for parts in by_size for part in parts]
         self.number = {part: number for number, part in enumerate(self.parts)}
-        # By size: the parts that have it.
+        # By number of dice: the range of parts that have so many.
         self.sizes = [slice(*ends) for ends in pairwise(accumulate(map(len, by_size), initial=0))][::-1]
 
-        # By part and unit.
+        # By part and unit: how many it has, the part with one fewer, and whether it can kill that unit.
         self.counts = np.array([[part.count(unit) for unit in self.units] for part in self.parts])
         self.fewer = np.array([[self.without(part, [unit]) for unit in self.units] for part in self.parts])
         self.reach = np.stack([self._can_kill(unit) for unit in self.units], axis=1)
@@ -47,7 +49,7 @@ class Army:
         self.keeps = [np.flatnonzero((self.counts <= line).all(axis=1)) for line in self.counts[: self.lines]]
 
     def without(self, part: Sequence[str], units: list[str]) -> int:
-        """The number of a part, less those of `units` that it has."""
+        """Return the number of `part` with those of `units` that it has taken out."""
         rest = list(part)
         for unit in units:
             if unit in rest:
@@ -61,28 +63,28 @@ class Army:
         return np.asarray(np.any(holds.all(axis=2), axis=1))
 
     def targets(self, movers: slice = slice(None), others: slice = slice(None)) -> Array:
-        """By mover, other and unit: whether that kill is legal."""
+        """Return whether a kill is legal, by the mover's part, the other's part and the unit killed."""
         return np.asarray(self.reach[movers, None] & (self.counts[others] > 0))
 
     def bombarded(self) -> tuple[Array, Array]:
-        """By first and second line: what is left of each, once the artillery has fired."""
+        """Return what the artillery leaves of the first and second general's lines, by both lines."""
         lines = self.parts[: self.lines]
         left = np.array([[self.without(line, ["plane"] * n) for n in range(self.dice + 1)] for line in lines])
         first = left[:, [line.count("artillery") for line in lines]]
         return first, first.T
 
     def before_artillery(self, left: list[str]) -> int:
-        """The number of the line that the artillery cut down to this."""
+        """Return the number of the line that the artillery cut down to `left`."""
         return self.number[(*left, *["plane"] * (self.dice - len(left)))]
 
     def rounds(self) -> Iterator[list[tuple[slice, slice]]]:
-        """Every pair of parts, in blocks. A kill leads from a block of one round into the round before."""
+        """Yield blocks of pairs of parts by their total of dice, so that a kill leads to an earlier block."""
         for total in range(2 * self.dice + 1):
             sizes = range(max(0, total - self.dice), min(total, self.dice) + 1)
             yield [(self.sizes[size], self.sizes[total - size]) for size in sizes]
 
     def solve_fights(self) -> Array:
-        """By mover and other: the mover's margin when both kill as well as they can."""
+        """Return the mover's margin under best play, by the mover's part and the other's."""
         sizes = self.counts.sum(axis=1).astype(np.int8)
         fights: Array = sizes[:, None] - sizes
         for blocks in self.rounds():

@@ -1,4 +1,4 @@
-"""The odds of each margin at each point of a skirmish, when one style meets another."""
+"""Works out *forecasts*: the odds of each margin at each point of a skirmish, for each pair of styles."""
 
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -10,19 +10,19 @@ from arena.games.battle.evaluator.army import Army, Array
 from arena.games.battle.evaluator.rerolls import Plan
 from arena.games.battle.evaluator.styles import Style, keep_odds
 
-CERTAIN = 255  # odds are kept in bytes, so that they load quickly
+CERTAIN = 255  # stands for a probability of 1: odds are kept in bytes, so that they load quickly
 
 
 class Forecasts(NamedTuple):
-    """Each is by the first general's line, the second's, and column: their two styles and a knot."""
+    """Tables of odds, by the first general's line, the second's, and a column for two styles and a margin."""
 
-    thrown: Array  # before either has decided
+    thrown: Array  # before either general has decided what to throw again
     shown: Array  # once the first general has thrown again
     final: Array  # once both lines are settled
 
 
 def fight_odds(army: Army, kills: Array) -> Array:
-    """By mover, other, their two rules for killing, and margin: its chance."""
+    """Return the chance of each margin, by the mover's part, the other's, and their two rules for killing."""
     sizes, rules = army.counts.sum(axis=1), kills.shape[-1]
     ended = (sizes[:, None] - sizes)[..., None, None, None] == army.margins
     odds = np.tile(ended, (1, 1, rules, rules, 1)).astype(np.float32)
@@ -46,8 +46,10 @@ def fight_odds(army: Army, kills: Array) -> Array:
 def forecast(
     army: Army, styles: Sequence[Style], plan: Plan, answers: Array, fought: Callable[[str, str], Array]
 ) -> Forecasts:
-    """Carries back through the rerolls what `fought` gives for two rules for killing: the odds by both
-    settled lines, and knot."""
+    """Return the forecasts, by averaging the fights' odds over each style's rerolls.
+
+    `fought` takes two rules for killing, and returns the odds by both final lines and margin.
+    """
     odds, keeps = army.odds.astype(np.float32), {style: keep_odds(army, plan, style) for style in styles}
     pairs = {}
     # Styles that kill alike share all but the first general's reroll.
@@ -70,10 +72,10 @@ def forecast(
 
 
 def _in_bytes(odds: Array) -> Array:
-    """Rounds the running total, so that the odds still add up."""
+    """Return odds as bytes. It is their running total that is rounded, so that they still add up."""
     knots = odds.shape[-1]
     totals = odds.reshape(-1, knots) @ (CERTAIN * np.tri(knots, dtype=np.float32).T)
     steps = np.rint(totals, out=totals).astype(np.int16).ravel()
-    steps[1:] -= steps[:-1]  # in one run, which is quick; each row's first is mended next
+    steps[1:] -= steps[:-1]  # across rows, for speed; the next line corrects each row's first entry
     steps[::knots] = totals[:, 0]
     return np.maximum(steps, 0).astype(np.uint8).reshape(odds.shape)

@@ -1,4 +1,4 @@
-"""What the decisions so far in a game say of how each seat plays."""
+"""Infers each seat's style of play, and its habit of spending, from its decisions so far in a game."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ from arena.games.battle.evaluator.styles import KILL_RULES, STYLES
 from arena.games.battle.evaluator.tables import Tables
 
 _SLIP = 0.2  # the odds that a bot strays from its style, and decides at random
-_TELLING = 4  # skirmishes, after which more would take time and say little of a style
+_TELLING = 4  # styles are inferred from only so many skirmishes: more would take time and add little
 _ALIKE = 0.5  # the chance that two bots were matched because they play alike
 
 _PRIOR = np.array([style.prior for style in STYLES])
@@ -20,7 +20,7 @@ _KILL_RULES = [KILL_RULES.index(style.kills) for style in STYLES]
 
 
 class Reading:
-    """Each seat's likelihood of each style and each habit. They are lists: numpy is slow on so few."""
+    """Tracks each seat's likelihood of each style and habit, in lists, as numpy is slow on so few numbers."""
 
     def __init__(self, army: Army, tables: Tables, hq: int) -> None:
         self._army, self._tables, self._hq = army, tables, hq
@@ -29,19 +29,19 @@ class Reading:
         self._habits = [[1.0] * len(HABITS)] * 2
 
     def note(self, state: State, after: State) -> None:
-        """Takes in the decision that led from one state to the next."""
+        """Update the likelihoods by the decision that led from one state to the next."""
         if state["phase"] == "spend":
             self._note_spend(state, after)
         elif self._count > 1 and state["skirmish"] <= _TELLING:
             (self._note_kill if state["phase"] == "fight" else self._note_reroll)(state, after)
 
     def so_far(self, general: int) -> list[float]:
-        """The evidence, for `blend`."""
+        """Return the current likelihoods, as one row of evidence for `blend`."""
         styles, habits = self._styles, self._habits
         return styles[general] + styles[1 - general] + habits[general] + habits[1 - general]
 
     def blend(self, evidence: Sequence[list[float]], stakes: Array) -> Array:
-        """By row of evidence and column of a forecast: its stake, times the chance of its styles.
+        """Return, for each row of evidence, each forecast column's stake times the chance of its styles.
 
         `stakes` are by row, the pair of habits, and column.
         """
@@ -59,7 +59,7 @@ class Reading:
         line = army.number[tuple(mine)]
         kept = army.without(mine, after["pending"]["units"]) if after["phase"] == "rethrow" else line
         chances = tables.keeps[line, kept].tolist()
-        if seat != state["general"]:  # then the best style, the first, plays otherwise
+        if seat != state["general"]:  # the best style, at index 0, rerolls differently as second general
             best = tables.answers[army.number[tuple(theirs)]] if state["shown"][1 - seat] else tables.blind
             chances[0] = float(kept == best.item(line))
         self._styles[seat] = _weighed(self._styles[seat], chances, len(army.keeps[line]))
@@ -86,13 +86,13 @@ class Reading:
 
 
 def _paired(likelihoods: Array, prior: Array | float) -> Array:
-    """From one general's likelihoods and then the other's, the chance of each pair."""
+    """Return the chance of each pair of styles or habits, from the two generals' likelihoods side by side."""
     both = likelihoods.reshape(len(likelihoods), 2, -1)
     pairs = (both[:, 0, :, None] * both[:, 1, None]).reshape(len(both), -1) * prior
     return np.asarray(pairs / pairs.sum(axis=1, keepdims=True))
 
 
 def _weighed(likelihoods: list[float], chances: Iterable[float], choices: int) -> list[float]:
-    """Takes in a decision that had these chances. Scaling keeps a long game's product from vanishing."""
+    """Return the likelihoods after a decision that had these chances, rescaled so that they never vanish."""
     slip, scale = _SLIP / choices, max(likelihoods)
     return [old / scale * (chance + slip) for old, chance in zip(likelihoods, chances, strict=True)]

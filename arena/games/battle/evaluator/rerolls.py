@@ -1,4 +1,7 @@
-"""The best rerolls in one skirmish, for given stakes. Every worth here is the first general's."""
+"""Finds the best rerolls in one skirmish of Battle Dice. Every worth here is the first general's.
+
+A *keep* is the part of a line that is not thrown again. The *stakes* are what each margin is worth.
+"""
 
 from typing import NamedTuple
 
@@ -10,31 +13,33 @@ _NAIVETY = 0.25  # in rounds: the weight of the second general's first guess, th
 
 
 class Plan(NamedTuple):
+    """Both generals' best rerolls for some stakes, and what each choice is worth."""
+
     thrown: Array  # by the first general's keep: its worth, if the rest are thrown and shown
     hidden: Array  # by the first general's line: its worth, if kept whole and hidden
     guessed: Array  # by the second general's keep: its worth against a hidden line
     first: Array  # by line: what the first general keeps
     blind: Array  # by line: what the second general keeps against a hidden line
-    value: float
+    value: float  # of the skirmish, before any die is thrown
 
 
 class Planner:
-    """`stakes` are the worth of each of `army.margins`."""
+    """Plans rerolls for one army. Each method's `stakes` give the worth of each of `army.margins`."""
 
     def __init__(self, army: Army, fights: Array) -> None:
         self.army = army
-        self.endings = (
-            fights[army.bombarded()].astype(np.intp) + army.dice
-        )  # by both lines: a place in stakes
+        # By both final lines: the index in `stakes` of the fight's margin.
+        self.endings = fights[army.bombarded()].astype(np.intp) + army.dice
         self._odds, self._fresh = army.odds.astype(np.float32), army.fresh.astype(np.float32)
         widest = max(map(len, army.keeps))
         self._keeps = np.array([np.pad(keeps, (0, widest - len(keeps)), "edge") for keeps in army.keeps])
 
     def plan(self, stakes: Array, rounds: int = 16) -> Plan:
-        """Which lines are worth hiding depends on the second general's guess, and the guess on the lines.
+        """Return the best rerolls for these stakes, by `rounds` rounds of fictitious play.
 
-        So they take turns, as in fictitious play: the guess is at the lines hidden so far, and lines
-        are hidden to suit the recent answers. After three rounds, this is how `expert` plays.
+        Which lines are worth hiding depends on the second general's guess, and the guess on those lines.
+        So in each round it guesses from the lines hidden so far, and the first general hides lines to suit
+        its recent answers. After three rounds, this is how `expert` plays.
         """
         fresh, worths = self._fresh, self._worths(stakes)
         thrown = self._odds @ (fresh @ self._answered(worths))
@@ -57,16 +62,16 @@ class Planner:
         )
 
     def answers(self, stakes: Array) -> Array:
-        """By the line shown and the second general's line: the best keep."""
+        """Return the second general's best keep, by the line shown and its own line."""
         worths = self._worths(stakes)
         return np.stack([keeps[worths[keeps].argmin(axis=0)] for keeps in self.army.keeps], axis=1)
 
     def _worths(self, stakes: Array) -> Array:
-        """By the second general's keep, and the first general's line."""
+        """Return the skirmish's worth, by the second general's keep and the first general's final line."""
         return self._odds @ stakes.astype(np.float32)[self.endings].T
 
     def _answered(self, worths: Array) -> Array:
-        """By the second general's line, and the line shown: the worth once the best keep answers it."""
+        """Return the worth after the second general's best keep, by its own line and the line shown."""
         least = worths.copy()
         for parts in self.army.sizes[1:]:
             for smaller in self.army.fewer[parts].T:
@@ -75,6 +80,6 @@ class Planner:
 
 
 def _best(worth: Array, keeps: Array) -> Array:
-    """From each row of `keeps`, the one that is worth most."""
+    """Return the keep that is worth most in each row of `keeps`."""
     best: Array = keeps[np.arange(len(keeps)), worth[keeps].argmax(axis=1)]
     return best

@@ -1,22 +1,20 @@
-"""The tables for one set of rule options, and what is looked up in them often."""
+"""Best play in Battle Dice: what each legal action is worth. Every chance here is the first general's."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.games import Action, State
 from arena.games.battle.evaluator import standings
 from arena.games.battle.evaluator.army import Army, Array
-from arena.games.battle.evaluator.forecasts import CERTAIN
 from arena.games.battle.evaluator.rerolls import Plan, Planner
-from arena.games.battle.evaluator.tables import is_solved, tables_for
+from arena.games.battle.evaluator.tables import is_solved
 
 
 class Situation(NamedTuple):
-    """All that a skirmish's stakes depend on."""
+    """All that a skirmish's stakes depend on: how many skirmishes are left, and the two generals' HQs."""
 
     stage: int
     first_hq: int
@@ -24,42 +22,56 @@ class Situation(NamedTuple):
 
 
 class Solution:
-    """Every chance here is the first general's."""
+    """Looks up best play under one set of rule options, in the tables of `fights` and of `best_standings`."""
 
-    def __init__(self, rules: str, cache: Path | None) -> None:
-        options = json.loads(rules)
-        self.army = Army(options)
-        self.tables = tables_for(self.army, options, cache)
-        self.planner = Planner(self.army, self.tables.fights)
-        self.is_solved = is_solved(self.army, options)
+    def __init__(self, army: Army, options: Mapping[str, Any], fights: Array, best_standings: Array) -> None:
+        self.army, self._options, self._fights, self._standings = army, options, fights, best_standings
+        self._planner = Planner(army, fights)
         self.stakes = lru_cache(4096)(self._stakes)
-        self.styled_stakes = lru_cache(1024)(self._styled_stakes)
         self.spent = lru_cache(4096)(self._spent)
         self.plan = lru_cache(1024)(self._plan)
 
-        # By part: the lines that keeping it can lead to, and their chances.
-        self.rethrows = [(np.flatnonzero(odds), odds[odds > 0]) for odds in self.army.odds]
-        # Forecasts for a skirmish before its first throw, and for one that has ended level.
-        self.opening = self.army.fresh @ self.tables.first_thrown
-        self.tie = CERTAIN * np.resize(self.tables.knots == self.army.dice, len(self.opening))
+    def action_values(self, view: State, legal: Sequence[Action]) -> Sequence[float]:
+        """Return the chance after each legal action, from what the seat to move can see."""
+        army, situation, seat = self.army, self.situation(view), view["to_move"]
+        mine, theirs = view["lines"][seat], view["lines"][1 - seat]
+        if view["phase"] == "spend":
+            return self.spent(situation, self.margin(view))[: len(legal)]
+        if view["phase"] == "fight":
+            mover, sign = army.number[tuple(mine)], -1 if seat == view["general"] else 1
+            left = [army.without(theirs, [action["kill"]]) for action in legal]
+            return [self.stakes(situation)[army.dice + sign * self._fights[other, mover]] for other in left]
+        keeps = [army.without(mine, action["reroll"]) for action in legal]
+        worths: Array
+        if seat == view["general"]:
+            plan = self.plan(situation)
+            worths = np.concatenate([plan.hidden, plan.thrown[army.lines :]])[keeps]
+        elif view["shown"][view["general"]]:
+            endings = self._planner.endings[army.number[tuple(theirs)]]
+            worths = army.odds[keeps] @ self.stakes(situation)[endings]
+        else:
+            worths = self.plan(situation).guessed[keeps]
+        return list(worths)
+
+    def situation(self, state: State) -> Situation:
+        left, general = self._options["max_skirmishes"] - state["skirmish"], state["general"]
+        return Situation(standings.stage(left), state["hq"][general], state["hq"][1 - general])
+
+    def margin(self, state: State) -> int:
+        """Return the first general's margin once a fight that is under way has been finished by best play."""
+        number, lines, seat = self.army.number, state["lines"], state["to_move"]
+        margin = int(self._fights[number[tuple(lines[seat])], number[tuple(lines[1 - seat])]])
+        return margin if seat == state["general"] else -margin
 
     def _stakes(self, situation: Situation) -> Array:
-        """The chance after each margin, under best play."""
-        return self._at_stake(self.tables.standings, standings.BEST, situation).ravel()
-
-    def _styled_stakes(self, situation: Situation) -> Array:
-        """The same by the pair of habits, and column of a forecast."""
-        stakes = self._at_stake(self.tables.styled_standings, standings.HABITS, situation)
-        by_habits = stakes[..., self.tables.knots].transpose(2, 3, 0, 1, 4)
-        return by_habits.reshape(-1, len(self.opening)).astype(np.float32)
-
-    def _at_stake(self, table: Array, habits: Sequence[str], situation: Situation) -> Array:
+        """Return the chance in the game after each margin that this skirmish may end with."""
         first, second = np.array(situation.first_hq), np.array(situation.second_hq)
-        return standings.stakes(table[situation.stage], habits, first, second, self.army.dice)
+        after = self._standings[situation.stage]
+        return standings.stakes(after, standings.BEST, first, second, self.army.dice).ravel()
 
     def _spent(self, situation: Situation, margin: int) -> tuple[float, float]:
-        """The chances if the winner by this margin deals damage, and if it repairs."""
-        after = self.tables.standings[situation.stage, 0, 0, 0, 0]
+        """Return the chances if the skirmish's winner, by this margin, deals damage and if it repairs."""
+        after = self._standings[situation.stage, 0, 0, 0, 0]
         first, second = np.array(situation.first_hq), np.array(situation.second_hq)
         if margin > 0:
             damage, repair = standings.spent(1 - after.T, first, second, np.array(margin))
@@ -68,17 +80,14 @@ class Solution:
         return 1 - float(damage), 1 - float(repair)
 
     def _plan(self, situation: Situation | None) -> Plan:
-        """With no situation, the plan for the best expected margin, whose worths are margins."""
+        """Return the best rerolls. With no situation, each worth is a mean margin and not a chance."""
         if situation is None:
-            return self.planner.plan(self.army.margins)
-        if self.is_solved:
-            return self.planner.plan(self.stakes(situation))
+            return self._planner.plan(self.army.margins)
+        if is_solved(self.army, self._options):
+            return self._planner.plan(self.stakes(situation))
         plan = self.plan(None)
         thrown, hidden, guessed = (
             np.interp(margins, self.army.margins, self.stakes(situation))
             for margins in (plan.thrown, plan.hidden, plan.guessed)
         )
         return plan._replace(thrown=thrown, hidden=hidden, guessed=guessed)
-
-
-solution_for = lru_cache(maxsize=2)(Solution)  # a process judges many games by the same rules

@@ -1,4 +1,4 @@
-"""The chances between skirmishes, by backward induction from the last one.
+"""Works out Battle Dice's win chances between skirmishes, by backward induction from the last one.
 
 A *standing* is the next first general's chance, by the two generals' styles, their habits of
 spending, and their HQs less 1. Each of those pairs of axes has the first general's first.
@@ -15,21 +15,22 @@ from arena.games.battle.evaluator.army import Array
 HABITS = ("repairs when behind", "never repairs")
 BEST = ("spends as is best",)
 
-# Standings are kept for so many skirmishes left. In between, and beyond, they change little.
+# A *stage* is a number of skirmishes left for which standings are kept. Between stages they change little.
 _STAGES = (*range(9), 12, 16, 24, 32, 48, 64, 96)
 
 
 def stage(skirmishes_left: int) -> int:
+    """Return the index of the standings that apply with so many skirmishes left."""
     return bisect_right(_STAGES, skirmishes_left) - 1
 
 
 def replans(skirmishes: int) -> int:
-    """How many times `induce` solves each pair of HQs."""
+    """Return how many times `induce` solves each pair of HQs."""
     return stage(skirmishes - 1)
 
 
 def spent(standings: Array, own: Array, other: Array, points: Array) -> tuple[Array, Array]:
-    """The chance of a side that deals `points` of damage, and of one that repairs by them.
+    """Return the chance of a side that deals `points` of damage, and of one that repairs by them.
 
     `standings` are that side's own, by its HQ and then the other's.
     """
@@ -38,12 +39,12 @@ def spent(standings: Array, own: Array, other: Array, points: Array) -> tuple[Ar
 
 
 def repairs_when_behind(own: Array, other: Array, points: Array | int, hq: int) -> Array:
-    """Unless damage would end the game, or repair would waste points."""
+    """Return whether a side repairs: when it is behind, unless damage wins or repair wastes points."""
     return (own < other) & (points < other) & (own + points <= hq)
 
 
 def stakes(standings: Array, habits: Sequence[str], first: Array, second: Array, dice: int) -> Array:
-    """The first general's chance after each margin, from the standings that follow the skirmish."""
+    """Return the first general's chance after each margin, from the standings that follow the skirmish."""
     first, second = first[..., None], second[..., None]
     next_second = 1 - _turned(standings)
     won = _by_habit(next_second, habits, first, second, dice)
@@ -57,7 +58,7 @@ def induce(
     options: Mapping[str, Any],
     solve: Callable[[Array], float] | None = None,
 ) -> Array:
-    """The standings at each stage. `odds` gives each margin's, by the two generals' styles.
+    """Return the standings at each stage. `odds` is the chance of each margin, by the two generals' styles.
 
     `solve` gives a skirmish's value to generals who fit their rerolls to its stakes. It is slow, so
     what it gains over `odds` is worked out at each stage, and carried to the next.
@@ -83,7 +84,7 @@ def _turned(standings: Array) -> Array:
 
 
 def _by_habit(standings: Array, habits: Sequence[str], own: Array, other: Array, dice: int) -> Array:
-    """A winner's chance after each number of points, which it spends by BEST, or by each of HABITS."""
+    """Return a skirmish winner's chance after each number of points, spent by BEST or by each of HABITS."""
     points, hq = np.arange(1, dice + 1), standings.shape[-1]
     chances, repair = spent(standings, own, other, points)
     if habits == BEST:

@@ -1,6 +1,6 @@
-"""Some ways of playing a skirmish, and the chance of each decision under them.
+"""Six *styles* of playing a Battle Dice skirmish, and the chance of each decision under each style.
 
-Luck is best measured by what these two bots will make of a throw. So the evaluator forecasts each
+Luck is best measured by what the two bots in play will make of a throw. So the evaluator forecasts each
 skirmish for every pair of styles, and blends the forecasts by how well they fit the play so far.
 """
 
@@ -17,6 +17,8 @@ _TOLERANCE = 0.3  # a sensible keep is e times less likely for each so much marg
 
 
 class Style(NamedTuple):
+    """A rule for rerolls, a rule for kills, and the share of bots that are expected to play by them."""
+
     rerolls: Literal["best", "sensible", "duplicates", "none", "any"]
     kills: Literal["best", "greatest threat", "any"]
     prior: float
@@ -33,7 +35,7 @@ STYLES: Sequence[Style] = (
 
 
 def kill_odds(army: Army, fights: Array) -> Array:
-    """By mover, other, unit and one of KILL_RULES: the chance of that kill."""
+    """Return the chance of a kill, by the mover's part, the other's, the unit and each of KILL_RULES."""
     legal = army.targets()
     best = legal & (-fights[army.fewer].transpose(2, 0, 1) == fights[..., None])
     kills_alone = [[[unit] in army.killed_by[target] for unit in army.units] for target in army.units]
@@ -44,8 +46,9 @@ def kill_odds(army: Army, fights: Array) -> Array:
 
 
 def keep_odds(army: Army, plan: Plan, style: Style) -> Array:
-    """By line and part: the chance that it is kept. Only the best style heeds the enemy's line and
-    which general it is: here it is the first.
+    """Return the chance that a style keeps each part of each line.
+
+    The best style also heeds the enemy's line and which general it is. This gives its play as first general.
     """
     odds = np.zeros((army.lines, len(army.parts)), np.float32)
     for line, keeps in enumerate(army.keeps):

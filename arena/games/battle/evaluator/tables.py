@@ -1,4 +1,4 @@
-"""All that is worked out once for a set of rule options, and its copy on disk."""
+"""Works out Battle Dice's tables for a set of rule options, and caches them on disk."""
 
 import hashlib
 import json
@@ -18,52 +18,61 @@ from arena.games.battle.evaluator.standings import BEST, HABITS, induce, replans
 from arena.games.battle.evaluator.styles import KILL_RULES, STYLES, keep_odds, kill_odds
 
 VERSION = 1
-# The standard rules' standings come ready made, by training/battle.py: they are half of the work, and small.
+# The folder of the standard rules' standings, from training/battle.py. They are half of the work, and small.
 READY_MADE = Path(__file__).parent
 
-# Sizes that keep the work under ten seconds. They are not times, so that every machine agrees.
-_SOLVED_WORK = 220_000_000  # a plan's work is its lines times its parts,
-_PLAN_OVERHEAD = 20_000  # plus this
+# These limits keep the work under ten seconds. They are sizes and not times, so that every machine agrees.
+_SOLVED_WORK = 220_000_000  # the most work for planning every pair of HQs
+_PLAN_OVERHEAD = 20_000  # one plan's work is its lines times its parts, plus this
 _OTHER_WORK = 40  # the rest of the tables cost about as much as so many plans
-_STYLED_LINES, _STYLED_HQ = 126, 30  # beyond either, there is one style
-_EXACT_LINES = 330  # beyond which, not every margin is a knot
+_STYLED_LINES, _STYLED_HQ = 126, 30  # with more lines or a larger HQ, only one style is forecast
+_EXACT_LINES = 330  # with more lines, only five margins are forecast
 
 
 class Tables(NamedTuple):
+    """All that the evaluator works out in advance. army.py defines lines, parts, movers and margins."""
+
     fights: Array  # by mover and other: the margin under best play
     standings: Array  # by stage, under best play: see standings.py
-    styled_standings: Array  # the same for every style and habit
+    styled_standings: Array  # the standings for every pair of styles and habits
 
     # The keeps with the best expected margin.
-    first: Array  # by line
-    blind: Array  # by line, against a hidden one
-    answers: Array  # by the line shown, and the second general's
+    first: Array  # the first general's, by line
+    blind: Array  # the second general's against a hidden line, by line
+    answers: Array  # the second general's, by the line shown and its own line
 
-    # The chance of a decision under each style. Empty if there is only one.
+    # The chance of a decision under each style. Both are empty if only one style is forecast.
     keeps: Array  # by line, part and style
     kills: Array  # by mover, other, unit and rule
 
-    # See forecasts.py.
-    knots: Array  # places in `Army.margins`. A margin between two knots is shared out between them
+    # The forecasts, as forecasts.py describes them.
+    knots: Array  # indices of the margins that are forecast. Any other is shared between the nearest two
     thrown: Array
     shown: Array
     final: Array
-    first_thrown: Array  # `thrown`, when only the first general's line has been
-    second_thrown: Array
+    first_thrown: Array  # `thrown`, averaged over the second general's line
+    second_thrown: Array  # `thrown`, averaged over the first general's line
 
 
 def is_solved(army: Army, options: Mapping[str, Any]) -> bool:
-    """Whether the rerolls are fitted to every pair of HQs. If not, they seek the best expected margin."""
+    """Return whether rerolls are planned for every pair of HQs. If not, they seek the best mean margin."""
     plans: int = _OTHER_WORK + options["hq"] ** 2 * replans(options["max_skirmishes"])
     return plans * (army.odds.size + _PLAN_OVERHEAD) <= _SOLVED_WORK
 
 
 def name_for(options: Mapping[str, Any]) -> str:
+    """Return the stem of the file names under which tables for these options are kept."""
     key = hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()[:24]
     return f"battle-{VERSION}-{key}"
 
 
+def ready_made_path(options: Mapping[str, Any]) -> Path:
+    """Return the file of the best-play standings, which exists only for the standard options."""
+    return READY_MADE / f"{name_for(options)}.npy"
+
+
 def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
+    """Solve the game under these options."""
     fights = army.solve_fights()
     planner, places = Planner(army, fights), np.arange(len(army.margins))
     plan, answers = planner.plan(army.margins, rounds=3), planner.answers(army.margins)
@@ -85,7 +94,7 @@ def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
     odds = np.zeros((len(styles), len(styles), len(places)), np.float32)
     odds[..., knots] = (army.fresh @ first_thrown).reshape(len(styles), len(styles), -1) / CERTAIN
     solve = (lambda stakes: planner.plan(stakes).value) if is_solved(army, options) else None
-    ready_made = READY_MADE / f"{name_for(options)}.npy"
+    ready_made = ready_made_path(options)
     return Tables(
         fights=fights,
         standings=np.load(ready_made) if ready_made.exists() else induce(odds[:1, :1], BEST, options, solve),
@@ -105,7 +114,7 @@ def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
 
 
 def tables_for(army: Army, options: Mapping[str, Any], cache: Path | None) -> Tables:
-    """Trouble with the cache only costs time."""
+    """Return the tables from the folder `cache`, or work them out if they are missing or damaged there."""
     if cache is None:
         return work_out(army, options)
     path = cache / f"{name_for(options)}.npz"

@@ -3,39 +3,47 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from arena.games import Game, State
-from arena.games.diceland.evaluator.boards import NOWHERE, Array, Boards, Fields
+from arena.games import Game, State, Swing
+from arena.games.diceland.evaluator.boards import NOWHERE, Boards, Fields
 from arena.games.diceland.evaluator.deal import Deal
-from arena.games.diceland.evaluator.network import Network
-from arena.games.diceland.evaluator.search import Search, mean_over_throws
-from arena.games.diceland.model import UNIT, read_weights
-from arena.games.evaluator import Evaluator
+from arena.games.diceland.evaluator.features import encode, fighting_inputs, placing_inputs
+from arena.games.diceland.evaluator.search import Attacks, Search
+from arena.learning.evaluator import SearchingEvaluator
+from arena.learning.network import Array, Network
+from arena.learning.search import for_seat
 
+WEIGHTS = Path(__file__).with_name("weights.npz")  # written by training/diceland.py
 _KINDS = {"place": "placements", "attack": "attacks", "choose": "choices of throw", "move": "moves"}
 
 
-class DicelandEvaluator(Evaluator):
-    version = 1
+class DicelandEvaluator(SearchingEvaluator):
+    """Searches to the end of the turn, and asks a network from there.
+
+    With `replies`, it also searches that many of the next turn's attacks, which is many times slower.
+    """
+
+    version = 2
     strength = (
         "The judge is a small network trained by self-play, which looks to the end of the turn: "
         "it beats the expert house bot, but a cost of a few points may be its own error."
     )
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, replies: int = 0) -> None:
         super().__init__(game)
-        self._network = _network()
-        self._search = Search(self._network.fighting)
+        self._network, self._replies = trained_network(), replies
+        self._search = Search(self._by_replies if replies else self._by_network)
 
     @cached_property
     def _fields(self) -> Fields:
-        """Made late, so that a game with no field yet can still be asked for its evaluator's version."""
+        """The geometry is built on first use, because a game has no field until it is set up."""
         return Fields([self.game.options["map"]])
 
-    def estimate(self, states: Sequence[State]) -> Sequence[float]:
+    def estimate(self, states: Sequence[State]) -> list[float]:
         alike = defaultdict(list)
         for number, state in enumerate(states):
             alike[_stage(state)].append(number)
@@ -46,50 +54,53 @@ class DicelandEvaluator(Evaluator):
                 deal = _deal(self.game.options["hexes"] // 2 + 2)
                 chances[numbers] = [deal.chance(*state["hands"]) for state in group]
             else:
-                own = self._movers_chances(group, phase, quiet)
-                chances[numbers] = np.where(list(map(_mover, group)), 1 - own, own)
-        return list(map(float, chances.clip(0, 1)))  # a mean of ones may round to more
+                movers = np.array([_mover(state) for state in group])
+                chances[numbers] = for_seat(movers, self._movers_chances(group, phase, quiet))
+        return list(map(float, chances.clip(0, 1)))  # a mean of ones may round to more than 1
 
-    def means(self, throws: Sequence[State]) -> Sequence[float]:
-        return self.estimate(throws)  # which is the exact mean, for the deal and for an attack
-
-    def action_values(self, views: Sequence[State]) -> Sequence[Sequence[float]]:
-        game = self.game
-        afters = [[game.apply(view, action)[0] for action in game.legal(view)] for view in views]
-        values = iter(self.values([state for each in afters for state in each]))
-        return [list(islice(values, len(each))) for each in afters]
+    def swings(self, path: Sequence[State]) -> list[Swing]:
+        # A lone attacker's roll is played at once. It is quicker to judge it before that, with its throw.
+        return super().swings([*path[:1], *(_roll_unplayed(state, after) for state, after in pairwise(path))])
 
     def kind(self, view: State) -> str:
         return _KINDS[view["phase"]]
 
+    def _by_network(self, boards: Boards) -> Array:
+        return self._network.chances(fighting_inputs(boards))
+
+    def _by_replies(self, boards: Boards) -> Array:
+        return Search(self._by_network).before_attack(boards, self._replies)
+
     def _movers_chances(self, states: list[State], phase: str, quiet: int) -> Array:
-        if phase in ("throw", "choose"):
-            return self._under_attack(states, thrown=phase == "choose")
+        if phase == "throw":
+            return self._during_attack(states)
         boards = self._boards(states)
         if phase == "place":
             hands = [[state["hands"][state["to_move"] ^ other] for other in (0, 1)] for state in states]
             faces = [hand.count(face) for both in hands for hand in both for face in range(1, 7)]
-            return self._network.placing(boards, np.reshape(faces, (-1, 2, 6)))
+            inputs, opens = placing_inputs(boards, np.reshape(faces, (-1, 2, 6)))
+            return for_seat(~opens, self._network.chances(inputs))
         if phase == "attack":
-            return self._network.fighting(boards)
-        # A die of the mover's on the target's hexagon has advanced.
+            return self._search.judge(boards)
+        # A die of the mover's on the target's hexagon has just advanced, and so cannot move.
         targets = [state["attack"]["target"] if state["attack"] else NOWHERE for state in states]
-        return self._search.move(boards, np.array(targets), quiet)
+        return self._search.before_move(boards, np.array(targets), quiet)
 
-    def _under_attack(self, states: list[State], *, thrown: bool) -> Array:
-        # Attacks on one board share their work, if they share its row.
-        row_of: dict[object, int] = {}
-        rows = np.array(
-            [row_of.setdefault((_mover(s), *s["owner"], *s["pips"]), n) for n, s in enumerate(states)]
+    def _during_attack(self, states: list[State]) -> Array:
+        """Return the attacker's chances before the throw, or before choosing between two thrown dice."""
+        row_of: dict[object, int] = {}  # attacks on equal boards get the same row, and so share their search
+        rows = [row_of.setdefault((_mover(s), *s["owner"], *s["pips"]), n) for n, s in enumerate(states)]
+        declared = [state["attack"] or state["pending"] for state in states]
+        pairs = [(attack["with"][0], attack["with"][-1]) for attack in declared]
+        attacks = Attacks(
+            np.array(rows), np.array(pairs), np.array([attack["target"] for attack in declared])
         )
-        attacks = [state["attack" if thrown else "pending"] for state in states]
-        pairs = np.array([(attack["with"][0], attack["with"][-1]) for attack in attacks])
-        targets = np.array([attack["target"] for attack in attacks])
-        values = self._search.attacks(self._boards(states), rows, pairs, targets)
-        if not thrown:
-            return mean_over_throws(values, pairs)
-        rolls = np.array([attack["rolls"] for attack in attacks])
-        return np.asarray(np.take_along_axis(values.max(1), rolls - 1, 1).max(1))
+        values = self._search.after_throws(self._boards(states), attacks)
+        chances, by_roll = attacks.means(values), values.max(1).tolist()
+        for number, attack in enumerate(declared):
+            if "rolls" in attack:
+                chances[number] = max(by_roll[number][roll - 1] for roll in attack["rolls"])
+        return chances
 
     def _boards(self, states: list[State]) -> Boards:
         pips = np.array([state["pips"] for state in states], np.int8)
@@ -98,10 +109,25 @@ class DicelandEvaluator(Evaluator):
 
 
 def _stage(state: State) -> tuple[str, int]:
-    """States that can be judged together: their phase, and `quiet` if the turn ends out of contact."""
+    """Return a key for states that are judged together: a phase, and the quiet turns once this one ends."""
     if state["phase"] == "place" and not any(state["pips"]):
         return "deal", 0
+    if state["phase"] == "choose":
+        return "throw", 0
     return state["phase"], state["quiet"] + 1 if state["phase"] == "move" and not state["attack"] else 0
+
+
+def _roll_unplayed(state: State, after: State) -> State:
+    """Return `after`, or if a lone attacker's throw led to it, an equal state with the roll still to play."""
+    if state["phase"] != "throw" or after["phase"] == "choose":
+        return after
+    attack = state["pending"]
+    target = attack["target"]
+    if after["owner"][target] == attack["seat"]:  # a capture
+        roll = after["pips"][target]
+    else:  # a hit, or else a miss, and then a 6 misses too
+        roll = state["pips"][target] - after["pips"][target] or 6
+    return state | {"phase": "choose", "to_move": attack["seat"], "attack": attack | {"rolls": [roll]}}
 
 
 def _mover(state: State) -> int:
@@ -109,11 +135,11 @@ def _mover(state: State) -> int:
 
 
 @cache
-def _network() -> Network:
-    return Network({name: np.array(rows, np.float32) / UNIT for name, rows in read_weights().items()})
+def trained_network() -> Network:
+    return Network.load(WEIGHTS, encode)
 
 
 @cache
 def _deal(dice: int) -> Deal:
     # Most bots err more often than the network does, so a good hand is worth a little less to them.
-    return Deal(dice, 0.9 * _network().weights["deal"][0].astype(float))
+    return Deal(dice, 0.9 * trained_network().weights["deal"].astype(float))

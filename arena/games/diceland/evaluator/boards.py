@@ -1,34 +1,42 @@
-"""The rules of the fight again, for thousands of boards at once.
+"""The rules of Diceland's fight in numpy, for thousands of boards at once.
 
 A board holds the pips on each hexagon: positive for the player whose turn it is, negative for the enemy.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.games.diceland.field import Map
-from arena.games.diceland.model import rings
+from arena.learning.network import Array
 
-Array = NDArray[Any]
-NOWHERE = -1
+NOWHERE = -1  # stands for the hexagon that a die advanced to, if none did
+FACES = np.arange(1, 7)
+_CLOCKWISE = ((1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1))
 
 
 class Fields:
-    """Some fields of one size."""
+    """The geometry of several fields that have the same number of hexagons."""
 
     def __init__(self, maps: Sequence[Map]) -> None:
-        self.rings = np.array([rings(field) for field in maps])
+        self.rings = np.array([_rings(field) for field in maps])
+        # By field and two hexagons: 1 if they are neighbours.
         self.touching = (self.rings[..., None] == np.arange(len(maps[0]))).any(2).astype(np.float32)
+
+
+def _rings(field: Map) -> list[list[int]]:
+    """Return each hexagon's six neighbours, clockwise. One that is off the field gets `len(field)`."""
+    number = {(q, r): at for at, (q, r) in enumerate(field)}
+    return [[number.get((q + dq, r + dr), len(field)) for dq, dr in _CLOCKWISE] for q, r in field]
 
 
 @dataclass(frozen=True)
 class Boards:
+    """A batch of boards, one in each row of `pips`."""
+
     fields: Fields
-    field: Array  # the number of each board's field
+    field: Array  # the index in `fields` of each board's field
     pips: Array
 
     def __len__(self) -> int:
@@ -37,15 +45,15 @@ class Boards:
     def __getitem__(self, rows: Array | slice) -> "Boards":
         return Boards(self.fields, self.field[rows], self.pips[rows])
 
-    def showing(self, pips: Array) -> "Boards":
+    def with_pips(self, pips: Array) -> "Boards":
         return Boards(self.fields, self.field, pips)
 
     def turned(self) -> "Boards":
-        """As the other player sees them."""
-        return self.showing(-self.pips)
+        """Return the boards as the other player sees them."""
+        return self.with_pips(-self.pips)
 
     def around(self, edge: int = 0) -> Array:
-        """The ring of six about each hexagon, with `edge` where the field has ended."""
+        """Return the pips on each hexagon's six neighbours, with `edge` for those off the field."""
         rows, hexes = self.pips.shape
         padded = np.full((rows, hexes + 1), edge, self.pips.dtype)
         padded[:, :hexes] = self.pips
@@ -53,31 +61,33 @@ class Boards:
         return padded.take(places)
 
     def beside_enemy(self) -> Array:
+        """Return whether each hexagon touches an enemy die."""
         enemies = (self.pips < 0).astype(np.float32)[..., None]
         return np.asarray((self.fields.touching[self.field] @ enemies)[..., 0] > 0)
 
     def in_contact(self) -> Array:
+        """Return whether any two opposing dice touch, on each board."""
         return np.asarray((self.beside_enemy() & (self.pips > 0)).any(1))
 
-    def count(self) -> Array:
-        """The player's result if the game ends here."""
+    def result_by_count(self) -> Array:
+        """Return the player's result if the game ends here: more dice win, and then more pips."""
         dice = np.sign(self.pips).sum(1)
         return np.asarray(0.5 + 0.5 * np.sign(np.where(dice, dice, self.pips.sum(1))))
 
     def struck(self, at: Array, target: Array, roll: Array) -> tuple["Boards", Array]:
-        """Each board after a throw, and where its attacker advanced to."""
+        """Return each board after its attacker uses `roll`, and the hexagon that the attacker advanced to."""
         rows, pips = np.arange(len(self)), self.pips.copy()
         attacker, defender = pips[rows, at], -pips[rows, target]
         miss = roll > attacker
         capture = ~miss & (roll >= defender)
         pips[rows, at] = np.where(miss, attacker - 1, np.where(capture, 0, roll))
         pips[rows, target] = np.where(miss, -defender, np.where(capture, roll, roll - defender))
-        return self.showing(pips), np.where(capture, target, NOWHERE)
+        return self.with_pips(pips), np.where(capture, target, NOWHERE)
 
     def moves(self, advanced: Array, *, wander: bool = True) -> tuple[Array, "Boards"]:
-        """The boards that a turn's move may lead to, and the row that each came from.
+        """Return the row that each legal move or pass starts from, and the boards that they lead to.
 
-        Unless it may `wander`, a player who cannot reach the enemy only passes.
+        Without `wander`, moves that do not reach the enemy are left out.
         """
         front = self.beside_enemy()
         free = (self.pips > 0) & ~front & (np.arange(self.pips.shape[1]) != advanced[:, None])

@@ -1,56 +1,100 @@
-"""Looks through the rest of a turn. Every figure is the chance of the player whose turn it is."""
+"""Expectimax through the rest of a Diceland turn. Each value is the chance of the player whose turn it is."""
 
 from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from arena.games.diceland.evaluator.boards import NOWHERE, Array, Boards
+from arena.games.diceland.evaluator.boards import FACES, NOWHERE, Boards
+from arena.learning.network import Array
+from arena.learning.search import best_children, best_values
 
-ROLLS = np.arange(1, 7)
-_BETTER_OF_TWO = (2 * ROLLS - 1) / 36  # the odds of using each throw, from the worst to the best
+_BETTER_OF_TWO = (
+    2 * FACES - 1
+) / 36  # with two dice, the odds of using each roll, from the worst to the best
+
+
+class Attacks(NamedTuple):
+    """Some attacks on a batch of boards."""
+
+    rows: Array  # the board of each attack
+    pairs: Array  # the hexagons of its two attackers. A lone attacker is given twice
+    targets: Array
+
+    def means(self, values: Array) -> Array:
+        """Return each attack's value before the throw, given its `values` by attacker and roll."""
+        by_roll = np.sort(values.max(1))
+        lone: Array = self.pairs[:, 0] == self.pairs[:, 1]
+        return np.asarray(np.where(lone, by_roll.mean(1), (by_roll * _BETTER_OF_TWO).sum(1)))
 
 
 class Search:
-    """A turn's steps, from the last to the first. `judge` is asked only about boards in contact."""
+    """Searches to the next attack, where it asks `judge` for the chance of the player who makes it."""
 
     def __init__(self, judge: Callable[[Boards], Array]) -> None:
         self.judge = judge
 
-    def begin(self, boards: Boards, quiet: int) -> Array:
-        """As a turn begins. `quiet` is the number of quiet turns so far, for boards out of contact."""
-        values, contact = boards.count(), boards.in_contact()
-        values[contact] = self.judge(boards[contact])
+    def before_turn(self, boards: Boards, quiet: int) -> Array:
+        """Return the values as a turn begins, after `quiet` quiet turns if the sides are out of contact."""
+        values, contact = boards.result_by_count(), boards.in_contact()
+        if contact.any():
+            values[contact] = self.judge(boards[contact])
         apart = ~contact & (boards.pips > 0).any(1) & (boards.pips < 0).any(1)
         if quiet < 2 and apart.any():
-            values[apart] = self.move(boards[apart], np.full(apart.sum(), NOWHERE), quiet + 1)
+            values[apart] = self.before_move(boards[apart], np.full(apart.sum(), NOWHERE), quiet + 1)
         return values
 
-    def move(self, boards: Boards, advanced: Array, quiet: int) -> Array:
-        """After the best move. `quiet` counts this turn too."""
+    def before_move(self, boards: Boards, advanced: Array, quiet: int) -> Array:
+        """Return the value of each board's best move. `quiet` counts this turn too."""
         rows, after = boards.moves(advanced, wander=quiet < 2)
-        best = np.zeros(len(boards))
-        np.maximum.at(best, rows, 1 - self.begin(after.turned(), quiet))
-        return best
+        return best_values(rows, 1 - self.before_turn(after.turned(), quiet), len(boards))
 
-    def strikes(self, boards: Boards, rows: Array, at: Array, target: Array) -> Array:
-        """After each of the six throws, for each attacker and target on those rows of `boards`."""
+    def after_throws(self, boards: Boards, attacks: Attacks) -> Array:
+        """Return the values after the throw, by attack, attacker and roll."""
+        # A die may be in several attacks on one target, and all its misses are alike: search each only once.
         shape = len(boards), boards.pips.shape[1], boards.pips.shape[1]
-        # A die may be in several attacks on one target, and all its misses are alike.
-        duels, duel_of = np.unique(np.ravel_multi_index((rows, at, target), shape), return_inverse=True)
+        keys = attacks.rows.repeat(2), attacks.pairs.ravel(), attacks.targets.repeat(2)
+        duels, duel_of = np.unique(np.ravel_multi_index(keys, shape), return_inverse=True)
         rows, at, target = np.unravel_index(duels, shape)
         miss = boards.pips[rows, at][:, None] + 1
-        duel, face = np.nonzero(miss >= ROLLS)
+        duel, face = np.nonzero(miss >= FACES)
         values = np.empty((len(duels), 6))
-        values[duel, face] = self.move(*boards[rows[duel]].struck(at[duel], target[duel], face + 1), 0)
-        return np.asarray(np.take_along_axis(values, np.minimum(ROLLS, miss) - 1, 1)[duel_of])
+        values[duel, face] = self.before_move(*boards[rows[duel]].struck(at[duel], target[duel], face + 1), 0)
+        return np.asarray(
+            np.take_along_axis(values, np.minimum(FACES, miss) - 1, 1)[duel_of].reshape(-1, 2, 6)
+        )
 
-    def attacks(self, boards: Boards, rows: Array, pairs: Array, target: Array) -> Array:
-        """After each throw, by attack and attacker. A lone attacker is given twice in `pairs`."""
-        return self.strikes(boards, rows.repeat(2), pairs.ravel(), target.repeat(2)).reshape(-1, 2, 6)
+    def before_attack(self, boards: Boards, width: int) -> Array:
+        """Return the value of the best of each board's `width` most promising attacks."""
+        attacks = promising_attacks(boards, width)
+        return best_values(attacks.rows, attacks.means(self.after_throws(boards, attacks)), len(boards))
 
 
-def mean_over_throws(values: Array, pairs: Array) -> Array:
-    """What attacks are worth before the throw, from what `Search.attacks` gave for them."""
-    best = np.sort(values.max(1))
-    lone: Array = pairs[:, 0] == pairs[:, 1]
-    return np.asarray(np.where(lone, best.mean(1), (best * _BETTER_OF_TWO).sum(1)))
+def promising_attacks(boards: Boards, most: int, rng: np.random.Generator | None = None) -> Attacks:
+    """Return the attacks on each board that gain the most pips. `rng` adds up to a pip of noise to each."""
+    around = boards.around()
+    rows, target, side = np.nonzero((boards.pips < 0)[..., None] & (around > 0))
+    # Two dice are never worse than one of them alone, so a die that has a partner does not attack alone.
+    paired = around[rows, target, (side + 1) % 6] > 0
+    kept = paired | (around[rows, target, side - 1] <= 0)
+    rows, target, side, paired = rows[kept], target[kept], side[kept], paired[kept]
+    sides = np.column_stack([side, (side + paired) % 6])
+    pairs = boards.fields.rings[boards.field[rows, None], target[:, None], sides]
+    one, other = boards.pips[rows[:, None], pairs].T
+    promise = PIPS_GAINED[-boards.pips[rows, target], one, other * paired]
+    best = best_children(rows, promise + (rng.random(len(rows)) if rng else 0), most)
+    return Attacks(rows[best], pairs[best], target[best])
+
+
+def _pips_gained() -> Array:
+    """Return an attack's mean gain in pips, by the pips of its target, attacker and partner (0 for none)."""
+    gains = np.zeros((7, 7, 7))
+    for target, one, other in product(range(1, 7), range(1, 7), range(7)):
+        each = [np.where(die < FACES, -1, FACES - die + FACES.clip(0, target)) for die in (one, other or one)]
+        by_roll = np.sort(np.maximum(each[0], each[1]))
+        gains[target, one, other] = by_roll @ _BETTER_OF_TWO if other else by_roll.mean()
+    return gains
+
+
+PIPS_GAINED = _pips_gained()

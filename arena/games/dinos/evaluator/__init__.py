@@ -1,29 +1,26 @@
-"""The evaluator of Dinosaurs vs. Ponies.
+"""The evaluator of Dinosaurs vs. Ponies. See "The evaluator" in docs/games/dinos.md.
 
-A network judges the position between moves. A fight under way is followed to its two ends at their
-exact odds, and so is the roll of a piece that may reach its prey. Other rolls change nothing. So every
-throw is worth just the mean of what may land.
+A network judges the position between moves. A fight under way is followed to its two ends at their exact
+odds, and so is the roll of a piece that may reach its prey. Other rolls leave the estimate unchanged.
+So every throw is worth exactly the mean of its outcomes.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
 
-from arena.games import Evaluator, State, Swing
+from arena.games import State
 from arena.games.dinos.board import OPENING
-from arena.games.dinos.evaluator.turns import Judge, Turn
-from arena.games.dinos.model.placing import finished
-from arena.games.dinos.model.position import fight_odds
-from arena.games.dinos.model.stakes import Stakes, if_drawn
+from arena.games.dinos.evaluator.odds import fight_odds
+from arena.games.dinos.evaluator.placing import finished
+from arena.games.dinos.evaluator.search import Search, Turn
+from arena.games.dinos.evaluator.stakes import Stakes, if_drawn
+from arena.learning.evaluator import SearchingEvaluator
 
 _KINDS = {"place": "placements", "pick": "picks", "move": "moves"}
-# A lead counts for more between careful bots, such as `expert`, than in the network's own games.
-_SHARPNESS = 1.25
-_AT_ONCE = 128  # decisions, to bound the memory that a long game takes
+_AT_ONCE = 128  # decisions that are judged in one batch, to bound the memory that a long game takes
 
 
-class DinosEvaluator(Evaluator):
-    version = 1
+class DinosEvaluator(SearchingEvaluator):
+    version = 2
     strength = (
         "The judge is a small network that looks one move ahead: it beats the house expert, "
         "but misses deeper plans, and a cost under one point may be its own error."
@@ -35,29 +32,20 @@ class DinosEvaluator(Evaluator):
             for index, state in enumerate(states)
             for odds, sequel in self._sequels(state)
         ]
-        judge = Judge(self.game.options, _SHARPNESS)
+        # Few bots force the queens to fight when they are behind, so their luck is measured without that.
+        search = Search(self.game.options, cautious_queens=True)
         asked = {(turn, state["piece"]) for _, _, state, turn in sequels if turn}
-        hunts = judge.hunts([(turn, piece) for turn, piece in asked if piece is not None])
-        standing = judge.standing(list({turn for turn, _ in asked - hunts.keys()}))
+        turns = [turn for turn, piece in asked if piece is None]
+        values = search.quick_values(turns, [pick for pick in asked if pick[1] is not None]) if asked else {}
         chances = [0.0] * len(states)
         for index, odds, state, turn in sequels:
             if turn is None:
                 chance = self._between_rounds(state)
             else:
-                by_roll = hunts.get((turn, state["piece"]))
-                chance = _for_seat_0(turn.seat, by_roll[state["roll"] or 0] if by_roll else standing[turn])
+                by_roll = values[turn if state["piece"] is None else (turn, state["piece"])]
+                chance = _for_seat_0(turn.seat, by_roll[state["roll"] or 0])
             chances[index] = min(1, chances[index] + odds * chance)
         return chances
-
-    def means(self, throws: Sequence[State]) -> list[float]:
-        return self.estimate(throws)
-
-    def swings(self, path: Sequence[State]) -> list[Swing]:
-        # In one batch, since a throw and what lands share all their work.
-        steps = [step for step in pairwise(range(len(path))) if self.game.is_throw(path[step[0]])]
-        needed = {at for step in steps for at in step}
-        value = dict(zip(needed, self.values([path[at] for at in needed]), strict=True))
-        return [Swing(value[before], value[after]) for before, after in steps]
 
     def action_values(self, views: Sequence[State]) -> list[list[float]]:
         batches = (views[start : start + _AT_ONCE] for start in range(0, len(views), _AT_ONCE))
@@ -67,36 +55,36 @@ class DinosEvaluator(Evaluator):
         return _KINDS[view["phase"]]
 
     def _action_values(self, views: Sequence[State]) -> list[list[float]]:
-        """As `master` sees them: a placement with the set-up finished, a piece with all its moves."""
-        judge, asked = Judge(self.game.options), [self._questions(view) for view in views]
+        """Judge a placement with the set-up finished, and a pick by the piece's best move for each roll."""
+        search, asked = Search(self.game.options), [self._questions(view) for view in views]
         unique = {question for questions in asked for question in questions}
-        standing = judge.standing([turn for turn, piece in unique if piece is None])
-        choices = judge.choices([(turn, piece) for turn, piece in unique if piece is not None])
+        before_pick = search.before_pick([turn for turn, piece in unique if piece is None])
+        choices = search.choices([(turn, piece) for turn, piece in unique if piece is not None])
         values = []
         for view, questions in zip(views, asked, strict=True):
             if view["phase"] == "move":
-                _, steps, worth = choices[questions[0]]
-                own = worth[steps <= view["roll"]].tolist()
+                _, steps, by_move = choices[questions[0][0], view["piece"]]
+                own = by_move[steps <= view["roll"]].tolist()
             else:
                 own = [
-                    standing[turn] if piece is None else choices[turn, piece].promise
+                    before_pick[turn] if piece is None else choices[turn, piece].before_roll
                     for turn, piece in questions
                 ]
             values.append([_for_seat_0(questions[0][0].seat, chance) for chance in own])
         return values
 
-    def _questions(self, view: State) -> list[tuple[Turn, Any]]:
-        """The turns and pieces that a decision leads to. All moves are those of one."""
+    def _questions(self, view: State) -> list[tuple[Turn, int | None]]:
+        """Return the turn and any picked piece that each action leads to. All moves share one entry."""
         game = self.game
         if view["phase"] == "place":
             return [(_set_up(game.apply(view, action)[0]), None) for action in game.legal(view)]
-        turn = _turn_of(view["to_move"], view["board"], view)
+        turn = Turn.of(view["to_move"], view["board"], view)
         if view["phase"] == "pick":
             return [(turn, action["pick"]) for action in game.legal(view)]
         return [(turn, view["piece"])]
 
     def _sequels(self, state: State) -> list[tuple[float, State]]:
-        """Where a state stands once any fight in it is over, with the odds."""
+        """Return the states that follow once any fight in `state` is over, each with its probability."""
         if state["phase"] != "fight":
             return [(1.0, state)]
         game, pending = self.game, state["pending"]
@@ -112,33 +100,29 @@ class DinosEvaluator(Evaluator):
         ]
 
     def _between_rounds(self, state: State) -> float:
-        """Only the points count until a piece is placed: to move first is worth too little to matter."""
+        """Return seat 0's chance before any piece is placed, from the points alone."""
         stakes = Stakes.of(state["points"], state["round"], 0, self.game.options)
         to_begin = state["phase"] in ("roll_off", "place")
         return if_drawn(stakes._replace(later=stakes.later + to_begin))
 
 
 def _turn(state: State) -> Turn | None:
-    """None between rounds."""
+    """Return the turn that a state belongs to, or None between rounds."""
     match state["phase"]:
         case "pick" | "move":
-            return _turn_of(state["to_move"], state["board"], state)
+            return Turn.of(state["to_move"], state["board"], state)
         case "roll":
-            return _turn_of(state["pending"]["seat"], state["board"], state)
+            return Turn.of(state["pending"]["seat"], state["board"], state)
         case "place" if state["board"] != OPENING:
             return _set_up(state)
     return None
 
 
 def _set_up(state: State) -> Turn:
-    """The round's first turn, once any pieces in hand are placed."""
+    """Return the round's first turn, with any pieces in hand placed in formation."""
     hands, seat = state["hands"], state["to_move"]
     first = seat if len(hands[0]) == len(hands[1]) else 1 - seat
-    return _turn_of(first, finished(state["board"], hands), state)
-
-
-def _turn_of(seat: int, board: str, state: State) -> Turn:
-    return Turn(board, seat, state["turns"], state["round"], tuple(state["points"]))
+    return Turn.of(first, finished(state["board"], hands), state)
 
 
 def _for_seat_0(seat: int, chance: float) -> float:

@@ -1,9 +1,8 @@
-"""Every move of many pieces at once, and what each piece is worth with each roll."""
+"""Every move of many Dinos pieces at once, and expectimax over the pieces' rolls and fights."""
 
 import numpy as np
 
-from arena.games.dinos.evaluator.batch import LANES, Array
-from arena.games.dinos.model.position import (
+from arena.games.dinos.evaluator.odds import (
     CLASSES,
     LONGEST,
     MOVEMENT_DICE,
@@ -12,27 +11,31 @@ from arena.games.dinos.model.position import (
     attack_odds,
     in_reach,
 )
+from arena.games.dinos.evaluator.positions import flood, members
+from arena.learning.network import Array
+from arena.learning.search import best_values
 
 _BIT = np.uint64(1) << np.arange(64, dtype=np.uint64)
 _PREY = np.array([PREY.get(kind, kind) for kind in CLASSES])
-_IN_REACH = np.array([in_reach(dice) for dice in MOVEMENT_DICE])  # by class and steps
-_ROLL_ODDS = -np.diff(_IN_REACH, append=0)
+_ROLL_ODDS = -np.diff([in_reach(dice) for dice in MOVEMENT_DICE], append=0)  # by class and roll
 _ATTACK_ODDS = np.array(
     [[[attack_odds(kind, enemy, how) for enemy in CLASSES] for kind in CLASSES] for how in ("sum", "highest")]
 )
 
 
 class Moves:
-    """The moves of one piece in each position, as far as its best roll, in order of piece and square.
+    """The moves of the piece on `squares[n]` of each position n, with its best roll.
 
-    `after` has a position for each move, as if any fight were won, and then one for each fight lost.
+    `piece`, `to` and `steps` describe the moves, in order of piece and then square. `after` has a position
+    for each move, as if any fight were won, and then one for each of the `fights` if it is lost.
+    With `prey_only`, the only moves are attacks on the class that a piece has the advantage over.
     """
 
     def __init__(self, positions: Array, squares: Array, highest: Array, prey_only: bool = False) -> None:
         origins = _BIT[squares]
-        kinds = (positions[:4] & origins).argmax(axis=0)
-        self.roll_odds = _ROLL_ODDS[kinds]  # for each piece, of a 1, a 2…
-        within = LANES.flood(origins, ~positions.sum(axis=0), LONGEST) & ~positions[:4].sum(axis=0)
+        self.kinds = kinds = (positions[:4] & origins).argmax(axis=0)
+        self.roll_odds = _ROLL_ODDS[kinds]  # by piece and roll
+        within = flood(origins, ~positions.sum(axis=0), LONGEST) & ~positions[:4].sum(axis=0)
         if prey_only:
             within &= np.where(kinds == QUEEN, 0, positions[4 + _PREY[kinds], np.arange(len(kinds))])
         steps = 1 + LONGEST - members(within).sum(axis=0, dtype=np.uint8)
@@ -45,7 +48,7 @@ class Moves:
         enemies = lifted[4:] & target
         (self.fights,) = np.nonzero(enemies.any(axis=0))
         enemy = enemies[:, self.fights].argmax(axis=0)
-        self.odds = _ATTACK_ODDS[highest[self.piece[self.fights]], kind[self.fights], enemy]
+        self.fight_odds = _ATTACK_ODDS[highest[self.piece[self.fights]], kind[self.fights], enemy]
 
         after = np.hstack([lifted, lifted[:, self.fights]])
         after[kind, np.arange(len(kind))] |= target
@@ -53,19 +56,17 @@ class Moves:
         self.after = np.ascontiguousarray(np.roll(after, 4, axis=0))  # the other side is to move
         self.piece_of_after = np.concatenate([self.piece, self.piece[self.fights]])
 
-    def worth(self, replies: Array) -> Array:
-        """Each move's chance for its side, given the other side's in each position of `after`."""
-        worth, lost = np.split(1 - replies, [len(self.piece)])
-        worth[self.fights] = lost + self.odds * (worth[self.fights] - lost)
-        return worth
+    def values(self, replies: Array) -> Array:
+        """Return the mover's chance after each move, given the other side's in each position of `after`."""
+        values, lost = np.split(1 - replies, [len(self.piece)])
+        values[self.fights] = lost + self.fight_odds * (values[self.fights] - lost)
+        return values
 
-    def best_by_roll(self, worth: Array) -> Array:
-        """For each piece, its best move's worth with a 1, a 2… It is 0 for a piece that is walled in."""
-        best = np.zeros(self.roll_odds.shape)
-        np.maximum.at(best, (self.piece, self.steps - 1), worth)
-        return np.maximum.accumulate(best, axis=1)
+    def best_by_roll(self, values: Array) -> Array:
+        """Return the value of the best move, by piece and roll. It is 0 for a piece that is walled in."""
+        by_steps = best_values(self.piece * LONGEST + self.steps - 1, values, self.roll_odds.size)
+        return np.maximum.accumulate(by_steps.reshape(-1, LONGEST), axis=1)
 
-
-def members(sets: Array) -> Array:
-    """Adds an axis of the 64 squares, with 1 for those in the set."""
-    return np.unpackbits(sets.astype("<u8")[..., None].view(np.uint8), axis=-1, bitorder="little")
+    def before_roll(self, values: Array) -> Array:
+        """Return each piece's value before its roll: the mean of its best move over the rolls."""
+        return np.asarray((self.best_by_roll(values) * self.roll_odds).sum(axis=1))

@@ -1,17 +1,17 @@
-"""From the chance of winning a round to the chance of winning the game: points, and the limit on moves."""
+"""Converts the result of a Dinos round into the chance of winning the game, by the points and rounds left."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from .position import FLIER, QUEEN, attack_odds
+from arena.games.dinos.evaluator.odds import FLIER, QUEEN, attack_odds
 
-ARMY = 12
+ARMY = 12  # the pieces that each side starts with
 _GOES_ON = 0.97  # roughly, the chance that a round outlasts one more move
 
 
 class Stakes(NamedTuple):
-    """What the round in play means to one side."""
+    """The score and the rules that settle how much the current round matters to one side."""
 
     lead: int  # in points
     later: int  # rounds after this one
@@ -24,18 +24,18 @@ class Stakes(NamedTuple):
         return cls(lead, rules["rounds"] - round, rules["max_turns"], rules["advantage"])
 
     def turned(self) -> "Stakes":
-        """What it means to the other side."""
+        """Return the other side's stakes."""
         return self._replace(lead=-self.lead)
 
 
 def decided(moves: Any) -> Any:
-    """The chance that a queen falls within so many moves: a number, or an array of them."""
+    """Return the chance that a queen falls within `moves` moves, which is a number or an array."""
     return 1 - _GOES_ON**moves
 
 
 @cache
 def if_drawn(stakes: Stakes) -> float:
-    """The chance of winning the game if this round adds no points."""
+    """Return a side's chance of winning the game if this round adds no points."""
     if not stakes.later:
         return 0.5 if stakes.lead == 0 else float(stakes.lead > 0)
     then = stakes._replace(later=stakes.later - 1)
@@ -45,19 +45,23 @@ def if_drawn(stakes: Stakes) -> float:
 
 @cache
 def if_won(stakes: Stakes, ours: int, theirs: int) -> float:
-    """The same if we win it, from armies of these sizes. An army whose queen has fallen counts as 0."""
+    """Return a side's chance of winning the game if it wins this round, from armies of these sizes.
+
+    An army whose queen has fallen has the size 0.
+    """
     ways = _ways_to_win(ours, theirs, stakes.advantage)
     worth = sum(way * if_drawn(stakes._replace(lead=stakes.lead + 1 + left)) for left, way in ways.items())
     return worth / sum(ways.values())
 
 
 def if_lost(stakes: Stakes, ours: int, theirs: int) -> float:
+    """Return a side's chance of winning the game if it loses this round, from armies of these sizes."""
     return 1 - if_won(stakes.turned(), theirs, ours)
 
 
 @cache
 def _ways_to_win(ours: int, theirs: int, advantage: str) -> dict[int, float]:
-    """The chance of winning with each number of pieces left, if pieces fall at random."""
+    """Return the chance of winning the round with each number of pieces left, if pieces fall at random."""
     if not ours or not theirs:
         return {ours: 1.0}
     if ours == theirs == 1:

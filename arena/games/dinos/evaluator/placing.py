@@ -1,4 +1,4 @@
-"""A set-up that is under way is judged by finishing it in a sound formation."""
+"""Finishes a Dinos set-up in a sound formation, so that the network can judge one that is under way."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ FORMATION = {1: "S", 8: "S", 9: "S", 2: "F", 16: "F", 10: "B", 17: "B", 3: "S", 
 
 
 def finished(board: str, hands: Sequence[str]) -> str:
-    """The board once both hands are empty. A square whose class has run out takes what is left over."""
+    """Return the board with both hands placed. A square whose class has run out takes a leftover piece."""
     squares = list(board)
     for seat, hand in enumerate(hands):
         left, gaps = list(hand), []
