@@ -42,10 +42,10 @@ class LanguageChoice(click.Choice[str]):
 @options.as_json
 def new(path: Path, game: str, language: str, workspace: Workspace, as_json: bool) -> None:
     """The bot takes the folder's name. It plays at random until you change its `decide` function."""
+    if sys.platform == "win32" and path.name != ".." and (problem := windows_problem(path.name)):
+        raise ArenaError(f"{problem} {_RENAME}")
     name = checked_name(os.path.basename(os.path.abspath(path)), _RENAME)
     lookup.check_name_is_free(game, name, _RENAME)
-    if sys.platform == "win32" and (problem := windows_problem(path.name)):
-        raise ArenaError(f"{problem} {_RENAME}")
     if not is_vacant(path):
         raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
     files = starter_files(language, find_game(game))

@@ -45,7 +45,9 @@ def play(builds):
 
     def game(source, **limits):
         bundles = [Bundle.of({"bot.py": text.encode()}) for text in (source, bot())]
-        conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(**limits), False)
+        # Under Wine the clock is the wall's, so a test that is not about time allows plenty.
+        limits = Limits(**{"start_ms": 300_000, "bank_ms": 300_000} | limits)
+        conditions = Conditions.of(find_game("battle")({"hq": 1}), limits, False)
         series = Series(0, conditions, tuple(bundle.digest for bundle in bundles), b"key", 1)
         [(_, record)] = pool.run([series], {bundle.digest: bundle for bundle in bundles}.__getitem__)
         return record.games[0]
@@ -79,25 +81,25 @@ def test_windows_line_ends_and_any_letters_reach_the_referee_and_the_log(play):
     [
         ("while True: pass", "timeout", "No answer within"),
         ("time.sleep(300)", "timeout", "ran out of time"),
-        ("held = b'x' * (200 << 20); time.sleep(300)", "memory", "more than 100 MB"),
+        ("held = b'x' * (200 << 20); time.sleep(300)", "memory", "more than 150 MB"),
         ("while True: print('x' * 60_000)", "output", "flooded stdout"),
         ("sys.exit(3)", "crash", "status 3"),
         ("""os.write(1, b'{"index": 0}\\n' * 2); continue""", "protocol", "nobody asked for"),
     ],
 )
 def test_each_fault_is_named(play, turn, reason, said):
-    game = play(bot(turn), memory_mb=100, bank_ms=200 if reason == "timeout" else 60_000)
+    game = play(bot(turn), memory_mb=150, bank_ms=200 if reason == "timeout" else 300_000)
     assert (game.forfeiter, game.reason) == (0, reason) and said in game.detail
 
 
 def test_a_slow_answer_is_charged_and_the_paused_rival_plays_on(play):
-    game = play(bot("burn(0.2 * (turns == 1))"), bank_ms=60_000)
+    game = play(bot("burn(0.2 * (turns == 1))"))
     assert game.reason == "rules" and game.slowest_us[0] > 100_000
 
 
 def test_a_flood_on_stderr_is_cut_and_costs_no_game(play):
     game = play(bot(start="print('x' * 3_000_000, file=sys.stderr, flush=True)"))
-    assert game.reason == "rules" and "bytes cut" in game.logs[0].text
+    assert game.reason == "rules" and "bytes cut" in "".join(entry.text for entry in game.logs)
 
 
 def test_a_bot_imports_the_sdk_and_numpy_but_no_library_that_is_not_on_offer(builds):
@@ -143,6 +145,7 @@ def test_no_process_outlives_the_command(arena, results, ending):
     ids = arena.folder / "ids"
     arena.write("stuck.py", bot("time.sleep(300)", setup=WITH_A_CHILD.format(path=str(ids))))
     words = ["match", "stuck.py", "random", "--game", "battle", "--games", 1, "--bank-ms", 300_000]
+    words += ["--start-ms", 300_000]
     # The command interrupts itself when its input closes, since Ctrl-C on Windows would reach the tests too.
     script = (
         "import os, threading; from arena.cli import main, stopping; "

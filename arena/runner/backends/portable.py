@@ -224,7 +224,7 @@ class PortableProcess:
         members = self._members()
         memory = sum(map(_allocated, members))
         if memory > self._memory_limit and len(members) > 1:  # forks share pages, which must count once
-            memory = min(memory, sum(map(_unshared, members)))
+            memory = min(memory, sum(map(_share, members)))
         self._peak_memory = max(self._peak_memory, memory)
         if memory > self._memory_limit or self._child.leader.poll() is not None:
             self._backend.release(self)
@@ -248,16 +248,15 @@ def _allocated(process: psutil.Process) -> int:
         sizes: dict[str, int] = process.memory_info()._asdict()
     except psutil.Error:
         return 0
-    return min(sizes["rss"] - sizes.get("shared", 0), sizes.get("private") or sizes["rss"])
+    return min(sizes["rss"] - sizes.get("shared", 0), sizes["vms"])  # on Windows, `vms` is its private bytes
 
 
-def _unshared(process: psutil.Process) -> int:
-    """Return a process's share of its pages or, if the system will not say, all that it has allocated."""
-    try:
-        sizes: dict[str, int] = process.memory_full_info()._asdict()
-    except (psutil.Error, OSError):
-        return _allocated(process)
-    return sizes.get("pss") or sizes["uss"] or _allocated(process)
+def _share(process: psutil.Process) -> int:
+    """Return a process's bytes, dividing each shared page among the processes that have it."""
+    if sys.platform == "linux":  # Windows has no forks, and on macOS this call can hang
+        with suppress(psutil.Error, OSError):
+            return process.memory_full_info().pss
+    return _allocated(process)
 
 
 def _is_alive(pid: int) -> bool:
