@@ -1,92 +1,189 @@
-"""One game, explained: how the chances moved, and how much of that was dice and how much was choice."""
+"""Reviews one game: how the chances moved, and how much of that was luck and how much was play."""
 
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.analysis.series import judge
-from arena.analysis.words import mistake_size, points
-from arena.games import Game, State
+from arena.analysis.account import Account
+from arena.analysis.judge import QUICK, Effort, EffortBudget, is_mistake, is_suspect, rolled_out, solved
+from arena.analysis.series import estimate_costs
+from arena.analysis.solver import Solver
+from arena.games import Evaluator, Game, State
+from arena.games.evaluator import result
 from arena.records.record import Decision
 from arena.records.saved_game import Moment, SavedGame, moments
 
 _TURNING_POINTS, _LEAST_TURN = 3, 0.05
+_LEAST_SHIFT = 0.1
 
 
 class Landing(NamedTuple):
-    """A throw, once it has landed."""
+    """The result of one throw."""
 
-    moment: int  # its place in `moments`
+    moment: int  # its index in the game's moments
     turn: int
-    seat: int  # who threw
-    luck: float  # for that seat
+    seat: int  # the seat that threw
+    luck: float  # the change in that seat's chance
+
+
+class Shift(NamedTuple):
+    """A large change in the chances at a move, which no named mistake explains."""
+
+    moment: int  # its index in the game's moments
+    turn: int
+    seat: int  # the seat that gained
+    gain: float
 
 
 class Review(NamedTuple):
+    """A game's chances and judged decisions, from which every figure about the game is derived."""
+
     saved: SavedGame
     game: Game  # as it was set up
     moments: list[Moment]
-    chances: list[float]  # seat 0's, at each moment. They see what is hidden
-    landings: list[Landing]  # so do these
-    decisions: list[Decision]  # judged on what that seat could know
-    strength: str  # of the judge
+    chances: list[float]  # seat 0's at each moment, given the whole state
+    landings: list[Landing]
+    decisions: list[Decision]  # each judged on what its seat could see
+    strength: str  # the evaluator's sentence about itself
+
+    @property
+    def subject(self) -> int:
+        """The seat whose account is given: the winner, or seat 0 in a draw."""
+        return self.saved.record.winner or 0
 
     def luck(self, seat: int) -> float:
-        """In that seat's own throws."""
+        """Return the luck of a seat's own throws."""
         return sum(landing.luck for landing in self.landings if landing.seat == seat)
 
     def errors(self, seat: int) -> float:
+        """Return the cost of all of a seat's decisions, whether or not they are named as mistakes."""
         return sum(decision.cost for decision in self.decisions if decision.seat == seat)
 
+    def forfeit(self) -> float:
+        """Return the change in seat 0's chance that a forfeit made, which is 0 if there was none."""
+        return result(self.saved.record.winner) - self.chances[-1]
+
+    def unexplained(self) -> float:
+        """Return the part of seat 0's result that its starting chance, luck and errors do not explain."""
+        explained = self.luck(0) - self.luck(1) - self.errors(0) + self.errors(1)
+        return self.chances[-1] - self.chances[0] - explained
+
     def mistakes(self) -> list[Decision]:
-        return [decision for decision in self.decisions if mistake_size(decision.cost)]
+        return list(filter(is_mistake, self.decisions))
 
     def turning_points(self) -> list[Landing]:
-        """The few throws that moved the chances most, in order."""
+        """Return the few throws that moved the chances most, in the order of the game."""
         largest = sorted(self.landings, key=lambda landing: -abs(landing.luck))[:_TURNING_POINTS]
         return sorted(landing for landing in largest if abs(landing.luck) >= _LEAST_TURN)
 
+    def shifts(self) -> list[Shift]:
+        """Return the moves at which the chances changed by much more than any named mistake cost."""
+        costs, shifts = {mistake.turn: mistake.cost for mistake in self.mistakes()}, []
+        for place, moment in enumerate(self.moments):
+            if (mover := moment.seat) is None:
+                continue
+            gain = self._chance(mover, place) - self._chance(mover, place - 1)
+            if gain < 0:
+                gain = min(gain + costs.get(moment.turn, 0), 0)
+            if abs(gain) >= _LEAST_SHIFT:
+                shifts.append(Shift(place, moment.turn, mover if gain > 0 else 1 - mover, abs(gain)))
+        return shifts
+
     def seen_before(self, decision: Decision) -> State:
-        """The position, as the seat that decided saw it."""
-        state = [moment.state for moment in self.moments if moment.turn < decision.turn][-1]
-        return self.game.view(state, decision.seat)
+        """Return a decision's position, as its seat saw it."""
+        return self.game.view(state_before(self.moments, decision.turn), decision.seat)
+
+    def account(self) -> Account:
+        """Return the account of `subject`. What is lost in rounding counts as unexplained."""
+        own, rival = self.subject, 1 - self.subject
+        named = [sum(one.cost for one in self.mistakes() if one.seat == seat) for seat in (0, 1)]
+        figures = [
+            self._chance(own, 0),
+            self.luck(own) - self.luck(rival),
+            -named[own],
+            named[rival],
+            (self.errors(rival) - named[rival]) - (self.errors(own) - named[own]),
+            -self.forfeit() if own else self.forfeit(),
+        ]
+        rounded = [round(100 * figure) for figure in figures]
+        total = 50 if self.saved.record.winner is None else 100
+        return Account._make([*rounded, total - sum(rounded), total])
+
+    def account_rows(self) -> list[tuple[str, str]]:
+        return self.account().rows(self.saved.labels[self.subject], self.saved.labels[1 - self.subject])
 
     def verdict(self) -> str:
-        """Why it ended as it did, quoting nothing that a bot wrote."""
-        winner, names = self.saved.record.winner, self.saved.labels
-        if winner is None or self.saved.record.forfeiter is not None:
-            errors = " and ".join(f"{names[seat]} {points(self.errors(seat))}" for seat in (0, 1))
-            return f"{self.saved.result()} Until the end, errors had cost {errors} of win chance."
-        loser = 1 - winner
-        dice, play = self.luck(winner) - self.luck(loser), self.errors(loser) - self.errors(winner)
-        if play > dice:
-            why = "by playing better" if dice >= 0 else "by playing better, against the dice"
-        else:
-            why = "by the dice, though it played worse" if play <= -0.05 else "mostly by the dice"
-        return (
-            f"{names[winner]} won {why}: luck {'gave' if dice >= 0 else 'cost'} it {points(abs(dice))} of "
-            f"win chance, while errors cost it {points(self.errors(winner))} and {names[loser]} "
-            f"{points(self.errors(loser))}."
-        )
+        """Say why the game ended as it did, quoting nothing that a bot wrote."""
+        record, account, name = self.saved.record, self.account(), self.saved.labels[self.subject]
+        if record.winner is None or record.forfeiter is not None:
+            return f"{self.saved.result()} {account.in_words(name)}"
+        last = self.landings[-1].moment if self.landings else None
+        decisive = last is not None and self._chance(self.subject, last) > 0.99
+        before = round(100 * self._chance(self.subject, last - 1)) if last and decisive else 100
+        return f"{name} won {account.cause(before)}. {account.in_words('it')}"
+
+    def _chance(self, seat: int, moment: int) -> float:
+        return 1 - self.chances[moment] if seat else self.chances[moment]
 
 
-def review(saved: SavedGame, cache: Path | None) -> Review | None:
-    """None if the game has no evaluator. `cache` is the workspace's."""
-    game, steps = moments(saved)
+def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Review | None:
+    """Review a game, or return None if it has no evaluator. `cache` is the evaluator's folder."""
+    game, played = moments(saved)
     if (evaluator := game.evaluator(cache)) is None:
         return None
-    path = [step.state for step in steps]
-    thrown = [place for place, state in enumerate(path[:-1]) if game.is_throw(state)]
-    # Not `swings`, which may allow for how these bots play: luck and errors must add up to the chances.
-    chances, landings = evaluator.values(path), []
-    for place, expected in zip(thrown, evaluator.means([path[place] for place in thrown]), strict=True):
-        seat, luck = game.throw(path[place]).seat, chances[place + 1] - float(expected)
-        landings.append(Landing(place + 1, steps[place + 1].turn, seat, -luck if seat else luck))
-    return Review(
-        saved=saved,
-        game=game,
-        moments=steps,
-        chances=chances,
-        landings=landings,
-        decisions=judge(evaluator, path, saved.record.actions),
-        strength=evaluator.strength,
-    )
+    path, solver = [moment.state for moment in played], Solver(game, effort.states)
+    exact = _solved_ending(solver, path)
+    chances, landings = _chances(evaluator, path, exact), []
+    for place, state in enumerate(path[:-1]):
+        if game.is_throw(state):
+            seat, luck = game.throw(state).seat, chances[place + 1] - chances[place]
+            landings.append(Landing(place + 1, played[place + 1].turn, seat, -luck if seat else luck))
+
+    places = {moment.turn: place - 1 for place, moment in enumerate(played) if moment.seat is not None}
+    decisions, budget = [], EffortBudget(effort)
+    for decision in sorted(estimate_costs(evaluator, path, saved.record.actions), key=lambda one: -one.cost):
+        place = places[decision.turn]
+        if place in exact:
+            decisions.append(solved(game, solver, path[place], decision) or decision)
+        elif is_suspect(decision):
+            decisions.append(rolled_out(evaluator, path[place], decision, budget))
+        else:
+            decisions.append(decision)
+    decisions.sort(key=lambda decision: decision.turn)
+    return Review(saved, game, played, chances, landings, decisions, evaluator.strength)
+
+
+def win_chances(evaluator: Evaluator, played: list[Moment]) -> list[float]:
+    """Return the `chances` that a quick review would give a game, without judging its decisions."""
+    path = [moment.state for moment in played]
+    return _chances(evaluator, path, _solved_ending(Solver(evaluator.game, QUICK.states), path))
+
+
+def state_before(played: list[Moment], turn: int) -> State:
+    """Return the state in which a turn's decision was made."""
+    return [moment.state for moment in played if moment.turn < turn][-1]
+
+
+def _solved_ending(solver: Solver, path: list[State]) -> dict[int, float]:
+    """Solve a game's states from its end backward, and return the values by index.
+
+    Whatever can follow a state can follow the earlier ones too, so the first failure ends the search.
+    """
+    exact = {}
+    for place in reversed(range(len(path))):
+        if (value := solver.value(path[place])) is None:
+            break
+        exact[place] = value
+    return exact
+
+
+def _chances(evaluator: Evaluator, path: list[State], exact: dict[int, float]) -> list[float]:
+    """Return seat 0's chance in each state, such that the change at a throw is that throw's luck."""
+    game = evaluator.game
+    # Exact values take over after a move, because at a throw the correction would be taken for luck.
+    first_exact = min((at for at in exact if at == 0 or not game.is_throw(path[at - 1])), default=len(path))
+    estimated = path[:first_exact]
+    throws = list(filter(game.is_throw, estimated))
+    means = iter(evaluator.means(throws) if throws else ())
+    values = iter(evaluator.values([state for state in estimated if not game.is_throw(state)]))
+    chances = [float(next(means if game.is_throw(state) else values)) for state in estimated]
+    return chances + [exact[place] for place in range(first_exact, len(path))]

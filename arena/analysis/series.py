@@ -2,25 +2,24 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from random import Random
 
+from arena.analysis.judge import compared, for_mover
 from arena.errors import ArenaError
-from arena.games import Action, Evaluator, Game, State, Swing
+from arena.games import Evaluator, Game, State, Swing
 from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.record import Analysis, Decision, GameLuck, GameRecord, Series, game_key
 from arena.records.start_position import table_after, turns
 from arena.stats.luck import Sums
 
-_NO_COST = 1e-9  # less is rounding, between actions that are as good
-
 
 def has_evaluator(game: Game) -> bool:
-    """Answers without loading it."""
+    """Say whether a game has an evaluator, without loading the evaluator."""
     return type(game).evaluator is not Game.evaluator
 
 
 def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> Analysis | None:
+    """Work out what a series' recording options ask for, or return None if there is nothing to work out."""
     game, recording = series.conditions.load_game(), series.recording
     if not ((recording.luck or recording.judge) and has_evaluator(game)):
         return None
@@ -34,7 +33,7 @@ def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> 
             version = evaluator.version
             lucks.append(game_luck(evaluator.swings(path) if path else []))
             decisions.append(
-                judge(evaluator, path, record.actions, recording.judge) if recording.judge else []
+                estimate_costs(evaluator, path, record.actions, recording.judge) if recording.judge else []
             )
         except Exception as error:
             raise ArenaError(
@@ -44,7 +43,7 @@ def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> 
 
 
 def path_of(table: Table, actions: list[int]) -> list[State]:
-    """Every state of a recorded game, throws included."""
+    """Replay a game's actions, and return each of its states, throws included."""
     for _ in turns(table, actions):
         pass
     return [state for state, _ in table.steps]
@@ -63,17 +62,17 @@ def game_luck(swings: Sequence[Swing]) -> GameLuck:
 
 
 def halves_of(games: Sequence[GameRecord], analysis: Analysis, places: range) -> list[Sums]:
-    """Seat 0's sums over the even, and the odd, of these places in a series."""
+    """Sum seat 0's results and luck over the even, and then the odd, of these places in a series."""
     return [
         Sums.of((result(games[at].winner), analysis.lucks[at].luck) for at in places if at % 2 == odd)
         for odd in (0, 1)
     ]
 
 
-def judge(
+def estimate_costs(
     evaluator: Evaluator, path: Sequence[State], actions: Sequence[int], seats: Collection[int] = (0, 1)
 ) -> list[Decision]:
-    """The evaluator is shown only what the seat could see, so no hindsight can creep in."""
+    """Estimate the cost of each decision that had a choice, from only what its seat could see."""
     game = evaluator.game
     asked = (state for state in path if state["to_move"] is not None)
     choices = [
@@ -84,24 +83,14 @@ def judge(
     valued = evaluator.action_values([view for _, _, view, _, _ in choices]) if choices else []
     decisions = []
     for (turn, seat, view, legal, index), chances in zip(choices, valued, strict=True):
-        own = [float(1 - chance if seat else chance) for chance in chances]
-        best = own.index(max(own)) if max(own) - own[index] > _NO_COST else index
-        decisions.append(
-            Decision(
-                turn=turn,
-                seat=seat,
-                kind=evaluator.kind(view),
-                played=legal[index],
-                better=legal[best],
-                cost=own[best] - own[index],
-            )
+        decision = Decision(
+            turn=turn,
+            seat=seat,
+            kind=evaluator.kind(view),
+            played=legal[index],
+            better=legal[index],
+            cost=0.0,
+            error=evaluator.cost_error,
         )
+        decisions.append(compared(decision, legal, for_mover(view, list(map(float, chances)))))
     return decisions
-
-
-def ranked(game: Game, view: State, cache: Path | None) -> list[tuple[Action, float]]:
-    """Each legal action with the mover's chance after it, the best first. Empty with no evaluator."""
-    if (evaluator := game.evaluator(cache)) is None:
-        return []
-    own = [float(1 - one if view["to_move"] else one) for one in evaluator.action_values([view])[0]]
-    return sorted(zip(game.legal(game.sample(view, Random(0))), own, strict=True), key=lambda move: -move[1])

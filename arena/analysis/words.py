@@ -3,19 +3,21 @@
 from typing import Any
 
 from arena.games import Action
+from arena.records.record import Decision
 
 # The thresholds are GNU Backgammon's.
-_MISTAKES = ((0.06, "very bad"), (0.03, "bad"), (0.015, "doubtful"))
+LEAST_MISTAKE = 0.015
+_MISTAKES = ((0.06, "very bad"), (0.03, "bad"), (LEAST_MISTAKE, "doubtful"))
 _LUCK = ((0.30, "very lucky"), (0.15, "lucky"))
 
 
 def mistake_size(cost: float) -> str:
-    """Empty if it is too small to call a mistake."""
+    """Return the word for a mistake of this cost, or "" if the cost is too small to have one."""
     return next((word for least, word in _MISTAKES if cost >= least), "")
 
 
 def luck_size(luck: float) -> str:
-    """Empty for an ordinary throw."""
+    """Return the word for a throw with this much luck, or "" for an ordinary throw."""
     word = next((word for least, word in _LUCK if abs(luck) >= least), "")
     return word.replace("lucky", "unlucky") if luck < 0 else word
 
@@ -25,8 +27,15 @@ def points(chance: float) -> str:
     return f"{figure} points"
 
 
+def cost_in_words(mistake: Decision) -> str:
+    """Give a mistake's cost with its error, such as "4.2 ± 1.1 points" or "exactly 22 points"."""
+    if not mistake.error:
+        return f"exactly {points(mistake.cost)}"
+    return points(mistake.cost).replace(" ", f" ± {100 * mistake.error:.1f} ")
+
+
 def phrase(action: Action) -> str:
-    """An action of any game, such as "attack 5 with 1 4"."""
+    """Name an action of any game in words, such as "attack 5 with 1 4"."""
 
     def words(value: Any) -> str:
         return " ".join(map(words, value)) or "nothing" if isinstance(value, list) else str(value)
@@ -36,5 +45,5 @@ def phrase(action: Action) -> str:
 
 
 def plain(typed: str) -> str:
-    """Words as `phrase` would have them."""
+    """Give typed words the case and spacing that `phrase` uses."""
     return " ".join(typed.lower().split())

@@ -13,7 +13,7 @@ from arena.cli.hints import HINTS
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.play import check as checking
 from arena.play import lookup, positions
-from arena.play.positions import Reply
+from arena.play.positions import PositionResult
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
 from arena.support.text import counted, excerpt
@@ -56,13 +56,13 @@ def check(
     sys.exit(0 if ok else 1)
 
 
-def _positions_text(replies: list[Reply]) -> str:
+def _positions_text(replies: list[PositionResult]) -> str:
     passed = sum(reply.ok for reply in replies)
     lines = [f"    {'ok   ' if one.ok else 'FAILS'}  {one.case.path}: {_outcome(one)}" for one in replies]
     return "\n".join([f"It passes {passed:,} of {counted(len(replies), 'position')}.", *lines])
 
 
-def _outcome(reply: Reply) -> str:
+def _outcome(reply: PositionResult) -> str:
     record = reply.record
     if record.forfeiter is not None or reply.played is None:
         who = "it" if record.forfeiter == reply.case.seat else "its opponent, random,"
@@ -71,7 +71,7 @@ def _outcome(reply: Reply) -> str:
     return f'it plays "{phrase(reply.played)}"' + ("." if reply.ok else f", and not {wanted}.")
 
 
-def _row(reply: Reply) -> Row:
+def _row(reply: PositionResult) -> Row:
     return {
         "file": str(reply.case.path),
         "ok": reply.ok,

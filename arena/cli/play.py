@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from arena.analysis.judge import THOROUGH, ranked
 from arena.analysis.review import review
-from arena.analysis.series import has_evaluator, ranked
+from arena.analysis.series import has_evaluator
 from arena.analysis.words import phrase
 from arena.cli import completion, confinement, menu, options, output
 from arena.cli.help import Command
@@ -63,7 +64,7 @@ def play(
         output.say(f"{bot.label} forfeits ({saved.record.reason}). {saved.record.detail}")
     output.say({None: "A draw.", seat: "You win!"}.get(saved.record.winner, "You lose."), bold=True)
     offered = has_evaluator(game) and sys.stdin.isatty() and click.confirm("Review the game?", default=True)
-    if offered and (found := review(saved, workspace.cache)):
+    if offered and (found := review(saved, workspace.cache, THOROUGH)):
         output.say()
         say_game(found, seat, everything=False)
     for game_id in map(str, played.ids):
@@ -111,7 +112,8 @@ class HumanPlayer:
 
     def _hint(self, view: State) -> None:
         """Print the evaluator's best moves, judged only on what the person can see."""
-        best = ranked(self._game, view, self._cache)[:_HINTS]
+        evaluator = self._game.evaluator(self._cache)
+        best = ranked(evaluator, view).moves[:_HINTS] if evaluator else []
         for action, chance in best:
             output.say(f"{chance:>6.1%} to win after: {phrase(action)}")
         if not best:

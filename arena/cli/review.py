@@ -1,15 +1,16 @@
-"""`arena review`."""
+"""The `arena review` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from arena.analysis.judge import THOROUGH
 from arena.bots.languages import language_of
 from arena.cli import completion, options, output, remote, replay
 from arena.cli.help import Command
 from arena.cli.options import PlayOptions, PoolOptions
-from arena.cli.review_text import findings_json, game_json, say_findings, say_game, say_strength
+from arena.cli.review_text import findings_json, game_json, say_findings, say_game
 from arena.games.dice import new_secret
 from arena.play import positions
 from arena.play.review import DEFAULT_GAMES, review_bot, review_game
@@ -96,13 +97,12 @@ def review(
             RecordingOptions(log_kb=log_kb),
         )
         findings = review_bot(
-            workspace, session, wanted, against, games, progress.advance, practised=practice
+            workspace, session, wanted, against, games, progress.advance, practised=practice, effort=THOROUGH
         )
     _save_positions(workspace, [(one.saved, one.decision.turn) for one in findings.worst], folder)
     if as_json:
         return output.say_json(findings_json(findings, wanted))
-    say_findings(findings, wanted)
-    return say_strength(review_game(workspace, findings.worst[0].saved)) if findings.worst else None
+    return say_findings(findings, wanted)
 
 
 def _save_positions(workspace: Workspace, turns: list[tuple[SavedGame, int]], folder: Path | None) -> None:

@@ -1,11 +1,13 @@
-"""A review of a game, or of a bot, as text and as JSON."""
+"""Prints a review of a game, or of a bot, as text and as JSON."""
 
 import textwrap
+from itertools import chain, zip_longest
 
 from msgspec.structs import asdict
 
+from arena.analysis.judge import is_mistake, is_suspect
 from arena.analysis.review import Review
-from arena.analysis.words import luck_size, mistake_size, phrase, points
+from arena.analysis.words import cost_in_words, luck_size, mistake_size, phrase, points
 from arena.cli import output
 from arena.cli.observations import say_metrics
 from arena.play.review import Findings
@@ -14,33 +16,41 @@ from arena.support.tables import Row
 from arena.support.text import counted
 
 _SCREEN_LINES, _WIDTH = 16, 100  # for the mistakes, and for a paragraph
+_NEAR_JUDGE = (
+    "This bot is too near the judge's own strength for its error rate to mean much: little of what the judge "
+    "suspected was confirmed. `arena compare` can still measure it."
+)
 
 
 def say_game(review: Review, seat: int | None, everything: bool) -> None:
     saved, names = review.saved, review.saved.labels
     output.say(f"{review.game.title}: {saved.names[0]} (seat 0) against {saved.names[1]} (seat 1)", bold=True)
     output.say(textwrap.fill(review.verdict(), _WIDTH) + "\n")
-    headers = ["In points of win chance", "Luck", "Errors", "Mistakes"]
-    rows = (
-        [
-            name,
-            f"{100 * review.luck(side):+z.1f}",
-            f"{100 * review.errors(side):.1f}",
-            len(_mistakes(review, side)),
-        ]
-        for side, name in enumerate(names)
-    )
-    output.say_table(headers, rows, left=headers[:1])
-    if turning := review.turning_points():
-        output.say("\nTurning points", bold=True)
-    for moment, turn, thrower, luck in turning:
+    headers = ["In points of win chance", names[review.subject]]
+    output.say_table(headers, map(list, review.account_rows()), left=headers[:1])
+    _say_turning_points(review)
+    _say_mistakes(review, _mistakes(review, seat), everything)
+    doubts = [one for one in review.decisions if seat in (None, one.seat) and is_suspect(one)]
+    if unconfirmed := sum(not is_mistake(one) for one in doubts):
+        output.say(
+            f"\nThe judge doubts {counted(unconfirmed, 'other move')}, but could not confirm a mistake."
+        )
+    _say_strength(review.strength)
+
+
+def _say_turning_points(review: Review) -> None:
+    """Print the largest throws, and the large changes that the judge cannot explain, in order."""
+    names, lines = review.saved.labels, {}
+    for moment, turn, thrower, luck in review.turning_points():
         told = " ".join(review.game.describe(event, names) for event in review.moments[moment].events[:1])
         size = luck_size(luck) or ("a good throw" if luck > 0 else "a poor throw")
-        output.say(
-            f"{turn:>5}  {size.capitalize()} for {names[thrower]} ({100 * luck:+.0f}). {told}".rstrip()
-        )
-    _say_mistakes(review, _mistakes(review, seat), everything)
-    say_strength(review)
+        lines[moment] = f"{turn:>5}  {size.capitalize()} for {names[thrower]} ({100 * luck:+.0f}). {told}"
+    for moment, turn, seat, gain in review.shifts():
+        lines[moment] = f"{turn:>5}  An unexplained change for {names[seat]} ({100 * gain:+.0f})."
+    if lines:
+        output.say("\nTurning points", bold=True)
+    for moment in sorted(lines):
+        output.say(lines[moment].rstrip())
 
 
 def game_json(review: Review, seat: int | None) -> Row:
@@ -48,8 +58,11 @@ def game_json(review: Review, seat: int | None) -> Row:
         "seats": review.saved.names,
         "winner": review.saved.record.winner,
         "why": review.verdict(),
+        "start": review.chances[0],
         "luck": [review.luck(0), review.luck(1)],
         "errors": [review.errors(0), review.errors(1)],
+        "forfeit": review.forfeit(),
+        "unexplained": review.unexplained(),
         "turning_points": [
             {"turn": one.turn, "seat": one.seat, "luck": one.luck} for one in review.turning_points()
         ],
@@ -57,9 +70,9 @@ def game_json(review: Review, seat: int | None) -> Row:
     }
 
 
-def say_strength(review: Review) -> None:
-    if review.strength:
-        output.say("\n" + textwrap.fill(f"About the judge: {review.strength}", _WIDTH))
+def _say_strength(strength: str) -> None:
+    if strength:
+        output.say("\n" + textwrap.fill(f"About the judge: {strength}", _WIDTH))
 
 
 def say_findings(findings: Findings, wanted: str) -> None:
@@ -67,11 +80,13 @@ def say_findings(findings: Findings, wanted: str) -> None:
     games = f"{counted(played, 'game')} {findings.source}"
     output.say(f"{findings.name}: {games}, a score of {findings.score.share:.1%}", bold=True)
     output.say(
-        f"Its errors cost {points(sum(findings.costs.values()) / played)} of win chance a game. "
+        f"Its errors cost an estimated {points(sum(findings.costs.values()) / played)} of win chance a game. "
         f"Error rate: {100 * findings.error_rate:.2f} points a decision.\n"
     )
+    if findings.near_judge:
+        output.say(textwrap.fill(_NEAR_JUDGE, _WIDTH) + "\n")
     output.say_table(
-        ["Kind of decision", "Points a game", "Decisions", "Mistakes"],
+        ["Kind of decision", "Points a game", "Decisions", "Clear mistakes"],
         (
             [
                 kind,
@@ -92,6 +107,7 @@ def say_findings(findings: Findings, wanted: str) -> None:
         output.say(
             f"\n{name} forfeited {counted(lost.games, 'game')} ({reason}). {lost.first_detail}".rstrip()
         )
+    _say_strength(findings.strength)
 
 
 def findings_json(findings: Findings, wanted: str) -> Row:
@@ -101,6 +117,7 @@ def findings_json(findings: Findings, wanted: str) -> Row:
         "games": played,
         "score": findings.score.share,
         "error_rate": findings.error_rate,
+        "near_judge": findings.near_judge,
         "kinds": {
             kind: {
                 "cost": cost / played,
@@ -124,13 +141,16 @@ def _mistakes(review: Review, seat: int | None) -> list[Decision]:
 
 def _say_mistakes(review: Review, mistakes: list[Decision], everything: bool) -> None:
     if not mistakes:
-        return output.say("\nNo mistakes", bold=True)
+        return output.say("\nNo confirmed mistakes", bold=True)
     room = max(_SCREEN_LINES // len(_shown(review, mistakes[0]).splitlines()), 2)
     if everything or len(mistakes) <= room:
         output.say("\nMistakes", bold=True)
     else:
-        output.say(f"\nThe worst {room} of {len(mistakes)} mistakes (--all shows each)", bold=True)
-    shown = sorted(mistakes if everything else mistakes[:room], key=lambda one: one.turn)
+        output.say(f"\n{room} of {len(mistakes)} mistakes, each side's worst (--all shows each)", bold=True)
+    # The seats take turns, the loser first, so that a short list is not all the winner's.
+    by_seat = ([one for one in mistakes if one.seat == seat] for seat in (1 - review.subject, review.subject))
+    in_turn = list(filter(None, chain(*zip_longest(*by_seat))))
+    shown = sorted(mistakes if everything else in_turn[:room], key=lambda one: one.turn)
     return output.say("\n".join(_shown(review, mistake) for mistake in shown))
 
 
@@ -146,7 +166,7 @@ def _shown(review: Review, mistake: Decision) -> str:
 def _told(decision: Decision) -> str:
     size = f" ({word})" if (word := mistake_size(decision.cost)) else ""
     played, better = phrase(decision.played), phrase(decision.better)
-    return f'played "{played}", but "{better}" was better by {points(decision.cost)}{size}.'
+    return f'played "{played}", but "{better}" was better by {cost_in_words(decision)}{size}.'
 
 
 def _command(game: str | int, bot: str, decision: Decision) -> str:

@@ -33,6 +33,9 @@ class Evaluator(ABC):
     version: ClassVar[int]
     # This sentence tells the readers of a review how far to trust the evaluator.
     strength: ClassVar[str] = ""
+    # This is the measured error of a cost from `action_values`. Without rollouts, as on the site, a move is
+    # called a mistake only if it costs twice this much. None means that the error has not been measured.
+    cost_error: ClassVar[float | None] = None
 
     def __init__(self, game: "Game") -> None:
         self.game = game

@@ -68,8 +68,8 @@ def check_all(
 
 
 def ask_positions(
-    pool: Pool, conditions: Conditions, bot: Bot, cases: list[positions.Case], seed: int = 0
-) -> list[positions.Reply]:
+    pool: Pool, conditions: Conditions, bot: Bot, cases: list[positions.PositionCase], seed: int = 0
+) -> list[positions.PositionResult]:
     """Ask a bot what it plays in each of these positions, with `random` in the other seat."""
     session = Session(pool, conditions, secret_from_seed(seed))
     return list(positions.ask(session, bot, _opponent(conditions.game), cases))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.analysis.series import ranked
-from arena.analysis.words import mistake_size, phrase, plain
+from arena.analysis.judge import Ranking, acceptable, ranked
+from arena.analysis.words import phrase, plain
 from arena.errors import ArenaError
 from arena.games import Action, Game
 from arena.games.table import Table
@@ -26,7 +26,7 @@ from arena.support.text import excerpt
 _MOVES_SHOWN = 12
 
 
-class Case(NamedTuple):
+class PositionCase(NamedTuple):
     """A position that has been read from a file, and checked against the rules in force."""
 
     path: Path
@@ -36,10 +36,10 @@ class Case(NamedTuple):
     accepted: list[Action]
 
 
-class Reply(NamedTuple):
+class PositionResult(NamedTuple):
     """A bot's answer to a position."""
 
-    case: Case
+    case: PositionCase
     record: GameRecord
 
     @property
@@ -61,7 +61,7 @@ def is_position(wanted: str) -> bool:
 
 
 def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
-    """Save the choice faced on a turn. The file accepts each move that a review would not call a mistake."""
+    """Save the choice faced on a turn. The file accepts each move that is not shown to be a mistake."""
     if not 1 <= turn <= saved.record.decisions:
         raise ArenaError(f"That game has no turn {turn}. Its last is {saved.record.decisions}.")
     if path.suffix.lower() != ENDING:
@@ -69,10 +69,14 @@ def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
     opening = (*saved.opening, Stretch(saved.key, saved.record.actions[: turn - 1]))
     position = Position.of(saved.conditions.load_game(), opening, [])
     table = position.table()
-    moves = ranked(table.game, table.game.view(table.state, table.state["to_move"]), cache)
-    accept = [phrase(action) for action, chance in moves if not mistake_size(moves[0][1] - chance)]
+    game, view = table.game, table.game.view(table.state, table.state["to_move"])
+    ranking = None
+    if evaluator := game.evaluator(cache):
+        ranking, answered = ranked(evaluator, view), saved.record.actions[turn - 1 : turn]
+        played = game.legal(table.state)[answered[0]] if answered else None
+        position = replace(position, accept=list(map(phrase, acceptable(evaluator, view, ranking, played))))
     source = f"Turn {turn} of {saved.names[0]} against {saved.names[1]}."
-    write_position(replace(position, accept=accept), f"{source}\n{described(table, cache)}", path)
+    write_position(position, f"{source}\n{_with_moves(table, ranking)}", path)
 
 
 def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> int:
@@ -91,11 +95,18 @@ def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> i
 
 def described(table: Table, cache: Path) -> str:
     """Describe what the seat to move sees, and its best moves."""
+    evaluator, view = table.game.evaluator(cache), table.game.view(table.state, table.state["to_move"])
+    return _with_moves(table, ranked(evaluator, view) if evaluator else None)
+
+
+def _with_moves(table: Table, ranking: Ranking | None) -> str:
     game, seat = table.game, table.state["to_move"]
     view = game.view(table.state, seat)
-    judged = [f"{chance:>6.1%}  {phrase(action)}" for action, chance in ranked(game, view, cache)]
-    moves = judged or list(map(phrase, game.legal(table.state)))
-    title = "Its moves, by the evaluator's chance of a win:" if judged else "Its moves:"
+    title, moves = "Its moves:", list(map(phrase, game.legal(table.state)))
+    if ranking:
+        source = "their exact chance" if ranking.is_exact else "the evaluator's estimate of the chance"
+        title = f"Its moves, by {source} of a win:"
+        moves = [f"{chance:>6.1%}  {phrase(action)}" for action, chance in ranking.moves]
     more = [f"and {len(moves) - _MOVES_SHOWN} more"] if moves[_MOVES_SHOWN:] else []
     return "\n".join(
         [f"Seat {seat} is to move.", "", game.picture(view), "", title, *moves[:_MOVES_SHOWN], *more]
@@ -109,7 +120,7 @@ def as_game(position: Position) -> SavedGame:
     return SavedGame(conditions, ("", ""), b"", GameRecord(None, moves=moves), opening=position.opening)
 
 
-def read_all(path: Path, game: Game) -> list[Case]:
+def read_all(path: Path, game: Game) -> list[PositionCase]:
     """Read one position, or all those in a folder and its subfolders."""
     if not path.is_dir():
         return [read(path, game)]
@@ -123,7 +134,7 @@ def read_all(path: Path, game: Game) -> list[Case]:
     return [read(file, game) for file in files]
 
 
-def read(path: Path, game: Game) -> Case:
+def read(path: Path, game: Game) -> PositionCase:
     position = read_position(path)
     if problem := _mismatch(position.load_game(), game):
         raise ArenaError(f"{path} is from other rules: {problem}.")
@@ -137,7 +148,7 @@ def read(path: Path, game: Game) -> Case:
                 f"Choose from: {excerpt(', '.join(named), 400)}."
             )
     accepted = [named[plain(words)] for words in position.accept]
-    return Case(path, position, table.state["to_move"], legal, accepted or legal)
+    return PositionCase(path, position, table.state["to_move"], legal, accepted or legal)
 
 
 def _mismatch(theirs: Game, ours: Game) -> str:
@@ -153,10 +164,10 @@ def _mismatch(theirs: Game, ours: Game) -> str:
     return f"it needs {excerpt(' '.join(flags), 400)}" if flags else ""
 
 
-def ask(session: Session, bot: Bot, rival: Bot, cases: list[Case]) -> Iterator[Reply]:
+def ask(session: Session, bot: Bot, rival: Bot, cases: list[PositionCase]) -> Iterator[PositionResult]:
     """Ask a bot for its move in each position. The rival only fills the other seat."""
     deals = (
         Deal(bot, rival, 0, games=1, seats=(case.seat,), position=case.position.opening) for case in cases
     )
     for [side], case in zip(session.play(deals), cases, strict=True):
-        yield Reply(case, side.played.record.games[0])
+        yield PositionResult(case, side.played.record.games[0])

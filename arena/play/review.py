@@ -1,4 +1,4 @@
-"""Where a bot loses its chances, over many games: its rated ones, its practice, or a new match."""
+"""Reviews a bot over many games: its rated ones, its practice games, or a new match."""
 
 import heapq
 import time
@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count
+from math import inf
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from arena.analysis.review import Review, review
+from arena.analysis.judge import QUICK, THOROUGH, Effort, EffortBudget, is_mistake, is_suspect, settled
+from arena.analysis.review import Review, review, state_before
 from arena.analysis.series import has_evaluator
-from arena.analysis.words import mistake_size
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -19,7 +21,7 @@ from arena.play.observations import Observations
 from arena.play.session import Deal, Session
 from arena.records.played import GameId, Side
 from arena.records.record import Decision
-from arena.records.saved_game import SavedGame
+from arena.records.saved_game import SavedGame, moments
 from arena.reports import history
 from arena.stats.score import Score
 from arena.store.workspace import Workspace
@@ -29,12 +31,18 @@ from arena.support.resources import house_bots
 T = TypeVar("T")
 DEFAULT_GAMES = 200
 WORST = 5
-# By default no series begins after this. Each is at most as long as all before it, so the whole ends in time.
-_SECONDS = 11
+_SUSPECTS = 30  # At most this many moves are settled in search of the worst.
+# If less than this share of their estimated cost holds, the bot is near the judge's own strength.
+_MUST_HOLD = 2 / 3
+# By default no series begins after the first time, and no rollout after the second. A series is at most as
+# long as all before it, so a review ends within half a minute.
+_PLAY_SECONDS, _ALL_SECONDS = 7, 25
 _LONGEST_SERIES = 25
 
 
 class Mistake(NamedTuple):
+    """A costly decision, with the game in which it was made."""
+
     decision: Decision
     saved: SavedGame
     game: GameId
@@ -50,15 +58,19 @@ class Findings:
     decisions: Counter[str] = field(default_factory=Counter)  # that had a choice, by kind
     mistakes: Counter[str] = field(default_factory=Counter)
     costs: dict[str, float] = field(default_factory=dict)
-    worst: list[Mistake] = field(default_factory=list)  # from different games, the worst first
+    suspects: list[Mistake] = field(default_factory=list)  # by estimated cost, at most one from each game
+    worst: list[Mistake] = field(default_factory=list)  # the suspects that are mistakes, the worst first
+    near_judge: bool = False  # whether the bot plays too well for its error rate to mean much
+    strength: str = ""  # the evaluator's sentence about itself
     observations: Observations = field(default_factory=Observations)
 
     @property
     def error_rate(self) -> float:
-        """Return the mean cost of a decision that had more than one choice."""
+        """The mean estimated cost of a decision that had more than one choice."""
         return sum(self.costs.values()) / max(self.decisions.total(), 1)
 
     def add(self, side: Side) -> None:
+        """Count an analysed series. Until `settle`, `worst` has only what the quick judge is sure of."""
         played = side.played
         if (analysis := played.record.analysis) is None:
             raise _no_evaluator(played.series.conditions.game)
@@ -66,16 +78,48 @@ class Findings:
         self.observations.add(played, seats=(side.seat,))
         for decision in chain(*analysis.decisions):
             self.decisions[decision.kind] += 1
-            self.mistakes[decision.kind] += bool(mistake_size(decision.cost))
+            self.mistakes[decision.kind] += is_mistake(decision)
             self.costs[decision.kind] = self.costs.get(decision.kind, 0) + decision.cost
         for place, (game_id, decisions) in enumerate(zip(played.ids, analysis.decisions, strict=False)):
-            if (worst := max(decisions, key=lambda decision: decision.cost, default=None)) and worst.cost:
-                self.worst.append(Mistake(worst, played.game(place), game_id))
-        self.worst = heapq.nlargest(WORST, self.worst, key=lambda mistake: mistake.decision.cost)
+            worst = max(decisions, key=lambda decision: decision.cost, default=None)
+            if worst and is_suspect(worst):
+                self.suspects.append(Mistake(worst, played.game(place), game_id))
+        self.suspects = heapq.nlargest(_SUSPECTS, self.suspects, key=_cost)
+        self.worst = [suspect for suspect in self.suspects if is_mistake(suspect.decision)][:WORST]
+
+    def settle(self, budget: EffortBudget, cache: Path | None) -> None:
+        """Settle the suspects, the most costly first, until the worst are known or the budget is spent."""
+        estimated = held = 0.0
+        self.worst = []
+        for suspect in self.suspects:
+            if len(self.worst) == WORST and _cost(suspect) <= _cost(self.worst[-1]):
+                break
+            if budget.is_spent if budget.effort.steps else not is_mistake(suspect.decision):
+                break
+            game, played = moments(suspect.saved)
+            if (evaluator := game.evaluator(cache)) is None:
+                raise _no_evaluator(game.name)
+            decision = settled(
+                evaluator, state_before(played, suspect.decision.turn), suspect.decision, budget
+            )
+            if decision.error is None:  # the budget ran out
+                break
+            self.strength = evaluator.strength
+            estimated, held = estimated + _cost(suspect), held + decision.cost
+            self.mistakes[decision.kind] += is_mistake(decision) - is_mistake(suspect.decision)
+            if is_mistake(decision):
+                self.worst = heapq.nlargest(
+                    WORST, [*self.worst, suspect._replace(decision=decision)], key=_cost
+                )
+        self.near_judge = bool(self.decisions) and (not self.worst or held < _MUST_HOLD * estimated)
+
+
+def _cost(mistake: Mistake) -> float:
+    return mistake.decision.cost
 
 
 def review_game(workspace: Workspace, saved: SavedGame) -> Review:
-    if (found := review(saved, workspace.cache)) is None:
+    if (found := review(saved, workspace.cache, THOROUGH)) is None:
         raise _no_evaluator(saved.conditions.game)
     return found
 
@@ -88,9 +132,14 @@ def review_bot(
     most: int | None,
     advance: Advance,
     practised: bool = False,
+    effort: Effort = QUICK,
 ) -> Findings:
-    """Review a bot on `most` games or, if that is None, on the usual number as far as there is time."""
-    game, deadline = session.conditions.game, time.monotonic() + (_SECONDS if most is None else float("inf"))
+    """Review a bot on `most` games or, if that is None, on the usual number as far as there is time.
+
+    With the quick effort, the worst moves are only those that the evaluator is measured to get right.
+    """
+    game, began = session.conditions.game, time.monotonic() if most is None else inf
+    deadline = began + _PLAY_SECONDS
     if not has_evaluator(session.conditions.load_game()):
         raise _no_evaluator(game)
     bot, most = lookup.find(workspace, game, wanted), most or DEFAULT_GAMES
@@ -108,6 +157,7 @@ def review_bot(
         for side in sides:
             findings.add(side)
             advance(side.score.games)
+    findings.settle(EffortBudget(effort, began + _ALL_SECONDS), workspace.cache)
     return findings
 
 

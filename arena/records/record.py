@@ -39,6 +39,8 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     played: Action
     better: Action  # This is the best action, or the one played if none was better.
     cost: float  # This is the chance that the seat lost, judged on what it could know.
+    error: float | None = None  # The true cost is probably within this of `cost`. None if that is unknown.
+    method: str = "estimate"  # The cost is the evaluator's "estimate", comes from "rollouts", or is "exact".
 
 
 class Analysis(msgspec.Struct, frozen=True):

@@ -1,7 +1,10 @@
-"""Chooses the games that get a replay on the site. It uses stored figures, so it replays none to choose."""
+"""Chooses the games that get a replay on the site.
+
+Stored figures suggest the comebacks and close finishes, and a game's own graph must then bear the label out.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from arena.errors import ArenaError
@@ -23,6 +26,7 @@ _STRIKING = COMEBACK, CLOSE_FINISH, UPSET, FORFEIT = "A comeback", "A close fini
 _LOW = 0.3  # A comeback's winner fell to this chance or less.
 _NEAR = 0.2  # A close finish was no further than this from even.
 _TRIES = 3  # This many series are tried, in case the newest are damaged.
+_CANDIDATES = 2  # This many games' graphs are checked for a comeback, and as many for a close finish.
 
 
 class Highlight(NamedTuple):
@@ -85,12 +89,40 @@ class Highlights:
         lucks = None
         with self._site.skipping():
             lucks = luck.lucks_in(self._sql, stored.id, stored.first_game)
-        dramas = list(_dramas(fought, lucks, seat)) if lucks and len(lucks) == len(records) else []
-        if 2 * len(won) < len(records):
-            dramas.reverse()  # The two sides of a pairing then show different kinds of game.
-        for choice in (*dramas, *_by_length(fought, records)):
+        dramas: Iterable[ChosenGame] = ()
+        if lucks and len(lucks) == len(records):
+            # The two sides of a pairing then show different kinds of game.
+            kinds = (COMEBACK, CLOSE_FINISH) if 2 * len(won) >= len(records) else (CLOSE_FINISH, COMEBACK)
+            dramas = self._dramas(stored, records, {place: lucks[place] for place in fought}, seat, kinds)
+        for choice in chain(dramas, _by_length(fought, records)):
             yield choice._replace(kind=UPSET) if upset else choice
             upset = False
+
+    def _dramas(
+        self,
+        stored: StoredSeries,
+        records: list[GameRecord],
+        wins: dict[int, GameLuck],
+        seat: int,
+        kinds: Iterable[str],
+    ) -> Iterator[ChosenGame]:
+        """Yield one of a seat's wins for each of these kinds, if its stored figures and its graph qualify."""
+        for kind in kinds:
+            margins = {place: _margin(kind, figures, seat) for place, figures in wins.items()}
+            likely = sorted((place for place in wins if margins[place] >= 0), key=lambda at: -margins[at])
+            for place in likely[:_CANDIDATES]:
+                graph = []
+                with self._site.skipping():
+                    graph = self._site.graph(self._saved(stored, records[place], place))
+                if graph and _margin(kind, _figures_of(graph), seat) >= 0:
+                    yield ChosenGame(place, kind)
+                    del wins[place]
+                    break
+
+    def _saved(self, stored: StoredSeries, record: GameRecord, place: int) -> SavedGame:
+        first, second = (self._field.versions[version].name for version in stored.versions)
+        key, game_id = game_key(stored.key, place), stored.first_game + place
+        return SavedGame(self._field.conditions, (first, second), key, record.seen_by(), game_id)
 
     def _from_series(
         self,
@@ -117,12 +149,9 @@ class Highlights:
         It links back to the first page that chose it.
         """
         first, second = (self._field.versions[version] for version in stored.versions)
-        game_id, key = stored.first_game + choice.place, game_key(stored.key, choice.place)
+        game_id = stored.first_game + choice.place
         if game_id not in self._written:
-            saved = SavedGame(
-                self._field.conditions, (first.name, second.name), key, record.seen_by(), game_id
-            )
-            self._site.replay(paths.replay(game_id), saved, back)
+            self._site.replay(paths.replay(game_id), self._saved(stored, record, choice.place), back)
             self._written.add(game_id)
         winner, loser = (second, first) if record.winner else (first, second)
         return Highlight(choice.kind, _detail(record), winner, loser, paths.replay(game_id))
@@ -138,20 +167,16 @@ def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
     return [*striking, *(game for game in every if game.kind not in _STRIKING)][:most]
 
 
-def _dramas(won: list[int], lucks: list[GameLuck], seat: int) -> Iterator[ChosenGame]:
-    """Yield the greatest comeback and then the closest finish among some wins, if any qualify."""
+def _margin(kind: str, figures: GameLuck, seat: int) -> float:
+    """Return by how much a seat's win qualifies as a comeback or a close finish, or less than 0."""
+    if kind == COMEBACK:
+        return _LOW - (1 - figures.highest if seat else figures.lowest)
+    return _NEAR - abs(figures.late - 0.5)
 
-    def lowest(place: int) -> float:
-        return 1 - lucks[place].highest if seat else lucks[place].lowest
 
-    def late(place: int) -> float:
-        return 1 - lucks[place].late if seat else lucks[place].late
-
-    if lowest(worst := min(won, key=lowest)) <= _LOW:
-        yield ChosenGame(worst, COMEBACK)
-        won = [place for place in won if place != worst]
-    if won and abs(late(closest := min(won, key=lambda place: abs(late(place) - 0.5))) - 0.5) <= _NEAR:
-        yield ChosenGame(closest, CLOSE_FINISH)
+def _figures_of(graph: list[float]) -> GameLuck:
+    """Return the range of a graph's chances, and its chance with a tenth of the steps to go."""
+    return GameLuck(lowest=min(graph) / 100, highest=max(graph) / 100, late=graph[len(graph) * 9 // 10] / 100)
 
 
 def _by_length(won: list[int], records: list[GameRecord]) -> Iterator[ChosenGame]:

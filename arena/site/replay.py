@@ -14,7 +14,7 @@ from typing import NamedTuple
 import msgspec
 from markupsafe import Markup
 
-from arena.analysis.review import Review, review
+from arena.analysis.review import Review, review, win_chances
 from arena.errors import ArenaError
 from arena.games import Event, Game, State
 from arena.games.evaluator import result
@@ -92,7 +92,7 @@ def replay_page(
             for before, scene in zip([{}, *(scene.state for scene in whole)], whole, strict=False)
         ],
         "views": [_departures(whole, view) for view in views],
-        "chances": _chances(reviewed, steps) if reviewed else None,
+        "chances": _graph(saved, reviewed.chances, steps) if reviewed else None,
         "blind": [[at for at, step in enumerate(steps) if seat not in step.open_to] for seat in (0, 1)],
     }
     scripts = {name: TEMPLATES / name for name in (_GRAPH, _VIEWER)} | _drawing_asset(type(game))
@@ -121,6 +121,17 @@ def replay_page(
     )
 
 
+def replay_graph(saved: SavedGame, cache: Path | None) -> list[float]:
+    """Return the chances that a game's replay plots, or an empty list if the replay has no graph."""
+    game, played = moments(saved)
+    try:
+        evaluator = game.evaluator(cache)
+        chances = win_chances(evaluator, played) if evaluator else []
+    except Exception:  # The replay itself reports a failed evaluator.
+        return []
+    return chances and _graph(saved, chances, list(steps_of(saved, game, played)))
+
+
 def replay_assets() -> dict[str, str]:
     """Return the styles and scripts that the site's replays share, by their paths in the site."""
     files = {name: TEMPLATES / name for name in (*_STYLES, _GRAPH, _VIEWER, "assets/icon.svg")}
@@ -139,13 +150,13 @@ def _review(saved: SavedGame, cache: Path | None) -> tuple[Review | None, str]:
         return None, type(error).__name__
 
 
-def _chances(reviewed: Review, steps: list[Step]) -> list[float]:
+def _graph(saved: SavedGame, chances: list[float], steps: list[Step]) -> list[float]:
     """Return seat 0's chance after each step, in percent.
 
     The last is the result, which a forfeit may decide.
     """
-    chances = [reviewed.chances[step.moments[-1]] for step in steps[:-1]]
-    return [round(100 * chance, 1) for chance in (*chances, result(reviewed.saved.record.winner))]
+    by_step = [chances[step.moments[-1]] for step in steps[:-1]]
+    return [round(100 * chance, 1) for chance in (*by_step, result(saved.record.winner))]
 
 
 @cache

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -17,11 +18,15 @@ from arena.store.workspace import Workspace
 from arena.support.files import staging_in
 from arena.support.text import decode
 
+T = TypeVar("T")
+
 # This maps a page's path to a digest of its inputs, its modification time and its size.
 Reusable = dict[str, tuple[str, int, int]]
+Figures = dict[str, list[float]]
 
 LIST = ".arena-files"  # This file lists the arena's files, one a line.
 REUSABLE = ".arena-site"  # This file records what each slow page was made from.
+FIGURES = ".arena-figures"  # This file keeps figures that are slow to work out, by a digest of their inputs.
 
 # Releases 0.1.0 and 0.2.0 kept no list in results/site/, so their files are known by these names.
 _UNLISTED = re.compile(
@@ -46,10 +51,9 @@ class SiteUpdate:
         # This maps a path in the site to the staged file that will replace it.
         self._changed: dict[str, Path] = {}
         self._reusable: Reusable = {}
-        try:
-            self._before = msgspec.json.decode((folder / REUSABLE).read_bytes(), type=Reusable)
-        except (OSError, msgspec.MsgspecError):
-            self._before = {}
+        self._before = _read(folder / REUSABLE, Reusable)
+        self._figures: Figures = {}
+        self._figures_before = _read(folder / FIGURES, Figures)
 
     def write(self, path: str, content: str | bytes) -> None:
         """Stage a file of the site, unless the site already has it with this content."""
@@ -65,12 +69,18 @@ class SiteUpdate:
         """
         if path in self._wanted:
             return
-        digest, file = hashlib.sha256(repr(made_from).encode()).hexdigest()[:24], self._folder / path
+        digest, file = _digest(made_from), self._folder / path
         if file.is_file() and self._before.get(path) == (digest, *_state(file)):
             self._wanted.add(path)
         else:
             self.write(path, make())
         self._reusable[path] = (digest, *_state(self._changed.get(path, file)))
+
+    def reuse_or_compute(self, made_from: object, compute: Callable[[], list[float]]) -> list[float]:
+        """Return the figures that the last update had for the same inputs, or else `compute()`."""
+        if (digest := _digest(made_from)) not in self._figures:
+            self._figures[digest] = self._figures_before.get(digest) or compute()
+        return self._figures[digest]
 
     def put_in_place(self) -> None:
         """Move the staged files into the site, and delete the arena's files that are no longer wanted.
@@ -97,6 +107,8 @@ class SiteUpdate:
         self._list(self._wanted)
         if self._reusable:
             self._replace(REUSABLE, msgspec.json.encode(self._reusable))
+        if self._figures:
+            self._replace(FIGURES, msgspec.json.encode(self._figures))
 
     def _list(self, paths: set[str]) -> None:
         self._replace(LIST, "".join(f"{path}\n" for path in sorted(paths)).encode())
@@ -125,6 +137,18 @@ def updating(folder: Path) -> Iterator[SiteUpdate]:
             f"The site {folder} could not be written ({error.strerror or error}), {outcome}. "
             "Check that it is a folder that you may write in, with disk space, then run `arena publish`."
         ) from error
+
+
+def _digest(made_from: object) -> str:
+    return hashlib.sha256(repr(made_from).encode()).hexdigest()[:24]
+
+
+def _read(file: Path, kind: type[T]) -> T:
+    """Read what the last update noted in a file. If the file is missing or damaged, nothing is reused."""
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=kind)
+    except (OSError, msgspec.MsgspecError):
+        return kind()
 
 
 def _holds(file: Path, content: bytes) -> bool:

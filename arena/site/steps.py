@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from arena.analysis.review import Review
-from arena.analysis.words import luck_size, mistake_size, phrase, points
+from arena.analysis.words import cost_in_words, luck_size, mistake_size, phrase, points
 from arena.games import Action, Event, Game
 from arena.records.remarks import BoardMark, Remark
 from arena.records.saved_game import Moment, SavedGame
@@ -55,19 +55,20 @@ class Annotation(NamedTuple):
     """A note that a replay shows beside one of its steps."""
 
     place: int  # This is the index of its step.
-    kind: str  # The kind is luck, mistake, remark or log.
+    kind: str  # The kind is luck, mistake, shift, remark or log.
     seat: int  # It is about this seat.
     title: str
     text: str
     seen_by: tuple[int, ...]  # These seats may be shown it, as well as a spectator.
-    size: float = 0  # Luck and mistakes are measured in chance of winning.
+    size: float = 0  # Luck, mistakes and shifts are measured in chance of winning.
     better: Action | None = None
     marks: Sequence[BoardMark] = ()
 
 
 def review_annotations(review: Review, steps: Sequence[Step]) -> list[Annotation]:
-    """Return the annotations for a review's mistakes and lucky throws, in the order of the game."""
-    return sorted([*_mistakes(review, steps), *_luck(review, steps)], key=lambda annotation: annotation.place)
+    """Annotate a review's mistakes, lucky throws and unexplained changes, in the order of the game."""
+    annotations = [*_mistakes(review, steps), *_shifts(review, steps), *_luck(review, steps)]
+    return sorted(annotations, key=lambda annotation: annotation.place)
 
 
 def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
@@ -85,10 +86,25 @@ def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
             "mistake",
             seat,
             title=f"A {mistake_size(mistake.cost)} move by {review.saved.labels[seat]}",
-            text=f"It cost {points(mistake.cost)}. Better: {better}.",
+            text=f"It cost {cost_in_words(mistake)}. Better: {better}.",
             seen_by=(0, 1) if public else (seat,),
             size=mistake.cost,
             better=mistake.better,
+        )
+
+
+def _shifts(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
+    """Annotate the large changes that the judge cannot explain. They may depend on what is hidden."""
+    places = _places(steps)
+    for shift in review.shifts():
+        yield Annotation(
+            places[shift.turn],
+            "shift",
+            shift.seat,
+            title=f"An unexplained change for {review.saved.labels[shift.seat]}",
+            text=f"It gained {points(shift.gain)} here, by no throw or confirmed mistake.",
+            seen_by=(),
+            size=shift.gain,
         )
 
 

@@ -13,7 +13,7 @@ from arena.site import manual, paths
 from arena.site.charts import Link
 from arena.site.menu import Frame
 from arena.site.render import environment
-from arena.site.replay import replay_page
+from arena.site.replay import replay_graph, replay_page
 from arena.site.staging import SiteUpdate
 from arena.support.resources import PACKAGE, TEMPLATES
 
@@ -44,11 +44,19 @@ class Writer:
         root = paths.root(path)
 
         def make() -> str:
-            if fault := disagreement(saved.conditions.load_game(), saved.key, saved.record):
-                raise ArenaError(f"The record of game {saved.id} is damaged: {fault}. Restore a backup.")
+            _check(saved)
             return replay_page(saved, root, (back.text, f"{root}{back.path}"), self._cache)
 
         self.lasting(path, (saved, back), make)
+
+    def graph(self, saved: SavedGame) -> list[float]:
+        """Return seat 0's chances, in percent, as the graph of a game's replay shows them."""
+
+        def compute() -> list[float]:
+            _check(saved)
+            return replay_graph(saved, self._cache)
+
+        return self.update.reuse_or_compute((self._stamp, saved), compute)
 
     @contextmanager
     def skipping(self) -> Iterator[None]:
@@ -84,6 +92,11 @@ class Writer:
             .get_template(template)
             .render(self._frame, here=path, root=paths.root(path), **values)
         )
+
+
+def _check(saved: SavedGame) -> None:
+    if fault := disagreement(saved.conditions.load_game(), saved.key, saved.record):
+        raise ArenaError(f"The record of game {saved.id} is damaged: {fault}. Restore a backup.")
 
 
 def _stamp(games: Iterable[type[Game]]) -> int:

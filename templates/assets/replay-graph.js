@@ -50,6 +50,7 @@ function replayGraph({ html, svg, chances, seek }) {
   const legend = [
     [icon("luck"), "Luck", "A throw that moved the chances a long way"],
     [icon("mistake"), "Mistake", "In its player’s colour, and larger the more it cost. The better move is in green"],
+    [icon("shift"), "Unexplained", "A large change that no throw or confirmed mistake accounts for"],
   ];
   return { plot, point, legend };
 }

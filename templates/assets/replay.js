@@ -1,7 +1,7 @@
 // The replay viewer. It knows no game: a draw.js hands its drawing to Replay.show. See docs/replays.md.
 "use strict";
 const Replay = (() => {
-  const STEP_MS = 1400, TURNING_POINTS = 3;
+  const STEP_MS = 1400, TURNING_POINTS = 3, MISTAKES_EACH = 2;
   const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]]; // on a 3 × 3 grid
   const $ = (id) => document.getElementById(id);
   const given = (value) => value !== null && value !== undefined && value !== false;
@@ -110,9 +110,10 @@ const Replay = (() => {
     }
 
     function turningPoints() {
-      const largest = (kind) => moments.filter(({ annotation }) => annotation.dataset.kind === kind)
-        .sort((a, b) => b.annotation.dataset.size - a.annotation.dataset.size).slice(0, TURNING_POINTS);
-      return [...largest("mistake"), ...largest("luck")].sort((a, b) => a.place - b.place);
+      const largest = (selector, most) => moments.filter(({ annotation }) => annotation.matches(selector))
+        .sort((a, b) => b.annotation.dataset.size - a.annotation.dataset.size).slice(0, most);
+      const mistakes = [0, 1].flatMap((seat) => largest(`.mistake.seat${seat}`, MISTAKES_EACH));
+      return [...mistakes, ...largest(".luck, .shift", TURNING_POINTS)].sort((a, b) => a.place - b.place);
     }
 
     function paint(to) {

@@ -3,6 +3,7 @@
 import pytest
 from pytest import approx
 
+from arena.analysis.account import Account
 from arena.analysis.review import review
 from arena.analysis.series import analyse
 from arena.analysis.words import luck_size, mistake_size
@@ -93,7 +94,14 @@ def test_a_game_that_ends_before_any_throw_has_no_luck():
 
 @pytest.mark.parametrize(
     ("winner", "why", "luck"),
-    [(1, "bo won by the dice, though it played worse", 4 / 6), (0, "luck gave it 33 points", -2 / 6)],
+    [
+        (
+            1,
+            "bo won on the last throw, from 33%. In points of win chance, it started at 67: luck +67, ",
+            4 / 6,
+        ),
+        (0, "started at 33: luck +33, its own mistakes 0, its opponent's +33, unconfirmed errors 0", -2 / 6),
+    ],
 )
 def test_a_review_says_why(winner, why, luck):
     place = next(place for place in range(99) if played(place, 1).winner == winner)
@@ -102,6 +110,23 @@ def test_a_review_says_why(winner, why, luck):
     assert (found.luck(0), found.luck(1), found.errors(0), found.errors(1)) == approx((0, luck, 0, 2 / 6))
     assert why in found.verdict()
     assert found.seen_before(found.mistakes()[0]) == Dare().start()
+
+
+@pytest.mark.parametrize(
+    ("luck", "play", "unexplained", "cause"),
+    [
+        (10, 38, 2, "by playing better"),
+        (-20, 72, -2, "by playing better, against the dice"),
+        (40, 8, 2, "mostly by the dice"),
+        (70, -22, 2, "by the dice, though it played worse"),
+        (5, 20, 25, "with no one clear cause"),
+        (30, 45, -25, "with no one clear cause"),
+    ],
+)
+def test_a_cause_is_named_only_if_the_remainder_cannot_overturn_it(luck, play, unexplained, cause):
+    account = Account(50, luck, min(play, 0), max(play, 0), 0, 0, unexplained, 100)
+    assert account.cause(before_last_throw=95) == cause
+    assert account.cause(before_last_throw=50) == "on the last throw, from 50%"
 
 
 def test_a_broken_evaluator_is_named_and_none_gives_no_figures(monkeypatch):

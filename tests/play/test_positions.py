@@ -6,6 +6,7 @@ import tomllib
 import pytest
 from msgspec.structs import replace
 
+from arena.analysis.judge import THOROUGH, Effort
 from arena.analysis.review import review
 from arena.analysis.words import phrase
 from arena.errors import ArenaError
@@ -38,7 +39,8 @@ def state_before(saved, turn):
 
 
 @pytest.mark.parametrize("name", game_names())
-def test_a_position_is_the_choice_that_was_faced(name, tmp_path):
+def test_a_position_is_the_choice_that_was_faced(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("arena.analysis.judge.THOROUGH", Effort(states=100, steps=2000))
     game = find_game(name)(RULES if name == "battle" else {})
     saved = first_moves_only(game)
     positions.save(saved, 3, tmp_path / "new/one.toml", tmp_path)
@@ -50,7 +52,7 @@ def test_a_position_is_the_choice_that_was_faced(name, tmp_path):
 def test_a_reviews_mistakes_are_a_test_that_check_runs(arena):
     saved = first_moves_only(BATTLE)
     write_game(saved, arena.folder / "game.json")
-    mistakes = review(saved, arena.folder / "results/cache").mistakes()
+    mistakes = review(saved, arena.folder / "results/cache", THOROUGH).mistakes()
     assert f"Saved {len(mistakes)} new" in arena("review", "game.json", "--save-positions", "tests").stderr
     arena.write("first.py", bot(turn="action = message['legal'][0]"))
     found = arena.json("check", "first.py", *SMALL, "--positions", "tests", status=1)

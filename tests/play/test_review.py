@@ -45,7 +45,10 @@ def test_a_games_luck_and_errors_account_for_its_result(played):
     assert all(0 < abs(game["luck"]) < 3 for game in played.match["games"])
     review = played.json("review", "game.json")
     luck, errors = review["luck"], review["errors"]
-    assert 0.5 + luck[0] - luck[1] - errors[0] + errors[1] == approx(1 - review["winner"], abs=0.2)
+    explained = review["start"] + luck[0] - luck[1] - errors[0] + errors[1]
+    assert explained + review["unexplained"] == approx(1 - review["winner"])
+    assert abs(review["unexplained"]) < 0.2 and review["forfeit"] == 0
+    assert all(one["cost"] >= 2 * one["error"] and one["method"] != "estimate" for one in review["mistakes"])
     text, worst = played("review", "game.json").stdout, review["mistakes"][0]
     assert " ".join(text.split()).count(review["why"]) == 1
     assert f"{worst['turn']:>5}  {review['seats'][worst['seat']]} played" in text
@@ -74,8 +77,14 @@ def test_a_bots_review_leads_to_its_worst_move(played, wanted):
         6 * sum(k["cost"] for k in kinds) / sum(k["decisions"] for k in kinds)
     )
     assert worst["cost"] > review["error_rate"] > 0.01 and worst["better"] != worst["played"]
+    assert worst["method"] != "estimate" and not review["near_judge"]
     last = played(*shlex.split(worst["command"])[1:]).stdout.splitlines()[-1]
     assert last.split()[0] == str(worst["turn"]) and json.dumps(worst["played"]) in last
+
+
+def test_a_bot_as_strong_as_the_judge_is_told_so(arena):
+    words = ("review", "master", "--game", "battle", "--rule", "hq=1", "--games", 2, "--seed", 1)
+    assert "too near the judge's own strength" in arena(*words).stdout
 
 
 def test_luck_can_be_left_out_and_worked_out_afterwards(played, arena):

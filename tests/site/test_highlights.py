@@ -1,5 +1,6 @@
 """Which games can be watched, and from where."""
 
+import json
 import re
 
 import msgspec
@@ -9,6 +10,7 @@ from sqlalchemy import text
 
 from arena.cli.results import publish as publish_command
 from arena.records import format1
+from arena.records.record import GameLuck
 from arena.site import publish
 from arena.store import games, luck, tournaments
 from arena.store.tables import pack, unpack
@@ -16,7 +18,33 @@ from tests.generated import Generator
 from tests.published import Page, crawl, replays_on
 
 
-def test_highlights_are_the_greatest_comeback_the_closest_finish_and_an_upset(workspace):
+def graph_of(workspace, game):
+    return json.loads(
+        re.search(r'"chances":(\[.*?])', (workspace.site / f"replays/{game}.html").read_text())[1]
+    )
+
+
+def test_a_label_that_the_graph_does_not_bear_out_is_not_given(workspace, monkeypatch):
+    generator = Generator(workspace, options={"hq": 2}, luck=True)
+    generator.tournament([generator.bot("strong", 4), generator.bot("weak")], games=20)
+    dramatic = GameLuck(lowest=0.0, highest=1.0, late=0.5)
+    monkeypatch.setattr(luck, "lucks_in", lambda *_: [dramatic] * 10)
+    asked = []
+
+    def steady(saved, cache):
+        asked.append(saved.id)
+        return [50, 57, 43, 0 if saved.record.winner else 100]
+
+    monkeypatch.setattr("arena.site.writer.replay_graph", steady)
+    publish(workspace)
+    watch = " ".join(replays_on(workspace.site / "pairings/1-1-2.html").values())
+    assert asked and "A close finish" not in watch and "A comeback" not in watch
+    asked.clear()
+    publish(workspace)
+    assert not asked  # the graphs were kept
+
+
+def test_highlights_are_a_comeback_a_close_finish_and_an_upset(workspace):
     generator = Generator(workspace, options={"hq": 2}, luck=True)
     generator.tournament([generator.bot("strong", 4), generator.bot("weak")], games=80)
     publish(workspace)
@@ -27,15 +55,10 @@ def test_highlights_are_the_greatest_comeback_the_closest_finish_and_an_upset(wo
         return game
 
     with workspace.db.reading() as sql:
-        stored = games.series_of(sql, chosen("A comeback", "strong"))
-        lucks, records = luck.lucks_in(sql, stored.id, stored.first_game), games.games_in(sql, stored)
-    assert stored.versions == (2, 1)  # so strong's chances are what seat 0's leave
-    wins = {stored.first_game + at: lucks[at] for at, record in enumerate(records) if record.winner == 1}
-    assert wins.pop(chosen("A comeback", "strong")).highest >= max(
-        0.7, *(won.highest for won in wins.values())
-    )
-    doubt = {game: abs(won.late - 0.5) for game, won in wins.items()}
-    assert doubt[chosen("A close finish", "strong")] == pytest.approx(min(doubt.values()))
+        assert games.series_of(sql, chosen("A comeback", "strong")).versions == (2, 1)  # strong is in seat 1
+    assert max(graph_of(workspace, chosen("A comeback", "strong"))) >= 70
+    graph = graph_of(workspace, chosen("A close finish", "strong"))
+    assert 30 <= graph[len(graph) * 9 // 10] <= 70
     assert chosen("An upset", "weak")
     kinds = [words.split(" · ")[0] for words in replays_on(workspace.site / "leaderboards/1.html").values()]
     assert kinds[:3] == ["A comeback", "A close finish", "An upset"]

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from arena.analysis.review import review
-from arena.analysis.words import mistake_size, phrase, points
+from arena.analysis.words import cost_in_words, mistake_size, phrase
 from arena.games import Game
 from arena.records.record import LogEntry
 from arena.records.remarks import BoardMark, Remark
@@ -20,7 +20,7 @@ def percent(shown):
 
 @pytest.mark.parametrize("name", GAMES)
 def test_each_step_has_its_chance_and_each_mistake_its_better_move(phone, watch, name):
-    saved = played(name, {"max_turns": 40} if name == "dinos" else {}, seed=3)
+    saved = played(name, {"max_turns": 80} if name == "dinos" else {}, seed=3)
     reviewed = review(saved, None)
     mistakes = {mistake.turn: mistake for mistake in reviewed.mistakes()}
     _, *seen, last = watch(phone, saved).evaluate(WALK)
@@ -38,7 +38,7 @@ def test_each_step_has_its_chance_and_each_mistake_its_better_move(phone, watch,
         if mistake:
             better = reviewed.game.name_action(reviewed.seen_before(mistake), mistake.better)
             who = f"A {mistake_size(mistake.cost)} move by {saved.names[mistake.seat]}"
-            assert f"{who}. It cost {points(mistake.cost)}. Better: {better}." in shown["comment"]
+            assert f"{who}. It cost {cost_in_words(mistake)}. Better: {better}." in shown["comment"]
     assert not mistakes
     assert reviewed.verdict().removeprefix(saved.result()).strip() in last["comment"]
 
@@ -56,7 +56,7 @@ def test_every_kind_of_action_is_named_in_words_and_can_be_drawn(phone, watch, m
         others = [action for action in legal if action != decision.played]
         better = next((action for action in others if tuple(action) not in kinds), others[-1])
         kinds.add(tuple(better))
-        decisions.append(replace(decision, better=better, cost=0.1))
+        decisions.append(replace(decision, better=better, cost=0.1, error=0.01))
     assert len(kinds) == {"battle": 3, "diceland": 5, "dinos": 3}[name]
     monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed._replace(decisions=decisions))
     seen = watch(phone, saved).evaluate(WALK)
@@ -69,7 +69,7 @@ def test_the_better_move_is_drawn_on_its_square(phone, watch, monkeypatch):
     reviewed = review(saved, None)
     [*_, last] = (decision for decision in reviewed.decisions if "to" in decision.played)
     vacant = reviewed.moments[-1].state["board"].index(".", 28)
-    wrong = [replace(last, better={"to": vacant}, cost=0.1)]
+    wrong = [replace(last, better={"to": vacant}, cost=0.1, error=0.01)]
     monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed._replace(decisions=wrong))
     watch(phone, saved, f"#turn={last.turn}")
     ring, number = (
@@ -108,6 +108,24 @@ def test_luck_is_marked_and_named(phone, watch, monkeypatch):
     }
     del landings[:2]  # so now it is a turning point
     assert "Good dice for ada.</b> <span>The throw gave it 6.0 points." in replay_page(saved)
+
+
+def test_the_table_is_the_account_and_the_list_has_both_sides_and_what_is_unexplained(
+    phone, watch, monkeypatch
+):
+    saved = played("diceland")
+    real = review(saved, None)
+    winner, quiet = saved.record.winner, real.decisions[0]
+    costs = [replace(one, cost=0.5 if one.seat == winner else 0.02, error=0.0) for one in real.decisions[1:]]
+    fall = next(place for place, moment in enumerate(real.moments) if moment.turn == quiet.turn)
+    chances = [0.63 if place < fall else 0.0 for place in range(len(real.chances))]
+    reviewed = real._replace(decisions=costs, chances=chances, landings=[])
+    monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed)
+    watch(phone, saved)
+    *changes, result = (int(cell.replace("−", "-")) for cell in phone.locator("#totals td").all_inner_texts())
+    assert sum(changes) == result == 100
+    assert [phone.locator(f"#turning .mistake.seat{seat}").count() for seat in (0, 1)] == [2, 2]
+    assert "for bob. It gained 63 points" in phone.get_attribute("#graph .shift", "title")
 
 
 def test_the_graph_is_worked_by_pointer_and_by_keyboard(new_page, watch):
@@ -181,7 +199,7 @@ def test_a_players_graph_stops_at_the_present(phone, watch):
 
 
 def test_a_game_with_no_drawing_has_its_better_move_in_words(phone, watch, install):
-    saved = played(install(PIG["Pig"]), {"goal": 20})
+    saved = played(install(PIG["Pig"]), {"goal": 10, "max_turns": 4}, seed=4)  # small enough to solve
     mistake = review(saved, None).mistakes()[0]
     watch(phone, saved, f"#turn={mistake.turn}")
     assert f"Better: {phrase(mistake.better)}." in phone.inner_text("#comment")

@@ -25,6 +25,7 @@ class BattleEvaluator(Evaluator):
         "It has all but solved the standard game, and judges each move as if both sides then play their best;"
         " with many more dice or a much larger HQ, its verdicts on rerolls and repairs are rough."
     )
+    cost_error = 0.0075  # measured by benchmarks/reviews.py
 
     def __init__(self, game: Game, cache: Path | None) -> None:
         super().__init__(game)

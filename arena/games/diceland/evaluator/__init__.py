@@ -32,6 +32,7 @@ class DicelandEvaluator(SearchingEvaluator):
         "The judge is a small network trained by self-play, which looks to the end of the turn: "
         "it beats the expert house bot, but a cost of a few points may be its own error."
     )
+    cost_error = 0.05  # measured by benchmarks/reviews.py
 
     def __init__(self, game: Game, replies: int = 0) -> None:
         super().__init__(game)
