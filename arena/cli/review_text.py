@@ -146,7 +146,7 @@ def _say_mistakes(review: Review, mistakes: list[Decision], everything: bool) ->
     if everything or len(mistakes) <= room:
         output.say("\nMistakes", bold=True)
     else:
-        output.say(f"\n{room} of {len(mistakes)} mistakes, each side's worst (--all shows each)", bold=True)
+        output.say(f"\n{room} of the worst of {len(mistakes)} mistakes (--all shows each)", bold=True)
     # The seats take turns, the loser first, so that a short list is not all the winner's.
     by_seat = ([one for one in mistakes if one.seat == seat] for seat in (1 - review.subject, review.subject))
     in_turn = list(filter(None, chain(*zip_longest(*by_seat))))

@@ -19,7 +19,7 @@ from arena.support.text import decode
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-GUIDES = ("tutorial", "bots", "sdk", "protocol", "ratings", "luck", "formats")
+GUIDES = ("tutorial", "bots", "sdk", "protocol", "ratings", "luck", "reviews", "formats")
 _IMAGE = re.compile(r"!\[[^\]]*\]\(<?([^)\s>]+)")
 _IMAGE_KINDS = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 
