@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from arena.cli import completion, options, output
+from arena.cli import completion, options, output, replay
 from arena.cli.help import Command
 from arena.cli.observations import note_missing_evaluator, say_forfeits, say_metrics
 from arena.cli.options import PlayOptions, PoolOptions
@@ -113,8 +113,8 @@ def match(
     if save:
         write_game(shown, save)
         kind = "a loss" if is_loss else "the first game"
-        review, replay = (output.command_line(command, str(save)) for command in ("review", "replay"))
-        output.note(f"Saved {kind}. See it with `{review}` or `{replay}`.")
+        to_review, to_replay = (output.command_line(command, str(save)) for command in ("review", "replay"))
+        output.note(f"Saved {kind}. See it with `{to_review}` or `{to_replay}`.")
     elif shown_id and not (as_json or html or open_page or session.observations.forfeits):
         kind = "it" if games == 1 else "a loss" if is_loss else "the first game"
         output.note(f"To see {kind}: {output.command_line('replay', str(shown_id))}")
