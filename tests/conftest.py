@@ -26,7 +26,8 @@ _SECONDS = 300  # for one command
 
 
 _LONGEST = (
-    "crashes starters routes commands browser replay running projects course cluster clock upload released"
+    "play_browser crashes starters routes commands browser replay running projects course cluster clock "
+    "upload released"
 )
 
 

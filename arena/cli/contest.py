@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import click
 
+from arena import site
 from arena.cli import confinement, options, output
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
@@ -32,9 +33,12 @@ from arena.support.text import counted
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="0 for any."
 )
+@options.offline
 @options.pool_options
 @options.workspace(create=True)
-def serve(config: Path | None, host: str, port: int, pool_options: PoolOptions, workspace: Workspace) -> None:
+def serve(
+    config: Path | None, host: str, port: int, offline: bool, pool_options: PoolOptions, workspace: Workspace
+) -> None:
     """`arena token NAME` lets a competitor in.
 
     With no --config, the contest has the settings that were last served from this results folder. If there
@@ -55,6 +59,8 @@ def serve(config: Path | None, host: str, port: int, pool_options: PoolOptions, 
     taken = f"Another `arena serve` is using {workspace.folder}. Stop it, or use another --results folder."
     with workspace.exclusive("serve", taken), app.listen(host, port) as listener:
         pool_options.pool(workspace).close()  # with no sandbox or no cluster, fail now
+        if offline:
+            site.keep_offline(workspace)
         if config is None and contest != read_contest(None):
             output.note("Going on with the settings that were last served here. --config changes them.")
         if kind := network_file_system(workspace.folder):

@@ -87,6 +87,9 @@ def game(required: bool = True) -> Decorator:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 open_page = click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
+offline = click.option(
+    "--offline", is_flag=True, help="From now on, keep Pyodide and the editor in the site. Needs npm once."
+)
 start = click.option("--from", "start", type=FILE, help="Start from this saved position.")
 rule = click.option(
     "--rule", multiple=True, metavar="KEY=VALUE", help="A rule option: JSON or a bare word. Repeatable."

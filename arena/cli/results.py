@@ -78,10 +78,13 @@ def standings(number: int | None, game: str | None, workspace: Workspace, as_jso
     help="Also copy the site into this folder, and leave its other files alone.",
 )
 @options.workspace(create=True)
+@options.offline
 @options.open_page
-def publish(to: Path | None, workspace: Workspace, open_page: bool) -> None:
+def publish(to: Path | None, offline: bool, workspace: Workspace, open_page: bool) -> None:
     """The site is plain files, for a browser or any static host."""
     to = to and to.expanduser().absolute()
+    if offline:
+        site.keep_offline(workspace)
     _say_skipped(site.publish(workspace, to))
     home = (to or workspace.site) / "index.html"
     output.say(f"Site: {home}")

@@ -66,6 +66,7 @@ class Game(ABC):
     title: ClassVar[str]
     summary: ClassVar[str]
     declared_options: ClassVar[Sequence[Option]] = ()
+    public_bots: ClassVar[bool] = False  # If true, the site publishes the source of `greedy` and `expert`.
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = resolve(self.name, self.declared_options, options or {})

@@ -11,7 +11,8 @@ import numpy as np
 
 from arena.stats.ranking import connected
 from arena.stats.rating import Fit, Floats, fit
-from arena.stats.score import Z_95, Tally
+from arena.stats.score import Tally
+from arena.stats.wilson import Z_95
 
 EQUAL_GAP = 0.3  # Bots closer than this in skill count as equal: the better one scores 52%.
 # This is stricter than the leaderboard, because the ladder looks after every round and would otherwise stop

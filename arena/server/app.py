@@ -97,13 +97,14 @@ def _explained(request: Request, error: Exception) -> tuple[int, str]:
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:
-    """Wrap an application so that every response has the security headers."""
+    """Wrap an application so that every response has the security headers, unless it sets its own."""
     added = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
 
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
         async def sending(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *added]
+                own = {name for name, _ in message["headers"]}
+                message["headers"] = [*message["headers"], *(one for one in added if one[0] not in own)]
             await send(message)
 
         await app(scope, receive, sending)

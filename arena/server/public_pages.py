@@ -12,6 +12,7 @@ from arena.games import find_game
 from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
 from arena.server.view import READ, View
 from arena.site import paths
+from arena.site.browser.policy import headers_for
 from arena.store.contest import Contest
 from arena.support.resources import TEMPLATES
 
@@ -49,7 +50,8 @@ def router(view: View) -> APIRouter:
             hidden = any(part.startswith(".") for part in path.split("/"))
             if not hidden and file.resolve().is_relative_to(site.resolve()):
                 # Read in one go, as the file may be replaced at any moment.
-                return Response(file.read_bytes(), media_type=mimetypes.guess_type(file)[0] or "text/plain")
+                kind = mimetypes.guess_type(file)[0] or "text/plain"
+                return Response(file.read_bytes(), 200, headers_for(path), kind)
         except (OSError, ValueError):
             pass
         raise HTTPException(404, "There is no such page. Old tournaments and replays make way for new ones.")

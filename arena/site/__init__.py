@@ -24,6 +24,13 @@ def publish(workspace: Workspace, to: Path | None = None) -> list[str]:
     return skipped
 
 
+def keep_offline(workspace: Workspace) -> None:
+    """Get a copy of Pyodide and the editor through npm, for the site to hold from its next publication on."""
+    from arena.site.browser.runtime import fetch_copy
+
+    fetch_copy(workspace.offline)
+
+
 def leaderboard_page(workspace: Workspace, board_id: int) -> Path:
     """Return a leaderboard's page, or the home page if a contest's freeze keeps that leaderboard off the
     site.

@@ -8,6 +8,7 @@ from arena.games import game_names
 from arena.games.registry import installed
 from arena.reports.leaderboard import RatedBot
 from arena.site import paths
+from arena.site.browser.pages import write_play_pages
 from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.field import Field, ranking_beside
 from arena.site.highlights import Highlight, Highlights, varied
@@ -17,7 +18,8 @@ from arena.site.replay import replay_assets
 from arena.site.staging import SiteUpdate
 from arena.site.tournament import Summary, TournamentPage
 from arena.site.writer import Writer
-from arena.stats.score import Z_95, Score
+from arena.stats.score import Score
+from arena.stats.wilson import Z_95
 from arena.store import bots, games, leaderboards, site_queries
 from arena.store.contest import saved_contest
 from arena.store.database import Connection
@@ -82,6 +84,12 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
             missing=sorted({board.conditions.game for board in stored if board not in known}),
         )
         site.docs()
+        terms = contest.games if contest else {}
+        write_play_pages(
+            site,
+            [terms[game.name].load_game() if game.name in terms else game() for game in shown],
+            workspace.offline if workspace.offline.is_dir() else None,
+        )
         for name in ASSETS:
             update.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
         for path, text in replay_assets().items():

@@ -1,6 +1,7 @@
 """The path of each page from the top of the site. Files are named by id, never by a user's text."""
 
 INDEX = "index.html"
+PYTHON_FRAME = "assets/python.html"
 
 
 def leaderboard(board_id: int, kind: str = "html") -> str:
@@ -36,6 +37,18 @@ def guide(name: str) -> str:
 
 def rules(game: str) -> str:
     return f"rules/{game}.html"
+
+
+def play(game: str) -> str:
+    return f"play/{game}.html"
+
+
+def play_replay(game: str) -> str:
+    return f"play/{game}.replay.html"
+
+
+def library(name: str) -> str:
+    return f"libraries/{name}"
 
 
 def image(digest: str, suffix: str) -> str:

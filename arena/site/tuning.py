@@ -8,7 +8,7 @@ from arena.play.tuning.space import Choices, Dimension
 from arena.play.tuning.tuner import Tuning
 from arena.site.charts import Axis
 from arena.site.render import environment
-from arena.stats.score import Z_95
+from arena.stats.wilson import Z_95
 from arena.support.resources import TEMPLATES
 
 

@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.records.saved_game import SavedGame, disagreement
 from arena.site import manual, paths
+from arena.site.browser import sources
 from arena.site.charts import Link
 from arena.site.menu import Frame
 from arena.site.render import environment
@@ -25,14 +28,21 @@ class Writer:
         self.update, self._cache = update, cache
         self.skipped: list[str] = []
         self.guides, self.rules = manual.guides(), manual.rules(games)
+        # This has the Python files of each game that can be played in a browser.
+        self.playable = {game.name: files for game in games if (files := sources.python_files(game))}
+        self._docs = [*self.guides.values(), *self.rules.values()]
+        self._images = {file: path for doc in self._docs for file, path in doc.images().items()}
+        self._published = self._images | {doc.source: doc.path for doc in self._docs}
+        self._html: dict[manual.Doc, tuple[Markup, list[tuple[str, str]]]] = {}
         self._stamp = _stamp(games)
-        self._frame = frame._asdict() | {
+        self.frame = frame._asdict() | {
             "guides": manual.links(self.guides),
             "rules": manual.links(self.rules),
+            "playable": {name: paths.play(name) for name in self.playable},
         }
 
     def page(self, path: str, template: str, **values: Any) -> None:
-        self.update.write(path, self._render(path, template, **values))
+        self.update.write(path, self.render(path, template, **values))
 
     def lasting(self, path: str, made_from: object, make: Callable[[], str]) -> None:
         """Write a page that is slow to make, unless `made_from` and the arena's code are unchanged since last
@@ -71,26 +81,29 @@ class Writer:
 
     def docs(self) -> None:
         """Write the guides and the games' rules, with their images."""
-        docs = [*self.guides.values(), *self.rules.values()]
-        images = {file: path for doc in docs for file, path in doc.images().items()}
-        published = images | {doc.source: doc.path for doc in docs}
-        for file, path in images.items():
+        for file, path in self._images.items():
             self.update.write(path, file.read_bytes())
-        for doc in docs:
-            self._doc(doc, published)
+        for doc in self._docs:
+            self._doc(doc)
 
-    def _doc(self, doc: manual.Doc, published: dict[Path, str]) -> None:
+    def html(self, doc: manual.Doc) -> tuple[Markup, list[tuple[str, str]]]:
+        """Return a document's HTML and its sections, rendering it only once."""
+        if doc not in self._html:
+            self._html[doc] = manual.to_html(doc, self._published)
+        return self._html[doc]
+
+    def _doc(self, doc: manual.Doc) -> None:
         def make() -> str:
-            body, sections = manual.to_html(doc, published)
-            return self._render(doc.path, "doc.html", doc=doc, body=body, sections=sections)
+            body, sections = self.html(doc)
+            return self.render(doc.path, "doc.html", doc=doc, body=body, sections=sections)
 
-        self.lasting(doc.path, (doc, published, self._frame), make)
+        self.lasting(doc.path, (doc, self._published, self.frame), make)
 
-    def _render(self, path: str, template: str, **values: Any) -> str:
+    def render(self, path: str, template: str, **values: Any) -> str:
         return (
             environment()
             .get_template(template)
-            .render(self._frame, here=path, root=paths.root(path), **values)
+            .render(self.frame, here=path, root=paths.root(path), **values)
         )
 
 

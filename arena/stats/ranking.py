@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from arena.stats.form import allow_for_form
 from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, fit
-from arena.stats.score import Z_95, Score, SeriesTally, Tally, merged, totals
+from arena.stats.score import Score, SeriesTally, Tally, merged, totals
+from arena.stats.wilson import Z_95
 
 Ratings = dict[int, tuple[float, float]]  # This maps each bot to its mu and sigma.
 

@@ -1,20 +1,11 @@
 """The types that count wins, draws and losses, from the referee to the pages."""
 
-import math
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
 
-Z_95 = 1.959964  # 95% of a normal distribution lies within this many standard deviations
-
-
-def wilson(share: float, games: float) -> tuple[float, float]:
-    """Return Wilson's 95% interval for a share of the points over some number of games."""
-    pull = Z_95**2 / games
-    middle = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return middle - reach if share > 0 else 0.0, middle + reach if share < 1 else 1.0
+from arena.stats.wilson import wilson
 
 
 class Share(NamedTuple):

@@ -12,7 +12,8 @@ import numpy as np
 from arena.stats.luck import Half, Sums, less_luck
 from arena.stats.ranking import Placing, placings
 from arena.stats.rating import Fit, Floats, Ints, fit_counts
-from arena.stats.score import Share, Tally, merged, wilson
+from arena.stats.score import Share, Tally, merged
+from arena.stats.wilson import wilson
 
 # A pair's variance is shrunk towards that of all pairs, with the weight of this many games.
 _BORROWED_GAMES = 20

@@ -29,6 +29,8 @@ class Workspace:
         self.folder = Path(os.path.abspath(folder.expanduser()))
         self.site = self.folder / "site"
         self.cache = self.folder / "cache"
+        # Once this exists, the site has its own copy of the libraries that its browser pages load.
+        self.offline = self.folder / "offline"
         # This holds the settings of the contest last served.
         self.contest_file = self.folder / "contest.json"
         self.locks = self.folder / ".locks"  # Locks are not in the cache, which may be deleted at any time.

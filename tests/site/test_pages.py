@@ -46,6 +46,8 @@ def test_every_kind_of_page_is_reached_and_no_link_is_dead(texts):
         "replays",
         "docs",
         "rules",
+        "play",
+        "assets",
     }
     assert {f"rules/{name}.html" for name in game_names()} <= set(texts)
 

@@ -115,7 +115,7 @@ def test_the_users_files_stay_and_stale_pages_go(workspace, listed):
         publish(empty)
     left = contents(workspace.site)
     assert [left.pop(Path(path)) for path in THEIRS] == [b"mine"] * len(THEIRS)
-    assert {path.parent.name for path in left} <= {"", "assets", "docs", "images", "rules"}
+    assert {path.parent.name for path in left} <= {"", "assets", "docs", "images", "play", "rules"}
 
 
 def test_a_publish_that_is_killed_at_any_step_is_finished_by_the_next(tmp_path):

@@ -152,6 +152,39 @@
         pointAt(better.action.kill ?? better.action.spend, better.seat, "better", "better", lines, step, rules));
   }
 
+  /** Say what a person can point at. While they choose dice to throw again, `picked` lists the dice's places. */
+  function point({ step, legal, picked }, rules) {
+    const { phase, to_move: seat } = step.state, { lines } = scene(step, rules), size = pitchOf(rules) * .96;
+    const square = (side, place) => {
+      const [x, y] = spot(side, place, rules);
+      return svg("rect", { x: x - size / 2, y: y - size / 2, width: size, height: size, rx: size / 6 });
+    };
+    if (phase === "reroll") {
+      const places = picked ?? [], units = lines[seat].filter((_, place) => places.includes(place)).map(({ name }) => name);
+      const action = legal.find(({ reroll }) => String(reroll) === String(units));
+      return {
+        prompt: "Pick any of your dice to throw again. The key shows what kills what.",
+        targets: lines[seat].map((_, place) => {
+          const chosen = places.includes(place);
+          return { shape: square(seat, place), chosen, pick: chosen ? places.filter((other) => other !== place) : [...places, place] };
+        }),
+        buttons: [{ action, label: units.length ? `Throw ${units.length} ${units.length > 1 ? "dice" : "die"} again` : "Keep them all" }],
+      };
+    }
+    if (phase === "fight") {
+      return {
+        prompt: "Pick an enemy die to kill. Whoever has more dice left wins the skirmish.",
+        targets: lines[1 - seat].flatMap(({ name, dead }, place) =>
+          legal.filter(({ kill }) => kill === name && !dead).map((action) => ({ shape: square(1 - seat, place), action }))),
+      };
+    }
+    const ground = (side) => svg("rect", { x: 2, y: HQ_Y[side] - 48, width: WIDTH - 4, height: 96, rx: 18 });
+    return {
+      prompt: `You win the skirmish. Damage the enemy’s headquarters${legal.length > 1 ? ", or repair your own" : ""}.`,
+      targets: legal.map((action) => ({ shape: ground(action.spend === "repair" ? seat : 1 - seat), action })),
+    };
+  }
+
   function status(step, seat, rules) {
     if (step.state.phase === "roll_off") return "";
     return scene(step, rules).general === seat ? "first general" : "second general";
@@ -173,5 +206,5 @@
     ];
   }
 
-  Replay.show({ style, draw, status, legend });
+  Replay.show({ style, draw, status, legend, point });
 }

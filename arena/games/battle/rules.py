@@ -29,6 +29,7 @@ class Battle(Game):
     version = 1
     title = "Battle Dice"
     summary = "Throw a line of army dice in secret, fight it out, and bring down the enemy headquarters."
+    public_bots = True
     declared_options = (
         Option("hq", 6, "Each headquarters' strength at the start", whole_number(1, 100)),
         Option("dice", 5, "Army dice in a line", whole_number(1, 10)),

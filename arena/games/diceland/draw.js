@@ -71,7 +71,7 @@
     const label = (at, words) => svg("text", { class: "advice", x: spots[at][0], y: spots[at][1] + 46 }, words);
     return [
       target !== undefined && outline(target),
-      action.pass && [outline(done.from[0]), label(done.from[0], "stay")],
+      action.pass && done && [outline(done.from[0]), label(done.from[0], "stay")],
       // Beside the middle, where the arrow of the move that was played may lie.
       sources.map((at) => svg("g", { transform: `translate(${sideways(centre(at), centre(target))})` },
         arrow(centre(at), centre(target), 20, "better"))),
@@ -113,6 +113,76 @@
       hand(step, 1, done, height - 24));
   }
 
+  /** Say what a person can point at. `picked` has the die, or the hexagons, that they have chosen so far. */
+  function point({ step: { state }, legal, picked }, rules) {
+    const spots = centres(rules), { height, transform } = fit(spots), seat = state.to_move;
+    const hexagon = (at, more) => ({ shape: svg("polygon", { points: HEXAGON, transform: `${transform} translate(${spots[at]})` }), ...more });
+    const distinct = (actions, key) => [...new Set(actions.filter((action) => key in action).map((action) => action[key]))];
+
+    function place() {
+      const dice = state.hands[seat], chosen = picked ?? 0, pitch = Math.min(42, WIDTH / dice.length);
+      const inHand = (pick) => svg("rect", {
+        x: WIDTH / 2 + (pick - dice.length / 2) * pitch, y: (seat ? height - 24 : 24) - 23, width: pitch, height: 46, rx: 8,
+      });
+      return {
+        prompt: `Put your ${dice[chosen]} on a hexagon, or pick another die. More pips are stronger, and neighbours will fight.`,
+        targets: [
+          ...legal.filter((action) => action.place === dice[chosen]).map((action) => hexagon(action.at, { action })),
+          ...dice.map((_, pick) => ({ shape: inHand(pick), pick, chosen: pick === chosen })),
+        ],
+        buttons: distinct(legal, "place").map((pips) => ({ label: pips, pick: dice.indexOf(pips), chosen: pips === dice[chosen] })),
+      };
+    }
+
+    function attack() {
+      const { target, first } = picked ?? {}, onTarget = legal.filter((action) => action.attack === target);
+      const targets = distinct(legal, "attack").map((at) => hexagon(at, { pick: at === target ? null : { target: at }, chosen: at === target }));
+      if (target === undefined) return { prompt: "Pick an enemy die to attack. You win by removing them all.", targets, buttons: [] };
+      const alone = (at) => onTarget.find((action) => String(action.with) === String(at));
+      const pairs = (at) => onTarget.filter((action) => action.with.length > 1 && action.with.includes(at));
+      if (first === undefined) {
+        const attackers = [...new Set(onTarget.flatMap((action) => action.with))];
+        return {
+          prompt: "Pick your die to attack with. It misses if it throws more than its own pips.",
+          targets: [...targets, ...attackers.map((at) => hexagon(at, pairs(at).length ? { pick: { target, first: at } } : { action: alone(at) }))],
+          buttons: [],
+        };
+      }
+      return {
+        prompt: "Pick a second die to throw two and choose one, or attack with this die alone.",
+        targets: [
+          ...targets,
+          hexagon(first, { pick: { target }, chosen: true }),
+          ...pairs(first).map((action) => hexagon(action.with.find((at) => at !== first), { action })),
+        ],
+        buttons: [{ label: "Attack alone", action: alone(first) }],
+      };
+    }
+
+    function choose() {
+      const roll = picked ?? legal[0].use;
+      return {
+        prompt: `Pick the die that uses the ${roll}. Above its pips it misses; otherwise ${state.pips[state.attack.target]} or more captures.`,
+        targets: legal.filter(({ use }) => use === roll).map((action) => hexagon(action.on, { action })),
+        buttons: distinct(legal, "use").map((pick) => ({ label: `Use the ${pick}`, pick, chosen: pick === roll })),
+      };
+    }
+
+    function move() {
+      const passes = legal.filter(({ pass }) => pass);
+      return {
+        prompt: picked !== null ? "Pick the hexagon to move to." : `Pick a die to move${passes.length ? ", or stay" : " next to an enemy"}.`,
+        targets: [
+          ...distinct(legal, "move").map((at) => hexagon(at, { pick: at === picked ? null : at, chosen: at === picked })),
+          ...legal.filter((action) => action.move === picked).map((action) => hexagon(action.to, { action })),
+        ],
+        buttons: passes.map((action) => ({ action })),
+      };
+    }
+
+    return { place, attack, choose, move }[state.phase]();
+  }
+
   function status({ state }, seat) {
     const dice = state.pips.filter((_, at) => state.owner[at] === seat);
     const pips = dice.reduce((sum, more) => sum + more, 0);
@@ -129,5 +199,5 @@
     ];
   }
 
-  Replay.show({ style, draw, status, legend });
+  Replay.show({ style, draw, status, legend, point });
 }

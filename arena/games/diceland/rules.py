@@ -23,6 +23,7 @@ class Diceland(Game):
     version = 1
     title = "Diceland"
     summary = "Place your dice on a field of hexagons, then attack until one side holds it."
+    public_bots = True
     declared_options = (
         Option("hexes", 18, "Hexagons in the field: an even number from 8 to 36", check_hexes),
         Option("map", None, "One field for every game, as a list of axial coordinates [q, r]", check_map),

@@ -185,6 +185,32 @@
       [0, 1].map((seat) => [reserve(state, seat), thrown(event, seat)]));
   }
 
+  /** Say what a person can point at. While they place their army, `picked` is the class to place next. */
+  function point({ step: { state }, legal, picked }) {
+    const square = (at, more) => ({ shape: svg("path", { d: DIAMOND, transform: `${on(at)} scale(.93)` }), ...more });
+    if (state.phase === "pick") {
+      return {
+        prompt: "Pick a piece, and throw for how far it may go. You win by defeating the crowned enemy queen.",
+        targets: legal.map((action) => square(action.pick, { action })),
+        buttons: [],
+      };
+    }
+    if (state.phase === "move") {
+      return {
+        prompt: `Move up to ${state.roll} ${state.roll > 1 ? "steps" : "step"}: pick a square, or an enemy to fight.`,
+        targets: [square(state.piece, { pick: null, chosen: true }), ...legal.map((action) => square(action.to, { action }))],
+        buttons: [],
+      };
+    }
+    const kinds = [...new Set(legal.map(({ place }) => place))], kind = picked ?? kinds[0];
+    const name = (of) => PIECES[state.to_move ? of[0] : of[0].toUpperCase()].name;
+    return {
+      prompt: `Place your ${name(kind)} on a square of your home, or choose another piece.`,
+      targets: legal.filter(({ place }) => place === kind).map((action) => square(action.at, { action })),
+      buttons: kinds.map((pick) => ({ label: name(pick), pick, chosen: pick === kind })),
+    };
+  }
+
   function status({ state }, seat, rules) {
     const points = state.points[seat];
     if (rules.rounds > 1) return `round ${state.round} · ${points} points`;
@@ -199,5 +225,5 @@
     ]);
   }
 
-  Replay.show({ style, draw, status, legend });
+  Replay.show({ style, draw, status, legend, point });
 }

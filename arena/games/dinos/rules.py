@@ -37,6 +37,7 @@ class Dinos(Game):
     version = 1
     title = "Dinosaurs vs. Ponies"
     summary = "Line up twelve pieces on a chessboard, move and fight by the dice, and defeat the enemy queen."
+    public_bots = True
     declared_options = (
         Option("rounds", 1, "1 for the short game, 3 for the long one", one_of(1, 3)),
         Option("advantage", "sum", "How two fight dice count: sum or highest", one_of("sum", "highest")),

@@ -66,7 +66,7 @@ def _refuse_imports(installed: dict[str, Path], withheld: set[str]) -> None:
         if not (name.endswith(".py") and (is_house_bot or is_rules)):
             continue
         package = None if is_house_bot else name.rpartition("/")[0].replace("/", ".")
-        if needed := missing.intersection(_imports(path, package)):
+        if needed := missing.intersection(top_level_imports(path.read_bytes(), package)):
             raise ArenaError(
                 f"{path} imports {min(needed)}, which bots are not given. Import an evaluator inside the "
                 "method `evaluator`, move other code beside the file that needs it, or uninstall the plug-in."
@@ -77,10 +77,10 @@ def _module(name: str) -> str:
     return name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def _imports(path: Path, package: str | None) -> Iterator[str]:
+def top_level_imports(script: bytes, package: str | None) -> Iterator[str]:
     """The names that a file imports at its top level. Relative imports count only with a `package`."""
     with suppress(SyntaxError, ValueError, ImportError):
-        for statement in ast.parse(path.read_bytes()).body:
+        for statement in ast.parse(script).body:
             if isinstance(statement, ast.Import):
                 yield from (alias.name for alias in statement.names)
             elif isinstance(statement, ast.ImportFrom) and (package or not statement.level):

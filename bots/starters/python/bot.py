@@ -1,4 +1,4 @@
-"""A Dice Arena bot. README.md shows what a turn holds."""
+"""A Dice Arena bot. The game's rules page describes its states and actions."""
 
 from arena.sdk import Action, Turn, run
 

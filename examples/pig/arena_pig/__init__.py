@@ -11,6 +11,7 @@ class Pig(Game):
     version = 1
     title = "Pig"
     summary = "Throw a die as often as you dare: a 1 loses all that the turn has gathered."
+    public_bots = True
     declared_options = (
         Option("goal", 100, "The score that wins", whole_number(2, 1000)),
         Option("max_turns", 200, "After this many, the higher score wins", whole_number(1, 1000)),
@@ -47,6 +48,9 @@ class Pig(Game):
         if event["type"] == "hold":
             return f"{who} holds, and scores {event['points']}."
         return f"{who} throws a {event['face']}{', and loses the pot' if event['face'] == 1 else ''}."
+
+    def name_action(self, view: State, action: Action) -> str:
+        return "hold" if action["hold"] else "throw again"
 
     def evaluator(self, cache: Path | None = None) -> Evaluator:
         from arena_pig.evaluator import Race  # here, because bots get the rules without it

@@ -1,0 +1,100 @@
+// Loads Pyodide, and puts requests to arena/site/browser/worker.py. That runs in a worker, inside a frame with no origin.
+"use strict";
+const Python = (() => {
+  const { pyodide: library, files, terms } = Page.settings;
+  const frameLoaded = new Promise((resolve) => addEventListener("load", resolve));
+  let download, started, port, queue = Promise.resolve(), abandon = () => {};
+
+  function decoded(base64) {
+    const text = atob(base64), bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+    return bytes;
+  }
+
+  async function fromCopy() {
+    await Page.loadScript(library.copy);
+    return Object.entries(window.pyodideCopy).map(([name, packed]) =>
+      [name, new Response(new Blob([decoded(packed)]).stream().pipeThrough(new DecompressionStream("gzip")))]);
+  }
+
+  const fromCdn = () => Promise.all(library.digests.map(async ([name, integrity]) =>
+    [name, await fetch(library.address + name, { integrity, credentials: "omit", referrerPolicy: "no-referrer" })]));
+
+  async function pyodideFiles() {
+    const responses = await (library.copy ? fromCopy() : fromCdn());
+    return Object.fromEntries(await Promise.all(responses.map(async ([name, response]) => [name, await response.arrayBuffer()])));
+  }
+
+  /** Wait for the worker's answer. With `patience`, give up after that many seconds with no sign of life. */
+  function answer({ patience, progress } = {}) {
+    let timer;
+    return new Promise((resolve, reject) => {
+      const watch = () => {
+        clearTimeout(timer);
+        if (patience) timer = setTimeout(() => reject(new Error(`It spent over ${patience} seconds on one move, so it was stopped. Look for an endless loop.`)), 1000 * patience);
+      };
+      abandon = () => reject(new DOMException("It was stopped.", "AbortError"));
+      port.onmessage = ({ data }) => {
+        watch();
+        if (data.error) reject(new Error(`Python stopped: ${data.error}`));
+        else if (data.answer) resolve(data.answer);
+        else progress?.(Number(data.games));
+      };
+      watch();
+    }).then(JSON.parse).finally(() => {
+      clearTimeout(timer);
+      abandon = () => {};
+    });
+  }
+
+  /** Start a new worker, which ends the one before it. */
+  async function launch() {
+    download ??= pyodideFiles();
+    const pyodide = await download.catch((error) => {
+      Page.cannotLoad("Python", library);
+      throw new Error("Python is not loaded.", { cause: error });
+    });
+    await frameLoaded;
+    const channel = new MessageChannel();
+    port?.close();
+    port = channel.port1;
+    const sources = Object.fromEntries(Object.entries(files).map(([name, content]) => [name, decoded(content)]));
+    $("python").contentWindow.postMessage({ pyodide, files: sources, terms }, "*", [channel.port2]);
+    await new Promise((resolve, reject) => port.onmessage = ({ data: { error } }) => {
+      if (!error) return resolve();
+      Page.complain(html("b", {}, "Python could not start in this browser. "), `Try a newer one. The error was: ${error}`);
+      reject(new Error("Python is not running."));
+    });
+  }
+
+  function restart() {
+    started = launch();
+    started.catch(() => {}); // The page has said why, and each request fails in its turn.
+    return started;
+  }
+  const start = () => started ?? restart();
+
+  /** Call a method of the Python class Worker, after any earlier calls. `signal` stops it. A failure restarts Python. */
+  function ask(method, given, how = {}) {
+    const asked = queue.then(async () => {
+      await start();
+      how.signal?.throwIfAborted();
+      const stop = () => abandon();
+      how.signal?.addEventListener("abort", stop);
+      port.postMessage(JSON.stringify([method, given]));
+      try {
+        return await answer(how);
+      } catch (error) {
+        restart();
+        throw error;
+      } finally {
+        how.signal?.removeEventListener("abort", stop);
+      }
+    });
+    queue = asked.catch(() => {});
+    return asked;
+  }
+
+  // `patience` is how many seconds the editor's bot may spend on one move.
+  return { start, ask, patience: 10 };
+})();
