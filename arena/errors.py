@@ -40,3 +40,11 @@ class Refusal(ArenaError):
     def __init__(self, cause: RefusalCause, message: str) -> None:
         super().__init__(message)
         self.cause = cause
+
+
+class AssignmentNotNamed(ArenaError):
+    """A command could be about several assignments. `choices` has each one's name, and what it would mean."""
+
+    def __init__(self, message: str, choices: dict[str, str]) -> None:
+        super().__init__(message)
+        self.choices = choices

@@ -47,16 +47,17 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
     with closing(Workspace(arena.folder / "results")) as workspace:
         served = hosted_contest(workspace)
         assert (served.title, served.freeze.year, served.challenges_per_hour) == ("Second Cup", 2020, 4)
-        rows = marks.work_out(workspace, marks.scope_of(workspace, None, [1]), None).rows
-        assert [(row.student.state, row.student.version.name) for row in rows[:3]] == [
-            ("entered", "Owl"),
-            ("entered", "Reds"),
-            ("entered", "Reds"),
+        rows = marks.work_out(workspace, marks.select(workspace, "1", None, []), None).rows
+        assert [(row.student.name, row.student.state, row.student.account) for row in rows] == [
+            ("Ann Lee", "entered", "9001"),
+            ("Bo Ek", "entered", "9002"),
+            ("Di Fox", "entered", None),
+            ("Cy Ode", "disqualified", "9003"),
         ]
-        assert (
-            rows[0].without_luck and rows[0].student.receipt.late and rows[3].student.state == "disqualified"
-        )
-        assert " works: 10 games against random" in str(rows[0].student.receipt.report)
+        own, team = rows[0].student, rows[1].student.team
+        assert (own.version.label, own.time.flagged_late, own.time.extension.year) == ("Owl@1", True, 2100)
+        assert team.name == "Reds" and rows[1].student.version.name == team.pseudonym != "Reds"
+        assert rows[0].without_luck and " works: 10 games against random" in str(own.submissions[0].report)
         with workspace.db.reading() as sql:
             assert {version.name for version in bots.every_version(sql) if version.forgotten} == {"Forgotten"}
         ann = rows[0].student.person

@@ -1,1 +1,1 @@
-"""A class: from a course system's download to marks. See docs/class.md."""
+"""A class: reading its download, matching hand-ins to students, and writing marks and feedback."""

@@ -1,9 +1,10 @@
-"""Reads a course system's download, or a plain folder of submissions, into one hand-in for each student."""
+"""Reads a course system's download, or a plain folder of submissions, into hand-ins."""
 
 import os
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +13,18 @@ from arena.bots import Submission, bare_name, holds_many_bots, is_package, read_
 from arena.bots.leftovers import is_untouched_starter
 from arena.bots.packages import Listing, checked_path
 from arena.bots.sources import could_hold_code, is_entry_file, is_report
-from arena.classroom.namings import CLAIMS, Claim, System, is_candidate, system_of
+from arena.classroom.namings import CLAIMS, Claim, is_candidate, system_of
 from arena.classroom.tree import Item, OnDisk, Packed, open_tree
 from arena.errors import ArenaError
+from arena.people.columns import System
 from arena.support.text import excerpt, printable
 
-__all__ = ["Download", "HandIn", "System", "holds_a_class", "is_download", "read_download"]
-
+SYSTEM_NAMES = {
+    "moodle": "Moodle",
+    "canvas": "Canvas",
+    "blackboard": "Blackboard",
+    "github": "GitHub Classroom",
+}
 MOST_HAND_INS = 5000
 LONGEST_NAME = 200
 _MOST_WRAPPERS = 4  # folders around the one that holds the class
@@ -29,10 +35,21 @@ _LISTS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods", ".html")
 class HandIn(NamedTuple):
     """What one student or group handed in."""
 
+    system: System
     name: str  # the person's or the group's, as the system gives it
     ident: str | None  # the system's ID for them
-    late: bool
     read: Callable[[], Submission]  # may be called from any thread
+    late: bool | None = None  # None if the system does not say
+    time: datetime | None = None  # in the system's local time
+    upload: int = 0  # Canvas's number for its newest file, which is higher for a later one
+    name_guessed: bool = False  # whether the name's spelling rests on a guessed encoding
+
+    @property
+    def label(self) -> str:
+        """The sender's name with their ID, unless the name only repeats it."""
+        return (
+            f"{self.name} ({self.ident})" if self.ident and not self.name.endswith(self.ident) else self.name
+        )
 
 
 class Download(NamedTuple):
@@ -41,7 +58,6 @@ class Download(NamedTuple):
     system: System
     hand_ins: list[HandIn]
     ignored: list[tuple[str, str]]  # each path that belongs to no student, with the reason
-    guessed_encoding: str | None = None  # of the file names, if a package has them in a legacy code page
 
 
 def read_download(path: Path) -> Download:
@@ -53,7 +69,7 @@ def read_download(path: Path) -> Download:
         system, levels = _located(open_tree(path))
         *wrappers, folder = levels
         claims = [] if system == "folder" else list(CLAIMS[system](folder))
-        hand_ins = list(map(_from_course_system, claims))
+        hand_ins = [_from_course_system(system, claim) for claim in claims]
         taken = {item.name for claim in claims for item in claim.items}
         if system == "folder":
             filed = [item for item in folder.children if _is_hand_in(item)]
@@ -72,7 +88,8 @@ def read_download(path: Path) -> Download:
     left = [item for item in folder.children if item.name not in taken and _is_worth_listing(item)]
     ignored += [(where + item.name, _why_ignored(item, system)) for item in left]
     guessed = next((level.guessed_encoding for level in levels if isinstance(level, Packed)), None)
-    return Download(system, hand_ins, [(_one_line(name), why) for name, why in ignored], guessed)
+    hand_ins = [one._replace(name_guessed=bool(guessed) and not one.name.isascii()) for one in hand_ins]
+    return Download(system, hand_ins, [(_one_line(name), why) for name, why in ignored])
 
 
 def holds_a_class(path: Path) -> bool:
@@ -132,11 +149,14 @@ def _could_be_a_class(wrapped: Item, top: Item) -> bool:
     return is_many and not isinstance(top, OnDisk)
 
 
-def _from_course_system(claim: Claim) -> HandIn:
+def _from_course_system(system: System, claim: Claim) -> HandIn:
     return HandIn(
+        system=system,
         name=_one_line(claim.name)[:LONGEST_NAME] or "?",
         ident=claim.ident and _one_line(claim.ident)[:LONGEST_NAME],
         late=claim.late,
+        time=claim.time,
+        upload=claim.upload,
         read=partial(_read_coursework, claim.files),
     )
 
@@ -153,7 +173,7 @@ def _is_hand_in(item: Item) -> bool:
 
 def _from_plain_folder(item: Item) -> HandIn:
     name = _one_line(item.name if item.is_folder else bare_name(item.name))[:LONGEST_NAME] or "?"
-    return HandIn(name, ident=None, late=False, read=partial(_read, partial(_files_of, item)))
+    return HandIn("folder", name, ident=None, read=partial(_read, partial(_files_of, item)))
 
 
 def _files_of(item: Item) -> Listing:

@@ -1,62 +1,78 @@
-"""A student's own page: their check's report, their results, their worst moves, and a replay."""
+"""Writes a student's own page: their mark, results and worst moves, their check's report, and a replay."""
 
+from itertools import islice
 from pathlib import Path
 
 from arena.analysis.series import has_evaluator
 from arena.analysis.words import phrase
-from arena.classroom.marks import Marked, Sheet
+from arena.classroom.marks import Markbook, Marked
+from arena.classroom.students import Student
+from arena.classroom.tables import decisions
 from arena.games import find_game
-from arena.play.review import Findings, review_bot
+from arena.play.review import Findings
 from arena.play.session import Session
-from arena.records.saved_game import SavedGame
+from arena.records.played import Side
 from arena.runner.pools import Pool
 from arena.site.render import environment, inline_styles
 from arena.site.replay import replay_page
-from arena.store import games
-from arena.store.bots import Version
+from arena.store import games, leaderboards
 from arena.store.workspace import Workspace
 
-_REVIEWED_GAMES = 12
+_REVIEWED_GAMES, _REVIEWED_SERIES = 12, 6
 _MOVES_SHOWN = 3
 
 
-def write_feedback(workspace: Workspace, pool: Pool, sheet: Sheet, row: Marked, folder: Path) -> None:
-    """It needs nothing outside its folder, and has nothing that any other bot wrote."""
+def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked, folder: Path) -> None:
+    """Write one student's folder. It needs no other file, and has nothing that any other bot wrote."""
     folder.mkdir(parents=True)
-    version, conditions = row.student.version, sheet.scope.conditions
+    student, conditions = row.student, row.student.scope.conditions
     findings: Findings | None = None
-    if version and (shown := _last_game(workspace, version)):
+    if sample := _newest_games(workspace, student):
+        saved, seat = sample[0].played.game(0), sample[0].seat
         if has_evaluator(conditions.load_game()):
-            session = Session(pool, conditions, secret=b"")  # only stored games are gone through
-            findings = review_bot(workspace, session, version.label, None, _REVIEWED_GAMES, lambda _: None)
-        saved, seat = (
-            (findings.worst[0].saved, findings.worst[0].decision.seat)
-            if findings and findings.worst
-            else shown
-        )
-        (folder / "replay.html").write_text(
-            replay_page(saved.seen_by((seat,)), cache=workspace.cache), "utf-8"
-        )
+            findings = Findings(student.name, "that count")
+            for side in Session(pool, conditions, secret=b"").analyse(sample):  # which throws no dice
+                findings.add(side)
+            if findings.worst:
+                saved, seat = findings.worst[0].saved, findings.worst[0].decision.seat
+        page = replay_page(saved.seen_by((seat,)), cache=workspace.cache)
+        (folder / "replay.html").write_text(page, "utf-8")
     page = (
         environment()
         .get_template("feedback.html")
         .render(
             styles=inline_styles(),
             game=find_game(conditions.game),
-            sheet=sheet,
+            book=book,
             row=row,
+            decisions=decisions(book, student),
             findings=findings,
             worst=findings.worst[:_MOVES_SHOWN] if findings else [],
-            has_replay=(folder / "replay.html").exists(),
+            has_replay=bool(sample),
             phrase=phrase,
         )
     )
     (folder / "index.html").write_text(page, "utf-8")
 
 
-def _last_game(workspace: Workspace, version: Version) -> tuple[SavedGame, int] | None:
-    """With the bot's seat in it."""
+def _newest_games(workspace: Workspace, student: Student) -> list[Side]:
+    """Return a few games from each of the newest series that count for a student, with their logs."""
+    if (version := student.version) is None:
+        return []
+    counted = student.scope.tournament_ids
     with workspace.db.reading() as sql:
-        for stored in games.find_series(sql, version_ids=[version.id], newest_first=True):
-            return games.load(sql, stored.first_game), stored.versions.index(version.id)
-    return None
+        own = games.find_series(sql, version_ids=[version.id], newest_first=True)
+        board_id = leaderboards.find(sql, student.scope.conditions)
+        fitting = (
+            one
+            for one in own
+            if one.board_id == board_id and (counted is None or one.tournament_id in counted)
+        )
+        newest = list(islice(fitting, _REVIEWED_SERIES))
+        return [
+            Side(
+                games.played(sql, one, with_logs=True).first(min(one.played, _REVIEWED_GAMES // len(newest))),
+                one.versions.index(version.id),
+            )
+            for one in newest
+        ]

@@ -47,7 +47,7 @@ _KEY = re.compile(r"""['"`](\w{1,30})['"`]""")
 
 
 class Code(NamedTuple):
-    """One student's files, end to end. Each array has an item a token."""
+    """One student's code files, joined end to end. Each array has an item for each token."""
 
     paths: list[str]
     files: NDArray[np.int32]  # places in `paths`
@@ -56,6 +56,8 @@ class Code(NamedTuple):
 
 
 class _Token(NamedTuple):
+    """A token of code, with the details that a copier easily changes taken out."""
+
     offset: int
     kind: str
     name: str = ""
@@ -63,7 +65,7 @@ class _Token(NamedTuple):
 
 
 def source_text(path: str, content: bytes) -> str:
-    """What is compared, and what line numbers count. Of a notebook, that is its code cells."""
+    """Return the text of a file that is compared. For a notebook, that is its code cells."""
     if not path.lower().endswith(".ipynb"):
         return re.sub(r"\r\n?", "\n", decode(content[: 4 * LONGEST_FILE + 4]))
     try:
@@ -72,7 +74,13 @@ def source_text(path: str, content: bytes) -> str:
         return ""
 
 
+def is_code(path: str) -> bool:
+    """Say whether a file is in a language that can be compared."""
+    return _suffix(path) in _LEXERS
+
+
 def fingerprinted(files: Mapping[str, bytes]) -> Code:
+    """Return the fingerprints of the code among a bot's files, leaving out libraries and data."""
     deadline = time.thread_time() + _MOST_SECONDS
     paths: list[str] = []
     places, lines, prints = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)], [np.zeros(0, np.uint64)]
@@ -102,7 +110,7 @@ def _own_code(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
     }
     left = MOST_CODE
     for path in sorted(files, key=lambda path: (path.count("/"), path)):
-        if _suffix(path) in _LEXERS and not _NOT_OWN.search(path) and path not in installed:
+        if is_code(path) and not _NOT_OWN.search(path) and path not in installed:
             text = source_text(path, files[path])
             if len(text) <= min(left, LONGEST_FILE):
                 left -= len(text)
@@ -145,7 +153,7 @@ def _role(kind: Any) -> Any:
 
 
 def _prints(tokens: list[_Token]) -> NDArray[np.uint64]:
-    """A name counts only by how far back the window last had it, which renaming leaves as it is."""
+    """Hash each window. A name counts only by how far back it last stood, which survives renaming."""
     prints = np.zeros(len(tokens), np.uint64)
     if (count := len(tokens) - WINDOW + 1) <= 0:
         return prints

@@ -1,74 +1,152 @@
-"""Marks as the rows of a CSV that a course system takes back."""
+"""Fills the marks into the teacher's own sheet from Moodle, Canvas or Blackboard, changing nothing else."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from arena.classroom.namings import System
-from arena.support.tables import Row
+from arena.classroom.marks import Markbook, Marked
+from arena.classroom.scheme import Scheme
+from arena.errors import ArenaError
+from arena.people.matching import Identity, is_exact, match
+from arena.people.roster import Roster, parse_roster, read_roster
+from arena.store import assignments
+from arena.store.workspace import Workspace
+from arena.support.names import folded, name_key
+from arena.support.text import excerpt
 
-# Canvas and Blackboard file the marks under this heading, as a new column unless they have one so called.
-COLUMN = "Dice Arena"
-
-
-class Mark(NamedTuple):
-    name: str
-    ident: str | None
-    mark: float | None
-
-
-def import_rows(system: System, marks: Sequence[Mark]) -> list[Row]:
-    """Moodle and Blackboard know a student by ID alone, so one who has none gets no row."""
-    needs_id = system in ("moodle", "blackboard")
-    return [_ROWS[system](mark) for mark in marks if mark.ident or not needs_id]
-
-
-def _moodle(mark: Mark) -> Row:
-    """The offline grading worksheet. Moodle refuses one without the last column, which may be blank."""
-    return {
-        "Identifier": f"Participant {mark.ident}",
-        "Full name": mark.name,
-        "Grade": _number(mark),
-        "Last modified (grade)": "",
-    }
-
-
-def _canvas(mark: Mark) -> Row:
-    """Canvas goes by position: the name, the ID, the two SIS columns, and the section before any mark."""
-    return {
-        "Student": mark.name.replace("Points Possible", "points possible"),  # which would set the maximum
-        "ID": mark.ident or "",
-        "SIS User ID": "",
-        "SIS Login ID": "",
-        "Section": "",
-        COLUMN: _number(mark),
-    }
-
-
-def _blackboard(mark: Mark) -> Row:
-    """It reads only the username and the mark, so the name need not be split."""
-    return {"Last Name": mark.name, "First Name": "", "Username": mark.ident, COLUMN: _number(mark)}
-
-
-def _github(mark: Mark) -> Row:
-    """GitHub Classroom takes no marks back. The login is under the heading that its roster has."""
-    return {"github_username": mark.ident or "", "name": mark.name, "mark": _number(mark)}
-
-
-def _folder(mark: Mark) -> Row:
-    return {"id": mark.ident or "", "name": mark.name, "mark": _number(mark)}
-
-
-def _number(mark: Mark) -> float | str:
-    if mark.mark is None:
-        return ""
-    rounded = round(mark.mark, 2)
-    return int(rounded) if rounded == int(rounded) else rounded
-
-
-_ROWS: dict[System, Callable[[Mark], Row]] = {
-    "moodle": _moodle,
-    "canvas": _canvas,
-    "blackboard": _blackboard,
-    "github": _github,
-    "folder": _folder,
+# This says where a teacher finds the sheet that each course system takes back.
+WHERE_TO_DOWNLOAD = {
+    "moodle": "Moodle's grading worksheet. In the assignment's settings, tick Feedback types > Offline "
+    "grading worksheet. Then choose Submissions > Actions > Download grading worksheet",
+    "canvas": "Canvas's gradebook, from Grades > Export > Export Entire Gradebook",
+    "blackboard": "Blackboard's Grade Center, from Full Grade Center > Work Offline > Download",
 }
+# These match the ends of "Dice bot (771)" and "Dice bot [Total Pts: 100 Score] |660463".
+_COLUMN_ID = re.compile(r" \((\d+)\)$|(?: ?\[[^\[]*\])? ?\|(\d+)$")
+_DECIMAL_COMMA = re.compile(r"\d+,\d\d?")
+
+
+class FilledSheet(NamedTuple):
+    """A course system's sheet with the marks in it."""
+
+    data: bytes
+    heading: str  # of the column that has the marks
+    left_out: list[Marked]  # the students who have a mark, but no row that is surely theirs
+    overwritten: list[tuple[Marked, str]]  # the students whose cell held another mark, with that mark
+
+
+def fill_in(workspace: Workspace, book: Markbook, path: Path | None) -> FilledSheet | None:
+    """Return the sheet at `path`, or else the assignment's own, filled in. Return None if there is none."""
+    if book.scheme is None:
+        return None
+    if path:
+        roster = read_roster(path, senders=[owner.name for row in book.rows if (owner := row.student.owner)])
+        if not roster.columns.marks:
+            raise ArenaError(
+                f"{path} is not a sheet that Moodle, Canvas or Blackboard takes marks back in, or has no "
+                "column for them. Give it just as it was downloaded."
+            )
+        placed = dict(_by_identity(book, roster))
+    elif (assignment := book.selection.assignment) and (data := _stored_sheet(workspace, assignment.id)):
+        roster = parse_roster(f"The sheet of assignment {assignment.name}", data)
+        by_account = {row.student.account: row for row in book.rows if row.student.account}
+        placed = {one.row: by_account[one.account] for one in roster.people if one.account in by_account}
+    else:
+        return None
+    sheet, column = roster.sheet, _marks_column(roster, book.scheme)
+    marks = {place: row.mark for place, row in placed.items() if row.mark is not None}
+    _check_maximum(roster, max([book.scheme.highest, *marks.values()]))
+    numbers = (row.cell(place) for row in sheet.rows for place in (column, roster.columns.maximum))
+    point = "," if any(map(_DECIMAL_COMMA.fullmatch, numbers)) else "."
+    texts = {
+        place: f"{mark:.2f}".rstrip("0").rstrip(".").replace(".", point) for place, mark in marks.items()
+    }
+    before = {place: sheet.rows[place].cell(column) for place in marks}
+    with_row = set(map(id, placed.values()))
+    return FilledSheet(
+        sheet.with_cells(column, texts),
+        sheet.heading[column],
+        left_out=[row for row in book.rows if row.mark is not None and id(row) not in with_row],
+        overwritten=[
+            (placed[place], old) for place, old in before.items() if _is_other_mark(old, marks[place])
+        ],
+    )
+
+
+def _stored_sheet(workspace: Workspace, assignment_id: int) -> bytes | None:
+    with workspace.db.reading() as sql:
+        return assignments.sheet_of(sql, assignment_id)
+
+
+def _by_identity(book: Markbook, roster: Roster) -> Iterator[tuple[int, Marked]]:
+    """Yield the index of each row of a sheet that is surely one student's, with that student."""
+    assignment = book.selection.assignment
+    is_moodle = assignment is not None and assignment.system == "moodle"
+    # A Moodle group that handed in with no roster was marked as one student, under the group's name.
+    unlisted = {folded(row.student.name): row for row in book.rows if not row.student.team}
+    groups = {one.row: unlisted[key] for one in roster.people if (key := folded(one.team or "")) in unlisted}
+    yield from groups.items()
+    grouped = set(map(id, groups.values()))
+    rest = [(row, row.student.person) for row in book.rows if id(row) not in grouped]
+    wanted = [
+        Identity.of(person, row.student.account if is_moodle else None)
+        if person
+        else Identity((row.student.name,), {})
+        for row, person in rest
+    ]
+    people = [one for one in roster.people if one.row not in groups]
+    outcomes = match(wanted, list(map(Identity.of, people)), changeable=("email", "id"))
+    claims = Counter(outcome.found for outcome in outcomes)
+    is_unsure = any(one.name_guessed and place not in claims for place, one in enumerate(people))
+    for (row, _), identity, outcome in zip(rest, wanted, outcomes, strict=True):
+        if outcome.found is None or claims[outcome.found] > 1:
+            continue
+        if not is_unsure or is_exact(identity, Identity.of(people[outcome.found])):
+            yield people[outcome.found].row, row
+
+
+def _marks_column(roster: Roster, scheme: Scheme) -> int:
+    """Return the column that takes the marks: the one that the scheme names, or the only one that can."""
+    heading, possible = roster.sheet.heading, roster.columns.marks
+    named = [
+        place
+        for place in possible
+        if scheme.column is None or name_key(scheme.column) in _ways(heading[place])
+    ]
+    if len(named) == 1:
+        return named[0]
+    titles = excerpt("; ".join(heading[place] for place in named or possible), 2000)
+    trouble = (
+        "several columns that could take the marks" if named else f"no column {scheme.column!r} for marks"
+    )
+    raise ArenaError(
+        f"{roster.sheet.source} has {trouble}. Name one at the top of the scheme, with a line such as "
+        f'column = "{excerpt(heading[(named or possible)[-1]])}". The choices are: {titles}.'
+    )
+
+
+def _ways(title: str) -> set[str]:
+    """Return the ways to name a column: by its whole heading, by its title alone, or by its ID."""
+    found = _COLUMN_ID.search(title)
+    return {
+        name_key(way) for way in (title, *((title[: found.start()], found[1] or found[2]) if found else ()))
+    }
+
+
+def _check_maximum(roster: Roster, highest: float) -> None:
+    """Refuse marks above Moodle's maximum, as Moodle would skip their rows without a word."""
+    maximum = roster.sheet.rows[0].cell(roster.columns.maximum)
+    if maximum and highest > float(maximum.replace(",", ".")):
+        raise ArenaError(
+            f"Marks go up to {highest:g}, but the maximum in Moodle's worksheet is {maximum}. "
+            "Change the scheme, or change the maximum in Moodle and download the worksheet again."
+        )
+
+
+def _is_other_mark(cell: str, mark: float) -> bool:
+    """Say whether a cell holds another number, or Canvas's EX for a student who is excused."""
+    if re.fullmatch(r"\d+([.,]\d+)?", cell):
+        return float(cell.replace(",", ".")) != mark
+    return cell.upper() == "EX"

@@ -1,220 +1,334 @@
-"""Enters a class: finds whose each hand-in is, checks those that have changed, and stores them."""
+"""Takes in a class's download: stores each hand-in, and checks the one that each student is marked on."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from arena.bots import Bundle, Submission
-from arena.classroom import owners
-from arena.classroom.download import HandIn, read_download
+from arena.classroom import assignments
+from arena.classroom.class_list import Classmate, class_list, with_teams
+from arena.classroom.download import SYSTEM_NAMES, Download, HandIn, read_download
+from arena.classroom.owners import Ownership, find_owners
 from arena.errors import ArenaError
-from arena.people import competitors, entries
+from arena.people import competitors, enrolment, entries, pseudonyms
+from arena.people.roster import Roster, read_roster
 from arena.play import lookup
 from arena.play.check import check_all
-from arena.play.entries import Notify, builds, twice
+from arena.play.entries import Notify
 from arena.play.lookup import Bot
 from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
-from arena.runner.build import BuildError
 from arena.runner.pools import Pool
-from arena.store import bots
-from arena.store import people as stored
+from arena.store import assignments as stored
+from arena.store import bots, files, people
+from arena.store.assignments import Assignment, StoredHandIn
 from arena.store.bots import Version
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
 from arena.store.people import Competitor, StoredSubmission
 from arena.store.tables import now
+from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.names import name_key, nearest_name
 from arena.support.progress import Progress
 from arena.support.text import counted, excerpt
 
-_BATCH, _BATCH_BYTES = 24, 256 << 20  # that are held at once, and checked side by side
+T = TypeVar("T")
+_BATCH, _BATCH_BYTES = 24, 256 << 20  # the most bots that are held at once, and checked side by side
 
 
-class _Work(NamedTuple):
-    hand_in: HandIn
-    person: Competitor | None
-    owner: Competitor | None  # their team, if they have one
-    bot: Submission
-    report: CheckReport | None = None  # if it has failed already
+class Coursework(NamedTuple):
+    """What a teacher gave to one tournament, read but not yet stored."""
+
+    downloads: dict[Path, Download]
+    roster: Roster | None
+    assignment: str | None  # None if the downloads are no assignment's, or there are none
 
     @property
-    def label(self) -> str:
-        return competitors.label(self.person) if self.person else self.hand_in.name
+    def hand_ins(self) -> list[HandIn]:
+        return [one for download in self.downloads.values() for one in download.hand_ins]
+
+
+def read_coursework(
+    workspace: Workspace,
+    game: str,
+    paths: Sequence[Path],
+    *,
+    assignment: str | None = None,
+    roster: Path | None = None,
+    column: str | None = None,
+    teams: Path | None = None,
+) -> Coursework:
+    """Read a class's downloads and its roster, and decide which assignment they are for."""
+    given = Coursework({path: read_download(path) for path in paths}, None, None)
+    if roster:
+        listed = read_roster(roster, column, [one.name for one in given.hand_ins])
+        given = given._replace(roster=with_teams(listed, read_roster(teams)) if teams else listed)
+    # Beside a hosted contest, a plain folder's bots are nobody's, or they would replace competitors' entries.
+    is_plain = all(download.system == "folder" for download in given.downloads.values())
+    if not paths or (is_plain and assignment is None and hosted_contest(workspace)):
+        return given
+    if not given.hand_ins:
+        raise ArenaError(f"{excerpt(str(paths[0]))} holds no hand-ins. Is it the right folder or download?")
+    return given._replace(
+        assignment=assignments.name_for_download(workspace, assignment, game, given.hand_ins)
+    )
 
 
 def enter(
     workspace: Workspace,
     pool: Pool,
     conditions: Conditions,
-    downloads: Sequence[Path],
-    named: Sequence[Version],
+    given: Coursework,
     notify: Notify,
     progress: Progress,
 ) -> list[Version]:
-    """Return the `named` versions, followed by each bot in these downloads that passes its check."""
-    entered = list(named)
-    for path in downloads:
-        _Intake(workspace, pool, conditions, entered, notify).take(path, progress)
-    if missing := owners.missing(workspace, conditions.game):
-        notify(f"Handed nothing in ({len(missing)}): {'; '.join(map(competitors.label, missing))}.")
-    return entered
-
-
-class _Intake:
-    """Adds one download's bots to `entered`."""
-
-    def __init__(
-        self, workspace: Workspace, pool: Pool, conditions: Conditions, entered: list[Version], notify: Notify
-    ) -> None:
-        self._workspace, self._pool, self._conditions = workspace, pool, conditions
-        self._entered, self._notify, self._game = entered, notify, conditions.game
-        self._lists: dict[str, list[str]] = defaultdict(list)
-        self._done: dict[int, str] = {}  # by the owner's id, whose hand-in was taken
-        self._failed: list[Competitor] = []
-
-    def take(self, path: Path, progress: Progress) -> None:
-        download, before = read_download(path), len(self._entered)
-        self._is_plain, size = download.system == "folder", len(download.hand_ins)
-        source = "" if self._is_plain else f", from {owners.SYSTEM_NAMES[download.system]}"
-        self._notify(f"Checking {counted(size, 'hand-in')} in {excerpt(str(path))}{source}.")
+    """Store what a teacher gave, and return the bots in it that pass their check."""
+    if given.roster and given.roster.encoding_note:
+        notify(given.roster.encoding_note)
+    for path, download in given.downloads.items():
+        source = "" if download.system == "folder" else f", from {SYSTEM_NAMES[download.system]}"
+        notify(f"Found {counted(len(download.hand_ins), 'hand-in')} in {excerpt(str(path))}{source}.")
         for name, why in download.ignored:
-            self._notify(f"Ignored {excerpt(name)}. {why}")
-        people, self._lists["Not on the roster"] = owners.of(self._workspace, download)
-        with progress(size) as advance:
-            for batch in _batches(map(self._read, download.hand_ins, people)):
-                self._take_batch(batch)
-                advance(len(batch))
-        self._fall_back()
-        for title, labels in self._lists.items():
-            if labels:
-                self._notify(f"{title} ({len(labels)}): {'; '.join(labels)}.")
-        self._notify(f"Entered {len(self._entered) - before} of the {size} in {excerpt(str(path))}.")
+            notify(f"Ignored {excerpt(name)}. {why}")
+    if given.assignment:
+        return _enter_assignment(workspace, pool, conditions, given, notify, progress)
+    if given.roster:
+        with workspace.db.writing() as sql:
+            enrolment.enrol(sql, given.roster.people, hosted_contest(workspace))
+    return _enter_unowned(workspace, pool, conditions, given.hand_ins, notify)
 
-    def _read(self, hand_in: HandIn, person: Competitor | None) -> _Work:
-        with self._workspace.db.reading() as sql:
-            owner = competitors.entrant_for(sql, person) if person else None
+
+def count_games(workspace: Workspace, given: Coursework, tournament: Tournament) -> None:
+    """Make a tournament's games the ones that the entered assignment is marked on."""
+    if given.assignment:
+        assignment = assignments.named(workspace, given.assignment)
+        with workspace.db.writing() as sql:
+            stored.count_tournament(sql, assignment.id, tournament.id, None)
+
+
+def _enter_assignment(
+    workspace: Workspace,
+    pool: Pool,
+    conditions: Conditions,
+    given: Coursework,
+    notify: Notify,
+    progress: Progress,
+) -> list[Version]:
+    system = given.hand_ins[0].system
+    with workspace.db.writing() as sql:
+        assignment = _found_or_added(sql, str(given.assignment), conditions, system)
+        listed = class_list(sql, assignment, given.roster, hosted_contest(workspace))
+        classmates, ownerships = find_owners(sql, listed, given.hand_ins)
+        everyone = {one.id: one for one in people.every_competitor(sql)}
+        owners = [everyone[number] for number in {one.owner_id for one in classmates}]
+        everyone |= {one.id: one for one in pseudonyms.draw(sql, [o for o in owners if not o.pseudonym])}
+        earlier = stored.hand_ins_of(sql, assignment.id)
+    kept = list(_stored(workspace, assignment, given.hand_ins, ownerships, earlier))
+    hand_ins = {one.id: one for one in _with_states(kept, given.hand_ins)}
+    marked = [one for one in hand_ins.values() if one.state == "marked" and one.owner_id]
+    able = [one for one in marked if not everyone[one.owner_id or 0].disqualified]
+    entered = []
+    with progress(len(able)) as advance:
+        for hand_in, submission in check_hand_ins(workspace, pool, conditions, able):
+            hand_ins[hand_in.id] = hand_in._replace(submission_id=submission.id)
+            if submission.version:
+                with workspace.db.reading() as sql:
+                    entered += [bots.find(sql, conditions.game, submission.name, submission.version)]
+            else:
+                notify(
+                    f"Left out {competitors.label(everyone[submission.competitor_id])}: {submission.report}"
+                )
+            advance(1)
+    # The download takes effect in one step, so an interrupted command leaves the earlier one as it was.
+    with workspace.db.writing() as sql:
+        stored.clear_download(sql, assignment.id)
+        for hand_in in hand_ins.values():
+            stored.save_hand_in(sql, assignment.id, hand_in)
+        stored.set_class(sql, assignment.id, (one.enrolment for one in classmates))
+        stored.change(sql, assignment.id, conditions=conditions, system=system)
+        if given.roster:
+            sheet = given.roster.sheet.data if given.roster.columns.marks else None
+            stored.change(sql, assignment.id, sheet=sheet)
+    for line in _summary(everyone, classmates, len(listed), list(hand_ins.values()), earlier):
+        notify(line)
+    notify(f"Entered {counted(len(entered), 'bot')} for assignment {assignment.name}.")
+    return [version for version in entered if version]
+
+
+def _found_or_added(sql: Connection, name: str, conditions: Conditions, system: str) -> Assignment:
+    for one in stored.every_assignment(sql):
+        if name_key(one.name) == name_key(name):
+            return one
+    return Assignment(stored.add_assignment(sql, name, conditions, system), name, conditions, system, None)
+
+
+def _stored(
+    workspace: Workspace,
+    assignment: Assignment,
+    hand_ins: Sequence[HandIn],
+    ownerships: Sequence[Ownership],
+    earlier: Sequence[StoredHandIn],
+) -> Iterator[StoredHandIn]:
+    """Store the hand-ins that are new, and yield each with what this download says of it."""
+    known = defaultdict(list)
+    for one in earlier:
+        known[one.label, one.digest, one.problem].append(one)
+    for hand_in, ownership in zip(hand_ins, ownerships, strict=True):
         try:
-            if self._is_plain:
-                lookup.check_name_is_free(self._game, hand_in.name, "Rename it.")
-            return _Work(hand_in, person, owner, hand_in.read())
+            bot, problem = hand_in.read(), ""
         except ArenaError as error:
-            return _Work(hand_in, person, owner, Submission("", "", Bundle("", b"")), _failure(str(error)))
-
-    def _take_batch(self, batch: list[_Work]) -> None:
-        kept = [self._unchanged(work) for work in batch]
-        unchecked = [work for work, version in zip(batch, kept, strict=True) if not (version or work.report)]
-        reports = iter(
-            check_all(
-                self._pool,
-                self._conditions,
-                [Bot((w.owner or w.hand_in).name, w.bot) for w in unchecked],
-            )
-        )
-        for work, version in zip(batch, kept, strict=True):
-            report = None if version else work.report or next(reports)
-            try:
-                self._check_is_free(work)
-                stored_now = self._store(work, report) if report else version
-            except _LeftOut as refusal:
-                self._notify(f"Left out {excerpt(work.label)}: {refusal}")
-                continue
-            assert stored_now
-            self._entered.append(stored_now)
-            self._lists["Unchanged" if version else "Changed" if stored_now.number > 1 else "New"].append(
-                work.label
-            )
-            self._lists["Late"] += [work.label] * work.hand_in.late
-            if work.owner:
-                self._done[work.owner.id] = work.label
-
-    def _unchanged(self, work: _Work) -> Version | None:
-        """What failed is always tried again, as the cause may have been a missing compiler."""
-        with self._workspace.db.reading() as sql:
-            last = self._same_as_last(sql, work)
-            version = last and last.version and bots.find(sql, self._game, last.name, last.version)
-        if not (version and version.current):
-            return None
-        try:
-            self._pool.prepare(work.bot.bundle)
-        except BuildError:
-            return None
-        return version
-
-    def _same_as_last(self, sql: Connection, work: _Work) -> StoredSubmission | None:
-        own = (
-            [r for r in stored.submissions_of(sql, work.owner.id) if r.game == self._game]
-            if work.owner
-            else []
-        )
-        same = own and (stored.digest_of(sql, own[-1].id), own[-1].late) == (
-            work.bot.bundle.digest,
-            work.hand_in.late,
-        )
-        return own[-1] if same else None
-
-    def _check_is_free(self, work: _Work) -> None:
-        if work.owner and work.person and (work.owner.disqualified or work.person.disqualified):
-            raise _LeftOut("Disqualified.")
-        if work.owner and work.owner != work.person and work.owner.id in self._done:
-            raise _LeftOut(f"{work.owner.name} has one entry, and it is that of {self._done[work.owner.id]}.")
-        with self._workspace.db.reading() as sql:
-            name = self._name(sql, work)
-        if any(name_key(version.name) == name_key(name) for version in self._entered):
-            raise _LeftOut(str(twice(name)))
-
-    def _name(self, sql: Connection, work: _Work) -> str:
-        """From who handed it in, so that no bot.toml can claim a classmate's."""
-        if work.owner is None:
-            return nearest_name(work.hand_in.name)
-        entry = entries.entry(sql, work.owner.id, self._game, None)
-        return (
-            entry.name if entry else competitors.bot_name(sql, work.owner, self._game, adopt=self._is_plain)
-        )
-
-    def _store(self, work: _Work, report: CheckReport) -> Version:
-        """Record a hand-in, and return its version. Raises _LeftOut if it failed its check."""
-        version = None
-        with self._workspace.db.writing() as sql:
-            bot = work.bot._replace(name=self._name(sql, work))
-            if work.owner is None:
-                version = bots.submit(sql, self._game, bot) if report.ok else None
-            elif report.ok:
-                receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
-                version = entries.accept(sql, receipt, bot, report)
-            elif not ((last := self._same_as_last(sql, work)) and last.state == "failed"):
-                receipt = stored.enqueue(sql, work.owner.id, self._game, bot, now(), work.hand_in.late)
-                stored.settle(sql, receipt.id, report)
-        if version is None:
-            self._failed += [work.owner] if work.owner else []
-            raise _LeftOut(str(report))
-        return version
-
-    def _fall_back(self) -> None:
-        """As in a contest, a hand-in that fails leaves the last good one in place."""
-        for owner in {one.id: one for one in self._failed if one.id not in self._done}.values():
-            with self._workspace.db.reading() as sql:
-                earlier = entries.entry(sql, owner.id, self._game, None)
-            if earlier and builds(self._workspace, self._pool, earlier, self._notify):
-                self._entered.append(earlier)
-                self._lists["Playing an earlier hand-in"].append(competitors.label(owner))
+            bot, problem = None, str(error)
+        same = known[hand_in.label, bot.bundle.digest if bot else None, problem]
+        found = next((one for one in same if hand_in.time in (None, one.handed_in)), None)
+        facts: dict[str, Any] = ownership._asdict() | {"late": hand_in.late}
+        facts["handed_in"] = hand_in.time or ownership.handed_in or (found.handed_in if found else None)
+        if found:
+            same.remove(found)
+            yield found._replace(**facts)
+            continue
+        with workspace.db.writing() as sql:
+            new = store_hand_in(sql, assignment, StoredHandIn(hand_in.label, problem=problem, **facts), bot)
+        yield new
 
 
-class _LeftOut(Exception):
-    pass
+def store_hand_in(
+    sql: Connection, assignment: Assignment, hand_in: StoredHandIn, bot: Submission | None
+) -> StoredHandIn:
+    """Store a new hand-in with its files, which are kept whether or not they work."""
+    if bot:
+        files.keep(sql, bot.bundle.digest, bot.bundle.archive)
+        hand_in = hand_in._replace(digest=bot.bundle.digest, language=bot.language)
+    return stored.save_hand_in(sql, assignment.id, hand_in)
 
 
-def _failure(text: str) -> CheckReport:
-    return CheckReport(False, text)
+def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> Iterator[StoredHandIn]:
+    """Yield each hand-in with its state. An owner is marked on their newest, if it is clear which that is."""
+    uploads = {one.id: hand_in.upload for one, hand_in in zip(kept, hand_ins, strict=True)}
+    by_owner = defaultdict(list)
+    for one in kept:
+        by_owner[one.owner_id].append(one)
+    yield from (one._replace(state="waiting") for one in by_owner.pop(None, []))
+    for owner_id, own in by_owner.items():
+        if all(one.handed_in for one in own):
+            order = {one.id: one.handed_in.timestamp() for one in own if one.handed_in}
+        else:
+            order = {one.id: uploads[one.id] * all(uploads[other.id] for other in own) for one in own}
+        newest = [one for one in own if order[one.id] == max(order.values())]
+        if len({one.digest for one in newest}) > 1:
+            doubt = "They have several hand-ins, and nothing says which is the newest."
+        elif not newest[0].digest and any(one.digest for one in own):
+            doubt = "Their newest hand-in holds no bot, but an earlier one does."
+        else:
+            yield from (one._replace(state="marked" if one is newest[0] else "replaced") for one in own)
+            continue
+        yield from (one._replace(state="waiting", doubt=doubt, candidates=(owner_id or 0,)) for one in own)
 
 
-def _batches(works: Iterator[_Work]) -> Iterator[list[_Work]]:
-    batch: list[_Work] = []
-    for work in works:
-        batch.append(work)
-        if len(batch) == _BATCH or sum(len(one.bot.bundle.archive) for one in batch) > _BATCH_BYTES:
+def check_hand_ins(
+    workspace: Workspace, pool: Pool, conditions: Conditions, hand_ins: Sequence[StoredHandIn]
+) -> Iterator[tuple[StoredHandIn, StoredSubmission]]:
+    """Check stored hand-ins, and yield each with its submission. One that works becomes its owner's bot."""
+
+    def loaded(hand_in: StoredHandIn) -> tuple[tuple[StoredHandIn, Competitor], Bot]:
+        with workspace.db.reading() as sql:
+            owner = people.get_competitor(sql, hand_in.owner_id or 0)
+            bundle = bots.bundle(sql, hand_in.digest) if hand_in.digest else Bundle("", b"")
+        return (hand_in, owner), Bot(owner.name, Submission(str(owner.pseudonym), hand_in.language, bundle))
+
+    for (hand_in, owner), bot, report in _checked(pool, conditions, map(loaded, hand_ins)):
+        with workspace.db.writing() as sql:
+            if report and report.ok:
+                _adopt(sql, conditions.game, owner, bot)
+            queued = people.enqueue(sql, owner.id, conditions.game, bot, now(), bool(hand_in.late))
+            if report and report.ok:
+                entries.accept(sql, queued, bot, report)
+            else:
+                people.settle(sql, queued.id, report or CheckReport(False, hand_in.problem))
+            [submission] = people.submissions_of(sql, owner.id, queued.id)
+        yield hand_in, submission
+
+
+def _adopt(sql: Connection, game: str, owner: Competitor, bot: Submission) -> None:
+    """Give a student the bot that was entered under their name with these same files, and is nobody's."""
+    found = bots.find(sql, game, nearest_name(owner.name))
+    is_same = found and not found.house and found.digest.startswith(bot.bundle.content_digest)
+    if found and is_same and not bots.find(sql, game, bot.name, 1) and found.bot_id not in people.owners(sql):
+        bots.rename(sql, found.bot_id, bot.name, hashed_name=found.hashed_name or found.name)
+
+
+def _checked(
+    pool: Pool, conditions: Conditions, tagged: Iterator[tuple[T, Bot]]
+) -> Iterator[tuple[T, Submission, CheckReport | None]]:
+    """Check bots in batches, and yield each with its tag and its report. One with no files has no report."""
+    for batch in _batches(tagged):
+        reports = iter(check_all(pool, conditions, [bot for _, bot in batch if bot.submission.bundle.digest]))
+        for tag, bot in batch:
+            yield tag, bot.submission, next(reports) if bot.submission.bundle.digest else None
+
+
+def _batches(tagged: Iterator[tuple[T, Bot]]) -> Iterator[list[tuple[T, Bot]]]:
+    batch: list[tuple[T, Bot]] = []
+    for one in tagged:
+        batch.append(one)
+        if len(batch) == _BATCH or sum(len(bot.submission.bundle.archive) for _, bot in batch) > _BATCH_BYTES:
             yield batch
             batch = []
     if batch:
         yield batch
+
+
+def _enter_unowned(
+    workspace: Workspace, pool: Pool, conditions: Conditions, hand_ins: Sequence[HandIn], notify: Notify
+) -> list[Version]:
+    """Store a plain folder's bots under their files' names, as nobody's, and return those that work."""
+
+    def readable() -> Iterator[tuple[str, Bot]]:
+        for name, hand_in in ((nearest_name(one.name), one) for one in hand_ins):
+            try:
+                lookup.check_name_is_free(conditions.game, name, "Rename it.")
+                yield name, Bot(name, hand_in.read()._replace(name=name))
+            except ArenaError as error:
+                notify(f"Left out {name}: {error}")
+
+    entered = []
+    for name, bot, report in _checked(pool, conditions, readable()):
+        if report and report.ok:
+            entered.append(lookup.store(workspace, conditions.game, Bot(name, bot)))
+        else:
+            notify(f"Left out {name}: {report}")
+    return entered
+
+
+def _summary(
+    everyone: dict[int, Competitor],
+    classmates: list[Classmate],
+    listed: int,
+    hand_ins: list[StoredHandIn],
+    earlier: list[StoredHandIn],
+) -> Iterator[str]:
+    """Yield a line for each group of students that the teacher should know of.
+
+    The first `listed` of `classmates` were in the class before the download was read.
+    """
+    marked = {one.owner_id: one for one in hand_ins if one.state == "marked"}
+    waiting = [one for one in hand_ins if one.state == "waiting"]
+    accounted_for = {*marked, *(number for one in waiting for number in one.candidates)}
+    old, has_roster = {one.id for one in earlier}, any(one.person.listed for one in classmates[:listed])
+    teams = defaultdict(list)
+    for one in classmates:
+        if one.team_id:
+            teams[everyone[one.team_id].name].append(one.person.name)
+    lists = {
+        "Teams": [f"{team}: {', '.join(members)}" for team, members in teams.items()],
+        "New or changed": [one.label for one in marked.values() if old and one.id not in old],
+        "Late": [one.label for one in marked.values() if one.late],
+        "Disqualified": [one.label for one in marked.values() if everyone[one.owner_id or 0].disqualified],
+        "Not on the roster": [competitors.label(one.person) for one in classmates[listed:] if has_roster],
+        "No hand-in": [
+            competitors.label(one.person) for one in classmates if one.owner_id not in accounted_for
+        ],
+        "Waiting for your decision, which `arena marks` explains": [one.label for one in waiting],
+    }
+    return (f"{title} ({len(names)}): {'; '.join(names)}." for title, names in lists.items() if names)

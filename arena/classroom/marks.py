@@ -1,206 +1,223 @@
-"""What each student's bot has done against the house bots, and the mark that it earns."""
+"""Works out each student's scores against the house bots, and the mark that the scheme gives for them."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
-from arena.classroom import owners
-from arena.classroom.scheme import Scheme
+from arena.classroom import assignments, students
+from arena.classroom.scheme import Scheme, parse_scheme
+from arena.classroom.students import Casebook, Scope, Student
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.people import competitors, entries
 from arena.records.record import Conditions
 from arena.schedule.format import sides
 from arena.stats import without_luck
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Score, Share, merged
+from arena.store import assignments as stored
 from arena.store import bots, leaderboards, luck, tournaments
-from arena.store import people as stored
+from arena.store.assignments import Assignment
 from arena.store.bots import Version
-from arena.store.contest import Contest, hosted_contest
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
-from arena.store.people import Competitor, StoredSubmission
 from arena.store.workspace import Workspace
+from arena.support.files import read_small
 from arena.support.resources import MASTER, house_bots
+from arena.support.text import decode
 
-State = Literal["entered", "earlier version", "failed", "missing", "did not play", "disqualified"]
 
-
-class Scope(NamedTuple):
-    """The games that count."""
+class Selection(NamedTuple):
+    """What is to be marked: an assignment, or else a contest or some plain tournaments."""
 
     conditions: Conditions
-    tournament_ids: tuple[int, ...] = ()  # with none, all under those conditions
-
-
-class Student(NamedTuple):
-    name: str
-    person: Competitor | None  # none for a bot that was entered by name
-    team: Competitor | None
-    version: Version | None
-    receipts: list[StoredSubmission]  # oldest first
-
-    @property
-    def receipt(self) -> StoredSubmission | None:
-        """The last that gave this version."""
-        own = self.version and (self.version.bot_id, self.version.number)
-        return next((r for r in reversed(self.receipts) if (r.bot_id, r.version) == own), None)
-
-    @property
-    def state(self) -> State:
-        if any(one and one.disqualified for one in (self.person, self.team)):
-            return "disqualified"
-        if self.version:
-            return "earlier version" if self.receipts and self.receipts[-1].state == "failed" else "entered"
-        if not self.receipts:
-            return "missing"
-        return "did not play" if any(receipt.version for receipt in self.receipts) else "failed"
-
-    @property
-    def is_late(self) -> bool:
-        """A course system says only that it was late, so any extension excuses it."""
-        last = self.receipt or next(reversed(self.receipts), None)
-        return bool(last and last.late) and not any(one and one.deadline for one in (self.person, self.team))
+    assignment: Assignment | None = None
+    tournament_ids: tuple[int, ...] = ()  # if any are given, only these count
 
 
 class Marked(NamedTuple):
+    """One student's scores and mark. Scores are keyed by the name of each house bot that they met."""
+
     student: Student
     rating: float | None
-    played: dict[str, Score]  # by each house bot that it has met
-    without_luck: dict[str, Share]  # likewise, if their games have been analysed
-    mark: float | None = None
-    too_near: Sequence[str] = ()
+    played: dict[str, Score]
+    without_luck: dict[str, Share]  # if the games were analysed
+    mark: float | None = None  # None if the teacher must decide, or games are still to be played
+    too_near: Sequence[str] = ()  # the house bots against which more games could change the mark
+    days_late: int | None = None  # None if that is not known
+    penalty: float = 0
 
     @property
     def shares(self) -> dict[str, Share]:
-        """The best estimates that there are."""
+        """The best estimate of each score: without luck where there is one, and otherwise as played."""
         return {
             name: Share(one.share, *one.interval) for name, one in self.played.items()
         } | self.without_luck
 
 
-class Sheet(NamedTuple):
-    scope: Scope
+class Markbook(NamedTuple):
+    """A whole class's scores and marks."""
+
+    selection: Selection
     scheme: Scheme | None
-    rivals: list[str]
+    rivals: list[str]  # the house bots that have a column
     rows: list[Marked]
+    casebook: Casebook | None  # if an assignment was marked
 
-    def unsettled(self) -> dict[str, list[Version]]:
-        """By house bot, the versions too near one of its lines or, with no scheme, that have not met it."""
-        found = {
-            rival: list(
-                {
-                    version.id: version
-                    for row in self.rows
-                    if (version := row.student.version) and row.student.state != "disqualified"
-                    if (
-                        rival in row.too_near
-                        if self.scheme
-                        else rival not in row.played and not version.retired
-                    )
-                }.values()
-            )
-            for rival in self.rivals
-        }
-        return {rival: versions for rival, versions in found.items() if versions}
+    def unsettled(self, row: Marked) -> Sequence[str]:
+        """Return the house bots that a student should play more. With no scheme, those not yet met."""
+        student = row.student
+        if not student.version or student.state not in ("entered", "earlier version"):
+            return ()
+        if self.scheme:
+            return row.too_near
+        return [rival for rival in self.rivals if rival not in row.played and not student.version.retired]
 
 
-def scope_of(workspace: Workspace, game: str | None, tournament_ids: Sequence[int]) -> Scope:
-    """Those tournaments; or else all games under the contest's conditions, or under those last played."""
+def select(
+    workspace: Workspace, assignment: str | None, game: str | None, tournament_ids: Sequence[int]
+) -> Selection:
+    """Return what a teacher means to mark. A hosted contest comes before an assignment that is not named."""
+    if tournament_ids:
+        return _select_tournaments(workspace, assignment, game, tuple(tournament_ids))
+    if assignment is None and (contest := hosted_contest(workspace)):
+        return Selection(contest.conditions(game))
+    if assignment is not None or any(
+        game in (None, one.conditions.game) for one in assignments.every(workspace)
+    ):
+        chosen = assignments.named(workspace, assignment, game)
+        return Selection(chosen.conditions, chosen)
     with workspace.db.reading() as sql:
-        if tournament_ids:
-            found = [tournaments.get(sql, number).plan.conditions for number in tournament_ids]
-            if any(one != found[0] or game not in (None, one.game) for one in found):
-                raise ArenaError(
-                    "Those tournaments are not all of that game, rules and limits. Name ones that are."
-                )
-            return Scope(found[0], tuple(tournament_ids))
-        if contest := hosted_contest(workspace):
-            return Scope(contest.conditions(game))
         if played := leaderboards.every_leaderboard(sql, game):
-            return Scope(played[0].conditions)
-    raise ArenaError(
-        f"Nothing has been played in {workspace.folder}. Run `arena tournament`, or check --results."
-    )
+            return Selection(played[0].conditions)
+    raise ArenaError(f"Nothing has been played in {workspace.folder}. Run `arena tournament` first.")
 
 
-def has_other_boards(workspace: Workspace, scope: Scope) -> bool:
+def _select_tournaments(
+    workspace: Workspace, name: str | None, game: str | None, numbers: tuple[int, ...]
+) -> Selection:
+    known = assignments.every(workspace) if name is None else [assignments.named(workspace, name)]
     with workspace.db.reading() as sql:
-        return any(board.conditions != scope.conditions for board in leaderboards.every_leaderboard(sql))
+        found = [tournaments.get(sql, number).plan.conditions for number in numbers]
+        own = [one for one in known if set(numbers) <= set(stored.tournaments_of(sql, one.id))]
+    if any(one != found[0] or game not in (None, one.game) for one in found):
+        raise ArenaError("Those tournaments are not all of that game, rules and limits. Name ones that are.")
+    if name is not None and not own:
+        raise ArenaError(f"Those tournaments do not count for assignment {name}. Name one or the other.")
+    return Selection(found[0], own[0] if own else None, numbers)
 
 
-def possible_rivals(scope: Scope) -> list[str]:
-    return [*house_bots(find_game(scope.conditions.game)), MASTER]
-
-
-def work_out(workspace: Workspace, scope: Scope, scheme: Scheme | None) -> Sheet:
-    game, among = scope.conditions.game, scope.tournament_ids
+def leaves_games_out(workspace: Workspace, selection: Selection) -> bool:
+    """Say whether the rules were chosen only for being the last played, and others were played too."""
+    if selection.assignment or selection.tournament_ids:
+        return False
     with workspace.db.reading() as sql:
-        board_id = leaderboards.find(sql, scope.conditions)
-        tallies = allow_for_form(leaderboards.tallies(sql, board_id, among=among)) if board_id else []
-        halves = luck.halves(sql, board_id, among) if board_id else []
-        known = {version.id: version for version in bots.every_version(sql, game)}
-        if among:
-            field = [known[v] for number in among for v in tournaments.get(sql, number).version_ids]
+        return any(board.conditions != selection.conditions for board in leaderboards.every_leaderboard(sql))
+
+
+def possible_rivals(conditions: Conditions) -> list[str]:
+    return [*house_bots(find_game(conditions.game)), MASTER]
+
+
+def read_scheme(path: Path, selection: Selection) -> Scheme:
+    return parse_scheme(decode(read_small(path)), str(path), possible_rivals(selection.conditions))
+
+
+def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) -> Markbook:
+    """Return the class's scores and, with a scheme, its marks."""
+    conditions, assignment, numbers = selection
+    with workspace.db.reading() as sql:
+        versions = {version.id: version for version in bots.every_version(sql, conditions.game)}
+        book = assignment and Casebook(sql, assignment)
+        counted = stored.tournaments_of(sql, assignment.id) if assignment else None
+        scope = Scope(conditions, numbers or counted)
+        common = _Scores(sql, scope, versions)
+        if assignment and book:
+            everyone = students.in_assignment(sql, assignment, book, scope)
         else:
-            met = {version for tally in tallies for version in tally.pair}
-            field = [version for version in known.values() if version.id in met]
-        house = {v.name: v for v in field if v.house and (among or v.current)}
-        students = _students(sql, scope, field, hosted_contest(workspace))
-    scores = {side.pair: side.score for side in sides([merged(tallies)])}
-    analysed = {frozenset((half.first, half.second)) for half in halves}
-    sharper = {
-        pair: one for pair, one in without_luck.shares(tallies, halves).items() if frozenset(pair) in analysed
+            everyone = students.outside_assignments(sql, scope, common.field, hosted_contest(workspace))
+        # Each appeal's games are kept apart, so that they change nobody else's figures.
+        appealed = {one.scope.appeal_id: one.scope for one in everyone if one.scope.appeal_id}
+        scores = {number: _Scores(sql, own, versions) for number, own in appealed.items()}
+    listed = {one.version.id: None for one in everyone if one.version and not one.scope.appeal_id}
+    ratings = {
+        placing.bot: placing.mu for placing in rank_by_id(common.tallies, list(listed)) if placing.rank
     }
-    listed = list(dict.fromkeys(student.version.id for student in students if student.version))
-    ratings = {placing.bot: placing.mu for placing in rank_by_id(tallies, listed) if placing.rank}
-    rows = []
-    for student in students:
+    rows = [scores.get(one.scope.appeal_id or 0, common).of(one, ratings) for one in everyone]
+    if scheme:
+        # A file that the teacher accepted says nothing of whether the course system reports lateness.
+        scheme.check_applies([one.time for one in everyone if one.version and not one.scope.appeal_id])
+    wanted = {*common.house, *(one.rival for one in (scheme.thresholds if scheme else ()))}
+    rivals = [name for name in possible_rivals(conditions) if name != MASTER or name in wanted]
+    return Markbook(selection, scheme, rivals, [_with_mark(row, scheme) for row in rows], book)
+
+
+class _Scores:
+    """Every pair's score over the games in one scope."""
+
+    def __init__(self, sql: Connection, scope: Scope, versions: dict[int, Version]) -> None:
+        among = scope.tournament_ids
+        board_id = None if among == () else leaderboards.find(sql, scope.conditions)
+        self.tallies = (
+            allow_for_form(leaderboards.tallies(sql, board_id, among=among or ())) if board_id else []
+        )
+        if among is None:
+            met = {version for tally in self.tallies for version in tally.pair}
+            self.field = [version for version in versions.values() if version.id in met]
+        else:
+            self.field = [versions[v] for number in among for v in _finished(sql, number).version_ids]
+        self.house = {v.name: v for v in self.field if v.house and (among or v.current)}
+        self._played = {side.pair: side.score for side in sides([merged(self.tallies)])}
+        halves = luck.halves(sql, board_id, among or ()) if board_id else []
+        analysed = {frozenset((half.first, half.second)) for half in halves}
+        shares = without_luck.shares(self.tallies, halves).items()
+        self._without_luck = {pair: share for pair, share in shares if frozenset(pair) in analysed}
+
+    def of(self, student: Student, ratings: dict[int, float]) -> Marked:
+        """Return a student's scores against the house bots."""
         own = student.version.id if student.version else 0
-        pairs = {name: (own, rival.id) for name, rival in house.items()}
-        row = Marked(
+        pairs = {name: (own, rival.id) for name, rival in self.house.items()}
+        return Marked(
             student,
-            rating=ratings.get(own),
-            played={name: scores[pair] for name, pair in pairs.items() if pair in scores},
-            without_luck={name: sharper[pair] for name, pair in pairs.items() if pair in sharper},
+            rating=None if student.scope.appeal_id else ratings.get(own),
+            played={name: self._played[pair] for name, pair in pairs.items() if pair in self._played},
+            without_luck={
+                name: self._without_luck[pair] for name, pair in pairs.items() if pair in self._without_luck
+            },
         )
-        rows.append(_marked(row, scheme) if scheme else row)
-    wanted = {*house, *(line.rival for line in scheme.lines)} if scheme else house
-    return Sheet(
-        scope, scheme, [name for name in possible_rivals(scope) if name != MASTER or name in wanted], rows
-    )
 
 
-def _marked(row: Marked, scheme: Scheme) -> Marked:
-    """Where a person must decide, or games are still to be played, the mark is left blank."""
-    if row.student.state in ("missing", "did not play", "disqualified"):
+def _finished(sql: Connection, number: int) -> tournaments.Tournament:
+    if (tournament := tournaments.get(sql, number)).finished_at is None:
+        raise ArenaError(f"Tournament {number} is not over. Finish it with `arena resume {number}`.")
+    return tournament
+
+
+def _with_mark(row: Marked, scheme: Scheme | None) -> Marked:
+    """Add a student's lateness and mark. The mark stays blank wherever it would be a guess."""
+    student = row.student
+    if scheme is None:
+        flagged = student.time.flagged_late
+        return row._replace(days_late=None if flagged is None or student.time.extension else int(flagged))
+    row = row._replace(days_late=scheme.days_late(student.time))
+    if student.state == "disqualified":
         return row
-    if row.student.state == "failed":
+    if student.set_mark is not None:
+        return row._replace(mark=student.set_mark)
+    if student.state == "failed" and not was_not_checked(student):
         return row._replace(mark=0)
-    near = scheme.too_near(row.shares)
-    has_met_them = all(rival in row.shares for rival in near)
-    return row._replace(
-        mark=scheme.mark(row.shares, row.student.is_late) if has_met_them else None, too_near=near
-    )
+    if student.state not in ("entered", "earlier version"):
+        return row
+    row = row._replace(too_near=scheme.too_near(row.shares))
+    if any(rival not in row.shares for rival in row.too_near) or (
+        scheme.has_penalty and row.days_late is None
+    ):
+        return row
+    penalty = scheme.penalty(row.days_late or 0)
+    return row._replace(mark=round(max(0, scheme.earned(row.shares) + penalty), 2), penalty=penalty)
 
 
-def _students(sql: Connection, scope: Scope, field: list[Version], contest: Contest | None) -> list[Student]:
-    game, owned, students = scope.conditions.game, stored.owners(sql), []
-    in_field = {owned[version.bot_id]: version for version in field if version.bot_id in owned}
-    for person in owners.students(sql):
-        owner = competitors.entrant_for(sql, person)
-        version = (
-            in_field.get(owner.id) if scope.tournament_ids else entries.entry(sql, owner.id, game, contest)
-        )
-        receipts = [receipt for receipt in stored.submissions_of(sql, owner.id) if receipt.game == game]
-        students.append(Student(person.name, person, owner if person.team_id else None, version, receipts))
-    if not contest:
-        nobodys = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
-        if not scope.tournament_ids:  # the current one need not be the newest
-            nobodys |= {v.bot_id: v for v in field if v.current and v.bot_id in nobodys}
-        students += [Student(v.name, None, None, v, []) for v in nobodys.values() if not v.forgotten]
-    if not students:
-        raise ArenaError(
-            "There are no competitors, and only house bots have played. Check --results and --db."
-        )
-    return students
+def was_not_checked(student: Student) -> bool:
+    """Say whether a bot failed its check only because its opponent could not keep to the limits."""
+    faults = (one.report.fault for one in student.submissions if one.report)
+    return student.state == "failed" and any(fault and fault.hint == "tight_limits" for fault in faults)

@@ -1,20 +1,21 @@
 """Finds the pairs of submissions that look copied, and writes them out for a person to read."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
+from networkx.utils import UnionFind
 from numpy.typing import NDArray
 
-from arena.classroom.fingerprints import WINDOW, Code, fingerprinted, source_text
+from arena.classroom.fingerprints import WINDOW, Code, fingerprinted, is_code, source_text
+from arena.errors import ArenaError
 from arena.games import Game
 from arena.play.starters import STARTER_LANGUAGES, starter_files
 from arena.site.render import environment, inline_styles
-from arena.support.files import replacing
+from arena.support.files import read_small, replacing
 from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import excerpt
 
@@ -22,69 +23,88 @@ K = TypeVar("K")
 Sources = Mapping[K, Mapping[str, bytes]]
 
 LEAST_SHARE = 0.4
-FEWEST_PRINTS = 30  # in common: some five lines
+FEWEST_PRINTS = 30  # A pair needs this many fingerprints in common, which is some five lines.
 _MOST_PAIRS_SHOWN = 100  # with their passages
 _MOST_PASSAGES_SHOWN = 10
 _MOST_LINES_SHOWN = 150
 
 
 class Span(NamedTuple):
+    """A run of lines in one file."""
+
     path: str
-    first: int  # lines, counted from 1
+    first: int  # counted from 1
     last: int
 
 
 @dataclass(frozen=True)
-class Pair(Generic[K]):
+class SimilarPair(Generic[K]):
+    """Two submissions that look alike, with the passages that they share."""
+
     first: K
     second: K
     share: float  # of one student's own code that the other has too, for whichever has the larger share
     passages: list[tuple[Span, Span]]  # the longest first
 
 
-def similar_pairs(sources: Sources[K], game: type[Game]) -> list[Pair[K]]:
-    """The most alike first. Each student's files are asked for once, and not kept."""
+def read_given(folder: Path, paths: Sequence[str]) -> dict[str, bytes]:
+    """Return the code in the files and folders that every student was given. Paths start from `folder`."""
+    files: dict[str, bytes] = {}
+    for path in (folder / one.replace("\\", "/") for one in paths):
+        found = [one for one in (sorted(path.rglob("*")) if path.is_dir() else [path]) if is_code(one.name)]
+        if not (found and path.exists()):
+            raise ArenaError(
+                f"The scheme says that {path} was given to all, but no code is there. Check the path."
+            )
+        files |= {str(one): read_small(one) for one in found if one.is_file()}
+    return files
+
+
+def similar_pairs(
+    sources: Sources[K], game: type[Game], given: Mapping[str, bytes] | None = None
+) -> list[SimilarPair[K]]:
+    """Return the pairs that look alike, the most alike first, ignoring the starters and the `given` files.
+
+    A group that all look alike is joined by its closest pairs alone, so there are fewer pairs than students.
+    """
     if len(keys := list(sources)) < 2:
         return []
-    codes = _own([fingerprinted(sources[key]) for key in keys], game)
-    pairs = []
-    for one, other in _candidates(codes):
-        first, second = codes[one], codes[other]
-        if (share := max(_share(first, second), _share(second, first))) >= LEAST_SHARE:
-            pairs.append(Pair(keys[one], keys[other], share=share, passages=_passages(first, second)))
+    handed_out = [starter_files(language, game) for language in STARTER_LANGUAGES]
+    handed_out += [{Path(name).name: content} for name, content in (given or {}).items()]
+    aside = np.unique(np.concatenate([fingerprinted(files).prints for files in handed_out]))
+    whole = (fingerprinted(sources[key]) for key in keys)
+    codes = [code._replace(prints=code.prints * ~_among(code.prints, aside)) for code in whole]
+    distinct, groups, pairs = list(map(_distinct, codes)), UnionFind(), []
+    for one, other in _candidates(distinct):
+        if groups[one] == groups[other]:
+            continue
+        share = max(_share(codes[one], distinct[other]), _share(codes[other], distinct[one]))
+        if share >= LEAST_SHARE:
+            groups.union(one, other)
+            pairs.append(SimilarPair(keys[one], keys[other], share, _passages(codes[one], codes[other])))
     return sorted(pairs, key=lambda pair: -pair.share)
 
 
+def _groups(pairs: Sequence[SimilarPair[K]]) -> list[list[K]]:
+    """Return the groups of submissions that these pairs join, the largest first."""
+    joined = UnionFind()
+    for pair in pairs:
+        joined.union(pair.first, pair.second)
+    return sorted((sorted(group, key=str) for group in joined.to_sets()), key=len, reverse=True)
+
+
 def house_copies(sources: Sources[K], game: type[Game]) -> list[tuple[K, str, float]]:
-    """Who has much of a house bot's code, which bot's, and how much of it. Anyone can read theirs."""
+    """Return each submission that has much of a house bot's code, with that bot and the share of it."""
     house = {name: fingerprinted(files) for name, files in _house_files(game).items()}
     telling = {name: code for name, code in house.items() if len(_distinct(code)) >= FEWEST_PRINTS}
     codes = ((key, fingerprinted(sources[key])) for key in sources)
     found = [
-        (key, name, _share(theirs, code))
+        (key, name, _share(theirs, _distinct(code)))
         for key, code in codes
         if code.prints.any()
         for name, theirs in telling.items()
     ]
     return sorted((one for one in found if one[2] >= LEAST_SHARE), key=lambda one: -one[2])
-
-
-def _own(codes: list[Code], game: type[Game]) -> list[Code]:
-    """Without what the class was given, and what over a quarter of it, and over three students, have."""
-    prints, holders = np.unique(np.concatenate([_distinct(code) for code in codes]), return_counts=True)
-    aside = np.union1d(_given_prints(game), prints[holders > max(3, len(codes) // 4)])
-    return [code._replace(prints=code.prints * ~_among(code.prints, aside)) for code in codes]
-
-
-@cache
-def _given_prints(game: type[Game]) -> NDArray[np.uint64]:
-    return np.concatenate([fingerprinted(files).prints for files in _given(game)])
-
-
-def _given(game: type[Game]) -> Iterator[dict[str, bytes]]:
-    for language in STARTER_LANGUAGES:
-        yield starter_files(language, game)
-    yield from _house_files(game).values()
 
 
 def _house_files(game: type[Game]) -> dict[str, dict[str, bytes]]:
@@ -108,34 +128,33 @@ def _among(prints: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[n
     return np.asarray(ordered.take(np.searchsorted(ordered, prints), mode="clip") == prints)
 
 
-def _candidates(codes: list[Code]) -> list[tuple[int, int]]:
-    """The pairs with enough fingerprints in common to be worth a closer look."""
-    distinct = [_distinct(code) for code in codes]
+def _candidates(distinct: list[NDArray[np.uint64]]) -> list[tuple[int, int]]:
+    """Return the pairs with enough fingerprints in common for a closer look, the most alike first."""
     sizes = np.array([len(prints) for prints in distinct])
     order = np.argsort(prints := np.concatenate(distinct), kind="stable")
-    owners = np.repeat(np.arange(len(codes)), sizes)[order]
+    owners = np.repeat(np.arange(len(distinct)), sizes)[order]
     _, starts, counts = np.unique(prints[order], return_index=True, return_counts=True)
     shared = zip(starts[counts > 1], counts[counts > 1], strict=True)
-    common = np.zeros((len(codes), len(codes)), np.int32)
+    common = np.zeros((len(distinct), len(distinct)), np.int32)
     for group, count in Counter(tuple(owners[at : at + size].tolist()) for at, size in shared).items():
         common[np.ix_(group, group)] += count
-    return [
-        (one, int(other))
-        for one, row in enumerate(common)
-        for other in np.flatnonzero(row >= np.maximum(FEWEST_PRINTS, np.minimum(sizes, sizes[one]) / 10))
-        if one < other
-    ]
+    smaller = np.minimum.outer(sizes, sizes)
+    ones, others = np.nonzero(np.triu(common >= np.maximum(FEWEST_PRINTS, smaller / 10), 1))
+    closest = np.argsort(-common[ones, others] / smaller[ones, others], kind="stable")
+    return list(zip(ones[closest].tolist(), others[closest].tolist(), strict=True))
 
 
-def _share(code: Code, other: Code) -> float:
+def _share(code: Code, others: NDArray[np.uint64]) -> float:
+    """Return the share of some code's tokens that lie under one of the sorted fingerprints `others`."""
+
     def covered(starts: NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(np.convolve(starts, np.ones(WINDOW))))
 
-    return covered(_among(code.prints, _distinct(other))) / covered(code.prints != 0)
+    return covered(_among(code.prints, others)) / covered(code.prints != 0)
 
 
 def _passages(first: Code, second: Code) -> list[tuple[Span, Span]]:
-    """Follows both texts for as long as they keep in step, across small edits."""
+    """Return the passages that two submissions share. A passage carries on across small edits."""
     ours, theirs = first.prints.tolist(), second.prints.tolist()
     earliest = {value: place for place, value in reversed(list(enumerate(theirs))) if value}
     runs: list[list[tuple[int, int]]] = []
@@ -162,13 +181,11 @@ def _span(code: Code, start: int, end: int) -> Span:
 
 
 def write_report(
-    pairs: Sequence[Pair[K]],
-    sources: Sources[K],
-    labels: Mapping[K, str],
-    path: Path,
-    copies: Sequence[tuple[K, str, float]] = (),
-) -> None:
-    """One page that needs no other file. It holds students' code, so only its owner may read it."""
+    sources: Sources[K], labels: Mapping[K, str], game: type[Game], given: Mapping[str, bytes], path: Path
+) -> int:
+    """Write the report as one page that only its owner may read, and return how many leads it has."""
+    pairs, copies = similar_pairs(sources, game, given), house_copies(sources, game)
+    groups = _groups(pairs)
     shown = (
         (pair, _side_by_side(pair, sources[pair.first], sources[pair.second]))
         for pair in pairs[:_MOST_PAIRS_SHOWN]
@@ -177,6 +194,7 @@ def write_report(
     parts = page.generate(
         styles=inline_styles(),
         pairs=pairs,
+        groups=groups,
         copies=copies,
         shown=shown,
         most_shown=_MOST_PAIRS_SHOWN,
@@ -184,12 +202,13 @@ def write_report(
         students=len(sources),
         least_share=LEAST_SHARE,
     )
-    with replacing(path, 0o600) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing(path, 0o600) as staged, staged.open("w", encoding="utf-8") as file:
         file.writelines(parts)
+    return len(groups) + len(copies)
 
 
 def _side_by_side(
-    pair: Pair[K], first: Mapping[str, bytes], second: Mapping[str, bytes]
+    pair: SimilarPair[K], first: Mapping[str, bytes], second: Mapping[str, bytes]
 ) -> list[list[tuple[Span, list[str]]]]:
     def quoted(span: Span, files: Mapping[str, bytes]) -> tuple[Span, list[str]]:
         lines = source_text(span.path, files[span.path]).split("\n")[span.first - 1 : span.last]

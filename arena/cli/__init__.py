@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -12,7 +13,7 @@ import click
 
 from arena.cli.hints import HINTS
 from arena.cli.streams import never_fail_to_encode, stdout_is_closed
-from arena.errors import ArenaError
+from arena.errors import ArenaError, AssignmentNotNamed
 
 # section -> command -> (its module, its summary)
 COMMANDS = {
@@ -46,10 +47,11 @@ COMMANDS = {
     "Run a contest or a class": {
         "serve": ("contest", "Host a contest: take submissions, keep a ladder, serve the site."),
         "token": ("contest", "Print a new token for a competitor, or revoke theirs."),
-        "roster": ("contest", "List the competitors, or add them from a CSV file."),
+        "roster": ("contest", "List the competitors, or add them from a spreadsheet."),
         "final": ("contest", "Play the final, with each competitor's last good version."),
         "competitor": ("organiser", "Rename, disqualify or forget a competitor, or give an extension."),
         "marks": ("marks", "Write each student's scores, mark, source and feedback."),
+        "appeal": ("appeal", "Decide one student's appeal, or whose a hand-in is."),
         "backup": ("organiser", "Copy all that is stored to one file, or restore it."),
     },
 }
@@ -91,6 +93,10 @@ class Arena(click.Group):
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(11), summary) for name, (_, summary) in section.items()])
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         from arena.cli.stopping import Stopped, stoppable
 
@@ -100,6 +106,8 @@ class Arena(click.Group):
         except KeyboardInterrupt as stop:
             status = stop.status if isinstance(stop, Stopped) else 130
             _leave(f"\nStopped. {ctx.meta.get('after_interrupt', '')}".rstrip(), status)
+        except AssignmentNotNamed as error:
+            _leave(f"Error: {error}{_with_each_assignment(ctx, error.choices)}", 1)
         except ArenaError as error:
             _leave(f"Error: {error} {HINTS[error.hint]}" if error.hint else f"Error: {error}", 1)
         except BrokenPipeError:
@@ -111,6 +119,17 @@ class Arena(click.Group):
             _leave(
                 f"Error: {place}{error.strerror or error}. {_REMEDIES.get(error.errno or 0, '')}".rstrip(), 1
             )
+
+
+def _with_each_assignment(context: click.Context, choices: dict[str, str]) -> str:
+    """Return the command that was typed, once for each assignment that it could be about."""
+    from arena.support.shell import quote
+
+    # A database's URL may hold a password.
+    typed = " ".join(quote(re.sub(r"\w[\w+]*://.*@.*", "URL", word)) for word in context.meta["typed"])
+    return "".join(
+        f"\n{meaning}:\n    arena {typed} --assignment {quote(name)}" for name, meaning in choices.items()
+    )
 
 
 def _leave(message: str, status: int) -> NoReturn:

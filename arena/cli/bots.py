@@ -4,6 +4,8 @@ import click
 
 from arena.cli import completion, options, output
 from arena.cli.help import Command
+from arena.cli.results import say_json_with_owners, with_owner
+from arena.people.competitors import real_names
 from arena.play.entries import set_retired
 from arena.reports.history import stored_versions
 from arena.store.bots import Version
@@ -24,10 +26,14 @@ def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
             | {"version": v.number, "submitted": f"{v.submitted_at:%FT%TZ}"}
             for v in versions
         ]
-        output.say_json({"bots": rows})
+        say_json_with_owners({"bots": rows}, real_names(workspace))
     elif versions:
         headers = ["Game", "Bot", "Language", "Submitted (UTC)", "State"]
-        table = ([v.game, v.label, v.language, f"{v.submitted_at:%F %R}", _state(v)] for v in versions)
+        owners = real_names(workspace)
+        table = (
+            [v.game, with_owner(v.label, owners), v.language, f"{v.submitted_at:%F %R}", _state(v)]
+            for v in versions
+        )
         output.say_table(headers, table, left=headers)
     else:
         output.say("No bot is stored yet. Add one with `arena submit PATH --game GAME`.")

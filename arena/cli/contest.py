@@ -107,7 +107,7 @@ def token(name: str, revoke: bool, workspace: Workspace) -> None:
 @click.option("--tokens", "tokens_file", type=options.FILE, help="Write the tokens to this new .csv file.")
 @options.workspace(create=True)
 def roster(file: Path | None, column: str | None, tokens_file: Path | None, workspace: Workspace) -> None:
-    """FILE is a CSV file of names. With no FILE, the competitors are listed.
+    """FILE is a CSV or .xlsx file of names. With no FILE, the competitors are listed.
 
     Each new competitor's token is printed as CSV, and cannot be shown again. Competitors who are already
     known keep their tokens.
@@ -165,13 +165,14 @@ def final(
 
 def _list_competitors(workspace: Workspace) -> None:
     everyone = competitors.activities(workspace)
-    is_class = any(activity.competitor.system for activity in everyone)  # a class has no tokens
+    is_class = not any(activity.competitor.has_token for activity in everyone)
     rows: list[Row] = [
         {
             "Competitor": one.name,
             "ID": one.ident or one.account or "",
             "Team": team,
-            "Token": "valid" if one.has_token else "none" if is_class else "revoked",
+            "Pseudonym": one.pseudonym or "",
+            "Token": "valid" if one.has_token else "" if is_class else "revoked",
             "Submissions": submissions,
             "Bots": ", ".join(f"{name} ({game})" for game, name in bots.items()),
             "Extension (UTC)": f"{one.deadline:%F %R}" if one.deadline else "",

@@ -1,4 +1,4 @@
-"""`arena marks`."""
+"""The `arena marks` command."""
 
 import os
 import re
@@ -11,9 +11,12 @@ from pathlib import Path
 import click
 
 from arena.classroom import folder as written
-from arena.classroom.marks import Sheet, has_other_boards, possible_rivals, scope_of, work_out
-from arena.classroom.scheme import read_scheme
-from arena.classroom.settling import play_more
+from arena.classroom.gradebook import WHERE_TO_DOWNLOAD, FilledSheet, fill_in
+from arena.classroom.marks import Markbook, leaves_games_out, read_scheme, select, work_out
+from arena.classroom.more_games import play_more
+from arena.classroom.questions import Question, open_questions
+from arena.classroom.similarity import read_given
+from arena.classroom.tables import FEEDBACK
 from arena.cli import options, output, results
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
@@ -26,88 +29,132 @@ _MORE_GAMES = 400
 
 @click.command(cls=Command)
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
-@options.game(required=False)
 @click.option("--scheme", "scheme_file", type=options.FILE, help="A TOML file that turns scores into marks.")
+@options.assignment
+@click.option(
+    "--roster",
+    type=options.FILE,
+    help="The course system's sheet to fill in.  [default: the one given with the download]",
+)
+@click.option(
+    "--more",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="First play N more games wherever they could change a mark, or a score is missing.",
+)
+@options.game(required=False)
 @click.option(
     "--tournament",
     "numbers",
     type=int,
     multiple=True,
     metavar="N",
-    help="Count only this one's games. Repeatable.  [default: all under the same rules and limits]",
-)
-@click.option(
-    "--more",
-    type=click.IntRange(1, 10**6),
-    metavar="N",
-    help="First play N more games wherever a mark is too near to call, or a score is missing.",
+    help="Count only this tournament's games. Repeatable.",
 )
 @options.pool_options
 @options.workspace()
 def marks(
     folder: Path,
-    game: str | None,
     scheme_file: Path | None,
-    numbers: tuple[int, ...],
+    assignment: str | None,
+    roster: Path | None,
     more: int | None,
+    game: str | None,
+    numbers: tuple[int, ...],
     pool_options: PoolOptions,
     workspace: Workspace,
 ) -> None:
-    """FOLDER must be new or empty. It gets marks.csv, each student's source and feedback, and a report of
-    submissions that look alike.
+    """FOLDER must be new or empty. It gets marks.csv, the course system's sheet filled in, each student's
+    source and feedback, and a report of hand-ins that look alike.
     """
+    if roster and not scheme_file:
+        raise click.UsageError("--roster is filled in with marks, so it needs --scheme.")
     written.check_is_new(folder)
-    scope = scope_of(workspace, game, numbers)
-    scheme = read_scheme(scheme_file, possible_rivals(scope)) if scheme_file else None
-    sheet = work_out(workspace, scope, scheme)
-    if not numbers and has_other_boards(workspace, scope):
+    selection = select(workspace, assignment, game, numbers)
+    scheme = read_scheme(scheme_file, selection) if scheme_file else None
+    given = read_given(scheme_file.parent, scheme.given) if scheme_file and scheme else {}
+    book = work_out(workspace, selection, scheme)
+    filled = fill_in(workspace, book, roster)  # now, so that a fault in it is found before any play
+    if leaves_games_out(workspace, selection):
         output.note(
-            f"Counting only {scope.conditions.game} ({scope.conditions.label}). "
+            f"Counting only {selection.conditions.game} ({selection.conditions.label}). "
             "For the other games that are stored, use --game or --tournament."
         )
-    plays = bool(more and sheet.unsettled())
+    plays = bool(more and any(map(book.unsettled, book.rows)))
     if not (plays or pool_options.cluster):  # no bot is run, so a machine with no sandbox will do
         pool_options = replace(pool_options, sandbox="none")
     with pool_options.pool(workspace) as pool:
         if more and plays:
-            scope = play_more(workspace, pool, sheet, more, partial(play_out, workspace, pool), output.note)
-            sheet = work_out(workspace, scope, scheme)
+            selection = play_more(
+                workspace, pool, book, more, partial(play_out, workspace, pool), output.note
+            )
+            book = work_out(workspace, selection, scheme)
+            filled = fill_in(workspace, book, roster)
             results.republish(workspace, "The games are stored.")
-        alike = written.write_folder(workspace, pool, sheet, folder, output.counting("Writing", "students"))
-    _say_summary(sheet, folder, alike)
-    if sheet.unsettled():
-        flags = [word for number in scope.tournament_ids for word in ("--tournament", str(number))]
-        flags += ["--game", scope.conditions.game] * bool(game) + ["--scheme", str(scheme_file)] * bool(
-            scheme
-        )
-        command = output.command_line(
-            "marks", str(_next_to(folder)), *flags, "--more", str(2 * more if more else _MORE_GAMES)
-        )
-        doubt = counted(sum(bool(row.too_near) for row in sheet.rows), "mark") + " cannot be called yet"
-        output.note(
-            f"{doubt if scheme else 'Some bots have not met every house bot'}. To play more:\n    {command}"
-        )
+        progress = output.counting("Writing", "students")
+        leads = written.write_folder(workspace, pool, book, filled, given, folder, output.note, progress)
+    named = {"--scheme": scheme_file, "--assignment": assignment, "--game": game}
+    again = ["marks", str(_next_to(folder)), *(str(w) for pair in named.items() if pair[1] for w in pair)]
+    again += [word for number in selection.tournament_ids for word in ("--tournament", str(number))]
+    _say_summary(book, filled, folder, leads, again)
+    further = [
+        *(["--roster", str(roster)] if roster else []),
+        "--more",
+        str(2 * more if more else _MORE_GAMES),
+    ]
+    _say_questions(open_questions(book, filled), assignment, again, further)
 
 
-def _say_summary(sheet: Sheet, folder: Path, alike: int) -> None:
-    with_bot = sum(row.student.version is not None for row in sheet.rows)
-    output.say(
-        f"Wrote {folder / written.MARKS}: {counted(len(sheet.rows), 'competitor')}, {with_bot} with a bot."
-    )
-    if others := Counter(row.student.state for row in sheet.rows if row.student.state != "entered"):
-        output.say("    " + ", ".join(f"{state}: {count}" for state, count in others.items()))
-    if earned := Counter(row.mark for row in sheet.rows if row.mark is not None):
+def _say_summary(
+    book: Markbook, filled: FilledSheet | None, folder: Path, leads: int, again: list[str]
+) -> None:
+    assignment, with_bot = book.selection.assignment, sum(bool(row.student.version) for row in book.rows)
+    subject = f" for assignment {assignment.name}" if assignment else ""
+    size = counted(len(book.rows), "student" if assignment else "competitor")
+    output.say(f"Wrote {folder / written.MARKS}{subject}: {size}, {with_bot} with a bot.")
+    if others := Counter(row.student.state for row in book.rows if row.student.state != "entered"):
+        output.say("    " + ", ".join(f"{state}: {number}" for state, number in others.items()))
+    if earned := sorted(Counter(row.mark for row in book.rows if row.mark is not None).items(), reverse=True):
+        output.say("    " + ", ".join(f"{number} × {mark:g}" for mark, number in earned))
+    output.say(f"For the students: a folder each in {folder / FEEDBACK}")
+    output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(leads, 'lead')} to read")
+    if (folder / written.TERM).exists():
+        output.say(f"For the term: {folder / written.TERM}")
+    if filled:
+        output.say(f"For the course system: {folder / written.IMPORT}, with the marks under {filled.heading}")
+    elif book.scheme and assignment and assignment.system in WHERE_TO_DOWNLOAD:
         output.say(
-            "    " + ", ".join(f"{count} × {mark:g}" for mark, count in sorted(earned.items(), reverse=True))
+            f"There is no {written.IMPORT} yet. Download {WHERE_TO_DOWNLOAD[assignment.system]}, and run:\n"
+            f"    {output.command_line(*again, '--roster', 'SHEET')}"
         )
-    if (folder / written.IMPORT).exists():
-        output.say(f"For the course system: {folder / written.IMPORT}")
-    if unknown := written.unknown_to_the_system(sheet):
-        output.say(f"    Enter by hand, as their IDs there are not known: {'; '.join(unknown)}")
-    output.say(f"For the students: a folder each in {folder / written.FEEDBACK}")
-    output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(alike, 'lead')} to read")
+    elif book.scheme:
+        output.say(
+            f"There is no {written.IMPORT}. For one, add --roster with Moodle's grading worksheet, Canvas's "
+            "gradebook or Blackboard's Grade Center download."
+        )
+
+
+def _say_questions(
+    questions: list[Question], assignment: str | None, again: list[str], further: list[str]
+) -> None:
+    output.say("\nFor you to decide:" if questions else "\nNothing needs your decision.", bold=True)
+    ending = [*(["--assignment", assignment] if assignment else []), "--reason", "REASON"]
+    for question in questions:
+        output.say(f"- {question.text}")
+        if question.remedy in ("play more", "give sheet"):
+            flags = further if question.remedy == "play more" else ["--roster", "SHEET"]
+            output.say(f"    {output.command_line(*again, *flags)}")
+        elif question.remedy:
+            flags = {
+                "choose hand-in": ["--hand-in", str(question.hand_in_id)],
+                "state time": ["--handed-in", "TIME"],
+                "play again": ["--move-ms", "N"],
+            }[question.remedy]
+            for name in question.about or ("NAME",):
+                output.say(f"    {output.command_line('appeal', name, *flags, *ending)}")
 
 
 def _next_to(folder: Path) -> Path:
+    """Return a free name for the next folder of marks, such as marks-2."""
     stem = re.sub(r"-\d+$", "", os.path.abspath(folder) if not folder.name else str(folder))
     return next(path for number in count(2) if not (path := Path(f"{stem}-{number}")).exists())

@@ -86,6 +86,9 @@ def game(required: bool = True) -> Decorator:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+assignment = click.option(
+    "--assignment", metavar="NAME", help="The class's assignment.  [default: the only one]"
+)
 open_page = click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
 offline = click.option(
     "--offline", is_flag=True, help="From now on, keep Pyodide and the editor in the site. Needs npm once."

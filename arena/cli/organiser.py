@@ -6,7 +6,6 @@ import click
 
 from arena.cli import options, output, results
 from arena.cli.help import Command
-from arena.contest.settings import read_moment
 from arena.people import competitors, erasure, pseudonyms
 from arena.people.changes import Change, changing, finish_earlier
 from arena.people.competitors import label
@@ -15,6 +14,7 @@ from arena.store import backup as backups
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.text import counted, excerpt
+from arena.support.times import read_moment
 
 _FORGOTTEN = (
     "Forgotten. Backups, exports, marks and copies of the site that were made before still have them."
@@ -29,7 +29,9 @@ _RUN_AGAIN = "It is not finished. Run the same command again."
 @click.option(
     "--pseudonyms", "for_everyone", is_flag=True, help="With no NAME: draw a pseudonym for all who have none."
 )
+@click.option("--real-names", is_flag=True, help="With no NAME: publish everyone's real name in its place.")
 @click.option("--extend", metavar="TIME", help="Their own deadline, as in 2030-06-30T18:00+02:00, or none.")
+@options.assignment
 @click.option("--disqualify/--reinstate", default=None, help="Take them out of play, or bring them back.")
 @click.option("--forget", is_flag=True, help="Remove their name, source and logs for good.")
 @click.option("--yes", is_flag=True, help="Do not ask before forgetting.")
@@ -39,26 +41,40 @@ def competitor(
     rename: str | None,
     pseudonym: str | None,
     for_everyone: bool,
+    real_names: bool,
     extend: str | None,
+    assignment: str | None,
     disqualify: bool | None,
     forget: bool,
     yes: bool,
     workspace: Workspace,
 ) -> None:
     """NAME is a name or an ID. For a member of a team, all but --rename and --forget change the team."""
-    if sum(one is not None for one in (rename, pseudonym, extend, disqualify)) + for_everyone + forget != 1:
+    if (
+        sum(one is not None for one in (rename, pseudonym, extend, disqualify))
+        + for_everyone
+        + real_names
+        + forget
+        != 1
+    ):
         raise click.UsageError(
             "Give one of the options, to say what is to change. `arena roster` lists everyone."
         )
-    if (name is None) != for_everyone:
-        raise click.UsageError("Name a competitor, or use --pseudonyms alone.")
+    if (name is None) != (for_everyone or real_names):
+        raise click.UsageError("Name a competitor, or use --pseudonyms or --real-names alone.")
+    if assignment and extend is None:
+        raise click.UsageError("--assignment goes only with --extend. Other changes hold for the whole term.")
     change = Change(name, forget, (rename, pseudonym, extend, disqualify))
     if finish_earlier(workspace, change, results.republish):
         return output.say(_FORGOTTEN if forget else "Finished the change that was interrupted.")
     person = _confirmed(workspace, name, yes) if name is not None and forget else None
     click.get_current_context().meta["after_interrupt"] = _RUN_AGAIN
     with changing(workspace, change, results.republish):
-        if name is None:
+        if real_names:
+            outcome = (
+                f"The site now shows {counted(pseudonyms.show_real_names(workspace), 'more real name')}."
+            )
+        elif name is None:
             given = pseudonyms.give_pseudonyms(workspace)
         elif person:
             erasure.forget(workspace, person)
@@ -69,15 +85,20 @@ def competitor(
             one = pseudonyms.give_pseudonym(workspace, name, pseudonym)
             outcome = f"{label(one)} plays as {one.pseudonym}."
         elif extend is not None:
-            one = competitors.extend(
-                workspace, name, None if extend.lower() == "none" else read_moment(extend)
-            )
-            until = f"until {one.deadline:%F %R} UTC" if one.deadline else "no extension"
-            outcome = f"{label(one)} has {until}."
+            outcome = _extended(workspace, assignment, name, extend)
         else:
             one = competitors.set_disqualified(workspace, name, bool(disqualify))
             outcome = f"{label(one)} is {'disqualified' if disqualify else 'reinstated'}."
-    return _say_pseudonyms(workspace, given) if name is None else output.say(outcome)
+    return _say_pseudonyms(workspace, given) if for_everyone else output.say(outcome)
+
+
+def _extended(workspace: Workspace, assignment: str | None, name: str, time: str) -> str:
+    from arena.classroom.appeals import extend
+
+    until = None if time.lower() == "none" else read_moment(time)
+    one, within = extend(workspace, assignment, name, until)
+    extension = f"until {until:%F %R} UTC" if until else "no extension"
+    return f"{label(one)} has {extension}{f' in assignment {within.name}' if within else ''}."
 
 
 def _say_pseudonyms(workspace: Workspace, given: list[Competitor]) -> None:

@@ -11,12 +11,14 @@ from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.people.competitors import real_names
 from arena.reports import leaderboard as rankings
 from arena.reports.leaderboard import Leaderboard, RatedBot
 from arena.reports.reanalysis import work_out_luck
 from arena.reports.standings import Standings
 from arena.reports.standings import read as read_standings
 from arena.store.workspace import Workspace
+from arena.support.tables import Row
 from arena.support.text import counted
 
 
@@ -45,9 +47,9 @@ def leaderboard(
         output.note("`arena publish` updates the site.")
         loaded = rankings.read(workspace, game, board)
     if as_json:
-        output.say_json(loaded.as_json())
+        say_json_with_owners(loaded.as_json(), real_names(workspace))
     elif loaded.rows:
-        say_leaderboard(loaded)
+        say_leaderboard(loaded, real_names(workspace))
     else:
         output.say(
             f"No {game} has been played yet. Run `{output.command_line('tournament', '--game', game)}`."
@@ -63,11 +65,12 @@ def standings(number: int | None, game: str | None, workspace: Workspace, as_jso
     """With no number, it shows the last tournament that finished."""
     chosen = read_standings(workspace, number, game)
     if as_json:
-        output.say_json(
-            {"tournament": chosen.tournament.id, "games": chosen.totals.games, "standings": chosen.rows}
+        say_json_with_owners(
+            {"tournament": chosen.tournament.id, "games": chosen.totals.games, "standings": chosen.rows},
+            real_names(workspace),
         )
     else:
-        say_standings(chosen)
+        say_standings(chosen, real_names(workspace))
 
 
 @click.command(cls=Command)
@@ -110,7 +113,21 @@ def _say_skipped(skipped: list[str]) -> None:
         output.note(f"Left out of the site: {sentence}")
 
 
-def say_standings(standings: Standings) -> None:
+def with_owner(bot: str, owners: dict[str, str]) -> str:
+    """Return a bot's name or NAME@N, followed by its owner's real name if it plays under a pseudonym."""
+    owner = owners.get(bot.partition("@")[0])
+    return f"{bot} ({owner})" if owner else bot
+
+
+def say_json_with_owners(report: Row, owners: dict[str, str]) -> None:
+    """Print a report as JSON. A row for a bot that plays under a pseudonym gets the key `competitor`."""
+    for table in ("bots", "standings", "forfeits"):
+        for row in (row for row in report.get(table, ()) if row["name"] in owners):
+            row["competitor"] = owners[row["name"]]
+    output.say_json(report)
+
+
+def say_standings(standings: Standings, owners: dict[str, str]) -> None:
     tournament, rows, games = standings.tournament, standings.rows, standings.totals.games
     plan = tournament.plan
     output.say(
@@ -122,7 +139,7 @@ def say_standings(standings: Standings) -> None:
         (
             [
                 row["place"],
-                f"{row['name']}@{row['version']}",
+                with_owner(f"{row['name']}@{row['version']}", owners),
                 *(f"{row[key]:,.1f}".removesuffix(".0") for key in figures),
             ]
             for row in rows
@@ -131,11 +148,11 @@ def say_standings(standings: Standings) -> None:
     )
 
 
-def say_leaderboard(board: Leaderboard) -> None:
+def say_leaderboard(board: Leaderboard, owners: dict[str, str]) -> None:
     label = f" ({board.board.conditions.label})" if board.board else ""
     output.say(f"{find_game(board.game).title} leaderboard{label}", bold=True)
     headers = ["Rank", "Could be", "Bot", "Rating", "95% interval", "Won–drawn–lost", "Beats next"]
-    rows = list(map(_cells, board.rows))
+    rows = [_cells(row, with_owner(row.version.label, owners)) for row in board.rows]
     if sharper := any(row.without_luck for row in board.rows):
         headers.append("Without luck")
         for cells, row in zip(rows, board.rows, strict=True):
@@ -158,16 +175,16 @@ def say_leaderboard(board: Leaderboard) -> None:
         output.say(f"Also played with {other.conditions.label}: --board {other.id}")
 
 
-def _cells(row: RatedBot) -> list[object]:
+def _cells(row: RatedBot, bot: str) -> list[object]:
     placing, score = row.placing, row.placing.score
     if placing.rank is None:
-        return ["", "", row.version.label, "unrated", "", "", ""]
+        return ["", "", bot, "unrated", "", "", ""]
     return [
         f"{placing.rank} in group {placing.group + 1}" if placing.group else placing.rank,
         placing.best_rank
         if placing.best_rank == placing.worst_rank
         else f"{placing.best_rank}–{placing.worst_rank}",
-        row.version.label,
+        bot,
         f"{placing.mu:.2f}",
         f"{placing.low:.2f} to {placing.high:.2f}",
         f"{score.wins:,}–{score.draws:,}–{score.losses:,}",

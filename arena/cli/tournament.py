@@ -12,7 +12,8 @@ from arena.cli.help import Command
 from arena.cli.observations import note_missing_evaluator
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.errors import ArenaError
-from arena.people.roster import read_roster
+from arena.people.competitors import real_names
+from arena.people.roster import NoNameColumn
 from arena.play import entries, running
 from arena.play.forecast import Forecast
 from arena.play.tournament_file import read_tournament
@@ -56,7 +57,12 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
     metavar="PATH",
     help="Enter a class, leaving out the broken: a folder, or a course system's download.",
 )
-@click.option("--roster", type=options.FILE, help="The class's names, IDs and teams, as CSV.")
+@click.option("--assignment", metavar="NAME", help="The assignment that it is for. The first needs no name.")
+@click.option(
+    "--roster", type=options.FILE, help="The course system's sheet of marks, or a list of the class."
+)
+@click.option("--column", metavar="HEADING", help="The roster's column of names, if it has an odd heading.")
+@click.option("--teams", type=options.FILE, help="A list of names and teams, if the roster has no teams.")
 @click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="round-robin")
 @click.option(
     "--games",
@@ -78,7 +84,10 @@ def _defaults_from_file(context: click.Context, _: click.Parameter, path: Path |
 def tournament(
     wanted: tuple[str, ...],
     submissions: tuple[Path, ...],
+    assignment: str | None,
     roster: Path | None,
+    column: str | None,
+    teams: Path | None,
     play_options: PlayOptions,
     recording: RecordingOptions,
     pool_options: PoolOptions,
@@ -101,21 +110,38 @@ def tournament(
             f"{excerpt(path)} has an entry file, but also other bots: {excerpt(', '.join(others))}. "
             "If it is a class, give it as --submissions PATH. If it is one bot, put an empty bot.toml in it."
         )
-    if roster:
-        from arena.classroom import owners
+    if ((column or teams) and not roster) or (assignment and not asked.classes):
+        raise click.UsageError("--column and --teams need --roster, and --assignment needs --submissions.")
+    given = None
+    if roster or asked.classes:
+        from arena.classroom import intake
 
-        owners.enrol(workspace, read_roster(roster), asked.classes, output.note)
+        try:
+            given = intake.read_coursework(
+                workspace,
+                conditions.game,
+                asked.classes,
+                assignment=assignment,
+                roster=roster,
+                column=column,
+                teams=teams,
+            )
+        except NoNameColumn as error:
+            raise ArenaError(f"{error} Or say which column has the names with --column HEADING.") from None
     with pool_options.pool(workspace) as pool:
         entered = entries.enter(workspace, pool, conditions.game, asked, output.note)
-        if asked.classes:
-            from arena.classroom import intake
-
-            checking = output.counting("Checking", "bots")
-            entered = intake.enter(workspace, pool, conditions, asked.classes, entered, output.note, checking)
+        if given:
+            students = intake.enter(
+                workspace, pool, conditions, given, output.note, output.counting("Checking", "bots")
+            )
+            entered += [version for version in students if version.id not in {one.id for one in entered}]
         chosen, entered = entries.with_panel(workspace, chosen, entered)
         if chosen.format == "round-robin" and len(entered) > _LARGE_FIELD:
             output.note("Everyone plays everyone. For marks alone, --format panel is far quicker.")
-        ended = play_out(workspace, pool, running.begin(workspace, pool, chosen, entered), recording)
+        begun = running.begin(workspace, pool, chosen, entered)
+        if given:
+            intake.count_games(workspace, given, begun)
+        ended = play_out(workspace, pool, begun, recording)
     report(workspace, ended, as_json, open_page)
 
 
@@ -178,24 +204,25 @@ def play_out(
 def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bool) -> None:
     told = read_report(workspace, ended)
     try:
-        _say_results(told, as_json)
+        _say_results(told, real_names(workspace), as_json)
     finally:  # even if nobody is reading any more, as after `| head`
         page = results.published(workspace, ended.board_id)
     if as_json:
-        output.say_json(told.as_json() | {"page": str(page)})
+        results.say_json_with_owners(told.as_json() | {"page": str(page)}, real_names(workspace))
     else:
         output.say(f"\nLeaderboard page: {page}")
     if open_page:
         output.show_page(page)
 
 
-def _say_results(told: TournamentReport, as_json: bool) -> None:
+def _say_results(told: TournamentReport, owners: dict[str, str], as_json: bool) -> None:
     if not as_json:
-        results.say_standings(told.standings)
+        results.say_standings(told.standings, owners)
         output.say()
-        results.say_leaderboard(told.leaderboard)
+        results.say_leaderboard(told.leaderboard, owners)
     for forfeit in told.forfeits:
         (output.note if as_json else output.say)(
-            f"\n{forfeit['name']} forfeited {counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
+            f"\n{results.with_owner(forfeit['name'], owners)} forfeited "
+            f"{counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
             f"`{output.command_line('replay', str(forfeit['first_game']))}`.\n{forfeit['detail']}"
         )

@@ -1,9 +1,7 @@
 """Reads the organiser's TOML file of settings into a `Contest`."""
 
-from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Any
-from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
 from msgspec import Meta
@@ -15,8 +13,7 @@ from arena.records.record import Conditions
 from arena.store.contest import Contest, Quotas
 from arena.support.settings import read_settings
 from arena.support.text import excerpt
-
-_ZONE_REMEDY = 'Add a line such as timezone = "Europe/Berlin", or end it'
+from arena.support.times import moment_in_utc
 
 
 class ContestFile(Quotas, forbid_unknown_fields=True):
@@ -39,8 +36,8 @@ def read_contest(path: Path | None) -> Contest:
         return Contest(
             title=file.title,
             games=_games(file),
-            deadline=_moment("deadline", file.deadline, file.timezone),
-            freeze=_moment("freeze", file.freeze, file.timezone),
+            deadline=moment_in_utc("deadline", file.deadline, file.timezone),
+            freeze=moment_in_utc("freeze", file.freeze, file.timezone),
             **quotas,
         )
     except ArenaError as error:
@@ -64,46 +61,3 @@ def _games(file: ContestFile) -> dict[str, Conditions]:
         game.name: Conditions.of(game(file.rules.get(key)), file.limits, sandboxed=True)
         for game, key in keys.items()
     }
-
-
-def read_moment(text: str) -> datetime | None:
-    """Return a time that was typed on the command line, in UTC. It must give its own time zone."""
-    return _moment("time", text, None, remedy="End it")
-
-
-def _moment(key: str, given: object, zone_name: str | None, remedy: str = _ZONE_REMEDY) -> datetime | None:
-    """Return a given time in UTC. Its zone is never guessed, as a server's is seldom the organiser's."""
-    zone = _zone(zone_name) if zone_name is not None else None
-    if given is None:
-        return None
-    text = given.isoformat() if isinstance(given, date) else str(given).strip().upper()
-    try:
-        moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
-    except ValueError:
-        moment = None
-    if moment is None or ":" not in text or not 1 < moment.year < 9999:
-        raise ArenaError(
-            f"The {key} {excerpt(text, 40)} needs a date and a time, as in 2030-06-30T18:00:00+02:00."
-        )
-    if moment.tzinfo is None:
-        if zone is None:
-            raise ArenaError(
-                f"The {key} {moment} has no time zone. {remedy} with Z (for UTC) or an offset such as +02:00."
-            )
-        moment = moment.replace(tzinfo=zone)
-        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise ArenaError(
-                f"The clocks change in {zone} at the {key}, so that time comes twice or never. "
-                "End it with an offset such as +02:00."
-            )
-    return moment.astimezone(UTC)
-
-
-def _zone(name: str) -> ZoneInfo:
-    for known in available_timezones():
-        if known.lower() == name.strip().lower().replace(" ", "_"):
-            return ZoneInfo(known)
-    raise ArenaError(
-        f"The time zone {excerpt(name, 40)!r} is not known here. Use a name such as Europe/Berlin, "
-        "or leave it out and end the deadline with an offset such as +02:00."
-    )

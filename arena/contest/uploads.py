@@ -8,7 +8,8 @@ from typing import IO
 from arena.bots.languages import ENTRY_STEMS
 from arena.contest import unpacker
 from arena.errors import Refusal
-from arena.people import competitors, entries
+from arena.people import entries
+from arena.people.pseudonyms import default_bot_name
 from arena.play import lookup
 from arena.store import bots, late_uploads
 from arena.store import people as stored
@@ -102,7 +103,7 @@ class UploadLimiter:
 def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) -> str:
     """Return the name under which a competitor's upload is stored, or raise Refusal if it is not free.
 
-    A generic name, such as `bot`, is replaced by the name that they last used, or else by their own.
+    A generic name, such as `bot`, is replaced by the name that they last used, or else by a default.
     """
     if competitor.pseudonym:
         return competitor.pseudonym
@@ -113,7 +114,7 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
         return wanted  # whoever has a name keeps it
     taken = stored.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # the tutorial's name
-        return so_far[-1] if so_far else competitors.bot_name(sql, competitor, game)
+        return so_far[-1] if so_far else default_bot_name(sql, competitor, game)
     if lookup.is_reserved(game, wanted):
         raise Refusal("name", f"The name {wanted} belongs to a house bot. {_ANOTHER}")
     own_key = name_key(nearest_name(competitor.name))

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from arena.errors import ArenaError
 from arena.people import competitors, entries
+from arena.people.roster import parse_roster
 from arena.runner.build import discard_builds
-from arena.store import bots, games, tournaments
+from arena.store import assignments, bots, games, tournaments
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import hosted_contest
@@ -43,7 +44,9 @@ def forget(workspace: Workspace, person: Competitor) -> None:
         aliases = {version.id: version.alias for version in own}
         sent = {stored.digest_of(sql, receipt.id) for receipt in stored.submissions_of(sql, person.id)}
         shared = {version.digest for version in bots.every_version(sql) if version.id not in aliases}
-        digests = sent.union(version.digest for version in own) - shared
+        _remove_from_sheets(sql, person)
+        sent |= assignments.forget(sql, person.id)
+        digests = sent.union(version.digest for version in own) - shared - assignments.digests(sql)
         for tournament in unverifiable:
             entrants = [
                 replace(entrant, name=aliases[version_id], alias="") if version_id in aliases else entrant
@@ -68,6 +71,19 @@ def remove_traces(workspace: Workspace) -> None:
     for path in (workspace.folder / name for name in _BY_PRODUCTS):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     workspace.db.compact()
+
+
+def _remove_from_sheets(sql: Connection, person: Competitor) -> None:
+    """Take a person's row out of each course system's sheet that is stored."""
+    for assignment in assignments.every_assignment(sql):
+        own = [
+            one.account for one in assignments.class_of(sql, assignment.id) if one.competitor_id == person.id
+        ]
+        if own and (sheet := assignments.sheet_of(sql, assignment.id)):
+            roster = parse_roster(assignment.name, sheet)
+            for row in (one.row for one in roster.people if one.account in own):
+                rest = roster.sheet.without(row) if len(roster.people) > 1 else None
+                assignments.change(sql, assignment.id, sheet=rest)
 
 
 def _cost(sql: Connection, person: Competitor) -> ErasureCost:

@@ -1,106 +1,145 @@
-"""Matches the people in a roster or a download to the competitors who are already stored."""
+"""Matches the people in one list to those in another, and says where it cannot be sure.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+Two entries are one person if they have the same ID of the same kind and their names agree, or if they
+have a name that nobody else in either list has.
+"""
 
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from arena.people.roster import Person
 from arena.store.people import Competitor
 from arena.support.names import name_key, spellings
 
-_LONGEST_COUNT = 4  # two systems may give a number of this many digits to different people
+Doubt = Literal["id and name disagree", "namesakes", "another id"]
 
 
-class UnmatchedPerson(NamedTuple):
-    """A person as a roster or a download gives them, before they are matched to a competitor."""
+class Identity(NamedTuple):
+    """What is known of who someone is."""
 
-    name: str
-    ident: str | None
+    names: tuple[str, ...]  # empty for someone who is known only by an ID
+    ids: Mapping[str, str]  # by kind: "id", "email", or a course system's name
+    name_guessed: bool = False  # whether the names' spelling rests on a guessed encoding
+
+    @classmethod
+    def of(cls, one: Person | Competitor, moodle_number: str | None = None) -> "Identity":
+        """Return a person's identity. Moodle numbers people anew for each assignment, so pass the number."""
+        given = {"id": one.ident, "email": one.email, "moodle": moodle_number}
+        if one.system and one.account:
+            given[one.system] = one.account
+        names = [one.name, one.former_name] if isinstance(one, Competitor) else [one.name]
+        account = moodle_number or one.account
+        return cls(
+            tuple(name for name in names if name and not is_placeholder(name, account)),
+            {kind: name_key(value) for kind, value in given.items() if value},
+            one.name_guessed,
+        )
 
 
-def in_roster(known: Sequence[Competitor], people: Sequence[UnmatchedPerson]) -> list[Competitor | None]:
-    """Return the competitor that each person in a roster is, or None for someone new."""
-    pairs = _Pairs(known, people)
-    pairs.by(_ident, _ident)
-    pairs.by(_ident, _account, _is_no_accident)
-    # A roster that is read again lists its namesakes in the same order.
-    pairs.by(
-        _name, _name, lambda person, one: not (person.ident and (one.ident or one.account)), in_order=True
+class Matched(NamedTuple):
+    """The outcome of looking for one person. People are given by their index in the list searched."""
+
+    found: int | None = None
+    doubt: Doubt | None = None
+    by_id: tuple[int, ...] = ()  # if there is a doubt, those who have the same ID
+    by_name: tuple[int, ...] = ()  # if there is a doubt, those who have the same name
+
+
+def is_placeholder(name: str, account: str | None) -> bool:
+    """Say whether a name only repeats an ID, as a login or Moodle's "Participant 12" does."""
+    return bool(account) and account in (name, re.sub(r"^\D+", "", name))
+
+
+def is_exact(one: Identity, other: Identity) -> bool:
+    """Say whether two people share an ID, or a name letter for letter."""
+    return bool(one.ids.items() & other.ids.items() or _exact(one) & _exact(other))
+
+
+def match(
+    wanted: Sequence[Identity], known: Sequence[Identity], changeable: Collection[str] = ()
+) -> list[Matched]:
+    """Look for each of `wanted` among `known`.
+
+    Two IDs of a `changeable` kind may differ and still be one person's. Otherwise they rule a name out.
+    """
+    index = _Index(known)
+    outcomes = [index.by_id(one, changeable) for one in wanted]
+    taken = {outcome.found for outcome in outcomes}
+    for place, one in enumerate(wanted):
+        if outcomes[place] == Matched():
+            named = tuple(other for other in index.named(one) if other not in taken)
+            fitting = tuple(other for other in named if not _ids_differ(one, known[other], changeable))
+            doubt: Doubt | None = "namesakes" if fitting else "another id" if named else None
+            outcomes[place] = Matched(doubt=doubt, by_name=fitting or named)
+    suitors = Counter(other for one in outcomes if one.doubt == "namesakes" for other in one.by_name)
+    return [
+        Matched(one.by_name[0])
+        if one.doubt == "namesakes" and len(one.by_name) == suitors[one.by_name[0]] == 1
+        else one
+        for one in outcomes
+    ]
+
+
+class _Index:
+    """A list of people, ready to be searched by ID and by name."""
+
+    def __init__(self, known: Sequence[Identity]) -> None:
+        self._known = known
+        self._ids: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self._exact: dict[str, list[int]] = defaultdict(list)
+        self._loose: dict[str, list[int]] = defaultdict(list)
+        for place, one in enumerate(known):
+            for kind_and_value in one.ids.items():
+                self._ids[kind_and_value].append(place)
+            for key in _exact(one):
+                self._exact[key].append(place)
+            for key in _loose(one):
+                self._loose[key].append(place)
+
+    def named(self, one: Identity) -> list[int]:
+        """Return those with this name, letter for letter or, failing that, without accents and spaces."""
+        return _found(self._exact, _exact(one)) or _found(self._loose, _loose(one))
+
+    def by_id(self, one: Identity, changeable: Collection[str]) -> Matched:
+        """Return whoever has one of this person's IDs, unless the name says otherwise."""
+        lasting = [item for item in one.ids.items() if item[0] not in changeable]
+        holders = sorted({place for item in lasting for place in self._ids.get(item, ())})
+        if not holders:  # a changeable ID, such as a family's email address, counts only with the name
+            sharing = {place for item in one.ids.items() for place in self._ids.get(item, ())}
+            holders = [place for place in sharing if self._agrees(one, place)]
+            return Matched(holders[0]) if len(holders) == 1 else Matched()
+        if len(agreeing := [place for place in holders if self._agrees(one, place)]) == 1:
+            return Matched(agreeing[0])
+        return Matched(doubt="id and name disagree", by_id=tuple(holders), by_name=tuple(self.named(one)))
+
+    def _agrees(self, one: Identity, place: int) -> bool:
+        """Say whether two names could be one person's. One may have more words, such as a middle name."""
+        ours, theirs = _loose(one), _loose(self._known[place])
+        if not self._known[place].names:
+            return True
+        if named := self.named(one):
+            return place in named or not theirs
+        return not (ours and theirs) or any(a in b or b in a for a in ours for b in theirs)
+
+
+def _found(table: Mapping[str, list[int]], keys: Iterable[str]) -> list[int]:
+    return sorted({place for key in keys for place in table.get(key, ())})
+
+
+def _exact(one: Identity) -> set[str]:
+    """Return each rotation of a name's words. A guessed spelling that equals another list's is confirmed."""
+    names = (name_key(name).replace(",", " ").split() for name in one.names)
+    return {" ".join(words[start:] + words[:start]) for words in names for start in range(len(words))}
+
+
+def _loose(one: Identity) -> set[str]:
+    """Return a name's spellings without accents. A guessed name has none, as its letters may be wrong."""
+    return set() if one.name_guessed else {key for name in one.names for key in spellings(name)}
+
+
+def _ids_differ(one: Identity, other: Identity, changeable: Collection[str]) -> bool:
+    return any(
+        other.ids.get(kind, value) != value for kind, value in one.ids.items() if kind not in changeable
     )
-    pairs.by(
-        _spellings, _spellings, lambda person, one: bool(one.system and not (person.ident and one.ident))
-    )
-    return pairs.found
-
-
-def in_download(known: Sequence[Competitor], people: Sequence[UnmatchedPerson]) -> list[Competitor | None]:
-    """Return the competitor that sent each hand-in, or None. A name with no ID is also tried as an ID."""
-    pairs = _Pairs(known, people)
-    pairs.by(_ident, _account)
-    pairs.by(
-        lambda person: [name_key(person.ident or person.name)],
-        _ident,
-        lambda person, one: not person.ident or (not one.account and _is_no_accident(person, one)),
-    )
-    pairs.by(_name, _name, lambda person, one: not (person.ident and one.account))
-    pairs.by(_spellings, _spellings, lambda person, one: not (one.account if person.ident else one.system))
-    return pairs.found
-
-
-class _Pairs:
-    """The matches found so far. No competitor is matched twice, and none is chosen from two that fit."""
-
-    def __init__(self, known: Sequence[Competitor], people: Sequence[UnmatchedPerson]) -> None:
-        self._free, self._people = {one.id: one for one in known}, people
-        self.found: list[Competitor | None] = [None] * len(people)
-
-    def by(
-        self,
-        theirs: Callable[[UnmatchedPerson], Iterable[str]],
-        ours: Callable[[Competitor], Iterable[str]],
-        may_be: Callable[[UnmatchedPerson, Competitor], bool] = lambda *_: True,
-        in_order: bool = False,
-    ) -> None:
-        """Match each unmatched person to a free competitor who shares a key with them and passes `may_be`.
-
-        With `in_order`, namesakes are matched in the order in which they are listed.
-        """
-        holders, suitors = defaultdict(list), defaultdict(list)
-        for one in self._free.values():
-            for key in ours(one):
-                holders[key].append(one)
-        fits = {
-            place: sorted({one.id for key in theirs(person) for one in holders[key] if may_be(person, one)})
-            for place, person in enumerate(self._people)
-            if not self.found[place]
-        }
-        for place, numbers in fits.items():
-            for number in numbers:
-                suitors[number].append(place)
-        for place, numbers in fits.items():
-            free = [number for number in numbers if number in self._free]
-            if free and (in_order or len(numbers) == len(suitors[free[0]]) == 1):
-                self.found[place] = self._free.pop(free[0])
-
-
-def _is_no_accident(person: UnmatchedPerson, one: Competitor) -> bool:
-    """Say whether a shared ID can be trusted: it is not a short number, or the names agree too."""
-    is_count = str(person.ident).isdigit() and len(str(person.ident)) <= _LONGEST_COUNT
-    return not is_count or any(
-        own in other or other in own for own in _spellings(person) for other in _spellings(one)
-    )
-
-
-def _ident(one: UnmatchedPerson | Competitor) -> list[str]:
-    return [name_key(one.ident)] if one.ident else []
-
-
-def _account(one: Competitor) -> list[str]:
-    return [name_key(one.account)] if one.account else []
-
-
-def _name(one: UnmatchedPerson | Competitor) -> list[str]:
-    return [name_key(one.name)]
-
-
-def _spellings(one: UnmatchedPerson | Competitor) -> set[str]:
-    return spellings(one.name)

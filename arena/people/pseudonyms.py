@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
 from arena.errors import ArenaError
@@ -25,14 +26,19 @@ def rename(workspace: Workspace, wanted: str, name: str) -> Competitor:
     """Rename a competitor, and any bot of theirs that is named after them."""
     with workspace.db.writing() as sql:
         before = competitors.named(sql, wanted)
-        after = stored.change_competitor(sql, before, name=checked_person(name, "Choose another."))
+        after = stored.change_competitor(
+            sql,
+            before,
+            name=checked_person(name, "Choose another."),
+            former_name=before.former_name or before.name,
+            name_guessed=False,
+        )
+        if _shows_name(before):
+            taken = _taken_names(sql, but=after)
+            free = next(name for name in names_like(after.name) if name_key(name) not in taken)
+            return _apply_pseudonym(sql, after, free)
         for bot in _own_bots(sql, before):
-            stem = re.sub(r" \(\d+\)$", "", name_key(bot.name))
-            if (
-                not before.pseudonym
-                and stem
-                and name_key(nearest_name(before.name)) in (stem, name_key(bot.name))
-            ):
+            if not before.pseudonym and _is_named_after(bot.name, before):
                 _rename_bot(sql, after, bot, after.name)
     return after
 
@@ -48,20 +54,67 @@ def give_pseudonym(workspace: Workspace, wanted: str, pseudonym: str) -> Competi
 
 
 def give_pseudonyms(workspace: Workspace) -> list[Competitor]:
-    """Give a pseudonym to everyone who has none. The draw is random, so its order reveals nobody."""
+    """Give a pseudonym to everyone whose bots would show their real name."""
+    with workspace.db.writing() as sql:
+        return draw(sql, [one for one in _with_bots(sql) if not one.pseudonym or _shows_name(one)])
+
+
+def draw(sql: Connection, people: Sequence[Competitor]) -> list[Competitor]:
+    """Give each of these competitors a new pseudonym. The draw is random, so its order reveals nobody."""
+    free = _free_pseudonyms(sql)
+    shuffled = secrets.SystemRandom().sample(people, len(people))
+    return sorted(_apply_pseudonym(sql, one, next(free)) for one in shuffled)
+
+
+def show_real_names(workspace: Workspace) -> int:
+    """Name every competitor's bots after them, and return how many competitors that is."""
+    with workspace.db.writing() as sql:
+        people = [one for one in _with_bots(sql) if one.pseudonym and not _shows_name(one)]
+        taken = {name_key(version.name) for version in bots.every_version(sql)} | set(RESERVED)
+        for one in people:
+            name = next(name for name in names_like(one.name) if name_key(name) not in taken)
+            taken.add(name_key(name))
+            _apply_pseudonym(sql, one, name)
+    return len(people)
+
+
+def default_bot_name(sql: Connection, competitor: Competitor, game: str) -> str:
+    """Return a name for a bot whose author chose none. A name that came from a roster is kept private."""
+    if competitor.listed:
+        return next(_free_pseudonyms(sql))
+    owners = stored.owners(sql)
+    own = {name_key(r.name) for r in stored.submissions_of(sql, competitor.id) if r.state == "queued"}
+
+    def is_free(name: str) -> bool:
+        if found := bots.find(sql, game, name, 1):
+            return owners.get(found.bot_id) == competitor.id
+        return name_key(name) in own or not (is_reserved(game, name) or stored.is_claimed(sql, game, name))
+
+    return next(filter(is_free, names_like(competitor.name)))
+
+
+def _free_pseudonyms(sql: Connection) -> Iterator[str]:
+    """Yield, in a random order, pseudonyms that no competitor or bot has."""
     names = [f"{colour} {animal}" for colour in _COLOURS.split() for animal in _ANIMALS.split()]
     secrets.SystemRandom().shuffle(names)
-    with workspace.db.writing() as sql:
-        lacking = [
-            one
-            for one in stored.every_competitor(sql)
-            if not one.pseudonym
-            and (not one.team_id or _own_bots(sql, one))  # a member may have bots from before the team
-        ]
-        taken, drawn = _taken_names(sql), secrets.SystemRandom().sample(lacking, len(lacking))
-        plenty = chain(names, (f"{name} {number}" for number in count(2) for name in names))
-        free = (name for name in plenty if name_key(name) not in taken)
-        return sorted(_apply_pseudonym(sql, one, next(free)) for one in drawn)
+    taken = _taken_names(sql)
+    plenty = chain(names, (f"{name} {number}" for number in count(2) for name in names))
+    return (name for name in plenty if name_key(name) not in taken)
+
+
+def _with_bots(sql: Connection) -> list[Competitor]:
+    """Return everyone who may have a bot. A team's member has one only from before they joined it."""
+    return [one for one in stored.every_competitor(sql) if not one.team_id or _own_bots(sql, one)]
+
+
+def _shows_name(one: Competitor) -> bool:
+    """Say whether a competitor's pseudonym is only their real name."""
+    return _is_named_after(one.pseudonym or "", one)
+
+
+def _is_named_after(bot_name: str, one: Competitor) -> bool:
+    key = name_key(bot_name)
+    return name_key(nearest_name(one.name)) in (key, re.sub(r" \(\d+\)$", "", key))
 
 
 def unowned_bots(workspace: Workspace) -> list[str]:

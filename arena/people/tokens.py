@@ -14,8 +14,10 @@ import msgspec
 
 from arena.errors import ArenaError, Refusal
 from arena.people import competitors
+from arena.people.enrolment import enrol
 from arena.people.roster import Person
 from arena.store import people as stored
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
 from arena.store.people import Competitor
 from arena.store.tables import now
@@ -74,12 +76,15 @@ def enrol_with_tokens(
     `hand_over` gets a row for each, with the token. If it fails, nobody is added, so no token is ever lost.
     """
 
-    def issue(sql: Connection, new: list[tuple[Person, Competitor]]) -> None:
-        hand_over([_row(person, _issue(sql, competitor)) for person, competitor in new])
-
     delete_unissued_file(workspace)
     try:
-        return competitors.enrol(workspace, people, issue)
+        with workspace.db.writing() as sql:
+            known = {one.id for one in stored.every_competitor(sql)}
+            enrolled = zip(people, enrol(sql, people, hosted_contest(workspace)), strict=True)
+            rows = [_row(person, _issue(sql, one)) for person, one in enrolled if one.id not in known]
+            if rows:
+                hand_over(rows)
+        return len(rows)
     finally:
         delete_unissued_file(workspace)
 
@@ -154,5 +159,5 @@ def _row(person: Person, token: str) -> Row:
         "email": person.email,
         "token": token,
         "id": person.ident,
-        "team": person.team,
+        "team": person.team or "",
     }

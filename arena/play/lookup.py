@@ -128,13 +128,16 @@ def _is_a_users(workspace: Workspace, game: str, name: str) -> bool:
 
 
 def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
-    """Return version N for NAME@N, or a bot's current version for NAME."""
-    from arena.store import bots
+    """Return version N for NAME@N, or a bot's current version for NAME, which may be a student's own."""
+    from arena.store import bots, people
 
     parts = re.fullmatch(r"(.*)@([0-9]{1,9})", wanted)
     name, number = (parts[1], int(parts[2])) if parts else (wanted, None)
     with workspace.db.reading() as sql:
         if name.isprintable() and (version := bots.find(sql, game, name, number)):
+            return version
+        pseudonym = people.pseudonym_of(sql, name)
+        if pseudonym and (version := bots.find(sql, game, pseudonym, number)):
             return version
         known = bots.every_version(sql, game)
     if numbers := [version.number for version in known if name_key(version.name) == name_key(name)]:
@@ -191,7 +194,7 @@ def check_name_is_free(
 
 def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
     """Store a bot if its files are new, and return its version."""
-    from arena.store import bots, contest
+    from arena.store import bots, contest, people
 
     if bot.stored and not bot.setting:
         return bot.stored
@@ -203,7 +206,10 @@ def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
             raise ArenaError(f"The name {holder.name} belongs to a house bot. Give the bot another name.")
         if holder and holder.house and contest.has_begun(sql):
             return holder  # an upgrade must not change what a contest's entries are measured against
-        return bots.submit(sql, game, bot.as_submission(), bot.house)
+        submission = bot.as_submission()
+        if not (holder or bot.house) and (pseudonym := people.pseudonym_of(sql, submission.name)):
+            submission = submission._replace(name=pseudonym)  # or else a student's name would be published
+        return bots.submit(sql, game, submission, bot.house)
 
 
 @contextmanager

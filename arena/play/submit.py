@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from arena.bots import Submission
+from arena.errors import ArenaError
 from arena.play import lookup
 from arena.play.check import check
 from arena.play.lookup import Bot
@@ -10,6 +11,7 @@ from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.reports.history import stored_versions
 from arena.runner.pools import Pool
+from arena.store import assignments, people
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
 
@@ -26,6 +28,12 @@ def submit(
     workspace: Workspace, pool: Pool, conditions: Conditions, bot: Submission, seed: int, fresh: bool
 ) -> Submitted:
     lookup.check_name_is_free(conditions.game, bot.name)
+    with workspace.db.reading() as sql:
+        if people.pseudonym_of(sql, bot.name) and assignments.every_assignment(sql):
+            raise ArenaError(
+                f"{bot.name} is a student, whose marks go by what they handed in. To mark them on this bot, "
+                "accept it with `arena appeal`. To store it as nobody's, give it another name."
+            )
     candidate = Bot(bot.name, bot)
     if not (report := check(pool, conditions, candidate, seed, fresh)).ok:
         return Submitted(report)

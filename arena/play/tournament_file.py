@@ -23,6 +23,7 @@ class TournamentFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
     fresh: bool = False
     bots: list[str] = []
     submissions: str | None = None
+    assignment: str | None = None
     roster: str | None = None
     rules: dict[str, Any] = {}
     limits: Limits = Limits()

@@ -30,7 +30,7 @@ def touch(sql: Connection, conditions: Conditions) -> int:
     if board_id := find(sql, conditions):
         sql.execute(update(boards).where(boards.c.id == board_id).values(played_at=now()))
         return board_id
-    key, text = fingerprint(conditions), msgspec.json.encode(freeze(conditions, format1.Conditions)).decode()
+    key, text = fingerprint(conditions), encode_conditions(conditions)
     new = insert(boards).values(game=conditions.game, fingerprint=key, conditions=text, played_at=now())
     return added(sql, new)
 
@@ -39,7 +39,7 @@ def every_leaderboard(sql: Connection, game: str | None = None) -> list[StoredLe
     """Return the leaderboards of one game or of all games, the one last played first."""
     query = select(boards).order_by(boards.c.played_at.desc(), boards.c.id.desc())
     rows = sql.execute(query if game is None else query.where(boards.c.game == game))
-    return [StoredLeaderboard(row.id, _conditions(row.conditions), row.played_at) for row in rows]
+    return [StoredLeaderboard(row.id, decode_conditions(row.conditions), row.played_at) for row in rows]
 
 
 def find(sql: Connection, conditions: Conditions) -> int | None:
@@ -49,7 +49,9 @@ def find(sql: Connection, conditions: Conditions) -> int | None:
 
 
 def conditions_of(sql: Connection, board_id: int) -> Conditions:
-    return _conditions(sql.execute(select(boards.c.conditions).where(boards.c.id == board_id)).scalar_one())
+    return decode_conditions(
+        sql.execute(select(boards.c.conditions).where(boards.c.id == board_id)).scalar_one()
+    )
 
 
 def dealt_in(tournament_ids: Collection[int]) -> ColumnElement[bool]:
@@ -109,5 +111,10 @@ def seconds_per_move(sql: Connection, board_id: int) -> dict[int, float]:
     return {version_id: micros[version_id] / count / 1e6 for version_id, count in moves.items() if count}
 
 
-def _conditions(text: str) -> Conditions:
+def encode_conditions(conditions: Conditions) -> str:
+    """Return the JSON in which conditions are stored."""
+    return msgspec.json.encode(freeze(conditions, format1.Conditions)).decode()
+
+
+def decode_conditions(text: str) -> Conditions:
     return thaw(msgspec.json.decode(text, type=format1.Conditions), Conditions)

@@ -1,5 +1,6 @@
 """Queries on competitors, and on their submissions, their choices of a version and their sign-ins."""
 
+from collections.abc import Collection
 from datetime import datetime
 from heapq import merge
 from itertools import chain, count, starmap
@@ -9,6 +10,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from arena.bots import Bundle, Submission
+from arena.errors import ArenaError
 from arena.records.check_report import CheckReport
 from arena.store.bots import Version
 from arena.store.tables import (
@@ -31,7 +33,7 @@ _QUEUED = submissions.c.state == "queued"
 
 
 class Competitor(NamedTuple):
-    """A person, or a team. A team is a competitor whose id other competitors have as their `team_id`."""
+    """A person, or a team, whose members have its id as their `team_id`."""
 
     id: int
     name: str  # not unique
@@ -43,6 +45,11 @@ class Competitor(NamedTuple):
     deadline: datetime | None  # their own deadline, if they have an extension
     pseudonym: str | None  # the name of every bot of theirs
     disqualified: bool
+    email: str | None = None
+    former_name: str | None = None  # their name before they were first renamed
+    name_guessed: bool = False  # whether the name's spelling rests on a guessed encoding
+    listed: bool = False  # whether the name came from a roster
+    is_team: bool = False
     member_id: int | None = None  # not stored: the member who is acting for this team, in a request
 
     @property
@@ -216,6 +223,31 @@ def owners(sql: Connection) -> dict[int, int]:
     """Map the id of each bot that a competitor owns to that competitor's id."""
     query = select(versions.c.bot_id, submissions.c.competitor_id).join_from(submissions, versions)
     return {row.bot_id: row.competitor_id for row in sql.execute(query.distinct())}
+
+
+def behind_pseudonyms(sql: Connection) -> dict[str, str]:
+    """Map the name of each bot that plays under a pseudonym to its owner's real name."""
+    query = select(submissions.c.name, competitors.c.name).join_from(submissions, competitors)
+    rows = sql.execute(query.where(competitors.c.pseudonym.is_not(None)).distinct())
+    return {bot: owner for bot, owner in rows if bot != owner}
+
+
+def pseudonym_of(sql: Connection, name: str) -> str | None:
+    """Return the pseudonym of the one competitor who has this name or ID, or of their team."""
+    key, everyone = name_key(name), {one.id: one for one in every_competitor(sql)}
+    found = {
+        everyone[one.team_id or one.id].pseudonym
+        for one in everyone.values()
+        if key in (name_key(way) for way in (one.name, one.ident, one.account) if way)
+    }
+    if len(found) > 1 and any(found):
+        choices = ", ".join(sorted(filter(None, found)))
+        raise ArenaError(f"Several competitors are called {name}. Give an ID, or a pseudonym: {choices}.")
+    return next(iter(found), None)
+
+
+def submissions_by_id(sql: Connection, ids: Collection[int]) -> dict[int, StoredSubmission]:
+    return {one.id: one for one in _submissions(sql, submissions.c.id.in_(ids))}
 
 
 def digest_of(sql: Connection, submission_id: int) -> str:

@@ -229,6 +229,11 @@ competitors = Table(
     Column("deadline", DateTime),  # This is set if the person has an extension.
     Column("pseudonym", Text),
     flag("disqualified"),
+    Column("email", Text),
+    Column("former_name", Text),  # If the person was renamed, rosters and downloads may still have this name.
+    flag("name_guessed"),  # The name's spelling rests on a guessed encoding.
+    flag("listed"),  # The name came from a roster.
+    flag("is_team"),
     UniqueConstraint("name_key"),
     UniqueConstraint("token_hash"),
 )
@@ -310,6 +315,73 @@ site_details = Table(
     metadata,
     Column("name", Text, primary_key=True),
     required("value", Text),
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("name", Text),
+    required("conditions", Text),  # JSON
+    required("system", Text),  # This names the course system that the newest download came from.
+    Column("sheet", LargeBinary),  # This is that system's own sheet, to be filled in with marks.
+    Column("scheme", Text),  # This is the TOML of the scheme last used, for the term's table.
+    UniqueConstraint("name"),
+)
+
+# A row puts one student in one assignment's class.
+enrolments = Table(
+    "enrolments",
+    metadata,
+    Column("assignment_id", ForeignKey("assignments.id"), primary_key=True),
+    Column("competitor_id", ForeignKey("competitors.id"), primary_key=True),
+    Column("team_id", ForeignKey("competitors.id")),  # This is their team in this assignment.
+    Column("account", Text),  # This is the course system's ID for them in this assignment.
+)
+
+hand_ins = Table(
+    "hand_ins",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("assignment_id", ForeignKey("assignments.id")),
+    required("label", Text),  # This is the sender's name and ID, as the download gave them.
+    required("state", Text),  # marked, waiting or replaced
+    Column("owner_id", ForeignKey("competitors.id")),  # This is the student or team, if that is known.
+    Column("sender_id", ForeignKey("competitors.id")),  # This is the student whom `label` names.
+    required("candidates", Text),  # This is a JSON list of the competitors whose hand-in it may be.
+    required("doubt", Text),  # This says why it waits for the teacher.
+    Column("digest", ForeignKey("bundles.digest")),  # This is null if the files could not be read.
+    required("language", Text),
+    required("problem", Text),  # This says why the files could not be read.
+    Column("handed_in", Text),  # This is in ISO 8601, with a time zone only if the course system gave one.
+    Column("late", Boolean),  # This is null if the course system does not say.
+    required("stored_at", DateTime),
+    Column("submission_id", ForeignKey("submissions.id")),  # This is set once it has been checked.
+    Index(None, "assignment_id"),
+)
+
+# A row records one decision of the teacher's about one student or team. None is ever changed.
+appeals = Table(
+    "appeals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("assignment_id", ForeignKey("assignments.id")),
+    required("competitor_id", ForeignKey("competitors.id")),
+    required("kind", Text),  # play, mark, time, extension or withdrawal
+    required("value", Text),  # This is the conditions' JSON, the mark, or a time in ISO 8601.
+    Column("hand_in_id", ForeignKey("hand_ins.id")),
+    Column("submission_id", ForeignKey("submissions.id")),
+    required("reason", Text),
+    required("decided_at", DateTime),
+)
+
+# A row says that a tournament's games count for an assignment's class, or for one appeal alone.
+counted_tournaments = Table(
+    "counted_tournaments",
+    metadata,
+    Column("tournament_id", ForeignKey("tournaments.id"), primary_key=True),
+    required("assignment_id", ForeignKey("assignments.id")),
+    Column("appeal_id", ForeignKey("appeals.id")),
 )
 
 

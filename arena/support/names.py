@@ -68,8 +68,17 @@ def name_key(name: str) -> str:
 
 def spellings(name: str) -> set[str]:
     """Return a person's name in each rotation of its words, without accents, spaces or hyphens."""
+    words = _plain_words(name)
+    return {"".join(words[start:] + words[:start]) for start in range(len(words))}
+
+
+def folded(name: str) -> str:
+    """Return a name's letters and digits in lower case, without accents, as a file's name may have it."""
+    return "".join(_plain_words(name))
+
+
+def _plain_words(name: str) -> list[str]:
     letters = "".join(
         c for c in unicodedata.normalize("NFKD", name_key(name)) if not unicodedata.combining(c)
     )
-    words = re.findall(r"[^\W_]+", letters.translate(_UNACCENTED))
-    return {"".join(words[start:] + words[:start]) for start in range(len(words))}
+    return re.findall(r"[^\W_]+", letters.translate(_UNACCENTED))

@@ -32,10 +32,15 @@ _TOML_WORDS = {
 
 def read_settings(path: Path, kind: type[T]) -> T:
     """Read a TOML file into the struct `kind`. Keys may have any letter case, and `-` for `_`."""
+    return parse_settings(read_small(path), str(path), kind)
+
+
+def parse_settings(data: bytes, source: str, kind: type[T]) -> T:
+    """Parse TOML into the struct `kind`. `source` names it in messages."""
     try:
-        return msgspec.convert(_respelt(read_toml(read_small(path), str(path))), kind)
+        return msgspec.convert(_respelt(read_toml(data, source)), kind)
     except msgspec.ValidationError as error:
-        raise invalid_setting(str(path), error, kind) from None
+        raise invalid_setting(source, error, kind) from None
 
 
 def _respelt(table: dict[str, Any]) -> dict[str, Any]:

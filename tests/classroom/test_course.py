@@ -24,9 +24,9 @@ CLASS = [
     Student("Bo <b>Ek", "9004", {"bot.py": "def broken(:"}),
     Student("Cy Ode", "9005", {"bot.py": work("team")}),
 ]
-ROSTER = (
-    "Student;ID;Team\nJiří Dvořák;9001;\nAnn Lee;9002;\nAnn Lee;9003;\nBo <b>Ek;9004;\nCy Ode;9005;A/B\n"
-    "Kateřina Růžička;9006;A/B\nŁukasz Żółć;9007;\n"
+SHEET = (
+    "Student;ID;Section;Bot (7)\r\nDvořák, Jiří;9001;A;{}\r\nLee, Ann;9002;A;{}\r\nLee, Ann;9003;A;{}\r\n"
+    "<b>Ek, Bo;9004;A;{}\r\nOde, Cy;9005;A;{}\r\nRůžička, Kateřina;9006;A;{}\r\nŻółć, Łukasz;9007;A;{}\r\n"
 )
 BATTLE, SHORT = ("--game", "battle"), ("--rule", "hq=2")
 
@@ -39,11 +39,15 @@ def table(path):
 def marked(tmp_path_factory):
     arena = Arena(tmp_path_factory.mktemp("course"))
     (arena.folder / "download.zip").write_bytes(downloads.zipped(downloads.canvas(CLASS)))
-    (arena.folder / "roster.csv").write_bytes(ROSTER.encode("cp1250"))
-    arena.write("scheme.toml", shown_in("class.md", "toml"))
-    commands = [shlex.split(line)[1:] for line in shown_in("class.md", "sh").splitlines()]
-    commands[0] += ["--games", 20, "--seed", 1, *SHORT]
-    arena.told = [arena(*words, *(["--more", 20] * ("--more" in words))) for words in commands]
+    (arena.folder / "sheet.csv").write_bytes(SHEET.format(*[""] * 7).encode())
+    arena.write("teams.csv", "Name,Team\nCy Ode,A/B\nKateřina Růžička,A/B\n")
+    arena.write("scheme.toml", "late = -10\n" + shown_in("class.md", "toml"))
+    enter, mark = (shlex.split(line)[1:] for line in shown_in("class.md", "sh").splitlines())
+    arena.told = [
+        arena(*enter, "--teams", "teams.csv", "--games", 20, "--seed", 1, *SHORT),
+        arena(*mark),
+        arena("marks", "marks-2", "--scheme", "scheme.toml", "--more", 20),
+    ]
     return arena
 
 
@@ -61,22 +65,22 @@ def course(marked, arena):
 def test_it_says_who_was_found_left_out_and_missing(marked):
     said = marked.told[0].stderr
     assert "5 hand-ins in download.zip, from Canvas" in said
-    assert "New (4): " in said and "Late (1): Ann Lee (9002)." in said
-    assert re.search(r"Left out Bo <b>Ek \(9004\): .*SyntaxError", said, re.S)
-    assert "Handed nothing in (1): Łukasz Żółć (9007)." in said
+    assert "Late (1): leeann (9002)." in said and "Teams (1): A/B: Ode, Cy, Růžička, Kateřina." in said
+    assert re.search(r"Left out <b>Ek, Bo \(9004\): .*SyntaxError", said, re.S)
+    assert "No hand-in (1): Żółć, Łukasz (9007)." in said and "(Dvořák, Jiří)" in marked.told[0].stdout
     assert "revoked" not in marked("roster").stdout
 
 
 def test_each_student_has_a_row_and_the_mark_that_they_earned(marked):
     rows = {row["id"]: row for row in table(marked.folder / "marks/marks.csv")}
-    assert [(row["competitor"], row["bot"], row["state"]) for row in rows.values()] == [
-        ("Jiří Dvořák", "Jiří Dvořák", "entered"),
-        ("Ann Lee", "Ann Lee (2)", "entered"),
-        ("Ann Lee", "Ann Lee", "entered"),
-        ("Bo <b>Ek", "", "failed"),
-        ("Cy Ode", "A-B", "entered"),
-        ("Kateřina Růžička", "A-B", "entered"),
-        ("Łukasz Żółć", "", "missing"),
+    assert [(row["competitor"], row["team"], row["state"]) for row in rows.values()] == [
+        ("Dvořák, Jiří", "", "entered"),
+        ("Lee, Ann", "", "entered"),
+        ("Lee, Ann", "", "entered"),
+        ("<b>Ek, Bo", "", "failed"),
+        ("Ode, Cy", "A/B", "entered"),
+        ("Růžička, Kateřina", "A/B", "entered"),
+        ("Żółć, Łukasz", "", "missing"),
     ]
     jiri, ann = rows["9001"], rows["9002"]
     assert float(jiri["mark"]) >= 60 and (rows["9004"]["mark"], rows["9007"]["mark"]) == ("0", "")
@@ -88,12 +92,12 @@ def test_each_student_has_a_row_and_the_mark_that_they_earned(marked):
         return float(jiri[f"high_{kind}vs_expert"]) - float(jiri[f"low_{kind}vs_expert"])
 
     assert 0 < width("without_luck_") < width("")
-    sent_back = table(marked.folder / "marks/import.csv")
-    assert {row["ID"]: row["Dice Arena"] for row in sent_back} == {n: row["mark"] for n, row in rows.items()}
+    filled = SHEET.format(*(row["mark"] for row in rows.values()))
+    assert (marked.folder / "marks/import.csv").read_bytes() == filled.encode()
 
 
 def test_the_close_ones_play_more_by_the_command_that_is_printed(marked):
-    assert shown_in("class.md", "sh").splitlines()[2] in marked.told[1].stderr
+    assert "arena marks marks-2 --scheme scheme.toml --more 400" in marked.told[1].stdout
     for before, after in zip(
         *(table(marked.folder / name / "marks.csv") for name in ("marks", "marks-2")), strict=True
     ):
@@ -109,6 +113,8 @@ def test_feedback_is_a_students_own(marked):
     }
     assert "SyntaxError" in pages["9004"].read_text() and "<b>Ek" not in pages["9004"].read_text()
     assert "was better by" in pages["9003"].read_text() and "works: 10 games" in pages["9003"].read_text()
+    own = table(marked.folder / "marks/marks.csv")[0]["bot"]
+    assert f"your bot is called <b><bdi>{own}<" in pages["9001"].read_text()
     replays = {number: page.with_name("replay.html") for number, page in pages.items()}
     assert [n for n, path in replays.items() if path.exists() and "private-log" in path.read_text()] == [
         "9003"
@@ -121,33 +127,24 @@ def test_one_tournament_alone_counts_its_own_games(course):
     assert "not empty" in course("marks", "first", status=1).stderr
 
 
-def test_a_second_download_updates_only_what_changed(course):
-    again = [
-        CLASS[0],
-        CLASS[1]._replace(files={"bot.py": "crash"}),
-        CLASS[3]._replace(files={"bot.py": work(4)}),
-    ]
-    again += [
-        CLASS[4]._replace(files={"bot.py": work(5)}),
-        Student("Kateřina Růžička", "9006", {"bot.py": work(6)}),
-    ]
-    downloads.save(course.folder / "again", downloads.canvas(again))
-    said = course("tournament", *BATTLE, "again", "random", "--format", "panel", "--games", 2, *SHORT).stderr
-    for line in (
-        "Unchanged (1): Jiří Dvořák (9001).",
-        "New (1): Bo <b>Ek (9004).",
-        "Changed (1): Cy Ode (9005).",
-        "Playing an earlier hand-in (1): Ann Lee (9002).",
-        "Left out Kateřina Růžička (9006): A/B has one entry, and it is that of Cy Ode (9005).",
-    ):
-        assert line in said
-    course("marks", "marks")
-    rows = {row["id"]: row for row in table(course.folder / "marks/marks.csv")}
-    assert [(rows[n]["state"], rows[n]["version"]) for n in ("9001", "9002", "9005")] == [
-        ("entered", "1"),
-        ("earlier version", "1"),
-        ("entered", "2"),
-    ]
+def test_a_second_assignment_and_an_appeal_by_the_commands_that_are_printed(course):
+    downloads.save(course.folder / "again", downloads.canvas([CLASS[0]._replace(files={"bot.py": work(7)})]))
+    *_, update, _, new = course("tournament", *QUICK, "--submissions", "again", status=1).stderr.splitlines()
+    assert update.endswith("again --assignment 1")
+    course(*shlex.split(new)[1:])
+    assert "For assignment 2:\n    arena marks out --assignment 2" in course("marks", "out", status=1).stderr
+    appeal = ("appeal", "9004", "--assignment", 1)
+    assert "--reason" in course(*appeal, "--mark", 5, status=2).stderr
+    fixed = course.write("fixed.py", work(4))
+    assert "`arena appeal`" in course("submit", fixed, "--name", "9004", *BATTLE, status=1).stderr
+    assert (
+        "marked on hand-in 7 (cut short)"
+        in course(*appeal, "--accept", fixed, "--reason", "cut short").stdout
+    )
+    course.write("scheme.toml", "works = 5")
+    course("marks", "out", "--scheme", "scheme.toml", "--assignment", 2)
+    term = {row["id"]: (row["mark_1"], row["mark_2"]) for row in table(course.folder / "out/term.csv")}
+    assert term["9001"][1] == "5" and float(term["9004"][0]) >= 20 and term["9004"][1] == ""
 
 
 def held_in(folder, *words):
@@ -173,11 +170,13 @@ def test_a_forgotten_person_is_gone_and_all_still_verifies(course):
     assert "All holds" in course("verify").stdout
 
 
-def test_pseudonyms_leave_no_name_on_the_site_or_in_an_archive(course):
-    names = ("Dvořák".encode(), b"Ann Lee", b"ann-lee")
+def test_no_name_is_on_the_site_or_in_an_archive_unless_the_teacher_publishes_it(course):
+    names = ("Dvořák".encode(), b"Lee, Ann", b"lee-ann")
+    assert held_in(course.folder / "results/site", *names) == []
+    course("competitor", "--real-names")
     assert held_in(course.folder / "results/site", *names)
     assert "is taken" in course("competitor", "9001", "--pseudonym", "Greedy", status=1).stderr
-    assert "could be 2 competitors" in course("competitor", "Ann Lee", "--pseudonym", "Owl", status=1).stderr
+    assert "could be 2 competitors" in course("competitor", "Lee, Ann", "--pseudonym", "Owl", status=1).stderr
     course("competitor", "9001", "--pseudonym", "Owl")
     assert "Dvořák" not in course("competitor", "--pseudonyms").stdout
     assert held_in(course.folder / "results/site", *names) == []
@@ -191,26 +190,26 @@ def test_pseudonyms_leave_no_name_on_the_site_or_in_an_archive(course):
 def test_an_extension_excuses_lateness_and_the_disqualified_get_no_mark(course):
     assert "no time zone" in course("competitor", "9002", "--extend", "2030-01-01 10:00", status=1).stderr
     assert (
-        "until 2030-01-01 08:00 UTC"
-        in course("competitor", "9002", "--extend", "2030-01-01T10:00+02:00").stdout
+        "until 2999-01-01 08:00 UTC"
+        in course("competitor", "9002", "--extend", "2999-01-01T10:00+02:00").stdout
     )
     assert "A/B is disqualified" in course("competitor", "9006", "--disqualify").stdout
     course("marks", "marks", "--scheme", "scheme.toml")
     rows = {row["id"]: row for row in table(course.folder / "marks/marks.csv")}
     assert rows["9002"]["mark"] in ("40", "60") and rows["9002"]["late"] == "no"
     assert (rows["9005"]["state"], rows["9005"]["mark"]) == ("disqualified", "")
-    assert "A-B" not in [row["name"] for row in course.json("leaderboard", *BATTLE)["bots"]]
+    assert "(A/B)" not in course("leaderboard", *BATTLE).stdout
     course("competitor", "A/B", "--reinstate")
-    assert "A-B" in [row["name"] for row in course.json("leaderboard", *BATTLE)["bots"]]
+    assert "(A/B)" in course("leaderboard", *BATTLE).stdout
 
 
 def test_marks_follow_any_tournament(arena):
     paths = [arena.write(f"{name}.py", work(name)) for name in ("ann", "bo")]
     arena("tournament", *BATTLE, *paths, "--games", 2, "--rule", "hq=3")
     arena.write("scheme.toml", "works = 20\n[beats]\ngreedy = 60")
-    assert "--more 400" in arena("marks", "out", "--scheme", "scheme.toml").stderr
+    assert "--more 400" in arena("marks", "out", "--scheme", "scheme.toml").stdout
     assert [row["mark"] for row in table(arena.folder / "out/marks.csv")] == ["", ""]
-    assert "--more" not in arena("marks", "out-2", "--more", 2).stderr
+    assert "--more" not in arena("marks", "out-2", "--more", 2).stdout
     rows = table(arena.folder / "out-2/marks.csv")
     assert [(row["competitor"], row["games_vs_expert"]) for row in rows] == [("ann", "2"), ("bo", "2")]
 
@@ -237,9 +236,9 @@ def test_a_plain_folders_students_outlast_new_names_and_the_forgotten_have_no_ro
     arena("competitor", "ann", "--rename", "Ann Lee")
     arena.write("roster.csv", "Name,ID\nBo Ek,s1")
     said = arena("tournament", *QUICK, "--submissions", "class", "--roster", "roster.csv").stderr
-    assert "Unchanged (3): Ann Lee; cy; Bo Ek (s1)." in said
+    assert "Not on the roster (2): Ann Lee; cy." in said and "changed" not in said
     arena("competitor", "cy", "--forget", "--yes")
-    for folder, scope in (("all", ()), ("first", ("--tournament", 1))):
+    for folder, scope in (("all", ()), ("first", ("--tournament", 2))):
         assert "Counting only" not in arena("marks", folder, *scope).stderr
         assert [row["competitor"] for row in table(arena.folder / folder / "marks.csv")] == [
             "Ann Lee",
@@ -254,13 +253,12 @@ def test_a_roster_that_comes_late_makes_a_moodle_group_a_team(arena):
     arena.write("roster.csv", "Name,ID,Team\nCy Ode,20241,Reds\nDi Fox,20242,Reds\nEd Gil,20243,Reds")
     arena.write("scheme.toml", "works = 20")
     arena("tournament", *QUICK, "first.zip")
-    assert (
-        "Not on the roster" not in arena("tournament", *QUICK, "second.zip", "--roster", "roster.csv").stderr
-    )
-    assert {row["name"] for row in arena.json("leaderboard", *BATTLE)["bots"]} == {"Reds", "random"}
-    assert "are not known: Ed Gil\n" in arena("marks", "out", "--scheme", "scheme.toml").stdout
-    sent_back = [(row["Identifier"], row["Grade"]) for row in table(arena.folder / "out/import.csv")]
-    assert sent_back == [("Participant 73", "20"), ("Participant 74", "20")]
+    said = arena("tournament", *QUICK, "second.zip", "--roster", "roster.csv").stderr
+    assert "Not on the roster" not in said and "Entered 1 bot" in said
+    assert len(arena.json("leaderboard", *BATTLE)["bots"]) == 2
+    assert "Download Moodle's grading worksheet" in arena("marks", "out", "--scheme", "scheme.toml").stdout
+    assert [row["mark"] for row in table(arena.folder / "out/marks.csv")] == ["20"] * 3
+    assert not (arena.folder / "out/import.csv").exists()
     assert "keep their names" not in arena("competitor", "--pseudonyms").stderr
     assert held_in(arena.folder / "results/site", b"Cy Ode", b"Reds") == []
 
@@ -283,6 +281,6 @@ def test_a_class_is_held_to_the_check_but_a_named_bot_need_only_build(arena):
     quick = (*BATTLE, *SHORT, "--games", 2, "--no-luck")
     assert "Flaky fails: crash" in arena("check", "class/Flaky.py", *BATTLE, *SHORT, status=1).stdout
     told = arena("tournament", "random", "--submissions", "class", *quick).stderr
-    assert "Left out Flaky: Flaky fails: crash" in told and "Entered 1 of the 2" in told
+    assert "Left out Flaky: Flaky fails: crash" in told and "Entered 1 bot" in told
     [forfeit] = arena.json("tournament", "class/Flaky.py", "random", *quick)["forfeits"]
-    assert (forfeit["name"], forfeit["games"]) == ("Flaky", 1)
+    assert forfeit["games"] == 1 and held_in(arena.folder / "results/site", b"Flaky") == []

@@ -2,18 +2,15 @@ import tracemalloc
 import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from arena.bots import bare_name, bot_paths, read_bot
-from arena.classroom import download, owners, tree
+from arena.classroom import download, tree
 from arena.classroom.download import is_download, read_download
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.people.roster import read_roster
 from arena.play.starters import STARTER_LANGUAGES, starter_files
-from arena.store.workspace import Workspace
 from tests.downloads import (
     SYSTEMS,
     Student,
@@ -70,7 +67,7 @@ def test_each_student_has_the_same_bot_however_the_download_is_packed(tmp_path, 
         for student in CLASS:
             (own,) = [one for one in found.hand_ins if one.ident == student.ident or one.name == student.name]
             assert f"MARK = {student.ident[-1]}" in "".join(files_of(own).values())
-            assert own.late == (student.late and system == "canvas")
+            assert own.late == (student.late if system == "canvas" else None)
     assert len(digests) == 1
 
 
@@ -103,6 +100,8 @@ def test_canvas_names(tmp_path):
     names = [
         "one_late_101_901_a.py",
         "team_1_102_902_a.py",
+        "team_101_107_905_a.py",
+        "dated_108_906_20261015_a.py",
         "LATE_anon_aB3x9_903_a.py",
         "late_104_904_1_2_a.py",
     ]
@@ -111,6 +110,8 @@ def test_canvas_names(tmp_path):
     assert {one.ident: (one.name, one.late) for one in found} == {
         "101": ("one", True),
         "102": ("team_1", False),
+        "107": ("team_101", False),
+        "108": ("dated", False),
         "anon_aB3x9": ("anon_aB3x9", True),
         "104": ("late", False),
         "105": ("five", False),
@@ -135,7 +136,7 @@ def test_a_file_sent_again_to_canvas_gets_its_name_back(handed, sent, expected):
     assert files_of(handed(sent, canvas)) == (expected or sent)
 
 
-def test_blackboard_takes_the_last_attempt_under_the_names_in_its_receipt(tmp_path):
+def test_blackboard_gives_each_attempt_under_the_names_in_its_receipt(tmp_path):
     last = {"main.py": "import kůň\n", "kůň.py": work(2), "notes.txt": "mine"}
     name = "Student (Junior) s/o One"
     files = blackboard([Student(name, "s_one", {"bot.py": work(1)}), Student("Two", "s_two", HELPED)])
@@ -146,8 +147,9 @@ def test_blackboard_takes_the_last_attempt_under_the_names_in_its_receipt(tmp_pa
             for n, c in files.items()
         }
         found = read_download(save(tmp_path / f"{encoding}.zip", saved))
-        assert [(one.name, one.ident) for one in found.hand_ins] == [(name, "s_one"), ("Two", "s_two")]
-        assert (files_of(found.hand_ins[0]), found.ignored) == (last, [])
+        attempts = [(one.name, one.ident, one.time.day) for one in found.hand_ins]
+        assert attempts == [(name, "s_one", 2), (name, "s_one", 3), ("Two", "s_two", 2)]
+        assert (files_of(found.hand_ins[1]), found.ignored) == (last, [])
 
 
 def test_blackboard_without_receipts_and_in_another_language(tmp_path):
@@ -298,7 +300,7 @@ def test_paths_that_leave_the_download_and_names_that_drive_a_terminal(tmp_path)
 def test_names_in_a_legacy_code_page(tmp_path, page, names):
     found = read_download(legacy_zip(tmp_path, page, names))
     assert {one.name for one in found.hand_ins} == set(names)
-    assert bool(found.guessed_encoding) == (page != "utf-8")
+    assert {one.name_guessed for one in found.hand_ins} == {page != "utf-8"}
 
 
 def legacy_zip(tmp_path, page, names):
@@ -308,26 +310,6 @@ def legacy_zip(tmp_path, page, names):
     for name, blank in blanks.items():
         data = data.replace(blank.encode(), name.encode(page) + b"_1")
     return save(tmp_path, {f"{page}.zip": data}) / f"{page}.zip"
-
-
-def test_no_match_to_a_roster_rests_on_a_guessed_encoding(tmp_path):
-    def enrol(encoding, names, download):
-        (path := tmp_path / "roster.csv").write_bytes("\n".join(["name", *names]).encode(encoding))
-        owners.enrol(workspace, read_roster(path), [download], notes.append)
-
-    notes, names = [], ["Иван Петров", "Мария Сидорова"]
-    with closing(Workspace(tmp_path / "results")) as workspace:
-        # One byte is й in this code page and é in another, so no guess can be sure of it.
-        with pytest.raises(ArenaError, match=r"misread as .* not Zoë Li, who has one\. Save .* UTF-8"):
-            enrol("cp1251", ["Zoй Li"], legacy_zip(tmp_path, "utf-8", ["Zoë Li"]))
-        enrol("cp1251", names, legacy_zip(tmp_path, "utf-8", names[:1]))
-        assert len(notes) == 1 and "1251, which gives names such as Иван Петров" in notes[0]
-        enrol("utf-8", names, legacy_zip(tmp_path, "utf-8", ["Zoë Li"]))
-        assert len(notes) == 1
-        with pytest.raises(ArenaError, match="file names are not UTF-8"):
-            owners.of(workspace, read_download(legacy_zip(tmp_path, "cp850", ["Søren"])))
-        found, strays = owners.of(workspace, read_download(legacy_zip(tmp_path, "cp866", names)))
-        assert ([one.name for one in found], strays) == (names, [])
 
 
 def test_a_download_that_is_missing_damaged_or_past_a_limit(tmp_path, monkeypatch):

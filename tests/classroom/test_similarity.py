@@ -5,11 +5,12 @@ from random import Random
 import pytest
 
 from arena.classroom import fingerprints
-from arena.classroom.similarity import Span, house_copies, similar_pairs, write_report
+from arena.classroom.similarity import Span, house_copies, read_given, similar_pairs, write_report
+from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play.starters import STARTER_LANGUAGES, main_file
 from arena.support.resources import house_bots
-from tests.downloads import starter
+from tests.downloads import save, starter
 
 GAME = find_game("battle")
 NAMES = ["gain", "risk", "hand", "pool", "edge", "bank"]
@@ -53,8 +54,8 @@ def on_starter(code, language="python"):
     return files | {main: files[main] + code.encode()}
 
 
-def found(sources):
-    return [(pair.first, pair.second) for pair in similar_pairs(sources, GAME)]
+def found(sources, given=None):
+    return [(pair.first, pair.second) for pair in similar_pairs(sources, GAME, given)]
 
 
 @pytest.mark.parametrize("language", STARTER_LANGUAGES)
@@ -92,9 +93,8 @@ def test_pairs_come_most_alike_first_with_their_lines():
     assert part.passages == [(Span("bot.py", 1, 15), Span("my/worth.py", 11, 25))]
 
 
-def test_house_bots_libraries_and_data_are_left_aside():
+def test_libraries_and_data_are_left_aside():
     files = {
-        "bot.py": house_bots(GAME)["expert"].read_text(),
         "vendor/a.py": own_code(1),
         "node_modules/a/index.js": own_code(2, "javascript"),
         "lib/pack/a.py": own_code(3),
@@ -109,10 +109,19 @@ def test_house_bots_libraries_and_data_are_left_aside():
     assert found({"a": files, "b": files}) == [("a", "b")]
 
 
-def test_what_much_of_the_class_has_is_left_aside():
+def test_code_that_many_share_is_one_group_unless_it_was_given_to_all(tmp_path):
     lecture = own_code("lecture", lines=30)
-    sources = {n: {"bot.py": (lecture * (n < 8) + own_code(n)).encode()} for n in range(20)}
-    assert found(sources | {"copy": sources[3]}) == [(3, "copy")]
+    sources = {n: {"bot.py": (lecture * (n < 8) + own_code(n)).encode()} for n in range(12)}
+    sources["copy"] = sources[3]
+    pairs = found(sources)
+    assert pairs[0] == (3, "copy") and len(pairs) == 8
+    assert {key for pair in pairs for key in pair} == {*range(8), "copy"}
+    assert write_report(sources, {key: str(key) for key in sources}, GAME, {}, tmp_path / "report.html") == 1
+    assert "9 submissions: " in (tmp_path / "report.html").read_text()
+    save(tmp_path, {"given/build/lecture.py": lecture})
+    assert found(sources, read_given(tmp_path, ["given"])) == [(3, "copy")]
+    with pytest.raises(ArenaError, match="no code is there"):
+        read_given(tmp_path, ["lecture.py"])
 
 
 def test_classes_with_little_or_no_code():
@@ -127,7 +136,7 @@ def test_text_that_a_lexer_is_slow_on_is_given_up(monkeypatch):
 
 
 def test_a_report_of_no_pairs_says_so(tmp_path):
-    write_report([], {}, {}, tmp_path / "similar.html")
+    write_report({}, {}, GAME, {}, tmp_path / "similar.html")
     assert "No two submissions look alike" in (tmp_path / "similar.html").read_text()
 
 
@@ -137,5 +146,5 @@ def test_a_copy_of_a_house_bot_is_a_lead_of_its_own(tmp_path):
     sources = {name: {"bot.py": text.encode()} for name, text in texts.items()} | {"starter": starter()}
     copies = house_copies(sources, GAME)
     assert [(key, name, share > 0.9) for key, name, share in copies] == [("copier", "expert", True)]
-    write_report([], sources, {key: key for key in sources}, tmp_path / "similar.html", copies)
+    write_report(sources, {key: key for key in sources}, GAME, {}, tmp_path / "similar.html")
     assert "<bdi>copier</bdi></td><td>expert" in (tmp_path / "similar.html").read_text()

@@ -30,6 +30,7 @@ def played(tmp_path_factory):
     for number, name in enumerate(("Zed Quux", "Ann Lee")):
         arena.write(f"class/{name}.py", work(number))
     arena("tournament", "--game", "battle", "--submissions", "class", "--games", 2, "--rule", "hq=1")
+    arena("competitor", "--real-names")
     return arena.folder / "results"
 
 

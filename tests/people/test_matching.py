@@ -1,59 +1,120 @@
+"""Reading rosters, and finding their people among those who are stored."""
+
+from contextlib import closing
+
+import openpyxl
 import pytest
 
-from arena.people.matching import UnmatchedPerson, in_download, in_roster
-from arena.people.roster import read_roster
-from arena.store.people import Competitor
+from arena.errors import ArenaError
+from arena.people import pseudonyms
+from arena.people.enrolment import enrol
+from arena.people.roster import NoNameColumn, parse_roster, read_roster
+from arena.store import people as stored
+from arena.store.workspace import Workspace
 
 
-def known(*people):
-    """Each is a name, a roster's ID and a course system's."""
-    return [
-        Competitor(number, name, False, ident, account and "canvas", account, None, None, None, False)
-        for number, (name, ident, account) in enumerate(people, 1)
-    ]
+def listed(text, encoding="utf-8"):
+    return parse_roster("roster.csv", text.encode(encoding)).people
 
 
-def found(match, everyone, *people):
-    return [one and one.id for one in match(everyone, [UnmatchedPerson(*person) for person in people])]
+@pytest.fixture
+def workspace(tmp_path):
+    with closing(Workspace(tmp_path)) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def add(workspace):
+    def add(text, encoding="utf-8"):
+        with workspace.db.writing() as sql:
+            return [one.id for one in enrol(sql, listed(text, encoding), None)]
+
+    return add
+
+
+def test_a_roster_may_come_twice_in_any_order(add):
+    assert add("name,email\nAnn Lee,a@x\nAnn Lee,b@x\nJiří Dvořák,j@x") == [1, 2, 3]
+    assert add('name,email,ID\n"Dvorak, Jiri",new@x,s3\nAnn Lee,b@x,s2\nAnn Lee,c@x,s4') == [3, 2, 1]
+    assert add("name,ID\nAnn Lee-Ek,s2\nAnn Lee,s5") == [2, 4]
+    with pytest.raises(ArenaError, match="3 stored competitors are called Ann Lee"):
+        add("name\nAnn Lee")
+
+
+def test_row_numbers_are_not_taken_for_ids(add):
+    add("ID,name\n1,Ann Lee\n2,Bo Ek")
+    with pytest.raises(ArenaError, match="could be either of two"):
+        add("ID,name\n1,Al New\n2,Ann Lee\n3,Bo Ek")
+
+
+def test_a_name_in_a_guessed_encoding_makes_no_second_competitor(add, workspace):
+    [misread] = add("name\nZoй Li", "cp1251")
+    with pytest.raises(ArenaError, match="may be a misreading of Zoë Li"):
+        add("name\nZoë Li")
+    pseudonyms.rename(workspace, f"#{misread}", "Zoë Li")
+    assert add("name\nZoë Li") == [misread]
+    with pytest.raises(ArenaError, match="Save the sheet as CSV UTF-8"):
+        add("name\nZoќ Li", "cp1251")
+
+
+def test_a_roster_in_utf_8_corrects_a_guessed_name_by_its_id(add, workspace):
+    assert add("name,ID\nZoй Li,s1", "cp1251") == add("name,ID\nZoë Li,s1")
+    with workspace.db.reading() as sql:
+        assert [(one.name, one.name_guessed) for one in stored.every_competitor(sql)] == [("Zoë Li", False)]
+
+
+def test_a_bot_gets_its_owners_name_only_if_no_roster_gave_it(add, workspace):
+    add("name\nAnn Lee")
+    with workspace.db.writing() as sql:
+        stored.add_competitor(sql, "Bo Ek")
+        ann, bo = (pseudonyms.default_bot_name(sql, one, "battle") for one in stored.every_competitor(sql))
+    assert "Lee" not in ann and bo == "Bo Ek"
 
 
 @pytest.mark.parametrize(
-    ("hand_in", "number"),
+    ("text", "expected"),
     [
-        (("dvorakjiri", "77001"), 1),  # as Canvas spells it
-        (("Dvořák, Jiří", None), 1),
-        (("octocat", "s100"), 1),
-        (("S100", None), 1),
-        (("Ann Lee", "77002"), None),  # either of two
-        (("Ann Lee", "s102"), 3),
-        (("Somebody Else", "12"), None),  # two systems can both count to 12
-        (("ekbo", "12"), 4),
-        (("Cy Ode", "77009"), None),  # a namesake of someone with another account
-        (("Cyrus Ode", "77008"), 5),
+        ("Username,Team\naq,Owls", ("aq", "aq", "Owls", None)),
+        ("ID,Team\ns1,#N/A", ("s1", "s1", "", None)),
+        ("Team,Name\n#N/A,Ann Lee", ("Ann Lee", None, "", None)),
+        ("Team\nOwls", ("Owls", None, None, None)),
+        ("Name;Vorname;Matrikelnummer\nLee;Ann;007", ("Ann Lee", "007", None, None)),
+        ("name,ID\nAnn Lee,9001.0", ("Ann Lee", "9001", None, None)),
+        ("identifier,github_username,name\nAnn Lee,al,xX", ("Ann Lee", None, None, "al")),
+        (
+            "Identifier,Status,Grade,Last modified (grade)\nParticipant 4,-,,-",
+            ("Participant 4", None, None, "4"),
+        ),
+        ("LastName,FirstName,ID,SIS User ID,Section,A (1)\nLee,Ann,5,s1,A,", ("Ann Lee", "s1", None, "5")),
     ],
 )
-def test_a_hand_in_finds_its_student_and_never_guesses(hand_in, number):
-    everyone = known(
-        ("Jiří Dvořák", "s100", None),
-        ("Ann Lee", "s101", None),
-        ("Ann Lee", "s102", None),
-        ("Bo Ek", "12", None),
-        ("Cy Ode", None, "77008"),
-    )
-    assert found(in_download, everyone, hand_in) == [number]
+def test_each_column_is_taken_for_what_it_is(text, expected):
+    [person] = listed(text)
+    assert (person.name, person.ident, person.team, person.account) == expected
 
 
-def test_nobody_is_two_people():
-    assert found(in_download, known(("Ann Lee", None, None)), ("Ann Lee", "1"), ("Ann Lee", "2")) == [
-        None,
-        None,
+def test_a_list_of_teams_members_needs_their_names():
+    with pytest.raises(NoNameColumn, match="names teams, but not their members"):
+        listed("Email,Team\na@x,Owls\nb@x,Owls")
+    with pytest.raises(ArenaError, match="line 2: a spreadsheet has rounded the ID"):
+        listed("name,ID\nAnn Lee,2.02701E+11")
+
+
+def test_a_workbook_is_read_as_its_one_sheet(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "class.xlsx"
+    for row in (["Class 4b"], [], ["Name", "ID", "Team"], ["Zoë Li", 9001], ["Bo Ek", "007", 1]):
+        book.active.append(row)
+    book.save(path)
+    assert [person[:4] for person in read_roster(path).people] == [
+        ("Zoë Li", "", "9001", ""),
+        ("Bo Ek", "", "007", "1"),
     ]
-
-
-def test_a_roster_may_come_later_or_twice():
-    everyone = known(("dvorakjiri", None, "77001"), ("Ann Lee", None, None), ("Ann Lee", None, None))
-    people = ("Ann Lee", None), ("Jiří Dvořák", "s100"), ("Ann Lee", None), ("Ann Lee", None)
-    assert found(in_roster, everyone, *people) == [2, 1, 3, None]
+    book.create_sheet("Last year").append(["Name"])
+    book.save(path)
+    with pytest.raises(ArenaError, match="several sheets: Sheet, Last year"):
+        read_roster(path)
+    path.write_bytes(path.read_bytes()[:-99])
+    with pytest.raises(ArenaError, match="cannot be read"):
+        read_roster(path)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +137,7 @@ def test_real_names_are_read_as_they_were_typed(tmp_path, names, code_page):
 
 
 @pytest.mark.parametrize(
-    ("cell", "ident"), [("Teilnehmer/in 41", "41"), ("9001.0", "9001"), ("007", "007"), ("a.0", "a.0")]
+    ("cell", "ident"), [("Participant 41", "41"), ("9001.0", "9001"), ("007", "007"), ("a.0", "a.0")]
 )
 def test_an_id_is_what_the_course_system_has(tmp_path, cell, ident):
     (tmp_path / "roster.csv").write_text(f"Identifier,Full name\n{cell},Ann Lee")

@@ -102,16 +102,21 @@ def test_a_class_enters_as_one_folder_and_the_broken_are_left_out(arena):
     arena.write("class/expert.py", bot())
     arena.write("class/ed/notes.txt", "forgot the code")
     played = arena("tournament", *BATTLE, "class", "random", "--games", 2)
-    assert re.findall(r"Left out (\S+):", played.stderr) == ["cy", "di", "ed", "expert"]
-    assert "SyntaxError" in played.stderr and "Entered 2 of the 6 in class." in played.stderr
-    assert sorted(row["name"] for row in arena.json("standings")["standings"]) == ["ann", "bo", "random"]
+    assert re.findall(r"Left out (\S+):", played.stderr) == ["cy", "di", "ed"]
+    assert "SyntaxError" in played.stderr and "Entered 3 bots for assignment 1." in played.stderr
+    standings = arena.json("standings")["standings"]
+    assert sorted(row.get("competitor", "") for row in standings) == ["", "ann", "bo", "expert"]
+    assert not {"ann", "bo", "expert"} & {row["name"] for row in standings}
 
 
 def test_one_bots_file_name_never_reaches_another_with_the_same_bytes(arena):
     for name in ("statistics", "tom"):
         arena.write(f"class/{name}.py", bot(setup="import statistics; statistics.mean([1])"))
     result = arena.json("tournament", *BATTLE, "class", "random", "--games", 2)
-    assert sorted(row["name"] for row in result["standings"]) == ["random", "tom"] and not result["forfeits"]
+    assert (
+        sorted(row.get("competitor", "") for row in result["standings"]) == ["", "tom"]
+        and not result["forfeits"]
+    )
 
 
 def test_a_file_describes_a_tournament_and_flags_override_it(arena):

@@ -1,6 +1,6 @@
 import stat
 
-from arena.classroom.similarity import similar_pairs, write_report
+from arena.classroom.similarity import write_report
 from tests.classroom.test_similarity import GAME, disguised, own_code
 
 
@@ -9,7 +9,7 @@ def test_the_report_shows_passages_side_by_side_and_text_as_text(tmp_path, new_p
     code = own_code(1).replace("\n", f"  # {hostile}\n", 2)
     sources = {1: {"<img src=x>.py": code.encode()}, 2: {"bot.py": disguised(own_code(1)).encode()}}
     path = tmp_path / "similar.html"
-    write_report(similar_pairs(sources, GAME), sources, {1: hostile, 2: "Two\udc80"}, path)
+    write_report(sources, {1: hostile, 2: "Two\udc80"}, GAME, {}, path)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     page = new_page()
     page.goto(path.as_uri())

@@ -1,0 +1,91 @@
+"""Lists what the teacher must still decide once the marks are worked out. Nothing else is in doubt."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from arena.classroom.gradebook import FilledSheet
+from arena.classroom.marks import Markbook, Marked, was_not_checked
+from arena.classroom.students import Casebook
+from arena.people import competitors
+from arena.store.people import Competitor
+from arena.support.names import name_key
+
+# These are the ways to answer a question. A front end turns each into a command.
+Remedy = Literal["choose hand-in", "state time", "play again", "play more", "give sheet"]
+
+
+class Question(NamedTuple):
+    """One thing that the teacher must decide or look at."""
+
+    text: str
+    remedy: Remedy | None = None
+    about: tuple[str, ...] = ()  # a way to name each student or team that the remedy may be used on
+    hand_in_id: int | None = None
+
+
+def open_questions(book: Markbook, filled: FilledSheet | None) -> list[Question]:
+    """Return everything that is in doubt in a class's marks."""
+    by_owner = {row.student.owner.id: row for row in book.rows if row.student.owner}
+    handles = _Handles(book)
+    questions = list(_about_hand_ins(book.casebook, by_owner, handles)) if book.casebook else []
+    for row in by_owner.values() if book.scheme else ():
+        if row.mark is None and (owner := row.student.owner):
+            questions += _about_blank(book, row, competitors.label(owner), handles.of(owner))
+    if unsettled := [row for row in book.rows if book.unsettled(row)]:
+        trouble = "More games could change the marks of" if book.scheme else "Not every house bot was met by"
+        questions.append(Question(f"{trouble} {_names(unsettled)}.", "play more"))
+    if book.scheme and (
+        absent := [row for row in book.rows if row.student.state == "missing" and row.mark is None]
+    ):
+        questions.append(Question(f"No hand-in was found for {_names(absent)}, so the mark is left blank."))
+    if filled and filled.left_out:
+        text = f"The sheet has no row that is surely that of {_names(filled.left_out)}."
+        questions.append(Question(f"{text} Enter the mark by hand, or give a newer sheet.", "give sheet"))
+    if filled and filled.overwritten:
+        changes = "; ".join(f"{row.student.name}, {old} to {row.mark:g}" for row, old in filled.overwritten)
+        questions.append(Question(f"Sending the sheet back changes marks that it already had: {changes}."))
+    return questions
+
+
+class _Handles:
+    """Gives the way to name a student or a team in a command: their name, unless they have a namesake."""
+
+    def __init__(self, book: Markbook) -> None:
+        people = {one.id: one for row in book.rows for one in (row.student.person, row.student.team) if one}
+        self._counts = Counter(name_key(one.name) for one in people.values())
+
+    def of(self, one: Competitor) -> str:
+        return one.name if self._counts[name_key(one.name)] == 1 else one.ident or one.account or f"#{one.id}"
+
+
+def _about_hand_ins(book: Casebook, by_owner: dict[int, Marked], handles: _Handles) -> Iterator[Question]:
+    owners = {number: row.student.owner for number, row in by_owner.items() if row.student.owner}
+    for one in book.waiting:
+        about = tuple(handles.of(owners[number]) for number in one.candidates if number in owners)
+        yield Question(
+            f"Hand-in {one.id}, from {one.label}, waits. {one.doubt}", "choose hand-in", about, one.id
+        )
+    for number, owner in owners.items():
+        newest, (play, mark, *_) = book.marked.get(number), book.rulings(number)
+        if newest and (play or mark) and not book.is_decided(number, newest):
+            text = f"{competitors.label(owner)} has handed in again since your decision, which still stands."
+            yield Question(text, "choose hand-in", (handles.of(owner),), newest.id)
+
+
+def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterator[Question]:
+    """Yield the reason why a student who handed in has no mark, unless it is listed elsewhere."""
+    student, in_assignment = row.student, book.casebook is not None
+    if was_not_checked(student):
+        text = f"The bot of {label} could not be checked, as the limits were too tight for the machine."
+        yield Question(text, "play again" if in_assignment else None, (handle,))
+    elif student.state == "did not play":
+        text = f"The bot of {label} has not played in the games that count."
+        yield Question(text, "play again" if in_assignment else None, (handle,))
+    elif student.state == "entered" and book.scheme and book.scheme.has_penalty and row.days_late is None:
+        text = f"The mark of {label} depends on when they handed in, which is not known."
+        yield Question(text, "state time" if in_assignment else None, (handle,))
+
+
+def _names(rows: list[Marked]) -> str:
+    return "; ".join(row.student.name for row in rows)

@@ -1,0 +1,219 @@
+"""Gathers what each student is to be marked on: their hand-in, its time, and the teacher's decisions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from arena.classroom.scheme import HandInTime
+from arena.errors import ArenaError
+from arena.people import competitors, entries
+from arena.records.record import Conditions
+from arena.store import assignments, bots
+from arena.store import people as stored
+from arena.store.assignments import Appeal, Assignment, StoredHandIn
+from arena.store.bots import Version
+from arena.store.contest import Contest
+from arena.store.database import Connection
+from arena.store.leaderboards import decode_conditions
+from arena.store.people import Competitor, StoredSubmission
+
+StudentState = Literal[
+    "entered", "earlier version", "failed", "missing", "waiting", "did not play", "disqualified"
+]
+
+
+class Scope(NamedTuple):
+    """The games that count for a student."""
+
+    conditions: Conditions
+    tournament_ids: tuple[int, ...] | None  # None for every tournament under those conditions
+    appeal_id: int | None = None  # if they were played for one appeal alone
+
+
+class Student(NamedTuple):
+    """One row of the marks: a person or, outside an assignment, a bot that was entered by name."""
+
+    name: str
+    state: StudentState
+    scope: Scope
+    person: Competitor | None = None
+    team: Competitor | None = None
+    account: str | None = None  # the course system's ID for them
+    version: Version | None = None
+    submissions: Sequence[StoredSubmission] = ()  # whose reports they are shown, the newest first
+    hand_in: StoredHandIn | None = None
+    time: HandInTime = HandInTime()
+    set_mark: float | None = None
+    appeals: Sequence[Appeal] = ()  # all of theirs and their team's, oldest first
+
+    @property
+    def owner(self) -> Competitor | None:
+        """Whoever owns this student's work: their team, or else they do."""
+        return self.team or self.person
+
+
+class Rulings(NamedTuple):
+    """The teacher's decisions that are in force for one student or team."""
+
+    play: Appeal | None = None
+    mark: Appeal | None = None
+    time: Appeal | None = None
+    extension: Appeal | None = None
+
+    @classmethod
+    def of(cls, appeals: Iterable[Appeal]) -> "Rulings":
+        """Apply decisions in order. Playing again ends a set mark, and a withdrawal all but an extension."""
+        rulings = cls()
+        for appeal in appeals:
+            if appeal.kind == "withdrawal":
+                rulings = cls(extension=rulings.extension)
+            else:
+                rulings = rulings._replace(mark=None) if appeal.kind == "play" else rulings
+                rulings = rulings._replace(**{str(appeal.kind): appeal})
+        return rulings
+
+
+class Casebook:
+    """One assignment's hand-ins and appeals, by the competitor id of a student or a team."""
+
+    def __init__(self, sql: Connection, assignment: Assignment) -> None:
+        self.hand_ins = {one.id: one for one in assignments.hand_ins_of(sql, assignment.id)}
+        self.marked = {one.owner_id: one for one in self.hand_ins.values() if one.state == "marked"}
+        self.appeals: dict[int, list[Appeal]] = defaultdict(list)
+        for appeal in assignments.appeals_of(sql, assignment.id):
+            self.appeals[appeal.competitor_id].append(appeal)
+        plays = (self.rulings(number).play for number in list(self.appeals))
+        self.chosen = {play.hand_in_id: play.competitor_id for play in plays if play}
+        self.waiting = [one for one in self.hand_ins.values() if self._still_waits(one)]
+
+    def rulings(self, competitor_id: int) -> Rulings:
+        return Rulings.of(self.appeals.get(competitor_id, ()))
+
+    def in_force(self, owner_id: int) -> StoredHandIn | None:
+        """Return the hand-in that a student or a team is marked on."""
+        play = self.rulings(owner_id).play
+        return self.hand_ins[play.hand_in_id] if play and play.hand_in_id else self.marked.get(owner_id)
+
+    def _still_waits(self, hand_in: StoredHandIn) -> bool:
+        """Say whether a hand-in is undecided: nobody was given it, and it may yet be somebody's."""
+        if hand_in.state != "waiting" or hand_in.id in self.chosen:
+            return False
+        return not hand_in.candidates or not all(self.is_decided(one, hand_in) for one in hand_in.candidates)
+
+    def is_decided(self, owner_id: int, hand_in: StoredHandIn) -> bool:
+        """Say whether the teacher chose an owner's hand-in or mark after this hand-in came."""
+        play, mark, *_ = self.rulings(owner_id)
+        return any(one and one.decided_at >= hand_in.stored_at for one in (play, mark))
+
+
+def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope: Scope) -> list[Student]:
+    """Return an assignment's students. `scope` holds the games of those who were not played again."""
+    everyone = {one.id: one for one in stored.every_competitor(sql)}
+    checks = [one.submission_id for one in book.marked.values()]
+    checks += [one.submission_id for own in book.appeals.values() for one in own]
+    submissions = stored.submissions_by_id(sql, [number for number in checks if number])
+    versions = {(one.bot_id, one.number): one for one in bots.every_version(sql, scope.conditions.game)}
+    in_doubt, students = {number for one in book.waiting for number in one.candidates}, []
+    for person_id, team_id, account in assignments.class_of(sql, assignment.id):
+        person, team, owner_id = everyone[person_id], everyone.get(team_id or 0), team_id or person_id
+        rulings, hand_in = book.rulings(owner_id), book.in_force(owner_id)
+        checked = rulings.play or hand_in
+        submission = submissions.get(checked.submission_id or 0) if checked else None
+        state: StudentState = "did not play" if hand_in else "missing"
+        if submission:
+            state = "entered" if submission.version else "failed"
+        if owner_id in in_doubt:
+            state = "waiting"
+        if person.disqualified or everyone[owner_id].disqualified:
+            state = "disqualified"
+        own_scope = scope
+        if play := rulings.play:
+            played = assignments.tournaments_of(sql, assignment.id, play.id)
+            own_scope = Scope(decode_conditions(play.value), played, play.id)
+        mark = book.rulings(person_id).mark or rulings.mark
+        students.append(
+            Student(
+                person.name,
+                state,
+                own_scope,
+                person,
+                team,
+                account,
+                version=versions.get((submission.bot_id or 0, submission.version or 0))
+                if submission
+                else None,
+                submissions=[submission] if submission else [],
+                hand_in=hand_in,
+                time=_time(hand_in, rulings),
+                set_mark=float(mark.value) if mark else None,
+                appeals=sorted(
+                    (one for number in {person_id, owner_id} for one in book.appeals.get(number, ())),
+                    key=lambda appeal: appeal.id,
+                ),
+            )
+        )
+    return students
+
+
+def _time(hand_in: StoredHandIn | None, rulings: Rulings) -> HandInTime:
+    if hand_in is None:
+        return HandInTime()
+    stated = rulings.time if rulings.time and rulings.time.hand_in_id == hand_in.id else None
+    extension = rulings.extension.value if rulings.extension else ""
+    return HandInTime(
+        at=datetime.fromisoformat(stated.value) if stated else hand_in.handed_in,
+        flagged_late=hand_in.late,
+        stored_at=hand_in.stored_at.replace(tzinfo=UTC),
+        extension=datetime.fromisoformat(extension) if extension else None,
+    )
+
+
+def outside_assignments(
+    sql: Connection, scope: Scope, field: list[Version], contest: Contest | None
+) -> list[Student]:
+    """Return a contest's competitors, or whoever played in plain tournaments. `field` is who played."""
+    owned = stored.owners(sql)
+    in_field = {owned[version.bot_id]: version for version in field if version.bot_id in owned}
+    students = [
+        _competitor(sql, scope, person, in_field, contest)
+        for person in stored.every_competitor(sql)
+        if not person.is_team
+    ]
+    if not contest:
+        nobodys = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
+        if scope.tournament_ids is None:  # the current version need not be the newest
+            nobodys |= {v.bot_id: v for v in field if v.current and v.bot_id in nobodys}
+        students += [
+            Student(v.name, "entered", scope, version=v) for v in nobodys.values() if not v.forgotten
+        ]
+    if not students:
+        raise ArenaError(
+            "There are no competitors, and only house bots have played. Are these the right results?"
+        )
+    return students
+
+
+def _competitor(
+    sql: Connection, scope: Scope, person: Competitor, in_field: dict[int, Version], contest: Contest | None
+) -> Student:
+    game, owner = scope.conditions.game, competitors.entrant_for(sql, person)
+    version = in_field.get(owner.id) if scope.tournament_ids else entries.entry(sql, owner.id, game, contest)
+    sent = [one for one in reversed(stored.submissions_of(sql, owner.id)) if one.game == game]
+    played = [
+        one for one in sent if version and (one.bot_id, one.version) == (version.bot_id, version.number)
+    ]
+    state: StudentState
+    if person.disqualified or owner.disqualified:
+        state = "disqualified"
+    elif version:
+        state = "earlier version" if sent and sent[0].state == "failed" else "entered"
+    else:
+        state = "did not play" if any(one.version for one in sent) else "failed" if sent else "missing"
+    time = HandInTime()
+    if contest and (last := (played or sent)[:1]):  # only a contest's server sees when a bot is handed in
+        extension = owner.deadline and owner.deadline.replace(tzinfo=UTC)
+        time = HandInTime(at=last[0].received_at.replace(tzinfo=UTC), extension=extension)
+    shown = list({one.id: one for one in sent[:1] + played[:1]}.values())
+    team = owner if person.team_id else None
+    return Student(person.name, state, scope, person, team, person.account, version, shown, time=time)

@@ -1,0 +1,127 @@
+"""Lays out marks.csv, and the term's table of every assignment's marks."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import UTC
+
+from arena.classroom import assignments
+from arena.classroom.appeals import in_words
+from arena.classroom.marks import Markbook, Marked, Selection, possible_rivals, work_out
+from arena.classroom.scheme import parse_scheme
+from arena.classroom.students import Student
+from arena.errors import ArenaError
+from arena.play.entries import Notify
+from arena.stats.score import Share
+from arena.store.assignments import Assignment
+from arena.store.workspace import Workspace
+from arena.support.tables import Row
+
+FEEDBACK = "feedback"
+
+
+def folder_name(student: Student) -> str:
+    """Return a name for a student's own folders, which is safe on any disk and unlike any namesake's."""
+    letters = unicodedata.normalize("NFKD", student.name).encode("ascii", "ignore").decode().lower()
+    number = (
+        f"{student.person.id:03}" if student.person else f"bot{student.version and student.version.bot_id}"
+    )
+    return "-".join([number, *re.findall("[a-z0-9]+", letters[:64])])
+
+
+def marks_row(book: Markbook, marked: Marked) -> Row:
+    """Return a student's row of marks.csv. Scripts may read it by position, so new columns go last."""
+    student, version, person = marked.student, marked.student.version, marked.student.person
+    at = student.time.at
+    in_utc = book.scheme.in_utc(at) if book.scheme else at.astimezone(UTC) if at and at.tzinfo else None
+    row: Row = {"competitor": student.name}
+    row |= dict.fromkeys(("bot", "version", "language", "submitted_utc", "retired", "source", "rating"))
+    row["submitted_utc"] = in_utc and f"{in_utc:%F %T}"
+    if version:
+        row |= {
+            "bot": version.name,
+            "version": version.number,
+            "language": version.language,
+            "retired": "yes" if version.retired else "no",
+            "source": f"source-{folder_name(student)}",
+            "rating": marked.rating and round(marked.rating, 2),
+        }
+    for rival in book.rivals:
+        score = marked.played.get(rival)
+        row |= {
+            f"score_vs_{rival}": score and round(score.share, 4),
+            f"games_vs_{rival}": score.games if score else 0,
+        }
+    row |= {
+        "id": (person and person.ident) or student.account,
+        "team": student.team and student.team.name,
+        "state": student.state,
+        "late": None if marked.days_late is None else "yes" if marked.days_late else "no",
+        "mark": _number(marked.mark),
+        "too_near": " ".join(marked.too_near),
+        "feedback": f"{FEEDBACK}/{folder_name(student)}/index.html",
+    }
+    for rival in book.rivals:
+        played, sharper = marked.played.get(rival), marked.without_luck.get(rival)
+        row |= _figures((f"low_vs_{rival}", f"high_vs_{rival}"), played.interval if played else ())
+        row |= _figures([f"{part}_without_luck_vs_{rival}" for part in Share._fields], sharper or ())
+    return row | {
+        "account": student.account,
+        "hand_in": student.hand_in and student.hand_in.id,
+        "submitted_local": f"{at:%F %T}" if at and not at.tzinfo else None,
+        "penalty": _number(-marked.penalty or None),
+        "appeals": "; ".join(decisions(book, student)),
+    }
+
+
+def decisions(book: Markbook, student: Student) -> list[str]:
+    """Return the teacher's decisions about a student, in words, oldest first."""
+    assignment = book.selection.assignment
+    return [in_words(appeal, assignment) for appeal in student.appeals] if assignment else []
+
+
+def _figures(names: Sequence[str], figures: Sequence[float]) -> Row:
+    return dict.fromkeys(names) | {
+        name: round(figure, 4) for name, figure in zip(names, figures, strict=False)
+    }
+
+
+def _number(mark: float | None) -> str | None:
+    return None if mark is None else f"{mark:.2f}".rstrip("0").rstrip(".")
+
+
+def term_rows(workspace: Workspace, book: Markbook, notify: Notify) -> list[Row]:
+    """Return a row for each student with every assignment's mark, or none if there is only one assignment.
+
+    Each other assignment is marked again, by the scheme that was last used for it.
+    """
+    marked, every = book.selection.assignment, assignments.every(workspace)
+    if not (marked and book.scheme) or len(every) < 2:
+        return []
+    rows: dict[int, Row] = {}
+    columns = [f"mark_{one.name}" for one in every]
+    for assignment, column in zip(every, columns, strict=True):
+        for row in book.rows if assignment.id == marked.id else _marked_again(workspace, assignment, notify):
+            if person := row.student.person:
+                blank = {
+                    "competitor": person.name,
+                    "id": person.ident or person.account,
+                    "email": person.email,
+                }
+                rows.setdefault(person.id, blank | dict.fromkeys(columns))[column] = row.mark
+    totals = [sum(row[column] or 0 for column in columns) for row in rows.values()]
+    return [
+        row | {column: _number(row[column]) for column in columns} | {"total": _number(total)}
+        for row, total in zip(rows.values(), totals, strict=True)
+    ]
+
+
+def _marked_again(workspace: Workspace, assignment: Assignment, notify: Notify) -> list[Marked]:
+    try:
+        if assignment.scheme is None:
+            raise ArenaError("It has not been marked with a scheme yet.")
+        scheme = parse_scheme(assignment.scheme, "Its scheme", possible_rivals(assignment.conditions))
+        return work_out(workspace, Selection(assignment.conditions, assignment), scheme).rows
+    except ArenaError as error:
+        notify(f"The term's table has no marks for assignment {assignment.name}. {error}")
+        return []

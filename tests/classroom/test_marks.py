@@ -1,0 +1,194 @@
+"""Assignments, deadlines, appeals and the sheet that goes back, with real bots in this process's pool."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from arena.classroom import appeals, tables
+from arena.errors import ArenaError, AssignmentNotNamed
+from arena.people import competitors, erasure
+from arena.store import assignments
+from tests.downloads import Student, blackboard, canvas, folder, moodle, work
+
+ADA, BEN, BROKEN = "Ada Quill", "Ben Marsh", {"bot.py": "def broken(:"}
+ada, ben = Student(ADA, "501", {"bot.py": work("a")}), Student(BEN, "502", {"bot.py": work("b")})
+DEADLINE = 'deadline = 2026-11-02T09:00:00\ntimezone = "Europe/Berlin"\n'
+WORKSHEET = (
+    "\ufeffID,Vollständiger Name,Status,Bewertung,Bestwertung,Bewertung kann geändert werden,"
+    "Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),Feedback als Kommentar\n"
+    'Teilnehmer/in501,"Ada Quill",-,{},"100,00",Ja,"Dienstag, 3. November 2026, 09:15",-,'
+    '"Zwei\n""Zeilen"", ja"\n'
+    'Teilnehmer/in502,"Ben Marsh",-,{},"100,00",Ja,"Montag, 2. November 2026, 08:59",-,\n'
+    'Teilnehmer/in503,"Cy Öde",-,"7,00","100,00",Ja,-,-,\n'
+)
+GRADEBOOK = (
+    "Student;ID;SIS User ID;SIS Login ID;Section;Essay (770);Bot (771);Final Score\r\n"
+    ";;;;;;Manual Posting;\r\n"
+    "    Points Possible;;;;;10;100;(read only)\r\n"
+    "Quill, Ada;501;7;a;A;3;{};\r\nMüller, Ben;502;8;b;A;4;{};\r\n"
+)
+GRADE_CENTER = (
+    '\ufeff"Nachname"\t"Vorname"\t"Benutzername"\t"Total [Total Pts: up to 100 Score] |1"\t'
+    '"Bot [Total Pts: 100 Score] |2"\r\n'
+    '"Quill"\t"Ada"\t"501"\t""\t"{}"\r\n"Marsh"\t"Ben"\t"502"\t""\t"{}"\r\n'
+)
+
+
+def test_moodles_worksheet_comes_back_with_marks_that_go_by_its_times(teacher):
+    teacher.enter(moodle([ada, ben]), WORKSHEET.format("", ""))
+    scheme = DEADLINE + "late = -10\nlate_per_day = -1.25"
+    assert teacher.filled(scheme).data == WORKSHEET.format('"37,5"', "50").encode()
+    book = teacher.book(scheme)
+    row = tables.marks_row(book, book.rows[0])
+    assert (row["submitted_utc"], row["late"], row["penalty"]) == ("2026-11-03 08:15:00", "yes", "12.5")
+    for hour, mark in ((8, 38.75), (9, 50)):
+        appeals.extend(teacher.workspace, None, ADA, datetime(2026, 11, 3, hour, tzinfo=UTC))
+        assert teacher.marks(scheme) == {ADA: mark, BEN: 50, "Cy Öde": None}
+    for faulty, cause in [
+        ("late = -1", "Add a line such as deadline"),
+        ("late = -1\ndeadline = 2026-11-02T09:00:00Z", "timezone ="),
+        ("[beats]\nrandom = 101", "maximum in Moodle's worksheet is 100,00"),
+    ]:
+        with pytest.raises(ArenaError, match=cause):
+            teacher.filled(faulty)
+
+
+@pytest.mark.parametrize(
+    ("system", "sheet", "encoding"),
+    [(canvas, GRADEBOOK, "cp1252"), (blackboard, GRADE_CENTER, "utf-16-le")],
+    ids=["canvas", "blackboard"],
+)
+def test_a_sheet_comes_back_byte_for_byte_but_for_the_marks(teacher, system, sheet, encoding):
+    teacher.enter(system([ada, ben._replace(files=BROKEN)]), sheet.format("", "9").encode(encoding))
+    for column in ("bot", "771" if system is canvas else "2"):
+        assert teacher.filled(f'column = "{column}"').data == sheet.format("50", "0").encode(encoding)
+    assert "9 to 0" in teacher.questions('column = "Bot"')[0].text
+    with pytest.raises(
+        ArenaError, match=r"several columns .* Essay \(770\); Bot" if system is canvas else "no column"
+    ):
+        teacher.filled("" if system is canvas else 'column = "Total"')
+
+
+def test_a_sheet_may_be_given_later_and_a_groups_number_is_nobodys(teacher):
+    teacher.enter(moodle([ada._replace(name="Red Owls", ident="502")]))
+    assert teacher.filled() is None
+    with pytest.raises(ArenaError, match="nothing says who was late"):
+        teacher.book("late = -5")
+    sheet = (
+        "Identifiant,Qui,Statut,Groupe,Note,Dernière modification (note)\n"
+        "Participant501,Ada Quill,-,Red Owls,{0},-\nParticipant502,Ben Marsh,-,Aucun,,-\n"
+        "Participant503,Cy Ode,-,Red Owls,{0},-\n"
+    )
+    assert teacher.filled(sheet=sheet.format("")).data == sheet.format("50").encode()
+    [question] = teacher.questions(sheet=WORKSHEET.format("", ""))
+    assert "no row that is surely that of Red Owls" in question.text
+    with pytest.raises(ArenaError, match="not a sheet that Moodle"):
+        teacher.filled(sheet="name,ID\nRed Owls,502")
+
+
+def test_canvas_says_only_who_was_late_so_the_teacher_is_asked_when(teacher):
+    teacher.enter(canvas([ada._replace(late=True), ben]), f"name\n{ADA}\n{BEN}")
+    assert teacher.marks("late = -10") == {ADA: 40, BEN: 50}
+    assert teacher.marks(DEADLINE + "late_per_day = -5") == {ADA: None, BEN: 50}
+    for year, mark in ((2999, 50), (2020, None)):
+        appeals.extend(teacher.workspace, None, ADA, datetime(year, 1, 1, tzinfo=UTC))
+        assert teacher.marks("late = -10")[ADA] == mark
+    assert [(one.remedy, one.about) for one in teacher.questions("late = -10")] == [("state time", (ADA,))]
+    appeals.state_time(
+        teacher.workspace, teacher.who("501"), datetime(2026, 11, 4, 8, tzinfo=UTC), "SpeedGrader"
+    )
+    assert teacher.marks(DEADLINE + "late_per_day = -5")[ADA] == 40
+    assert teacher.questions("late = -10") == []
+
+
+def test_an_assignments_marks_go_by_its_newest_download_alone(teacher):
+    teacher.enter(moodle([ada]))
+    teacher.enter(moodle([ada, ben]))  # which has all of the first, so it is an update
+    broken = moodle([ada._replace(files=BROKEN), ben])
+    with pytest.raises(AssignmentNotNamed) as asked:
+        teacher.enter(broken)
+    assert list(asked.value.choices) == ["1", "2"] and teacher.marks() == {ADA: 50, BEN: 50}
+    teacher.enter(broken, assignment="1")
+    assert teacher.marks() == {ADA: 0, BEN: 50} and teacher.book().rows[1].played["random"].games == 2
+    appeals.extend(teacher.workspace, None, ADA, datetime(2999, 1, 1, tzinfo=UTC))
+
+    teacher.enter(moodle([ada._replace(ident="502")]), assignment="2")  # Moodle numbers everyone anew
+    assert teacher.marks(assignment="2") == {ADA: 50, BEN: None}
+    assert teacher.marks(assignment="1") == {ADA: 0, BEN: 50}
+    with pytest.raises(AssignmentNotNamed):
+        teacher.marks()
+    with teacher.workspace.db.writing() as sql:
+        assignments.change(sql, 1, scheme="works = 7")
+    second = teacher.book(assignment="2")
+    assert second.rows[0].student.time.extension is None
+    term = tables.term_rows(teacher.workspace, second, teacher.notes.append)
+    assert [(row["competitor"], row["mark_1"], row["mark_2"], row["total"]) for row in term] == [
+        (ADA, "0", "50", "50"),
+        (BEN, "7", None, "7"),
+    ]
+
+
+def test_a_team_is_marked_on_its_newest_hand_in_and_lasts_one_assignment(teacher):
+    files = blackboard([ada]) | blackboard([ben._replace(files=BROKEN)], time="2026-03-03-09-00-00")
+    teacher.enter(files, f"name,team\n{ADA},Owls\n{BEN},Owls")
+    assert teacher.marks() == {ADA: 0, BEN: 0}
+    with pytest.raises(ArenaError, match="is in the team Owls"):
+        teacher.again(ADA, 1)
+    teacher.again("Owls", 1)
+    appeals.set_mark(teacher.workspace, teacher.who(BEN), 12.5, "did little")
+    teacher.enter(files, f"name\n{ADA}\n{BEN}", "2")
+    assert (teacher.marks(assignment="1"), teacher.marks(assignment="2")) == (
+        {ADA: 50, BEN: 12.5},
+        {ADA: 50, BEN: 0},
+    )
+
+
+def test_a_hand_in_that_waits_gives_no_mark_until_it_is_decided(teacher):
+    files = folder([ada, ben, Student("Ceecee", "", {"bot.py": work("c")})])
+    teacher.enter(files, f"name,team\n{ADA},Owls\n{BEN},Owls\nCy Ode,")
+    assert set(teacher.marks().values()) == {None}
+    waiting = [(one.hand_in_id, one.about) for one in teacher.questions() if one.remedy]
+    assert waiting == [(1, ("Owls",)), (2, ("Owls",)), (3, ())]
+    with pytest.raises(ArenaError, match="someone else's"):
+        teacher.again("Cy Ode", 1)
+    teacher.again("Owls", 2)
+    teacher.again("Cy Ode", 3)
+    teacher.enter(files)
+    assert set(teacher.marks().values()) == {50} and teacher.questions() == []
+
+
+def test_no_appeal_changes_a_classmates_row(teacher):
+    teacher.enter(moodle([ada._replace(files=BROKEN), ben]))
+
+    def rows():
+        book = teacher.book()
+        return [tables.marks_row(book, row) for row in book.rows]
+
+    before = rows()
+    with pytest.raises(ArenaError, match=r"(?s)SyntaxError.*appeal was not recorded"):
+        teacher.again(ADA, move_ms=500)
+    teacher.again(ADA, teacher.file(work("fixed"), ".py"))
+    teacher.again(ADA, move_ms=500)
+    teacher.again("Di Fox", teacher.file(work("late joiner"), ".py"), is_new=True)
+    after = rows()
+    assert [row["mark"] for row in after] == ["50"] * 3 and after[1] == before[1]
+    assert after[0]["appeals"].endswith("marked on hand-in 3 with move_ms = 500 (asked nicely)")
+    assert after[0]["games_vs_random"] == 2 and "Fox" not in after[2]["bot"]
+    teacher.enter(moodle([ada, ben]), assignment="1")
+    assert "has handed in again since your decision" in teacher.questions()[0].text
+    appeals.withdraw(teacher.workspace, teacher.who(ADA), "it came after all")
+    assert rows()[0]["hand_in"] == 5 and teacher.questions() == []
+
+
+def test_a_forgotten_student_leaves_the_stored_sheet_and_hand_ins(teacher):
+    secret = {"bot.py": "def adas_secret(:"}
+    teacher.enter(moodle([ada._replace(files=secret), ben]), WORKSHEET.format("", ""))
+    teacher.again(ADA, teacher.file(work("fixed"), ".py"))
+    with teacher.workspace.db.reading() as sql:
+        person = competitors.named(sql, ADA)
+    erasure.forget(teacher.workspace, person)
+    erasure.remove_traces(teacher.workspace)
+    stored = (teacher.workspace.folder / "arena.db").read_bytes()
+    assert not any(trace in stored for trace in (b"Quill", b"adas_secret", b"asked nicely", b"Zeilen"))
+    filled = teacher.filled().data.decode()
+    assert "Teilnehmer/in501" not in filled and '"Ben Marsh",-,50,' in filled
