@@ -1,8 +1,5 @@
-"""Plain words for the sizes of luck and mistakes, and for actions. A point is 1% of win chance."""
+"""Plain words for the sizes of luck and mistakes. A point is 1% of win chance."""
 
-from typing import Any
-
-from arena.games import Action
 from arena.records.record import Decision
 
 # The thresholds are GNU Backgammon's.
@@ -32,16 +29,6 @@ def cost_in_words(mistake: Decision) -> str:
     if not mistake.error:
         return f"exactly {points(mistake.cost)}"
     return points(mistake.cost).replace(" ", f" ± {100 * mistake.error:.1f} ")
-
-
-def phrase(action: Action) -> str:
-    """Name an action of any game in words, such as "attack 5 with 1 4"."""
-
-    def words(value: Any) -> str:
-        return " ".join(map(words, value)) or "nothing" if isinstance(value, list) else str(value)
-
-    parts = (key if value is True else f"{key} {words(value)}" for key, value in action.items())
-    return " ".join(parts).lower()
 
 
 def plain(typed: str) -> str:

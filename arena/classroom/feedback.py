@@ -4,11 +4,11 @@ from itertools import islice
 from pathlib import Path
 
 from arena.analysis.series import has_evaluator
-from arena.analysis.words import phrase
 from arena.classroom.marks import Markbook, Marked
 from arena.classroom.students import Student
 from arena.classroom.tables import decisions
 from arena.games import find_game
+from arena.games.actions import phrase
 from arena.play.review import Findings
 from arena.play.session import Session
 from arena.records.played import Side

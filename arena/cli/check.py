@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from arena.analysis.words import phrase
 from arena.cli import completion, options, output
 from arena.cli.help import Command
 from arena.cli.hints import HINTS
 from arena.cli.options import PlayOptions, PoolOptions
+from arena.games.actions import phrase
 from arena.play import check as checking
 from arena.play import lookup, positions
 from arena.play.positions import PositionResult

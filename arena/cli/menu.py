@@ -6,9 +6,10 @@ from shutil import get_terminal_size
 
 import click
 
-from arena.analysis.words import phrase, plain
+from arena.analysis.words import plain
 from arena.cli import output
 from arena.games import Action
+from arena.games.actions import phrase
 
 KEYS = "Type a choice's number or its words; h gives a hint, b goes back a step, and q quits."
 _FEW = 12  # so many actions fit in one menu

@@ -10,12 +10,12 @@ import click
 from arena.analysis.judge import THOROUGH, ranked
 from arena.analysis.review import review
 from arena.analysis.series import has_evaluator
-from arena.analysis.words import phrase
 from arena.cli import completion, confinement, menu, options, output
 from arena.cli.help import Command
 from arena.cli.options import PlayOptions
 from arena.cli.review_text import say_game
 from arena.games import Game, State
+from arena.games.actions import phrase
 from arena.games.dice import new_secret
 from arena.play import lookup, positions
 from arena.records.protocol import Answer

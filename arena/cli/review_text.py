@@ -7,9 +7,10 @@ from msgspec.structs import asdict
 
 from arena.analysis.judge import is_mistake, is_suspect
 from arena.analysis.review import Review
-from arena.analysis.words import cost_in_words, luck_size, mistake_size, phrase, points
+from arena.analysis.words import cost_in_words, luck_size, mistake_size, points
 from arena.cli import output
 from arena.cli.observations import say_metrics
+from arena.games.actions import phrase
 from arena.play.review import Findings
 from arena.records.record import Decision
 from arena.support.tables import Row

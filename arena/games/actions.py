@@ -1,4 +1,4 @@
-"""Compares actions by their JSON values."""
+"""Compares actions by their JSON values, and puts them in words."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,6 +28,16 @@ def meaning(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ",".join(sorted(map(meaning, value))) + "]"
     return repr(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def phrase(action: dict[str, Any]) -> str:
+    """Name an action of any game in words, such as "attack 5 with 1 4"."""
+
+    def words(value: Any) -> str:
+        return " ".join(map(words, value)) or "nothing" if isinstance(value, list) else str(value)
+
+    parts = (key if value is True else f"{key} {words(value)}" for key, value in action.items())
+    return " ".join(parts).lower()
 
 
 class Numbering:

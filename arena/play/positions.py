@@ -9,9 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.analysis.judge import Ranking, acceptable, ranked
-from arena.analysis.words import phrase, plain
+from arena.analysis.words import plain
 from arena.errors import ArenaError
 from arena.games import Action, Game
+from arena.games.actions import phrase
 from arena.games.table import Table
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from arena.analysis.review import Review
-from arena.analysis.words import cost_in_words, luck_size, mistake_size, phrase, points
+from arena.analysis.words import cost_in_words, luck_size, mistake_size, points
 from arena.games import Action, Event, Game
+from arena.games.actions import phrase
 from arena.records.remarks import BoardMark, Remark
 from arena.records.saved_game import Moment, SavedGame
 from arena.support.text import printable

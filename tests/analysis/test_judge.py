@@ -22,8 +22,8 @@ from arena.analysis.review import review, win_chances
 from arena.analysis.rollouts import Rollouts
 from arena.analysis.series import estimate_costs
 from arena.analysis.solver import Solver
-from arena.analysis.words import phrase
 from arena.games import Evaluator, Game, Throw, find_game
+from arena.games.actions import phrase
 from arena.play import positions
 from arena.records.position import read_position
 from arena.records.saved_game import moments

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from arena.analysis.words import phrase
 from arena.cli import menu
 from arena.games import find_game
+from arena.games.actions import phrase
 from arena.games.table import Table
 
 TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from arena.analysis.judge import THOROUGH, Effort
 from arena.analysis.review import review
-from arena.analysis.words import phrase
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
+from arena.games.actions import phrase
 from arena.games.table import Table
 from arena.play import positions
 from arena.records.position import read_position

@@ -6,8 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from arena.analysis.review import review
-from arena.analysis.words import cost_in_words, mistake_size, phrase
+from arena.analysis.words import cost_in_words, mistake_size
 from arena.games import Game
+from arena.games.actions import phrase
 from arena.records.record import LogEntry
 from arena.records.remarks import BoardMark, Remark
 from arena.site.replay import replay_page

@@ -17,7 +17,6 @@ _SHARED = (
     "site/browser/bot.py",
     "site/browser/steps.py",
     "site/browser/worker.py",
-    "analysis/words.py",
     "stats/wilson.py",
 )
 _STRATEGY = {"bots", "evaluator", "evaluator.py"}

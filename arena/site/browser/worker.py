@@ -10,8 +10,8 @@ from random import Random
 from time import monotonic
 from typing import Any
 
-from arena.analysis.words import phrase
 from arena.games import Game
+from arena.games.actions import phrase
 from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.table import Table
 from arena.site.browser.bot import Bot, Fault
