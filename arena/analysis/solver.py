@@ -1,5 +1,6 @@
 """Solves small positions of any game exactly, by listing every state that can follow them."""
 
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,9 @@ class Solver:
             elif game.is_over(state):
                 nodes.append(_Node(None, [index], [1], result(game.winner(state))))
             elif mover is None:
+                _, dice, faces = game.throw(state)
+                if comb(dice + len(set(faces)) - 1, dice) > self._most_states:  # too many results to list
+                    return None
                 odds, afters = zip(*game.outcomes(state), strict=True)
                 nodes.append(_Node(None, list(map(index_of, afters)), list(odds)))
             elif game.view(state, mover) == state:

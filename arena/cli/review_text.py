@@ -18,8 +18,8 @@ from arena.support.text import counted
 
 _SCREEN_LINES, _WIDTH = 16, 100  # for the mistakes, and for a paragraph
 _NEAR_JUDGE = (
-    "This bot is too near the judge's own strength for its error rate to mean much: little of what the judge "
-    "suspected was confirmed. `arena compare` can still measure it."
+    "This bot is too near the judge's own strength for its error rate to mean much: the judge finds little "
+    "in its play that holds up. `arena compare` can still measure it."
 )
 
 
@@ -100,8 +100,7 @@ def say_findings(findings: Findings, wanted: str) -> None:
         left=["Kind of decision"],
     )
     say_metrics(findings.observations)
-    if findings.worst:
-        output.say("\nThe worst moves", bold=True)
+    output.say("\nThe worst moves" if findings.worst else "\nNo confirmed mistakes", bold=True)
     for decision, _, game in findings.worst:
         output.say(f"On turn {decision.turn} it {_told(decision)}\n    {_command(game, wanted, decision)}")
     for (name, reason), lost in findings.observations.forfeits.items():

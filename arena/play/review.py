@@ -111,7 +111,7 @@ class Findings:
                 self.worst = heapq.nlargest(
                     WORST, [*self.worst, suspect._replace(decision=decision)], key=_cost
                 )
-        self.near_judge = bool(self.decisions) and (not self.worst or held < _MUST_HOLD * estimated)
+        self.near_judge = bool(self.decisions) and (not self.suspects or held < _MUST_HOLD * estimated)
 
 
 def _cost(mistake: Mistake) -> float:

@@ -85,11 +85,19 @@ def test_what_is_too_large_or_endless_or_hidden_is_not_solved():
     class Stalling(Duel):
         needs = (0, 3)  # 0 leaves the state as it is
 
+    class Many(Duel):
+        needs = (2, 3, 4, 5, 6)
+
+    class Handful(Duel):
+        def throw(self, state):
+            return Throw(0, 50, tuple(range(20)))
+
     class Secret(Duel):
         def view(self, state, seat):
             return {**state, "secret": None}
 
-    assert Solver(Duel(), 5).value(Duel().start()) and Solver(Duel(), 4).value(Duel().start()) is None
+    assert Solver(Duel(), 6).value(Duel().start()) and Solver(Many(), 6).value(Duel().start()) is None
+    assert Solver(Handful(), 1000).value(Duel().start()) is None
     assert Solver(Stalling(), 10).value(Duel().start()) is None
     assert Solver(Secret(), 10).value(Duel().start()) is None
 
