@@ -12,6 +12,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
 from random import Random
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -29,7 +31,6 @@ from arena.records.record import Decision
 from arena.sdk import Turn, load_game
 
 FIRST_SEED = 2 * 10**9  # clear of any that a model was trained on
-SUSPECTS = 12  # settled for each bot, unless --suspects says otherwise
 TRIALS, HORIZON = (24, 48, 96, 192), 48  # of the independent rollouts
 QUICK_COSTS = (0.015, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.12, 0.16)
 FLAWS = {
@@ -135,9 +136,13 @@ def report(title, named, claim):
     return real >= 0.95 * len(named) and abs(claimed - truth) <= truth / 4
 
 
-def mistakes(game, games=20, suspects=SUSPECTS):
-    """Check each bot's worst suspects, and as many of its others drawn at random."""
-    expert, everything = house(game, "expert"), []
+def in_turn(*sequences):
+    return [one for row in zip_longest(*sequences) for one in row if one]
+
+
+def mistakes(game, games=20, suspects=200):
+    """Check the bots' suspects in turn: a bot's worst and random others alternately. Ctrl-C reports early."""
+    expert, queues = house(game, "expert"), []
     bots = {
         "random": at_random,
         "greedy": house(game, "greedy"),
@@ -148,13 +153,20 @@ def mistakes(game, games=20, suspects=SUSPECTS):
     for title, bot in bots.items():
         moves = sorted(moves_of(game, bot, expert, games), key=lambda move: -move.decision.cost)
         suspected = [move for move in moves if is_suspect(move.decision)]
-        worst, others = suspected[: suspects // 2], suspected[suspects // 2 :]
-        checked = list(map(check, worst + Random(0).sample(others, min(len(others), suspects // 2))))
+        worst, others = suspected[: games // 2], suspected[games // 2 :]
+        queues.append([(title, move) for move in in_turn(worst, Random(0).sample(others, len(others)))])
         rate = 100 * fmean(move.decision.cost for move in moves)
-        print(f"{title}: error rate {rate:.2f}; {len(checked)} of {len(suspected)} suspects checked")
+        print(f"{title}: error rate {rate:.2f}, {len(suspected)} suspects", flush=True)
+
+    by_bot = {title: [] for title in bots}
+    with suppress(KeyboardInterrupt):
+        for title, move in islice(in_turn(*queues), suspects):
+            by_bot[title].append(check(move))
+    for title, checked in by_bot.items():
+        print(f"{title}:")
         report("suspected", checked, lambda one: one.quick)
         report("named", [one for one in checked if is_mistake(one.verdict)], lambda one: one.verdict)
-        everything += checked
+    everything = list(chain(*by_bot.values()))
 
     print("All bots, by the quick judge alone:")
     for least in QUICK_COSTS:
@@ -219,7 +231,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("game", choices=FLAWS)
     parser.add_argument("--games", type=int, help="for each bot")
-    parser.add_argument("--suspects", type=int, help="to check for each bot")
+    parser.add_argument("--suspects", type=int, help="to check in all")
     given = parser.parse_args()
     sizes = {name: size for name in ("games", "suspects") if (size := getattr(given, name))}
     sys.exit(not parts[given.part](given.game, **sizes))

@@ -83,7 +83,7 @@ def test_a_bots_review_leads_to_its_worst_move(played, wanted):
 
 
 def test_a_bot_as_strong_as_the_judge_is_told_so(arena):
-    words = ("review", "master", "--game", "battle", "--rule", "hq=1", "--games", 2, "--seed", 1)
+    words = ("review", "master", "--game", "battle", "--games", 2, "--seed", 1)
     assert "too near the judge's own strength" in arena(*words).stdout
 
 
