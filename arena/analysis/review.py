@@ -16,8 +16,8 @@ _TURNING_POINTS, _LEAST_TURN = 3, 0.05
 _LEAST_SHIFT = 0.1
 
 
-class Landing(NamedTuple):
-    """The result of one throw."""
+class ThrowResult(NamedTuple):
+    """One throw of a game, with its luck."""
 
     moment: int  # its index in the game's moments
     turn: int
@@ -41,7 +41,7 @@ class Review(NamedTuple):
     game: Game  # as it was set up
     moments: list[Moment]
     chances: list[float]  # seat 0's at each moment, given the whole state
-    landings: list[Landing]
+    throws: list[ThrowResult]
     decisions: list[Decision]  # each judged on what its seat could see
     strength: str  # the evaluator's sentence about itself
 
@@ -52,7 +52,7 @@ class Review(NamedTuple):
 
     def luck(self, seat: int) -> float:
         """Return the luck of a seat's own throws."""
-        return sum(landing.luck for landing in self.landings if landing.seat == seat)
+        return sum(throw.luck for throw in self.throws if throw.seat == seat)
 
     def errors(self, seat: int) -> float:
         """Return the cost of all of a seat's decisions, whether or not they are named as mistakes."""
@@ -70,10 +70,10 @@ class Review(NamedTuple):
     def mistakes(self) -> list[Decision]:
         return list(filter(is_mistake, self.decisions))
 
-    def turning_points(self) -> list[Landing]:
+    def turning_points(self) -> list[ThrowResult]:
         """Return the few throws that moved the chances most, in the order of the game."""
-        largest = sorted(self.landings, key=lambda landing: -abs(landing.luck))[:_TURNING_POINTS]
-        return sorted(landing for landing in largest if abs(landing.luck) >= _LEAST_TURN)
+        largest = sorted(self.throws, key=lambda throw: -abs(throw.luck))[:_TURNING_POINTS]
+        return sorted(throw for throw in largest if abs(throw.luck) >= _LEAST_TURN)
 
     def shifts(self) -> list[Shift]:
         """Return the moves at which the chances changed by much more than any named mistake cost."""
@@ -116,7 +116,7 @@ class Review(NamedTuple):
         record, account, name = self.saved.record, self.account(), self.saved.labels[self.subject]
         if record.winner is None or record.forfeiter is not None:
             return f"{self.saved.result()} {account.in_words(name)}"
-        last = self.landings[-1].moment if self.landings else None
+        last = self.throws[-1].moment if self.throws else None
         decisive = last is not None and self._chance(self.subject, last) > 0.99
         before = round(100 * self._chance(self.subject, last - 1)) if last and decisive else 100
         return f"{name} won {account.cause(before)}. {account.in_words('it')}"
@@ -132,11 +132,11 @@ def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Revi
         return None
     path, solver = [moment.state for moment in played], Solver(game, effort.states)
     exact = _solved_ending(solver, path)
-    chances, landings = _chances(evaluator, path, exact), []
+    chances, throws = _chances(evaluator, path, exact), []
     for place, state in enumerate(path[:-1]):
         if game.is_throw(state):
             seat, luck = game.throw(state).seat, chances[place + 1] - chances[place]
-            landings.append(Landing(place + 1, played[place + 1].turn, seat, -luck if seat else luck))
+            throws.append(ThrowResult(place + 1, played[place + 1].turn, seat, -luck if seat else luck))
 
     places = {moment.turn: place - 1 for place, moment in enumerate(played) if moment.seat is not None}
     decisions, budget = [], EffortBudget(effort)
@@ -149,7 +149,7 @@ def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Revi
         else:
             decisions.append(decision)
     decisions.sort(key=lambda decision: decision.turn)
-    return Review(saved, game, played, chances, landings, decisions, evaluator.strength)
+    return Review(saved, game, played, chances, throws, decisions, evaluator.strength)
 
 
 def win_chances(evaluator: Evaluator, played: list[Moment]) -> list[float]:

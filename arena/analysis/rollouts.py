@@ -18,7 +18,7 @@ class _Trial:
     state: State
     dice: tuple[Random, Random]  # by seat
     throws: list[State] = field(default_factory=list)  # the state before each throw
-    landings: list[State] = field(default_factory=list)  # the state after each throw
+    outcomes: list[State] = field(default_factory=list)  # the state after each throw
 
 
 class Rollouts:
@@ -75,10 +75,10 @@ class Rollouts:
                 trial.state = self._game.apply(trial.state, action)[0]
         means = self._lookup(self._evaluator.means, [state for trial in trials for state in trial.throws])
         values = self._lookup(
-            self._evaluator.values, [state for trial in trials for state in (trial.state, *trial.landings)]
+            self._evaluator.values, [state for trial in trials for state in (trial.state, *trial.outcomes)]
         )
         return [
-            values(trial.state) - sum(map(values, trial.landings)) + sum(map(means, trial.throws))
+            values(trial.state) - sum(map(values, trial.outcomes)) + sum(map(means, trial.throws))
             for trial in trials
         ]
 
@@ -91,7 +91,7 @@ class Rollouts:
             seat, dice, faces = game.throw(trial.state)
             trial.throws.append(trial.state)
             trial.state = game.land(trial.state, sorted(trial.dice[seat].choices(faces, k=dice)))[0]
-            trial.landings.append(trial.state)
+            trial.outcomes.append(trial.state)
         return not game.is_over(trial.state)
 
     def _actions(self, states: list[State]) -> list[Action]:

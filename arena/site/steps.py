@@ -114,10 +114,10 @@ def _luck(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
 
     Luck may depend on anything hidden, so only a spectator is shown it.
     """
-    landings = {landing.moment: landing for landing in review.landings}
-    turning = {landing.moment for landing in review.turning_points()}
+    throws = {throw.moment: throw for throw in review.throws}
+    turning = {throw.moment for throw in review.turning_points()}
     for place, step in enumerate(steps):
-        thrown = [landings[moment] for moment in step.moments if moment in landings]
+        thrown = [throws[moment] for moment in step.moments if moment in throws]
         net = [sum(one.luck if one.seat == seat else -one.luck for one in thrown) for seat in (0, 1)]
         throwers = {one.seat for one in thrown}
         seat = min(throwers) if len(throwers) == 1 else int(net[1] > net[0])

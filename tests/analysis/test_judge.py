@@ -170,7 +170,7 @@ def test_the_graph_the_luck_and_the_account_agree(name):
         saved = short(name, seed=seed)
         found = review(saved, None)
         assert win_chances(found.game.evaluator(), moments(saved)[1]) == found.chances
-        for moment, _, seat, luck in found.landings:
+        for moment, _, seat, luck in found.throws:
             assert found.chances[moment] - found.chances[moment - 1] == approx(-luck if seat else luck)
         *parts, result = account = found.account()
         unexplained = -found.unexplained() if found.subject else found.unexplained()

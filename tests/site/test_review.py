@@ -87,27 +87,27 @@ def test_luck_is_marked_and_named(phone, watch, monkeypatch):
     rolls, fights = (
         [
             one
-            for one in reviewed.landings
+            for one in reviewed.throws
             if [e["type"] for e in reviewed.moments[one.moment].events[:1]] == [kind]
         ]
         for kind in ("roll", "fight")
     )
     ada, bob = ([roll for roll in rolls if roll.seat == seat] for seat in (0, 1))
     first_throw = fights[0]._replace(moment=fights[0].moment - 1, seat=0)
-    landings = [
+    throws = [
         ada[0]._replace(luck=0.31),
         bob[0]._replace(luck=-0.16),
         ada[1]._replace(luck=0.06),  # ordinary, and not among the largest
         first_throw._replace(luck=-0.1),
         fights[0]._replace(luck=0.11),  # a fight's two throws count as one
     ]
-    monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed._replace(landings=landings))
+    monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed._replace(throws=throws))
     assert {mark.get_attribute("title") for mark in watch(phone, saved).locator("#graph .luck").all()} == {
         "Very lucky for ada. The throw gave it 31 points.",
         "Unlucky for bob. The throw cost it 16 points.",
         "Lucky for bob. The throw gave it 21 points.",
     }
-    del landings[:2]  # so now it is a turning point
+    del throws[:2]  # so now it is a turning point
     assert "Good dice for ada.</b> <span>The throw gave it 6.0 points." in replay_page(saved)
 
 
@@ -120,7 +120,7 @@ def test_the_table_is_the_account_and_the_list_has_both_sides_and_what_is_unexpl
     costs = [replace(one, cost=0.5 if one.seat == winner else 0.02, error=0.0) for one in real.decisions[1:]]
     fall = next(place for place, moment in enumerate(real.moments) if moment.turn == quiet.turn)
     chances = [0.63 if place < fall else 0.0 for place in range(len(real.chances))]
-    reviewed = real._replace(decisions=costs, chances=chances, landings=[])
+    reviewed = real._replace(decisions=costs, chances=chances, throws=[])
     monkeypatch.setattr("arena.site.replay.review", lambda *_: reviewed)
     watch(phone, saved)
     *changes, result = (int(cell.replace("−", "-")) for cell in phone.locator("#totals td").all_inner_texts())
@@ -165,7 +165,7 @@ def test_watching_as_a_player_gives_nothing_hidden_away(phone, watch, monkeypatc
         chances=[
             0.123 if hidden(m.state) else chance for m, chance in zip(real.moments, real.chances, strict=True)
         ],
-        landings=[landing._replace(luck=0.4) for landing in real.landings],
+        throws=[throw._replace(luck=0.4) for throw in real.throws],
         decisions=[replace(d, better={"reroll": []}, cost=0.5) if secret(d) else d for d in real.decisions],
     )
     noted = replace(
