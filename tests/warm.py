@@ -66,7 +66,8 @@ class WarmCommand(Command):
     def _execute_child(self, *arguments):
         asked = inspect.signature(super()._execute_child).bind(*arguments).arguments
         streams = [asked[name] for name in ("p2cread", "c2pwrite", "errwrite")]
-        order = [self.args[2:], str(asked["cwd"]), asked["env"], asked["start_new_session"]]
+        cores = list(os.sched_getaffinity(0))  # which a child would inherit
+        order = [self.args[2:], str(asked["cwd"]), asked["env"], asked["start_new_session"], cores]
         self._reports, theirs = _socket_pair()
         with theirs:
             imports = _CLUSTER_IMPORTS if {"dask", "--cluster"} & set(self.args) else ""
@@ -166,7 +167,8 @@ def _serve():
     sys.exit()
 
 
-def _become_command(streams, words, folder, env, new_session):
+def _become_command(streams, words, folder, env, new_session, cores):
+    os.sched_setaffinity(0, cores)
     if new_session:
         os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)

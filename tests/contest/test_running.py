@@ -32,7 +32,8 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
     sources = [*unsound, *(bot(f"pass  # {number}") for number in range(24))]
     with closing(ServedContest(arena)) as contest, ThreadPoolExecutor(30) as threads:
         tokens = [contest.token(f"student {number}") for number in range(30)]
-        verdicts = list(threads.map(contest.submit, tokens, [f"bot{n}.py" for n in range(30)], sources))
+        uploads = list(threads.map(contest.upload, tokens, [f"bot{n}.py" for n in range(30)], sources))
+        verdicts = list(map(contest.verdict, tokens, uploads))  # one poller is enough
         assert [one["name"] for one in verdicts] == [f"bot{number}" for number in range(30)]
         assert [one["state"] for one in verdicts] == ["failed"] * 6 + ["passed"] * 24
         for verdict, cause in zip(verdicts, unsound.values(), strict=False):

@@ -32,6 +32,16 @@ def busy_loops(count, core):
             process.wait()
 
 
+@contextmanager
+def children_confined_to(core):
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 @pytest.mark.parametrize(
     "code", ["time.sleep(30)", "burn(30)", "os.read(os.pipe()[0], 1)", "os.kill(os.getpid(), 19)"]
 )
@@ -48,7 +58,7 @@ def test_a_long_wait_is_a_timeout_only_if_it_was_not_for_a_core(
     monkeypatch, share_waiting_for_a_core, runs_out
 ):
     now = 0.0
-    monkeypatch.setattr(clock, "monotonic", lambda: now)
+    monkeypatch.setattr(clock, "perf_counter", lambda: now)
     runnable = SimpleNamespace(
         cpu_seconds=lambda: 0.0,
         wants_to_run=lambda: True,
@@ -119,18 +129,8 @@ def test_no_honest_bot_times_out_beside_four_busy_loops(arena, thinking):
     arena.write("honest.py", bot(thinking))
     arena("match", "honest.py", "random", *SHORT)  # builds, before the machine gets busy
     core = max(os.sched_getaffinity(0))
-    with busy_loops(4, core):
-        played = arena(
-            "match",
-            "honest.py",
-            "random",
-            *SHORT,
-            "--games",
-            8,
-            "--move-ms",
-            20,
-            preexec_fn=lambda: os.sched_setaffinity(0, {core}),
-        )
+    with busy_loops(4, core), children_confined_to(core):
+        played = arena("match", "honest.py", "random", *SHORT, "--games", 8, "--move-ms", 20)
     assert {game["detail"] for game in json.loads(played.stdout)["games"]} == {""}
 
 
