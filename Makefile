@@ -24,8 +24,8 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 $(NOT_LINUX)
-	$(BIN)/mypy --platform darwin $(NOT_LINUX)
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 $(NOT_LINUX)
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin $(NOT_LINUX)
 	$(BIN)/lint-imports
 
 bench: install
