@@ -17,9 +17,10 @@ from arena.reports.leaderboard import Leaderboard, RatedBot
 from arena.reports.reanalysis import work_out_luck
 from arena.reports.standings import Standings
 from arena.reports.standings import read as read_standings
+from arena.store import site_details
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
-from arena.support.text import counted
+from arena.support.text import counted, decode
 
 
 @click.command(cls=Command)
@@ -80,11 +81,30 @@ def standings(number: int | None, game: str | None, workspace: Workspace, as_jso
     metavar="DIR",
     help="Also copy the site into this folder, and leave its other files alone.",
 )
+@click.option("--title", metavar="TEXT", help="The site's title.")
+@click.option("--about", type=options.FILE, help="A few lines of Markdown, for the home page.")
+@click.option("--contact", metavar="TEXT", help="Whom to ask, such as a name and an email address.")
+@click.option("--hand-in", metavar="TEXT", help="Where to hand in a bot.")
+@click.option("--download", metavar="TEXT", help="Where to get your copy of Dice Arena.")
 @options.workspace(create=True)
 @options.offline
 @options.open_page
-def publish(to: Path | None, offline: bool, workspace: Workspace, open_page: bool) -> None:
-    """The site is plain files, for a browser or any static host."""
+def publish(
+    to: Path | None,
+    offline: bool,
+    workspace: Workspace,
+    open_page: bool,
+    about: Path | None,
+    **texts: str | None,
+) -> None:
+    """The site is plain files, for a browser or any static host.
+
+    --title, --about, --contact, --hand-in and --download are kept for every later publish. An empty text or
+    file removes one.
+    """
+    texts["about"] = decode(about.read_bytes()) if about else None
+    if given := {name: text for name, text in texts.items() if text is not None}:
+        site_details.change(workspace, given)
     to = to and to.expanduser().absolute()
     if offline:
         site.keep_offline(workspace)

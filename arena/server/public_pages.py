@@ -1,28 +1,17 @@
 """The routes that need no sign-in: the published site, the starters, and the assets of competitors' pages."""
 
-import io
 import mimetypes
-import zipfile
-from functools import cache
 
 from fastapi import APIRouter, HTTPException, Response
 
 from arena.errors import Refusal
-from arena.games import find_game
-from arena.play.starters import STARTER_LANGUAGES, main_file, starter_files
+from arena.play.starters import STARTER_LANGUAGES
 from arena.server.view import READ, View
 from arena.site import paths
 from arena.site.browser.policy import headers_for
+from arena.site.starters import starter_zip
 from arena.store.contest import Contest
 from arena.support.resources import TEMPLATES
-
-_WITH_A_BROWSER = """
-## With only a browser
-
-Change `{main}`. Then zip this folder, and upload it on the contest's Submit page. The report there says
-whether it works, and each of its games opens as a replay, with its log. The commands below need Dice Arena
-on your own machine.
-"""
 
 
 def router(view: View) -> APIRouter:
@@ -38,7 +27,7 @@ def router(view: View) -> APIRouter:
 
     @pages.api_route("/starters/{game}/{language}.zip", methods=READ)
     def starter(game: str, language: str) -> Response:
-        name, archive = _starter_zip(view.contest, game, language)
+        name, archive = _starter_download(view.contest, game, language)
         return Response(
             archive, 200, {"content-disposition": f'attachment; filename="{name}"'}, "application/zip"
         )
@@ -59,20 +48,9 @@ def router(view: View) -> APIRouter:
     return pages
 
 
-def _starter_zip(contest: Contest, game: str, language: str) -> tuple[str, bytes]:
+def _starter_download(contest: Contest, game: str, language: str) -> tuple[str, bytes]:
     """Return the name and content of a starter's zip. The name is too generic to become a bot's."""
     game = contest.conditions(game).game
     if language not in STARTER_LANGUAGES:
         raise Refusal("not_found", f"There is no such starter. They are in {', '.join(STARTER_LANGUAGES)}.")
-    return f"{game}-{language}-starter.zip", _packed(game, language)
-
-
-@cache
-def _packed(game: str, language: str) -> bytes:
-    files = starter_files(language, find_game(game))
-    steps = _WITH_A_BROWSER.format(main=main_file(language).name)
-    files["README.md"] = files["README.md"].replace(b"\n## ", f"{steps}\n## ".encode(), 1)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, content in files.items():
-            archive.writestr(f"{game}-{language}-starter/{path}", content)
-    return packed.getvalue()
+    return f"{game}-{language}-starter.zip", starter_zip(game, language)

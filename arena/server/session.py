@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from arena.errors import Refusal
 from arena.people import tokens
 from arena.server.view import READ, View, redirect
+from arena.site import paths
 
 _LARGEST_FORM, _FORM_SECONDS = 4096, 30
 _OWN_PAGE = re.compile(r"(upload|me/[a-z0-9/]+)(\?[!-~]*)?")
@@ -80,6 +81,7 @@ def router(view: View) -> APIRouter:
         return _with_cookie(request, redirect(request, "upload"), view.cookie, "")
 
     @routes.api_route("/sign-in", methods=READ)
+    @routes.api_route(f"/{paths.SUBMIT}", methods=READ)
     @routes.api_route("/me", methods=READ)
     def home(request: Request) -> Response:
         return redirect(request, "upload")

@@ -15,19 +15,16 @@ from arena.contest.submissions import MySubmissions
 from arena.errors import ArenaError, Hint, Refusal
 from arena.games import find_game
 from arena.people import tokens
-from arena.play.starters import STARTER_LANGUAGES
 from arena.records.check_report import CheckReport
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
+from arena.site.starters import LANGUAGE_TITLES
 from arena.store.contest import Contest
 from arena.store.people import Competitor, get_competitor
 from arena.store.workspace import Workspace
 
 READ = ["GET", "HEAD"]
-_STARTERS = {
-    name: {"cpp": "C++", "javascript": "JavaScript"}.get(name, name.title()) for name in STARTER_LANGUAGES
-}
 _SIGNED_OUT = (
     "You have been signed out, because your token was replaced or revoked, or your sign-in expired. "
     "The organiser can give you a new token."
@@ -70,7 +67,7 @@ class View:
         shared = {
             "guides": self._guides,
             "titles": self._titles,
-            "starters": _STARTERS,
+            "starters": LANGUAGE_TITLES,
             "for_web": lambda report: for_web(report).without_server_paths(self.workspace.cache),
         }
         where = {"here": _path(request), "root": root(request)}

@@ -51,6 +51,12 @@ class Field:
         met = [at for at, other in enumerate(self.rows) if self.score(bot, other.version.id).games]
         return [self.rows[at] for at in sorted(met, key=lambda at: abs(at - place))[:most]]
 
+    def every_opponent(self, row: RatedBot) -> list[int]:
+        """Return the versions that a row's bot has played: the nearest listed first, then the unlisted."""
+        listed = [other.version.id for other in self.opponents(row, len(self.rows))]
+        met = (other for other in reversed(self.versions) if self.score(row.version.id, other).games)
+        return list(dict.fromkeys([*listed, *met]))
+
     def link(self, bot: int, text: str | None = None) -> Link:
         """Return a link to a bot's page. It has no path if the bot is not on the leaderboard."""
         version = self.versions[bot]
@@ -61,6 +67,11 @@ class Field:
         if (bot, other) in self.pairings or (other, bot) in self.pairings:
             return paths.pairing(self.id, self.versions[bot].bot_id, self.versions[other].bot_id)
         return None
+
+    def pairing_link(self, bot: int, other: int) -> Link:
+        return Link(
+            f"{self.versions[bot].name} vs {self.versions[other].name}", self.pairing_path(bot, other)
+        )
 
     def without_luck(self) -> list[RatedBot]:
         """Return the rows as they rank with luck taken out, or an empty list if no game's luck is known."""

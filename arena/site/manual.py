@@ -99,6 +99,13 @@ def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple
     return Markup(html), sections
 
 
+def organisers_html(text: str) -> Markup:
+    """Render the organiser's Markdown. HTML stays text, and an image becomes a link, so nothing is loaded."""
+    from markdown_it import MarkdownIt
+
+    return Markup(MarkdownIt("commonmark", {"html": False}).disable("image").render(text))
+
+
 def _mend(tokens: "list[Token]", doc: Doc, published: Mapping[Path, str]) -> None:
     dropped = False
     for token in tokens:

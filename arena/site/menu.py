@@ -11,19 +11,21 @@ from arena.games.registry import installed
 from arena.people import entries
 from arena.site import paths
 from arena.site.charts import Link
-from arena.store import leaderboards, past
+from arena.store import leaderboards, past, site_details
 from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.leaderboards import StoredLeaderboard
+from arena.store.site_details import SiteDetails
 from arena.store.workspace import Workspace
 
 
 class Frame(NamedTuple):
-    """What the header of every page shows: the contest, the menu of games, and any freeze."""
+    """What the header of every page shows: the contest, the menu of games, any freeze, and the title."""
 
     contest: Contest | None
     menu: list[Link]
     frozen: list[str]  # These are the titles of the games whose results are frozen.
+    details: SiteDetails = SiteDetails()
 
 
 def offered(stored: list[StoredLeaderboard], contest: Contest | None) -> list[StoredLeaderboard]:
@@ -50,11 +52,12 @@ def public_view(sql: Connection, contest: Contest | None) -> Iterator[Frame]:
     """
     frozen = contest.frozen_games(sql) if contest else []
     moment = contest.frozen_at if contest and frozen else None
+    details = site_details.read(sql)  # which a freeze does not hold back
     view: AbstractContextManager[None] = nullcontext()
     if contest and moment:
         view = past.as_of(sql, moment, frozen, entries.states_as_of(sql, contest, frozen, moment))
     with view:
-        yield _frame(leaderboards.every_leaderboard(sql), contest, frozen)
+        yield _frame(leaderboards.every_leaderboard(sql), contest, frozen, details)
 
 
 def read_frame(workspace: Workspace, contest: Contest | None) -> Frame:
@@ -65,11 +68,13 @@ def read_frame(workspace: Workspace, contest: Contest | None) -> Frame:
             for one in leaderboards.every_leaderboard(sql)
             if (workspace.site / paths.leaderboard(one.id)).is_file()
         ]
-        return _frame(there, contest, contest.frozen_games(sql) if contest else [])
+        return _frame(there, contest, contest.frozen_games(sql) if contest else [], site_details.read(sql))
 
 
-def _frame(stored: list[StoredLeaderboard], contest: Contest | None, frozen: list[str]) -> Frame:
+def _frame(
+    stored: list[StoredLeaderboard], contest: Contest | None, frozen: list[str], details: SiteDetails
+) -> Frame:
     own = [board for board in offered(stored, contest) if not is_outside_contest(board, contest)]
     first = {board.conditions.game: paths.leaderboard(board.id) for board in reversed(own)}
     menu = [Link(find_game(game).title, first[game]) for game in sorted(first)]
-    return Frame(contest, menu, [game.title for name in frozen if (game := installed(name))])
+    return Frame(contest, menu, [game.title for name in frozen if (game := installed(name))], details)

@@ -4,10 +4,10 @@ import json
 from collections import defaultdict
 from typing import NamedTuple
 
-from arena.games import game_names
+from arena.games import Game, game_names
 from arena.games.registry import installed
 from arena.reports.leaderboard import RatedBot
-from arena.site import paths
+from arena.site import manual, paths
 from arena.site.browser.pages import write_play_pages
 from arena.site.charts import GRID_BOTS, Axis, Link
 from arena.site.field import Field, ranking_beside
@@ -16,6 +16,7 @@ from arena.site.menu import is_outside_contest, offered, public_view
 from arena.site.render import compiled_in
 from arena.site.replay import replay_assets
 from arena.site.staging import SiteUpdate
+from arena.site.starters import LANGUAGE_TITLES, starter_zip
 from arena.site.tournament import Summary, TournamentPage
 from arena.site.writer import Writer
 from arena.stats.score import Score
@@ -78,6 +79,7 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
             paths.INDEX,
             "index.html",
             games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in featured],
+            about=frame.details.about and manual.organisers_html(frame.details.about),
             every=every,
             outside=outside,
             latest=sorted((line for overview in every for line in overview.latest), reverse=True),
@@ -90,11 +92,23 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
             [terms[game.name].load_game() if game.name in terms else game() for game in shown],
             workspace.offline if workspace.offline.is_dir() else None,
         )
+        if contest and contest.games:
+            _write_submit_page(site, featured)
         for name in ASSETS:
             update.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
         for path, text in replay_assets().items():
             update.write(path, text)
     return site.skipped
+
+
+def _write_submit_page(site: Writer, contest_games: list[type[Game]]) -> None:
+    """Write the page, with its starters, to which Submit leads in a copy of a contest's site."""
+    downloads: dict[str, list[Link]] = defaultdict(list)
+    for game in contest_games:
+        for language, title in LANGUAGE_TITLES.items():
+            site.update.write(path := paths.starter(game.name, language), starter_zip(game.name, language))
+            downloads[game.title].append(Link(title, path))
+    site.page(paths.SUBMIT, "submit.html", downloads=downloads)
 
 
 def _write_leaderboard(
@@ -107,9 +121,10 @@ def _write_leaderboard(
 
     data = field.leaderboard._replace(others=[board for board in siblings if board.id != field.id]).as_json()
     site.update.write(paths.leaderboard(field.id, "json"), json.dumps(data, indent=1))
-    site.update.write(
-        paths.leaderboard(field.id, "csv"), csv_text(map(_flat, data["bots"])).encode("utf-8-sig")
-    )  # Excel needs the byte order mark.
+    table = csv_text(map(_flat, data["bots"])).encode("utf-8-sig")  # Excel needs the byte order mark.
+    download = paths.leaderboard_download(field.id, field.game.name)
+    for path in (paths.leaderboard(field.id, "csv"), download):
+        site.update.write(path, table)
     count = site_queries.tournament_count(sql, field.id)
     site.page(
         field.path,
@@ -117,7 +132,7 @@ def _write_leaderboard(
         field=field,
         remarks=data["remarks"],
         siblings=[Link(board.conditions.label, paths.leaderboard(board.id)) for board in siblings],
-        downloads=[Link(kind.upper(), paths.leaderboard(field.id, kind)) for kind in ("json", "csv")],
+        downloads=[Link("JSON", paths.leaderboard(field.id, "json")), Link("CSV", download)],
         watch=varied(chosen, 6),
         latest=latest,
         tournaments=count,
@@ -134,12 +149,14 @@ def _write_leaderboard(
 
 
 def _flat(bot: Row) -> Row:
-    """Flatten a leaderboard's row for CSV, with the rating without luck in columns of its own at the end."""
+    """Flatten a leaderboard's row for CSV, adding a column for each number that is nested in it."""
     rating = bot["without_luck"] or {}
     low, high = rating.get("interval", (None, None))
     figures = {name: rating.get(name) for name in ("mu", "sigma", "rank")} | {"low": low, "high": high}
     played = {name: value for name, value in bot.items() if name != "without_luck"}
-    return played | {f"without_luck_{name}": value for name, value in figures.items()}
+    ends = [*(bot["rank_range"] or (None, None)), *(bot["interval"] or (None, None))]
+    ranges = dict(zip(("best_rank", "worst_rank", "low", "high"), ends, strict=True))
+    return played | {f"without_luck_{name}": value for name, value in figures.items()} | ranges
 
 
 def _write_tournaments(site: Writer, sql: Connection, field: Field, highlights: Highlights) -> list[Summary]:
@@ -186,28 +203,50 @@ def _write_tournament_pairings(
 
 
 def _write_pairings(site: Writer, field: Field, highlights: Highlights) -> list[Highlight]:
+    """Write the pages of a leaderboard's pairings, and return games that include each bot's win and loss."""
     chosen, most = [], 2 if len(field.pairings) <= FEW_PAIRINGS else 1
     for ids, (high, low) in field.pairings.items():
-        one, other = high.version, low.version
-        path = paths.pairing(field.id, one.bot_id, other.bot_id)
-        back = Link(f"{one.name} vs {other.name}", path)
-        watch = highlights.wins(other.id, one.id, most, back)
-        # Lower down a large leaderboard, showing only the lower bot's wins still gives each bot a win and a
-        # loss.
-        if not watch or (low.placing.rank or 0) <= GRID_BOTS or low is field.rated[-1]:
-            watch = highlights.wins(one.id, other.id, most, back) + watch
+        back = field.pairing_link(*ids)
+        upward = highlights.wins(low.version.id, high.version.id, most, back)
+        # Lower down a large leaderboard, a pairing shows only one side's wins, to keep the site small.
+        if not upward or (low.placing.rank or 0) <= GRID_BOTS:
+            chosen += highlights.wins(*ids, most, back)
+        chosen += upward
+    chosen += _missing_results(field, highlights, chosen)
+
+    by_pair = defaultdict(list)
+    for game in chosen:
+        by_pair[frozenset((game.winner.id, game.loser.id))].append(game)
+    for ids, (high, low) in field.pairings.items():
         site.page(
-            path,
+            paths.pairing(field.id, high.version.bot_id, low.version.bot_id),
             "pairing.html",
             field=field,
-            pair=(one, other),
+            pair=(high.version, low.version),
             seats=[field.score(*ids, seat) for seat in (0, 1)],
-            watch=watch,
+            watch=by_pair[frozenset(ids)],
             ranks=(high.placing.rank, low.placing.rank),
             ranking=ranking_beside(high, low, field.score(*ids)),
         )
-        chosen += watch
     return chosen
+
+
+def _missing_results(field: Field, highlights: Highlights, chosen: list[Highlight]) -> list[Highlight]:
+    """Choose a win for each bot that has none among the chosen games, and likewise a loss."""
+    winners, losers = {game.winner.id for game in chosen}, {game.loser.id for game in chosen}
+    added = []
+    for row in field.rated:
+        bot = row.version.id
+        for has_one, wants_a_win in ((winners, True), (losers, False)):
+            for other in () if bot in has_one else field.every_opponent(row):
+                winner, loser = (bot, other) if wants_a_win else (other, bot)
+                back = field.pairing_link(bot, other) if field.pairing_path(bot, other) else field.link(bot)
+                if field.score(winner, loser).wins and (found := highlights.wins(winner, loser, 1, back)):
+                    added += found
+                    winners.add(winner)
+                    losers.add(loser)
+                    break
+    return added
 
 
 def _write_bots(

@@ -2,10 +2,20 @@
 
 INDEX = "index.html"
 PYTHON_FRAME = "assets/python.html"
+SUBMIT = "submit.html"  # Only a copy of a contest's site shows it, as the server has an upload page.
 
 
 def leaderboard(board_id: int, kind: str = "html") -> str:
     return f"leaderboards/{board_id}.{kind}"
+
+
+def leaderboard_download(board_id: int, game: str) -> str:
+    """Return the path of a copy of a leaderboard's CSV file, whose name makes sense once it is saved."""
+    return f"leaderboards/{game}-leaderboard-{board_id}.csv"
+
+
+def starter(game: str, language: str) -> str:
+    return f"starters/{game}-{language}-starter.zip"
 
 
 def bot(board_id: int, bot_id: int) -> str:

@@ -60,7 +60,11 @@ class TournamentPage:
         for side in sides(results):
             self._scores[side.pair] = self.score(*side.pair) + side.score
         self._order = [standing.entrant for standing in self.standings]
-        self.pairings = self._pairings(tournament_id)
+        shown = self._pairs_shown()
+        self.pairings = {
+            pair: paths.tournament_pairing(tournament_id, *pair) for pair in shown[:MOST_PAIRINGS]
+        }
+        self.unlinked = len(shown) - len(self.pairings)  # This many pairings have no page.
 
         # A ladder's standings count earlier games too, so a bot may top them without playing.
         played = [standing for standing in self.standings if standing.score.games]
@@ -103,15 +107,12 @@ class TournamentPage:
             lambda row, column: self.pairing_path(order[row], order[column]),
         )
 
-    def _pairings(self, tournament_id: int) -> dict[tuple[int, int], str]:
-        """Choose the best-placed pairs of entrants to get a page, and map each, better entrant first, to its
-        path.
-        """
+    def _pairs_shown(self) -> list[tuple[int, int]]:
+        """Return the pairs of entrants whose result the page shows. The best-placed pair and entrant lead."""
         place = {entrant: at for at, entrant in enumerate(self._order)}
         if stages := [*self.bracket, *(matches for _, matches in self.rounds)]:
             shown = {side.pair for stage in stages for match in stage for side in sides([match.tallies])}
         else:
             shown = set(combinations(self._order[:GRID_BOTS], 2))
         met = [pair for pair in shown if place[pair[0]] < place[pair[1]] and self.score(*pair).games]
-        met.sort(key=lambda pair: (place[pair[1]], place[pair[0]]))
-        return {pair: paths.tournament_pairing(tournament_id, *pair) for pair in met[:MOST_PAIRINGS]}
+        return sorted(met, key=lambda pair: (place[pair[1]], place[pair[0]]))

@@ -77,6 +77,19 @@ const Replay = (() => {
     return found;
   }
 
+  /** Point the link back at the page that the reader came from, which site.js names in the address. */
+  function leadBack() {
+    const back = document.querySelector("a.back"), asked = new URLSearchParams(location.search).get("from");
+    // It moves into the history, so that a shared address does not carry it.
+    if (asked) history.replaceState({ from: asked }, "", location.pathname + location.hash);
+    const from = history.state?.from;
+    if (!back || !/^([a-z]+\/)?[\w-]+\.html$/.test(from)) return;
+    const { href } = new URL(`../${from}`, location.href);
+    if (href === back.href) return;
+    back.href = href;
+    back.lastChild.textContent = "Back";
+  }
+
   function show({ draw, style = "", status = () => "", legend = () => [] }) {
     const { rules, steps: changes, views, chances, blind } = JSON.parse($("game").textContent);
     const items = [...$("steps").children], sentences = items.map((item) => item.firstChild.textContent);
@@ -95,7 +108,7 @@ const Replay = (() => {
     function watchAs(seat) {
       view = seat;
       steps = unpack(changes, sentences, view ? views[view] : {});
-      links.forEach((link, of) => Object.assign(link, { textContent: steps[of].says, href: address(of) }));
+      links.forEach((link, of) => link.href = address(of));
       for (const radio of radios) radio.checked = radio.value === view;
       annotations = everyAnnotation.map((all) => all.filter((annotation) => annotation.dataset.seenBy.includes(view)));
       items.forEach((item, of) => item.replaceChildren(links[of], ...annotations[of]));
@@ -135,7 +148,19 @@ const Replay = (() => {
       $("scrub").setAttribute("aria-valuetext", `Step ${to} of ${last}, turn ${where[to].turn}${graph ? `. ${graph.point(to)}` : ""}`);
       for (const id of ["first", "back"]) $(id).ariaDisabled = to === 0;
       for (const id of ["next", "last"]) $(id).ariaDisabled = to === last;
+      tellSoFar();
       point(links[from], links[to]);
+    }
+
+    /** Fill in the list of steps. A player's view masks those still to come, which would give secrets away. */
+    function tellSoFar() {
+      const isMasked = (of) => Boolean(view) && of > place;
+      links.forEach((link, of) => {
+        const text = isMasked(of) ? "Still to come" : steps[of].says;
+        if (link.textContent !== text) link.textContent = text;
+        items[of].toggleAttribute("data-masked", isMasked(of));
+      });
+      for (const link of document.querySelectorAll("#turning > li > a")) link.parentNode.hidden = isMasked(Number(link.dataset.place));
     }
 
     /** Select a step in the list, which is one stop for the Tab key and scrolls without moving the page. */
@@ -152,7 +177,7 @@ const Replay = (() => {
     function go(to) {
       paint(Math.max(0, Math.min(to, last)));
       clearTimeout(addressing); // browsers limit how often the address may change
-      addressing = setTimeout(() => history.replaceState(null, "", address(place)), 300);
+      addressing = setTimeout(() => history.replaceState(history.state, "", address(place)), 300);
     }
 
     function play(on) {
@@ -237,6 +262,7 @@ const Replay = (() => {
     for (const part of document.querySelectorAll("#viewer, #views, #keys")) part.hidden = false;
     $("key").hidden = !$("legend").children.length;
     document.body.classList.add("live");
+    leadBack();
     follow(location.href);
   }
 

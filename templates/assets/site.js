@@ -1,4 +1,5 @@
-// Adds sorting, search, the switch for luck, and local times. Every page works without this script.
+// Adds sorting, search, the switch for luck, local times, and the way back from a replay.
+// Every page works without this script.
 "use strict";
 
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
@@ -29,14 +30,16 @@ function sortBy(header, rising) {
   table.classList.toggle("shuffled", header.cellIndex > 0 || !rising);
 }
 
+// The tables of one card, such as the rankings with and without luck, are sorted together.
 for (const header of document.querySelectorAll("th[data-sort]")) {
+  const tables = [...header.closest("section").querySelectorAll("table")];
   const button = document.createElement("button");
   button.append(...header.childNodes);
-  const name = `sort ${header.closest("table").id}`;
+  const name = `sort ${tables[0].id}`;
   button.addEventListener("click", () => {
     const was = header.getAttribute("aria-sort");
     const rising = was ? was === "descending" : header.dataset.sort === "up";
-    sortBy(header, rising);
+    for (const table of tables) sortBy(table.tHead.rows[0].cells[header.cellIndex], rising);
     remember(name, { column: header.cellIndex, rising });
   });
   header.append(button);
@@ -72,7 +75,9 @@ for (const box of document.querySelectorAll("[type=search]")) {
   bind(box, `find ${tables[0].id}`, "value", () => {
     const wanted = plain(box.value), rows = [...tables[0].tBodies[0].rows];
     for (const row of card.querySelectorAll("tbody tr")) {
-      row.hidden = !plain(row.dataset.text ?? row.cells[1].textContent).includes(wanted);
+      // A language must be typed whole, or "o" would find every bot that is written in Python.
+      const { name = row.cells[1].textContent, language = "" } = row.dataset;
+      row.hidden = !plain(name).includes(wanted) && plain(language) !== wanted;
     }
     status.textContent = wanted && `${rows.filter((row) => !row.hidden).length} of ${rows.length} match.`;
   });
@@ -84,6 +89,12 @@ if (luckless) {
   bind(luckless, "without luck", "checked", () => {
     for (const part of document.querySelectorAll("[data-luck]")) part.hidden = (part.dataset.luck === "with") === luckless.checked;
   });
+}
+
+// Several pages may offer one replay, so each link tells the replay which page to lead back to.
+for (const link of document.querySelectorAll("a[href*='replays/']")) {
+  const top = new URL("..", link.href);
+  if (location.href.startsWith(top.href)) link.search = new URLSearchParams({ from: location.pathname.slice(top.pathname.length) || "index.html" });
 }
 
 const localTime = new Intl.DateTimeFormat("en-GB", {

@@ -1,14 +1,17 @@
 """The site in Chromium."""
 
 import threading
+from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
 
 from arena.reports import leaderboard
 from arena.site import publish
+from arena.store.contest import Contest, save_contest
 from arena.store.workspace import Workspace
 from tests.generated import Generator
 
@@ -56,13 +59,14 @@ def test_every_kind_of_link_can_be_followed(page, top, sample):
     follow(".heading a:text-is('Rules')", "Battle Dice")
     page.go_back()
     follow("a[href*='pairings/']", f"{sample.hostile} vs Zoë")
-    follow("a:text-is('See all their games')", f"{sample.hostile} vs Zoë")
     follow(".duel a:text-is('Zoë')", "Zoë")
     follow("#opponents td a", " vs ")
     follow(".eyebrow a", "Battle Dice")
     follow(f"a:has-text('Tournament {sample.knockout.id}')", f"Tournament {sample.knockout.id}")
     follow(".match a:has-text('Games')", " vs ")
     assert f"played in Tournament {sample.knockout.id}" in page.inner_text("header")
+    follow("a:text-is('See all their games')", " vs ")
+    page.go_back()
     page.go_back()
     follow(".facts a", "Battle Dice")
     assert page.locator(".prose img").first.evaluate("image => image.naturalWidth") > 0
@@ -107,6 +111,10 @@ def test_sorting_and_search_by_keyboard(page, sample, kinds):
     page.keyboard.press("Tab")
     page.keyboard.type("ZOE")
     assert names(page) == ["Zoë"] and page.get_by_role("status").text_content() == "1 of 6 match."
+    page.get_by_role("searchbox").fill("th")  # which is in "python", and in no name
+    assert names(page) == []
+    page.get_by_role("searchbox").fill("Python")
+    assert "newcomer" in names(page) and "ada" not in names(page)
     page.get_by_role("searchbox").clear()
 
     def sort_by(column):
@@ -122,8 +130,8 @@ def test_sorting_and_search_by_keyboard(page, sample, kinds):
 
 def test_back_finds_the_list_as_it_was_left(page, top):
     page.goto(f"{top}/leaderboards/2.html")
-    page.get_by_role("switch").check()
     page.get_by_role("button", name="Bot").click()
+    page.get_by_role("switch").check()  # which keeps the order
     page.get_by_role("searchbox").fill("A")
     found = names(page)
     assert found.index("ada") < found.index("flaky") and "W" * 64 not in found
@@ -154,6 +162,31 @@ def test_the_switch_shows_the_ratings_without_luck(page, sample, kinds):
         assert shown[-1] == [f"{one.mu:.2f}" for one in sorted(placings, key=lambda one: one.rank)]
         page.get_by_role("switch", name="Without luck").press("Space")
     assert shown[0] != shown[1] and page.locator("#ranking").is_visible()
+    page.goto(kinds["bots/2-1"])
+    assert all(
+        f"{one.mu:.2f} and rank {one.rank}" in page.inner_text("#luck")
+        for one in (rated[0].placing, rated[0].without_luck)
+    )
+
+
+def test_a_replay_leads_back_to_the_page_that_offered_it(page, top):
+    for path in ("index.html", "bots/2-1.html"):
+        page.goto(f"{top}/{path}")
+        page.locator("a[href*='replays/']").first.click()
+        page.locator("#board svg").wait_for()
+        assert "?" not in page.url
+        page.reload()
+        page.get_by_role("link", name="Back", exact=True).click()
+        page.wait_for_url(f"{top}/{path}")
+
+
+def test_on_a_phone_the_ranking_starts_on_the_first_screen_and_its_csv_has_a_name(phone, kinds):
+    phone.goto(kinds["leaderboards/2"])
+    first = phone.locator("#ranking tbody tr").first.bounding_box()
+    assert first["y"] < 480
+    with phone.expect_download() as download:
+        phone.get_by_role("link", name="CSV").click()
+    assert download.value.suggested_filename == "battle-leaderboard-2.csv"
 
 
 def test_intervals_are_drawn_where_they_lie(page, kinds):
@@ -198,3 +231,47 @@ def test_a_large_fields_heat_map_is_a_picture(page, tmp_path):
         return [image.naturalWidth, pixel(14, 0), pixel(0, 14), pixel(13, 14)];
     }""")
     assert size == 15 and won[1] > won[0] and lost[0] > lost[1] and unplayed[3] == 0
+
+
+def test_after_a_swiss_every_bot_has_a_win_and_a_loss_and_a_match_without_games_says_why(page, workspace):
+    generator = Generator(workspace, options={"hq": 1}, quick=True)
+    generator.tournament(generator.bots(20), format="swiss", games=8)
+    publish(workspace)
+    rows = leaderboard.read(workspace, "battle").rows
+    for row in rows:
+        text = (workspace.site / f"bots/1-{row.version.bot_id}.html").read_text()
+        assert ("Wins to watch" in text) == bool(row.placing.score.wins)
+        assert ("Losses to learn from" in text) == bool(row.placing.score.losses)
+    page.goto((workspace.site / "tournaments/1.html").as_uri())
+    assert page.locator(".match").count() > page.locator(".match .pairing").count()
+    expect(page.locator(".unlinked")).to_contain_text("Only the 32 pairings of the best-placed bots")
+
+
+def test_a_copy_of_a_contest_leads_a_stranger_to_a_starter_and_to_the_organiser(page, arena):
+    (arena.folder / "results").mkdir()
+    with closing(Workspace(arena.folder / "results")) as workspace:
+        save_contest(
+            workspace, Contest(title="Cup", games={"battle": Generator(workspace).conditions}, deadline=None)
+        )
+    arena.write(
+        "about.md", "**Welcome** <img src=x> ![a](https://example.org/a.png) [b](javascript:alert(1))"
+    )
+    arena("publish", "--title", "<i>League", "--about", "about.md", "--contact", "<b>Al, al@example.org")
+    arena("publish", "--hand-in", "https://example.org/cup", "--download", "https://example.org/arena.zip")
+    assert "Shorten it to 100" in arena("publish", "--title", "x" * 101, status=1).stderr
+    arena("publish", "--to", "copy")
+    page.goto((arena.folder / "copy/index.html").as_uri())
+    assert page.title() == "<i>League" and page.inner_text("#about strong") == "Welcome"
+    assert "<img src=x>" in page.inner_text("#about") and "<b>Al" in page.inner_text("footer")
+    assert page.locator("#about img, [href^=javascript]").count() == 0
+    page.get_by_role("link", name="Download a starter").click()
+    expect(page.locator("main a[href='https://example.org/cup']")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Python").click()
+    assert "battle-python-starter/README.md" in ZipFile(download.value.path()).namelist()
+    page.get_by_role("link", name="Write a bot").first.click()
+    expect(page.locator("#get-the-arena a[href='https://example.org/arena.zip']")).to_be_visible()
+    expect(page.locator("#get-the-arena a[href='mailto:al@example.org']")).to_be_visible()
+    arena("publish", "--title", "")
+    page.goto((arena.folder / "results/site/index.html").as_uri())
+    assert page.title() == "Cup"

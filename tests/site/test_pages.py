@@ -106,7 +106,9 @@ def test_the_downloads_hold_the_leaderboard(sample):
     released = "name version mu sigma games wins draws losses rank rank_range interval group beats_next"
     released += " close_to_next forfeits language"
     added = [f"without_luck_{name}" for name in ("mu", "sigma", "rank", "low", "high")]
-    assert list(rows[0]) == released.split() + added
+    assert list(rows[0]) == released.split() + added + ["best_rank", "worst_rank", "low", "high"]
+    ends = [float(rows[0][name]) for name in ("best_rank", "worst_rank", "low", "high")]
+    assert ends == expected["bots"][0]["rank_range"] + expected["bots"][0]["interval"]
     best = expected["bots"][0]["without_luck"]
     assert [float(rows[0][name]) for name in added] == [
         best["mu"],
@@ -225,14 +227,12 @@ def test_a_game_that_is_no_longer_installed_spoils_no_other(workspace):
     assert [path for path in texts if path.startswith("leaderboards/")] == ["leaderboards/1.html"]
 
 
-def test_a_contest_has_its_title_and_a_way_to_submit(workspace):
-    publish(workspace)
-    assert "upload" not in Page(workspace.site / "index.html").addresses
+def test_a_title_without_a_contest_offers_no_way_to_submit(workspace):
     (workspace.folder / "contest.json").write_text('{"title": "<i>Spring</i> Cup", "more": 1}', "utf-8-sig")
     publish(workspace)
-    for path, address in (("index.html", "upload"), ("rules/battle.html", "../upload")):
-        page = Page(workspace.site / path)
-        assert "<i>Spring</i> Cup" in page.text and address in page.addresses
+    texts = crawl(workspace.site)
+    assert all("<i>Spring</i> Cup" in texts[path] for path in ("index.html", "rules/battle.html"))
+    assert "submit.html" not in texts
     (workspace.folder / "contest.json").write_text("{}")
     with pytest.raises(ArenaError, match=r"contest\.json is damaged .* must be like"):
         publish(workspace)

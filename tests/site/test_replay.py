@@ -77,8 +77,26 @@ def test_a_game_can_be_watched_as_a_player_saw_it(page, watch):
         assert secret["says"] in page.inner_text("#steps")
         watch(page, saved, secret["link"])
         assert page.inner_text("#caption") == secret["says"]
+        listed = page.locator("#steps li").all_inner_texts()
+        place = int(page.input_value("#scrub"))
+        assert listed[place].startswith(secret["says"]) and set(listed[place + 1 :]) == {"Still to come"}
+        assert page.locator("#turning li:visible").count() == 0
         page.get_by_role("radio", name="Spectator").check()
-        assert "in secret" not in page.inner_text("main")
+        assert not any(words in page.inner_text("main") for words in ("in secret", "Still to come"))
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "limit"),
+    [
+        ("battle", {"hq": 100, "max_skirmishes": 2}, "limit of 2 skirmishes"),
+        ("battle", {"hq": 1, "dice": 1, "max_skirmishes": 1000}, None),
+        ("dinos", {"max_turns": 2}, "limit of moves, which is 2"),
+    ],
+)
+def test_a_game_that_ends_on_a_limit_says_so(phone, watch, game, options, limit):
+    *earlier, last_move, _ = watch(phone, played(game, options)).locator("#steps li > a").all_text_contents()
+    assert not any("limit" in sentence for sentence in earlier)
+    assert limit in last_move if limit else "limit" not in last_move
 
 
 def test_a_repairs_sentence_and_its_drawing_agree(page, watch):

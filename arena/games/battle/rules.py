@@ -186,8 +186,15 @@ class Battle(Game):
 
     def narrate(self, before: State, event: Event, names: Sequence[str]) -> str:
         if event["type"] == "repair":  # A repair event's points include any that were wasted.
-            return text.repair(event, names, room=self.options["hq"] - before["hq"][event["seat"]])
-        return text.describe(event, names)
+            told = text.repair(event, names, room=self.options["hq"] - before["hq"][event["seat"]])
+        else:
+            told = text.describe(event, names)
+        is_fatal = event["type"] == "damage" and event["points"] >= before["hq"][1 - event["seat"]]
+        is_last = (
+            event["type"] in ("damage", "repair", "tie")
+            and before["skirmish"] == self.options["max_skirmishes"]
+        )
+        return f"{told} {text.limit_reached(before['skirmish'])}" if is_last and not is_fatal else told
 
     def name_action(self, view: State, action: Action) -> str:
         return text.name_action(action)

@@ -47,6 +47,11 @@ def repair(event: Event, names: Sequence[str], room: int) -> str:
     return f"{names[event['seat']]} wins the skirmish and repairs {repaired}{limit}."
 
 
+def limit_reached(skirmishes: int) -> str:
+    limit = _counted(skirmishes, "skirmish", "skirmishes")
+    return f"The game has reached its limit of {limit}, so the strength of the HQs decides it."
+
+
 def name_action(action: Action) -> str:
     if "reroll" in action:
         return f"throw {_listed(action['reroll'])} again" if action["reroll"] else "keep the whole line"

@@ -181,6 +181,12 @@ class Dinos(Game):
     def describe(self, event: Event, names: Sequence[str]) -> str:
         return text.describe(event, names)
 
+    def narrate(self, before: State, event: Event, names: Sequence[str]) -> str:
+        told = text.describe(event, names)
+        if event["type"] == "round_end" and event["winner"] is None:
+            return f"The round has reached its limit of moves, which is {self.options['max_turns']}. {told}"
+        return told
+
     def name_action(self, view: State, action: Action) -> str:
         return text.name_action(view, action)
 
