@@ -77,8 +77,9 @@ def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
     for mistake in review.mistakes():
         place, seat = places[mistake.turn], mistake.seat
         before, step = steps[place - 1], steps[place]
-        better = game.name_action(before.after.seen_by(game, seat).state, mistake.better) or phrase(
-            mistake.better
+        view = before.after.seen_by(game, seat).state
+        played, better = (
+            game.name_action(view, move) or phrase(move) for move in (mistake.played, mistake.better)
         )
         # A mistake is judged on the mover's view, so it could reveal what is hidden from the other seat.
         public = 1 - seat in before.open_to and 1 - seat in step.open_to
@@ -87,7 +88,7 @@ def _mistakes(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
             "mistake",
             seat,
             title=f"A {mistake_size(mistake.cost)} move by {review.saved.labels[seat]}",
-            text=f"It cost {cost_in_words(mistake)}. Better: {better}.",
+            text=f"It cost {cost_in_words(mistake)}. Played: {played}. Better: {better}.",
             seen_by=(0, 1) if public else (seat,),
             size=mistake.cost,
             better=mistake.better,

@@ -37,9 +37,13 @@ def test_each_step_has_its_chance_and_each_mistake_its_better_move(phone, watch,
             mistake
         )
         if mistake:
-            better = reviewed.game.name_action(reviewed.seen_before(mistake), mistake.better)
+            view = reviewed.seen_before(mistake)
+            chosen, better = (
+                reviewed.game.name_action(view, one) for one in (mistake.played, mistake.better)
+            )
             who = f"A {mistake_size(mistake.cost)} move by {saved.names[mistake.seat]}"
-            assert f"{who}. It cost {cost_in_words(mistake)}. Better: {better}." in shown["comment"]
+            moves = f"Played: {chosen}. Better: {better}."
+            assert f"{who}. It cost {cost_in_words(mistake)}. {moves}" in shown["comment"]
     assert not mistakes
     assert reviewed.verdict().removeprefix(saved.result()).strip() in last["comment"]
 
