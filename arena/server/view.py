@@ -59,6 +59,11 @@ class View:
             return competitor
         raise Refusal("token", "You are not signed in. Sign in with your token, then try again.")
 
+    def playable(self) -> dict[str, str]:
+        """Return the path of the page for playing and writing a bot, for each game that has one."""
+        pages = {name: paths.play(name) for name in self.contest.games}
+        return {name: page for name, page in pages.items() if (self.workspace.site / page).is_file()}
+
     def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         try:
             frame = read_frame(self.workspace, self.contest)
@@ -66,6 +71,7 @@ class View:
             frame = Frame(self.contest, [], [])
         shared = {
             "guides": self._guides,
+            "playable": self.playable(),
             "titles": self._titles,
             "starters": LANGUAGE_TITLES,
             "for_web": lambda report: for_web(report).without_server_paths(self.workspace.cache),

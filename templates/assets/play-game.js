@@ -62,7 +62,7 @@
     if (targets.length) $("board").firstChild.append(Replay.svg("g", { class: "targets" }, targets.map(({ shape }) => shape)));
     say(hint ? `expert would ${words[legal.indexOf(hint)]}.` : prompt, buttons.map((one) => {
       const made = button(one.label ?? capital(words[legal.indexOf(one.action)]), take(one), one.action ? "primary" : "");
-      if (!one.action) made.ariaPressed = Boolean(one.chosen);
+      if ("chosen" in one) made.ariaPressed = one.chosen;
       return made;
     }));
   }
@@ -151,6 +151,7 @@
     $("legend").replaceChildren(...drawing.legend(rules).map(([icon, name, note]) =>
       html("li", {}, html("span", { ariaHidden: true }, icon), html("p", {}, html("b", {}, name), " ", note))));
     $("key").hidden = !$("legend").children.length;
+    $("viewer").scrollIntoView({ block: "nearest" });
   }
 
   function play(next) {
@@ -187,9 +188,7 @@
   };
   $("new-game").onsubmit = (event) => {
     event.preventDefault();
-    if (!mayLeave()) return;
-    play(newMatch());
-    $("viewer").scrollIntoView({ block: "nearest" });
+    if (mayLeave()) play(newMatch());
   };
   $("speed").value = Page.recall("speed") ?? 1;
   $("speed").onchange = () => Page.keep("speed", $("speed").value);

@@ -71,7 +71,8 @@ def test_every_kind_of_link_can_be_followed(page, top, sample):
     follow(".facts a", "Battle Dice")
     assert page.locator(".prose img").first.evaluate("image => image.naturalWidth") > 0
     follow(".prose a[href*='sdk.html']", "SDK")
-    follow("header a:text-is('Write a bot')", "")
+    assert page.locator("header nav a[href$='play/battle.html#write']").inner_text() == "Write a bot"
+    follow("header a:text-is('Guides')", "")
     assert "/docs/" in page.url
     follow(".brand", "Luck")
 

@@ -196,15 +196,85 @@ def test_chromium_plays_the_same_games_and_isolates_a_bot(battle, contest):
     is_isolated(battle, contest)
 
 
+def write(page, source):
+    page.evaluate("(source) => ace.edit('editor').setValue(source)", source)
+
+
+def run(page, expected):
+    page.get_by_role("button", name="Run").click()
+    page.locator("#verdict h2", has_text=expected).wait_for()
+
+
+def test_the_tutorials_bot_beats_greedy_where_the_starter_lost(battle, axe, arena):
+    battle.get_by_role("link", name="Write a bot").click()
+    battle.wait_for_selector(".ace_keyword")
+    run(battle, "greedy is still stronger")
+    before = battle.inner_text(".score b")
+    battle.locator(".replays button").first.click()
+    assert "choices" in battle.frame_locator("#watching iframe").locator("#steps .log").first.inner_text()
+    battle.get_by_role("button", name="Close").click()
+
+    battle.get_by_role("button", name="Tutorial").click()
+    battle.get_by_role("button", name="Put this bot in the editor").click()
+    run(battle, "Your bot beats greedy")
+    assert battle.inner_text(".score.last b") == before and "95% interval" in battle.inner_text("#verdict")
+    assert axe(battle) == []
+
+    with battle.expect_download() as download:
+        battle.get_by_role("button", name="Download").click()
+    download.value.save_as(file := arena.folder / download.value.suggested_filename)
+    assert "def lead(" in file.read_text() and "works" in arena("check", file, "--game", "battle").stdout
+
+
+def test_an_exception_points_at_its_line_and_a_bots_words_stay_text(battle):
+    markup = "<img src=x onerror=alert(1)>"
+    body = f"    print({markup!r})\n    t.note({markup!r})\n    {{}}[{markup!r}]"
+    write(battle, f"from arena.sdk import run\ndef f(t):\n{body}\nrun(f)")
+    run(battle, "failed on line 5")
+    assert battle.locator(".ace_gutter-cell.ace_error").inner_text().strip() == "5"
+    assert battle.inner_text("#results").count(markup) == 4 and not battle.locator("#results img").count()
+    battle.get_by_role("button", name="up to the fault").click()
+    replay = battle.frame_locator("#watching iframe")
+    replay.locator("#comment", has_text=f"note: {markup}").wait_for()
+    assert not replay.locator("img").count()
+    battle.get_by_role("button", name="Close").click()
+
+
+@pytest.mark.parametrize(
+    "source", ["x = 1\ndef decide(turn: Turn): pass", "x = 1\ny = t'template'"], ids=["annotation", "syntax"]
+)
+def test_what_only_the_browsers_newer_python_allows_is_a_fault(battle, source):
+    if battle.evaluate("Page.settings.terms.python") >= [3, 14]:
+        pytest.skip("the arena's Python is as new as the browser's")
+    write(battle, source)
+    run(battle, "failed on line 2")
+
+
+def test_an_endless_loop_is_stopped_and_the_editors_bot_can_then_be_played(battle):
+    battle.evaluate("Python.patience = 0.5")
+    write(battle, "while True:\n    print('again')")
+    run(battle, "The run was stopped")
+    assert "endless loop" in battle.inner_text("#verdict")
+    battle.evaluate("Python.patience = 100")
+    write(battle, "from arena.sdk import run\nrun(lambda turn: 'pass')")
+    battle.get_by_role("link", name="Play").click()
+    battle.locator("#rival").select_option("mybot")
+    battle.get_by_role("button", name="New game").click()
+    battle.wait_for_selector("#stage:not(.over)")
+    battle.evaluate(PLAY_TO_THE_END)
+    assert battle.inner_text("#prompt").startswith("mybot forfeits. It returned 'pass', which is not legal")
+
+
 def test_dinos_is_played_to_its_end_on_a_phone_from_disk(browser, contest, axe):
     with watched(browser, **PHONE) as page:
         page.goto((contest.site / "index.html").as_uri())
         page.locator(".game", has_text="Dinosaurs").get_by_role("link", name="Play").tap()
+        page.wait_for_selector(".target")
+        assert page.evaluate("$('offer').getBoundingClientRect().bottom") <= 700
         page.get_by_role("button", name="Unicorn").tap()
         page.locator(".target").first.tap()
         page.get_by_text("Player places a Unicorn").last.wait_for()
         assert page.evaluate("document.documentElement.scrollWidth") == 375 and axe(page) == []
-        assert page.evaluate("$('offer').getBoundingClientRect().bottom") <= 700
         page.evaluate(NO_PAUSES)
         ends_as_the_rules_say(page, "dinos")
         same_games_as_here(page, "dinos")
@@ -219,6 +289,13 @@ def test_firefox_plays_diceland_from_disk_and_isolates_a_bot(contest, tmp_path):
         ends_as_the_rules_say(firefox, "diceland")
         same_games_as_here(firefox, "diceland")
         is_isolated(firefox, contest)
+        firefox.click("#write-link")
+        firefox.find(".ace_keyword")
+        firefox.evaluate("$('trial-games').value = 10")
+        firefox.click("#run")
+        firefox.click(".replays button")
+        firefox.send("SwitchToFrame", element=firefox.find("#watching iframe"))
+        firefox.find("#board .diceland")
 
 
 @contextmanager
@@ -263,15 +340,23 @@ def test_a_plug_in_loads_from_the_cdn_only_with_the_right_digests_and_a_reload_l
         page.get_by_role("button", name="Hold").wait_for()
         board, story = page.inner_text("#board"), page.inner_text("#steps")
         assert "scores" in board and "Player holds" in story
+        page.get_by_role("link", name="Write a bot").click()
+        page.locator(".ace_keyword").first.wait_for()
+        page.locator("#editor").click()
+        page.keyboard.type("#kept")
+        page.get_by_role("link", name="Play").click()
 
         page.reload()
         page.get_by_role("button", name="Hold").wait_for()
         assert (page.inner_text("#board"), page.inner_text("#steps")) == (board, story)
+        assert "#kept" in page.evaluate("Editor.source()")
 
         files[runtime.PYODIDE.address + "pyodide.mjs"] += b"\n"
         files[runtime.ACE.address + "src-min-noconflict/ace.js"] += b"\n"
         page.reload()
         assert "arena publish --offline" in page.locator("#trouble", has_text="Python could not").inner_text()
+        page.get_by_role("link", name="Write a bot").click()
+        page.locator("#trouble", has_text="The editor could not be loaded").wait_for()
 
 
 # Follows every way of pointing in each position, and returns the indices of the actions that it reaches.

@@ -136,26 +136,32 @@
 
     function attack() {
       const { target, first } = picked ?? {}, onTarget = legal.filter((action) => action.attack === target);
-      const targets = distinct(legal, "attack").map((at) => hexagon(at, { pick: at === target ? null : { target: at }, chosen: at === target }));
-      if (target === undefined) return { prompt: "Pick an enemy die to attack. You win by removing them all.", targets, buttons: [] };
+      if (target === undefined) {
+        return {
+          prompt: "Pick an enemy die to attack. You win by removing them all.",
+          targets: distinct(legal, "attack").map((at) => hexagon(at, { pick: { target: at } })),
+          buttons: [],
+        };
+      }
+      const enemy = hexagon(target, { pick: null, chosen: true }), back = { label: "Back", pick: null };
       const alone = (at) => onTarget.find((action) => String(action.with) === String(at));
       const pairs = (at) => onTarget.filter((action) => action.with.length > 1 && action.with.includes(at));
       if (first === undefined) {
         const attackers = [...new Set(onTarget.flatMap((action) => action.with))];
         return {
           prompt: "Pick your die to attack with. It misses if it throws more than its own pips.",
-          targets: [...targets, ...attackers.map((at) => hexagon(at, pairs(at).length ? { pick: { target, first: at } } : { action: alone(at) }))],
-          buttons: [],
+          targets: [enemy, ...attackers.map((at) => hexagon(at, pairs(at).length ? { pick: { target, first: at } } : { action: alone(at) }))],
+          buttons: [back],
         };
       }
       return {
         prompt: "Pick a second die to throw two and choose one, or attack with this die alone.",
         targets: [
-          ...targets,
+          enemy,
           hexagon(first, { pick: { target }, chosen: true }),
           ...pairs(first).map((action) => hexagon(action.with.find((at) => at !== first), { action })),
         ],
-        buttons: [{ label: "Attack alone", action: alone(first) }],
+        buttons: [{ label: "Attack alone", action: alone(first) }, back],
       };
     }
 
