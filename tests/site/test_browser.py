@@ -270,7 +270,7 @@ def test_a_copy_of_a_contest_leads_a_stranger_to_a_starter_and_to_the_organiser(
     with page.expect_download() as download:
         page.get_by_role("link", name="Python").click()
     assert "battle-python-starter/README.md" in ZipFile(download.value.path()).namelist()
-    page.get_by_role("link", name="Write a bot").first.click()
+    page.get_by_role("link", name="Guides").first.click()
     expect(page.locator("#get-the-arena a[href='https://example.org/arena.zip']")).to_be_visible()
     expect(page.locator("#get-the-arena a[href='mailto:al@example.org']")).to_be_visible()
     arena("publish", "--title", "")
