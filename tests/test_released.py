@@ -9,10 +9,13 @@ from random import Random
 import pytest
 
 from arena.classroom import marks
+from arena.classroom.gradebook import fill_in
+from arena.classroom.scheme import parse_scheme
+from arena.classroom.tables import term_rows
 from arena.contest import challenges
 from arena.people import entries
 from arena.records.saved_game import read_game
-from arena.store import bots, games, people
+from arena.store import backup, bots, games, people
 from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.conftest import ROOT
@@ -51,7 +54,7 @@ def test_the_second_releases_class_and_contest_open_whole(arena, source):
         assert [(row.student.name, row.student.state, row.student.account) for row in rows] == [
             ("Ann Lee", "entered", "9001"),
             ("Bo Ek", "entered", "9002"),
-            ("Di Fox", "entered", None),
+            ("Di Fox", "entered", "9004"),
             ("Cy Ode", "disqualified", "9003"),
         ]
         own, team = rows[0].student, rows[1].student.team
@@ -95,6 +98,20 @@ def test_the_third_releases_backup_opens_whole(arena):
     assert "no checksum" not in arena("backup", "--restore", RELEASED / "0.3.0/backup.db").stderr
     assert "26 games of 2 tournaments" in arena("verify").stdout
     assert "Second Cup" in (arena.folder / "results/site/index.html").read_text()
+
+
+def test_the_third_releases_term_opens_whole(tmp_path):
+    """Two assignments from Moodle, one of them in groups, with a deadline and four kinds of decision."""
+    with closing(Workspace(tmp_path)) as workspace:
+        backup.restore(workspace, RELEASED / "0.3.0/term.db")
+        second = marks.select(workspace, "2", None, [])
+        scheme = parse_scheme(second.assignment.scheme, "scheme", marks.possible_rivals(second.conditions))
+        book = marks.work_out(workspace, second, scheme)
+        assert b'"Red Owls",80,100.00' in fill_in(workspace, book, None).data
+        assert [(row["mark_1"], row["mark_2"]) for row in term_rows(workspace, book, pytest.fail)] == [
+            *(("80", "80"), ("55", "80"), ("15", "80")),
+            *(("60", "20"), ("60", "20"), (None, None)),
+        ]
 
 
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():

@@ -137,9 +137,8 @@ def _enter_assignment(
                 with workspace.db.reading() as sql:
                     entered += [bots.find(sql, conditions.game, submission.name, submission.version)]
             else:
-                notify(
-                    f"Left out {competitors.label(everyone[submission.competitor_id])}: {submission.report}"
-                )
+                label = competitors.label(everyone[submission.competitor_id])
+                notify(f"Left out {label}: {why_it_failed(submission.report)}")
             advance(1)
     # The download takes effect in one step, so an interrupted command leaves the earlier one as it was.
     with workspace.db.writing() as sql:
@@ -155,6 +154,12 @@ def _enter_assignment(
         notify(line)
     notify(f"Entered {counted(len(entered), 'bot')} for assignment {assignment.name}.")
     return [version for version in entered if version]
+
+
+def why_it_failed(report: CheckReport | None) -> str:
+    """Return the gist of a failed check in one line. The student's feedback has the whole report."""
+    cause = report and (report.fault.cause if report.fault else report.error_line)
+    return excerpt(" ".join(f"{report.summary if report else ''} {cause or ''}".split()), 400)
 
 
 def _found_or_added(sql: Connection, name: str, conditions: Conditions, system: str) -> Assignment:

@@ -145,7 +145,9 @@ class _OwnerFinder:
                 "namesakes": "Its name is not unique in the class.",
                 "another id": "The student of that name has another ID. Is the roster this assignment's?",
             }[outcome.doubt]
-            return Ownership(doubt=doubt, candidates=tuple(sorted({one.owner_id for one in fitting})))
+            candidates = tuple(sorted({one.owner_id for one in fitting}))
+            handed_in = fitting[0].handed_in if outcome.by_id and len(fitting) == 1 else None
+            return Ownership(handed_in=handed_in, doubt=doubt, candidates=candidates)
         if sender.system == "github" and (first := re.sub(r"-\d\d?$", "", name_key(sender.name))):
             holders = [one for one in self.classmates if first in one.identity.ids.values()]
             if holders or (first in logins and first != name_key(sender.name)):

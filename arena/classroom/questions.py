@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from arena.classroom.gradebook import FilledSheet
+from arena.classroom.intake import why_it_failed
 from arena.classroom.marks import Markbook, Marked, was_not_checked
 from arena.classroom.students import Casebook
 from arena.people import competitors
@@ -15,7 +16,7 @@ from arena.support.names import name_key
 Remedy = Literal["choose hand-in", "state time", "play again", "play more", "give sheet"]
 
 
-class Question(NamedTuple):
+class OpenQuestion(NamedTuple):
     """One thing that the teacher must decide or look at."""
 
     text: str
@@ -24,7 +25,7 @@ class Question(NamedTuple):
     hand_in_id: int | None = None
 
 
-def open_questions(book: Markbook, filled: FilledSheet | None) -> list[Question]:
+def open_questions(book: Markbook, filled: FilledSheet | None) -> list[OpenQuestion]:
     """Return everything that is in doubt in a class's marks."""
     by_owner = {row.student.owner.id: row for row in book.rows if row.student.owner}
     handles = _Handles(book)
@@ -34,18 +35,30 @@ def open_questions(book: Markbook, filled: FilledSheet | None) -> list[Question]
             questions += _about_blank(book, row, competitors.label(owner), handles.of(owner))
     if unsettled := [row for row in book.rows if book.unsettled(row)]:
         trouble = "More games could change the marks of" if book.scheme else "Not every house bot was met by"
-        questions.append(Question(f"{trouble} {_names(unsettled)}.", "play more"))
+        questions.append(OpenQuestion(f"{trouble} {_names(unsettled)}.", "play more"))
     if book.scheme and (
         absent := [row for row in book.rows if row.student.state == "missing" and row.mark is None]
     ):
-        questions.append(Question(f"No hand-in was found for {_names(absent)}, so the mark is left blank."))
+        questions.append(
+            OpenQuestion(f"No hand-in was found for {_names(absent)}, so the mark is left blank.")
+        )
     if filled and filled.left_out:
         text = f"The sheet has no row that is surely that of {_names(filled.left_out)}."
-        questions.append(Question(f"{text} Enter the mark by hand, or give a newer sheet.", "give sheet"))
+        questions.append(OpenQuestion(f"{text} Enter the mark by hand, or give a newer sheet.", "give sheet"))
     if filled and filled.overwritten:
         changes = "; ".join(f"{row.student.name}, {old} to {row.mark:g}" for row, old in filled.overwritten)
-        questions.append(Question(f"Sending the sheet back changes marks that it already had: {changes}."))
+        questions.append(
+            OpenQuestion(f"Sending the sheet back changes marks that it already had: {changes}.")
+        )
     return questions
+
+
+def zeros(book: Markbook) -> Iterator[str]:
+    """Yield why each failed bot earns 0, as the cause may be the machine's, such as a missing compiler."""
+    failed = (row.student for row in book.rows if row.student.state == "failed" and row.mark == 0)
+    for student in {student.owner: student for student in failed}.values():
+        if student.owner and student.set_mark is None:
+            yield f"{competitors.label(student.owner)} gets 0: {why_it_failed(student.submissions[0].report)}"
 
 
 class _Handles:
@@ -59,32 +72,32 @@ class _Handles:
         return one.name if self._counts[name_key(one.name)] == 1 else one.ident or one.account or f"#{one.id}"
 
 
-def _about_hand_ins(book: Casebook, by_owner: dict[int, Marked], handles: _Handles) -> Iterator[Question]:
+def _about_hand_ins(book: Casebook, by_owner: dict[int, Marked], handles: _Handles) -> Iterator[OpenQuestion]:
     owners = {number: row.student.owner for number, row in by_owner.items() if row.student.owner}
     for one in book.waiting:
         about = tuple(handles.of(owners[number]) for number in one.candidates if number in owners)
-        yield Question(
+        yield OpenQuestion(
             f"Hand-in {one.id}, from {one.label}, waits. {one.doubt}", "choose hand-in", about, one.id
         )
     for number, owner in owners.items():
         newest, (play, mark, *_) = book.marked.get(number), book.rulings(number)
         if newest and (play or mark) and not book.is_decided(number, newest):
             text = f"{competitors.label(owner)} has handed in again since your decision, which still stands."
-            yield Question(text, "choose hand-in", (handles.of(owner),), newest.id)
+            yield OpenQuestion(text, "choose hand-in", (handles.of(owner),), newest.id)
 
 
-def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterator[Question]:
+def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterator[OpenQuestion]:
     """Yield the reason why a student who handed in has no mark, unless it is listed elsewhere."""
     student, in_assignment = row.student, book.casebook is not None
     if was_not_checked(student):
         text = f"The bot of {label} could not be checked, as the limits were too tight for the machine."
-        yield Question(text, "play again" if in_assignment else None, (handle,))
+        yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
     elif student.state == "did not play":
         text = f"The bot of {label} has not played in the games that count."
-        yield Question(text, "play again" if in_assignment else None, (handle,))
+        yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
     elif student.state == "entered" and book.scheme and book.scheme.has_penalty and row.days_late is None:
         text = f"The mark of {label} depends on when they handed in, which is not known."
-        yield Question(text, "state time" if in_assignment else None, (handle,))
+        yield OpenQuestion(text, "state time" if in_assignment else None, (handle,))
 
 
 def _names(rows: list[Marked]) -> str:

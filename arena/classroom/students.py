@@ -145,7 +145,7 @@ def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope
                 else None,
                 submissions=[submission] if submission else [],
                 hand_in=hand_in,
-                time=_time(hand_in, rulings),
+                time=_time(hand_in, rulings, assignment.system),
                 set_mark=float(mark.value) if mark else None,
                 appeals=sorted(
                     (one for number in {person_id, owner_id} for one in book.appeals.get(number, ())),
@@ -156,13 +156,18 @@ def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope
     return students
 
 
-def _time(hand_in: StoredHandIn | None, rulings: Rulings) -> HandInTime:
+def _time(hand_in: StoredHandIn | None, rulings: Rulings, system: str) -> HandInTime:
+    """Return what the course system and the teacher have said of when a hand-in came."""
     if hand_in is None:
         return HandInTime()
+    at = hand_in.handed_in
+    given_to = rulings.play.competitor_id if rulings.play else hand_in.owner_id
+    if system != "blackboard" and given_to not in (hand_in.owner_id, *hand_in.candidates):
+        at = None  # it was read from the row of a student whose hand-in this turned out not to be
     stated = rulings.time if rulings.time and rulings.time.hand_in_id == hand_in.id else None
     extension = rulings.extension.value if rulings.extension else ""
     return HandInTime(
-        at=datetime.fromisoformat(stated.value) if stated else hand_in.handed_in,
+        at=datetime.fromisoformat(stated.value) if stated else at,
         flagged_late=hand_in.late,
         stored_at=hand_in.stored_at.replace(tzinfo=UTC),
         extension=datetime.fromisoformat(extension) if extension else None,

@@ -14,7 +14,7 @@ from arena.classroom import folder as written
 from arena.classroom.gradebook import WHERE_TO_DOWNLOAD, FilledSheet, fill_in
 from arena.classroom.marks import Markbook, leaves_games_out, read_scheme, select, work_out
 from arena.classroom.more_games import play_more
-from arena.classroom.questions import Question, open_questions
+from arena.classroom.questions import OpenQuestion, open_questions, zeros
 from arena.classroom.similarity import read_given
 from arena.classroom.tables import FEEDBACK
 from arena.cli import options, output, results
@@ -116,6 +116,8 @@ def _say_summary(
         output.say("    " + ", ".join(f"{state}: {number}" for state, number in others.items()))
     if earned := sorted(Counter(row.mark for row in book.rows if row.mark is not None).items(), reverse=True):
         output.say("    " + ", ".join(f"{number} × {mark:g}" for mark, number in earned))
+    for line in zeros(book):
+        output.say(f"    {line}")
     output.say(f"For the students: a folder each in {folder / FEEDBACK}")
     output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(leads, 'lead')} to read")
     if (folder / written.TERM).exists():
@@ -135,7 +137,7 @@ def _say_summary(
 
 
 def _say_questions(
-    questions: list[Question], assignment: str | None, again: list[str], further: list[str]
+    questions: list[OpenQuestion], assignment: str | None, again: list[str], further: list[str]
 ) -> None:
     output.say("\nFor you to decide:" if questions else "\nNothing needs your decision.", bold=True)
     ending = [*(["--assignment", assignment] if assignment else []), "--reason", "REASON"]

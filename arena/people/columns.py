@@ -7,8 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from statistics import mode
 from typing import Literal, NamedTuple
 
+from arena.errors import ArenaError
 from arena.people.sheet import Sheet
 from arena.support.names import folded, name_key
 
@@ -32,9 +34,12 @@ _TEAMS = ("team", "teamname", "teams")  # not "group", which often means a lab g
 _TIMES = ("submitted", "submittedat", "handedin", "submissiontimestamp")
 
 MOODLE_ID = re.compile(r"(\D+)(\d+)")  # "Participant 12", or "Teilnehmer/in12"
-_BRACKETED = re.compile(r"([^(]+)\((.+)\)")  # "Last modified (grade)"
+_BRACKETED = re.compile(
+    r"([^(\uff08]+)[(\uff08](.+)[)\uff09]"
+)  # "Last modified (grade)", or in wide brackets
 _CANVAS_MARKS = re.compile(r".* \(\d+\)")  # "Dice bot (771)"
 _BLACKBOARD_MARKS = re.compile(r".*\|\d+")  # "Dice bot [Total Pts: 100 Score] |660463"
+_MOST_SEARCHED = 30  # columns, for Moodle's IDs
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -99,8 +104,7 @@ def _name_columns(heading: list[str]) -> list[int]:
 def _moodle(sheet: Sheet, plain: Columns, senders: Collection[str]) -> Columns | None:
     """Read a grading worksheet: ID, name, …, group, grade, maximum, …, time handed in, …, time marked."""
     heading, dates = sheet.heading, _moodle_dates(sheet.heading)
-    ids = [MOODLE_ID.fullmatch(row.cell(0)) for row in sheet.rows if row.cells != heading]
-    if not (dates and all(ids) and len({one[1] for one in ids if one}) == 1):
+    if not (dates and _has_participants(sheet)):
         return None
     maximum = next((place for place in reversed(range(2, dates[0])) if _is_one_number(sheet, place)), None)
     grade = _named_in_brackets(heading, dates[-1]) or (maximum - 1 if maximum else None)
@@ -126,6 +130,26 @@ def _moodle(sheet: Sheet, plain: Columns, senders: Collection[str]) -> Columns |
         marks=(grade,) if grade else tuple(range(1, dates[0])),
         maximum=maximum if grade and maximum == grade + 1 else None,
     )
+
+
+def _has_participants(sheet: Sheet) -> bool:
+    """Say whether the first column has Moodle's IDs. Raise ArenaError for a worksheet that was rearranged."""
+    rows = [row for row in sheet.rows if row.cells != sheet.heading]
+    for column in range(min(len(sheet.heading), _MOST_SEARCHED)):
+        words = [found[1] if (found := MOODLE_ID.fullmatch(row.cell(column))) else "" for row in rows]
+        usual = mode(words or [""])
+        # A student number may start with a letter or two, but Moodle's word for a participant is longer.
+        if len(usual) < 4 and usual.isascii():
+            continue
+        odd = [row for row, word in zip(rows, words, strict=True) if word != usual]
+        if column == 0 and not odd:
+            return True
+        if column == 0 or heading_key(sheet.heading[column]) in ("identifier", "id"):
+            fault = f"line {odd[0].last_line} is no participant's" if odd else "its columns were moved"
+            raise ArenaError(
+                f"{sheet.source} is Moodle's worksheet, but {fault}. Give it as it was downloaded."
+            )
+    return False
 
 
 def _moodle_dates(heading: list[str]) -> list[int]:

@@ -107,6 +107,8 @@ def _person(sheet: Sheet, columns: Columns, row: SheetRow) -> Person:
         raise ArenaError("it has more cells than the heading. Put the name in quotes.")
     account, team = row.cell(columns.account), row.cell(columns.team)
     name = " ".join(map(row.cell, columns.name)).strip() or row.cell(columns.ident) or account
+    if not name:
+        raise ArenaError(f"it has no name. {_REMEDY}")
     if columns.system == "moodle" and (numbered := MOODLE_ID.fullmatch(account)):
         account = numbered[2]
     if "\ufffd" in team + account + row.cell(columns.ident):

@@ -207,8 +207,11 @@ def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
         if holder and holder.house and contest.has_begun(sql):
             return holder  # an upgrade must not change what a contest's entries are measured against
         submission = bot.as_submission()
-        if not (holder or bot.house) and (pseudonym := people.pseudonym_of(sql, submission.name)):
-            submission = submission._replace(name=pseudonym)  # or else a student's name would be published
+        # A student's name must not be published. In a contest, their bot's name would replace their entry.
+        if not (holder or bot.house or contest.hosted_contest(workspace)):
+            submission = submission._replace(
+                name=people.pseudonym_of(sql, submission.name) or submission.name
+            )
         return bots.submit(sql, game, submission, bot.house)
 
 

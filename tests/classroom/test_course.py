@@ -68,6 +68,7 @@ def test_it_says_who_was_found_left_out_and_missing(marked):
     assert "Late (1): leeann (9002)." in said and "Teams (1): A/B: Ode, Cy, Růžička, Kateřina." in said
     assert re.search(r"Left out <b>Ek, Bo \(9004\): .*SyntaxError", said, re.S)
     assert "No hand-in (1): Żółć, Łukasz (9007)." in said and "(Dvořák, Jiří)" in marked.told[0].stdout
+    assert re.search(r"<b>Ek, Bo \(9004\) gets 0: .*SyntaxError", marked.told[1].stdout)
     assert "revoked" not in marked("roster").stdout
 
 

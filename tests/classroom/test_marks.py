@@ -192,3 +192,12 @@ def test_a_forgotten_student_leaves_the_stored_sheet_and_hand_ins(teacher):
     assert not any(trace in stored for trace in (b"Quill", b"adas_secret", b"asked nicely", b"Zeilen"))
     filled = teacher.filled().data.decode()
     assert "Teilnehmer/in501" not in filled and '"Ben Marsh",-,50,' in filled
+
+
+def test_a_waiting_hand_in_has_the_time_of_its_ids_row_only_for_that_student(teacher):
+    teacher.enter(moodle([ada._replace(name="Addie Q")]), WORKSHEET.format("", ""))
+    teacher.again(BEN, 1)
+    assert teacher.book().rows[1].student.time.at is None
+    appeals.withdraw(teacher.workspace, teacher.who(BEN), "a slip")
+    teacher.again(ADA, 1)
+    assert teacher.book().rows[0].student.time.at == datetime(2026, 11, 3, 9, 15)

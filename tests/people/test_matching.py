@@ -99,6 +99,17 @@ def test_a_list_of_teams_members_needs_their_names():
         listed("name,ID\nAnn Lee,2.02701E+11")
 
 
+def test_a_worksheet_is_known_in_any_language_and_refused_if_it_was_rearranged():
+    heading = "标识,全名,状态,成绩,最高成绩,最后修改\uff08提交\uff09,最后修改\uff08评分\uff09\n"
+    roster = parse_roster("roster.csv", f"{heading}参与者7,王小明,-,,100.00,-,-".encode(), senders=["王小明"])
+    assert (roster.people[0].name, roster.people[0].account, roster.columns.marks) == ("王小明", "7", (3,))
+    with pytest.raises(ArenaError, match="line 4 is no participant's"):
+        listed(f"{heading}参与者7\n参与者8\nTotal")
+    with pytest.raises(ArenaError, match="columns were moved"):
+        listed("Full name,Identifier,Grade,Last modified (grade)\nAnn Lee,Participant 7,,-")
+    assert listed("ID,Name,Grade,Comment (grade)\ns1001,Ann Lee,,")[0].ident == "s1001"
+
+
 def test_a_workbook_is_read_as_its_one_sheet(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "class.xlsx"
     for row in (["Class 4b"], [], ["Name", "ID", "Team"], ["Zoë Li", 9001], ["Bo Ek", "007", 1]):

@@ -25,6 +25,7 @@ def upgrade() -> None:
     metadata = sa.MetaData()
     metadata.reflect(op.get_bind())
     tables = metadata.tables
+    _tell_accounts_from_ids()
     people = _rows(tables["competitors"])
     # Release 0.2.0 gave a `system` to everyone who was in a download.
     if senders := [one for one in people if one.system]:
@@ -33,7 +34,6 @@ def upgrade() -> None:
         for number, game in enumerate(dict.fromkeys(one.game for one in sent), 1):
             _add_assignment(tables, str(number), people, [one for one in sent if one.game == game])
         _give_pseudonyms(tables, people, owners)
-        _run("UPDATE competitors SET ident = NULL WHERE system = 'moodle' AND ident = account")
         _run("UPDATE competitors SET account = NULL WHERE system = 'moodle'")
 
 
@@ -58,6 +58,18 @@ def _add_columns() -> None:
         op.add_column("competitors", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     _run("UPDATE competitors SET listed = :yes WHERE ident IS NOT NULL OR system IS NULL", yes=True)
     _run("UPDATE competitors SET is_team = :yes WHERE id IN (SELECT team_id FROM competitors)", yes=True)
+
+
+def _tell_accounts_from_ids() -> None:
+    """Where a roster's IDs were Moodle's or Canvas's own, stop taking them for the institution's."""
+    both = _run(
+        "SELECT system, ident, account FROM competitors WHERE ident IS NOT NULL AND account IS NOT NULL"
+    ).all()
+    if both and both[0].system in ("moodle", "canvas") and all(one.ident == one.account for one in both):
+        _run(
+            "UPDATE competitors SET system = :system, account = ident, ident = NULL WHERE ident IS NOT NULL",
+            system=both[0].system,
+        )
 
 
 def _add_tables() -> None:
