@@ -85,7 +85,8 @@ def test_ctrl_c_stops_everything_keeps_what_was_played_and_says_how_to_resume(ar
     assert "secret" not in err and not running_in(arena.folder / "results")
     assert "unfinished" in arena("verify").stdout
     assert "not over" in arena("export", "--tournament", 1, "--archive", "t.zip", status=1).stderr
-    assert "cannot go on with --sandbox none" in arena("resume", "--sandbox", "none", status=1).stderr
+    refusal = arena("resume", "--sandbox", "none", status=1).stderr.splitlines()[-1]
+    assert "began in a sandbox, so it cannot go on without one" in refusal and "--sandbox" in refusal
     assert arena.json("resume")["games"] == 60
     assert arena.json("resume")["games"] == 60
 
