@@ -3,7 +3,9 @@
 from itertools import islice
 from pathlib import Path
 
+from arena.analysis.judge import QUICK, EffortBudget
 from arena.analysis.series import has_evaluator
+from arena.analysis.words import cost_in_words
 from arena.classroom.marks import Markbook, Marked
 from arena.classroom.students import Student
 from arena.classroom.tables import decisions
@@ -33,6 +35,7 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
             findings = Findings(student.name, "that count")
             for side in Session(pool, conditions, secret=b"").analyse(sample):  # which throws no dice
                 findings.add(side)
+            findings.settle(EffortBudget(QUICK), workspace.cache)
             if findings.worst:
                 saved, seat = findings.worst[0].saved, findings.worst[0].decision.seat
         page = replay_page(saved.seen_by((seat,)), cache=workspace.cache)
@@ -50,6 +53,7 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
             worst=findings.worst[:_MOVES_SHOWN] if findings else [],
             has_replay=bool(sample),
             phrase=phrase,
+            cost_in_words=cost_in_words,
         )
     )
     (folder / "index.html").write_text(page, "utf-8")
