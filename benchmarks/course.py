@@ -4,7 +4,7 @@
 
 Each student hands in a house bot of Battle Dice with their own share of random moves, and one in twenty
 a bot that crashes. So the whole class looks copied, which is the similarity report's worst case. The times
-count the command and its workers, but not the bots' own processes.
+count the command and every process that it waits for.
 """
 
 import re
