@@ -241,7 +241,7 @@ def test_a_prebuilt_executable_plays(build_caches):
         ("bot.py", "oops (", r'bot.py", line 1.*SyntaxError'),
         ("bot.js", "oops )", r"bot.js:1.*SyntaxError"),
         ("bot.js", "require('oops')", r"Cannot find module 'oops'"),
-        ("bot.py", "import networkx", r"the library networkx.*ARENA_LIBRARIES"),
+        ("bot.py", "import networkx", r"the library networkx.*ask the organiser"),
         ("bot", "#!/usr/bin/env oops", r"needs `oops`, which is not installed"),
     ],
 )
@@ -257,6 +257,7 @@ def test_a_mistake_comes_back_in_words_that_name_it(build_caches, name, source, 
 
 def test_the_organiser_chooses_the_libraries(arena):
     arena.write("mybot.py", "import networkx\n" + (BOTS / "random/bot.py").read_text())
+    assert "ARENA_LIBRARIES" in arena("check", "mybot.py", "--game", "battle", status=1).stdout
     arena.env["ARENA_LIBRARIES"] = "numpy, networkx"
     assert arena.json("match", "mybot.py", "random", "--game", "battle")["games"][0]["reason"] == "rules"
 

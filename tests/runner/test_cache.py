@@ -10,6 +10,7 @@ import pytest
 
 from arena.bots import Bundle
 from arena.runner.build import BuildCache, discard_builds
+from arena.runner.build.cached_folders import cached
 from arena.runner.build.program import run_once
 from arena.runner.launcher import Resources
 from tests.bots import eventually
@@ -92,3 +93,15 @@ def test_builds_share_a_large_file_which_goes_with_the_last_of_them(build_cache)
     assert [file.samefile(file_of(third)) for file in build_cache.folder.glob("shared/*")] == [True]
     discard_builds(build_cache.folder, [third.digest])
     assert list(build_cache.folder.glob("shared/*")) == []
+
+
+def test_a_folder_that_loses_a_file_while_it_is_filled_is_made_again(tmp_path):
+    attempts = []
+
+    def fill(folder):
+        attempts.append(folder)
+        if len(attempts) > 1:
+            (folder / "python").touch()
+
+    made = cached(tmp_path, "environment", fill, needs=[Path("python")])
+    assert len(attempts) == 2 and made.intact() and (made.folder / "python").exists()

@@ -71,7 +71,7 @@ class Forfeit(NamedTuple):
     games: int
 
 
-class Search:
+class SettingSearch:
     """A search for the setting of a bot's parameters that scores best."""
 
     def __init__(self, session: Session, bot: Bot, space: Sequence[Dimension], field: Sequence[Bot]) -> None:

@@ -8,7 +8,7 @@ from arena.play.compare import DEFAULT_MARGIN, Comparison, compare
 from arena.play.lookup import Bot
 from arena.play.observations import Observations
 from arena.play.session import Session
-from arena.play.tuning.search import Forfeit, Search
+from arena.play.tuning.search import Forfeit, SettingSearch
 from arena.play.tuning.space import Dimension
 from arena.play.tuning.surface import Estimate, Trial
 from arena.stats.sequential import Verdict
@@ -48,7 +48,7 @@ class Tuning(NamedTuple):
 
 def tune(session: Session, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
     """Search, then compare the best setting with the defaults on new dice: the search's scores flatter it."""
-    search = Search(session.part("search"), task.bot, task.space, task.field)
+    search = SettingSearch(session.part("search"), task.bot, task.space, task.field)
     surface, defaults = search.run(task.games, searched), task.bot.params
     setting = surface.best(defaults)
     best = task.bot.set_to({name: value for name, value in setting.items() if value != defaults[name]})

@@ -39,7 +39,7 @@ class PortableBackend:
 
     def __init__(self) -> None:
         self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-scratch-"))
-        self._keeper = system.Keeper(self._scratch)
+        self._cleaner = system.Cleaner(self._scratch)
         self._running: set[PortableProcess] = set()
         self._starting = threading.Lock()  # so that `abort` misses no program
         self._aborted = False
@@ -66,7 +66,7 @@ class PortableBackend:
             self._aborted = True
             while self._running:
                 self._running.pop().kill()
-            self._keeper.close()
+            self._cleaner.close()
             self.remove_tree(self._scratch)
 
     def close(self) -> None:
@@ -102,14 +102,14 @@ class PortableBackend:
         name, *arguments = spec.command
         try:
             command = system.resolve([name, *arguments], spec.folder, variables)
-            return system.Child(self._keeper, command, spec.folder, variables, spec.merge_stderr)
+            return system.Child(self._cleaner, command, spec.folder, variables, spec.merge_stderr)
         except (OSError, ValueError) as error:
             if isinstance(error, OSError) and error.errno not in system.BAD_COMMAND:
                 raise
             # A command that cannot be run is the bot's own crash, so a stand-in crashes in its place.
             reason = f"cannot run {name!a}: {getattr(error, 'strerror', error)}"
             command = [sys.executable, "-I", "-S", "-c", _CANNOT_RUN, reason]
-            return system.Child(self._keeper, command, spec.folder, variables, spec.merge_stderr)
+            return system.Child(self._cleaner, command, spec.folder, variables, spec.merge_stderr)
 
 
 class PortableProcess:

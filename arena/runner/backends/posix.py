@@ -35,7 +35,7 @@ def resolve(command: list[str], folder: str, variables: dict[str, str]) -> list[
     return command
 
 
-class Keeper:
+class Cleaner:
     """Runs `reaper.py`, which cleans up if this process is killed."""
 
     def __init__(self, scratch: str) -> None:
@@ -62,7 +62,7 @@ class Child:
     """A program in a session of its own, and the pipes to it. No method waits for the program."""
 
     def __init__(
-        self, keeper: Keeper, command: list[str], folder: str, variables: dict[str, str], merge_stderr: bool
+        self, cleaner: Cleaner, command: list[str], folder: str, variables: dict[str, str], merge_stderr: bool
     ) -> None:
         with ExitStack() as ours, ExitStack() as theirs:
             # The reading end of stdin stays open here too, as macOS counts unread bytes only at that end.
@@ -80,13 +80,13 @@ class Child:
                 stderr=stdout if merge_stderr else stderr,
                 start_new_session=True,
             )
-            keeper.tell(self.leader.pid)
+            cleaner.tell(self.leader.pid)
             self._pipes = ours.pop_all()
         os.set_blocking(stdin, False)
         self._poller = select.poll()
         self._poller.register(self._stdout, select.POLLIN)
         self._poller.register(self._stderr, select.POLLIN)
-        self._keeper = keeper
+        self._cleaner = cleaner
         self._unsent = b""  # what did not fit into the pipe
         self._cpu_by_process: dict[int, float] = {}  # those that have ended stay in it
         self._in_pipe = array("i", [0])
@@ -146,7 +146,7 @@ class Child:
 
     def forget(self) -> None:
         """Let go of a program whose processes are all gone."""
-        self._keeper.tell(-self.leader.pid)
+        self._cleaner.tell(-self.leader.pid)
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):  # macOS raises the second for a group of zombies

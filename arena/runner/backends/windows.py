@@ -63,7 +63,7 @@ def _shell_of_git(variables: dict[str, str]) -> str:
     raise FileNotFoundError(errno.ENOENT, f"Windows has none. {remedy}")
 
 
-class Keeper:
+class Cleaner:
     """Keeps Windows' timers precise while bots run. Their job objects clean up if this process is killed."""
 
     def __init__(self, scratch: str) -> None:
@@ -79,7 +79,7 @@ class Child:
     """A program in a job object of its own, and overlapped pipes to it. No method waits for the program."""
 
     def __init__(
-        self, keeper: Keeper, command: list[str], folder: str, variables: dict[str, str], merge_stderr: bool
+        self, cleaner: Cleaner, command: list[str], folder: str, variables: dict[str, str], merge_stderr: bool
     ) -> None:
         self._reads: dict[int, _winapi.Overlapped] = {}  # the read that is waiting on each open output
         self._ended: list[int] = []  # the outputs whose end `read` has yet to report

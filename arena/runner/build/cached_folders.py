@@ -7,7 +7,7 @@ once its inventory, the list of its files, has been written.
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -44,16 +44,23 @@ class Vanished(Exception):
     """Something in the cache was deleted while a folder was being made."""
 
 
-def cached(cache: Path, name: str, fill: Callable[[Path], bytes | None], read_only: bool = False) -> Cached:
+def cached(
+    cache: Path,
+    name: str,
+    fill: Callable[[Path], bytes | None],
+    read_only: bool = False,
+    needs: Sequence[Path] = (),
+) -> Cached:
     """Return the folder of that name in the cache, calling `fill` to make it if need be.
 
     A disk error is raised as an InfrastructureError, so that it is never taken for a bot's fault.
-    Folders that are `read_only` once they are made share their large files through hard links.
+    Folders that are `read_only` once they are made share their large files through hard links. `needs` names
+    files that `fill` always makes, so that a folder which is deleted while it is being filled is noticed.
     """
     folder = cache / name
     for _ in range(_ATTEMPTS):
         try:
-            if whole := _found(folder) or _make(folder, fill, read_only):
+            if whole := _found(folder) or _make(folder, fill, read_only, needs):
                 return whole
         except (FileNotFoundError, Vanished):
             continue
@@ -130,7 +137,9 @@ def _found(folder: Path) -> Cached | None:
     return Cached(folder, inventory.stamp, inventory.note) if whole else None
 
 
-def _make(folder: Path, fill: Callable[[Path], bytes | None], read_only: bool) -> Cached | None:
+def _make(
+    folder: Path, fill: Callable[[Path], bytes | None], read_only: bool, needs: Sequence[Path]
+) -> Cached | None:
     path = _inventory_of(folder)
     path.parent.mkdir(parents=True, exist_ok=True)
     (folder.parent / "CACHEDIR.TAG").write_text(_TAG)
@@ -141,6 +150,7 @@ def _make(folder: Path, fill: Callable[[Path], bytes | None], read_only: bool) -
         try:
             empty(folder)
             note = fill(folder) or b""
+            files = {*needs, *(file.relative_to(folder) for file in [folder, *_contents(folder)])}
             _flush(folder)
             if read_only:
                 _share_large_files(folder)
@@ -151,8 +161,9 @@ def _make(folder: Path, fill: Callable[[Path], bytes | None], read_only: bool) -
             if not vanished:
                 remove_tree(str(folder))
             raise
-        files = [os.fsencode(file.relative_to(folder)) for file in [folder, *_contents(folder)]]
-        inventory.write(msgspec.msgpack.encode(_Inventory(os.urandom(8).hex(), files, note)))
+        inventory.write(
+            msgspec.msgpack.encode(_Inventory(os.urandom(8).hex(), list(map(os.fsencode, files)), note))
+        )
     return _found(folder)
 
 

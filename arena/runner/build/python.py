@@ -49,17 +49,20 @@ def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
     numpy = LIBRARY_SOURCES["python"].find("numpy") if with_numpy else {}
     links = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values()})
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
+    site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(cache)})).relative_to(cache)
+    python = Path(_PROGRAMS, "python.exe" if sys.platform == "win32" else "python")
+    needs = [python, Path("pyvenv.cfg"), *(site_packages / name for name in files)]
 
     def fill(folder: Path) -> None:
         _make_environment(folder)
-        packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+        packages = folder / site_packages
         for name, content in files.items():
             (packages / name).parent.mkdir(parents=True, exist_ok=True)
             (packages / name).write_bytes(content)
         compileall.compile_dir(packages, quiet=2, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
         _offer(links, packages)
 
-    staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill)
+    staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill, needs=needs)
     return staged, Toolchain([str(staged.folder / _PROGRAMS)], [str(staged.folder), *map(str, links)])
 
 
