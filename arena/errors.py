@@ -9,6 +9,7 @@ Hint = Literal[
     "debugger",
     "missing_file",
     "missing_library",
+    "missing_tool",
     "which_game",
     "which_seat",
     "which_results",

@@ -218,6 +218,8 @@ def _with_mark(row: Marked, scheme: Scheme | None) -> Marked:
 
 
 def was_not_checked(student: Student) -> bool:
-    """Say whether a bot failed its check only because its opponent could not keep to the limits."""
+    """Say whether a bot failed its check because of the machine: its limits, or a missing tool."""
     faults = (one.report.fault for one in student.submissions if one.report)
-    return student.state == "failed" and any(fault and fault.hint == "tight_limits" for fault in faults)
+    return student.state == "failed" and any(
+        fault and fault.hint in ("tight_limits", "missing_tool") for fault in faults
+    )

@@ -54,7 +54,7 @@ def open_questions(book: Markbook, filled: FilledSheet | None) -> list[OpenQuest
 
 
 def zeros(book: Markbook) -> Iterator[str]:
-    """Yield why each failed bot earns 0, as the cause may be the machine's, such as a missing compiler."""
+    """Yield a sentence for each bot that earns 0 by failing its check, with the cause."""
     failed = (row.student for row in book.rows if row.student.state == "failed" and row.mark == 0)
     for student in {student.owner: student for student in failed}.values():
         if student.owner and student.set_mark is None:
@@ -90,7 +90,7 @@ def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterat
     """Yield the reason why a student who handed in has no mark, unless it is listed elsewhere."""
     student, in_assignment = row.student, book.casebook is not None
     if was_not_checked(student):
-        text = f"The bot of {label} could not be checked, as the limits were too tight for the machine."
+        text = f"The bot of {label} could not be checked here: {why_it_failed(student.submissions[0].report)}"
         yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
     elif student.state == "did not play":
         text = f"The bot of {label} has not played in the games that count."

@@ -9,6 +9,7 @@ HINTS: dict[Hint, str] = {
     "debugger": "To step through a game, use `arena replay --debug`.",
     "missing_file": _WHOLE_FOLDER,
     "missing_library": f"The organiser offers a library by adding it to ARENA_LIBRARIES. {_WHOLE_FOLDER}",
+    "missing_tool": "`arena doctor` lists the languages that work on this machine.",
     "which_game": "Choose with --game.",
     "which_seat": "Choose with --seat.",
     "which_results": "Check --results and --db.",

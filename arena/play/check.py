@@ -79,6 +79,9 @@ def _unbuilt(bot: Bot, error: BuildError) -> CheckReport:
     report = CheckReport(
         ok=False,
         summary=f"{bot.label} fails: it cannot be built.",
+        fault=Diagnosis("This machine lacks a tool that the bot needs.", hint=error.hint)
+        if error.hint
+        else None,
         error_line=build_error_line(str(error)),
         evidence=(("What the build said", str(error)),),
     )

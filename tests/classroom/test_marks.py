@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from arena.bots import toolchains
 from arena.classroom import appeals, tables
 from arena.errors import ArenaError, AssignmentNotNamed
 from arena.people import competitors, erasure
@@ -201,3 +202,16 @@ def test_a_waiting_hand_in_has_the_time_of_its_ids_row_only_for_that_student(tea
     appeals.withdraw(teacher.workspace, teacher.who(BEN), "a slip")
     teacher.again(ADA, 1)
     assert teacher.book().rows[0].student.time.at == datetime(2026, 11, 3, 9, 15)
+
+
+def test_a_compiler_that_the_teacher_lacks_leaves_the_mark_blank(teacher, monkeypatch):
+    def without_go(name):
+        if name == "go":
+            raise toolchains.MissingTool(name)
+        return installed(name)
+
+    installed = toolchains.toolchain
+    monkeypatch.setattr(toolchains, "toolchain", without_go)
+    teacher.enter(canvas([ada, Student(BEN, "502", {"main.go": "package main\nfunc main() {}"})]))
+    assert sorted(teacher.marks().values(), key=str) == [50, None]
+    assert any("could not be checked here" in question.text for question in teacher.questions())

@@ -153,7 +153,7 @@ class BuildCache:
         try:
             chains = [toolchains.toolchain(tool) for tool in (language.tool, *tools) if tool]
         except toolchains.MissingTool as error:
-            raise BuildError(str(error)) from None
+            raise BuildError(str(error), "missing_tool") from None
         # The system's folders go last on the PATH, or their programs would hide the other toolchains'.
         chains.sort(key=lambda chain: chain.path[0] in toolchains.SYSTEM_PATH)
         parts = [self._python, *chains, toolchains.system()]

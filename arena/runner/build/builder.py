@@ -126,7 +126,8 @@ class Builder:
                 return choice(place, unproven[place], problems)
         first = min(problems.keys() - unproven.keys())
         others = [f"Tried too, as {note}" for note in choice(first, [], problems)[1].passed_over[-1:]]
-        raise BuildError("\n\n".join([problems[first], *others]))
+        hint = best.hint if isinstance(best := bases[first], BuildError) else None
+        raise BuildError("\n\n".join([problems[first], *others]), hint)
 
     def _follow(self, recipe: Recipe, base: Program | BuildError, ignore_deadline: bool) -> list[Program]:
         """Build by one recipe, and return the programs that may be the bot."""
