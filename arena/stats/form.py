@@ -39,7 +39,11 @@ def by_seating(tallies: Iterable[SeriesTally]) -> list[SeriesTally]:
 
 
 def allow_for_form(tallies: Iterable[SeriesTally]) -> list[Tally]:
-    """Return a tally for each seating (two bots in fixed seats), with its design effect set in its score."""
+    """Return a tally for each seating (two bots in fixed seats), with the design effect set in its score.
+
+    The design effect is how many of the games tell as much as one independent game. It is above 1 where a
+    bot's form varies, so that it plays better in some series than in others.
+    """
     seatings = by_seating(tallies)
     if not seatings:
         return []
@@ -57,7 +61,10 @@ def allow_for_form(tallies: Iterable[SeriesTally]) -> list[Tally]:
 
 
 def _among_series(seatings: list[SeriesTally]) -> Floats:
-    """Weigh each correlation by how much a seating's series differ: a one-way analysis of variance."""
+    """Return the log-likelihood of each of `_CORRELATIONS` for each seating (two bots in fixed seats).
+
+    The evidence is how much the scores of the seating's series differ: a one-way analysis of variance.
+    """
     wins, draws, losses = np.array([tally.score.counts for tally in seatings], np.float64).T
     series, size_squares, lead_squares = np.array(
         [(tally.series, tally.size_squares, tally.lead_squares) for tally in seatings], np.float64
@@ -70,7 +77,11 @@ def _among_series(seatings: list[SeriesTally]) -> Floats:
 
 
 def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Floats:
-    """Weigh each correlation by how far each seating's score lies from what ratings and seat predict."""
+    """Return the log-likelihood of each of `_CORRELATIONS` for each seating (two bots in fixed seats).
+
+    The evidence is how far the seating's score lies from what the ratings and the seats predict, so a single
+    series is enough.
+    """
     games, share = np.array([(tally.score.games, tally.score.share) for tally in seatings]).T
     pairs = list(map(tuple, seats.tolist()))
     numbered = (Tally(a, b, tally.score) for (a, b), tally in zip(pairs, seatings, strict=True))
@@ -95,13 +106,17 @@ def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Flo
 
 
 def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Floats:
-    """Return the log-likelihood of normal deviations, with a row per seating and a column per correlation."""
+    """Return the log-likelihood of normal deviations, given their sums of squares and degrees of freedom.
+
+    There is a row for each seating (two bots in fixed seats), and a column for each of `_CORRELATIONS`.
+    """
     found: Floats = -(freedom[:, None] * np.log(variance) + squares[:, None] / variance) / 2
     return found
 
 
 def _correlations(bots: int, seats: Ints, log_likelihoods: Floats) -> Floats:
-    """Estimate each seating's correlation, which is 0 unless the games show one of its bots to vary.
+    """Estimate, for each seating (two bots in fixed seats), the correlation between games of one series. It
+    is 0 unless the games show that one of the bots plays better in some series than in others.
 
     The suspects are each bot, and the field as a whole. The one with the strongest evidence takes the
     blame for its seatings, and the rest are judged without those. So a steady bot is not blamed for its

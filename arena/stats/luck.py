@@ -9,7 +9,11 @@ _CAUTION = 0.1  # This holds the weight near 0 until there are a few games to fi
 
 
 class Sums(msgspec.Struct, frozen=True, gc=False):
-    """Sums over some games, from one bot's side. A game's lead is its result (1, 0.5 or 0) minus 0.5."""
+    """Running totals of one bot's results and luck over some games, for working out its score without luck.
+
+    A game's lead is its result (1, 0.5 or 0) minus 0.5. Its luck is the chance of winning that the dice gave
+    the bot, which is negative if they took some away.
+    """
 
     games: int = 0
     lead: float = 0
@@ -39,8 +43,8 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self, lead=-self.lead, luck=-self.luck)
 
     def weight(self) -> float:
-        """Estimate how much of the luck shows in the results: near 1 between equals, and near 0 in a
-        mismatch.
+        """Estimate the factor by which to multiply a game's luck before subtracting it from the result. The
+        factor is near 1 between equal bots, and near 0 in a mismatch, where luck decides little.
 
         Apply the weight only to other games than these, or the score will be biased.
         """
@@ -48,13 +52,18 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return min(max(together / (self.luck_squared + _CAUTION), 0), 1.5)
 
     def less_luck(self, weight: float) -> tuple[float, float]:
-        """Return the sum of each game's lead minus its weighted luck, and the sum of their squares."""
+        """Return the sum, and the sum of squares, of each game's lead (result - 0.5) minus `weight`
+        × luck.
+        """
         squares = self.lead_squared - 2 * weight * self.product + weight**2 * self.luck_squared
         return self.lead - weight * self.luck, squares
 
 
 class Half(NamedTuple):
-    """The sums of a pair's even-numbered or odd-numbered games.
+    """Totals of results and luck over two bots' even-numbered or odd-numbered games, from `first`'s side.
+
+    The games are split so that each half's luck can be weighted by a fit to the other half, which avoids
+    bias. Games with the same dice are in the same half.
 
     Games with the same dice are in the same half.
     """
@@ -66,6 +75,9 @@ class Half(NamedTuple):
 
 
 def less_luck(even: Sums, odd: Sums) -> tuple[float, float]:
-    """Apply `Sums.less_luck` to two halves, each with the other's weight, and add the results."""
+    """Return the sum, and the sum of squares, of the games' leads (result - 0.5) with luck taken out.
+
+    Each half's luck is weighted by a fit to the other half, which avoids bias.
+    """
     (lead, squares), (more_lead, more_squares) = even.less_luck(odd.weight()), odd.less_luck(even.weight())
     return lead + more_lead, squares + more_squares

@@ -53,19 +53,28 @@ def rank_by_id(tallies: Sequence[Tally], listed: Sequence[int]) -> list[Placing]
 
 
 def numbered(tallies: Sequence[Tally], listed: Sequence[int]) -> tuple[list[int], list[Tally]]:
-    """Number the bots from 0, the listed ones first. Return their ids in that order, and the tallies."""
+    """Number the bots from 0 for the rating fit, the listed ones first.
+
+    Return the bots' ids in the new order, and the tallies with the new numbers in place of ids.
+    """
     ids = [*listed, *sorted({bot for tally in tallies for bot in tally.pair} - set(listed))]
     number = {bot: place for place, bot in enumerate(ids)}
     return ids, [Tally(number[tally.first], number[tally.second], tally.score) for tally in tallies]
 
 
 def ratings_of(tallies: Iterable[SeriesTally], listed: Sequence[int]) -> Ratings:
-    """Return the mu and sigma of each listed bot that has played, allowing for form."""
+    """Return the mean (mu) and standard deviation (sigma) of the skill of each listed bot that has played.
+
+    Games count for less where a bot plays better in some series than in others.
+    """
     return {one.bot: (one.mu, one.sigma) for one in rank_by_id(allow_for_form(tallies), listed) if one.rank}
 
 
 def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
-    """Rank the listed bots by an existing fit, each within the group that games connect it to."""
+    """Return the listed bots' lines of a leaderboard, from ratings that are already fitted.
+
+    Bots that no chain of games connects cannot be compared, so each connected group is ranked separately.
+    """
     bots, shown = len(fitted.mu), set(listed)
     scores = totals(bots, pairs)
     groups = [group for group in connected(bots, pairs) if len(group) > 1 and shown.intersection(group)]
@@ -117,8 +126,9 @@ def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
 
 
 def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, ...]]:
-    """Return a few cycles, shortest first, in which each bot clearly beats the next and the last beats the
-    first.
+    """Return a few cycles of bots, like rock, paper and scissors, that no ranking can put in order.
+
+    In each, every bot clearly beats the next, and the last beats the first. The shortest come first.
     """
     evidence = _clear_wins(tallies, set(listed))
     if all(winner < loser for winner, loser in evidence):  # This usual case avoids networkx's slow import.
@@ -142,9 +152,7 @@ def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, 
 
 
 def _clear_wins(tallies: Iterable[Tally], listed: set[int]) -> dict[tuple[int, int], float]:
-    """Return the strength of the evidence for each pair in which one bot clearly wins, keyed by (winner,
-    loser).
-    """
+    """Map each (winner, loser) whose lead is too large for chance to the square of the lead's z-score."""
     pairs = [tally for tally in merged(tallies) if listed.issuperset(tally.pair)]
     # A false cycle needs a false win. By Hoeffding's bound, the chance that luck takes any pair past this
     # threshold is at most _FALSE_CIRCLE_CHANCE.

@@ -35,7 +35,8 @@ class Fit(NamedTuple):
         return np.sqrt(np.maximum(variance[:, None] + variance[None, :] - 2 * self.covariance, 0))
 
     def sigma_within(self, field: list[int]) -> Floats:
-        """Return the sigma that is shown: the standard deviation of each skill minus the mean of `field`.
+        """Return the sigma that leaderboards show for each bot in `field`: the standard deviation of the
+        bot's skill minus the mean skill of those bots.
 
         The mean is weighted by information, or one bot that always loses would blur everyone.
         """
@@ -46,7 +47,9 @@ class Fit(NamedTuple):
         return np.sqrt(np.maximum(variance, 0))
 
     def win_chances(self, bots: Ints, others: Ints) -> Floats:
-        """Return the share of the points that each of `bots` should take from its match in `others`."""
+        """Return each of `bots`' expected score, from 0 to 1, against the bot at the same index in
+        `others`.
+        """
         cov, margin = self.covariance, self.draw_margin
         spread = np.sqrt(_GAME_VARIANCE + cov[bots, bots] + cov[others, others] - 2 * cov[bots, others])
         gap = self.mu[bots] - self.mu[others]
@@ -57,7 +60,10 @@ class Fit(NamedTuple):
 
 
 def fit(bots: int, tallies: Iterable[Tally]) -> Fit:
-    """Fit the skills of `bots` bots to their results, discounting each tally by its design effect."""
+    """Fit the skills of the bots numbered from 0 to `bots` - 1 to their results.
+
+    Each tally's counts are divided by its design effect, so that correlated games count for less.
+    """
     pairs = merged(tallies)
     counts = np.array([tally.score.counts for tally in pairs]).reshape(-1, 3)
     effects = np.array([tally.score.design_effect for tally in pairs])

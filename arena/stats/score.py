@@ -9,7 +9,7 @@ from arena.stats.wilson import wilson
 
 
 class Share(NamedTuple):
-    """A share of the points, with its 95% interval."""
+    """The fraction of the available points that a bot took, from 0 to 1, with its 95% interval."""
 
     score: float
     low: float
@@ -17,7 +17,7 @@ class Share(NamedTuple):
 
 
 class Score(msgspec.Struct, frozen=True, gc=False):
-    """The results of some games, from one bot's side."""
+    """One bot's wins, draws and losses over some games."""
 
     wins: int = 0
     draws: int = 0
@@ -71,7 +71,7 @@ class Score(msgspec.Struct, frozen=True, gc=False):
 
 
 class Tally(msgspec.Struct, frozen=True, gc=False):
-    """The games between two numbered bots, from the first one's side."""
+    """The wins, draws and losses between two numbered bots, from the first one's side."""
 
     first: int
     second: int
@@ -91,7 +91,7 @@ class Tally(msgspec.Struct, frozen=True, gc=False):
 
 
 class SeriesTally(Tally, frozen=True):
-    """The games of two bots in fixed seats, with the sums that show how much their series differ."""
+    """The results of two bots in fixed seats, with sums that show how much their score varies by series."""
 
     series: int = 0
     size_squares: int = 0  # the sum over the series of games²

@@ -39,7 +39,10 @@ UNDECIDED = Verdict("undecided", 0.5, 0, 1)
 
 
 class SequentialTest:
-    """Takes rounds of whole series, and single games from new processes, and gives a verdict."""
+    """Decides whether a new bot is better than an old one, and may be asked again as games come in.
+
+    It takes rounds of whole series, and single games that each had new bot processes.
+    """
 
     def __init__(self) -> None:
         self.behaviour: Behaviour = "repeatable"
@@ -49,7 +52,10 @@ class SequentialTest:
         self._halves = [Sums(), Sums()]  # the luck in each half is weighted as the other half says
 
     def add_round(self, outcomes: Sequence[Outcome]) -> None:
-        """Take the outcome at each place of a round's series."""
+        """Add a round of series, given as the new bot's (result, luck) for each game number in them.
+
+        Each outcome is the average over the games that shared the same dice.
+        """
         before = self.as_played.games
         for odd in (0, 1):
             self._halves[(before + odd) % 2] += Sums.of(outcomes[odd::2])
@@ -60,14 +66,20 @@ class SequentialTest:
         self._rounds += _units([sum(scores) / len(scores)])
 
     def add_singles(self, outcomes: Sequence[Outcome], repeated: bool) -> None:
-        """Take games that each had new processes. `repeated` says that all went as in the long series."""
+        """Add the new bot's (result, luck) in games that were each played by newly started processes.
+
+        `repeated` says that every one went exactly as it did within a long series.
+        """
         weight = self.as_played.weight()
         self._singles += _units([result - weight * luck for result, luck in outcomes])
         if self.behaviour == "repeatable" and not repeated:
             self.behaviour = "varying"
 
     def verdict(self, margin: float) -> Verdict:
-        """Judge the games so far. "equal" means that the true score is within `margin` of a half."""
+        """Say whether the games so far show the new bot to be better, worse or equal, or leave it undecided.
+
+        "equal" means that its true share of the points is within `margin` of 0.5.
+        """
         if not self._games.games:
             return UNDECIDED
         low, high = _interval(self._rounds, self._rounds.games, _FOR_ROUNDS)
@@ -82,11 +94,18 @@ class SequentialTest:
         return Verdict("equal" if max(0.5 - low, high - 0.5) <= margin else "undecided", score, low, high)
 
     def saving(self) -> float:
-        """Return how many times more games as played would give the same precision."""
+        """Return the factor by which taking out luck cuts the number of games needed.
+
+        A factor of 3 means that raw results would need three times as many games to be as precise.
+        """
         return (_variance(self.as_played) + 1e-5) / (_variance(self._games) + 1e-5)
 
     def _quick_interval(self) -> Interval | None:
-        """Take each game as a unit, as far as the single games show that one process is like another."""
+        """Return an interval for the new bot's score that counts games, not whole rounds, as its samples.
+
+        It narrows sooner, but holds only if one bot process plays like another. Return None once the single
+        games, in new processes, have disagreed with the long series.
+        """
         processes = self._singles.games + self._rounds.games
         if self.behaviour == "repeatable":
             return _interval(self._games, processes, _FOR_GAMES)
@@ -100,10 +119,11 @@ class SequentialTest:
 
 
 def _interval(units: Sums, processes: int, boundary: _Boundary, least_variance: float = 0) -> Interval:
-    """An asymptotic confidence sequence (Waudby-Smith and others, 2021) for the mean of independent units.
+    """Return an interval for the mean of independent scores, which stays valid however often it is read.
 
-    That goes by the variance seen so far, from which a rare collapse would be missing. So it is widened by
-    what a collapse could cost that so many independent processes have not shown.
+    It is an asymptotic confidence sequence (Waudby-Smith and others, 2021). That uses the variance seen so
+    far, which would miss a bot that collapses in a rare process. So the interval is widened by what such a
+    collapse could cost, given that `processes` processes have not shown one.
     """
     count = units.games
     if count < 5:

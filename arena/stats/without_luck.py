@@ -21,7 +21,7 @@ _CHANCE_MISFITS = 4  # The misfit is shrunk towards 1, with the weight of this m
 
 
 def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Sequence[int]) -> list[Placing]:
-    """Rank bots as `ranking.rank` does, with luck taken out.
+    """Return the listed bots' lines of a leaderboard, rated on results with the dice's luck taken out.
 
     Games that are not in `halves` keep their luck.
     """
@@ -49,7 +49,10 @@ def shares(tallies: Iterable[Tally], halves: Iterable[Half]) -> dict[tuple[int, 
 
 
 def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
-    """Return, for each pair, the sum of its games' leads minus their luck, and the sum of the squares."""
+    """Return a row for each pair of bots: the sum, and the sum of squares, of the first bot's leads.
+
+    A game's lead is its result minus 0.5, with luck taken out if the game was analysed.
+    """
     by_pair: dict[tuple[int, int], list[Sums]] = defaultdict(lambda: [Sums(), Sums()])
     for first, second, odd, sums in halves:
         by_pair[min(first, second), max(first, second)][odd] += sums if first < second else sums.swapped()
@@ -64,7 +67,10 @@ def _leads(met: Sequence[Tally], halves: Iterable[Half]) -> Floats:
 
 
 def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Floats]:
-    """Return each pair's wins, draws and losses without luck, and each game's worth in ordinary ones."""
+    """Return each pair's wins, draws and losses with luck taken out, and a weight for each pair.
+
+    The weight is the number of ordinary, independent games that would tell as much as one of these.
+    """
     played = np.array([tally.score.counts for tally in met], np.float64).reshape(-1, 3)
     games, draws = played.sum(axis=1), played[:, 1]
     lead, squares = _leads(met, halves).T
@@ -83,8 +89,8 @@ def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Flo
 
 
 def _misfit(fitted: Fit, pairs: Ints, counts: Floats) -> float:
-    """Return the ratio of the variance of the pairs' scores about the ratings to what chance alone would
-    give.
+    """Return how badly the ratings predict the pairs' scores, as the ratio of the errors' variance to what
+    chance alone would give. Above 1, the ratings leave something unexplained.
     """
     games = counts.sum(axis=1)
     share = (counts[:, 0] + counts[:, 1] / 2) / games
