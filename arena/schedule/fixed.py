@@ -61,7 +61,7 @@ class Gauntlet(Format):
 
 
 class Panel(Format):
-    """The format in which the first few entrants are the panel, and the others play each of them."""
+    """The format in which the first few entrants form a panel, and every other entrant plays each member."""
 
     name = "panel"
     summary = (

@@ -14,7 +14,10 @@ Results = Sequence[Sequence[Tally]]
 
 
 class Pairing(NamedTuple):
-    """Two entrants who are to play `games` games, half in each seat. An odd game has `first` in seat 0."""
+    """Two entrants who are to play `games` games, half in each seat.
+
+    If the number is odd, `first` has seat 0 in the extra game.
+    """
 
     first: int
     second: int
@@ -102,9 +105,8 @@ class Format(ABC):
             object.__setattr__(self, setting, value)
 
     def _table(self, results: Results, merits: Sequence[tuple[float, ...]]) -> list[Standing]:
-        """Rank the entrants by `merits`, which has each one's points and then its tie-breaks.
-
-        More is better.
+        """Return the standings, ranked by `merits`: each entrant's points, then its tie-breaks, highest
+        first.
         """
         scores = totals(self.entrants, (tally for finished in results for tally in finished))
         table: list[Standing] = []

@@ -58,7 +58,10 @@ class Knockout(Format):
 
 
 def _draw(entrants: int) -> list[int]:
-    """Order the seeds down the bracket so that the best meet last. Seeds beyond the entrants are byes."""
+    """Return the seeds (0 is the strongest) in bracket order, so that the best entrants meet last.
+
+    The list is padded to a power of two, and a seed that no entrant has is a bye.
+    """
     seeds = [0]
     while len(seeds) < entrants:
         seeds = [seed for high in seeds for seed in (high, 2 * len(seeds) - 1 - high)]

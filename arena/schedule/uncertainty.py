@@ -29,9 +29,9 @@ def ratings(fitted: Fit) -> list[float]:
 
 
 def uncertainties(bots: int, tallies: Sequence[Tally]) -> Floats:
-    """Return a matrix of how much more games would tell about each pair.
+    """Return a matrix that scores each pair of bots by how much further games would help to order them.
 
-    It is all 0 once the ranking is settled.
+    Only the scores' relative sizes matter. All are 0 once the ranking is settled.
     """
     fitted = fit(bots, tallies)
     order = sorted(range(bots), key=ratings(fitted).__getitem__, reverse=True)
@@ -54,7 +54,10 @@ def uncertainties(bots: int, tallies: Sequence[Tally]) -> Floats:
 
 
 def choose(worth: Floats, room: Sequence[int], size: int) -> list[tuple[int, int]]:
-    """Choose up to `size` pairs, highest `worth` first, with each bot in at most `room[bot]` of them."""
+    """Choose up to `size` pairs of bots for a ladder's round, with each bot in at most `room[bot]` of them.
+
+    `worth` is the matrix from `uncertainties`, and the pairs that score highest in it are chosen first.
+    """
     chosen = []
     load = np.zeros(len(room))
     free = load < room

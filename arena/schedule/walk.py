@@ -39,7 +39,7 @@ class TournamentSchedule:
         self._series = self._games = 0
 
     def rounds(self) -> Iterator[Iterator[ScheduledSeries]]:
-        """Yield each round's series. Pass every one's result to `score` before asking for the next round."""
+        """Yield each round's series. Pass each series' result to `score` before asking for the next round."""
         while pairings := self.format.next_round(self.results):
             self.pairings = pairings
             self.results.append([Tally(first, second) for first, second, _ in pairings])
