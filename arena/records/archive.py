@@ -49,7 +49,7 @@ class ArchivedSeries(msgspec.Struct):
 
 
 def write(path: Path, head: Head, series: Iterable[ArchivedSeries]) -> None:
-    """Write an archive, leaving out everything that the bots wrote."""
+    """Write a finished tournament to a zip file at `path`, leaving out all text that the bots wrote."""
     if len(head.plan.entrants) > MOST_ENTRANTS:
         raise ArenaError(f"An archive holds up to {MOST_ENTRANTS:,} entrants. `arena verify` needs none.")
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -89,9 +89,9 @@ def read_series(path: Path) -> Iterator[ArchivedSeries]:
 
 
 def _check_head(head: format3.ArchiveHead) -> None:
-    """Raise ValueError if an archive's plan is out of bounds.
+    """Raise ValueError if a name or a number in an archive's `tournament.json` is out of bounds.
 
-    Anyone can hash a plan, so its hash proves nothing.
+    A matching commitment does not make a plan safe to use, because anyone can hash any plan.
     """
     plan, entrants = head.plan, len(head.plan.entrants)
     check_values(plan.conditions.options, "The archive")

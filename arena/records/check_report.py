@@ -13,7 +13,10 @@ from arena.errors import Hint
 
 
 class Diagnosis(Struct, frozen=True, omit_defaults=True):
-    """Why a bot failed, and what its author can do. The sentences suit any front end, so name no flag."""
+    """Why a bot failed, and what its author can do.
+
+    The sentences are shown on the web as well as on the command line, so they name no flag.
+    """
 
     cause: str
     remedy: str = ""
@@ -23,7 +26,10 @@ class Diagnosis(Struct, frozen=True, omit_defaults=True):
     error_line: str = ""  # the error that a crashed bot died of, if its runtime reported one
 
     def advice(self, hints: Mapping[Hint, str]) -> str:
-        """Return the remedy, with a front end's own sentence for the hint, and then the evidence."""
+        """Return what the bot's author should do, followed by what the referee saw.
+
+        `hints` has the caller's own wording for each hint, such as a sentence that names a flag.
+        """
         return _sentences(self.remedy, hints.get(self.hint, "") if self.hint else "", self.evidence)
 
     def as_text(self, hints: Mapping[Hint, str] | None = None, gap: str = " ") -> str:
@@ -33,7 +39,10 @@ class Diagnosis(Struct, frozen=True, omit_defaults=True):
 
 
 class CheckReport(Struct, frozen=True, omit_defaults=True):
-    """The result of checking one bot. A report that was stored as plain text is all in `summary`."""
+    """The result of checking that one bot builds and plays.
+
+    A report that was stored as plain text has all of its text in `summary`.
+    """
 
     ok: bool
     summary: str
@@ -47,12 +56,12 @@ class CheckReport(Struct, frozen=True, omit_defaults=True):
         return self.as_text()
 
     def as_text(self, hints: Mapping[Hint, str] | None = None) -> str:
-        """Return the report as plain text, with a front end's own sentence for any hint."""
+        """Return the whole report as plain text. `hints` has the caller's own wording for each hint."""
         gap = "\n" if self.ok else "\n\n"
         return gap.join(filter(None, [self.summary, self.details(hints)]))
 
     def details(self, hints: Mapping[Hint, str] | None = None) -> str:
-        """Return the text that follows the summary."""
+        """Return the report's text below its summary: a passing bot's measurements, or what went wrong."""
         if self.ok:
             return "\n".join(
                 [*(f"    {label:<11}{value}" for label, value in self.measurements), *self.notes]

@@ -19,7 +19,10 @@ T = TypeVar("T")
 
 
 def freeze(working: object, frozen: type[T]) -> T:
-    """Convert a working value to a frozen format. Raise TypeError if the format cannot hold all of it."""
+    """Convert a value to `frozen`, one of the unchanging types in which data is stored and hashed.
+
+    Raise TypeError if that type cannot hold all of the value.
+    """
     result = thaw(working, frozen)
     if thaw(result, type(working)) != working:
         raise TypeError(f"{frozen} has no place for all of {working!r:.200}")
@@ -27,28 +30,33 @@ def freeze(working: object, frozen: type[T]) -> T:
 
 
 def thaw(frozen: object, working: type[T]) -> T:
-    """Convert a value in a frozen format to the type that the code works with."""
+    """Convert a value from the unchanging type in which it is stored to `working`, which the code uses."""
     return msgspec.convert(frozen, working, from_attributes=True)
 
 
 def freeze_plan(plan: TournamentPlan) -> format1.Plan:
-    """Convert a plan to its frozen format, in which an entrant's alias replaces its name."""
+    """Convert a plan to the form that is stored and hashed, in which an entrant's alias replaces its name."""
     plan = plan.shown_as([entrant.hashed_name for entrant in plan.entrants])
     history = [tally.pair + tally.score.counts for tally in plan.history]
     return replace(freeze(replace(plan, history=[]), format1.Plan), history=history)
 
 
 def thaw_plan(frozen: format1.Plan) -> TournamentPlan:
-    """Convert a plan from its frozen format to the type that the code works with."""
+    """Convert a plan from the form that is stored and hashed to the type that the code works with."""
     history = [Tally(a, b, Score(wins, draws, losses)) for a, b, wins, draws, losses in frozen.history]
     return thaw(asdict(frozen) | {"history": history}, TournamentPlan)
 
 
 def commitment(plan: TournamentPlan, secret: bytes) -> str:
-    """Return the hash of a tournament's secret and plan, which is shown before play to bind the organiser."""
+    """Return the hash of a tournament's secret and plan.
+
+    It is shown before play, so that anyone can check later that the organiser changed neither.
+    """
     return hashlib.sha256(secret + canonical(freeze_plan(plan))).hexdigest()
 
 
 def fingerprint(conditions: Conditions) -> str:
-    """Return the hash of some conditions, which identifies their leaderboard."""
+    """Return the hash that identifies the leaderboard for a game, its rules, its limits and its
+    sandboxing.
+    """
     return hashlib.sha256(canonical(freeze(conditions, format1.Conditions))).hexdigest()

@@ -22,14 +22,17 @@ class Entrant(msgspec.Struct, frozen=True):
         return self.alias or self.name
 
     def shown_as(self, name: str) -> "Entrant":
-        """Return the entrant under a new name, keeping the name that is hashed."""
+        """Return the entrant with a new name to show. The dice and the commitment still use the old one."""
         return msgspec.structs.replace(
             self, name=name, alias="" if name == self.hashed_name else self.hashed_name
         )
 
 
 class TournamentPlan(msgspec.Struct, frozen=True, kw_only=True):
-    """A tournament's rules, entrants and format. The commitment is a hash of it and the secret."""
+    """Everything about a tournament that is fixed before play: its rules, entrants and format.
+
+    The tournament's commitment is a hash of this plan and the secret from which the dice come.
+    """
 
     conditions: Conditions
     entrants: list[Entrant]

@@ -38,7 +38,7 @@ class PlayedSeries(NamedTuple):
         )
 
     def first(self, games: int) -> "PlayedSeries":
-        """Cut the series down to its first games."""
+        """Return a copy of the series that has only its first `games` games."""
         record = SeriesRecord(self.record.games[:games])
         return self._replace(series=replace(self.series, games=len(record.games)), record=record)
 

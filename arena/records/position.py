@@ -20,7 +20,7 @@ ENDING = ".toml"
 
 
 class Position(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One decision from a game, with the moves that a bot may play there to pass."""
+    """A test for a bot: a point in a game where it must move, and the moves that pass."""
 
     game: str
     version: int

@@ -99,7 +99,7 @@ def end_message(table: Table, seat: int, winner: int | None, reason: str) -> byt
 
 
 def transcript_line(seat: int, line: bytes | Answer) -> bytes:
-    """Return a transcript's line for a sent message (bytes) or a parsed answer (a dict)."""
+    """Return a transcript's JSON line for a message to a bot (bytes), or for a bot's answer (a dict)."""
     if isinstance(line, bytes):
         return b'{"seat":%d,"to_bot":%s}\n' % (seat, line.rstrip())
     try:
@@ -134,7 +134,7 @@ def _leniently(line: bytes) -> Answer:
 
 
 def check_ready(answer: Answer) -> None:
-    """Raise `Fault` unless this is the right answer to a `start` message."""
+    """Raise `Fault` unless a bot's answer to the `start` message is `{"ready": true}`, with no move in it."""
     if answer.get("ready") is not True or "action" in answer or "index" in answer:
         raise Fault(
             "protocol",

@@ -22,7 +22,10 @@ _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 class GameLuck(msgspec.Struct, frozen=True):
-    """Seat 0's total luck in one game, and how its chance of winning ranged."""
+    """Seat 0's luck in one game, and how its chance of winning ranged.
+
+    Luck is the total change that the throws made to that chance, where 1 is a whole win.
+    """
 
     luck: float = 0.0
     lowest: float = 0.5  # This is seat 0's lowest chance, before or after any throw.
@@ -96,7 +99,7 @@ class Conditions(msgspec.Struct, frozen=True):
 
 
 class RecordingOptions(msgspec.Struct, frozen=True):
-    """What to record beyond the moves. None of these options changes how a game goes."""
+    """What to record of a series besides its moves. None of these options changes how a game goes."""
 
     luck: bool = False
     judge: tuple[int, ...] = ()  # The evaluator judges these seats' decisions.
@@ -160,7 +163,7 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
         return None if self.reason == "rules" or self.winner is None else 1 - self.winner
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "GameRecord":
-        """Return the record without the logs, remarks and forfeit details of bots in other seats."""
+        """Return the record with only the logs, remarks and forfeit details of the bots in `seats`."""
         return msgspec.structs.replace(
             self,
             logs=[entry for entry in self.logs if entry.seat in seats],

@@ -21,7 +21,9 @@ class BoardMark(msgspec.Struct, frozen=True):
 
 
 class Remark(msgspec.Struct, frozen=True):
-    """What one bot said about one of its moves."""
+    """The note, metrics and board marks that a bot attached to one of its moves, to be shown in the
+    replay.
+    """
 
     seat: int
     turn: int
@@ -31,7 +33,9 @@ class Remark(msgspec.Struct, frozen=True):
 
 
 def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
-    """Return the remark in a bot's answer, cut to the limits, or None if it has none."""
+    """Return the note, metrics and board marks in a bot's answer, cut to the limits, or None if it
+    has none.
+    """
     note, metrics, marks = _text(answer.get("note"), LONGEST_NOTE), answer.get("metrics"), answer.get("marks")
     named = islice(metrics.items(), MOST_METRICS) if isinstance(metrics, dict) else ()
     numbers = {_text(name, LONGEST_NAME): float(value) for name, value in named if _is_number(value)}
@@ -41,9 +45,9 @@ def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
 
 
 def _mark(given: Any) -> BoardMark | None:
-    """Parse a mark, which is a place or an object with `at` and perhaps `text`.
+    """Parse a place on the board that a bot points at, or return None if it is malformed.
 
-    Return None if it is neither.
+    The bot gives either the place alone, or an object with `at` and perhaps `text`.
     """
     at, text = (given.get("at"), given.get("text")) if isinstance(given, dict) else (given, "")
     if isinstance(at, str) or (type(at) is int and abs(at) < 2**31):

@@ -34,7 +34,7 @@ class SavedGame(msgspec.Struct, frozen=True):
         return table_after(self.conditions.load_game(), self.opening, self.key)
 
     def seen_by(self, seats: tuple[int, ...] = ()) -> "SavedGame":
-        """Return the game without anything that the bots in other seats wrote."""
+        """Return the game with only the logs, remarks and forfeit details of the bots in `seats`."""
         return msgspec.structs.replace(self, record=self.record.seen_by(seats))
 
     def without_remarks(self) -> "SavedGame":

@@ -10,7 +10,7 @@ from arena.games.table import Table
 
 
 class Stretch(msgspec.Struct, frozen=True):
-    """A dice key and the first actions played with it. Several in a row lead to a start position."""
+    """One step on the way to a start position: a dice key, and the actions that were played with its dice."""
 
     key: bytes
     actions: list[int]
@@ -20,7 +20,7 @@ StartPosition = tuple[Stretch, ...]
 
 
 def table_after(game: Game, opening: Sequence[Stretch], key: bytes) -> Table:
-    """Return a game that stands at the start position `opening`, and throws the dice of `key` from there."""
+    """Return a game in progress, replayed up to the start position `opening`. Later dice come from `key`."""
     if not opening:
         return Table(game, key)
     table = Table(game, opening[0].key)
@@ -32,7 +32,7 @@ def table_after(game: Game, opening: Sequence[Stretch], key: bytes) -> Table:
 
 
 def turns(table: Table, actions: list[int]) -> Iterator[Action]:
-    """Play recorded action indices on a table, and yield each action just before it is played."""
+    """Play recorded actions, each an index into the legal ones, and yield each just before it is played."""
     for turn, index in enumerate(actions, 1):
         legal = [] if table.state["to_move"] is None else table.game.legal(table.state)
         if not 0 <= index < len(legal):
