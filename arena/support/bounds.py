@@ -10,7 +10,10 @@ _MOST_SETTINGS, _MOST_VALUES = 100_000, 4_000_000
 
 
 def check_values(value: object, source: str) -> None:
-    """Refuse parsed data that is too deep, has too many values or has a huge number. `source` names it."""
+    """Refuse parsed data that is too deep, has too many values or has a huge number.
+
+    `source` says where the data came from, for the error message.
+    """
     level, seen = [value], 0
     for _ in range(MOST_LEVELS):
         if (seen := seen + len(level)) > _MOST_SETTINGS:
@@ -35,7 +38,7 @@ def too_long_a_number(source: str) -> ArenaError:
 
 
 def check_json(data: bytes, most_mb: int, most_brackets: int) -> None:
-    """Refuse JSON that would be too large once decoded, where a two-byte object takes hundreds of bytes."""
+    """Raise ValueError if JSON is too long, or has so many values that decoding it would exhaust memory."""
     if len(data) > most_mb << 20:
         raise ValueError(f"it is over the limit of {most_mb} MiB")
     if data.count(b"{") + data.count(b"[") > most_brackets:

@@ -37,7 +37,10 @@ def read_small(path: Path) -> bytes:
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """Yield a new file with that mode to write, and move it to `path` if the block succeeds."""
+    """Yield a temporary file to write, which replaces `path` in one step only if the block succeeds.
+
+    `mode` gives the file's permissions. A pipe or a device is yielded itself, and written directly.
+    """
     if not path.parent.is_dir():
         raise ArenaError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
     if path.exists() and not path.is_file():  # The path is a pipe or a device, such as /dev/stdout.
@@ -59,13 +62,15 @@ def sync(path: Path) -> None:
 
 
 def remove_lock(lock: Path) -> None:
-    """Delete a lock file that this process holds. Windows refuses, and deletes it on release instead."""
+    """Delete a lock file that this process holds. On Windows, the file is deleted only when it is
+    released.
+    """
     with suppress(PermissionError):
         lock.unlink(missing_ok=True)
 
 
 def windows_problem(path: str) -> str | None:
-    """Return why Windows cannot have a file at a relative path with `/` between its parts, if it cannot."""
+    """Return the reason why a relative path (with `/` separators) is not allowed on Windows, or None."""
     for name in path.split("/"):
         if _WINDOWS_DEVICE.fullmatch(name):
             return f"Windows keeps the name {name!r} for a device."
@@ -82,7 +87,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def is_vacant(folder: Path) -> bool:
-    """Say whether `folder` is missing or empty, after deleting what killed commands left in it."""
+    """Say whether `folder` is missing or empty, after deleting any unfinished output of killed commands."""
     if not folder.is_dir():
         return not os.path.lexists(folder)
     clear_staging(folder)
@@ -125,7 +130,7 @@ def staging_in(folder: Path) -> Iterator[Path]:
 
 
 def clear_staging(folder: Path) -> None:
-    """Delete the staging folders that killed commands left in `folder`."""
+    """Delete the hidden folders of unfinished output that killed commands left in `folder`."""
     from filelock import FileLock
 
     for lock in list(folder.glob(f"{_PREFIX}*.lock")):

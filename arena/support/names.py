@@ -29,9 +29,9 @@ def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml
 
 
 def checked_person(name: str, remedy: str) -> str:
-    """Validate and normalise a person's or team's name.
+    """Return a person's or team's name normalised, or raise an error that ends with `remedy`.
 
-    It is never a path or hashed, so the rules are looser.
+    The rules are looser than for a bot's name, because this one is never used in a path or a hash.
     """
     name = unicodedata.normalize("NFC", " ".join(name.split())[:_LONGEST_SPELLING])
     visible = name.translate(dict.fromkeys(_JOINERS)).isprintable() and any(map(str.isalnum, name))
@@ -44,7 +44,7 @@ def checked_person(name: str, remedy: str) -> str:
 
 
 def nearest_name(text: str, ending: str = "") -> str:
-    """Return the valid bot name that is most like `text`, with `ending` added whole."""
+    """Turn any text into a valid bot name that ends with `ending`, replacing and cutting as needed."""
     plain = "".join(char if _is_plain(char) else "-" for char in unicodedata.normalize("NFC", text))
     start = next((place for place, char in enumerate(plain) if char.isalnum() or char == "_"), None)
     stem = "bot" if start is None else " ".join(plain[start:].split())
@@ -67,13 +67,16 @@ def name_key(name: str) -> str:
 
 
 def spellings(name: str) -> set[str]:
-    """Return a person's name in each rotation of its words, without accents, spaces or hyphens."""
+    """Return the forms by which to match a person's name, such as "annlee" and "leeann" for Ann Lee.
+
+    There is one for each rotation of the words, in lower case and without accents, spaces or hyphens.
+    """
     words = _plain_words(name)
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
 def folded(name: str) -> str:
-    """Return a name's letters and digits in lower case, without accents, as a file's name may have it."""
+    """Return a name's letters and digits in lower case and without accents, for matching with file names."""
     return "".join(_plain_words(name))
 
 

@@ -20,15 +20,19 @@ MASTER = "master"  # This house bot plays only when it is named.
 
 
 def house_bots(game: type[Game]) -> dict[str, Path]:
-    """Return the file or folder of each house bot that plays by default, by name. Every game has `random`."""
+    """Map the name of each house bot (an opponent that ships with the game) to its file or folder.
+
+    Every game has `random`. `master` is left out, because it plays only when it is named.
+    """
     return {"random": BOTS / "random"} | {name: path for name, path in _bots(game).items() if name != MASTER}
 
 
 def master_files(game: type[Game]) -> dict[str, Path]:
-    """Return the files of a game's `master` bot, if it has one, by their paths in its bundle.
+    """Return the files of `master`, a game's strongest house bot, keyed by their paths within the bot.
 
-    A plug-in's has the game's `model` folder. A built-in one has copies of the evaluator and of the code
-    that it needs, so that a stored version still plays as it did after the evaluator has changed.
+    The result is empty if the game has no such bot. A plug-in game's `master` includes the game's `model`
+    folder. A built-in game's includes copies of the evaluator and of the code that it needs, so that a stored
+    version still plays as it did after the evaluator has changed.
     """
     if (script := _bots(game).get(MASTER)) is None:
         return {}
@@ -41,7 +45,7 @@ def master_files(game: type[Game]) -> dict[str, Path]:
 
 
 def is_master(files: Mapping[str, bytes]) -> bool:
-    """Return whether a bot's files are exactly those of a built-in game's `master`."""
+    """Return whether a bot's files are exactly those of `master`, a built-in game's strongest house bot."""
     masters = (master_files(find_game(name)) for name in built_in_names())
     return any(
         master.keys() == files.keys()

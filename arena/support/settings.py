@@ -36,7 +36,7 @@ def read_settings(path: Path, kind: type[T]) -> T:
 
 
 def parse_settings(data: bytes, source: str, kind: type[T]) -> T:
-    """Parse TOML into the struct `kind`. `source` names it in messages."""
+    """Parse TOML into the struct `kind`. `source` names the file in error messages."""
     try:
         return msgspec.convert(_respelt(read_toml(data, source)), kind)
     except msgspec.ValidationError as error:
@@ -79,7 +79,9 @@ def read_toml(data: bytes, source: str) -> dict[str, Any]:
 
 
 def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
-    """Turn msgspec's validation error for the struct `table` into an error in the words of TOML."""
+    """Reword msgspec's validation error for someone who wrote TOML. `table` is the struct that was
+    expected.
+    """
     problem, _, place = str(error).partition(" - at `$.")
     if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         inner = {field.name: field.type for field in msgspec.structs.fields(table)}.get(place.rstrip("`"))
@@ -107,9 +109,9 @@ def parse_rule(text: str) -> tuple[str, Any]:
 
 
 def read_rules(path: Path) -> dict[str, Any]:
-    """Read rule options from a JSON or TOML file, whatever it is called.
+    """Read a game's rule options from a JSON or TOML file, which may have any extension.
 
-    They may stand in a [rules] table.
+    The options may be at the top level, or in a [rules] table.
     """
     data = read_small(path)
     if (text := decode(data).strip()).startswith("{") or path.suffix.lower() == ".json":

@@ -8,7 +8,7 @@ _SINGLE_QUOTES = "'\u2018\u2019\u201a\u201b"  # PowerShell takes the typographic
 
 
 def quote(word: str) -> str:
-    """Return a word as it must be typed in a command, so that it arrives unchanged."""
+    """Quote a word for the user's shell, so that a command that they paste receives it unchanged."""
     return quote_for_powershell(word) if sys.platform == "win32" else shlex.quote(word)
 
 

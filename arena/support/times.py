@@ -20,7 +20,11 @@ def read_moment(text: str) -> datetime | None:
 def moment_in_utc(
     key: str, given: object, zone_name: str | None, remedy: str = _ZONE_REMEDY
 ) -> datetime | None:
-    """Return a given time in UTC. Its zone is never guessed, as a server's is seldom the organiser's."""
+    """Convert the date and time `given` for the setting `key` to UTC. None stays None.
+
+    A time with no offset is read in the zone `zone_name`, and refused if there is none. The zone is never
+    guessed, because a server's is seldom the organiser's.
+    """
     zone = time_zone(zone_name) if zone_name is not None else None
     if given is None:
         return None
@@ -59,7 +63,7 @@ def time_zone(name: str) -> ZoneInfo:
 
 
 def written_time(text: str) -> datetime | None:
-    """Return the time in a sheet's cell, in any language, or None if it has none that is beyond doubt.
+    """Parse the date and time in a spreadsheet's cell, in any language. Return None if absent or ambiguous.
 
     The result has a time zone only if the text gives one.
     """
