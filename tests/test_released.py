@@ -15,7 +15,7 @@ from arena.classroom.tables import term_rows
 from arena.contest import challenges
 from arena.people import entries
 from arena.records.saved_game import read_game
-from arena.store import backup, bots, games, people
+from arena.store import backup, bots, games, late_uploads, people
 from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.conftest import ROOT
@@ -112,6 +112,16 @@ def test_the_third_releases_term_opens_whole(tmp_path):
             *(("80", "80"), ("55", "80"), ("15", "80")),
             *(("60", "20"), ("60", "20"), (None, None)),
         ]
+
+
+def test_the_third_releases_senders_late_uploads_and_site_details_open_whole(arena):
+    arena("backup", "--restore", RELEASED / "0.3.0/senders.db")
+    home = (arena.folder / "results/site/index.html").read_text()
+    assert "Third Cup" in home and "<strong>Welcome</strong>" in home
+    with closing(Workspace(arena.folder / "results")) as workspace, workspace.db.reading() as sql:
+        [sent] = people.queue(sql)
+        assert (people.get_competitor(sql, sent.member_id).name, sent.filename) == ("Member", "apple.py")
+        assert late_uploads.last_of(sql, sent.member_id, "battle").filename == "late.zip"
 
 
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():

@@ -162,7 +162,8 @@ def test_a_placement_is_twenty_games(contest):
 
 
 def test_the_site_is_served_and_nothing_beside_it(contest):
-    assert 'href="upload"' in contest.http.get("/").text
+    assert 'href="submit.html"' in contest.http.get("/").text
+    assert contest.http.get("/submit.html").headers["location"] == "upload"
     for path in ("/%2e%2e/arena.db", "/..%2farena.db", "/.arena-site", "/%00", "/leaderboards"):
         assert contest.http.get(path).status_code == 404, path
     assert contest.http.get(f"/%2f{contest.arena.folder}/results/arena.db").status_code == 404
