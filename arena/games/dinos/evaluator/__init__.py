@@ -20,7 +20,7 @@ _AT_ONCE = 128  # decisions that are judged in one batch, to bound the memory th
 
 
 class DinosEvaluator(SearchingEvaluator):
-    version = 2
+    version = 3
     strength = (
         "The judge is a small network that looks one move ahead: it beats the house expert, "
         "but misses deeper plans, and a cost under one point may be its own error."
