@@ -40,7 +40,7 @@ def check(pool: Pool, conditions: Conditions, bot: Bot, seed: int = 0, fresh: bo
 def check_all(
     pool: Pool, conditions: Conditions, bots: Sequence[Bot], seed: int = 0, fresh: bool = False
 ) -> list[CheckReport]:
-    """Check several bots side by side, so that the whole pool is busy. The reports are in their order."""
+    """Check several bots side by side, so that the whole pool is busy. Return a report for each, in order."""
     opponent = _opponent(conditions.game)
     reports: dict[int, CheckReport] = {}
     choices: dict[int, BuildChoice] = {}
@@ -105,7 +105,10 @@ def _first_fault(bot: Bot, choice: BuildChoice, sides: list[Side]) -> CheckRepor
 
 
 def _verdict(bot: Bot, choice: BuildChoice, conditions: Conditions, sides: list[Side]) -> CheckReport:
-    """Return the report of a bot that forfeited nothing. It fails if `random` forfeited half the games."""
+    """Return the report of a bot that forfeited nothing.
+
+    The check still fails if the opponent, `random`, forfeited half the games or more.
+    """
     forfeits = list(_forfeits(sides))
     if 2 * len(forfeits) < sum(len(side.played.record.games) for side in sides):
         return _success(bot, choice, conditions, sides)

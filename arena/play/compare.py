@@ -20,7 +20,7 @@ _SINGLES_IF_VARYING = 4  # batches of those for each round
 
 
 class Comparison(NamedTuple):
-    """Where a comparison stands."""
+    """The state of a comparison between a new and an old bot: the verdict so far, and its evidence."""
 
     result: Verdict
     games: int
@@ -32,7 +32,10 @@ class Comparison(NamedTuple):
     against_field: tuple[float, float] | None  # the new and the old bot's scores, as played
 
     def meets(self, required: str, margin: float) -> bool:
-        """Say whether the new bot is shown to be "better" or "not-worse". Forfeits alone show neither."""
+        """Say whether the new bot is shown to be what is `required`: "better" or "not-worse".
+
+        Not worse means a score at most `margin` below one half. Games that were all forfeited show neither.
+        """
         if not self.finished or self.result.verdict == "worse":
             return False
         within_margin = 0.5 - self.result.low <= margin * self.finished
@@ -40,7 +43,7 @@ class Comparison(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    """The games that are played between two looks at the verdict."""
+    """The games that are played before the sequential test is next asked for a verdict."""
 
     long: list[Deal]  # a round: full-length series against each rival, in both seats
     singles: list[Deal]
@@ -56,7 +59,12 @@ class _Plan(NamedTuple):
     length: int  # of a series
 
     def batches(self, behaviour: Behaviour, first: int) -> Iterator[_Batch]:
-        """Yield the batches that suit bots which behave so, numbered from `first`."""
+        """Yield batches of games without end, mixing full-length series and single games.
+
+        The mix follows `behaviour`, which is what the test has seen of how the bots repeat their moves.
+        "repeatable" gets both in every batch, "varying" mostly single games, and any other only series. The
+        batches are numbered from `first`, and a batch's number chooses its dice.
+        """
         for number in count(first):
             if behaviour == "repeatable":  # the single games repeat some of the round's
                 yield _Batch(self._round(number), self._singles(number))
@@ -73,7 +81,7 @@ class _Plan(NamedTuple):
         ]
 
     def _singles(self, number: int) -> list[Deal]:
-        """Spread single games over the rivals, the seats and the places in a series, its last included."""
+        """Return a batch's one-game deals, spread over the rivals, the seats and the places in a series."""
         seatings = [(place, seat) for place in range(len(self.rivals)) for seat in (0, 1)]
         wanted = _SINGLES * min(self.length, SERIES_GAMES) // SERIES_GAMES
         seatings *= max(wanted // len(seatings), int(self.length >= len(seatings) > wanted > 0))
@@ -99,7 +107,7 @@ def compare(
     max_games: int,
     margin: float,
 ) -> Iterator[Comparison]:
-    """Yield where things stand after each deal, and stop at the first verdict.
+    """Play a new bot and an old one, yielding the comparison so far, until the first verdict.
 
     Against a field, both bots meet the same rivals with the same dice, and the score is a half plus half
     the new bot's lead. Series are shortened only if one round would not fit in `max_games`.
@@ -154,7 +162,10 @@ def depends_on_history(session: Session, bot: Bot, rival: Bot) -> bool:
 
 
 def _within(games: int, batches: Iterator[_Batch], at_least: bool) -> Iterator[_Batch]:
-    """Yield as many batches as fit in so many games; with `at_least`, one even if it does not fit."""
+    """Yield the first batches that fit in a budget of `games`.
+
+    With `at_least`, the first is always yielded.
+    """
     for batch in batches:
         if (games := games - batch.games) < 0 and not at_least:
             return
@@ -163,7 +174,7 @@ def _within(games: int, batches: Iterator[_Batch], at_least: bool) -> Iterator[_
 
 
 class _Tally:
-    """Turns each batch's series into evidence for the test."""
+    """Feeds the results of each batch of games to the sequential test, and keeps the bots' scores."""
 
     def __init__(self, plan: _Plan, luckless: bool, margin: float) -> None:
         self.test, self.games, self.batches = SequentialTest(), 0, 0
@@ -189,7 +200,7 @@ class _Tally:
         self._result = self.test.verdict(self._margin * self._finished_share())
 
     def shows_nothing(self) -> bool:
-        """Say whether a fair number of games have all been forfeited, and neither bot is ahead."""
+        """Say whether to give up: a series' worth of games were all forfeited, and neither bot is ahead."""
         return not self._finished and self.games >= SERIES_GAMES and self.test.as_played.lead == 0
 
     def comparison(self) -> Comparison:
@@ -210,13 +221,16 @@ class _Tally:
         return self._finished / max(self._scores[0].games, 1)
 
     def _for_the_new_bot(self, deals: list[list[Side]]) -> Iterator[Side]:
-        """Turn the old bot's series round: what its rival gains counts for the new bot."""
+        """Yield each series from the side whose wins favour the new bot.
+
+        That is the new bot's own side or, in a series of the old bot, the rival's.
+        """
         for place, sides in enumerate(deals):
             is_old = place % len(self._plan.subjects)
             yield from (Side(played, 1 - seat if is_old else seat) for played, seat in sides)
 
     def _repeat(self, singles: list[list[Side]], long: list[list[Side]]) -> bool:
-        """Say whether each single game went just as it had in its long series."""
+        """Say whether each single game repeated the moves and winner of the series' game with its dice."""
         subjects = len(self._plan.subjects)
         originals = {
             (place % subjects, played.series.key, seat): played.record.games

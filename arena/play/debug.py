@@ -48,7 +48,7 @@ class Question(NamedTuple):
 
 
 def seat_of(saved: SavedGame, bot: str) -> int:
-    """Return the seat that has this bot's name, or else the seat that forfeited."""
+    """Return the seat of a saved game to debug: the one with the bot's name, or else one that forfeited."""
     path = Path(split_setting(bot)[0].partition("@")[0]).resolve()
     called = {path.stem, path.parent.name} if path.is_file() else {path.name}
     named = [
@@ -65,7 +65,7 @@ def seat_of(saved: SavedGame, bot: str) -> int:
 
 
 def questions(saved: SavedGame, seat: int, params: Params) -> Iterator[Question]:
-    """Yield the messages that a seat was sent, but with its time bank always full."""
+    """Yield the messages that a seat had to answer in a saved game, with its time bank always full."""
     table, limits = saved.table(), saved.conditions.limits
 
     def asked(turn: int, recorded: Action | None) -> Question:
@@ -92,7 +92,10 @@ class Unconfined:
         self.process = subprocess.Popen(command, cwd=folder, env=environment, stdin=pipe, stdout=pipe)
 
     def ask(self, question: Question, stop_here: bool = False) -> Answer | None:
-        """Return the program's answer, or None if it ends first. `stop_here` opens an SDK bot's debugger."""
+        """Send a question, and return the program's answer, or None if the program ends first.
+
+        `stop_here` makes a bot that uses the SDK open its debugger.
+        """
         assert self.process.stdin and self.process.stdout
         message = b'{"breakpoint":true,' + question.message[1:] if stop_here else question.message
         with suppress(OSError):  # it has ended
@@ -143,7 +146,9 @@ class Sandboxed:
 def running(
     workspace: Workspace, saved: SavedGame, wanted: str, seat: int, sandbox: str, own: OwnBots | None = None
 ) -> Iterator[Unconfined | Sandboxed]:
-    """Start the bot or command line that `wanted` names. With `sandbox` "auto", its origin decides how.
+    """Start the bot or command line that `wanted` names, to be fed one seat's messages from a saved game.
+
+    With `sandbox` "auto", only a bot that may be somebody else's is confined.
 
     A system with no sandbox passes `own`, and then runs a bot only if it is the user's own.
     """

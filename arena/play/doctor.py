@@ -67,7 +67,7 @@ _SMALL = Resources(memory_mb=64, tasks=16, disk_mb=2)
 
 
 class Finding(NamedTuple):
-    """The result of one probe."""
+    """The result of one probe: an attempt at something that the sandbox should forbid."""
 
     probe: str
     claim: str  # what the probe tried to do
@@ -77,7 +77,7 @@ class Finding(NamedTuple):
 
 
 def probe(build_cache: BuildCache) -> list[Finding]:
-    """Run every probe as a bot in the build cache's sandbox, and return what each one found."""
+    """Test the sandbox with a bot that tries each forbidden thing, and return a finding for each."""
     from arena.runner.backends.linux import probes
 
     program = build_cache.prepare(Bundle.of({"probes.py": Path(probes.__file__).read_bytes()}))

@@ -31,7 +31,7 @@ class Lineup(NamedTuple):
 def lineup(
     game: str, wanted: Sequence[str], classes: Sequence[Path], holds_a_class: Callable[[Path], bool]
 ) -> Lineup:
-    """Sort out `wanted`, in which a path that holds a whole class joins `classes`."""
+    """Split the paths and names in `wanted` into single bots, and folders or downloads of a whole class."""
     found = [one for one in wanted if _may_be_a_path(game, one) and holds_a_class(Path(one))]
     return Lineup([one for one in wanted if one not in found], [*map(Path, found), *classes])
 
@@ -43,7 +43,7 @@ def doubtful(game: str, asked: Lineup) -> dict[str, list[str]]:
 
 
 def enter(workspace: Workspace, pool: Pool, game: str, asked: Lineup, notify: Notify) -> list[Version]:
-    """Return the versions of a lineup's single bots, or of every bot in play if the lineup is empty."""
+    """Store and return the versions that a lineup names singly, or every active bot if it is empty."""
     if asked.bots or asked.classes:
         return named(workspace, pool, game, asked.bots, notify)
     return everyone(workspace, pool, game, notify)
@@ -77,7 +77,7 @@ def named(
 
 
 def house(workspace: Workspace, game: str) -> list[Version]:
-    """Store and return a game's house bots, except `master`, which plays only when it is named."""
+    """Store and return a game's house (built-in) bots, except `master`, which plays only when named."""
     return [
         lookup.store(workspace, game, lookup.find(workspace, game, name))
         for name in house_bots(find_game(game))
@@ -87,7 +87,9 @@ def house(workspace: Workspace, game: str) -> list[Version]:
 def with_panel(
     workspace: Workspace, settings: Settings, entered: list[Version]
 ) -> tuple[Settings, list[Version]]:
-    """For the panel format, put the panel first among the entrants, and set its size.
+    """Return the settings and entrants, adjusted if the format is a panel of fixed opponents.
+
+    The panel goes first among the entrants, and `rounds` is set to its size.
 
     Unless a size is given, the panel is the house bots that are entered, or all of them if none is.
     """
@@ -106,7 +108,7 @@ def everyone(workspace: Workspace, pool: Pool, game: str, notify: Notify) -> lis
 
 
 def builds(workspace: Workspace, pool: Pool, version: Version, notify: Notify) -> bool:
-    """Say whether a stored version builds on this pool, and tell `notify` why if it does not."""
+    """Say whether a stored version builds on this pool. If not, pass the reason to `notify`."""
     with workspace.db.reading() as sql:
         bundle = bots.bundle(sql, version.digest)
     try:

@@ -31,7 +31,7 @@ _JVM_BUILD = re.compile(r"(?i)gradle|maven|mvn|sbt|kotlin|scala|groovy|clojure|\
 def with_clues(
     report: CheckReport, bot: Submission, errors: str = "", command: Sequence[str] = ()
 ) -> CheckReport:
-    """Return a report with what the bot's files add to it.
+    """Return a check's report with the notes and remedies that the bot's files suggest.
 
     `errors` is what a failed build or a crash said, and `command` is what started a bot that crashed.
     """

@@ -21,21 +21,24 @@ class Forecast:
         self._seconds: dict[int, float] = defaultdict(float)
 
     def expect(self, pairings: Sequence[Pairing]) -> None:
-        """Note the pairings of a round that is beginning."""
+        """Count a new round's games as due for each entrant, so that the estimate uses each bot's pace."""
         for first, second, games in pairings:
             self._due[first] += games
             self._due[second] += games
             self._unscheduled -= games
 
     def skip(self, scheduled: ScheduledSeries) -> None:
-        """Note that a series need not be played any more."""
+        """Take a series out of the games still due, as it has ended or was stored by an earlier run."""
         self._due.subtract(dict.fromkeys(scheduled.seats, scheduled.series.games))
 
     def start(self, scheduled: ScheduledSeries) -> None:
         self._started[scheduled.series.number] = self._clock()
 
     def end(self, scheduled: ScheduledSeries, games: Sequence[GameRecord]) -> None:
-        """Note a series' end. Each bot is charged its thinking time, and half of the remaining time."""
+        """Record how long a series took, to learn each bot's pace.
+
+        Each bot is charged its own thinking time, and half of the time in which neither was thinking.
+        """
         self.skip(scheduled)
         taken = self._clock() - self._started.pop(scheduled.series.number)
         thinking = [sum(game.time_us[seat] for game in games) / 1e6 for seat in (0, 1)]
@@ -44,7 +47,7 @@ class Forecast:
             self._played[entrant] += len(games)
 
     def seconds_left(self) -> float | None:
-        """Return the estimate, or None until every bot that still has games has been timed."""
+        """Estimate the seconds left in the tournament. Return None until each bot due to play is timed."""
         pace = {entrant: self._seconds[entrant] / games for entrant, games in self._played.items()}
         if not any(pace.values()) or any(entrant not in pace for entrant in +self._due):
             return None

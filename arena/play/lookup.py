@@ -41,13 +41,13 @@ class Bot(NamedTuple):
         return self.submission.bundle.params() | self.setting
 
     def set_to(self, values: Params) -> "Bot":
-        """Return this bot with some of its parameters set, and labelled accordingly."""
+        """Return this bot with `values` for some of its parameters, and a label such as `mybot[depth=2]`."""
         setting = self.setting | values
         label = with_setting(split_setting(self.label)[0], setting)
         return self._replace(label=excerpt(label, _LONGEST_LABEL), setting=setting)
 
     def as_submission(self) -> Submission:
-        """Return the bot's files with its setting written into them, ready to be stored."""
+        """Return the bot's files with its chosen parameter values written in, ready to be stored."""
         if not self.setting:
             return self.submission
         return self.submission._replace(bundle=self.submission.bundle.with_params(self.setting))
@@ -78,7 +78,7 @@ def label(workspace: Workspace, game: str, wanted: str) -> str:
 
 
 def _parts(wanted: str) -> tuple[str, str]:
-    """Split `wanted` into a bot and a setting, unless the whole of it is a path that exists."""
+    """Split `mybot[depth=2]` into the bot and its parameter values, unless it is a path that exists."""
     return (wanted, "") if lexists(wanted) else split_setting(wanted)
 
 
@@ -128,7 +128,10 @@ def _is_a_users(workspace: Workspace, game: str, name: str) -> bool:
 
 
 def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
-    """Return version N for NAME@N, or a bot's current version for NAME, which may be a student's own."""
+    """Return version N for NAME@N, or a bot's current version for NAME.
+
+    A student's real name also finds the bot that plays under their pseudonym.
+    """
     from arena.store import bots, people
 
     parts = re.fullmatch(r"(.*)@([0-9]{1,9})", wanted)
@@ -155,7 +158,10 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
 
 
 def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Version"]:
-    """Return one version for NAME@N, or all of a bot's for a name or a path. A setting filters them."""
+    """Return one stored version for NAME@N, or all of a bot's for a name or a path.
+
+    A suffix such as `[depth=2]` keeps only the versions with those parameter values.
+    """
     from arena.store import bots
 
     bot, setting = _parts(wanted)

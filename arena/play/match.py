@@ -26,7 +26,9 @@ def play_match(session: Session, bot: Bot, rival: Bot, games: int) -> Iterator[S
 def play_for_training(
     session: Session, bot: Bot, rival: Bot, games: int, use: Callable[[SavedGame], bool]
 ) -> Iterator[Side]:
-    """Play until `use` has accepted that many games, or shows no sign of accepting more.
+    """Yield series, passing each game to `use`, until `use` has returned True `games` times.
+
+    Play also stops when it has refused a hundred games in a row.
 
     No dice are repeated, as two like bots would then play each game twice.
     """
@@ -49,7 +51,7 @@ class Example(NamedTuple):
 
 
 class MatchSummary:
-    """Adds up a match for its first bot."""
+    """Adds up a match's series from the first bot's side: its score, and a game to show its author."""
 
     def __init__(self) -> None:
         self.example: Example | None = None  # its first loss, or else the first game
@@ -71,7 +73,7 @@ class MatchSummary:
         return sum(self._tallies(), Tally(0, 1)).score
 
     def without_luck(self) -> Share | None:
-        """Return the score with the luck taken out, unless there are too few analysed games to say."""
+        """Return the first bot's score with the luck taken out, or None if too few games were analysed."""
         if sum(half.sums.games for half in self._halves) < _FEWEST_TO_TAKE_LUCK_OUT:
             return None
         from arena.stats import without_luck  # numpy takes longer to import than a short match takes to play

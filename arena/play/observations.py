@@ -37,7 +37,7 @@ class Forfeits:
 
 @dataclass
 class Observations:
-    """The forfeits and metrics of all the series that have been added."""
+    """A running tally, over many series, of each bot's forfeits and the numbers that it reported."""
 
     forfeits: dict[tuple[str, str], Forfeits] = field(default_factory=dict)  # by bot and cause
     metrics: dict[str, dict[str, Metric]] = field(default_factory=dict)  # by bot and name

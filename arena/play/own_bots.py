@@ -39,7 +39,7 @@ class OwnBots:
         self._folder, self._workspace, self._ask = folder, workspace, ask
 
     def add(self, path: Path) -> None:
-        """Take whatever is at a path for the user's own, however they change it."""
+        """Record that the folder or source file at a path is the user's own, whatever later edits it gets."""
         if place := _place(path):
             self._remember(place)
 
@@ -86,7 +86,10 @@ def _is_source(path: Path) -> bool:
 
 
 def _place(path: Path) -> str | None:
-    """Return the key of a folder or a source file. An archive has none, as the next download replaces it."""
+    """Return the key under which a folder or a source file is remembered as the user's own.
+
+    An archive has none, as the next download may replace it with somebody else's.
+    """
     if not (path.is_dir() or _is_source(path)):
         return None
     # Another folder under the same name is another bot. A file may get a new inode each time it is saved.
@@ -95,7 +98,7 @@ def _place(path: Path) -> str | None:
 
 
 def _fingerprint(files: Mapping[str, bytes]) -> str:
-    """Return the key of one version of a bot, whatever values its parameters are set to."""
+    """Return the key under which a bot's files are remembered as trusted. It ignores parameter values."""
     manifest = read_toml(files.get(MANIFEST, b""), MANIFEST) | {"params": None}
     contents = {path: hashlib.sha256(data).hexdigest() for path, data in files.items() if path != MANIFEST}
     return f"version-{_hashed([sorted(manifest.items()), sorted(contents.items())])}"

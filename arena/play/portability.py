@@ -64,7 +64,10 @@ def _problems(path: str, files: Mapping[str, bytes], by_lower_case: Mapping[str,
 def _path_problem(
     string: str, folder: str, files: Mapping[str, bytes], by_lower_case: Mapping[str, str]
 ) -> str | None:
-    """Return what is wrong with a string that is a path from the bot's top folder, or from `folder`."""
+    """Return why a string in a bot's source would fail as a path on Linux, or None if it would not.
+
+    The path may start from the bot's top folder, or from `folder`.
+    """
     slashed = string.replace("\\", "/")
     meant = [posixpath.normpath(posixpath.join(start, slashed)) for start in (folder, "")]
     if _OUTSIDE.match(string) or (re.match(r"\.\./[\w.]", slashed) and meant[0].startswith("../")):

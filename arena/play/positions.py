@@ -62,7 +62,10 @@ def is_position(wanted: str) -> bool:
 
 
 def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
-    """Save the choice faced on a turn. The file accepts each move that is not shown to be a mistake."""
+    """Save one turn of a game as a position file, with which to test a bot.
+
+    The file accepts each move that the evaluator does not show to be a mistake.
+    """
     if not 1 <= turn <= saved.record.decisions:
         raise ArenaError(f"That game has no turn {turn}. Its last is {saved.record.decisions}.")
     if path.suffix.lower() != ENDING:

@@ -66,11 +66,15 @@ class Findings:
 
     @property
     def error_rate(self) -> float:
-        """The mean estimated cost of a decision that had more than one choice."""
+        """The estimated chance of winning, from 0 to 1, that the bot loses per decision with a choice."""
         return sum(self.costs.values()) / max(self.decisions.total(), 1)
 
     def add(self, side: Side) -> None:
-        """Count an analysed series. Until `settle`, `worst` has only what the quick judge is sure of."""
+        """Add an analysed series' score, decisions and suspected mistakes to the findings.
+
+        Until `settle` is called, `worst` has only the mistakes that the evaluator's first estimate is sure
+        of.
+        """
         played = side.played
         if (analysis := played.record.analysis) is None:
             raise _no_evaluator(played.series.conditions.game)
@@ -88,7 +92,10 @@ class Findings:
         self.worst = [suspect for suspect in self.suspects if is_mistake(suspect.decision)][:WORST]
 
     def settle(self, budget: EffortBudget, cache: Path | None) -> None:
-        """Settle the suspects, the most costly first, until the worst are known or the budget is spent."""
+        """Judge the suspected mistakes again more closely, the most costly first, to fill `worst`.
+
+        This stops when the worst are known or the budget is spent.
+        """
         estimated = held = 0.0
         self.worst = []
         for suspect in self.suspects:
@@ -134,7 +141,7 @@ def review_bot(
     practised: bool = False,
     effort: Effort = QUICK,
 ) -> Findings:
-    """Review a bot on `most` games or, if that is None, on the usual number as far as there is time.
+    """Find a bot's mistakes in `most` games or, if that is None, in up to 200 as time allows.
 
     With the quick effort, the worst moves are only those that the evaluator is measured to get right.
     """
@@ -166,7 +173,7 @@ def _no_evaluator(game: str) -> ArenaError:
 
 
 def _until(deadline: float, series: Iterable[T]) -> Iterator[T]:
-    """Pass series on until the deadline, but at least one for each seat."""
+    """Yield from `series` until the monotonic clock passes `deadline`, but at least one for each seat."""
     for number, one in enumerate(series):
         if number > 1 and time.monotonic() > deadline:
             return
@@ -187,7 +194,7 @@ def _earlier_games(workspace: Workspace, game: str, bot: Bot, most: int, practis
 
 
 def _sample(played: history.History, most: int) -> list[Side]:
-    """Take the newest games, a few from each series, so that both seats and many opponents are in them."""
+    """Pick up to `most` of a bot's newest games, a few from each series, for both seats and many rivals."""
     found: list[Side] = []
     series, games = Counter[int](), Counter[int]()  # by seat
 
@@ -214,7 +221,10 @@ def _length(side: Side) -> int:
 
 
 def _new_match(bot: Bot, rival: Bot, most: int) -> Iterator[Deal]:
-    """Yield deals in alternate seats, each with its own dice. They start short, in case the bot is slow."""
+    """Yield deals of `most` games in all, in alternate seats and each with its own dice.
+
+    The first series are short, in case the bot is slow.
+    """
     for number in count():
         if not (length := min(2 ** (number // 2), _LONGEST_SERIES, most)):
             return

@@ -94,7 +94,7 @@ def play_out(
     recording: RecordingOptions = WITH_LUCK,
     forecast: Forecast | None = None,
 ) -> Tournament:
-    """Plays the series that are not stored yet, saving each as it ends.
+    """Play a tournament's series that are not stored yet, saving each as it ends, and then finish it.
 
     `advance` hears how many games each newly saved series has. It may raise to stop the play.
     """
@@ -165,7 +165,10 @@ def games_played(workspace: Workspace, tournament: Tournament) -> int:
 
 @contextmanager
 def _claimed(workspace: Workspace, number: int) -> Iterator[None]:
-    """Lock a tournament. This only saves effort: two commands would still store each series once."""
+    """Lock a tournament, so that no other command plays it meanwhile.
+
+    The lock only saves effort: two commands would still store each series once.
+    """
     refusal = f"Another command is playing tournament {number}. Wait for it to end."
     with workspace.exclusive(f"tournament-{number}", refusal) as path:
         try:

@@ -29,7 +29,10 @@ Results = Generator[list[Side], None, None]
 
 
 class Deal(NamedTuple):
-    """A bot plays a rival on one set of dice: a series in each of `seats`, each in new processes."""
+    """A request that a bot play a rival on one set of dice.
+
+    It gives one series for each of the bot's `seats`, and each series starts new processes.
+    """
 
     bot: Bot
     rival: Bot
@@ -43,7 +46,7 @@ class Deal(NamedTuple):
 
 @dataclass
 class Session:
-    """What stays the same over one command's games."""
+    """Plays one command's unrated games, which share a worker pool, conditions and a secret for the dice."""
 
     pool: Pool
     conditions: Conditions
@@ -59,7 +62,10 @@ class Session:
     def kept(
         self, workspace: Workspace, task: object = None, bots: Sequence[Bot] = ()
     ) -> Iterator["Session"]:
-        """Keep the games. With a `task`, go on from a stopped session of the same task and `bots`."""
+        """Yield a copy of this session that saves its games as practice games.
+
+        With a `task`, it resumes an interrupted session that had the same task, `bots` and settings.
+        """
         if task is not None:
             players = [(bot.label, bot.submission.bundle.digest, bot.setting) for bot in bots]
             task = [
@@ -75,11 +81,17 @@ class Session:
             yield replace(self, secret=run.secret, run=run)
 
     def part(self, name: str) -> "Session":
-        """Return a session with dice and observations of its own, whose games are kept with these."""
+        """Return a session for one stage of a command, such as a tuning's search.
+
+        It has its own dice and observations, and saves its games in the same practice run as this one.
+        """
         return replace(self, secret=derive(self.secret, name), observations=Observations())
 
     def play(self, deals: Iterable[Deal]) -> Results:
-        """Yield each deal's series from the side of its `bot`, in order. Close it to stop the play."""
+        """Play deals, and yield for each, in order, its series as seen from the side of its `bot`.
+
+        Close the generator to stop the play.
+        """
         bundles: dict[str, Bundle] = {}
         begun: deque[tuple[int, bool]] = deque()  # each series' seat, and whether it ends its deal
 
@@ -136,7 +148,10 @@ class Session:
     def _in_order(
         self, series: Iterator[Series], bundles: dict[str, Bundle]
     ) -> Generator[tuple[PlayedSeries, bool], None, None]:
-        """Yield series by their numbers, whichever ends first, each with whether it was played just now."""
+        """Play series in parallel, and yield them in order of number.
+
+        Each comes with True if it was played now, or False if it was recalled from an interrupted run.
+        """
         for first in series:
             if self.run and (earlier := self.run.recall(first)):
                 yield earlier, False
@@ -152,6 +167,9 @@ class Session:
 
 
 def mean_outcomes(sides: Iterable[Side]) -> list[tuple[float, float]]:
-    """Average the result and the luck over the games at each place in these series, which share dice."""
+    """Return the mean result and mean luck of the first games, the second games and so on of some series.
+
+    The series must share their dice.
+    """
     by_place = zip(*(side.outcomes() for side in sides), strict=True)
     return [(fmean(result for result, _ in games), fmean(luck for _, luck in games)) for games in by_place]

@@ -40,7 +40,7 @@ def starter_files(language: str, game: type[Game]) -> dict[str, bytes]:
 
 
 def main_file(language: str) -> Path:
-    """The starter's file that holds `decide`."""
+    """Return the source file of a language's starter bot that holds its `decide` function."""
     if language not in STARTER_LANGUAGES:
         raise ArenaError(
             f"There is no starter in {excerpt(language, 40)!r}. Choose from {', '.join(STARTER_LANGUAGES)}."
@@ -49,7 +49,10 @@ def main_file(language: str) -> Path:
 
 
 def _example_turn(game: Game) -> dict[str, Any]:
-    """The first turn of a random game that has both a choice and some news, or else its last."""
+    """Return a turn message to show in a starter's README.
+
+    It is the first in a random game that has several legal actions and some events, or else the last.
+    """
     table, rng = Table(game, secret_from_seed(0)), Random(0)
     turn: dict[str, Any] = {"legal": [], "events": []}
     while (seat := table.state["to_move"]) is not None and not (turn["legal"][1:] and turn["events"]):
@@ -60,7 +63,7 @@ def _example_turn(game: Game) -> dict[str, Any]:
 
 
 def _laid_out(value: Any, margin: str = "") -> str:
-    """JSON in which whatever is short stays on one line."""
+    """Format a value as indented JSON, keeping each short list or object on one line."""
     flat, deeper = json.dumps(value, ensure_ascii=False), margin + "  "
     if len(margin + flat) <= 90 or not isinstance(value, dict | list):
         return flat

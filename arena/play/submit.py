@@ -17,7 +17,7 @@ from arena.store.workspace import Workspace
 
 
 class Submitted(NamedTuple):
-    """A bot's report and, if it passed, its stored version and whether that version is new."""
+    """A bot's check report and, if it passed, its stored version and whether that version is new."""
 
     report: CheckReport
     version: Version | None = None  # if it passed

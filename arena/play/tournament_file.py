@@ -30,7 +30,10 @@ class TournamentFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=T
 
 
 def read_tournament(path: Path) -> TournamentFile:
-    """Read the file. Its paths are relative to it, and are returned relative to the working folder."""
+    """Read a tournament's TOML file.
+
+    Paths in it start from its own folder, and are converted to start from the working folder.
+    """
     described = read_settings(path, TournamentFile)
     house = house_bots(find_game(described.game)) if described.game else ()
 

@@ -27,7 +27,10 @@ _BLIND_SHARE, _ROUNDS = 0.3, 6
 
 
 class Budget(NamedTuple):
-    """How a search's games are shared out. Each setting plays each rival in each seat, `deals` times."""
+    """How a tuning's games are shared among the settings (sets of parameter values) that it tries.
+
+    Each setting plays each rival in each seat, `deals` times.
+    """
 
     settings: int
     deals: int
@@ -35,7 +38,7 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, games: int, rivals: int) -> "Budget":
-        """Share the games out in short series, so that many settings can be tried."""
+        """Return a budget that spends `games` on short series, so that many settings can be tried."""
         pairs = games // (2 * rivals)
         if pairs < 2:
             raise ArenaError(
@@ -47,7 +50,10 @@ class Budget(NamedTuple):
 
     @classmethod
     def of_whole_series(cls, games: int, rivals: int, session: Session) -> "Budget | None":
-        """Share the games out in series of a tournament's length, if there are enough to search with."""
+        """Return a budget that spends `games` on tournament-length series.
+
+        Return None if that would try too few settings, or if each game starts new processes anyway.
+        """
         deals = games // (2 * rivals * session.series_games)
         if session.fresh or deals < _FEWEST_WHOLE_SETTINGS:
             return None
@@ -75,7 +81,7 @@ class SettingSearch:
     """A search for the setting of a bot's parameters that scores best."""
 
     def __init__(self, session: Session, bot: Bot, space: Sequence[Dimension], field: Sequence[Bot]) -> None:
-        """If `field` is empty, the rival is the same bot at its defaults."""
+        """Prepare to tune `bot` over `space` against the rivals in `field`, or else against its defaults."""
         self._session, self._bot, self._space, self._field = session, bot, space, field
         self._rivals = field or [bot]
         self._rng = np.random.default_rng(int.from_bytes(derive(session.secret, "settings")))
@@ -85,7 +91,10 @@ class SettingSearch:
         self.games = 0
 
     def run(self, games: int, advance: Advance) -> Surface:
-        """Play the search. Series are of full length only if the bot's moves depend on its earlier games."""
+        """Spend about `games` games on trying settings, and return the model fitted to their scores.
+
+        Series are of full length only if the bot's moves depend on its earlier games.
+        """
         budget = Budget.of(games, len(self._rivals))
         if (whole := Budget.of_whole_series(games, len(self._rivals), self._session)) and self._has_history():
             budget = whole
@@ -96,7 +105,10 @@ class SettingSearch:
         return self._surface()
 
     def trials(self) -> list[Trial]:
-        """Return each setting's score. One noise level serves all, as each has few games."""
+        """Return each tried setting with its mean score, from 0 to 1 and with luck taken out.
+
+        The variance per game is pooled over all settings, as each has few games.
+        """
         every = [sums for _, by_rival in self._played for sums in by_rival]
         weight, spread, freedom = sum(every, Sums()).weight(), 0.25**2, 1
         for sums in every:

@@ -40,7 +40,11 @@ class Range(NamedTuple):
         return self.low <= float(value) <= self.high
 
     def _ends(self) -> tuple[float, float]:
-        """Return the ends of the scale. Each whole number gets an equal stretch, the first and last too."""
+        """Return the ends of the range as the search sees them, in logarithms if the scale is logarithmic.
+
+        A range of whole numbers is widened by a half at each end, so that its ends are tried as often as the
+        rest.
+        """
         start, end = self.low - self.whole / 2, self.high + self.whole / 2
         return (math.log(start), math.log(end)) if self.log else (start, end)
 
@@ -58,7 +62,7 @@ class Choices(NamedTuple):
         return (self.values.index(value) + 0.5) / len(self.values)
 
     def features(self, value: Value) -> list[float]:
-        """Encode a choice for the model, so that any two choices are equally far apart."""
+        """Encode a value as numbers for the score model, so that any two choices are equally far apart."""
         flags = [0.5 * (value == one) for one in self.values]
         return flags[:1] if len(flags) == 2 else flags
 

@@ -25,7 +25,7 @@ _NEGLIGIBLE = 0.002  # a default is kept if changing it gains less score than th
 
 
 class Trial(NamedTuple):
-    """A setting that has been played, and its score."""
+    """A setting of the tuned parameters that has been played, and its mean score from 0 to 1."""
 
     setting: Params
     score: float  # with the luck taken out
@@ -34,7 +34,7 @@ class Trial(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """The model's score for one value of a parameter."""
+    """The score, from 0 to 1, that the fitted model predicts for one value of a parameter."""
 
     value: Value
     score: float
@@ -79,7 +79,10 @@ class Surface:
         return [candidates[at] for at in draws.argmax(axis=0)]
 
     def best(self, defaults: Params) -> Params:
-        """Return the setting at the top of the surface, keeping away from settings that forfeited."""
+        """Return the setting with the best predicted score, keeping away from settings that forfeited.
+
+        A parameter keeps its value in `defaults` if changing it gains next to nothing.
+        """
         best = self._top([trial.setting for trial in self._trials])
         for one in [*self._space] * 3:
             best = self._top([best, *(best | {one.name: value} for value in _along(one))])
@@ -121,7 +124,11 @@ def _along(one: Dimension) -> list[Value]:
 
 
 def _most_probable(misfit: Callable[[Floats], Any], usual: Floats, bounds: Floats) -> tuple[Floats, float]:
-    """Fits the kernel's logarithms, held loosely to their first values: few noisy games can mislead it."""
+    """Fit the Gaussian process's kernel parameters, as scikit-learn's `optimizer`.
+
+    A prior holds their logarithms near the starting values, `usual`, as a few noisy games can mislead the
+    fit.
+    """
 
     def with_prior(logs: Floats) -> tuple[float, Floats]:
         value, slope = misfit(logs)

@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """The result of a search, and of the comparison that tested its choice."""
+    """The result of tuning a bot: the best setting found, and its comparison with the defaults."""
 
     task: Task
     best: Bot
@@ -47,7 +47,10 @@ class Tuning(NamedTuple):
 
 
 def tune(session: Session, task: Task, searched: Advance, compared: Callable[[Comparison], None]) -> Tuning:
-    """Search, then compare the best setting with the defaults on new dice: the search's scores flatter it."""
+    """Search for a bot's best parameter values, and then compare them with its defaults.
+
+    The comparison uses new dice, as the winner of a search owes some of its score to luck.
+    """
     search = SettingSearch(session.part("search"), task.bot, task.space, task.field)
     surface, defaults = search.run(task.games, searched), task.bot.params
     setting = surface.best(defaults)

@@ -26,7 +26,7 @@ def advice(tuning: Tuning) -> str:
 
 
 def at_an_end(tuning: Tuning) -> str:
-    """Return a hint to widen a range if a proven value lies at its end, or else an empty string."""
+    """Return a hint to widen a range if the winning value lies at its end, or else an empty string."""
     names = [
         one.name
         for one in tuning.task.space
