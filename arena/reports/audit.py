@@ -38,7 +38,11 @@ class _Location(NamedTuple):
 
 
 class Audit:
-    """The check of one tournament. Creating it checks the commitment, and `check` checks the games."""
+    """The verification of one tournament.
+
+    Creating it checks the plan and secret against the commitment, the hash that was made before play. `check`
+    then checks the games.
+    """
 
     def __init__(
         self, number: int, plan: TournamentPlan, secret: bytes, commitment: str, first_game: int

@@ -39,14 +39,14 @@ class StepKind(NamedTuple):
 
     @property
     def ending(self) -> tuple[object, ...] | None:
-        """A value that tells this way of ending the game from others, or None if the game goes on."""
+        """A key that is equal for steps that end the game in the same way, or None if the game goes on."""
         if self.next_phase != "over":
             return None
         return self.phase, self.flags, self.event_names, self.winner
 
 
 class StepExample(NamedTuple):
-    """One step of a game, with the rules as they were set up for that game."""
+    """One step of a game, as its states before and after, with the rules that the game was played under."""
 
     game: Game
     before: State
@@ -54,7 +54,10 @@ class StepExample(NamedTuple):
 
 
 def find_examples(game: Game) -> dict[StepKind, StepExample]:
-    """Return the first example found of each kind of step. The result is the same each time."""
+    """Search a game for every kind of action and throw, and return the first example of each.
+
+    The result is the same each time.
+    """
     search = _Search()
     for seed in count():
         rules = Table(game, secret_from_seed(seed)).game
@@ -76,7 +79,7 @@ class _Search:
         self._starts: list[tuple[int, int, Game, State]] = []
 
     def play_out(self, game: Game, state: State) -> None:
-        """Play at random to the end of the game, and note whatever is new."""
+        """Play at random from `state` to the end, keeping new kinds of step and new positions to revisit."""
         self.steps += 1  # the start may be the end
         while not game.is_over(state):
             step = self._random_step(game, state)
@@ -89,7 +92,7 @@ class _Search:
             self.steps += 1
 
     def revisit(self, steps: int) -> None:
-        """Spend about that many steps on playing from the positions that showed something new."""
+        """Spend about `steps` steps on random play from the positions that showed something new."""
         until = self.steps + steps
         while self._starts and self.steps < until:
             spent, age, game, state = heapq.heappop(self._starts)
@@ -145,7 +148,11 @@ def _outline(event: Event) -> Outline:
 
 
 def _facts(state: State) -> list[object]:
-    """Pair each number in a state with who is ahead, so that a limit is reached with every result."""
+    """Return the features by which the search tells that a state is new.
+
+    Each is one of the state's numbers, paired with who is ahead, so that a limit is reached with every
+    result.
+    """
     pairs = [one for one in state.values() if isinstance(one, list) and list(map(type, one)) == [int, int]]
     leaders = tuple((first > second) - (first < second) for first, second in pairs)
     return [(number, leaders) for number in _numbers(state)]

@@ -19,8 +19,9 @@ from arena.support.tables import Row, write_rows
 
 
 def write_games(workspace: Workspace, path: Path, tournament_id: int | None, game: str | None) -> None:
-    """Write a row for each game of one tournament or, if none is given, of all tournaments of `game` or of
-    any game.
+    """Write a row for each game of one tournament to a file.
+
+    With no `tournament_id`, write all tournaments of `game`, or of every game if that is None too.
     """
     with workspace.db.reading() as sql:
         rows = _game_rows(sql, games.find_series(sql, tournament_id=tournament_id))

@@ -57,7 +57,7 @@ def rated(
     before: int | None = None,
     with_logs: bool = False,
 ) -> History:
-    """Find the stored series of the versions `own`.
+    """Yield the rated series of the versions `own`, newest first, optionally only those `against` others.
 
     Where two of them met, the newer one's side comes first.
     """
@@ -88,9 +88,9 @@ def rated_rows(
 def practised(
     workspace: Workspace, game: str, bot: str | None, against: str | None = None, last_run: bool = False
 ) -> History:
-    """Find the practice series of a bot, or of any bot.
+    """Yield the practice series of a bot, or of any bot, newest first.
 
-    With `last_run`, stop after the newest run that has any.
+    With `last_run`, yield only those of the newest run (one command's games) that has any.
     """
     for run in practice.runs(workspace, game):
         found = False
@@ -104,7 +104,11 @@ def practised(
 
 
 def rows(history: History, only: Only) -> Iterator[Row]:
-    """Yield a row for each game that was played, newest first, from the first side that `only` admits."""
+    """Yield a row for each played game of a history, newest first.
+
+    `only` keeps just the bot's losses or forfeits. A game against itself is shown from the first seat that
+    fits.
+    """
     return chain.from_iterable(_rows_of(sides, only) for sides in history)
 
 

@@ -49,7 +49,7 @@ class RatedBot(NamedTuple):
 
 
 class Leaderboard(NamedTuple):
-    """The ranking of a game's active bots under one set of conditions."""
+    """The ranking of a game's active bots under one set of rules and limits."""
 
     game: str
     board: StoredLeaderboard | None  # This is None before the game's first tournament.

@@ -25,7 +25,10 @@ class Standings(NamedTuple):
 
 
 def read(workspace: Workspace, number: int | None, game: str | None) -> Standings:
-    """Return the standings of the tournament that `finished_tournament` picks."""
+    """Return the standings of tournament `number`, or else of the latest finished one of `game`.
+
+    With neither, it is the latest finished tournament of any game.
+    """
     with workspace.db.reading() as sql:
         return load(sql, finished_tournament(sql, number, game))
 

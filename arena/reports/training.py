@@ -44,7 +44,10 @@ class TrainingData:
         return len(self._seen)
 
     def add(self, saved: SavedGame) -> bool:
-        """Write a game and return true, unless it is a repeat or a forfeit, whose result teaches nothing."""
+        """Write a game's decisions as rows, and return True.
+
+        Return False for a game that was written already, and for a forfeit, whose result teaches nothing.
+        """
         if saved.record.forfeiter is not None:
             return False
         rows = _rows(saved.id or self.games + 1, saved, self._numbers, self._cache)
@@ -86,7 +89,7 @@ def write_stored(
 ) -> None:
     """Write a tournament's games as training data.
 
-    `everything` adds all finished ones with the same rules.
+    `everything` adds the games of every other finished tournament with the same rules.
     """
     conditions = tournament.plan.conditions
     with (

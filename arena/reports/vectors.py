@@ -47,7 +47,10 @@ def write_vectors(game: Game, path: Path, fewest: int | None = None) -> Coverage
 
 
 def _covering_lines(examples: dict[StepKind, StepExample]) -> list[bytes]:
-    """Return a line for each phase, event and ending, and then for each other kind of step that fits."""
+    """Return test vectors, as JSON lines, that show every phase, event and ending.
+
+    Vectors for the other kinds of step follow, as far as the file's size limit allows.
+    """
     covered: set[object] = set()
     needed: list[StepExample] = []
     optional: list[StepExample] = []
@@ -75,7 +78,7 @@ def _lines_of(examples: Iterable[StepExample]) -> Iterator[bytes]:
 
 
 def _filling(game: Game, written: list[bytes]) -> Iterator[bytes]:
-    """Yield lines from random games until the file is full, but none that would take 1% of it."""
+    """Yield test vectors from random games until the file is full, skipping any over 1% of its size limit."""
     seen, room = set(written), MOST_BYTES - sum(map(len, written))
     for seed in range(MOST_STATES):  # a tiny game may have fewer states than that
         table = _random_game(game, seed)

@@ -36,7 +36,10 @@ class Verified(NamedTuple):
 
 
 def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
-    """Verify an archive, and return its head and its number of games. Raise `Mismatch` if it is wrong."""
+    """Verify a tournament's archive, and return its header and its number of games.
+
+    Raise `Mismatch` if anything in it is wrong.
+    """
     head = archive.read_head(path)
     audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
     is_old = head.format < 3  # An older format's ratings leave out unplayed games, and do not allow for form.
