@@ -21,7 +21,7 @@ _JOB = "competitor"
 
 
 class Change(NamedTuple):
-    """What the organiser asked for, so that the same request is recognised when it is made again."""
+    """An organiser's request to change a competitor. Its digest identifies a retry after an interruption."""
 
     name: str | None  # the competitor's, as it was typed
     forgets: bool

@@ -66,7 +66,11 @@ def is_heading(cells: list[str], name_heading: str | None) -> bool:
 
 
 def find_columns(sheet: Sheet, name_heading: str | None, senders: Collection[str]) -> Columns:
-    """Return a roster's columns. `senders` are the names on the hand-ins, which show Moodle's groups."""
+    """Work out what each column of a roster holds.
+
+    `name_heading` overrides the column of names. `senders` are the names on the hand-ins, by which Moodle's
+    column of groups is found.
+    """
     heading = sheet.heading
     if not heading:
         return Columns(name=[0])
@@ -91,7 +95,10 @@ def find_columns(sheet: Sheet, name_heading: str | None, senders: Collection[str
 
 
 def _name_columns(heading: list[str]) -> list[int]:
-    """Return the columns that make up a name. Beside a first name, "Name" is the last, and the reverse."""
+    """Return the indexes of the columns that make up a person's name.
+
+    A column headed "Name" is the last name if there is one for first names, and the reverse.
+    """
     has_teams = _place(heading, _TEAMS) is not None
     ways = [(_FIRST, _LAST), (_FULL, _LAST), (_FIRST, ("name", "nom", "naam")), (_FULL,), (_OTHER,)]
     for parts in [*ways, *([(_IDS,), (_TEAMS,)] if has_teams else [])]:
@@ -102,7 +109,10 @@ def _name_columns(heading: list[str]) -> list[int]:
 
 
 def _moodle(sheet: Sheet, plain: Columns, senders: Collection[str]) -> Columns | None:
-    """Read a grading worksheet: ID, name, …, group, grade, maximum, …, time handed in, …, time marked."""
+    """Return the columns of a Moodle grading worksheet, or None if the sheet is not one.
+
+    Their order is: ID, name, …, group, grade, maximum, …, time handed in, …, time marked.
+    """
     heading, dates = sheet.heading, _moodle_dates(sheet.heading)
     if not (dates and _has_participants(sheet)):
         return None
@@ -173,7 +183,10 @@ def _is_one_number(sheet: Sheet, column: int) -> bool:
 
 
 def _canvas(heading: list[str], plain: Columns) -> Columns | None:
-    """Read a gradebook, which starts with the student's name, their ID, and their section."""
+    """Return the columns of a Canvas gradebook, or None if the heading is not one's.
+
+    A gradebook starts with the student's name, their ID, and their section.
+    """
     keys, marks = list(map(heading_key, heading)), _places(heading, _CANVAS_MARKS)
     starts = keys[:2] == ["student", "id"] or keys[:3] == ["lastname", "firstname", "id"]
     if not (starts and "section" in keys and (marks or "sisloginid" in keys)):
@@ -182,7 +195,10 @@ def _canvas(heading: list[str], plain: Columns) -> Columns | None:
 
 
 def _blackboard(heading: list[str], plain: Columns) -> Columns | None:
-    """Read a Grade Center download, which starts with the last name, the first name and the username."""
+    """Return the columns of a Blackboard Grade Center download, or None if the heading is not one's.
+
+    Such a download starts with the last name, the first name and the username.
+    """
     if not (marks := _places(heading, _BLACKBOARD_MARKS)):
         return None
     account = _place(heading, ["username"])
@@ -197,7 +213,10 @@ def _blackboard(heading: list[str], plain: Columns) -> Columns | None:
 
 
 def _github(heading: list[str], plain: Columns) -> Columns | None:
-    """Read a GitHub Classroom roster. Its `name` is a nickname, and `identifier` is the teacher's own."""
+    """Return the columns of a GitHub Classroom roster, or None if the heading is not one's.
+
+    Its `name` is a nickname, so the name is taken from `identifier`, which the teacher chose.
+    """
     if (account := _place(heading, ["githubusername"])) is None:
         return None
     listed = _place(heading, ["identifier", "rosteridentifier"])
@@ -207,7 +226,7 @@ def _github(heading: list[str], plain: Columns) -> Columns | None:
 
 
 def _place(heading: list[str], keys: Iterable[str]) -> int | None:
-    """Return the column that has the first of these headings that there is."""
+    """Return the index of the column headed by the earliest of `keys` that is present, or None."""
     own = list(map(heading_key, heading))
     return next((own.index(key) for key in keys if key in own), None)
 

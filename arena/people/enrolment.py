@@ -59,7 +59,10 @@ def set_team(sql: Connection, one: Competitor, team_id: int | None, contest: Con
 
 
 def _facts(person: Person) -> dict[str, object]:
-    """Return the columns to store for a person. Moodle's number is left out, as it is one assignment's."""
+    """Return the database columns to store for a person.
+
+    Moodle's participant number is left out, as it changes with each assignment.
+    """
     facts = {"ident": person.ident, "email": person.email}
     if person.account and person.system != "moodle":
         facts |= {"system": person.system, "account": person.account}
@@ -67,7 +70,7 @@ def _facts(person: Person) -> dict[str, object]:
 
 
 def _teams(sql: Connection, people: Sequence[Person]) -> dict[str, int]:
-    """Store the teams that are new, and return the competitor id of each by the key of its name."""
+    """Store a roster's new teams, and map every team's normalised name to its competitor id."""
     everyone, members = stored.every_competitor(sql), {folded(person.name) for person in people}
     # A group that handed in before there was a roster is stored as if it were a person.
     groups = {folded(one.name): one for one in everyone if not (one.listed or folded(one.name) in members)}
@@ -101,7 +104,10 @@ def _recognised(
 
 
 def _decided(person: Person, outcome: Matched, known: Sequence[Competitor]) -> int | None:
-    """Return the index of the competitor that a person is. An ID outlasts a change of name."""
+    """Return the index in `known` of the competitor that a person is, or None if none is found.
+
+    A matching ID is enough even if the name has changed, unless that name is another competitor's.
+    """
     if outcome.doubt != "id and name disagree":
         return outcome.found
     if len(outcome.by_id) == 1 and not outcome.by_name:
@@ -116,7 +122,10 @@ def _decided(person: Person, outcome: Matched, known: Sequence[Competitor]) -> i
 def _pair_bare_namesakes(
     people: Sequence[Person], outcomes: list[Matched], known: list[Identity], places: list[int | None]
 ) -> None:
-    """Pair namesakes who were stored with no ID at all, in order, if a plain list is being read again."""
+    """Match people who share a name and have no ID to their stored namesakes, in order, filling `places`.
+
+    This lets a plain list of names be read again without adding anyone twice.
+    """
     groups = defaultdict(list)
     for place, (person, outcome) in enumerate(zip(people, outcomes, strict=True)):
         if outcome.doubt == "namesakes" and not (person.ident or person.account):
@@ -132,7 +141,7 @@ def _pair_bare_namesakes(
 
 
 def _check_none_is_misread(new: list[Person], unlisted: list[Competitor]) -> None:
-    """Refuse to add someone who may be stored already, under another reading of the same bytes."""
+    """Refuse to add someone who may be stored already, with their name decoded in another text encoding."""
     doubtful = [one for one in unlisted if not one.name.isascii()]
     for person in (person for person in new if not person.name.isascii()):
         for one in (one for one in doubtful if not (one.ident and person.ident)):

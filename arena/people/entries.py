@@ -22,7 +22,9 @@ from arena.store.people import StoredSubmission
 def entry(
     sql: Connection, competitor_id: int, game: str, contest: Contest | None, as_of: datetime = datetime.max
 ) -> Version | None:
-    """Return the last version that a competitor submitted with success, or chose, by their deadline.
+    """Return the version that plays for a competitor in a game, or None.
+
+    It is the last that passed its check, or that they chose, by their deadline.
 
     A version that the organiser has since stored under that bot's name stands in for it. A disqualified
     competitor has no entry, and nor has a member of a team: the team has. `as_of` ignores what came later.
@@ -90,7 +92,9 @@ def update_all(sql: Connection, contest: Contest | None) -> None:
 def states_as_of(
     sql: Connection, contest: Contest, games: Iterable[str], moment: datetime
 ) -> dict[int, BotState]:
-    """Return, by bot id, the state at `moment` of each bot that has had a new version or pick since.
+    """Return, by bot id, which version was current at `moment` and whether the bot was retired.
+
+    Only bots that have had a new version, or a new choice by their owner, since then are included.
 
     A disqualification, or the organiser's retiring of a bot, counts even if it came later.
     """
@@ -123,7 +127,10 @@ def _is_withdrawn(own: Sequence[Version]) -> bool:
 
 
 def _states(own: Sequence[Version], wanted: Version | None, withdrawn: bool) -> dict[int, BotState]:
-    """Return, by bot id, the states that leave `wanted` as the only one of these versions in play."""
+    """Return, by bot id, the current version and retirement that leave only `wanted` in play.
+
+    `own` is all of one competitor's versions in a game. `withdrawn` retires `wanted` too.
+    """
     if wanted is None:  # the bots are not retired, as an extension or a reinstatement may bring one back
         return {version.bot_id: BotState(0, version.retired) for version in own}
     current = {version.bot_id: version.number for version in own if version.current}

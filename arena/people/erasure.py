@@ -32,7 +32,7 @@ class ErasureCost(NamedTuple):
 
 
 def cost_of(workspace: Workspace, wanted: str) -> ErasureCost:
-    """Return what forgetting someone would cost. Raises ArenaError if their bot is still playing."""
+    """Return what erasing a person would lose. Raises ArenaError if their bot's tournament is unfinished."""
     with workspace.db.reading() as sql:
         return _cost(sql, competitors.named(sql, wanted))
 

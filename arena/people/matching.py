@@ -17,7 +17,7 @@ Doubt = Literal["id and name disagree", "namesakes", "another id"]
 
 
 class Identity(NamedTuple):
-    """What is known of who someone is."""
+    """The names and IDs by which a person in one list can be recognised in another."""
 
     names: tuple[str, ...]  # empty for someone who is known only by an ID
     ids: Mapping[str, str]  # by kind: "id", "email", or a course system's name
@@ -25,7 +25,10 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, one: Person | Competitor, moodle_number: str | None = None) -> "Identity":
-        """Return a person's identity. Moodle numbers people anew for each assignment, so pass the number."""
+        """Return the names and IDs of a roster's person or a stored competitor.
+
+        Moodle numbers people anew for each assignment, so the caller passes `moodle_number`.
+        """
         given = {"id": one.ident, "email": one.email, "moodle": moodle_number}
         if one.system and one.account:
             given[one.system] = one.account
@@ -60,7 +63,7 @@ def is_exact(one: Identity, other: Identity) -> bool:
 def match(
     wanted: Sequence[Identity], known: Sequence[Identity], changeable: Collection[str] = ()
 ) -> list[Matched]:
-    """Look for each of `wanted` among `known`.
+    """Look for each person of `wanted` among `known`, and return an outcome for each, in order.
 
     Two IDs of a `changeable` kind may differ and still be one person's. Otherwise they rule a name out.
     """
@@ -99,11 +102,11 @@ class _Index:
                 self._loose[key].append(place)
 
     def named(self, one: Identity) -> list[int]:
-        """Return those with this name, letter for letter or, failing that, without accents and spaces."""
+        """Return the indexes of the people with `one`'s name, exactly or else ignoring accents and spaces."""
         return _found(self._exact, _exact(one)) or _found(self._loose, _loose(one))
 
     def by_id(self, one: Identity, changeable: Collection[str]) -> Matched:
-        """Return whoever has one of this person's IDs, unless the name says otherwise."""
+        """Look for the person who shares an ID with `one`. The outcome is a doubt if their names disagree."""
         lasting = [item for item in one.ids.items() if item[0] not in changeable]
         holders = sorted({place for item in lasting for place in self._ids.get(item, ())})
         if not holders:  # a changeable ID, such as a family's email address, counts only with the name
@@ -115,7 +118,10 @@ class _Index:
         return Matched(doubt="id and name disagree", by_id=tuple(holders), by_name=tuple(self.named(one)))
 
     def _agrees(self, one: Identity, place: int) -> bool:
-        """Say whether two names could be one person's. One may have more words, such as a middle name."""
+        """Say whether `one`'s name could be that of the person at index `place`.
+
+        Either name may have more words than the other, such as a middle name.
+        """
         ours, theirs = _loose(one), _loose(self._known[place])
         if not self._known[place].names:
             return True
@@ -129,13 +135,19 @@ def _found(table: Mapping[str, list[int]], keys: Iterable[str]) -> list[int]:
 
 
 def _exact(one: Identity) -> set[str]:
-    """Return each rotation of a name's words. A guessed spelling that equals another list's is confirmed."""
+    """Return the keys for matching a person's name exactly: each rotation of its words.
+
+    A name from a guessed encoding has them too, as an exact match confirms the guess.
+    """
     names = (name_key(name).replace(",", " ").split() for name in one.names)
     return {" ".join(words[start:] + words[:start]) for words in names for start in range(len(words))}
 
 
 def _loose(one: Identity) -> set[str]:
-    """Return a name's spellings without accents. A guessed name has none, as its letters may be wrong."""
+    """Return the keys for matching a person's name loosely: its spellings without accents.
+
+    A name from a guessed encoding has none, as its letters may be wrong.
+    """
     return set() if one.name_guessed else {key for name in one.names for key in spellings(name)}
 
 

@@ -67,7 +67,7 @@ def draw(sql: Connection, people: Sequence[Competitor]) -> list[Competitor]:
 
 
 def show_real_names(workspace: Workspace) -> int:
-    """Name every competitor's bots after them, and return how many competitors that is."""
+    """Replace pseudonyms with their owners' real names, and return how many competitors were changed."""
     with workspace.db.writing() as sql:
         people = [one for one in _with_bots(sql) if one.pseudonym and not _shows_name(one)]
         taken = {name_key(version.name) for version in bots.every_version(sql)} | set(RESERVED)
@@ -135,7 +135,7 @@ def _entrant(sql: Connection, wanted: str) -> Competitor:
 
 
 def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
-    """Return the keys of the names that cannot be a pseudonym, ignoring those that belong to `but`."""
+    """Return the normalised names that cannot be a pseudonym, ignoring those of the competitor `but`."""
     own = {bot.bot_id for bot in _own_bots(sql, but)} if but else set()
     others = [one for one in stored.every_competitor(sql) if one != but]
     names = [

@@ -52,7 +52,7 @@ class Roster(NamedTuple):
 
     @property
     def encoding_note(self) -> str | None:
-        """How the file was read and how to settle it, if any name's encoding had to be guessed."""
+        """A warning that the roster's text encoding was guessed, or None if no name depends on a guess."""
         if not (names := [one.name for one in self.people if one.name_guessed]):
             return None
         return (
@@ -159,7 +159,10 @@ def _titles(sheet: Sheet, columns: list[int]) -> list[str]:
 
 
 def _in_groups_that_sent(people: list[Person], senders: Collection[str]) -> list[Person]:
-    """Keep only the Moodle groups that handed in, as that column also says such things as "No group"."""
+    """Return the people, with the team cleared for any whose Moodle group handed nothing in.
+
+    Moodle's column of groups also holds words that are no team, such as "No group".
+    """
     sent = set(map(folded, senders))
     groups = {
         one.team for one in people if one.team and {folded(one.team), folded(one.team + one.name)} & sent

@@ -159,6 +159,9 @@ def _rows(source: str, text: str, delimiter: str) -> list[SheetRow]:
 
 
 def _heading_place(rows: list[SheetRow], is_heading: Callable[[list[str]], bool]) -> int | None:
-    """Return the index of the heading row. It is the fullest that fits, as a title may be "Students" too."""
+    """Return the index of the heading row, or None.
+
+    Of the rows that could be one, it has the most cells, as a title above it may read "Students" too.
+    """
     candidates = [place for place, row in enumerate(rows[:_MOST_TITLE_ROWS]) if is_heading(row.cells)]
     return max(candidates, key=lambda place: sum(map(bool, rows[place].cells)), default=None)
