@@ -33,7 +33,7 @@ from arena.support.text import excerpt
 
 
 class Appellant(NamedTuple):
-    """The student or team that a decision is about, in one assignment."""
+    """The student or team that a teacher's decision, such as a set mark, is about in one assignment."""
 
     assignment: Assignment
     competitor: Competitor
@@ -95,7 +95,7 @@ def set_mark(workspace: Workspace, who: Appellant, mark: float, reason: str) -> 
 
 
 def withdraw(workspace: Workspace, who: Appellant, reason: str) -> None:
-    """End the earlier decisions about a student or a team, except an extension. They stay on record."""
+    """Cancel the teacher's decisions about a student or a team, except an extension. They stay on record."""
     with workspace.db.reading() as sql:
         if not any(Casebook(sql, who.assignment).rulings(who.competitor.id)[:3]):
             team = f" Name their team, {who.owner.name}, for its own." * (who.owner != who.competitor)
@@ -201,7 +201,7 @@ def _hand_in_for(
 def _as_the_class_played(
     workspace: Workspace, assignment: Assignment, conditions: Conditions
 ) -> tuple[running.Settings, list[Version]]:
-    """Return the settings and the house bots that give one bot the same games as its classmates had."""
+    """Return the settings and house bots with which an appealing student's bot plays as the class did."""
     with workspace.db.reading() as sql:
         numbers = stored.tournaments_of(sql, assignment.id)
         plan = tournaments.get(sql, numbers[0]).plan if numbers else None
@@ -214,7 +214,7 @@ def _as_the_class_played(
 
 
 def in_words(appeal: Appeal, assignment: Assignment) -> str:
-    """Return a decision, with its date and its reason, as the marks and the feedback show it."""
+    """Describe a teacher's decision, with its date and reason, as the marks and the feedback show it."""
     if appeal.kind == "play":
         usual, own = asdict(assignment.conditions.limits), asdict(decode_conditions(appeal.value).limits)
         changed = ", ".join(f"{name} = {value}" for name, value in own.items() if value != usual[name])

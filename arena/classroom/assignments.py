@@ -59,7 +59,10 @@ def name_for_download(workspace: Workspace, name: str | None, game: str, hand_in
 
 
 def _is_repeated(workspace: Workspace, assignment: Assignment, sent: set[tuple[str, str | None]]) -> bool:
-    """Say whether each hand-in that counts or waits in an assignment is among those `sent`."""
+    """Say whether a download repeats all of an assignment's hand-ins, apart from those since replaced.
+
+    `sent` has the label and the digest of each hand-in in the download.
+    """
     with workspace.db.reading() as sql:
         newest = [one for one in stored.hand_ins_of(sql, assignment.id) if one.state != "replaced"]
     return all((one.label, one.digest) in sent for one in newest)

@@ -32,14 +32,18 @@ class Classmate(NamedTuple):
 
     @property
     def owner_id(self) -> int:
-        """The id of the competitor who owns this student's work: their team, or else they do."""
+        """The competitor id of the owner of this student's work: their team if any, or else the student."""
         return self.team_id or self.person.id
 
 
 def class_list(
     sql: Connection, assignment: Assignment, roster: Roster | None, contest: Contest | None
 ) -> list[Classmate]:
-    """Return an assignment's students: the roster's, who are stored if they are new, or else those so far."""
+    """Return an assignment's students.
+
+    With a roster, they are its people, who are stored if they are new. With none, they are the assignment's
+    students so far, or else the previous assignment's.
+    """
     everyone = {one.id: one for one in stored.every_competitor(sql)}
     earlier = {one.competitor_id: one for one in assignments.class_of(sql, assignment.id)}
     numbers = {
@@ -66,7 +70,7 @@ def class_list(
 
 
 def _identity(person: Competitor, row: Person, moodle_number: str | None) -> Identity:
-    """Return what the database and a roster's row together say of who a student is."""
+    """Return a student's names and IDs, merged from the database and from their row in a roster."""
     known, listed = Identity.of(person, moodle_number), Identity.of(row)
     names = known.names if listed.name_guessed else known.names + listed.names
     return Identity(names, {**known.ids, **listed.ids}, known.name_guessed)

@@ -33,7 +33,7 @@ _LISTS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods", ".html")
 
 
 class HandIn(NamedTuple):
-    """What one student or group handed in."""
+    """What one student or group handed in for an assignment, as found in a course system's download."""
 
     system: System
     name: str  # the person's or the group's, as the system gives it
@@ -46,7 +46,7 @@ class HandIn(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The sender's name with their ID, unless the name only repeats it."""
+        """The sender's name and ID, as in "Ada (12)", or the name alone if it ends with the ID."""
         return (
             f"{self.name} ({self.ident})" if self.ident and not self.name.endswith(self.ident) else self.name
         )
@@ -115,7 +115,10 @@ def _has_entry_file(folder: Item) -> bool:
 
 
 def _located(top: Item) -> tuple[System, list[Item]]:
-    """Return the course system, and the folders from the top down to the one that holds the class."""
+    """Find the hand-ins in a download, which may be wrapped in several folders.
+
+    Return the course system that named them, and the folders from the top down to the one that holds them.
+    """
     levels = [top]
     while (system := system_of(levels[-1])) == "folder":
         if len(levels) > _MOST_WRAPPERS or not (inner := _wrapped(levels[-1])):

@@ -47,7 +47,10 @@ _KEY = re.compile(r"""['"`](\w{1,30})['"`]""")
 
 
 class Code(NamedTuple):
-    """One student's code files, joined end to end. Each array has an item for each token."""
+    """One student's code as fingerprints, for finding copied work.
+
+    The files are joined end to end, and each array has an item for each token.
+    """
 
     paths: list[str]
     files: NDArray[np.int32]  # places in `paths`
@@ -65,7 +68,7 @@ class _Token(NamedTuple):
 
 
 def source_text(path: str, content: bytes) -> str:
-    """Return the text of a file that is compared. For a notebook, that is its code cells."""
+    """Return the text of a file as it is compared for copying. For a notebook, that is its code cells."""
     if not path.lower().endswith(".ipynb"):
         return re.sub(r"\r\n?", "\n", decode(content[: 4 * LONGEST_FILE + 4]))
     try:
@@ -75,7 +78,7 @@ def source_text(path: str, content: bytes) -> str:
 
 
 def is_code(path: str) -> bool:
-    """Say whether a file is in a language that can be compared."""
+    """Say whether a file is in a language that the search for copied code can read."""
     return _suffix(path) in _LEXERS
 
 
@@ -153,7 +156,10 @@ def _role(kind: Any) -> Any:
 
 
 def _prints(tokens: list[_Token]) -> NDArray[np.uint64]:
-    """Hash each window. A name counts only by how far back it last stood, which survives renaming."""
+    """Return a fingerprint for each run of `WINDOW` tokens, or 0 for a run that looks like data.
+
+    An identifier counts only by the distance to its previous use, so renaming it changes nothing.
+    """
     prints = np.zeros(len(tokens), np.uint64)
     if (count := len(tokens) - WINDOW + 1) <= 0:
         return prints

@@ -38,9 +38,10 @@ def write_folder(
     notify: Notify,
     progress: Progress,
 ) -> int:
-    """Write all of the folder or none of it, and return how many leads the similarity report has.
+    """Write the folder of marks, feedback and source code, either whole or not at all.
 
-    `given` holds the files that every student was given, which that report sets aside.
+    Return how many suspected copies the similarity report lists. `given` holds the files that every student
+    was given, which that report ignores.
     """
     workspace.expect_staging_in(folder)
     with filling(folder, 0o700) as staging:
@@ -59,7 +60,7 @@ def write_folder(
 
 
 class _StoredSources(Mapping[str, Mapping[str, bytes]]):
-    """Each owner's files, read only when they are asked for, as a whole class's may not fit in memory."""
+    """The files of each student's or team's bot, loaded on demand as a class's may not fit in memory."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -79,7 +80,10 @@ class _StoredSources(Mapping[str, Mapping[str, bytes]]):
 def _write_students(
     workspace: Workspace, pool: Pool, book: Markbook, folder: Path, progress: Progress
 ) -> tuple[_StoredSources, dict[str, str]]:
-    """Write each student's source and feedback. Return each owner's files and name, under the same key."""
+    """Write each student's source code and feedback into `folder`.
+
+    Return the files and the name of each student or team, under the same key, for the similarity report.
+    """
     sources, labels = _StoredSources(workspace), {}
     with progress(len(book.rows)) as advance:
         for row in book.rows:

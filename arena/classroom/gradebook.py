@@ -38,7 +38,10 @@ class FilledSheet(NamedTuple):
 
 
 def fill_in(workspace: Workspace, book: Markbook, path: Path | None) -> FilledSheet | None:
-    """Return the sheet at `path`, or else the assignment's own, filled in. Return None if there is none."""
+    """Fill the marks into a course system's sheet: the one at `path`, or else the assignment's stored one.
+
+    Return None if there is no sheet, or no marking scheme.
+    """
     if book.scheme is None:
         return None
     if path:
@@ -128,7 +131,7 @@ def _marks_column(roster: Roster, scheme: Scheme) -> int:
 
 
 def _ways(title: str) -> set[str]:
-    """Return the ways to name a column: by its whole heading, by its title alone, or by its ID."""
+    """Return the names by which a scheme may choose a column: its whole heading, its title, or its ID."""
     found = _COLUMN_ID.search(title)
     return {
         name_key(way) for way in (title, *((title[: found.start()], found[1] or found[2]) if found else ()))
@@ -146,7 +149,7 @@ def _check_maximum(roster: Roster, highest: float) -> None:
 
 
 def _is_other_mark(cell: str, mark: float) -> bool:
-    """Say whether a cell holds another number, or Canvas's EX for a student who is excused."""
+    """Say whether a sheet's cell holds a number other than `mark`, or Canvas's EX for "excused"."""
     if re.fullmatch(r"\d+([.,]\d+)?", cell):
         return float(cell.replace(",", ".")) != mark
     return cell.upper() == "EX"

@@ -39,7 +39,10 @@ _BATCH, _BATCH_BYTES = 24, 256 << 20  # the most bots that are held at once, and
 
 
 class Coursework(NamedTuple):
-    """What a teacher gave to one tournament, read but not yet stored."""
+    """The downloads of students' hand-ins, and the roster, that a teacher entered in one tournament.
+
+    They have been read, but not yet stored.
+    """
 
     downloads: dict[Path, Download]
     roster: Roster | None
@@ -84,7 +87,7 @@ def enter(
     notify: Notify,
     progress: Progress,
 ) -> list[Version]:
-    """Store what a teacher gave, and return the bots in it that pass their check."""
+    """Store a class's hand-ins and roster, and return the versions of the bots that pass their check."""
     if given.roster and given.roster.encoding_note:
         notify(given.roster.encoding_note)
     for path, download in given.downloads.items():
@@ -101,7 +104,7 @@ def enter(
 
 
 def count_games(workspace: Workspace, given: Coursework, tournament: Tournament) -> None:
-    """Make a tournament's games the ones that the entered assignment is marked on."""
+    """Record that a tournament's games count towards the marks of the assignment that was entered in it."""
     if given.assignment:
         assignment = assignments.named(workspace, given.assignment)
         with workspace.db.writing() as sql:
@@ -176,7 +179,7 @@ def _stored(
     ownerships: Sequence[Ownership],
     earlier: Sequence[StoredHandIn],
 ) -> Iterator[StoredHandIn]:
-    """Store the hand-ins that are new, and yield each with what this download says of it."""
+    """Store a download's new hand-ins, and yield every one with its owner, time and lateness updated."""
     known = defaultdict(list)
     for one in earlier:
         known[one.label, one.digest, one.problem].append(one)
@@ -209,7 +212,11 @@ def store_hand_in(
 
 
 def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> Iterator[StoredHandIn]:
-    """Yield each hand-in with its state. An owner is marked on their newest, if it is clear which that is."""
+    """Yield each hand-in with its state set to "marked", "replaced" or "waiting".
+
+    A student or team is marked on their newest. If the owner or the newest is unclear, it waits for the
+    teacher.
+    """
     uploads = {one.id: hand_in.upload for one, hand_in in zip(kept, hand_ins, strict=True)}
     by_owner = defaultdict(list)
     for one in kept:
@@ -256,7 +263,10 @@ def check_hand_ins(
 
 
 def _adopt(sql: Connection, game: str, owner: Competitor, bot: Submission) -> None:
-    """Give a student the bot that was entered under their name with these same files, and is nobody's."""
+    """Rename an ownerless bot to a student's pseudonym, so that it becomes theirs with its past games.
+
+    This applies only to a bot that was entered under their real name, with the same files as `bot`.
+    """
     found = bots.find(sql, game, nearest_name(owner.name))
     is_same = found and not found.house and found.digest.startswith(bot.bundle.content_digest)
     if found and is_same and not bots.find(sql, game, bot.name, 1) and found.bot_id not in people.owners(sql):
@@ -266,7 +276,10 @@ def _adopt(sql: Connection, game: str, owner: Competitor, bot: Submission) -> No
 def _checked(
     pool: Pool, conditions: Conditions, tagged: Iterator[tuple[T, Bot]]
 ) -> Iterator[tuple[T, Submission, CheckReport | None]]:
-    """Check bots in batches, and yield each with its tag and its report. One with no files has no report."""
+    """Check bots in batches, and yield each with its report and the caller's value that came paired with it.
+
+    A bot with no files has no report.
+    """
     for batch in _batches(tagged):
         reports = iter(check_all(pool, conditions, [bot for _, bot in batch if bot.submission.bundle.digest]))
         for tag, bot in batch:

@@ -49,7 +49,10 @@ class Marked(NamedTuple):
 
     @property
     def shares(self) -> dict[str, Share]:
-        """The best estimate of each score: without luck where there is one, and otherwise as played."""
+        """The best estimate of the student's share of the points against each house bot, by name.
+
+        The luck is taken out if the games were analysed.
+        """
         return {
             name: Share(one.share, *one.interval) for name, one in self.played.items()
         } | self.without_luck
@@ -65,7 +68,10 @@ class Markbook(NamedTuple):
     casebook: Casebook | None  # if an assignment was marked
 
     def unsettled(self, row: Marked) -> Sequence[str]:
-        """Return the house bots that a student should play more. With no scheme, those not yet met."""
+        """Return the house bots against which more games could change a student's mark.
+
+        With no marking scheme, return the house bots that the student has not played.
+        """
         student = row.student
         if not student.version or student.state not in ("entered", "earlier version"):
             return ()
@@ -77,7 +83,10 @@ class Markbook(NamedTuple):
 def select(
     workspace: Workspace, assignment: str | None, game: str | None, tournament_ids: Sequence[int]
 ) -> Selection:
-    """Return what a teacher means to mark. A hosted contest comes before an assignment that is not named."""
+    """Return the assignment, contest or tournaments that a teacher's arguments ask to mark.
+
+    If no assignment is named, a hosted contest is preferred.
+    """
     if tournament_ids:
         return _select_tournaments(workspace, assignment, game, tuple(tournament_ids))
     if assignment is None and (contest := hosted_contest(workspace)):
@@ -108,7 +117,7 @@ def _select_tournaments(
 
 
 def leaves_games_out(workspace: Workspace, selection: Selection) -> bool:
-    """Say whether the rules were chosen only for being the last played, and others were played too."""
+    """Say whether the marks leave out games under other rules or limits, though nobody chose to."""
     if selection.assignment or selection.tournament_ids:
         return False
     with workspace.db.reading() as sql:
@@ -153,7 +162,7 @@ def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) 
 
 
 class _Scores:
-    """Every pair's score over the games in one scope."""
+    """The score of each pair of bots, over the games that count for a class or for one appeal."""
 
     def __init__(self, sql: Connection, scope: Scope, versions: dict[int, Version]) -> None:
         among = scope.tournament_ids

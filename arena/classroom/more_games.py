@@ -18,7 +18,10 @@ Play = Callable[[Tournament], object]
 def play_more(
     workspace: Workspace, pool: Pool, book: Markbook, games: int, play: Play, notify: entries.Notify
 ) -> Selection:
-    """Play a gauntlet for each house bot that is in question, and return the selection with those added."""
+    """Play each student whose mark is unsettled against the house bots that could change it.
+
+    Return the markbook's selection, extended to count the new tournaments.
+    """
     selection, scopes = book.selection, {row.student.scope.appeal_id: row.student.scope for row in book.rows}
     wanted: dict[tuple[int | None, str], dict[int, Version]] = defaultdict(dict)
     for row in book.rows:
@@ -42,7 +45,7 @@ def play_more(
 
 
 def panel_of(workspace: Workspace, scope: Scope) -> dict[str, Version]:
-    """Return, by name, the versions of the house bots that played in a scope's tournaments."""
+    """Return, by name, the versions of the house bots that played in the tournaments that `scope` counts."""
     with workspace.db.reading() as sql:
         house = {one.id: one for one in bots.every_version(sql, scope.conditions.game) if one.house}
         entered = (

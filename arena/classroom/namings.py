@@ -54,7 +54,7 @@ class Claim(NamedTuple):
 
 
 def system_of(folder: Item) -> System:
-    """Return the course system that named most of a folder's items. One odd name makes no download."""
+    """Return the course system whose naming most of a folder's items follow, or "folder" for none."""
     items = folder.children
     rivals = [item.name for item in items if is_candidate(item) and not is_entry_file(item.name)]
 
@@ -109,12 +109,12 @@ def _listed(sent: list[tuple[str, Item]]) -> Listing:
 
 
 def _canvas_readings(name: str) -> list[re.Match[str]]:
-    """Return the ways in which a file's name can be read as Canvas's."""
+    """Return each way to parse a file's name as Canvas's NAME_USER_UPLOAD_FILE."""
     return [match for pattern in _CANVAS if (match := pattern.fullmatch(name))]
 
 
 def _canvas_names(items: list[Item]) -> list[tuple[re.Match[str], Item]]:
-    """Read the names that are Canvas's.
+    """Return each item that is named in Canvas's way, with the likeliest parse of its name.
 
     team_101_5501_90011_bot.py could be upload 5501 of user 101, or upload 90011 of user 5501. Uploads are
     numbered in order, so the reading is taken whose upload is nearest the others', or else is the highest.
@@ -176,7 +176,10 @@ class _BlackboardReceipt(NamedTuple):
 
 
 def _receipt(item: Item | None) -> _BlackboardReceipt:
-    """Read an attempt's receipt by its shape, as its words are in the course's language."""
+    """Parse the text file that Blackboard adds to each attempt, for the student and their files' names.
+
+    Only its layout is used, as its words are in the course's language.
+    """
     text = ""
     with suppress(ArenaError, OSError):
         if item and not item.is_folder and (entry := item.file()).size <= _LONGEST_RECEIPT:

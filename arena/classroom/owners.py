@@ -20,7 +20,10 @@ _LOGINS = ("blackboard", "github")  # the systems whose IDs are usernames, which
 
 
 class Ownership(NamedTuple):
-    """Whose a hand-in is, or else why that is in doubt and whose it may be. People are competitor ids."""
+    """The student or team that a hand-in belongs to, or else the doubt and its possible owners.
+
+    People are given by competitor id.
+    """
 
     owner_id: int | None = None  # the student or their team
     sender_id: int | None = None  # the student who sent it, unless it came under the team's name
@@ -137,7 +140,10 @@ class _OwnerFinder:
     def _doubted(
         self, sender: HandIn, identity: Identity, outcome: Matched, absent: list[Classmate], logins: set[str]
     ) -> Ownership | None:
-        """Return why an unmatched hand-in must wait, or None if its sender is surely not in the class."""
+        """Return the doubt for which an unmatched hand-in must wait for the teacher to name its owner.
+
+        Return None if its sender is surely not in the class.
+        """
         if outcome.doubt:
             fitting = [self.classmates[place] for place in (*outcome.by_id, *outcome.by_name)]
             doubt = {
@@ -160,7 +166,7 @@ class _OwnerFinder:
         return Ownership(doubt=f"Nobody on the roster has that name.{misread}")
 
     def _among_the_rest(self, identities: list[Identity]) -> list[Competitor | None]:
-        """Look for senders among the stored people who are not in the class, such as an earlier one's."""
+        """Return, for each sender, the stored person outside this class who matches them, or None."""
         inside = {one.person.id for one in self.classmates}
         rest = [one for one in self._everyone.values() if not (one.is_team or one.id in inside)]
         outcomes = match(identities, [Identity.of(one) for one in rest])

@@ -17,7 +17,7 @@ Remedy = Literal["choose hand-in", "state time", "play again", "play more", "giv
 
 
 class OpenQuestion(NamedTuple):
-    """One thing that the teacher must decide or look at."""
+    """One doubt about a class's marks that the teacher must settle or look at, with the way to settle it."""
 
     text: str
     remedy: Remedy | None = None
@@ -62,7 +62,7 @@ def zeros(book: Markbook) -> Iterator[str]:
 
 
 class _Handles:
-    """Gives the way to name a student or a team in a command: their name, unless they have a namesake."""
+    """Gives the word for a student or team in a suggested command: their name, or an ID for a namesake."""
 
     def __init__(self, book: Markbook) -> None:
         people = {one.id: one for row in book.rows for one in (row.student.person, row.student.team) if one}

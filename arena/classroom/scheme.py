@@ -86,7 +86,7 @@ class Scheme(NamedTuple):
         return max([self.works, *passed])
 
     def too_near(self, shares: Mapping[str, Share]) -> list[str]:
-        """Return the house bots against which more games could change the mark."""
+        """Return the house bots against which a score is so near a threshold that the mark is in doubt."""
         reach = [(one, shares.get(one.rival, Share(0, 0, 1))) for one in self.thresholds]
         sure = max([self.works, *(one.mark for one, share in reach if share.low > one.score)])
         return list(

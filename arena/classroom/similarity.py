@@ -94,7 +94,10 @@ def _groups(pairs: Sequence[SimilarPair[K]]) -> list[list[K]]:
 
 
 def house_copies(sources: Sources[K], game: type[Game]) -> list[tuple[K, str, float]]:
-    """Return each submission that has much of a house bot's code, with that bot and the share of it."""
+    """Find the submissions that copy much of a house bot's code.
+
+    Return each one's key, the house bot's name, and the share of that bot's code, from 0 to 1, that it has.
+    """
     house = {name: fingerprinted(files) for name, files in _house_files(game).items()}
     telling = {name: code for name, code in house.items() if len(_distinct(code)) >= FEWEST_PRINTS}
     codes = ((key, fingerprinted(sources[key])) for key in sources)
@@ -129,7 +132,10 @@ def _among(prints: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[n
 
 
 def _candidates(distinct: list[NDArray[np.uint64]]) -> list[tuple[int, int]]:
-    """Return the pairs with enough fingerprints in common for a closer look, the most alike first."""
+    """Return the indexes of each pair of submissions that share enough fingerprints for a closer look.
+
+    The most alike come first. `distinct` holds each submission's distinct fingerprints.
+    """
     sizes = np.array([len(prints) for prints in distinct])
     order = np.argsort(prints := np.concatenate(distinct), kind="stable")
     owners = np.repeat(np.arange(len(distinct)), sizes)[order]
@@ -145,7 +151,10 @@ def _candidates(distinct: list[NDArray[np.uint64]]) -> list[tuple[int, int]]:
 
 
 def _share(code: Code, others: NDArray[np.uint64]) -> float:
-    """Return the share of some code's tokens that lie under one of the sorted fingerprints `others`."""
+    """Return the share of a submission's tokens, from 0 to 1, that another submission has too.
+
+    `others` holds the other's fingerprints, sorted.
+    """
 
     def covered(starts: NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(np.convolve(starts, np.ones(WINDOW))))
@@ -183,7 +192,10 @@ def _span(code: Code, start: int, end: int) -> Span:
 def write_report(
     sources: Sources[K], labels: Mapping[K, str], game: type[Game], given: Mapping[str, bytes], path: Path
 ) -> int:
-    """Write the report as one page that only its owner may read, and return how many leads it has."""
+    """Write the page of submissions that look copied, readable only by the user who runs this.
+
+    Return how many cases it lists: groups of look-alikes, and copies of house bots.
+    """
     pairs, copies = similar_pairs(sources, game, given), house_copies(sources, game)
     groups = _groups(pairs)
     shown = (

@@ -24,7 +24,7 @@ StudentState = Literal[
 
 
 class Scope(NamedTuple):
-    """The games that count for a student."""
+    """The tournaments whose games count for a student's mark, under one set of rules and limits."""
 
     conditions: Conditions
     tournament_ids: tuple[int, ...] | None  # None for every tournament under those conditions
@@ -49,7 +49,7 @@ class Student(NamedTuple):
 
     @property
     def owner(self) -> Competitor | None:
-        """Whoever owns this student's work: their team, or else they do."""
+        """The owner of this student's work: their team if they have one, or else the student."""
         return self.team or self.person
 
 
@@ -63,7 +63,10 @@ class Rulings(NamedTuple):
 
     @classmethod
     def of(cls, appeals: Iterable[Appeal]) -> "Rulings":
-        """Apply decisions in order. Playing again ends a set mark, and a withdrawal all but an extension."""
+        """Return the decisions that are in force after applying `appeals` in order.
+
+        A decision to play again cancels a mark set by hand, and a withdrawal cancels all but an extension.
+        """
         rulings = cls()
         for appeal in appeals:
             if appeal.kind == "withdrawal":
@@ -96,7 +99,7 @@ class Casebook:
         return self.hand_ins[play.hand_in_id] if play and play.hand_in_id else self.marked.get(owner_id)
 
     def _still_waits(self, hand_in: StoredHandIn) -> bool:
-        """Say whether a hand-in is undecided: nobody was given it, and it may yet be somebody's."""
+        """Say whether a hand-in still waits for the teacher to say whose it is, or whether it counts."""
         if hand_in.state != "waiting" or hand_in.id in self.chosen:
             return False
         return not hand_in.candidates or not all(self.is_decided(one, hand_in) for one in hand_in.candidates)
@@ -108,7 +111,10 @@ class Casebook:
 
 
 def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope: Scope) -> list[Student]:
-    """Return an assignment's students. `scope` holds the games of those who were not played again."""
+    """Return an assignment's students, each with their hand-in, bot and appeals.
+
+    `scope` gives the games that count for all but those who were played again on appeal.
+    """
     everyone = {one.id: one for one in stored.every_competitor(sql)}
     checks = [one.submission_id for one in book.marked.values()]
     checks += [one.submission_id for own in book.appeals.values() for one in own]
@@ -177,7 +183,11 @@ def _time(hand_in: StoredHandIn | None, rulings: Rulings, system: str) -> HandIn
 def outside_assignments(
     sql: Connection, scope: Scope, field: list[Version], contest: Contest | None
 ) -> list[Student]:
-    """Return a contest's competitors, or whoever played in plain tournaments. `field` is who played."""
+    """Return the students to mark when there is no assignment.
+
+    They are the stored competitors and, outside a contest, the ownerless bots of `field`, the versions that
+    played.
+    """
     owned = stored.owners(sql)
     in_field = {owned[version.bot_id]: version for version in field if version.bot_id in owned}
     students = [
