@@ -40,7 +40,10 @@ def choose(legal: list[Action], hint: Callable[[], None]) -> Action:
 
 
 def _menu(actions: list[Action]) -> Menu:
-    """Group actions by as few of their first keys as tell any of them apart."""
+    """Return the next menu for a human player: the actions, grouped under the words that they start with.
+
+    A long list is grouped by as few of the actions' first keys as tell any of them apart.
+    """
     for keys in range(1, max(map(len, actions)) if len(actions) > _FEW else 0):
         groups: Menu = {}
         for action in actions:

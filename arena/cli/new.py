@@ -22,7 +22,7 @@ _RENAME = "Choose another name for the folder."
 
 
 class LanguageChoice(click.Choice[str]):
-    """Also takes the other spellings that bot.toml does, such as c++."""
+    """A click choice of language that also accepts bot.toml's other spellings, such as c++."""
 
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         spelt = str(choice).lower()

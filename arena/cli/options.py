@@ -27,7 +27,10 @@ _USUAL = Limits()
 
 
 def gathered(name: str, make: Callable[..., Any], *options: Decorator) -> Decorator:
-    """Add the options to a command, and pass it `make(**their values)` as the argument `name`."""
+    """Return a decorator that adds click options to a command, and gathers their values into one argument.
+
+    The command gets `make(**values)` as its argument `name`.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -116,7 +119,7 @@ sandbox = click.option(
 
 @dataclass
 class PoolOptions:
-    """Where and how bots are run."""
+    """The command-line options for running bots: the sandbox, and the local workers or the cluster."""
 
     sandbox: str
     workers: int | None
@@ -167,7 +170,7 @@ pool_options = gathered(
 
 
 def game_with(game: str, rule: tuple[str, ...], rules: Path | None) -> Game:
-    """Return the game with the rule options of --config, then --rules, then --rule."""
+    """Return the game with its rule options set. --rule overrides --rules, which overrides --config."""
     options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
     options |= read_rules(rules) if rules else {}
     return find_game(game)(options | dict(map(parse_rule, rule)))

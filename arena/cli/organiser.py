@@ -112,7 +112,7 @@ def _say_pseudonyms(workspace: Workspace, given: list[Competitor]) -> None:
 
 
 def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
-    """Tell the organiser what forgetting someone would cost, and return that person once they agree."""
+    """Tell the organiser what erasing a person would lose, and return that person once they agree."""
     person, versions, unverifiable = erasure.cost_of(workspace, name)
     output.note(
         f"This removes the name {label(person)}, the source of {counted(len(versions), 'version')}, "
@@ -150,7 +150,7 @@ def backup(file: Path, restore: bool, workspace: Workspace) -> None:
 
 
 def _replay_games(backup: Workspace) -> None:
-    """Audits a backup that has no checksum, as `arena verify` would."""
+    """Check a backup that has no checksum by replaying its games, as `arena verify` would."""
     output.note(
         "This backup has no checksum, so its contents are checked against each other. "
         "Damage to a time, an ID, a token, a report or a contest's settings may not show."

@@ -141,7 +141,7 @@ def progress(
 
 
 def counting(label: str, unit: str = "games") -> Callable[[int], AbstractContextManager[Advance]]:
-    """Return a function that starts a progress bar, once the work knows its own size."""
+    """Return a function that takes the total amount of work, and opens a progress bar for it."""
 
     @contextmanager
     def begun(games: int) -> Iterator[Advance]:

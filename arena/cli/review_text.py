@@ -40,7 +40,10 @@ def say_game(review: Review, seat: int | None, everything: bool) -> None:
 
 
 def _say_turning_points(review: Review) -> None:
-    """Print the largest throws, and the large changes that the judge cannot explain, in order."""
+    """Print the moments that most changed the chance of winning, in order of play.
+
+    They are the luckiest and unluckiest throws, and large changes that the evaluator cannot explain.
+    """
     names, lines = review.saved.labels, {}
     for moment, turn, thrower, luck in review.turning_points():
         told = " ".join(review.game.describe(event, names) for event in review.moments[moment].events[:1])

@@ -21,7 +21,10 @@ class Stopped(KeyboardInterrupt):
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """The first signal raises Stopped. Later ones are ignored, or they would cut the cleaning up short."""
+    """Make the first stop signal, such as Ctrl-C, raise Stopped inside the block.
+
+    Later signals are ignored, or they would cut the cleaning up short.
+    """
     if threading.current_thread() is not threading.main_thread():  # which alone may handle signals
         yield
         return
@@ -36,7 +39,7 @@ def stoppable() -> Iterator[None]:
             raise Stopped(number)
 
     def try_again(lost: "sys.UnraisableHookArgs") -> None:
-        """Python drops what is raised while it happens to be running a finaliser."""
+        """Send the signal again if Python dropped Stopped, as it does when that is raised in a finaliser."""
         nonlocal raised
         if isinstance(lost.exc_value, Stopped):
             threading.Timer(0.05, _signal_self, [lost.exc_value.number]).start()
@@ -69,9 +72,10 @@ def _signal_self(number: int) -> None:
 
 
 def _insist(signals: socket.socket) -> None:
-    """The main thread may be held up in a library, which may also swallow what is raised in it.
+    """End the process `PARTING_SECONDS` after a stop signal, if it has not ended by itself.
 
-    Ending abruptly is as safe as being killed: the workers and their bots end with this process.
+    The main thread may be held up in a library, which may also swallow Stopped. Ending abruptly is as safe as
+    being killed: the workers and their bots end with this process.
     """
     with signals, suppress(ConnectionError):
         while number := signals.recv(1):
