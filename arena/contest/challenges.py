@@ -43,7 +43,7 @@ class Opponents(NamedTuple):
 
 
 class NamedChallenge(NamedTuple):
-    """A challenge, with the names that its bots have now."""
+    """A challenge (an unrated match that a competitor asked for), with its bots' current names."""
 
     challenge: Challenge
     bot: str
@@ -172,7 +172,10 @@ class ChallengePlayer(JobWithPool):
         return True
 
     def _play(self, pool: Pool, challenge: Challenge) -> list[ChallengeGame]:
-        """Play a challenge. The games leave out the opponent's log, and the names, which may change."""
+        """Play a challenge, and return its games to be stored.
+
+        They leave out another competitor's or a house bot's log, and the bots' names, which may change.
+        """
         with self._db.reading() as sql:
             own = {version.id for version in entries.own_versions(sql, challenge.competitor_id)}
         session = Session(pool, self._contest.conditions(challenge.game), new_secret(None))

@@ -66,7 +66,10 @@ class CacheCleaner(BackgroundJob):
 
 
 def settings_to_serve(workspace: Workspace, file: Path | None) -> Contest:
-    """Return the settings in `file` or, with no file, those last served, so a restart keeps the deadline."""
+    """Return the contest's settings from `file`.
+
+    With no file, return the settings last served, so that a restart keeps the deadline, or else the defaults.
+    """
     if file is None and (last_served := hosted_contest(workspace)):
         return last_served
     return read_contest(file)

@@ -33,7 +33,7 @@ MOST_TOURNAMENTS = 100  # for one set of bots, as results that go in a circle ma
 
 
 class _TurnOver(Exception):
-    """Stops a tournament for now, so that another can be played."""
+    """Raised to pause a tournament whose turn is up, so that another can be played."""
 
 
 class TournamentQueue(JobWithPool):
@@ -58,7 +58,7 @@ class TournamentQueue(JobWithPool):
 
     @abstractmethod
     def turn_key(self, tournament: Tournament) -> str:
-        """Return the key under which this tournament shares playing time with others."""
+        """Return the key by which tournaments take turns: the key that has waited longest plays next."""
 
     def give_way(self) -> None:
         """Wait between two series while more urgent work needs the machine. By default, none does."""
@@ -94,7 +94,7 @@ class TournamentQueue(JobWithPool):
         return active, Counter()
 
     def is_stuck(self, tournament: Tournament) -> bool:
-        """Say whether a tournament has failed so lately that it is not yet to be tried again."""
+        """Say whether a tournament failed in the last `SET_ASIDE_SECONDS`, and must not be retried yet."""
         return f"Tournament {tournament.id}" in self._set_aside
 
     def pending(self) -> list[Tournament]:
@@ -127,7 +127,10 @@ class TournamentQueue(JobWithPool):
 
     @contextmanager
     def _guarded(self, subject: str) -> Iterator[None]:
-        """Log any error in the block and set `subject` aside, so that other games go on."""
+        """Log any error in the block, and leave the work called `subject` untried for a while.
+
+        The contest's other games then go on.
+        """
         try:
             yield
         except Exception as error:

@@ -33,7 +33,7 @@ class GameFilter(NamedTuple):
 
 
 class OpenGames(NamedTuple):
-    """A competitor's games that can be opened, newest first."""
+    """A competitor's games that can be replayed, as their tournaments have ended, newest first."""
 
     rows: list[Row]
     skipped_live: bool  # whether any game was left out because its tournament has not ended

@@ -34,7 +34,11 @@ class _Fit(NamedTuple):
 
 
 class OwnRatings:
-    """Rates versions by the public results, so that a freeze holds. All requests share each fit."""
+    """Rates every version in a contest, for competitors' own pages.
+
+    It uses only public results, so a frozen leaderboard gives nothing away. Requests share the cached
+    ratings.
+    """
 
     def __init__(self, workspace: Workspace, contest: Contest) -> None:
         self._db, self._contest = workspace.db, contest

@@ -14,7 +14,7 @@ _PYTHONS_FOLDER = r"(?:python-[0-9a-f]+/)?lib/python3\.\d+/(?:site-packages/)?"
 
 
 def hidden_in_text(text: str, build_cache: Path) -> str:
-    """Make each path of a bot's file, or of a Python library's, relative to the folder that holds them."""
+    """Return a text with the server's folders cut from the paths of bots' files and Python libraries."""
     return _pattern(build_cache).sub("", text)
 
 

@@ -48,7 +48,7 @@ class MySubmissions(NamedTuple):
     before_team: list[Version]  # what the member who is signed in had submitted for themselves
 
     def sent_as(self, version: Version) -> StoredSubmission | None:
-        """Return the newest submission that gave this version, unless the organiser stored it."""
+        """Return the newest submission that gave a version, or None if the organiser stored that version."""
         same = version.bot_id, version.number
         return next((one for one in self.submissions if (one.bot_id, one.version) == same), None)
 
@@ -148,7 +148,7 @@ def own_version(sql: Connection, competitor: Competitor, version_id: int) -> Ver
 class SubmissionQueue:
     """Hands queued submissions to the checkers, one of each competitor's at a time.
 
-    So a competitor's checks end in order, and nobody can take up all the checkers.
+    A competitor's checks thus end in order, and nobody can take up all the checkers.
     """
 
     def __init__(self, workspace: Workspace, contest: Contest) -> None:

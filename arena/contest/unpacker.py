@@ -32,7 +32,7 @@ class Upload(msgspec.Struct, kw_only=True):
 
 
 class Caps(msgspec.Struct, kw_only=True):
-    """What the child process may use to read one upload."""
+    """The limits on memory and CPU time for the child process that reads one upload."""
 
     memory_mb: int
     cpu_seconds: float
@@ -57,7 +57,10 @@ def _too_large(limit_mb: int) -> str:
 
 
 def caps_for(size: int, limit_mb: int) -> Caps:
-    """Allow for four copies of a bot in memory: as uploaded, unpacked, packed again, and in the reply."""
+    """Return the memory and CPU time allowed for reading an upload of `size` bytes.
+
+    The memory allows for four copies of the bot: as uploaded, unpacked, packed again, and in the reply.
+    """
     return Caps(memory_mb=100 + 4 * limit_mb, cpu_seconds=2 + limit_mb / 40 + size / (4 << 20))
 
 
