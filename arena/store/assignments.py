@@ -35,7 +35,7 @@ class Enrolment(NamedTuple):
 
 
 class StoredHandIn(NamedTuple):
-    """What a student or a team handed in once, without its files."""
+    """A bot that a student or a team handed in for an assignment: who sent it and when, without its files."""
 
     label: str  # the sender's name and ID, as the download gave them
     state: HandInState = "replaced"
@@ -54,7 +54,7 @@ class StoredHandIn(NamedTuple):
 
 
 class Appeal(NamedTuple):
-    """A decision of the teacher's about one student or team in one assignment."""
+    """A teacher's exception for one student or team in one assignment, such as an extension or a set mark."""
 
     competitor_id: int
     kind: AppealKind
@@ -85,7 +85,7 @@ def change(sql: Connection, assignment_id: int, **columns: Any) -> None:
 
 
 def sheet_of(sql: Connection, assignment_id: int) -> bytes | None:
-    """Return the course system's sheet that was given for an assignment, if one was."""
+    """Return the course system's grade sheet that was stored for an assignment's marks, or None."""
     sheet: bytes | None = sql.scalar(select(assignments.c.sheet).where(assignments.c.id == assignment_id))
     return sheet
 
@@ -130,20 +130,23 @@ def save_hand_in(sql: Connection, assignment_id: int, hand_in: StoredHandIn) -> 
 
 
 def clear_download(sql: Connection, assignment_id: int) -> None:
-    """Stop an assignment's hand-ins and its class's games from counting. Appeals are left as they are."""
+    """Set aside an assignment's hand-ins and its class's games, so that a new download can replace them.
+
+    The hand-ins are marked as replaced, and the tournaments stop counting. Appeals are left as they are.
+    """
     sql.execute(update(hand_ins).where(hand_ins.c.assignment_id == assignment_id).values(state="replaced"))
     own = counted_tournaments.c.assignment_id == assignment_id
     sql.execute(delete(counted_tournaments).where(own, counted_tournaments.c.appeal_id.is_(None)))
 
 
 def count_tournament(sql: Connection, assignment_id: int, tournament_id: int, appeal_id: int | None) -> None:
-    """Make a tournament's games count for an assignment's class, or for one appeal alone."""
+    """Make a tournament's games count towards an assignment's marks: the whole class's, or one appeal's."""
     row = {"assignment_id": assignment_id, "tournament_id": tournament_id, "appeal_id": appeal_id}
     sql.execute(insert(counted_tournaments), row)
 
 
 def tournaments_of(sql: Connection, assignment_id: int, appeal_id: int | None = None) -> tuple[int, ...]:
-    """Return the tournaments that count for an assignment's class, or for one appeal, oldest first."""
+    """Return the ids of the tournaments that count towards a class's marks, or one appeal's, oldest first."""
     table = counted_tournaments
     query = select(table.c.tournament_id).where(
         table.c.assignment_id == assignment_id, table.c.appeal_id == appeal_id
@@ -152,7 +155,7 @@ def tournaments_of(sql: Connection, assignment_id: int, appeal_id: int | None = 
 
 
 def appeals_of(sql: Connection, assignment_id: int) -> list[Appeal]:
-    """Return the teacher's decisions in an assignment, oldest first."""
+    """Return the exceptions, such as extensions, that the teacher has made in an assignment, oldest first."""
     query = select(*appeals.c[Appeal._fields]).where(appeals.c.assignment_id == assignment_id)
     return list(map(Appeal._make, sql.execute(query.order_by(appeals.c.id))))
 
@@ -164,7 +167,7 @@ def add_appeal(sql: Connection, assignment_id: int, appeal: Appeal) -> int:
 
 
 def digests(sql: Connection, among: Collection[int] | None = None) -> set[str]:
-    """Return the digests of these hand-ins' files, or of all hand-ins'."""
+    """Return the digests (content hashes) of the bots in the hand-ins whose ids are `among`, or in all."""
     query = select(hand_ins.c.digest).where(hand_ins.c.digest.is_not(None))
     return set(sql.scalars(query if among is None else query.where(hand_ins.c.id.in_(among))))
 

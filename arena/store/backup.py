@@ -87,7 +87,10 @@ def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish:
 
 @contextmanager
 def _checked(workspace: Workspace, path: Path, audit: Step | None) -> Iterator[Workspace]:
-    """Check a backup, and yield a workspace on a copy of it, since opening an older backup migrates it."""
+    """Check a backup for damage, and yield a workspace that holds a temporary copy of it.
+
+    A copy is used because opening an older backup migrates it.
+    """
     if any((log := Path(f"{path}-{kind}")).exists() and log.stat().st_size for kind in ("wal", "journal")):
         raise ArenaError(
             f"{path} is a database whose latest changes are in {log.name}. "
@@ -181,9 +184,9 @@ def append_checksum(path: Path) -> None:
 
 
 def strip_checksum(path: Path) -> bool:
-    """Verify a backup's checksum and cut it off, leaving an SQLite file.
+    """Verify the checksum at the end of a backup and cut it off, leaving a plain SQLite file.
 
-    Return false if its format has none.
+    Return False if the backup is of an older format that has no checksum. Raise Unusable if it is damaged.
     """
     with path.open("rb") as file:
         signature, page_size, pages, format_ = _HEADER.unpack(

@@ -36,13 +36,17 @@ class Version(NamedTuple):
 
     @property
     def alias(self) -> str:
-        """The text that is hashed in place of a competitor's bot's name. No real name can look like it."""
+        """A stand-in for the name of a competitor's bot, such as "#12", that a tournament's plan hashes.
+
+        It lets the name be changed or erased later. No real name can look like it.
+        """
         return f"#{self.bot_id}"
 
 
 def submit(sql: Connection, game: str, submission: Submission, house: bool = False) -> Version:
-    """Store a submission as its bot's current version, which is a new one unless the bot had these files
-    before.
+    """Store a submitted bot, make it the current version under its name, and return that version.
+
+    If the bot has had the same files before, their version is reused.
     """
     name, language = submission.name, submission.language
     digest, archive = submission.bundle.digest, submission.bundle.archive
@@ -65,7 +69,7 @@ def submit(sql: Connection, game: str, submission: Submission, house: bool = Fal
 
 
 def find(sql: Connection, game: str, name: str, number: int | None = None) -> Version | None:
-    """Return that version of a bot, or its current one if no number is given, or None if there is none."""
+    """Return version `number` of the named bot, by default its current version, or None if there is none."""
     wanted = versions.c.number == (bots.c.current if number is None else number)
     return next(iter(_where(sql, bots.c.game == game, bots.c.name_key == name_key(name), wanted)), None)
 
@@ -97,19 +101,19 @@ def set_retired(sql: Connection, bot_id: int, retired: bool) -> None:
 
 
 def forget(sql: Connection, bot_id: int, name: str) -> None:
-    """Retire the bot of an erased person, under a name that says nothing of them."""
+    """Retire the bot of a person whose data is being erased, and give it the anonymous `name`."""
     rename(sql, bot_id, name, hashed_name=None)
     sql.execute(update(bots).where(bots.c.id == bot_id).values(retired=True, forgotten=True))
 
 
 def rename(sql: Connection, bot_id: int, name: str, hashed_name: str | None) -> None:
-    """Rename a bot. `hashed_name` keeps the name that the plans of earlier tournaments hashed."""
+    """Rename a bot. `hashed_name` keeps its old name, which earlier tournaments' plans were hashed with."""
     names = {"name": name, "name_key": name_key(name), "hashed_name": hashed_name}
     sql.execute(update(bots).where(bots.c.id == bot_id).values(names))
 
 
 def bundle(sql: Connection, digest: str) -> Bundle:
-    """Load the stored files that have this digest. Raise ArenaError if they were erased or are damaged."""
+    """Load a bot's files by their digest (content hash). Raise ArenaError if they are erased or damaged."""
     if (found := Bundle(digest, files.archive_of(sql, digest))).is_intact():
         return found
     labels = ", ".join(version.label for version in _where(sql, versions.c.digest == digest)[:3])
@@ -117,7 +121,10 @@ def bundle(sql: Connection, digest: str) -> Bundle:
 
 
 def erase(sql: Connection, digests: Iterable[str]) -> None:
-    """Erase these bundles' source, except large files that other bundles share. Their versions stay."""
+    """Erase the bots' files that have the given digests, except large files that other versions share.
+
+    The versions themselves stay listed.
+    """
     files.erase(sql, digests)
 
 

@@ -30,14 +30,17 @@ class Challenge(NamedTuple):
 
 
 class ChallengeGame(NamedTuple):
-    """One game of a challenge."""
+    """One game of a challenge (an unrated match that a competitor asked for), with the challenger's seat."""
 
     seat: int  # the challenger's
     saved: SavedGame
 
 
 def add(sql: Connection, competitor_id: int, game: str, version_id: int, rival: int | str) -> int:
-    """Queue a challenge, and return its id. `rival` is a version's id, or a house bot's name."""
+    """Queue an unrated match that a competitor has asked for, and return its id.
+
+    `rival` is the opponent: a version's id, or a house bot's name.
+    """
     new = insert(challenges).values(
         competitor_id=competitor_id,
         game=game,

@@ -56,7 +56,9 @@ class Contest(Quotas):
         raise Refusal("not_found", f"This contest has no game {excerpt(game, 40)!r}. It has: {names}.")
 
     def plays_under(self, conditions: Conditions) -> bool:
-        """Say whether games under these conditions are the contest's, and not a side tournament's."""
+        """Say whether games with the given rules and limits belong to the contest, and not to a side
+        tournament.
+        """
         return not self.games or conditions in self.games.values()
 
     def deadline_for(self, competitor: Competitor | None) -> datetime | None:
@@ -83,13 +85,18 @@ class Contest(Quotas):
 
     @property
     def frozen_at(self) -> datetime | None:
-        """The time of the freeze once it has come, in UTC with no zone, as the database keeps times."""
+        """The time at which the public results stopped changing, or None if they have not.
+
+        It is in UTC with no zone, as the database keeps times.
+        """
         if self.freeze is None or self.freeze > datetime.now(UTC):
             return None
         return self.freeze.astimezone(UTC).replace(tzinfo=None)
 
     def frozen_games(self, sql: Connection) -> list[str]:
-        """Return the games whose public results are frozen now. A game's final ends its freeze."""
+        """Return the names of the games whose public results are frozen now. A game's final ends
+        its freeze.
+        """
         if (moment := self.frozen_at) is None:
             return []
         over = finals_since(sql, moment)
@@ -107,7 +114,10 @@ def save_contest(workspace: Workspace, contest: Contest) -> None:
 
 
 def saved_contest(workspace: Workspace) -> Contest | None:
-    """Return the settings in the results folder: the last served, or a title that a user wrote there."""
+    """Return the settings in the results folder's `contest.json`, or None if there is no such file.
+
+    They are those of the contest last served, or only a site title that a user wrote there.
+    """
     file = workspace.contest_file
     try:
         given = msgspec.json.decode(decode(file.read_bytes()), type=dict[str, Any])
@@ -133,7 +143,11 @@ def has_begun(sql: Connection) -> bool:
 
 
 def unused_digests(sql: Connection) -> set[str]:
-    """Return the digests of the submitted bots that are not queued, in play, or due to play a game."""
+    """Return the digests (content hashes) of the submitted bots that the contest has no present use for.
+
+    Such a bot is not a current version in play, and is in no queued check, queued challenge or unfinished
+    tournament.
+    """
     current = select(versions.c.digest).join_from(versions, bots).where(versions.c.number == bots.c.current)
     entered = select(versions.c.digest).join_from(versions, entrants).join(tournaments)
     in_challenge = (challenges.c.version_id == versions.c.id) | (challenges.c.rival_id == versions.c.id)
@@ -147,13 +161,13 @@ def unused_digests(sql: Connection) -> set[str]:
 
 
 def change_marker(sql: Connection) -> object:
-    """Return a value that changes whenever a bot does, and whenever a tournament begins or ends."""
+    """Return a value to poll, which changes whenever a bot does or a tournament begins or ends."""
     state = sql.execute(select(bots).order_by(bots.c.id)).all()
     return state, sql.execute(select(func.count(), func.count(tournaments.c.finished_at))).one()
 
 
 def public_state(sql: Connection, contest: Contest) -> object:
-    """Return a value that changes whenever a contest's public results may have."""
+    """Return a value to poll, which changes whenever a contest's public results may have changed."""
     return change_marker(sql), last_series(sql), contest.is_open(), contest.frozen_at
 
 
@@ -163,7 +177,7 @@ def last_series(sql: Connection) -> int:
 
 
 def tournaments_finished(sql: Connection, board_id: int, version_ids: list[int]) -> Counter[int]:
-    """Count the finished tournaments of each of these versions on one leaderboard."""
+    """Count, by version id, the finished tournaments that the given bot versions entered on a leaderboard."""
     query = select(entrants.c.version_id, func.count()).join_from(entrants, tournaments)
     query = query.where(entrants.c.version_id.in_(version_ids), tournaments.c.board_id == board_id)
     rows = sql.execute(query.where(tournaments.c.finished_at.is_not(None)).group_by(entrants.c.version_id))

@@ -35,7 +35,10 @@ def _structure(sql: Connection) -> Iterator[str]:
 
 
 def _values(sql: Connection) -> Iterator[str]:
-    """Yield a fault for each value of the wrong type, which SQLite allows, and unpack challenges."""
+    """Yield a description of each stored value that has the wrong type for its column, which SQLite allows.
+
+    Challenges' games are also decompressed, so that a damaged one raises an error.
+    """
     for table in tables.metadata.sorted_tables:
         kinds = [column.type.python_type | None for column in table.c]
         for row in sql.execute(table.select().execution_options(yield_per=1)):

@@ -63,7 +63,7 @@ def erase(sql: Connection, digests: Iterable[str]) -> None:
 
 
 def _large_files(archive: bytes) -> Iterator[tuple[int, int]]:
-    """Yield the start and end offsets of each large file's compressed bytes in a zip."""
+    """Yield the start and end offsets in a zip of each file that is large enough to be stored separately."""
     with zipfile.ZipFile(io.BytesIO(archive)) as packed:
         for file in packed.infolist():
             if file.compress_size >= LARGE:

@@ -48,7 +48,7 @@ class StoredSeries(NamedTuple):
 
 
 class ForfeitCount(NamedTuple):
-    """The games that one version forfeited for one cause in a tournament."""
+    """How many games one bot version forfeited for one cause in a tournament, and the id of the first."""
 
     version_id: int
     reason: str
@@ -117,7 +117,7 @@ def _packed(games: list[GameRecord]) -> dict[str, bytes | None]:
 
 
 def erase_writing(sql: Connection, version_ids: Collection[int]) -> None:
-    """Erase the logs, remarks and forfeit details that those versions wrote. The games themselves stay."""
+    """Erase the logs, remarks and forfeit details that the given bot versions wrote. The games stay."""
     for stored in find_series(sql, version_ids=version_ids):
         others = tuple(seat for seat in (0, 1) if stored.versions[seat] not in version_ids)
         left = [game.seen_by(others) for game in games_in(sql, stored, with_logs=True)]
@@ -125,7 +125,10 @@ def erase_writing(sql: Connection, version_ids: Collection[int]) -> None:
 
 
 def dealt_before(sql: Connection, stored: StoredSeries) -> int:
-    """Count a series' first games that the same versions had already played with the same dice."""
+    """Count the games at the start of a series that are repeats, and so are not rated again.
+
+    A repeat has the same bot versions, seats and dice as an earlier game on the same leaderboard.
+    """
     same = {"board_id": stored.board_id, "version0": stored.versions[0], "version1": stored.versions[1]}
     return sql.scalar(_DEALT_BEFORE.where(series.c.id < stored.id), same | {"key": stored.key}) or 0
 
@@ -140,9 +143,9 @@ def find_series(
     finished_only: bool = False,
     newest_first: bool = False,
 ) -> Iterator[StoredSeries]:
-    """Yield the series that match every filter, by game id.
+    """Yield the stored series that match every given filter, in the order of their games' ids.
 
-    `version_ids` matches any series that one of them played.
+    `version_ids` matches a series if any one of those bot versions played in it.
     """
     conditions: list[ColumnElement[bool]] = []
     if tournament_id is not None:
@@ -192,9 +195,9 @@ def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> 
 
 
 def played(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> PlayedSeries:
-    """Read a stored series.
+    """Read a stored series with all of its games.
 
-    It includes the key to its dice and perhaps logs, so take care who is shown it.
+    The result includes the key to the dice, and perhaps the bots' logs, so take care who is shown it.
     """
     named = select(bots.c.name, versions.c.number).join_from(versions, bots)
     first, second = (sql.execute(named.where(versions.c.id == v)).one() for v in stored.versions)
@@ -222,7 +225,7 @@ def load(sql: Connection, game_id: int) -> SavedGame:
 
 
 def opponents(sql: Connection, version_ids: Collection[int]) -> set[int]:
-    """Return the ids of the versions that any of these versions has played."""
+    """Return the ids of the bot versions that have played against any of `version_ids`."""
     first, second = series.c.version0, series.c.version1
     met = select(first).where(second.in_(version_ids)).union(select(second).where(first.in_(version_ids)))
     return set(sql.scalars(met))

@@ -24,8 +24,8 @@ class StoredLeaderboard(NamedTuple):
 
 
 def touch(sql: Connection, conditions: Conditions) -> int:
-    """Mark the leaderboard of these conditions as the one last played, creating it if need be, and return its
-    id.
+    """Mark the leaderboard for `conditions` as the one last played, and return its id. Create it if
+    need be.
     """
     if board_id := find(sql, conditions):
         sql.execute(update(boards).where(boards.c.id == board_id).values(played_at=now()))
@@ -43,7 +43,9 @@ def every_leaderboard(sql: Connection, game: str | None = None) -> list[StoredLe
 
 
 def find(sql: Connection, conditions: Conditions) -> int | None:
-    """Return the id of the leaderboard for these conditions, or None if there is none."""
+    """Return the id of the leaderboard for a game with the given rules and limits, or None if there
+    is none.
+    """
     found: int | None = sql.scalar(select(boards.c.id).where(boards.c.fingerprint == fingerprint(conditions)))
     return found
 
@@ -55,9 +57,9 @@ def conditions_of(sql: Connection, board_id: int) -> Conditions:
 
 
 def dealt_in(tournament_ids: Collection[int]) -> ColumnElement[bool]:
-    """Return an SQL filter for the series that had those tournaments' dice, or for all if none is given.
+    """Return an SQL filter for the series that used the dice of the given tournaments, or for all if none.
 
-    It goes by dice because a game that is repeated under a seed is rated only the first time.
+    It goes by dice and not by tournament, because a game that a seed repeats is rated only the first time.
     """
     own = series.alias()
     keys = select(own.c.key).where(own.c.tournament_id.in_(tournament_ids))
@@ -71,7 +73,11 @@ def tallies(
     after_series: int = 0,
     among: Collection[int] = (),
 ) -> list[SeriesTally]:
-    """Add up a leaderboard's rated games, by version id, with `first` in seat 0."""
+    """Add up a leaderboard's rated games for each pair of bot version ids, with `first` in seat 0.
+
+    `through_series` and `after_series` bound the series' ids. `among` keeps only the games that had the dice
+    of the tournaments with those ids.
+    """
     wins, draws, losses = series.c.rated_wins, series.c.rated_draws, series.c.rated_losses
     games, lead = wins + draws + losses, cast(wins - losses, Double)
     totals = map(func.sum, (wins, draws, losses, games * games, lead * lead / games))
@@ -98,7 +104,7 @@ def forfeit_counts(sql: Connection, board_id: int) -> dict[int, Counter[str]]:
 
 
 def seconds_per_move(sql: Connection, board_id: int) -> dict[int, float]:
-    """Return the mean time charged for a move, for each version that has moved on a leaderboard."""
+    """Return the mean seconds charged per move on a leaderboard, by the id of each bot version that moved."""
     moves, micros = Counter[int](), Counter[int]()
     for seat in (0, 1):
         version = series.c[f"version{seat}"]
@@ -112,7 +118,7 @@ def seconds_per_move(sql: Connection, board_id: int) -> dict[int, float]:
 
 
 def encode_conditions(conditions: Conditions) -> str:
-    """Return the JSON in which conditions are stored."""
+    """Encode a game's name, rules, limits and sandboxing as the JSON text that the database stores."""
     return msgspec.json.encode(freeze(conditions, format1.Conditions)).decode()
 
 

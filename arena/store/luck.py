@@ -17,9 +17,9 @@ from arena.store.tables import luck_sums, lucks, pack, series, unpack
 def save(
     sql: Connection, series_id: int, games: Sequence[GameRecord], analysis: Analysis, rated: range
 ) -> None:
-    """Store a series' luck, unless it has some already.
+    """Store the luck of each game in a series, unless it is stored already.
 
-    `rated` has the indices of the games that are rated.
+    Totals are stored too, over the games whose indices are in `rated`.
     """
     if sql.scalar(select(lucks.c.series_id).where(lucks.c.series_id == series_id)):
         return
@@ -44,8 +44,10 @@ def lucks_in(sql: Connection, series_id: int, first_game: int) -> list[GameLuck]
 
 
 def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[Half]:
-    """Add up the luck of a leaderboard's rated, analysed games, by pair of version ids with `first` in seat
-    0.
+    """Add up the results and luck of a leaderboard's rated, analysed games, for rating without luck.
+
+    Each pair of version ids, with `first` in seat 0, has one total for its even-numbered games and one for
+    its odd-numbered games.
     """
     keys = series.c.version0, series.c.version1, luck_sums.c.odd
     query = select(*keys, *(func.sum(luck_sums.c[name]) for name in Sums.__struct_fields__))

@@ -25,7 +25,9 @@ class BotState(NamedTuple):
 def as_of(
     sql: Connection, moment: datetime, games: Collection[str], states: Mapping[int, BotState]
 ) -> Iterator[None]:
-    """Within the block, hide these games' versions and tournaments that came or ended after `moment`.
+    """Within the block, make queries see the named games as they stood at `moment`, for a frozen site.
+
+    Bot versions that were submitted later, and tournaments that had not ended, are hidden.
 
     `states` gives, by bot id, what to show in place of a bot's present state. Names stay up to date.
     """
@@ -40,7 +42,7 @@ def as_of(
 def _views(
     sql: Connection, moment: datetime, games: Collection[str], states: Mapping[int, BotState]
 ) -> dict[str, Select[Any]]:
-    """Return the query that stands in for each table, by the table's name."""
+    """Return, by table name, the query that shows each table as it stood at `moment`."""
     copies, schema = MetaData(), sql.dialect.default_schema_name or ""
     real = {name: table.to_metadata(copies, schema) for name, table in tables.metadata.tables.items()}
     boards, bots, series = real["boards"], real["bots"], real["series"]

@@ -33,7 +33,7 @@ _QUEUED = submissions.c.state == "queued"
 
 
 class Competitor(NamedTuple):
-    """A person, or a team, whose members have its id as their `team_id`."""
+    """A person or a team in a class or a contest. A team's members have its id as their `team_id`."""
 
     id: int
     name: str  # not unique
@@ -54,7 +54,9 @@ class Competitor(NamedTuple):
 
     @property
     def person_id(self) -> int:
-        """The id of whoever is acting: a member of this team, or else this competitor."""
+        """The id of the person who is making a request: the acting member for a team, or else this
+        competitor.
+        """
         return self.member_id or self.id
 
 
@@ -90,7 +92,9 @@ def change_competitor(sql: Connection, competitor: Competitor, **facts: Any) -> 
 
 
 def delete_activity(sql: Connection, competitor_id: int) -> None:
-    """Delete a competitor's sign-ins, choices and challenges, and others' challenges of their bots."""
+    """Delete a competitor's sign-ins, choices of version and challenges, and others' challenges of their
+    bots.
+    """
     token = select(competitors.c.token_hash).where(competitors.c.id == competitor_id)
     own_bots = (
         select(versions.c.bot_id)
@@ -200,7 +204,10 @@ def settle(
     version: Version | None = None,
     new: bool = False,
 ) -> None:
-    """Take a submission off the queue. It has passed if `version` is given, and failed otherwise."""
+    """Store the report of a submission's check, and take the submission off the queue.
+
+    It has passed if `version` is given, and failed otherwise.
+    """
     verdict = {"state": "passed", "version_id": version.id} if version else {"state": "failed"}
     queued = update(submissions).where(submissions.c.id == submission_id, _QUEUED)
     sql.execute(queued.values(**verdict, report=_encoded(report), new_version=new, archive=None))
@@ -214,7 +221,7 @@ def is_claimed(sql: Connection, game: str, name: str) -> bool:
 
 
 def was_handed_in(sql: Connection, bundle: Bundle) -> bool:
-    """Say whether any competitor has submitted these same files."""
+    """Say whether any competitor has submitted a bot with the same files as `bundle`."""
     same = submissions.c.digest.startswith(bundle.content_digest)
     return sql.scalar(select(submissions.c.id).where(same).limit(1)) is not None
 
@@ -269,7 +276,7 @@ def _submissions(sql: Connection, *conditions: ColumnElement[Any]) -> list[Store
 
 
 def _encoded(report: CheckReport) -> str:
-    """Return a report's JSON, with its text made printable, as it quotes whatever the bot wrote."""
+    """Encode a check's report as JSON, escaping control characters, as it quotes whatever the bot wrote."""
 
     def cleaned(value: object) -> object:
         if isinstance(value, msgspec.Struct):
@@ -286,19 +293,21 @@ def _decoded(report: str) -> CheckReport | None:
 
 
 class Pick(NamedTuple):
-    """A time when a competitor put a version forward, by submitting it with success or by choosing it."""
+    """A competitor's entering of one bot version, by a submission that passed or by going back to it."""
 
     version_id: int
     at: datetime
 
 
 def add_choice(sql: Connection, competitor_id: int, version_id: int) -> None:
-    """Record that a competitor has gone back to one of their versions."""
+    """Record that a competitor has chosen one of their earlier bot versions as their entry."""
     sql.execute(insert(choices).values(competitor_id=competitor_id, version_id=version_id, chosen_at=now()))
 
 
 def picks_of(sql: Connection, competitor_id: int, game: str) -> list[Pick]:
-    """Return a competitor's picks in one game, oldest first."""
+    """Return each time that a competitor entered a bot version in a game, by upload or choice,
+    oldest first.
+    """
     own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
     sent = select(submissions.c.version_id, submissions.c.received_at).order_by(submissions.c.id)
     chosen = (
@@ -314,7 +323,7 @@ def picks_of(sql: Connection, competitor_id: int, game: str) -> list[Pick]:
 
 
 def with_picks(sql: Connection, game: str) -> list[int]:
-    """Return the ids of the competitors who have put a version forward in this game."""
+    """Return the ids of the competitors who have a submission in `game` that passed its check."""
     query = select(submissions.c.competitor_id).distinct().order_by(submissions.c.competitor_id)
     return list(sql.scalars(query.where(submissions.c.game == game, submissions.c.state == "passed")))
 

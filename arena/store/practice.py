@@ -43,10 +43,16 @@ class _Entry(msgspec.Struct, frozen=True):
 
 
 class Run:
-    """One command's games. It makes no file, and pushes out no other run, until it has some."""
+    """The file that keeps one command's unrated practice games, for replaying them or resuming the command.
+
+    No file is made, and no older run is deleted to make room, until the first series is added.
+    """
 
     def __init__(self, workspace: Workspace, secret: bytes, task: str = "") -> None:
-        """A run that has a `task` goes on from an unfinished one of that task, and takes its secret."""
+        """Start a run, or resume the unfinished one that has the same `task`, taking over its dice's secret.
+
+        `task` is a hash of what the command plays. It is empty if the command cannot be resumed.
+        """
         self.secret, self.games = secret, 0
         self._folder, self._task = _folder(workspace), task
         self._number = 0
@@ -56,7 +62,7 @@ class Run:
             self._reopen(path)
 
     def recall(self, series: Series) -> PlayedSeries | None:
-        """Return that series as it was played before the command was stopped, if it was."""
+        """Return the result of `series` if it was played before the command was interrupted, or else None."""
         entry = self._earlier.pop(_digest(series), None) if self._earlier else None
         return entry.side(self._number).played._replace(series=series) if entry else None
 
@@ -77,7 +83,9 @@ class Run:
         return entry.side(self._number).played._replace(record=record)
 
     def finish(self) -> None:
-        """Mark the task as done, so that the same command starts afresh."""
+        """Close the run and mark it as complete, so that the same command starts afresh and does not resume
+        it.
+        """
         self.close()
         with suppress(FileNotFoundError):
             self._path(self._task).replace(self._path())
@@ -119,7 +127,11 @@ class Run:
 
 @contextmanager
 def keeping(workspace: Workspace, secret: bytes, task: object = None) -> Iterator[Run]:
-    """Keep a command's games. `task` is all that decides which are played, if the command can go on."""
+    """Yield a `Run` that saves a command's practice games, and mark it as complete if the block succeeds.
+
+    `task` holds everything that decides which games are played. If it is given, an interrupted command with
+    the same task is resumed.
+    """
     with ExitStack() as stack:
         name = "" if task is None else _digest(task)
         try:
@@ -138,7 +150,7 @@ def is_id(reference: str) -> bool:
 
 
 def find(workspace: Workspace, game_id: str) -> tuple[PlayedSeries, int]:
-    """Return the series that has a game, and the game's place in it."""
+    """Return the series that holds a practice game, whose id is like "p3.12", and the game's index in it."""
     run, number = map(int, game_id[1:].split("."))
     path = _runs(_folder(workspace)).get(run)
     for entry in _entries(path) if path else ():
@@ -151,7 +163,10 @@ def find(workspace: Workspace, game_id: str) -> tuple[PlayedSeries, int]:
 
 
 def runs(workspace: Workspace, game: str) -> Iterator[Iterator[Side]]:
-    """Yield each run's series of that game, from the side of the command's first bot. Newest come first."""
+    """Yield, for each command whose practice games are kept, an iterator over its series of `game`.
+
+    Each series is seen from the side of the command's first bot. The newest come first.
+    """
 
     def sides(number: int, path: Path) -> Iterator[Side]:
         for entry in _entries(path):
@@ -167,13 +182,13 @@ def _folder(workspace: Workspace) -> Path:
 
 
 def _runs(folder: Path) -> dict[int, Path]:
-    """Return each run's file by its number, newest first."""
+    """Map the number of each run (one command's practice games) to its file, newest first."""
     named = ((path.name.partition(".")[0], path) for path in folder.glob("*.run"))
     return dict(sorted(((int(number), path) for number, path in named if number.isdecimal()), reverse=True))
 
 
 def _prune(newest_first: list[Path]) -> None:
-    """Delete the oldest runs, to leave room for one more."""
+    """Delete the oldest files of practice games, to leave room for one more command's."""
     total = 0
     for place, path in enumerate(newest_first, 1):
         with suppress(FileNotFoundError, PermissionError):  # another command has it, or has deleted it
@@ -183,13 +198,16 @@ def _prune(newest_first: list[Path]) -> None:
 
 
 def _entries(path: Path) -> Iterator[_Entry]:
-    """Yield the series that were kept whole, newest first."""
+    """Yield the series in a file of practice games, newest first, skipping any kept without their moves."""
     with suppress(zlib.error, msgspec.DecodeError):  # it is damaged, or another release's
         yield from (entry for entry in map(_unpacked, reversed(_chunks(path)[1:])) if entry.whole)
 
 
 def _chunks(path: Path) -> list[bytes]:
-    """Split a run's file into its secret and its entries. A last entry that was cut short is dropped."""
+    """Split a file of practice games into compressed chunks: the dice's secret, then one for each series.
+
+    A last chunk that was cut short is dropped.
+    """
     chunks = []
     with suppress(FileNotFoundError), path.open("rb") as file:
         while length := int.from_bytes(file.read(_LENGTH_BYTES)):

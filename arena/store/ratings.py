@@ -14,7 +14,7 @@ from arena.store.tables import entrants, series, tournaments
 
 
 class Snapshot(NamedTuple):
-    """A leaderboard's games as they stood when a tournament ended."""
+    """The totals of a leaderboard's results when a tournament ended, from which its entrants were rated."""
 
     tournament_id: int
     version_ids: list[int]  # These are the tournament's entrants.
@@ -22,7 +22,7 @@ class Snapshot(NamedTuple):
 
 
 def record(sql: Connection, tournament_id: int, board_id: int, version_ids: Sequence[int]) -> None:
-    """Rate a tournament's entrants on all the games that its leaderboard has now."""
+    """Rate a tournament's entrants on all the games that its leaderboard has now, and store the ratings."""
     last_series = sql.scalar(select(func.max(series.c.id))) or 0
     ended = update(tournaments).where(tournaments.c.id == tournament_id)
     sql.execute(ended.values(rated_through=last_series))
@@ -36,7 +36,7 @@ def stored(sql: Connection, tournament_id: int) -> Ratings:
 
 
 def snapshots(sql: Connection, tournament_id: int | None = None) -> Iterator[Snapshot]:
-    """Yield the snapshot of that tournament, or of each finished one.
+    """Yield the leaderboard's results as they stood at the end of one tournament, or of each finished one.
 
     Each leaderboard's games are read once.
     """

@@ -28,7 +28,9 @@ def read(sql: Connection) -> SiteDetails:
 
 
 def change(workspace: Workspace, given: dict[str, str]) -> None:
-    """Store these fields of `SiteDetails`, and leave the others as they are."""
+    """Store the site's texts in `given`, keyed by `SiteDetails` field, and leave the other texts as
+    they are.
+    """
     for name, text in given.items():
         if len(text) > _LONGEST[name]:
             raise ArenaError(

@@ -34,8 +34,9 @@ class RatingPoint(NamedTuple):
 
 
 def rating_histories(sql: Connection, board_id: int, most: int) -> dict[int, list[RatingPoint]]:
-    """Return each bot's ratings by bot id, oldest first, thinned evenly to `most` points that include the
-    last.
+    """Return each bot's past ratings by bot id, oldest first.
+
+    A long history is thinned evenly to at most `most` points, which always include the latest.
     """
     bot, order = versions.c.bot_id, (entrants.c.tournament_id.desc(), versions.c.number.desc())
     past = (
@@ -66,7 +67,10 @@ def last_win(sql: Connection, board_id: int, winner: int, loser: int, among: ran
 
 
 def last_forfeits(sql: Connection, board_id: int) -> dict[tuple[int, str], int]:
-    """Return the id of the newest forfeited game in a finished tournament, by version id and cause."""
+    """Return the id of the newest game that each bot version forfeited, keyed by (version id, cause).
+
+    Only games that were really played, in a leaderboard's finished tournaments, count.
+    """
     keys = forfeits.c.version_id, forfeits.c.reason
     query = select(*keys, func.max(forfeits.c.game_id)).select_from(forfeits.join(series).join(tournaments))
     was_played = forfeits.c.game_id < series.c.first_game + series.c.played

@@ -391,7 +391,7 @@ def pack(value: object) -> bytes:
 
 
 def unpack(first_game: int, data: bytes | None, kind: type[T]) -> T:
-    """Decode a value that `pack` encoded. `first_game` names the series in the error if it is damaged."""
+    """Decode a binary column that `pack` wrote. If it is damaged, the error names the game `first_game`."""
     try:
         return msgspec.json.decode(zlib.decompress(data or b""), type=kind)
     except (zlib.error, msgspec.MsgspecError):

@@ -21,7 +21,7 @@ FINAL = "The final"  # This is the title of a contest's final tournament.
 
 
 class Tournament(NamedTuple):
-    """A stored tournament, finished or not, with its plan and its secret."""
+    """A stored tournament, finished or not, with its plan and the secret from which its dice come."""
 
     id: int
     board_id: int
@@ -108,7 +108,7 @@ def ids(sql: Connection, finished: bool | None = None, board_id: int | None = No
 
 
 def finals_since(sql: Connection, moment: datetime) -> set[str]:
-    """Return the names of the games whose final has ended since `moment`."""
+    """Return the names of the games for which a contest's final tournament has ended since `moment`."""
     ended = select(tournaments.c.board_id).where(
         tournaments.c.title == FINAL, tournaments.c.finished_at > moment
     )
@@ -137,7 +137,7 @@ def scores(sql: Connection, tournament_id: int) -> dict[int, Score]:
 
 
 def results(sql: Connection, tournament: Tournament) -> list[list[Tally]]:
-    """Return a finished tournament's results round by round, in the form that its format takes."""
+    """Return a finished tournament's results as a list of rounds, each with a tally for each pairing."""
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
     names = ("round", "pairing", "version0", "version1", "wins", "draws", "losses")
     query = select(*(series.c[name] for name in names)).where(series.c.tournament_id == tournament.id)

@@ -80,14 +80,17 @@ class Workspace:
         return self.folder / ".unfinished" / job
 
     def expect_staging_in(self, folder: Path) -> None:
-        """Record that stored data is about to be staged in `folder`, so that `clear_staging` looks there."""
+        """Record that a temporary copy of stored data is about to be written in `folder`.
+
+        If the command is killed, `clear_staging` can then find the copy and delete it.
+        """
         place = os.fsencode(folder.resolve())
         with suppress(PermissionError):  # A user who may only read the results can still copy them.
             if self.folder.is_dir():
                 write_whole(self._staging_places / hashlib.sha256(place).hexdigest()[:16], place)
 
     def clear_staging(self) -> None:
-        """Delete the staged copies of stored data that killed commands left, in any folder."""
+        """Delete the temporary copies of stored data that killed commands left, in any folder."""
         places = [Path(os.fsdecode(note.read_bytes())) for note in self._staging_places.glob("[!.]*")]
         for folder in (self.folder, self.site, self.unfinished("any").parent, *places):
             clear_staging(folder)
