@@ -22,10 +22,11 @@ _LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 
 
 class Bundle(NamedTuple):
-    """A bot's files as a zip, and their digest.
+    """A bot's files as a zip, and the digest that identifies them.
 
-    Tournaments commit to digests, so the form is fixed: a hash of the content, then suffixes for what changes
-    how the bot runs without making a new version. Those are a lone file's name, and `build_file_first`.
+    The digest is a hash of the content, followed by suffixes for what changes how the bot runs without making
+    a new version: a lone file's name, and `build_file_first`. Tournaments' commitments include digests, so
+    this form must never change.
     """
 
     digest: str
@@ -47,9 +48,9 @@ class Bundle(NamedTuple):
 
     @property
     def build_file_first(self) -> bool:
-        """Whether a build file is tried before the entry file.
+        """Whether to try the bot's build file, such as a Makefile, before its entry file, such as main.c.
 
-        The reader sets this wherever a bot has both. Versions stored by release 0.1.0 lack it, and so they
+        It is set when a bot that has both is read. Versions stored by release 0.1.0 lack it, so that they
         still build into the programs that earned their ratings.
         """
         return self.digest.endswith(_BUILD_FILE_FIRST)
@@ -81,7 +82,7 @@ class Bundle(NamedTuple):
             return read_manifest(packed.read(MANIFEST)).params if MANIFEST in packed.namelist() else {}
 
     def with_params(self, setting: Params) -> "Bundle":
-        """Return the same bot with those values written into its bot.toml."""
+        """Return a copy of the bot with the parameter values in `setting` written into its bot.toml."""
         import tomli_w
 
         declared = self.params()

@@ -20,7 +20,9 @@ _SPEAKS_THE_PROTOCOL = re.compile(r"""\bready\\?["']?\s*[:,]|arena\b.*\bsdk\b.*\
 
 
 def bot_paths(folder: Path) -> list[Path]:
-    """Return what may be a bot in a folder of submissions: each file and folder that is not clutter."""
+    """Return the paths in a folder of submissions that may be bots: all but hidden files and tools'
+    clutter.
+    """
     return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path))
 
 
@@ -32,7 +34,7 @@ def holds_many_bots(folder: Path) -> bool:
 
 
 def spare_bots(folder: Path) -> list[str]:
-    """Return the names of the whole bots that lie unused beside a folder's entry file.
+    """Return the names of the complete bots that lie unused beside a folder's entry file, such as main.py.
 
     Such a folder may be one bot with old copies of itself, or a class in which someone handed in `main.py`.
     """
@@ -83,7 +85,9 @@ def _is_a_project(build_file: Path, programs: list[Path], named: set[str]) -> bo
 
 
 def _stands_alone(path: Path) -> bool:
-    """Say whether a path is a whole bot: a package, or a folder with its own entry file or build file."""
+    """Say whether a path is a whole bot: a zip, a tarball, or a folder with its own entry file or
+    build file.
+    """
     inside = bot_paths(path) if path.is_dir() else []
     return is_package(path.name) or any(_starts_a_bot(one) or one.name in BUILD_FILES for one in inside)
 

@@ -38,7 +38,9 @@ _LOADS_BUILD = re.compile(rb"""(require\(|import\(?|from|node) ?["']?(\.\.?/)?bu
 
 
 def own_sources(files: Listing) -> list[str]:
-    """Return the source files that are the author's own work."""
+    """Return the source files that are the author's own work, not unchanged starter code or an
+    IDE's sample.
+    """
     others = _starter_files(files).keys() | _idle_scripts(files)
     return [path for path in files if is_source(path) and path not in others]
 
@@ -48,17 +50,19 @@ def is_untouched_starter(files: Listing) -> bool:
 
 
 def starter_paths(files: Listing) -> set[str]:
-    """Return the paths of an untouched starter, with the bot.toml and the README in its folder."""
+    """Return the paths of any unchanged starter bot or IDE's sample, with the starter's bot.toml
+    and README.
+    """
     starter = _starter_files(files)
     folders = {posixpath.dirname(path) for path in starter if is_entry_file(path)}
     return starter.keys() | _idle_scripts(files) | _settings_and_reports(files, folders)
 
 
 def without_placeholders(files: Listing) -> Listing:
-    """Drop any placeholder that would be run in place of the author's own bot.
+    """Return a bot's files without any placeholder that would be run in place of the author's own code.
 
-    A placeholder is named as an entry file, but is a starter's untouched code or cannot read a turn.
-    Raises ArenaError if it is not clear whether an untouched starter is meant to run.
+    A placeholder has an entry file's name, such as main.py, but is unchanged starter code or never reads its
+    input. Raises ArenaError if it is not clear whether an unchanged starter is meant to run.
     """
     starter = _starter_files(files)
     untouched = sorted(filter(is_entry_file, starter))
@@ -87,7 +91,9 @@ def without_placeholders(files: Listing) -> Listing:
 
 
 def _own_entry_file_runs(files: Listing, placeholders: set[str]) -> bool:
-    """Say whether the entry file that would be chosen is the author's own, so that nothing need go."""
+    """Say whether the file that would start the bot is the author's own, and not one of the
+    `placeholders`.
+    """
     for folder in ("", "src"):
         if entries := [path for path in files if is_entry_file(path) and posixpath.dirname(path) == folder]:
             first = min(entries, key=lambda path: ENTRY_STEMS.index(stem(path).lower()))
@@ -102,7 +108,7 @@ def _settings_and_reports(files: Listing, folders: set[str]) -> set[str]:
 
 
 def _idle_scripts(files: Listing) -> set[str]:
-    """Return the entry scripts that could not read a turn, such as the sample main.py that an IDE writes."""
+    """Return the entry scripts that never read input and so cannot play, such as an IDE's sample main.py."""
     scripts = [path for path in files if "/" not in path and path.endswith((".py", ".js"))]
     texts = read_texts(files, filter(is_entry_file, scripts), _LONGEST_STARTER)
     return {p for p, text in texts.items() if not _READS_INPUT.search(text) and not _is_imported(p, files)}
@@ -115,7 +121,7 @@ def _is_imported(path: str, files: Listing) -> bool:
 
 
 def _starter_files(files: Listing) -> dict[str, str]:
-    """Return the files that are unchanged from a starter, each with that starter's language."""
+    """Map each file that is unchanged from one of the arena's starter bots to that starter's language."""
     names = {name for name, _ in _starters().values()}
     paths = [path for path in files if is_entry_file(path) or posixpath.basename(path) in names]
     texts = read_texts(files, [path for path in paths if "node_modules/" not in path], _LONGEST_STARTER)
@@ -124,7 +130,9 @@ def _starter_files(files: Listing) -> dict[str, str]:
 
 @cache
 def _starters() -> dict[str, tuple[str, str]]:
-    """Map the text of each of the starters' files to its name and its language."""
+    """Map the text, without white space, of each file in the arena's starter bots to its name and
+    language.
+    """
     paths = [path for path in BOTS.glob("starters/*/[!._]*") if path.is_file()]
     return {_squeezed(path.read_text("utf-8")): (path.name, path.parent.name) for path in paths}
 
@@ -135,7 +143,9 @@ def _squeezed(text: str) -> str:
 
 
 def without_build_output(files: Listing, manifest: Manifest) -> Listing:
-    """Drop what the author's compiler and package manager made, unless the bot is run from it."""
+    """Return a bot's files without what its author's build tools made, unless the bot is run from that
+    output.
+    """
     unwanted = set()
     if manifest.build or not manifest.run:  # `run` alone may start something that was built elsewhere
         unwanted = _build_output(files, manifest)

@@ -15,12 +15,15 @@ _SPELLINGS = ALIASES | {alias: name for name, source in LIBRARY_SOURCES.items() 
 
 
 def names_on_offer(language: str) -> list[str]:
-    """Return the names or paths that the organiser has listed for a language."""
+    """Return the names or paths of the libraries that ARENA_LIBRARIES offers to bots in a language."""
     return [name for listed, name in _words(_setting()) if listed == _SPELLINGS.get(language, language)]
 
 
 def on_offer() -> dict[str, Libraries]:
-    """Return the libraries on offer and their dependencies, by language. Raises if one is not installed."""
+    """Return the installed paths of the libraries that bots may use, with their dependencies, by language.
+
+    Raises ArenaError if one that ARENA_LIBRARIES lists is not installed.
+    """
     return _installed(_setting())
 
 

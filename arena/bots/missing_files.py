@@ -26,18 +26,22 @@ _ERRORS: list[tuple[str, tuple[str, ...]]] = [
 
 
 class MissingFile(NamedTuple):
-    """A name that a bot asked for and did not find."""
+    """A file, header or module that a bot's build or run asked for and did not find."""
 
     name: str
     suffixes: tuple[str, ...]  # that the file of a module of this name may have
 
     @property
     def file_name(self) -> str:
-        """The name with its language's usual suffix, if it is a module's."""
+        """The name of the missing file. For a module, its language's usual suffix is added, as in
+        `util.py`.
+        """
         return self.name if self.name.endswith(self.suffixes) else self.name + "".join(self.suffixes[:1])
 
     def nearest(self, paths: Collection[str]) -> NearMatch | None:
-        """Return the file or the folder among `paths` that was probably meant."""
+        """Return the file or folder among `paths` that the bot probably meant by the missing name,
+        or None.
+        """
         paths = [path for path in paths if not self.suffixes or path.lower().endswith(self.suffixes)]
         name = self.name.replace(".", "/") if ".py" in self.suffixes else self.name
         spellings = [name, *(name + suffix for suffix in self.suffixes)]
@@ -45,7 +49,7 @@ class MissingFile(NamedTuple):
 
 
 def missing_file(errors: str) -> MissingFile | None:
-    """Return what the errors say could not be found, if they say so."""
+    """Return the file or module that a compiler's or runtime's error output says is missing, or None."""
     for pattern, suffixes in _ERRORS:
         if found := re.search(pattern, errors, re.MULTILINE | re.IGNORECASE):
             return MissingFile(found[1], suffixes)

@@ -44,7 +44,9 @@ def _without_added_txt(name: str) -> str:
 
 
 def _ascii_outline(name: str) -> str:
-    """Blank out the letters that a code page decides, and keep the rest."""
+    """Replace each run of non-ASCII characters with a NUL, so that names garbled by an encoding
+    still match.
+    """
     return re.sub(r"[^\x00-\x7f]+", "\0", name)
 
 

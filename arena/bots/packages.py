@@ -67,11 +67,11 @@ _TAR_EXTENDED = re.compile(rb"(?m)^\d{1,5} (path|linkpath|GNU\.sparse\.\w{1,20})
 
 
 class TooLarge(ArenaError):
-    """A bot takes more bytes than it may."""
+    """Raised when a bot is over its limit in bytes."""
 
 
 class TooManyFiles(ArenaError):
-    """A bot or a package has more files than it may."""
+    """Raised when a bot, or the zip or tarball that holds it, has too many files."""
 
     def __str__(self) -> str:
         return f"A bot may have at most {MOST_FILES:,} files. Leave out what it does not need to play."
@@ -102,7 +102,7 @@ _SPARE_LINK = LazyFile(0, bytes, is_spare_link=True)
 
 
 class PackageIndex(NamedTuple):
-    """All that a zip or a tarball lists."""
+    """The members of a zip or a tarball, with their paths not yet checked."""
 
     members: list[Member]
     guessed_encoding: str | None  # of the members' names, unless they are Unicode
@@ -198,7 +198,7 @@ def list_folder(folder: Path) -> Listing:
 
 
 def list_package(filename: str, data: bytes) -> Listing:
-    """List a zip, a jar or a tarball."""
+    """Return the files in a zip, a jar or a tarball by path, each to be unpacked only when it is read."""
     try:
         if filename.lower().endswith((".zip", ".jar")):
             return list_members(zip_index(io.BytesIO(data)).members)
@@ -211,7 +211,10 @@ def list_package(filename: str, data: bytes) -> Listing:
 
 
 def list_members(found: Iterable[Member]) -> Listing:
-    """Check the paths of a package's members, follow its links, and leave out folders and clutter."""
+    """Turn the members of a zip or tarball into a listing of files.
+
+    Paths are checked, links are followed, and folders and clutter such as .git are left out.
+    """
     members = {checked_path(name): file for name, file in found if not name.endswith("/")}
     cluttered = {
         name.removesuffix(marker)
@@ -241,7 +244,9 @@ def list_members(found: Iterable[Member]) -> Listing:
 
 
 def _followed(link: str, members: dict[str, LazyFile | None]) -> LazyFile | None:
-    """Return the member that a link leads to. Return None if it leaves the package or is a special file."""
+    """Return the member of a zip or tarball that a link leads to, or None if it is outside or a
+    special file.
+    """
     reached: list[str] = []
     pending, hops = link.split("/"), 0
     while pending:
@@ -387,7 +392,10 @@ def _tar_string(field: bytes) -> bytes:
 
 
 def _with_decoded_names(members: list[tuple[str | bytes, LazyFile | None]]) -> PackageIndex:
-    """Decode the names that are still bytes. Older archivers use the computer's code page, unnamed."""
+    """Index the members of a zip or tarball, decoding the names that are still bytes.
+
+    The encoding may have to be guessed, as older archivers use the computer's code page without naming it.
+    """
     names = b"\n".join(name for name, _ in members if isinstance(name, bytes))
     encoding = encoding_of(names)
     decoded = [
@@ -398,14 +406,19 @@ def _with_decoded_names(members: list[tuple[str | bytes, LazyFile | None]]) -> P
 
 
 def _symbolic_link(name: str, size: int, read_target: Callable[[], bytes]) -> LazyFile | None:
-    """Return a package's symbolic link, for `list_members` to follow, unless its target is too long."""
+    """Return a symbolic link in a zip or tarball, for `list_members` to follow. None if its target is too
+    long.
+    """
     if size > _LONGEST_PATH:
         return None
     return _link(name)._replace(link_target=lambda: read_target().decode(errors="replace"))
 
 
 def _link(name: str) -> LazyFile:
-    """Stand in for a link that leaves the bot. It is refused only if it is read, as it may be left out."""
+    """Return a stand-in for a link that leads out of the bot, which raises ArenaError when it is read.
+
+    The error waits until then because the link may be among the files that are left out anyway.
+    """
     return LazyFile(0, partial(_refuse_link, name))
 
 

@@ -94,7 +94,7 @@ def spelt(value: Value) -> str:
 
 
 def with_setting(bot: str, setting: Params) -> str:
-    """Return a bot's name with those values in brackets, as a user would type it."""
+    """Return a bot's name with the parameter values in `setting` added, as in `mybot[depth=2]`."""
     values = ",".join(f"{name}={spelt(value)}" for name, value in setting.items())
     return f"{bot}[{values}]" if setting else bot
 

@@ -52,7 +52,7 @@ _SAVED_AS_TEXT = re.compile(rf"({_SUFFIX})\.txt$", re.IGNORECASE)  # Notepad add
 
 
 class Submission(NamedTuple):
-    """A bot as it was read: its name, its language and its files."""
+    """A bot that has been read from what someone handed in, ready to store: its name, language and files."""
 
     name: str
     language: str
@@ -61,7 +61,10 @@ class Submission(NamedTuple):
 
 
 def read_bot(path: Path, name: str | None = None) -> Submission:
-    """Read a bot from a file, a package or a folder, or from a variant: a .toml file in a bot's folder."""
+    """Read a bot from a source file, a zip, a tarball or a folder.
+
+    The path may also be a .toml file in a bot's folder, which is then used in place of its bot.toml.
+    """
     path = Path(os.path.abspath(path))
     try:
         if path.is_dir():
@@ -90,7 +93,7 @@ def _read_variant(path: Path, name: str | None) -> Submission:
 def read_upload(
     filename: str, data: bytes, name: str | None = None, most_bytes: int = MOST_BYTES
 ) -> Submission:
-    """Read a bot from the bytes of one file or package."""
+    """Read a bot from the bytes of one uploaded source file, zip or tarball."""
     check_size(len(data), most_bytes)
     path = checked_path(filename.replace("\\", "/").rpartition("/")[2])
     default_name = bare_name(_SAVED_AS_TEXT.sub(r"\1", path))
@@ -137,7 +140,9 @@ def _runs_only_a_build_wrapper(plan: Recipes) -> bool:
 
 
 def _cached(files: Listing) -> Listing:
-    """Keep the content of the files that are searched before they are stored, to unpack each only once."""
+    """Return the listing with its code, build files and archives set to be unpacked once, however
+    often read.
+    """
     searched = [
         path for path in files if could_hold_code(path) or is_build_file(path) or path.endswith(".jar")
     ]
@@ -152,7 +157,9 @@ def _require_more_than_reports(files: Listing) -> Listing:
 
 
 def _tidied(files: Listing) -> Listing:
-    """Drop documents and wrapping folders, and mend the names that Windows and macOS change."""
+    """Drop PDFs, word processors' files and wrapping folders, and mend the names that Windows and macOS
+    change.
+    """
     files = with_composed_names(files)
     files = _unwrapped({path: file for path, file in files.items() if not is_document(path)})
     if len(files) == 1:
@@ -161,7 +168,9 @@ def _tidied(files: Listing) -> Listing:
 
 
 def _unwrapped(files: Listing) -> Listing:
-    """Drop the folders that wrap everything else, and any report that lies beside them."""
+    """Strip from the paths any folders that wrap the whole bot, and drop READMEs and the like
+    outside them.
+    """
     folders = {path: path[: path.rfind("/") + 1] for path in files}
     reports = {path for path in files if is_report(path)}
     wrapper = _shared_folder([folders[path] for path in files.keys() - reports or files])
@@ -175,7 +184,9 @@ def _shared_folder(folders: list[str]) -> str:
 
 
 def _unpacked(files: Listing, most_bytes: int) -> Listing:
-    """Open packages, and packages inside them, until only those are left that are the bot's data."""
+    """Unpack the zips and tarballs among the files, nested ones too, leaving those that are the
+    bot's data.
+    """
     for _ in range(MOST_NESTING):
         files = _tidied(_require_more_than_reports(files))
         if (opened := _opened_once(files, most_bytes)) is None:
@@ -185,7 +196,11 @@ def _unpacked(files: Listing, most_bytes: int) -> Listing:
 
 
 def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
-    """Open the package that holds the bot, or else those that hold parts of it. Return None if none does."""
+    """Return the files with one layer unpacked: the zip or tarball that holds the bot, or those with its
+    parts.
+
+    Return None if there is nothing more to unpack.
+    """
     if len(files) == 1 and (jar := next(iter(files))).lower().endswith(".jar"):
         check_limits(files, most_bytes)
         check_limits(members := list_package(jar, files[jar].read()), most_bytes)
@@ -209,13 +224,17 @@ def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
 
 
 def _has_other_files(files: Listing) -> bool:
-    """Say whether anything lies beside the packages but reports, a bot.toml and an untouched starter."""
+    """Say whether there are any files besides zips, tarballs, documents, bot.toml and unchanged
+    starter code.
+    """
     others = files.keys() - leftovers.starter_paths(files) - {MANIFEST}
     return not all(is_package(path) or is_report(path) for path in others)
 
 
 def _list_packages(files: Listing, own_code: list[str], most_bytes: int) -> dict[str, Listing]:
-    """List the packages at the top, except those that are plainly data for the code beside them."""
+    """List the contents of each top-level zip or tarball, except any that is plainly data for the
+    bot's code.
+    """
     if _has_other_files(files) and manifest_of(files).says_what_runs:
         return {}
     code = "\n".join(read_code(files).values()).lower()
@@ -238,7 +257,7 @@ def _list_packages(files: Listing, own_code: list[str], most_bytes: int) -> dict
 
 
 def _holds_a_bot(members: Listing, beside: Listing) -> bool:
-    """Say whether a package holds a bot, and not just a library for the code `beside` it, if there is any."""
+    """Say whether the `members` of a zip or tarball are a bot, and not a library for the code `beside` it."""
     code = leftovers.own_sources(members)
     if not (code and beside):
         return bool(code)
@@ -248,7 +267,7 @@ def _holds_a_bot(members: Listing, beside: Listing) -> bool:
 
 
 def _is_used_by(files: Listing, members: Listing) -> bool:
-    """Say whether the code in `files` names a module, a file or a top folder that is inside a package."""
+    """Say whether the code in `files` names a module, file or top folder among an archive's `members`."""
     if leftovers.is_untouched_starter(members):
         return False
     names = {path.partition("/")[0] for path in members if "/" in path}
@@ -259,7 +278,10 @@ def _is_used_by(files: Listing, members: Listing) -> bool:
 
 
 def _with_packed_bot(loose: Listing, package: str, bot: Listing, most_bytes: int) -> Listing:
-    """Add the files that came beside a package to the bot inside it, unless they are another bot."""
+    """Merge the `loose` files that came beside a zip or tarball with the `bot` that was inside it.
+
+    Raise ArenaError if the loose files are a second bot.
+    """
     others = [path for path in leftovers.own_sources(loose) if path not in bot and not is_test(path)]
     named = words_in_code(bot) if others else set()
     rivals = [path for path in others if is_entry_file(path) and path.count("/") < 2]
@@ -272,7 +294,7 @@ def _with_packed_bot(loose: Listing, package: str, bot: Listing, most_bytes: int
 
 
 def _merged(parts: list[Listing], most_bytes: int) -> Listing:
-    """Join listings into one. A path that two of them have must hold the same bytes in both."""
+    """Join listings of files into one. Raise ArenaError if two have different content at the same path."""
     merged: Listing = {}
     compared = 0
     for part in parts:

@@ -49,7 +49,7 @@ class TwoEntries(ArenaError):
 
 
 class Recipes(NamedTuple):
-    """All the ways to build one bot."""
+    """All the ways to build and start one bot, the most promising first."""
 
     ranked: list[Recipe]
     entry: Recipe | None  # the one among them that follows bot.toml or the entry file
@@ -59,13 +59,19 @@ class Recipes(NamedTuple):
         return next(recipe for recipe in self.ranked if not recipe.problem).language.name
 
     def order(self, build_file_first: bool) -> list[int]:
-        """Return the indexes into `ranked`, in the order to try them. See `Bundle.build_file_first`."""
+        """Return the indexes into `ranked` in the order in which to try the recipes.
+
+        The entry file's recipe is moved to the front, unless `build_file_first` is true.
+        """
         first = None if build_file_first else self.entry
         return sorted(range(len(self.ranked)), key=lambda place: self.ranked[place] is not first)
 
 
 def recipes(files: Mapping[str, bytes], offered: Mapping[str, Collection[str]] | None = None) -> Recipes:
-    """Plan a bot's build, given the libraries on offer by language. Raises ArenaError if nothing fits."""
+    """Return every way to build and start a bot, the best first. Raises ArenaError if there is none.
+
+    `offered` has the names of the libraries that bots may use, by language.
+    """
     project = Project(files, read_manifest(files.get(MANIFEST)), offered or {})
     manifest = project.manifest
     entry, refusal = None, None
@@ -102,7 +108,11 @@ def _running_what_is_built(project: Project) -> list[Recipe]:
 
 
 def _from_sources(project: Project, entry: Recipe | None) -> list[Recipe]:
-    """Plan with the systems that need no build file. An entry file, unless a script, settles the language."""
+    """Return the recipes that need no build file, such as compiling loose sources.
+
+    If the bot has an entry file that is not a shell script or an executable, other languages' entry files are
+    ignored.
+    """
     language = "" if not entry or entry.is_script else entry.language.name
     # A notebook, a jar or TypeScript never counts as an entry file, so `entry` may only be its helper.
     systems = [
@@ -121,7 +131,7 @@ def _from_sources(project: Project, entry: Recipe | None) -> list[Recipe]:
 
 
 def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
-    """Return the recipes of each of those systems that fits the project and its bot.toml."""
+    """Return the recipes from each of the build `systems` that fits the bot's files and its bot.toml."""
     folder, project = _innermost(whole)
     manifest = project.manifest
     language = language_named(manifest.language).name if manifest.language else ""
@@ -142,7 +152,7 @@ def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
 
 
 def _completed(system: BuildSystem, project: Project) -> Iterator[Recipe]:
-    """Yield a system's recipes, adjusted to what bot.toml and run.sh say."""
+    """Yield a build system's recipes for a bot, adjusted to what its bot.toml and run.sh say."""
     for recipe in system.plan(project):
         for path in recipe.changes.keys() - project.files.keys():
             checked_path(path)
@@ -167,7 +177,10 @@ def _innermost(project: Project) -> tuple[str, Project]:
 
 
 def _following_run_sh(recipe: Recipe, project: Project) -> Recipe:
-    """If run.sh only starts what is built, take the program's name and its arguments from there."""
+    """Return the recipe with the program's name and arguments taken from the last line of the bot's run.sh.
+
+    The recipe is unchanged unless it has a build, and that line starts a built program.
+    """
     lines = [line for line in project.text("run.sh").splitlines() if line.split("#")[0].strip()]
     last = re.sub(r'"?\$[@*]"?|^\s*exec\s', "", lines[-1][:1000]) if lines else ""
     started = re.fullmatch(

@@ -54,7 +54,9 @@ def manifest_of(files: Listing) -> Manifest:
 
 
 def speaking_the_protocol(files: Listing, paths: Iterable[str]) -> list[str]:
-    """Return those of the source files that use the SDK or the protocol's words, and so may be a bot."""
+    """Return the files among `paths` that mention `sdk`, `legal` or `ready`, and so may be a bot's
+    main code.
+    """
     return [path for path, text in read_texts(files, paths).items() if _PROTOCOL_WORD.search(text)]
 
 
@@ -70,7 +72,9 @@ def read_code(files: Listing) -> dict[str, str]:
 
 
 def read_texts(files: Listing, paths: Iterable[str], longest: int = LONGEST_TEXT) -> dict[str, str]:
-    """Return the text of those paths. Long files are skipped, and so are the deepest if there are many."""
+    """Map each of `paths` to its text, skipping files over `longest` bytes, and the deepest if there are
+    many.
+    """
     short = sorted((p for p in paths if files[p].size <= longest), key=lambda p: (p.count("/"), p))
     fitting = sum(total <= _MOST_TEXT for total in accumulate(files[p].size for p in short[:MOST_SEARCHED]))
     in_order = sorted(short[:fitting], key=lambda path: files[path].offset)

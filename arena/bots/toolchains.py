@@ -28,7 +28,7 @@ _SYSTEM = """
 
 
 class MissingTool(ArenaError):
-    """A compiler or a runtime that a bot needs is not installed."""
+    """Raised when a compiler or a runtime that a bot needs is not installed."""
 
     def __init__(self, name: str) -> None:
         self.install = TOOLS[name].install
@@ -39,7 +39,9 @@ class MissingTool(ArenaError):
 
 @cache
 def system() -> Toolchain:
-    """Return the machine's own programs and libraries, and the Python that runs the arena."""
+    """Return the toolchain that every bot gets: the system's programs and libraries, and the
+    arena's Python.
+    """
     folders = [path for pattern in _SYSTEM.split() for path in sorted(glob.glob(pattern))]
     homes = {
         sys.base_prefix,
@@ -69,7 +71,10 @@ def _library_path() -> list[str]:
 
 @cache
 def toolchain(name: str) -> Toolchain:
-    """Return the toolchain of one of the languages' TOOLS. Raises MissingTool if it is not installed."""
+    """Return the paths and environment that a bot needs to use the tool `name`, such as "gcc" or "node".
+
+    Raises MissingTool if it is not installed.
+    """
     if sys.platform == "win32":
         return _on_windows(name)
     tool = TOOLS[name]
@@ -92,7 +97,9 @@ def toolchain(name: str) -> Toolchain:
 
 
 def _on_windows(name: str) -> Toolchain:
-    """Find a tool on the PATH. No sandbox has to be shown its toolchain, so its folder is enough."""
+    """Return a tool's toolchain on Windows: its folder on the PATH. No sandbox there needs a list
+    of files.
+    """
     if not (found := shutil.which(name)) or not os.path.isabs(found):  # Windows also searches this folder
         raise MissingTool(name)
     # A bot gets another home folder, in which rustup would find no toolchain.
@@ -127,7 +134,10 @@ def _home_of(name: str) -> Path:
 
 
 def _shared_libraries(folder: str) -> list[str]:
-    """Return what bots may read of a folder in LD_LIBRARY_PATH: only its .so files, unless it is a lib."""
+    """Return the paths that bots may read in a folder from LD_LIBRARY_PATH.
+
+    That is the whole folder if its name or its parent's begins with "lib", and otherwise only its .so files.
+    """
     if any(part.startswith("lib") for part in Path(folder).parts[-2:]):
         return [folder]
     return [str(path) for pattern in ("*.so", "*.so.*") for path in sorted(Path(folder).glob(pattern))]

@@ -55,7 +55,7 @@ SOURCE_SUFFIXES = tuple({*PROJECT_SUFFIXES, *_BY_SUFFIX})
 
 
 def language_named(name: str) -> Language:
-    """Return the language that bot.toml names."""
+    """Return the language with a name or alias as written in bot.toml. Raise ArenaError if it is unknown."""
     wanted = name.strip().lower()
     if language := LANGUAGES.get((ALIASES | {"typescript": "javascript"}).get(wanted, wanted)):
         return language
@@ -66,5 +66,7 @@ def language_named(name: str) -> Language:
 
 
 def language_of(path: str) -> Language | None:
-    """Return the language that can run this file as an entry file, by its suffix."""
+    """Return the language of a source file by its suffix, or None if the file cannot start a bot by
+    itself.
+    """
     return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())

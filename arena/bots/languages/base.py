@@ -29,7 +29,9 @@ _NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'\\?.
 
 
 class Toolchain(NamedTuple):
-    """An installed compiler or runtime, as bots get it."""
+    """An installed compiler or runtime: the PATH, files and environment that a bot needs in order
+    to use it.
+    """
 
     path: list[str]  # the folders to put on the PATH
     readable: list[str]  # the files and folders that the sandbox must show
@@ -37,7 +39,7 @@ class Toolchain(NamedTuple):
 
 
 class LibrarySource(NamedTuple):
-    """Where the organiser's libraries for some languages are found."""
+    """How to find, on this machine, the libraries that the organiser offers to bots in some languages."""
 
     languages: tuple[str, ...]  # that get them. The first is written before the colon in ARENA_LIBRARIES
     find: Callable[[str], Libraries]  # takes a name or a full path, and returns nothing if it is missing
@@ -116,7 +118,7 @@ class Recipe(NamedTuple):
 
     @property
     def is_script(self) -> bool:
-        """Whether it only runs a shell script or an executable, which may just start something else."""
+        """Whether the recipe builds nothing, and only runs a shell script or a ready-made executable."""
         return self.language in (SHELL, ANY_EXECUTABLE) and not self.build
 
 
@@ -141,7 +143,9 @@ class Project(NamedTuple):
         return _NOT_CODE.sub(" ", self.text(path))
 
     def starts(self, candidates: Iterable[str], preferred_names: Collection[str] = ()) -> list[str]:
-        """Return the file that bot.toml names as `main`, or else the likeliest candidates."""
+        """Return the files to try as the bot's entry point: bot.toml's `main`, or else the likeliest
+        candidates.
+        """
         if self.manifest.main:
             return [self.manifest.main_path]
         return likeliest(candidates, preferred_names)

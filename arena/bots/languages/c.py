@@ -88,7 +88,10 @@ def _plan_cmake(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_make(project: Project) -> Iterator[Recipe]:
-    """Run Make's first target, unless the code is all in other languages, which Make does not build."""
+    """Yield a recipe that builds Make's first target.
+
+    Yield none if the bot has no C or C++ but has code in another language, which its Makefile only assists.
+    """
     others = project.ending(".py", ".js", ".mjs", ".cjs", ".ts", ".java", ".go", ".rs")
     if others and not project.ending(*SUFFIXES):
         return
@@ -105,7 +108,9 @@ def _plan_make(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_sources(project: Project) -> Iterator[Recipe]:
-    """Compile each file that has a `main` together with all the files that have none."""
+    """Yield a recipe for each likely C or C++ file with a `main`, compiled with all the files that
+    have none.
+    """
     everything = project.ending(*SUFFIXES, ".h", ".hpp", ".hh", ".hxx")
     includes = {path: set(_INCLUDE.findall(project.text(path))) for path in everything if not is_test(path)}
     includes = {
@@ -144,7 +149,10 @@ def _search_path(project: Project, wanted: set[tuple[str, str]]) -> list[str]:
 
 
 def _built_by(project: Project, build: list[str], changes: Changes) -> Recipe:
-    """Return a recipe for a build that makes either the bot or a library that a Python script loads."""
+    """Return a recipe that runs the command `build`, and then starts the program that it made.
+
+    A main.py or bot.py is tried first, as the build may only make a library for that script to load.
+    """
     scripts = [["python", f"./{path}"] for path in ("main.py", "bot.py") if path in project.files]
     runs = [*scripts, [EXECUTABLE]]
     return Recipe(_language(project), build, runs, changes=changes, environment=_OWN_DATES)
@@ -157,7 +165,10 @@ def _language(project: Project) -> Language:
 
 
 def _find_headers(name: str) -> Libraries:
-    """Find a header or a folder of them. A package's name, such as nlohmann-json, may start with that."""
+    """Find an installed C or C++ library's header, or folder of headers, by the library's name.
+
+    The name's first word is tried too, so that the package nlohmann-json finds the folder `nlohmann`.
+    """
     folders = [*os.environ.get("CPATH", "").split(os.pathsep), "/usr/local/include", "/usr/include"]
     spellings = [name, f"{name}.h", f"{name}.hpp", re.split(r"[-_]", name)[0] or name]
     paths = [Path(folder, one) for one in spellings for folder in folders if os.path.isabs(folder)]

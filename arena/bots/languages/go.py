@@ -39,7 +39,7 @@ TOOLS = (
 
 
 def _plan_module(project: Project) -> Iterator[Recipe]:
-    """Build each `main` package of a module or a workspace."""
+    """Yield a recipe for each likely `main` package of a Go module or workspace."""
     changes: Changes = {}
     for path in ("go.mod", "go.work"):
         # Go before 1.21 cannot read these lines of later releases, though it can build most of their code.
@@ -55,7 +55,7 @@ def _plan_module(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_sources(project: Project) -> Iterator[Recipe]:
-    """Build each `main` package from its own files, where there is no go.mod."""
+    """Yield a recipe for each likely `main` package of a Go bot that has no go.mod."""
     for folder in _main_packages(project, []):
         own = [f"./{p}" for p in project.ending(".go") if posixpath.dirname(p) == folder and not is_test(p)]
         yield Recipe(GO, filled(GO.build, {"sources": own}), [[GO.run]])

@@ -152,7 +152,7 @@ def _main_classes(members: Listing) -> list[str]:
 
 
 def _libraries(project: Project) -> list[str]:
-    """Return the bot's own jars and those on offer."""
+    """Return the jars for a bot's class path: its own, and those that the organiser offers."""
     own = [f"./{path}" for path in project.ending(".jar") if not _NOT_LIBRARIES.search(path)]
     return own + [f"{JAVA.libraries}/{name}" for name in project.offered.get("java", ())]
 
@@ -170,7 +170,9 @@ def entry_class(path: str, source: bytes) -> str:
 
 
 def _find_jars(name: str) -> Libraries:
-    """Find a jar among the system's, or all the jars in a folder."""
+    """Find a Java library to offer to bots: an installed jar by name, or every jar in a folder by
+    full path.
+    """
     if os.path.isdir(name) and os.path.isabs(name):
         return {path.name: path for path in sorted(Path(name).glob("*.jar"))}
     file = f"{name.removesuffix('.jar')}.jar"

@@ -111,7 +111,7 @@ def _plan_typescript(project: Project) -> Iterator[Recipe]:
 
 
 def started_scripts(package_json: bytes, paths: Collection[str]) -> list[str]:
-    """Return those of the paths that a package.json starts."""
+    """Return the files among `paths` that a package.json names as its start script, `main` or `bin`."""
     try:
         return [start.path for start in _named(_settings(package_json), paths)]
     except ArenaError:
@@ -229,7 +229,7 @@ def _package_folders() -> list[Path]:
 
 
 def _with_dependencies(first: Path) -> Libraries:
-    """Return an installed npm package and all that it depends on."""
+    """Map the names of an installed npm package, and of all that it depends on, to their folders."""
     found: Libraries = {}
     pending = [first.resolve()]
     while pending:
@@ -252,7 +252,9 @@ def _find_package(name: str) -> Libraries:
 
 
 def _locate_tsc(offered: Mapping[str, Libraries]) -> Toolchain | None:
-    """Find TypeScript's compiler, which is an npm package. From release 7 its binary is in a second one."""
+    """Find TypeScript's compiler, an npm package, with its dependencies, which hold its binary from release
+    7.
+    """
     places = [Path(found).resolve().parent.parent] if (found := shutil.which("tsc")) else []
     if on_offer := offered.get("javascript", {}).get("typescript"):
         places.insert(0, on_offer)

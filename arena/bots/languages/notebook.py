@@ -85,13 +85,19 @@ def as_scripts(data: bytes, path: str) -> tuple[list[str], Changes]:
 
 
 class _Translator:
-    """Translates the cells of one notebook, with a limit on the work, as this runs outside the sandbox."""
+    """Translates the IPython syntax in one notebook's cells into plain Python.
+
+    The work is limited, because this runs on untrusted text outside the sandbox.
+    """
 
     def __init__(self) -> None:
         self._work_left = _MOST_WORK
 
     def to_python(self, cell: str) -> str:
-        """Return a cell as Python, with its lines where they were. What is over the limit stays as it is."""
+        """Return a notebook's cell as plain Python, with the same line numbers.
+
+        Once the notebook's limit on work is reached, the rest is left untranslated.
+        """
         lines = f"{cell}\n".splitlines(keepends=True)
         if not self._can_read(lines) or _is_python(cell):
             return cell
@@ -128,7 +134,9 @@ class _Translator:
             yield (lines := changed[:place] + ["\n"] * (len(lines) - len(changed)) + changed[place:])
 
     def _can_read(self, lines: list[str]) -> bool:
-        """Take the work of one pass over some lines from what is left, or say that too little is."""
+        """Charge one pass of IPython over `lines` to the notebook's limit on work. Return False if it won't
+        fit.
+        """
         work = sum(len(line) + len(line) ** 2 // 1000 for line in lines)  # a long line takes quadratic time
         if work > self._work_left:
             return False
@@ -146,7 +154,10 @@ def _is_python(code: str) -> bool:
 
 
 def _for_runner(line: str) -> str:
-    """Point a line that IPython wrote at the runner's shell. `%time STATEMENT` becomes the statement."""
+    """Rewrite a line that IPython translated, so that it calls `notebook_runner.shell`, not `get_ipython()`.
+
+    `%time STATEMENT` becomes the bare statement.
+    """
     with suppress(SyntaxError, ValueError):
         line = _TIMED.sub(lambda timed: str(ast.literal_eval(timed[1])), line)
     return line.replace("get_ipython().", f"{_RUNNER}.shell.", 1)

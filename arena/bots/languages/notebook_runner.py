@@ -20,7 +20,10 @@ _MOST_SHOWN = 5  # skipped commands, after a crash
 
 
 class Shell:
-    """What `get_ipython()` returns. It skips each command, unless the notebook asks for its output."""
+    """The stand-in for IPython's shell, which a notebook's `!command` and `%magic` lines call.
+
+    It notes and skips each command, unless the notebook uses the command's output.
+    """
 
     def __init__(self) -> None:
         self.skipped: list[str] = []
@@ -52,7 +55,7 @@ shell = Shell()
 
 
 def run(namespace: dict[str, Any], notebook: str, cells: list[str], defines_get_ipython: bool) -> None:
-    """Run cells of plain Python in order. Each has its own name in a traceback."""
+    """Run a notebook's cells, already plain Python, in order. Tracebacks name the notebook and the cell."""
     vars(builtins)["display"] = _display
     if defines_get_ipython:
         vars(builtins)["get_ipython"] = lambda: shell
@@ -70,7 +73,7 @@ def run(namespace: dict[str, Any], notebook: str, cells: list[str], defines_get_
 
 
 def _is_automagic(cell: str, namespace: dict[str, Any]) -> bool:
-    """Say whether a cell is a magic without its %, such as `pip install numpy`."""
+    """Say whether a cell is an IPython magic command written without its %, such as `pip install numpy`."""
     lines = [line for line in cell.splitlines() if line.strip() and not line.lstrip().startswith("#")]
     name, _, rest = lines[0].strip().partition(" ") if len(lines) == 1 else ("", "", "")
     return name in _AUTOMAGICS and name not in namespace and not rest.lstrip().startswith(("=", ",", ":"))
@@ -83,7 +86,9 @@ def _display(*values: object, **_options: object) -> None:
 
 
 def _report_crash(kind: type[BaseException], error: BaseException, frames: TracebackType | None) -> None:
-    """Print a traceback from the notebook's own code on, and the skipped commands that may be its cause."""
+    """Print a crashed notebook's traceback without the arena's frames, and skipped commands that
+    may be why.
+    """
     import traceback
 
     frames = frames and frames.tb_next  # the first is the script that calls `run`

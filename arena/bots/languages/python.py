@@ -41,7 +41,7 @@ _PACKAGES = ".packages"
 
 
 def _plan_script(project: Project) -> Iterator[Recipe]:
-    """Call the function that the project would install as a command."""
+    """Yield recipes that call each function that a Python project declares as a command-line script."""
     for module, function in [] if project.manifest.main else _declared_scripts(project)[:MOST_STARTS]:
         endings = tuple(f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py"))
         roots = [
@@ -125,7 +125,10 @@ def _find_distribution(name: str) -> Libraries:
 
 
 def _requirements(library: metadata.Distribution, extra: str) -> Iterator[tuple[str, str]]:
-    """Yield the name and the extra of each distribution that a library needs on this machine."""
+    """Yield (name, extra) for each distribution that a Python library requires on this machine.
+
+    An extra is an optional feature, as in `name[extra]`. It is "" for the distribution itself.
+    """
     for line in library.requires or ():
         from packaging.requirements import InvalidRequirement, Requirement  # slow, and numpy needs none
 
@@ -141,7 +144,10 @@ def _requirements(library: metadata.Distribution, extra: str) -> Iterator[tuple[
 
 
 def _top_level(library: metadata.Distribution) -> set[Path]:
-    """Return a distribution's top-level paths. One from a system's package manager has no RECORD of them."""
+    """Return the top-level modules and folders that an installed Python distribution consists of.
+
+    They are read from its RECORD file, or guessed if a system's package manager left that out.
+    """
     place = Path(str(library.locate_file("")))
     tops = {line.split(",")[0].split("/")[0] for line in (library.read_text("RECORD") or "").splitlines()}
     if not tops:
@@ -156,7 +162,9 @@ def _top_level(library: metadata.Distribution) -> set[Path]:
 
 
 def _with_debian_requirements(paths: list[Path]) -> set[str]:
-    """Return the top-level names in the Debian packages that own these paths, and in those they need."""
+    """Return the top-level Python names installed by the Debian packages that own `paths`, and by all the
+    Python packages that those depend on.
+    """
 
     def ask(*words: str) -> str:
         return subprocess.run(

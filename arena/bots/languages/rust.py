@@ -51,7 +51,9 @@ _BUILD = [
 
 
 def _plan_cargo(project: Project) -> Iterator[Recipe]:
-    """Build a Cargo project offline, with its vendored crates or else those on offer."""
+    """Yield a recipe that builds a Cargo project offline, with its vendored crates or else the
+    organiser's.
+    """
     if not project.ending(".rs"):
         return
     vendored = sorted(posixpath.dirname(path) for path in project.ending(f"/{_CHECKSUMS}"))
@@ -77,7 +79,9 @@ def _plan_cargo(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_sources(project: Project) -> Iterator[Recipe]:
-    """Write a Cargo.toml for loose sources that use crates on offer."""
+    """Yield recipes that add a Cargo.toml to loose Rust sources which use crates that the organiser
+    offers.
+    """
     if "Cargo.toml" in project.files or not (offered := project.offered.get("rust")):
         return
     code = {path: project.code(path) for path in project.ending(".rs")}
@@ -133,7 +137,10 @@ def _compatible(requirement: str) -> str:
 
 
 def _without_files(project: Project, crate: str) -> bytes:
-    """Return a vendored crate's checksum file without the checksums of single files."""
+    """Return a vendored crate's `.cargo-checksum.json` with its list of files emptied.
+
+    Cargo then does not take the files that the arena dropped for tampering.
+    """
     checksum = re.search(rb'"package":\s*("\w+")', project.files.get(f"{crate}/{_CHECKSUMS}", b""))
     return b'{"files": {}, "package": %b}' % (checksum[1] if checksum else b"null")
 
