@@ -16,11 +16,11 @@ HAS_SANDBOXES = sys.platform == "linux"  # whether this system has a back end th
 
 
 class InfrastructureError(ArenaError):
-    """The arena or its machine failed. This never counts as a bot's loss."""
+    """Raised when the arena or its machine fails. This never counts as a bot's loss."""
 
 
 class LaunchError(InfrastructureError):
-    """An infrastructure error that hit one bot or build, when it started or while it ran."""
+    """Raised when the arena or its machine fails to start, or to keep running, one bot or build."""
 
     def __init__(self, cause: str, output: str = "") -> None:
         last_line = output.strip().rpartition("\n")[2]
@@ -84,10 +84,12 @@ class Process(Protocol):
         """Wait up to `wait_ms` for output, and pass it to the sink. Return whether a pipe was ready."""
 
     def has_output(self) -> bool:
-        """Return whether `receive` has something to do at once."""
+        """Return whether output is waiting, or anything else that `receive` would handle without a wait."""
 
     def unread_bytes(self) -> int:
-        """Return how much of what was sent the program has yet to read, or a lower bound on that."""
+        """Return how many of the bytes sent to its stdin the program has yet to read, or a lower bound on
+        them.
+        """
 
     def wait_until_read(self, size: int, seconds: float) -> None:
         """Receive output until the program starts to read the last `size` bytes sent, or for `seconds`."""
@@ -122,7 +124,10 @@ class Process(Protocol):
 
 
 class Backend(Protocol):
-    """What an operating system must provide. `Launcher` and this module's functions document the methods."""
+    """What an operating system's back end must provide in order to run bots.
+
+    `Launcher` and this module's functions document the methods.
+    """
 
     def start(self, spec: LaunchSpec, sink: OutputSink) -> Process: ...
     def claim_core(self) -> int | None: ...
@@ -144,7 +149,10 @@ class Launcher:
         self._unconfined = None if HAS_SANDBOXES else self._backend  # on Linux, made when it is first needed
 
     def start(self, spec: LaunchSpec, sink: OutputSink) -> Process:
-        """Start a program. Raise LaunchError if its sandbox fails; a bad command is its own crash."""
+        """Start a program, whose output goes to `sink`. Raise LaunchError if its sandbox fails.
+
+        A command that cannot be run raises nothing, and shows as the program's own crash.
+        """
         if spec.sandbox != "none":
             return self._backend.start(spec, sink)
         self._unconfined = self._unconfined or _portable_class()()
@@ -187,7 +195,10 @@ def remove_tree(folder: str) -> None:
 
 
 def resolve_command(command: list[str], folder: str, environment: dict[str, str]) -> list[str]:
-    """Return a command in the form in which `subprocess` finds its program as a launcher would."""
+    """Return a bot's command in a form that `subprocess` can run, finding the program as a `Launcher` would.
+
+    On Windows the program's full path is filled in. Elsewhere the command is unchanged.
+    """
     from arena.runner.backends.portable import system
 
     return system.resolve(command, folder, environment)

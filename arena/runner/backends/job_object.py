@@ -19,7 +19,7 @@ _ERROR_MORE_DATA = 234
 
 
 class _BasicLimits(ctypes.Structure):
-    """JOBOBJECT_BASIC_LIMIT_INFORMATION."""
+    """The ctypes layout of Windows' JOBOBJECT_BASIC_LIMIT_INFORMATION, which holds a job object's flags."""
 
     _fields_ = (
         ("time_limits", LARGE_INTEGER * 2),
@@ -32,13 +32,17 @@ class _BasicLimits(ctypes.Structure):
 
 
 class _ExtendedLimits(ctypes.Structure):
-    """JOBOBJECT_EXTENDED_LIMIT_INFORMATION."""
+    """The ctypes layout of Windows' JOBOBJECT_EXTENDED_LIMIT_INFORMATION, used to set a job
+    object's flags.
+    """
 
     _fields_ = (("basic", _BasicLimits), ("io_counters", ULARGE_INTEGER * 6), ("memory", c_size_t * 4))
 
 
 class _Accounting(ctypes.Structure):
-    """JOBOBJECT_BASIC_ACCOUNTING_INFORMATION. Times are in units of 100 ns."""
+    """The ctypes layout of Windows' JOBOBJECT_BASIC_ACCOUNTING_INFORMATION: a job's CPU time, in 100 ns
+    units.
+    """
 
     _fields_ = (
         ("user_time", LARGE_INTEGER),
@@ -49,13 +53,18 @@ class _Accounting(ctypes.Structure):
 
 
 class _ProcessIds(ctypes.Structure):
-    """JOBOBJECT_BASIC_PROCESS_ID_LIST."""
+    """The ctypes layout of Windows' JOBOBJECT_BASIC_PROCESS_ID_LIST, with room for 512 of a job's
+    processes.
+    """
 
     _fields_ = (("assigned", DWORD), ("listed", DWORD), ("ids", c_size_t * 512))
 
 
 class JobObject:
-    """A job whose processes Windows kills when it is closed, as it is if this process dies."""
+    """A Windows job object, which groups a program's processes so that they are measured and killed together.
+
+    Windows kills them when the job is closed, which also happens if the arena's process dies.
+    """
 
     def __init__(self) -> None:
         self._handle = HANDLE(_checked(_kernel32.CreateJobObjectW(None, None)))

@@ -35,7 +35,7 @@ _CANNOT_RUN = "import sys; print(sys.argv[1], file=sys.stderr); sys.exit(127)"
 
 
 class PortableBackend:
-    """Implements `launcher.Backend` with `subprocess`."""
+    """Implements `launcher.Backend` with `subprocess`, to run bots on any system, with no sandbox."""
 
     def __init__(self) -> None:
         self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-scratch-"))
@@ -113,7 +113,10 @@ class PortableBackend:
 
 
 class PortableProcess:
-    """Implements `launcher.Process`, with readings from psutil. Memory is checked while it is waited for."""
+    """Implements `launcher.Process` for a program with no sandbox, taking its readings from psutil.
+
+    The memory limit is checked only while the arena waits for the program's output, or stops it.
+    """
 
     def __init__(
         self, backend: PortableBackend, child: system.Child, spec: LaunchSpec, scratch: str, sink: OutputSink
@@ -252,7 +255,7 @@ def _allocated(process: psutil.Process) -> int:
 
 
 def _share(process: psutil.Process) -> int:
-    """Return a process's bytes, dividing each shared page among the processes that have it."""
+    """Return a process's memory in bytes, dividing each shared page among the processes that have it."""
     if sys.platform == "linux":  # Windows has no forks, and on macOS this call can hang
         with suppress(psutil.Error, OSError):
             return process.memory_full_info().pss

@@ -25,18 +25,20 @@ _READ_SIZE = 1 << 16
 
 
 def environment(scratch: str) -> dict[str, str]:
-    """Return the environment variables that every program gets."""
+    """Return the environment variables that every bot and build gets, with `scratch` as its home folder."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return inherited | {"HOME": scratch, "TMPDIR": scratch, "USER": "bot", "LOGNAME": "bot"}
 
 
 def resolve(command: list[str], folder: str, variables: dict[str, str]) -> list[str]:
-    """Return the command as it is, since `subprocess` searches the program's own folder and PATH here."""
+    """Return the command unchanged. Unlike on Windows, `subprocess` here searches the bot's folder
+    and PATH.
+    """
     return command
 
 
 class Cleaner:
-    """Runs `reaper.py`, which cleans up if this process is killed."""
+    """Runs `reaper.py`, which kills the bots and deletes their scratch folder if the arena is killed."""
 
     def __init__(self, scratch: str) -> None:
         self._reaper = subprocess.Popen(
@@ -48,7 +50,9 @@ class Cleaner:
         )
 
     def tell(self, group: int) -> None:
-        """Name a process group that has started or, as a negative number, one that has ended."""
+        """Tell the reaper process the id of a bot's process group that has started, or minus the id if it
+        ended.
+        """
         assert self._reaper.stdin
         with suppress(BrokenPipeError):
             self._reaper.stdin.write(b"%d\n" % group)
@@ -96,7 +100,9 @@ class Child:
         self._set_unsent(pending[self._stdin.write(pending) or 0 :])
 
     def read(self, wait_ms: float) -> list[tuple[bool, bytes]]:
-        """Return the output that is ready, each chunk with whether it is stdout. An empty one is the end."""
+        """Wait up to `wait_ms` for output, and return (is stdout, data) pairs. Empty data means a stream
+        ended.
+        """
         chunks = []
         for pipe, _ in self._poller.poll(wait_ms):
             if pipe not in (self._stdout, self._stderr):
@@ -145,7 +151,7 @@ class Child:
         self._signal(signal.SIGKILL)
 
     def forget(self) -> None:
-        """Let go of a program whose processes are all gone."""
+        """Tell the reaper that the program's processes are all gone, so that it never kills a reused id."""
         self._cleaner.tell(-self.leader.pid)
 
     def _signal(self, number: int) -> None:

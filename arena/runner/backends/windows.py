@@ -36,7 +36,7 @@ _READ_SIZE = 1 << 16
 
 
 def environment(scratch: str) -> dict[str, str]:
-    """Return the environment variables that every program gets."""
+    """Return the environment variables that every bot and build gets, with `scratch` as its home folder."""
     inherited = {name: os.environ[name] for name in _INHERITED.split() if name in os.environ}
     return inherited | dict.fromkeys(_SCRATCH, scratch) | {"USERNAME": "bot"}
 
@@ -127,7 +127,9 @@ class Child:
             self._undelivered += len(data)
 
     def read(self, wait_ms: float) -> list[tuple[bool, bytes]]:
-        """Return the output that is ready, each chunk with whether it is stdout. An empty one is the end."""
+        """Wait up to `wait_ms` for output, and return (is stdout, data) pairs. Empty data means a stream
+        ended.
+        """
         if not self._reads and not self._ended:
             time.sleep(wait_ms / 1000)
         chunks = []
@@ -143,7 +145,10 @@ class Child:
         return bool(self._ended) or self._wait(0)
 
     def unread_bytes(self) -> int:
-        """Return a lower bound, as Windows does not say how much of the oldest pending write was read."""
+        """Return a lower bound on the bytes of its stdin that the program has yet to read.
+
+        Windows does not say how much of the oldest pending write has been read.
+        """
         while self._writes:
             write, size = self._writes[0]
             try:
@@ -187,7 +192,7 @@ class Child:
         self._job.terminate()
 
     def forget(self) -> None:
-        """Let go of a program whose processes are all gone."""
+        """Close the job object of a program whose processes are all gone."""
         self._job.close()
 
     def _wait(self, wait_ms: int) -> bool:

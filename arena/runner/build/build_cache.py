@@ -37,7 +37,7 @@ _TRIAL = "import os; open('pyvenv.cfg').read(); open(os.environ['TMPDIR'] + '/tr
 
 
 class NoSandbox(InfrastructureError):
-    """None of the sandboxes that were asked for works on this machine."""
+    """Raised when none of the sandboxes that were asked for works on this machine."""
 
 
 class BuildCache:
@@ -51,9 +51,10 @@ class BuildCache:
         vet: Callable[[Bundle], None] = lambda _: None,
         with_numpy: bool = False,
     ) -> None:
-        """`vet` sees each bot before any of it is built or run, and raises to refuse it.
+        """Set up the bots' Python in `folder`, and find a working sandbox unless `sandbox` is "none".
 
-        With `with_numpy`, the bots get numpy even if it is not among the libraries on offer.
+        `vet` sees each bot before any of it is built or run, and raises to refuse it. With `with_numpy`, the
+        bots get numpy even if it is not among the libraries on offer.
         """
         self._vet, self._with_numpy = vet, with_numpy
         self.folder = folder.resolve()
@@ -75,7 +76,9 @@ class BuildCache:
         return self._programs[bundle.digest]
 
     def prepared(self, digest: str) -> Program | None:
-        """Return the program that `prepare` has made for a digest, if its files are all still there."""
+        """Return the already built program of the bot with this digest, or None if there is none or it is
+        damaged.
+        """
         program = self._programs.get(digest)
         return program if program and program.intact() else None
 
@@ -139,7 +142,11 @@ class BuildCache:
         )
 
     def _base(self, recipe: Recipe) -> Program | BuildError:
-        """Return the environment in which a recipe's commands run, or the reason that they cannot."""
+        """Return a `Program` with the tools and environment that a recipe needs, but no command or folder
+        yet.
+
+        Return a BuildError instead if the recipe is broken or one of its tools is missing.
+        """
         if recipe.problem:
             return BuildError(recipe.problem)
         try:
@@ -174,7 +181,9 @@ class BuildCache:
         return Program(sandbox, command, folder, environment, readable, python.hidden(readable))
 
     def _refuse_exposure(self, readable: list[str]) -> None:
-        """Raise SandboxError if a private path lies inside one that bots can read."""
+        """Raise InfrastructureError if the cache or another private path lies inside one that bots
+        can read.
+        """
         for folder in map(os.path.realpath, readable):
             for path in self._private:
                 if path.is_relative_to(folder):
@@ -184,11 +193,11 @@ class BuildCache:
 
 
 def discard_builds(cache: Path, digests: Iterable[str]) -> None:
-    """Delete every build of those bundles from the cache."""
+    """Delete from the cache every build of the bots that have the given digests (content hashes)."""
     prefixes = set(map(_name_prefix, digests))
     discard(cache, lambda name: name.rpartition("-")[0] in prefixes)
 
 
 def _name_prefix(digest: str) -> str:
-    """Return the prefix that the names of all of a bundle's builds share."""
+    """Return the prefix shared by the names of all the cache folders that hold builds of one bot's files."""
     return f"bot-{hashlib.sha256(digest.encode()).hexdigest()[:24]}"

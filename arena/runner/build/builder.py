@@ -35,7 +35,10 @@ _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\0", b"MZx\0", b"#!")
 
 
 def placed(base: Program, recipe: Recipe, top: Path, command: list[str]) -> Program:
-    """Return the program that runs a command for a recipe, whose files are unpacked in `top`."""
+    """Return `base` completed with a command, and with the folder and environment of a recipe.
+
+    `top` is the folder in which the bot's files are unpacked.
+    """
     folder = str(top / recipe.folder)
     environment = base.environment | dict(recipe.environment)
     return base._replace(
@@ -47,7 +50,11 @@ def placed(base: Program, recipe: Recipe, top: Path, command: list[str]) -> Prog
 
 
 def _worth_telling(problems: Mapping[int, str], chosen: int, plan: Recipes) -> dict[int, str]:
-    """Return the failures of the recipes that rank above the chosen one. The entry file's is cut short."""
+    """Return the build failures to show an author whose bot did build, by recipe index.
+
+    They are those of other build systems that rank above the `chosen` recipe. The failure of the entry file's
+    recipe is cut to its first line.
+    """
     return {
         place: text.partition("\n")[0] if plan.ranked[place] is plan.entry else text
         for place, text in problems.items()
@@ -73,7 +80,7 @@ class Builder:
     def choose(
         self, plan: Recipes, bases: list[Program | BuildError], order: list[int]
     ) -> tuple[int, BuildChoice]:
-        """Try the recipes in that order, and return the index of the one that works, with its command.
+        """Try a bot's recipes in `order`, and return the index of the first that works, with its command.
 
         `bases` has the environment for each recipe, or the reason that it cannot be followed here.
         Raises BuildError if no recipe works.
@@ -207,7 +214,9 @@ class Builder:
         return [f"./{name}" for name in likeliest(made, recipe.preferred_names)]
 
     def _require_sound_cache(self) -> None:
-        """Raise if the cache was deleted or is full, as a failed build is then not the bot's fault."""
+        """Raise if the build cache was deleted or its disk is full, as a failed build is then not the bot's
+        fault.
+        """
         if not (self._python.intact() and self._folder.exists()):
             raise Vanished
         require_room(self._folder.parent)

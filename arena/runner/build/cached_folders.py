@@ -36,12 +36,16 @@ class Cached(NamedTuple):
     note: bytes  # what the function that filled it returned
 
     def intact(self) -> bool:
-        """Say whether the folder is still this one, with all of its files."""
+        """Say whether the cached folder still has all its files, and has not been made anew in the
+        meantime.
+        """
         return _found(self.folder) == self
 
 
 class Vanished(Exception):
-    """Something in the cache was deleted while a folder was being made."""
+    """Raised when part of the build cache is deleted while a folder is being made, so that it is
+    tried again.
+    """
 
 
 def cached(
@@ -51,7 +55,7 @@ def cached(
     read_only: bool = False,
     needs: Sequence[Path] = (),
 ) -> Cached:
-    """Return the folder of that name in the cache, calling `fill` to make it if need be.
+    """Return the build cache's folder called `name`, calling `fill` to make its content if need be.
 
     A disk error is raised as an InfrastructureError, so that it is never taken for a bot's fault.
     Folders that are `read_only` once they are made share their large files through hard links. `needs` names
@@ -72,7 +76,7 @@ def cached(
 
 
 def discard(cache: Path, unwanted: Callable[[str], bool]) -> None:
-    """Delete the folders whose names are unwanted, except any that is being made."""
+    """Delete each folder in the build cache for whose name `unwanted` is true, unless it is being made."""
     for path in _inventory_of(cache / "any").parent.glob("*"):
         if unwanted(path.name):
             with suppress(FileNotFoundError, TimeoutError), _locked(cache / path.name, wait=False):
@@ -99,7 +103,7 @@ def _no_room(folder: Path, cause: str | None) -> InfrastructureError:
 
 
 def require_room(folder: Path) -> None:
-    """Raise InfrastructureError if the disk or the user's quota is full. Only a write can tell both."""
+    """Raise InfrastructureError if the folder's disk or the user's quota is full, as a trial write shows."""
     try:
         with tempfile.TemporaryFile(dir=folder) as trial:
             trial.write(bytes(1 << 20))
@@ -180,7 +184,9 @@ def _flush(folder: Path) -> None:
 
 
 def _share_large_files(folder: Path) -> None:
-    """Replace each large file with a hard link to the one copy in `shared`. A failure only costs room."""
+    """Save disk space by making each large file in a build a hard link to one copy in the cache's
+    `shared`.
+    """
     for path in plain_files(folder):
         with suppress(OSError):
             if path.stat().st_size >= _LARGE:

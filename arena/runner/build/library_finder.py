@@ -16,5 +16,5 @@ class _Finder:
 
 
 def install(folders: dict[str, str]) -> None:
-    """Find each of these top-level modules in the folder that is given for it."""
+    """Make top-level modules importable, given a map from each module's name to the folder that holds it."""
     sys.meta_path.append(_Finder(folders))

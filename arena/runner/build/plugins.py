@@ -13,7 +13,10 @@ from arena.support.resources import withheld_paths
 
 
 def files_for_bots() -> dict[str, bytes]:
-    """The plug-ins' files by their paths in site-packages, with entry points for the SDK to find."""
+    """Return the files of plug-in games that bots get, by their paths in the bots' site-packages.
+
+    House bots and evaluators are left out, and entry points are added so that the SDK finds the games.
+    """
     originals = {path.resolve() for path in _withheld()}
     installed = {
         path.relative_to(top.parent).as_posix(): path
@@ -31,33 +34,42 @@ def files_for_bots() -> dict[str, bytes]:
 
 
 def installed_paths() -> list[Path]:
-    """Return where the plug-ins and their withheld parts are installed. No bot may read these originals."""
+    """Return the paths where plug-in games are installed, which must be hidden from bots.
+
+    Unlike the bots' own copies, these include the house bots and the evaluators.
+    """
     compiled = [pyc for path in _withheld() for pyc in path.parent.glob(f"__pycache__/{path.stem}.*")]
     return [path.resolve() for path in [*_packages(), *_withheld(), *compiled]]
 
 
 def _games() -> Iterator[tuple[str, type[Game]]]:
-    """Each plug-in's classes, with its entry point's module. One that does not load cannot be played."""
+    """Yield (its entry point's module, its class) for each version of each plug-in game that loads."""
     for plugin in plugins():
         with suppress(ArenaError):
             yield from [(plugin.module, game) for game in game_versions(plugin.name).values()]
 
 
 def _packages() -> list[Path]:
-    """The top-level packages, or single modules, that hold the plug-ins' entry points and classes."""
+    """Return the paths of the top-level packages or modules that hold plug-in games' code."""
     names = {name.partition(".")[0] for module, game in _games() for name in (module, game.__module__)}
     specs = [spec for name in sorted(names - {"arena"}) if (spec := util.find_spec(name))]
     return [Path(path) for spec in specs for path in spec.submodule_search_locations or [str(spec.origin)]]
 
 
 def _withheld() -> list[Path]:
-    """Return the withheld paths and all that is in them, since an editable install may link each file."""
+    """Return the paths of what bots may not read in plug-in games, such as house bots and evaluators.
+
+    Every file inside them is listed too, since an editable install may link each file separately.
+    """
     tops = [top for _, game in _games() for top in withheld_paths(game)]
     return [path for top in tops for path in [top, *top.rglob("*")]]
 
 
 def _refuse_imports(installed: dict[str, Path], withheld: set[str]) -> None:
-    """Refuse a plug-in that imports a withheld module as it starts, which would crash bots in every game."""
+    """Raise ArenaError if a plug-in game's rules or house bots import, at the top, a module that bots lack.
+
+    Such an import in the rules would crash bots in every game.
+    """
     missing = {_module(name) for name in withheld if name.endswith(".py")}
     loaded_by_bots = {"__init__.py", *(f"{game.__module__.rpartition('.')[2]}.py" for _, game in _games())}
     for name, path in installed.items():
@@ -78,7 +90,9 @@ def _module(name: str) -> str:
 
 
 def top_level_imports(script: bytes, package: str | None) -> Iterator[str]:
-    """The names that a file imports at its top level. Relative imports count only with a `package`."""
+    """Yield the names that a script imports at its top level. Relative imports count only with a
+    `package`.
+    """
     with suppress(SyntaxError, ValueError, ImportError):
         for statement in ast.parse(script).body:
             if isinstance(statement, ast.Import):

@@ -19,7 +19,7 @@ _KEPT_HEAD, _KEPT_TAIL = 64 * 1024, 2000  # bytes of a program's output
 
 
 class BuildError(ArenaError):
-    """A bot cannot be built or started on this machine."""
+    """Raised when a bot cannot be built or started on this machine."""
 
 
 class BuildChoice(NamedTuple):
@@ -36,7 +36,7 @@ class BuildChoice(NamedTuple):
 
 
 class Program(NamedTuple):
-    """A built bot: its command, its folder, and what its sandbox must show."""
+    """A built bot: its command, its folder, and the paths that its sandbox must let it read."""
 
     sandbox: str
     command: list[str]
@@ -68,13 +68,17 @@ class Program(NamedTuple):
         )
 
     def launch_spec_for_seat(self, seat: int, resources: Resources, core: int | None = None) -> LaunchSpec:
-        """Return the launch spec for a series. Seats share no fork server, so neither do mirrored series."""
+        """Return how to launch the bot for a series in which it has `seat`.
+
+        Each seat gets its own reusable sandbox, so two series with the same dice and swapped seats share
+        none.
+        """
         reuse_key = " ".join([str(seat), *(part.stamp for part in self.cached)])
         return self.launch_spec(resources, core)._replace(preload=self.preload, reuse_key=reuse_key)
 
 
 class TrialRun(NamedTuple):
-    """What a program did when it was started as a test."""
+    """What a newly built program did when it was started to see whether it reads its input, as a bot must."""
 
     reads_input: bool | None  # None if it neither read nor exited in time
     output: str

@@ -44,7 +44,7 @@ _LONGEST_PARSED = 256 * 1024  # bytes of a bot's script
 
 
 def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
-    """Return the bots' virtual environment in the build cache, making it if it is not there."""
+    """Return the bots' virtual environment, making it if need be: as a cache folder, and as a toolchain."""
     files = _sdk_files() | plugins.files_for_bots() | python_startup_files()
     numpy = LIBRARY_SOURCES["python"].find("numpy") if with_numpy else {}
     links = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values()})
@@ -85,7 +85,9 @@ def _make_environment(folder: Path) -> None:
 
 
 def _offer(paths: list[Path], packages: Path) -> None:
-    """Let the environment whose site-packages is `packages` import these files and folders."""
+    """Make the libraries at `paths` importable in the environment whose site-packages folder is
+    `packages`.
+    """
     if sys.platform == "win32":
         folders = {path.name.partition(".")[0]: str(path.parent) for path in paths}
         (packages / "_arena_libraries.py").write_bytes(Path(library_finder.__file__).read_bytes())
@@ -98,9 +100,10 @@ def _offer(paths: list[Path], packages: Path) -> None:
 
 
 def hidden(readable: list[str]) -> tuple[str, ...]:
-    """Return the paths inside the `readable` ones at which a bot would find the arena or a plug-in installed.
+    """Return the paths inside the `readable` ones where the arena or a plug-in game is installed.
 
-    They hold the house bots and the evaluators, and may lie in a system's Python or a library on offer.
+    The sandbox must hide them, as they hold the house bots and the evaluators. They may lie in a system's
+    Python, or in a library on offer.
     """
     installed = {PACKAGE, BOTS.resolve(), *plugins.installed_paths()}
     outermost = [path for path in installed if installed.isdisjoint(path.parents)]
@@ -114,9 +117,10 @@ def hidden(readable: list[str]) -> tuple[str, ...]:
 
 
 def preload(recipe: Recipe, command: list[str], files: Mapping[str, bytes]) -> tuple[str, ...]:
-    """Return the modules that a fork server imports for this bot. With none, it starts afresh each time.
+    """Return the modules to import ahead of time in a fork server, which starts a Python bot quickly.
 
-    They are only those that its script begins by importing, so that it finds nothing it did not ask for.
+    Only modules that the bot's script begins by importing are chosen, so that it finds nothing it did not ask
+    for. An empty result means that the bot must start afresh each time.
     """
     is_script = len(command) > 1 and command[0] == "python" and not command[1].startswith("-")
     modules = [path for path in [*files, *recipe.changes] if ".py" in path or path.endswith(".so")]

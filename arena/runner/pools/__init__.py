@@ -20,7 +20,7 @@ class Pool(ABC):
 
     @abstractmethod
     def prepare(self, bundle: Bundle) -> BuildChoice:
-        """Build a bot before it plays, and return how it is run. Raise BuildError if it cannot be."""
+        """Build a bot before it plays, and return how it is run. Raise BuildError if it cannot be built."""
 
     def prepare_all(self, bundles: Sequence[Bundle]) -> list[BuildChoice | BuildError]:
         """Build several bots. A bot that cannot be built gets its error in the list."""

@@ -65,7 +65,10 @@ class ClusterPool(Pool):
         unfinished = 0
 
         def fill() -> None:
-            """Give each worker thread one series to play and one in its queue, and keep one waiting here."""
+            """Send series to the workers until each thread has one to play and one queued.
+
+            A few more are kept waiting here, ready for the next thread that is free.
+            """
             nonlocal unfinished
             ready = registry.ready()
             reserve = sum(worker.threads for worker in ready) + 1
@@ -109,7 +112,10 @@ class ClusterPool(Pool):
         self._scheduler.close()
 
     def _wait_for_workers(self) -> list[RemoteWorker]:
-        """Wait for the workers' self-tests, and return the workers that passed. There is at least one."""
+        """Wait for the workers to check their version, libraries and sandbox, and return those that are fit.
+
+        At least one is returned: if there is none, an error is raised.
+        """
         registry, deadline = self._registry, time.monotonic() + SELF_TEST_SECONDS
         while not (ready := registry.ready()) or (
             len(ready) < len(registry.workers) and time.monotonic() < deadline
@@ -118,7 +124,11 @@ class ClusterPool(Pool):
         return ready
 
     def _able_to_run(self, ready: list[RemoteWorker], bundles: tuple[str, ...]) -> list[RemoteWorker]:
-        """Return the workers that may be able to build those bots. Raise BuildError if all have failed to."""
+        """Return the `ready` workers that have not failed to build any of the bots whose digests are
+        `bundles`.
+
+        Raise BuildError if every worker in the cluster has failed to.
+        """
         able = [worker for worker in ready if worker.can_run(bundles)]
         if ready and not able and len(ready) == len(self._registry.workers):
             errors = [one.build_errors[d] for one in ready for d in bundles if d in one.build_errors]
@@ -128,7 +138,9 @@ class ClusterPool(Pool):
 
 
 def _count_failure(outcome: Outcome, failed_on: set[str], what: str) -> None:
-    """Report a failed job, and add its worker to `failed_on`. Raise once it has failed on too many."""
+    """If a job failed, log it and add its worker to `failed_on`. Raise once `ATTEMPTS` workers have failed
+    it.
+    """
     if outcome.reply.status != "failed":
         return
     address, problem = outcome.worker.address, printable(outcome.reply.problem)

@@ -10,7 +10,7 @@ if sys.platform == "win32":
 
     @contextmanager
     def held_back() -> Iterator[None]:
-        """Start a process inside this block, and Ctrl-C cannot interrupt its start-up."""
+        """Shield the processes that are started inside this block from Ctrl-C while they start up."""
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)  # a child inherits this setting
         try:
             yield
@@ -18,7 +18,7 @@ if sys.platform == "win32":
             ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
 
     def ignore() -> None:
-        """Ignore the terminal from now on. A process that was started in `held_back` calls this."""
+        """Ignore Ctrl-C and Ctrl-Break from now on. A worker that was started in `held_back` calls this."""
         for number in (signal.SIGINT, signal.SIGBREAK):
             signal.signal(number, signal.SIG_IGN)
 
@@ -29,7 +29,7 @@ else:
 
     @contextmanager
     def held_back() -> Iterator[None]:
-        """Start a process inside this block, and Ctrl-C cannot interrupt its start-up."""
+        """Shield the processes that are started inside this block from Ctrl-C while they start up."""
         resource_tracker.ensure_running()  # starting it later would unblock the signals
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _FROM_TERMINAL)  # a child inherits the mask
         try:
@@ -38,7 +38,9 @@ else:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def ignore() -> None:
-        """Ignore the terminal from now on. A process that was started in `held_back` calls this."""
+        """Ignore Ctrl-C and other signals from the terminal. A worker that was started in `held_back` calls
+        this.
+        """
         for number in _FROM_TERMINAL:
             signal.signal(number, lambda *_: None)  # bots would inherit SIG_IGN, or a mask
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _FROM_TERMINAL)

@@ -39,7 +39,9 @@ _idle: dict["_JobProcess", threading.Timer] = {}  # each with the timer that wil
 
 
 class Requirements(NamedTuple):
-    """What a worker must have to take jobs. Every job carries them, as a worker may be restarted."""
+    """What a cluster's worker must have to take jobs. Every job carries this, as a worker may be
+    restarted.
+    """
 
     version: str  # of Dice Arena
     libraries: str  # as `libraries_on_offer` gives them
@@ -49,7 +51,10 @@ class Requirements(NamedTuple):
 
 
 class Job(NamedTuple):
-    """A request to build some bots and, if there is a series, to play it. With neither, it is a self-test."""
+    """A request to a cluster's worker to build some bots and, if there is a series, to play it.
+
+    With no bots and no series, it is a self-test, which only checks that the worker meets the requirements.
+    """
 
     requirements: Requirements
     bundles: tuple[str, ...] = ()  # their digests
@@ -82,7 +87,7 @@ def libraries_on_offer() -> str:
 
 
 def run_job(pickled_job: bytes, archives: dict[str, bytes]) -> bytes:
-    """Have a job process do a job, and return its pickled `Reply`. This is the task that Dask runs."""
+    """Have a child process do a `Job`, and return its pickled `Reply`. This is the task that Dask runs."""
     from distributed import Status, get_worker  # a job process imports this module too, but needs no Dask
 
     worker: Any = get_worker()
@@ -117,7 +122,7 @@ def _keep_idle(process: "_JobProcess") -> None:
 
 
 class _JobProcess:
-    """A Dask worker's end of one job process.
+    """A Dask worker's handle on a child process that builds bots and plays series, one job at a time.
 
     It uses `subprocess`, because `multiprocessing` lets no daemon, such as a Dask worker, have children.
     """
@@ -140,7 +145,11 @@ class _JobProcess:
         self._watchdog = Watchdog(heartbeat_reader, self._process.pid, self._process.kill)
 
     def ask(self, pickled_job: bytes, archives: dict[str, bytes], is_wanted: Callable[[], bool]) -> bytes:
-        """Return the pickled reply to a job. It is a failure if the process dies, or the job is cancelled."""
+        """Send a job to the child process, and return its pickled `Reply`.
+
+        The reply is a failure if the process dies, or if `is_wanted` turns false because the job is
+        cancelled.
+        """
         with suppress(EOFError, OSError):
             self._pipe.send((pickled_job, archives))
             while is_wanted():
@@ -155,7 +164,9 @@ class _JobProcess:
 
 
 def serve(pipe_descriptor: str, heartbeat_descriptor: str, cache: str, *private: str) -> None:
-    """Do jobs, and exit as soon as the Dask worker closes the pipe. This is a job process's main function."""
+    """Do the jobs that a Dask worker sends, and exit when it closes the pipe. This is its child's main
+    function.
+    """
     pipe = Connection(int(pipe_descriptor))
     send_heartbeats(Connection(int(heartbeat_descriptor)))
     jobs: SimpleQueue[tuple[bytes, dict[str, bytes]]] = SimpleQueue()
@@ -220,7 +231,10 @@ class _JobRunner(logging.Handler):
         return Reply("done", sandbox=build_cache.sandbox, record=record, choices=choices)
 
     def _build_cache(self, required: Requirements) -> BuildCache:
-        """Return the build cache to use. Raise ArenaError if this machine does not meet the requirements."""
+        """Return the build cache for the sandbox that a job asks for.
+
+        Raise ArenaError if this machine's version, libraries or sandbox are not those `required`.
+        """
         if required.version != VERSION:
             raise ArenaError(f"It has Dice Arena {VERSION}. Install {required.version}, and restart it.")
         if (offered := libraries_on_offer()) != required.libraries:
@@ -240,7 +254,7 @@ class _JobRunner(logging.Handler):
         return build_cache
 
     def _build(self, build_cache: BuildCache, digest: str, archive: bytes | None) -> Program:
-        """Build a bot. Its archive is saved for the worker's other job processes, which are not sent it."""
+        """Build a bot, first saving its zip for the worker's other child processes, which are not sent it."""
         path = self._cache / f"{digest}.zip"
         if archive is not None and not path.exists():
             self._cache.mkdir(parents=True, exist_ok=True)

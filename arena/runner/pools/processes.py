@@ -48,7 +48,10 @@ class Failure(NamedTuple):
 
 
 class ProcessPool(Generic[Key]):
-    """Starts up to `size` workers as they are needed, each with the handler that `make_handler` returns."""
+    """A pool of up to `size` worker processes, which are started as they are needed.
+
+    Each answers requests with the handler that `make_handler` returns.
+    """
 
     def __init__(self, make_handler: Callable[[], Handler], size: int) -> None:
         self._make_handler, self.size = make_handler, size
@@ -106,7 +109,7 @@ class Watchdog(threading.Thread):
         self.start()
 
     def retire(self) -> None:
-        """Kill nothing from now on, as the process has ended."""
+        """Stop this watchdog from killing its process, which has already ended."""
         self._retired = True
 
     def run(self) -> None:
@@ -133,7 +136,7 @@ def send_heartbeats(heartbeats: Connection) -> None:
 
 
 class _WorkerProcess:
-    """The parent's end of one worker."""
+    """The parent's handle on one worker process, with its pipes, its log and its watchdog."""
 
     def __init__(self, make_handler: Callable[[], Handler]) -> None:
         self.pipe, child_pipe = _SPAWN.Pipe()
@@ -202,6 +205,6 @@ def _serve(
 
 
 def _abort_when_closed(lifeline: Connection, handler: Handler) -> None:
-    """Abort once the parent closes the lifeline, as it also does by dying."""
+    """Abort this worker once the parent closes the `lifeline` pipe, which also happens if the parent dies."""
     wait([lifeline])
     handler.abort()

@@ -28,7 +28,7 @@ _FROZEN = "It has stopped answering, or is paused for lack of memory."
 
 @dataclass(eq=False)
 class RemoteWorker:
-    """A Dask worker that can be given jobs, or is running its self-test."""
+    """What the pool knows of one Dask worker: its jobs, the bots that it has built, and its failures."""
 
     address: str
     threads: int
@@ -46,7 +46,7 @@ class RemoteWorker:
         return len(self.jobs) / self.threads
 
     def can_run(self, bundles: tuple[str, ...]) -> bool:
-        """Say whether this worker has not yet failed to build any of those bots."""
+        """Return True unless this worker has failed to build one of the bots whose digests are `bundles`."""
         return self.build_errors.keys().isdisjoint(bundles)
 
 
@@ -72,7 +72,7 @@ class WorkerRegistry:
         self._give_up_at = time.monotonic() + FIRST_WORKER_SECONDS  # if there is no worker by then
 
     def ready(self) -> list[RemoteWorker]:
-        """Return the workers that have passed their self-test."""
+        """Return the workers that have been found to have the right version, libraries and sandbox."""
         return [worker for worker in self.workers.values() if worker.sandbox]
 
     def send(self, worker: RemoteWorker, job: Job, fetch: Fetch) -> None:
@@ -82,7 +82,9 @@ class WorkerRegistry:
         self._submit(worker, job, archives)
 
     def wait(self) -> list[Outcome]:
-        """Wait until a job ends or the next poll is due, and return any new outcomes."""
+        """Wait until a job ends or it is time to ask the scheduler for its workers, and return any new
+        outcomes.
+        """
         outcomes = []
         with suppress(Empty):
             worker, future = self._ended.get(timeout=max(0, self._next_poll - time.monotonic()))
@@ -96,7 +98,9 @@ class WorkerRegistry:
         return [outcome for outcome in outcomes if outcome.job.bundles]  # leaves out the self-tests
 
     def cancel_jobs(self) -> None:
-        """Stop every job but the self-tests. Those jobs get no outcome."""
+        """Cancel every build and series that has been sent to a worker. `wait` will report no outcome for
+        them.
+        """
         for worker in self.ready():
             while worker.jobs:
                 worker.jobs.popitem()[0].cancel()
@@ -109,7 +113,10 @@ class WorkerRegistry:
         future.add_done_callback(lambda _: self._ended.put((worker, future)))
 
     def _record(self, worker: RemoteWorker, job: Job, reply: Reply) -> list[Outcome]:
-        """Update a worker from its reply. Return that outcome, and others too if the worker is dropped."""
+        """Update what is known of a worker from its reply to a job, and return the job's outcome in a list.
+
+        If the worker is dropped as unfit, the outcomes of the jobs that this interrupts follow.
+        """
         for level, text in reply.logs:
             log.log(level, "%s: %s", worker.address, printable(text))
         outcome = Outcome(worker, job, reply)
@@ -171,7 +178,10 @@ class WorkerRegistry:
         log.warning("Worker %s takes no work: %s", address, why)
 
     def _drop(self, worker: RemoteWorker, reply: Reply) -> list[Outcome]:
-        """Forget a worker, and end each of its jobs with that reply."""
+        """Remove a worker from the pool, end each of its jobs with `reply`, and return the outcomes.
+
+        Other workers' jobs that may be waiting to copy files from it are recalled too.
+        """
         del self.workers[worker.address]
         outcomes = [_take_back(worker, future, reply) for future in list(worker.jobs)]
         if worker.sandbox:
@@ -183,7 +193,7 @@ class WorkerRegistry:
         return outcomes
 
     def _no_workers(self) -> InfrastructureError:
-        """Return the error for a cluster that cannot play. Its type keeps a bot from being blamed."""
+        """Return the error for a cluster with no worker that can play. It is never counted against a bot."""
         address = self._scheduler.address
         if not self._excluded:
             return InfrastructureError(

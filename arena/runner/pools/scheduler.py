@@ -76,7 +76,9 @@ class Scheduler:
         }
 
     def send(self, worker: str, job: Job, archives: dict[str, object]) -> Future[Reply]:
-        """Give a job to the worker at that address and no other. Cancelling the future stops the job."""
+        """Give a job to the worker whose address is `worker`, and to no other. Cancelling the future stops
+        it.
+        """
         # The function goes by name and the job as bytes. So the scheduler need not have Dice Arena
         # installed, and on a worker that lacks it only this task fails.
         run_job = Task(None, pkgutil.resolve_name, "arena.runner.pools.jobs:run_job")
@@ -84,9 +86,9 @@ class Scheduler:
         return asyncio.run_coroutine_threadsafe(_reply(task), self._loop)
 
     def archive(self, digest: str, worker: str, fetch: Fetch) -> object:
-        """Return a reference to a bot's zipped files, to pass to `send`.
+        """Return a reference to a bot's zipped files on the cluster, to pass to `send`.
 
-        They are uploaded once, to that worker, and the other workers copy them from each other.
+        The files are uploaded once, to `worker`, and the other workers copy them from each other.
         """
         if digest not in self._archives or self._archives[digest].status in ("error", "cancelled"):
             files = fetch(digest).archive

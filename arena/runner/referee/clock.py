@@ -16,7 +16,10 @@ TICK = 0.005  # seconds between readings of a slow answer
 
 
 class Clock:
-    """Times the slow answers of one bot process."""
+    """Works out the time to charge one bot for an answer that takes longer than `GRACE` seconds.
+
+    It charges for computing and for sleeping, but not for waiting for a core.
+    """
 
     def __init__(self, process: Process) -> None:
         self._process = process
@@ -41,7 +44,11 @@ class Clock:
         return self._computed + self._slept
 
     def read(self, silent: Callable[[], bool]) -> None:
-        """Charge the time since the last reading. Sleep counts only if `silent()`: no output is waiting."""
+        """Charge the bot for its CPU time and its sleep since the last reading.
+
+        Sleep counts only if `silent()` is true, which means that no output of the bot's is waiting to be
+        read.
+        """
         now, cpu = perf_counter(), self._process.cpu_seconds()
         # A long gap means that the referee itself was suspended or held up, so it is not charged.
         passed, computed = min(now - self._read_at, 2 * TICK), cpu - self._cpu
@@ -52,7 +59,12 @@ class Clock:
         self._read_at, self._cpu = now, cpu
 
     def has_run_out(self, allowed: float) -> bool:
-        """Return whether the bot has used its time, or has stalled while only seeming to wait for a core."""
+        """Return whether the bot has been charged more than `allowed` seconds for this answer, or has
+        stalled.
+
+        It has stalled if it has taken far longer than that, and the kernel does not confirm that it was
+        mostly waiting for a core.
+        """
         if self._watched > 20 * allowed + 5:
             earlier, self._core_wait = self._core_wait, self._process.core_wait_seconds()
             if self._core_wait - earlier < self._watched / 2:

@@ -50,7 +50,11 @@ def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starti
 
 
 def with_move_limit(fault: Fault, limits: Limits, bank_left: float) -> Fault:
-    """Return a move's timeout with how its limit was made up. `bank_left` is in seconds."""
+    """Return a move's timeout fault, with a sentence added on how move_ms and the time bank made up its
+    limit.
+
+    `bank_left` is the seconds that were left in the bank, on which slow moves draw.
+    """
     limit = (
         f"That limit was the {limits.move_ms:,} ms of each move (move_ms), plus the "
         f"{bank_left * 1000:,.0f} ms left of the game's bank of {limits.bank_ms:,} ms (bank_ms), "
@@ -61,7 +65,10 @@ def with_move_limit(fault: Fault, limits: Limits, bank_left: float) -> Fault:
 
 
 def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | None) -> Fault:
-    """Return the fault of a bot that ended, or that closed the stream which `closed` names."""
+    """Return the fault, with its diagnosis, of a bot that exited, was killed, or closed a stream.
+
+    `closed` is "stdin" or "stdout" if the bot was seen to close it.
+    """
     errors = (
         output.last_errors.decode(errors="replace").replace(spec.folder + "/./", "").replace(spec.folder, ".")
     )
@@ -80,7 +87,8 @@ def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | No
 
 
 def _refused_by_kernel(status: ExitStatus, errors: str) -> str | None:
-    """Return the limit that the kernel held a bot to, if the bot's stderr shows that it died of that.
+    """Return "processes" or "disk" if a bot's stderr shows that it died because the kernel enforced that
+    limit.
 
     A bot that dies gives back what it held, so the supervisor may never see it over the limit.
     """
@@ -179,7 +187,9 @@ def _how_it_ended(status: int | None, closed: str | None) -> str:
 
 
 def _version_advice(error: str, errors: str) -> str:
-    """Return the remedy for a crash that a bot for another version of its runtime would have."""
+    """Return advice if a crash suggests that the bot needs another version of Python, Java or the C
+    library.
+    """
     lacking, missing = _NOT_IN_MODULE.search(error), _MISSING_LIBRARY.search(errors)
     if (
         _PYTHON_SYNTAX.match(error)
@@ -199,7 +209,7 @@ def _version_advice(error: str, errors: str) -> str:
 
 
 def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> tuple[str, Hint | None]:
-    """Return the remedy for a crash, if its exit status and stderr show a common mistake."""
+    """Return (advice, hint) for a crash whose exit status and stderr show a common mistake, or ("", None)."""
     if re.search(r", in evaluator\n( .*\n)*ModuleNotFoundError|No module named 'arena\.\S*evaluator", errors):
         return (
             "Bots are not given a game's evaluator, on purpose: the arena judges their moves with it. "

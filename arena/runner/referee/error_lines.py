@@ -34,7 +34,9 @@ def build_error_line(output: str) -> str:
 
 
 def _python_exception(output: str) -> str:
-    """Return the exception of the last traceback, with its innermost place in the bot's own files."""
+    """Return the exception of the last Python traceback in `output`, with the bot's own file and
+    line, or "".
+    """
     exception, place, in_traceback = "", "", False
     for line in output.splitlines():
         if frame := _PYTHON_FRAME.match(line):

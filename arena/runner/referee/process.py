@@ -27,7 +27,10 @@ class BotProcess:
         self._status: ExitStatus | None = None
 
     def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
-        """Send `turn`, and return the answer and the seconds charged. A slow answer pauses the rival."""
+        """Send a `turn` message, and return the bot's answer and the seconds charged for it.
+
+        If the answer is slow, the opponent `rival` is paused, so that it cannot think meanwhile.
+        """
         process, answers = self.process, self.output.answers
         began = perf_counter()
         process.send(message)
@@ -44,7 +47,7 @@ class BotProcess:
         return answers.pop(), used
 
     def greet(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
-        """Send `start`, and return the answer and the seconds charged.
+        """Send a game's `start` message, and return the bot's answer and the seconds charged for it.
 
         A process's first `start` always reads its CPU time, so that no move is charged for its start-up.
         """
@@ -64,7 +67,10 @@ class BotProcess:
         return answers.pop(), used
 
     def tell(self, message: bytes) -> None:
-        """Send `end`, and wait for the bot to read it, which reveals any second answer to its last turn."""
+        """Send a game's `end` message, and wait briefly for the bot to read it.
+
+        Raise Fault if that reveals an answer that was not asked for, such as a second one to its last turn.
+        """
         self.process.send(message)
         self.process.wait_until_read(len(message), PARTING_SECONDS)
         self.process.receive(0)

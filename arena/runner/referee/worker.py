@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Plays and analyses series.
+    """Plays series of games, one at a time, and works out their luck and mistakes if asked to.
 
     It pins the thread that creates it to a core, so create it on the playing thread.
     """

@@ -42,7 +42,10 @@ _core_claims: list[socket.socket] = []  # kept open until this process ends
 
 
 class LinuxBackend:
-    """Implements `launcher.Backend` by sending requests to a supervisor process of its own."""
+    """Implements `launcher.Backend` on Linux, by sending requests to a supervisor.
+
+    The supervisor is a separate process that starts the sandboxed bots and enforces their limits.
+    """
 
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
@@ -64,7 +67,10 @@ class LinuxBackend:
         return LinuxProcess(self, spec, sink)
 
     def claim_core(self) -> int | None:
-        """Claim a core by binding an abstract socket, which other arenas see and the kernel frees at exit."""
+        """Pin the calling thread to the core with the fewest workers on it, and return the core's number.
+
+        The claim is a bound abstract socket, which other arenas can see and the kernel frees at exit.
+        """
         _core_claims.append(claim := socket.socket(socket.AF_UNIX))
         cores = sorted(os.sched_getaffinity(0))
         places = ((core, sharers) for sharers in count() for core in cores)
@@ -109,7 +115,10 @@ class LinuxBackend:
     def request_start(
         self, spec: LaunchSpec, streams: list[int]
     ) -> tuple[ProcessGroup, cgroup.Cgroup | None]:
-        """Have the supervisor start a program with these descriptors as its stdin, stdout and stderr."""
+        """Have the supervisor start a program with the descriptors in `streams` as stdin, stdout and stderr.
+
+        Return the program's process group, and its cgroup if it has one.
+        """
         reply = self._request({"start": spec}, streams)
         if "error" in reply:
             raise LaunchError(reply["error"])
@@ -258,7 +267,10 @@ class LinuxProcess:
             os.close(self._open.pop())
 
     def _final_memory_mb(self) -> int:
-        """Measure the program's memory once, as a short series may end before the supervisor has looked."""
+        """Return the program's memory in MiB as it is about to stop, measuring it only on the first call.
+
+        A short series may end before the supervisor has taken any reading.
+        """
         if self._memory_mb is None:
             self._memory_mb = self.group.memory(exact_above=self._spec.resources.memory_mb << 20) >> 20
         return self._memory_mb
@@ -280,14 +292,21 @@ class LinuxProcess:
                 os.killpg(self.group.leader, signal.SIGSTOP if paused else signal.SIGCONT)
 
     def _without_java_note(self, data: bytes) -> bytes:
-        """Remove Java's note from a chunk of stderr. The note's newline may come in the next chunk."""
+        """Remove from a chunk of stderr the "Picked up JDK_JAVA_OPTIONS" line that the sandbox makes Java
+        print.
+
+        The line's newline may come in the next chunk.
+        """
         rest = _JAVA_NOTE.sub(b"", data.removeprefix(b"\n") if self._in_java_note else data)
         self._in_java_note = not rest and not data.endswith(b"\n")
         return rest
 
 
 def _bind(claim: socket.socket, name: str) -> bool:
-    """Try to take a socket name. Where no name may be taken, every one counts as free."""
+    """Bind the socket to `name` to claim a core, and return False if another worker holds that name.
+
+    Where binding is forbidden altogether, return True, so that the search for a free core ends.
+    """
     try:
         claim.bind(name)
     except OSError as error:

@@ -34,7 +34,11 @@ class BwrapProcess:
         self._open = [self._info, self._info_writer, self._block, self._block_writer]
 
     def command(self, environment: dict[str, str], seccomp_filter: bytes) -> list[str]:
-        """Return bwrap's command line, for the child that will run it. Paths are the same in the sandbox."""
+        """Return the bwrap command line that runs the bot in its sandbox, where paths are the same as
+        outside.
+
+        Call this in the forked child that will run the command, as it makes descriptors inheritable.
+        """
         spec, scratch = self._spec, self._scratch
         filter_fd, writer = os.pipe()
         os.write(writer, seccomp_filter)
@@ -92,7 +96,11 @@ class BwrapProcess:
         self._close(self._info, self._block_writer)
 
     def is_set_up(self) -> bool:
-        """Return whether bwrap has read what `unblock` wrote. Until then, a failure is not the bot's."""
+        """Return whether bwrap has set up the sandbox, which it shows by reading the byte that `unblock`
+        wrote.
+
+        Until then, a failure is not the bot's.
+        """
         poller = select.poll()
         poller.register(self._block, select.POLLIN)
         return not any(events & select.POLLIN for _, events in poller.poll(0))
@@ -114,7 +122,10 @@ class BwrapProcess:
 
 
 def supports_fork_server(spec: LaunchSpec) -> bool:
-    """Return whether a fork server can be used. It needs a private tmpfs, and memory for a second Python."""
+    """Return whether a bot may be started by a fork server, a Python that waits in its sandbox to save time.
+
+    That needs bubblewrap with a private tmpfs, and enough memory for a second Python.
+    """
     return spec.sandbox == "bubblewrap" and _installed().sizes_tmpfs and spec.resources.memory_mb >= 64
 
 
@@ -136,14 +147,17 @@ def _installed() -> _Installed:
 
 
 def _counts_tasks_apart(init: int) -> bool:
-    """Return whether RLIMIT_NPROC counts this sandbox alone, as it does since Linux 5.14, except for root."""
+    """Return whether RLIMIT_NPROC would count only the processes in the sandbox whose first pid is `init`.
+
+    It does in a separate user namespace since Linux 5.14, except for root.
+    """
     major, minor = os.uname().release.replace("-", ".").split(".")[:2]
     apart = os.readlink(f"/proc/{init}/ns/user") != os.readlink("/proc/self/ns/user")
     return apart and os.getuid() != 0 and (int(major), int(minor)) >= (5, 14)
 
 
 def _outermost(paths: list[str]) -> list[str]:
-    """Return the paths that lie inside no other, since each mount takes time."""
+    """Return the paths that lie inside no other in the list, so that the sandbox needs fewer, slow mounts."""
     kept: list[str] = []
     for path in sorted(set(paths)):
         if not any(path.startswith(f"{outer}/") for outer in kept):

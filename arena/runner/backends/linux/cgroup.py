@@ -16,7 +16,9 @@ _CONTROLLERS = ("memory", "pids")
 
 
 class Cgroup:
-    """The cgroup of one bot."""
+    """One bot's Linux control group, through which the kernel limits its memory and processes, and
+    pauses it.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -38,7 +40,9 @@ class Cgroup:
         _write(f"{self.path}/cgroup.freeze", int(frozen))
 
     def limit_exceeded(self) -> str:
-        """Return the limit that the kernel has had to enforce on the bot, or "" if there is none."""
+        """Return "memory" or "processes" if the kernel has had to enforce that limit on the bot, or
+        else "".
+        """
         if self._count("memory.events", "oom"):
             return "memory"
         return "processes" if self._count("pids.events", "max") else ""
@@ -72,7 +76,10 @@ def cpu_quotas() -> list[float]:
 
 @cache
 def delegated_parent() -> str | None:
-    """Prepare and return the cgroup under which bots get theirs, or None if none was delegated."""
+    """Prepare the cgroup under which each bot's is made, and return its path.
+
+    Return None if the system has not delegated a cgroup to the arena.
+    """
     path = _own_path().removesuffix(f"/{_ARENA_CGROUP}")
     # The root cgroup that a container sees was delegated to the container, and not to the arena.
     if path in ("", "/") or not is_delegated(folder := MOUNT + path):
@@ -110,7 +117,9 @@ def is_delegated(folder: str) -> bool:
 
 
 def _own_path(controller: str = "") -> str:
-    """Return this process's cgroup: in version 2, or in version 1 for the controller that is named."""
+    """Return the path of this process's cgroup: in cgroups version 2, or in version 1 for a named
+    controller.
+    """
     with suppress(OSError), open(MEMBERSHIP) as lines:
         for line in lines:
             _, controllers, path = line.rstrip("\n").split(":", 2)

@@ -33,7 +33,10 @@ def install() -> None:
 
 
 def serve(modules: list[str]) -> None:
-    """Fork once for each set of streams that the supervisor sends. Only the forks return."""
+    """Import `modules`, then fork a bot each time the supervisor sends a stdin, stdout and stderr for one.
+
+    Only the forks return, and Python then goes on to run the bot's script.
+    """
     try:
         for module in modules:
             __import__(module)
@@ -101,7 +104,7 @@ def _exit_quickly(bot: int, stdin: int, preloaded: int) -> None:
 
 
 def _wait_for(bot: int) -> int:
-    """Wait for the bot, reaping any orphans, and return its exit status in bubblewrap's form."""
+    """Wait for the bot, reaping any orphans, and return its exit status, which is 128 + N for a signal N."""
     while (ended := os.wait())[0] != bot:
         pass
     status = os.waitstatus_to_exitcode(ended[1])
@@ -114,7 +117,10 @@ def _newest_task() -> int:
 
 
 def _traces() -> tuple[int, int, bytes]:
-    """Return the state of all that can outlast a process here: the scratch folder, and sockets in transit."""
+    """Return a snapshot of what a bot could leave behind in its sandbox: scratch files and Unix sockets.
+
+    The sandbox is reused only if the snapshots from before and after the bot ran are equal.
+    """
     scratch = os.stat(os.environ["TMPDIR"])
     return scratch.st_ctime_ns, scratch.st_size, _read("/proc/net/unix")
 

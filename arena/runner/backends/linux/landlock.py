@@ -31,7 +31,10 @@ def version() -> int:
 
 
 def notify_filter() -> bytes:
-    """Return the filter that sends the syscall proxy the calls that this kernel's Landlock cannot handle."""
+    """Return the seccomp filter that hands the supervisor the system calls that Landlock cannot restrict.
+
+    Which calls those are depends on the version of this kernel's Landlock.
+    """
     abi = version()
     return seccomp.notify_filter(
         shared_memory=True, renames=abi < _RENAMES_SINCE, signals=abi < _SIGNALS_SINCE
@@ -43,7 +46,11 @@ def main_filter(proxied: bool) -> bytes:
 
 
 def confine(readable: list[str], hidden: Sequence[str], writable: list[str], proxied: bool) -> None:
-    """Confine this process and all its future children."""
+    """Restrict this process and its future children to the given paths, and to the allowed system calls.
+
+    `hidden` paths lie inside `readable` ones but may not be read. `proxied` says that `notify_filter` is
+    loaded.
+    """
     abi = version()
     every_right = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
     scopes = 0b11 if abi >= _SIGNALS_SINCE else 0  # abstract sockets and signals
@@ -63,7 +70,10 @@ def confine(readable: list[str], hidden: Sequence[str], writable: list[str], pro
 
 
 def _without(path: str, hidden: Sequence[str]) -> Iterator[str]:
-    """Yield the parts of `path` that hold nothing hidden, as Landlock can allow a tree but not deny one."""
+    """Yield the files and folders that together cover all of `path` except the `hidden` paths.
+
+    Landlock can allow a folder, but cannot deny something inside it.
+    """
     if inside := [one for one in hidden if one.startswith(f"{path}/")]:
         for entry in list(os.scandir(path)):
             if not entry.is_symlink():  # Landlock checks a link's target, not the link

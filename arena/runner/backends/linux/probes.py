@@ -35,7 +35,11 @@ sys.stdin.read()
 
 @contextmanager
 def make_decoys() -> Iterator[Decoys]:
-    """Make the files, sockets, terminal and process that the probes try to reach, and yield their names."""
+    """Make harmless files, sockets, a terminal and a process for `arena doctor` to try to reach from a
+    sandbox.
+
+    Yield their paths, ports and ids by name, and remove them all when the block ends.
+    """
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="arena-decoys-")))
         (folder / "secret").write_text("a decoy")
@@ -85,7 +89,11 @@ def in_a_child(action: Callable[[], object]) -> None:
 
 
 def hog(take: Callable[[], object]) -> None:
-    """Take too much of a resource for two seconds, from outside the bot's process group if possible."""
+    """Test a sandbox's limit: call `take` in a child to use too much of a resource, and hold it for 2
+    seconds.
+
+    The child first leaves the bot's process group, if it can. Raises OSError if it fails or is killed.
+    """
 
     def hold() -> None:
         with suppress(OSError):

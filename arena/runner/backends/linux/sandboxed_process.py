@@ -64,7 +64,9 @@ class SandboxedProcess:
             self._cleanup = cleanup.pop_all()
 
     def restart(self, streams: list[int]) -> bool:
-        """Fork the bot again in an idle sandbox. Return False if its fork server has been killed."""
+        """Start the bot again in the sandbox kept from its last series. Return False if that sandbox has
+        died.
+        """
         if not self._fork_server or self._has_exited():
             return False
         self._peak_memory, self._earlier_oom_kills = 0, self._oom_kills()
@@ -178,7 +180,9 @@ class SandboxedProcess:
         return ""
 
     def _outside_cause(self, code: int) -> str:
-        """Return the infrastructure error that may explain a failing exit code, or "" if there is none."""
+        """Return a failure of the machine or sandbox that may explain the bot's exit `code`, or "" if none
+        does.
+        """
         if self._fork_server and (failure := self._fork_server.failure()):
             return failure
         if self._bwrap and not self._bwrap.is_set_up():
@@ -213,7 +217,9 @@ class _ForkServerClient:
             socket.send_fds(self._socket, [b"."], streams)
 
     def is_idle(self, wait_seconds: float = 0) -> bool:
-        """Return whether the bot has exited and left its sandbox fit for reuse."""
+        """Return whether the fork server reports that its bot has exited and left the sandbox fit
+        for reuse.
+        """
         self._receive(0)
         if not self._received.endswith(fork_server.IDLE):
             self._receive(wait_seconds)
@@ -238,7 +244,7 @@ class _ForkServerClient:
 
 
 def _with_helpers(spec: LaunchSpec) -> Resources:
-    """Return the limits for a cgroup, which holds the sandbox's own processes as well as the bot's."""
+    """Return a bot's limits, raised to cover the sandbox's own processes, which share the bot's cgroup."""
     return spec.resources._replace(
         tasks=spec.resources.tasks + (2 if spec.sandbox == "bubblewrap" else 0),
         memory_mb=spec.resources.memory_mb + (_FORK_SERVER_MB if spec.preload else 0),

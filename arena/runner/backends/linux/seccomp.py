@@ -337,7 +337,11 @@ def main_filter(proxied: bool, own_sockets: bool = False, lone_pid: int | None =
 
 @cache
 def notify_filter(shared_memory: bool = False, renames: bool = False, signals: bool = False) -> bytes:
-    """Return a second filter, which sends calls to the syscall proxy. It cannot undo a denial."""
+    """Return the seccomp filter that hands certain system calls to the supervisor, to perform for the bot.
+
+    Calls that change a file's mode or times always go there, and each flag adds another kind. The filter
+    cannot allow what `main_filter` denies.
+    """
     allow, notify = _verdict(_ALLOW), _verdict(_NOTIFY)
     rules = dict.fromkeys(PROXIED, notify)
     if shared_memory:
@@ -362,7 +366,10 @@ def _assemble(rules: dict[str, bytes], otherwise: bytes) -> bytes:
 
 
 def _when(argument: int, values: tuple[int, ...], then: bytes, mask: int = _EVERY_BIT) -> bytes:
-    """Return code that runs `then` if an argument's low 32 bits (all the kernel uses) are in `values`."""
+    """Return BPF code that runs `then` if a system call's argument number `argument` is one of `values`.
+
+    Only the low 32 bits are compared, which are all that the kernel uses, and only those in `mask`.
+    """
     masked = _load(16 + 8 * argument) + _instruction(0x54, 0, 0, mask)
     return masked + b"".join(_if_equal(value, then) for value in values)
 

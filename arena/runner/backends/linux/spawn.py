@@ -64,7 +64,10 @@ def writable_folders(spec: LaunchSpec, scratch: str) -> list[str]:
 
 
 def _notify_filter(spec: LaunchSpec, confinement: Confinement) -> bytes | None:
-    """Return the filter for the syscall proxy. Also cache the main filter, so that no fork builds it."""
+    """Return the seccomp filter that hands system calls to the supervisor, or None under a setuid bwrap.
+
+    The main filter is built and cached here too, so that each forked child need not build it.
+    """
     if confinement.bwrap:
         seccomp.main_filter(True, own_sockets=True)
         return (

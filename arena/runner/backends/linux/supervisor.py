@@ -122,13 +122,19 @@ class _Supervisor:
 
 
 def main() -> None:
-    """Serve until the arena closes its socket. The arguments are that socket and a scratch path prefix."""
+    """Run the supervisor, which starts and watches bots, until the arena closes its socket.
+
+    The command-line arguments are that socket's descriptor, and the prefix for scratch folders' paths.
+    """
     descriptor, scratch_prefix = sys.argv[1:]
     channel = socket.socket(fileno=int(descriptor))
     channel.set_inheritable(False)
 
     def hang_up(*_: object) -> None:
-        """End the loop without raising, since an exception could lose track of a bot that is starting."""
+        """Handle a stop signal by shutting the arena's socket, which ends the supervisor's loop.
+
+        Raising an exception instead could lose track of a bot that is starting.
+        """
         with suppress(OSError):
             channel.shutdown(socket.SHUT_RDWR)
 

@@ -34,14 +34,21 @@ class _LetThrough(Exception):
 
 
 class SyscallProxy:
-    """Answers the seccomp notifications of one bot."""
+    """Performs, on one bot's behalf, the system calls such as chmod that a sandbox cannot limit to
+    its files.
+    """
 
     def __init__(self, listener: int, writable: list[str]) -> None:
-        """The first of the `writable` folders is the scratch folder."""
+        """Serve the seccomp notifications that arrive on the descriptor `listener`.
+
+        `writable` lists the folders that the bot may change, beginning with its scratch folder.
+        """
         self.listener, self._writable = listener, list(map(os.fsencode, writable))
 
     def answer(self) -> None:
-        """Answer the call that is waiting, unless its caller has been killed or interrupted."""
+        """Perform or refuse the system call that the bot is waiting on, unless it has been killed or
+        interrupted.
+        """
         with suppress(OSError), ExitStack() as opened:
             notification = fcntl.ioctl(self.listener, _RECEIVE, bytes(_NOTIFICATION.size))
             call_id, thread, number, *arguments = _NOTIFICATION.unpack(notification)
@@ -70,7 +77,7 @@ class _Request:
         self._writable, self._opened = writable, opened
 
     def do(self, call: str, arguments: list[int]) -> int | None:
-        """Perform the call, and return the descriptor of the file that it opens, if it opens one."""
+        """Perform the named system call for the bot, and return the descriptor of any file that it opens."""
         match call, arguments:
             case "chmod", [path, mode, *_]:
                 self._set_mode(self._file(_HERE, path), mode)
@@ -148,7 +155,10 @@ class _Request:
         raise _LetThrough
 
     def _entry(self, start: int, path: int) -> tuple[int, bytes]:
-        """Split a path into its opened folder, which must be writable by the bot, and its last name."""
+        """Return (the open folder, the last name) for a path that the bot is renaming or linking.
+
+        If the bot may not write in that folder, raise `_LetThrough` to leave the call to the sandbox.
+        """
         try:
             folder, name = os.path.split(self._text(path).rstrip(b"/"))
             opened = self._find(start, self._writable[0] if folder == _SHARED_MEMORY else folder or b".")

@@ -23,7 +23,10 @@ class ProcessGroup:
     """A bot's processes, as /proc shows them."""
 
     def __init__(self, leader: int, helper_pids: Sequence[int] = ()) -> None:
-        """`helper_pids` are the sandbox's own processes. Their CPU time until now is not the bot's."""
+        """Watch the process group that `leader` leads.
+
+        `helper_pids` are the sandbox's own processes, whose CPU time until now is not charged to the bot.
+        """
         self.leader, self.helper_pids = leader, list(helper_pids)
         self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in helper_pids}
         self._latest = dict(self._earlier)
@@ -79,7 +82,11 @@ class ProcessGroup:
         return sum(map(_allocated_share, own)) + sum(map(_inherited_share, self.helper_pids))
 
     def deleted_file_bytes(self, folders: Sequence[str]) -> int:
-        """Return the size of deleted files that are still open, or were in `folders` and are mapped."""
+        """Return the bytes of disk that the bot holds in deleted files, which a walk of its folders would
+        miss.
+
+        A file counts if it is still open, or was in `folders` and is still mapped into memory.
+        """
         mapped: dict[int, int] = {}
         opened: dict[int, int] = {}
         prefixes = tuple(os.fsencode(folder) + b"/" for folder in folders)
@@ -121,7 +128,9 @@ def newest_pid() -> bytes:
 
 
 def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
-    """Return whether a folder holds more than so many bytes or files."""
+    """Return whether a folder, with its subfolders, holds over `most_bytes` bytes or over
+    `most_files` files.
+    """
     pending = [folder]
     while pending:
         try:
@@ -168,7 +177,10 @@ def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[flo
 
 
 def _allocated(pid: int) -> tuple[str, int]:
-    """Return a living thread's folder in /proc, and the process's anonymous and shared memory in bytes."""
+    """Return the /proc folder of one of a process's living threads, and the process's allocated bytes.
+
+    Those are its anonymous and shared memory, without the pages of files.
+    """
 
     def threads() -> Iterator[str]:
         yield f"/proc/{pid}"
@@ -189,7 +201,10 @@ def _allocated_share(pid: int) -> int:
 
 
 def _inherited_share(pid: int) -> int:
-    """Return a fork server's share of the pages that it shares with its bot, which count as the bot's."""
+    """Return the bytes that the kernel attributes to a fork server for pages that it shares with its bot.
+
+    They count towards the bot's memory.
+    """
     sizes = _memory_sizes(pid)
     return max(0, sizes.get("Pss_Anon", 0) - sizes.get("Private_Dirty", 0))
 
