@@ -110,8 +110,8 @@ def _running_what_is_built(project: Project) -> list[Recipe]:
 def _from_sources(project: Project, entry: Recipe | None) -> list[Recipe]:
     """Return the recipes that need no build file, such as compiling loose sources.
 
-    If the bot has an entry file that is not a shell script or an executable, other languages' entry files are
-    ignored.
+    An entry file, unless it is a shell script or an executable, settles which language's sources are tried.
+    Notebooks, jars and TypeScript are tried in any case.
     """
     language = "" if not entry or entry.is_script else entry.language.name
     # A notebook, a jar or TypeScript never counts as an entry file, so `entry` may only be its helper.

@@ -1,1 +1,1 @@
-"""Running bots: `build` readies one, `sandbox` confines it, `referee` plays it, `pools` spread the work."""
+"""Running bots: `build` readies one, `launcher` confines it, `referee` plays it, `pools` spread the work."""

@@ -84,8 +84,8 @@ class Swiss(Format):
 def _pair(waiting: list[int], met: TimesPaired, rounds_played: int) -> list[tuple[int, int]]:
     """Pair the entrants for a Swiss round, taking `waiting` in order from the top.
 
-    Each gets the highest-placed opponent that keeps the round's rematches to the fewest possible. A bye goes
-    as low as it can.
+    Each gets the earliest opponent in the list that keeps the round's rematches to the fewest possible.
+    A bye goes as far down the list as it can.
     """
     pairs = []
     # While each entrant has yet to meet half of those waiting, no choice can force a repeat (Dirac's
