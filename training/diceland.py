@@ -20,7 +20,7 @@ from arena.games.diceland.evaluator.features import (
     lowest_two,
     placing_inputs,
 )
-from arena.games.diceland.evaluator.search import Search, promising_attacks
+from arena.games.diceland.evaluator.search import AttackSearch, promising_attacks
 from arena.games.diceland.field import draw_field
 from arena.learning.network import Array, Backward, Inputs, Network, Weights
 from arena.learning.search import best_children, chosen_children, for_seat
@@ -44,7 +44,7 @@ class SelfPlay:
 
     def __init__(self, network: Network, hexes: int, rng: np.random.Generator) -> None:
         self.network, self.rng = network, rng
-        self.search = Search(lambda boards: network.chances(fighting_inputs(boards)))
+        self.search = AttackSearch(lambda boards: network.chances(fighting_inputs(boards)))
         self.games = np.arange(HEXAGONS // hexes)
         fields = Fields([draw_field(hexes, lambda n: int(rng.random() * n)) for _ in self.games])
         self.empty = Boards(fields, self.games, np.zeros((len(self.games), hexes), np.int8))
@@ -163,7 +163,7 @@ def encode_with_spokes(weights: Weights, inputs: Inputs) -> tuple[Array, Backwar
 
 
 def fit_deal(network: Network, rng: np.random.Generator) -> Array:
-    """Return the weights of the evaluator's `Deal`, by logistic regression on boards filled by self-play."""
+    """Return the weights of `HandChances`, by logistic regression on boards filled by self-play."""
     plays, chances = [SelfPlay(network, 18, rng) for _ in range(8)], []
     for play in plays:
         sides = 2, len(play.games)

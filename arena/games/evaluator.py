@@ -53,16 +53,16 @@ class Evaluator(ABC):
         return [sum(chance * next(values) for chance, _ in each) for each in outcomes]
 
     def swings(self, path: Sequence["State"]) -> Sequence[Swing]:
-        """Return a `Swing` for each throw in a game's sequence of states.
+        """Return seat 0's chance of winning before and after each throw in a game's sequence of states.
 
-        None may depend on a later state.
+        The figures for a throw must not depend on anything that happened after it landed.
         """
         steps = [(state, after) for state, after in pairwise(path) if self.game.is_throw(state)]
         expected = self.means([state for state, _ in steps])
         return list(map(Swing, expected, self.values([after for _, after in steps])))
 
     def action_values(self, views: Sequence["State"]) -> Sequence[Sequence[float]]:
-        """Return seat 0's chance after each legal action, for each decision as the mover sees it."""
+        """Return seat 0's win chance after each legal action, for each decision as the mover sees it."""
         game, rng, judged = self.game, Random(0), []
         for view in views:
             first = game.sample(view, rng)

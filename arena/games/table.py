@@ -32,7 +32,7 @@ class Table:
         self._dice = (Dice(key, 0), Dice(key, 1))
 
     def news(self, seat: int) -> list[Event]:
-        """Return the events since this seat last asked, without what is hidden from it."""
+        """Return the events since the last call for this seat, without what is hidden from that seat."""
         fresh = self._events[self._told[seat] :]
         self._told[seat] = len(self._events)
         return list(map(self.game.view_event, fresh, repeat(seat))) if self._hides_events else fresh

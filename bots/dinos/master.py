@@ -32,8 +32,8 @@ def decide(turn: Turn) -> Action:
     if len(turn.legal) == 1 or state["phase"] == "place":
         return best_action(turn.game.evaluator(), state, turn.legal)
     squares = [state["piece"]] if state["phase"] == "move" else [action["pick"] for action in turn.legal]
-    now = search.Turn.of(turn.seat, state["board"], state)
-    moves, values = search.Search(turn.game.options).moves([(now, square) for square in squares])
+    now = search.TurnStart.of(turn.seat, state["board"], state)
+    moves, values = search.MoveSearch(turn.game.options).moves([(now, square) for square in squares])
     values += urge(turn, np.array(squares), moves, values)
     by_action = (
         values[moves.steps <= state["roll"]] if state["phase"] == "move" else moves.before_roll(values)

@@ -135,7 +135,7 @@ class Diceland(Game):
         return attacks
 
     def _moves(self, owner: list[int | None], seat: int, attack: dict[str, Any] | None) -> Iterator[Action]:
-        """Yield the moves of step 7, forced or not.
+        """Yield a seat's possible moves (step 7 of the rules), ignoring the duty to move into contact.
 
         A die that has just advanced onto the target may not move.
         """
@@ -155,7 +155,7 @@ class Diceland(Game):
     # In the methods below, `state` is a shallow copy: its keys may be set, but its lists are shared.
 
     def _strike(self, state: State, seat: int, at: int, roll: int) -> Step:
-        """Apply one throw of one attacking die (step 5)."""
+        """Apply one attacking die's roll, as a miss, a hit or a capture (step 5 of the rules)."""
         state["owner"] = owner = state["owner"].copy()
         state["pips"] = pips = state["pips"].copy()
         target = state["attack"]["target"]

@@ -157,7 +157,7 @@ class Dinos(Game):
         return self._next_turn(state, 1 - attacker, events)
 
     def _next_turn(self, fresh: State, seat: int, events: list[Event]) -> Step:
-        """Give `seat` the next turn, or end the round.
+        """Give `seat` the next turn, or end the round if it has reached its limit of moves.
 
         This changes `fresh`, a copy that the caller has just made.
         """

@@ -16,7 +16,10 @@ Array = NDArray[Any]
 
 
 class Army:
-    """The lines and parts that one set of rule options allows, as tables indexed by their numbers."""
+    """Numbered tables of every line (a side's full set of dice) and part (some of a line's dice).
+
+    They depend on the rule options, and say what each part holds, can kill, and may become when rethrown.
+    """
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.dice: int = options["dice"]
@@ -49,7 +52,10 @@ class Army:
         self.keeps = [np.flatnonzero((self.counts <= line).all(axis=1)) for line in self.counts[: self.lines]]
 
     def without(self, part: Sequence[str], units: list[str]) -> int:
-        """Return the number of `part` with those of `units` that it has taken out."""
+        """Return the number of the part that is left when one die of each of `units` is taken out of `part`.
+
+        A unit that the part lacks is skipped.
+        """
         rest = list(part)
         for unit in units:
             if unit in rest:
@@ -63,28 +69,38 @@ class Army:
         return np.asarray(np.any(holds.all(axis=2), axis=1))
 
     def targets(self, movers: slice = slice(None), others: slice = slice(None)) -> Array:
-        """Return whether a kill is legal, by the mover's part, the other's part and the unit killed."""
+        """Return whether each kill is legal, by the killer's dice, the enemy's dice and the unit killed."""
         return np.asarray(self.reach[movers, None] & (self.counts[others] > 0))
 
     def bombarded(self) -> tuple[Array, Array]:
-        """Return what the artillery leaves of the first and second general's lines, by both lines."""
+        """Return the dice that each general has left once the artillery has shot down planes.
+
+        Both arrays hold part numbers, and are indexed by the first general's line and then the second's.
+        """
         lines = self.parts[: self.lines]
         left = np.array([[self.without(line, ["plane"] * n) for n in range(self.dice + 1)] for line in lines])
         first = left[:, [line.count("artillery") for line in lines]]
         return first, first.T
 
     def before_artillery(self, left: list[str]) -> int:
-        """Return the number of the line that the artillery cut down to `left`."""
+        """Return the number of the full line that had only `left` once its planes were shot down."""
         return self.number[(*left, *["plane"] * (self.dice - len(left)))]
 
     def rounds(self) -> Iterator[list[tuple[slice, slice]]]:
-        """Yield blocks of pairs of parts by their total of dice, so that a kill leads to an earlier block."""
+        """Yield the fights in an order for solving them: by the total of dice left, from none upwards.
+
+        Each item lists pairs of ranges of part numbers, one range for each side. A kill leads to the item
+        before.
+        """
         for total in range(2 * self.dice + 1):
             sizes = range(max(0, total - self.dice), min(total, self.dice) + 1)
             yield [(self.sizes[size], self.sizes[total - size]) for size in sizes]
 
     def solve_fights(self) -> Array:
-        """Return the mover's margin under best play, by the mover's part and the other's."""
+        """Return the result of every fight under best play, as the dice that the side to kill ends ahead by.
+
+        The array is indexed by the part numbers of that side's dice and of the enemy's.
+        """
         sizes = self.counts.sum(axis=1).astype(np.int8)
         fights: Array = sizes[:, None] - sizes
         for blocks in self.rounds():

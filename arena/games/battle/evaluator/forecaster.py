@@ -16,7 +16,10 @@ from arena.games.battle.evaluator.tables import tables_for
 
 
 class Forecaster:
-    """Holds the tables and the solution for one set of rule options, which `rules` gives as JSON."""
+    """Predicts how a Battle Dice skirmish will end, from tables worked out for one set of rule options.
+
+    `rules` gives those options as JSON.
+    """
 
     def __init__(self, rules: str, cache: Path | None) -> None:
         options = json.loads(rules)
@@ -32,7 +35,11 @@ class Forecaster:
         self.tie = CERTAIN * np.resize(tables.knots == army.dice, len(self._opening))
 
     def forecast(self, state: State) -> Any:
-        """Return the odds of each margin, for each pair of styles, at any point before the first kill."""
+        """Return the odds of each result of a skirmish, from any state before its first kill.
+
+        A result is a margin: the first general's dice left, less the second's. The flat array has the odds of
+        each margin for each pair of the two generals' ways of playing (`STYLES`), in units of 1 / `CERTAIN`.
+        """
         army, tables = self.army, self.tables
         general, phase = state["general"], state["phase"]
         first, second = state["lines"][general], state["lines"][1 - general]
@@ -57,7 +64,11 @@ class Forecaster:
         return odds @ tables.final[army.number[tuple(first)], lines]
 
     def _styled_stakes(self, situation: Situation) -> Array:
-        """Return the first general's chance in the game, by the pair of habits and column of a forecast."""
+        """Return the first general's chance of winning the game after each result of this skirmish.
+
+        There is a row for each pair of the generals' `HABITS` of repairing, and the columns are those of
+        `forecast`.
+        """
         first, second = np.array(situation.first_hq), np.array(situation.second_hq)
         after = self.tables.styled_standings[situation.stage]
         stakes = standings.stakes(after, standings.HABITS, first, second, self.army.dice)

@@ -14,7 +14,11 @@ CERTAIN = 255  # stands for a probability of 1: odds are kept in bytes, so that 
 
 
 class Forecasts(NamedTuple):
-    """Tables of odds, by the first general's line, the second's, and a column for two styles and a margin."""
+    """The odds of each result of a skirmish, at three points in it.
+
+    Each table is indexed by the first general's dice, the second's, and a column. A column stands for a pair
+    of playing styles and a margin, which is the first general's dice left, less the second's.
+    """
 
     thrown: Array  # before either general has decided what to throw again
     shown: Array  # once the first general has thrown again
@@ -22,7 +26,11 @@ class Forecasts(NamedTuple):
 
 
 def fight_odds(army: Army, kills: Array) -> Array:
-    """Return the chance of each margin, by the mover's part, the other's, and their two rules for killing."""
+    """Return the chance that the side to kill ends a fight ahead by each number of dice.
+
+    The array is indexed by that side's dice, the enemy's dice, each side's rule for choosing kills, and the
+    lead. `kills` is the result of `kill_odds`.
+    """
     sizes, rules = army.counts.sum(axis=1), kills.shape[-1]
     ended = (sizes[:, None] - sizes)[..., None, None, None] == army.margins
     odds = np.tile(ended, (1, 1, rules, rules, 1)).astype(np.float32)
@@ -46,9 +54,10 @@ def fight_odds(army: Army, kills: Array) -> Array:
 def forecast(
     army: Army, styles: Sequence[Style], plan: Plan, answers: Array, fought: Callable[[str, str], Array]
 ) -> Forecasts:
-    """Return the forecasts, by averaging the fights' odds over each style's rerolls.
+    """Return the odds of each result of a skirmish, by averaging the fights over each style's rerolls.
 
-    `fought` takes two rules for killing, and returns the odds by both final lines and margin.
+    `fought` takes the two generals' rules for choosing kills. It returns the odds of each margin (the first
+    general's lead in dice at the end), indexed by both generals' dice after their rerolls.
     """
     odds, keeps = army.odds.astype(np.float32), {style: keep_odds(army, plan, style) for style in styles}
     pairs = {}
@@ -72,7 +81,10 @@ def forecast(
 
 
 def _in_bytes(odds: Array) -> Array:
-    """Return odds as bytes. It is their running total that is rounded, so that they still add up."""
+    """Return probabilities as bytes, in units of 1 / `CERTAIN`.
+
+    The running total along the last axis is what is rounded, so that they still add up.
+    """
     knots = odds.shape[-1]
     totals = odds.reshape(-1, knots) @ (CERTAIN * np.tri(knots, dtype=np.float32).T)
     steps = np.rint(totals, out=totals).astype(np.int16).ravel()

@@ -39,7 +39,11 @@ class BattleEvaluator(Evaluator):
         return [_for_seat_0(state, self._estimate(state)) for state in states]
 
     def means(self, throws: Sequence[State]) -> list[float]:
-        """Look up each throw's mean in the forecasts, except a skirmish's last throw, which they end at."""
+        """Return seat 0's mean chance of winning over the results of each throw.
+
+        The forecast tables have it, except for the second general's rethrow, whose results are averaged one
+        by one.
+        """
 
         def is_last(state: State) -> bool:
             return bool(state["phase"] == "rethrow" and state["pending"]["seat"] != state["general"])
@@ -57,9 +61,9 @@ class BattleEvaluator(Evaluator):
         ]
 
     def swings(self, path: Sequence[State]) -> list[Swing]:
-        """Judge each throw by the styles of play that best fit the game's earlier decisions.
+        """Return seat 0's chance before and after each throw, for the playing styles shown so far.
 
-        The forecast before a throw is the mean of those that may follow it, and both get the same weights.
+        The forecast before a throw is the mean of those that may follow it, and both weight the styles alike.
         So there is no bias, however wrong the weights are.
         """
         forecaster, reading = self._forecaster, Reading(self._army, self._tables, self.game.options["hq"])
@@ -84,7 +88,10 @@ class BattleEvaluator(Evaluator):
         return roll_off + list(map(Swing._make, np.where(generals, 1 - chances, chances).tolist()))
 
     def _estimate(self, state: State) -> float:
-        """Return the first general's chance with best kills and spending, and rerolls for the best margin."""
+        """Return the first general's chance of winning the game.
+
+        Both sides are taken to kill and spend as is best, and to reroll for the largest mean lead in dice.
+        """
         if state["phase"] == "roll_off":
             opening = self._estimate(state | {"phase": "throw", "pending": {"seat": 0}})
             roll = state["pending"].get("roll")

@@ -20,7 +20,11 @@ _KILL_RULES = [KILL_RULES.index(style.kills) for style in STYLES]
 
 
 class Reading:
-    """Tracks each seat's likelihood of each style and habit, in lists, as numpy is slow on so few numbers."""
+    """Infers how each seat plays from its decisions in a game, so that luck is judged for those players.
+
+    It keeps the likelihood of each of `STYLES` (of rerolling and killing) and `HABITS` (of repairing). They
+    are in lists, as numpy is slow on so few numbers.
+    """
 
     def __init__(self, army: Army, tables: Tables, hq: int) -> None:
         self._army, self._tables, self._hq = army, tables, hq
@@ -29,21 +33,23 @@ class Reading:
         self._habits = [[1.0] * len(HABITS)] * 2
 
     def note(self, state: State, after: State) -> None:
-        """Update the likelihoods by the decision that led from one state to the next."""
+        """Update the likelihoods of a seat's styles and habits by its decision from `state` to `after`."""
         if state["phase"] == "spend":
             self._note_spend(state, after)
         elif self._count > 1 and state["skirmish"] <= _TELLING:
             (self._note_kill if state["phase"] == "fight" else self._note_reroll)(state, after)
 
     def so_far(self, general: int) -> list[float]:
-        """Return the current likelihoods, as one row of evidence for `blend`."""
+        """Return the likelihoods of both generals' styles and then their habits, as one row for `blend`."""
         styles, habits = self._styles, self._habits
         return styles[general] + styles[1 - general] + habits[general] + habits[1 - general]
 
     def blend(self, evidence: Sequence[list[float]], stakes: Array) -> Array:
-        """Return, for each row of evidence, each forecast column's stake times the chance of its styles.
+        """Return the weights that turn a skirmish's forecast into the first general's chance in the game.
 
-        `stakes` are by row, the pair of habits, and column.
+        There is a row of weights for each row of `evidence`, and a column for each of the forecast's. A
+        weight is the probability of that column's styles, times the chance of winning after its result.
+        `stakes` holds those chances, indexed by row, pair of habits and column.
         """
         rows, count = np.array(evidence), self._count
         styles = _paired(rows[:, : 2 * count], _PAIRS[:count, :count].ravel())
@@ -93,6 +99,9 @@ def _paired(likelihoods: Array, prior: Array | float) -> Array:
 
 
 def _weighed(likelihoods: list[float], chances: Iterable[float], choices: int) -> list[float]:
-    """Return the likelihoods after a decision that had these chances, rescaled so that they never vanish."""
+    """Return a seat's likelihoods of each style or habit, updated by one decision among `choices` actions.
+
+    `chances` is how likely each was to make that decision. The result is rescaled so that it never vanishes.
+    """
     slip, scale = _SLIP / choices, max(likelihoods)
     return [old / scale * (chance + slip) for old, chance in zip(likelihoods, chances, strict=True)]

@@ -13,7 +13,10 @@ _NAIVETY = 0.25  # in rounds: the weight of the second general's first guess, th
 
 
 class Plan(NamedTuple):
-    """Both generals' best rerolls for some stakes, and what each choice is worth."""
+    """Both generals' best rerolls in one skirmish, and the value of each choice to the first general.
+
+    A keep is the dice that are not rethrown. Values are in the unit of the stakes given to `Planner.plan`.
+    """
 
     thrown: Array  # by the first general's keep: its worth, if the rest are thrown and shown
     hidden: Array  # by the first general's line: its worth, if kept whole and hidden
@@ -24,7 +27,11 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    """Plans rerolls for one army. Each method's `stakes` give the worth of each of `army.margins`."""
+    """Finds the best rerolls in a skirmish.
+
+    Each method's `stakes` are the value to the first general of ending the skirmish with each lead in dice
+    (`army.margins`). That is either a chance of winning the game, or the lead itself.
+    """
 
     def __init__(self, army: Army, fights: Array) -> None:
         self.army = army
@@ -35,11 +42,12 @@ class Planner:
         self._keeps = np.array([np.pad(keeps, (0, widest - len(keeps)), "edge") for keeps in army.keeps])
 
     def plan(self, stakes: Array, rounds: int = 16) -> Plan:
-        """Return the best rerolls for these stakes, by `rounds` rounds of fictitious play.
+        """Return both generals' best rerolls for these stakes, by `rounds` rounds of fictitious play.
 
-        Which lines are worth hiding depends on the second general's guess, and the guess on those lines.
-        So in each round it guesses from the lines hidden so far, and the first general hides lines to suit
-        its recent answers. After three rounds, this is how `expert` plays.
+        A first general who rerolls nothing keeps its dice hidden. Which dice are worth hiding depends on the
+        second general's guess at them, and the guess on what is hidden. So in each round the second general
+        guesses from the lines hidden so far, and the first hides lines to suit the recent replies. After
+        three rounds, this is how `expert` plays.
         """
         fresh, worths = self._fresh, self._worths(stakes)
         thrown = self._odds @ (fresh @ self._answered(worths))
@@ -62,16 +70,27 @@ class Planner:
         )
 
     def answers(self, stakes: Array) -> Array:
-        """Return the second general's best keep, by the line shown and its own line."""
+        """Return the dice that the second general should keep when it can see the first general's.
+
+        The array holds part numbers, and is indexed by the first general's line and then the second's.
+        """
         worths = self._worths(stakes)
         return np.stack([keeps[worths[keeps].argmin(axis=0)] for keeps in self.army.keeps], axis=1)
 
     def _worths(self, stakes: Array) -> Array:
-        """Return the skirmish's worth, by the second general's keep and the first general's final line."""
+        """Return the skirmish's mean value to the first general, in the unit of `stakes`.
+
+        Rows are the dice that the second general keeps while rethrowing the rest. Columns are the first
+        general's final dice.
+        """
         return self._odds @ stakes.astype(np.float32)[self.endings].T
 
     def _answered(self, worths: Array) -> Array:
-        """Return the worth after the second general's best keep, by its own line and the line shown."""
+        """Return the skirmish's value to the first general if the second sees its dice and rerolls best.
+
+        Rows are the second general's dice before rerolling, and columns the first general's. `worths` is from
+        `_worths`.
+        """
         least = worths.copy()
         for parts in self.army.sizes[1:]:
             for smaller in self.army.fewer[parts].T:
@@ -80,6 +99,6 @@ class Planner:
 
 
 def _best(worth: Array, keeps: Array) -> Array:
-    """Return the keep that is worth most in each row of `keeps`."""
+    """Return, from each row of `keeps` (choices of dice to keep), the one with the highest `worth`."""
     best: Array = keeps[np.arange(len(keeps)), worth[keeps].argmax(axis=1)]
     return best

@@ -14,7 +14,7 @@ from arena.games.battle.evaluator.tables import is_solved
 
 
 class Situation(NamedTuple):
-    """All that a skirmish's stakes depend on: how many skirmishes are left, and the two generals' HQs."""
+    """All that decides how much a skirmish matters: the skirmishes left, and both headquarters' strength."""
 
     stage: int
     first_hq: int
@@ -22,7 +22,10 @@ class Situation(NamedTuple):
 
 
 class Solution:
-    """Looks up best play under one set of rule options, in the tables of `fights` and of `best_standings`."""
+    """Looks up best play in Battle Dice, under one set of rule options.
+
+    `fights` has the result of every fight, and `best_standings` the chances of winning between skirmishes.
+    """
 
     def __init__(self, army: Army, options: Mapping[str, Any], fights: Array, best_standings: Array) -> None:
         self.army, self._options, self._fights, self._standings = army, options, fights, best_standings
@@ -32,7 +35,7 @@ class Solution:
         self.plan = lru_cache(1024)(self._plan)
 
     def action_values(self, view: State, legal: Sequence[Action]) -> Sequence[float]:
-        """Return the chance after each legal action, from what the seat to move can see."""
+        """Return the first general's chance of winning after each legal action, from what the mover sees."""
         army, situation, seat = self.army, self.situation(view), view["to_move"]
         mine, theirs = view["lines"][seat], view["lines"][1 - seat]
         if view["phase"] == "spend":
@@ -58,19 +61,22 @@ class Solution:
         return Situation(standings.stage(left), state["hq"][general], state["hq"][1 - general])
 
     def margin(self, state: State) -> int:
-        """Return the first general's margin once a fight that is under way has been finished by best play."""
+        """Return the first general's lead in dice once the fight under way is finished by best play."""
         number, lines, seat = self.army.number, state["lines"], state["to_move"]
         margin = int(self._fights[number[tuple(lines[seat])], number[tuple(lines[1 - seat])]])
         return margin if seat == state["general"] else -margin
 
     def _stakes(self, situation: Situation) -> Array:
-        """Return the chance in the game after each margin that this skirmish may end with."""
+        """Return the first general's chance in the game, for each lead in dice at this skirmish's end."""
         first, second = np.array(situation.first_hq), np.array(situation.second_hq)
         after = self._standings[situation.stage]
         return standings.stakes(after, standings.BEST, first, second, self.army.dice).ravel()
 
     def _spent(self, situation: Situation, margin: int) -> tuple[float, float]:
-        """Return the chances if the skirmish's winner, by this margin, deals damage and if it repairs."""
+        """Return the first general's chance in the game if the skirmish's winner damages, and if it repairs.
+
+        `margin` is the first general's lead in dice, which is negative if the second general won.
+        """
         after = self._standings[situation.stage, 0, 0, 0, 0]
         first, second = np.array(situation.first_hq), np.array(situation.second_hq)
         if margin > 0:
@@ -80,7 +86,10 @@ class Solution:
         return 1 - float(damage), 1 - float(repair)
 
     def _plan(self, situation: Situation | None) -> Plan:
-        """Return the best rerolls. With no situation, each worth is a mean margin and not a chance."""
+        """Return both generals' best rerolls in a situation, valued as the first general's chance of winning.
+
+        With no situation, they are valued by the first general's mean lead in dice instead.
+        """
         if situation is None:
             return self._planner.plan(self.army.margins)
         if is_solved(self.army, self._options):

@@ -20,31 +20,40 @@ _STAGES = (*range(9), 12, 16, 24, 32, 48, 64, 96)
 
 
 def stage(skirmishes_left: int) -> int:
-    """Return the index of the standings that apply with so many skirmishes left."""
+    """Return the index of the table of win chances to use when `skirmishes_left` remain after this one."""
     return bisect_right(_STAGES, skirmishes_left) - 1
 
 
 def replans(skirmishes: int) -> int:
-    """Return how many times `induce` solves each pair of HQs."""
+    """Return how many times `induce` plans rerolls for each pair of HQ strengths, to estimate its work."""
     return stage(skirmishes - 1)
 
 
 def spent(standings: Array, own: Array, other: Array, points: Array) -> tuple[Array, Array]:
-    """Return the chance of a side that deals `points` of damage, and of one that repairs by them.
+    """Return a skirmish winner's chance in the game if it spends `points` on damage, and if on repairs.
 
-    `standings` are that side's own, by its HQ and then the other's.
+    `own` and `other` are the strengths of its headquarters and the enemy's. `standings` holds its chances
+    after the skirmish, indexed by those two strengths less 1.
     """
     damage = np.where(points < other, standings[..., own - 1, np.maximum(other - points, 1) - 1], 1.0)
     return damage, standings[..., np.minimum(own + points, standings.shape[-1]) - 1, other - 1]
 
 
 def repairs_when_behind(own: Array, other: Array, points: Array | int, hq: int) -> Array:
-    """Return whether a side repairs: when it is behind, unless damage wins or repair wastes points."""
+    """Return whether a side with the habit "repairs when behind" spends its `points` on repairs.
+
+    It does if its HQ (`own`) is the weaker, unless damage would win or a repair would pass full strength
+    (`hq`).
+    """
     return (own < other) & (points < other) & (own + points <= hq)
 
 
 def stakes(standings: Array, habits: Sequence[str], first: Array, second: Array, dice: int) -> Array:
-    """Return the first general's chance after each margin, from the standings that follow the skirmish."""
+    """Return the first general's chance in the game, for each lead in dice that a skirmish may end with.
+
+    `first` and `second` are the generals' HQ strengths, and `standings` the chances when the next skirmish
+    begins.
+    """
     first, second = first[..., None], second[..., None]
     next_second = 1 - _turned(standings)
     won = _by_habit(next_second, habits, first, second, dice)
@@ -58,10 +67,11 @@ def induce(
     options: Mapping[str, Any],
     solve: Callable[[Array], float] | None = None,
 ) -> Array:
-    """Return the standings at each stage. `odds` is the chance of each margin, by the two generals' styles.
+    """Return the first general's chances of winning between skirmishes, for each of `_STAGES` left.
 
-    `solve` gives a skirmish's value to generals who fit their rerolls to its stakes. It is slow, so
-    what it gains over `odds` is worked out at each stage, and carried to the next.
+    `odds` is the chance of each lead in dice at a skirmish's end, by the two generals' styles. `solve` gives
+    a skirmish's value to generals who fit their rerolls to what is at stake. It is slow, so what it gains
+    over `odds` is worked out at each stage, and carried to the next.
     """
     hq = options["hq"]
     first, second = np.indices((hq, hq)) + 1
@@ -84,7 +94,10 @@ def _turned(standings: Array) -> Array:
 
 
 def _by_habit(standings: Array, habits: Sequence[str], own: Array, other: Array, dice: int) -> Array:
-    """Return a skirmish winner's chance after each number of points, spent by BEST or by each of HABITS."""
+    """Return a skirmish winner's chance in the game, for each number of points that it has to spend.
+
+    It chooses between damage and repair as `habits` says, which is `BEST` or `HABITS`.
+    """
     points, hq = np.arange(1, dice + 1), standings.shape[-1]
     chances, repair = spent(standings, own, other, points)
     if habits == BEST:

@@ -35,7 +35,10 @@ STYLES: Sequence[Style] = (
 
 
 def kill_odds(army: Army, fights: Array) -> Array:
-    """Return the chance of a kill, by the mover's part, the other's, the unit and each of KILL_RULES."""
+    """Return the chance that each of `KILL_RULES` chooses each unit to kill.
+
+    The array is indexed by the killer's dice, the enemy's dice, the unit and the rule.
+    """
     legal = army.targets()
     best = legal & (-fights[army.fewer].transpose(2, 0, 1) == fights[..., None])
     kills_alone = [[[unit] in army.killed_by[target] for unit in army.units] for target in army.units]
@@ -46,7 +49,7 @@ def kill_odds(army: Army, fights: Array) -> Array:
 
 
 def keep_odds(army: Army, plan: Plan, style: Style) -> Array:
-    """Return the chance that a style keeps each part of each line.
+    """Return the chance that a style keeps each subset of its dice, by line number and then part number.
 
     The best style also heeds the enemy's line and which general it is. This gives its play as first general.
     """

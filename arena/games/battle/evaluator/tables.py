@@ -55,24 +55,27 @@ class Tables(NamedTuple):
 
 
 def is_solved(army: Army, options: Mapping[str, Any]) -> bool:
-    """Return whether rerolls are planned for every pair of HQs. If not, they seek the best mean margin."""
+    """Return whether the rules are small enough to plan rerolls for every pair of HQ strengths.
+
+    If not, rerolls just seek the largest mean lead in dice.
+    """
     plans: int = _OTHER_WORK + options["hq"] ** 2 * replans(options["max_skirmishes"])
     return plans * (army.odds.size + _PLAN_OVERHEAD) <= _SOLVED_WORK
 
 
 def name_for(options: Mapping[str, Any]) -> str:
-    """Return the stem of the file names under which tables for these options are kept."""
+    """Return the stem of the file names under which the evaluator's tables for these options are kept."""
     key = hashlib.sha256(json.dumps(options, sort_keys=True).encode()).hexdigest()[:24]
     return f"battle-{VERSION}-{key}"
 
 
 def ready_made_path(options: Mapping[str, Any]) -> Path:
-    """Return the file of the best-play standings, which exists only for the standard options."""
+    """Return the shipped file of win chances between skirmishes. Only the standard options have one."""
     return READY_MADE / f"{name_for(options)}.npy"
 
 
 def work_out(army: Army, options: Mapping[str, Any]) -> Tables:
-    """Solve the game under these options."""
+    """Solve Battle Dice under these rule options, and return all the tables that its evaluator needs."""
     fights = army.solve_fights()
     planner, places = Planner(army, fights), np.arange(len(army.margins))
     plan, answers = planner.plan(army.margins, rounds=3), planner.answers(army.margins)

@@ -10,9 +10,9 @@ import numpy as np
 
 from arena.games import Game, State, Swing
 from arena.games.diceland.evaluator.boards import NOWHERE, Boards, Fields
-from arena.games.diceland.evaluator.deal import Deal
+from arena.games.diceland.evaluator.deal import HandChances
 from arena.games.diceland.evaluator.features import encode, fighting_inputs, placing_inputs
-from arena.games.diceland.evaluator.search import Attacks, Search
+from arena.games.diceland.evaluator.search import Attacks, AttackSearch
 from arena.learning.evaluator import SearchingEvaluator
 from arena.learning.network import Array, Network
 from arena.learning.search import for_seat
@@ -22,7 +22,7 @@ _KINDS = {"place": "placements", "attack": "attacks", "choose": "choices of thro
 
 
 class DicelandEvaluator(SearchingEvaluator):
-    """Searches to the end of the turn, and asks a network from there.
+    """Estimates win chances in Diceland, by searching to the end of the turn and then asking a network.
 
     With `replies`, it also searches that many of the next turn's attacks, which is many times slower.
     """
@@ -37,11 +37,11 @@ class DicelandEvaluator(SearchingEvaluator):
     def __init__(self, game: Game, replies: int = 0) -> None:
         super().__init__(game)
         self._network, self._replies = trained_network(), replies
-        self._search = Search(self._by_replies if replies else self._by_network)
+        self._search = AttackSearch(self._by_replies if replies else self._by_network)
 
     @cached_property
     def _fields(self) -> Fields:
-        """The geometry is built on first use, because a game has no field until it is set up."""
+        """The geometry of the game's field, built on first use because there is none until it is set up."""
         return Fields([self.game.options["map"]])
 
     def estimate(self, states: Sequence[State]) -> list[float]:
@@ -70,7 +70,7 @@ class DicelandEvaluator(SearchingEvaluator):
         return self._network.chances(fighting_inputs(boards))
 
     def _by_replies(self, boards: Boards) -> Array:
-        return Search(self._by_network).before_attack(boards, self._replies)
+        return AttackSearch(self._by_network).before_attack(boards, self._replies)
 
     def _movers_chances(self, states: list[State], phase: str, quiet: int) -> Array:
         if phase == "throw":
@@ -88,7 +88,10 @@ class DicelandEvaluator(SearchingEvaluator):
         return self._search.before_move(boards, np.array(targets), quiet)
 
     def _during_attack(self, states: list[State]) -> Array:
-        """Return the attacker's chances before the throw, or before choosing between two thrown dice."""
+        """Return the attacker's chance of winning the game, in states where an attack is declared.
+
+        Each state awaits either the throw, or the choice between two thrown dice.
+        """
         row_of: dict[object, int] = {}  # attacks on equal boards get the same row, and so share their search
         rows = [row_of.setdefault((_mover(s), *s["owner"], *s["pips"]), n) for n, s in enumerate(states)]
         declared = [state["attack"] or state["pending"] for state in states]
@@ -110,7 +113,10 @@ class DicelandEvaluator(SearchingEvaluator):
 
 
 def _stage(state: State) -> tuple[str, int]:
-    """Return a key for states that are judged together: a phase, and the quiet turns once this one ends."""
+    """Return a key by which states are grouped to be judged in one batch.
+
+    It is a phase, and the number of quiet turns (with no attack or contact) once this turn ends.
+    """
     if state["phase"] == "place" and not any(state["pips"]):
         return "deal", 0
     if state["phase"] == "choose":
@@ -119,7 +125,10 @@ def _stage(state: State) -> tuple[str, int]:
 
 
 def _roll_unplayed(state: State, after: State) -> State:
-    """Return `after`, or if a lone attacker's throw led to it, an equal state with the roll still to play."""
+    """Return the state `after`, rewound to before the roll is applied if a lone attacker's throw led to it.
+
+    The rewound state has the same chance of winning, and is quicker to judge.
+    """
     if state["phase"] != "throw" or after["phase"] == "choose":
         return after
     attack = state["pending"]
@@ -141,6 +150,6 @@ def trained_network() -> Network:
 
 
 @cache
-def _deal(dice: int) -> Deal:
+def _deal(dice: int) -> HandChances:
     # Most bots err more often than the network does, so a good hand is worth a little less to them.
-    return Deal(dice, 0.9 * trained_network().weights["deal"].astype(float))
+    return HandChances(dice, 0.9 * trained_network().weights["deal"].astype(float))

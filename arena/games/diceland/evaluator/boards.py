@@ -33,7 +33,10 @@ def _rings(field: Map) -> list[list[int]]:
 
 @dataclass(frozen=True)
 class Boards:
-    """A batch of boards, one in each row of `pips`."""
+    """A batch of Diceland boards, one in each row of `pips`.
+
+    A row has the pips on each hexagon: positive for the player to move, negative for the enemy.
+    """
 
     fields: Fields
     field: Array  # the index in `fields` of each board's field
@@ -70,12 +73,18 @@ class Boards:
         return np.asarray((self.beside_enemy() & (self.pips > 0)).any(1))
 
     def result_by_count(self) -> Array:
-        """Return the player's result if the game ends here: more dice win, and then more pips."""
+        """Return the result of the player to move, 1, 0.5 or 0, if each game ended here.
+
+        The side with more dice wins, and then the side with more pips.
+        """
         dice = np.sign(self.pips).sum(1)
         return np.asarray(0.5 + 0.5 * np.sign(np.where(dice, dice, self.pips.sum(1))))
 
     def struck(self, at: Array, target: Array, roll: Array) -> tuple["Boards", Array]:
-        """Return each board after its attacker uses `roll`, and the hexagon that the attacker advanced to."""
+        """Return each board after the die on hexagon `at` attacks `target` with `roll`.
+
+        Also return the hexagon that the attacker advanced to, or `NOWHERE`.
+        """
         rows, pips = np.arange(len(self)), self.pips.copy()
         attacker, defender = pips[rows, at], -pips[rows, target]
         miss = roll > attacker
@@ -85,9 +94,10 @@ class Boards:
         return self.with_pips(pips), np.where(capture, target, NOWHERE)
 
     def moves(self, advanced: Array, *, wander: bool = True) -> tuple[Array, "Boards"]:
-        """Return the row that each legal move or pass starts from, and the boards that they lead to.
+        """Play every legal move or pass on each board. Return each one's source row, and the new boards.
 
-        Without `wander`, moves that do not reach the enemy are left out.
+        The die on hexagon `advanced` has just captured, and may not move. Without `wander`, moves that do not
+        reach the enemy are left out.
         """
         front = self.beside_enemy()
         free = (self.pips > 0) & ~front & (np.arange(self.pips.shape[1]) != advanced[:, None])

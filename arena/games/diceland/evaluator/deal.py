@@ -8,12 +8,12 @@ from arena.games import Throw
 from arena.learning.network import Array
 
 
-class Deal:
-    """Judges every hand of `dice` dice against every other.
+class HandChances:
+    """Estimates seat 0's chance of winning Diceland from the two hands of `dice` dice that are dealt.
 
-    `weights` are the worth of placing each of the six faces, of placing first and of attacking first.
-    Swapping two hands turns a chance into its opposite. So the deal is worth exactly a half before it
-    begins, which is also what equal hands are worth, since they are thrown again.
+    `weights` are the log-odds for placing each of the six faces, for placing first and for attacking first.
+    Swapping two hands turns a chance into its opposite. So the deal is worth exactly a half before it begins,
+    which is also what equal hands are worth, since they are thrown again.
     """
 
     def __init__(self, dice: int, weights: Array) -> None:
@@ -27,7 +27,10 @@ class Deal:
         self._placing_first, self._attacking_first = weights[6:] / np.sqrt(dice - 2)
 
     def chance(self, ours: Sequence[int], theirs: Sequence[int]) -> float:
-        """Return seat 0's chance with these hands. A hand that is not yet thrown is empty."""
+        """Return seat 0's chance of winning, with the hand `ours` against seat 1's `theirs`.
+
+        A hand that is not yet thrown is empty.
+        """
         if not ours:
             return 0.5
         if theirs:

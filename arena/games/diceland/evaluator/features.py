@@ -32,7 +32,7 @@ def fighting_inputs(boards: Boards) -> Inputs:
 
 
 def placing_inputs(boards: Boards, hands: Array) -> tuple[Inputs, Array]:
-    """Return the network's inputs while dice are placed, and whether the player to place would open.
+    """Return the network's inputs while dice are placed, and whether the next to place would attack first.
 
     `hands` counts the dice in hand by board, side and face. The side that is about to place comes first.
     """
@@ -62,7 +62,10 @@ def lowest_two(hands: Array) -> Array:
 
 
 def _totals(all_pips: Array, pip_lead: Array, dice_lead: Array) -> Array:
-    """Return the numbers that describe a whole board. The first is the scale for sums over the board."""
+    """Return the network's inputs that describe a whole board, such as the leads in pips and in dice.
+
+    The first column is the factor by which the encoder scales its sums over the hexagons.
+    """
     totals, scale = np.zeros((len(all_pips), TOTALS), np.float32), all_pips**-0.5
     columns = scale, 2 * pip_lead * scale, 2 * dice_lead * scale, np.sign(pip_lead), np.sign(dice_lead)
     totals[:, : len(columns)] = np.transpose(columns)
@@ -77,9 +80,10 @@ def _inputs(cells: Boards, totals: Array) -> Inputs:
 
 
 def encode(weights: Weights, inputs: Inputs) -> tuple[Array, Backward]:
-    """The network's encoder, which takes the three steps that this module describes.
+    """Turn each board into a row of numbers for the network's dense layers, by the module's three steps.
 
-    Each matrix product involves one board only, so that its rounding does not depend on the batch.
+    Also return the function that gives the gradients of this encoder's weights. Each matrix product involves
+    one board only, so that its rounding does not depend on the batch.
     """
     wedges, touching, totals = inputs
     width, scale = weights["wedges"].shape[-1], totals[:, :1]
@@ -113,7 +117,10 @@ def encode(weights: Weights, inputs: Inputs) -> tuple[Array, Backward]:
 
 
 def _wedge_gradients(wedges: Array, slope: Array) -> Array:
-    """Add up, for each kind of wedge, the gradients of the hexagons that have it."""
+    """Return the gradient of each wedge's learned vector, summed over the hexagons that have that wedge.
+
+    A wedge is what stands on a hexagon and on two of its neighbours that touch each other.
+    """
     kinds, rows = wedges.swapaxes(1, 2).ravel(), slope.reshape(-1, slope.shape[-1])
     order = kinds.argsort(kind="stable")
     starts = np.flatnonzero(np.diff(kinds[order], prepend=-1))

@@ -16,27 +16,36 @@ _BETTER_OF_TWO = (
 
 
 class Attacks(NamedTuple):
-    """Some attacks on a batch of boards."""
+    """A list of attacks on a batch of Diceland boards, as arrays with an item for each attack."""
 
     rows: Array  # the board of each attack
     pairs: Array  # the hexagons of its two attackers. A lone attacker is given twice
     targets: Array
 
     def means(self, values: Array) -> Array:
-        """Return each attack's value before the throw, given its `values` by attacker and roll."""
+        """Return the attacker's chance of winning before each attack's throw.
+
+        `values` holds its chances after the throw, indexed by attack, attacking die and roll.
+        """
         by_roll = np.sort(values.max(1))
         lone: Array = self.pairs[:, 0] == self.pairs[:, 1]
         return np.asarray(np.where(lone, by_roll.mean(1), (by_roll * _BETTER_OF_TWO).sum(1)))
 
 
-class Search:
-    """Searches to the next attack, where it asks `judge` for the chance of the player who makes it."""
+class AttackSearch:
+    """Searches through the rest of a Diceland turn, for the win chance of the player whose turn it is.
+
+    At the next attack it stops, and asks `judge` for the chance of the player who makes that attack.
+    """
 
     def __init__(self, judge: Callable[[Boards], Array]) -> None:
         self.judge = judge
 
     def before_turn(self, boards: Boards, quiet: int) -> Array:
-        """Return the values as a turn begins, after `quiet` quiet turns if the sides are out of contact."""
+        """Return the win chance of the player whose turn begins, on each board.
+
+        `quiet` counts the turns just played with no attack or contact, of which two end the game.
+        """
         values, contact = boards.result_by_count(), boards.in_contact()
         if contact.any():
             values[contact] = self.judge(boards[contact])
@@ -46,12 +55,16 @@ class Search:
         return values
 
     def before_move(self, boards: Boards, advanced: Array, quiet: int) -> Array:
-        """Return the value of each board's best move. `quiet` counts this turn too."""
+        """Return the win chance of the player to move on each board, after their best move or pass.
+
+        The die on hexagon `advanced` may not move. `quiet` counts the turns with no attack or contact, this
+        one included.
+        """
         rows, after = boards.moves(advanced, wander=quiet < 2)
         return best_values(rows, 1 - self.before_turn(after.turned(), quiet), len(boards))
 
     def after_throws(self, boards: Boards, attacks: Attacks) -> Array:
-        """Return the values after the throw, by attack, attacker and roll."""
+        """Return the attacker's win chance after each throw, indexed by attack, attacking die and roll."""
         # A die may be in several attacks on one target, and all its misses are alike: search each only once.
         shape = len(boards), boards.pips.shape[1], boards.pips.shape[1]
         keys = attacks.rows.repeat(2), attacks.pairs.ravel(), attacks.targets.repeat(2)
@@ -66,13 +79,16 @@ class Search:
         )
 
     def before_attack(self, boards: Boards, width: int) -> Array:
-        """Return the value of the best of each board's `width` most promising attacks."""
+        """Return the attacker's win chance on each board, after the best of `width` promising attacks."""
         attacks = promising_attacks(boards, width)
         return best_values(attacks.rows, attacks.means(self.after_throws(boards, attacks)), len(boards))
 
 
 def promising_attacks(boards: Boards, most: int, rng: np.random.Generator | None = None) -> Attacks:
-    """Return the attacks on each board that gain the most pips. `rng` adds up to a pip of noise to each."""
+    """Return up to `most` attacks on each board: those with the largest mean gain in pips.
+
+    `rng` adds up to a pip of noise to each gain.
+    """
     around = boards.around()
     rows, target, side = np.nonzero((boards.pips < 0)[..., None] & (around > 0))
     # Two dice are never worse than one of them alone, so a die that has a partner does not attack alone.

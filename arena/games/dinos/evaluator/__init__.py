@@ -11,7 +11,7 @@ from arena.games import State
 from arena.games.dinos.board import OPENING
 from arena.games.dinos.evaluator.odds import fight_odds
 from arena.games.dinos.evaluator.placing import finished
-from arena.games.dinos.evaluator.search import Search, Turn
+from arena.games.dinos.evaluator.search import MoveSearch, TurnStart
 from arena.games.dinos.evaluator.stakes import Stakes, if_drawn
 from arena.learning.evaluator import SearchingEvaluator
 
@@ -34,7 +34,7 @@ class DinosEvaluator(SearchingEvaluator):
             for odds, sequel in self._sequels(state)
         ]
         # Few bots force the queens to fight when they are behind, so their luck is measured without that.
-        search = Search(self.game.options, cautious_queens=True)
+        search = MoveSearch(self.game.options, cautious_queens=True)
         asked = {(turn, state["piece"]) for _, _, state, turn in sequels if turn}
         turns = [turn for turn, piece in asked if piece is None]
         values = search.quick_values(turns, [pick for pick in asked if pick[1] is not None]) if asked else {}
@@ -56,8 +56,12 @@ class DinosEvaluator(SearchingEvaluator):
         return _KINDS[view["phase"]]
 
     def _action_values(self, views: Sequence[State]) -> list[list[float]]:
-        """Judge a placement with the set-up finished, and a pick by the piece's best move for each roll."""
-        search, asked = Search(self.game.options), [self._questions(view) for view in views]
+        """Return seat 0's chance of winning after each legal action, for one batch of decisions.
+
+        A placement is judged with the set-up finished in formation, and a pick by the piece's best move for
+        each roll.
+        """
+        search, asked = MoveSearch(self.game.options), [self._questions(view) for view in views]
         unique = {question for questions in asked for question in questions}
         before_pick = search.before_pick([turn for turn, piece in unique if piece is None])
         choices = search.choices([(turn, piece) for turn, piece in unique if piece is not None])
@@ -74,12 +78,15 @@ class DinosEvaluator(SearchingEvaluator):
             values.append([_for_seat_0(questions[0][0].seat, chance) for chance in own])
         return values
 
-    def _questions(self, view: State) -> list[tuple[Turn, int | None]]:
-        """Return the turn and any picked piece that each action leads to. All moves share one entry."""
+    def _questions(self, view: State) -> list[tuple[TurnStart, int | None]]:
+        """Return what must be judged for each legal action: a turn, and the picked piece's square or None.
+
+        In the move phase there is just one entry, as all of a piece's moves are searched together.
+        """
         game = self.game
         if view["phase"] == "place":
             return [(_set_up(game.apply(view, action)[0]), None) for action in game.legal(view)]
-        turn = Turn.of(view["to_move"], view["board"], view)
+        turn = TurnStart.of(view["to_move"], view["board"], view)
         if view["phase"] == "pick":
             return [(turn, action["pick"]) for action in game.legal(view)]
         return [(turn, view["piece"])]
@@ -101,29 +108,29 @@ class DinosEvaluator(SearchingEvaluator):
         ]
 
     def _between_rounds(self, state: State) -> float:
-        """Return seat 0's chance before any piece is placed, from the points alone."""
+        """Return seat 0's chance of winning from the points alone, when no round is under way."""
         stakes = Stakes.of(state["points"], state["round"], 0, self.game.options)
         to_begin = state["phase"] in ("roll_off", "place")
         return if_drawn(stakes._replace(later=stakes.later + to_begin))
 
 
-def _turn(state: State) -> Turn | None:
+def _turn(state: State) -> TurnStart | None:
     """Return the turn that a state belongs to, or None between rounds."""
     match state["phase"]:
         case "pick" | "move":
-            return Turn.of(state["to_move"], state["board"], state)
+            return TurnStart.of(state["to_move"], state["board"], state)
         case "roll":
-            return Turn.of(state["pending"]["seat"], state["board"], state)
+            return TurnStart.of(state["pending"]["seat"], state["board"], state)
         case "place" if state["board"] != OPENING:
             return _set_up(state)
     return None
 
 
-def _set_up(state: State) -> Turn:
+def _set_up(state: State) -> TurnStart:
     """Return the round's first turn, with any pieces in hand placed in formation."""
     hands, seat = state["hands"], state["to_move"]
     first = seat if len(hands[0]) == len(hands[1]) else 1 - seat
-    return Turn.of(first, finished(state["board"], hands), state)
+    return TurnStart.of(first, finished(state["board"], hands), state)
 
 
 def _for_seat_0(seat: int, chance: float) -> float:

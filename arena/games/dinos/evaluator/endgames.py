@@ -11,10 +11,10 @@ _EARLY_DUEL = 0.06  # the chance that cautious queens meet before the next attac
 
 
 def known_chances(positions: Array, settings: Array) -> Array:
-    """Return the mover's chance in the round where a table has it, and NaN elsewhere.
+    """Return the chance that the side to move wins the round, for endgames in a table, and NaN otherwise.
 
-    It is known once no more moves are made, and with cautious queens, once either queen is alone.
-    `settings` is as for `features`.
+    The table covers a fallen queen and the duel of two lone queens. If `settings` (see `features`) says that
+    queens seldom start a fight, it also covers one lone queen.
     """
     ours, theirs = armies(positions)
     highest, cautious = settings

@@ -75,7 +75,10 @@ def features(positions: Array, settings: Array) -> Array:
 
 
 def _hunt(kind: int, side: _Side, other: _Side, exposed: Array) -> Iterator[Array]:
-    """Yield how one class stands to its prey. Prey is *covered* if the third class could avenge it."""
+    """Yield the network's features for one class of piece and its prey, the class that it has an edge over.
+
+    Prey is *covered* if a piece of the third class could reach it, and so take revenge.
+    """
     hunted, avenger = PREY[kind], PREY[PREY[kind]]
     hunters, prey = side.pieces[kind], other.pieces[hunted]
     chase, flight, cover = side.floods[kind], other.floods[hunted], other.floods[avenger]
@@ -99,7 +102,7 @@ def _hunt(kind: int, side: _Side, other: _Side, exposed: Array) -> Iterator[Arra
 
 
 def _queens_safety(side: _Side, other: _Side, empty: Array) -> Iterator[Array]:
-    """Yield what stands beside a side's queen and around her, and who can reach her guards."""
+    """Yield the network's features for a queen's safety: who is near her, and who can reach her guards."""
     within = side.floods[QUEEN]
     beside = within[0]
     guards = beside & side.army
@@ -120,23 +123,34 @@ def _sizes(*sets: Array) -> Array:
 
 
 def _at_least(squares: Array, most: int) -> Array:
-    """Return whether each set has at least 1, 2, … `most` squares."""
+    """Return whether each set of squares has at least 1, 2, … `most` members, as one row for each number."""
     return count(squares) > np.arange(most, dtype=np.uint32)[:, None]
 
 
 def _nearest(within: Array, targets: Array) -> Array:
-    """Return the targets that a flood reaches first."""
+    """Return the squares of `targets` that some pieces reach in the fewest steps.
+
+    `within` is the pieces' `flood`: the squares that they reach in 1, 2, … steps.
+    """
     # Each step's set holds the one before, so the first that is not empty is the least. 0 - 1 wraps around.
     return np.asarray(((within & targets) - 1).min(axis=0) + 1)
 
 
 def _reach(within: Array, targets: Array) -> Array:
-    """Return the chance of reaching the nearest target with one die, and in a long flood with two."""
+    """Return the chance that a movement roll takes some pieces to the nearest of `targets`.
+
+    `within` is the pieces' `flood`. There is a row for one die and, if the flood has 12 steps, a row for two
+    dice.
+    """
     steps_to_spare = (within & targets != 0).view(np.uint8).sum(axis=0, dtype=np.uint8)
     return np.asarray(_reach_odds(len(within)).take(steps_to_spare, axis=1))
 
 
 @cache
 def _reach_odds(steps: int) -> Array:
-    """Return the chance of reaching a target, by dice and by how many of a flood's `steps` include it."""
+    """Return the chance that a movement roll reaches a target, as a table for `_reach`.
+
+    Rows are for one die and two. Column n is for a target that lies in the last n of a flood's `steps` sets
+    of squares.
+    """
     return np.array([[0, *reversed(in_reach(dice)[:steps])] for dice in range(1, 1 + steps // 6)], np.float32)

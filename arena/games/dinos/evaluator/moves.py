@@ -24,7 +24,7 @@ _ATTACK_ODDS = np.array(
 
 
 class Moves:
-    """The moves of the piece on `squares[n]` of each position n, with its best roll.
+    """Every move that the piece on `squares[n]` of each position n could make with its highest roll.
 
     `piece`, `to` and `steps` describe the moves, in order of piece and then square. `after` has a position
     for each move, as if any fight were won, and then one for each of the `fights` if it is lost.
@@ -57,16 +57,25 @@ class Moves:
         self.piece_of_after = np.concatenate([self.piece, self.piece[self.fights]])
 
     def values(self, replies: Array) -> Array:
-        """Return the mover's chance after each move, given the other side's in each position of `after`."""
+        """Return the mover's chance of winning after each move, with any fight averaged over its odds.
+
+        `replies` holds the other side's chance in each position of `after`.
+        """
         values, lost = np.split(1 - replies, [len(self.piece)])
         values[self.fights] = lost + self.fight_odds * (values[self.fights] - lost)
         return values
 
     def best_by_roll(self, values: Array) -> Array:
-        """Return the value of the best move, by piece and roll. It is 0 for a piece that is walled in."""
+        """Return the mover's win chance after the best move, by piece and roll, given each move's `values`.
+
+        It is 0 for a piece that is walled in.
+        """
         by_steps = best_values(self.piece * LONGEST + self.steps - 1, values, self.roll_odds.size)
         return np.maximum.accumulate(by_steps.reshape(-1, LONGEST), axis=1)
 
     def before_roll(self, values: Array) -> Array:
-        """Return each piece's value before its roll: the mean of its best move over the rolls."""
+        """Return the mover's win chance for each piece before its roll, given each move's `values`.
+
+        It is the mean, over the rolls, of the best move that the roll allows.
+        """
         return np.asarray((self.best_by_roll(values) * self.roll_odds).sum(axis=1))

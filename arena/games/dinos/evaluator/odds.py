@@ -11,7 +11,7 @@ LONGEST = 12  # the most steps in a move
 
 @cache
 def in_reach(dice: int) -> list[float]:
-    """Return the chance of throwing at least 1, at least 2, and so on up to `LONGEST`."""
+    """Return the chance that `dice` dice total at least 1, at least 2, and so on up to `LONGEST`."""
     totals = list(map(sum, _throws(dice)))
     return [sum(total >= steps for total in totals) / len(totals) for steps in range(1, LONGEST + 1)]
 

@@ -16,14 +16,14 @@ _BITS_IN = np.unpackbits(np.arange(2**16, dtype=np.uint16).view(np.uint8)).resha
 
 
 def positions_of(boards: Sequence[str], movers: Sequence[int]) -> Array:
-    """Return the batch of positions for these boards, with these seats to move."""
+    """Convert boards, as strings, to a batch of bitboards, each seen by its seat in `movers`."""
     text = "".join(board.swapcase() if mover else board for board, mover in zip(boards, movers, strict=True))
     found = np.frombuffer(text.encode(), np.uint8) == np.frombuffer(b"QFSBqfsb", np.uint8)[:, None]
     return np.packbits(found, axis=1, bitorder="little").view("<u8")
 
 
 def members(sets: Array) -> Array:
-    """Return `sets` with a new last axis of 64 squares, which has 1 for each square in the set."""
+    """Unpack 64-bit sets of squares along a new last axis of 64, which has 1 for each square in the set."""
     return np.unpackbits(sets.astype("<u8")[..., None].view(np.uint8), axis=-1, bitorder="little")
 
 
@@ -57,6 +57,9 @@ def armies(positions: Array) -> tuple[Array, Array]:
 
 
 def settled(ours: Array, theirs: Array) -> Array:
-    """Return whether armies of these sizes make no more moves: a queen has fallen, or the two must duel."""
+    """Return whether a round has no more moves, given the two armies' numbers of pieces.
+
+    That is so once a queen has fallen (size 0), or only the two queens are left to duel.
+    """
     over: Array = ours * theirs <= 1
     return over

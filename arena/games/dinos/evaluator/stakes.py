@@ -29,7 +29,7 @@ class Stakes(NamedTuple):
 
 
 def decided(moves: Any) -> Any:
-    """Return the chance that a queen falls within `moves` moves, which is a number or an array."""
+    """Return the rough chance that a round is won within `moves` moves, which is a number or an array."""
     return 1 - _GOES_ON**moves
 
 
