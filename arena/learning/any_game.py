@@ -25,7 +25,7 @@ _MOST_CHILDREN = 24  # of a state's actions or a throw's outcomes, self-play sea
 
 
 class LearnedEvaluator(Evaluator):
-    """Gives seat 0's chance by a network that was trained on the same `features`."""
+    """Estimates seat 0's chance of winning with a network that was trained on the same `features`."""
 
     version = 1
     strength = "The judge is a small network that looks one step ahead, so a cost may be its own error."
@@ -40,7 +40,7 @@ class LearnedEvaluator(Evaluator):
 
 
 class SelfPlay:
-    """Plays a round of `games` games side by side, by the game's forward model.
+    """Makes training data for any game: each call plays `games` games side by side, and returns their steps.
 
     The network chooses the actions, from the whole state. A game that hides something needs a `policy`,
     which sees only its seat's view. A share `explore` of the actions is random either way.
@@ -72,7 +72,10 @@ class SelfPlay:
     def _step(
         self, network: Network, positions: list[tuple[Game, State]], rng: np.random.Generator, dice: Random
     ) -> tuple[Ply, list[State]]:
-        """Search one throw or decision in each game, and play it. Returns the ply and the next states."""
+        """Look one throw or decision ahead in each game, and play it.
+
+        Return the training data for this step, and the next states.
+        """
         children = [self._children(game, state, dice) for game, state in positions]
         parents = np.repeat(np.arange(len(positions)), list(map(len, children)))
         odds, afters = zip(*(child for each in children for child in each), strict=True)
@@ -110,7 +113,7 @@ class SelfPlay:
         return [(1.0, game.apply(state, action)[0]) for action in actions]
 
     def _values(self, network: Network, positions: list[tuple[Game, State]]) -> Array:
-        """Return seat 0's chance in each position: the result if the game is over, or else the network's."""
+        """Return seat 0's chance of winning in each position: the network's, or the result if it is over."""
         values = np.array([result(game.winner(s)) if game.is_over(s) else np.nan for game, s in positions])
         if len(going := np.flatnonzero(np.isnan(values))):
             values[going] = network.chances((self._rows([positions[at] for at in going]),))

@@ -36,7 +36,10 @@ class Network:
     def untrained(
         cls, widths: Sequence[int], rng: np.random.Generator, encoder: Encoder = features_as_given
     ) -> Self:
-        """Return a network that gives every position 50%. `widths` is the encoder's, then each layer's."""
+        """Return a new network, which gives every position a win chance of 50%.
+
+        `widths` is the length of the encoder's output, followed by the size of each dense layer.
+        """
         weights = {"output": np.zeros(widths[-1], np.float32), "output_bias": np.zeros(1, np.float32)}
         for depth, (before, after) in enumerate(pairwise(widths)):
             weights[f"dense{depth}"] = rng.normal(0, before**-0.5, (before, after)).astype(np.float32)

@@ -9,7 +9,7 @@ _MUON_SCALE = 0.2  # gives Muon's steps about the size of Adam's, so that one le
 
 
 class Optimiser:
-    """Updates `weights` in place. Only two-dimensional arrays count as matrices."""
+    """Updates a network's `weights` in place from gradients: by Muon for 2-D arrays, and otherwise Adam."""
 
     def __init__(self, weights: Weights) -> None:
         self._weights, self._steps = weights, 0

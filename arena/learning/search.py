@@ -12,21 +12,27 @@ from arena.learning.network import Array
 
 
 def best_values(parents: Array, values: Array, count: int) -> Array:
-    """Return the highest of each parent's children's win chances, or 0 where it has no child."""
+    """Return the highest of its children's `values` for each of `count` search nodes, or 0 if it has none.
+
+    `parents` gives the index of each child's node.
+    """
     best = np.zeros(count)
     np.maximum.at(best, parents, values)
     return best
 
 
 def best_children(parents: Array, values: Array, most: int = 1) -> Array:
-    """Return the indices of each parent's `most` best children, ordered by parent and then best first."""
+    """Return the indices of the `most` children with the highest `values` under each search node.
+
+    `parents` gives each child's node. The result is ordered by node, and then best first.
+    """
     order = np.lexsort((-values, parents))
     ordered = parents[order]
     return np.asarray(order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < most])
 
 
 def chosen_children(parents: Array, values: Array, explores: Array, rng: np.random.Generator) -> Array:
-    """Return each parent's best child, or a random one for the parents that `explores` marks."""
+    """Return the index of each search node's best child, or of a random one where `explores` is true."""
     return best_children(parents, np.where(explores[parents], rng.random(len(values)), values))
 
 
@@ -42,6 +48,9 @@ def chances_after(evaluator: Evaluator, state: State, actions: Sequence[Action])
 
 
 def best_action(evaluator: Evaluator, view: State, legal: Sequence[Action]) -> Action:
-    """Return the one of all the `legal` actions that the evaluator likes best for the seat to move."""
+    """Return the action that the evaluator rates best for the seat to move.
+
+    `legal` must be all the legal actions, in the game's order.
+    """
     chances = for_seat(view["to_move"], np.array(evaluator.action_values([view])[0]))
     return legal[int(chances.argmax())]

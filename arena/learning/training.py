@@ -17,7 +17,7 @@ from arena.learning.search import for_seat
 
 
 class Ply(NamedTuple):
-    """One step of many games that are played side by side. Each array has a row for each of those games."""
+    """The training data from one step of many self-play games. Each array has a row for each game."""
 
     games: Array  # the numbers of the games, counted from 0
     inputs: Inputs  # the positions before the step, as the network reads them
@@ -30,7 +30,7 @@ SelfPlay = Callable[[Network, np.random.Generator], Sequence[Ply]]  # plays one 
 
 
 class Schedule(NamedTuple):
-    """How long and how fast to train."""
+    """The settings of a training run: its rounds of self-play, and the gradient descent after each."""
 
     rounds: int
     steps: int = 100  # of gradient descent, in each round
@@ -63,7 +63,10 @@ def train(
 
 
 def _examples(network: Network, plies: Sequence[Ply], fade: float) -> tuple[Inputs, Array]:
-    """Return the inputs of every position in a round, and their TD(lambda) targets."""
+    """Return the network's inputs for every position of a self-play round, and the win chances to learn.
+
+    Those are TD(lambda) targets, with `fade` as lambda.
+    """
     corrections, targets = np.zeros(1 + max(ply.games.max() for ply in plies)), []
     for ply in reversed(plies):
         target = ply.searched + fade * corrections[ply.games] * ply.continues
