@@ -10,7 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run install dev test lint bench
 
+# With npm, the site gets its own copy of what its browser pages load. Without, they use a CDN.
 run: install
+	@$(BIN)/arena publish --offline >/dev/null 2>&1 || true
 	$(BIN)/arena tournament --game battle
 
 install: $(VENV)/installed

@@ -94,6 +94,11 @@ class Bundle(NamedTuple):
         return bundle.with_build_file_first() if self.build_file_first else bundle
 
 
+def is_of_one_file(digest: str) -> bool:
+    """Say whether a bundle's digest is that of a lone file."""
+    return "-" in digest.removesuffix(_BUILD_FILE_FIRST)
+
+
 def _content_digest(paths: Collection[str], read: Callable[[str], bytes]) -> str:
     digest = hashlib.sha256()
     for path in sorted(paths):

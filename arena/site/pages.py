@@ -22,7 +22,7 @@ from arena.site.writer import Writer
 from arena.stats.score import Score
 from arena.stats.wilson import Z_95
 from arena.store import bots, games, leaderboards, site_queries
-from arena.store.contest import saved_contest
+from arena.store.contest import Contest, saved_contest
 from arena.store.database import Connection
 from arena.store.leaderboards import StoredLeaderboard
 from arena.store.workspace import Workspace
@@ -86,19 +86,26 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
             missing=sorted({board.conditions.game for board in stored if board not in known}),
         )
         site.docs()
-        terms = contest.games if contest else {}
-        write_play_pages(
-            site,
-            [terms[game.name].load_game() if game.name in terms else game() for game in shown],
-            workspace.offline if workspace.offline.is_dir() else None,
-        )
+        copy = workspace.offline if workspace.offline.is_dir() else None
+        write_play_pages(site, [_as_played(game, contest) for game in shown], copy)
         if contest and contest.games:
             _write_submit_page(site, featured)
-        for name in ASSETS:
-            update.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
-        for path, text in replay_assets().items():
-            update.write(path, text)
+        write_assets(update)
     return site.skipped
+
+
+def _as_played(game: type[Game], contest: Contest | None) -> Game:
+    """Return a game with the contest's rules, if those are installed, or else with the standard ones."""
+    terms = contest.games.get(game.name) if contest else None
+    return terms.load_game() if terms and installed(terms.game, terms.version) else game()
+
+
+def write_assets(update: SiteUpdate) -> None:
+    """Write the styles and scripts of the site's pages and replays."""
+    for name in ASSETS:
+        update.write(f"assets/{name}", (TEMPLATES / "assets" / name).read_bytes())
+    for path, text in replay_assets().items():
+        update.write(path, text)
 
 
 def _write_submit_page(site: Writer, contest_games: list[type[Game]]) -> None:

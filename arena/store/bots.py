@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from arena.bots import Bundle, Submission
+from arena.bots.bundle import is_of_one_file
 from arena.errors import ArenaError
 from arena.store import files
 from arena.store.tables import added, bots, now, versions
@@ -33,6 +34,11 @@ class Version(NamedTuple):
     @property
     def label(self) -> str:
         return f"{self.name}@{self.number}"
+
+    @property
+    def is_python_script(self) -> bool:
+        """Whether it is one Python file and nothing else."""
+        return self.language == "python" and is_of_one_file(self.digest)
 
     @property
     def alias(self) -> str:

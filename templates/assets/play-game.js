@@ -12,6 +12,7 @@
   let match = null, finished = false, step = null, rules, shownAt = 0;
   // While the person must choose, this has the legal actions, their words, and what has been pointed at so far.
   let choice = null;
+  let expertIsCold = "expert" in terms.bots;
 
   function paint(moving = false) {
     const hinted = choice?.hint && drawing.point && { events: [], previous: step, better: { seat: match.seat, action: choice.hint } };
@@ -130,6 +131,10 @@
       }
       since = position.until;
       if (position.to_move === null) return finish(own, position);
+      if (!reply && expertIsCold) { // It may build tables for its first move, so let it while the person thinks.
+        expertIsCold = false;
+        Python.ask("choose", { seed, moves, bot: "expert" }).catch(() => {});
+      }
 
       const { move, output, fault } = await (reply || new Promise((resolve) =>
         setChoice({ ...position, picked: null, hint: null, decide: (index) => resolve({ move: index }) })));

@@ -5,12 +5,13 @@ Starting Python is most of the cost, so each page is opened once, and its tests 
 
 import json
 import mimetypes
+import re
 import shutil
 import threading
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import httpx
 import msgspec
@@ -23,6 +24,7 @@ from arena.records.record import Conditions
 from arena.server import app
 from arena.site import keep_offline, publish
 from arena.site.browser import runtime
+from arena.store import people
 from arena.store.contest import save_contest
 from arena.store.workspace import Workspace
 from tests.browser_games import GAMES, NAMES, STARTER, ask, install_pig, random_game, worker
@@ -260,9 +262,40 @@ def test_an_endless_loop_is_stopped_and_the_editors_bot_can_then_be_played(battl
     battle.get_by_role("link", name="Play").click()
     battle.locator("#rival").select_option("mybot")
     battle.get_by_role("button", name="New game").click()
-    battle.wait_for_selector("#stage:not(.over)")
+    battle.locator(".player", has_text="mybot").wait_for()
     battle.evaluate(PLAY_TO_THE_END)
     assert battle.inner_text("#prompt").startswith("mybot forfeits. It returned 'pass', which is not legal")
+
+
+def test_a_competitor_opens_their_own_version_which_does_not_run_and_submits_a_change(battle, contest):
+    stage, source = contest.stage, "raise SystemExit('it ran')  # Ann's"
+    own, other = stage.passes(stage.ann, "anvil", source), stage.passes(stage.bo, "bolt", "# Bo's")
+    assert battle.request.get(f"{contest.url}/me/sources/{other.id}.json").status == 404
+    assert httpx.get(f"{contest.url}/me/sources/{own.id}.json", trust_env=False).status_code == 401
+    publish(stage.workspace)
+    assert not any(b"# Ann" in file.read_bytes() for file in contest.site.rglob("*") if file.is_file())
+    versions = battle.request.get(f"{contest.url}/me/versions?game=battle").text()
+    address = f"play/battle.html#write&amp;version={own.id}"
+    assert address in versions
+
+    before = battle.evaluate("$('verdict').textContent")
+    battle.goto(f"{contest.url}/{address.replace('&amp;', '&')}")
+    battle.locator("#editor", has_text="Ann's").wait_for()
+    assert battle.evaluate("$('verdict').textContent") == before
+    assert battle.locator("#own-versions option").all_text_contents() == ["anvil@1"]
+
+    write(battle, STARTER.read_text())
+    battle.locator("#submit").click()
+    battle.get_by_label("Bot’s name").fill("bolt")
+    battle.locator("#send").click()
+    assert "bolt" in battle.locator("#refusal:visible").inner_text()
+    battle.get_by_label("Bot’s name").fill("")
+    battle.locator("#send").click()
+    battle.get_by_text("It is being built and tried").wait_for()
+    with stage.workspace.db.reading() as sql:
+        sent = people.submissions_of(sql, stage.ann.id)[-1]
+        files = people.queued_bot(sql, sent.id).bundle.files()
+    assert (sent.name, list(files.values())) == ("anvil", [STARTER.read_bytes()])
 
 
 def test_dinos_is_played_to_its_end_on_a_phone_from_disk(browser, contest, axe):
@@ -390,3 +423,26 @@ def test_pointing_reaches_every_legal_move_and_no_other(page, contest, name):
     page.goto((contest.site / f"play/{name}.replay.html").as_uri())
     reached = page.evaluate(f"(text) => ({REACHABLE})(JSON.parse(text))", json.dumps(positions))
     assert reached == [list(range(len(told["legal"]))) for told in positions]
+
+
+@pytest.mark.parametrize("has_copy", [True, False], ids=["with a copy", "with no npm"])
+def test_play_open_serves_the_page_on_loopback(arena, contest, has_copy):
+    if has_copy:
+        shutil.copytree(contest.stage.workspace.offline, arena.folder / "results/offline")
+    arena.env |= {"PATH": "", "BROWSER": shutil.which("true")}
+    with arena.start("play", "expert", "--game", "battle", "--rule", "hq=3", "--open") as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\S+(?=\.)", process.stdout.readline())[0]
+            with httpx.Client(trust_env=False, follow_redirects=True) as client:
+                page, home = client.get(address), client.get(urljoin(address, "../index.html"))
+                library = client.get(urljoin(address, f"../libraries/{runtime.PYODIDE.copy_name}"))
+        finally:
+            process.kill()
+        notes = process.stderr.read()
+    assert address.endswith("/play/battle.html#play&rival=expert&seat=0")
+    assert '"options": {"hq": 3' in page.text and home.text == page.text
+    assert library.is_success == has_copy == (runtime.CDN not in page.text) == ("Node.js" not in notes)
+
+
+def test_play_open_refuses_a_bot_that_is_not_published(arena):
+    assert "random, greedy, expert" in arena("play", "master", "--game", "battle", "--open", status=2).stderr

@@ -9,10 +9,12 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import zipfile
 
 import pytest
 
 from arena import sdk
+from arena.bots import read_upload
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
@@ -20,6 +22,7 @@ from arena.games.table import Table
 from arena.site import keep_offline, publish
 from arena.site.browser import runtime
 from arena.stats.score import Score
+from arena.store import bots
 from arena.support.resources import BOTS
 from tests.browser_games import GAMES, NAMES, STARTER, ask, install_pig, random_game, settings_of, worker
 from tests.conftest import shown_in
@@ -172,3 +175,14 @@ def test_an_offline_site_whose_copy_is_out_of_date_warns_and_does_not_turn_to_th
     (warning,) = publish(workspace)
     assert "arena publish --offline" in warning
     assert "jsdelivr" not in (workspace.site / "play/battle.html").read_text()
+
+
+def test_the_editor_opens_only_a_version_that_is_one_python_file(workspace):
+    package = io.BytesIO()
+    with zipfile.ZipFile(package, "w") as archive:
+        archive.writestr("bot.py", "import helper")
+        archive.writestr("helper.py", "pass")
+    uploads = {"one.py": b"pass", "two.zip": package.getvalue(), "three.js": b"1"}
+    with workspace.db.writing() as sql:
+        stored = [bots.submit(sql, "battle", read_upload(*upload)) for upload in uploads.items()]
+    assert [version.is_python_script for version in stored] == [True, False, False]
