@@ -1,6 +1,6 @@
 """Measures how many games taking the luck out saves, and that it adds no bias. docs/luck.md has the figures.
 
-    python benchmarks/luck.py saving|bias|master|ranking|review|cost GAME [--games N]
+    python benchmarks/luck.py saving|bias|master|ranking|cost GAME [--games N]
 
 The exit status is 1 if a target is missed.
 """
@@ -19,13 +19,11 @@ from statistics import median
 import numpy as np
 from lucky_games import at_random, exploiter, first_action, house, mirrored, quitter, sloppy, weaker_expert
 
-from arena.bots.bundle import write_files
-from arena.games import find_game
 from arena.stats import ranking, without_luck
 from arena.stats.luck import Half, Sums
 from arena.stats.score import Score, Tally
 from arena.stats.sequential import SequentialTest
-from arena.support.resources import BOTS, master_files
+from arena.support.resources import BOTS
 
 MASTER_TARGETS = {"battle": 0.5, "diceland": 0.6, "dinos": 0.57}
 FIRST_SEED = 10**9  # far from any seed that an evaluator was trained or tuned on
@@ -140,50 +138,6 @@ def ranking_of_ten(game, games=1000, runs=400, step=0.015):
     return np.mean(first) >= 0.95 and np.mean(held) >= 0.93
 
 
-def review(game, games=60):
-    """Check that `arena review` finds a flaw planted in each phase of `expert`, and orders three bots."""
-    flaws = {
-        "battle": {"spend": "repairs", "reroll": "rerolls", "fight": "kills"},
-        "diceland": {"place": "placements", "attack": "attacks"},
-        "dinos": {"place": "placements", "pick": "picks", "move": "moves"},
-    }[game]
-    with tempfile.TemporaryDirectory() as folder:
-
-        def reviewed(bot, condition=None):
-            if condition:  # an expression that replaces the bot's `decide(turn)`
-                Path(folder, "copy").mkdir(exist_ok=True)
-                files = (
-                    master_files(find_game(game))
-                    if bot == "master"
-                    else {"bot.py": BOTS / game / f"{bot}.py"}
-                )
-                write_files({name: path.read_bytes() for name, path in files.items()}, Path(folder, "copy"))
-                source = files["bot.py"].read_text().replace("run(decide)", f"run(lambda turn: {condition})")
-                Path(folder, "copy/bot.py").write_text(source)
-            return _arena(
-                folder, "review", "copy" if condition else bot, "--game", game, "--games", games, "--seed", 1
-            )
-
-        sound, met = reviewed("expert")["kinds"], True
-        for phase, kind in flaws.items():
-            flaw = "turn.legal[0]" if phase == "spend" else "turn.rng.choice(turn.legal)"
-            kinds = reviewed("expert", f"{flaw} if turn.state['phase'] == '{phase}' else decide(turn)")[
-                "kinds"
-            ]
-            rises = {name: round(100 * (kinds[name]["cost"] - sound[name]["cost"]), 1) for name in kinds}
-            print(f"a flaw in {phase}: points a game rise by {rises}", flush=True)
-            met &= max(rises, key=rises.get) == kind
-        careless = "turn.rng.choice(turn.legal) if turn.rng.random() < 0.1 else decide(turn)"
-        rates = [
-            100 * one["error_rate"]
-            for one in (reviewed("master"), reviewed("master", careless), reviewed("random"))
-        ]
-    print(
-        "error rates of master, master with 10% random moves, and random:", *(f"{rate:.2f}" for rate in rates)
-    )
-    return met and rates == sorted(rates)
-
-
 def cost(game, games=3):
     """Print a tournament's CPU time with luck and without, as the median of `games` runs."""
 
@@ -218,7 +172,6 @@ if __name__ == "__main__":
         "bias": bias,
         "master": master,
         "ranking": ranking_of_ten,
-        "review": review,
         "cost": cost,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -34,9 +34,11 @@ WORST = 5
 _SUSPECTS = 30  # At most this many moves are settled in search of the worst.
 # If less than this share of their estimated cost holds, the bot is near the judge's own strength.
 _MUST_HOLD = 2 / 3
+# So is a bot whose errors are below both of these, for a game and for a decision.
+_LEAST_ERRORS, _LEAST_RATE = 0.05, 0.001
 # By default no series begins after the first time, and no rollout after the second. A series is at most as
 # long as all before it, so a review ends within half a minute.
-_PLAY_SECONDS, _ALL_SECONDS = 7, 25
+_PLAY_SECONDS, _ALL_SECONDS = 7, 23
 _LONGEST_SERIES = 25
 
 
@@ -118,7 +120,8 @@ class Findings:
                 self.worst = heapq.nlargest(
                     WORST, [*self.worst, suspect._replace(decision=decision)], key=_cost
                 )
-        self.near_judge = bool(self.decisions) and (not self.suspects or held < _MUST_HOLD * estimated)
+        agrees = sum(self.costs.values()) < _LEAST_ERRORS * self.score.games and self.error_rate < _LEAST_RATE
+        self.near_judge = bool(self.decisions) and (agrees or held < _MUST_HOLD * estimated)
 
 
 def _cost(mistake: Mistake) -> float:

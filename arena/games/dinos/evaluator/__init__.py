@@ -25,7 +25,7 @@ class DinosEvaluator(SearchingEvaluator):
         "The judge is a small network that looks one move ahead: it beats the house expert, "
         "but misses deeper plans, and a cost under one point may be its own error."
     )
-    cost_error = 0.03  # measured by benchmarks/reviews.py
+    cost_error = 0.015  # measured by benchmarks/reviews.py
 
     def estimate(self, states: Sequence[State]) -> list[float]:
         sequels = [
