@@ -32,8 +32,9 @@ T = TypeVar("T")
 DEFAULT_GAMES = 200
 WORST = 5
 _SUSPECTS = 30  # At most this many moves are settled in search of the worst.
-# If less than this share of their estimated cost holds, the bot is near the judge's own strength.
-_MUST_HOLD = 2 / 3
+# A bot with an error rate under `_WEAK_RATE` is near the judge's own strength if less than this share of
+# its suspects' estimated cost holds.
+_MUST_HOLD, _WEAK_RATE = 2 / 3, 0.01
 # So is a bot whose errors are below both of these, for a game and for a decision.
 _LEAST_ERRORS, _LEAST_RATE = 0.05, 0.001
 # By default no series begins after the first time, and no rollout after the second. A series is at most as
@@ -121,7 +122,8 @@ class Findings:
                     WORST, [*self.worst, suspect._replace(decision=decision)], key=_cost
                 )
         agrees = sum(self.costs.values()) < _LEAST_ERRORS * self.score.games and self.error_rate < _LEAST_RATE
-        self.near_judge = bool(self.decisions) and (agrees or held < _MUST_HOLD * estimated)
+        refutes = held < _MUST_HOLD * estimated and self.error_rate < _WEAK_RATE
+        self.near_judge = bool(self.decisions) and (agrees or refutes)
 
 
 def _cost(mistake: Mistake) -> float:

@@ -3,16 +3,23 @@
 import json
 import shlex
 import shutil
+from collections import Counter
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 from pytest import approx
 
+from arena.analysis.judge import THOROUGH, EffortBudget
 from arena.bots import read_bot
+from arena.play.review import Findings, Mistake
+from arena.records.record import Decision
+from arena.stats.score import Score
 from arena.store import bots
 from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import ROOT, Arena
+from tests.replays import short
 
 SHORT = ("--game", "battle", "--rule", "hq=3")
 TALKER = """
@@ -121,3 +128,13 @@ def test_what_is_neither_a_game_nor_a_bot_gets_a_clear_line(arena):
     assert "add --game" in arena("review", "mybot", status=2).stderr
     assert "There is no game 7" in arena("review", 7, status=1).stderr
     assert "chatty forfeits" in arena("review", ROOT / "tests/released/0.1.0/game.json").stdout
+
+
+@pytest.mark.parametrize(("rate", "near"), [(0.004, True), (0.014, False)])
+def test_refuted_suspects_put_only_a_careful_bot_near_the_judge(monkeypatch, rate, near):
+    suspect = Decision(turn=1, seat=0, kind="kills", played={}, better={}, cost=0.2)
+    findings = Findings("bot", "", Score(1, 0, 0), Counter(kills=100), costs={"kills": 100 * rate})
+    findings.suspects = [Mistake(suspect, short("battle"), 1)]
+    monkeypatch.setattr("arena.play.review.settled", lambda *_: replace(suspect, cost=0.0, error=0.0))
+    findings.settle(EffortBudget(THOROUGH), None)
+    assert (findings.worst, findings.near_judge) == ([], near)
