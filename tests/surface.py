@@ -39,6 +39,8 @@ GAME = "--game battle --rule hq=1 --rule dice=2"
 PLAY = f"{GAME} --seed 1 --workers 1 --sandbox none"
 RUNS = [
     "games",
+    f"match random random --games 6 {PLAY}",
+    "review p1.3",  # whose better move throws a die again
     "new mine --game battle",
     f"check mine {PLAY}",
     f"submit mine {PLAY}",

@@ -157,7 +157,7 @@ def _tarred(path: Path) -> PackageIndex:
 
 
 def _kept_open(file: IO[bytes]) -> io.BufferedReader:
-    """Return a second handle on a file, which stays open for as long as any member can still be read."""
+    """Return a second handle on a zip or tarball, which stays open while files in it may be read."""
     raw = io.FileIO(os.dup(file.fileno()), closefd=False)
     weakref.finalize(raw, os.close, raw.fileno())
     return io.BufferedReader(raw)

@@ -76,7 +76,7 @@ def compare(
     workspace: Workspace,
     as_json: bool,
 ) -> None:
-    """The answer is better, worse or equal; or undecided if --max-games runs out first.
+    """NEW is better than, worse than or equal to OLD; or it is undecided if --max-games runs out first.
 
     If it is stopped, it says where it stands, and the same command goes on.
     """

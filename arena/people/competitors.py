@@ -106,3 +106,9 @@ def real_names(workspace: Workspace) -> dict[str, str]:
     """Map the name of each bot that plays under a pseudonym to its owner's name, for the organiser's eyes."""
     with workspace.db.reading() as sql:
         return stored.behind_pseudonyms(sql)
+
+
+def person_behind(workspace: Workspace, signed_in: Competitor) -> Competitor:
+    """Return the person who signed in. For a team's member, `signed_in` is the team."""
+    with workspace.db.reading() as sql:
+        return stored.get_competitor(sql, signed_in.person_id)

@@ -79,7 +79,7 @@ class Conditions(msgspec.Struct, frozen=True):
         return self.game, self.version, self.options
 
     def differences(self) -> list[str]:
-        """List, in words, how these conditions differ from the game's defaults."""
+        """List, in words, the rule options, limits and sandboxing that differ from the defaults."""
         game = find_game(self.game)
         given = self.options | msgspec.structs.asdict(self.limits)
         usual = game().options | msgspec.structs.asdict(Limits())

@@ -15,13 +15,14 @@ from arena.contest.submissions import MySubmissions
 from arena.errors import ArenaError, Hint, Refusal
 from arena.games import find_game
 from arena.people import tokens
+from arena.people.competitors import person_behind
 from arena.records.check_report import CheckReport
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
 from arena.site.starters import LANGUAGE_TITLES
 from arena.store.contest import Contest
-from arena.store.people import Competitor, get_competitor
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 
 READ = ["GET", "HEAD"]
@@ -84,8 +85,7 @@ class View:
         self, request: Request, template: str, me: Competitor, mine: MySubmissions, **values: Any
     ) -> HTMLResponse:
         """Render a signed-in competitor's page, which is headed by their entry and its rating."""
-        with self.workspace.db.reading() as sql:
-            person = get_competitor(sql, me.person_id)
+        person = person_behind(self.workspace, me)
         values |= {"me": me, "person": person, "mine": mine, "ratings": self._ratings.of_game(mine.game)}
         return self.page(request, template, game=mine.game, **values)
 

@@ -109,7 +109,8 @@ def test_the_users_files_stay_and_stale_pages_go(workspace, listed):
         (workspace.site / path).write_text("mine")
     if not listed:
         (workspace.site / LIST).unlink()
-        (workspace.site / "docs/reviews.html").unlink()  # Older releases had no such page.
+        for path in ("docs/reviews.html", "leaderboards/battle-leaderboard-1.csv"):
+            (workspace.site / path).unlink()  # Older releases had no such file.
     assert (workspace.site / "tournaments/1.html").exists() and (workspace.site / "bots/1-1.html").exists()
     with closing(Workspace(workspace.folder, "sqlite://")) as empty:
         publish(empty)

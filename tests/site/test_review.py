@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from arena.analysis.review import review
 from arena.analysis.words import cost_in_words, mistake_size
 from arena.games import Game
-from arena.games.actions import phrase
 from arena.records.record import LogEntry
 from arena.records.remarks import BoardMark, Remark
 from arena.site.replay import replay_page
@@ -207,7 +206,8 @@ def test_a_game_with_no_drawing_has_its_better_move_in_words(phone, watch, insta
     saved = played(install(PIG["Pig"]), {"goal": 10, "max_turns": 4}, seed=4)  # small enough to solve
     mistake = review(saved, None).mistakes()[0]
     watch(phone, saved, f"#turn={mistake.turn}")
-    assert f"Better: {phrase(mistake.better)}." in phone.inner_text("#comment")
+    assert mistake.better == {"hold": False}
+    assert "Played: hold. Better: throw again." in phone.inner_text("#comment")
 
 
 def test_a_game_with_no_evaluator_or_a_broken_one_is_still_replayed(phone, watch, install):
