@@ -30,7 +30,7 @@ class Rollouts:
     """
 
     def __init__(self, evaluator: Evaluator, view: State, horizon: int = HORIZON, seed: int = 0) -> None:
-        self._evaluator, self._game, self._view = evaluator, evaluator.game, view
+        self._evaluator, self._game, self._view = evaluator.for_rollouts(), evaluator.game, view
         self._horizon, self._seed = horizon, canonical([view, seed])
         self._results: dict[bytes, list[float]] = {}  # by the first action
         self._choices: dict[bytes, Action] = {}  # by the mover's view

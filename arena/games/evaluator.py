@@ -72,6 +72,13 @@ class Evaluator(ABC):
             judged.append([sum(islice(values, len(guesses))) / len(guesses) for _ in legal])
         return judged
 
+    def for_rollouts(self) -> "Evaluator":
+        """Return the evaluator that judges games in which `action_values` chooses every move.
+
+        Override this only if `estimate` assumes weaker play than `action_values` does.
+        """
+        return self
+
     def kind(self, view: "State") -> str:
         """Return the category under which a review lists this decision, as a plural such as "rerolls"."""
         return str(view["phase"])

@@ -7,12 +7,13 @@ from random import Random
 import numpy as np
 import pytest
 
-from arena.games import Evaluator
+from arena.games import Evaluator, find_game
 from arena.games.dinos.evaluator import positions
 from arena.games.dinos.evaluator.features import features
 from arena.games.dinos.evaluator.placing import finished
 from arena.games.dinos.evaluator.search import WEIGHTS
 from arena.games.evaluator import result
+from arena.games.table import Table
 from arena.sdk import Turn, load_game
 from arena.support.resources import BOTS
 from tests.conftest import ROOT
@@ -162,3 +163,21 @@ def test_house_bots_keep_to_a_short_clock_with_no_libraries(arena, bots):
     limits = ["--move-ms", 10, "--bank-ms", 20, "--workers", 1]
     match = arena.json("match", *bots, "--game", "dinos", "--games", 2, *rules, *limits)
     assert [game["reason"] for game in match["games"]] == ["rules", "rules"]
+
+
+def test_rollouts_are_judged_by_the_best_play_that_they_are_played_with():
+    game, rng = find_game("dinos")(), Random(0)
+    table, turns = Table(game, b"key"), []
+    while (state := table.state)["to_move"] is not None:
+        turns += [state] if state["phase"] == "pick" else []
+        table.act(rng.choice(table.game.legal(state)))
+    evaluator = table.game.evaluator(None)
+    best = [
+        (min if state["to_move"] else max)(chances)
+        for state, chances in zip(turns, evaluator.action_values(turns), strict=True)
+    ]
+
+    def gap(judge):
+        return sum(abs(value - chance) for value, chance in zip(judge.values(turns), best, strict=True))
+
+    assert gap(evaluator.for_rollouts()) < gap(evaluator) / 2

@@ -26,6 +26,8 @@ class DinosEvaluator(SearchingEvaluator):
         "but misses deeper plans, and a cost under one point may be its own error."
     )
     cost_error = 0.015  # measured by benchmarks/reviews.py
+    # Few bots force the queens to fight when they are behind, so their luck is measured without that.
+    _cautious_queens = True
 
     def estimate(self, states: Sequence[State]) -> list[float]:
         sequels = [
@@ -33,8 +35,7 @@ class DinosEvaluator(SearchingEvaluator):
             for index, state in enumerate(states)
             for odds, sequel in self._sequels(state)
         ]
-        # Few bots force the queens to fight when they are behind, so their luck is measured without that.
-        search = MoveSearch(self.game.options, cautious_queens=True)
+        search = MoveSearch(self.game.options, self._cautious_queens)
         asked = {(turn, state["piece"]) for _, _, state, turn in sequels if turn}
         turns = [turn for turn, piece in asked if piece is None]
         values = search.quick_values(turns, [pick for pick in asked if pick[1] is not None]) if asked else {}
@@ -51,6 +52,11 @@ class DinosEvaluator(SearchingEvaluator):
     def action_values(self, views: Sequence[State]) -> list[list[float]]:
         batches = (views[start : start + _AT_ONCE] for start in range(0, len(views), _AT_ONCE))
         return [values for batch in batches for values in self._action_values(batch)]
+
+    def for_rollouts(self) -> "DinosEvaluator":
+        best_play = DinosEvaluator(self.game)
+        best_play._cautious_queens = False
+        return best_play
 
     def kind(self, view: State) -> str:
         return _KINDS[view["phase"]]
