@@ -146,12 +146,17 @@ def test_no_process_outlives_the_command(arena, results, ending):
     arena.write("stuck.py", bot("time.sleep(300)", setup=WITH_A_CHILD.format(path=str(ids))))
     words = ["match", "stuck.py", "random", "--game", "battle", "--games", 1, "--bank-ms", 300_000]
     words += ["--start-ms", 300_000]
-    # The command interrupts itself when its input closes, since Ctrl-C on Windows would reach the tests too.
-    script = (
-        "import os, threading; from arena.cli import main, stopping; "
-        f"threading.Thread(target=lambda: (os.read(0, 1), stopping._signal_self({signal.SIGINT:d})), "
-        "daemon=True).start(); main()"
-    )
+    # The command interrupts itself when a file appears, since Ctrl-C on Windows would reach the tests too.
+    script = f"""
+import os, threading, time
+from arena.cli import main, stopping
+def interrupt():
+    while not os.path.exists("interrupt"):
+        time.sleep(0.02)
+    stopping._signal_self({signal.SIGINT:d})
+threading.Thread(target=interrupt, daemon=True).start()
+main()
+"""
     command = [sys.executable, "-c", script, *map(str, words), "--sandbox", "none", "--results", results]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, cwd=arena.folder, **pipes) as process:
@@ -160,6 +165,7 @@ def test_no_process_outlives_the_command(arena, results, ending):
         top = psutil.Process(process.pid)
         family, workers = [one.pid for one in top.children(recursive=True)], top.children()
         if ending == "interrupt":
+            (arena.folder / "interrupt").touch()
             assert b"Stopped." in process.communicate(timeout=60)[1]
         for victim in {"interrupt": [], "kill": [top]}.get(ending, [*workers, top]):
             with suppress(psutil.NoSuchProcess):
