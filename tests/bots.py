@@ -93,7 +93,10 @@ def workers_of(pid):
 
 
 def _is_worker(proc):
-    return b"spawn_main" in (proc / "cmdline").read_bytes() or WORKER_NAME in (proc / "comm").read_text()
+    try:
+        return b"spawn_main" in (proc / "cmdline").read_bytes() or WORKER_NAME in (proc / "comm").read_text()
+    except OSError:  # it has just ended
+        return False
 
 
 def eventually(condition, seconds=60, pause=0.02):
