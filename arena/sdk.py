@@ -22,8 +22,22 @@ from random import Random
 from typing import Any, NamedTuple, SupportsIndex, TextIO
 
 from arena.games import Action, Event, Game, State, find_game
+from arena.games.states import state_key, state_numbers
 
-__all__ = ["Action", "Bot", "Event", "Game", "Result", "State", "Turn", "load_game", "play", "run"]
+__all__ = [
+    "Action",
+    "Bot",
+    "Event",
+    "Game",
+    "Result",
+    "State",
+    "Turn",
+    "load_game",
+    "play",
+    "run",
+    "state_key",
+    "state_numbers",
+]
 
 _remarks: dict[str, Any] = {}  # This collects the remarks on the move that is being chosen.
 _LONGEST, _MOST = 256, 64  # These caps on remarks exceed what the arena keeps, yet fit in one line of output.

@@ -16,7 +16,7 @@ from arena.play.own_bots import note_origin
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
-from arena.support.resources import MASTER, house_bots, master_files
+from arena.support.resources import MASTER, SEARCH, SEARCH_STEPS, house_bots, master_files
 from arena.support.text import excerpt
 
 if TYPE_CHECKING:
@@ -112,7 +112,12 @@ def _find(workspace: Workspace, game: str, wanted: str) -> Bot:
 def _house_bot(workspace: Workspace, game: str, name: str) -> Bot | None:
     """Return the house bot with this name. A `master` that a user stored with an earlier release hides it."""
     if path := house_bots(find_game(game)).get(name):
-        return Bot(name, read_bot(path, name), house=True)
+        submission = read_bot(path, name)
+        if path == SEARCH:
+            submission = submission._replace(
+                bundle=submission.bundle.with_params({"steps": SEARCH_STEPS[name]})
+            )
+        return Bot(name, submission, house=True)
     if name != MASTER or not (files := master_files(find_game(game))) or _is_a_users(workspace, game, name):
         return None
     bundle = Bundle.of({name: path.read_bytes() for name, path in files.items()})

@@ -17,6 +17,8 @@ TEMPLATES = _ROOT / "templates"
 
 
 MASTER = "master"  # This house bot plays only when it is named.
+SEARCH = BOTS / "search"  # This bot is `greedy` and `expert` in a game that brings no house bots.
+SEARCH_STEPS = {"greedy": 100, "expert": 1200}  # These are its steps for each move, under each name.
 
 
 def house_bots(game: type[Game]) -> dict[str, Path]:
@@ -24,7 +26,8 @@ def house_bots(game: type[Game]) -> dict[str, Path]:
 
     Every game has `random`. `master` is left out, because it plays only when it is named.
     """
-    return {"random": BOTS / "random"} | {name: path for name, path in _bots(game).items() if name != MASTER}
+    own = {name: path for name, path in _bots(game).items() if name != MASTER}
+    return {"random": BOTS / "random"} | (own or dict.fromkeys(SEARCH_STEPS, SEARCH))
 
 
 def master_files(game: type[Game]) -> dict[str, Path]:
@@ -61,7 +64,7 @@ def withheld_paths(game: type[Game]) -> list[Path]:
 
 
 def _bots(game: type[Game]) -> dict[str, Path]:
-    folder = _first(_home(game) / "bots", BOTS / game.name)
+    folder = _first(BOTS / game.name if game.name in built_in_names() else _home(game) / "bots")
     paths = sorted(folder.iterdir()) if folder else []
     return {path.stem: path for path in paths if not path.name.startswith(("_", "."))}
 
