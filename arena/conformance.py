@@ -20,7 +20,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from arena.errors import ArenaError
-from arena.games import Event, Game, State, Step, Throw
+from arena.games import Action, Event, Game, State, Step, Throw
 from arena.games.actions import meaning
 from arena.games.dice import Dice, secret_from_seed
 from arena.games.table import Table
@@ -62,7 +62,7 @@ def only_listed_actions_apply(game: Game) -> None:
     rng, known = Random(0), [{"no such action": 0}]
     for rules, state, _, choice in _positions(game):
         legal = [] if choice is None else rules.legal(state)
-        _need(len(set(map(meaning, legal))) == len(legal), "`legal` lists an action twice", legal)
+        _need_distinct("legal", legal)
         for action in legal:
             _need(
                 rules.after(state, action) == rules.apply(state, action)[0], "`after` is not `apply`", action
@@ -115,7 +115,7 @@ def bots_can_rebuild_the_rules(game: Game) -> None:
         _need(rebuilt.rules == rules.rules, "`from_rules(rules)` has other rules", rebuilt.rules, rules.rules)
         for _, state, _, _ in played:
             same = _next_steps(rebuilt, _over_the_wire(state), seed) == _next_steps(rules, state, seed)
-            _need(same, "`from_rules(rules)` plays differently", state)
+            _need(same, "`from_rules(rules)` plays differently; put all that `setup` draws in `rules`", state)
 
 
 def samples_fit_the_view(game: Game) -> None:
@@ -126,7 +126,12 @@ def samples_fit_the_view(game: Game) -> None:
             view = rules.view(state, seat)
             twin = rules.sample(view, rng)
             _need(view == state or twin != view, "`sample` must fill in what `view` hides", view)
-            _need(rules.view(twin, seat) == view, "a view changes with what is hidden from it", state, twin)
+            _need(
+                rules.view(twin, seat) == view,
+                "a view changes with what is hidden from it; `sample` must draw only what `view` hides",
+                state,
+                twin,
+            )
             if twin != state:
                 _next_steps(rules, twin, seed=0)  # a bot must be able to play on from it
 
@@ -137,10 +142,19 @@ def secrets_stay_hidden(game: Game) -> None:
     for place, (rules, state, _, _) in enumerate(_positions(game)):
         for seat in (0, 1):
             view = rules.view(state, seat)
-            _need(view == state or not rules.is_over(state), "the end must hide nothing", view)
+            _need(
+                view == state or not rules.is_over(state),
+                "the end must hide nothing; have `view` return the whole state once the game is over",
+                view,
+            )
             twin = rules.sample(view, rng)
             if state["to_move"] == seat:
-                _need(rules.legal(twin) == rules.legal(state), "`legal` tells what is hidden", state, twin)
+                _need(
+                    rules.legal(twin) == rules.legal(state),
+                    "`legal` tells what is hidden; work it out from the mover's view alone",
+                    state,
+                    twin,
+                )
             # If two steps lead to states that this seat cannot tell apart, their events must look the same to
             # it too.
             steps = _next_steps(rules, state, place)
@@ -149,7 +163,11 @@ def secrets_stay_hidden(game: Game) -> None:
             for one, other in (*pairs, *zip(steps.values(), islice(steps.values(), 1, None), strict=False)):
                 seen, seen_other = _seen(rules, one, seat), _seen(rules, other, seat)
                 if one[0] != other[0] and seen[0] == seen_other[0]:
-                    _need(seen == seen_other, f"events tell seat {seat} what its view hides", seen[1])
+                    _need(
+                        seen == seen_other,
+                        f"events tell seat {seat} what its view hides; leave that out in `view_event`",
+                        seen[1],
+                    )
 
 
 def dice_are_fair(game: Game) -> None:
@@ -188,7 +206,7 @@ def encoding_is_consistent(game: Game) -> None:
         return
     every, sizes = game.every_action(), set()
     known, last = set(map(meaning, every)), game
-    _need(len(known) == len(every), "`every_action` lists an action twice")
+    _need_distinct("every_action", every)
     for rules, state, _, choice in _positions(game):
         _need(rules is last or rules.every_action() == every, "`every_action` changes with the set-up")
         last = rules
@@ -268,12 +286,18 @@ def _playout(game: Game, seed: int) -> Iterator[_Position]:
     rules, streams = game.setup(Dice(key, "setup").below), (Dice(key, 0), Dice(key, 1))
     step: Step = rules.start(), []
     for _ in range(_LONGEST_GAME):
+        is_step = isinstance(step, tuple | list) and len(step) == 2 and isinstance(step[1], list | tuple)
+        _need(is_step, "`apply` and `land` must return the next state and a list of events", step)
         state, events = step
         _need("phase" in state and "to_move" in state, "a state needs `phase` and `to_move`", state)
         if state["to_move"] is not None:
             _need(_is_seat(state["to_move"]), "`to_move` must be 0, 1 or None", state)
             _need(not rules.is_over(state), "`to_move` must be None at the end", state)
-            _need(bool(legal := rules.legal(state)), "`legal` is empty", state)
+            _need(
+                bool(legal := rules.legal(state)),
+                "`legal` is empty; give a seat that cannot move an action such as a pass",
+                state,
+            )
             yield _Position(rules, state, events, choice := rng.randrange(len(legal)))
             step = rules.apply(state, legal[choice])
             continue
@@ -318,6 +342,20 @@ def _is_seat(value: Any) -> bool:
 def _need(holds: bool, fault: str, *evidence: Any) -> None:
     if not holds:
         raise _Fault(f"{fault}: {' and '.join(f'{item!r:.300}' for item in evidence)}" if evidence else fault)
+
+
+def _need_distinct(method: str, actions: list[Action]) -> None:
+    """Refuse a list that has two actions which the referee cannot tell apart, and say why it cannot."""
+    seen: dict[str, Action] = {}
+    for action in actions:
+        if (key := meaning(action)) in seen:
+            _need(seen[key] != action, f"`{method}` lists an action twice; list each one once", action)
+            raise _Fault(
+                f"`{method}` lists an action twice: {seen[key]!r:.300} and {action!r:.300} are the same, "
+                "because the order of a list in an action does not count. Where order matters, give each "
+                'part a key of its own, as in {"count": 2, "face": 3}.'
+            )
+        seen[key] = action
 
 
 def _reporting(check: Callable[[Game], None]) -> Callable[[Game], None]:

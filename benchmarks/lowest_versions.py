@@ -21,19 +21,18 @@ JOBS = [
     "verify cup.zip",
 ]
 TESTS = [
-    "tests/test_released.py::test_every_public_import_flag_key_and_route_of_each_release_is_still_there",
+    "tests/test_released.py::test_every_documented_import_flag_key_and_route_of_each_release_is_still_there",
     "tests/server/test_routes.py::test_what_is_too_large_or_no_bot_is_refused_with_the_reason",
     "tests/runner/test_cluster.py::test_only_a_window_of_series_is_drawn_and_a_bundle_is_sent_once",
     "tests/store/test_database.py",
     "tests/test_pettingzoo.py::test_passes_pettingzoos_own_tests",
+    "tests/games/test_openspiel.py::test_they_are_played_only_when_named",
 ]
 
 
 def floors():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    recording = [
-        need for needs in project["optional-dependencies"].values() for need in needs if ">=" in need
-    ]
+    recording = [need for needs in project["optional-dependencies"].values() for need in needs if "=" in need]
     return [need.replace(">=", "==") for need in project["dependencies"] + recording]
 
 

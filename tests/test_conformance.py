@@ -162,10 +162,12 @@ BROKEN = {
         ("None at the end", {"apply": ending_with(to_move=0)}),
         ("0, 1 or None", {"apply": ending_with(to_move=2)}),
         ("needs `phase`", {"start": lambda self: {}}),
+        ("a list of events", {"land": lambda self, state, faces: state}),
         ("needs a seat", {"throw": lambda self, state: Throw(2)}),
     ],
     "only_listed_actions_apply": [
-        ("twice", {"legal": lambda self, state: [{"guess": [1, 2]}, {"guess": [2, 1]}]}),
+        ("twice.*order of a list", {"legal": lambda self, state: [{"guess": [1, 2]}, {"guess": [2, 1]}]}),
+        ("twice; list each one once", {"legal": lambda self, state: [{"guess": 1}, {"guess": 1}]}),
         ("not legal", {"after": lambda self, state, action: self.apply(state, action)[0]}),
         ("is not `apply`", {"after": lambda s, state, a: Game.after(s, state, a) | {1: 1}}),
         (

@@ -20,7 +20,7 @@ COMMANDS = {
     "Write a bot": {
         "games": ("games", "List the games and their rule options."),
         "play": ("play", "Play a game yourself, against a bot."),
-        "new": ("new", "Write a starter bot into a new folder."),
+        "new": ("new", "Write a starter bot, or a game, into a new folder."),
         "check": ("check", "Say whether a bot works and, if not, why."),
         "match": ("match", "Play unrated games between two bots."),
         "compare": ("compare", "Play until it is clear which of two bots is stronger."),

@@ -8,6 +8,7 @@ import click
 from arena.cli import options, output
 from arena.cli.help import Command
 from arena.games import Game, find_game, game_names
+from arena.games.registry import OPENSPIEL_NAMES
 from arena.support.resources import house_bots, rules_page
 from arena.support.text import excerpt
 
@@ -38,6 +39,8 @@ def games(game: str | None, check: bool, as_json: bool) -> None:
             rows = ([o.name, excerpt(json.dumps(o.default), 30), o.help] for o in rules.declared_options)
             output.say_table(headers := ["Option", "Default", "Meaning"], rows, left=headers)
             output.say()
+        if not game:
+            output.say(f"With the extra `openspiel`, --game also takes {', '.join(OPENSPIEL_NAMES)}.")
 
 
 def _described(game: type[Game]) -> dict[str, Any]:

@@ -73,13 +73,14 @@ def workspace(create: bool = False) -> Decorator:
     )
 
 
-def game(required: bool = True) -> Decorator:
+def game(required: bool = True, cls: type[click.Option] = click.Option) -> Decorator:
     def known(context: click.Context, _: click.Parameter, name: str | None) -> str | None:
         # A contest's server may have a game that this machine lacks.
         return name if name is None or context.params.get("server") else find_game(name).name
 
     return click.option(
         "--game",
+        cls=cls,
         required=required,
         callback=known,
         shell_complete=completion.games,

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "arena.games"
+# These need the extra `openspiel`. They are played only when named, so `game_names` leaves them out.
+OPENSPIEL_NAMES = ("backgammon", "einstein_wurfelt_nicht", "liars_dice", "yacht")
 
 
 def game_names() -> list[str]:
@@ -36,7 +38,11 @@ def game_versions(name: str) -> dict[int, type[Game]]:
     # Built-in games come first: reading entry points would slow the start of every SDK bot.
     if name in built_in_names():
         return {game.version: game for game in import_module(f"arena.games.{name}").GAMES}
-    return {game.version: game for plugin in plugins() if plugin.name == name for game in _load(plugin)}
+    games = [game for plugin in plugins() if plugin.name == name for game in _load(plugin)]
+    if not games and name in OPENSPIEL_NAMES:
+        import_module("arena.games.openspiel.adapter").library(name)
+        games = [game for game in import_module("arena.games.openspiel.games").GAMES if game.name == name]
+    return {game.version: game for game in games}
 
 
 @cache
@@ -52,6 +58,9 @@ def _load(plugin: "EntryPoint") -> list[type[Game]]:
         games = list(plugin.load().GAMES)
         if not games or not all(issubclass(game, Game) and game.name == plugin.name for game in games):
             raise TypeError(f"GAMES must list Game classes whose name is {plugin.name!r}")
+        for game in games:
+            if game.__abstractmethods__:
+                raise TypeError(f"{game.__name__} must define {', '.join(sorted(game.__abstractmethods__))}")
     except Exception as error:
         raise ArenaError(
             f"The plug-in game {plugin.name} does not load ({error}). Mend or uninstall {plugin.module}."
@@ -61,7 +70,8 @@ def _load(plugin: "EntryPoint") -> list[type[Game]]:
 
 def built_in_names() -> list[str]:
     here = os.path.dirname(__file__)
-    return [name for name in os.listdir(here) if os.path.isfile(os.path.join(here, name, "__init__.py"))]
+    packages = (name for name in os.listdir(here) if os.path.isfile(os.path.join(here, name, "__init__.py")))
+    return [name for name in packages if name != "openspiel"]
 
 
 def installed(name: str, version: int | None = None) -> type[Game] | None:

@@ -58,11 +58,12 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
     ):
         stored, contest = leaderboards.every_leaderboard(sql), frame.contest
         known = offered(stored, contest)
-        every_game = [game for name in game_names() if (game := installed(name))]
+        played = {board.conditions.game for board in known}
+        names = sorted({*game_names(), *played, *(contest.games if contest else ())})
+        every_game = [game for name in names if (game := installed(name))]
         featured = [
             game for game in every_game if not (contest and contest.games) or game.name in contest.games
         ]
-        played = {board.conditions.game for board in known}
         shown = [game for game in every_game if game in featured or game.name in played]
         site = Writer(update, frame, sorted(shown, key=lambda game: game.name not in played), workspace.cache)
         overviews, outside = defaultdict(list), []

@@ -17,6 +17,7 @@ from markupsafe import Markup
 from arena.analysis.review import Review, review, win_chances
 from arena.errors import ArenaError
 from arena.games import Event, Game, State
+from arena.games.board import board
 from arena.games.evaluator import result
 from arena.games.registry import game_names, game_versions
 from arena.records.saved_game import SavedGame, moments
@@ -134,7 +135,7 @@ def replay_graph(saved: SavedGame, cache: Path | None) -> list[float]:
 
 def replay_assets() -> dict[str, str]:
     """Return the styles and scripts that the site's replays share, by their paths in the site."""
-    files = {name: TEMPLATES / name for name in (*_STYLES, _GRAPH, _VIEWER, "assets/icon.svg")}
+    files = {name: TEMPLATES / name for name in (*_STYLES, _GRAPH, _VIEWER, _PLAIN, "assets/icon.svg")}
     for name in game_names():
         with suppress(ArenaError):  # a plug-in that does not load has no replays
             for game in game_versions(name).values():
@@ -172,7 +173,7 @@ def _scene(game: Game, names: Sequence[str], step: Step, seat: int | None, plain
     before, after = step.before.seen_by(game, seat).state, step.after.seen_by(game, seat)
     state, events = after.state, after.events
     says = " ".join([game.narrate(before, event, names) for event in events]) or step.quiet
-    return _Scene({"picture": game.picture(state)}, [], says) if plain else _Scene(state, events, says)
+    return _Scene(board(game, state, events), [], says) if plain else _Scene(state, events, says)
 
 
 def _change(old: State, scene: _Scene, says: str = "") -> _Change:

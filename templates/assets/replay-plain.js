@@ -1,4 +1,60 @@
-// Draws a game that has no draw.js. Its states arrive as the text of `Game.picture`.
-Replay.show({
-  draw: ({ state }) => Object.assign(document.createElement("pre"), { textContent: state.picture, tabIndex: 0 }),
-});
+// Draws a game that has no draw.js. Its states arrive as rows, which arena/games/board.py lays out.
+(() => {
+  const { svg, die } = Replay;
+  const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+  function element(tag, className, ...children) {
+    const made = Object.assign(document.createElement(tag), { className });
+    made.append(...children.flat(Infinity).filter(Boolean));
+    return made;
+  }
+
+  function drawPart(part, seat, isNew) {
+    if (typeof part === "string") return element(isNew ? "mark" : "span", "", part);
+    const label = part.die === null ? "a hidden die" : `a die showing ${part.die}`;
+    return element(isNew ? "mark" : "span", "face", svg("svg", { viewBox: "0 0 100 100", role: "img", "aria-label": label },
+      die(part.die ?? "?", seat, 50, 50, 100, isNew && "tumble")));
+  }
+
+  /** Draw labelled rows, and mark each part that differs from the rows before, if there were any. */
+  function drawRows(rows, before, seat) {
+    const old = new Map(before ?? rows);
+    return rows.length > 0 && element("dl", "", rows.map(([label, parts]) => element("div", "",
+      element("dt", "", label),
+      element("dd", "", parts.map((part, place) => [drawPart(part, seat, !same(part, old.get(label)?.[place])), " "])))));
+  }
+
+  /** Draw a game's own text picture, and mark the characters that changed. */
+  function drawPicture(picture, before) {
+    const old = (before ?? picture).split("\n").map((line) => [...line]);
+    return picture && element("pre", "", picture.split("\n").map((line, row) => [
+      [...line].map((letter, column) => letter === (old[row]?.[column] ?? " ") ? letter : element("mark", "", letter)),
+      "\n",
+    ]));
+  }
+
+  Replay.show({
+    style: `
+      .plain { display: grid; align-content: safe center; gap: 0.5rem; width: min(100%, 36rem); height: 100%; overflow: auto; }
+      .plain > div { padding: 0.5rem 0.875rem; border-radius: 8px; background: var(--sunk); }
+      .plain > div:empty { display: none; }
+      .plain > :is(.seat0, .seat1) { box-shadow: inset 4px 0 var(--seat); }
+      .plain dl { display: flex; flex-wrap: wrap; justify-content: center; gap: 0.375rem 1.75rem; margin: 0; text-align: center; }
+      .plain dt { color: var(--muted); font-size: 0.8125rem; }
+      .plain dd { margin: 0; font-size: 1.375rem; font-weight: 600; overflow-wrap: anywhere; }
+      .plain dd > * { padding: 0 0.2rem; border-radius: 6px; }
+      .plain dd > .face { display: inline-block; padding: 0.2rem; vertical-align: middle; }
+      .plain svg { display: block; width: 2.25rem; }
+      .plain .unowned .die { --seat: var(--ink); --on-seat: var(--card); }
+      .plain pre { width: fit-content; margin: 0 auto; font: 1rem/1.15 var(--mono); }
+      .plain mark { background: var(--gold); color: #1f2622; }`,
+    status: ({ state }, seat) => state.to_move !== seat ? "" : state.phase === "move" ? "to move" : `to move (${state.phase})`,
+    draw({ state, previous }) {
+      const before = previous?.state;
+      const side = (seat) => element("div", `seat${seat}`, drawRows(state.seats[seat], before?.seats[seat], seat));
+      const middle = element("div", "unowned",
+        drawPicture(state.picture, before?.picture), drawRows(state.middle, before?.middle, 0));
+      return Object.assign(element("div", "plain", side(0), middle, side(1)), { tabIndex: 0 });
+    },
+  });
+})();

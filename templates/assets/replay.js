@@ -218,7 +218,7 @@ const Replay = (() => {
     function press(event) {
       const { key, target } = event, stride = event.shiftKey ? 10 : 1;
       // ← and → step even from the choices of view and speed, which still have ↑ and ↓.
-      const itsOwn = key === " " ? target.matches("button, select, summary") : target.scrollWidth > target.clientWidth && target.matches("pre");
+      const itsOwn = key === " " ? target.matches("button, select, summary") : target.scrollWidth > target.clientWidth && target.matches("pre, .plain");
       if (itsOwn || target.closest("#rules") || event.altKey || event.ctrlKey || event.metaKey) return;
       const vertical = $("steps").contains(target) && { ArrowUp: place - stride, ArrowDown: place + stride };
       const marked = graph && {

@@ -237,11 +237,17 @@ def test_pages_of_a_site_share_its_assets_and_link_back(page, tmp_path):
     assert page.title() == "home"
 
 
-def test_a_game_with_no_drawing_is_shown_as_text(page, watch, install, axe):
+def test_a_game_with_no_drawing_is_laid_out_by_seat(page, watch, install, axe):
     saved = played(install(PIG["Pig"]), {"goal": 20})
-    game, steps = moments(saved)
-    last = watch(page, saved).evaluate(WALK)[-1]
-    assert (last["says"], last["words"]) == (saved.result(), game.picture(steps[-1].state))
+    scores, winner = moments(saved)[1][-1].state["scores"], saved.record.winner
+    seen = watch(page, saved).evaluate(WALK)
+    assert seen[-1]["says"] == saved.result() and not any(step["broken"] for step in seen)
+    assert [int(page.inner_text(f".plain > .seat{seat} dd")) for seat in (0, 1)] == scores
+    assert page.locator("#board mark").count() == 0
+    page.click("#back")  # to the winning throw
+    assert page.locator(f".plain > .seat{winner} mark").first.inner_text() == str(scores[winner])
+    assert page.locator(f".plain > .seat{winner} .die").count() == 1
+    assert page.locator(f".plain > .seat{1 - winner} mark").count() == 0
     assert axe(page) == []
 
 

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping
+from importlib import util
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
@@ -47,7 +48,7 @@ def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
     """Return the bots' virtual environment, making it if need be: as a cache folder, and as a toolchain."""
     files = _sdk_files() | plugins.files_for_bots() | python_startup_files()
     numpy = LIBRARY_SOURCES["python"].find("numpy") if with_numpy else {}
-    links = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values()})
+    links = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values(), *_openspiel()})
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
     site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(cache)})).relative_to(cache)
     python = Path(_PROGRAMS, "python.exe" if sys.platform == "win32" else "python")
@@ -64,6 +65,12 @@ def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
 
     staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill, needs=needs)
     return staged, Toolchain([str(staged.folder / _PROGRAMS)], [str(staged.folder), *map(str, links)])
+
+
+def _openspiel() -> list[Path]:
+    """Return the path of OpenSpiel's compiled module, if it is installed. It has its games' forward model."""
+    spec = util.find_spec("pyspiel")
+    return [Path(spec.origin).resolve()] if spec and spec.origin else []
 
 
 def _make_environment(folder: Path) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from arena.games import Game
+from arena.games.board import board
 from arena.games.dice import secret_from_seed
 from arena.games.table import Table
 
 
 class Played:
-    """A game, played again from its seed and the index of each action. A `plain` game is drawn as text."""
+    """A game, played again from its seed and the index of each action. A `plain` game has no draw.js."""
 
     def __init__(self, game: Game, seed: int, moves: Sequence[int], plain: bool) -> None:
         self.key, self._plain = secret_from_seed(seed), plain
@@ -42,7 +43,7 @@ class Played:
             says = " ".join(game.narrate(before, event, names) for event in events) or quiet
             step = {"state": state, "events": events, "says": says if place else "The game begins."}
             if self._plain:
-                step |= {"state": {"picture": game.picture(state)}, "events": []}
+                step |= {"state": board(game, state, events), "events": []}
             yield step | ({"turn": action[0], "seat": action[1]} if action else {})
             action = None
 
