@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.analysis.account import Account
+from arena.analysis.evaluators import find_evaluator
 from arena.analysis.judge import QUICK, Effort, EffortBudget, is_mistake, is_suspect, rolled_out, solved
 from arena.analysis.series import estimate_costs
 from arena.analysis.solver import Solver
@@ -128,7 +129,7 @@ class Review(NamedTuple):
 def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Review | None:
     """Review a game, or return None if it has no evaluator. `cache` is the evaluator's folder."""
     game, played = moments(saved)
-    if (evaluator := game.evaluator(cache)) is None:
+    if (evaluator := find_evaluator(game, cache)) is None:
         return None
     path, solver = [moment.state for moment in played], Solver(game, effort.states)
     exact = _solved_ending(solver, path)

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from arena.analysis.evaluators import evaluator_from, has_own_evaluator
 from arena.analysis.judge import compared, for_mover
 from arena.errors import ArenaError
-from arena.games import Evaluator, Game, State, Swing
+from arena.games import Evaluator, State, Swing
 from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.record import Analysis, Decision, GameLuck, GameRecord, Series, game_key
@@ -13,22 +14,22 @@ from arena.records.start_position import table_after, turns
 from arena.stats.luck import Sums
 
 
-def has_evaluator(game: Game) -> bool:
-    """Say whether a game has an evaluator, without loading the evaluator."""
-    return type(game).evaluator is not Game.evaluator
+def analyse(
+    series: Series, games: Sequence[GameRecord], cache: Path | None, model: bytes | None = None
+) -> Analysis | None:
+    """Work out what a series' recording options ask for, or return None if there is nothing to work out.
 
-
-def analyse(series: Series, games: Sequence[GameRecord], cache: Path | None) -> Analysis | None:
-    """Work out what a series' recording options ask for, or return None if there is nothing to work out."""
+    A learned `model` takes the place of the game's own evaluator.
+    """
     game, recording = series.conditions.load_game(), series.recording
-    if not ((recording.luck or recording.judge) and has_evaluator(game)):
+    if not ((recording.luck or recording.judge) and (model or has_own_evaluator(game))):
         return None
     version, lucks, decisions = 0, [], []
     for place, record in enumerate(games):
         table = table_after(game, series.opening, game_key(series.key, series.first_game + place))
         path = path_of(table, record.actions) if record.played else []
         try:
-            if (evaluator := table.game.evaluator(cache)) is None:  # not for these options
+            if (evaluator := evaluator_from(table.game, model, cache)) is None:  # not for these options
                 return None
             version = evaluator.version
             lucks.append(game_luck(evaluator.swings(path) if path else []))

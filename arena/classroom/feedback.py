@@ -3,8 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
+from arena.analysis.evaluators import has_evaluator
 from arena.analysis.judge import QUICK, EffortBudget
-from arena.analysis.series import has_evaluator
 from arena.analysis.words import cost_in_words
 from arena.classroom.marks import Markbook, Marked
 from arena.classroom.students import Student
@@ -31,7 +31,7 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
     findings: Findings | None = None
     if sample := _newest_games(workspace, student):
         saved, seat = sample[0].played.game(0), sample[0].seat
-        if has_evaluator(conditions.load_game()):
+        if has_evaluator(conditions.load_game(), workspace.folder):
             findings = Findings(student.name, "that count")
             for side in Session(pool, conditions, secret=b"").analyse(sample):  # which throws no dice
                 findings.add(side)

@@ -83,7 +83,7 @@ def compare(
     if len(wanted) < 2 or (len(wanted) > 2 and not against):
         raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
     conditions = play_options.conditions(pool_options.sandbox)
-    note_missing_evaluator(conditions, recording)
+    note_missing_evaluator(workspace, conditions, recording)
     with pool_options.pool(workspace) as pool:
         new, old, *field = bots = lookup.ready(
             workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]

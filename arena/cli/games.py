@@ -1,24 +1,69 @@
 """`arena games`."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
 
-from arena.cli import options, output
+from arena.cli import completion, options, output
 from arena.cli.help import Command
 from arena.games import Game, find_game, game_names
 from arena.games.registry import OPENSPIEL_NAMES
+from arena.store.workspace import Workspace
 from arena.support.resources import house_bots, rules_page
 from arena.support.text import excerpt
+
+LEARNING_SECONDS = 60
 
 
 @click.command(cls=Command)
 @options.game(required=False)
 @click.option("--check", is_flag=True, help="Run the conformance suite on each game.")
+@click.option(
+    "--learn",
+    metavar="GAME",
+    shell_complete=completion.games,
+    help="Learn an evaluator for this game, by self-play.",
+)
+@click.option(
+    "--seconds",
+    type=click.IntRange(1, 86_400),
+    metavar="N",
+    help=f"About how long to learn for.  [default: {LEARNING_SECONDS}]",
+)
+@click.option("--ship", is_flag=True, help="Also write the learned evaluator into the game's plug-in.")
+@options.rule
+@options.rules
+@options.workspace()
 @options.as_json
-def games(game: str | None, check: bool, as_json: bool) -> None:
+def games(
+    game: str | None,
+    check: bool,
+    learn: str | None,
+    seconds: int | None,
+    ship: bool,
+    rule: tuple[str, ...],
+    rules: Path | None,
+    workspace: Workspace,
+    as_json: bool,
+) -> None:
     """Set an option with --rule KEY=VALUE or --rules FILE."""
+    if learn is not None:
+        from arena.cli.learn import learn_evaluator
+
+        if game or check:
+            raise click.UsageError("--learn names its own game, and runs no checks. Drop --game and --check.")
+        learn_evaluator(
+            workspace, options.game_with(learn, rule, rules), seconds or LEARNING_SECONDS, ship, as_json
+        )
+    elif seconds or ship or rule or rules:
+        raise click.UsageError("Here, --seconds, --ship, --rule and --rules go with --learn GAME.")
+    else:
+        _list(game, check, as_json)
+
+
+def _list(game: str | None, check: bool, as_json: bool) -> None:
     chosen = [find_game(name) for name in ([game] if game else game_names())]
     if check:
         from arena.conformance import CHECKS

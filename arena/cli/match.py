@@ -65,7 +65,7 @@ def match(
     opening = positions.read(start, conditions.load_game()).position.opening if start else ()
     rows: list[Row] = []
     summary = MatchSummary()
-    note_missing_evaluator(conditions, recording)
+    note_missing_evaluator(workspace, conditions, recording)
     with pool_options.pool(workspace) as pool, ExitStack() as stack:
         bot, rival = lookup.ready(workspace, pool, conditions.game, wanted)
         wire = None

@@ -4,17 +4,21 @@ from collections.abc import Callable
 
 import click
 
-from arena.analysis.series import has_evaluator
+from arena.analysis.evaluators import has_evaluator
 from arena.cli import output
 from arena.play.observations import Observations
 from arena.play.session import Session
 from arena.records.record import Conditions, RecordingOptions
+from arena.store.workspace import Workspace
 from arena.support.text import counted
 
 
-def note_missing_evaluator(conditions: Conditions, recording: RecordingOptions) -> None:
-    if recording.luck and not has_evaluator(conditions.load_game()):
-        output.note(f"{conditions.game} has no evaluator, so luck stays in its results.")
+def note_missing_evaluator(workspace: Workspace, conditions: Conditions, recording: RecordingOptions) -> None:
+    if recording.luck and not has_evaluator(conditions.load_game(), workspace.folder):
+        output.note(
+            f"{conditions.game} has no evaluator for these rules, so luck stays in its results. "
+            f"`arena games --learn {conditions.game}` learns one."
+        )
 
 
 def note_going_on(session: Session) -> None:

@@ -139,11 +139,11 @@ class PoolOptions:
         if self.cluster:
             from arena.runner.pools.cluster import ClusterPool
 
-            return ClusterPool(self.cluster, self.sandbox)
+            return ClusterPool(self.cluster, self.sandbox, workspace.folder)
         from arena.runner.pools.local import LocalPool
 
         try:
-            return LocalPool(confinement.build_cache(workspace, self.sandbox), self.workers)
+            return LocalPool(confinement.build_cache(workspace, self.sandbox), self.workers, workspace.folder)
         except NoSandbox as error:
             raise NoSandbox(
                 f"{error} For bots that you trust, --sandbox none runs them unconfined."

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import click
 from click.core import ParameterSource
 
+from arena.analysis.evaluators import find_evaluator, has_evaluator
 from arena.analysis.judge import THOROUGH, ranked
 from arena.analysis.review import review
-from arena.analysis.series import has_evaluator
 from arena.cli import completion, confinement, menu, options, output
 from arena.cli.help import Command
 from arena.cli.options import PlayOptions
@@ -80,12 +80,16 @@ def play(
     if saved.record.detail:
         output.say(f"{bot.label} forfeits ({saved.record.reason}). {saved.record.detail}")
     output.say({None: "A draw.", seat: "You win!"}.get(saved.record.winner, "You lose."), bold=True)
-    offered = has_evaluator(game) and sys.stdin.isatty() and click.confirm("Review the game?", default=True)
+    offered = (
+        has_evaluator(game, workspace.folder)
+        and sys.stdin.isatty()
+        and click.confirm("Review the game?", default=True)
+    )
     if offered and (found := review(saved, workspace.cache, THOROUGH)):
         output.say()
         say_game(found, seat, everything=False)
     for game_id in map(str, played.ids):
-        again = output.command_line("review" if has_evaluator(game) else "replay", game_id)
+        again = output.command_line("review" if has_evaluator(game, workspace.folder) else "replay", game_id)
         output.note(f"To look back at it: {again} --seat {seat}")
 
 
@@ -177,7 +181,7 @@ class HumanPlayer:
 
     def _hint(self, view: State) -> None:
         """Print the evaluator's best moves, judged only on what the person can see."""
-        evaluator = self._game.evaluator(self._cache)
+        evaluator = find_evaluator(self._game, self._cache)
         best = ranked(evaluator, view).moves[:_HINTS] if evaluator else []
         for action, chance in best:
             output.say(f"{chance:>6.1%} to win after: {phrase(action)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from arena import site
-from arena.analysis.series import has_evaluator
+from arena.analysis.evaluators import has_evaluator
 from arena.cli import options, output
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
@@ -50,7 +50,7 @@ def leaderboard(
     if as_json:
         say_json_with_owners(loaded.as_json(), real_names(workspace))
     elif loaded.rows:
-        say_leaderboard(loaded, real_names(workspace))
+        say_leaderboard(workspace, loaded, real_names(workspace))
     else:
         output.say(
             f"No {game} has been played yet. Run `{output.command_line('tournament', '--game', game)}`."
@@ -168,7 +168,7 @@ def say_standings(standings: Standings, owners: dict[str, str]) -> None:
     )
 
 
-def say_leaderboard(board: Leaderboard, owners: dict[str, str]) -> None:
+def say_leaderboard(workspace: Workspace, board: Leaderboard, owners: dict[str, str]) -> None:
     label = f" ({board.board.conditions.label})" if board.board else ""
     output.say(f"{find_game(board.game).title} leaderboard{label}", bold=True)
     headers = ["Rank", "Could be", "Bot", "Rating", "95% interval", "Won–drawn–lost", "Beats next"]
@@ -182,7 +182,11 @@ def say_leaderboard(board: Leaderboard, owners: dict[str, str]) -> None:
         output.say(
             "Without luck: the rank and rating once what the dice gave or took is subtracted from each game."
         )
-    if board.board and board.unanalysed and has_evaluator(board.board.conditions.load_game()):
+    if (
+        board.board
+        and board.unanalysed
+        and has_evaluator(board.board.conditions.load_game(), workspace.folder)
+    ):
         command = output.command_line(
             "leaderboard", "--game", board.game, "--board", str(board.board.id), "--analyse"
         )

@@ -192,7 +192,7 @@ def play_out(
         f"Tournament {chosen.id}: {plan.conditions.game}, {plan.format}, {len(plan.entrants)} bots, {where}."
     )
     output.note(f"Dice commitment: {chosen.commitment}")
-    note_missing_evaluator(plan.conditions, recording)
+    note_missing_evaluator(workspace, plan.conditions, recording)
     done = running.games_played(workspace, chosen)
     forecast = Forecast(schedule.most_games)
     with output.progress("Playing", schedule.most_games, done, forecast.seconds_left) as progress:
@@ -204,7 +204,7 @@ def play_out(
 def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bool) -> None:
     told = read_report(workspace, ended)
     try:
-        _say_results(told, real_names(workspace), as_json)
+        _say_results(workspace, told, real_names(workspace), as_json)
     finally:  # even if nobody is reading any more, as after `| head`
         page = results.published(workspace, ended.board_id)
     if as_json:
@@ -215,11 +215,11 @@ def report(workspace: Workspace, ended: Tournament, as_json: bool, open_page: bo
         output.show_page(page)
 
 
-def _say_results(told: TournamentReport, owners: dict[str, str], as_json: bool) -> None:
+def _say_results(workspace: Workspace, told: TournamentReport, owners: dict[str, str], as_json: bool) -> None:
     if not as_json:
         results.say_standings(told.standings, owners)
         output.say()
-        results.say_leaderboard(told.leaderboard, owners)
+        results.say_leaderboard(workspace, told.leaderboard, owners)
     for forfeit in told.forfeits:
         (output.note if as_json else output.say)(
             f"\n{results.with_owner(forfeit['name'], owners)} forfeited "

@@ -88,7 +88,7 @@ def tune(
         raise click.UsageError("Say what to tune, with --param NAME=LOW..HIGH.")
     conditions = play_options.conditions(pool_options.sandbox)
     space = parse_space(lookup.find(workspace, conditions.game, wanted[0]).params, ranges)
-    note_missing_evaluator(conditions, recording)
+    note_missing_evaluator(workspace, conditions, recording)
 
     from arena.play.tuning import tuner  # slow, so after the checks
     from arena.site.tuning import tuning_page

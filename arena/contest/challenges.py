@@ -64,7 +64,7 @@ def overview(workspace: Workspace, contest: Contest, competitor: Competitor, gam
     with workspace.db.reading() as sql:
         asked = challenges.asked_by(sql, competitor.id)
         return ChallengeOverview(
-            rivals=_rivals(sql, competitor, game),
+            rivals=_rivals(workspace, sql, competitor, game),
             matches=[_named(sql, one) for one in reversed(asked) if one.game == game],
             left=max(0, contest.challenges_per_hour - len(_recent(asked))),
             waiting=any(one.state == "queued" for one in asked),
@@ -79,7 +79,7 @@ def ask(workspace: Workspace, contest: Contest, competitor: Competitor, version_
     check_qualified(competitor)
     with workspace.db.writing() as sql:
         version = submissions.own_version(sql, competitor, version_id)
-        rivals = _rivals(sql, competitor, contest.conditions(version.game).game)
+        rivals = _rivals(workspace, sql, competitor, contest.conditions(version.game).game)
         offered: dict[str, int | str] = {f"@{other.id}": other.id for other in (*rivals.entries, *rivals.own)}
         offered |= {name: name for name in rivals.house}
         if rival not in offered:
@@ -113,10 +113,10 @@ def load(
     raise Refusal("not_found", f"You have no challenge {number}. Only your latest {MOST_KEPT} are kept.")
 
 
-def _rivals(sql: Connection, competitor: Competitor, game: str) -> Opponents:
+def _rivals(workspace: Workspace, sql: Connection, competitor: Competitor, game: str) -> Opponents:
     own = sorted(entries.own_versions(sql, competitor.id, game), reverse=True)
     holder = bots.find(sql, game, MASTER, 1)
-    has_master = master_files(find_game(game)) and (holder is None or holder.house)
+    has_master = master_files(find_game(game), workspace.folder) and (holder is None or holder.house)
     return Opponents(
         house=[*house_bots(find_game(game)), *([MASTER] if has_master else [])],
         entries=[version for version in bots.active(sql, game) if not version.house and version not in own],

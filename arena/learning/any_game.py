@@ -1,4 +1,4 @@
-"""Learns an evaluator for any game, from its forward model and a function that gives a state's features.
+"""Learns an evaluator for any game, from its forward model and a function that gives states' features.
 
 network = Network.untrained([number_of_features, 64, 32], rng)
 for error in train(network, SelfPlay(game, features), Schedule(rounds=20), rng):
@@ -18,7 +18,7 @@ from arena.learning.network import Array, Network
 from arena.learning.search import best_children, chosen_children, for_seat
 from arena.learning.training import Ply
 
-Features = Callable[[Game, State], Sequence[float]]  # always equally many numbers, each from about -1 to 1
+Features = Callable[[Sequence[tuple[Game, State]]], Array]  # a row of small numbers for each position
 Policy = Callable[[Game, State, Random], Action]  # chooses an action from a seat's view
 
 _MOST_CHILDREN = 24  # of a state's actions or a throw's outcomes, self-play searches a sample of this size
@@ -35,7 +35,7 @@ class LearnedEvaluator(Evaluator):
         self._features, self._network = features, network
 
     def estimate(self, states: Sequence[State]) -> list[float]:
-        rows = np.array([self._features(self.game, state) for state in states], np.float32)
+        rows = self._features([(self.game, state) for state in states])
         return list(map(float, self._network.chances((rows,))))
 
 
@@ -91,7 +91,11 @@ class SelfPlay:
         searched = np.where(is_throw, np.bincount(parents, odds * values), values[best])
         seats = np.zeros(len(positions), int)
         ply = Ply(
-            np.arange(len(positions)), (self._rows(positions),), seats, searched, is_throw | (chosen == best)
+            np.arange(len(positions)),
+            (self._features(positions),),
+            seats,
+            searched,
+            is_throw | (chosen == best),
         )
         return ply, [afters[child] for child in np.where(is_throw, landed, chosen)]
 
@@ -116,8 +120,5 @@ class SelfPlay:
         """Return seat 0's chance of winning in each position: the network's, or the result if it is over."""
         values = np.array([result(game.winner(s)) if game.is_over(s) else np.nan for game, s in positions])
         if len(going := np.flatnonzero(np.isnan(values))):
-            values[going] = network.chances((self._rows([positions[at] for at in going]),))
+            values[going] = network.chances((self._features([positions[at] for at in going]),))
         return values
-
-    def _rows(self, positions: list[tuple[Game, State]]) -> Array:
-        return np.array([self._features(game, state) for game, state in positions], np.float32)

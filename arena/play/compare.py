@@ -6,7 +6,7 @@ from itertools import chain, count, tee
 from statistics import fmean
 from typing import NamedTuple
 
-from arena.analysis.series import has_evaluator
+from arena.analysis.evaluators import has_evaluator
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session, mean_outcomes
 from arena.records.played import Side
@@ -115,7 +115,8 @@ def compare(
     plan = _Plan([new, old] if field else [new], field or [old], 1 if session.fresh else session.series_games)
     while plan.length > 1 and next(plan.batches("repeatable", 0)).games > max_games:
         plan = plan._replace(length=min(plan.length - 1, max_games))
-    tally = _Tally(plan, session.recording.luck and has_evaluator(session.conditions.load_game()), margin)
+    luckless = session.recording.luck and has_evaluator(session.conditions.load_game(), session.pool.results)
+    tally = _Tally(plan, luckless, margin)
     while True:
         behaviour = tally.test.behaviour
         # The first batch is played alone, as it decides which kind comes next.

@@ -118,7 +118,11 @@ def _house_bot(workspace: Workspace, game: str, name: str) -> Bot | None:
                 bundle=submission.bundle.with_params({"steps": SEARCH_STEPS[name]})
             )
         return Bot(name, submission, house=True)
-    if name != MASTER or not (files := master_files(find_game(game))) or _is_a_users(workspace, game, name):
+    if (
+        name != MASTER
+        or not (files := master_files(find_game(game), workspace.folder))
+        or _is_a_users(workspace, game, name)
+    ):
         return None
     bundle = Bundle.of({name: path.read_bytes() for name, path in files.items()})
     return Bot(MASTER, Submission(MASTER, "python", bundle), house=True)

@@ -15,7 +15,7 @@ from arena.bots.manifest import MANIFEST
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.store.workspace import Workspace
-from arena.support.resources import house_bots, master_files
+from arena.support.resources import house_bots, is_master, master_files
 from arena.support.settings import read_toml
 from arena.support.text import excerpt
 
@@ -46,7 +46,7 @@ class OwnBots:
     def require(self, bundle: Bundle) -> None:
         """Raise ArenaError unless a bot is a house bot or the user's own, asking the user if need be."""
         version, path = _fingerprint(bundle.files()), _read_from.get(bundle.digest)
-        if self._knows(version) or version in _house_fingerprints():
+        if self._knows(version) or version in _house_fingerprints() or is_master(bundle.files()):
             return
         if not (path and self._is_own(path)):
             self._confirm(excerpt(str(path)) if path else self._stored_label(bundle))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from arena.analysis.evaluators import find_evaluator
 from arena.analysis.judge import Ranking, acceptable, ranked
 from arena.analysis.words import plain
 from arena.errors import ArenaError
@@ -75,7 +76,7 @@ def save(saved: SavedGame, turn: int, path: Path, cache: Path) -> None:
     table = position.table()
     game, view = table.game, table.game.view(table.state, table.state["to_move"])
     ranking = None
-    if evaluator := game.evaluator(cache):
+    if evaluator := find_evaluator(game, cache):
         ranking, answered = ranked(evaluator, view), saved.record.actions[turn - 1 : turn]
         played = game.legal(table.state)[answered[0]] if answered else None
         position = replace(position, accept=list(map(phrase, acceptable(evaluator, view, ranking, played))))
@@ -99,7 +100,7 @@ def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> i
 
 def described(table: Table, cache: Path) -> str:
     """Describe what the seat to move sees, and its best moves."""
-    evaluator, view = table.game.evaluator(cache), table.game.view(table.state, table.state["to_move"])
+    evaluator, view = find_evaluator(table.game, cache), table.game.view(table.state, table.state["to_move"])
     return _with_moves(table, ranked(evaluator, view) if evaluator else None)
 
 

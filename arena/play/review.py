@@ -10,9 +10,9 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from arena.analysis.evaluators import find_evaluator, has_evaluator
 from arena.analysis.judge import QUICK, THOROUGH, Effort, EffortBudget, is_mistake, is_suspect, settled
 from arena.analysis.review import Review, review, state_before
-from arena.analysis.series import has_evaluator
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -107,7 +107,7 @@ class Findings:
             if budget.is_spent if budget.effort.steps else not is_mistake(suspect.decision):
                 break
             game, played = moments(suspect.saved)
-            if (evaluator := game.evaluator(cache)) is None:
+            if (evaluator := find_evaluator(game, cache)) is None:
                 raise _no_evaluator(game.name)
             decision = settled(
                 evaluator, state_before(played, suspect.decision.turn), suspect.decision, budget
@@ -152,7 +152,7 @@ def review_bot(
     """
     game, began = session.conditions.game, time.monotonic() if most is None else inf
     deadline = began + _PLAY_SECONDS
-    if not has_evaluator(session.conditions.load_game()):
+    if not has_evaluator(session.conditions.load_game(), workspace.folder):
         raise _no_evaluator(game)
     bot, most = lookup.find(workspace, game, wanted), most or DEFAULT_GAMES
     with session.kept(workspace) as session:
@@ -174,7 +174,10 @@ def review_bot(
 
 
 def _no_evaluator(game: str) -> ArenaError:
-    return ArenaError(f"{game} has no evaluator to judge these moves with. `arena replay` shows a game.")
+    return ArenaError(
+        f"{game} has no evaluator to judge these moves with. `arena games --learn {game}` learns one, "
+        "and `arena replay` shows a game."
+    )
 
 
 def _until(deadline: float, series: Iterable[T]) -> Iterator[T]:

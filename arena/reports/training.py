@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
+from arena.analysis.evaluators import find_evaluator
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.actions import Numbering
@@ -118,7 +119,7 @@ def _rows(number: int, saved: SavedGame, numbers: Numbering, cache: Path) -> Row
     masks = np.zeros((len(states), len(numbers)), bool)
     for mask, state in zip(masks, states, strict=True):
         mask[[numbers[action] for action in game.legal(state)]] = True
-    evaluator = game.evaluator(cache)
+    evaluator = find_evaluator(game, cache)
     values, share = np.array(evaluator.values(states) if evaluator else np.nan), result(saved.record.winner)
     return {
         "observation": [

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import msgspec
 from markupsafe import Markup
 
+from arena.analysis.evaluators import find_evaluator
 from arena.analysis.review import Review, review, win_chances
 from arena.errors import ArenaError
 from arena.games import Event, Game, State
@@ -126,7 +127,7 @@ def replay_graph(saved: SavedGame, cache: Path | None) -> list[float]:
     """Return the chances that a game's replay plots, or an empty list if the replay has no graph."""
     game, played = moments(saved)
     try:
-        evaluator = game.evaluator(cache)
+        evaluator = find_evaluator(game, cache)
         chances = win_chances(evaluator, played) if evaluator else []
     except Exception:  # The replay itself reports a failed evaluator.
         return []

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from arena.games import Game, find_game
@@ -19,6 +20,7 @@ TEMPLATES = _ROOT / "templates"
 MASTER = "master"  # This house bot plays only when it is named.
 SEARCH = BOTS / "search"  # This bot is `greedy` and `expert` in a game that brings no house bots.
 SEARCH_STEPS = {"greedy": 100, "expert": 1200}  # These are its steps for each move, under each name.
+LEARNED = "learned"  # This folder holds learned evaluators, in a results folder and in `master`.
 
 
 def house_bots(game: type[Game]) -> dict[str, Path]:
@@ -30,15 +32,21 @@ def house_bots(game: type[Game]) -> dict[str, Path]:
     return {"random": BOTS / "random"} | (own or dict.fromkeys(SEARCH_STEPS, SEARCH))
 
 
-def master_files(game: type[Game]) -> dict[str, Path]:
+def master_files(game: type[Game], results: Path | None = None) -> dict[str, Path]:
     """Return the files of `master`, a game's strongest house bot, keyed by their paths within the bot.
 
     The result is empty if the game has no such bot. A plug-in game's `master` includes the game's `model`
     folder. A built-in game's includes copies of the evaluator and of the code that it needs, so that a stored
-    version still plays as it did after the evaluator has changed.
+    version still plays as it did after the evaluator has changed. A game that brings no `master` gets one
+    from the evaluators that were learned for it, in its plug-in and in the folder `results`.
     """
     if (script := _bots(game).get(MASTER)) is None:
-        return {}
+        folders = [shipped_folder(game), *([results / LEARNED] if results else [])]
+        found = (
+            path for folder in folders for path in folder.glob(f"{game.name}-{game.version}-{'?' * 12}.npz")
+        )
+        models = {f"{LEARNED}/{path.name}": path for path in found}
+        return models and models | _learned_master()
     files, folders = {"bot.py": script}, [_home(game) / "model"]
     if script.is_relative_to(BOTS):
         files["expert.py"] = script.with_name("expert.py")
@@ -48,13 +56,25 @@ def master_files(game: type[Game]) -> dict[str, Path]:
 
 
 def is_master(files: Mapping[str, bytes]) -> bool:
-    """Return whether a bot's files are exactly those of `master`, a built-in game's strongest house bot."""
-    masters = (master_files(find_game(name)) for name in built_in_names())
+    """Return whether a bot's files, learned models aside, are those of a `master` that the arena made."""
+    masters = [_learned_master(), *(master_files(find_game(name)) for name in built_in_names())]
+    files = {name: file for name, file in files.items() if not fnmatchcase(name, f"{LEARNED}/*.npz")}
     return any(
         master.keys() == files.keys()
         and all(path.read_bytes() == files[name] for name, path in master.items())
         for master in masters
     )
+
+
+def _learned_master() -> dict[str, Path]:
+    """Return the code of the `master` that plays by a learned evaluator."""
+    learning = {f"learning/{path.name}": path for path in (PACKAGE / "learning").glob("*.py")}
+    return {"bot.py": BOTS / "master.py"} | learning
+
+
+def shipped_folder(game: type[Game]) -> Path:
+    """Return the folder for the learned evaluators that ship with a game. Bots are not given it."""
+    return _home(game) / "evaluator"
 
 
 def withheld_paths(game: type[Game]) -> list[Path]:

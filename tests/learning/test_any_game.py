@@ -19,7 +19,11 @@ Pig = runpy.run_path(str(ROOT / "examples/pig/arena_pig/__init__.py"))["Pig"]
 PIG = Pig({"goal": 20})
 
 
-def features(game, state):
+def features(positions):
+    return np.array([row_of(state) for _, state in positions], np.float32)
+
+
+def row_of(state):
     pots = [state["pot"] * (state["player"] == seat) for seat in (0, 1)]
     return [
         *(points / 10 for points in (*state["scores"], *pots)),
@@ -69,7 +73,7 @@ def test_self_play_learns_to_throw_again_with_little_to_lose(seat):
 @pytest.mark.parametrize(("name", "options"), [("diceland", {"hexes": 8}), ("battle", {"hq": 2})])
 def test_self_play_copes_with_drawn_boards_and_large_throws(name, options):
     rng = np.random.default_rng(0)
-    self_play = SelfPlay(load_game(name, options), lambda game, state: [state["to_move"] == 0], games=3)
+    self_play = SelfPlay(load_game(name, options), lambda positions: np.ones((len(positions), 1)), games=3)
     plies = self_play(Network.untrained([1, 2], rng), rng)
     assert plies[0].games.tolist() == [0, 1, 2] and plies[0].searched == pytest.approx(0.5)
     assert any((ply.searched != pytest.approx(0.5)) for ply in plies)  # a game's end has its result

@@ -16,6 +16,7 @@ from functools import cached_property
 
 import pytest
 
+from arena.analysis.evaluators import model_name
 from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -434,3 +435,13 @@ def test_mutual_tls_admits_only_those_with_a_certificate(arena, tmp_path):
         arena.env["DASK_CONFIG"] = settings
         assert worker.address.startswith("tls://")
         assert f"{worker.address}: series 1" in arena(*MATCH, "--cluster", cluster.address, "-v").stderr
+
+
+def test_a_learned_evaluator_reaches_the_workers(arena, sound):
+    game = find_game("battle")({"hq": 2})
+    model = arena.folder / "results/learned" / model_name(game)
+    model.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "tests/released/0.3.0/pig-evaluator.npz", model)  # Any model will do.
+    words = "match", "random", "random", "--game", "battle", "--rule", "hq=2", "--games", 2, "--seed", 1
+    here, there = (arena.json(*words, *more)["games"] for more in ([], ["--cluster", sound.address]))
+    assert [one["luck"] for one in there] == pytest.approx([one["luck"] for one in here])

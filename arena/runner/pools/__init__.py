@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
+from pathlib import Path
 from typing import Self
 
+from arena.analysis.evaluators import learned_model
 from arena.bots import Bundle
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import BuildChoice, BuildError
@@ -17,6 +19,7 @@ class Pool(ABC):
     """Workers that build bots and play series. Only one thread may use a pool at a time."""
 
     sandbox: str  # the name of the sandbox that confines the bots, or "none"
+    results: Path | None = None  # the results folder, whose learned evaluators are sent to the workers
 
     @abstractmethod
     def prepare(self, bundle: Bundle) -> BuildChoice:
@@ -25,6 +28,12 @@ class Pool(ABC):
     def prepare_all(self, bundles: Sequence[Bundle]) -> list[BuildChoice | BuildError]:
         """Build several bots. A bot that cannot be built gets its error in the list."""
         return list(map(self._try_to_prepare, bundles))
+
+    def _model_for(self, series: Series) -> bytes | None:
+        """Return the learned evaluator that a worker needs for a series, if any."""
+        if not (series.recording.luck or series.recording.judge):
+            return None
+        return learned_model(series.conditions.load_game(), self.results)
 
     def _try_to_prepare(self, bundle: Bundle) -> BuildChoice | BuildError:
         try:

@@ -9,6 +9,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 
 from arena.bots import Bundle
 from arena.records.record import Series
@@ -27,7 +28,8 @@ SELF_TEST_SECONDS = 10  # how long to wait at the start for slow workers, if ano
 class ClusterPool(Pool):
     """Builds bots and plays series on the workers of the Dask scheduler at `address`."""
 
-    def __init__(self, address: str, sandbox: str = "auto") -> None:
+    def __init__(self, address: str, sandbox: str = "auto", results: Path | None = None) -> None:
+        self.results = results
         level = logging.getLogger("arena").getEffectiveLevel()
         requirements = Requirements(VERSION, libraries_on_offer(), sandbox, SANDBOXES[-1], level)
         self._scheduler = Scheduler(address)
@@ -84,7 +86,9 @@ class ClusterPool(Pool):
                     break
                 one, worker = match
                 waiting.remove(one)
-                registry.send(worker, Job(registry.requirements, one.bundles, one), fetch)
+                registry.send(
+                    worker, Job(registry.requirements, one.bundles, one, self._model_for(one)), fetch
+                )
             if waiting:
                 self._able_to_run(ready, waiting[0].bundles)
 

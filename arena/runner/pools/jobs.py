@@ -59,6 +59,7 @@ class Job(NamedTuple):
     requirements: Requirements
     bundles: tuple[str, ...] = ()  # their digests
     series: Series | None = None
+    model: bytes | None = None  # the learned evaluator for the series
 
 
 class Reply(NamedTuple):
@@ -225,7 +226,7 @@ class _JobRunner(logging.Handler):
         if not job.series:
             return Reply("done", sandbox=build_cache.sandbox, choices=choices)
         try:
-            record = self._pinned.submit(self._worker.run, job.series, programs).result()
+            record = self._pinned.submit(self._worker.run, job.series, programs, job.model).result()
         except Exception as error:
             return Reply("failed", logs.describe(error))
         return Reply("done", sandbox=build_cache.sandbox, record=record, choices=choices)

@@ -23,7 +23,10 @@ log = logging.getLogger(__name__)
 class LocalPool(Pool):
     """Builds bots in this process, and plays each series in a worker process."""
 
-    def __init__(self, build_cache: BuildCache, workers: int | None = None) -> None:
+    def __init__(
+        self, build_cache: BuildCache, workers: int | None = None, results: Path | None = None
+    ) -> None:
+        self.results = results
         self.sandbox, self._build_cache = build_cache.sandbox, build_cache
         handler = partial(_SeriesHandler, build_cache.folder)
         self._processes = ProcessPool[Series](handler, workers or launcher.available_cores())
@@ -46,7 +49,7 @@ class LocalPool(Pool):
             programs = [
                 self._build_cache.prepared(d) or self._build_cache.prepare(fetch(d)) for d in one.bundles
             ]
-            processes.submit(one, (one, programs))
+            processes.submit(one, (one, programs, self._model_for(one)))
 
         def fill() -> None:
             while processes.busy < processes.size and (one := next(waiting, None)):
@@ -80,7 +83,7 @@ class _SeriesHandler(Handler):
     def __init__(self, cache: Path) -> None:
         self._worker = Worker(cache)
 
-    def handle(self, request: tuple[Series, list[Program]]) -> SeriesRecord | Failure:
+    def handle(self, request: tuple[Series, list[Program], bytes | None]) -> SeriesRecord | Failure:
         try:
             return self._worker.run(*request)
         except Exception as error:

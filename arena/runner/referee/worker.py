@@ -32,9 +32,11 @@ class Worker:
         self._core = self._launcher.claim_core()
         gc.set_threshold(100_000)  # a game keeps every state until it ends, and makes no cycles
 
-    def run(self, series: Series, programs: Sequence[Program | Player]) -> SeriesRecord:
+    def run(
+        self, series: Series, programs: Sequence[Program | Player], model: bytes | None = None
+    ) -> SeriesRecord:
         record = self._play(series, programs) if series.recorded is None else SeriesRecord(series.recorded)
-        record.analysis = analyse(series, record.games, self._cache)
+        record.analysis = analyse(series, record.games, self._cache, model)
         forfeits = sum(game.forfeiter is not None for game in record.games)
         log.info(
             "series %d: %d games on core %s, %d forfeited", series.number, series.games, self._core, forfeits

@@ -1,0 +1,101 @@
+"""`arena games --learn`, and what a game has from then on."""
+
+import runpy
+import shutil
+from random import Random
+
+import numpy as np
+import pytest
+
+from arena.analysis.evaluators import find_evaluator, model_name
+from arena.conformance import evaluations_are_sound, luck_has_no_bias
+from arena.errors import ArenaError
+from arena.learning.model import Inputs, Model
+from arena.play import learn
+from arena.sdk import load_game
+from arena.store.workspace import Workspace
+from tests.browser_games import install_pig
+from tests.conftest import ROOT
+
+Pig = runpy.run_path(str(ROOT / "examples/pig/arena_pig/__init__.py"), run_name=__name__)["Pig"]
+SAMPLE = ROOT / "tests/released/0.3.0/pig-evaluator.npz"  # for a goal of 20
+RULES = "--rule", "goal=20"
+
+
+def install_bare_pig(arena):
+    """Install Pig with no evaluator of its own."""
+    home = install_pig(arena)
+    (home / "evaluator.py").unlink()
+    with (home / "__init__.py").open("a") as rules:
+        rules.write("\ndel Pig.evaluator\n")
+    return home
+
+
+def give_sample(results):
+    (results / "learned").mkdir(parents=True)
+    shutil.copy(SAMPLE, results / "learned" / model_name(Pig({"goal": 20})))
+
+
+def test_a_learned_evaluator_is_kept_and_ships_with_its_plug_in(arena):
+    home = install_bare_pig(arena)
+    learned = arena.json("games", "--learn", "pig", *RULES, "--seconds", 1, "--ship")
+    assert learned["saving"] > 2 and learned["saving_before"] is None
+    [kept], [shipped] = (arena.folder / "results/learned").iterdir(), (home / "evaluator").iterdir()
+    assert kept.read_bytes() == shipped.read_bytes()
+    words = "match", "master", "random", "--game", "pig", *RULES, "--games", 4, "--results", "elsewhere"
+    assert all(game["reason"] == "rules" and game["luck"] for game in arena.json(*words)["games"])
+
+
+def test_a_learned_evaluator_serves_its_own_rules_only(arena):
+    install_bare_pig(arena)
+    give_sample(arena.folder / "results")
+    played = arena.json("tournament", "master", "random", "--game", "pig", *RULES, "--games", 20, "--seed", 1)
+    assert all(row["without_luck"] for row in played["bots"]) and not played["forfeits"]
+    assert arena("review", 1).stdout
+    assert "--learn pig" in arena("match", "random", "random", "--game", "pig", "--games", 1).stderr
+
+
+def test_a_released_model_opens_and_its_luck_has_no_bias(monkeypatch):
+    game, model = Pig({"goal": 20}), Model.from_bytes(SAMPLE.read_bytes())
+    ahead, behind = (game.start() | {"scores": scores, "turns": 4} for scores in ([16, 0], [0, 16]))
+    high, low = model.evaluator(game).values([ahead, behind])
+    assert high > 0.7 and low < 0.5
+    monkeypatch.setattr(Pig, "evaluator", lambda self, cache=None: model.evaluator(self))
+    evaluations_are_sound(game)
+    luck_has_no_bias(game)
+
+
+def test_a_model_is_kept_only_if_it_beats_the_one_in_use(tmp_path, monkeypatch):
+    monkeypatch.setattr(learn, "_trained", lambda *_: Model.from_bytes(SAMPLE.read_bytes()))
+    give_sample(tmp_path)
+    learned = learn.learn(Workspace(tmp_path), Pig({"goal": 20}), 0, print)
+    assert learned.saving == learned.saving_before and learned.path is None
+
+
+def test_luck_that_is_only_noise_costs_no_games():
+    rng = Random(0)
+    outcomes = [(rng.randrange(2), rng.gauss(0, 1)) for _ in range(1000)]
+    assert learn._saving(outcomes) == pytest.approx(1, abs=0.02)
+
+
+def test_a_damaged_model_is_refused_by_name(tmp_path):
+    game = load_game("battle")
+    (tmp_path / "learned").mkdir()
+    (tmp_path / "learned" / model_name(game)).write_bytes(SAMPLE.read_bytes()[:100])
+    with pytest.raises(ArenaError, match=r"battle-.*cannot be read.*Delete it"):
+        find_evaluator(game, tmp_path / "cache")
+
+
+def test_inputs_come_from_encode_where_a_game_has_it():
+    game = load_game("battle")
+    positions = [(game, game.roll(game.start(), Random(seed))) for seed in range(5)]
+    inputs = Inputs.fitted(positions)
+    assert inputs.names is None and np.isfinite(inputs.rows(positions)).all()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "told"),
+    [(["--learn", "battle", "--ship"], 1, "no plug-in"), (["--ship"], 2, "--learn")],
+)
+def test_flags_that_do_not_fit_are_refused_before_any_learning(arena, words, status, told):
+    assert told in arena("games", *words, status=status).stderr
