@@ -126,6 +126,29 @@ def test_a_command_that_cannot_run_is_the_bots_own_crash(builds):
     assert status.code == 127 and "cannot run 'no-such-program'" in output
 
 
+def test_a_python_that_the_system_fails_to_start_costs_the_bot_nothing(arena, results):
+    tried = str(arena.folder / "tried")
+    fails_once = f"""
+        if not os.path.exists({tried!r}):
+            open({tried!r}, "w").close()
+            sys.stderr.write("Unable to create process using python.exe")
+            sys.exit(101)
+    """
+    arena.write("unlucky.py", bot(setup=fails_once))
+    words = [
+        "unlucky.py",
+        "random",
+        "--game",
+        "battle",
+        "--no-luck",
+        "--sandbox",
+        "none",
+        "--results",
+        results,
+    ]
+    assert [game["reason"] for game in arena.json("match", *words)["games"]] == ["rules"]
+
+
 @pytest.mark.skipif(sys.platform != "win32", reason="only Windows has .cmd files")
 def test_a_tool_that_is_a_cmd_file_is_found_by_its_name(builds, tmp_path):
     (tmp_path / "tool.cmd").write_text("@echo ran %1\n")

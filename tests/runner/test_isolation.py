@@ -75,7 +75,7 @@ def test_a_bot_gets_no_privilege_no_descriptor_and_none_of_our_environment(ring)
 def test_an_arena_that_is_installed_where_bots_can_read_hides_its_house_bots(ring):
     program = ring.build_cache.prepare(Bundle.of({"main.sh": b"true"}))
     readable = [*program.readable, str(ROOT)]
-    files = ["README.md", "bots/battle/expert.py", "arena/games/dinos/evaluator/weights.npz"]
+    files = ["pyproject.toml", "bots/battle/expert.py", "arena/games/dinos/evaluator/weights.npz"]
     script = "; ".join(f"head -c1 {ROOT / file} >/dev/null 2>&1; echo $?" for file in files)
     exposed = program._replace(
         command=["sh", "-c", script], readable=readable, hidden=python.hidden(readable)

@@ -32,6 +32,8 @@ _EXIT_SECONDS = 5  # for killed processes to be gone
 # `_IDLE_SECONDS` is taken to be busy.
 _BUSY_CPU_SECONDS, _IDLE_SECONDS = 0.005, 0.05
 _CANNOT_RUN = "import sys; print(sys.argv[1], file=sys.stderr); sys.exit(127)"
+# On Windows a virtual environment's python.exe only starts the real one, and says this if it cannot.
+_NOT_STARTED, _NOT_STARTED_STATUS = b"Unable to create process", 101
 
 
 class PortableBackend:
@@ -128,6 +130,7 @@ class PortableProcess:
         self._next_poll = perf_counter() + _POLL_SECONDS
         self._peak_memory = 0
         self.hung_up = self._paused = self._killed = False
+        self._first_errors = b""  # the start of its stderr
 
     def send(self, data: bytes) -> None:
         if self._paused:
@@ -140,6 +143,8 @@ class PortableProcess:
         if perf_counter() >= self._next_poll:
             self._poll()
         for is_stdout, data in chunks:
+            if not is_stdout and len(self._first_errors) < len(_NOT_STARTED):
+                self._first_errors += data[: len(_NOT_STARTED)]
             if data:
                 (self._sink.add_stdout if is_stdout else self._sink.add_stderr)(data)
             elif is_stdout:
@@ -195,13 +200,17 @@ class PortableProcess:
             self._child.leader.wait(patience)
         over_limit = self._peak_memory > self._memory_limit
         code = None if over_limit else self._child.leader.poll()
-        undisturbed = self._backend.release(self)
+        if code == _NOT_STARTED_STATUS:
+            self.receive(_POLL_SECONDS * 1000)  # its last words may not have been read yet
+        trouble = "" if self._backend.release(self) else "the arena is stopping"
+        if code == _NOT_STARTED_STATUS and self._first_errors.startswith(_NOT_STARTED):
+            trouble = "the system could not start Python"
         self._backend.remove_tree(self._scratch)
         return ExitStatus(
             code=code,
             limit_exceeded="memory" if over_limit else "",
             memory_mb=self._peak_memory >> 20,
-            infrastructure_error="" if undisturbed else "the arena is stopping",
+            infrastructure_error=trouble,
         )
 
     def close(self) -> None:
