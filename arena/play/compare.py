@@ -84,6 +84,7 @@ class _Plan(NamedTuple):
         """Return a batch's one-game deals, spread over the rivals, the seats and the places in a series."""
         seatings = [(place, seat) for place in range(len(self.rivals)) for seat in (0, 1)]
         wanted = _SINGLES * min(self.length, SERIES_GAMES) // SERIES_GAMES
+        # Every rival and seat gets as many games. If too few are wanted, each gets one, given enough places.
         seatings *= max(wanted // len(seatings), int(self.length >= len(seatings) > wanted > 0))
         return [
             Deal(

@@ -18,9 +18,14 @@ _MOST_UNUSABLE = 100  # games in a row, after which no more can be expected of t
 
 def play_match(session: Session, bot: Bot, rival: Bot, games: int) -> Iterator[Side]:
     """Yield a match's series. The bot has seat 0 for the first half, and the second half repeats its dice."""
-    halves = sorted(mirrored(games, session.series_games), key=lambda series: series[1])
-    deals = (Deal(bot, rival, dice, length, seats=(int(swapped),)) for dice, swapped, length in halves)
-    return chain.from_iterable(session.play(deals))
+    return chain.from_iterable(session.play(_deals(session, bot, rival, games)))
+
+
+def _deals(session: Session, bot: Bot, rival: Bot, games: int) -> list[Deal]:
+    """Cut a match into deals of one series each, with all of the bot's series in seat 0 first."""
+    series = mirrored(games, session.series_games)
+    deals = (Deal(bot, rival, dice, length, seats=(int(swapped),)) for dice, swapped, length in series)
+    return sorted(deals, key=lambda deal: deal.seats)
 
 
 def play_for_training(
@@ -34,8 +39,7 @@ def play_for_training(
     """
     dice, unusable = count(), 0
     while games and unusable < _MOST_UNUSABLE:
-        halves = sorted(mirrored(games, session.series_games), key=lambda series: series[1])
-        deals = [Deal(bot, rival, next(dice), length, seats=(int(swapped),)) for _, swapped, length in halves]
+        deals = [deal._replace(dice=next(dice)) for deal in _deals(session, bot, rival, games)]
         for [side] in session.play(deals):
             for game in side.played.games():
                 games, unusable = (games - 1, 0) if use(game) else (games, unusable + 1)
