@@ -24,7 +24,7 @@ from arena.games.dice import new_secret
 from arena.games.registry import installed
 from arena.play import lookup, positions
 from arena.records.protocol import Answer
-from arena.records.record import Series
+from arena.records.record import SeatedBot, Series
 from arena.runner.launcher import ExitStatus
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
@@ -65,11 +65,9 @@ def play(
     series = Series(
         number=0,
         conditions=conditions,
-        bundles=("", ""),
+        bots=(bot.seated(), SeatedBot(name="Player")) if seat else (SeatedBot(name="Player"), bot.seated()),
         key=new_secret(play_options.seed),
         games=1,
-        names=(bot.label, "Player") if seat else ("Player", bot.label),
-        params=(bot.setting, {}) if seat else ({}, bot.setting),
         opening=positions.read(start, game).position.opening if start else (),
     )
     program = confinement.build_cache(workspace, sandbox).prepare(bot.submission.bundle)

@@ -13,6 +13,7 @@ from arena.bots.params import Params, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play.own_bots import note_origin
+from arena.records.record import SeatedBot
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
@@ -39,6 +40,10 @@ class Bot(NamedTuple):
     @property
     def params(self) -> Params:
         return self.submission.bundle.params() | self.setting
+
+    def seated(self) -> SeatedBot:
+        """Return what a series needs to know of this bot."""
+        return SeatedBot(self.submission.bundle.digest, self.label, self.house, self.setting)
 
     def set_to(self, values: Params) -> "Bot":
         """Return this bot with `values` for some of its parameters, and a label such as `mybot[depth=2]`."""

@@ -135,7 +135,7 @@ def read_all(path: Path, game: Game) -> list[PositionCase]:
         if file.suffix.lower() == ENDING and not file.name.startswith(".") and file.is_file()
     ]
     if not files:
-        raise ArenaError(f"{path} holds no {ENDING} files. `arena review --save-positions` writes some.")
+        raise ArenaError(f"{path} holds no {ENDING} files.", "make_position")
     return [read(file, game) for file in files]
 
 

@@ -114,8 +114,11 @@ def play_out(
             else:
                 in_play[scheduled.series.number] = scheduled
                 forecast.start(scheduled)
-                first, second = (tournament.version_ids[entrant] in house for entrant in scheduled.seats)
-                yield replace(scheduled.series, house=(first, second), recording=recording)
+                seated = tuple(
+                    replace(bot, house=tournament.version_ids[entrant] in house)
+                    for bot, entrant in zip(scheduled.series.bots, scheduled.seats, strict=True)
+                )
+                yield replace(scheduled.series, bots=seated, recording=recording)
 
     def fetch(digest: str) -> Bundle:
         with workspace.db.reading() as sql:

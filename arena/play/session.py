@@ -126,21 +126,17 @@ class Session:
                 yield side._replace(played=side.played._replace(record=analysed.record))
 
     def _series(self, number: int, deal: Deal, seat: int) -> Series:
-        first, second = (deal.rival, deal.bot) if seat else (deal.bot, deal.rival)
+        bots = deal.bot.seated(), deal.rival.seated()
+        judged = msgspec.structs.replace(self.recording, judge=(seat,))
         return Series(
             number=number,
             conditions=self.conditions,
-            bundles=(first.submission.bundle.digest, second.submission.bundle.digest),
+            bots=bots[::-1] if seat else bots,
             key=derive(self.secret, "deal", deal.dice),
             games=deal.games,
             first_game=deal.first_game,
             fresh=self.fresh,
-            house=(first.house, second.house),
-            recording=msgspec.structs.replace(self.recording, judge=(seat,))
-            if deal.judged
-            else self.recording,
-            names=(first.label, second.label),
-            params=(first.setting, second.setting),
+            recording=judged if deal.judged else self.recording,
             opening=deal.position or self.opening,
             one_move=bool(deal.position),
         )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.games.evaluator import result
-from arena.records.record import RecordingOptions, Series, SeriesRecord, game_key, score_of
+from arena.records.record import Reanalysis, RecordingOptions, Series, SeriesRecord, game_key, score_of
 from arena.records.saved_game import SavedGame
 from arena.stats.score import Score
 
@@ -42,11 +42,10 @@ class PlayedSeries(NamedTuple):
         record = SeriesRecord(self.record.games[:games])
         return self._replace(series=replace(self.series, games=len(record.games)), record=record)
 
-    def to_analyse(self, number: int, recording: RecordingOptions) -> Series:
+    def to_analyse(self, number: int, recording: RecordingOptions) -> Reanalysis:
         """Return a job for a worker to analyse these games without playing them again."""
-        return replace(
-            self.series, number=number, bundles=(), recording=recording, recorded=self.record.games
-        )
+        series = replace(self.series, number=number, bots=(), recording=recording)
+        return Reanalysis(**asdict(series), recorded=self.record.games)
 
     def games(self) -> list[SavedGame]:
         return [self.game(place) for place in range(len(self.record.games))]

@@ -107,24 +107,43 @@ class RecordingOptions(msgspec.Struct, frozen=True):
     transcript: bool = False  # A transcript holds every message and answer.
 
 
+class SeatedBot(msgspec.Struct, frozen=True):
+    """The bot in one seat of a series."""
+
+    digest: str = ""  # This names its files. It is empty if no program is to be started.
+    name: str = ""
+    house: bool = False  # A house bot never gets less than the default time to start.
+    params: Params = {}  # These override the parameters that it declares.
+
+
 class Series(msgspec.Struct, frozen=True):
     """A request to play a run of games between two bots in fixed seats. Playing it twice is harmless."""
 
     number: int  # This is its index among the series that one command plays.
     conditions: Conditions
-    bundles: tuple[str, ...]  # These are the digests of the bots' files, by seat.
+    bots: tuple[SeatedBot, ...]  # by seat
     key: bytes  # The dice come from this key. The series with the seats swapped has the same one.
     games: int
-    fresh: bool = False
+    fresh: bool = False  # If true, every game gets new bot processes.
     first_game: int = 0  # Play starts at this game of the key's dice.
-    # A seat with a house bot never gets less than the default time to start.
-    house: tuple[bool, bool] = (False, False)
     recording: RecordingOptions = RecordingOptions()
-    recorded: "list[GameRecord] | None" = None  # If set, these games are analysed and none is played.
-    names: tuple[str, str] = ("", "")  # These are the bots' names, by seat.
-    params: tuple[Params, Params] = ({}, {})  # These override each bot's declared parameters, by seat.
     opening: StartPosition = ()  # If set, every game begins at this start position.
     one_move: bool = False  # If true, each game stops after one move, with no winner.
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.bots[0].name, self.bots[1].name
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        """The digests of the bots that a worker must build for this series."""
+        return tuple(bot.digest for bot in self.bots if bot.digest)
+
+
+class Reanalysis(Series, frozen=True, kw_only=True):
+    """A request to analyse the games of a series that was played before. No bot is started."""
+
+    recorded: "list[GameRecord]"
 
 
 class LogEntry(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arena.games.dice import derive
 from arena.records.plan import TournamentPlan
-from arena.records.record import Series, mirrored
+from arena.records.record import SeatedBot, Series, mirrored
 from arena.schedule import FORMATS
 from arena.schedule.format import Format, Pairing
 from arena.stats.score import Score, Tally
@@ -58,12 +58,11 @@ class TournamentSchedule:
         for deal, swapped, games in mirrored(pairing.games, plan.series_games):
             self._deals[frozenset(pair)] = earlier_deals + deal + 1
             seats = (pair[1], pair[0]) if swapped else pair
-            bundles = plan.entrants[seats[0]].digest, plan.entrants[seats[1]].digest
             key = derive(self._secret, "deal", *names, earlier_deals + deal)
             series = Series(
                 number=self._series,
                 conditions=plan.conditions,
-                bundles=bundles,
+                bots=tuple(SeatedBot(plan.entrants[entrant].digest) for entrant in seats),
                 key=key,
                 games=games,
                 fresh=plan.fresh,

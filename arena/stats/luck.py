@@ -64,8 +64,6 @@ class Half(NamedTuple):
 
     The games are split so that each half's luck can be weighted by a fit to the other half, which avoids
     bias. Games with the same dice are in the same half.
-
-    Games with the same dice are in the same half.
     """
 
     first: int

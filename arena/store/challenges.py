@@ -71,7 +71,9 @@ def settle(sql: Connection, challenge_id: int, played_games: Sequence[ChallengeG
 
 def games_of(sql: Connection, challenge_id: int) -> list[ChallengeGame]:
     packed = sql.scalar(select(challenges.c.games).where(challenges.c.id == challenge_id))
-    frozen = unpack(challenge_id, packed, list[tuple[int, format2.SavedGame]]) if packed else []
+    frozen = (
+        unpack(f"challenge {challenge_id}", packed, list[tuple[int, format2.SavedGame]]) if packed else []
+    )
     return [ChallengeGame(seat, thaw(saved, SavedGame)) for seat, saved in frozen]
 
 

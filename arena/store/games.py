@@ -10,7 +10,7 @@ from arena.errors import ArenaError
 from arena.records import format1, format2
 from arena.records.encoding import freeze, thaw
 from arena.records.played import PlayedSeries
-from arena.records.record import Analysis, GameRecord, LogEntry, Series, SeriesRecord, score_of
+from arena.records.record import Analysis, GameRecord, LogEntry, SeatedBot, Series, SeriesRecord, score_of
 from arena.records.remarks import Remark
 from arena.records.saved_game import SavedGame
 from arena.schedule.walk import ScheduledSeries
@@ -178,18 +178,14 @@ def series_of(sql: Connection, game_id: int) -> StoredSeries:
 
 def games_in(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> list[GameRecord]:
     """Unpack a series' games. Their logs and remarks are read only if `with_logs` is true."""
-    wanted = records.c.series_id == stored.id
-    frozen = unpack(
-        stored.first_game, sql.scalar(select(records.c.games).where(wanted)), list[format1.GameRecord]
-    )
+    wanted, subject = records.c.series_id == stored.id, f"game {stored.first_game}"
+    frozen = unpack(subject, sql.scalar(select(records.c.games).where(wanted)), list[format1.GameRecord])
     games = thaw(frozen, list[GameRecord])
     if with_logs and (logs := sql.scalar(select(records.c.logs).where(wanted))):
-        for game, entries in zip(games, unpack(stored.first_game, logs, list[list[LogEntry]]), strict=False):
+        for game, entries in zip(games, unpack(subject, logs, list[list[LogEntry]]), strict=False):
             game.logs = entries
     if with_logs and (remarks := sql.scalar(select(records.c.remarks).where(wanted))):
-        for game, own in zip(
-            games, unpack(stored.first_game, remarks, list[list[format2.Remark]]), strict=False
-        ):
+        for game, own in zip(games, unpack(subject, remarks, list[list[format2.Remark]]), strict=False):
             game.remarks = thaw(own, list[Remark])
     return games
 
@@ -204,10 +200,9 @@ def played(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> Pl
     order = Series(
         number=stored.number,
         conditions=conditions_of(sql, stored.board_id),
-        bundles=(),
+        bots=(SeatedBot(name=first.name), SeatedBot(name=second.name)),
         key=stored.key,
         games=stored.score.games,
-        names=(first.name, second.name),
     )
     ids = range(stored.first_game, stored.first_game + order.games)
     return PlayedSeries(

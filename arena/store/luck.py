@@ -40,7 +40,9 @@ def save(
 def lucks_in(sql: Connection, series_id: int, first_game: int) -> list[GameLuck] | None:
     """Return the luck of each game in a series, or None if the series has not been analysed."""
     packed = sql.scalar(select(lucks.c.games).where(lucks.c.series_id == series_id))
-    return thaw(unpack(first_game, packed, list[format2.GameLuck]), list[GameLuck]) if packed else None
+    return (
+        thaw(unpack(f"game {first_game}", packed, list[format2.GameLuck]), list[GameLuck]) if packed else None
+    )
 
 
 def halves(sql: Connection, board_id: int, among: Collection[int] = ()) -> list[Half]:

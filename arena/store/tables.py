@@ -390,11 +390,9 @@ def pack(value: object) -> bytes:
     return zlib.compress(msgspec.json.encode(value))
 
 
-def unpack(first_game: int, data: bytes | None, kind: type[T]) -> T:
-    """Decode a binary column that `pack` wrote. If it is damaged, the error names the game `first_game`."""
+def unpack(subject: str, data: bytes | None, kind: type[T]) -> T:
+    """Decode a binary column that `pack` wrote. If it is damaged, the error names `subject`, as "game 7"."""
     try:
         return msgspec.json.decode(zlib.decompress(data or b""), type=kind)
     except (zlib.error, msgspec.MsgspecError):
-        raise ArenaError(
-            f"The record of game {first_game} is damaged or missing. Restore a backup."
-        ) from None
+        raise ArenaError(f"The record of {subject} is damaged or missing. Restore a backup.") from None

@@ -12,7 +12,7 @@ from pathlib import Path
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Series
+from arena.records.record import Conditions, SeatedBot, Series
 from arena.runner.backends.linux import cgroup
 from arena.runner.build import SANDBOXES, BuildCache
 from arena.runner.build.program import run_once
@@ -86,7 +86,7 @@ def greed(build_cache, reason, code):
     conditions = Conditions.of(find_game("battle")({"hq": 1}), LIMITS, True)
     with PeakRecorder() as launcher:
         # The honest bot has seat 0, so it is running while the other is greedy.
-        series = Series(0, conditions, (), b"key", games=2)
+        series = Series(0, conditions, (SeatedBot(),) * 2, b"key", games=2)
         games = Referee(series, lambda seat: BotProcess(launcher, specs[1 - seat])).run().games
     memory, tasks = map(max, zip(*launcher.peaks, strict=True))
     said = [entry.text for game in games for entry in game.logs if entry.seat == 0]

@@ -74,7 +74,7 @@ const Python = (() => {
   }
   const start = () => started ?? restart();
 
-  /** Call a method of the Python class Worker, after any earlier calls. `signal` stops it. A failure restarts Python. */
+  /** Call a method of the Python class BrowserWorker, after any earlier calls. `signal` stops it. A failure restarts Python. */
   function ask(method, given, how = {}) {
     const asked = queue.then(async () => {
       await start();

@@ -69,7 +69,7 @@ def series(**recording):
     return Series(
         number=0,
         conditions=CONDITIONS,
-        bundles=(),
+        bots=(),
         key=KEY,
         games=12,
         recording=RecordingOptions(**recording),

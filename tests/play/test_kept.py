@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, GameRecord, LogEntry, Series, SeriesRecord
+from arena.records.record import Conditions, GameRecord, LogEntry, SeatedBot, Series, SeriesRecord
 from arena.reports import history
 from arena.store import practice
 from arena.store.workspace import Workspace
@@ -19,7 +19,8 @@ from tests.bots import bot, eventually
 from tests.stored import practice_games
 
 TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--workers", 1]
-SERIES = Series(0, Conditions.of(find_game("battle")(), Limits(), True), (), b"key", 1, names=("a", "b"))
+SEATED = SeatedBot(name="a"), SeatedBot(name="b")
+SERIES = Series(0, Conditions.of(find_game("battle")(), Limits(), True), SEATED, b"key", 1)
 
 
 def test_a_crash_deep_in_a_match_is_one_command_away(arena):

@@ -12,7 +12,7 @@ import pytest
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Series
+from arena.records.record import Conditions, SeatedBot, Series
 from arena.runner.build import BuildCache
 from arena.runner.build.program import run_once, try_starting
 from arena.runner.launcher import Launcher, Resources
@@ -48,7 +48,7 @@ def play(builds):
         # Under Wine the clock is the wall's, so a test that is not about time allows plenty.
         limits = Limits(**{"start_ms": 300_000, "bank_ms": 300_000} | limits)
         conditions = Conditions.of(find_game("battle")({"hq": 1}), limits, False)
-        series = Series(0, conditions, tuple(bundle.digest for bundle in bundles), b"key", 1)
+        series = Series(0, conditions, tuple(SeatedBot(bundle.digest) for bundle in bundles), b"key", 1)
         [(_, record)] = pool.run([series], {bundle.digest: bundle for bundle in bundles}.__getitem__)
         return record.games[0]
 

@@ -5,7 +5,7 @@ import pytest
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, RecordingOptions, Series
+from arena.records.record import Conditions, RecordingOptions, SeatedBot, Series
 from arena.runner.backends.linux import backend
 from arena.runner.build import SANDBOXES, BuildCache
 from arena.runner.build.program import run_once
@@ -35,7 +35,7 @@ class Ring:
         order = Series(
             0,
             conditions,
-            tuple(bundle.digest for bundle in bundles),
+            tuple(SeatedBot(bundle.digest) for bundle in bundles),
             b"key",
             games,
             fresh,

@@ -21,7 +21,7 @@ from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Series
+from arena.records.record import Conditions, SeatedBot, Series
 from arena.reports import history
 from arena.runner.build import BuildError
 from arena.store.workspace import Workspace
@@ -143,7 +143,11 @@ def sound(tmp_path_factory):
 def series_of(bundle, count, conditions=BATTLE):
     return (
         Series(
-            number=number, conditions=conditions, bundles=(bundle.digest,) * 2, key=bytes([number]), games=1
+            number=number,
+            conditions=conditions,
+            bots=(SeatedBot(bundle.digest),) * 2,
+            key=bytes([number]),
+            games=1,
         )
         for number in range(count)
     )

@@ -20,7 +20,7 @@ sys.modules |= dict.fromkeys(["arena.runner.backends.linux", "fcntl", "resource"
 
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Series
+from arena.records.record import SeatedBot, Conditions, Series
 from arena.runner import launcher
 from arena.runner.referee.process import BotProcess
 from arena.runner.referee.referee import Referee
@@ -45,7 +45,8 @@ class Backend:
 
 launcher._backend_class = lambda: Backend
 spec = launcher.LaunchSpec("landlock", [], "", {}, [], launcher.Resources(100))
-series = Series(0, Conditions.of(find_game("battle")({"hq": 1}), Limits(), False), (), b"key", 2)
+conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(), False)
+series = Series(0, conditions, (SeatedBot(),) * 2, b"key", 2)
 with launcher.Launcher() as one:
     record = Referee(series, lambda seat: BotProcess(one, spec)).run()
 print([game.reason for game in record.games], record.memory_mb)

@@ -10,7 +10,7 @@ import pytest
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, Series
+from arena.records.record import Conditions, SeatedBot, Series
 from arena.runner.pools import processes
 from arena.runner.pools.local import LocalPool
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
@@ -44,7 +44,7 @@ def test_a_slow_worker_is_left_alone_and_a_frozen_one_is_named_and_replaced():
 def test_a_frozen_workers_series_is_played_again_and_no_bot_is_blamed(landlocked, caplog):
     bundle = Bundle.of({"bot.py": bot(start="time.sleep(0.2)").encode()})
     conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(), True)
-    series = [Series(number, conditions, (bundle.digest,) * 2, b"key", 1) for number in range(2)]
+    series = [Series(number, conditions, (SeatedBot(bundle.digest),) * 2, b"key", 1) for number in range(2)]
     others = set(workers_of(os.getpid()))
     with LocalPool(landlocked, workers=1) as pool:
         playing = pool.run(series, lambda _: bundle)

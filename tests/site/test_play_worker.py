@@ -125,7 +125,7 @@ def test_the_published_files_are_enough_and_have_no_evaluator_or_master(name, sa
     for path, content in settings["files"].items():
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_bytes(base64.b64decode(content))
-    script = "from arena.site.browser.worker import Worker; print(Worker(input(), print).answer(input()))"
+    script = "import arena.site.browser.worker as w; print(w.BrowserWorker(input(), print).answer(input()))"
     request = ["choose", {"seed": 0, "moves": [], "bot": "expert"}]
     given = f"{json.dumps(settings['terms'])}\n{json.dumps(request)}"
     bare = [sys.executable, "-S", "-E", "-c", script]  # It has no site-packages.

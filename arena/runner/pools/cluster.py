@@ -81,16 +81,16 @@ class ClusterPool(Pool):
                 # The last series of a run are not queued, so that each goes to the first thread that is free.
                 depth = 2 if len(waiting) >= reserve else 1
                 free = sorted((worker for worker in ready if worker.load < depth), key=lambda w: w.load)
-                matches = ((one, worker) for worker in free for one in waiting if worker.can_run(one.bundles))
+                matches = ((one, worker) for worker in free for one in waiting if worker.can_run(one.digests))
                 if not (match := next(matches, None)):
                     break
                 one, worker = match
                 waiting.remove(one)
                 registry.send(
-                    worker, Job(registry.requirements, one.bundles, one, self._model_for(one)), fetch
+                    worker, Job(registry.requirements, one.digests, one, self._model_for(one)), fetch
                 )
             if waiting:
-                self._able_to_run(ready, waiting[0].bundles)
+                self._able_to_run(ready, waiting[0].digests)
 
         try:
             fill()

@@ -47,7 +47,7 @@ class LocalPool(Pool):
 
         def start(one: Series) -> None:
             programs = [
-                self._build_cache.prepared(d) or self._build_cache.prepare(fetch(d)) for d in one.bundles
+                self._build_cache.prepared(d) or self._build_cache.prepare(fetch(d)) for d in one.digests
             ]
             processes.submit(one, (one, programs, self._model_for(one)))
 

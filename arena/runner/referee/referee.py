@@ -89,7 +89,7 @@ class Referee:
         started: list[Player] = []
         try:
             for seat in self._seats:
-                params = self._series.params[seat.number]
+                params = self._series.bots[seat.number].params
                 started.append(
                     self._start(seat, protocol.start_message(table, key, seat.number, self._limits, params))
                 )
@@ -109,7 +109,8 @@ class Referee:
         bot = seat.bot = seat.bot or self._launch(seat.number)
         bot.output.log = seat.log
         self._transcribe(seat, message)
-        start_ms = max(self._limits.start_ms, Limits().start_ms if self._series.house[seat.number] else 0)
+        is_house = self._series.bots[seat.number].house
+        start_ms = max(self._limits.start_ms, Limits().start_ms if is_house else 0)
         answer, used = bot.greet(message, start_ms / 1000, self._seats[1 - seat.number].bot)
         self._transcribe(seat, answer)
         protocol.check_ready(answer)

@@ -11,7 +11,7 @@ from typing import NoReturn, Self
 from msgspec.structs import replace
 
 from arena.analysis.series import analyse
-from arena.records.record import Series, SeriesRecord
+from arena.records.record import Reanalysis, Series, SeriesRecord
 from arena.runner.build import Program
 from arena.runner.launcher import InfrastructureError, Launcher, Resources
 from arena.runner.referee.process import BotProcess
@@ -35,7 +35,9 @@ class Worker:
     def run(
         self, series: Series, programs: Sequence[Program | Player], model: bytes | None = None
     ) -> SeriesRecord:
-        record = self._play(series, programs) if series.recorded is None else SeriesRecord(series.recorded)
+        record = (
+            SeriesRecord(series.recorded) if isinstance(series, Reanalysis) else self._play(series, programs)
+        )
         record.analysis = analyse(series, record.games, self._cache, model)
         forfeits = sum(game.forfeiter is not None for game in record.games)
         log.info(
@@ -82,8 +84,12 @@ class Worker:
 
 
 def _with_all_params(series: Series, programs: Sequence[Program | Player]) -> Series:
-    first, second = (one.params if isinstance(one, Program) else {} for one in programs)
-    return replace(series, params=(first | series.params[0], second | series.params[1]))
+    """Return the series with each bot's declared parameters filled in, where it does not override them."""
+    bots = tuple(
+        replace(bot, params=program.params | bot.params) if isinstance(program, Program) else bot
+        for bot, program in zip(series.bots, programs, strict=True)
+    )
+    return replace(series, bots=bots)
 
 
 def _require_intact(programs: Sequence[Program | Player]) -> None:

@@ -23,7 +23,7 @@ _LONGEST_PRINT = 2000  # characters kept from one move
 _MOST_LISTED = 40  # legal actions in the message about an illegal one
 
 
-class Fault(Exception):
+class BotFailure(Exception):
     """A bot has failed. `line` is the line of its source to point at, if there is one."""
 
     def __init__(self, headline: str, detail: str = "", line: int | None = None) -> None:
@@ -34,7 +34,7 @@ class Fault(Exception):
         return {"headline": self.headline, "detail": self.detail, "line": self.line}
 
 
-class Bot:
+class ScriptBot:
     """A bot's script, run as far as its call to `run`.
 
     `python` is the arena's own version of Python, which may be older than the browser's.
@@ -59,7 +59,7 @@ class Bot:
         except (ValueError, RecursionError):
             listed = [json.dumps(choice) for choice in legal[:_MOST_LISTED]]
             more = [f"and {len(legal) - _MOST_LISTED} more"] if legal[_MOST_LISTED:] else []
-            raise Fault(
+            raise BotFailure(
                 f"It returned {repr(action)[:200]}, which is not legal in the phase {view.get('phase')!r}.",
                 "\n".join(["turn.legal had:", *listed, *more]),
             ) from None
@@ -85,14 +85,14 @@ class Bot:
         finally:
             sdk.run, sys.modules["__main__"] = usual
             gc.enable()  # A bot may turn it off, but here it shares its process.
-        raise Fault(
+        raise BotFailure(
             "It ended without calling run.",
             'A bot ends with these lines:\n\nif __name__ == "__main__":\n    run(decide)',
         )
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        """Keep what the block prints, and turn its exceptions into a `Fault`."""
+        """Keep what the block prints, and turn its exceptions into a `BotFailure`."""
         streams = sys.stdin, sys.stdout, sys.stderr
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._printed, self._printed
         try:
@@ -104,7 +104,7 @@ class Bot:
         finally:
             sys.stdin, sys.stdout, sys.stderr = streams
 
-    def _explain(self, error: BaseException) -> Fault:
+    def _explain(self, error: BaseException) -> BotFailure:
         report = traceback.TracebackException.from_exception(error)
         while report.stack and report.stack[0].filename != self._filename:
             del report.stack[0]
@@ -116,7 +116,7 @@ class Bot:
         detail = "".join(report.format())[-4 * _LONGEST_PRINT :]
         if isinstance(error, ModuleNotFoundError):
             detail += "\nIn the browser, a bot has only the standard library and arena.sdk."
-        return Fault(headline.strip()[:300], detail, lines[-1] if lines else None)
+        return BotFailure(headline.strip()[:300], detail, lines[-1] if lines else None)
 
 
 class _Printed(io.StringIO):

@@ -14,7 +14,7 @@ from arena.games import Game
 from arena.games.actions import phrase
 from arena.games.dice import bot_seed, secret_from_seed
 from arena.games.table import Table
-from arena.site.browser.bot import Bot, Fault
+from arena.site.browser.bot import BotFailure, ScriptBot
 from arena.site.browser.steps import Played
 from arena.stats.wilson import wilson
 
@@ -24,7 +24,7 @@ _MOST_LOSSES = 8  # A run keeps this many, to watch.
 _REPORT_SECONDS = 0.1
 
 
-class Worker:
+class BrowserWorker:
     """One game's rules and house bots. `report` is given the number of games played, while a run lasts."""
 
     def __init__(self, terms: str, report: Callable[[int], object]) -> None:
@@ -32,7 +32,7 @@ class Worker:
         rules: type[Game] = getattr(import_module(given["module"]), given["class"])
         self._game, self._plain = rules(given["options"]), given["plain"]
         self._house, self._python = given["bots"], tuple(given["python"])
-        self._bots: dict[str, tuple[str, Bot]] = {}
+        self._bots: dict[str, tuple[str, ScriptBot]] = {}
         self._report, self._reported = report, 0.0
 
     def answer(self, request: str) -> str:
@@ -40,7 +40,7 @@ class Worker:
         method, arguments = json.loads(request)
         try:
             return json.dumps(getattr(self, method)(**arguments))
-        except Fault as fault:
+        except BotFailure as fault:
             return json.dumps({"fault": fault.as_json()})
 
     def position(self, seed: int, moves: list[int], names: list[str], seat: int, since: int) -> Json:
@@ -72,7 +72,7 @@ class Worker:
 
         The first fault ends the run.
         """
-        bots = Bot(source, "bot.py", self._python), self._bot(rival)
+        bots = ScriptBot(source, "bot.py", self._python), self._bot(rival)
         outcomes, first = "", None
         losses: list[Json] = []
         for number in range(games):
@@ -107,15 +107,15 @@ class Worker:
             "winner": played.winner(),
         }
 
-    def _bot(self, name: str, source: str | None = None) -> Bot:
+    def _bot(self, name: str, source: str | None = None) -> ScriptBot:
         """Return a bot, loading it only once, so that it keeps what it has cached."""
         filename = f"{name}.py" if source is None else "bot.py"
         source = self._house[name] if source is None else source
         if filename not in self._bots or self._bots[filename][0] != source:
-            self._bots[filename] = source, Bot(source, filename, self._python)
+            self._bots[filename] = source, ScriptBot(source, filename, self._python)
         return self._bots[filename][1]
 
-    def _play(self, bots: tuple[Bot, Bot], number: int) -> Json:
+    def _play(self, bots: tuple[ScriptBot, ScriptBot], number: int) -> Json:
         """Play one game of a run, with the dice that `arena.sdk.play` would throw. `bots[0]` is on trial."""
         seed, own = divmod(number, 2)
         key = secret_from_seed(seed)
@@ -128,7 +128,7 @@ class Worker:
             bot, turn = bots[seat != own], len(moves) + 1
             try:
                 moves.append(bot.choose(table, table.news(seat), rngs[seat]))
-            except Fault as fault:
+            except BotFailure as fault:
                 if seat != own:
                     raise RuntimeError(f"the house bot failed with {fault.headline}") from None
                 return game | {"fault": fault.as_json()}
