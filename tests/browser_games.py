@@ -11,7 +11,7 @@ from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.games.table import Table
 from arena.site.browser import sources
-from arena.site.browser.worker import Worker
+from arena.site.browser.worker import BrowserWorker
 from arena.support.resources import BOTS
 from tests.conftest import ROOT
 
@@ -30,7 +30,7 @@ def worker(name, options="{}"):
         "plain": False,
     }
     terms |= {"bots": sources.public_bots(game), "python": sys.version_info[:2]}
-    return Worker(json.dumps(terms), lambda games: None)
+    return BrowserWorker(json.dumps(terms), lambda games: None)
 
 
 def ask(worker, method, **arguments):
