@@ -66,9 +66,12 @@ class SimulatedPool:
             yield one, SeriesRecord(games, analysis=Analysis(1, lucks, []) if one.recording.luck else None)
 
 
-def compared(chance, seed, seeded=True, luck=True, max_games=20_000, margin=DEFAULT_MARGIN):
+def comparing(chance, seed, seeded=True, luck=True, max_games=20_000, margin=DEFAULT_MARGIN):
     pool = SimulatedPool(chance, seeded, seed)
     session = Session(pool, CONDITIONS, secret_from_seed(seed), recording=RecordingOptions(luck=luck))
-    for comparison in compare(session, NEW, OLD, [], max_games, margin):
-        last = comparison
+    return compare(session, NEW, OLD, [], max_games, margin)
+
+
+def compared(*arguments, **options):
+    *_, last = comparing(*arguments, **options)
     return last

@@ -95,11 +95,13 @@ def compare(
         try:
             with (
                 session.kept(workspace, ["compare", play_options.seed], bots) as session,
-                output.progress("Comparing", max_games) as progress,
+                output.progress("Comparing", 0) as progress,
             ):
                 note_going_on(session)
                 for so_far in comparing.compare(session, new, old, field, max_games, margin):
-                    progress.label = scores(so_far.result)
+                    progress.total = so_far.expected_games
+                    if so_far.games:
+                        progress.label = f"{new.label} {scores(so_far.result)}"
                     progress.advance(so_far.games - progress.done)
         except KeyboardInterrupt:
             if so_far:
@@ -162,4 +164,5 @@ def _say_where_it_stands(
 
 
 def scores(result: Verdict) -> str:
-    return f"scores {result.score:.1%}, between {result.low:.1%} and {result.high:.1%}"
+    interval = f", between {result.low:.1%} and {result.high:.1%}" if result.has_interval else " so far"
+    return f"scores {result.score:.1%}{interval}"

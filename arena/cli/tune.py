@@ -110,7 +110,8 @@ def tune(
             note_going_on(session)
 
             def compared(so_far: Comparison) -> None:
-                progress.label, progress.total = f"The best {scores(so_far.result)}", games + task.max_games
+                progress.total = games + so_far.expected_games
+                progress.label = f"The best {scores(so_far.result)}" if so_far.games else "Comparing"
                 progress.advance(games + so_far.games - progress.done)
 
             tuning = tuner.tune(session, task, progress.advance, compared)

@@ -1,5 +1,6 @@
 """Plays until a sequential test can say which of two bots a tournament would find stronger."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain, count, tee
@@ -25,11 +26,12 @@ class Comparison(NamedTuple):
     result: Verdict
     games: int
     series_games: int
-    behaviour: Behaviour
+    behaviour: Behaviour | None  # None if no game was played again to find out
     finished: float  # the share of the new bot's games that nobody forfeited
     as_played: float  # the score, with its luck
     plain_games: int | None  # that would have told as much as played; None if luck was left in
     against_field: tuple[float, float] | None  # the new and the old bot's scores, as played
+    expected_games: int  # that the whole comparison will probably take
 
     def meets(self, required: str, margin: float) -> bool:
         """Say whether the new bot is shown to be what is `required`: "better" or "not-worse".
@@ -117,7 +119,7 @@ def compare(
     while plan.length > 1 and next(plan.batches("repeatable", 0)).games > max_games:
         plan = plan._replace(length=min(plan.length - 1, max_games))
     luckless = session.recording.luck and has_evaluator(session.conditions.load_game(), session.pool.results)
-    tally = _Tally(plan, luckless, margin)
+    tally = _Tally(plan, luckless, margin, max_games)
     while True:
         behaviour = tally.test.behaviour
         # The first batch is played alone, as it decides which kind comes next.
@@ -128,12 +130,11 @@ def compare(
         games_before = tally.games
         with closing(session.play(chain.from_iterable(chain(*batch) for batch in queued))) as results:
             for batch in batches:
-                played = []
+                tally.begin(batch)
                 for _ in chain(*batch):
                     yield tally.comparison()
-                    played.append(next(results))
-                    tally.games += sum(side.score.games for side in played[-1])
-                tally.add(played[: len(batch.long)], played[len(batch.long) :])
+                    tally.add(next(results))
+                tally.end_batch()
                 yield (so_far := tally.comparison())
                 if so_far.result.verdict != "undecided" or tally.shows_nothing():
                     return
@@ -178,21 +179,39 @@ def _within(games: int, batches: Iterator[_Batch], at_least: bool) -> Iterator[_
 class _Tally:
     """Feeds the results of each batch of games to the sequential test, and keeps the bots' scores."""
 
-    def __init__(self, plan: _Plan, luckless: bool, margin: float) -> None:
+    def __init__(self, plan: _Plan, luckless: bool, margin: float, max_games: int) -> None:
         self.test, self.games, self.batches = SequentialTest(), 0, 0
-        self._plan, self._luckless, self._margin = plan, luckless, margin
+        self._plan, self._luckless, self._margin, self._max_games = plan, luckless, margin, max_games
         self._result = UNDECIDED
         self._scores = [Score() for _ in plan.subjects]
-        self._finished = 0
+        self._finished = self._expected_games = 0
+        self._batch = _Batch([], [])
+        self._played: list[list[Side]] = []  # the deals of that batch that have ended
 
-    def add(self, long: list[list[Side]], singles: list[list[Side]]) -> None:
+    def begin(self, batch: _Batch) -> None:
+        """Start on a batch, and estimate how many such batches a verdict will take."""
+        self._batch, self._played = batch, []
+        growth = self.test.growth_needed(self._result, self._margin) if self.batches else 1
+        batches = max(math.ceil(self.games * (growth - 1) / batch.games), 1)
+        self._expected_games = min(self.games + batches * batch.games, self._max_games)
+
+    def add(self, sides: list[Side]) -> None:
+        """Count the batch's next deal. Only full-length series count towards the scores as played."""
+        score, place = sum((side.score for side in sides), Score()), len(self._played)
+        self._played.append(sides)
+        self.games += score.games
+        if place < len(self._batch.long):
+            subject = place % len(self._plan.subjects)
+            self._scores[subject] += score
+            if subject == 0:
+                games = (game for played, _ in sides for game in played.record.games)
+                self._finished += sum(game.forfeiter is None for game in games)
+
+    def end_batch(self) -> None:
         subjects = len(self._plan.subjects)
+        long, singles = self._played[: len(self._batch.long)], self._played[len(self._batch.long) :]
         if long:
             self.test.add_round(mean_outcomes(self._for_the_new_bot(long)))
-        for subject in range(subjects):
-            self._scores[subject] += sum((side.score for side in chain(*long[subject::subjects])), Score())
-        for played, _ in chain(*long[::subjects]):
-            self._finished += sum(game.forfeiter is None for game in played.record.games)
         if singles:
             same_dice = (singles[at : at + subjects] for at in range(0, len(singles), subjects))
             outcomes = [mean_outcomes(self._for_the_new_bot(deals))[0] for deals in same_dice]
@@ -208,15 +227,17 @@ class _Tally:
     def comparison(self) -> Comparison:
         shares = [score.share if score.games else 0.5 for score in self._scores]
         against_field = (shares[0], shares[1]) if shares[1:] else None
+        as_played = fmean([shares[0], 1 - shares[1]]) if against_field else shares[0]
         return Comparison(
-            result=self._result,
+            result=self._result if self.batches else UNDECIDED._replace(score=as_played),
             games=self.games,
             series_games=self._plan.length,
-            behaviour=self.test.behaviour,
+            behaviour=self.test.behaviour if self.test.has_singles else None,
             finished=self._finished_share(),
-            as_played=fmean([shares[0], 1 - shares[1]]) if against_field else shares[0],
-            plain_games=round(self.games * self.test.saving()) if self._luckless else None,
+            as_played=as_played,
+            plain_games=round(self.games * self.test.saving()) if self._luckless and self.batches else None,
             against_field=against_field,
+            expected_games=self._expected_games,
         )
 
     def _finished_share(self) -> float:

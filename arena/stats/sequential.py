@@ -26,6 +26,7 @@ class _Boundary(NamedTuple):
 _FOR_GAMES, _FOR_ROUNDS = _Boundary(100, 0.1), _Boundary(20, 0.05)
 # A bot that collapses in one process of n passes this × n clean ones only 4% of the time.
 _CLEAN_PROCESSES = 3.2
+_FEWEST_UNITS = 5  # that give an interval
 
 
 class Verdict(NamedTuple):
@@ -33,6 +34,10 @@ class Verdict(NamedTuple):
     score: float
     low: float  # with a chance of 95%, every interval of a comparison holds the true score
     high: float
+
+    @property
+    def has_interval(self) -> bool:
+        return (self.low, self.high) != (0, 1)
 
 
 UNDECIDED = Verdict("undecided", 0.5, 0, 1)
@@ -50,6 +55,10 @@ class SequentialTest:
         # Scores less their luck, with a unit for each place in each round, each round, and each single game:
         self._games, self._rounds, self._singles = Sums(), Sums(), Sums()
         self._halves = [Sums(), Sums()]  # the luck in each half is weighted as the other half says
+
+    @property
+    def has_singles(self) -> bool:
+        return self._singles.games > 0
 
     def add_round(self, outcomes: Sequence[Outcome]) -> None:
         """Add a round of series, given as the new bot's (result, luck) for each game number in them.
@@ -83,7 +92,7 @@ class SequentialTest:
         if not self._games.games:
             return UNDECIDED
         low, high = _interval(self._rounds, self._rounds.games, _FOR_ROUNDS)
-        if self._singles.games and (quick := self._quick_interval()):
+        if self.has_singles and (quick := self._quick_interval()):
             low, high = max(low, quick[0]), min(high, quick[1])
         score = min(max(_mean(self._games), 0), 1)
         low, high = max(min(low, score), 0), min(max(high, score), 1)
@@ -92,6 +101,14 @@ class SequentialTest:
         if high < 0.5:
             return Verdict("worse", score, low, high)
         return Verdict("equal" if max(0.5 - low, high - 0.5) <= margin else "undecided", score, low, high)
+
+    def growth_needed(self, so_far: Verdict, margin: float) -> float:
+        """Estimate the factor by which the games must grow to give a verdict, if the score stays as it is."""
+        if not so_far.has_interval:
+            return (_FEWEST_UNITS + 1) / self._rounds.games
+        lead = abs(so_far.score - 0.5)
+        reach = so_far.score - so_far.low if so_far.score > 0.5 else so_far.high - so_far.score
+        return (reach / max(lead, margin)) ** 2  # an interval narrows with the square root of the games
 
     def saving(self) -> float:
         """Return the factor by which taking out luck cuts the number of games needed.
@@ -126,7 +143,7 @@ def _interval(units: Sums, processes: int, boundary: _Boundary, least_variance: 
     collapse could cost, given that `processes` processes have not shown one.
     """
     count = units.games
-    if count < 5:
+    if count < _FEWEST_UNITS:
         return -math.inf, math.inf
     variance = max(_variance(units), least_variance) * (count - 1) / (count - 4)  # wide at first, like t
     age = 9 * count / boundary.tightest_at  # a normal mixture's boundary is tightest where this is 9

@@ -4,10 +4,11 @@ from statistics import median
 
 import pytest
 
+from arena.cli.compare import scores
 from arena.play.compare import Comparison
 from arena.stats.sequential import SequentialTest, Verdict
 from tests.bots import bot
-from tests.simulated import collapses, compared, leaks, learns, moody, steady
+from tests.simulated import collapses, compared, comparing, leaks, learns, moody, steady
 
 TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]
 
@@ -43,6 +44,23 @@ def test_a_bot_that_learns_or_leaks_gets_the_tournaments_verdict(chance, verdict
         assert end.result.low < truth < end.result.high
 
 
+@pytest.mark.parametrize("chance", [steady(0.52), steady(0.5), lambda age, *_: 0.65 if age < 12 else 0.1])
+def test_it_expects_the_games_to_a_verdict_and_not_to_the_cap(chance):
+    ratios = []
+    for seed in range(7):
+        steps = list(comparing(chance, seed))
+        halfway = next(step for step in steps if step.games > steps[-1].games / 2)
+        ratios.append(halfway.expected_games / steps[-1].games)
+    assert 0.5 < median(ratios) < 2
+
+
+def test_the_score_so_far_is_known_before_any_interval():
+    start, after_a_round, *_ = comparing(steady(0.9), 0)
+    assert (start.games, start.expected_games, after_a_round.games) == (0, 248, 200)
+    assert scores(after_a_round.result) == f"scores {after_a_round.as_played:.1%} so far"
+    assert after_a_round.as_played > 0.8 and after_a_round.behaviour is None
+
+
 def test_twins_are_equal_and_a_score_is_still_a_share():
     assert compared(steady(0.5), 0).result.verdict == "equal"
     assert compared(steady(0.3), 0, luck=False).result.verdict == "worse"
@@ -72,7 +90,7 @@ def test_it_keeps_to_the_most_games_and_shortens_series_only_if_it_must(most):
     ],
 )
 def test_not_worse_needs_proof_too(result, finished, better, not_worse):
-    end = Comparison(result, 248, 100, "repeatable", finished, 0.5, None, None)
+    end = Comparison(result, 248, 100, "repeatable", finished, 0.5, None, None, 248)
     assert (end.meets("better", 0.02), end.meets("not-worse", 0.02)) == (better, not_worse)
 
 
