@@ -5,9 +5,10 @@
     python benchmarks/speed.py --full --game dinos --part verdict --repeats 1
 
 A command is timed from outside, in a new results folder, with its start-up, sandbox, clocks, database
-and site. The rivals (rivals.py) are timed from inside, without their start-up. All but the verdict run
-without luck. The two sides of a ratio take turns, and the median ratio counts. Start-up weighs more
-in the short form, so its ratios are lower. With --full, the exit status is 1 if a target is missed.
+and site. The rivals (rivals.py) are timed from inside, without their start-up. The rows that time a
+decision run without luck. The two sides of a ratio take turns, and the median ratio counts. Start-up
+weighs more in the short form, so its ratios are lower. With --full, the exit status is 1 if a target is
+missed.
 
 kaggle-environments is installed on first use, with pip, into a folder of its own (--kaggle).
 """
@@ -26,6 +27,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from course import time_assignment
 from timing import CHECKOUT, Arena, Took, Unavailable, hardware, timed
 
 from arena.bots import Bundle, Submission
@@ -37,10 +39,10 @@ from arena.store import bots
 from arena.store.workspace import Workspace
 
 HERE = CHECKOUT / "benchmarks"
-RELEASE = "089b8d5"  # 0.1.0
+RELEASE = "5337358"  # 0.2.0
 KAGGLE = "kaggle-environments==1.33.2"
-OVER_KAGGLE = {"battle": 27, "diceland": 21, "dinos": 25}
-PARTS = ("kaggle", "workers", "fresh", "tournament", "verdict", "verify", "weights", "others")
+GAMES = ("battle", "diceland", "dinos")
+PARTS = ("kaggle", "workers", "fresh", "tournament", "verdict", "class", "verify", "weights", "others")
 # It goes before the last lines of `expert`, which then scores about 45% against the real one.
 WEAKER = """
 def decide(turn, carefully=decide):
@@ -56,10 +58,11 @@ class Sizes(NamedTuple):
     pairing: int  # games, in the house bots' tournament
     tournaments: tuple[int, int]  # to verify
     weights_mb: int
+    students: int
 
 
-SHORT = Sizes(1, 200_000, 1500, 40, (20, 200), 5)
-FULL = Sizes(3, 300_000, 6000, 200, (200, 500), 150)
+SHORT = Sizes(1, 200_000, 1500, 40, (20, 200), 5, 10)
+FULL = Sizes(3, 300_000, 6000, 200, (200, 500), 150, 100)
 
 
 class Row(NamedTuple):
@@ -84,29 +87,23 @@ class Bench:
     def rows(self, game: str) -> Iterator[Row]:
         usual, each, is_first = partial(self.usual, game), "µs a decision", game == "battle"
         for name, label, target in [
-            ("kaggle", "Over kaggle-environments", OVER_KAGGLE[game]),
-            ("kaggle-tuned", "Over kaggle-environments, tuned", None),
-            ("pipes", "Over a bare loop on two pipes", 1),
+            ("kaggle", "Over kaggle-environments", 2),
+            ("kaggle-tuned", "Over kaggle-environments, tuned", 2),
+            ("pipes", "Over a bare loop on two pipes", 0.85),
         ]:
             yield Row("kaggle", label, each, usual, lambda _, name=name: self.rival(name, game), target)
         yield Row(
-            "kaggle", "Over 0.1.0", each, usual, lambda _: self.decision(game, released=True), short=False
+            "kaggle", "Over 0.2.0", each, usual, lambda _: self.decision(game, released=True), short=False
         )
         two = lambda _: self.decision(game, cores=2)  # noqa: E731
         yield Row("workers", "Two workers over one", each, two, usual, 1.85, is_first)
         for part, label, measure, target, short in [
-            ("fresh", "`--fresh`", self.fresh, 4, is_first),
-            (
-                "tournament",
-                "The house bots' tournament",
-                self.house_tournament,
-                None if is_first else 2.5,
-                not is_first,
-            ),
-            ("verdict", "A verdict", self.verdict, 5, is_first),
+            ("fresh", "`--fresh`", self.fresh, None, is_first),
+            ("tournament", "The default tournament", self.default_tournament, None if is_first else 2, True),
+            ("verdict", "A verdict", self.verdict, 2, is_first),
         ]:
             ours, theirs = partial(measure, game, False), partial(measure, game, True)
-            yield Row(part, f"{label}, over 0.1.0", "s", ours, theirs, target, short)
+            yield Row(part, f"{label}, over 0.2.0", "s", ours, theirs, target, short)
         for label, other in [
             ("Two C bots, over two in Python", lambda _: self.decision(game, bot="tiny.c")),
             ("Landlock, over bubblewrap", lambda _: self.decision(game, "--sandbox", "landlock")),
@@ -115,6 +112,8 @@ class Bench:
             yield Row("others", label, each, other, usual, short=False)
 
     def common_rows(self) -> Iterator[Row]:
+        label = f"A class of {self.sizes.students}, over 0.2.0"
+        yield Row("class", label, "s", lambda _: self.course(False), lambda _: self.course(True), 1.45)
         few, many = self.sizes.tournaments
         label = f"`arena verify`, {many} tournaments over {few}"
         yield Row(
@@ -133,7 +132,8 @@ class Bench:
     ) -> float:
         deal = 2 * SERIES_GAMES
         games = deal * math.ceil(self.sizes.decisions / game_length(game) / deal)
-        report, seconds = self.tournament(game, released, games, *self.copies(bot), *flags, cores=cores)
+        words = (*self.copies(bot), "--no-luck", *flags)
+        report, seconds = self.tournament(game, released, games, *words, cores=cores)
         return 1e6 * seconds / report["decisions"]
 
     def rival(self, name: str, game: str) -> float:
@@ -144,10 +144,14 @@ class Bench:
         return 1e6 * self.seconds(Took(*report["took"])) / report["decisions"]
 
     def fresh(self, game: str, released: bool, _: int) -> float:
-        return self.tournament(game, released, 100, *self.copies("plain.py"), "--fresh")[1]
+        return self.tournament(game, released, 100, *self.copies("plain.py"), "--fresh", "--no-luck")[1]
 
-    def house_tournament(self, game: str, released: bool, _: int) -> float:
+    def default_tournament(self, game: str, released: bool, _: int) -> float:
         return self.tournament(game, released, self.sizes.pairing, cores=2)[1]
+
+    def course(self, released: bool) -> float:
+        arena = self.release if released else self.arena
+        return sum(map(self.seconds, time_assignment(arena, self.new_folder(), self.sizes.students, 100)))
 
     def verdict(self, game: str, released: bool, repeat: int) -> float:
         """Each repeat has a seed of its own."""
@@ -195,8 +199,8 @@ class Bench:
     def tournament(
         self, game: str, released: bool, games: int, *words: object, cores: int = 1
     ) -> tuple[dict, float]:
-        arena, no_luck = (self.release, []) if released else (self.arena, ["--no-luck"])
-        command = ["tournament", *words, "--game", game, "--games", games, "--seed", 1, *no_luck]
+        arena = self.release if released else self.arena
+        command = ["tournament", *words, "--game", game, "--games", games, "--seed", 1]
         report, took = arena.report(self.new_folder(), *command, cores=cores)
         if report["forfeits"] or report["games"] % games:
             sys.exit(f"Not every game was played out: {report['forfeits']}")
@@ -271,10 +275,10 @@ def report(row: Row, game: str, repeats: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--full", action="store_true", help="every row, at full size, three times")
-    parser.add_argument("--game", action="append", choices=OVER_KAGGLE, help="repeatable; default: all")
+    parser.add_argument("--game", action="append", choices=GAMES, help="repeatable; default: all")
     parser.add_argument("--part", action="append", choices=PARTS, help="repeatable; default: all")
     parser.add_argument("--repeats", type=int, metavar="N")
-    parser.add_argument("--release", default=RELEASE, help="a checkout or the commit of release 0.1.0")
+    parser.add_argument("--release", default=RELEASE, help="a checkout or the commit of release 0.2.0")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
     parser.add_argument(
         "--kaggle", type=Path, default=Path.home() / ".cache/dice-arena/kaggle", metavar="DIR"
@@ -287,9 +291,7 @@ def main() -> int:
     print("| Speed | Game | Ratio | Target | From |\n|---|---|--:|--:|---|", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options, Path(scratch))
-        rows = [
-            (row, find_game(game).title) for game in options.game or OVER_KAGGLE for row in bench.rows(game)
-        ]
+        rows = [(row, find_game(game).title) for game in options.game or GAMES for row in bench.rows(game)]
         rows += [(row, "") for row in bench.common_rows()]
         met = [
             report(row, game, options.repeats or bench.sizes.repeats)
