@@ -98,10 +98,7 @@ def play_out(
 
     `advance` hears how many games each newly saved series has. It may raise to stop the play.
     """
-    if tournament.plan.conditions.sandboxed and pool.sandbox == "none":
-        raise ArenaError(
-            f"Tournament {tournament.id} began in a sandbox, so it cannot go on without one.", "needs_sandbox"
-        )
+    check_sandbox(tournament, pool)
     schedule = TournamentSchedule(tournament.plan, tournament.secret)
     forecast = forecast or Forecast(schedule.format.most_games)
     in_play: dict[int, ScheduledSeries] = {}
@@ -143,6 +140,13 @@ def play_out(
             if tournaments.get(sql, tournament.id).finished_at is None:
                 tournaments.finish(sql, tournament)
             return tournaments.get(sql, tournament.id)
+
+
+def check_sandbox(tournament: Tournament, pool: Pool) -> None:
+    if tournament.plan.conditions.sandboxed and pool.sandbox == "none":
+        raise ArenaError(
+            f"Tournament {tournament.id} began in a sandbox, so it cannot go on without one.", "needs_sandbox"
+        )
 
 
 def interrupted(workspace: Workspace) -> list[int]:

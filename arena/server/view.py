@@ -65,12 +65,14 @@ class View:
         pages = {name: paths.play(name) for name in self.contest.games}
         return {name: page for name, page in pages.items() if (self.workspace.site / page).is_file()}
 
-    def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    def frame(self) -> Frame:
         try:
-            frame = read_frame(self.workspace, self.contest)
+            return read_frame(self.workspace, self.contest)
         except ArenaError:  # this may be the page that says that the database is out of reach
-            frame = Frame(self.contest, [], [])
-        shared = {
+            return Frame(self.contest, [], [])
+
+    def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+        shared = self.frame().for_templates() | {
             "guides": self._guides,
             "playable": self.playable(),
             "titles": self._titles,
@@ -78,7 +80,7 @@ class View:
             "for_web": lambda report: for_web(report).without_server_paths(self.workspace.cache),
         }
         where = {"here": _path(request), "root": root(request)}
-        text = environment().get_template(f"own/{template}").render(frame._asdict() | shared | where | values)
+        text = environment().get_template(f"own/{template}").render(shared | where | values)
         return HTMLResponse(text, status)
 
     def own_page(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -11,6 +11,7 @@ from arena.games.registry import installed
 from arena.people import entries
 from arena.site import paths
 from arena.site.charts import Link
+from arena.site.render import PRODUCT
 from arena.store import leaderboards, past, site_details
 from arena.store.contest import Contest
 from arena.store.database import Connection
@@ -26,6 +27,13 @@ class Frame(NamedTuple):
     menu: list[Link]
     frozen: list[str]  # These are the titles of the games whose results are frozen.
     details: SiteDetails = SiteDetails()
+
+    @property
+    def title(self) -> str:
+        return self.details.title or (self.contest.title if self.contest else PRODUCT)
+
+    def for_templates(self) -> dict[str, Any]:
+        return self._asdict() | {"site_title": self.title}
 
 
 def offered(stored: list[StoredLeaderboard], contest: Contest | None) -> list[StoredLeaderboard]:

@@ -16,6 +16,7 @@ from arena.site.charts import shade
 from arena.support.resources import TEMPLATES
 from arena.support.text import counted
 
+PRODUCT = "Dice Arena"  # the title of a site that has none of its own
 _CAUSES = {
     "timeout": "ran out of time",
     "crash": "stopped running",

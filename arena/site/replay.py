@@ -23,7 +23,7 @@ from arena.games.evaluator import result
 from arena.games.registry import game_names, game_versions
 from arena.records.saved_game import SavedGame, moments
 from arena.site import manual, paths
-from arena.site.render import environment
+from arena.site.render import PRODUCT, environment
 from arena.site.steps import Step, bot_annotations, review_annotations, steps_of
 from arena.support.resources import TEMPLATES, drawing_script, rules_page
 
@@ -54,9 +54,9 @@ def replay_page(
     back: tuple[str, str] | None = None,
     cache: Path | None = None,
     own: tuple[int, ...] = (),
+    site_title: str = PRODUCT,
 ) -> str:
-    """Render a game's replay page, which is self-contained unless `root`, the path to the site's top, is
-    given.
+    """Render a game's replay page. It is self-contained without `root`, the path to the site's top.
 
     `back` is the label and address of a link back, and `cache` is the evaluator's folder. What the bots wrote
     appears only on a self-contained page, or on one for the competitor who has the seats `own`. A
@@ -107,6 +107,7 @@ def replay_page(
             game=game,
             root=root,
             home=paths.INDEX,
+            site_title=site_title,
             back=back,
             rules=has_rules and ("#rules" if root is None else root + paths.rules(game.name)),
             rules_text=_rules_text(type(game)) if has_rules and root is None else None,

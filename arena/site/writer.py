@@ -35,7 +35,7 @@ class Writer:
         self._published = self._images | {doc.source: doc.path for doc in self._docs}
         self._html: dict[manual.Doc, tuple[Markup, list[tuple[str, str]]]] = {}
         self._stamp = _stamp(games)
-        self.frame = frame._asdict() | {
+        self.frame: dict[str, Any] = frame.for_templates() | {
             "guides": manual.links(self.guides),
             "rules": manual.links(self.rules),
             "playable": {name: paths.play(name) for name in self.playable},
@@ -51,13 +51,13 @@ class Writer:
         self.update.reuse_or_write(path, (self._stamp, made_from), make)
 
     def replay(self, path: str, saved: SavedGame, back: Link) -> None:
-        root = paths.root(path)
+        root, title = paths.root(path), self.frame["site_title"]
 
         def make() -> str:
             _check(saved)
-            return replay_page(saved, root, (back.text, f"{root}{back.path}"), self._cache)
+            return replay_page(saved, root, (back.text, f"{root}{back.path}"), self._cache, site_title=title)
 
-        self.lasting(path, (saved, back), make)
+        self.lasting(path, (saved, back, title), make)
 
     def graph(self, saved: SavedGame) -> list[float]:
         """Return seat 0's chances, in percent, as the graph of a game's replay shows them."""

@@ -13,6 +13,7 @@ from sqlalchemy import text
 from arena.errors import ArenaError
 from arena.site import publish, staging
 from arena.site.staging import LIST, REUSABLE
+from arena.store import site_details
 from arena.store.workspace import Workspace
 from tests.generated import Generator
 from tests.killing import kills
@@ -173,3 +174,12 @@ def test_a_damaged_cache_does_no_harm(workspace, monkeypatch):
     for file in [*compiled, workspace.site / REUSABLE]:
         file.write_bytes(file.read_bytes()[:20])
     assert compiled and subprocess.run(command(workspace), capture_output=True).returncode == 0
+
+
+def test_a_new_title_reaches_every_page_with_a_header(workspace):
+    site_details.change(workspace, {"title": "<i>League"})
+    publish(workspace)
+    texts = crawl(workspace.site)
+    headed = [path for path in texts if 'class="brand"' in (workspace.site / path).read_text()]
+    assert any(path.startswith("replays/") for path in headed)
+    assert [path for path in headed if "<i>League" not in texts[path]] == []
