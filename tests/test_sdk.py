@@ -90,6 +90,40 @@ def test_forward_model_from_a_view_to_the_next_decision():
         assert rolled.count(outcome) / 1200 == pytest.approx(chance, abs=0.05)
 
 
+@pytest.mark.parametrize("name", ["battle", "diceland", "dinos"])
+def test_a_playout_ends_the_game_repeats_under_a_seed_and_changes_no_state(name):
+    game = load_game(name).setup(Random(0).randrange)
+    state = game.roll(game.start(), Random(0))
+    before = repr(state)
+    ends = [game.playout(state, Random(seed)) for seed in (1, 1, 2)]
+    assert all(map(game.is_over, ends))
+    assert ends[0] == ends[1] != ends[2]
+    assert game.playout(ends[0], Random(3)) == ends[0]
+    assert repr(state) == before
+
+
+@pytest.mark.parametrize("dice", [2, 10])  # Ten dice have too many results to list, so each is thrown.
+def test_a_playout_throws_by_the_odds_and_picks_actions_evenly(dice):
+    class OneThrow(type(GAME)):
+        def land(self, state, faces):
+            return {"phase": "pick", "to_move": 0, "faces": list(faces)}, []
+
+        def legal(self, state):
+            return [{"pick": number} for number in range(3)]
+
+        def apply(self, state, action):
+            return state | action | {"phase": "over", "to_move": None}, []
+
+    game, rng = OneThrow({"dice": dice}), Random(0)
+    ends = [game.playout(game.start() | {"phase": "throw"}, rng) for _ in range(6000)]
+    assert all(end["faces"] == sorted(end["faces"]) for end in ends)
+    faces = [face for end in ends for face in end["faces"]]
+    shares = [faces.count(face) / len(faces) for face in range(5)]
+    assert shares == pytest.approx([2 / 6, 1 / 6, 1 / 6, 1 / 6, 1 / 6], abs=0.015)
+    picks = [end["pick"] for end in ends]
+    assert [picks.count(number) / 6000 for number in range(3)] == pytest.approx([1 / 3] * 3, abs=0.02)
+
+
 def test_run_speaks_the_protocol_and_seeds_each_game():
     messages = start(), TURN, END, {"type": "news"}, start(seed=8, unknown=1), TURN, END
     answers, done = converse("return turn.rng.choice(turn.legal)", *messages)

@@ -9,9 +9,13 @@ def place_in(legal: Sequence[Any], action: Any) -> int:
 
     The order of keys and lists is ignored.
     """
-    if action in legal:  # An exact match comes first, in case a game tells two orders apart.
-        index = legal.index(action)
-        if legal[index] is action or meaning(legal[index]) == meaning(action):
+    try:
+        index = legal.index(action)  # An exact match comes first, in case a game tells two orders apart.
+    except ValueError:
+        pass
+    else:
+        found = legal[index]
+        if found is action or repr(found) == repr(action) or meaning(found) == meaning(action):
             return index
     return [meaning(choice) for choice in legal].index(meaning(action))
 

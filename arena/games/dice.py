@@ -2,8 +2,9 @@
 
 import hmac
 import os
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
+
+_BLOCK = 32  # bytes in a SHA-256 digest
 
 
 def derive(key: bytes, *path: str | int) -> bytes:
@@ -29,9 +30,9 @@ class Dice:
     """A stream of fair throws, determined by a game's key and the stream's name (a seat, or "setup")."""
 
     def __init__(self, game_key: bytes, stream: str | int) -> None:
-        self._bytes: Iterator[int] = (
-            byte for block in count() for byte in derive(game_key, "dice", stream, block)
-        )
+        self._key, self._stream = game_key, stream
+        self._block = b""
+        self._used = 0  # bytes of the stream
 
     def below(self, sides: int) -> int:
         """Return a uniform whole number from 0 to `sides` - 1, for up to 256 sides."""
@@ -45,7 +46,11 @@ class Dice:
         fair = 256 - 256 % sides  # bytes from here up would favour the low faces
         thrown: list[int] = []
         while len(thrown) < dice:
-            if (byte := next(self._bytes)) < fair:
+            place = self._used % _BLOCK
+            if place == 0:
+                self._block = derive(self._key, "dice", self._stream, self._used // _BLOCK)
+            self._used += 1
+            if (byte := self._block[place]) < fair:
                 thrown.append(faces[byte % sides])
         thrown.sort()
         return thrown

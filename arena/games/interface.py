@@ -9,11 +9,12 @@ A state is the JSON object that goes over the wire, and is never changed in plac
 """
 
 from abc import ABC, abstractmethod
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations_with_replacement
-from math import factorial
+from itertools import accumulate, combinations_with_replacement
+from math import comb, factorial, floor
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -29,6 +30,8 @@ State = dict[str, Any]
 Action = dict[str, Any]
 Event = dict[str, Any]
 Step = tuple[State, list[Event]]
+
+_MOST_LISTED = 500  # A playout throws dice one by one if they have more results than this.
 
 
 class Throw(NamedTuple):
@@ -52,6 +55,25 @@ def _odds(dice: int, faces: tuple[int, ...]) -> tuple[tuple[float, tuple[int, ..
             ways = ways * faces.count(face) ** times // factorial(times)
         results.append((ways / len(faces) ** dice, result))
     return tuple(results)
+
+
+@lru_cache(maxsize=256)
+def _wheel(throw: Throw) -> tuple[list[tuple[int, ...]], list[float]] | None:
+    """Return a throw's results and the points from 0 to 1 that divide them, or None if there are too many."""
+    if comb(len(set(throw.faces)) + throw.dice - 1, throw.dice) > _MOST_LISTED:
+        return None
+    odds = throw.odds()
+    return [faces for _, faces in odds], list(accumulate(chance for chance, _ in odds[:-1]))
+
+
+def _thrown(throw: Throw, rng: Random) -> list[int]:
+    """Throw each die at random, and return the faces, lowest first."""
+    _, dice, faces = throw
+    thrown = []
+    for _ in range(dice):
+        thrown.append(faces[floor(rng.random() * len(faces))])
+    thrown.sort()
+    return thrown
 
 
 class Game(ABC):
@@ -199,6 +221,20 @@ class Game(ABC):
     def roll(self, state: State, rng: Random) -> State:
         """Throw dice at random until the next decision or the end of the game, and return that state."""
         while self.is_throw(state):
-            _, dice, faces = self.throw(state)
-            state = self.land(state, sorted(rng.choices(faces, k=dice)))[0]
+            state = self.land(state, _thrown(self.throw(state), rng))[0]
         return state
+
+    def playout(self, state: State, rng: Random) -> State:
+        """Finish a game from a whole state, with random dice and actions, and return its last state."""
+        random = rng.random
+        while True:
+            if state["to_move"] is not None:
+                legal = self.legal(state)
+                state = self.apply(state, legal[floor(random() * len(legal))])[0]
+            elif state["phase"] == "over":
+                return state
+            elif wheel := _wheel(throw := self.throw(state)):
+                results, divides = wheel
+                state = self.land(state, results[bisect(divides, random())])[0]
+            else:
+                state = self.land(state, _thrown(throw, rng))[0]

@@ -48,7 +48,7 @@ def test_faces_come_up_evenly(sides):
 
 def test_no_die_has_modulo_bias(monkeypatch):
     """Fed each byte value in turn, a die must show every face exactly as often."""
-    monkeypatch.setattr(dice, "derive", lambda *path: bytes(range(256)))
+    monkeypatch.setattr(dice, "derive", lambda *path: bytes(range(256))[path[-1] % 8 * 32 :][:32])
     for sides in range(1, 257):
         each = 2 * (256 // sides)
         assert Counter(Dice(KEY, 0).throw(each * sides, range(sides))) == dict.fromkeys(range(sides), each)

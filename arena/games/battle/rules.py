@@ -17,11 +17,15 @@ from arena.games.battle.units import (
     check_kill_table,
     check_units,
     in_line,
-    without,
+    replaced,
 )
 
 if TYPE_CHECKING:
     from pathlib import Path
+
+# Every action is made once, because the referee asks for them at each decision.
+_KILLS = {unit: {"kill": unit} for unit in UNITS}
+_DAMAGE, _REPAIR = {"spend": "damage"}, {"spend": "repair"}
 
 
 class Battle(Game):
@@ -40,7 +44,8 @@ class Battle(Game):
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         super().__init__(options)
-        self._faces = tuple(RANK[unit] for unit in self.options["faces"])
+        faces, counts = tuple(RANK[unit] for unit in self.options["faces"]), range(self.options["dice"] + 1)
+        self._throws = [[Throw(seat, dice, faces) for dice in counts] for seat in (0, 1)]
         self._reach = _reach_by(json.dumps(self.options["killed_by"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -59,50 +64,58 @@ class Battle(Game):
         }
 
     def legal(self, state: State) -> list[Action]:
-        seat, lines = state["to_move"], state["lines"]
-        if state["phase"] == "fight":
-            return [{"kill": unit} for unit in self._reach(*lines[seat]) if unit in lines[1 - seat]]
-        if state["phase"] == "reroll":
-            return list(_rerolls(*lines[seat]))
-        if state["hq"][seat] < self.options["hq"]:
-            return [{"spend": "damage"}, {"spend": "repair"}]
-        return [{"spend": "damage"}]
+        phase, seat, lines = state["phase"], state["to_move"], state["lines"]
+        if phase == "fight":
+            kills = []
+            for unit in self._reach(*lines[seat]):
+                if unit in lines[1 - seat]:
+                    kills.append(_KILLS[unit])
+            return kills
+        if phase == "reroll":
+            return _rerolls(*lines[seat]).copy()
+        return [_DAMAGE, _REPAIR] if state["hq"][seat] < self.options["hq"] else [_DAMAGE]
 
     def apply(self, state: State, action: Action) -> Step:
-        seat = state["to_move"]
-        if state["phase"] == "fight":
-            lines = list(state["lines"])
-            lines[1 - seat] = without(lines[1 - seat], [action["kill"]])
-            return self._fight(
-                state, lines, 1 - seat, [{"type": "kill", "seat": seat, "unit": action["kill"]}]
-            )
-        if state["phase"] == "spend":
+        state = state.copy()
+        phase, seat = state["phase"], state["to_move"]
+        if phase == "fight":
+            unit, enemy = action["kill"], 1 - seat
+            state["lines"] = lines = state["lines"].copy()
+            lines[enemy] = lines[enemy].copy()
+            lines[enemy].remove(unit)
+            return self._fight(state, enemy, [{"type": "kill", "seat": seat, "unit": unit}])
+        if phase == "spend":
             return self._spend(state, seat, action["spend"])
         if not action["reroll"]:
             return self._after_reroll(state, seat, {"type": "keep", "seat": seat})
-        pending = {"seat": seat, "units": action["reroll"]}
-        return {**state, "phase": "rethrow", "to_move": None, "pending": pending}, []
+        state["phase"], state["to_move"] = "rethrow", None
+        state["pending"] = {"seat": seat, "units": action["reroll"]}
+        return state, []
 
     def throw(self, state: State) -> Throw:
         pending = state["pending"]
+        seat: int = pending["seat"]
         if state["phase"] == "roll_off":
-            return Throw(pending["seat"])
-        dice = self.options["dice"] if state["phase"] == "throw" else len(pending["units"])
-        return Throw(pending["seat"], dice, self._faces)
+            return Throw(seat)
+        dice: int = self.options["dice"] if state["phase"] == "throw" else len(pending["units"])
+        return self._throws[seat][dice]
 
     def land(self, state: State, faces: Sequence[int]) -> Step:
-        state = dict(state)
+        state = state.copy()
         pending = state.pop("pending")
         seat = pending["seat"]
         if state["phase"] == "roll_off":
             return _roll_off(state, pending, faces[0])
-        thrown = [UNITS[face] for face in faces]
-        state["lines"] = lines = list(state["lines"])
+        thrown = _units_on(*faces)
+        state["lines"] = lines = state["lines"].copy()
         if state["phase"] == "throw":  # step 2
-            lines[seat] = thrown
-            then = {"pending": {"seat": 1}} if seat == 0 else {"phase": "reroll", "to_move": state["general"]}
-            return state | then, [{"type": "throw", "seat": seat, "line": thrown}]
-        lines[seat] = in_line(without(lines[seat], pending["units"]) + thrown)  # step 3
+            lines[seat] = list(thrown)
+            if seat == 0:
+                state["pending"] = {"seat": 1}
+            else:
+                state["phase"], state["to_move"] = "reroll", state["general"]
+            return state, [{"type": "throw", "seat": seat, "line": lines[seat]}]
+        lines[seat] = replaced(lines[seat], pending["units"], thrown)  # step 3
         state["shown"] = [seat == 0, seat == 1]
         event = {"type": "reroll", "seat": seat, "dice": len(thrown), "line": lines[seat]}
         return self._after_reroll(state, seat, event)
@@ -111,40 +124,51 @@ class Battle(Game):
         first, second = state["hq"]
         return None if first == second else int(second > first)
 
+    # In the methods below, `state` is a shallow copy: its keys may be set, but its lists are shared.
+
     def _after_reroll(self, state: State, seat: int, event: Event) -> Step:
         if seat == state["general"]:
-            return {**state, "phase": "reroll", "to_move": 1 - seat}, [event]
+            state["phase"], state["to_move"] = "reroll", 1 - seat
+            return state, [event]
         first, second = lines = state["lines"]  # step 4
-        lost = [
-            min(first.count("plane"), second.count("artillery")),
-            min(second.count("plane"), first.count("artillery")),
-        ]
-        left = [first[: len(first) - lost[0]], second[: len(second) - lost[1]]]  # Planes are last in a line.
+        lost = [0, 0]
+        if "plane" in first and "artillery" in second:
+            lost[0] = min(first.count("plane"), second.count("artillery"))
+            first = first[: -lost[0]]  # Planes are last in a line.
+        if "plane" in second and "artillery" in first:
+            lost[1] = min(second.count("plane"), first.count("artillery"))
+            second = second[: -lost[1]]
+        state["lines"], state["shown"] = [first, second], [True, True]
         events = [event, {"type": "show", "lines": lines, "planes_lost": lost}]
-        return self._fight({**state, "shown": [True, True]}, left, state["general"], events)
+        return self._fight(state, state["general"], events)
 
-    def _fight(self, state: State, lines: list[list[str]], next_up: int, events: list[Event]) -> Step:
+    def _fight(self, state: State, next_up: int, events: list[Event]) -> Step:
+        lines = state["lines"]
         for seat in (next_up, 1 - next_up):  # step 5
             for unit in self._reach(*lines[seat]):
                 if unit in lines[1 - seat]:
-                    return {**state, "phase": "fight", "to_move": seat, "lines": lines}, events
+                    state["phase"], state["to_move"] = "fight", seat
+                    return state, events
         lead = len(lines[1]) - len(lines[0])  # step 6
         if lead:
-            return {**state, "phase": "spend", "to_move": int(lead > 0), "lines": lines}, events
-        return self._next_skirmish({**state, "lines": lines}, [*events, {"type": "tie"}])
+            state["phase"], state["to_move"] = "spend", 1 if lead > 0 else 0
+            return state, events
+        return self._next_skirmish(state, [*events, {"type": "tie"}])
 
     def _spend(self, state: State, seat: int, on: str) -> Step:
         points = len(state["lines"][seat]) - len(state["lines"][1 - seat])
-        hq = list(state["hq"])
+        state["hq"] = hq = state["hq"].copy()
         if on == "damage":
             hq[1 - seat] -= points
         else:
             hq[seat] = min(hq[seat] + points, self.options["hq"])
-        return self._next_skirmish({**state, "hq": hq}, [{"type": on, "seat": seat, "points": points}])
+        return self._next_skirmish(state, [{"type": on, "seat": seat, "points": points}])
 
     def _next_skirmish(self, state: State, events: list[Event]) -> Step:
-        if min(state["hq"]) <= 0 or state["skirmish"] == self.options["max_skirmishes"]:  # step 7
-            return {**state, "phase": "over", "to_move": None}, events
+        first, second = state["hq"]
+        if first <= 0 or second <= 0 or state["skirmish"] == self.options["max_skirmishes"]:  # step 7
+            state["phase"], state["to_move"] = "over", None
+            return state, events
         return {
             "phase": "throw",
             "to_move": None,
@@ -238,6 +262,11 @@ def _reach_by(kill_table: str) -> Callable[..., list[str]]:
         ]
 
     return reach
+
+
+@cache
+def _units_on(*faces: int) -> tuple[str, ...]:
+    return tuple(UNITS[face] for face in faces)
 
 
 @cache

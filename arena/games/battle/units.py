@@ -1,5 +1,6 @@
 """Battle Dice's five units, and the rule options that say what the dice show and which unit kills which."""
 
+from collections.abc import Sequence
 from typing import Any
 
 UNITS = ("grunt", "cavalry", "tank", "artillery", "plane")
@@ -20,12 +21,12 @@ def in_line(units: list[str]) -> list[str]:
     return sorted(units, key=RANK.__getitem__)
 
 
-def without(line: list[str], units: list[str]) -> list[str]:
-    """Return a line with one die removed for each of `units`."""
-    rest = list(line)
-    for unit in units:
-        rest.remove(unit)
-    return rest
+def replaced(line: list[str], old: list[str], new: Sequence[str]) -> list[str]:
+    """Return a line with one die removed for each of `old`, and one added for each of `new`."""
+    units = [*line, *new]
+    for unit in old:
+        units.remove(unit)
+    return in_line(units)
 
 
 def check_units(value: Any) -> list[str]:

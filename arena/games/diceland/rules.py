@@ -1,21 +1,22 @@
 """The rules of Diceland. Step numbers are those of docs/games/diceland.md."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Self
 
 from arena.errors import ArenaError
 from arena.games import Action, Event, Game, Option, State, Step, Throw
 from arena.games.diceland import encoding, text
-from arena.games.diceland.field import MOST, Map, check_hexes, check_map, draw_field, find_neighbours
+from arena.games.diceland.actions import ATTACK, MOVE, PASS, PLACE, USE, joint_attack
+from arena.games.diceland.field import Map, check_hexes, check_map, draw_field, find_neighbours
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from arena.games.evaluator import Evaluator
 
-# Placements are half of all the actions ever listed, so they are made once: by pips, then by hexagon.
-_PLACEMENTS = {pips: [{"place": pips, "at": at} for at in range(MOST)] for pips in range(1, 7)}
+_THROWS = [{dice: Throw(seat, dice) for dice in (1, 2)} for seat in (0, 1)]
 
 
 class Diceland(Game):
@@ -77,31 +78,31 @@ class Diceland(Game):
         phase, seat, owner = state["phase"], state["to_move"], state["owner"]
         if phase == "attack":
             return self._attacks(owner, seat)
-        if phase == "move":  # step 7
-            moves = list(self._moves(owner, seat, state["attack"]))
-            forced = [move for move in moves if 1 - seat in self._around[move["to"]](owner)]
-            return forced or [*moves, {"pass": True}]
-        if phase == "place":  # step 3
-            empty = [at for at, holder in enumerate(owner) if holder is None]
-            return [_PLACEMENTS[pips][at] for pips in dict.fromkeys(state["hands"][seat]) for at in empty]
-        attack = state["attack"]  # step 6
-        return [{"use": roll, "on": at} for roll in dict.fromkeys(attack["rolls"]) for at in attack["with"]]
+        if phase == "move":
+            return self._moves(owner, seat, state["attack"])
+        if phase == "place":
+            return _placements(owner, state["hands"][seat])
+        return _choices(state["attack"])
 
     def apply(self, state: State, action: Action) -> Step:
+        state = state.copy()
         phase, seat = state["phase"], state["to_move"]
         if phase == "attack":
-            pending = {"seat": seat, "target": action["attack"], "with": action["with"]}
-            return {**state, "phase": "throw", "to_move": None, "pending": pending}, []
+            state["phase"], state["to_move"] = "throw", None
+            state["pending"] = {"seat": seat, "target": action["attack"], "with": action["with"]}
+            return state, []
         if phase == "move":
-            return self._move(state.copy(), seat, action)
+            return self._move(state, seat, action)
         if phase == "place":
-            return _place(state.copy(), seat, action["place"], action["at"])
-        return self._strike(state.copy(), seat, action["on"], action["use"])
+            return _place(state, seat, action["place"], action["at"])
+        return self._strike(state, seat, action["on"], action["use"])
 
     def throw(self, state: State) -> Throw:
         pending = state["pending"]
-        dice = len(pending["with"]) if state["phase"] == "throw" else self.options["hexes"] // 2 + 2
-        return Throw(pending["seat"], dice)
+        seat: int = pending["seat"]
+        if state["phase"] == "deal":
+            return Throw(seat, self.options["hexes"] // 2 + 2)
+        return _THROWS[seat][len(pending["with"])]
 
     def land(self, state: State, faces: Sequence[int]) -> Step:
         state = state.copy()
@@ -123,28 +124,40 @@ class Diceland(Game):
         attacks: list[Action] = []
         neighbours, enemy = self.neighbours, 1 - seat
         for target, holder in enumerate(owner):
-            if holder == enemy:
+            if holder is not None and holder == enemy:
                 attackers: list[int] = []
                 for at in neighbours[target]:
                     if owner[at] == seat:
-                        attacks.append({"attack": target, "with": [at]})  # step 5
+                        attacks.append(ATTACK[target][at])  # step 5
                         for partner in attackers:
                             if partner in neighbours[at]:
-                                attacks.append({"attack": target, "with": [partner, at]})  # step 6
+                                attacks.append(joint_attack(target, partner, at))  # step 6
                         attackers.append(at)
         return attacks
 
-    def _moves(self, owner: list[int | None], seat: int, attack: dict[str, Any] | None) -> Iterator[Action]:
-        """Yield a seat's possible moves (step 7 of the rules), ignoring the duty to move into contact.
+    def _moves(self, owner: list[int | None], seat: int, attack: dict[str, Any] | None) -> list[Action]:
+        """List a seat's moves (step 7). If any leads into contact, the seat must make one that does."""
+        moves, forced = [], []
+        for at in self._free_dice(owner, seat, attack):
+            for to in self.neighbours[at]:
+                if owner[to] is None:
+                    if 1 - seat in self._around[to](owner):
+                        forced.append(MOVE[at][to])
+                    else:
+                        moves.append(MOVE[at][to])
+        return forced or [*moves, PASS]
 
-        A die that has just advanced onto the target may not move.
+    def _free_dice(self, owner: list[int | None], seat: int, attack: dict[str, Any] | None) -> Iterator[int]:
+        """Yield the hexagons of a seat's dice that can move (step 7).
+
+        A die needs room, must be out of contact, and must not have just advanced onto the target.
         """
         advanced = attack and attack["target"]
         for at, holder in enumerate(owner):
-            if holder == seat and at != advanced and 1 - seat not in self._around[at](owner):
-                for to in self.neighbours[at]:
-                    if owner[to] is None:
-                        yield {"move": at, "to": to}
+            if holder is not None and holder == seat and at != advanced:
+                around = self._around[at](owner)
+                if 1 - seat not in around and None in around:
+                    yield at
 
     def _any_contact(self, owner: list[int | None]) -> bool:
         for at, holder in enumerate(owner):  # noqa: SIM110 (any() is slower)
@@ -176,7 +189,7 @@ class Diceland(Game):
         if 0 not in owner or 1 not in owner:  # step 8
             state["phase"], state["to_move"], state["attack"] = "over", None, None
             return state, [*events, {"type": "wiped_out", "seat": int(0 in owner)}]
-        if None in owner and any(self._moves(owner, seat, state["attack"])):
+        if None in owner and next(self._free_dice(owner, seat, state["attack"]), None) is not None:
             state["phase"], state["to_move"] = "move", seat
             return state, events
         return self._end_turn(state, seat, events)
@@ -238,6 +251,20 @@ def _deal(state: State, seat: int, hand: list[int]) -> Step:
     first = int(hand > other)
     state |= {"phase": "place", "to_move": first, "first": first, "hands": [other, hand]}
     return state, [*events, {"type": "places_first", "seat": first}]
+
+
+def _placements(owner: list[int | None], hand: list[int]) -> list[Action]:
+    """List the ways to put a die from a hand on an empty hexagon (step 3)."""
+    is_empty = [holder is None for holder in owner]
+    placements: list[Action] = []
+    for die in dict.fromkeys(hand):
+        placements += compress(PLACE[die], is_empty)
+    return placements
+
+
+def _choices(attack: dict[str, Any]) -> list[Action]:
+    """List the ways to give one of a joint attack's rolls to one of its dice (step 6)."""
+    return [USE[roll][at] for roll in dict.fromkeys(attack["rolls"]) for at in attack["with"]]
 
 
 def _place(state: State, seat: int, die: int, at: int) -> Step:

@@ -1,15 +1,15 @@
 """The Dinos board, a string of 64 letters indexed by `8 * row + column`, and where pieces can move on it.
 
-A set of squares is a whole number with one byte for each square, 1 if it is in the set. Shifts move
-all its squares a step at once, and Python turns letters into bytes, and bytes into choices, quickly.
+A set of squares is a bitboard: a whole number with a bit for each square, the highest for square 0.
+A shift moves all its squares a step at once.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from typing import TypeVar
 
 Squares = int
 T = TypeVar("T")
+ByRow = list[list[tuple[T, ...]]]
 
 SQUARES = range(64)
 EMPTY = "."
@@ -35,14 +35,15 @@ NAMES = {
 
 
 def _set_of(squares: Iterable[int]) -> Squares:
-    return sum(1 << 8 * square for square in squares)
+    return sum(1 << 63 - square for square in squares)
 
 
 def _marking(letters: str) -> bytes:
-    return bytes(chr(code) in letters for code in range(256))
+    """Return a table for `bytes.translate` that turns these letters into 1, and all others into 0."""
+    return "".join("1" if chr(code) in letters else "0" for code in range(256)).encode()
 
 
-_ALL = _set_of(SQUARES)
+ALL = _set_of(SQUARES)
 _HAS_LEFT = _set_of(square for square in SQUARES if square % 8 > 0)
 _HAS_RIGHT = _set_of(square for square in SQUARES if square % 8 < 7)
 _ARMY = (_marking("QFSB"), _marking("qfsb"))
@@ -56,17 +57,20 @@ def home(seat: int, depth: int) -> Squares:
 
 def vacant(board: str) -> Squares:
     """Return the squares that hold no piece."""
-    return int.from_bytes(board.encode().translate(_VACANT), "little")
+    return int(board.encode().translate(_VACANT), 2)
 
 
 def army(board: str, seat: int) -> Squares:
     """Return the squares that hold a seat's pieces."""
-    return int.from_bytes(board.encode().translate(_ARMY[seat]), "little")
+    return int(board.encode().translate(_ARMY[seat]), 2)
 
 
 def neighbours(squares: Squares) -> Squares:
-    """Return the squares that share an edge with any of these squares."""
-    return ((squares & _HAS_LEFT) >> 8 | (squares & _HAS_RIGHT) << 8 | squares >> 64 | squares << 64) & _ALL
+    """Return the squares that share an edge with any of these squares. Some may lie above the board."""
+    return (squares & _HAS_LEFT) << 1 | (squares & _HAS_RIGHT) >> 1 | squares << 8 | squares >> 8
+
+
+_BESIDE = [neighbours(_set_of([square])) for square in SQUARES]
 
 
 def movable(board: str, seat: int) -> Squares:
@@ -75,25 +79,48 @@ def movable(board: str, seat: int) -> Squares:
     There is always at least one.
     """
     friends = army(board, seat)
-    return friends & neighbours(_ALL ^ friends)
+    return friends & neighbours(ALL ^ friends)
 
 
 def reach(board: str, seat: int, square: int, steps: int) -> Squares:
     """Return the squares on which a piece can end its move. Paths go around friends, and stop on an enemy."""
-    passable = vacant(board)
-    unseen = allowed = _ALL ^ army(board, seat)
-    frontier = 1 << 8 * square
-    while steps and frontier:
-        entered = neighbours(frontier) & unseen
-        unseen ^= entered
-        frontier = entered & passable
-        steps -= 1
-    return allowed ^ unseen
+    entered, passable = _BESIDE[square], vacant(board)
+    for _ in range(steps - 1):
+        entered |= neighbours(entered & passable)
+    return entered & (ALL ^ army(board, seat))
 
 
-def select(one_per_square: Sequence[T], squares: Squares) -> list[T]:
-    """Return the items of a 64-item list that belong to these squares, lowest square first."""
-    return list(compress(one_per_square, squares.to_bytes(64, "little")))
+def by_row(one_per_square: Sequence[T]) -> ByRow[T]:
+    """Prepare 64 items for `select`: for each row, list the items that each byte of a bitboard stands for."""
+    rows = []
+    for first in range(0, 64, 8):
+        subsets: list[tuple[T, ...]] = [()]
+        for item in reversed(one_per_square[first : first + 8]):
+            subsets += [(item, *subset) for subset in subsets]
+        rows.append(subsets)
+    return rows
+
+
+def select(rows: ByRow[T], squares: Squares) -> list[T]:
+    """Return the items that belong to these squares, lowest square first."""
+    byte = squares.to_bytes(8)
+    return [  # A loop takes half as long again.
+        *rows[0][byte[0]],
+        *rows[1][byte[1]],
+        *rows[2][byte[2]],
+        *rows[3][byte[3]],
+        *rows[4][byte[4]],
+        *rows[5][byte[5]],
+        *rows[6][byte[6]],
+        *rows[7][byte[7]],
+    ]
+
+
+def moved(board: str, origin: int, to: int) -> str:
+    """Return the board after a piece has moved, in place of whatever was on its new square."""
+    letters = bytearray(board.encode())
+    letters[to], letters[origin] = letters[origin], ord(EMPTY)
+    return letters.decode()
 
 
 def put(board: str, square: int, letter: str) -> str:

@@ -7,6 +7,7 @@ from arena.games import Action, Evaluator, Event, Game, Option, State, Step, Thr
 from arena.games.dinos import encoding, text
 from arena.games.dinos.board import (
     ADVANTAGE_OVER,
+    ALL,
     CLASS,
     EMPTY,
     HANDS,
@@ -14,8 +15,10 @@ from arena.games.dinos.board import (
     OPENING,
     SQUARES,
     army,
+    by_row,
     home,
     movable,
+    moved,
     put,
     reach,
     select,
@@ -27,8 +30,9 @@ if TYPE_CHECKING:
 
 # Every action and throw is made once, because the referee asks for them at each decision.
 _PLACES = {CLASS[letter]: [{"place": CLASS[letter], "at": at} for at in SQUARES] for letter in "FSB"}
-_PICKS = [{"pick": square} for square in SQUARES]
-_MOVES = [{"to": square} for square in SQUARES]
+_NUMBERS = by_row(SQUARES)
+_PICKS = by_row([{"pick": square} for square in SQUARES])
+_MOVES = by_row([{"to": square} for square in SQUARES])
 _THROWS = [{dice: Throw(seat, dice) for dice in (1, 2)} for seat in (0, 1)]
 
 
@@ -58,23 +62,19 @@ class Dinos(Game):
             return select(_PICKS, movable(board, seat))
         if state["phase"] == "move":  # rule 3
             return select(_MOVES, reach(board, seat, state["piece"], state["roll"]))
-        free = self._homes[seat] & vacant(board)  # rule 1
+        free = select(_NUMBERS, self._homes[seat] & vacant(board))  # rule 1
         actions: list[Action] = []
         for letter in dict.fromkeys(state["hands"][seat]):
-            actions += select(_PLACES[CLASS[letter]], free)
+            actions += map(_PLACES[CLASS[letter]].__getitem__, free)
         return actions
 
     def apply(self, state: State, action: Action) -> Step:
         seat = state["to_move"]
         if state["phase"] == "pick":
-            pending = {"seat": seat}
-            return {
-                **state,
-                "phase": "roll",
-                "to_move": None,
-                "piece": action["pick"],
-                "pending": pending,
-            }, []
+            state = state.copy()
+            state["phase"], state["to_move"], state["piece"] = "roll", None, action["pick"]
+            state["pending"] = {"seat": seat}
+            return state, []
         if state["phase"] == "move":
             return self._move(state, seat, state["piece"], action["to"])
         return _place(state, seat, action["place"], action["at"])
@@ -115,14 +115,13 @@ class Dinos(Game):
 
     def _move(self, state: State, seat: int, origin: int, to: int) -> Step:
         board = state["board"]
-        piece = board[origin]
-        event = {"type": "move", "seat": seat, "class": CLASS[piece], "from": origin, "to": to}
+        event = {"type": "move", "seat": seat, "class": CLASS[board[origin]], "from": origin, "to": to}
         state = state.copy()
         state["piece"] = state["roll"] = None
         if board[to] != EMPTY:  # rule 3
             event |= {"type": "attack", "enemy": CLASS[board[to]]}
             return _call_fight(state, seat, [to, origin] if seat else [origin, to]), [event]
-        state["board"] = put(put(board, origin, EMPTY), to, piece)
+        state["board"] = moved(board, origin, to)
         state["turns"] += 1
         return self._next_turn(state, 1 - seat, [event])
 
@@ -145,9 +144,7 @@ class Dinos(Game):
         if winner is None:
             return _call_fight(state, attacker, squares), events
         won, lost = squares[winner], squares[1 - winner]
-        board = (
-            put(put(board, won, EMPTY), lost, board[won]) if winner == attacker else put(board, lost, EMPTY)
-        )
+        board = moved(board, won, lost) if winner == attacker else put(board, lost, EMPTY)
         state = {**state, "board": board, "turns": state["turns"] + (attacker is not None)}
         if attacker is None or classes[1 - winner] == "queen":  # rule 6
             return self._end_round(state, winner, events)
@@ -194,8 +191,9 @@ class Dinos(Game):
         return text.picture(view)
 
     def every_action(self) -> list[Action]:
-        homes = (self._homes[0] | self._homes[1]) & vacant(OPENING)
-        return [*(place for places in _PLACES.values() for place in select(places, homes)), *_PICKS, *_MOVES]
+        homes = select(_NUMBERS, (self._homes[0] | self._homes[1]) & vacant(OPENING))
+        places = [by_square[at] for by_square in _PLACES.values() for at in homes]
+        return [*places, *select(_PICKS, ALL), *select(_MOVES, ALL)]
 
     def encode(self, view: State, seat: int) -> list[float]:
         return encoding.encode(view, seat, self.options)
