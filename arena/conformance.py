@@ -214,6 +214,9 @@ def encoding_is_consistent(game: Game) -> None:
             _need(meaning(action) in known, "`every_action` lacks a legal action", action)
         for seat in () if rules.is_throw(state) else (0, 1):
             numbers = rules.encode(rules.view(state, seat), seat)
+            packed = rules.encode_array(rules.view(state, seat), seat)
+            same = packed.typecode == "d" and list(packed) == list(numbers)
+            _need(same, '`encode_array` must give the numbers of `encode`, as an array("d")', state)
             sizes.add(len(numbers))
             _need(len(sizes) == 1, "`encode` must always give as many numbers", sizes)
             _need(min(numbers) >= 0 and max(numbers) <= 1, "`encode` must give numbers from 0 to 1", state)

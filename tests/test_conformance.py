@@ -8,6 +8,7 @@ import hashlib
 import json
 import random
 import textwrap
+from array import array
 from pathlib import Path
 
 import pytest
@@ -212,6 +213,7 @@ BROKEN = {
         ("`picture`", {"picture": lambda self, view: None}),
     ],
     "encoding_is_consistent": [
+        ("numbers of `encode`", {"encode_array": lambda self, view, seat: array("d", [1, 1])}),
         ("lacks a legal action", {"every_action": lambda self: [{"guess": 1}]}),
         ("twice", {"every_action": lambda self: Guess.every_action(self) * 2}),
         ("with the set-up", {"setup": lambda self, below: type(self)({"sides": 2})}),

@@ -50,6 +50,8 @@ class Numbering:
     def __init__(self, actions: Sequence[Any]) -> None:
         self._actions = actions
         self._numbers = {repr(action): number for number, action in enumerate(actions)}
+        # `actions` keeps these objects alive, so no other object can have one of their ids.
+        self._by_identity = {id(action): number for number, action in enumerate(actions)}
 
     def __len__(self) -> int:
         return len(self._actions)
@@ -58,3 +60,13 @@ class Numbering:
         if (spelt := repr(action)) not in self._numbers:
             self._numbers[spelt] = place_in(self._actions, action)
         return self._numbers[spelt]
+
+    def of_all(self, actions: Sequence[Any]) -> list[int]:
+        """Return each action's index. It is quickest for the very objects that are in the list."""
+        try:
+            return list(map(self._by_identity.__getitem__, map(id, actions)))
+        except KeyError:
+            return [self[action] for action in actions]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Numbering, (self._actions,)  # A copy's actions have other ids.

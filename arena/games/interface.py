@@ -9,6 +9,7 @@ A state is the JSON object that goes over the wire, and is never changed in plac
 """
 
 from abc import ABC, abstractmethod
+from array import array
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -89,6 +90,11 @@ class Game(ABC):
     summary: ClassVar[str]
     declared_options: ClassVar[Sequence[Option]] = ()
     public_bots: ClassVar[bool] = False  # If true, the site publishes the source of `greedy` and `expert`.
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "encode" in vars(cls) and "encode_array" not in vars(cls):  # An inherited one has other numbers.
+            cls.encode_array = Game.encode_array  # type: ignore[method-assign]
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:
         self.options = resolve(self.name, self.declared_options, options or {})
@@ -175,6 +181,10 @@ class Game(ABC):
     def encode(self, view: State, seat: int) -> list[float]:
         """Encode a seat's view as numbers from 0 to 1. How many there are depends only on the options."""
         raise NotImplementedError(f"{self.name} has no tensor encoding")
+
+    def encode_array(self, view: State, seat: int) -> "array[float]":
+        """Return the numbers of `encode` as an array of doubles, which a game may build in a quicker way."""
+        return array("d", self.encode(view, seat))
 
     # This optional method lets the arena measure luck and review games.
 

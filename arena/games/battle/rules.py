@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import combinations
 from random import Random
 from typing import TYPE_CHECKING, Any
 
 from arena.games import Action, Evaluator, Event, Game, Option, State, Step, Throw, whole_number
 from arena.games.battle import encoding, text
+from arena.games.battle.actions import DAMAGE, KILL, REPAIR, rerolls
 from arena.games.battle.units import (
     FACES,
     KILLED_BY,
@@ -21,11 +21,8 @@ from arena.games.battle.units import (
 )
 
 if TYPE_CHECKING:
+    from array import array
     from pathlib import Path
-
-# Every action is made once, because the referee asks for them at each decision.
-_KILLS = {unit: {"kill": unit} for unit in UNITS}
-_DAMAGE, _REPAIR = {"spend": "damage"}, {"spend": "repair"}
 
 
 class Battle(Game):
@@ -69,11 +66,11 @@ class Battle(Game):
             kills = []
             for unit in self._reach(*lines[seat]):
                 if unit in lines[1 - seat]:
-                    kills.append(_KILLS[unit])
+                    kills.append(KILL[unit])
             return kills
         if phase == "reroll":
-            return _rerolls(*lines[seat]).copy()
-        return [_DAMAGE, _REPAIR] if state["hq"][seat] < self.options["hq"] else [_DAMAGE]
+            return rerolls(*lines[seat]).copy()
+        return [DAMAGE, REPAIR] if state["hq"][seat] < self.options["hq"] else [DAMAGE]
 
     def apply(self, state: State, action: Action) -> Step:
         state = state.copy()
@@ -201,7 +198,7 @@ class Battle(Game):
         state = {**view, "lines": [fresh_line() if line is None else line for line in view["lines"]]}
         if view["phase"] == "rethrow" and "units" not in view["pending"]:
             seat = view["pending"]["seat"]
-            units = rng.choice(_rerolls(*state["lines"][seat])[1:])["reroll"]
+            units = rng.choice(rerolls(*state["lines"][seat])[1:])["reroll"]
             state["pending"] = {"seat": seat, "units": units}
         return state
 
@@ -230,6 +227,9 @@ class Battle(Game):
         return encoding.every_action(self.options)
 
     def encode(self, view: State, seat: int) -> list[float]:
+        return encoding.encode(self.options, view, seat).tolist()
+
+    def encode_array(self, view: State, seat: int) -> "array[float]":
         return encoding.encode(self.options, view, seat)
 
     def evaluator(self, cache: "Path | None" = None) -> Evaluator:
@@ -267,9 +267,3 @@ def _reach_by(kill_table: str) -> Callable[..., list[str]]:
 @cache
 def _units_on(*faces: int) -> tuple[str, ...]:
     return tuple(UNITS[face] for face in faces)
-
-
-@cache
-def _rerolls(*line: str) -> list[Action]:
-    choices = dict.fromkeys(choice for dice in range(len(line) + 1) for choice in combinations(line, dice))
-    return [{"reroll": list(choice)} for choice in choices]

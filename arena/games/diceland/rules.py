@@ -1,6 +1,7 @@
 """The rules of Diceland. Step numbers are those of docs/games/diceland.md."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import compress
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +13,7 @@ from arena.games.diceland.actions import ATTACK, MOVE, PASS, PLACE, USE, joint_a
 from arena.games.diceland.field import Map, check_hexes, check_map, draw_field, find_neighbours
 
 if TYPE_CHECKING:
+    from array import array
     from pathlib import Path
 
     from arena.games.evaluator import Evaluator
@@ -229,7 +231,14 @@ class Diceland(Game):
         return encoding.every_action(self.options["hexes"])
 
     def encode(self, view: State, seat: int) -> list[float]:
-        return encoding.encode(self.neighbours, view, seat)
+        return encoding.encode(self._encoded_field, view, seat).tolist()
+
+    def encode_array(self, view: State, seat: int) -> "array[float]":
+        return encoding.encode(self._encoded_field, view, seat)
+
+    @cached_property
+    def _encoded_field(self) -> "array[float]":
+        return encoding.encode_field(self.neighbours)
 
     def evaluator(self, cache: "Path | None" = None) -> "Evaluator":
         from arena.games.diceland.evaluator import DicelandEvaluator

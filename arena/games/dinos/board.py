@@ -101,6 +101,9 @@ def by_row(one_per_square: Sequence[T]) -> ByRow[T]:
     return rows
 
 
+NUMBERS = by_row(SQUARES)
+
+
 def select(rows: ByRow[T], squares: Squares) -> list[T]:
     """Return the items that belong to these squares, lowest square first."""
     byte = squares.to_bytes(8)

@@ -12,6 +12,7 @@ from arena.games.dinos.board import (
     EMPTY,
     HANDS,
     MOVEMENT_DICE,
+    NUMBERS,
     OPENING,
     SQUARES,
     army,
@@ -26,11 +27,11 @@ from arena.games.dinos.board import (
 )
 
 if TYPE_CHECKING:
+    from array import array
     from pathlib import Path
 
 # Every action and throw is made once, because the referee asks for them at each decision.
 _PLACES = {CLASS[letter]: [{"place": CLASS[letter], "at": at} for at in SQUARES] for letter in "FSB"}
-_NUMBERS = by_row(SQUARES)
 _PICKS = by_row([{"pick": square} for square in SQUARES])
 _MOVES = by_row([{"to": square} for square in SQUARES])
 _THROWS = [{dice: Throw(seat, dice) for dice in (1, 2)} for seat in (0, 1)]
@@ -62,7 +63,7 @@ class Dinos(Game):
             return select(_PICKS, movable(board, seat))
         if state["phase"] == "move":  # rule 3
             return select(_MOVES, reach(board, seat, state["piece"], state["roll"]))
-        free = select(_NUMBERS, self._homes[seat] & vacant(board))  # rule 1
+        free = select(NUMBERS, self._homes[seat] & vacant(board))  # rule 1
         actions: list[Action] = []
         for letter in dict.fromkeys(state["hands"][seat]):
             actions += map(_PLACES[CLASS[letter]].__getitem__, free)
@@ -191,11 +192,14 @@ class Dinos(Game):
         return text.picture(view)
 
     def every_action(self) -> list[Action]:
-        homes = select(_NUMBERS, (self._homes[0] | self._homes[1]) & vacant(OPENING))
+        homes = select(NUMBERS, (self._homes[0] | self._homes[1]) & vacant(OPENING))
         places = [by_square[at] for by_square in _PLACES.values() for at in homes]
         return [*places, *select(_PICKS, ALL), *select(_MOVES, ALL)]
 
     def encode(self, view: State, seat: int) -> list[float]:
+        return encoding.encode(view, seat, self.options).tolist()
+
+    def encode_array(self, view: State, seat: int) -> "array[float]":
         return encoding.encode(view, seat, self.options)
 
     def evaluator(self, cache: "Path | None" = None) -> Evaluator:
