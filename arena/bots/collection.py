@@ -5,10 +5,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from arena.bots.languages import BUILD_FILES, SOURCE_SUFFIXES, SYSTEMS, c, javascript, language_of, python
+from arena.bots.languages import BUILD_FILES, SYSTEMS, c, javascript, language_of, python
 from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, searchable
 from arena.bots.manifest import MANIFEST
 from arena.bots.packages import is_clutter, is_package
+from arena.bots.sources import is_source
 
 # Usual names of a project's own folders, which are never a student's name.
 _PARTS = {
@@ -16,7 +17,11 @@ _PARTS = {
     *("include", "internal", "lib", "libs", "node_modules", "out", "pkg", "scripts", "src", "target"),
     *("test", "tests", "third_party", "tools", "vendor"),
 }
-_SPEAKS_THE_PROTOCOL = re.compile(r"""\bready\\?["']?\s*[:,]|arena\b.*\bsdk\b.*\brun\(""", re.S)
+_SPEAKS_THE_PROTOCOL = re.compile(
+    r"""\bready\\?["']?\s*[:,]"""  # answers `start` itself
+    r"|\A(?>.*?arena\b)(?>.*?\bsdk\b).*\brun\(",  # uses the SDK. The atomic groups keep the search linear
+    re.S,
+)
 
 
 def bot_paths(folder: Path) -> list[Path]:
@@ -45,7 +50,7 @@ def spare_bots(folder: Path) -> list[str]:
 
 
 def _is_a_whole_bot(path: Path) -> bool:
-    sources = filter(_is_source, _files(path))
+    sources = (file for file in _files(path) if is_source(file.name))
     return is_package(path.name) or any(_SPEAKS_THE_PROTOCOL.search(_text(file)) for file in sources)
 
 
@@ -93,7 +98,7 @@ def _stands_alone(path: Path) -> bool:
 
 
 def _starts_a_bot(path: Path) -> bool:
-    is_entry = path.stem.lower() in ENTRY_STEMS and (_is_source(path) or not path.suffix)
+    is_entry = path.stem.lower() in ENTRY_STEMS and (is_source(path.name) or not path.suffix)
     return path.is_file() and (path.name.lower() == MANIFEST or bool(is_entry))
 
 
@@ -103,11 +108,7 @@ def _holds_a_program(path: Path) -> bool:
 
 def _could_start(file: Path) -> bool:
     main = language.main if (language := language_of(file.name)) else None
-    return bool(main.search(_text(file))) if main else _is_source(file)
-
-
-def _is_source(file: Path) -> bool:
-    return file.name.lower().endswith(SOURCE_SUFFIXES)
+    return bool(main.search(_text(file))) if main else is_source(file.name)
 
 
 def _files(path: Path) -> list[Path]:

@@ -12,7 +12,7 @@ import struct
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
@@ -39,14 +39,8 @@ UNPACKING_ERRORS = (
     OSError,
 )
 # A folder that holds one of these is a virtual environment, a cache, or the arena's own results.
-CLUTTER_MARKERS = (
-    "pyvenv.cfg",
-    "conda-meta/history",
-    "CACHEDIR.TAG",
-    "CMakeCache.txt",
-    "arena.db",
-    "cache/CACHEDIR.TAG",
-)
+_TOOL_MARKERS = ("pyvenv.cfg", "conda-meta/history", "CACHEDIR.TAG", "arena.db", "cache/CACHEDIR.TAG")
+_CMAKE_CACHE = "CMakeCache.txt"
 _CLUTTER = re.compile(
     r"\.git|\.github|\.hg|\.svn|\.idea|\.vscode|\.env|\.venv|\.\w+_cache|\.ipynb_checkpoints|\.DS_Store"
     r"|\._.*|\.#.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
@@ -118,7 +112,13 @@ def bare_name(filename: str) -> str:
 
 
 def is_clutter(path: Path) -> bool:
-    return is_named_as_clutter(path.name) or any(os.path.exists(path / name) for name in CLUTTER_MARKERS)
+    return is_named_as_clutter(path.name) or is_made_by_a_tool(lambda name: os.path.exists(path / name))
+
+
+def is_made_by_a_tool(holds: Callable[[str], bool]) -> bool:
+    """Say whether a folder is a tool's output. `holds` says whether it has a file at a relative path."""
+    # After `cmake .`, the cache lies in the author's own folder.
+    return any(map(holds, _TOOL_MARKERS)) or (holds(_CMAKE_CACHE) and not holds("CMakeLists.txt"))
 
 
 def is_named_as_clutter(name: str) -> bool:
@@ -216,12 +216,7 @@ def list_members(found: Iterable[Member]) -> Listing:
     Paths are checked, links are followed, and folders and clutter such as .git are left out.
     """
     members = {checked_path(name): file for name, file in found if not name.endswith("/")}
-    cluttered = {
-        name.removesuffix(marker)
-        for name in members
-        for marker in CLUTTER_MARKERS
-        if name.endswith(f"/{marker}")
-    }
+    cluttered = _folders_made_by_tools(members)
     files, links = {}, 0
     # In this order, a folder's content comes straight after the folder, and after a file of the same name.
     last_cluttered = last_file = "/"
@@ -241,6 +236,17 @@ def list_members(found: Iterable[Member]) -> Listing:
             links += 1
             files[name] = (_followed(name, members) if links <= _MOST_LINKS else None) or _link(name)
     return files
+
+
+def _folders_made_by_tools(paths: Collection[str]) -> set[str]:
+    """Return the folders, each ending in a slash, that are clutter by what they hold."""
+    markers = (*_TOOL_MARKERS, _CMAKE_CACHE)
+    marked = {path.removesuffix(one) for path in paths for one in markers if path.endswith(f"/{one}")}
+
+    def holds(folder: str, name: str) -> bool:
+        return folder + name in paths
+
+    return {folder for folder in marked if is_made_by_a_tool(partial(holds, folder))}
 
 
 def _followed(link: str, members: dict[str, LazyFile | None]) -> LazyFile | None:

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import IO
 
 from arena.bots.packages import (
-    CLUTTER_MARKERS,
     GZIP_MAGIC,
     MOST_LISTED,
     UNPACKING_ERRORS,
@@ -26,6 +25,7 @@ from arena.bots.packages import (
     TooManyFiles,
     bare_name,
     is_clutter,
+    is_made_by_a_tool,
     is_named_as_clutter,
     list_folder,
     list_members,
@@ -83,7 +83,7 @@ class Packed:
 
     @property
     def is_clutter(self) -> bool:
-        return self.name.startswith(".") or any(path in CLUTTER_MARKERS for path, _ in self.members)
+        return self.name.startswith(".") or is_made_by_a_tool(dict(self.members).__contains__)
 
     def holds(self, name: str) -> bool:
         return any(path.partition("/")[0] == name for path, _ in self.members)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.bots import MOST_BYTES, holds_many_bots, read_bot, read_upload
+from arena.bots import MOST_BYTES, holds_many_bots, read_bot, read_upload, spare_bots
 from arena.bots.bundle import write_files
 from arena.bots.packages import MOST_FILES
 from arena.bots.recipes import recipes
@@ -258,3 +258,10 @@ def test_odd_paths_and_manifests_never_crash_the_reader(tmp_path_factory, files)
 
 def test_a_source_file_that_an_editor_saved_as_text_is_still_source():
     assert read_upload("apple.py.TXT", b"pass") == read_upload("apple.py", b"pass")
+
+
+def test_the_search_for_spare_bots_is_not_slowed_by_repeated_words(tmp_path):
+    (tmp_path / "main.py").write_text("input()")
+    (tmp_path / "ann.py").write_text("from arena.sdk import run\nrun(print)")
+    (tmp_path / "words.py").write_text("arena sdk " * 25_000)
+    assert spare_bots(tmp_path) == ["ann.py"]

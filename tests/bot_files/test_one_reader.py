@@ -14,6 +14,7 @@ HELPED = {"main.py": "import helper\n" + work(2), "helper.py": "X = 2\n"}
 STARTER = starter_files("python", find_game("battle"))
 MODEL = zipped({"data": "{}", "policy.pth": "1"})
 JAVA = starter("java")
+BUILT_IN_PLACE = HELPED | {"CMakeLists.txt": "project(bot)", "CMakeCache.txt": "made by `cmake .`"}
 
 
 def nested(files, depth):
@@ -28,6 +29,11 @@ ACCEPTED = {
         {"hw.zip": zipped(HELPED), "report.docx": "", "README.md": ""},
         "./main.py",
         HELPED,
+    ),
+    "a project that CMake was run in": (
+        {f"hw/{path}": text for path, text in (BUILT_IN_PLACE | {"out/CMakeCache.txt": ""}).items()},
+        "./main.py",
+        BUILT_IN_PLACE,
     ),
     "a report among the code": (HELPED | {"docs/report.pdf": "%PDF"}, "./main.py", HELPED),
     "the same zip twice": ({"a.zip": zipped(HELPED), "b.zip": zipped(HELPED)}, "./main.py", HELPED),
@@ -169,6 +175,13 @@ def test_a_starter_is_a_bot_alone_and_is_passed_over_beside_work(language):
     assert read(both).keys() == HELPED.keys()
     tuned = HELPED | {"bot.toml": "[params]\nwidth = 9\n"}
     assert read(files | {"hw.zip": zipped(tuned)})["bot.toml"] == tuned["bot.toml"].encode()
+
+
+@pytest.mark.parametrize("name", ["class", "class.zip"])
+def test_a_students_folder_that_cmake_was_run_in_is_a_hand_in(tmp_path, name):
+    files = {f"ann/{path}": text for path, text in BUILT_IN_PLACE.items()} | {"bob/bot.py": work(9)}
+    download = read_download(save(tmp_path / name, files | {"build/CMakeCache.txt": "", "build/a.c": ""}))
+    assert [hand_in.name for hand_in in download.hand_ins] == ["ann", "bob"]
 
 
 def test_a_starter_stays_when_only_its_helper_has_changed():
