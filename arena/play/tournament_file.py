@@ -1,11 +1,14 @@
 """The TOML file that describes a tournament. See docs/tournaments.md."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from arena.bots.params import split_setting
 from arena.games import find_game
+from arena.play.lookup import RESERVED
 from arena.records.protocol import Limits
 from arena.support.names import name_key
 from arena.support.resources import house_bots
@@ -13,6 +16,8 @@ from arena.support.settings import read_settings
 
 
 class TournamentFile(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The keys of a tournament file, which are the defaults for `arena tournament`."""
+
     game: str | None = None
     format: str | None = None
     games: int | None = None
@@ -35,15 +40,22 @@ def read_tournament(path: Path) -> TournamentFile:
     Paths in it start from its own folder, and are converted to start from the working folder.
     """
     described = read_settings(path, TournamentFile)
-    house = house_bots(find_game(described.game)) if described.game else ()
-
-    def located(bot: str) -> str:
-        beside = path.parent / bot.replace("\\", "/")
-        return str(beside) if name_key(bot) not in house and beside.exists() else bot
-
-    described.bots = list(map(located, described.bots))
-    if described.submissions:
-        described.submissions = str(path.parent / described.submissions)
-    if described.roster:
-        described.roster = str(path.parent / described.roster)
+    house = {*RESERVED, *(house_bots(find_game(described.game)) if described.game else ())}
+    described.bots = [bot if name_key(bot) in house else _located(bot, path) for bot in described.bots]
+    described.submissions = described.submissions and _beside(path, described.submissions)
+    described.roster = described.roster and _beside(path, described.roster)
     return described
+
+
+def _located(bot: str, file: Path) -> str:
+    """Return a bot's path from the working folder, with any setting. A stored bot's name is unchanged."""
+    for path in filter(None, (bot, split_setting(bot)[0])):
+        if os.path.lexists(found := _beside(file, path)):
+            return found + bot.removeprefix(path)
+    return bot
+
+
+def _beside(file: Path, path: str) -> str:
+    path = path.replace("\\", "/")
+    # In the working folder, pathlib would drop the ./ that tells a user's ./greedy from the house bot.
+    return str(file.parent / path) if file.parent.parts else path

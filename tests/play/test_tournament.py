@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from arena.games import game_names
+from arena.play.tournament_file import read_tournament
 from tests.bots import bot
 from tests.conftest import shown_in
 from tests.stored import stored_games
@@ -217,3 +218,17 @@ def test_a_folder_that_could_be_a_class_or_one_bot_is_not_guessed(arena):
         "class",
         "random",
     ]
+
+
+def test_a_files_paths_start_from_its_folder_whatever_they_end_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("mybot", "greedy", "master"):
+        Path("cup", name).mkdir(parents=True)
+    Path("cup/cup.toml").write_text(
+        'game = "battle"\nbots = ["mybot", "mybot[depth=2]", "./greedy", "greedy", "master", "ada@2", ""]'
+    )
+    mybot, others = str(Path("cup/mybot")), ["greedy", "master", "ada@2", ""]
+    found = read_tournament(Path("cup/cup.toml")).bots
+    assert found == [mybot, f"{mybot}[depth=2]", str(Path("cup/greedy")), *others]
+    monkeypatch.chdir("cup")
+    assert read_tournament(Path("cup.toml")).bots[2:4] == ["./greedy", "greedy"]
