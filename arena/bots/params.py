@@ -103,3 +103,8 @@ def split_setting(wanted: str) -> tuple[str, str]:
     """Split `mybot[depth=2]` into `mybot` and `depth=2`. With no brackets, the second part is empty."""
     bot, bracket, rest = wanted.rstrip().rpartition("[")
     return (bot, rest[:-1]) if bot and bracket and rest.endswith("]") else (wanted, "")
+
+
+def name_in(label: str) -> str:
+    """Return a bot's bare name, such as `mybot`, from a label such as `mybot@2[depth=3]`."""
+    return split_setting(label)[0].partition("@")[0]

@@ -29,7 +29,7 @@ from arena.support.text import excerpt
 @click.option(
     "--against", metavar="BOT", shell_complete=completion.bots, help="Only its games with this bot."
 )
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N")
 @remote.option
 @options.workspace()
 @options.as_json
@@ -47,12 +47,13 @@ def history(
 ) -> None:
     """The newest games come first. BOT is a stored bot's name, or NAME@N for one version.
 
-    With --server or --practice the games are your own, so BOT may be left out.
+    With --server, BOT may be left out. With --practice and no BOT, the games of every bot are listed.
     """
     only: Only = "forfeits" if forfeits else "losses" if losses else None
     if practice:
-        name, rival = (one and lookup.label(workspace, game, one) for one in (wanted, against))
-        rows = list(islice(found.rows(found.practised(workspace, game, name, rival), only), limit))
+        seated, rival = (lookup.as_seated(workspace, game, one) if one else None for one in (wanted, against))
+        name = seated.name if seated else None
+        rows = list(islice(found.rows(found.practised(workspace, game, seated, rival), only), limit))
     elif server:
         bot = read_bot(Path(wanted)).name if wanted and os.path.exists(wanted) else wanted
         name, rows = bot, server.games(limit, game=game, bot=bot, against=against, only=only)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.bots.manifest import MANIFEST, read_manifest
-from arena.bots.params import Params, parse_setting, split_setting
+from arena.bots.params import Params, name_in, parse_setting, split_setting
 from arena.errors import ArenaError
 from arena.games import Action
 from arena.play import lookup
@@ -49,11 +49,9 @@ class Question(NamedTuple):
 
 def seat_of(saved: SavedGame, bot: str) -> int:
     """Return the seat of a saved game to debug: the one with the bot's name, or else one that forfeited."""
-    path = Path(split_setting(bot)[0].partition("@")[0]).resolve()
-    called = {path.stem, path.parent.name} if path.is_file() else {path.name}
-    named = [
-        seat for seat, name in enumerate(saved.names) if split_setting(name)[0].partition("@")[0] in called
-    ]
+    path = Path(os.path.abspath(split_setting(bot)[0]))
+    called = {path.stem, path.parent.name} if os.path.isfile(path) else {name_in(path.name)}
+    named = [seat for seat, label in enumerate(saved.names) if name_in(label) in called]
     if len(named) == 2:  # two settings of one bot
         named = [seat for seat in named if split_setting(saved.names[seat])[1] == split_setting(bot)[1]]
     if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:
@@ -201,12 +199,9 @@ def _names_a_bot(workspace: Workspace, saved: SavedGame, wanted: str) -> bool:
     """Say whether `wanted` is a known bot's name. Its author chose that, so it is never run as a command."""
     from arena.store import bots
 
-    def bare(label: str) -> str:
-        return name_key(split_setting(label)[0].partition("@")[0])
-
     with workspace.db.reading() as sql:
         stored = [version.name for version in bots.every_version(sql)]
-    return bare(wanted) in map(bare, [*saved.names, *stored])
+    return name_key(name_in(wanted)) in {name_key(name_in(label)) for label in [*saved.names, *stored]}
 
 
 def _declared_beside(command: list[str]) -> Params:
@@ -232,11 +227,19 @@ def _command(
     program = BuildCache(workspace.cache, "none").prepare(bot.submission.bundle)
     spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
     command, folder = spec.command, spec.folder
-    # A script runs where its author edits it, so that their breakpoints and paths hold.
-    source = Path(wanted) if os.path.isdir(wanted) else Path(wanted).parent
     if os.path.lexists(wanted) and len(command) > 1 and command[0] == "python":
-        command, folder = (
-            [sys.executable, *command[1:]],
-            str(source) if (source / command[1]).exists() else folder,
-        )
+        command = [sys.executable, *command[1:]]
+        # A script runs where its author edits it, so that their breakpoints and paths hold.
+        source = Path(wanted) if os.path.isdir(wanted) else Path(wanted).parent
+        if (source / command[1]).exists() and _has_the_files_of(source, bot):
+            folder = str(source)
     return command, folder, program.environment
+
+
+def _has_the_files_of(folder: Path, bot: Bot) -> bool:
+    """Say whether a folder holds this very bot, and not just a zip of it beside other code."""
+    return all(
+        (folder / path).is_file() and (folder / path).read_bytes() == content
+        for path, content in bot.submission.bundle.files().items()
+        if path != MANIFEST  # a variant has another
+    )

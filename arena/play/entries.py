@@ -60,7 +60,8 @@ def named(
 
     A bot need only build. If it then crashes or runs out of time, those forfeits are its results.
     """
-    found = lookup.ready(workspace, pool, game, wanted)
+    found = [lookup.find(workspace, game, one) for one in wanted]
+    lookup.build(pool, found)
     labels = [name_key(bot.label) for bot in found]
     for bot in found:
         if not (bot.house or bot.stored):

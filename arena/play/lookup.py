@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from arena.bots import Bundle, Submission, read_bot
-from arena.bots.params import Params, parse_setting, split_setting, with_setting
+from arena.bots.params import Params, name_in, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play.own_bots import note_origin
@@ -74,12 +74,12 @@ def read(wanted: str, name: str | None) -> Submission:
     return submission
 
 
-def label(workspace: Workspace, game: str, wanted: str) -> str:
-    """Return the label that a bot has in practice games, even if its files are gone."""
+def as_seated(workspace: Workspace, game: str, wanted: str) -> SeatedBot:
+    """Return a bot as practice games record it, or only its name if its files are gone."""
     try:
-        return find(workspace, game, wanted).label
+        return find(workspace, game, wanted).seated()
     except ArenaError:
-        return wanted
+        return SeatedBot(name=wanted)
 
 
 def _parts(wanted: str) -> tuple[str, str]:
@@ -192,12 +192,25 @@ def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Versi
 
 
 def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) -> list[Bot]:
-    """Find and build these bots, without storing them."""
-    found = [find(workspace, game, one) for one in wanted]
-    for bot in found:
+    """Find and build these bots, without storing them.
+
+    A bot that has the label of an earlier, different one is told apart by its path, as in `bot@old/bot.py`.
+    """
+    found: list[Bot] = []
+    for one in wanted:
+        bot = find(workspace, game, one)
+        if any(other.label == bot.label and other.seated() != bot.seated() for other in found):
+            bot = bot._replace(label=excerpt(f"{name_in(bot.label)}@{one}", _LONGEST_LABEL))
+        found.append(bot)
+    build(pool, found)
+    return found
+
+
+def build(pool: Pool, bots: Sequence[Bot]) -> None:
+    """Build these bots, or raise an error that names the first one that does not build."""
+    for bot in bots:
         with about(bot.label):
             pool.prepare(bot.submission.bundle)
-    return found
 
 
 def is_reserved(game: str, name: str) -> bool:

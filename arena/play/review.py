@@ -190,7 +190,7 @@ def _until(deadline: float, series: Iterable[T]) -> Iterator[T]:
 
 def _earlier_games(workspace: Workspace, game: str, bot: Bot, most: int, practised: bool) -> list[Side]:
     if practised:
-        if sample := _sample(history.practised(workspace, game, bot.label, last_run=True), most):
+        if sample := _sample(history.practised(workspace, game, bot.seated(), last_run=True), most):
             return sample
         raise ArenaError(f"No practice games of {bot.label} are kept. `arena match` plays some.")
     if not (bot.stored or bot.house):

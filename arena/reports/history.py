@@ -8,8 +8,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from arena.bots.params import split_setting
+from arena.bots.params import name_in, split_setting
 from arena.records.played import PlayedSeries, Side
+from arena.records.record import SeatedBot
 from arena.records.saved_game import SavedGame, read_game
 from arena.store import practice
 from arena.store.workspace import Workspace
@@ -86,7 +87,11 @@ def rated_rows(
 
 
 def practised(
-    workspace: Workspace, game: str, bot: str | None, against: str | None = None, last_run: bool = False
+    workspace: Workspace,
+    game: str,
+    bot: SeatedBot | None,
+    against: SeatedBot | None = None,
+    last_run: bool = False,
 ) -> History:
     """Yield the practice series of a bot, or of any bot, newest first.
 
@@ -133,15 +138,17 @@ def _rows_of(sides: list[Side], only: Only) -> Iterator[Row]:
                 break
 
 
-def _seats_of(played: PlayedSeries, label: str) -> list[int]:
-    """Return the seats of the bot called `label`, best match first.
+def _seats_of(played: PlayedSeries, bot: SeatedBot) -> list[int]:
+    """Return the seats that have a bot's name, the best match first.
 
-    A bare name matches any version or setting.
+    A bare name matches any version or setting. A seat that also has the bot's files is the better match.
     """
+    seated = played.series.bots
 
     def nearness(seat: int) -> int:
-        name = played.series.names[seat]
-        spellings = [name, bot := split_setting(name)[0], bot.partition("@")[0]]
-        return sum(name_key(spelling) == name_key(label) for spelling in spellings)
+        label = seated[seat].name
+        spellings = [label, split_setting(label)[0], name_in(label)]
+        return sum(name_key(spelling) == name_key(bot.name) for spelling in spellings)
 
-    return sorted(filter(nearness, (0, 1)), key=nearness, reverse=True)
+    seats = filter(nearness, (0, 1))
+    return sorted(seats, key=lambda seat: (seated[seat].digest == bot.digest, nearness(seat)), reverse=True)

@@ -12,6 +12,7 @@ from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import Arena, lacking
+from tests.downloads import save
 
 # It reports what it can reach of the test's own folder and environment.
 REPORTER = """
@@ -56,6 +57,17 @@ def test_a_stored_or_handed_in_bot_answers_from_the_sandbox(arena, words):
 @pytest.mark.parametrize("words", [["own.py"], ["own@1", "--sandbox", "none"]])
 def test_an_authors_own_bot_is_not_confined(arena, words):
     assert UNCONFINED in debug(arena, *words).stderr
+
+
+def test_a_script_runs_where_it_is_edited_but_never_in_place_of_a_zip_beside_it(arena):
+    files = {
+        "bot.py": bot(setup="import helper"),
+        "helper.py": "import sys; print(__file__, file=sys.stderr)",
+    }
+    folder = save(arena.folder / "edited", files)
+    assert str(folder / "helper.py") in debug(arena, "edited", "--turn", 0).stderr
+    save(folder / "old.zip", files | {"helper.py": "import sys; print('the old helper', file=sys.stderr)"})
+    assert "the old helper" in debug(arena, "edited/old.zip", "--turn", 0).stderr
 
 
 def test_a_stored_bot_is_confined_on_a_position_too(arena):

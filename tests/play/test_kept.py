@@ -42,6 +42,16 @@ def test_a_crash_deep_in_a_match_is_one_command_away(arena):
     assert not (arena.folder / "results/arena.db").exists()
 
 
+def test_two_bots_of_one_name_are_told_apart(arena):
+    arena.write("new/bot.py", bot())
+    arena.write("old/bot.py", bot(turn="1 / 0"))
+    said = arena("match", "new/bot.py", "old/bot.py", *TINY, "--games", 2, "--no-luck").stdout
+    assert "bot against bot@old/bot.py: 2 won" in said and "bot@old/bot.py forfeited 2 games" in said
+    for wanted, result in (("new/bot.py", "win"), ("old/bot.py", "loss")):
+        rows = arena.json("history", wanted, "--practice", *TINY[:2])["games"]
+        assert [row["result"] for row in rows] == [result] * 2
+
+
 def keep(workspace, *games):
     with practice.keeping(workspace, b"secret") as run:
         for game in games:
