@@ -1,11 +1,13 @@
 """`arena leaderboard`, `arena standings` and `arena publish`."""
 
+import os
 from pathlib import Path
 
 import click
 
 from arena import site
 from arena.analysis.evaluators import has_evaluator
+from arena.bots.params import name_in
 from arena.cli import options, output
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
@@ -19,6 +21,7 @@ from arena.reports.standings import Standings
 from arena.reports.standings import read as read_standings
 from arena.store import site_details
 from arena.store.workspace import Workspace
+from arena.support.files import read_small
 from arena.support.tables import Row
 from arena.support.text import counted, decode
 
@@ -102,10 +105,10 @@ def publish(
     --title, --about, --contact, --hand-in and --download are kept for every later publish. An empty text or
     file removes one.
     """
-    texts["about"] = decode(about.read_bytes()) if about else None
+    texts["about"] = decode(read_small(about)) if about else None
     if given := {name: text for name, text in texts.items() if text is not None}:
         site_details.change(workspace, given)
-    to = to and to.expanduser().absolute()
+    to = to and Path(os.path.expanduser(to)).absolute()
     if offline:
         site.keep_offline(workspace)
     _say_skipped(site.publish(workspace, to))
@@ -135,7 +138,7 @@ def _say_skipped(skipped: list[str]) -> None:
 
 def with_owner(bot: str, owners: dict[str, str]) -> str:
     """Return a bot's name or NAME@N, followed by its owner's real name if it plays under a pseudonym."""
-    owner = owners.get(bot.partition("@")[0])
+    owner = owners.get(name_in(bot))
     return f"{bot} ({owner})" if owner else bot
 
 

@@ -19,6 +19,8 @@ from arena.support.text import counted
 @options.workspace()
 def verify(file: Path | None, number: int | None, workspace: Workspace) -> None:
     """With an ARCHIVE from `arena export`, it needs no database. Exits with 1 at the first mismatch."""
+    if file and number is not None:
+        raise click.UsageError("An archive holds one tournament. Drop --tournament.")
     if file:
         _verify_archive(file)
     else:

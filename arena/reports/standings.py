@@ -48,7 +48,8 @@ def finished_tournament(sql: Connection, number: int | None, game: str | None) -
         if number is not None or game in (None, chosen.plan.conditions.game):
             return chosen
     remedy = "resume" if tournaments.ids(sql, finished=False) else "tournament"
-    raise ArenaError(f"No tournament has finished here yet. Run `arena {remedy}`.", "which_results")
+    subject = f"{game} tournament" if game else "tournament"
+    raise ArenaError(f"No {subject} has finished here yet. Run `arena {remedy}`.", "which_results")
 
 
 def standings_rows(plan: TournamentPlan, results: Sequence[Sequence[Tally]]) -> list[Row]:

@@ -69,7 +69,7 @@ def verify_database(
 ) -> Verified:
     """Verify one stored tournament, or all of them. Raise `Mismatch` at the first thing that is wrong."""
     with workspace.db.reading() as sql:
-        numbers = tournaments.ids(sql) if number is None else [number]
+        numbers = tournaments.ids(sql) if number is None else [tournaments.get(sql, number).id]
         if not (numbers or may_be_empty):
             raise ArenaError("There is no tournament to verify.", "which_results")
         stored = tournaments.totals(sql, number).games

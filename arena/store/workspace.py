@@ -26,7 +26,7 @@ class Workspace:
     """
 
     def __init__(self, folder: Path, db_url: str | None = None, create: bool = True) -> None:
-        self.folder = Path(os.path.abspath(folder.expanduser()))
+        self.folder = Path(os.path.abspath(os.path.expanduser(folder)))
         self.site = self.folder / "site"
         self.cache = self.folder / "cache"
         # Once this exists, the site has its own copy of the libraries that its browser pages load.
