@@ -12,14 +12,26 @@ from arena.games import Game, find_game, game_names
 from arena.games.registry import OPENSPIEL_NAMES
 from arena.store.workspace import Workspace
 from arena.support.resources import house_bots, rules_page
-from arena.support.text import excerpt
+from arena.support.text import counted, excerpt
 
 LEARNING_SECONDS = 60
+ANSWER_SECONDS = 10
 
 
 @click.command(cls=Command)
 @options.game(required=False)
 @click.option("--check", is_flag=True, help="Run the conformance suite on each game.")
+@click.option(
+    "--rewrite",
+    metavar="COMMAND",
+    help="Run your own program for the rules of --game, and check it against the test vectors.",
+)
+@click.option(
+    "--states",
+    type=click.IntRange(1, 10**7),
+    metavar="N",
+    help="With --rewrite: check whole random games of at least this many states, as `export --vectors` does.",
+)
 @click.option(
     "--learn",
     metavar="GAME",
@@ -30,7 +42,8 @@ LEARNING_SECONDS = 60
     "--seconds",
     type=click.IntRange(1, 86_400),
     metavar="N",
-    help=f"About how long to learn for.  [default: {LEARNING_SECONDS}]",
+    help=f"About how long to learn for [default: {LEARNING_SECONDS}], or how long --rewrite waits for each "
+    f"answer [default: {ANSWER_SECONDS}].",
 )
 @click.option("--ship", is_flag=True, help="Also write the learned evaluator into the game's plug-in.")
 @options.rule
@@ -40,6 +53,8 @@ LEARNING_SECONDS = 60
 def games(
     game: str | None,
     check: bool,
+    rewrite: str | None,
+    states: int | None,
     learn: str | None,
     seconds: int | None,
     ship: bool,
@@ -49,7 +64,15 @@ def games(
     as_json: bool,
 ) -> None:
     """Set an option with --rule KEY=VALUE or --rules FILE."""
-    if learn is not None:
+    if rewrite is not None:
+        if game is None or check or learn or ship:
+            raise click.UsageError("--rewrite needs --game GAME, and takes no --check, --learn or --ship.")
+        _check_rewrite(
+            options.game_with(game, rule, rules), rewrite, seconds or ANSWER_SECONDS, states, as_json
+        )
+    elif states:
+        raise click.UsageError("Here, --states goes with --rewrite COMMAND.")
+    elif learn is not None:
         from arena.cli.learn import learn_evaluator
 
         if game or check:
@@ -58,9 +81,23 @@ def games(
             workspace, options.game_with(learn, rule, rules), seconds or LEARNING_SECONDS, ship, as_json
         )
     elif seconds or ship or rule or rules:
-        raise click.UsageError("Here, --seconds, --ship, --rule and --rules go with --learn GAME.")
+        raise click.UsageError(
+            "Here, --seconds, --ship, --rule and --rules go with --learn GAME, and all but --ship "
+            "with --rewrite COMMAND."
+        )
     else:
         _list(game, check, as_json)
+
+
+def _check_rewrite(game: Game, command: str, seconds: int, states: int | None, as_json: bool) -> None:
+    from arena.reports.rewrite import check_rewrite
+
+    vectors, reached = check_rewrite(game, command, seconds, states)
+    if as_json:
+        output.say_json({"vectors": vectors, "phases": reached.phases})
+    else:
+        output.say(f"The program agrees with the rules of {game.name} on all {counted(vectors, 'vector')}.")
+        output.say(f"Phases: {', '.join(reached.phases)}")
 
 
 def _list(game: str | None, check: bool, as_json: bool) -> None:

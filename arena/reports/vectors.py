@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -28,18 +28,24 @@ class Coverage(NamedTuple):
 
 
 def write_vectors(game: Game, path: Path, fewest: int | None = None) -> Coverage:
-    """Write vectors for every phase, event and ending found, and then for states of random games.
+    """Write the vectors of `make_vectors` to a file."""
+    if path.suffix.lower() != ".jsonl":
+        raise ArenaError(f"{path} must end in .jsonl, as test vectors are JSON lines.")
+    lines, coverage = make_vectors(game, fewest)
+    with replacing(path) as staged, staged.open("wb") as file:
+        file.writelines(lines)
+    return coverage
+
+
+def make_vectors(game: Game, fewest: int | None = None) -> tuple[Iterator[bytes], Coverage]:
+    """Return JSON lines for every phase, event and ending found, and then for states of random games.
 
     With `fewest`, those are whole games with at least that many states. Without it, they fill `MOST_BYTES`.
     """
-    if path.suffix.lower() != ".jsonl":
-        raise ArenaError(f"{path} must end in .jsonl, as test vectors are JSON lines.")
     examples = find_examples(game)
-    lines = _covering_lines(examples)
-    with replacing(path) as staged, staged.open("wb") as file:
-        file.writelines(lines)
-        file.writelines(_whole_games(game, fewest) if fewest else _filling(game, lines))
-    return Coverage(
+    covering = _covering_lines(examples)
+    lines = chain(covering, _whole_games(game, fewest) if fewest else _filling(game, covering))
+    return lines, Coverage(
         phases=sorted({phase for kind in examples for phase in (kind.phase, kind.next_phase)}),
         events=sorted({name for kind in examples for name in kind.event_names}),
         endings=len({kind.ending for kind in examples} - {None}),
