@@ -93,7 +93,8 @@ class Game(ABC):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        if "encode" in vars(cls) and "encode_array" not in vars(cls):  # An inherited one has other numbers.
+        if "encode" in vars(cls) and "encode_array" not in vars(cls):
+            # The inherited `encode_array` would give the parent's numbers.
             cls.encode_array = Game.encode_array  # type: ignore[method-assign]
 
     def __init__(self, options: Mapping[str, Any] | None = None) -> None:

@@ -126,7 +126,7 @@ class Diceland(Game):
         attacks: list[Action] = []
         neighbours, enemy = self.neighbours, 1 - seat
         for target, holder in enumerate(owner):
-            if holder is not None and holder == enemy:
+            if holder is not None and holder == enemy:  # Comparing None with a number is slow.
                 attackers: list[int] = []
                 for at in neighbours[target]:
                     if owner[at] == seat:

@@ -107,7 +107,7 @@ NUMBERS = by_row(SQUARES)
 def select(rows: ByRow[T], squares: Squares) -> list[T]:
     """Return the items that belong to these squares, lowest square first."""
     byte = squares.to_bytes(8)
-    return [  # A loop takes half as long again.
+    return [  # This is quicker than a loop.
         *rows[0][byte[0]],
         *rows[1][byte[1]],
         *rows[2][byte[2]],
