@@ -11,7 +11,7 @@ from itertools import combinations
 from math import sqrt, tanh
 from operator import itemgetter, mul, neg
 
-from arena.sdk import Action, Game, Turn, run
+from arena.sdk import Action, Game, State, Turn, run
 
 Board = tuple[int, ...]
 Duel = tuple[int, int]  # what stands on the attacker's hexagon and on the target's
@@ -19,7 +19,11 @@ Duel = tuple[int, int]  # what stands on the attacker's hexagon and on the targe
 # It counts work and never reads the clock, so that a seed replays on any machine.
 WORK = 300  # positions that the search may visit for one decision
 FULL_MS = 50  # with less time for a move, it does less work
-WIDTHS = (8, 3, 2, 2, 2)  # actions still in the running at each depth, in turns
+ATTACKS, REPLIES = 5, 2  # the attacks that it tries in this turn, and in each later one
+DEPTHS = (1, 2, 3)  # in turns
+CLOSE = 0.05  # it looks a turn deeper only if its two best actions are this close in value
+DECIDED = 0.9  # and only if the game is less one-sided than this
+GROWTH = 3  # a turn deeper takes about this many times the work, for each die on the field
 ROLLS = range(1, 7)
 SIDES = {pips: (pips > 0) - (pips < 0) for pips in range(-6, 7)}
 
@@ -41,31 +45,38 @@ def decide(turn: Turn) -> Action:
 
 
 def fight(turn: Turn, field: "Field", board: Board) -> Action:
-    """Looks one more turn ahead, at fewer actions, until the work runs out."""
-    state, search = turn.state, Search(field, WORK * min(1, turn.move_ms / FULL_MS))
+    """Search the promising actions to the end of the turn, and deeper while the best two are close."""
+    actions = promising(turn, field, board)
+    search = Search(field, WORK * min(1, turn.move_ms / FULL_MS))
+    for depth in DEPTHS:
+        work_before = search.work
+        ranked = search.ranked(turn.state, board, actions, depth)
+        if len(ranked) < 2:
+            break
+        (best, first), (next_best, second) = ranked[:2]
+        actions = [first, second]
+        deeper_work = 2 * (work_before - search.work) / len(ranked) * GROWTH * sum(map(bool, board))
+        if best - next_best > CLOSE or abs(best) > DECIDED or deeper_work > search.work:
+            break
+    return actions[0]
 
-    def value(search: Search, action: Action, depth: int) -> float:
-        if "attack" in action:
-            return search.attack(board, action["attack"], action["with"], depth)
-        if "use" in action:
-            at, target = action["on"], state["attack"]["target"]
-            return search.strikes(
-                board, at, target, [struck(board[at], board[target], action["use"])], depth
-            )[0]
-        after = moved(board, action["move"], action["to"]) if "move" in action else board
-        return search.end_turn(after, 0 if state["attack"] else state["quiet"] + 1, depth)
 
-    ranked = turn.legal
-    if state["phase"] == "attack":
-        ranked = [{"attack": target, "with": group} for _, target, group in field.attacks(board)[: WIDTHS[0]]]
-    with suppress(OutOfWork):
-        for depth, width in enumerate(WIDTHS[1:], 1):
-            if depth > 1:
-                rehearsal = Rehearsal(search)
-                for action in ranked:
-                    value(rehearsal, action, depth)
-            ranked = sorted(ranked, key=lambda action: -value(search, action, depth))[:width]
-    return ranked[0]
+def promising(turn: Turn, field: "Field", board: Board) -> list[Action]:
+    """Return the actions that are worth searching, the most promising first."""
+    if turn.state["phase"] == "attack":
+        return [{"attack": target, "with": group} for _, target, group in field.attacks(board)[:ATTACKS]]
+    if turn.state["phase"] == "choose":
+        return turn.legal
+
+    def support(action: Action) -> int:
+        """Rate a move by how much nearer it brings a strong die to the front."""
+        if "pass" in action:
+            return 0
+        before, after = (len(front.intersection(field.neighbours[action[end]])) for end in ("move", "to"))
+        return board[action["move"]] * (after - before)
+
+    front = field.front(board)
+    return sorted(turn.legal, key=support, reverse=True)
 
 
 class OutOfWork(Exception):
@@ -73,12 +84,30 @@ class OutOfWork(Exception):
 
 
 class Search:
-    """A turn's steps in order. Each gives the value of the best play from there, `depth` turns on."""
+    """Expectimax, with a method for each step of a turn. Each values the best play for `depth` turns."""
 
     def __init__(self, field: "Field", work: float) -> None:
         self.field, self.work = field, work
-        self.known: dict[tuple[Board, int | None, int], float] = {}
         self.duels: dict[tuple[Board, int, int, int], list[float]] = {}
+
+    def ranked(
+        self, state: State, board: Board, actions: list[Action], depth: int
+    ) -> list[tuple[float, Action]]:
+        """Return as many of the actions as the work allows, each with its value, the best first."""
+        valued = []
+        with suppress(OutOfWork):
+            for action in actions:
+                valued.append((self.action(state, board, action, depth), action))
+        return sorted(valued, key=itemgetter(0), reverse=True)
+
+    def action(self, state: State, board: Board, action: Action, depth: int) -> float:
+        if "attack" in action:
+            return self.attack(board, action["attack"], action["with"], depth)
+        if "use" in action:
+            at, target = action["on"], state["attack"]["target"]
+            return self.strike(board, at, target, struck(board[at], board[target], action["use"]), depth)
+        after = moved(board, action["move"], action["to"]) if "move" in action else board
+        return self.end_turn(after, 0 if state["attack"] else state["quiet"] + 1, depth)
 
     def attack(self, board: Board, target: int, group: Sequence[int], depth: int) -> float:
         values = self.throws(board, group[0], target, depth)
@@ -87,67 +116,41 @@ class Search:
         return expected(values, len(group))
 
     def throws(self, board: Board, at: int, target: int, depth: int) -> list[float]:
-        if (values := self.duels.get(key := (board, at, target, depth))) is None:
-            values = self.duels[key] = self.strikes(
-                board, at, target, results(board[at], board[target]), depth
-            )
-            values += values[-1:] * (6 - len(values))  # all misses are alike
-        return values
+        """Return the value of each of the six rolls, for the die on `at`."""
+        if (key := (board, at, target, depth)) not in self.duels:
+            values = [self.strike(board, at, target, end, depth) for end in results(board[at], board[target])]
+            self.duels[key] = values + values[-1:] * (6 - len(values))  # all misses are alike
+        return self.duels[key]
 
-    def strikes(self, board: Board, at: int, target: int, ends: Sequence[Duel], depth: int) -> list[float]:
-        changed, values = list(board), list[float]()
-        for changed[at], changed[target] in ends:
-            board, advanced = tuple(changed), target if changed[target] > 0 else None
-            if not changed[at] and (min(board) >= 0 or max(board) <= 0):
-                value: float | None = count(board)
-            elif (value := self.known.get(key := (board, advanced, depth))) is None:
-                value = self.known[key] = self.move(board, advanced, 0, depth)
-            values.append(value)
-        return values
+    def strike(self, board: Board, at: int, target: int, end: Duel, depth: int) -> float:
+        after = list(board)
+        after[at], after[target] = end
+        if not after[at] and (min(after) >= 0 or max(after) <= 0):  # one side is wiped out
+            return count(tuple(after))
+        return self.move(tuple(after), target if after[target] > 0 else None, 0, depth)
 
     def move(self, board: Board, advanced: int | None, quiet: int, depth: int) -> float:
-        return max([self.end_turn(after, quiet, depth) for after in self.field.moves(board, advanced)])
+        """Value the best move into contact. If there is none, assume a pass."""
+        if steps := self.field.forced_moves(sides(board), advanced):
+            return max([self.end_turn(moved(board, at, to), quiet, depth) for at, to in steps])
+        return self.end_turn(board, quiet, depth)
 
     def end_turn(self, board: Board, quiet: int, depth: int) -> float:
-        """`quiet` is the number of quiet turns so far, if this one ends out of contact."""
+        """Value a finished turn. `quiet` counts the quiet turns so far, if this one ends out of contact."""
         self.work -= 1
         if self.work < 0:
             raise OutOfWork
+        if depth == 1 and (estimate := self.field.estimate(board)) is not None:
+            return estimate
         board = tuple(map(neg, board))
-        if quiet == 2 and not self.field.attacks(board):
-            return -count(board)
-        if depth == 1:
-            return -self.field.judge(board)
-        if attacks := self.field.attacks(board):
-            return -max([self.attack(board, target, group, depth - 1) for _, target, group in attacks[:2]])
-        return -self.move(board, None, quiet + 1, depth - 1)
-
-
-class Rehearsal(Search):
-    """Only counts the last turn's boards. It runs out of work where the search would, for far less."""
-
-    def __init__(self, search: Search) -> None:
-        super().__init__(search.field, search.work)
-        self.known.update(search.known)
-
-    def attack(self, board: Board, target: int, group: Sequence[int], depth: int) -> float:
-        for at in group:
-            self.throws(board, at, target, depth)
-        return 0
-
-    def move(self, board: Board, advanced: int | None, quiet: int, depth: int) -> float:
-        if depth > 1:
-            return super().move(board, advanced, quiet, depth)
-        self.work -= len(self.field.steps(itemgetter(*board)(SIDES), advanced))
-        if self.work < 0:
-            raise OutOfWork
-        return 0
+        if attacks := self.field.attacks(board)[:REPLIES]:
+            return -max([self.attack(board, target, group, depth - 1) for _, target, group in attacks])
+        return -(count(board) if quiet == 2 else self.move(board, None, quiet + 1, depth))
 
 
 class Field:
     def __init__(self, neighbours: list[list[int]]) -> None:
         self.neighbours = neighbours
-        self.around = [itemgetter(at, *beside) for at, beside in enumerate(neighbours)]
         self.pairs = [[(a, b) for a, b in combinations(near, 2) if b in neighbours[a]] for near in neighbours]
         # Every fight takes place in a cluster: three hexagons that touch, or two that have no third.
         triangles = [(at, a, b) for at, pairs in enumerate(self.pairs) for a, b in pairs if at < a]
@@ -155,37 +158,41 @@ class Field:
         edges -= {edge for triangle in triangles for edge in combinations(triangle, 2)}
         clusters = [*triangles, *((*edge, -1) for edge in sorted(edges))]  # -1 is a hexagon that stays empty
         self.corners = [itemgetter(*corner) for corner in zip(*clusters, strict=True)]
-        # A search asks again what its rehearsal asked, and what the last decision's search did.
-        remembered = lru_cache(maxsize=1024)
-        self.attacks, self.steps, self.judge = map(remembered, (self.attacks, self.steps, self.judge))
+        self.forced_moves = lru_cache(maxsize=1024)(self._forced_moves)
 
     def attacks(self, board: Board) -> list[tuple[float, int, list[int]]]:
-        """Each attack's gain, target and attackers, the highest gain first."""
+        """Return each attack's gain, target and attackers, the highest gain first.
+
+        Two dice are never worse than one of them alone, so a die that has a partner does not attack alone.
+        """
         attacks = []
         for target, pips in enumerate(board):
             if pips < 0:
-                for at in self.neighbours[target]:
-                    if board[at] > 0:
-                        attacks.append((gain(pips, board[at]), target, [at]))
+                paired: list[int] = []
                 for a, b in self.pairs[target]:
                     if board[a] > 0 and board[b] > 0:
                         attacks.append((gain(pips, board[a], board[b]), target, [a, b]))
+                        paired += a, b
+                for at in self.neighbours[target]:
+                    if board[at] > 0 and at not in paired:
+                        attacks.append((gain(pips, board[at]), target, [at]))
         return sorted(attacks, reverse=True)
 
-    def moves(self, board: Board, advanced: int | None) -> list[Board]:
-        """The boards that a turn's move may lead to."""
-        return [moved(board, *step) if step else board for step in self.steps(sides(board), advanced)]
+    def front(self, board: Board) -> set[int]:
+        """Return the hexagons that touch an enemy die and do not hold one."""
+        enemies = [at for at, pips in enumerate(board) if pips < 0]
+        return {at for enemy in enemies for at in self.neighbours[enemy] if board[at] >= 0}
 
-    def steps(self, board: Board, advanced: int | None) -> Sequence[tuple[int, int] | None]:
-        """Each move's two hexagons. None is the pass."""
-        steps = [
+    def _forced_moves(self, board: Board, advanced: int | None) -> list[tuple[int, int]]:
+        """Return the two hexagons of each move that brings a die into contact."""
+        front = self.front(board)
+        return [
             (at, to)
-            for at, pips in enumerate(board)
-            if pips > 0 and at != advanced and min(self.around[at](board)) >= 0
-            for to in self.neighbours[at]
+            for to in front
             if not board[to]
+            for at in self.neighbours[to]
+            if board[at] > 0 and at != advanced and at not in front
         ]
-        return [(at, to) for at, to in steps if min(self.around[to](board)) < 0] or [None, *steps]
 
     def appeal(self, board: Board, at: int) -> float:
         """What a die placed here adds to our combined attacks, less theirs, if gaps fill at random."""
@@ -195,16 +202,18 @@ class Field:
             total += 1 if alike < 0 else -0.5 if alike else 0.25
         return total
 
-    def judge(self, board: Board) -> float:
-        """A guess at the value as a turn begins. The weights are rounded from a fit to self-play."""
-        lead, scale = float(sum(board)), sqrt(sum(map(abs, board)))
+    def estimate(self, board: Board) -> float | None:
+        """Estimate the value as a turn ends, or return None if no dice are in contact.
+
+        The weights are rounded from a fit to the evaluator's chances.
+        """
         (first, second, third), padded = self.corners, (*board, 0)
-        fronts = list(filter(None, map(best_gains, first(padded), second(padded), third(padded))))
-        if not fronts:
-            return tanh(lead / scale + 0.5 * count(board))
-        ours, theirs = zip(*fronts, strict=True)
-        lead += max(ours) - 0.4 * max(theirs) + 0.55 * (sum(ours) - sum(theirs)) / sqrt(len(fronts))
-        return tanh(lead / scale)
+        fights = list(filter(None, map(best_gains, first(padded), second(padded), third(padded))))
+        if not fights:
+            return None
+        ours, theirs = zip(*fights, strict=True)
+        lead = sum(board) + 0.3 * max(ours) - 0.85 * max(theirs) + 0.2 * (sum(ours) - sum(theirs))
+        return tanh(lead / sqrt(sum(map(abs, board)) - 1.8))
 
 
 @lru_cache(maxsize=1)

@@ -13,7 +13,7 @@ from arena.games import Throw
 from arena.games.dice import secret_from_seed
 from arena.games.diceland import Diceland
 from arena.games.table import Table
-from arena.sdk import play
+from arena.sdk import Turn, play
 from arena.support.resources import house_bots, rules_page
 
 NAMES = ["Red", "Blue"]
@@ -403,10 +403,13 @@ def test_house_bots_beat_random_play(name):
     assert sum(play("diceland", bots, seed).winner == 0 for seed in range(10)) >= 8
 
 
-@pytest.mark.parametrize(("hexes", "decisions", "pips"), [(8, 25, 11), (12, 35, 14), (18, 43, 25)])
-def test_the_expert_plays_as_it_did_in_the_first_release(hexes, decisions, pips):
-    result = play(Diceland({"hexes": hexes}), [BOTS["expert"]["decide"]] * 2, 1)
-    assert (result.decisions, sum(result.state["pips"])) == (decisions, pips)
+def test_the_expert_keeps_out_of_reach_when_a_quiet_ending_wins():
+    game = Diceland({"map": [[q, 0] for q in range(8)]})
+    state = game.start() | {"phase": "move", "to_move": 0}
+    del state["pending"]
+    state |= {"owner": [0, None, None, 0, None, None, 1, None], "pips": [1, 0, 0, 1, 0, 0, 6, 0]}
+    action = BOTS["expert"]["decide"](Turn(game, 0, state, game.legal(state), [], Random(0)))
+    assert action != {"move": 3, "to": 4} and {"move": 3, "to": 4} in game.legal(state)
 
 
 def test_the_experts_own_board_follows_the_rules():
@@ -424,10 +427,21 @@ def test_the_experts_own_board_follows_the_rules():
                 attacks = [
                     {"attack": at, "with": group} for _, at, group in field.attacks(signed(state, seat))
                 ]
-                assert sorted(attacks, key=str) == sorted(game.legal(state), key=str)
+                legal = game.legal(state)
+                paired = [
+                    {"attack": one["attack"], "with": [at]}
+                    for one in legal
+                    if len(one["with"]) == 2
+                    for at in one["with"]
+                ]
+                assert sorted(attacks, key=str) == sorted(
+                    (one for one in legal if one not in paired), key=str
+                )
             elif state["phase"] == "move":
-                moves = field.moves(signed(state, seat), state["attack"] and state["attack"]["target"])
-                assert set(moves) == {signed(game.after(state, action), seat) for action in game.legal(state)}
+                moves = field.forced_moves(signed(state, seat), state["attack"] and state["attack"]["target"])
+                legal = game.legal(state)
+                forced = [] if {"pass": True} in legal else [(one["move"], one["to"]) for one in legal]
+                assert sorted(moves) == sorted(forced)
             elif state["phase"] == "choose":
                 for action in game.legal(state):
                     dice = itemgetter(action["on"], state["attack"]["target"])
