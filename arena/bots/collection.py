@@ -25,9 +25,7 @@ _SPEAKS_THE_PROTOCOL = re.compile(
 
 
 def bot_paths(folder: Path) -> list[Path]:
-    """Return the paths in a folder of submissions that may be bots: all but hidden files and tools'
-    clutter.
-    """
+    """Return the paths in a folder of submissions, without hidden files and tools' clutter."""
     return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and not is_clutter(path))
 
 
@@ -90,9 +88,7 @@ def _is_a_project(build_file: Path, programs: list[Path], named: set[str]) -> bo
 
 
 def _stands_alone(path: Path) -> bool:
-    """Say whether a path is a whole bot: a zip, a tarball, or a folder with its own entry file or
-    build file.
-    """
+    """Say whether a path is a zip, a tarball, or a folder with its own entry file or build file."""
     inside = bot_paths(path) if path.is_dir() else []
     return is_package(path.name) or any(_starts_a_bot(one) or one.name in BUILD_FILES for one in inside)
 

@@ -38,9 +38,7 @@ _LOADS_BUILD = re.compile(rb"""(require\(|import\(?|from|node) ?["']?(\.\.?/)?bu
 
 
 def own_sources(files: Listing) -> list[str]:
-    """Return the source files that are the author's own work, not unchanged starter code or an
-    IDE's sample.
-    """
+    """Return the author's own source files, without unchanged starter code or an IDE's sample."""
     others = _starter_files(files).keys() | _idle_scripts(files)
     return [path for path in files if is_source(path) and path not in others]
 
@@ -50,9 +48,7 @@ def is_untouched_starter(files: Listing) -> bool:
 
 
 def starter_paths(files: Listing) -> set[str]:
-    """Return the paths of any unchanged starter bot or IDE's sample, with the starter's bot.toml
-    and README.
-    """
+    """Return the paths of any unchanged starter, with its bot.toml and README, or of an IDE's sample."""
     starter = _starter_files(files)
     folders = {posixpath.dirname(path) for path in starter if is_entry_file(path)}
     return starter.keys() | _idle_scripts(files) | _settings_and_reports(files, folders)
@@ -91,9 +87,7 @@ def without_placeholders(files: Listing) -> Listing:
 
 
 def _own_entry_file_runs(files: Listing, placeholders: set[str]) -> bool:
-    """Say whether the file that would start the bot is the author's own, and not one of the
-    `placeholders`.
-    """
+    """Say whether the file that would start the bot is the author's own, and not a placeholder."""
     for folder in ("", "src"):
         if entries := [path for path in files if is_entry_file(path) and posixpath.dirname(path) == folder]:
             first = min(entries, key=lambda path: ENTRY_STEMS.index(stem(path).lower()))
@@ -130,9 +124,7 @@ def _starter_files(files: Listing) -> dict[str, str]:
 
 @cache
 def _starters() -> dict[str, tuple[str, str]]:
-    """Map the text, without white space, of each file in the arena's starter bots to its name and
-    language.
-    """
+    """Map the text of each starter's file, without white space, to the file's name and language."""
     paths = [path for path in BOTS.glob("starters/*/[!._]*") if path.is_file()]
     return {_squeezed(path.read_text("utf-8")): (path.name, path.parent.name) for path in paths}
 
@@ -143,9 +135,7 @@ def _squeezed(text: str) -> str:
 
 
 def without_build_output(files: Listing, manifest: Manifest) -> Listing:
-    """Return a bot's files without what its author's build tools made, unless the bot is run from that
-    output.
-    """
+    """Return a bot's files without the output of its author's builds, unless the bot runs that output."""
     unwanted = set()
     if manifest.build or not manifest.run:  # `run` alone may start something that was built elsewhere
         unwanted = _build_output(files, manifest)

@@ -33,15 +33,11 @@ class MissingFile(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        """The name of the missing file. For a module, its language's usual suffix is added, as in
-        `util.py`.
-        """
+        """The missing file's name. A module gets its language's usual suffix, as in `util.py`."""
         return self.name if self.name.endswith(self.suffixes) else self.name + "".join(self.suffixes[:1])
 
     def nearest(self, paths: Collection[str]) -> NearMatch | None:
-        """Return the file or folder among `paths` that the bot probably meant by the missing name,
-        or None.
-        """
+        """Return the file or folder among `paths` that the bot probably meant, or None."""
         paths = [path for path in paths if not self.suffixes or path.lower().endswith(self.suffixes)]
         name = self.name.replace(".", "/") if ".py" in self.suffixes else self.name
         spellings = [name, *(name + suffix for suffix in self.suffixes)]

@@ -44,9 +44,7 @@ def _without_added_txt(name: str) -> str:
 
 
 def _ascii_outline(name: str) -> str:
-    """Replace each run of non-ASCII characters with a NUL, so that names garbled by an encoding
-    still match.
-    """
+    """Replace each run of non-ASCII characters with a NUL, so that garbled names still match."""
     return re.sub(r"[^\x00-\x7f]+", "\0", name)
 
 

@@ -47,8 +47,8 @@ _CLUTTER = re.compile(
 )
 _IN_CLUTTER = re.compile(rf"/(?:{_CLUTTER.pattern})/")
 _TOOL_LINK = re.compile(r"node_modules/\.bin/|compile_commands\.json$")  # links that no bot needs
-_MOST_LINKS = 1000  # that are followed in one package
-_MOST_HOPS = 8  # from one link to the next
+_MOST_LINKS = 1000  # the most links that are followed in one package
+_MOST_HOPS = 8  # the longest chain of links
 _LONGEST_PATH, _DEEPEST_PATH = 500, 32
 
 _ZIP_INDEX_SIGNATURE = b"PK\x01\x02"  # starts each member's record in the index, at the end of a zip
@@ -193,7 +193,7 @@ def list_folder(folder: Path) -> Listing:
             elif not found.is_symlink():
                 _refuse_link(name)
             elif not _TOOL_LINK.search(name):
-                files[name] = _SPARE_LINK if is_inside else _link(name)
+                files[name] = _SPARE_LINK if is_inside else _outside_link(name)
     return files
 
 
@@ -234,7 +234,7 @@ def list_members(found: Iterable[Member]) -> Listing:
             files[name] = file
         elif not _TOOL_LINK.search(name):
             links += 1
-            files[name] = (_followed(name, members) if links <= _MOST_LINKS else None) or _link(name)
+            files[name] = (_followed(name, members) if links <= _MOST_LINKS else None) or _outside_link(name)
     return files
 
 
@@ -250,9 +250,7 @@ def _folders_made_by_tools(paths: Collection[str]) -> set[str]:
 
 
 def _followed(link: str, members: dict[str, LazyFile | None]) -> LazyFile | None:
-    """Return the member of a zip or tarball that a link leads to, or None if it is outside or a
-    special file.
-    """
+    """Return the member that a link leads to, or None if that is outside the package or a special file."""
     reached: list[str] = []
     pending, hops = link.split("/"), 0
     while pending:
@@ -412,15 +410,13 @@ def _with_decoded_names(members: list[tuple[str | bytes, LazyFile | None]]) -> P
 
 
 def _symbolic_link(name: str, size: int, read_target: Callable[[], bytes]) -> LazyFile | None:
-    """Return a symbolic link in a zip or tarball, for `list_members` to follow. None if its target is too
-    long.
-    """
+    """Return a symbolic link for `list_members` to follow, or None if its target is too long."""
     if size > _LONGEST_PATH:
         return None
-    return _link(name)._replace(link_target=lambda: read_target().decode(errors="replace"))
+    return _outside_link(name)._replace(link_target=lambda: read_target().decode(errors="replace"))
 
 
-def _link(name: str) -> LazyFile:
+def _outside_link(name: str) -> LazyFile:
     """Return a stand-in for a link that leads out of the bot, which raises ArenaError when it is read.
 
     The error waits until then because the link may be among the files that are left out anyway.

@@ -16,9 +16,7 @@ _PROCESSORS = {"x86_64": "x86-64", "amd64": "x86-64", "aarch64": "64-bit ARM", "
 
 
 def this_platform() -> str:
-    """Return the name of this machine's platform as `compiled_for` would give it, such as "Linux on
-    x86-64".
-    """
+    """Name this machine's platform as `compiled_for` would, such as "Linux on x86-64"."""
     system, machine = platform.system(), platform.machine()
     if system == "Linux":
         return f"Linux on {_PROCESSORS.get(machine.lower(), machine)}"
@@ -38,9 +36,7 @@ def compiled_for(content: bytes) -> str | None:
 
 
 def wrong_platform(path: str, content: bytes) -> tuple[str, str] | None:
-    """If a file was compiled for another platform, return (what is wrong, what to do) for the bot's
-    author.
-    """
+    """Return the cause and the remedy if a file was compiled for another platform."""
     theirs, ours = compiled_for(content), this_platform()
     if theirs in (None, ours):
         return None
@@ -51,7 +47,7 @@ def wrong_platform(path: str, content: bytes) -> tuple[str, str] | None:
 
 
 def unbuilt_language(paths: Iterable[str]) -> tuple[str, str] | None:
-    """If a path is in a JVM language that the arena cannot build, return (what is wrong, what to do)."""
+    """Return the cause and the remedy if a path is in a JVM language that the arena cannot build."""
     for path in paths:
         if language := JVM_LANGUAGES.get(os.path.splitext(path)[1]):
             return (

@@ -44,8 +44,8 @@ from arena.errors import ArenaError
 from arena.support.names import checked_name
 from arena.support.text import excerpt
 
-MOST_PACKAGES = 8  # that are opened side by side
-MOST_NESTING = 8  # packages inside each other
+MOST_PACKAGES = 8  # the most zips and tarballs that are opened side by side
+MOST_NESTING = 7  # packages inside each other
 
 _SUFFIX = "|".join(re.escape(suffix) for language in LANGUAGES.values() for suffix in language.suffixes)
 _SAVED_AS_TEXT = re.compile(rf"({_SUFFIX})\.txt$", re.IGNORECASE)  # Notepad adds .txt, and Windows hides it
@@ -140,9 +140,7 @@ def _runs_only_a_build_wrapper(plan: Recipes) -> bool:
 
 
 def _cached(files: Listing) -> Listing:
-    """Return the listing with its code, build files and archives set to be unpacked once, however
-    often read.
-    """
+    """Return a listing whose code, build files and packages are unpacked once, however often read."""
     searched = [
         path for path in files if could_hold_code(path) or is_build_file(path) or path.endswith(".jar")
     ]
@@ -157,9 +155,7 @@ def _require_more_than_reports(files: Listing) -> Listing:
 
 
 def _tidied(files: Listing) -> Listing:
-    """Drop PDFs, word processors' files and wrapping folders, and mend the names that Windows and macOS
-    change.
-    """
+    """Drop documents and wrapping folders, and mend the names that Windows and macOS change."""
     files = with_composed_names(files)
     files = _unwrapped({path: file for path, file in files.items() if not is_document(path)})
     if len(files) == 1:
@@ -168,9 +164,7 @@ def _tidied(files: Listing) -> Listing:
 
 
 def _unwrapped(files: Listing) -> Listing:
-    """Strip from the paths any folders that wrap the whole bot, and drop READMEs and the like
-    outside them.
-    """
+    """Strip any folders that wrap the whole bot from its paths, and drop the reports outside them."""
     folders = {path: path[: path.rfind("/") + 1] for path in files}
     reports = {path for path in files if is_report(path)}
     wrapper = _shared_folder([folders[path] for path in files.keys() - reports or files])
@@ -184,10 +178,8 @@ def _shared_folder(folders: list[str]) -> str:
 
 
 def _unpacked(files: Listing, most_bytes: int) -> Listing:
-    """Unpack the zips and tarballs among the files, nested ones too, leaving those that are the
-    bot's data.
-    """
-    for _ in range(MOST_NESTING):
+    """Unpack the zips and tarballs among the files, nested ones too, except the bot's data."""
+    for _ in range(MOST_NESTING + 1):
         files = _tidied(_require_more_than_reports(files))
         if (opened := _opened_once(files, most_bytes)) is None:
             return files
@@ -196,8 +188,7 @@ def _unpacked(files: Listing, most_bytes: int) -> Listing:
 
 
 def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
-    """Return the files with one layer unpacked: the zip or tarball that holds the bot, or those with its
-    parts.
+    """Unpack one layer: the zip or tarball that holds the bot, or those that hold its parts.
 
     Return None if there is nothing more to unpack.
     """
@@ -224,17 +215,13 @@ def _opened_once(files: Listing, most_bytes: int) -> Listing | None:
 
 
 def _has_other_files(files: Listing) -> bool:
-    """Say whether there are any files besides zips, tarballs, documents, bot.toml and unchanged
-    starter code.
-    """
+    """Say whether there are files besides packages, reports, bot.toml and unchanged starter code."""
     others = files.keys() - leftovers.starter_paths(files) - {MANIFEST}
     return not all(is_package(path) or is_report(path) for path in others)
 
 
 def _list_packages(files: Listing, own_code: list[str], most_bytes: int) -> dict[str, Listing]:
-    """List the contents of each top-level zip or tarball, except any that is plainly data for the
-    bot's code.
-    """
+    """List the members of each top-level zip or tarball, except any that is plainly the bot's data."""
     if _has_other_files(files) and manifest_of(files).says_what_runs:
         return {}
     code = "\n".join(read_code(files).values()).lower()

@@ -9,8 +9,8 @@ from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, searchable, ste
 from arena.bots.manifest import MANIFEST, Manifest, check_manifest_size, read_manifest
 from arena.bots.packages import Listing, is_package
 
-MOST_SEARCHED = 200  # files, of those nearest the top
-_MOST_TEXT = 4 << 20  # bytes, in all of them
+MOST_SEARCHED = 200  # the most files that are searched, starting from the top folder
+_MOST_TEXT = 4 << 20  # the most bytes that are searched in all
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
 _PROTOCOL_WORD = re.compile(r"\b(legal|ready|sdk)\b")
 _README = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.md", re.IGNORECASE)
@@ -54,9 +54,7 @@ def manifest_of(files: Listing) -> Manifest:
 
 
 def speaking_the_protocol(files: Listing, paths: Iterable[str]) -> list[str]:
-    """Return the files among `paths` that mention `sdk`, `legal` or `ready`, and so may be a bot's
-    main code.
-    """
+    """Return the `paths` that mention `sdk`, `legal` or `ready`, and so may be a bot's main code."""
     return [path for path, text in read_texts(files, paths).items() if _PROTOCOL_WORD.search(text)]
 
 
@@ -72,9 +70,7 @@ def read_code(files: Listing) -> dict[str, str]:
 
 
 def read_texts(files: Listing, paths: Iterable[str], longest: int = LONGEST_TEXT) -> dict[str, str]:
-    """Map each of `paths` to its text, skipping files over `longest` bytes, and the deepest if there are
-    many.
-    """
+    """Map `paths` to their text. Skip files over `longest` bytes and, of very many, the deepest."""
     short = sorted((p for p in paths if files[p].size <= longest), key=lambda p: (p.count("/"), p))
     fitting = sum(total <= _MOST_TEXT for total in accumulate(files[p].size for p in short[:MOST_SEARCHED]))
     in_order = sorted(short[:fitting], key=lambda path: files[path].offset)

@@ -39,9 +39,7 @@ class MissingTool(ArenaError):
 
 @cache
 def system() -> Toolchain:
-    """Return the toolchain that every bot gets: the system's programs and libraries, and the
-    arena's Python.
-    """
+    """Return the toolchain of every bot: the system's programs and libraries, and the arena's Python."""
     folders = [path for pattern in _SYSTEM.split() for path in sorted(glob.glob(pattern))]
     homes = {
         sys.base_prefix,
@@ -97,9 +95,7 @@ def toolchain(name: str) -> Toolchain:
 
 
 def _on_windows(name: str) -> Toolchain:
-    """Return a tool's toolchain on Windows: its folder on the PATH. No sandbox there needs a list
-    of files.
-    """
+    """Return a tool's toolchain on Windows, where there is no sandbox: just its folder on the PATH."""
     if not (found := shutil.which(name)) or not os.path.isabs(found):  # Windows also searches this folder
         raise MissingTool(name)
     # A bot gets another home folder, in which rustup would find no toolchain.

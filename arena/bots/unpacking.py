@@ -23,9 +23,7 @@ _SOURCE_DATE, _COMPILED_DATE = 1_600_000_000, 1_500_000_000
 
 
 def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, Path], folder: Path) -> None:
-    """Write a bot's files into its build folder with the recipe's edits, and link in the organiser's
-    libraries.
-    """
+    """Write a bot's files into its build folder with the recipe's edits, and link in the libraries."""
     changes: Changes = {f"{recipe.language.libraries}/{name}": path for name, path in libraries.items()}
     inside = f"{recipe.folder}/" if recipe.folder else ""
     laid_out: Changes = {path: _in_utf_8(path, content, recipe) for path, content in files.items()}

@@ -62,10 +62,8 @@ def doctor(sandbox: str, quick: bool, workspace: Workspace, as_json: bool) -> No
             else "This does not confine bots. Run no stranger's code with it."
         )
     else:
-        sound, verdict = (
-            not languages.get("python"),
-            f"To run other people's bots, you need a sandbox. {ON_LINUX}",
-        )
+        sound = not languages.get("python")
+        verdict = f"To run other people's bots, you need a sandbox. {ON_LINUX}"
     say(f"\n{verdict}")
     if as_json:
         probes = {finding.probe: finding.holds for finding in findings}

@@ -68,10 +68,10 @@ def match(
     note_missing_evaluator(workspace, conditions, recording)
     with pool_options.pool(workspace) as pool, ExitStack() as stack:
         bot, rival = lookup.ready(workspace, pool, conditions.game, wanted)
-        wire = None
+        transcript_file = None
         if transcript:
-            wire = stack.enter_context(stack.enter_context(replacing(transcript)).open("wb"))
-        recording = msgspec.structs.replace(recording, transcript=bool(wire))
+            transcript_file = stack.enter_context(stack.enter_context(replacing(transcript)).open("wb"))
+        recording = msgspec.structs.replace(recording, transcript=bool(transcript))
         session = Session(
             pool,
             conditions,
@@ -93,8 +93,8 @@ def match(
         for side in sides:
             summary.add(side)
             rows += _rows(side.played) if as_json else []
-            if wire:
-                wire.write(side.played.record.transcript)
+            if transcript_file:
+                transcript_file.write(side.played.record.transcript)
             progress.advance(data.games - progress.done if training else side.score.games)
 
     if training and data.games < games:

@@ -71,10 +71,10 @@ def new(
 def _write(path: Path, files: dict[str, bytes]) -> None:
     if not is_vacant(path):
         raise ArenaError(f"{path} exists, and is not an empty folder. {_RENAME}")
-    with filling(path) as draft:
+    with filling(path) as staging:
         for file, content in files.items():
-            (draft / file).parent.mkdir(exist_ok=True)
-            (draft / file).write_bytes(content)
+            (staging / file).parent.mkdir(exist_ok=True)
+            (staging / file).write_bytes(content)
 
 
 def _new_game(path: Path, as_json: bool) -> None:

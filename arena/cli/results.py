@@ -125,6 +125,7 @@ def published(workspace: Workspace, board_id: int) -> Path:
 
 
 def republish(workspace: Workspace, reassurance: str = "The change is stored.") -> None:
+    """Publish the site after a change. If that fails, the error begins with `reassurance`."""
     try:
         _say_skipped(site.publish(workspace))
     except ArenaError as error:
@@ -176,12 +177,12 @@ def say_leaderboard(workspace: Workspace, board: Leaderboard, owners: dict[str, 
     output.say(f"{find_game(board.game).title} leaderboard{label}", bold=True)
     headers = ["Rank", "Could be", "Bot", "Rating", "95% interval", "Won–drawn–lost", "Beats next"]
     rows = [_cells(row, with_owner(row.version.label, owners)) for row in board.rows]
-    if sharper := any(row.without_luck for row in board.rows):
+    if knows_luck := any(row.without_luck for row in board.rows):
         headers.append("Without luck")
         for cells, row in zip(rows, board.rows, strict=True):
             cells.append(f"#{p.rank} {p.mu:.2f} ±{p.high - p.mu:.2f}" if (p := row.without_luck) else "")
     output.say_table(headers, rows, left=["Bot"])
-    if sharper:
+    if knows_luck:
         output.say(
             "Without luck: the rank and rating once what the dice gave or took is subtracted from each game."
         )

@@ -76,12 +76,11 @@ def ask_positions(
 
 
 def _unbuilt(bot: Bot, error: BuildError) -> CheckReport:
+    lacks_a_tool = Diagnosis("This machine lacks a tool that the bot needs.", hint=error.hint)
     report = CheckReport(
         ok=False,
         summary=f"{bot.label} fails: it cannot be built.",
-        fault=Diagnosis("This machine lacks a tool that the bot needs.", hint=error.hint)
-        if error.hint
-        else None,
+        fault=lacks_a_tool if error.hint == "missing_tool" else None,
         error_line=build_error_line(str(error)),
         evidence=(("What the build said", str(error)),),
     )

@@ -48,11 +48,11 @@ LIMITS = {
     "processes": "run more threads than its limit",
     "disk": "write more than its limit",
 }
-NOT_PROMISED = {"landlock": {"stat"}}
+NOT_PROMISED = {"landlock": {"stat"}}  # by sandbox, the probes that it is not meant to stop
+# What to do about a sandbox that does not work.
 REMEDIES = {
     "bubblewrap": "Install it (apt install bubblewrap). It needs user namespaces, which most "
-    "containers refuse, "
-    "and which Ubuntu 24.04 allows only to programs with an AppArmor profile.",
+    "containers refuse, and which Ubuntu 24.04 allows only to programs with an AppArmor profile.",
     "landlock": "It needs Linux 5.13 or later, on x86_64 or aarch64, with landlock in the kernel's "
     "lsm= list.",
 }
@@ -85,10 +85,8 @@ def probe(build_cache: BuildCache) -> list[Finding]:
     by_kernel: set[str] = set()
     with probes.make_decoys() as decoys:
         for names in [list(ISOLATION), *([name] for name in LIMITS)]:
-            spec = program._replace(command=[*program.command, json.dumps(decoys), *names]).launch_spec(
-                _SMALL
-            )
-            status, output = run_once(spec, seconds=60)
+            prober = program._replace(command=[*program.command, json.dumps(decoys), *names])
+            status, output = run_once(prober.launch_spec(_SMALL), seconds=60)
             verdicts = dict(line.partition(" ")[::2] for line in output.splitlines())
             holds |= {name: verdicts[name] == "blocked" for name in names if name in verdicts}
             by_kernel.update(status.kernel_limits)

@@ -61,7 +61,7 @@ class Bot(NamedTuple):
 def find(workspace: Workspace, game: str, wanted: str) -> Bot:
     """Return the bot that `wanted` names. It may end in a setting, as in `mybot[tempo=3]`."""
     bot, setting = _parts(wanted)
-    return _set(_find(workspace, game, bot), setting)
+    return _with_setting(_find(workspace, game, bot), setting)
 
 
 def read(wanted: str, name: str | None) -> Submission:
@@ -69,7 +69,7 @@ def read(wanted: str, name: str | None) -> Submission:
     path, setting = _parts(wanted)
     with about(path):
         bot = read_bot(Path(path), name)
-    submission = _set(Bot(bot.name, bot), setting).as_submission()
+    submission = _with_setting(Bot(bot.name, bot), setting).as_submission()
     note_origin(submission.bundle, Path(path))
     return submission
 
@@ -87,7 +87,7 @@ def _parts(wanted: str) -> tuple[str, str]:
     return (wanted, "") if lexists(wanted) else split_setting(wanted)
 
 
-def _set(bot: Bot, setting: str) -> Bot:
+def _with_setting(bot: Bot, setting: str) -> Bot:
     with about(bot.label):
         return bot.set_to(parse_setting(bot.params, setting)) if setting else bot
 
@@ -126,14 +126,14 @@ def _house_bot(workspace: Workspace, game: str, name: str) -> Bot | None:
     if (
         name != MASTER
         or not (files := master_files(find_game(game), workspace.folder))
-        or _is_a_users(workspace, game, name)
+        or _is_stored_by_a_user(workspace, game, name)
     ):
         return None
     bundle = Bundle.of({name: path.read_bytes() for name, path in files.items()})
     return Bot(MASTER, Submission(MASTER, "python", bundle), house=True)
 
 
-def _is_a_users(workspace: Workspace, game: str, name: str) -> bool:
+def _is_stored_by_a_user(workspace: Workspace, game: str, name: str) -> bool:
     from arena.store import bots
 
     with workspace.db.reading() as sql:
@@ -235,12 +235,13 @@ def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
         check_name_is_free(game, bot.submission.name)
     with workspace.db.writing() as sql:
         holder = bots.find(sql, game, bot.submission.name)
-        if holder and holder.house and not bot.house:  # one that its game has since dropped
+        if holder and holder.house and not bot.house:  # a house bot that its game no longer has
             raise ArenaError(f"The name {holder.name} belongs to a house bot. Give the bot another name.")
         if holder and holder.house and contest.has_begun(sql):
             return holder  # an upgrade must not change what a contest's entries are measured against
         submission = bot.as_submission()
-        # A student's name must not be published. In a contest, their bot's name would replace their entry.
+        # A bot with a student's real name is stored under their pseudonym, so that the name is not published.
+        # In a contest that would replace their entry, so the name stays.
         if not (holder or bot.house or contest.hosted_contest(workspace)):
             submission = submission._replace(
                 name=people.pseudonym_of(sql, submission.name) or submission.name

@@ -72,9 +72,8 @@ def _path_problem(
     meant = [posixpath.normpath(posixpath.join(start, slashed)) for start in (folder, "")]
     if _OUTSIDE.match(string) or (re.match(r"\.\./[\w.]", slashed) and meant[0].startswith("../")):
         return "which is outside the bot's folder. Copy it into the folder, and use a relative path."
-    if not (
-        real := next((by_lower_case[one.lower()] for one in meant if one.lower() in by_lower_case), None)
-    ):
+    real = next((by_lower_case[one.lower()] for one in meant if one.lower() in by_lower_case), None)
+    if not real:
         return None
     if "\\" in string:
         return "but Linux separates folders only with /."

@@ -27,6 +27,7 @@ class Submitted(NamedTuple):
 def submit(
     workspace: Workspace, pool: Pool, conditions: Conditions, bot: Submission, seed: int, fresh: bool
 ) -> Submitted:
+    """Check a bot and, if it passes, store it as the current version under its name."""
     lookup.check_name_is_free(conditions.game, bot.name)
     with workspace.db.reading() as sql:
         if people.pseudonym_of(sql, bot.name) and assignments.every_assignment(sql):

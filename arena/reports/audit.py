@@ -95,6 +95,7 @@ class Audit:
 
 
 def _check_series(series: Series, records: list[GameRecord], where: _Location) -> None:
+    """Replay a series' games, and check that any unplayed ones follow a run of one bot's forfeits."""
     game = series.conditions.load_game()
     given_up = next((place for place, record in enumerate(records) if not record.played), len(records))
     last_played = records[max(given_up - _FEWEST_FORFEITS, 0) : given_up]

@@ -23,7 +23,7 @@ class Checks:
         self._seconds_alone, self._checks_alone = 0.0, 0
         self._batch: list[Check] = []
         self._batches_sent = 0
-        self._errors: dict[int, Exception] = {}  # The key is the number of the batch that failed.
+        self._errors: dict[int, Exception] = {}  # by the number of the batch that failed
 
     def add(self, check: Callable[P, None], *arguments: P.args, **named: P.kwargs) -> None:
         """Run a check now or later. This may raise the error of an earlier check."""

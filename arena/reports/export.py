@@ -29,9 +29,9 @@ def write_games(workspace: Workspace, path: Path, tournament_id: int | None, gam
 
 
 def write_archive(workspace: Workspace, path: Path, standings: Standings) -> None:
-    """Write a tournament's archive.
+    """Write a finished tournament's archive.
 
-    Only a finished tournament has standings, so no secret in use gets out.
+    It takes standings, which only a finished tournament has, so that no secret in use is written.
     """
     tournament = standings.tournament
     if tournament.redacted:

@@ -23,9 +23,9 @@ class RatedBot(NamedTuple):
     """One row of a leaderboard: a bot's version, with its rating and its forfeits by cause."""
 
     version: Version
-    placing: Placing  # The placing's `bot` is the version's id.
+    placing: Placing  # its `bot` is the version's id
     forfeits: Counter[str]
-    without_luck: Placing | None = None  # This is set if any of the leaderboard's games have been analysed.
+    without_luck: Placing | None = None  # if the luck of any of the leaderboard's games is known
 
     def as_json(self) -> dict[str, Any]:
         placing, rated = self.placing, self.placing.rank is not None
@@ -52,11 +52,11 @@ class Leaderboard(NamedTuple):
     """The ranking of a game's active bots under one set of rules and limits."""
 
     game: str
-    board: StoredLeaderboard | None  # This is None before the game's first tournament.
-    rows: list[RatedBot]  # There is a row for each active bot's current version, best first.
-    tallies: list[Tally]  # These cover all versions, by id, with `first` in seat 0.
-    others: list[StoredLeaderboard]  # These are the same game's leaderboards under other conditions.
-    unanalysed: int = 0  # This counts the rated games whose luck has not been worked out.
+    board: StoredLeaderboard | None  # None before the game's first tournament
+    rows: list[RatedBot]  # one for each active bot's current version, best first
+    tallies: list[Tally]  # of all versions, by id, with `first` in seat 0
+    others: list[StoredLeaderboard]  # the same game's leaderboards under other conditions
+    unanalysed: int = 0  # the number of rated games whose luck has not been worked out
 
     def circles(self) -> list[list[str]]:
         """Return cycles of bots' names, in which each bot beats the next and the last beats the first."""
@@ -113,13 +113,13 @@ def load(sql: Connection, game: str, board_id: int | None = None) -> Leaderboard
     forfeits = leaderboards.forfeit_counts(sql, board.id) if board else {}
     active = {version.id: version for version in bots.active(sql, game)}
     halves = luck.halves(sql, board.id) if board else []
-    sharper = _place_without_luck(tallies, halves, list(active)) if halves else {}
+    luck_free = _place_without_luck(tallies, halves, list(active)) if halves else {}
     return Leaderboard(
         game=game,
         board=board,
         rows=[
             RatedBot(
-                active[placing.bot], placing, forfeits.get(placing.bot, Counter()), sharper.get(placing.bot)
+                active[placing.bot], placing, forfeits.get(placing.bot, Counter()), luck_free.get(placing.bot)
             )
             for placing in ranking.rank_by_id(tallies, list(active))
         ],

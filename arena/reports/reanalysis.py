@@ -20,16 +20,16 @@ def work_out_luck(workspace: Workspace, pool: Pool, board: Leaderboard, progress
         lacking = luck.unanalysed(sql, board.board.id) if board.board else []
     under_way: dict[int, StoredSeries] = {}
 
-    def orders() -> Iterator[Series]:
+    def requests() -> Iterator[Series]:
         for number, (first_game, _) in enumerate(lacking):
             with workspace.db.reading() as sql:
                 under_way[number] = games.series_of(sql, first_game)
-                order = games.played(sql, under_way[number]).to_analyse(number, RecordingOptions(luck=True))
-            yield order
+                request = games.played(sql, under_way[number]).to_analyse(number, RecordingOptions(luck=True))
+            yield request
 
     with (
         progress(sum(count for _, count in lacking)) as advance,
-        closing(pool.run(orders(), _no_bundle)) as done,
+        closing(pool.run(requests(), _no_bundle)) as done,
     ):
         for series, record in done:
             if record.analysis is None:
@@ -42,4 +42,5 @@ def work_out_luck(workspace: Workspace, pool: Pool, board: Leaderboard, progress
 
 
 def _no_bundle(digest: str) -> NoReturn:
+    """Stand in for the lookup of a bot's files, as an analysis starts no bot."""
     raise KeyError(digest)

@@ -74,7 +74,7 @@ class TournamentReport(NamedTuple):
 
     standings: Standings
     leaderboard: Leaderboard
-    forfeits: list[Row]  # There is a row for each bot and cause.
+    forfeits: list[Row]  # one for each bot and cause
 
     def as_json(self) -> Row:
         ended = self.standings.tournament

@@ -27,7 +27,7 @@ from arena.store.workspace import Workspace
 from arena.support.files import replacing
 from arena.support.progress import Progress
 
-Rows = Mapping[str, Any]  # This maps each array's name to its new rows, of which each has the same number.
+Rows = Mapping[str, Any]  # the new rows of each array, by its name. All arrays get the same number
 
 
 class TrainingData:

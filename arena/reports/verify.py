@@ -32,7 +32,7 @@ class Verified(NamedTuple):
     games: int
     tournaments: list[int]
     unfinished: list[int]
-    redacted: list[int]  # These tournaments had a name erased, so their games could not be checked.
+    redacted: list[int]  # those from which a name was erased, so that their games cannot be checked
 
 
 def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:

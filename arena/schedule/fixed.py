@@ -21,8 +21,7 @@ class RoundRobin(Format):
     def next_round(self, results: Results) -> list[Pairing]:
         if results:
             return []
-        # Pair the entrants around a circle, nearest first, so that everyone plays early and seat 0 is shared
-        # out.
+        # Pair around a circle, nearest first, so that everyone plays early and seat 0 is shared out.
         count = self.entrants
         return [
             Pairing(entrant, (entrant + step) % count, self.games)
@@ -68,7 +67,7 @@ class Panel(Format):
         "Each bot plays every member of the panel. A win is 1 point and a draw is half. The panel's own "
         "points are scaled to the same number of games, though its opponents were different."
     )
-    settings = ("rounds",)  # Each round is against one member of the panel.
+    settings = ("rounds",)  # the panel's size, as each round is against one member
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -28,21 +28,19 @@ class Standing(NamedTuple):
     """One entrant's line in a tournament's standings."""
 
     entrant: int
-    place: int  # Places start at 1, and entrants that nothing separates share one.
+    place: int  # from 1. Entrants that nothing separates share a place
     points: float
     score: Score
-    tie_breaks: tuple[float, ...] = ()  # The format's `tie_breaks` names these.
+    tie_breaks: tuple[float, ...] = ()  # named by the format's `tie_breaks`
 
 
 class StageMatch(NamedTuple):
     """A match between two entrants, or a bye, in a Swiss round or a knockout bracket."""
 
     first: int
-    second: int | None  # This is None for a bye.
-    tallies: tuple[
-        Tally, ...
-    ]  # The match's tally comes first, then any tie-breaks', all from `first`'s side.
-    winner: int | None  # This is None if the match was drawn or is not over.
+    second: int | None  # None for a bye
+    tallies: tuple[Tally, ...]  # of the match and then of any tie-breaks, all from `first`'s side
+    winner: int | None  # None if the match was drawn or is not over
 
 
 @dataclass(frozen=True)
@@ -53,17 +51,17 @@ class Format(ABC):
     """
 
     name: ClassVar[str]
-    summary: ClassVar[str]  # This tells readers of the standings how points and ties work.
+    summary: ClassVar[str]  # tells readers of the standings how points and ties work
     tie_breaks: ClassVar[tuple[str, ...]] = ()
-    ordered_by_rating: ClassVar[bool] = False  # If true, entrants must be given best first.
-    uses_history: ClassVar[bool] = False  # If true, `history` must be given.
-    settings: ClassVar[tuple[str, ...]] = ()  # This lists which of `rounds` and `budget` the format takes.
+    ordered_by_rating: ClassVar[bool] = False  # whether entrants must be given best first
+    uses_history: ClassVar[bool] = False  # whether `history` must be given
+    settings: ClassVar[tuple[str, ...]] = ()  # which of `rounds` and `budget` the format takes
 
     entrants: int
-    games: int  # This is the number of games in each pairing.
+    games: int  # in each pairing
     rounds: int | None = None
     budget: int | None = None
-    history: Sequence[Tally] = ()  # These are the entrants' rated games before this tournament.
+    history: Sequence[Tally] = ()  # the entrants' rated games before this tournament
 
     def __post_init__(self) -> None:
         if self.entrants < 2:
@@ -105,9 +103,7 @@ class Format(ABC):
             object.__setattr__(self, setting, value)
 
     def _table(self, results: Results, merits: Sequence[tuple[float, ...]]) -> list[Standing]:
-        """Return the standings, ranked by `merits`: each entrant's points, then its tie-breaks, highest
-        first.
-        """
+        """Rank the entrants by their `merits`, highest first. A merit is points, and then tie-breaks."""
         scores = totals(self.entrants, (tally for finished in results for tally in finished))
         table: list[Standing] = []
         for entrant in sorted(range(self.entrants), key=merits.__getitem__, reverse=True):

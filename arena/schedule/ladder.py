@@ -38,16 +38,14 @@ class Ladder(Format):
     def next_round(self, results: Results) -> list[Pairing]:
         from arena.schedule.uncertainty import choose, uncertainties  # numpy is slow to import
 
-        played: Counter[int] = Counter()
+        played: Counter[int] = Counter()  # each entrant's pairings. A double-length one counts as two
         for side in sides(results):
-            # This counts pairings of the usual size.
             played[side.first] += max(1, -(-side.score.games // self.games))
         affordable = self.most_games // self.games
         size = min(affordable - played.total() // 2, max(_LEAST_ROUND, (self.entrants + 1) // 2))
         if size <= 0:
             return []
-        # An even share of the pairings is 2 / entrants. A bot may have 2.5 / entrants, or a third if that is
-        # more.
+        # A bot may be in a third of the pairings or, if that is more, 1.25 times an even share of them.
         allowance = max(-(-affordable // 3), -(-affordable * 5 // (2 * self.entrants)))
         room = [min(allowance - played[entrant], _MOST_IN_A_ROUND) for entrant in range(self.entrants)]
         chosen = Counter(choose(uncertainties(self.entrants, self._tallies(results)), room, size))

@@ -6,7 +6,7 @@ from itertools import combinations
 from arena.errors import ArenaError
 from arena.schedule.format import Format, Pairing, Results, StageMatch, Standing, leader, sides
 
-_BYE = -1  # This stands for the opponent of a bot that sits a round out.
+_BYE = -1  # the opponent of a bot that sits a round out
 
 TimesPaired = Counter[tuple[int, int]]
 
@@ -24,7 +24,7 @@ class Swiss(Format):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._default("rounds", (self.entrants - 1).bit_length())  # That is enough to leave one bot unbeaten.
+        self._default("rounds", (self.entrants - 1).bit_length())  # enough to leave one bot unbeaten
         most = self.entrants - 1 + self.entrants % 2
         if self.rounds and self.rounds > most:
             raise ArenaError(
@@ -48,8 +48,7 @@ class Swiss(Format):
             for match in stage:
                 second = _BYE if match.second is None else match.second
                 met.update([(match.first, second), (second, match.first)])
-        # With an odd number of games, `first` has seat 0 once more, so the entrants take turns at being
-        # first.
+        # With an odd number of games, `first` has seat 0 once more, so entrants take turns at being first.
         firsts = Counter(tally.first for finished in results for tally in finished)
         return [
             Pairing(low, high, self.games) if firsts[low] < firsts[high] else Pairing(high, low, self.games)
@@ -88,8 +87,7 @@ def _pair(waiting: list[int], met: TimesPaired, rounds_played: int) -> list[tupl
     A bye goes as far down the list as it can.
     """
     pairs = []
-    # While each entrant has yet to meet half of those waiting, no choice can force a repeat (Dirac's
-    # theorem).
+    # By Dirac's theorem, no choice can force a repeat while each has yet to meet half of those waiting.
     while len(waiting) >= 2 * rounds_played + 4:
         entrant = waiting.pop(0)
         choices = reversed(waiting) if entrant == _BYE else waiting
@@ -100,7 +98,8 @@ def _pair(waiting: list[int], met: TimesPaired, rounds_played: int) -> list[tupl
 
 
 def _look_ahead(waiting: list[int], met: TimesPaired) -> list[tuple[int, int]]:
-    import networkx  # It is slow to import, and no other format needs it.
+    """Pair the last few entrants as `_pair` describes, by finding the cheapest perfect matching."""
+    import networkx  # slow to import, and no other format needs it
 
     # A pairing's cost is a number in base `size`: the count of repeats, then each entrant's choice in
     # turn. No two pairings cost the same, so every version of the library finds the same one.

@@ -1,7 +1,6 @@
 """Chooses the ladder's pairings, by how uncertain the order of each pair of bots is.
 
-Fitted values are rounded before use, because their last bits differ between machines and the choices must
-not.
+Fitted values are rounded before use, so that every machine makes the same choices.
 """
 
 from collections.abc import Sequence
@@ -15,8 +14,7 @@ from arena.stats.score import Tally
 from arena.stats.wilson import Z_95
 
 EQUAL_GAP = 0.3  # Bots closer than this in skill count as equal: the better one scores 52%.
-# This is stricter than the leaderboard, because the ladder looks after every round and would otherwise stop
-# at a lucky streak.
+# Stricter than the leaderboard, as the ladder tests after every round and might stop at a lucky streak.
 APART_SIGMAS = 3
 
 
@@ -41,7 +39,7 @@ def uncertainties(bots: int, tallies: Sequence[Tally]) -> Floats:
         group[members] = number
 
     mu, sigma = fitted.mu.round(4), np.maximum(fitted.gap_sigma().round(4), 1e-4)
-    # This is the lead of the bot that is ranked higher.
+    # For each pair, the lead in skill of the bot that is ranked higher.
     lead = (mu[:, None] - mu[None, :]) * np.sign(place[None, :] - place[:, None])
     told_apart = (lead > APART_SIGMAS * sigma) & (group[:, None] == group[None, :])
     equal = np.abs(lead) + Z_95 * sigma < EQUAL_GAP

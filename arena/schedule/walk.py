@@ -22,9 +22,9 @@ class ScheduledSeries(NamedTuple):
 
     series: Series
     round: int
-    pairing: int  # This is the index of its pairing in the round.
-    seats: tuple[int, int]  # These are the entrants' numbers, by seat.
-    first_game: int  # This many of the tournament's games come before it.
+    pairing: int  # the index of its pairing in the round
+    seats: tuple[int, int]  # the entrants' numbers, by seat
+    first_game: int  # how many of the tournament's games come before it
 
 
 class TournamentSchedule:
@@ -33,7 +33,7 @@ class TournamentSchedule:
     def __init__(self, plan: TournamentPlan, secret: bytes) -> None:
         self.format = format_of(plan)
         self.results: list[list[Tally]] = []
-        self.pairings: list[Pairing] = []  # These are the pairings of the current round.
+        self.pairings: list[Pairing] = []  # of the current round
         self._plan, self._secret = plan, secret
         self._deals: Counter[frozenset[int]] = Counter()
         self._series = self._games = 0
@@ -43,7 +43,7 @@ class TournamentSchedule:
         while pairings := self.format.next_round(self.results):
             self.pairings = pairings
             self.results.append([Tally(first, second) for first, second, _ in pairings])
-            yield (f for place, pairing in enumerate(pairings) for f in self._series_of(place, pairing))
+            yield (one for place, pairing in enumerate(pairings) for one in self._series_of(place, pairing))
 
     def score(self, scheduled: ScheduledSeries, score: Score) -> None:
         """Record the result of a series, given from seat 0's side."""

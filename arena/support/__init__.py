@@ -1,1 +1,1 @@
-"""Helpers for text, files and packaged data, which every other package uses."""
+"""Helpers for text, files and settings, which every other package uses."""

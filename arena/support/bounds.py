@@ -1,4 +1,4 @@
-"""Limits on the values in a file, for those that cost far more to handle than their size suggests."""
+"""Refuses TOML and JSON that is small, yet would take much time or memory to handle."""
 
 from itertools import chain
 

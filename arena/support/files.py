@@ -19,8 +19,7 @@ _LARGEST_FILE = 1 << 20
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?")
 
 _PREFIX = ".arena-draft-"
-# This folder inside a staging folder holds complete entries, which are to be moved out.
-FINISHED = "finished"
+FINISHED = "finished"  # the folder, inside a staging folder, whose complete entries are to be moved out
 
 
 def read_small(path: Path) -> bytes:
@@ -43,7 +42,7 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """
     if not path.parent.is_dir():
         raise ArenaError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
-    if path.exists() and not path.is_file():  # The path is a pipe or a device, such as /dev/stdout.
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
         yield path
         return
     path = path.resolve()
@@ -62,9 +61,7 @@ def sync(path: Path) -> None:
 
 
 def remove_lock(lock: Path) -> None:
-    """Delete a lock file that this process holds. On Windows, the file is deleted only when it is
-    released.
-    """
+    """Delete a lock file that this process holds. Windows deletes it only once it is released."""
     with suppress(PermissionError):
         lock.unlink(missing_ok=True)
 
@@ -112,7 +109,7 @@ def filling(folder: Path, mode: int = 0o777) -> Iterator[Path]:
 @contextmanager
 def staging_in(folder: Path) -> Iterator[Path]:
     """Yield an empty, private staging folder inside `folder`, and delete it when the block ends."""
-    from filelock import FileLock  # It is slow to import, and many commands write no file.
+    from filelock import FileLock  # slow to import, and many commands write no file
 
     clear_staging(folder)
     lock = folder / f"{_PREFIX}{secrets.token_hex(8)}.lock"
@@ -139,6 +136,7 @@ def clear_staging(folder: Path) -> None:
 
 
 def _close(lock: Path) -> None:
+    """Move a staging folder's finished entries into place, and delete it and its lock."""
     staging = lock.with_suffix("")
     finished = staging / FINISHED
     if finished.is_dir() and not (staging.is_symlink() or finished.is_symlink()):

@@ -3,5 +3,5 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-Advance = Callable[[int], None]  # This is called with the number of games that have just finished.
-Progress = Callable[[int], AbstractContextManager[Advance]]  # This is called with the total number of games.
+Advance = Callable[[int], None]  # takes the number of games that have just finished
+Progress = Callable[[int], AbstractContextManager[Advance]]  # takes the total number of games

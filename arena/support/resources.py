@@ -17,10 +17,10 @@ DOCS = _ROOT / "docs"
 TEMPLATES = _ROOT / "templates"
 
 
-MASTER = "master"  # This house bot plays only when it is named.
-SEARCH = BOTS / "search"  # This bot is `greedy` and `expert` in a game that brings no house bots.
-SEARCH_STEPS = {"greedy": 100, "expert": 1200}  # These are its steps for each move, under each name.
-LEARNED = "learned"  # This folder holds learned evaluators, in a results folder and in `master`.
+MASTER = "master"  # the house bot that plays only when it is named
+SEARCH = BOTS / "search"  # plays as `greedy` and `expert` in a game that brings no house bots
+SEARCH_STEPS = {"greedy": 100, "expert": 1200}  # its steps for each move, under each name
+LEARNED = "learned"  # the folder of learned evaluators, in a results folder and in `master`
 
 
 def house_bots(game: type[Game]) -> dict[str, Path]:

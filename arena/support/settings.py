@@ -72,16 +72,14 @@ def read_toml(data: bytes, source: str) -> dict[str, Any]:
     except ValueError:  # `int` refuses a number with too many digits.
         raise too_long_a_number(source) from None
     check_values(table, source)
-    settings = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    settings = {setting_key(key): value for key, value in table.items()}
     if len(settings) < len(table):
         raise ArenaError(f"{source} gives one setting twice, spelt two ways. Keep one.")
     return settings
 
 
 def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
-    """Reword msgspec's validation error for someone who wrote TOML. `table` is the struct that was
-    expected.
-    """
+    """Reword msgspec's validation error for someone who wrote TOML. `table` is the expected struct."""
     problem, _, place = str(error).partition(" - at `$.")
     if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         inner = {field.name: field.type for field in msgspec.structs.fields(table)}.get(place.rstrip("`"))

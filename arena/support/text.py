@@ -36,7 +36,7 @@ def encoding_of(data: bytes) -> str:
     """Return the codec that reads `data`. A legacy code page is guessed, so pass all the text there is."""
     if encoding := unicode_encoding(data):
         return encoding
-    import chardet  # It is slow to import, and is seldom needed.
+    import chardet  # slow to import, and seldom needed
 
     # chardet names no encoding for binary data.
     return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"] or "utf-8"

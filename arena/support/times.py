@@ -71,7 +71,7 @@ def written_time(text: str) -> datetime | None:
         return None
     with suppress(ValueError):
         return datetime.fromisoformat(text.replace(" UTC", "Z"))
-    import dateparser  # It is slow to import, and is seldom needed.
+    import dateparser  # slow to import, and seldom needed
 
     found = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
     return found if found and 2000 < found.year < 2200 else None  # or else it is in another calendar

@@ -66,7 +66,5 @@ def language_named(name: str) -> Language:
 
 
 def language_of(path: str) -> Language | None:
-    """Return the language of a source file by its suffix, or None if the file cannot start a bot by
-    itself.
-    """
+    """Return a source file's language by its suffix, or None if it cannot start a bot by itself."""
     return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())

@@ -1,4 +1,4 @@
-"""What a language's file is written with: the types that it fills in, and helpers to search a bot's files."""
+"""The types that describe a language and its build systems, and helpers to search a bot's files."""
 
 import posixpath
 import re
@@ -11,7 +11,7 @@ from arena.bots.manifest import Manifest
 from arena.support.text import unicode_encoding
 
 ENTRY_STEMS = ("main", "__main__", "bot", "index", "run")  # the names of entry files, the best first
-MOST_STARTS = 4  # programs that are tried, where a project has many
+MOST_STARTS = 4  # the most entry points that are tried in one project
 EXECUTABLE = "{executable}"  # in a run command, stands for each program that the build has made
 LONGEST_TEXT = 256 << 10  # bytes of a file that are searched to learn how the bot is built
 
@@ -29,9 +29,7 @@ _NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'\\?.
 
 
 class Toolchain(NamedTuple):
-    """An installed compiler or runtime: the PATH, files and environment that a bot needs in order
-    to use it.
-    """
+    """The PATH, files and environment that a bot needs to use an installed compiler or runtime."""
 
     path: list[str]  # the folders to put on the PATH
     readable: list[str]  # the files and folders that the sandbox must show
@@ -41,10 +39,10 @@ class Toolchain(NamedTuple):
 class LibrarySource(NamedTuple):
     """How to find, on this machine, the libraries that the organiser offers to bots in some languages."""
 
-    languages: tuple[str, ...]  # that get them. The first is written before the colon in ARENA_LIBRARIES
+    languages: tuple[str, ...]  # whose bots get them. The first is the prefix in ARENA_LIBRARIES
     find: Callable[[str], Libraries]  # takes a name or a full path, and returns nothing if it is missing
     install: str  # how to install a library
-    aliases: tuple[str, ...] = ()  # other words to write before the colon
+    aliases: tuple[str, ...] = ()  # other prefixes in ARENA_LIBRARIES
 
 
 class Tool(NamedTuple):
@@ -58,7 +56,7 @@ class Tool(NamedTuple):
     readable: tuple[str, ...] = ("bin", "lib")  # glob patterns for the parts of the toolchain that bots see
     marker: str = ""  # a glob pattern that only the real toolchain matches, which saves asking
     query: tuple[str, ...] = ()  # the arguments that make it print its real path or its toolchain's
-    query_input: str = ""
+    query_input: str = ""  # the stdin for that query
     answer: str = r"(?m)^(/.*)$"  # finds that path in what it prints
     shipped_with: str = ""  # another tool, if this one is part of that one's toolchain
     links_programs: bool = False  # whether what it builds must find the toolchain's shared libraries
@@ -114,7 +112,7 @@ class Recipe(NamedTuple):
     environment: Mapping[str, str] = {}  # in a value, {folder} is the bot's folder
     folder: str = ""  # where it is built and run, if the project is not at the top
     preferred_names: tuple[str, ...] = ()  # for choosing among the programs that the build makes
-    problem: str = ""  # why it cannot be followed, if its build file is broken
+    problem: str = ""  # why the recipe cannot be used, if its build file is broken
 
     @property
     def is_script(self) -> bool:
@@ -143,9 +141,7 @@ class Project(NamedTuple):
         return _NOT_CODE.sub(" ", self.text(path))
 
     def starts(self, candidates: Iterable[str], preferred_names: Collection[str] = ()) -> list[str]:
-        """Return the files to try as the bot's entry point: bot.toml's `main`, or else the likeliest
-        candidates.
-        """
+        """Return the entry points to try: bot.toml's `main`, or else the likeliest candidates."""
         if self.manifest.main:
             return [self.manifest.main_path]
         return likeliest(candidates, preferred_names)
@@ -175,6 +171,7 @@ def filled(template: str, values: Mapping[str, list[str]]) -> list[str]:
 
 
 def stem(path: str) -> str:
+    """Return a file's name without its folder and its last suffix."""
     return posixpath.splitext(posixpath.basename(path))[0]
 
 

@@ -108,9 +108,7 @@ def _plan_make(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_sources(project: Project) -> Iterator[Recipe]:
-    """Yield a recipe for each likely C or C++ file with a `main`, compiled with all the files that
-    have none.
-    """
+    """Yield a recipe for each likely file with a `main`, compiled with all the files that have none."""
     everything = project.ending(*SUFFIXES, ".h", ".hpp", ".hh", ".hxx")
     includes = {path: set(_INCLUDE.findall(project.text(path))) for path in everything if not is_test(path)}
     includes = {

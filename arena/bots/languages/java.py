@@ -170,9 +170,7 @@ def entry_class(path: str, source: bytes) -> str:
 
 
 def _find_jars(name: str) -> Libraries:
-    """Find a Java library to offer to bots: an installed jar by name, or every jar in a folder by
-    full path.
-    """
+    """Find a Java library: an installed jar by its name, or every jar in a folder by its full path."""
     if os.path.isdir(name) and os.path.isabs(name):
         return {path.name: path for path in sorted(Path(name).glob("*.jar"))}
     file = f"{name.removesuffix('.jar')}.jar"

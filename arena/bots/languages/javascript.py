@@ -252,9 +252,7 @@ def _find_package(name: str) -> Libraries:
 
 
 def _locate_tsc(offered: Mapping[str, Libraries]) -> Toolchain | None:
-    """Find TypeScript's compiler, an npm package, with its dependencies, which hold its binary from release
-    7.
-    """
+    """Find TypeScript's npm package and its dependencies, where TypeScript 7 keeps its binary."""
     places = [Path(found).resolve().parent.parent] if (found := shutil.which("tsc")) else []
     if on_offer := offered.get("javascript", {}).get("typescript"):
         places.insert(0, on_offer)

@@ -74,7 +74,9 @@ def as_scripts(data: bytes, path: str) -> tuple[list[str], Changes]:
 
     # A notebook that calls get_ipython() under `try` is asking whether it is in Jupyter, and it is not.
     defines_get_ipython = not any("get_ipython" in code and "try:" in code for code in cells)
-    lines = ["import arena.sdk"] if any("arena.sdk" in code for code in cells) else []  # for a warm start
+    lines = (
+        ["import arena.sdk"] if any("arena.sdk" in code for code in cells) else []
+    )  # so that the fork server starts it
     lines += [
         f"import {_RUNNER}",
         f"{_RUNNER}.run(globals(), {path!r}, {translated!r}, {defines_get_ipython})",
@@ -119,7 +121,7 @@ class _Translator:
         count = len(lines)
         for transform in ipython.cleanup_transforms:
             lines = transform(lines)
-        blank = ["\n"] * (count - len(lines))  # that IPython has taken off the top
+        blank = ["\n"] * (count - len(lines))  # the lines that IPython took off the top
         for transform in ipython.line_transforms:
             lines = transform(lines)
         yield (lines := blank + lines)
@@ -134,9 +136,7 @@ class _Translator:
             yield (lines := changed[:place] + ["\n"] * (len(lines) - len(changed)) + changed[place:])
 
     def _can_read(self, lines: list[str]) -> bool:
-        """Charge one pass of IPython over `lines` to the notebook's limit on work. Return False if it won't
-        fit.
-        """
+        """Charge one pass of IPython over `lines` to the limit on work, or return False if it is too much."""
         work = sum(len(line) + len(line) ** 2 // 1000 for line in lines)  # a long line takes quadratic time
         if work > self._work_left:
             return False

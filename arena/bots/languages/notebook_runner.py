@@ -86,9 +86,7 @@ def _display(*values: object, **_options: object) -> None:
 
 
 def _report_crash(kind: type[BaseException], error: BaseException, frames: TracebackType | None) -> None:
-    """Print a crashed notebook's traceback without the arena's frames, and skipped commands that
-    may be why.
-    """
+    """Print a traceback without the arena's frames, and any skipped commands that may explain it."""
     import traceback
 
     frames = frames and frames.tb_next  # the first is the script that calls `run`

@@ -162,9 +162,7 @@ def _top_level(library: metadata.Distribution) -> set[Path]:
 
 
 def _with_debian_requirements(paths: list[Path]) -> set[str]:
-    """Return the top-level Python names installed by the Debian packages that own `paths`, and by all the
-    Python packages that those depend on.
-    """
+    """Return the top-level Python names in the Debian packages that own `paths`, and their dependencies."""
 
     def ask(*words: str) -> str:
         return subprocess.run(

@@ -38,7 +38,7 @@ TOOLS = (
 
 _SYSTEM_CRATES = Path("/usr/share/cargo/registry")
 _CHECKSUMS = ".cargo-checksum.json"
-_MOST_CRATES = 100  # in one bot, whose Cargo.toml is read
+_MOST_CRATES = 100  # the most Cargo.toml files that are read in one bot
 _SETTINGS = ".cargo/config.toml"
 # Cargo runs in /, as it would read the settings in every folder above the build cache.
 _BUILD = [
@@ -51,13 +51,10 @@ _BUILD = [
 
 
 def _plan_cargo(project: Project) -> Iterator[Recipe]:
-    """Yield a recipe that builds a Cargo project offline, with its vendored crates or else the
-    organiser's.
-    """
+    """Yield a recipe that builds a Cargo project offline, with vendored crates or those on offer."""
     if not project.ending(".rs"):
         return
     vendored = sorted(posixpath.dirname(path) for path in project.ending(f"/{_CHECKSUMS}"))
-    # Storing a bot drops its clutter, which Cargo would take for tampering.
     changes: Changes = {f"{crate}/{_CHECKSUMS}": _without_files(project, crate) for crate in vendored}
     own = [path for path in project.files if posixpath.basename(path) == "Cargo.toml" and "/" in path]
     own = sorted(set(own) - {f"{crate}/Cargo.toml" for crate in vendored})[:_MOST_CRATES]
@@ -79,9 +76,7 @@ def _plan_cargo(project: Project) -> Iterator[Recipe]:
 
 
 def _plan_sources(project: Project) -> Iterator[Recipe]:
-    """Yield recipes that add a Cargo.toml to loose Rust sources which use crates that the organiser
-    offers.
-    """
+    """Yield recipes that add a Cargo.toml to loose Rust sources which use crates on offer."""
     if "Cargo.toml" in project.files or not (offered := project.offered.get("rust")):
         return
     code = {path: project.code(path) for path in project.ending(".rs")}
@@ -132,6 +127,7 @@ def _loosened(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _compatible(requirement: str) -> str:
+    """Widen a version such as "1.0.140" to its compatible releases, "1"."""
     series = re.fullmatch(r"[\^~]?([1-9]\d*|0\.[1-9]\d*)(\.\d+)*", requirement)
     return series[1] if series else requirement
 

@@ -46,8 +46,7 @@ class Clock:
     def read(self, silent: Callable[[], bool]) -> None:
         """Charge the bot for its CPU time and its sleep since the last reading.
 
-        Sleep counts only if `silent()` is true, which means that no output of the bot's is waiting to be
-        read.
+        Sleep counts only if `silent()` is true, meaning that none of the bot's output is waiting to be read.
         """
         now, cpu = perf_counter(), self._process.cpu_seconds()
         # A long gap means that the referee itself was suspended or held up, so it is not charged.
@@ -59,8 +58,7 @@ class Clock:
         self._read_at, self._cpu = now, cpu
 
     def has_run_out(self, allowed: float) -> bool:
-        """Return whether the bot has been charged more than `allowed` seconds for this answer, or has
-        stalled.
+        """Say whether the bot has been charged more than `allowed` seconds for this answer, or has stalled.
 
         It has stalled if it has taken far longer than that, and the kernel does not confirm that it was
         mostly waiting for a core.

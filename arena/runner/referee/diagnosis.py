@@ -50,8 +50,7 @@ def timeout(allowed: float, timing: Timing, output: Output, unread: bool, starti
 
 
 def with_move_limit(fault: Fault, limits: Limits, bank_left: float) -> Fault:
-    """Return a move's timeout fault, with a sentence added on how move_ms and the time bank made up its
-    limit.
+    """Add to a move's timeout a sentence on how move_ms and the time bank made up its limit.
 
     `bank_left` is the seconds that were left in the bank, on which slow moves draw.
     """
@@ -87,8 +86,7 @@ def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | No
 
 
 def _refused_by_kernel(status: ExitStatus, errors: str) -> str | None:
-    """Return "processes" or "disk" if a bot's stderr shows that it died because the kernel enforced that
-    limit.
+    """Return "processes" or "disk" if a bot's stderr shows that it died of that limit of the kernel's.
 
     A bot that dies gives back what it held, so the supervisor may never see it over the limit.
     """
@@ -187,9 +185,7 @@ def _how_it_ended(status: int | None, closed: str | None) -> str:
 
 
 def _version_advice(error: str, errors: str) -> str:
-    """Return advice if a crash suggests that the bot needs another version of Python, Java or the C
-    library.
-    """
+    """Return advice if a crash suggests that the bot needs another version of Python, Java or libc."""
     lacking, missing = _NOT_IN_MODULE.search(error), _MISSING_LIBRARY.search(errors)
     if (
         _PYTHON_SYNTAX.match(error)

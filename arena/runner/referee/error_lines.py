@@ -34,9 +34,7 @@ def build_error_line(output: str) -> str:
 
 
 def _python_exception(output: str) -> str:
-    """Return the exception of the last Python traceback in `output`, with the bot's own file and
-    line, or "".
-    """
+    """Return the last Python traceback's exception, with the bot's own file and line, or ""."""
     exception, place, in_traceback = "", "", False
     for line in output.splitlines():
         if frame := _PYTHON_FRAME.match(line):

@@ -97,8 +97,7 @@ class Output:
                 "output",
                 Diagnosis(
                     f"The bot flooded stdout: over {MOST_CHATTER_LINES:,} lines or "
-                    f"{MOST_CHATTER_BYTES >> 20} MiB "
-                    "with no answer among them.",
+                    f"{MOST_CHATTER_BYTES >> 20} MiB with no answer among them.",
                     "Look for a print in a loop, and send debug text to stderr.",
                 ),
             )
