@@ -1,24 +1,18 @@
 """The stored form of a bot: a zip of its files, named by their content."""
 
-import codecs
 import hashlib
 import io
-import re
-import sys
 import zipfile
 from collections.abc import Callable, Collection, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from arena.bots.manifest import MANIFEST, read_manifest
 from arena.bots.packages import Listing, list_package
 from arena.bots.params import Params
-from arena.errors import ArenaError
-from arena.support.files import windows_problem
 from arena.support.settings import read_toml
 
 _BUILD_FILE_FIRST = "-project"
-_LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 
 
 class Bundle(NamedTuple):
@@ -105,24 +99,3 @@ def _content_digest(paths: Collection[str], read: Callable[[str], bytes]) -> str
         name = path if len(paths) > 1 else PurePosixPath(path).suffix
         digest.update(name.encode() + b"\0" + hashlib.sha256(read(path)).digest())
     return digest.hexdigest()
-
-
-def write_files(files: Mapping[str, bytes], folder: Path) -> None:
-    """Write a bot's files into a folder, ready to be run."""
-    for path, content in files.items():
-        first_line = content[:300].removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]
-        if first_line.startswith(b"#!") or path.lower().endswith((".sh", ".java")):
-            # The kernel, shells and javac reject the byte order mark and line ends of Windows editors.
-            content = content.removeprefix(codecs.BOM_UTF8)
-            content = content.replace(b"\r\n", b"\n") if first_line.endswith(b"\r") else content
-        if sys.platform == "win32" and (problem := windows_problem(path)):
-            raise ArenaError(f"The bot's files cannot be written here. {problem} Rename it.")
-        target = folder / path
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
-        target.chmod(0o755)  # zips and Windows lose the run bit, so every file gets it
-
-
-def lfs_pointers(files: Mapping[str, bytes]) -> list[str]:
-    """Return the files that are Git LFS pointers, which a clone without LFS has in place of large files."""
-    return [path for path, content in files.items() if len(content) < 1024 and _LFS_POINTER.match(content)]

@@ -34,7 +34,7 @@ from arena.bots.languages.base import (
     stem,
 )
 from arena.bots.manifest import MANIFEST, Manifest, read_manifest, words
-from arena.bots.near_matches import near_match
+from arena.bots.missing_files import near_match
 from arena.bots.packages import checked_path
 from arena.bots.platforms import unbuilt_language, wrong_platform
 from arena.errors import ArenaError

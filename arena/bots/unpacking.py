@@ -1,4 +1,4 @@
-"""Writes a bot's files into its build folder, with the changes and the libraries that a recipe needs."""
+"""Writes a bot's files to disk, with the edits and the libraries that a recipe needs for its build."""
 
 import codecs
 import os
@@ -8,10 +8,11 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from arena.bots.bundle import write_files
 from arena.bots.languages import BUILD_FILES, PROJECT_SUFFIXES
 from arena.bots.languages.base import Changes, Recipe
 from arena.bots.manifest import MANIFEST
+from arena.errors import ArenaError
+from arena.support.files import windows_problem
 from arena.support.text import decode, unicode_encoding
 
 _TEXT = (*PROJECT_SUFFIXES, ".h", ".hpp", ".hh", ".hxx", ".sh", ".mk", ".cmake")
@@ -43,6 +44,22 @@ def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, P
             _link(folder / path, content)
         elif content is not None:
             os.utime(folder / path, (_COMPILED_DATE if content.startswith(_COMPILED) else _SOURCE_DATE,) * 2)
+
+
+def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    """Write a bot's files into a folder, ready to be run."""
+    for path, content in files.items():
+        first_line = content[:300].removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]
+        if first_line.startswith(b"#!") or path.lower().endswith((".sh", ".java")):
+            # The kernel, shells and javac reject the byte order mark and line ends of Windows editors.
+            content = content.removeprefix(codecs.BOM_UTF8)
+            content = content.replace(b"\r\n", b"\n") if first_line.endswith(b"\r") else content
+        if sys.platform == "win32" and (problem := windows_problem(path)):
+            raise ArenaError(f"The bot's files cannot be written here. {problem} Rename it.")
+        target = folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+        target.chmod(0o755)  # zips and Windows lose the run bit, so every file gets it
 
 
 def is_new(path: Path) -> bool:

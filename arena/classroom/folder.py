@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from arena.bots.bundle import write_files
+from arena.bots.unpacking import write_files
 from arena.classroom import similarity, tables
 from arena.classroom.feedback import write_feedback
 from arena.classroom.gradebook import FilledSheet

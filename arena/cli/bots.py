@@ -7,7 +7,7 @@ from arena.cli.help import Command
 from arena.cli.results import say_json_with_owners, with_owner
 from arena.people.competitors import real_names
 from arena.play.entries import set_retired
-from arena.reports.history import stored_versions
+from arena.reports.history import every_version
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
 
@@ -18,7 +18,7 @@ from arena.store.workspace import Workspace
 @options.as_json
 def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
     """A version never changes. Name one as NAME@N in any command."""
-    versions = stored_versions(workspace, game)
+    versions = every_version(workspace, game)
     if as_json:
         keys = ("game", "name", "language", "digest", "current", "retired", "house")
         rows = [

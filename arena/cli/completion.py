@@ -19,7 +19,7 @@ def games(_: click.Context, __: click.Parameter, begun: str) -> list[str]:
 
 def bots(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
     """Complete house bots, stored bots and paths. Until --game is given, offer the bots of every game."""
-    from arena.reports.history import stored_versions
+    from arena.reports.history import every_version
 
     game, names = context.params.get("game"), set()
     for name in [game] if game else game_names():
@@ -29,7 +29,7 @@ def bots(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
         context.params.get("results") or Path("results"), context.params.get("db"), create=False
     )
     with suppress(ArenaError, OSError):
-        names |= {one.label if "@" in begun else one.name for one in stored_versions(workspace, game)}
+        names |= {one.label if "@" in begun else one.name for one in every_version(workspace, game)}
         workspace.close()
     paths = glob.glob(glob.escape(os.path.expanduser(begun)) + "*")
     return [

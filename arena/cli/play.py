@@ -1,38 +1,30 @@
 """`arena play`."""
 
-import json
 import sys
 import threading
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import click
 from click.core import ParameterSource
 
-from arena.analysis.evaluators import find_evaluator, has_evaluator
-from arena.analysis.judge import THOROUGH, ranked
+from arena.analysis.evaluators import has_evaluator
+from arena.analysis.judge import THOROUGH
 from arena.analysis.review import review
-from arena.cli import completion, confinement, menu, options, output
+from arena.cli import completion, confinement, options, output
 from arena.cli.help import Command
+from arena.cli.human_player import HumanPlayer
 from arena.cli.options import PlayOptions
 from arena.cli.review_text import say_game
 from arena.errors import ArenaError
-from arena.games import Game, State, game_names
-from arena.games.actions import phrase
+from arena.games import Game, game_names
 from arena.games.dice import new_secret
 from arena.games.registry import installed
 from arena.play import lookup, positions
-from arena.records.protocol import Answer
 from arena.records.record import SeatedBot, Series
-from arena.runner.launcher import ExitStatus
-from arena.runner.referee.output import Output
-from arena.runner.referee.referee import Player
 from arena.runner.referee.worker import Worker
 from arena.store import practice
 from arena.store.workspace import Workspace
-
-_HINTS = 3
 
 
 @click.command(cls=Command)
@@ -137,51 +129,3 @@ def _local_copy(workspace: Workspace) -> Path | None:
             output.note(f"{error} Until then, the page loads them from {urlsplit(runtime.CDN).hostname}.")
             return None
     return folder
-
-
-class HumanPlayer:
-    """A human player, who takes a bot's seat and is told only what a bot would be told."""
-
-    def __init__(self, game: Game, names: tuple[str, str], cache: Path) -> None:
-        self.output = Output()
-        self._game, self._names, self._cache = game, names, cache
-
-    def greet(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
-        start = json.loads(message)
-        self._game = self._game.from_rules(start["rules"])
-        output.say(f"{self._game.title}. You are Player, in seat {start['seat']}.", bold=True)
-        output.say(f"{self._game.summary}\n{menu.KEYS}\n")
-        return {"ready": True}, 0
-
-    def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
-        if rival:
-            rival.pause()
-        told = self._show(message)
-        action = menu.choose(told["legal"], lambda: self._hint(told["state"]))
-        output.say()
-        return {"action": action}, 0
-
-    def tell(self, message: bytes) -> None:
-        self._show(message)
-
-    def pause(self) -> None:
-        """Do nothing, as a person may think during the bot's turn."""
-
-    def close(self, politely: bool = False) -> ExitStatus:
-        return ExitStatus(0)
-
-    def _show(self, message: bytes) -> Any:
-        told = json.loads(message)
-        for event in told["events"]:
-            output.say(self._game.describe(event, self._names))
-        output.say(f"\n{self._game.picture(told['state'])}\n")
-        return told
-
-    def _hint(self, view: State) -> None:
-        """Print the evaluator's best moves, judged only on what the person can see."""
-        evaluator = find_evaluator(self._game, self._cache)
-        best = ranked(evaluator, view).moves[:_HINTS] if evaluator else []
-        for action, chance in best:
-            output.say(f"{chance:>6.1%} to win after: {phrase(action)}")
-        if not best:
-            output.say("These rules have no evaluator to give a hint.")

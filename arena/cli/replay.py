@@ -1,10 +1,6 @@
 """The `arena replay` command, which shows a game or feeds it to a bot that is being debugged."""
 
-import sys
 import textwrap
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,16 +8,15 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from arena.cli import completion, confinement, options, output, remote
+from arena.cli import completion, options, output, remote
+from arena.cli.debug import feed_to_bot
 from arena.cli.help import Command
-from arena.errors import ArenaError
-from arena.play import debug as debugging
+from arena.games import Game
 from arena.play import positions
-from arena.records import protocol
 from arena.records.position import read_position
 from arena.records.remarks import Remark
-from arena.records.saved_game import SavedGame, moments, write_game
-from arena.reports.history import find_game, game_number
+from arena.records.saved_game import Moment, SavedGame, moments, write_game
+from arena.reports.history import find_saved_game, game_number
 from arena.runner.build import SANDBOXES
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
@@ -84,7 +79,7 @@ def replay(
             return _show_position(workspace, Path(wanted))
         position = read_position(Path(wanted))
         mover = position.table().state["to_move"]
-        return _debug(workspace, positions.as_game(position), debug, sandbox, mover, last_turn=1)
+        return feed_to_bot(workspace, positions.as_game(position), debug, sandbox, mover, last_turn=1)
     saved = load(workspace, server, wanted)
     if seat is not None:
         saved = saved.seen_by((seat,))
@@ -96,7 +91,7 @@ def replay(
     elif not saved.record.played:
         output.say(f"{saved.result()} {saved.record.detail}")
     elif debug:
-        _debug(workspace, saved, debug, sandbox, seat, turn)
+        feed_to_bot(workspace, saved, debug, sandbox, seat, turn)
     elif save_position:
         _show_position(workspace, save_position)
     elif not (html or save or open_page):
@@ -119,7 +114,7 @@ def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_p
 def load(workspace: Workspace, server: "Server | None", wanted: str) -> SavedGame:
     """Load a game by id or file name. A number is fetched from the contest's server, if one is given."""
     number = game_number(wanted)
-    return server.game(number) if server and number is not None else find_game(workspace, wanted)
+    return server.game(number) if server and number is not None else find_saved_game(workspace, wanted)
 
 
 def _show_position(workspace: Workspace, path: Path) -> None:
@@ -128,9 +123,14 @@ def _show_position(workspace: Workspace, path: Path) -> None:
     output.say(f"\nIt accepts: {', '.join(position.accept) or 'any move'}.")
 
 
+def _steps_seen_by(saved: SavedGame, seat: int | None) -> tuple[Game, list[Moment]]:
+    """Replay a game, and return its rules and its steps, without what is hidden from `seat`."""
+    game, steps = moments(saved)
+    return game, [step.seen_by(game, seat) for step in steps]
+
+
 def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
-    game, whole = moments(saved)
-    steps = [moment.seen_by(game, seat) for moment in whole]
+    game, steps = _steps_seen_by(saved, seat)
     record = saved.record
     last = record.decisions if last_turn is None else last_turn
     return {
@@ -159,8 +159,7 @@ def _as_json(saved: SavedGame, seat: int | None, last_turn: int | None) -> Row:
 
 
 def _narrate(saved: SavedGame, seat: int | None, last_turn: int | None, boards: bool) -> None:
-    game, whole = moments(saved)
-    steps = [moment.seen_by(game, seat) for moment in whole]
+    game, steps = _steps_seen_by(saved, seat)
     names, record = saved.labels, saved.record
 
     def say_logs(turn: int) -> None:
@@ -198,59 +197,3 @@ def _remarked(remark: Remark) -> str:
     metrics = [f"{name}={value:.6g}" for name, value in remark.metrics.items()]
     marks = [f"[{mark.at}{': ' if mark.text else ''}{mark.text}]" for mark in remark.marks]
     return " ".join(filter(None, [remark.note, *metrics, *marks]))
-
-
-def _debug(
-    workspace: Workspace, saved: SavedGame, bot: str, sandbox: str, seat: int | None, last_turn: int | None
-) -> None:
-    seat = debugging.seat_of(saved, bot) if seat is None else seat
-    own = confinement.own_bots(workspace) if confinement.runs_only_own_bots(sandbox) else None
-    with debugging.running(workspace, saved, bot, seat, sandbox, own) as subject:
-        if isinstance(subject, debugging.Sandboxed) and sandbox == "auto":
-            output.note(
-                f"{bot} may be somebody else's bot, so it runs in the sandbox. "
-                "If it is yours and you want a debugger, add --sandbox none."
-            )
-        asked = debugging.questions(saved, seat, subject.params)
-        questions = [q for q in asked if last_turn is None or q.turn <= last_turn]
-        stops = (last_turn is not None or saved.record.forfeiter == seat) and sys.stdin.isatty()
-        for question in questions:
-            if stops and question is questions[-1] and isinstance(subject, debugging.Unconfined):
-                click.pause(
-                    f"Turn {question.turn} is next. Attach a debugger to process {subject.process.pid} "
-                    "if you like, then press a key."
-                )
-                if (answer := subject.ask(question, stop_here=True)) is None:
-                    return  # the user quit the debugger
-            else:
-                with _nudging(question.turn):
-                    answer = subject.ask(question)
-            if answer is None:
-                raise ArenaError(f"The bot ended on turn {question.turn} without answering.")
-            output.say(f"{question.turn:>5}  {protocol.quote(answer)}{_objection(question, answer)}")
-
-
-@contextmanager
-def _nudging(turn: int) -> Iterator[None]:
-    nudge = f"No answer yet to turn {turn}. Unless it is in a debugger, see `arena check`. Ctrl-C stops."
-    timer = threading.Timer(3, output.note, [nudge])
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
-def _objection(question: debugging.Question, answer: protocol.Answer) -> str:
-    try:
-        if not question.legal:
-            protocol.check_ready(answer)
-            return ""
-        action = question.legal[protocol.chosen_index(answer, question.legal)]
-    except protocol.Fault as fault:
-        return f"  <- {fault.reason}: {fault.detail}"
-    return (
-        ""
-        if question.recorded in (None, action)
-        else f"  <- in the game: {protocol.quote(question.recorded)}"
-    )

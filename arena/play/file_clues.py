@@ -10,7 +10,6 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from arena.bots import Submission
-from arena.bots.bundle import lfs_pointers
 from arena.bots.missing_files import MissingFile, missing_file
 from arena.bots.platforms import unbuilt_language, wrong_platform
 from arena.errors import ArenaError
@@ -25,6 +24,8 @@ _UNLOADABLE = re.compile(
     r"(?i)exec format|cannot execute|invalid ELF|wrong ELF|cannot open shared"
     r"|(file|wrong) format|incompatible"
 )
+# Git LFS's pointer, which a clone made without LFS has in place of a large file.
+_LFS_POINTER = re.compile(rb"(?s)version https://\S+/spec/v1\s.*\boid sha256:")
 _JVM_BUILD = re.compile(r"(?i)gradle|maven|mvn|sbt|kotlin|scala|groovy|clojure|\.java:\d+: error")
 
 
@@ -101,7 +102,8 @@ def _near_file_remedy(missing: MissingFile, files: Files, left_out: Mapping[str,
 
 def _lfs_notes(files: Files) -> list[str]:
     """Return a note if some of the bot's files are only Git LFS pointers."""
-    if not (paths := lfs_pointers(files)):
+    paths = [path for path, content in files.items() if len(content) < 1024 and _LFS_POINTER.match(content)]
+    if not paths:
         return []
     return [
         f"Git LFS has left a pointer in place of the content of {excerpt(', '.join(paths))}. "

@@ -1,6 +1,6 @@
 """Decides whose a bot is, on a system with no sandbox. There, only the user's own bots run unasked.
 
-The answers are kept in the user's settings folder. A results folder could have come from somebody else.
+The answers are kept in the user's settings folder, as a results folder may have come from somebody else.
 """
 
 import hashlib
@@ -61,10 +61,7 @@ class OwnBots:
     def _confirm(self, bot: str) -> None:
         danger = "This system has no sandbox, so a bot can do anything that you can."
         if not (self._ask and self._ask(f"{danger}\nIs {bot} your own bot?")):
-            ways = "add" if self._ask else "run this in a terminal to be asked once, or add"
-            raise ArenaError(
-                f"{danger} If {bot} is your own, {ways} --sandbox none. Is it somebody else's? {ON_LINUX}"
-            )
+            raise ArenaError(f"{danger} Is {bot} somebody else's bot? {ON_LINUX}", "own_bot")
 
     def _stored_label(self, bundle: Bundle) -> str:
         from arena.store import bots

@@ -22,7 +22,6 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, canonical
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import Stretch
-from arena.support import shell
 from arena.support.text import excerpt
 
 _MOVES_SHOWN = 12
@@ -88,10 +87,10 @@ def save_all(turns: list[tuple[SavedGame, int]], folder: Path, cache: Path) -> i
     """Save positions into a folder, and return how many were new. Existing files are left alone."""
     new = 0
     for saved, turn in turns:
-        story = canonical(
+        history = canonical(
             [saved.conditions.options, saved.opening, saved.key, saved.record.actions[: turn - 1]]
         )
-        path = folder / f"{saved.conditions.game}-{sha256(story).hexdigest()[:8]}{ENDING}"
+        path = folder / f"{saved.conditions.game}-{sha256(history).hexdigest()[:8]}{ENDING}"
         if not path.exists():
             save(saved, turn, path, cache)
             new += 1
@@ -140,9 +139,9 @@ def read_all(path: Path, game: Game) -> list[PositionCase]:
 
 
 def read(path: Path, game: Game) -> PositionCase:
+    """Read a position, and refuse one whose rules are not those of `game`."""
     position = read_position(path)
-    if problem := _mismatch(position.load_game(), game):
-        raise ArenaError(f"{path} is from other rules: {problem}.")
+    _require_same_rules(path, position.load_game(), game)
     table = position.table()
     legal = table.game.legal(table.state)
     named = {phrase(action): action for action in legal}
@@ -156,17 +155,19 @@ def read(path: Path, game: Game) -> PositionCase:
     return PositionCase(path, position, table.state["to_move"], legal, accepted or legal)
 
 
-def _mismatch(theirs: Game, ours: Game) -> str:
+def _require_same_rules(path: Path, theirs: Game, ours: Game) -> None:
+    problem = f"{path} is from other rules"
     if theirs.name != ours.name:
-        return f"it needs --game {theirs.name}"
+        raise ArenaError(f"{problem}: it needs the game {theirs.name}.", "which_game")
     if theirs.version != ours.version:
-        return f"version {theirs.version} of {theirs.name}, and not {ours.version}. Save it again"
-    flags = [
-        "--rule " + shell.quote(f"{name}={json.dumps(value)}")
-        for name, value in theirs.options.items()
-        if value != ours.options[name]
+        raise ArenaError(
+            f"{problem}: version {theirs.version} of {theirs.name}, and not {ours.version}. Save it again."
+        )
+    needed = [
+        f"{name}={json.dumps(value)}" for name, value in theirs.options.items() if value != ours.options[name]
     ]
-    return f"it needs {excerpt(' '.join(flags), 400)}" if flags else ""
+    if needed:
+        raise ArenaError(f"{problem}: it needs {excerpt(' and '.join(needed), 400)}.", "which_rules")
 
 
 def ask(session: Session, bot: Bot, rival: Bot, cases: list[PositionCase]) -> Iterator[PositionResult]:

@@ -196,7 +196,7 @@ def _earlier_games(workspace: Workspace, game: str, bot: Bot, most: int, practis
     if not (bot.stored or bot.house):
         return []
     identity = bot.submission.name, bot.as_submission().bundle.digest
-    own = [one for one in history.stored_versions(workspace, game) if (one.name, one.digest) == identity]
+    own = [one for one in history.every_version(workspace, game) if (one.name, one.digest) == identity]
     with workspace.db.reading() as sql:
         return _sample(history.rated(sql, own, with_logs=True), most)
 

@@ -9,7 +9,7 @@ from arena.play.check import check
 from arena.play.lookup import Bot
 from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
-from arena.reports.history import stored_versions
+from arena.reports.history import every_version
 from arena.runner.pools import Pool
 from arena.store import assignments, people
 from arena.store.bots import Version
@@ -38,6 +38,6 @@ def submit(
     candidate = Bot(bot.name, bot)
     if not (report := check(pool, conditions, candidate, seed, fresh)).ok:
         return Submitted(report)
-    known = {version.id for version in stored_versions(workspace, conditions.game)}
+    known = {version.id for version in every_version(workspace, conditions.game)}
     version = lookup.store(workspace, conditions.game, candidate)
     return Submitted(report, version, new=version.id not in known)

@@ -26,7 +26,7 @@ Only = Literal["losses", "forfeits"] | None
 History = Iterable[list[Side]]
 
 
-def find_game(workspace: Workspace, reference: str) -> SavedGame:
+def find_saved_game(workspace: Workspace, reference: str) -> SavedGame:
     """Load a rated game by its number, a practice game by its id, or a saved game from its file."""
     if practice.is_id(reference):
         played, place = practice.find(workspace, reference)
@@ -44,7 +44,8 @@ def game_number(reference: str) -> int | None:
     return int(reference[:30]) if reference.isascii() and reference.isdigit() else None
 
 
-def stored_versions(workspace: Workspace, game: str | None) -> list["Version"]:
+def every_version(workspace: Workspace, game: str | None) -> list["Version"]:
+    """Return every stored version of a game's bots or, with no game, of all bots."""
     from arena.store import bots
 
     with workspace.db.reading() as sql:

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.bots import MOST_BYTES, holds_many_bots, read_bot, read_upload, spare_bots
-from arena.bots.bundle import write_files
 from arena.bots.packages import MOST_FILES
 from arena.bots.recipes import recipes
+from arena.bots.unpacking import write_files
 from arena.errors import ArenaError
 
 PLAIN = {"bot.py": b"print(1)\n", "data/weights.bin": b"\0\1"}

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.bots.near_matches import near_match
+from arena.bots.missing_files import near_match
 
 PATHS = ["Weights.txt", "data/w.txt", "src/book.bin", "caf\xe9.txt", "net.csv.txt", "\xa2\xa5_v2.txt"]
 

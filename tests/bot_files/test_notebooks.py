@@ -6,8 +6,8 @@ import sys
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.bots.bundle import write_files
 from arena.bots.languages.notebook import as_scripts
+from arena.bots.unpacking import write_files
 from tests.projects import notebook
 
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from arena.cli import menu
+from arena.cli import human_player
 from arena.games import find_game
 from arena.games.actions import phrase
 from arena.games.table import Table
@@ -16,7 +16,7 @@ def choose(monkeypatch):
     def typing(legal, *lines):
         waiting = iter(lines)
         monkeypatch.setattr("builtins.input", lambda prompt: next(waiting))
-        return menu.choose(legal, hint=lambda: print("a hint"))
+        return human_player.choose(legal, hint=lambda: print("a hint"))
 
     return typing
 

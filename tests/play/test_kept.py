@@ -70,7 +70,7 @@ def test_only_the_latest_runs_are_kept(tmp_path):
     assert listed(workspace, "battle") == [f"p{run}.1" for run in range(practice.MOST_RUNS + 2, 2, -1)]
     assert listed(workspace, "dinos") == []
     with pytest.raises(ArenaError, match="last 20 runs are kept"):
-        history.find_game(workspace, "p2.1")
+        history.find_saved_game(workspace, "p2.1")
 
 
 def test_runs_stay_within_their_size_and_save_room_for_forfeits(tmp_path, monkeypatch):
@@ -80,9 +80,9 @@ def test_runs_stay_within_their_size_and_save_room_for_forfeits(tmp_path, monkey
     for _ in range(4):
         keep(workspace, *[GameRecord(0, logs=logs)] * 20, GameRecord(1, reason="crash", logs=logs))
     assert 2 << 20 < sum(path.stat().st_size for path in (tmp_path / "practice").iterdir()) <= 4 << 20
-    assert history.find_game(workspace, "p4.21").record.reason == "crash"
+    assert history.find_saved_game(workspace, "p4.21").record.reason == "crash"
     with pytest.raises(ArenaError):
-        history.find_game(workspace, "p4.20")
+        history.find_saved_game(workspace, "p4.20")
 
 
 def test_a_run_cut_anywhere_keeps_its_whole_series_and_goes_on(tmp_path):

@@ -87,7 +87,7 @@ def test_a_match_starts_from_a_position_and_its_games_give_more(arena):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ("hq = 2", "hq = 3", "from other rules: it needs --rule hq=3"),
+        ("hq = 2", "hq = 3", "from other rules: it needs hq=3"),
         ("version = 1", "version = 9", "Version 9 of battle is not installed"),
         ("actions = [0", "actions = [99", "turn 1 is not legal"),
         ("accept = [", 'accept = ["resign",', "'resign', which is not a move there. Choose from"),
@@ -99,7 +99,7 @@ def test_a_bad_position_gets_one_line(tmp_path, old, new, problem):
     path = tmp_path / "one.toml"
     positions.save(first_moves_only(BATTLE), 2, path, tmp_path)
     assert tomllib.loads(path.read_text())["rules"] == RULES
-    with pytest.raises(ArenaError, match="from other rules: it needs --game battle"):
+    with pytest.raises(ArenaError, match="from other rules: it needs the game battle"):
         positions.read(path, find_game("dinos")())
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(ArenaError, match=problem) as refusal:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from arena.cli.hints import HINTS
 from arena.errors import ArenaError
 from arena.play import lookup
 from arena.play.own_bots import OwnBots
@@ -25,7 +26,7 @@ class User:
         try:
             (where or self.in_script).require(bundle)
         except ArenaError as error:
-            assert "--sandbox none" in str(error) and "WSL2" in str(error)
+            assert "--sandbox none" in HINTS[error.hint] and "WSL2" in str(error)
             return True
         return False
 

@@ -20,7 +20,7 @@ from arena.records.archive import read_head
 from arena.records.encoding import commitment
 from arena.records.record import GameRecord, game_digest
 from arena.records.saved_game import disagreement
-from arena.reports import checks
+from arena.reports import parallel
 from arena.reports.audit import Audit, Mismatch
 from arena.reports.verify import verify_archive, verify_database
 from arena.runner import launcher
@@ -154,7 +154,7 @@ def test_an_altered_database_is_caught(arena, statement, words):
 
 @pytest.fixture
 def with_helpers(monkeypatch):
-    monkeypatch.setattr(checks, "ALONE_SECONDS", 0)
+    monkeypatch.setattr(parallel, "ALONE_SECONDS", 0)
     monkeypatch.setattr(launcher, "available_cores", lambda: 2)
     others = set(multiprocessing.active_children())
     yield
@@ -167,7 +167,7 @@ def test_on_all_cores_the_first_mismatch_is_still_the_one_named(arena, with_help
 
 
 def test_a_check_that_was_never_made_is_never_passed(with_helpers):
-    with pytest.raises(ArenaError, match="died"), checks.Checks() as running:
+    with pytest.raises(ArenaError, match="died"), parallel.ParallelChecks() as running:
         running.add(os._exit, 0)
 
 

@@ -272,8 +272,8 @@ def test_a_tuning_comes_out_as_on_one_machine(arena, sound):
     assert arena.json(*tune, "--cluster", sound.address) == arena.json(*tune, "--workers", 1)
     workspace = Workspace(arena.folder / "results")
     assert (
-        history.find_game(workspace, "p1.8").record.actions
-        == history.find_game(workspace, "p2.8").record.actions
+        history.find_saved_game(workspace, "p1.8").record.actions
+        == history.find_saved_game(workspace, "p2.8").record.actions
     )
 
 

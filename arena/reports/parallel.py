@@ -1,4 +1,4 @@
-"""Runs many checks on all cores, and reports the first to fail as if they had run in order."""
+"""Runs a verification's checks on all cores, and reports the first to fail as if they had run in order."""
 
 import time
 from collections.abc import Callable
@@ -15,7 +15,7 @@ ALONE_SECONDS = 1.0  # checks run in this process for this long, as less work is
 _BATCH_SECONDS = 0.05  # a worker gets about this much work at a time
 
 
-class Checks:
+class ParallelChecks:
     """Runs module-level functions that raise if they fail. All have run when the `with` block ends."""
 
     def __init__(self) -> None:
