@@ -67,13 +67,17 @@ def is_new(path: Path) -> bool:
     return path.stat().st_mtime not in (_SOURCE_DATE, _COMPILED_DATE)
 
 
-def _link(path: Path, library: Path) -> None:
+def _link(path: Path, target: Path) -> None:
+    """Make a symbolic link or, on Windows, where that needs an administrator, a copy."""
+    source = Path(os.path.normpath(path.parent / target))  # a relative target starts from the link's folder
     if sys.platform != "win32":
-        path.symlink_to(library)
-    elif library.is_dir():  # on Windows, a link needs an administrator
-        shutil.copytree(library, path)
+        path.symlink_to(target)
+    elif source.is_dir():
+        # A Python package links to the folder that holds the link, and a copy must not include itself.
+        ignore = shutil.ignore_patterns(path.parent.name) if path.is_relative_to(source) else None
+        shutil.copytree(source, path, ignore=ignore)
     else:
-        shutil.copy2(library, path)
+        shutil.copy2(source, path)
 
 
 def _parents(path: str) -> list[str]:

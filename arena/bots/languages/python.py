@@ -1,5 +1,6 @@
 """Python: scripts, packages, a project's declared command, and notebooks."""
 
+import os
 import posixpath
 import re
 import site
@@ -70,7 +71,8 @@ def _plan_package(project: Project) -> Iterator[Recipe]:
             runs.append(["python", f"./{path}"])
     if runs:  # the folder that wrapped the package was dropped, so a link stands in for it
         changes: Changes = {f"{_PACKAGES}/{name or 'package'}": Path("..")}
-        yield Recipe(PYTHON, [], runs, changes=changes, environment={"PYTHONPATH": f"src:{_PACKAGES}"})
+        search_path = os.pathsep.join(["src", _PACKAGES])
+        yield Recipe(PYTHON, [], runs, changes=changes, environment={"PYTHONPATH": search_path})
 
 
 def _plan_notebook(project: Project) -> Iterator[Recipe]:
