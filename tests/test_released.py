@@ -124,6 +124,13 @@ def test_the_third_releases_senders_late_uploads_and_site_details_open_whole(are
         assert late_uploads.last_of(sql, sent.member_id, "battle").filename == "late.zip"
 
 
+def test_the_third_releases_list_of_left_out_files_opens_whole(tmp_path):
+    with closing(Workspace(tmp_path)) as workspace:
+        backup.restore(workspace, RELEASED / "0.3.0/left-out.db")
+        with workspace.db.reading() as sql:
+            assert people.queued_bot(sql, 1).left_out == {"bot.pyc": "build output"}
+
+
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():
     listed = subprocess.run([sys.executable, ROOT / "tests/surface.py"], capture_output=True, text=True)
     assert listed.returncode == 0, listed.stderr

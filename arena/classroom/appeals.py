@@ -17,6 +17,7 @@ from arena.errors import ArenaError
 from arena.people import competitors, pseudonyms
 from arena.play import entries, lookup, running
 from arena.records.check_report import CheckReport
+from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import assignments as stored
@@ -155,7 +156,7 @@ def play_again(
         book = Casebook(sql, assignment)
         earlier = book.rulings(who.owner.id).play
         conditions = decode_conditions(earlier.value) if earlier else assignment.conditions
-        conditions = replace(conditions, limits=replace(conditions.limits, **limits))
+        conditions = replace(conditions, limits=Limits(**{**asdict(conditions.limits), **limits}))
         if conditions.sandboxed and pool.sandbox == "none":
             raise ArenaError(
                 f"Assignment {assignment.name} was played in a sandbox, so an appeal must be too."
@@ -186,7 +187,7 @@ def _hand_in_for(
     if isinstance(work, Path):
         # An accepted file is as late as the hand-in that it replaces, and on time if it replaces none.
         new = StoredHandIn(excerpt(work.name), owner_id=who.owner.id, late=False)
-        new = new._replace(handed_in=current.handed_in, late=current.late) if current else new
+        new = new._replace(handed_in=book.handed_in_at(who.owner.id), late=current.late) if current else new
         return store_hand_in(sql, who.assignment, new, bot)
     if (found := current if work is None else book.hand_ins.get(work)) is None:
         lack = f"{who.owner.name} has no hand-in" if work is None else f"There is no hand-in {work}"

@@ -1,5 +1,6 @@
 """Writes a student's own page: their mark, results and worst moves, their check's report, and a replay."""
 
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from arena.analysis.words import cost_in_words
 from arena.classroom.marks import Markbook, Marked
 from arena.classroom.students import Student
 from arena.classroom.tables import decisions
+from arena.contest.server_paths import hidden_in_game, hidden_in_text
 from arena.games import find_game
 from arena.games.actions import phrase
 from arena.play.review import Findings
@@ -38,7 +40,7 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
             findings.settle(EffortBudget(QUICK), workspace.cache)
             if findings.worst:
                 saved, seat = findings.worst[0].saved, findings.worst[0].decision.seat
-        page = replay_page(saved.seen_by((seat,)), cache=workspace.cache)
+        page = replay_page(hidden_in_game(saved.seen_by((seat,)), workspace.cache), cache=workspace.cache)
         (folder / "replay.html").write_text(page, "utf-8")
     page = (
         environment()
@@ -52,6 +54,7 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
             findings=findings,
             worst=findings.worst[:_MOVES_SHOWN] if findings else [],
             has_replay=bool(sample),
+            without_paths=partial(hidden_in_text, build_cache=workspace.cache),
             phrase=phrase,
             cost_in_words=cost_in_words,
         )

@@ -140,7 +140,7 @@ def _ways(title: str) -> set[str]:
 
 def _check_maximum(roster: Roster, highest: float) -> None:
     """Refuse marks above Moodle's maximum, as Moodle would skip their rows without a word."""
-    maximum = roster.sheet.rows[0].cell(roster.columns.maximum)
+    maximum = roster.sheet.rows[roster.people[0].row].cell(roster.columns.maximum)
     if maximum and highest > float(maximum.replace(",", ".")):
         raise ArenaError(
             f"Marks go up to {highest:g}, but the maximum in Moodle's worksheet is {maximum}. "

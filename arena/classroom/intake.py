@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,7 +23,7 @@ from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import assignments as stored
 from arena.store import bots, files, people
-from arena.store.assignments import Assignment, StoredHandIn
+from arena.store.assignments import Appeal, Assignment, StoredHandIn
 from arena.store.bots import Version
 from arena.store.contest import hosted_contest
 from arena.store.database import Connection
@@ -32,7 +33,7 @@ from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.names import name_key, nearest_name
 from arena.support.progress import Progress
-from arena.support.text import counted, excerpt
+from arena.support.text import counted, excerpt, printable
 
 T = TypeVar("T")
 _BATCH, _BATCH_BYTES = 24, 256 << 20  # the most bots that are held at once, and checked side by side
@@ -143,9 +144,12 @@ def _enter_assignment(
                 label = competitors.label(everyone[submission.competitor_id])
                 notify(f"Left out {label}: {why_it_failed(submission.report)}")
             advance(1)
+    is_first = not (assignments.every(workspace) or hosted_contest(workspace))
     # The download takes effect in one step, so an interrupted command leaves the earlier one as it was.
     with workspace.db.writing() as sql:
         stored.clear_download(sql, assignment.id)
+        if is_first:
+            _carry_over_extensions(sql, assignment)
         for hand_in in hand_ins.values():
             stored.save_hand_in(sql, assignment.id, hand_in)
         stored.set_class(sql, assignment.id, (one.enrolment for one in classmates))
@@ -157,6 +161,14 @@ def _enter_assignment(
         notify(line)
     notify(f"Entered {counted(len(entered), 'bot')} for assignment {assignment.name}.")
     return [version for version in entered if version]
+
+
+def _carry_over_extensions(sql: Connection, assignment: Assignment) -> None:
+    """Apply to the first assignment the extensions that were given before it had a download."""
+    for one in people.every_competitor(sql):
+        if one.deadline:
+            until = one.deadline.replace(tzinfo=UTC).isoformat()
+            stored.add_appeal(sql, assignment.id, Appeal(one.id, "extension", "", until))
 
 
 def why_it_failed(report: CheckReport | None) -> str:
@@ -187,28 +199,35 @@ def _stored(
         try:
             bot, problem = hand_in.read(), ""
         except ArenaError as error:
-            bot, problem = None, str(error)
+            bot, problem = None, printable(str(error))
         same = known[hand_in.label, bot.bundle.digest if bot else None, problem]
         found = next((one for one in same if hand_in.time in (None, one.handed_in)), None)
         facts: dict[str, Any] = ownership._asdict() | {"late": hand_in.late}
         facts["handed_in"] = hand_in.time or ownership.handed_in or (found.handed_in if found else None)
-        if found:
-            same.remove(found)
-            yield found._replace(**facts)
-            continue
         with workspace.db.writing() as sql:
-            new = store_hand_in(sql, assignment, StoredHandIn(hand_in.label, problem=problem, **facts), bot)
-        yield new
+            if found:
+                same.remove(found)
+                kept = found._replace(**facts, submission_id=None)  # its last check may be another owner's
+                if bot:
+                    stored.set_left_out(sql, kept.id, bot)
+            else:
+                kept = store_hand_in(
+                    sql, assignment, StoredHandIn(hand_in.label, problem=problem, **facts), bot
+                )
+        yield kept
 
 
 def store_hand_in(
     sql: Connection, assignment: Assignment, hand_in: StoredHandIn, bot: Submission | None
 ) -> StoredHandIn:
     """Store a new hand-in with its files, which are kept whether or not they work."""
-    if bot:
-        files.keep(sql, bot.bundle.digest, bot.bundle.archive)
-        hand_in = hand_in._replace(digest=bot.bundle.digest, language=bot.language)
-    return stored.save_hand_in(sql, assignment.id, hand_in)
+    if bot is None:
+        return stored.save_hand_in(sql, assignment.id, hand_in)
+    files.keep(sql, bot.bundle.digest, bot.bundle.archive)
+    hand_in = hand_in._replace(digest=bot.bundle.digest, language=bot.language)
+    hand_in = stored.save_hand_in(sql, assignment.id, hand_in)
+    stored.set_left_out(sql, hand_in.id, bot)
+    return hand_in
 
 
 def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> Iterator[StoredHandIn]:
@@ -247,7 +266,10 @@ def check_hand_ins(
         with workspace.db.reading() as sql:
             owner = people.get_competitor(sql, hand_in.owner_id or 0)
             bundle = bots.bundle(sql, hand_in.digest) if hand_in.digest else Bundle("", b"")
-        return (hand_in, owner), Bot(owner.name, Submission(str(owner.pseudonym), hand_in.language, bundle))
+            bot = Submission(
+                str(owner.pseudonym), hand_in.language, bundle, stored.left_out_of(sql, hand_in.id)
+            )
+        return (hand_in, owner), Bot(owner.name, bot)
 
     for (hand_in, owner), bot, report in _checked(pool, conditions, map(loaded, hand_ins)):
         with workspace.db.writing() as sql:

@@ -30,8 +30,9 @@ def open_questions(book: Markbook, filled: FilledSheet | None) -> list[OpenQuest
     by_owner = {row.student.owner.id: row for row in book.rows if row.student.owner}
     handles = _Handles(book)
     questions = list(_about_hand_ins(book.casebook, by_owner, handles)) if book.casebook else []
-    for row in by_owner.values() if book.scheme else ():
-        if row.mark is None and (owner := row.student.owner):
+    blank = (row for row in book.rows if row.mark is None and row.student.state != "disqualified")
+    for owner, row in {row.student.owner: row for row in blank}.items():
+        if book.scheme and owner:
             questions += _about_blank(book, row, competitors.label(owner), handles.of(owner))
     if unsettled := [row for row in book.rows if book.unsettled(row)]:
         trouble = "More games could change the marks of" if book.scheme else "Not every house bot was met by"
@@ -56,9 +57,9 @@ def open_questions(book: Markbook, filled: FilledSheet | None) -> list[OpenQuest
 def zeros(book: Markbook) -> Iterator[str]:
     """Yield a sentence for each bot that earns 0 by failing its check, with the cause."""
     failed = (row.student for row in book.rows if row.student.state == "failed" and row.mark == 0)
-    for student in {student.owner: student for student in failed}.values():
-        if student.owner and student.set_mark is None:
-            yield f"{competitors.label(student.owner)} gets 0: {why_it_failed(student.submissions[0].report)}"
+    for owner, student in {one.owner: one for one in failed if one.set_mark is None}.items():
+        if owner:
+            yield f"{competitors.label(owner)} gets 0: {why_it_failed(student.submissions[0].report)}"
 
 
 class _Handles:
@@ -92,6 +93,8 @@ def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterat
     if was_not_checked(student):
         text = f"The bot of {label} could not be checked here: {why_it_failed(student.submissions[0].report)}"
         yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
+    elif student.state == "queued":
+        yield OpenQuestion(f"A bot of {label} has not been checked yet. Let `arena serve` finish checking.")
     elif student.state == "did not play":
         text = f"The bot of {label} has not played in the games that count."
         yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))

@@ -19,7 +19,7 @@ from arena.store.leaderboards import decode_conditions
 from arena.store.people import Competitor, StoredSubmission
 
 StudentState = Literal[
-    "entered", "earlier version", "failed", "missing", "waiting", "did not play", "disqualified"
+    "entered", "earlier version", "failed", "missing", "waiting", "queued", "did not play", "disqualified"
 ]
 
 
@@ -81,6 +81,7 @@ class Casebook:
     """One assignment's hand-ins and appeals, by the competitor id of a student or a team."""
 
     def __init__(self, sql: Connection, assignment: Assignment) -> None:
+        self._system = assignment.system
         self.hand_ins = {one.id: one for one in assignments.hand_ins_of(sql, assignment.id)}
         self.marked = {one.owner_id: one for one in self.hand_ins.values() if one.state == "marked"}
         self.appeals: dict[int, list[Appeal]] = defaultdict(list)
@@ -97,6 +98,20 @@ class Casebook:
         """Return the hand-in that a student or a team is marked on."""
         play = self.rulings(owner_id).play
         return self.hand_ins[play.hand_in_id] if play and play.hand_in_id else self.marked.get(owner_id)
+
+    def handed_in_at(self, owner_id: int) -> datetime | None:
+        """Return when the hand-in that a student or a team is marked on came, if that is known.
+
+        A time that the teacher has stated comes before the course system's.
+        """
+        if (hand_in := self.in_force(owner_id)) is None:
+            return None
+        stated = self.rulings(owner_id).time
+        if stated and stated.hand_in_id == hand_in.id:
+            return datetime.fromisoformat(stated.value)
+        # Only Blackboard's times are in the download. Others come from the row of the expected owner.
+        is_own_time = self._system == "blackboard" or owner_id in (hand_in.owner_id, *hand_in.candidates)
+        return hand_in.handed_in if is_own_time else None
 
     def _still_waits(self, hand_in: StoredHandIn) -> bool:
         """Say whether a hand-in still waits for the teacher to say whose it is, or whether it counts."""
@@ -151,7 +166,7 @@ def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope
                 else None,
                 submissions=[submission] if submission else [],
                 hand_in=hand_in,
-                time=_time(hand_in, rulings, assignment.system),
+                time=_time(book, person_id, owner_id),
                 set_mark=float(mark.value) if mark else None,
                 appeals=sorted(
                     (one for number in {person_id, owner_id} for one in book.appeals.get(number, ())),
@@ -162,21 +177,17 @@ def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope
     return students
 
 
-def _time(hand_in: StoredHandIn | None, rulings: Rulings, system: str) -> HandInTime:
-    """Return what the course system and the teacher have said of when a hand-in came."""
-    if hand_in is None:
+def _time(book: Casebook, person_id: int, owner_id: int) -> HandInTime:
+    """Return what the course system and the teacher have said of when a student's hand-in came."""
+    if (hand_in := book.in_force(owner_id)) is None:
         return HandInTime()
-    at = hand_in.handed_in
-    given_to = rulings.play.competitor_id if rulings.play else hand_in.owner_id
-    if system != "blackboard" and given_to not in (hand_in.owner_id, *hand_in.candidates):
-        at = None  # it was read from the row of a student whose hand-in this turned out not to be
-    stated = rulings.time if rulings.time and rulings.time.hand_in_id == hand_in.id else None
-    extension = rulings.extension.value if rulings.extension else ""
+    # A student keeps an extension from before they were in a team.
+    extension = book.rulings(owner_id).extension or book.rulings(person_id).extension
     return HandInTime(
-        at=datetime.fromisoformat(stated.value) if stated else at,
+        at=book.handed_in_at(owner_id),
         flagged_late=hand_in.late,
         stored_at=hand_in.stored_at.replace(tzinfo=UTC),
-        extension=datetime.fromisoformat(extension) if extension else None,
+        extension=datetime.fromisoformat(extension.value) if extension and extension.value else None,
     )
 
 
@@ -221,14 +232,21 @@ def _competitor(
     state: StudentState
     if person.disqualified or owner.disqualified:
         state = "disqualified"
+    elif not scope.tournament_ids and any(one.state == "queued" for one in sent):
+        state = "queued"
     elif version:
         state = "earlier version" if sent and sent[0].state == "failed" else "entered"
     else:
-        state = "did not play" if any(one.version for one in sent) else "failed" if sent else "missing"
+        state = (
+            "did not play" if any(one.state != "failed" for one in sent) else "failed" if sent else "missing"
+        )
     time = HandInTime()
-    if contest and (last := (played or sent)[:1]):  # only a contest's server sees when a bot is handed in
+    if contest and sent:  # only a contest's server sees when a bot is handed in
+        received_at = (
+            played[-1] if played else sent[0]
+        ).received_at  # a version counts from its first upload
         extension = owner.deadline and owner.deadline.replace(tzinfo=UTC)
-        time = HandInTime(at=last[0].received_at.replace(tzinfo=UTC), extension=extension)
+        time = HandInTime(at=received_at.replace(tzinfo=UTC), extension=extension)
     shown = list({one.id: one for one in sent[:1] + played[:1]}.values())
     team = owner if person.team_id else None
     return Student(person.name, state, scope, person, team, person.account, version, shown, time=time)

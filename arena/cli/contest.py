@@ -172,7 +172,7 @@ def _list_competitors(workspace: Workspace) -> None:
             "ID": one.ident or one.account or "",
             "Team": team,
             "Pseudonym": one.pseudonym or "",
-            "Token": "valid" if one.has_token else "" if is_class else "revoked",
+            "Token": "valid" if one.has_token else "" if is_class or one.is_team else "revoked",
             "Submissions": submissions,
             "Bots": ", ".join(f"{name} ({game})" for game, name in bots.items()),
             "Extension (UTC)": f"{one.deadline:%F %R}" if one.deadline else "",

@@ -14,6 +14,7 @@ from arena.cli.hints import HINTS
 from arena.cli.options import PlayOptions, PoolOptions
 from arena.contest.client import Server
 from arena.play import lookup
+from arena.play.file_clues import left_out_notes
 from arena.store.workspace import Workspace
 
 Outcome = tuple[dict[str, Any], str]  # the command's JSON, and a closing remark for a bot that passed
@@ -84,7 +85,8 @@ def _send_to_contest(server: Server, game: str, bot: Submission, packed_from: st
     context.meta["after_interrupt"] = f"The server has the bot, and will check it. For the report: {later}"
     output.note(f"Received as submission {number}. Waiting for the check.")
     checked = server.verdict(number)
-    result = {"ok": checked["state"] == "passed", "name": checked["name"], "report": checked["report"]}
+    report = "\n".join([checked["report"], *left_out_notes(bot.left_out)])  # the server never saw those files
+    result = {"ok": checked["state"] == "passed", "name": checked["name"], "report": report}
     result |= {"version": checked["version"], "new": checked["new"]} if result["ok"] else {}
     remark = f"Its rating will appear at {server.url}/"
     return result | {"submission": number}, remark if checked["playing"] else "It is not on the ladder."

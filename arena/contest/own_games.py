@@ -44,7 +44,11 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: GameFilter) -> 
     with workspace.db.reading() as sql:
         rows = _rows(sql, competitor, wanted)
         live = contest_queries.live_games(sql)
-        return [row | {"live": any(row["id"] in ids for ids in live)} for row in islice(rows, wanted.limit)]
+        found = list(islice(rows, wanted.limit))
+    for row in found:
+        row["detail"] = server_paths.hidden_in_text(row["detail"], workspace.cache)
+        row["live"] = any(row["id"] in ids for ids in live)
+    return found
 
 
 def openable(workspace: Workspace, competitor: Competitor, wanted: GameFilter) -> OpenGames:

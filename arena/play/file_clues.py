@@ -37,7 +37,7 @@ def with_clues(
     `errors` is what a failed build or a crash said, and `command` is what started a bot that crashed.
     """
     files = bot.bundle.files()
-    notes = [*_lfs_notes(files), *_left_out_notes(bot.left_out)]
+    notes = [*_lfs_notes(files), *left_out_notes(bot.left_out)]
     if errors or command:
         notes += _python_version_notes(files)
         report = _explained(report, files, bot.left_out, errors, command)
@@ -90,7 +90,7 @@ def _near_file_remedy(missing: MissingFile, files: Files, left_out: Mapping[str,
             f"The bot asked for {name}, but the arena left out {excerpt(near.path, 100)} as {reason}. "
             "Keep a plain copy in another place, such as data/."
         )
-    # A queued upload or a stored version has no list of what was left out.
+    # A stored version, or a bot that its sender's `arena submit` packed, has no list of what was left out.
     folder = re.match(r"(?:\./)?(build/|target/)", missing.name)
     if folder and not any(path.startswith(folder[1]) for path in files):
         return (
@@ -111,7 +111,7 @@ def _lfs_notes(files: Files) -> list[str]:
     ]
 
 
-def _left_out_notes(left_out: Mapping[str, str]) -> list[str]:
+def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
     """Return a note for each reason for which files were left out. A build's folder is named only once."""
     groups: dict[str, dict[str, None]] = defaultdict(dict)
     for path, reason in left_out.items():

@@ -7,9 +7,12 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import Connection, delete, insert, select, update
 
+from arena.bots import Submission
 from arena.records.record import Conditions
+from arena.store import files
 from arena.store.leaderboards import decode_conditions, encode_conditions
 from arena.store.tables import added, appeals, assignments, counted_tournaments, enrolments, hand_ins, now
+from arena.support.text import printable
 
 # A hand-in is the one that its owner is marked on, or it waits for the teacher, or another has replaced it.
 HandInState = Literal["marked", "waiting", "replaced"]
@@ -129,6 +132,15 @@ def save_hand_in(sql: Connection, assignment_id: int, hand_in: StoredHandIn) -> 
     return hand_in._replace(id=added(sql, insert(hand_ins), row))
 
 
+def set_left_out(sql: Connection, hand_in_id: int, bot: Submission) -> None:
+    """Record which of a hand-in's files were left out of its bot."""
+    sql.execute(update(hand_ins).where(hand_ins.c.id == hand_in_id).values(left_out=files.pack_left_out(bot)))
+
+
+def left_out_of(sql: Connection, hand_in_id: int) -> dict[str, str]:
+    return files.unpack_left_out(sql.scalar(select(hand_ins.c.left_out).where(hand_ins.c.id == hand_in_id)))
+
+
 def clear_download(sql: Connection, assignment_id: int) -> None:
     """Set aside an assignment's hand-ins and its class's games, so that a new download can replace them.
 
@@ -161,7 +173,11 @@ def appeals_of(sql: Connection, assignment_id: int) -> list[Appeal]:
 
 
 def add_appeal(sql: Connection, assignment_id: int, appeal: Appeal) -> int:
-    row = appeal._asdict() | {"assignment_id": assignment_id, "decided_at": now()}
+    row = appeal._asdict() | {
+        "assignment_id": assignment_id,
+        "reason": printable(appeal.reason),
+        "decided_at": now(),
+    }
     del row["id"]
     return added(sql, insert(appeals), row)
 
@@ -188,7 +204,9 @@ def forget(sql: Connection, competitor_id: int) -> set[str]:
         delete(counted_tournaments).where(counted_tournaments.c.appeal_id.in_(own_appeals)),
         delete(appeals).where(theirs),
         delete(hand_ins).where(hand_ins.c.id.in_(own)),
-        update(hand_ins).where(is_own).values(label="", doubt="", owner_id=None, submission_id=None),
+        update(hand_ins)
+        .where(is_own)
+        .values(label="", doubt="", owner_id=None, submission_id=None, left_out=None),
         update(hand_ins).where(hand_ins.c.sender_id == competitor_id).values(label="", sender_id=None),
         delete(enrolments).where(enrolments.c.competitor_id == competitor_id),
         update(enrolments).where(enrolments.c.team_id == competitor_id).values(team_id=None),

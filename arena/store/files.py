@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from arena.bots import Bundle
+from arena.bots import Bundle, Submission
 from arena.errors import ArenaError
-from arena.store.tables import bundle_parts, bundles, parts
+from arena.store.tables import bundle_parts, bundles, pack, parts, unpack
+from arena.support.text import printable
 
 LARGE = 1 << 16  # A file is stored separately if it takes this many bytes when compressed.
 # A file's header in a zip ends with the sizes of two fields that follow it.
@@ -60,6 +61,15 @@ def erase(sql: Connection, digests: Iterable[str]) -> None:
         sql.execute(delete(bundle_parts).where(bundle_parts.c.bundle == digest))
         sql.execute(update(bundles).where(bundles.c.digest == digest).values(archive=b""))
     sql.execute(delete(parts).where(parts.c.digest.not_in(select(bundle_parts.c.part))))
+
+
+def pack_left_out(bot: Submission) -> bytes:
+    """Encode the paths that were sent with a bot but left out of it, with their reasons, for a column."""
+    return pack({printable(path): reason for path, reason in bot.left_out.items()})
+
+
+def unpack_left_out(packed: bytes | None) -> dict[str, str]:
+    return unpack("a bot's left-out files", packed, dict[str, str]) if packed else {}
 
 
 def _large_files(archive: bytes) -> Iterator[tuple[int, int]]:

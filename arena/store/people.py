@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from arena.bots import Bundle, Submission
 from arena.errors import ArenaError
 from arena.records.check_report import CheckReport
+from arena.store import files
 from arena.store.bots import Version
 from arena.store.tables import (
     added,
@@ -166,6 +167,7 @@ def enqueue(
         language=bot.language,
         digest=bot.bundle.digest,
         archive=bot.bundle.archive,
+        left_out=files.pack_left_out(bot),
         received_at=received_at,
         state="queued",
         report="",
@@ -194,7 +196,11 @@ def submissions_of(
 def queued_bot(sql: Connection, submission_id: int) -> Submission | None:
     """Return a submission's bot, or None if the submission has left the queue."""
     row = sql.execute(select(submissions).where(submissions.c.id == submission_id, _QUEUED)).first()
-    return Submission(row.name, row.language, Bundle(row.digest, row.archive)) if row else None
+    if row is None:
+        return None
+    return Submission(
+        row.name, row.language, Bundle(row.digest, row.archive), files.unpack_left_out(row.left_out)
+    )
 
 
 def settle(
@@ -210,7 +216,9 @@ def settle(
     """
     verdict = {"state": "passed", "version_id": version.id} if version else {"state": "failed"}
     queued = update(submissions).where(submissions.c.id == submission_id, _QUEUED)
-    sql.execute(queued.values(**verdict, report=_encoded(report), new_version=new, archive=None))
+    sql.execute(
+        queued.values(**verdict, report=_encoded(report), new_version=new, archive=None, left_out=None)
+    )
 
 
 def is_claimed(sql: Connection, game: str, name: str) -> bool:

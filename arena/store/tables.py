@@ -258,6 +258,7 @@ submissions = Table(
     flag("late"),  # A course system marked the submission as late.
     Column("member_id", Integer),  # This is set if a member sent the submission for their team.
     Column("filename", Text),  # This is set if the submission was uploaded to a contest.
+    Column("left_out", LargeBinary),  # see `files.pack_left_out`; kept only while it is queued
     Index(None, "competitor_id"),
     Index(None, "state"),
 )
@@ -357,6 +358,7 @@ hand_ins = Table(
     Column("late", Boolean),  # This is null if the course system does not say.
     required("stored_at", DateTime),
     Column("submission_id", ForeignKey("submissions.id")),  # This is set once it has been checked.
+    Column("left_out", LargeBinary),  # see `files.pack_left_out`
     Index(None, "assignment_id"),
 )
 

@@ -113,6 +113,7 @@ def test_feedback_is_a_students_own(marked):
         for row in table(marked.folder / "marks/marks.csv")
     }
     assert "SyntaxError" in pages["9004"].read_text() and "<b>Ek" not in pages["9004"].read_text()
+    assert str(marked.folder) not in pages["9004"].read_text()
     assert "was better by" in pages["9003"].read_text() and "works: 10 games" in pages["9003"].read_text()
     own = table(marked.folder / "marks/marks.csv")[0]["bot"]
     assert f"your bot is called <b><bdi>{own}<" in pages["9001"].read_text()

@@ -8,7 +8,7 @@ from arena.bots import toolchains
 from arena.classroom import appeals, tables
 from arena.errors import ArenaError, AssignmentNotNamed
 from arena.people import competitors, erasure
-from arena.store import assignments
+from arena.store import assignments, people
 from tests.downloads import Student, blackboard, canvas, folder, moodle, work
 
 ADA, BEN, BROKEN = "Ada Quill", "Ben Marsh", {"bot.py": "def broken(:"}
@@ -215,3 +215,45 @@ def test_a_compiler_that_the_teacher_lacks_leaves_the_mark_blank(teacher, monkey
     teacher.enter(canvas([ada, Student(BEN, "502", {"main.go": "package main\nfunc main() {}"})]))
     assert sorted(teacher.marks().values(), key=str) == [50, None]
     assert any("could not be checked here" in question.text for question in teacher.questions())
+
+
+def test_a_students_report_says_what_was_left_out_of_their_hand_in(teacher):
+    untidy = {"bot.py": work("a"), "bot.pyc": "compiled"}
+    teacher.enter(moodle([ada._replace(files=untidy)]))
+    for report in (teacher.book().rows[0].student.submissions[0].report, teacher.again(ADA, move_ms=500)):
+        assert "Left out as build output: bot.pyc" in report.notes
+
+
+def test_an_accepted_file_keeps_the_time_that_the_teacher_stated(teacher):
+    teacher.enter(canvas([ada._replace(late=True)]))
+    appeals.state_time(teacher.workspace, teacher.who("501"), datetime(2026, 11, 1, tzinfo=UTC), "by email")
+    teacher.again("501", teacher.file(work("fixed"), ".py"))
+    assert list(teacher.marks(DEADLINE + "late = -10").values()) == [50]
+
+
+def test_an_extension_holds_though_it_came_before_the_download_or_the_teams(teacher):
+    with teacher.workspace.db.writing() as sql:
+        people.add_competitor(sql, ADA)
+    late, far_off = (
+        canvas([ada._replace(late=True), ben._replace(late=True)]),
+        datetime(2999, 1, 1, tzinfo=UTC),
+    )
+    appeals.extend(teacher.workspace, None, ADA, far_off)
+    teacher.enter(late, f"name\n{ADA}\n{BEN}")
+    assert teacher.marks("late = -10") == {ADA: 50, BEN: 40}
+    teacher.enter(late, f"name,team\n{ADA},Owls\n{BEN},Owls")
+    assert teacher.marks("late = -10") == {ADA: 50, BEN: 40}
+
+
+def test_a_blank_mark_is_asked_about_though_a_teammates_mark_is_set(teacher):
+    teacher.enter(canvas([ada._replace(late=True)]), f"name,team\n{ADA},Owls\n{BEN},Owls")
+    appeals.set_mark(teacher.workspace, teacher.who(BEN), 10, "did little \udcff")
+    [question] = teacher.questions(DEADLINE + "late_per_day = -5")
+    assert (question.remedy, question.about) == ("state time", ("Owls",))
+
+
+def test_a_student_can_be_forgotten_after_their_hand_in_became_a_teams(teacher):
+    teacher.enter(canvas([ada, ben]), f"name\n{ADA}\n{BEN}")
+    teacher.enter(canvas([ada, ben]), f"name,team\n{ADA},Owls\n{BEN},Owls")
+    erasure.forget(teacher.workspace, teacher.who(ADA).competitor)
+    assert teacher.marks() == {BEN: 50}

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from arena.bots import read_upload
+from arena.contest import own_games
 from arena.contest.host import CacheCleaner
 from arena.contest.unpacker import Caps, Upload, unpack
 from arena.errors import Refusal
@@ -18,6 +19,7 @@ from arena.store import bots
 from arena.store import people as stored
 from arena.store.tables import now
 from arena.store.workspace import Workspace
+from tests.downloads import zipped
 from tests.generated import Generator
 
 
@@ -58,3 +60,20 @@ def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
         CacheCleaner(workspace).step()
     assert [kind for kind, program in programs.items() if not program.intact()] == ["failed", "replaced"]
     assert len(list(workspace.cache.glob("**/bot-*"))) == 2 * 4  # a folder and an inventory for each
+
+
+def test_the_queue_keeps_the_list_of_what_was_left_out(stage):
+    bot = unpacked(zipped({"bot.py": "pass", "bot.pyc": "compiled"}))
+    with stage.workspace.db.writing() as sql:
+        queued = stored.enqueue(sql, stage.ann.id, "battle", bot, now())
+        assert stored.queued_bot(sql, queued.id).left_out == {"bot.pyc": "build output"}
+
+
+def test_the_list_of_games_does_not_show_the_servers_folders(stage, monkeypatch):
+    monkeypatch.setattr("tests.generated.DETAIL", f'File "{stage.workspace.cache}/bot-12-ab/apple.py"')
+    generator = Generator(stage.workspace, options={"hq": 1})
+    pair = [stage.passes(stage.ann, "apple"), generator.bot("other")]
+    generator.skills[pair[0].id], generator.crashes[pair[0].id] = 0, 1
+    generator.tournament(pair, games=2)
+    rows = own_games.listed(stage.workspace, stage.ann, own_games.GameFilter("battle", 2))
+    assert {row["detail"] for row in rows} == {'File "apple.py"'}

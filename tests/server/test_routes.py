@@ -45,7 +45,9 @@ def test_from_the_command_to_a_rating_and_back_to_a_debugger(contest, arena):
     arena.env["ARENA_TOKEN"] = token = contest.token("Cy")
     remote = ["--server", contest.url]
     arena.write("cherry/bot.py", talker("cy was here"))
+    arena.write("cherry/bot.pyc", "compiled")
     submitted = arena("submit", "cherry", *BATTLE, *remote).stdout
+    assert "Left out as build output: bot.pyc" in submitted
     assert "cherry works: 10 games" in submitted and "Stored as cherry@1" in submitted
     contest.await_rating("cherry@1")
     assert "cherry" in contest.http.get("/leaderboards/1.html").text
