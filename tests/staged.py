@@ -1,11 +1,11 @@
 """A contest with no background work, in which a test decides what each check finds."""
 
 from arena.bots import read_upload
-from arena.contest import submissions, uploads
+from arena.contest import checker, uploads
 from arena.contest.settings import read_contest
 from arena.people import entries, tokens
 from arena.records.check_report import CheckReport
-from arena.store import bots
+from arena.store import bots, submissions
 from arena.store import people as stored
 from arena.store.tables import now
 
@@ -26,14 +26,14 @@ class StagedContest:
         with self.workspace.db.writing() as sql:
             name = uploads.name_for(sql, competitor, "battle", name)
             bot = read_upload("bot.py", source.encode(), name)
-            return stored.enqueue(
+            return submissions.enqueue(
                 sql, competitor.id, "battle", bot, at or now(), member_id=competitor.member_id
             )
 
     def conclude(self, submission):
         with self.workspace.db.writing() as sql:
-            submissions.conclude(sql, submission, CheckReport(True, "It works."), self.contest)
-            return stored.submissions_of(sql, submission.competitor_id, submission.id)[0]
+            checker.conclude(sql, submission, CheckReport(True, "It works."), self.contest)
+            return submissions.submissions_of(sql, submission.competitor_id, submission.id)[0]
 
     def passes(self, competitor, name, source="pass", at=None):
         submission = self.conclude(self.enqueue(competitor, name, source, at))

@@ -15,7 +15,7 @@ from arena.classroom.tables import term_rows
 from arena.contest import challenges
 from arena.people import entries
 from arena.records.saved_game import read_game
-from arena.store import backup, bots, games, late_uploads, people
+from arena.store import backup, bots, games, people, submissions
 from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.conftest import ROOT
@@ -33,8 +33,8 @@ def test_the_first_releases_files_open_whole(arena):
     assert "chatty | tired" in story and arena("replay", "results/game.json").stdout == story
     assert hosted_contest(workspace).title == "First Cup"
     with workspace.db.reading() as sql:
-        [receipt] = people.queue(sql)
-        assert list(people.queued_bot(sql, receipt.id).bundle.files()) == ["ada.py"]
+        [receipt] = submissions.queue(sql)
+        assert list(submissions.queued_bot(sql, receipt.id).bundle.files()) == ["ada.py"]
     workspace.close()
 
 
@@ -119,16 +119,16 @@ def test_the_third_releases_senders_late_uploads_and_site_details_open_whole(are
     home = (arena.folder / "results/site/index.html").read_text()
     assert "Third Cup" in home and "<strong>Welcome</strong>" in home
     with closing(Workspace(arena.folder / "results")) as workspace, workspace.db.reading() as sql:
-        [sent] = people.queue(sql)
+        [sent] = submissions.queue(sql)
         assert (people.get_competitor(sql, sent.member_id).name, sent.filename) == ("Member", "apple.py")
-        assert late_uploads.last_of(sql, sent.member_id, "battle").filename == "late.zip"
+        assert submissions.last_late(sql, sent.member_id, "battle").filename == "late.zip"
 
 
 def test_the_third_releases_list_of_left_out_files_opens_whole(tmp_path):
     with closing(Workspace(tmp_path)) as workspace:
         backup.restore(workspace, RELEASED / "0.3.0/left-out.db")
         with workspace.db.reading() as sql:
-            assert people.queued_bot(sql, 1).left_out == {"bot.pyc": "build output"}
+            assert submissions.queued_bot(sql, 1).left_out == {"bot.pyc": "build output"}
 
 
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():

@@ -9,10 +9,11 @@ from msgspec.structs import asdict, replace
 
 from arena.bots import Submission
 from arena.classroom import assignments
-from arena.classroom.intake import check_hand_ins, store_hand_in
+from arena.classroom.checks import check_hand_ins
+from arena.classroom.intake import store_hand_in
 from arena.classroom.marks import Selection
 from arena.classroom.more_games import Play, panel_of, play_counted
-from arena.classroom.students import Casebook, Scope
+from arena.classroom.students import AssignmentRecords, CountedGames
 from arena.errors import ArenaError
 from arena.people import competitors, pseudonyms
 from arena.play import entries, lookup, running
@@ -41,7 +42,7 @@ class Appellant(NamedTuple):
     owner: Competitor  # their team in that assignment, or else they themselves
 
 
-class CaseFile(NamedTuple):
+class StudentHistory(NamedTuple):
     """All that one student or team has handed in for an assignment, and what the teacher has decided."""
 
     hand_ins: list[StoredHandIn]  # theirs, and those that wait and may be theirs
@@ -73,20 +74,21 @@ def appellant(workspace: Workspace, assignment: Assignment, name: str, is_new: b
 
 
 class NotInClass(ArenaError):
-    """A name is that of no student or team in an assignment's class."""
+    """Raised when no student or team of an assignment has the name that was given."""
 
 
-def case_file(workspace: Workspace, who: Appellant) -> CaseFile:
+def history_of(workspace: Workspace, who: Appellant) -> StudentHistory:
     with workspace.db.reading() as sql:
-        book = Casebook(sql, who.assignment)
-    own = [one for one in book.hand_ins.values() if _may_be_theirs(book, one, who.owner)]
-    appeals = [one for number in {who.competitor.id, who.owner.id} for one in book.appeals.get(number, ())]
-    return CaseFile(own, book.in_force(who.owner.id), sorted(appeals, key=lambda appeal: appeal.id))
+        records = AssignmentRecords(sql, who.assignment)
+    own = [one for one in records.hand_ins.values() if _may_be_theirs(records, one, who.owner)]
+    return StudentHistory(
+        own, records.in_force(who.owner.id), records.appeals_of(who.competitor.id, who.owner.id)
+    )
 
 
-def _may_be_theirs(book: Casebook, hand_in: StoredHandIn, owner: Competitor) -> bool:
+def _may_be_theirs(records: AssignmentRecords, hand_in: StoredHandIn, owner: Competitor) -> bool:
     """Say whether a hand-in is this owner's, or is nobody's yet and could be theirs."""
-    known = hand_in.owner_id or book.chosen.get(hand_in.id)
+    known = hand_in.owner_id or records.chosen.get(hand_in.id)
     return known == owner.id if known else owner.id in (hand_in.candidates or (owner.id,))
 
 
@@ -98,16 +100,17 @@ def set_mark(workspace: Workspace, who: Appellant, mark: float, reason: str) -> 
 def withdraw(workspace: Workspace, who: Appellant, reason: str) -> None:
     """Cancel the teacher's decisions about a student or a team, except an extension. They stay on record."""
     with workspace.db.reading() as sql:
-        if not any(Casebook(sql, who.assignment).rulings(who.competitor.id)[:3]):
-            team = f" Name their team, {who.owner.name}, for its own." * (who.owner != who.competitor)
-            raise ArenaError(f"No decision about {who.competitor.name} is in force.{team}")
+        decisions = AssignmentRecords(sql, who.assignment).decisions(who.competitor.id)
+    if not (decisions.play or decisions.mark or decisions.time):
+        team = f" For a decision about their team, name {who.owner.name}." * (who.owner != who.competitor)
+        raise ArenaError(f"No decision about {who.competitor.name} is in force.{team}")
     _record(workspace, who, Appeal(who.competitor.id, "withdrawal", reason))
 
 
 def state_time(workspace: Workspace, who: Appellant, moment: datetime, reason: str) -> None:
     """Record when the hand-in that a student or a team is marked on was handed in."""
     _check_is_owner(who)
-    if (hand_in := case_file(workspace, who).in_force) is None:
+    if (hand_in := history_of(workspace, who).in_force) is None:
         raise ArenaError(f"{who.owner.name} has no hand-in to give a time to. Choose or accept one first.")
     _record(workspace, who, Appeal(who.owner.id, "time", reason, moment.isoformat(), hand_in.id))
 
@@ -153,27 +156,27 @@ def play_again(
     _check_is_owner(who)
     assignment, bot = who.assignment, lookup.read(str(work), "appeal") if isinstance(work, Path) else None
     with workspace.db.writing() as sql:
-        book = Casebook(sql, assignment)
-        earlier = book.rulings(who.owner.id).play
+        records = AssignmentRecords(sql, assignment)
+        earlier = records.decisions(who.owner.id).play
         conditions = decode_conditions(earlier.value) if earlier else assignment.conditions
         conditions = replace(conditions, limits=Limits(**{**asdict(conditions.limits), **limits}))
         if conditions.sandboxed and pool.sandbox == "none":
             raise ArenaError(
                 f"Assignment {assignment.name} was played in a sandbox, so an appeal must be too."
             )
-        hand_in = _hand_in_for(sql, book, who, work, bot)
+        hand_in = _hand_in_for(sql, records, who, work, bot)
         if not who.owner.pseudonym:
             pseudonyms.draw(sql, [who.owner])
     own = hand_in._replace(owner_id=who.owner.id)
     [(_, submission)] = check_hand_ins(workspace, pool, conditions, [own])
     report = submission.report or CheckReport(False, "")
-    if not (report.ok or hand_in in book.waiting):
+    if not (report.ok or hand_in in records.waiting):
         raise ArenaError(f"{report}\n\nSo the appeal was not recorded, and the mark is as it was.")
     appeal = Appeal(who.owner.id, "play", reason, encode_conditions(conditions), hand_in.id, submission.id)
     appeal_id = _record(workspace, who, appeal)
-    with workspace.db.reading() as sql:
-        version = submission.version and bots.find(sql, conditions.game, submission.name, submission.version)
-    if version:
+    if submission.version_id:
+        with workspace.db.reading() as sql:
+            version = bots.get(sql, submission.version_id)
         settings, panel = _as_the_class_played(workspace, assignment, conditions)
         begun = running.begin(workspace, pool, settings, [*panel, version])
         play_counted(workspace, Selection(assignment.conditions, assignment), appeal_id, begun, play)
@@ -181,20 +184,26 @@ def play_again(
 
 
 def _hand_in_for(
-    sql: Connection, book: Casebook, who: Appellant, work: Path | int | None, bot: Submission | None
+    sql: Connection,
+    records: AssignmentRecords,
+    who: Appellant,
+    work: Path | int | None,
+    bot: Submission | None,
 ) -> StoredHandIn:
-    current = book.in_force(who.owner.id)
+    current = records.in_force(who.owner.id)
     if isinstance(work, Path):
         # An accepted file is as late as the hand-in that it replaces, and on time if it replaces none.
         new = StoredHandIn(excerpt(work.name), owner_id=who.owner.id, late=False)
-        new = new._replace(handed_in=book.handed_in_at(who.owner.id), late=current.late) if current else new
+        new = (
+            new._replace(handed_in=records.handed_in_at(who.owner.id), late=current.late) if current else new
+        )
         return store_hand_in(sql, who.assignment, new, bot)
-    if (found := current if work is None else book.hand_ins.get(work)) is None:
+    if (found := current if work is None else records.hand_ins.get(work)) is None:
         lack = f"{who.owner.name} has no hand-in" if work is None else f"There is no hand-in {work}"
         raise ArenaError(
             f"{lack} in assignment {who.assignment.name}. Choose one that waits, or accept a file."
         )
-    if (found.owner_id or book.chosen.get(found.id, who.owner.id)) != who.owner.id:
+    if (found.owner_id or records.chosen.get(found.id, who.owner.id)) != who.owner.id:
         raise ArenaError(f"Hand-in {found.id}, from {found.label}, is someone else's. Check its number.")
     return found
 
@@ -206,7 +215,7 @@ def _as_the_class_played(
     with workspace.db.reading() as sql:
         numbers = stored.tournaments_of(sql, assignment.id)
         plan = tournaments.get(sql, numbers[0]).plan if numbers else None
-    panel = list(panel_of(workspace, Scope(assignment.conditions, numbers)).values())
+    panel = list(panel_of(workspace, CountedGames(assignment.conditions, numbers)).values())
     panel = panel or entries.house(workspace, conditions.game)
     settings = running.Settings(conditions, "panel", rounds=len(panel), title="Games for one bot's marks")
     if plan:

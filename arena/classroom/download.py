@@ -13,7 +13,7 @@ from arena.bots import Submission, bare_name, holds_many_bots, is_package, read_
 from arena.bots.leftovers import is_untouched_starter
 from arena.bots.packages import Listing, checked_path
 from arena.bots.sources import could_hold_code, is_entry_file, is_report
-from arena.classroom.namings import CLAIMS, Claim, is_candidate, system_of
+from arena.classroom.course_systems import GROUP_BY_SENDER, SentFiles, is_candidate, system_of
 from arena.classroom.tree import Item, OnDisk, Packed, open_tree
 from arena.errors import ArenaError
 from arena.people.columns import System
@@ -68,9 +68,9 @@ def read_download(path: Path) -> Download:
             raise ArenaError(f"{excerpt(str(path))} is not a folder, a zip or a tarball. Check the path.")
         system, levels = _located(open_tree(path))
         *wrappers, folder = levels
-        claims = [] if system == "folder" else list(CLAIMS[system](folder))
-        hand_ins = [_from_course_system(system, claim) for claim in claims]
-        taken = {item.name for claim in claims for item in claim.items}
+        senders = [] if system == "folder" else list(GROUP_BY_SENDER[system](folder))
+        hand_ins = [_from_course_system(system, sent) for sent in senders]
+        taken = {item.name for sent in senders for item in sent.items}
         if system == "folder":
             filed = [item for item in folder.children if _is_hand_in(item)]
             hand_ins, taken = list(map(_from_plain_folder, filed)), {item.name for item in filed}
@@ -104,7 +104,7 @@ def is_download(path: Path) -> bool:
             return False
         system, levels = _located(open_tree(Path(os.path.abspath(path))))
         if system in ("canvas", "github"):  # a bot's own files could be named so by chance
-            return len(list(CLAIMS[system](levels[-1]))) > 1 + _has_entry_file(levels[-1])
+            return len(list(GROUP_BY_SENDER[system](levels[-1]))) > 1 + _has_entry_file(levels[-1])
     except (ArenaError, OSError):
         return False
     return system != "folder"
@@ -152,15 +152,15 @@ def _could_be_a_class(wrapped: Item, top: Item) -> bool:
     return is_many and not isinstance(top, OnDisk)
 
 
-def _from_course_system(system: System, claim: Claim) -> HandIn:
+def _from_course_system(system: System, sent: SentFiles) -> HandIn:
     return HandIn(
         system=system,
-        name=_one_line(claim.name)[:LONGEST_NAME] or "?",
-        ident=claim.ident and _one_line(claim.ident)[:LONGEST_NAME],
-        late=claim.late,
-        time=claim.time,
-        upload=claim.upload,
-        read=partial(_read_coursework, claim.files),
+        name=_one_line(sent.name)[:LONGEST_NAME] or "?",
+        ident=sent.ident and _one_line(sent.ident)[:LONGEST_NAME],
+        late=sent.late,
+        time=sent.time,
+        upload=sent.upload,
+        read=partial(_read_coursework, sent.files),
     )
 
 
@@ -213,7 +213,7 @@ def _why_ignored(item: Item, system: System) -> str:
         return "It is not a program."
     if system == "github":
         return "It is not a student's repository."
-    return f"It is not named as {system.title()} names a student's work."
+    return f"It is not named as {SYSTEM_NAMES[system]} names a student's work."
 
 
 def _one_line(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from arena.analysis.evaluators import has_evaluator
 from arena.analysis.judge import QUICK, EffortBudget
 from arena.analysis.words import cost_in_words
-from arena.classroom.marks import Markbook, Marked
+from arena.classroom.marks import ClassMarks, StudentMarks
 from arena.classroom.students import Student
 from arena.classroom.tables import decisions
 from arena.contest.server_paths import hidden_in_game, hidden_in_text
@@ -26,7 +26,9 @@ _REVIEWED_GAMES, _REVIEWED_SERIES = 12, 6
 _MOVES_SHOWN = 3
 
 
-def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked, folder: Path) -> None:
+def write_feedback(
+    workspace: Workspace, pool: Pool, class_marks: ClassMarks, row: StudentMarks, folder: Path
+) -> None:
     """Write one student's folder. It needs no other file, and has nothing that any other bot wrote."""
     folder.mkdir(parents=True)
     student, conditions = row.student, row.student.scope.conditions
@@ -35,7 +37,7 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
         saved, seat = sample[0].played.game(0), sample[0].seat
         if has_evaluator(conditions.load_game(), workspace.folder):
             findings = Findings(student.name, "that count")
-            for side in Session(pool, conditions, secret=b"").analyse(sample):  # which throws no dice
+            for side in Session(pool, conditions, secret=b"").analyse(sample):  # analysis needs no dice
                 findings.add(side)
             findings.settle(EffortBudget(QUICK), workspace.cache)
             if findings.worst:
@@ -48,9 +50,9 @@ def write_feedback(workspace: Workspace, pool: Pool, book: Markbook, row: Marked
         .render(
             styles=inline_styles(),
             game=find_game(conditions.game),
-            book=book,
+            class_marks=class_marks,
             row=row,
-            decisions=decisions(book, student),
+            decisions=decisions(class_marks, student),
             findings=findings,
             worst=findings.worst[:_MOVES_SHOWN] if findings else [],
             has_replay=bool(sample),

@@ -17,13 +17,13 @@ from arena.bots.languages.notebook import code_cells
 from arena.errors import ArenaError
 from arena.support.text import decode
 
-WINDOW = 12  # tokens to a fingerprint: a line or two
+WINDOW = 12  # the tokens in one fingerprint, which is a line or two
 LONGEST_FILE = 200_000  # characters. A longer file is a library, or data
-MOST_CODE = 500_000  # characters a student, from the files nearest the top
-_MOST_SECONDS = 5  # of processor time a student: lexers are very slow on some text that is not code
+MOST_CODE = 500_000  # characters compared for each student, starting with the top-level files
+_MOST_SECONDS = 5  # of CPU time for each student: lexers are very slow on some text that is not code
 _LONGEST_NOTEBOOK = 20 << 20
 _FEWEST_WORDS = 4  # names and keywords in a window, or else it is part of a table of data
-_FEWEST_MARKS = 3  # tokens besides names and dots, or else it is a list of names, and all those look alike
+_FEWEST_SYMBOLS = 3  # tokens besides names and dots, or else it is a list of names, and all those look alike
 
 _LEXERS = {
     suffix: lexer
@@ -174,10 +174,10 @@ def _prints(tokens: list[_Token]) -> NDArray[np.uint64]:
             0x9E3779B97F4A7C15
         )
 
-    def in_window(marks: list[bool]) -> NDArray[np.int64]:
-        return np.convolve(np.array(marks, np.int64), np.ones(WINDOW, np.int64), "valid")
+    def in_window(flags: list[bool]) -> NDArray[np.int64]:
+        return np.convolve(np.array(flags, np.int64), np.ones(WINDOW, np.int64), "valid")
 
     is_data = in_window([token.is_word for token in tokens]) < _FEWEST_WORDS
-    is_bare = in_window([token.kind not in ("name", ".") for token in tokens]) < _FEWEST_MARKS
+    is_bare = in_window([token.kind not in ("name", ".") for token in tokens]) < _FEWEST_SYMBOLS
     prints[:count][is_data | is_bare] = 0
     return prints

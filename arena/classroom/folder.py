@@ -7,7 +7,7 @@ from arena.bots.unpacking import write_files
 from arena.classroom import similarity, tables
 from arena.classroom.feedback import write_feedback
 from arena.classroom.gradebook import FilledSheet
-from arena.classroom.marks import Markbook
+from arena.classroom.marks import ClassMarks
 from arena.classroom.tables import FEEDBACK, folder_name
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -31,7 +31,7 @@ def check_is_new(folder: Path) -> None:
 def write_folder(
     workspace: Workspace,
     pool: Pool,
-    book: Markbook,
+    class_marks: ClassMarks,
     filled: FilledSheet | None,
     given: Mapping[str, bytes],
     folder: Path,
@@ -45,18 +45,22 @@ def write_folder(
     """
     workspace.expect_staging_in(folder)
     with filling(folder, 0o700) as staging:
-        write_rows([tables.marks_row(book, row) for row in book.rows], staging / MARKS)
+        write_rows([tables.marks_row(class_marks, row) for row in class_marks.rows], staging / MARKS)
         if filled:
             (staging / IMPORT).write_bytes(filled.data)
-        if term := tables.term_rows(workspace, book, notify):
+        if term := tables.term_rows(workspace, class_marks, notify):
             write_rows(term, staging / TERM)
-        sources, labels = _write_students(workspace, pool, book, staging, progress)
-        game = find_game(book.selection.conditions.game)
-        leads = similarity.write_report(sources, labels, game, given, staging / SIMILARITY)
-    if book.scheme and (assignment := book.selection.assignment) and book.scheme.text != assignment.scheme:
+        sources, labels = _write_students(workspace, pool, class_marks, staging, progress)
+        game = find_game(class_marks.selection.conditions.game)
+        suspected = similarity.write_report(sources, labels, game, given, staging / SIMILARITY)
+    if (
+        class_marks.scheme
+        and (assignment := class_marks.selection.assignment)
+        and class_marks.scheme.text != assignment.scheme
+    ):
         with workspace.db.writing() as sql:
-            assignments.change(sql, assignment.id, scheme=book.scheme.text)
-    return leads
+            assignments.change(sql, assignment.id, scheme=class_marks.scheme.text)
+    return suspected
 
 
 class _StoredSources(Mapping[str, Mapping[str, bytes]]):
@@ -78,22 +82,21 @@ class _StoredSources(Mapping[str, Mapping[str, bytes]]):
 
 
 def _write_students(
-    workspace: Workspace, pool: Pool, book: Markbook, folder: Path, progress: Progress
+    workspace: Workspace, pool: Pool, class_marks: ClassMarks, folder: Path, progress: Progress
 ) -> tuple[_StoredSources, dict[str, str]]:
     """Write each student's source code and feedback into `folder`.
 
     Return the files and the name of each student or team, under the same key, for the similarity report.
     """
     sources, labels = _StoredSources(workspace), {}
-    with progress(len(book.rows)) as advance:
-        for row in book.rows:
+    with progress(len(class_marks.rows)) as advance:
+        for row in class_marks.rows:
             student, owner = row.student, row.student.owner
-            if (
-                work := student.version or student.hand_in
-            ) and work.digest:  # a bot that failed is compared too
+            work = student.version or student.hand_in  # a bot that failed is compared too
+            if work and work.digest:
                 key = f"#{owner.id}" if owner else student.name
                 sources.digests[key], labels[key] = work.digest, competitors.label(owner) if owner else key
                 write_files(sources[key], folder / f"source-{folder_name(student)}")
-            write_feedback(workspace, pool, book, row, folder / FEEDBACK / folder_name(student))
+            write_feedback(workspace, pool, class_marks, row, folder / FEEDBACK / folder_name(student))
             advance(1)
     return sources, labels

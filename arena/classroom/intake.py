@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from arena.bots import Bundle, Submission
+from arena.bots import Submission
 from arena.classroom import assignments
+from arena.classroom.checks import check_hand_ins, check_in_batches, why_it_failed
 from arena.classroom.class_list import Classmate, class_list, with_teams
 from arena.classroom.download import SYSTEM_NAMES, Download, HandIn, read_download
 from arena.classroom.owners import Ownership, find_owners
 from arena.errors import ArenaError
-from arena.people import competitors, enrolment, entries, pseudonyms
+from arena.people import competitors, enrolment, pseudonyms
 from arena.people.roster import Roster, read_roster
 from arena.play import lookup
-from arena.play.check import check_all
 from arena.play.entries import Notify
 from arena.play.lookup import Bot
-from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import assignments as stored
@@ -27,23 +26,16 @@ from arena.store.assignments import Appeal, Assignment, StoredHandIn
 from arena.store.bots import Version
 from arena.store.contest import hosted_contest
 from arena.store.database import Connection
-from arena.store.people import Competitor, StoredSubmission
-from arena.store.tables import now
+from arena.store.people import Competitor
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.names import name_key, nearest_name
 from arena.support.progress import Progress
 from arena.support.text import counted, excerpt, printable
 
-T = TypeVar("T")
-_BATCH, _BATCH_BYTES = 24, 256 << 20  # the most bots that are held at once, and checked side by side
-
 
 class Coursework(NamedTuple):
-    """The downloads of students' hand-ins, and the roster, that a teacher entered in one tournament.
-
-    They have been read, but not yet stored.
-    """
+    """The downloads of hand-ins and the roster that a teacher gave one tournament, read but not stored."""
 
     downloads: dict[Path, Download]
     roster: Roster | None
@@ -122,14 +114,14 @@ def _enter_assignment(
 ) -> list[Version]:
     system = given.hand_ins[0].system
     with workspace.db.writing() as sql:
-        assignment = _found_or_added(sql, str(given.assignment), conditions, system)
+        assignment = _get_or_add_assignment(sql, str(given.assignment), conditions, system)
         listed = class_list(sql, assignment, given.roster, hosted_contest(workspace))
         classmates, ownerships = find_owners(sql, listed, given.hand_ins)
         everyone = {one.id: one for one in people.every_competitor(sql)}
         owners = [everyone[number] for number in {one.owner_id for one in classmates}]
         everyone |= {one.id: one for one in pseudonyms.draw(sql, [o for o in owners if not o.pseudonym])}
         earlier = stored.hand_ins_of(sql, assignment.id)
-    kept = list(_stored(workspace, assignment, given.hand_ins, ownerships, earlier))
+    kept = list(_store_hand_ins(workspace, assignment, given.hand_ins, ownerships, earlier))
     hand_ins = {one.id: one for one in _with_states(kept, given.hand_ins)}
     marked = [one for one in hand_ins.values() if one.state == "marked" and one.owner_id]
     able = [one for one in marked if not everyone[one.owner_id or 0].disqualified]
@@ -137,9 +129,9 @@ def _enter_assignment(
     with progress(len(able)) as advance:
         for hand_in, submission in check_hand_ins(workspace, pool, conditions, able):
             hand_ins[hand_in.id] = hand_in._replace(submission_id=submission.id)
-            if submission.version:
+            if submission.version_id:
                 with workspace.db.reading() as sql:
-                    entered += [bots.find(sql, conditions.game, submission.name, submission.version)]
+                    entered.append(bots.get(sql, submission.version_id))
             else:
                 label = competitors.label(everyone[submission.competitor_id])
                 notify(f"Left out {label}: {why_it_failed(submission.report)}")
@@ -160,7 +152,7 @@ def _enter_assignment(
     for line in _summary(everyone, classmates, len(listed), list(hand_ins.values()), earlier):
         notify(line)
     notify(f"Entered {counted(len(entered), 'bot')} for assignment {assignment.name}.")
-    return [version for version in entered if version]
+    return entered
 
 
 def _carry_over_extensions(sql: Connection, assignment: Assignment) -> None:
@@ -171,20 +163,14 @@ def _carry_over_extensions(sql: Connection, assignment: Assignment) -> None:
             stored.add_appeal(sql, assignment.id, Appeal(one.id, "extension", "", until))
 
 
-def why_it_failed(report: CheckReport | None) -> str:
-    """Return the gist of a failed check in one line. The student's feedback has the whole report."""
-    cause = report and (report.fault.cause if report.fault else report.error_line)
-    return excerpt(" ".join(f"{report.summary if report else ''} {cause or ''}".split()), 400)
-
-
-def _found_or_added(sql: Connection, name: str, conditions: Conditions, system: str) -> Assignment:
+def _get_or_add_assignment(sql: Connection, name: str, conditions: Conditions, system: str) -> Assignment:
     for one in stored.every_assignment(sql):
         if name_key(one.name) == name_key(name):
             return one
     return Assignment(stored.add_assignment(sql, name, conditions, system), name, conditions, system, None)
 
 
-def _stored(
+def _store_hand_ins(
     workspace: Workspace,
     assignment: Assignment,
     hand_ins: Sequence[HandIn],
@@ -233,8 +219,7 @@ def store_hand_in(
 def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> Iterator[StoredHandIn]:
     """Yield each hand-in with its state set to "marked", "replaced" or "waiting".
 
-    A student or team is marked on their newest. If the owner or the newest is unclear, it waits for the
-    teacher.
+    A student or team is marked on their newest. A hand-in waits if its owner, or the newest, is unclear.
     """
     uploads = {one.id: hand_in.upload for one, hand_in in zip(kept, hand_ins, strict=True)}
     by_owner = defaultdict(list)
@@ -242,11 +227,7 @@ def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> It
         by_owner[one.owner_id].append(one)
     yield from (one._replace(state="waiting") for one in by_owner.pop(None, []))
     for owner_id, own in by_owner.items():
-        if all(one.handed_in for one in own):
-            order = {one.id: one.handed_in.timestamp() for one in own if one.handed_in}
-        else:
-            order = {one.id: uploads[one.id] * all(uploads[other.id] for other in own) for one in own}
-        newest = [one for one in own if order[one.id] == max(order.values())]
+        newest = _newest(own, uploads)
         if len({one.digest for one in newest}) > 1:
             doubt = "They have several hand-ins, and nothing says which is the newest."
         elif not newest[0].digest and any(one.digest for one in own):
@@ -257,72 +238,19 @@ def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> It
         yield from (one._replace(state="waiting", doubt=doubt, candidates=(owner_id or 0,)) for one in own)
 
 
-def check_hand_ins(
-    workspace: Workspace, pool: Pool, conditions: Conditions, hand_ins: Sequence[StoredHandIn]
-) -> Iterator[tuple[StoredHandIn, StoredSubmission]]:
-    """Check stored hand-ins, and yield each with its submission. One that works becomes its owner's bot."""
-
-    def loaded(hand_in: StoredHandIn) -> tuple[tuple[StoredHandIn, Competitor], Bot]:
-        with workspace.db.reading() as sql:
-            owner = people.get_competitor(sql, hand_in.owner_id or 0)
-            bundle = bots.bundle(sql, hand_in.digest) if hand_in.digest else Bundle("", b"")
-            bot = Submission(
-                str(owner.pseudonym), hand_in.language, bundle, stored.left_out_of(sql, hand_in.id)
-            )
-        return (hand_in, owner), Bot(owner.name, bot)
-
-    for (hand_in, owner), bot, report in _checked(pool, conditions, map(loaded, hand_ins)):
-        with workspace.db.writing() as sql:
-            if report and report.ok:
-                _adopt(sql, conditions.game, owner, bot)
-            queued = people.enqueue(sql, owner.id, conditions.game, bot, now(), bool(hand_in.late))
-            if report and report.ok:
-                entries.accept(sql, queued, bot, report)
-            else:
-                people.settle(sql, queued.id, report or CheckReport(False, hand_in.problem))
-            [submission] = people.submissions_of(sql, owner.id, queued.id)
-        yield hand_in, submission
-
-
-def _adopt(sql: Connection, game: str, owner: Competitor, bot: Submission) -> None:
-    """Rename an ownerless bot to a student's pseudonym, so that it becomes theirs with its past games.
-
-    This applies only to a bot that was entered under their real name, with the same files as `bot`.
-    """
-    found = bots.find(sql, game, nearest_name(owner.name))
-    is_same = found and not found.house and found.digest.startswith(bot.bundle.content_digest)
-    if found and is_same and not bots.find(sql, game, bot.name, 1) and found.bot_id not in people.owners(sql):
-        bots.rename(sql, found.bot_id, bot.name, hashed_name=found.hashed_name or found.name)
-
-
-def _checked(
-    pool: Pool, conditions: Conditions, tagged: Iterator[tuple[T, Bot]]
-) -> Iterator[tuple[T, Submission, CheckReport | None]]:
-    """Check bots in batches, and yield each with its report and the caller's value that came paired with it.
-
-    A bot with no files has no report.
-    """
-    for batch in _batches(tagged):
-        reports = iter(check_all(pool, conditions, [bot for _, bot in batch if bot.submission.bundle.digest]))
-        for tag, bot in batch:
-            yield tag, bot.submission, next(reports) if bot.submission.bundle.digest else None
-
-
-def _batches(tagged: Iterator[tuple[T, Bot]]) -> Iterator[list[tuple[T, Bot]]]:
-    batch: list[tuple[T, Bot]] = []
-    for one in tagged:
-        batch.append(one)
-        if len(batch) == _BATCH or sum(len(bot.submission.bundle.archive) for _, bot in batch) > _BATCH_BYTES:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
+def _newest(hand_ins: list[StoredHandIn], uploads: dict[int, int]) -> list[StoredHandIn]:
+    """Return the hand-ins that could be the newest, by their times or else by Canvas's upload numbers."""
+    times = [one.handed_in.timestamp() if one.handed_in else 0 for one in hand_ins]
+    for order in (times, [uploads[one.id] for one in hand_ins]):
+        if all(order):
+            return [one for one, place in zip(hand_ins, order, strict=True) if place == max(order)]
+    return hand_ins
 
 
 def _enter_unowned(
     workspace: Workspace, pool: Pool, conditions: Conditions, hand_ins: Sequence[HandIn], notify: Notify
 ) -> list[Version]:
-    """Store a plain folder's bots under their files' names, as nobody's, and return those that work."""
+    """Store a plain folder's bots under their files' names, with no owner, and return those that work."""
 
     def readable() -> Iterator[tuple[str, Bot]]:
         for name, hand_in in ((nearest_name(one.name), one) for one in hand_ins):
@@ -333,7 +261,7 @@ def _enter_unowned(
                 notify(f"Left out {name}: {error}")
 
     entered = []
-    for name, bot, report in _checked(pool, conditions, readable()):
+    for name, bot, report in check_in_batches(pool, conditions, readable()):
         if report and report.ok:
             entered.append(lookup.store(workspace, conditions.game, Bot(name, bot)))
         else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arena.classroom import assignments, students
 from arena.classroom.scheme import Scheme, parse_scheme
-from arena.classroom.students import Casebook, Scope, Student
+from arena.classroom.students import AssignmentRecords, CountedGames, Student
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.records.record import Conditions
@@ -35,7 +35,7 @@ class Selection(NamedTuple):
     tournament_ids: tuple[int, ...] = ()  # if any are given, only these count
 
 
-class Marked(NamedTuple):
+class StudentMarks(NamedTuple):
     """One student's scores and mark. Scores are keyed by the name of each house bot that they met."""
 
     student: Student
@@ -58,16 +58,16 @@ class Marked(NamedTuple):
         } | self.without_luck
 
 
-class Markbook(NamedTuple):
+class ClassMarks(NamedTuple):
     """A whole class's scores and marks."""
 
     selection: Selection
     scheme: Scheme | None
     rivals: list[str]  # the house bots that have a column
-    rows: list[Marked]
-    casebook: Casebook | None  # if an assignment was marked
+    rows: list[StudentMarks]
+    records: AssignmentRecords | None  # if an assignment was marked
 
-    def unsettled(self, row: Marked) -> Sequence[str]:
+    def unsettled(self, row: StudentMarks) -> Sequence[str]:
         """Return the house bots against which more games could change a student's mark.
 
         With no marking scheme, return the house bots that the student has not played.
@@ -132,17 +132,17 @@ def read_scheme(path: Path, selection: Selection) -> Scheme:
     return parse_scheme(decode(read_small(path)), str(path), possible_rivals(selection.conditions))
 
 
-def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) -> Markbook:
+def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) -> ClassMarks:
     """Return the class's scores and, with a scheme, its marks."""
     conditions, assignment, numbers = selection
     with workspace.db.reading() as sql:
         versions = {version.id: version for version in bots.every_version(sql, conditions.game)}
-        book = assignment and Casebook(sql, assignment)
+        records = assignment and AssignmentRecords(sql, assignment)
         counted = stored.tournaments_of(sql, assignment.id) if assignment else None
-        scope = Scope(conditions, numbers or counted)
+        scope = CountedGames(conditions, numbers or counted)
         common = _Scores(sql, scope, versions)
-        if assignment and book:
-            everyone = students.in_assignment(sql, assignment, book, scope)
+        if assignment and records:
+            everyone = students.in_assignment(sql, assignment, records, scope)
         else:
             everyone = students.outside_assignments(sql, scope, common.field, hosted_contest(workspace))
         # Each appeal's games are kept apart, so that they change nobody else's figures.
@@ -158,13 +158,13 @@ def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) 
         scheme.check_applies([one.time for one in everyone if one.version and not one.scope.appeal_id])
     wanted = {*common.house, *(one.rival for one in (scheme.thresholds if scheme else ()))}
     rivals = [name for name in possible_rivals(conditions) if name != MASTER or name in wanted]
-    return Markbook(selection, scheme, rivals, [_with_mark(row, scheme) for row in rows], book)
+    return ClassMarks(selection, scheme, rivals, [_with_mark(row, scheme) for row in rows], records)
 
 
 class _Scores:
     """The score of each pair of bots, over the games that count for a class or for one appeal."""
 
-    def __init__(self, sql: Connection, scope: Scope, versions: dict[int, Version]) -> None:
+    def __init__(self, sql: Connection, scope: CountedGames, versions: dict[int, Version]) -> None:
         among = scope.tournament_ids
         board_id = None if among == () else leaderboards.find(sql, scope.conditions)
         self.tallies = (
@@ -182,11 +182,11 @@ class _Scores:
         shares = without_luck.shares(self.tallies, halves).items()
         self._without_luck = {pair: share for pair, share in shares if frozenset(pair) in analysed}
 
-    def of(self, student: Student, ratings: dict[int, float]) -> Marked:
+    def of(self, student: Student, ratings: dict[int, float]) -> StudentMarks:
         """Return a student's scores against the house bots."""
         own = student.version.id if student.version else 0
         pairs = {name: (own, rival.id) for name, rival in self.house.items()}
-        return Marked(
+        return StudentMarks(
             student,
             rating=None if student.scope.appeal_id else ratings.get(own),
             played={name: self._played[pair] for name, pair in pairs.items() if pair in self._played},
@@ -202,7 +202,7 @@ def _finished(sql: Connection, number: int) -> tournaments.Tournament:
     return tournament
 
 
-def _with_mark(row: Marked, scheme: Scheme | None) -> Marked:
+def _with_mark(row: StudentMarks, scheme: Scheme | None) -> StudentMarks:
     """Add a student's lateness and mark. The mark stays blank wherever it would be a guess."""
     student = row.student
     if scheme is None:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from arena.classroom.marks import Markbook, Selection
-from arena.classroom.students import Scope
+from arena.classroom.marks import ClassMarks, Selection
+from arena.classroom.students import CountedGames
 from arena.play import entries, lookup, running
 from arena.runner.pools import Pool
 from arena.store import assignments, bots, leaderboards, tournaments
@@ -16,16 +16,19 @@ Play = Callable[[Tournament], object]
 
 
 def play_more(
-    workspace: Workspace, pool: Pool, book: Markbook, games: int, play: Play, notify: entries.Notify
+    workspace: Workspace, pool: Pool, class_marks: ClassMarks, games: int, play: Play, notify: entries.Notify
 ) -> Selection:
     """Play each student whose mark is unsettled against the house bots that could change it.
 
-    Return the markbook's selection, extended to count the new tournaments.
+    Return the marks' selection, extended to count the new tournaments.
     """
-    selection, scopes = book.selection, {row.student.scope.appeal_id: row.student.scope for row in book.rows}
+    selection, scopes = (
+        class_marks.selection,
+        {row.student.scope.appeal_id: row.student.scope for row in class_marks.rows},
+    )
     wanted: dict[tuple[int | None, str], dict[int, Version]] = defaultdict(dict)
-    for row in book.rows:
-        for name in book.unsettled(row):
+    for row in class_marks.rows:
+        for name in class_marks.unsettled(row):
             if version := row.student.version:
                 wanted[row.student.scope.appeal_id, name][version.id] = version
     for (appeal_id, name), versions in wanted.items():
@@ -44,7 +47,7 @@ def play_more(
     return selection
 
 
-def panel_of(workspace: Workspace, scope: Scope) -> dict[str, Version]:
+def panel_of(workspace: Workspace, scope: CountedGames) -> dict[str, Version]:
     """Return, by name, the versions of the house bots that played in the tournaments that `scope` counts."""
     with workspace.db.reading() as sql:
         house = {one.id: one for one in bots.every_version(sql, scope.conditions.game) if one.house}

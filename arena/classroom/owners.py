@@ -70,9 +70,10 @@ class _OwnerFinder:
         ]
         # The shortest names go first, so that LOGIN is in the class before LOGIN-1 is looked at.
         ordered = sorted(
-            zip(singles, identities, outcomes, strict=True), key=lambda one: self._turn(senders[one[0]])
+            zip(singles, identities, outcomes, strict=True),
+            key=lambda one: self._matching_order(senders[one[0]]),
         )
-        strangers = self._among_the_rest(identities)
+        outsiders = self._known_outside_class(identities)
         for place, identity, outcome in ordered:
             sender = senders[place]
             if outcome.found is not None:
@@ -80,13 +81,13 @@ class _OwnerFinder:
                     _check_none_is_misread(sender, absent)
                 found[place] = self._as_student(sender, outcome.found)
             else:
-                found[place] = self._doubted(sender, identity, outcome, absent, logins) or self._as_newcomer(
-                    sender, strangers[singles.index(place)]
-                )
+                found[place] = self._as_doubtful(
+                    sender, identity, outcome, absent, logins
+                ) or self._as_newcomer(sender, outsiders[singles.index(place)])
         return [ownership for ownership in found.values() if ownership]
 
     @staticmethod
-    def _turn(sender: HandIn) -> int:
+    def _matching_order(sender: HandIn) -> int:
         return len(sender.name) if sender.system == "github" else 0
 
     def _as_team(self, sender: HandIn) -> Ownership | None:
@@ -137,7 +138,7 @@ class _OwnerFinder:
             stored.change_competitor(self._sql, one.person, system=sender.system, account=account)
         return Ownership(one.owner_id, one.person.id, one.handed_in)
 
-    def _doubted(
+    def _as_doubtful(
         self, sender: HandIn, identity: Identity, outcome: Matched, absent: list[Classmate], logins: set[str]
     ) -> Ownership | None:
         """Return the doubt for which an unmatched hand-in must wait for the teacher to name its owner.
@@ -165,7 +166,7 @@ class _OwnerFinder:
         misread = " The download's file names are not UTF-8, and may be misread." * sender.name_guessed
         return Ownership(doubt=f"Nobody on the roster has that name.{misread}")
 
-    def _among_the_rest(self, identities: list[Identity]) -> list[Competitor | None]:
+    def _known_outside_class(self, identities: list[Identity]) -> list[Competitor | None]:
         """Return, for each sender, the stored person outside this class who matches them, or None."""
         inside = {one.person.id for one in self.classmates}
         rest = [one for one in self._everyone.values() if not (one.is_team or one.id in inside)]

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from arena.classroom.checks import why_it_failed
 from arena.classroom.gradebook import FilledSheet
-from arena.classroom.intake import why_it_failed
-from arena.classroom.marks import Markbook, Marked, was_not_checked
-from arena.classroom.students import Casebook
+from arena.classroom.marks import ClassMarks, StudentMarks, was_not_checked
+from arena.classroom.students import AssignmentRecords
 from arena.people import competitors
 from arena.store.people import Competitor
 from arena.support.names import name_key
 
-# These are the ways to answer a question. A front end turns each into a command.
+# The ways to answer a question. A front end turns each into a command.
 Remedy = Literal["choose hand-in", "state time", "play again", "play more", "give sheet"]
 
 
@@ -25,20 +25,22 @@ class OpenQuestion(NamedTuple):
     hand_in_id: int | None = None
 
 
-def open_questions(book: Markbook, filled: FilledSheet | None) -> list[OpenQuestion]:
+def open_questions(class_marks: ClassMarks, filled: FilledSheet | None) -> list[OpenQuestion]:
     """Return everything that is in doubt in a class's marks."""
-    by_owner = {row.student.owner.id: row for row in book.rows if row.student.owner}
-    handles = _Handles(book)
-    questions = list(_about_hand_ins(book.casebook, by_owner, handles)) if book.casebook else []
-    blank = (row for row in book.rows if row.mark is None and row.student.state != "disqualified")
+    by_owner = {row.student.owner.id: row for row in class_marks.rows if row.student.owner}
+    handles = _Handles(class_marks)
+    questions = list(_about_hand_ins(class_marks.records, by_owner, handles)) if class_marks.records else []
+    blank = (row for row in class_marks.rows if row.mark is None and row.student.state != "disqualified")
     for owner, row in {row.student.owner: row for row in blank}.items():
-        if book.scheme and owner:
-            questions += _about_blank(book, row, competitors.label(owner), handles.of(owner))
-    if unsettled := [row for row in book.rows if book.unsettled(row)]:
-        trouble = "More games could change the marks of" if book.scheme else "Not every house bot was met by"
+        if class_marks.scheme and owner:
+            questions += _about_blank(class_marks, row, competitors.label(owner), handles.of(owner))
+    if unsettled := [row for row in class_marks.rows if class_marks.unsettled(row)]:
+        trouble = (
+            "More games could change the marks of" if class_marks.scheme else "Not every house bot was met by"
+        )
         questions.append(OpenQuestion(f"{trouble} {_names(unsettled)}.", "play more"))
-    if book.scheme and (
-        absent := [row for row in book.rows if row.student.state == "missing" and row.mark is None]
+    if class_marks.scheme and (
+        absent := [row for row in class_marks.rows if row.student.state == "missing" and row.mark is None]
     ):
         questions.append(
             OpenQuestion(f"No hand-in was found for {_names(absent)}, so the mark is left blank.")
@@ -54,9 +56,9 @@ def open_questions(book: Markbook, filled: FilledSheet | None) -> list[OpenQuest
     return questions
 
 
-def zeros(book: Markbook) -> Iterator[str]:
+def zeros(class_marks: ClassMarks) -> Iterator[str]:
     """Yield a sentence for each bot that earns 0 by failing its check, with the cause."""
-    failed = (row.student for row in book.rows if row.student.state == "failed" and row.mark == 0)
+    failed = (row.student for row in class_marks.rows if row.student.state == "failed" and row.mark == 0)
     for owner, student in {one.owner: one for one in failed if one.set_mark is None}.items():
         if owner:
             yield f"{competitors.label(owner)} gets 0: {why_it_failed(student.submissions[0].report)}"
@@ -65,31 +67,37 @@ def zeros(book: Markbook) -> Iterator[str]:
 class _Handles:
     """Gives the word for a student or team in a suggested command: their name, or an ID for a namesake."""
 
-    def __init__(self, book: Markbook) -> None:
-        people = {one.id: one for row in book.rows for one in (row.student.person, row.student.team) if one}
+    def __init__(self, class_marks: ClassMarks) -> None:
+        people = {
+            one.id: one for row in class_marks.rows for one in (row.student.person, row.student.team) if one
+        }
         self._counts = Counter(name_key(one.name) for one in people.values())
 
     def of(self, one: Competitor) -> str:
         return one.name if self._counts[name_key(one.name)] == 1 else one.ident or one.account or f"#{one.id}"
 
 
-def _about_hand_ins(book: Casebook, by_owner: dict[int, Marked], handles: _Handles) -> Iterator[OpenQuestion]:
+def _about_hand_ins(
+    records: AssignmentRecords, by_owner: dict[int, StudentMarks], handles: _Handles
+) -> Iterator[OpenQuestion]:
     owners = {number: row.student.owner for number, row in by_owner.items() if row.student.owner}
-    for one in book.waiting:
+    for one in records.waiting:
         about = tuple(handles.of(owners[number]) for number in one.candidates if number in owners)
         yield OpenQuestion(
             f"Hand-in {one.id}, from {one.label}, waits. {one.doubt}", "choose hand-in", about, one.id
         )
     for number, owner in owners.items():
-        newest, (play, mark, *_) = book.marked.get(number), book.rulings(number)
-        if newest and (play or mark) and not book.is_decided(number, newest):
+        newest, decisions = records.marked.get(number), records.decisions(number)
+        if newest and (decisions.play or decisions.mark) and not records.is_decided(number, newest):
             text = f"{competitors.label(owner)} has handed in again since your decision, which still stands."
             yield OpenQuestion(text, "choose hand-in", (handles.of(owner),), newest.id)
 
 
-def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterator[OpenQuestion]:
+def _about_blank(
+    class_marks: ClassMarks, row: StudentMarks, label: str, handle: str
+) -> Iterator[OpenQuestion]:
     """Yield the reason why a student who handed in has no mark, unless it is listed elsewhere."""
-    student, in_assignment = row.student, book.casebook is not None
+    student, in_assignment = row.student, class_marks.records is not None
     if was_not_checked(student):
         text = f"The bot of {label} could not be checked here: {why_it_failed(student.submissions[0].report)}"
         yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
@@ -98,10 +106,15 @@ def _about_blank(book: Markbook, row: Marked, label: str, handle: str) -> Iterat
     elif student.state == "did not play":
         text = f"The bot of {label} has not played in the games that count."
         yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
-    elif student.state == "entered" and book.scheme and book.scheme.has_penalty and row.days_late is None:
+    elif (
+        student.state == "entered"
+        and class_marks.scheme
+        and class_marks.scheme.has_penalty
+        and row.days_late is None
+    ):
         text = f"The mark of {label} depends on when they handed in, which is not known."
         yield OpenQuestion(text, "state time" if in_assignment else None, (handle,))
 
 
-def _names(rows: list[Marked]) -> str:
+def _names(rows: list[StudentMarks]) -> str:
     return "; ".join(row.student.name for row in rows)

@@ -136,6 +136,11 @@ class Scheme(NamedTuple):
         raise ArenaError(f"The scheme has a penalty for lateness, but nothing says who was late. {remedy}")
 
 
+def mark_text(mark: float) -> str:
+    """Write a mark with up to two decimals, as in 60 or 37.5."""
+    return f"{mark:.2f}".rstrip("0").rstrip(".")
+
+
 def parse_scheme(text: str, source: str, rivals: Collection[str]) -> Scheme:
     """Read a scheme's TOML. `source` names it in messages, and `rivals` are the game's house bots."""
     file = parse_settings(text.encode(), source, _SchemeFile)

@@ -71,9 +71,9 @@ def similar_pairs(
         return []
     handed_out = [starter_files(language, game) for language in STARTER_LANGUAGES]
     handed_out += [{Path(name).name: content} for name, content in (given or {}).items()]
-    aside = np.unique(np.concatenate([fingerprinted(files).prints for files in handed_out]))
+    ignored = np.unique(np.concatenate([fingerprinted(files).prints for files in handed_out]))
     whole = (fingerprinted(sources[key]) for key in keys)
-    codes = [code._replace(prints=code.prints * ~_among(code.prints, aside)) for code in whole]
+    codes = [code._replace(prints=code.prints * ~_among(code.prints, ignored)) for code in whole]
     distinct, groups, pairs = list(map(_distinct, codes)), UnionFind(), []
     for one, other in _candidates(distinct):
         if groups[one] == groups[other]:
@@ -99,13 +99,13 @@ def house_copies(sources: Sources[K], game: type[Game]) -> list[tuple[K, str, fl
     Return each one's key, the house bot's name, and the share of that bot's code, from 0 to 1, that it has.
     """
     house = {name: fingerprinted(files) for name, files in _house_files(game).items()}
-    telling = {name: code for name, code in house.items() if len(_distinct(code)) >= FEWEST_PRINTS}
+    sizeable = {name: code for name, code in house.items() if len(_distinct(code)) >= FEWEST_PRINTS}
     codes = ((key, fingerprinted(sources[key])) for key in sources)
     found = [
         (key, name, _share(theirs, _distinct(code)))
         for key, code in codes
         if code.prints.any()
-        for name, theirs in telling.items()
+        for name, theirs in sizeable.items()
     ]
     return sorted((one for one in found if one[2] >= LEAST_SHARE), key=lambda one: -one[2])
 

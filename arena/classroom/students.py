@@ -9,21 +9,22 @@ from arena.classroom.scheme import HandInTime
 from arena.errors import ArenaError
 from arena.people import competitors, entries
 from arena.records.record import Conditions
-from arena.store import assignments, bots
+from arena.store import assignments, bots, submissions
 from arena.store import people as stored
 from arena.store.assignments import Appeal, Assignment, StoredHandIn
 from arena.store.bots import Version
 from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.leaderboards import decode_conditions
-from arena.store.people import Competitor, StoredSubmission
+from arena.store.people import Competitor
+from arena.store.submissions import StoredSubmission
 
 StudentState = Literal[
     "entered", "earlier version", "failed", "missing", "waiting", "queued", "did not play", "disqualified"
 ]
 
 
-class Scope(NamedTuple):
+class CountedGames(NamedTuple):
     """The tournaments whose games count for a student's mark, under one set of rules and limits."""
 
     conditions: Conditions
@@ -36,7 +37,7 @@ class Student(NamedTuple):
 
     name: str
     state: StudentState
-    scope: Scope
+    scope: CountedGames
     person: Competitor | None = None
     team: Competitor | None = None
     account: str | None = None  # the course system's ID for them
@@ -53,7 +54,7 @@ class Student(NamedTuple):
         return self.team or self.person
 
 
-class Rulings(NamedTuple):
+class Decisions(NamedTuple):
     """The teacher's decisions that are in force for one student or team."""
 
     play: Appeal | None = None
@@ -62,23 +63,23 @@ class Rulings(NamedTuple):
     extension: Appeal | None = None
 
     @classmethod
-    def of(cls, appeals: Iterable[Appeal]) -> "Rulings":
+    def of(cls, appeals: Iterable[Appeal]) -> "Decisions":
         """Return the decisions that are in force after applying `appeals` in order.
 
         A decision to play again cancels a mark set by hand, and a withdrawal cancels all but an extension.
         """
-        rulings = cls()
+        decisions = cls()
         for appeal in appeals:
             if appeal.kind == "withdrawal":
-                rulings = cls(extension=rulings.extension)
+                decisions = cls(extension=decisions.extension)
             else:
-                rulings = rulings._replace(mark=None) if appeal.kind == "play" else rulings
-                rulings = rulings._replace(**{str(appeal.kind): appeal})
-        return rulings
+                decisions = decisions._replace(mark=None) if appeal.kind == "play" else decisions
+                decisions = decisions._replace(**{str(appeal.kind): appeal})
+        return decisions
 
 
-class Casebook:
-    """One assignment's hand-ins and appeals, by the competitor id of a student or a team."""
+class AssignmentRecords:
+    """One assignment's hand-ins and appeals. An `owner_id` is the competitor id of a student or a team."""
 
     def __init__(self, sql: Connection, assignment: Assignment) -> None:
         self._system = assignment.system
@@ -87,16 +88,22 @@ class Casebook:
         self.appeals: dict[int, list[Appeal]] = defaultdict(list)
         for appeal in assignments.appeals_of(sql, assignment.id):
             self.appeals[appeal.competitor_id].append(appeal)
-        plays = (self.rulings(number).play for number in list(self.appeals))
+        plays = (self.decisions(number).play for number in list(self.appeals))
+        # The owner for whom the teacher chose each hand-in, by the hand-in's id.
         self.chosen = {play.hand_in_id: play.competitor_id for play in plays if play}
         self.waiting = [one for one in self.hand_ins.values() if self._still_waits(one)]
 
-    def rulings(self, competitor_id: int) -> Rulings:
-        return Rulings.of(self.appeals.get(competitor_id, ()))
+    def appeals_of(self, person_id: int, owner_id: int) -> list[Appeal]:
+        """Return every appeal of a student and of their team, oldest first."""
+        both = (one for number in {person_id, owner_id} for one in self.appeals.get(number, ()))
+        return sorted(both, key=lambda appeal: appeal.id)
+
+    def decisions(self, competitor_id: int) -> Decisions:
+        return Decisions.of(self.appeals.get(competitor_id, ()))
 
     def in_force(self, owner_id: int) -> StoredHandIn | None:
         """Return the hand-in that a student or a team is marked on."""
-        play = self.rulings(owner_id).play
+        play = self.decisions(owner_id).play
         return self.hand_ins[play.hand_in_id] if play and play.hand_in_id else self.marked.get(owner_id)
 
     def handed_in_at(self, owner_id: int) -> datetime | None:
@@ -106,7 +113,7 @@ class Casebook:
         """
         if (hand_in := self.in_force(owner_id)) is None:
             return None
-        stated = self.rulings(owner_id).time
+        stated = self.decisions(owner_id).time
         if stated and stated.hand_in_id == hand_in.id:
             return datetime.fromisoformat(stated.value)
         # Only Blackboard's times are in the download. Others come from the row of the expected owner.
@@ -121,26 +128,28 @@ class Casebook:
 
     def is_decided(self, owner_id: int, hand_in: StoredHandIn) -> bool:
         """Say whether the teacher chose an owner's hand-in or mark after this hand-in came."""
-        play, mark, *_ = self.rulings(owner_id)
-        return any(one and one.decided_at >= hand_in.stored_at for one in (play, mark))
+        decisions = self.decisions(owner_id)
+        return any(one and one.decided_at >= hand_in.stored_at for one in (decisions.play, decisions.mark))
 
 
-def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope: Scope) -> list[Student]:
+def in_assignment(
+    sql: Connection, assignment: Assignment, records: AssignmentRecords, scope: CountedGames
+) -> list[Student]:
     """Return an assignment's students, each with their hand-in, bot and appeals.
 
     `scope` gives the games that count for all but those who were played again on appeal.
     """
     everyone = {one.id: one for one in stored.every_competitor(sql)}
-    checks = [one.submission_id for one in book.marked.values()]
-    checks += [one.submission_id for own in book.appeals.values() for one in own]
-    submissions = stored.submissions_by_id(sql, [number for number in checks if number])
-    versions = {(one.bot_id, one.number): one for one in bots.every_version(sql, scope.conditions.game)}
-    in_doubt, students = {number for one in book.waiting for number in one.candidates}, []
+    checks = [one.submission_id for one in records.marked.values()]
+    checks += [one.submission_id for own in records.appeals.values() for one in own]
+    checked_as = submissions.by_id(sql, [number for number in checks if number])
+    versions = {one.id: one for one in bots.every_version(sql, scope.conditions.game)}
+    in_doubt, students = {number for one in records.waiting for number in one.candidates}, []
     for person_id, team_id, account in assignments.class_of(sql, assignment.id):
         person, team, owner_id = everyone[person_id], everyone.get(team_id or 0), team_id or person_id
-        rulings, hand_in = book.rulings(owner_id), book.in_force(owner_id)
-        checked = rulings.play or hand_in
-        submission = submissions.get(checked.submission_id or 0) if checked else None
+        decisions, hand_in = records.decisions(owner_id), records.in_force(owner_id)
+        checked = decisions.play or hand_in
+        submission = checked_as.get(checked.submission_id or 0) if checked else None
         state: StudentState = "did not play" if hand_in else "missing"
         if submission:
             state = "entered" if submission.version else "failed"
@@ -149,10 +158,10 @@ def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope
         if person.disqualified or everyone[owner_id].disqualified:
             state = "disqualified"
         own_scope = scope
-        if play := rulings.play:
+        if play := decisions.play:
             played = assignments.tournaments_of(sql, assignment.id, play.id)
-            own_scope = Scope(decode_conditions(play.value), played, play.id)
-        mark = book.rulings(person_id).mark or rulings.mark
+            own_scope = CountedGames(decode_conditions(play.value), played, play.id)
+        mark = records.decisions(person_id).mark or decisions.mark
         students.append(
             Student(
                 person.name,
@@ -161,30 +170,25 @@ def in_assignment(sql: Connection, assignment: Assignment, book: Casebook, scope
                 person,
                 team,
                 account,
-                version=versions.get((submission.bot_id or 0, submission.version or 0))
-                if submission
-                else None,
+                version=versions.get(submission.version_id or 0) if submission else None,
                 submissions=[submission] if submission else [],
                 hand_in=hand_in,
-                time=_time(book, person_id, owner_id),
+                time=_time(records, person_id, owner_id),
                 set_mark=float(mark.value) if mark else None,
-                appeals=sorted(
-                    (one for number in {person_id, owner_id} for one in book.appeals.get(number, ())),
-                    key=lambda appeal: appeal.id,
-                ),
+                appeals=records.appeals_of(person_id, owner_id),
             )
         )
     return students
 
 
-def _time(book: Casebook, person_id: int, owner_id: int) -> HandInTime:
+def _time(records: AssignmentRecords, person_id: int, owner_id: int) -> HandInTime:
     """Return what the course system and the teacher have said of when a student's hand-in came."""
-    if (hand_in := book.in_force(owner_id)) is None:
+    if (hand_in := records.in_force(owner_id)) is None:
         return HandInTime()
     # A student keeps an extension from before they were in a team.
-    extension = book.rulings(owner_id).extension or book.rulings(person_id).extension
+    extension = records.decisions(owner_id).extension or records.decisions(person_id).extension
     return HandInTime(
-        at=book.handed_in_at(owner_id),
+        at=records.handed_in_at(owner_id),
         flagged_late=hand_in.late,
         stored_at=hand_in.stored_at.replace(tzinfo=UTC),
         extension=datetime.fromisoformat(extension.value) if extension and extension.value else None,
@@ -192,14 +196,14 @@ def _time(book: Casebook, person_id: int, owner_id: int) -> HandInTime:
 
 
 def outside_assignments(
-    sql: Connection, scope: Scope, field: list[Version], contest: Contest | None
+    sql: Connection, scope: CountedGames, field: list[Version], contest: Contest | None
 ) -> list[Student]:
     """Return the students to mark when there is no assignment.
 
-    They are the stored competitors and, outside a contest, the ownerless bots of `field`, the versions that
-    played.
+    They are the stored competitors. Outside a contest, so is each bot that has no owner and is in `field`,
+    the versions that played.
     """
-    owned = stored.owners(sql)
+    owned = submissions.owners(sql)
     in_field = {owned[version.bot_id]: version for version in field if version.bot_id in owned}
     students = [
         _competitor(sql, scope, person, in_field, contest)
@@ -207,11 +211,11 @@ def outside_assignments(
         if not person.is_team
     ]
     if not contest:
-        nobodys = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
+        unowned = {v.bot_id: v for v in field if not v.house and v.bot_id not in owned}
         if scope.tournament_ids is None:  # the current version need not be the newest
-            nobodys |= {v.bot_id: v for v in field if v.current and v.bot_id in nobodys}
+            unowned |= {v.bot_id: v for v in field if v.current and v.bot_id in unowned}
         students += [
-            Student(v.name, "entered", scope, version=v) for v in nobodys.values() if not v.forgotten
+            Student(v.name, "entered", scope, version=v) for v in unowned.values() if not v.forgotten
         ]
     if not students:
         raise ArenaError(
@@ -221,14 +225,16 @@ def outside_assignments(
 
 
 def _competitor(
-    sql: Connection, scope: Scope, person: Competitor, in_field: dict[int, Version], contest: Contest | None
+    sql: Connection,
+    scope: CountedGames,
+    person: Competitor,
+    in_field: dict[int, Version],
+    contest: Contest | None,
 ) -> Student:
     game, owner = scope.conditions.game, competitors.entrant_for(sql, person)
     version = in_field.get(owner.id) if scope.tournament_ids else entries.entry(sql, owner.id, game, contest)
-    sent = [one for one in reversed(stored.submissions_of(sql, owner.id)) if one.game == game]
-    played = [
-        one for one in sent if version and (one.bot_id, one.version) == (version.bot_id, version.number)
-    ]
+    sent = [one for one in reversed(submissions.submissions_of(sql, owner.id)) if one.game == game]
+    played = [one for one in sent if version and one.version_id == version.id]
     state: StudentState
     if person.disqualified or owner.disqualified:
         state = "disqualified"
@@ -242,9 +248,8 @@ def _competitor(
         )
     time = HandInTime()
     if contest and sent:  # only a contest's server sees when a bot is handed in
-        received_at = (
-            played[-1] if played else sent[0]
-        ).received_at  # a version counts from its first upload
+        # A version counts from its first upload.
+        received_at = (played[-1] if played else sent[0]).received_at
         extension = owner.deadline and owner.deadline.replace(tzinfo=UTC)
         time = HandInTime(at=received_at.replace(tzinfo=UTC), extension=extension)
     shown = list({one.id: one for one in sent[:1] + played[:1]}.values())

@@ -7,8 +7,8 @@ from datetime import UTC
 
 from arena.classroom import assignments
 from arena.classroom.appeals import in_words
-from arena.classroom.marks import Markbook, Marked, Selection, possible_rivals, work_out
-from arena.classroom.scheme import parse_scheme
+from arena.classroom.marks import ClassMarks, Selection, StudentMarks, possible_rivals, work_out
+from arena.classroom.scheme import mark_text, parse_scheme
 from arena.classroom.students import Student
 from arena.errors import ArenaError
 from arena.play.entries import Notify
@@ -29,11 +29,17 @@ def folder_name(student: Student) -> str:
     return "-".join([number, *re.findall("[a-z0-9]+", letters[:64])])
 
 
-def marks_row(book: Markbook, marked: Marked) -> Row:
+def marks_row(class_marks: ClassMarks, marked: StudentMarks) -> Row:
     """Return a student's row of marks.csv. Scripts may read it by position, so new columns go last."""
     student, version, person = marked.student, marked.student.version, marked.student.person
     at = student.time.at
-    in_utc = book.scheme.in_utc(at) if book.scheme else at.astimezone(UTC) if at and at.tzinfo else None
+    in_utc = (
+        class_marks.scheme.in_utc(at)
+        if class_marks.scheme
+        else at.astimezone(UTC)
+        if at and at.tzinfo
+        else None
+    )
     row: Row = {"competitor": student.name}
     row |= dict.fromkeys(("bot", "version", "language", "submitted_utc", "retired", "source", "rating"))
     row["submitted_utc"] = in_utc and f"{in_utc:%F %T}"
@@ -46,7 +52,7 @@ def marks_row(book: Markbook, marked: Marked) -> Row:
             "source": f"source-{folder_name(student)}",
             "rating": marked.rating and round(marked.rating, 2),
         }
-    for rival in book.rivals:
+    for rival in class_marks.rivals:
         score = marked.played.get(rival)
         row |= {
             f"score_vs_{rival}": score and round(score.share, 4),
@@ -61,22 +67,22 @@ def marks_row(book: Markbook, marked: Marked) -> Row:
         "too_near": " ".join(marked.too_near),
         "feedback": f"{FEEDBACK}/{folder_name(student)}/index.html",
     }
-    for rival in book.rivals:
-        played, sharper = marked.played.get(rival), marked.without_luck.get(rival)
+    for rival in class_marks.rivals:
+        played, without_luck = marked.played.get(rival), marked.without_luck.get(rival)
         row |= _figures((f"low_vs_{rival}", f"high_vs_{rival}"), played.interval if played else ())
-        row |= _figures([f"{part}_without_luck_vs_{rival}" for part in Share._fields], sharper or ())
+        row |= _figures([f"{part}_without_luck_vs_{rival}" for part in Share._fields], without_luck or ())
     return row | {
         "account": student.account,
         "hand_in": student.hand_in and student.hand_in.id,
         "submitted_local": f"{at:%F %T}" if at and not at.tzinfo else None,
         "penalty": _number(-marked.penalty or None),
-        "appeals": "; ".join(decisions(book, student)),
+        "appeals": "; ".join(decisions(class_marks, student)),
     }
 
 
-def decisions(book: Markbook, student: Student) -> list[str]:
+def decisions(class_marks: ClassMarks, student: Student) -> list[str]:
     """Return the teacher's decisions about a student, in words, oldest first."""
-    assignment = book.selection.assignment
+    assignment = class_marks.selection.assignment
     return [in_words(appeal, assignment) for appeal in student.appeals] if assignment else []
 
 
@@ -87,21 +93,23 @@ def _figures(names: Sequence[str], figures: Sequence[float]) -> Row:
 
 
 def _number(mark: float | None) -> str | None:
-    return None if mark is None else f"{mark:.2f}".rstrip("0").rstrip(".")
+    return None if mark is None else mark_text(mark)
 
 
-def term_rows(workspace: Workspace, book: Markbook, notify: Notify) -> list[Row]:
+def term_rows(workspace: Workspace, class_marks: ClassMarks, notify: Notify) -> list[Row]:
     """Return a row for each student with every assignment's mark, or none if there is only one assignment.
 
     Each other assignment is marked again, by the scheme that was last used for it.
     """
-    marked, every = book.selection.assignment, assignments.every(workspace)
-    if not (marked and book.scheme) or len(every) < 2:
+    marked, every = class_marks.selection.assignment, assignments.every(workspace)
+    if not (marked and class_marks.scheme) or len(every) < 2:
         return []
     rows: dict[int, Row] = {}
     columns = [f"mark_{one.name}" for one in every]
     for assignment, column in zip(every, columns, strict=True):
-        for row in book.rows if assignment.id == marked.id else _marked_again(workspace, assignment, notify):
+        for row in (
+            class_marks.rows if assignment.id == marked.id else _marked_again(workspace, assignment, notify)
+        ):
             if person := row.student.person:
                 blank = {
                     "competitor": person.name,
@@ -116,7 +124,7 @@ def term_rows(workspace: Workspace, book: Markbook, notify: Notify) -> list[Row]
     ]
 
 
-def _marked_again(workspace: Workspace, assignment: Assignment, notify: Notify) -> list[Marked]:
+def _marked_again(workspace: Workspace, assignment: Assignment, notify: Notify) -> list[StudentMarks]:
     try:
         if assignment.scheme is None:
             raise ArenaError("It has not been marked with a scheme yet.")

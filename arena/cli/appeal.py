@@ -14,6 +14,7 @@ from arena.cli.options import PoolOptions
 from arena.cli.tournament import play_out
 from arena.errors import ArenaError
 from arena.people.competitors import label
+from arena.store.assignments import StoredHandIn
 from arena.store.workspace import Workspace
 from arena.support.times import read_moment
 
@@ -77,13 +78,19 @@ def appeal(
         appeals.state_time(workspace, who, moment, reason)
     elif withdraw:
         appeals.withdraw(workspace, who, reason)
-    _say_case(workspace, who)
+    _say_history(workspace, who)
     if decisions:
         output.say("Run `arena marks` again for the new mark.")
 
 
-def _say_case(workspace: Workspace, who: Appellant) -> None:
-    hand_ins, in_force, decided = appeals.case_file(workspace, who)
+def _state(hand_in: StoredHandIn, in_force: StoredHandIn | None) -> str:
+    if hand_in == in_force:
+        return "marked"
+    return "waiting" if hand_in.state == "waiting" and not in_force else "not marked"
+
+
+def _say_history(workspace: Workspace, who: Appellant) -> None:
+    hand_ins, in_force, decided = appeals.history_of(workspace, who)
     team = f", of the team {who.owner.name}" * (who.owner != who.competitor)
     output.say(f"{label(who.competitor)}{team}, in assignment {who.assignment.name}", bold=True)
     headers = ["Hand-in", "From", "Handed in", "Stored (UTC)", "State"]
@@ -93,14 +100,13 @@ def _say_case(workspace: Workspace, who: Appellant) -> None:
             one.label,
             f"{one.handed_in:%F %R %Z}".rstrip() if one.handed_in else "late" if one.late else "",
             f"{one.stored_at:%F %R}",
-            "marked"
-            if one == in_force
-            else "waiting"
-            if one.state == "waiting" and not in_force
-            else "not marked",
+            _state(one, in_force),
         ]
         for one in hand_ins
     ]
-    output.say_table(headers, rows, left=headers[1:]) if rows else output.say("They have no hand-in.")
+    if rows:
+        output.say_table(headers, rows, left=headers[1:])
+    else:
+        output.say("They have no hand-in.")
     for decision in decided:
         output.say(appeals.in_words(decision, who.assignment))

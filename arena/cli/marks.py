@@ -12,7 +12,7 @@ import click
 
 from arena.classroom import folder as written
 from arena.classroom.gradebook import WHERE_TO_DOWNLOAD, FilledSheet, fill_in
-from arena.classroom.marks import Markbook, leaves_games_out, read_scheme, select, work_out
+from arena.classroom.marks import ClassMarks, leaves_games_out, read_scheme, select, work_out
 from arena.classroom.more_games import play_more
 from arena.classroom.questions import OpenQuestion, open_questions, zeros
 from arena.classroom.similarity import read_given
@@ -73,63 +73,72 @@ def marks(
     selection = select(workspace, assignment, game, numbers)
     scheme = read_scheme(scheme_file, selection) if scheme_file else None
     given = read_given(scheme_file.parent, scheme.given) if scheme_file and scheme else {}
-    book = work_out(workspace, selection, scheme)
-    filled = fill_in(workspace, book, roster)  # now, so that a fault in it is found before any play
+    class_marks = work_out(workspace, selection, scheme)
+    filled = fill_in(workspace, class_marks, roster)  # now, so that a fault in it is found before any play
     if leaves_games_out(workspace, selection):
         output.note(
             f"Counting only {selection.conditions.game} ({selection.conditions.label}). "
             "For the other games that are stored, use --game or --tournament."
         )
-    plays = bool(more and any(map(book.unsettled, book.rows)))
+    plays = bool(more and any(map(class_marks.unsettled, class_marks.rows)))
     if not (plays or pool_options.cluster):  # no bot is run, so a machine with no sandbox will do
         pool_options = replace(pool_options, sandbox="none")
     with pool_options.pool(workspace) as pool:
         if more and plays:
             selection = play_more(
-                workspace, pool, book, more, partial(play_out, workspace, pool), output.note
+                workspace, pool, class_marks, more, partial(play_out, workspace, pool), output.note
             )
-            book = work_out(workspace, selection, scheme)
-            filled = fill_in(workspace, book, roster)
+            class_marks = work_out(workspace, selection, scheme)
+            filled = fill_in(workspace, class_marks, roster)
             results.republish(workspace, "The games are stored.")
         progress = output.counting("Writing", "students")
-        leads = written.write_folder(workspace, pool, book, filled, given, folder, output.note, progress)
+        suspected = written.write_folder(
+            workspace, pool, class_marks, filled, given, folder, output.note, progress
+        )
     named = {"--scheme": scheme_file, "--assignment": assignment, "--game": game}
     again = ["marks", str(_next_to(folder)), *(str(w) for pair in named.items() if pair[1] for w in pair)]
     again += [word for number in selection.tournament_ids for word in ("--tournament", str(number))]
-    _say_summary(book, filled, folder, leads, again)
+    _say_summary(class_marks, filled, folder, suspected, again)
     further = [
         *(["--roster", str(roster)] if roster else []),
         "--more",
         str(2 * more if more else _MORE_GAMES),
     ]
-    _say_questions(open_questions(book, filled), assignment, again, further)
+    _say_questions(open_questions(class_marks, filled), assignment, again, further)
 
 
 def _say_summary(
-    book: Markbook, filled: FilledSheet | None, folder: Path, leads: int, again: list[str]
+    class_marks: ClassMarks, filled: FilledSheet | None, folder: Path, suspected: int, again: list[str]
 ) -> None:
-    assignment, with_bot = book.selection.assignment, sum(bool(row.student.version) for row in book.rows)
+    assignment, with_bot = (
+        class_marks.selection.assignment,
+        sum(bool(row.student.version) for row in class_marks.rows),
+    )
     subject = f" for assignment {assignment.name}" if assignment else ""
-    size = counted(len(book.rows), "student" if assignment else "competitor")
+    size = counted(len(class_marks.rows), "student" if assignment else "competitor")
     output.say(f"Wrote {folder / written.MARKS}{subject}: {size}, {with_bot} with a bot.")
-    if others := Counter(row.student.state for row in book.rows if row.student.state != "entered"):
+    if others := Counter(row.student.state for row in class_marks.rows if row.student.state != "entered"):
         output.say("    " + ", ".join(f"{state}: {number}" for state, number in others.items()))
-    if earned := sorted(Counter(row.mark for row in book.rows if row.mark is not None).items(), reverse=True):
+    if earned := sorted(
+        Counter(row.mark for row in class_marks.rows if row.mark is not None).items(), reverse=True
+    ):
         output.say("    " + ", ".join(f"{number} × {mark:g}" for mark, number in earned))
-    for line in zeros(book):
+    for line in zeros(class_marks):
         output.say(f"    {line}")
     output.say(f"For the students: a folder each in {folder / FEEDBACK}")
-    output.say(f"For you alone: {folder / written.SIMILARITY}, with {counted(leads, 'lead')} to read")
+    output.say(
+        f"For you alone: {folder / written.SIMILARITY}, with {counted(suspected, 'possible case')} of copying"
+    )
     if (folder / written.TERM).exists():
         output.say(f"For the term: {folder / written.TERM}")
     if filled:
         output.say(f"For the course system: {folder / written.IMPORT}, with the marks under {filled.heading}")
-    elif book.scheme and assignment and assignment.system in WHERE_TO_DOWNLOAD:
+    elif class_marks.scheme and assignment and assignment.system in WHERE_TO_DOWNLOAD:
         output.say(
             f"There is no {written.IMPORT} yet. Download {WHERE_TO_DOWNLOAD[assignment.system]}, and run:\n"
             f"    {output.command_line(*again, '--roster', 'SHEET')}"
         )
-    elif book.scheme:
+    elif class_marks.scheme:
         output.say(
             f"There is no {written.IMPORT}. For one, add --roster with Moodle's grading worksheet, Canvas's "
             "gradebook or Blackboard's Grade Center download."

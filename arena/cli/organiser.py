@@ -50,13 +50,8 @@ def competitor(
     workspace: Workspace,
 ) -> None:
     """NAME is a name or an ID. For a member of a team, all but --rename and --forget change the team."""
-    if (
-        sum(one is not None for one in (rename, pseudonym, extend, disqualify))
-        + for_everyone
-        + real_names
-        + forget
-        != 1
-    ):
+    values = (rename, pseudonym, extend, disqualify)
+    if sum(one is not None for one in values) + for_everyone + real_names + forget != 1:
         raise click.UsageError(
             "Give one of the options, to say what is to change. `arena roster` lists everyone."
         )
@@ -64,7 +59,7 @@ def competitor(
         raise click.UsageError("Name a competitor, or use --pseudonyms or --real-names alone.")
     if assignment and extend is None:
         raise click.UsageError("--assignment goes only with --extend. Other changes hold for the whole term.")
-    change = Change(name, forget, (rename, pseudonym, extend, disqualify))
+    change = Change(name, forget, values)
     if finish_earlier(workspace, change, results.republish):
         return output.say(_FORGOTTEN if forget else "Finished the change that was interrupted.")
     person = _confirmed(workspace, name, yes) if name is not None and forget else None
@@ -121,9 +116,7 @@ def _confirmed(workspace: Workspace, name: str, yes: bool) -> Competitor:
     if person.team_id:
         output.note("Their team's entry stays, and may still name them.")
     if unverifiable:
-        numbers = ", ".join(str(one.id) for one in unverifiable[:20]) + ", and more" * (
-            len(unverifiable) > 20
-        )
+        numbers = excerpt(", ".join(str(one.id) for one in unverifiable))
         output.note(
             f"WARNING: their bot's name went into the dice of tournament {numbers}, "
             "which can then no longer be verified."

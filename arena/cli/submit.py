@@ -84,7 +84,7 @@ def _send_to_contest(server: Server, game: str, bot: Submission, packed_from: st
     later = remote.command_line(server, "submissions", str(number))
     context.meta["after_interrupt"] = f"The server has the bot, and will check it. For the report: {later}"
     output.note(f"Received as submission {number}. Waiting for the check.")
-    checked = server.verdict(number)
+    checked = server.await_check(number)
     report = "\n".join([checked["report"], *left_out_notes(bot.left_out)])  # the server never saw those files
     result = {"ok": checked["state"] == "passed", "name": checked["name"], "report": report}
     result |= {"version": checked["version"], "new": checked["new"]} if result["ok"] else {}

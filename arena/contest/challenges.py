@@ -1,14 +1,14 @@
 """Challenges: the short unrated matches that a competitor may ask for, and the job that plays them."""
 
 from collections.abc import Callable
-from datetime import timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from arena.bots import Submission
-from arena.contest import server_paths, submissions
+from arena.contest import own_submissions, server_paths
 from arena.contest.jobs import JobWithPool, log_failure
+from arena.contest.uploads import is_in_last_hour, minutes_to_wait
 from arena.errors import Refusal
 from arena.games import find_game
 from arena.games.dice import new_secret
@@ -24,14 +24,12 @@ from arena.store.challenges import Challenge, ChallengeGame
 from arena.store.contest import Contest, check_qualified
 from arena.store.database import Connection
 from arena.store.people import Competitor
-from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import counted
 
 GAMES = 10
-MOST_KEPT = 20  # challenges of one competitor's, besides those of the last hour
-_HOUR = timedelta(hours=1)
+MOST_KEPT = 20  # how many of a competitor's challenges are kept, unless more are from the last hour
 
 
 class Opponents(NamedTuple):
@@ -43,7 +41,7 @@ class Opponents(NamedTuple):
 
 
 class NamedChallenge(NamedTuple):
-    """A challenge (an unrated match that a competitor asked for), with its bots' current names."""
+    """A challenge with its bots' current names, and its place in the queue."""
 
     challenge: Challenge
     bot: str
@@ -78,7 +76,7 @@ def ask(workspace: Workspace, contest: Contest, competitor: Competitor, version_
     """
     check_qualified(competitor)
     with workspace.db.writing() as sql:
-        version = submissions.own_version(sql, competitor, version_id)
+        version = own_submissions.own_version(sql, competitor, version_id)
         rivals = _rivals(workspace, sql, competitor, contest.conditions(version.game).game)
         offered: dict[str, int | str] = {f"@{other.id}": other.id for other in (*rivals.entries, *rivals.own)}
         offered |= {name: name for name in rivals.house}
@@ -131,16 +129,14 @@ def _named(sql: Connection, challenge: Challenge) -> NamedChallenge:
 
 
 def _recent(asked: list[Challenge]) -> list[Challenge]:
-    return [one for one in asked if one.asked_at > now() - _HOUR]
+    return [one for one in asked if is_in_last_hour(one.asked_at)]
 
 
 def _check_room(contest: Contest, asked: list[Challenge]) -> None:
     """Raise Refusal if a competitor has used up the hour's challenges, or has one waiting."""
-    quota, recent = contest.challenges_per_hour, _recent(asked)
-    if not quota:
+    if not (quota := contest.challenges_per_hour):
         raise Refusal("closed", "This contest has no challenges.")
-    if len(recent) >= quota:
-        minutes = int((recent[-quota].asked_at + _HOUR - now()).total_seconds() // 60) + 1
+    if minutes := minutes_to_wait((one.asked_at for one in asked), quota):
         raise Refusal(
             "rate",
             f"You may have {counted(quota, 'challenge')} an hour. Try again in {counted(minutes, 'minute')}.",
@@ -174,7 +170,7 @@ class ChallengePlayer(JobWithPool):
     def _play(self, pool: Pool, challenge: Challenge) -> list[ChallengeGame]:
         """Play a challenge, and return its games to be stored.
 
-        They leave out another competitor's or a house bot's log, and the bots' names, which may change.
+        The games leave out the log of an opponent that is not the challenger's own, and both bots' names.
         """
         with self._db.reading() as sql:
             own = {version.id for version in entries.own_versions(sql, challenge.competitor_id)}

@@ -16,7 +16,7 @@ from arena.records.saved_game import SavedGame, decode_game
 from arena.support.text import excerpt, printable
 
 Json = dict[str, Any]
-PAGE = 1000  # the most games that the server lists at once
+_PAGE = 1000  # the most games that the server lists at once
 _TIMEOUT_SECONDS = 120
 _OUTAGE_SECONDS = 120  # how long the server may be down while a report is awaited
 _LONGEST_ANSWER = 64 << 20
@@ -61,7 +61,7 @@ class Server:
         }
         return self._json("submissions", bot.bundle.archive, **query)
 
-    def verdict(self, number: int) -> Json:
+    def await_check(self, number: int) -> Json:
         """Wait until a submission is checked, even across a restart of the server, and return it."""
         began = heard = time.monotonic()
         while True:
@@ -82,7 +82,7 @@ class Server:
 
     def games(self, limit: int, **filters: str | None) -> list[Json]:
         rows: list[Json] = []
-        while wanted := min(limit - len(rows), PAGE):
+        while wanted := min(limit - len(rows), _PAGE):
             page = self._json("games", None, limit=wanted, before=rows[-1]["id"] if rows else None, **filters)
             rows += page["games"]
             if len(page["games"]) < wanted:

@@ -8,6 +8,7 @@ from arena.play.entries import everyone
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import people as stored
+from arena.store import submissions
 from arena.store.bots import Version
 from arena.store.contest import Contest, hosted_contest
 from arena.store.database import Connection
@@ -42,7 +43,7 @@ def check_over(workspace: Workspace, contest: Contest) -> None:
                     f"{competitors.label(one)} has an extension until {one.deadline:%F %T} UTC. "
                     "Wait, or shorten it."
                 )
-        if waiting := len(stored.queue(sql)):
+        if waiting := len(submissions.queue(sql)):
             raise ArenaError(
                 f"The queue still has {counted(waiting, 'submission')}. Let `arena serve` finish checking."
             )

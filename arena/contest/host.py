@@ -1,4 +1,4 @@
-"""Sets a contest going, with its background jobs: checks, rated games, challenges and publishing."""
+"""Starts a contest and its background jobs: checks, rated games, challenges and publishing."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,15 +6,15 @@ from pathlib import Path
 
 from arena import site
 from arena.contest.challenges import ChallengePlayer
+from arena.contest.checker import SubmissionChecker, SubmissionQueue
 from arena.contest.jobs import BackgroundJob, log, log_failure
 from arena.contest.ladder import LadderQueue, PlacementQueue
 from arena.contest.settings import read_contest
-from arena.contest.submissions import SubmissionChecker, SubmissionQueue
 from arena.errors import Refusal
 from arena.people import entries
 from arena.runner.build import discard_builds
 from arena.runner.pools import Pool
-from arena.store import contest as contest_queries
+from arena.store import contest_queries
 from arena.store.contest import Contest, hosted_contest, save_contest
 from arena.store.workspace import Workspace
 

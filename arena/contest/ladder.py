@@ -17,8 +17,7 @@ from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.schedule.ladder import LEAST_GAMES
 from arena.schedule.walk import format_of
-from arena.store import bots, challenges, leaderboards, tournaments
-from arena.store import contest as contest_queries
+from arena.store import bots, challenges, contest_queries, leaderboards, tournaments
 from arena.store.bots import Version
 from arena.store.contest import Contest
 from arena.store.tournaments import Tournament
@@ -53,7 +52,7 @@ class TournamentQueue(JobWithPool):
         self._set_aside: dict[str, float] = {}  # when each thing that failed may be tried again
 
     @abstractmethod
-    def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+    def due_entrants(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
         """Yield the entrants of each tournament that should begin now."""
 
     @abstractmethod
@@ -85,7 +84,7 @@ class TournamentQueue(JobWithPool):
         self._play(min(pending, key=lambda one: self._last_turn.get(self.turn_key(one), 0)))
         return True
 
-    def experience(self, conditions: Conditions) -> tuple[list[Version], Counter[int]]:
+    def active_versions(self, conditions: Conditions) -> tuple[list[Version], Counter[int]]:
         """Return the versions in play, and how many tournaments each has finished under these conditions."""
         with self.workspace.db.reading() as sql:
             active = bots.active(sql, conditions.game)
@@ -93,7 +92,7 @@ class TournamentQueue(JobWithPool):
                 return active, contest_queries.tournaments_finished(sql, board_id, [v.id for v in active])
         return active, Counter()
 
-    def is_stuck(self, tournament: Tournament) -> bool:
+    def is_set_aside(self, tournament: Tournament) -> bool:
         """Say whether a tournament failed in the last `SET_ASIDE_SECONDS`, and must not be retried yet."""
         return f"Tournament {tournament.id}" in self._set_aside
 
@@ -106,9 +105,9 @@ class TournamentQueue(JobWithPool):
             if (subject := f"{self.name} for {game}") not in self._set_aside:
                 with self._guarded(subject):
                     of_game = [one for one in own if one.plan.conditions == conditions]
-                    for field in self.fields(conditions, of_game):
+                    for field in self.due_entrants(conditions, of_game):
                         own.append(running.begin(self.workspace, self.pool, self.settings(conditions), field))
-        return [one for one in own if not self.is_stuck(one)]
+        return [one for one in own if not self.is_set_aside(one)]
 
     def _play(self, chosen: Tournament) -> None:
         turn_ends = time.monotonic() + TURN_SECONDS
@@ -141,13 +140,13 @@ class TournamentQueue(JobWithPool):
 class PlacementQueue(TournamentQueue):
     """Plays each new version's first games, against one house bot, so that it soon has a rating."""
 
-    lane = "debuts"  # as databases have it
+    lane = "debuts"  # the name that release 0.2.0 stored
     series_games = 5  # so that even a slow bot soon has a result
     budget = LEAST_GAMES
 
-    def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+    def due_entrants(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
         game = conditions.game
-        active, finished = self.experience(conditions)
+        active, finished = self.active_versions(conditions)
         begun = {version_id for one in unfinished for version_id in one.version_ids}
         opponent = "greedy" if "greedy" in house_bots(find_game(game)) else "random"
         for version in active:
@@ -173,12 +172,12 @@ class LadderQueue(TournamentQueue):
         super().__init__(name, workspace, contest, new_pool)
         self._settled_at: dict[str, object] = {}
 
-    def fields(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
+    def due_entrants(self, conditions: Conditions, unfinished: list[Tournament]) -> Iterator[list[Version]]:
         if not self.contest.is_open():
             return
         game = conditions.game
-        state = _, finished = self.experience(conditions)
-        if state == self._settled_at.get(game) or not all(map(self.is_stuck, unfinished)):
+        state = _, finished = self.active_versions(conditions)
+        if state == self._settled_at.get(game) or not all(map(self.is_set_aside, unfinished)):
             return
         everyone = entries.everyone(self.workspace, self.pool, game, log.warning)
         field = [version for version in everyone if version.house or finished[version.id]]

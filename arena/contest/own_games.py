@@ -10,8 +10,7 @@ from arena.people.entries import own_versions
 from arena.records.saved_game import SavedGame
 from arena.reports import history
 from arena.reports.history import Only
-from arena.store import bots, games
-from arena.store import contest as contest_queries
+from arena.store import bots, contest_queries, games
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.people import Competitor

@@ -9,9 +9,7 @@ from arena.site.menu import public_view
 from arena.stats import ranking
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import Placing
-from arena.store import bots, leaderboards
-from arena.store import contest as contest_queries
-from arena.store import people as stored
+from arena.store import bots, contest_queries, leaderboards, submissions
 from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
@@ -59,7 +57,7 @@ class OwnRatings:
             return fit.ratings
 
     def _rate(self, sql: Connection, game: str) -> dict[int, VersionRating]:
-        owners = stored.owners(sql)
+        owners = submissions.owners(sql)
         with public_view(sql, self._contest):
             if not (board_id := leaderboards.find(sql, self._contest.games[game])):
                 return {}

@@ -14,7 +14,7 @@ from arena.support.resources import PACKAGE
 from arena.support.text import excerpt, printable
 
 _BOOT = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from {__name__} import main; main()"
-_WAIT_SECONDS = 90  # which the child may spend waiting for a core or the disk
+_WAIT_SECONDS = 90  # how long the child may wait for a core or the disk
 
 
 class Upload(msgspec.Struct, kw_only=True):
@@ -56,7 +56,7 @@ def _too_large(limit_mb: int) -> str:
     )
 
 
-def caps_for(size: int, limit_mb: int) -> Caps:
+def _caps_for(size: int, limit_mb: int) -> Caps:
     """Return the memory and CPU time allowed for reading an upload of `size` bytes.
 
     The memory allows for four copies of the bot: as uploaded, unpacked, packed again, and in the reply.
@@ -66,7 +66,7 @@ def caps_for(size: int, limit_mb: int) -> Caps:
 
 def unpack(file: IO[bytes], upload: Upload, caps: Caps | None = None) -> Submission:
     """Return the bot in an uploaded file. Raises Refusal if it has none, or costs too much to read."""
-    caps = caps or caps_for(file.seek(0, os.SEEK_END), upload.limit_mb)
+    caps = caps or _caps_for(file.seek(0, os.SEEK_END), upload.limit_mb)
     file.seek(0)
     command = [sys.executable, "-P", "-c", _BOOT, msgspec.json.encode((upload, caps)).decode()]
     try:
@@ -89,7 +89,7 @@ def unpack(file: IO[bytes], upload: Upload, caps: Caps | None = None) -> Submiss
 def main() -> None:
     """Run as the child process: read the upload from stdin, and write the outcome to stdout."""
     upload, caps = msgspec.json.decode(os.fsencode(sys.argv[1]), type=tuple[Upload, Caps])
-    _hold_to(caps)
+    _limit_this_process(caps)
     try:
         data = sys.stdin.buffer.read()
         outcome = _Outcome(read_upload(upload.filename.rstrip(), data, upload.name, upload.limit_mb << 20))
@@ -104,7 +104,7 @@ def main() -> None:
     sys.stdout.buffer.write(msgspec.msgpack.encode(outcome))
 
 
-def _hold_to(caps: Caps) -> None:
+def _limit_this_process(caps: Caps) -> None:
     if sys.platform == "linux":
         import resource
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import IO
 
@@ -11,13 +12,13 @@ from arena.errors import Refusal
 from arena.people import entries
 from arena.people.pseudonyms import default_bot_name
 from arena.play import lookup
-from arena.store import bots, late_uploads
+from arena.store import bots, submissions
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import Contest, check_qualified
 from arena.store.database import Connection
-from arena.store.late_uploads import LateUpload
-from arena.store.people import Competitor, StoredSubmission
+from arena.store.people import Competitor
+from arena.store.submissions import LateUpload, StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.names import name_key, nearest_name
@@ -45,7 +46,9 @@ class UploadLimiter:
         deadline = self._contest.deadline_for(competitor)
         if deadline and at > (deadline := deadline.replace(tzinfo=None)):
             with self._db.writing() as sql:
-                late_uploads.record(sql, LateUpload(competitor.person_id, game, upload.source, at, deadline))
+                submissions.record_late(
+                    sql, LateUpload(competitor.person_id, game, upload.source, at, deadline)
+                )
                 entry = entries.entry(sql, competitor.id, game, self._contest)
             raise Refusal(
                 "closed",
@@ -64,8 +67,7 @@ class UploadLimiter:
     def count_refusal(self, competitor: Competitor, refusal: Refusal) -> None:
         """Count an upload toward the hour's quota if it was read before it was refused."""
         if refusal.cause in ("bot", "name", "size"):
-            recent = [moment for moment in self._refused[competitor.id] if moment > now() - _HOUR]
-            self._refused[competitor.id] = [*recent, now()]
+            self._refused[competitor.id] = [*filter(is_in_last_hour, self._refused[competitor.id]), now()]
 
     def admit(
         self, competitor: Competitor, game: str, file: IO[bytes], upload: unpacker.Upload, at: datetime
@@ -76,17 +78,15 @@ class UploadLimiter:
         with self._db.writing() as sql:
             self._check_room(sql, competitor)
             bot = bot._replace(name=name_for(sql, competitor, game, bot.name))
-            return stored.enqueue(
+            return submissions.enqueue(
                 sql, competitor.id, game, bot, at, member_id=competitor.member_id, filename=upload.source
             )
 
     def _check_room(self, sql: Connection, competitor: Competitor) -> None:
         quota, length = self._contest.submissions_per_hour, self._contest.queue_length
-        own = stored.submissions_of(sql, competitor.id)
+        own = submissions.submissions_of(sql, competitor.id)
         sent = [*(submission.received_at for submission in own), *self._refused[competitor.id]]
-        recent = sorted(moment for moment in sent if moment > now() - _HOUR)
-        if len(recent) >= quota:
-            minutes = int((recent[-quota] + _HOUR - now()).total_seconds() // 60) + 1
+        if minutes := minutes_to_wait(sent, quota):
             raise Refusal(
                 "rate",
                 f"You may submit {counted(quota, 'time')} an hour. Try again in "
@@ -96,8 +96,18 @@ class UploadLimiter:
             raise Refusal(
                 "rate", f"You have {MOST_WAITING} submissions in the queue. Wait until one is checked."
             )
-        if len(stored.queue(sql)) >= length:
+        if len(submissions.queue(sql)) >= length:
             raise Refusal("busy", f"The queue is full, with {counted(length, 'submission')}. Try again soon.")
+
+
+def is_in_last_hour(moment: datetime) -> bool:
+    return moment > now() - _HOUR
+
+
+def minutes_to_wait(requests: Iterable[datetime], quota: int) -> int:
+    """Return the minutes until an hourly quota allows another request, or 0 if it allows one now."""
+    recent = sorted(filter(is_in_last_hour, requests))
+    return (recent[-quota] + _HOUR - now()) // timedelta(minutes=1) + 1 if len(recent) >= quota else 0
 
 
 def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) -> str:
@@ -107,12 +117,12 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
     """
     if competitor.pseudonym:
         return competitor.pseudonym
-    own = stored.submissions_of(sql, competitor.id)
-    so_far = [r.name for r in own if r.game == game and r.state != "failed"]
+    own = submissions.submissions_of(sql, competitor.id)
+    so_far = [one.name for one in own if one.game == game and one.state != "failed"]
     used = {name_key(name): name for name in so_far}
     if (key := name_key(wanted)) in used and not lookup.is_reserved(game, wanted):
         return wanted  # whoever has a name keeps it
-    taken = stored.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
+    taken = submissions.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # the tutorial's name
         return so_far[-1] if so_far else default_bot_name(sql, competitor, game)
     if lookup.is_reserved(game, wanted):
@@ -143,7 +153,8 @@ def check_pseudonym(competitor: Competitor, version: Version) -> None:
 def is_anothers(sql: Connection, competitor_id: int, game: str, name: str) -> bool:
     """Say whether a stored bot has this name, and this competitor did not submit it."""
     found = bots.find(sql, game, name, 1)
-    return bool(found and all(r.bot_id != found.bot_id for r in stored.submissions_of(sql, competitor_id)))
+    own = submissions.submissions_of(sql, competitor_id)
+    return found is not None and all(one.bot_id != found.bot_id for one in own)
 
 
 def _is_generic(key: str) -> bool:

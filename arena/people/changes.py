@@ -35,7 +35,7 @@ class Change(NamedTuple):
 class _UnfinishedChange(msgspec.Struct):
     change: str  # the change's digest, as the note must name nobody
     competitor_id: int | None
-    leaves_traces: bool  # whether this change, or an unfinished earlier one, forgets someone
+    erases: bool  # whether this change, or an unfinished earlier one, forgets someone
 
 
 def finish_earlier(workspace: Workspace, change: Change, publish: Publish) -> bool:
@@ -68,7 +68,7 @@ def changing(workspace: Workspace, change: Change, publish: Publish) -> Iterator
     with workspace.exclusive(_JOB):
         earlier = _read(workspace)
         note = _UnfinishedChange(
-            change.digest, competitor_id, change.forgets or bool(earlier and earlier.leaves_traces)
+            change.digest, competitor_id, change.forgets or bool(earlier and earlier.erases)
         )
         _keep(workspace, note)
         try:
@@ -84,7 +84,7 @@ def _finish(workspace: Workspace, note: _UnfinishedChange, publish: Publish) -> 
         if workspace.site.exists():
             publish(workspace)
     finally:
-        if note.leaves_traces:
+        if note.erases:
             erasure.remove_traces(workspace)
     _keep(workspace, None)
 

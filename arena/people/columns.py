@@ -16,7 +16,7 @@ from arena.support.names import folded, name_key
 
 System = Literal["moodle", "canvas", "blackboard", "github", "folder"]
 
-# These are the usual headings, as `heading_key` spells them.
+# The usual headings, as `heading_key` spells them.
 _FULL = (
     *("name", "fullname", "displayname", "studentname", "competitorname", "vollstandigername"),
     *("nomcomplet", "nombrecompleto", "nomecompleto", "volledigenaam", "naam", "nom", "nombre", "nome"),
@@ -34,12 +34,11 @@ _TEAMS = ("team", "teamname", "teams")  # not "group", which often means a lab g
 _TIMES = ("submitted", "submittedat", "handedin", "submissiontimestamp")
 
 MOODLE_ID = re.compile(r"(\D+)(\d+)")  # "Participant 12", or "Teilnehmer/in12"
-_BRACKETED = re.compile(
-    r"([^(\uff08]+)[(\uff08](.+)[)\uff09]"
-)  # "Last modified (grade)", or in wide brackets
+# "Last modified (grade)", or the same in wide brackets
+_BRACKETED = re.compile(r"([^(\uff08]+)[(\uff08](.+)[)\uff09]")
 _CANVAS_MARKS = re.compile(r".* \(\d+\)")  # "Dice bot (771)"
 _BLACKBOARD_MARKS = re.compile(r".*\|\d+")  # "Dice bot [Total Pts: 100 Score] |660463"
-_MOST_SEARCHED = 30  # columns, for Moodle's IDs
+_MOST_SEARCHED = 30  # how many columns are searched for Moodle's IDs
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -61,7 +60,7 @@ class Columns(NamedTuple):
 def is_heading(cells: list[str], name_heading: str | None) -> bool:
     """Say whether a row could be a roster's heading row."""
     if name_heading:
-        return bool(_place(cells, [heading_key(name_heading)]) is not None)
+        return _place(cells, [heading_key(name_heading)]) is not None
     return bool(_name_columns(cells) or _moodle_dates(cells) or _places(cells, _BLACKBOARD_MARKS))
 
 

@@ -1,4 +1,4 @@
-"""Finding a competitor by name, and changing their deadline or disqualifying them."""
+"""Finds competitors by name or ID, lists them, extends their deadline, and disqualifies them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from arena.errors import ArenaError
 from arena.people import entries
 from arena.store import people as stored
+from arena.store import submissions
 from arena.store.contest import hosted_contest
 from arena.store.database import Connection
 from arena.store.people import Competitor
@@ -36,6 +37,11 @@ def named(sql: Connection, wanted: str) -> Competitor:
     raise ArenaError(f"There is no competitor {excerpt(wanted, 70)!r}. `arena roster` lists them.")
 
 
+def entrant_named(sql: Connection, wanted: str) -> Competitor:
+    """Return the competitor whom `wanted` stands for, or their team if they have one."""
+    return entrant_for(sql, named(sql, wanted))
+
+
 def label(competitor: Competitor) -> str:
     """Return a competitor's name with their ID, which tells them from a namesake."""
     ident = competitor.ident or competitor.account
@@ -54,7 +60,7 @@ def set_disqualified(workspace: Workspace, wanted: str, disqualified: bool) -> C
 
 def _change_entrant(workspace: Workspace, wanted: str, **facts: object) -> Competitor:
     with workspace.db.writing() as sql:
-        changed = stored.change_competitor(sql, entrant_for(sql, named(sql, wanted)), **facts)
+        changed = stored.change_competitor(sql, entrant_named(sql, wanted), **facts)
         entries.update(sql, changed.id, hosted_contest(workspace))
     return changed
 
@@ -62,31 +68,28 @@ def _change_entrant(workspace: Workspace, wanted: str, **facts: object) -> Compe
 def activities(workspace: Workspace) -> list[Activity]:
     with workspace.db.reading() as sql:
         everyone = {one.id: one for one in stored.every_competitor(sql)}
-        receipts = {number: stored.submissions_of(sql, number) for number in everyone}
+        sent = {number: submissions.submissions_of(sql, number) for number in everyone}
     return [
         Activity(
             competitor=one,
             team=everyone[one.team_id].name if one.team_id else "",
-            submissions=len(receipts[one.id]),
-            bots={receipt.game: receipt.name for receipt in receipts[one.id] if receipt.state == "passed"},
+            submissions=len(sent[one.id]),
+            bots={bot.game: bot.name for bot in sent[one.id] if bot.state == "passed"},
         )
         for one in everyone.values()
     ]
 
 
 def matching(sql: Connection, wanted: str) -> list[Competitor]:
-    """Return the competitors with this name or, failing that, this ID, pseudonym or `#number`."""
+    """Return the competitors with this name or, failing that, this ID, email, pseudonym or `#number`."""
     everyone, key = stored.every_competitor(sql), name_key(wanted)
-    return [one for one in everyone if name_key(one.name) == key] or [
-        one
-        for one in everyone
-        if key
-        in (
-            name_key(way)
-            for way in (one.ident, one.account, one.email, one.pseudonym, label(one), f"#{one.id}")
-            if way
-        )
-    ]
+    by_name = [one for one in everyone if name_key(one.name) == key]
+    return by_name or [one for one in everyone if key in _other_keys(one)]
+
+
+def _other_keys(one: Competitor) -> set[str]:
+    ways = one.ident, one.account, one.email, one.pseudonym, label(one), f"#{one.id}"
+    return {name_key(way) for way in ways if way}
 
 
 def find(sql: Connection, wanted: str) -> Competitor | None:

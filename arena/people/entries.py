@@ -1,7 +1,8 @@
 """Which version is a competitor's entry: the one that plays for them in a game.
 
-`entry` is the only rule. The database marks the result as the bot's current version, so that leaderboards and
-tournaments need not know about people. Whatever can change an entry calls `update` in the same transaction.
+The function `entry` decides it. The database marks the result as the bot's current version, so that
+leaderboards and tournaments need not know about people. Whatever can change an entry calls `update` in the
+same transaction.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,13 +11,13 @@ from itertools import groupby
 
 from arena.bots import Submission
 from arena.records.check_report import CheckReport
-from arena.store import bots
+from arena.store import bots, submissions
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.past import BotState
-from arena.store.people import StoredSubmission
+from arena.store.submissions import StoredSubmission
 
 
 def entry(
@@ -34,7 +35,7 @@ def entry(
         return None
     deadline = contest.deadline_for(competitor) if contest else None
     until = min(deadline.replace(tzinfo=None), as_of) if deadline else as_of
-    picks = stored.picks_of(sql, competitor_id, game)
+    picks = submissions.picks_of(sql, competitor_id, game)
     in_time = (bots.get(sql, pick.version_id) for pick in reversed(picks) if pick.at <= until)
     picked = next((version for version in in_time if version.submitted_at <= as_of), None)
     if picked is None:
@@ -45,7 +46,7 @@ def entry(
 
 def own_versions(sql: Connection, competitor_id: int, game: str | None = None) -> list[Version]:
     """Return every version of a competitor's bots, in one game or in all."""
-    sent = stored.submissions_of(sql, competitor_id)
+    sent = submissions.submissions_of(sql, competitor_id)
     return bots.versions_of(sql, {one.bot_id for one in sent if one.bot_id and game in (None, one.game)})
 
 
@@ -62,7 +63,7 @@ def accept(
     known = {version.id for version in bots.versions_of(sql, [earlier.bot_id] if earlier else [])}
     withdrawn = _is_withdrawn(own_versions(sql, owner_id, game))
     version = bots.submit(sql, game, bot)
-    stored.settle(sql, submission.id, report, version, new=version.id not in known)
+    submissions.settle(sql, submission.id, report, version, new=version.id not in known)
     _put_in_play(sql, owner_id, game, contest, withdrawn)
     return version
 
@@ -70,7 +71,7 @@ def accept(
 def choose(sql: Connection, competitor_id: int, version: Version, contest: Contest) -> None:
     """Make one of a competitor's earlier versions their entry again."""
     withdrawn = _is_withdrawn(own_versions(sql, competitor_id, version.game))
-    stored.add_choice(sql, competitor_id, version.id)
+    submissions.add_choice(sql, competitor_id, version.id)
     bots.set_current(sql, version.bot_id, version.number)  # which displaces any stand-in of the organiser's
     _put_in_play(sql, competitor_id, version.game, contest, withdrawn)
 
@@ -103,9 +104,9 @@ def states_as_of(
         for bot_id, versions in groupby(bots.every_version(sql, game), key=lambda version: version.bot_id):
             if (then := _current(list(versions), moment)) and not then.current:
                 states[bot_id] = BotState(then.number, then.retired)
-        for competitor_id in stored.with_picks(sql, game):
+        for competitor_id in submissions.with_picks(sql, game):
             own = own_versions(sql, competitor_id, game)
-            times = [pick.at for pick in stored.picks_of(sql, competitor_id, game)]
+            times = [pick.at for pick in submissions.picks_of(sql, competitor_id, game)]
             if max(times + [version.submitted_at for version in own]) <= moment:
                 continue
             if then := entry(sql, competitor_id, game, contest, as_of=moment):

@@ -9,7 +9,7 @@ from arena.errors import ArenaError
 from arena.people import competitors, entries
 from arena.people.roster import parse_roster
 from arena.runner.build import discard_builds
-from arena.store import assignments, bots, games, tournaments
+from arena.store import assignments, bots, files, games, submissions, tournaments
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.contest import hosted_contest
@@ -20,7 +20,8 @@ from arena.store.workspace import Workspace
 from arena.support.names import names_like
 
 _NAME = "Forgotten"
-_BY_PRODUCTS = ("practice", "reviews", "replay.html", "tuning.html")  # what the organiser's commands leave
+# What the organiser's unrated commands leave in the results folder, any of which may name the person.
+_PRACTICE_FILES = ("practice", "reviews", "replay.html", "tuning.html")
 
 
 class ErasureCost(NamedTuple):
@@ -42,7 +43,7 @@ def forget(workspace: Workspace, person: Competitor) -> None:
     with workspace.db.writing() as sql:
         _, own, unverifiable = _cost(sql, person)
         aliases = {version.id: version.alias for version in own}
-        sent = {stored.digest_of(sql, receipt.id) for receipt in stored.submissions_of(sql, person.id)}
+        sent = {one.digest for one in submissions.submissions_of(sql, person.id)}
         shared = {version.digest for version in bots.every_version(sql) if version.id not in aliases}
         _remove_from_sheets(sql, person)
         sent |= assignments.forget(sql, person.id)
@@ -57,7 +58,7 @@ def forget(workspace: Workspace, person: Competitor) -> None:
             free = next(name for name in names_like(_NAME) if not bots.find(sql, bot.game, name, 1))
             bots.forget(sql, bot.bot_id, free)
         games.erase_writing(sql, aliases.keys())
-        bots.erase(sql, digests)
+        files.erase(sql, digests)
         members = [one for one in stored.every_competitor(sql) if one.team_id == person.id]
         stored.delete_competitor(sql, person.id)
         for member in members:
@@ -68,8 +69,11 @@ def forget(workspace: Workspace, person: Competitor) -> None:
 def remove_traces(workspace: Workspace) -> None:
     """Delete the files that may name a forgotten person, and the deleted rows that the disk still has."""
     workspace.clear_staging()
-    for path in (workspace.folder / name for name in _BY_PRODUCTS):
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    for path in (workspace.folder / name for name in _PRACTICE_FILES):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
     workspace.db.compact()
 
 

@@ -76,10 +76,10 @@ def match(
             fitting = tuple(other for other in named if not _ids_differ(one, known[other], changeable))
             doubt: Doubt | None = "namesakes" if fitting else "another id" if named else None
             outcomes[place] = Matched(doubt=doubt, by_name=fitting or named)
-    suitors = Counter(other for one in outcomes if one.doubt == "namesakes" for other in one.by_name)
+    claims = Counter(other for one in outcomes if one.doubt == "namesakes" for other in one.by_name)
     return [
         Matched(one.by_name[0])
-        if one.doubt == "namesakes" and len(one.by_name) == suitors[one.by_name[0]] == 1
+        if one.doubt == "namesakes" and len(one.by_name) == claims[one.by_name[0]] == 1
         else one
         for one in outcomes
     ]

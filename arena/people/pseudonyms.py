@@ -8,7 +8,7 @@ from itertools import chain, count
 from arena.errors import ArenaError
 from arena.people import competitors, entries
 from arena.play.lookup import RESERVED, is_reserved
-from arena.store import bots
+from arena.store import bots, submissions
 from arena.store import people as stored
 from arena.store.bots import Version
 from arena.store.database import Connection
@@ -47,7 +47,7 @@ def give_pseudonym(workspace: Workspace, wanted: str, pseudonym: str) -> Competi
     """Make a pseudonym the name of all the bots of a competitor, or of their team."""
     pseudonym = checked_name(pseudonym, "Choose another.")
     with workspace.db.writing() as sql:
-        one = _entrant(sql, wanted)
+        one = competitors.entrant_named(sql, wanted)
         if name_key(pseudonym) in _taken_names(sql, but=one):
             raise ArenaError(f"The name {pseudonym} is taken. Choose another.")
         return _apply_pseudonym(sql, one, pseudonym)
@@ -82,13 +82,15 @@ def default_bot_name(sql: Connection, competitor: Competitor, game: str) -> str:
     """Return a name for a bot whose author chose none. A name that came from a roster is kept private."""
     if competitor.listed:
         return next(_free_pseudonyms(sql))
-    owners = stored.owners(sql)
-    own = {name_key(r.name) for r in stored.submissions_of(sql, competitor.id) if r.state == "queued"}
+    owners = submissions.owners(sql)
+    own = {name_key(r.name) for r in submissions.submissions_of(sql, competitor.id) if r.state == "queued"}
 
     def is_free(name: str) -> bool:
         if found := bots.find(sql, game, name, 1):
             return owners.get(found.bot_id) == competitor.id
-        return name_key(name) in own or not (is_reserved(game, name) or stored.is_claimed(sql, game, name))
+        return name_key(name) in own or not (
+            is_reserved(game, name) or submissions.is_claimed(sql, game, name)
+        )
 
     return next(filter(is_free, names_like(competitor.name)))
 
@@ -120,7 +122,7 @@ def _is_named_after(bot_name: str, one: Competitor) -> bool:
 def unowned_bots(workspace: Workspace) -> list[str]:
     """Return the names of the users' bots that belong to no competitor, and so get no pseudonym."""
     with workspace.db.reading() as sql:
-        owned = stored.owners(sql)
+        owned = submissions.owners(sql)
         rest = [v for v in bots.every_version(sql) if not (v.house or v.bot_id in owned or v.forgotten)]
     return list(dict.fromkeys(version.name for version in rest))
 
@@ -130,10 +132,6 @@ def _own_bots(sql: Connection, one: Competitor) -> list[Version]:
     return sorted({v.bot_id: v for v in entries.own_versions(sql, one.id)}.values(), key=lambda v: v.retired)
 
 
-def _entrant(sql: Connection, wanted: str) -> Competitor:
-    return competitors.entrant_for(sql, competitors.named(sql, wanted))
-
-
 def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
     """Return the normalised names that cannot be a pseudonym, ignoring those of the competitor `but`."""
     own = {bot.bot_id for bot in _own_bots(sql, but)} if but else set()
@@ -141,7 +139,7 @@ def _taken_names(sql: Connection, but: Competitor | None = None) -> set[str]:
     names = [
         *RESERVED,
         *(version.name for version in bots.every_version(sql) if version.bot_id not in own),
-        *(receipt.name for receipt in stored.queue(sql) if not but or receipt.competitor_id != but.id),
+        *(sent.name for sent in submissions.queue(sql) if not but or sent.competitor_id != but.id),
         *(name for one in others for name in (one.name, one.pseudonym) if name),
     ]
     return set(map(name_key, names))
@@ -155,9 +153,9 @@ def _apply_pseudonym(sql: Connection, one: Competitor, pseudonym: str) -> Compet
         _rename_bot(
             sql, one, bot._replace(name=bot.alias, hashed_name=bot.hashed_name or bot.name), pseudonym
         )
-    for receipt in stored.submissions_of(sql, one.id):
-        if receipt.state == "queued":
-            stored.rename_submissions(sql, one.id, receipt.game, receipt.name, pseudonym)
+    for sent in submissions.submissions_of(sql, one.id):
+        if sent.state == "queued":
+            submissions.rename_submissions(sql, one.id, sent.game, sent.name, pseudonym)
     return stored.change_competitor(sql, one, pseudonym=pseudonym)
 
 
@@ -175,4 +173,4 @@ def _rename_bot(sql: Connection, owner: Competitor, bot: Version, like: str) -> 
 
 def _store_name(sql: Connection, owner: Competitor, bot: Version, name: str) -> None:
     bots.rename(sql, bot.bot_id, name, hashed_name=bot.hashed_name or bot.name)
-    stored.rename_submissions(sql, owner.id, bot.game, bot.name, name)
+    submissions.rename_submissions(sql, owner.id, bot.game, bot.name, name)

@@ -16,7 +16,7 @@ from arena.support.text import excerpt
 # Finds the 12 in "Participant 12", and in a spreadsheet's "12.0".
 _NUMERIC_ID = re.compile(r"^(?:\D+ )?(\d+)(?:[.,]0+)?$")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)  # what Excel makes of a long number
-# These are what people type, and spreadsheets write, for someone who is in no team.
+# What people type, and spreadsheets write, for someone who is in no team.
 _NO_TEAM = (
     *("", "0", "na", "nv", "nan", "null", "nil", "no", "none", "noteam", "nogroup", "notapplicable"),
     *("tba", "tbc", "tbd", "unassigned", "unknown", "solo", "alone", "individual", "x", "false"),

@@ -49,12 +49,12 @@ def revoke_token(workspace: Workspace, name: str) -> Competitor:
 def holder(workspace: Workspace, token: str) -> Competitor:
     """Return the competitor whom a token acts as, or raise Refusal."""
     with workspace.db.reading() as sql:
-        if competitor := acting_with(sql, hashed(token)):
+        if competitor := _acting_with(sql, hashed(token)):
             return competitor
     raise Refusal("token", "The token is missing, mistyped or revoked. The organiser can give you a new one.")
 
 
-def acting_with(sql: Connection, token_hash: str) -> Competitor | None:
+def _acting_with(sql: Connection, token_hash: str) -> Competitor | None:
     """Return the competitor whom a token acts as: its holder, or their team.
 
     A disqualified member sees the team as disqualified, so they can look on but not act for it.
@@ -75,8 +75,7 @@ def enrol_with_tokens(
 
     `hand_over` gets a row for each, with the token. If it fails, nobody is added, so no token is ever lost.
     """
-
-    delete_unissued_file(workspace)
+    _delete_unissued_file(workspace)
     try:
         with workspace.db.writing() as sql:
             known = {one.id for one in stored.every_competitor(sql)}
@@ -86,7 +85,7 @@ def enrol_with_tokens(
                 hand_over(rows)
         return len(rows)
     finally:
-        delete_unissued_file(workspace)
+        _delete_unissued_file(workspace)
 
 
 def sign_in(workspace: Workspace, token: str) -> str:
@@ -102,7 +101,7 @@ def signed_in(workspace: Workspace, key: str) -> Competitor | None:
     """Return the competitor whom a browser's key acts as, while both the key and its token are valid."""
     with workspace.db.reading() as sql:
         token_hash = stored.signed_in_token(sql, hashed(key))
-        return acting_with(sql, token_hash) if token_hash else None
+        return _acting_with(sql, token_hash) if token_hash else None
 
 
 def sign_out(workspace: Workspace, key: str) -> None:
@@ -113,7 +112,7 @@ def sign_out(workspace: Workspace, key: str) -> None:
 
 def check_file_is_new(workspace: Workspace, path: Path) -> None:
     """Refuse to write tokens over an existing file, unless it holds only tokens that were never stored."""
-    delete_unissued_file(workspace)
+    _delete_unissued_file(workspace)
     if path.exists():
         raise ArenaError(f"{path} exists, and may hold the only copy of some tokens. Name a new file.")
 
@@ -125,7 +124,7 @@ def write_file(workspace: Workspace, rows: list[Row], path: Path) -> None:
     write_rows(rows, path, mode=0o600)
 
 
-def delete_unissued_file(workspace: Workspace) -> None:
+def _delete_unissued_file(workspace: Workspace) -> None:
     """Delete the last file of tokens if its command was stopped before it had stored them."""
     note = workspace.unfinished(_JOB)
     if not note.exists():

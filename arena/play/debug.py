@@ -173,12 +173,12 @@ def running(
 
 def _may_be_anothers(workspace: Workspace, saved: SavedGame, bot: Bot) -> bool:
     """Say whether a bot comes from the store, or is a copy on disk of one that a competitor handed in."""
-    from arena.store import people
+    from arena.store import submissions
 
     if bot.stored or bot.house:
         return bot.stored is not None
     with workspace.db.reading() as sql:
-        return people.was_handed_in(sql, bot.submission.bundle) or people.is_claimed(
+        return submissions.was_handed_in(sql, bot.submission.bundle) or submissions.is_claimed(
             sql, saved.conditions.game, bot.submission.name
         )
 

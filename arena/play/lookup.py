@@ -227,7 +227,7 @@ def check_name_is_free(
 
 def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
     """Store a bot if its files are new, and return its version."""
-    from arena.store import bots, contest, people
+    from arena.store import bots, contest, people, submissions
 
     if bot.stored and not bot.setting:
         return bot.stored
@@ -237,7 +237,7 @@ def store(workspace: Workspace, game: str, bot: Bot) -> "Version":
         holder = bots.find(sql, game, bot.submission.name)
         if holder and holder.house and not bot.house:  # a house bot that its game no longer has
             raise ArenaError(f"The name {holder.name} belongs to a house bot. Give the bot another name.")
-        if holder and holder.house and contest.has_begun(sql):
+        if holder and holder.house and submissions.any_exist(sql):
             return holder  # an upgrade must not change what a contest's entries are measured against
         submission = bot.as_submission()
         # A bot with a student's real name is stored under their pseudonym, so that the name is not published.

@@ -18,7 +18,7 @@ from arena.schedule.walk import ScheduledSeries, TournamentSchedule
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import rank_by_id
 from arena.stats.score import Tally, merged
-from arena.store import bots, games, leaderboards, people, tournaments
+from arena.store import bots, games, leaderboards, submissions, tournaments
 from arena.store.bots import Version
 from arena.store.database import Connection
 from arena.store.tournaments import Tournament
@@ -61,7 +61,7 @@ def draw_up(
         for tally in past
         if tally.first in place and tally.second in place
     )
-    owned = people.owners(sql)  # a person's name must stay free to change, or to be forgotten
+    owned = submissions.owners(sql)  # a person's name must stay free to change, or to be forgotten
     plan = TournamentPlan(
         conditions=settings.conditions,
         entrants=[Entrant(v.name, v.number, v.digest, v.alias if v.bot_id in owned else "") for v in entered],

@@ -7,7 +7,7 @@ import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from arena.contest import own_games, server_paths, submissions
+from arena.contest import own_games, own_submissions, server_paths
 from arena.contest.unpacker import Upload
 from arena.errors import Refusal, RefusalCause
 from arena.games import find_game
@@ -17,7 +17,8 @@ from arena.reports.history import Only
 from arena.server import shapes
 from arena.server.uploads import UploadReceiver
 from arena.store.contest import Contest
-from arena.store.people import Competitor, StoredSubmission
+from arena.store.people import Competitor
+from arena.store.submissions import StoredSubmission
 from arena.store.workspace import Workspace
 
 STATUS: dict[RefusalCause, tuple[int, str]] = {
@@ -74,7 +75,7 @@ def router(workspace: Workspace, contest: Contest, receiver: UploadReceiver) -> 
     @api.get("/submissions", responses=_refusals())
     def list_submissions(competitor: Annotated[Competitor, Depends(caller)]) -> shapes.Submissions:
         """Your submissions, newest first."""
-        own = [_submission(workspace, *listed) for listed in submissions.listed(workspace, competitor)]
+        own = [_submission(workspace, *listed) for listed in own_submissions.listed(workspace, competitor)]
         return shapes.Submissions(competitor=competitor.name, submissions=own[::-1])
 
     @api.get("/submissions/{id}", responses=_refusals("not_found"))
@@ -82,7 +83,7 @@ def router(workspace: Workspace, contest: Contest, receiver: UploadReceiver) -> 
         competitor: Annotated[Competitor, Depends(caller)], id: Annotated[int, Path(ge=1, lt=2**31)]
     ) -> shapes.Submission:
         """One of your submissions. Ask again until it is no longer queued."""
-        for submission, playing in submissions.listed(workspace, competitor, id):
+        for submission, playing in own_submissions.listed(workspace, competitor, id):
             return _submission(workspace, submission, playing)
         raise Refusal("not_found", f"You have no submission {id}. `arena submissions` lists yours.")
 

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.contest.host import check_health
 from arena.contest.jobs import BackgroundJob, log_failure
 from arena.errors import ArenaError, Refusal
-from arena.server import api, editor, own_pages, public_pages, session, shapes
+from arena.server import api, own_pages, public_pages, session, shapes
 from arena.server.uploads import UploadReceiver
 from arena.server.view import View, wants_a_page
 from arena.store.contest import Contest
@@ -60,7 +60,7 @@ def application(workspace: Workspace, contest: Contest, jobs: Sequence[Backgroun
     for router in (
         own_pages.submission_routes(view, receiver),
         own_pages.game_routes(view),
-        editor.router(view),
+        own_pages.editor_routes(view),
         session.router(view),
         public_pages.router(view),
     ):

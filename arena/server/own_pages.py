@@ -6,7 +6,7 @@ import anyio
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from arena.contest import challenges, own_games, submissions
+from arena.contest import challenges, own_games, own_submissions
 from arena.contest.unpacker import Upload
 from arena.errors import Refusal
 from arena.records.saved_game import SavedGame, encode_game
@@ -15,6 +15,7 @@ from arena.server.uploads import UploadReceiver
 from arena.server.view import READ, View, redirect, root
 from arena.site.replay import replay_page
 from arena.store.people import Competitor
+from arena.support.text import decode
 
 _LATEST_GAMES, _MOST_REPORTS = 6, 30
 _PAGE = 50
@@ -29,7 +30,7 @@ def submission_routes(view: View, receiver: UploadReceiver) -> APIRouter:
     def submit_page(request: Request, game: str | None = None) -> Response:
         if (me := view.visitor(request)) is None:
             return view.sign_in_page(request)
-        mine = submissions.of_game(workspace, contest, me, game)
+        mine = own_submissions.of_game(workspace, contest, me, game)
         wanted = mine.entry and own_games.GameFilter(mine.game, _LATEST_GAMES, mine.entry.label)
         games = wanted and own_games.openable(workspace, me, wanted)
         return view.own_page(request, "submit.html", me, mine, games=games)
@@ -47,12 +48,12 @@ def submission_routes(view: View, receiver: UploadReceiver) -> APIRouter:
 
     @routes.api_route("/me/versions", methods=READ)
     def versions(request: Request, me: Annotated[Competitor, signed_in], game: str | None = None) -> Response:
-        mine = submissions.of_game(workspace, contest, me, game)
+        mine = own_submissions.of_game(workspace, contest, me, game)
         return view.own_page(request, "versions.html", me, mine, most=_MOST_REPORTS)
 
     @routes.post("/me/versions")
     def choose(request: Request, me: Annotated[Competitor, signed_in], form: Form) -> Response:
-        chosen = submissions.choose(workspace, contest, me, number_in(form, "version"))
+        chosen = own_submissions.choose(workspace, contest, me, number_in(form, "version"))
         return redirect(request, f"me/versions?game={chosen.game}")
 
     return routes
@@ -83,7 +84,7 @@ def game_routes(view: View) -> APIRouter:
         only: Literal["", "losses", "forfeits"] = "",
         before: int | None = None,
     ) -> Response:
-        mine = submissions.of_game(workspace, contest, me, game)
+        mine = own_submissions.of_game(workspace, contest, me, game)
         wanted = own_games.GameFilter(
             mine.game, bot=bot, against=against, only=only or None, before=before, limit=_PAGE + 1
         )
@@ -115,7 +116,7 @@ def game_routes(view: View) -> APIRouter:
     def challenges_page(
         request: Request, me: Annotated[Competitor, signed_in], game: str | None = None
     ) -> Response:
-        mine = submissions.of_game(workspace, contest, me, game)
+        mine = own_submissions.of_game(workspace, contest, me, game)
         shown = challenges.overview(workspace, contest, me, mine.game)
         return view.own_page(request, "challenges.html", me, mine, overview=shown, length=challenges.GAMES)
 
@@ -127,7 +128,7 @@ def game_routes(view: View) -> APIRouter:
     @routes.api_route("/me/challenges/{number}", methods=READ)
     def match(request: Request, me: Annotated[Competitor, signed_in], number: int) -> Response:
         found, played_games = challenges.load(workspace, me, number)
-        mine = submissions.of_game(workspace, contest, me, found.challenge.game)
+        mine = own_submissions.of_game(workspace, contest, me, found.challenge.game)
         return view.own_page(request, "match.html", me, mine, match=found, played_games=played_games)
 
     @routes.api_route("/me/challenges/{number}/{place}", methods=READ)
@@ -139,5 +140,26 @@ def game_routes(view: View) -> APIRouter:
             raise Refusal("not_found", f"Challenge {number} has no such game.")
         seat, saved = played_games[place - 1]
         return await replay(request, saved, (seat,), "The challenge", f"me/challenges/{number}")
+
+    return routes
+
+
+def editor_routes(view: View) -> APIRouter:
+    """Return the routes from which the editor in the browser loads a competitor's versions."""
+    routes, workspace = APIRouter(), view.workspace
+
+    @routes.api_route("/me/sources.json", methods=READ)
+    def sources(request: Request, game: str) -> dict[str, Any]:
+        """Say who is signed in, if anyone, and which of their versions the editor can open."""
+        if (me := view.visitor(request)) is None:
+            return {"name": None, "versions": []}
+        own = own_submissions.editable(workspace, me, view.contest.conditions(game).game)
+        versions = [{"id": version.id, "label": version.label} for version in own]
+        return {"name": me.name, "pseudonym": me.pseudonym, "versions": versions}
+
+    @routes.api_route("/me/sources/{number:int}.json", methods=READ)
+    def source(me: Annotated[Competitor, Depends(view.competitor)], number: int) -> dict[str, str]:
+        """Give a competitor the source of one of their own versions."""
+        return {"source": decode(own_submissions.script(workspace, me, number))}
 
     return routes

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from arena.store.people import State
+from arena.store.submissions import State
 
 
 class Problem(BaseModel):

@@ -13,7 +13,8 @@ from arena.contest.unpacker import Upload
 from arena.contest.uploads import MOST_WAITING, UploadLimiter
 from arena.errors import Refusal
 from arena.store.contest import Contest
-from arena.store.people import Competitor, StoredSubmission
+from arena.store.people import Competitor
+from arena.store.submissions import StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from arena.contest import server_paths
 from arena.contest.own_ratings import OwnRatings
-from arena.contest.submissions import MySubmissions
+from arena.contest.own_submissions import MySubmissions
 from arena.errors import ArenaError, Hint, Refusal
 from arena.games import find_game
 from arena.people import tokens

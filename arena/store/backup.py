@@ -33,7 +33,7 @@ Step = Callable[[Workspace], object]
 FORMAT = 2
 _LABEL = b"\nDice Arena backup, SHA-256 "
 _LINE_BYTES = len(_LABEL) + 64 + 1
-# This reads SQLite's signature, page size, number of pages and user_version.
+# SQLite's signature, page size, number of pages and user_version.
 _HEADER = struct.Struct(">16sH10xI28xI")
 
 
@@ -73,8 +73,7 @@ def restore(workspace: Workspace, path: Path, audit: Step | None = None, finish:
             if not any(present := _row_counts(target)):
                 _copy(source, target)
                 _continue_numbering(target)
-                # Settings go before the commit, so that no frozen results are ever there without their
-                # freeze.
+                # The settings are written before the commit, so that results never lack their freeze.
                 if settings := _settings(source):
                     write_whole(workspace.contest_file, settings)
                 write_whole(begun, note)
@@ -109,7 +108,7 @@ def _checked(workspace: Workspace, path: Path, audit: Step | None) -> Iterator[W
             raise ArenaError(
                 f"{path} is from a newer Dice Arena, or is damaged. Upgrade, and try again."
             ) from None
-        except Unusable as fault:
+        except BadBackup as fault:
             raise ArenaError(
                 f"{path} {fault}. Nothing was restored. Copy it again, or use another file that "
                 "`arena backup` wrote."
@@ -139,7 +138,7 @@ def _search_for_damage(backup: Workspace, audit: Step | None) -> None:
             # Keep the cause, and drop the remedy.
             sign = str(error).partition(". ")[0] or type(error).__name__
     if sign:
-        raise Unusable(f"is damaged ({excerpt(sign.rstrip('.'), 200)})")
+        raise BadBackup(f"is damaged ({excerpt(sign.rstrip('.'), 200)})")
 
 
 def _settings(sql: Connection) -> bytes | None:
@@ -154,7 +153,7 @@ def _row_counts(sql: Connection) -> list[int]:
 
 def _copy(source: Connection, target: Connection) -> None:
     for table in metadata.sorted_tables:
-        # Each such row may be huge.
+        # A row that holds a bot's files may be huge, so those are copied one at a time.
         holds_bots = any(column.name in ("archive", "content") for column in table.c)
         query = table.select().execution_options(yield_per=1 if holds_bots else _ROWS_AT_ONCE)
         for rows in source.execute(query).mappings().partitions():
@@ -173,12 +172,12 @@ def _continue_numbering(sql: Connection) -> None:
                 )
 
 
-class Unusable(Exception):
+class BadBackup(Exception):
     """Raised for a bad backup. Its message completes a sentence that begins with the file's name."""
 
 
 def append_checksum(path: Path) -> None:
-    line = _line(path)
+    line = _checksum_line(path)
     with path.open("ab") as file:
         file.write(line)
 
@@ -186,7 +185,7 @@ def append_checksum(path: Path) -> None:
 def strip_checksum(path: Path) -> bool:
     """Verify the checksum at the end of a backup and cut it off, leaving a plain SQLite file.
 
-    Return False if the backup is of an older format that has no checksum. Raise Unusable if it is damaged.
+    Return False if the backup is of an older format that has no checksum. Raise BadBackup if it is damaged.
     """
     with path.open("rb") as file:
         signature, page_size, pages, format_ = _HEADER.unpack(
@@ -197,18 +196,18 @@ def strip_checksum(path: Path) -> bool:
         line = file.read()
     if line.startswith(_LABEL):
         os.truncate(path, last_line)
-        if line != _line(path):
-            raise Unusable("is damaged: it does not match its checksum")
+        if line != _checksum_line(path):
+            raise BadBackup("is damaged: it does not match its checksum")
         return True
     if signature != b"SQLite format 3\0":
-        raise Unusable("is not a backup, or its start is damaged")
+        raise BadBackup("is not a backup, or its start is damaged")
     if size < page_size * pages + (_LINE_BYTES if format_ == FORMAT else 0):
-        raise Unusable("was cut short")
+        raise BadBackup("was cut short")
     if format_:
-        raise Unusable("is damaged: its checksum cannot be read")
+        raise BadBackup("is damaged: its checksum cannot be read")
     return False
 
 
-def _line(path: Path) -> bytes:
+def _checksum_line(path: Path) -> bytes:
     with path.open("rb") as file:
         return _LABEL + hashlib.file_digest(file, "sha256").hexdigest().encode() + b"\n"

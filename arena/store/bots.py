@@ -1,6 +1,6 @@
 """Stores bots, their immutable versions, and their files."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class Version(NamedTuple):
     house: bool
     retired: bool
     current: bool
-    hashed_name: str | None  # If the bot was renamed, this is the name that older plans hashed.
+    hashed_name: str | None  # the name that older plans hashed, if the bot was renamed
     forgotten: bool = False  # whether its owner has been erased
 
     @property
@@ -124,14 +124,6 @@ def bundle(sql: Connection, digest: str) -> Bundle:
         return found
     labels = ", ".join(version.label for version in _where(sql, versions.c.digest == digest)[:3])
     raise ArenaError(f"The stored source of {labels} is damaged. Submit it again, or restore a backup.")
-
-
-def erase(sql: Connection, digests: Iterable[str]) -> None:
-    """Erase the bots' files that have the given digests, except large files that other versions share.
-
-    The versions themselves stay listed.
-    """
-    files.erase(sql, digests)
 
 
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:

@@ -30,9 +30,9 @@ class Challenge(NamedTuple):
 
 
 class ChallengeGame(NamedTuple):
-    """One game of a challenge (an unrated match that a competitor asked for), with the challenger's seat."""
+    """One game of a challenge, with the challenger's seat."""
 
-    seat: int  # the challenger's
+    seat: int
     saved: SavedGame
 
 

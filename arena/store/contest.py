@@ -1,12 +1,11 @@
-"""A contest's settings as they are saved, and the queries that its background jobs watch."""
+"""A contest's settings, and the file in the results folder that keeps them."""
 
-from collections import Counter
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from arena.bots import MOST_BYTES
 from arena.errors import ArenaError, Refusal
@@ -14,7 +13,6 @@ from arena.records import format2
 from arena.records.encoding import freeze, thaw
 from arena.records.record import Conditions
 from arena.store.people import Competitor
-from arena.store.tables import bots, challenges, entrants, series, submissions, tournaments, versions
 from arena.store.tournaments import finals_since
 from arena.store.workspace import Workspace
 from arena.support.files import replacing
@@ -56,9 +54,7 @@ class Contest(Quotas):
         raise Refusal("not_found", f"This contest has no game {excerpt(game, 40)!r}. It has: {names}.")
 
     def plays_under(self, conditions: Conditions) -> bool:
-        """Say whether games with the given rules and limits belong to the contest, and not to a side
-        tournament.
-        """
+        """Say whether games under these rules and limits are the contest's, and not a side tournament's."""
         return not self.games or conditions in self.games.values()
 
     def deadline_for(self, competitor: Competitor | None) -> datetime | None:
@@ -94,9 +90,7 @@ class Contest(Quotas):
         return self.freeze.astimezone(UTC).replace(tzinfo=None)
 
     def frozen_games(self, sql: Connection) -> list[str]:
-        """Return the names of the games whose public results are frozen now. A game's final ends
-        its freeze.
-        """
+        """Return the games whose public results are frozen now. A game's final ends its freeze."""
         if (moment := self.frozen_at) is None:
             return []
         over = finals_since(sql, moment)
@@ -135,57 +129,3 @@ def hosted_contest(workspace: Workspace) -> Contest | None:
     """Return the contest that was last served from the results folder, if any was."""
     contest = saved_contest(workspace)
     return contest if contest and contest.games else None
-
-
-def has_begun(sql: Connection) -> bool:
-    """Say whether any competitor has submitted a bot."""
-    return sql.scalar(select(submissions.c.id).limit(1)) is not None
-
-
-def unused_digests(sql: Connection) -> set[str]:
-    """Return the digests (content hashes) of the submitted bots that the contest has no present use for.
-
-    Such a bot is not a current version in play, and is in no queued check, queued challenge or unfinished
-    tournament.
-    """
-    current = select(versions.c.digest).join_from(versions, bots).where(versions.c.number == bots.c.current)
-    entered = select(versions.c.digest).join_from(versions, entrants).join(tournaments)
-    in_challenge = (challenges.c.version_id == versions.c.id) | (challenges.c.rival_id == versions.c.id)
-    needed = (
-        select(versions.c.digest).join(challenges, in_challenge).where(challenges.c.state == "queued"),
-        select(submissions.c.digest).where(submissions.c.state == "queued"),
-        current.where(~bots.c.retired),
-        entered.where(tournaments.c.finished_at.is_(None)),
-    )
-    return set(sql.scalars(select(submissions.c.digest).except_(*needed)))
-
-
-def change_marker(sql: Connection) -> object:
-    """Return a value to poll, which changes whenever a bot does or a tournament begins or ends."""
-    state = sql.execute(select(bots).order_by(bots.c.id)).all()
-    return state, sql.execute(select(func.count(), func.count(tournaments.c.finished_at))).one()
-
-
-def public_state(sql: Connection, contest: Contest) -> object:
-    """Return a value to poll, which changes whenever a contest's public results may have changed."""
-    return change_marker(sql), last_series(sql), contest.is_open(), contest.frozen_at
-
-
-def last_series(sql: Connection) -> int:
-    """Return the id of the newest stored series, or 0."""
-    return sql.scalar(select(func.max(series.c.id))) or 0
-
-
-def tournaments_finished(sql: Connection, board_id: int, version_ids: list[int]) -> Counter[int]:
-    """Count, by version id, the finished tournaments that the given bot versions entered on a leaderboard."""
-    query = select(entrants.c.version_id, func.count()).join_from(entrants, tournaments)
-    query = query.where(entrants.c.version_id.in_(version_ids), tournaments.c.board_id == board_id)
-    rows = sql.execute(query.where(tournaments.c.finished_at.is_not(None)).group_by(entrants.c.version_id))
-    return Counter(dict(rows.all()))
-
-
-def live_games(sql: Connection) -> list[range]:
-    """Return the ranges of game ids that belong to unfinished tournaments."""
-    query = select(tournaments.c.first_game, tournaments.c.last_game)
-    rows = sql.execute(query.where(tournaments.c.finished_at.is_(None)))
-    return [range(first, last + 1) for first, last in rows]

@@ -197,16 +197,16 @@ def played(sql: Connection, stored: StoredSeries, with_logs: bool = False) -> Pl
     """
     named = select(bots.c.name, versions.c.number).join_from(versions, bots)
     first, second = (sql.execute(named.where(versions.c.id == v)).one() for v in stored.versions)
-    order = Series(
+    described = Series(
         number=stored.number,
         conditions=conditions_of(sql, stored.board_id),
         bots=(SeatedBot(name=first.name), SeatedBot(name=second.name)),
         key=stored.key,
         games=stored.score.games,
     )
-    ids = range(stored.first_game, stored.first_game + order.games)
+    ids = range(stored.first_game, stored.first_game + described.games)
     return PlayedSeries(
-        order, SeriesRecord(games_in(sql, stored, with_logs)), ids, (first.number, second.number)
+        described, SeriesRecord(games_in(sql, stored, with_logs)), ids, (first.number, second.number)
     )
 
 

@@ -24,9 +24,7 @@ class StoredLeaderboard(NamedTuple):
 
 
 def touch(sql: Connection, conditions: Conditions) -> int:
-    """Mark the leaderboard for `conditions` as the one last played, and return its id. Create it if
-    need be.
-    """
+    """Mark the leaderboard for `conditions` as the one last played, creating it if new. Return its id."""
     if board_id := find(sql, conditions):
         sql.execute(update(boards).where(boards.c.id == board_id).values(played_at=now()))
         return board_id
@@ -43,9 +41,7 @@ def every_leaderboard(sql: Connection, game: str | None = None) -> list[StoredLe
 
 
 def find(sql: Connection, conditions: Conditions) -> int | None:
-    """Return the id of the leaderboard for a game with the given rules and limits, or None if there
-    is none.
-    """
+    """Return the id of the leaderboard for a game with these rules and limits, or None."""
     found: int | None = sql.scalar(select(boards.c.id).where(boards.c.fingerprint == fingerprint(conditions)))
     return found
 

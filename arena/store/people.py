@@ -1,22 +1,14 @@
-"""Queries on competitors, and on their submissions, their choices of a version and their sign-ins."""
+"""Stores competitors, the hashes of their tokens, and their browsers' sign-ins."""
 
-from collections.abc import Collection
 from datetime import datetime
-from heapq import merge
 from itertools import chain, count, starmap
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from arena.bots import Bundle, Submission
 from arena.errors import ArenaError
-from arena.records.check_report import CheckReport
-from arena.store import files
-from arena.store.bots import Version
 from arena.store.tables import (
     added,
-    bots,
     challenges,
     choices,
     competitors,
@@ -27,10 +19,6 @@ from arena.store.tables import (
     versions,
 )
 from arena.support.names import name_key
-from arena.support.text import printable
-
-State = Literal["queued", "passed", "failed"]
-_QUEUED = submissions.c.state == "queued"
 
 
 class Competitor(NamedTuple):
@@ -55,29 +43,8 @@ class Competitor(NamedTuple):
 
     @property
     def person_id(self) -> int:
-        """The id of the person who is making a request: the acting member for a team, or else this
-        competitor.
-        """
+        """The id of the person who is making a request: a team's acting member, or else this competitor."""
         return self.member_id or self.id
-
-
-class StoredSubmission(NamedTuple):
-    """A bot that a competitor sent, without its files: when it came, and how its check ended."""
-
-    id: int
-    competitor_id: int
-    game: str
-    name: str
-    language: str
-    received_at: datetime
-    state: State
-    report: CheckReport | None  # None while it is queued
-    new_version: bool
-    late: bool  # as a course system marked it
-    member_id: int | None  # the member who sent it, if it is a team's
-    filename: str | None  # as it was uploaded to a contest
-    version: int | None  # the number of the version that it became, if it passed
-    bot_id: int | None
 
 
 def add_competitor(sql: Connection, name: str, **facts: object) -> Competitor:
@@ -93,9 +60,7 @@ def change_competitor(sql: Connection, competitor: Competitor, **facts: Any) -> 
 
 
 def delete_activity(sql: Connection, competitor_id: int) -> None:
-    """Delete a competitor's sign-ins, choices of version and challenges, and others' challenges of their
-    bots.
-    """
+    """Delete a competitor's sign-ins and choices of version, and every challenge by or against them."""
     token = select(competitors.c.token_hash).where(competitors.c.id == competitor_id)
     own_bots = (
         select(versions.c.bot_id)
@@ -129,11 +94,6 @@ def get_competitor(sql: Connection, competitor_id: int) -> Competitor:
     return every_competitor(sql, competitors.c.id == competitor_id)[0]
 
 
-def find_competitor(sql: Connection, name: str) -> Competitor | None:
-    """Return the first competitor who was given this name."""
-    return next(iter(every_competitor(sql, competitors.c.name_key == name_key(name))), None)
-
-
 def token_holder(sql: Connection, token_hash: str) -> Competitor | None:
     return next(iter(every_competitor(sql, competitors.c.token_hash == token_hash)), None)
 
@@ -146,98 +106,6 @@ def every_competitor(sql: Connection, *conditions: ColumnElement[Any]) -> list[C
 
 def set_token(sql: Connection, competitor_id: int, token_hash: str | None) -> None:
     sql.execute(update(competitors).where(competitors.c.id == competitor_id).values(token_hash=token_hash))
-
-
-def enqueue(
-    sql: Connection,
-    competitor_id: int,
-    game: str,
-    bot: Submission,
-    received_at: datetime,
-    late: bool = False,
-    member_id: int | None = None,
-    filename: str | None = None,
-) -> StoredSubmission:
-    """Add a bot to the queue of submissions that wait for their check."""
-    new = insert(submissions).values(
-        competitor_id=competitor_id,
-        game=game,
-        name=bot.name,
-        name_key=name_key(bot.name),
-        language=bot.language,
-        digest=bot.bundle.digest,
-        archive=bot.bundle.archive,
-        left_out=files.pack_left_out(bot),
-        received_at=received_at,
-        state="queued",
-        report="",
-        new_version=False,
-        late=late,
-        member_id=member_id,
-        filename=filename,
-    )
-    new_id = added(sql, new)
-    return _submissions(sql, submissions.c.id == new_id)[0]
-
-
-def queue(sql: Connection) -> list[StoredSubmission]:
-    """Return the submissions that wait for their check, oldest first."""
-    return _submissions(sql, _QUEUED)
-
-
-def submissions_of(
-    sql: Connection, competitor_id: int, submission_id: int | None = None
-) -> list[StoredSubmission]:
-    """Return a competitor's submissions, oldest first, or only the one with `submission_id`."""
-    only = [] if submission_id is None else [submissions.c.id == submission_id]
-    return _submissions(sql, submissions.c.competitor_id == competitor_id, *only)
-
-
-def queued_bot(sql: Connection, submission_id: int) -> Submission | None:
-    """Return a submission's bot, or None if the submission has left the queue."""
-    row = sql.execute(select(submissions).where(submissions.c.id == submission_id, _QUEUED)).first()
-    if row is None:
-        return None
-    return Submission(
-        row.name, row.language, Bundle(row.digest, row.archive), files.unpack_left_out(row.left_out)
-    )
-
-
-def settle(
-    sql: Connection,
-    submission_id: int,
-    report: CheckReport,
-    version: Version | None = None,
-    new: bool = False,
-) -> None:
-    """Store the report of a submission's check, and take the submission off the queue.
-
-    It has passed if `version` is given, and failed otherwise.
-    """
-    verdict = {"state": "passed", "version_id": version.id} if version else {"state": "failed"}
-    queued = update(submissions).where(submissions.c.id == submission_id, _QUEUED)
-    sql.execute(
-        queued.values(**verdict, report=_encoded(report), new_version=new, archive=None, left_out=None)
-    )
-
-
-def is_claimed(sql: Connection, game: str, name: str) -> bool:
-    """Say whether any competitor has a bot of this name, stored or in the queue."""
-    same = submissions.c.game == game, submissions.c.name_key == name_key(name)
-    claims = select(submissions.c.competitor_id).where(*same, submissions.c.state != "failed")
-    return sql.scalar(claims.limit(1)) is not None
-
-
-def was_handed_in(sql: Connection, bundle: Bundle) -> bool:
-    """Say whether any competitor has submitted a bot with the same files as `bundle`."""
-    same = submissions.c.digest.startswith(bundle.content_digest)
-    return sql.scalar(select(submissions.c.id).where(same).limit(1)) is not None
-
-
-def owners(sql: Connection) -> dict[int, int]:
-    """Map the id of each bot that a competitor owns to that competitor's id."""
-    query = select(versions.c.bot_id, submissions.c.competitor_id).join_from(submissions, versions)
-    return {row.bot_id: row.competitor_id for row in sql.execute(query.distinct())}
 
 
 def behind_pseudonyms(sql: Connection) -> dict[str, str]:
@@ -259,81 +127,6 @@ def pseudonym_of(sql: Connection, name: str) -> str | None:
         choices = ", ".join(sorted(filter(None, found)))
         raise ArenaError(f"Several competitors are called {name}. Give an ID, or a pseudonym: {choices}.")
     return next(iter(found), None)
-
-
-def submissions_by_id(sql: Connection, ids: Collection[int]) -> dict[int, StoredSubmission]:
-    return {one.id: one for one in _submissions(sql, submissions.c.id.in_(ids))}
-
-
-def digest_of(sql: Connection, submission_id: int) -> str:
-    return str(sql.scalar(select(submissions.c.digest).where(submissions.c.id == submission_id)))
-
-
-def rename_submissions(sql: Connection, competitor_id: int, game: str, old: str, new: str) -> None:
-    own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
-    named = update(submissions).where(*own, submissions.c.name_key == name_key(old))
-    sql.execute(named.values(name=new, name_key=name_key(new)))
-
-
-def _submissions(sql: Connection, *conditions: ColumnElement[Any]) -> list[StoredSubmission]:
-    """Return the submissions that meet the conditions, oldest first."""
-    own = (submissions.c[name] for name in StoredSubmission._fields[:-2])
-    query = select(*own, versions.c.number, versions.c.bot_id).outerjoin_from(submissions, versions)
-    rows = sql.execute(query.where(*conditions).order_by(submissions.c.id))
-    return [StoredSubmission._make(row)._replace(report=_decoded(row.report)) for row in rows]
-
-
-def _encoded(report: CheckReport) -> str:
-    """Encode a check's report as JSON, escaping control characters, as it quotes whatever the bot wrote."""
-
-    def cleaned(value: object) -> object:
-        if isinstance(value, msgspec.Struct):
-            return {key: cleaned(item) for key, item in msgspec.structs.asdict(value).items()}
-        if isinstance(value, list | tuple):
-            return [cleaned(item) for item in value]
-        return printable(value) if isinstance(value, str) else value
-
-    return msgspec.json.encode(cleaned(report)).decode()
-
-
-def _decoded(report: str) -> CheckReport | None:
-    return msgspec.json.decode(report, type=CheckReport) if report else None
-
-
-class Pick(NamedTuple):
-    """A competitor's entering of one bot version, by a submission that passed or by going back to it."""
-
-    version_id: int
-    at: datetime
-
-
-def add_choice(sql: Connection, competitor_id: int, version_id: int) -> None:
-    """Record that a competitor has chosen one of their earlier bot versions as their entry."""
-    sql.execute(insert(choices).values(competitor_id=competitor_id, version_id=version_id, chosen_at=now()))
-
-
-def picks_of(sql: Connection, competitor_id: int, game: str) -> list[Pick]:
-    """Return each time that a competitor entered a bot version in a game, by upload or choice,
-    oldest first.
-    """
-    own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
-    sent = select(submissions.c.version_id, submissions.c.received_at).order_by(submissions.c.id)
-    chosen = (
-        select(choices.c.version_id, choices.c.chosen_at)
-        .select_from(choices.join(versions).join(bots))
-        .order_by(choices.c.id)
-    )
-    queries = (
-        sent.where(*own, submissions.c.state == "passed"),
-        chosen.where(choices.c.competitor_id == competitor_id, bots.c.game == game),
-    )
-    return list(merge(*(map(Pick._make, sql.execute(query).all()) for query in queries), key=lambda p: p.at))
-
-
-def with_picks(sql: Connection, game: str) -> list[int]:
-    """Return the ids of the competitors who have a submission in `game` that passed its check."""
-    query = select(submissions.c.competitor_id).distinct().order_by(submissions.c.competitor_id)
-    return list(sql.scalars(query.where(submissions.c.game == game, submissions.c.state == "passed")))
 
 
 def add_sign_in(sql: Connection, key_hash: str, token_hash: str, ends_at: datetime, most: int) -> None:

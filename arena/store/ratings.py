@@ -17,7 +17,7 @@ class Snapshot(NamedTuple):
     """The totals of a leaderboard's results when a tournament ended, from which its entrants were rated."""
 
     tournament_id: int
-    version_ids: list[int]  # These are the tournament's entrants.
+    version_ids: list[int]  # the tournament's entrants
     tallies: list[SeriesTally]
 
 

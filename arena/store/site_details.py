@@ -28,9 +28,7 @@ def read(sql: Connection) -> SiteDetails:
 
 
 def change(workspace: Workspace, given: dict[str, str]) -> None:
-    """Store the site's texts in `given`, keyed by `SiteDetails` field, and leave the other texts as
-    they are.
-    """
+    """Store the texts in `given`, keyed by `SiteDetails` field. The site's other texts stay as they are."""
     for name, text in given.items():
         if len(text) > _LONGEST[name]:
             raise ArenaError(

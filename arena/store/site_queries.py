@@ -28,7 +28,7 @@ class RatingPoint(NamedTuple):
     """A bot's rating at the end of a tournament."""
 
     tournament_id: int
-    version: int  # This is the version's number, not its id.
+    version: int  # the version's number, not its id
     mu: float
     sigma: float
 

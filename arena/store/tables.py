@@ -78,7 +78,7 @@ bundle_parts = Table(
     "bundle_parts",
     metadata,
     Column("bundle", ForeignKey("bundles.digest"), primary_key=True),
-    Column("place", Integer, primary_key=True),  # This is the part's offset in what is left of the zip.
+    Column("place", Integer, primary_key=True),  # the part's offset in what is left of the zip
     required("part", ForeignKey("parts.digest")),
 )
 
@@ -91,8 +91,8 @@ bots = Table(
     required("name_key", Text),
     required("house", Boolean),
     required("retired", Boolean),
-    required("current", Integer),  # This is a version's number, or 0 if the bot's owner has no entry.
-    Column("hashed_name", Text),  # If the bot was renamed, this is the name that older plans hashed.
+    required("current", Integer),  # a version's number, or 0 if the bot's owner has no entry
+    Column("hashed_name", Text),  # the name that older plans hashed, if the bot was renamed
     flag("forgotten"),  # its owner has been erased
     UniqueConstraint("game", "name_key"),
 )
@@ -114,7 +114,7 @@ boards = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("game", Text),
-    required("fingerprint", Text),  # This is the hash of the conditions.
+    required("fingerprint", Text),  # the hash of the conditions
     required("conditions", Text),  # JSON
     required("played_at", DateTime),
     UniqueConstraint("fingerprint"),
@@ -135,8 +135,8 @@ tournaments = Table(
     required("last_game", BigInteger),
     required("started_at", DateTime),
     Column("finished_at", DateTime),
-    Column("rated_through", Integer),  # This is the id of the last series that its entrants' ratings count.
-    Column("lane", Text),  # If a contest began the tournament, this names its tournament queue.
+    Column("rated_through", Integer),  # the id of the last series that its entrants' ratings count
+    Column("lane", Text),  # its tournament queue, if a contest began the tournament
     flag("redacted"),  # If true, a name was erased from the plan, which no longer matches its commitment.
 )
 
@@ -144,7 +144,7 @@ entrants = Table(
     "entrants",
     metadata,
     Column("tournament_id", ForeignKey("tournaments.id"), primary_key=True),
-    Column("place", Integer, primary_key=True),  # This is the entrant's index in the plan.
+    Column("place", Integer, primary_key=True),  # the entrant's index in the plan
     required("version_id", ForeignKey("versions.id")),
     Column("mu", Double),  # The rating is as it stood when the tournament ended.
     Column("sigma", Double),
@@ -185,12 +185,12 @@ records = Table(
     Column("remarks", LargeBinary),  # zlib of JSON
 )
 
-# This holds each game's luck, for series that have been analysed. Nothing here is hashed or verified.
+# Each game's luck, for series that have been analysed. Nothing here is hashed or verified.
 lucks = Table(
     "fortunes",
     metadata,
     Column("series_id", ForeignKey("series.id"), primary_key=True),
-    required("evaluator", Integer),  # This is the evaluator's version.
+    required("evaluator", Integer),  # the evaluator's version
     required("games", LargeBinary),  # zlib of JSON
 )
 
@@ -221,12 +221,12 @@ competitors = Table(
     Column("id", Integer, primary_key=True),
     required("name", Text),
     required("name_key", Text),  # A number is added if someone else has the same name.
-    Column("token_hash", Text),  # This is null once the token is revoked.
-    Column("ident", Text),  # This is the person's ID in a roster.
-    Column("system", Text),  # This names the course system whose download listed the person.
-    Column("account", Text),  # This is the person's ID in that system.
+    Column("token_hash", Text),  # null once the token is revoked
+    Column("ident", Text),  # the person's ID in a roster
+    Column("system", Text),  # the course system whose download listed the person
+    Column("account", Text),  # the person's ID in that system
     Column("team_id", Integer),  # A team is another competitor, whose entry its members share.
-    Column("deadline", DateTime),  # This is set if the person has an extension.
+    Column("deadline", DateTime),  # set if the person has an extension
     Column("pseudonym", Text),
     flag("disqualified"),
     Column("email", Text),
@@ -245,19 +245,19 @@ submissions = Table(
     Column("id", Integer, primary_key=True),
     required("competitor_id", ForeignKey("competitors.id")),
     required("game", Text),
-    required("name", Text),  # This is the bot's name.
+    required("name", Text),  # the bot's name
     required("name_key", Text),
     required("language", Text),
     required("digest", Text),
     required("received_at", DateTime),
     required("state", Text),  # queued, passed or failed
     required("report", Text),  # the JSON of a CheckReport, or empty while it is queued
-    Column("version_id", ForeignKey("versions.id")),  # This is set once the submission has passed.
+    Column("version_id", ForeignKey("versions.id")),  # set once the submission has passed
     required("new_version", Boolean),
     Column("archive", LargeBinary),  # The zip is kept here only while it is queued.
-    flag("late"),  # A course system marked the submission as late.
-    Column("member_id", Integer),  # This is set if a member sent the submission for their team.
-    Column("filename", Text),  # This is set if the submission was uploaded to a contest.
+    flag("late"),  # written only by release 0.2.0; migration 0010 copies it to `hand_ins`
+    Column("member_id", Integer),  # set if a member sent the submission for their team
+    Column("filename", Text),  # set if the submission was uploaded to a contest
     Column("left_out", LargeBinary),  # see `files.pack_left_out`; kept only while it is queued
     Index(None, "competitor_id"),
     Index(None, "state"),
@@ -301,7 +301,7 @@ challenges = Table(
     required("game", Text),
     required("version_id", ForeignKey("versions.id")),
     Column("rival_id", ForeignKey("versions.id")),
-    Column("house_bot", Text),  # This is set if the rival is a house bot.
+    Column("house_bot", Text),  # set if the rival is a house bot
     required("asked_at", DateTime),
     required("state", Text),  # queued, played or failed
     *(required(name, Integer) for name in ("wins", "draws", "losses")),
@@ -324,9 +324,9 @@ assignments = Table(
     Column("id", Integer, primary_key=True),
     required("name", Text),
     required("conditions", Text),  # JSON
-    required("system", Text),  # This names the course system that the newest download came from.
-    Column("sheet", LargeBinary),  # This is that system's own sheet, to be filled in with marks.
-    Column("scheme", Text),  # This is the TOML of the scheme last used, for the term's table.
+    required("system", Text),  # the course system that the newest download came from
+    Column("sheet", LargeBinary),  # that system's own sheet, to be filled in with marks
+    Column("scheme", Text),  # the TOML of the scheme last used, for the term's table
     UniqueConstraint("name"),
 )
 
@@ -336,8 +336,8 @@ enrolments = Table(
     metadata,
     Column("assignment_id", ForeignKey("assignments.id"), primary_key=True),
     Column("competitor_id", ForeignKey("competitors.id"), primary_key=True),
-    Column("team_id", ForeignKey("competitors.id")),  # This is their team in this assignment.
-    Column("account", Text),  # This is the course system's ID for them in this assignment.
+    Column("team_id", ForeignKey("competitors.id")),  # their team in this assignment
+    Column("account", Text),  # the course system's ID for them in this assignment
 )
 
 hand_ins = Table(
@@ -345,19 +345,19 @@ hand_ins = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     required("assignment_id", ForeignKey("assignments.id")),
-    required("label", Text),  # This is the sender's name and ID, as the download gave them.
+    required("label", Text),  # the sender's name and ID, as the download gave them
     required("state", Text),  # marked, waiting or replaced
-    Column("owner_id", ForeignKey("competitors.id")),  # This is the student or team, if that is known.
-    Column("sender_id", ForeignKey("competitors.id")),  # This is the student whom `label` names.
-    required("candidates", Text),  # This is a JSON list of the competitors whose hand-in it may be.
-    required("doubt", Text),  # This says why it waits for the teacher.
-    Column("digest", ForeignKey("bundles.digest")),  # This is null if the files could not be read.
+    Column("owner_id", ForeignKey("competitors.id")),  # the student or team, if that is known
+    Column("sender_id", ForeignKey("competitors.id")),  # the student whom `label` names
+    required("candidates", Text),  # a JSON list of the competitors whose hand-in it may be
+    required("doubt", Text),  # why it waits for the teacher
+    Column("digest", ForeignKey("bundles.digest")),  # null if the files could not be read
     required("language", Text),
-    required("problem", Text),  # This says why the files could not be read.
-    Column("handed_in", Text),  # This is in ISO 8601, with a time zone only if the course system gave one.
-    Column("late", Boolean),  # This is null if the course system does not say.
+    required("problem", Text),  # why the files could not be read
+    Column("handed_in", Text),  # in ISO 8601, with a time zone only if the course system gave one
+    Column("late", Boolean),  # null if the course system does not say
     required("stored_at", DateTime),
-    Column("submission_id", ForeignKey("submissions.id")),  # This is set once it has been checked.
+    Column("submission_id", ForeignKey("submissions.id")),  # set once it has been checked
     Column("left_out", LargeBinary),  # see `files.pack_left_out`
     Index(None, "assignment_id"),
 )
@@ -370,7 +370,7 @@ appeals = Table(
     required("assignment_id", ForeignKey("assignments.id")),
     required("competitor_id", ForeignKey("competitors.id")),
     required("kind", Text),  # play, mark, time, extension or withdrawal
-    required("value", Text),  # This is the conditions' JSON, the mark, or a time in ISO 8601.
+    required("value", Text),  # the conditions' JSON, the mark, or a time in ISO 8601
     Column("hand_in_id", ForeignKey("hand_ins.id")),
     Column("submission_id", ForeignKey("submissions.id")),
     required("reason", Text),

@@ -17,7 +17,7 @@ from arena.stats.score import Score, Tally
 from arena.store import leaderboards, ratings
 from arena.store.tables import added, bots, entrants, now, series, tournaments, versions
 
-FINAL = "The final"  # This is the title of a contest's final tournament.
+FINAL = "The final"  # the title of a contest's final tournament
 
 
 class Tournament(NamedTuple):
@@ -26,7 +26,7 @@ class Tournament(NamedTuple):
     id: int
     board_id: int
     title: str | None
-    lane: str | None  # If a contest began the tournament, this names its tournament queue.
+    lane: str | None  # its tournament queue, if a contest began the tournament
     plan: TournamentPlan
     secret: bytes  # Never show the secret before `finished_at` is set.
     commitment: str
@@ -36,7 +36,7 @@ class Tournament(NamedTuple):
     finished_at: datetime | None
     rated_through: int | None
     redacted: bool  # If true, a name was erased from the plan, so it cannot be verified.
-    version_ids: list[int]  # These are in the order of the plan's entrants.
+    version_ids: list[int]  # in the order of the plan's entrants
 
 
 class Totals(NamedTuple):

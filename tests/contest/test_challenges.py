@@ -9,7 +9,7 @@ from arena.people import tokens
 from arena.runner.build import BuildCache
 from arena.runner.pools.local import LocalPool
 from arena.store import challenges as stored
-from arena.store import games, people, tournaments
+from arena.store import games, people, submissions, tournaments
 from arena.store.tables import now
 from tests.bots import bot
 from tests.generated import Generator
@@ -102,9 +102,9 @@ def test_forgetting_someone_takes_their_sign_ins_choices_and_challenges(stage):
     give_up(stage, ask(stage, his, f"@{hers.id}", stage.bo))
     unrelated = ask(stage, his, competitor=stage.bo)
     with stage.workspace.db.writing() as sql:
-        people.add_choice(sql, stage.ann.id, hers.id)
+        submissions.add_choice(sql, stage.ann.id, hers.id)
         people.delete_activity(sql, stage.ann.id)
-        assert len(people.picks_of(sql, stage.ann.id, "battle")) == 1
+        assert len(submissions.picks_of(sql, stage.ann.id, "battle")) == 1
         assert [one.id for who in (stage.ann, stage.bo) for one in stored.asked_by(sql, who.id)] == [
             unrelated
         ]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.contest import final, own_games, submissions
+from arena.contest import final, own_games, own_submissions
 from arena.errors import ArenaError, Refusal
 from arena.people import entries
 from arena.store import bots
@@ -21,7 +21,7 @@ def entry(stage, competitor):
 
 
 def choose(stage, competitor, version):
-    submissions.choose(stage.workspace, stage.contest, competitor, version.id)
+    own_submissions.choose(stage.workspace, stage.contest, competitor, version.id)
 
 
 def test_names_that_are_not_free(stage):

@@ -3,12 +3,11 @@ import shutil
 from contextlib import closing
 
 from arena.bots import read_upload
-from arena.contest import submissions
+from arena.contest import checker
 from arena.contest.ladder import PlacementQueue
 from arena.play import lookup
 from arena.records.check_report import CheckReport
-from arena.store import bots
-from arena.store import people as stored
+from arena.store import bots, submissions
 from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.bots import bot
@@ -30,9 +29,9 @@ def test_a_contest_from_the_first_release_keeps_its_house_bots(arena):
     ) as workspace:
         with workspace.db.writing() as sql:
             old = bots.submit(sql, "battle", OLD, house=True)
-            submissions.conclude(sql, stored.queue(sql)[0], CheckReport(True, ""), None)
+            checker.conclude(sql, submissions.queue(sql)[0], CheckReport(True, ""), None)
         contest = hosted_contest(workspace)
-        placements = PlacementQueue("Placements", workspace, contest, new_pool=None).fields(
+        placements = PlacementQueue("Placements", workspace, contest, new_pool=None).due_entrants(
             contest.games["battle"], []
         )
         assert {opponent for _, opponent in placements} == {old}

@@ -15,8 +15,7 @@ from arena.errors import Refusal
 from arena.people import tokens
 from arena.records.check_report import CheckReport
 from arena.runner.build import BuildCache
-from arena.store import bots
-from arena.store import people as stored
+from arena.store import bots, submissions
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.downloads import zipped
@@ -53,9 +52,9 @@ def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
         with workspace.db.writing() as sql:
             versions = {kind: bots.submit(sql, "battle", sent[kind]) for kind in kinds[2:5]}
             for kind in kinds[:5]:
-                submission = stored.enqueue(sql, owner.id, "battle", sent[kind], now())
+                submission = submissions.enqueue(sql, owner.id, "battle", sent[kind], now())
                 if kind != "queued":
-                    stored.settle(sql, submission.id, CheckReport(True, ""), versions.get(kind))
+                    submissions.settle(sql, submission.id, CheckReport(True, ""), versions.get(kind))
         generator.tournament([versions["entered"], generator.bot("rival")], most_series=0)
         CacheCleaner(workspace).step()
     assert [kind for kind, program in programs.items() if not program.intact()] == ["failed", "replaced"]
@@ -65,8 +64,8 @@ def test_only_the_builds_that_a_contest_is_done_with_are_swept(tmp_path):
 def test_the_queue_keeps_the_list_of_what_was_left_out(stage):
     bot = unpacked(zipped({"bot.py": "pass", "bot.pyc": "compiled"}))
     with stage.workspace.db.writing() as sql:
-        queued = stored.enqueue(sql, stage.ann.id, "battle", bot, now())
-        assert stored.queued_bot(sql, queued.id).left_out == {"bot.pyc": "build output"}
+        queued = submissions.enqueue(sql, stage.ann.id, "battle", bot, now())
+        assert submissions.queued_bot(sql, queued.id).left_out == {"bot.pyc": "build output"}
 
 
 def test_the_list_of_games_does_not_show_the_servers_folders(stage, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 
 from arena.bots import read_bot
 from arena.play import lookup
-from arena.store import bots, people
+from arena.store import bots, people, submissions
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.bots import bot
@@ -38,7 +38,7 @@ def arena(tmp_path_factory):
         for name, file in [("own", "own.py"), ("crasher", "crasher.py"), ("touch ran", "own.py")]:
             bots.submit(sql, "battle", read_bot(arena.folder / file, name))
         handed_in = read_bot(arena.folder / "download/hand-in.py", "ada")
-        people.enqueue(sql, people.add_competitor(sql, "Ada").id, "battle", handed_in, now())
+        submissions.enqueue(sql, people.add_competitor(sql, "Ada").id, "battle", handed_in, now())
     arena("match", "own.py", "random", "--game", "battle", "--games", 1, "--seed", 1, "--save", "game.json")
     return arena
 

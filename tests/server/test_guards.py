@@ -10,8 +10,8 @@ import pytest
 
 from arena.bots import read_upload
 from arena.contest import unpacker
+from arena.contest.checker import SubmissionQueue
 from arena.contest.host import CacheCleaner
-from arena.contest.submissions import SubmissionQueue
 from arena.errors import ArenaError
 from arena.people import tokens
 from arena.server import app, uploads

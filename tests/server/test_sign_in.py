@@ -12,11 +12,11 @@ from alembic.config import Config
 from anyio.from_thread import start_blocking_portal
 from sqlalchemy import MetaData, create_engine, insert, select, update
 
-from arena.contest import submissions
+from arena.contest import checker
 from arena.people import competitors, entries, tokens
 from arena.records.check_report import CheckReport
 from arena.server import app
-from arena.store import contest as contest_queries
+from arena.store import contest_queries, submissions
 from arena.store import people as stored
 from arena.store.contest import hosted_contest
 from arena.store.database import MIGRATIONS, parse_url
@@ -188,7 +188,7 @@ def test_a_contest_of_the_first_release_carries_on(tmp_path, database):
             client = browser(workspace, contest, token)
             assert "It is being built" in client.get("/upload").text
             with workspace.db.writing() as sql:
-                submissions.conclude(sql, stored.queue(sql)[0], CheckReport(True, "It works."), contest)
+                checker.conclude(sql, submissions.queue(sql)[0], CheckReport(True, "It works."), contest)
                 [version] = entries.own_versions(sql, competitors.named(sql, "Ada").id)
             listed = client.get("/api/v1/submissions", headers={"authorization": f"Bearer {token}"}).json()
             assert [(one["name"], one["playing"]) for one in listed["submissions"]] == [("ada", True)]

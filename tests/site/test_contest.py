@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.contest import submissions
+from arena.contest import own_submissions
 from arena.site import publish
 from arena.store import bots, past
 from arena.store.contest import Contest, hosted_contest, save_contest
@@ -60,7 +60,7 @@ def test_a_frozen_site_shows_nothing_newer_until_the_final(tmp_path, database):
         assert frozen["leaderboards/1.json"] == thawed["leaderboards/1.json"]
         assert "are frozen" in frozen["index.html"] and "are frozen" in frozen["leaderboards/1.html"]
 
-        submissions.choose(workspace, stage.contest, stage.ann, first.id)
+        own_submissions.choose(workspace, stage.contest, stage.ann, first.id)
         cherry, newer = stage.passes(stage.bo, "cherry"), generator.bot("other")
         play(first, cherry, newer, generator.bot("newcomer"))
         play(second, berry, other, most_series=3)

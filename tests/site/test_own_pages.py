@@ -16,7 +16,7 @@ import uvicorn
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from arena.contest import challenges, submissions
+from arena.contest import challenges, checker
 from arena.people import erasure, tokens
 from arena.records.check_report import CheckReport
 from arena.records.record import LogEntry
@@ -24,8 +24,7 @@ from arena.reports import leaderboard
 from arena.server import app
 from arena.site import publish
 from arena.store import challenges as stored_challenges
-from arena.store import games
-from arena.store import people as stored
+from arena.store import games, submissions
 from arena.store.contest import save_contest
 from arena.store.workspace import Workspace
 from tests.bots import eventually
@@ -90,7 +89,7 @@ def refresh(page):
 
 def check_next(stage, report):
     with stage.workspace.db.writing() as sql:
-        submissions.conclude(sql, stored.queue(sql)[0], report, stage.contest)
+        checker.conclude(sql, submissions.queue(sql)[0], report, stage.contest)
 
 
 def play(stage, skills, **how):

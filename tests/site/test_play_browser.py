@@ -24,7 +24,7 @@ from arena.records.record import Conditions
 from arena.server import app
 from arena.site import keep_offline, publish
 from arena.site.browser import runtime
-from arena.store import people
+from arena.store import submissions
 from arena.store.contest import save_contest
 from arena.store.workspace import Workspace
 from tests.browser_games import GAMES, NAMES, STARTER, ask, install_pig, random_game, worker
@@ -293,8 +293,8 @@ def test_a_competitor_opens_their_own_version_which_does_not_run_and_submits_a_c
     battle.locator("#send").click()
     battle.get_by_text("It is being built and tried").wait_for()
     with stage.workspace.db.reading() as sql:
-        sent = people.submissions_of(sql, stage.ann.id)[-1]
-        files = people.queued_bot(sql, sent.id).bundle.files()
+        sent = submissions.submissions_of(sql, stage.ann.id)[-1]
+        files = submissions.queued_bot(sql, sent.id).bundle.files()
     assert (sent.name, list(files.values())) == ("anvil", [STARTER.read_bytes()])
 
 

@@ -113,11 +113,11 @@ def test_versions_share_a_large_file_until_the_last_is_erased(db):
         assert 400_000 < stored_bytes(sql) < 410_000
         assert [bots.bundle(sql, bundle.digest) for bundle in given] == given
 
-        bots.erase(sql, [bundle.digest for bundle in given[1:]])
+        files.erase(sql, [bundle.digest for bundle in given[1:]])
         assert 300_000 < stored_bytes(sql) < 301_000 and bots.bundle(sql, given[0].digest) == given[0]
         with pytest.raises(ArenaError, match="erased"):
             bots.bundle(sql, given[9].digest)
-        bots.erase(sql, [given[0].digest])
+        files.erase(sql, [given[0].digest])
         assert (stored_bytes(sql), len(bots.every_version(sql))) == (0, 10)
 
         assert bots.submit(sql, "battle", Submission("net", "python", given[9])).number == 10

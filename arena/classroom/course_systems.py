@@ -41,7 +41,7 @@ _ASSISTANT = re.compile(r".+-\d\d-\d\d-\d{4}(-\d\d){3}")
 _TEMPLATE = re.compile(r"(?i)(.*-)?(template|starter)(-code|-repo)?")
 
 
-class Claim(NamedTuple):
+class SentFiles(NamedTuple):
     """The part of a download that one student or group sent at one time."""
 
     name: str
@@ -56,10 +56,10 @@ class Claim(NamedTuple):
 def system_of(folder: Item) -> System:
     """Return the course system whose naming most of a folder's items follow, or "folder" for none."""
     items = folder.children
-    rivals = [item.name for item in items if is_candidate(item) and not is_entry_file(item.name)]
+    candidates = [item.name for item in items if is_candidate(item) and not is_entry_file(item.name)]
 
     def others(match: Callable[[str], object]) -> int:
-        return sum(not match(name) for name in rivals)
+        return sum(not match(name) for name in candidates)
 
     patterns: dict[System, re.Pattern[str]] = {"moodle": _MOODLE, "blackboard": _BLACKBOARD}
     for system, pattern in patterns.items():
@@ -80,7 +80,7 @@ def is_candidate(item: Item) -> bool:
     return (item.is_folder or could_hold_code(item.name)) and not item.is_clutter
 
 
-def _moodle(folder: Item) -> Iterator[Claim]:
+def _moodle(folder: Item) -> Iterator[SentFiles]:
     students = defaultdict(list)
     for item in folder.children:
         named = [(item.name, item)]
@@ -96,7 +96,7 @@ def _moodle(folder: Item) -> Iterator[Claim]:
         sent = [(match["file"] or "", part) for match, _, part in parts if match["kind"] == "file"]
         first = parts[0][0]
         name = f"{first['name']} {first['ident']}" if is_blind and first["ident"] else first["name"]
-        yield Claim(name, first["ident"], [item for _, item, _ in parts], partial(_listed, sent))
+        yield SentFiles(name, first["ident"], [item for _, item, _ in parts], partial(_listed, sent))
 
 
 def _listed(sent: list[tuple[str, Item]]) -> Listing:
@@ -129,14 +129,14 @@ def _canvas_names(items: list[Item]) -> list[tuple[re.Match[str], Item]]:
     ]
 
 
-def _canvas(folder: Item) -> Iterator[Claim]:
+def _canvas(folder: Item) -> Iterator[SentFiles]:
     students = defaultdict(list)
     for match, item in _canvas_names(folder.children):
         students[match["ident"]].append((match, item))
     for ident, parts in students.items():
         parts.sort(key=lambda part: int(part[0]["upload"] or 0))
         sent = [(match["file"], item) for match, item in parts if match["file"]]
-        yield Claim(
+        yield SentFiles(
             parts[-1][0]["name"] or ident,
             ident,
             items=[item for _, item in parts],
@@ -196,7 +196,7 @@ def _receipt(item: Item | None) -> _BlackboardReceipt:
     )
 
 
-def _blackboard(folder: Item) -> Iterator[Claim]:
+def _blackboard(folder: Item) -> Iterator[SentFiles]:
     students = defaultdict(list)
     for item in folder.children:
         if match := _BLACKBOARD.fullmatch(item.name):
@@ -216,7 +216,9 @@ def _blackboard(folder: Item) -> Iterator[Claim]:
                 if file
             ]
             items = [item for _, item in attempt]
-            yield Claim(receipt.name or user, user, items, partial(_listed, sent), time=_attempt_time(time))
+            yield SentFiles(
+                receipt.name or user, user, items, partial(_listed, sent), time=_attempt_time(time)
+            )
 
 
 def _attempt_time(text: str) -> datetime | None:
@@ -246,14 +248,14 @@ def _repositories(folder: Item) -> list[Item]:
     return [item for item in named if item.is_folder]
 
 
-def _github(folder: Item) -> Iterator[Claim]:
+def _github(folder: Item) -> Iterator[SentFiles]:
     prefix = _repository_prefix(folder) or ""
     for item in _repositories(folder):
         if item.name.startswith(prefix) and (login := item.name.removeprefix(prefix)):
-            yield Claim(login, login, [item], item.files)
+            yield SentFiles(login, login, [item], item.files)
 
 
-CLAIMS: dict[System, Callable[[Item], Iterator[Claim]]] = {
+GROUP_BY_SENDER: dict[System, Callable[[Item], Iterator[SentFiles]]] = {
     "moodle": _moodle,
     "canvas": _canvas,
     "blackboard": _blackboard,
