@@ -10,12 +10,12 @@ from arena.analysis.words import cost_in_words
 from arena.classroom.marks import ClassMarks, StudentMarks
 from arena.classroom.students import Student
 from arena.classroom.tables import decisions
-from arena.contest.server_paths import hidden_in_game, hidden_in_text
 from arena.games import find_game
 from arena.games.actions import phrase
 from arena.play.review import Findings
 from arena.play.session import Session
 from arena.records.played import Side
+from arena.reports.cache_paths import hidden_in_game, hidden_in_text
 from arena.runner.pools import Pool
 from arena.site.render import environment, inline_styles
 from arena.site.replay import replay_page

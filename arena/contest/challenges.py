@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.bots import Submission
-from arena.contest import own_submissions, server_paths
+from arena.contest import own_submissions
 from arena.contest.jobs import JobWithPool, log_failure
 from arena.contest.uploads import is_in_last_hour, minutes_to_wait
 from arena.errors import Refusal
@@ -17,6 +17,7 @@ from arena.play import lookup
 from arena.play.lookup import Bot
 from arena.play.match import play_match
 from arena.play.session import Session
+from arena.reports import cache_paths
 from arena.runner.pools import Pool
 from arena.store import bots, challenges
 from arena.store.bots import Version
@@ -102,7 +103,7 @@ def load(
                 match = _named(sql, challenge)
                 seatings = (match.bot, match.rival), (match.rival, match.bot)
                 played_games = [
-                    (seat, server_paths.hidden_in_game(saved, workspace.cache))
+                    (seat, cache_paths.hidden_in_game(saved, workspace.cache))
                     for seat, saved in challenges.games_of(sql, number)
                 ]
                 return match, [

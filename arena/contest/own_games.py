@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from arena.contest import server_paths
 from arena.errors import ArenaError, Refusal
 from arena.people.entries import own_versions
 from arena.records.saved_game import SavedGame
-from arena.reports import history
+from arena.reports import cache_paths, history
 from arena.reports.history import Only
 from arena.store import bots, contest_queries, games
 from arena.store.bots import Version
@@ -45,7 +44,7 @@ def listed(workspace: Workspace, competitor: Competitor, wanted: GameFilter) -> 
         live = contest_queries.live_games(sql)
         found = list(islice(rows, wanted.limit))
     for row in found:
-        row["detail"] = server_paths.hidden_in_text(row["detail"], workspace.cache)
+        row["detail"] = cache_paths.hidden_in_text(row["detail"], workspace.cache)
         row["live"] = any(row["id"] in ids for ids in live)
     return found
 
@@ -86,7 +85,7 @@ def load(workspace: Workspace, competitor: Competitor, game_id: int) -> tuple[Sa
             raise Refusal(
                 "live", f"The dice of game {game_id} are secret until its tournament ends. Try again then."
             )
-        return server_paths.hidden_in_game(games.load(sql, game_id).seen_by(seats), workspace.cache), seats
+        return cache_paths.hidden_in_game(games.load(sql, game_id).seen_by(seats), workspace.cache), seats
 
 
 def _rows(sql: Connection, competitor: Competitor, wanted: GameFilter) -> Iterator[Row]:

@@ -7,12 +7,13 @@ import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from arena.contest import own_games, own_submissions, server_paths
+from arena.contest import own_games, own_submissions
 from arena.contest.unpacker import Upload
 from arena.errors import Refusal, RefusalCause
 from arena.games import find_game
 from arena.people import tokens
 from arena.records.saved_game import encode_game
+from arena.reports import cache_paths
 from arena.reports.history import Only
 from arena.server import shapes
 from arena.server.uploads import UploadReceiver
@@ -145,7 +146,7 @@ def _terms(contest: Contest) -> shapes.ContestTerms:
 
 
 def _submission(workspace: Workspace, submission: StoredSubmission, playing: bool) -> shapes.Submission:
-    report = server_paths.hidden_in_text(str(submission.report or ""), workspace.cache)
+    report = cache_paths.hidden_in_text(str(submission.report or ""), workspace.cache)
     received = submission.received_at.replace(tzinfo=UTC)
     fields: dict[str, Any] = submission._asdict() | {"report": report}
     return shapes.Submission(**fields, received=received, new=submission.new_version, playing=playing)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from arena.contest import server_paths
 from arena.contest.own_ratings import OwnRatings
 from arena.contest.own_submissions import MySubmissions
 from arena.errors import ArenaError, Hint, Refusal
@@ -17,6 +16,7 @@ from arena.games import find_game
 from arena.people import tokens
 from arena.people.competitors import person_behind
 from arena.records.check_report import CheckReport
+from arena.reports import cache_paths
 from arena.site import manual, paths
 from arena.site.menu import Frame, read_frame
 from arena.site.render import environment
@@ -139,7 +139,7 @@ class WebReport(NamedTuple):
     sections: list[tuple[str, str]]  # the evidence, each block with its heading
 
     def without_server_paths(self, build_cache: Path) -> "WebReport":
-        hide = partial(server_paths.hidden_in_text, build_cache=build_cache)
+        hide = partial(cache_paths.hidden_in_text, build_cache=build_cache)
         sections = [(heading, hide(text)) for heading, text in self.sections]
         return WebReport(hide(self.headline), hide(self.advice), sections)
 

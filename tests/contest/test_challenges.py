@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from arena.contest import challenges, ladder
+from arena.contest import challenges, ladder, uploads
 from arena.contest.challenges import ChallengePlayer
 from arena.errors import Refusal
 from arena.people import tokens
@@ -50,7 +50,7 @@ def test_the_quota_and_how_many_are_kept(stage, monkeypatch):
         ask(stage, version)
     ask(stage, stage.passes(stage.bo, "berry"), competitor=stage.bo)
 
-    monkeypatch.setattr(challenges, "now", lambda: now() + timedelta(hours=2))
+    monkeypatch.setattr(uploads, "now", lambda: now() + timedelta(hours=2))
     ask(stage, version)
     assert len(challenges.overview(stage.workspace, stage.contest, stage.ann, "battle").matches) == 2
     stage.contest.challenges_per_hour = 0

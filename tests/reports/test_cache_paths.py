@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.contest.server_paths import hidden_in_text
+from arena.reports.cache_paths import hidden_in_text
 
 CACHE = "/srv/summer cup/cache"
 

@@ -1,4 +1,4 @@
-"""Takes the server's own folders out of what bots wrote, before a competitor reads it."""
+"""Takes the build cache's folders out of what bots wrote, before a competitor or a student reads it."""
 
 import re
 from functools import cache
@@ -14,12 +14,12 @@ _PYTHONS_FOLDER = r"(?:python-[0-9a-f]+/)?lib/python3\.\d+/(?:site-packages/)?"
 
 
 def hidden_in_text(text: str, build_cache: Path) -> str:
-    """Return a text with the server's folders cut from the paths of bots' files and Python libraries."""
+    """Return a text with the cache's folders cut from the paths of bots' files and Python libraries."""
     return _pattern(build_cache).sub("", text)
 
 
 def hidden_in_game(saved: SavedGame, build_cache: Path) -> SavedGame:
-    """Return a game without the server's folders in its logs or in the account of its forfeit."""
+    """Return a game without the cache's folders in its logs or in the account of its forfeit."""
     logs = [entry._replace(text=hidden_in_text(entry.text, build_cache)) for entry in saved.record.logs]
     detail = hidden_in_text(saved.record.detail, build_cache)
     return replace(saved, record=replace(saved.record, logs=logs, detail=detail))
