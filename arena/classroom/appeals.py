@@ -194,9 +194,8 @@ def _hand_in_for(
     if isinstance(work, Path):
         # An accepted file is as late as the hand-in that it replaces, and on time if it replaces none.
         new = StoredHandIn(excerpt(work.name), owner_id=who.owner.id, late=False)
-        new = (
-            new._replace(handed_in=records.handed_in_at(who.owner.id), late=current.late) if current else new
-        )
+        if current:
+            new = new._replace(handed_in=records.handed_in_at(who.owner.id), late=current.late)
         return store_hand_in(sql, who.assignment, new, bot)
     if (found := current if work is None else records.hand_ins.get(work)) is None:
         lack = f"{who.owner.name} has no hand-in" if work is None else f"There is no hand-in {work}"

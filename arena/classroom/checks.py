@@ -56,13 +56,9 @@ def _adopt(sql: Connection, game: str, owner: Competitor, bot: Submission) -> No
     This applies only to a bot that was entered under their real name, with the same files as `bot`.
     """
     found = bots.find(sql, game, nearest_name(owner.name))
-    is_same = found and not found.house and found.digest.startswith(bot.bundle.content_digest)
-    if (
-        found
-        and is_same
-        and not bots.find(sql, game, bot.name, 1)
-        and found.bot_id not in submissions.owners(sql)
-    ):
+    if found is None or found.house or not found.digest.startswith(bot.bundle.content_digest):
+        return
+    if not bots.find(sql, game, bot.name, 1) and found.bot_id not in submissions.owners(sql):
         bots.rename(sql, found.bot_id, bot.name, hashed_name=found.hashed_name or found.name)
 
 

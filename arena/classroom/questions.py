@@ -13,7 +13,7 @@ from arena.store.people import Competitor
 from arena.support.names import name_key
 
 # The ways to answer a question. A front end turns each into a command.
-Remedy = Literal["choose hand-in", "state time", "play again", "play more", "give sheet"]
+Remedy = Literal["choose hand-in", "state time", "change limits", "play more", "give sheet"]
 
 
 class OpenQuestion(NamedTuple):
@@ -30,7 +30,7 @@ def open_questions(class_marks: ClassMarks, filled: FilledSheet | None) -> list[
     by_owner = {row.student.owner.id: row for row in class_marks.rows if row.student.owner}
     handles = _Handles(class_marks)
     questions = list(_about_hand_ins(class_marks.records, by_owner, handles)) if class_marks.records else []
-    blank = (row for row in class_marks.rows if row.mark is None and row.student.state != "disqualified")
+    blank = [row for row in class_marks.rows if row.mark is None and row.student.state != "disqualified"]
     for owner, row in {row.student.owner: row for row in blank}.items():
         if class_marks.scheme and owner:
             questions += _about_blank(class_marks, row, competitors.label(owner), handles.of(owner))
@@ -39,9 +39,7 @@ def open_questions(class_marks: ClassMarks, filled: FilledSheet | None) -> list[
             "More games could change the marks of" if class_marks.scheme else "Not every house bot was met by"
         )
         questions.append(OpenQuestion(f"{trouble} {_names(unsettled)}.", "play more"))
-    if class_marks.scheme and (
-        absent := [row for row in class_marks.rows if row.student.state == "missing" and row.mark is None]
-    ):
+    if class_marks.scheme and (absent := [row for row in blank if row.student.state == "missing"]):
         questions.append(
             OpenQuestion(f"No hand-in was found for {_names(absent)}, so the mark is left blank.")
         )
@@ -65,7 +63,7 @@ def zeros(class_marks: ClassMarks) -> Iterator[str]:
 
 
 class _Handles:
-    """Gives the word for a student or team in a suggested command: their name, or an ID for a namesake."""
+    """Names a student or team in a suggested command: by their name, or by an ID if they have a namesake."""
 
     def __init__(self, class_marks: ClassMarks) -> None:
         people = {
@@ -98,14 +96,18 @@ def _about_blank(
 ) -> Iterator[OpenQuestion]:
     """Yield the reason why a student who handed in has no mark, unless it is listed elsewhere."""
     student, in_assignment = row.student, class_marks.records is not None
+    hand_in_id = student.hand_in.id if student.hand_in else None
+    play_again: Remedy | None = "choose hand-in" if in_assignment else None
     if was_not_checked(student):
-        text = f"The bot of {label} could not be checked here: {why_it_failed(student.submissions[0].report)}"
-        yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
+        report = student.submissions[0].report
+        text = f"The bot of {label} could not be checked here: {why_it_failed(report)}"
+        needs_time = in_assignment and report and report.fault and report.fault.hint == "tight_limits"
+        yield OpenQuestion(text, "change limits" if needs_time else play_again, (handle,), hand_in_id)
     elif student.state == "queued":
         yield OpenQuestion(f"A bot of {label} has not been checked yet. Let `arena serve` finish checking.")
     elif student.state == "did not play":
         text = f"The bot of {label} has not played in the games that count."
-        yield OpenQuestion(text, "play again" if in_assignment else None, (handle,))
+        yield OpenQuestion(text, play_again, (handle,), hand_in_id)
     elif (
         student.state == "entered"
         and class_marks.scheme

@@ -159,7 +159,7 @@ def _say_questions(
             flags = {
                 "choose hand-in": ["--hand-in", str(question.hand_in_id)],
                 "state time": ["--handed-in", "TIME"],
-                "play again": ["--move-ms", "N"],
+                "change limits": ["--move-ms", "N"],
             }[question.remedy]
             for name in question.about or ("NAME",):
                 output.say(f"    {output.command_line('appeal', name, *flags, *ending)}")

@@ -12,15 +12,7 @@ from arena.bots import Bundle, Submission
 from arena.records.check_report import CheckReport
 from arena.store import files
 from arena.store.bots import Version
-from arena.store.tables import (
-    added,
-    bots,
-    choices,
-    late_uploads,
-    now,
-    submissions,
-    versions,
-)
+from arena.store.tables import added, bots, choices, late_uploads, now, submissions, versions
 from arena.support.names import name_key
 from arena.support.text import printable
 

@@ -136,7 +136,7 @@ tournaments = Table(
     required("started_at", DateTime),
     Column("finished_at", DateTime),
     Column("rated_through", Integer),  # the id of the last series that its entrants' ratings count
-    Column("lane", Text),  # its tournament queue, if a contest began the tournament
+    Column("lane", Text),  # the name of the contest's tournament queue that began it, if any
     flag("redacted"),  # If true, a name was erased from the plan, which no longer matches its commitment.
 )
 

@@ -26,7 +26,7 @@ class Tournament(NamedTuple):
     id: int
     board_id: int
     title: str | None
-    lane: str | None  # its tournament queue, if a contest began the tournament
+    lane: str | None  # the name of the contest's tournament queue that began it, if any
     plan: TournamentPlan
     secret: bytes  # Never show the secret before `finished_at` is set.
     commitment: str

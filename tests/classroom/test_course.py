@@ -15,7 +15,7 @@ from tests.downloads import Student, work
 
 GREEDY, EXPERT = ((BOTS / f"battle/{name}.py").read_text() for name in ("greedy", "expert"))
 CHATTY = work("chatty").replace(
-    "run(lambda turn: ", "import sys\nrun(lambda turn: print('private-log', file=sys.stderr) or "
+    "run(lambda turn: ", "import sys\nrun(lambda turn: print('private-log', __file__, file=sys.stderr) or "
 )
 CLASS = [
     Student("Jiří Dvořák", "9001", {"bot.py": EXPERT + "# jiri", "report.pdf": "%PDF"}),
@@ -113,7 +113,6 @@ def test_feedback_is_a_students_own(marked):
         for row in table(marked.folder / "marks/marks.csv")
     }
     assert "SyntaxError" in pages["9004"].read_text() and "<b>Ek" not in pages["9004"].read_text()
-    assert str(marked.folder) not in pages["9004"].read_text()
     assert "was better by" in pages["9003"].read_text() and "works: 10 games" in pages["9003"].read_text()
     own = table(marked.folder / "marks/marks.csv")[0]["bot"]
     assert f"your bot is called <b><bdi>{own}<" in pages["9001"].read_text()
@@ -121,6 +120,7 @@ def test_feedback_is_a_students_own(marked):
     assert [n for n, path in replays.items() if path.exists() and "private-log" in path.read_text()] == [
         "9003"
     ]
+    assert "private-log bot.py" in replays["9003"].read_text()  # and not the teacher's folders
 
 
 def test_one_tournament_alone_counts_its_own_games(course):

@@ -214,7 +214,8 @@ def test_a_compiler_that_the_teacher_lacks_leaves_the_mark_blank(teacher, monkey
     monkeypatch.setattr(toolchains, "toolchain", without_go)
     teacher.enter(canvas([ada, Student(BEN, "502", {"main.go": "package main\nfunc main() {}"})]))
     assert sorted(teacher.marks().values(), key=str) == [50, None]
-    assert any("could not be checked here" in question.text for question in teacher.questions())
+    [question] = [one for one in teacher.questions() if "could not be checked here" in one.text]
+    assert question.remedy == "choose hand-in" and question.hand_in_id
 
 
 def test_a_students_report_says_what_was_left_out_of_their_hand_in(teacher):
