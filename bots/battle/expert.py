@@ -4,33 +4,60 @@ It plays each skirmish for the *margin*: its dice left, less the enemy's. For sp
 string of initials in alphabetical order, such as "aggpt".
 """
 
+import gc
 import json
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
-from itertools import combinations, repeat, starmap
+from itertools import combinations, combinations_with_replacement, repeat
 from operator import mul
+from typing import NamedTuple
 
 from arena.sdk import Action, Game, Turn, load_game, run
 
 EXACT_DICE = 5  # with more, there are too many pairs of lines to weigh them all
 SAMPLES = 40
 ROOMY_MS = 1000  # with this much on the clock, any one piece of work fits several times over
+BOOK_MS = 20  # the same, for the standard army
+
+# The opening book: the `Plan` of the standard army, which takes longer to work out than a game does to play.
+# Each word is a line, with the dice to keep in capitals.
+FIRST_KEEPS = """
+Aaaaa AaaaC AaaaG Aaaap AaaaT AAACC AaaCg AaaCp AAACT AaaGG AaaGp AaaGT Aaapp AaapT AAATT AACCC AACCG AACCP
+AACCT AACGG AaCgp AACgT AaCpp AACpT AACTT AAGGG AaGGp AAGGT AaGpp AaGpT AAGTT Aappp AAPPT AAPTT AATTT ACCCC
+ACCCG ACCCP ACCCT ACCGG ACCgP ACCgT ACCPP ACCPT ACCTT ACGGG ACGGp ACGGT ACGPP ACgpT ACgTT ACPPP ACPPT ACPTT
+ACTTT AGGGG AGGGp AGGGT AGGpp AGGpT AGGTT AGppp AGPPT AGpTt AGTtt Apppp APPPT APPTT ApTtt ATttt ccccc ccccG
+ccccp cccct cccGG cccGp cccGt CCCPP CCCPT CCCTT CCGGG ccGGp ccGGt CCGPP ccGpt CCGTT CCPPP CCPPT CCPTT CCTTT
+CGGGG cGGGp CGGGT cGGpp cGGpt cGGtt CGPPP CGPPT cGptt cGttt CPPPP CPPPT CPPTT CPTTT CTTTT GGGGG GGGGP GGGGT
+GGGpp GGGpt GGGTT GGppp GGppt GGptt GGttt GPPPP GPPPT GPPTT Gpttt Gtttt PPPPP PPPPT PPPTT PPTTT ptttt ttttt
+"""
+BLIND_KEEPS = """
+Aaaaa AAaaC AaaaG Aaaap AAaaT AAaCC AAaCg AAaCp AAaCT AaaGG AaaGp AAaGT aaaPP AAapT AAaTT AACCC AACCg AACCp
+AACCT AacGG AACgp AACgT AACpp AACpT AACTT AaGGG AaGGp AAGGT AaGpp AAGpT AAgTT aaPPP AAppT AApTT AATTT ACCCc
+ACCCg ACCCP ACCCT AccGG ACCgp ACCgT ACCPP ACCpT ACCTT AcGGG AcGGp ACggT ACgpp ACgpT ACgTT aCPPP ACPPT ACpTT
+ACTTt AGGGG AGGGp AGGGt AGGpp AGGpt AGGtt agPPP AgppT AgpTT AgTTt APPPP aPPPT AppTT ApTTt ATTtt ccccc ccccG
+CCCCP CCccT cccGG cccGp CCcgT CCcPP CCcPT CCcTT ccGGG ccGGp ccGGt CCgPP CCgPT CCgTT CCPPP CCPPT CCPTT CCTTT
+cGGGG cGGGp cGGGt cGGpp cGGpt cGGtt CgPPP CgPPT CgpTT CgTTt CPPPp CPPPT CPPTT CpTTt CTTtt GGGGG GGGGp GGGGt
+GGGpp GGGpt GGGtt GGPPP GGppt GGptt GGttt gPPPp gPPPT gPPTT Gpttt Gtttt PPPPP PPPpT PPPTT PPTTt ptttt ttttt
+"""
 
 
 def decide(turn: Turn) -> Action:
     if turn.state["phase"] == "spend":
         return spend(turn)
-    army, roomy = army_of(turn.game), turn.move_ms + turn.bank_ms >= ROOMY_MS
+    army, clock = army_of(turn.game), turn.move_ms + turn.bank_ms
     mine, theirs = (spell(turn.state["lines"][seat] or []) for seat in (turn.seat, 1 - turn.seat))
     if turn.state["phase"] == "fight":
-        fight = army.fight if roomy or len(mine + theirs) <= 2 * EXACT_DICE else army.quick_fight
+        is_quick = len(mine + theirs) <= 2 * EXACT_DICE
+        fight = army.fight if is_quick or clock >= ROOMY_MS else army.quick_fight
         return min(turn.legal, key=lambda action: fight(without(theirs, action["kill"][0]), mine))
     choices = {without(mine, spell(action["reroll"])): action for action in turn.legal}
-    if army.dice > EXACT_DICE or not (roomy or army.is_planned):
+    if army.dice > EXACT_DICE or clock < (BOOK_MS if army.book else ROOMY_MS):
         return choices[keep_by_sampling(army, mine, theirs, turn)]
-    if turn.state["general"] == turn.seat:
-        return choices[army.plan.first_keep(mine, army.plan.hidden_worth)]
-    return choices[army.plan.second_keep(mine, theirs)]
+    is_first = turn.state["general"] == turn.seat
+    if theirs and not is_first:
+        return choices[min(keeps(mine), key=army.margins(theirs).__getitem__)]
+    army.book = army.book or Plan(army).book()
+    return choices[(army.book.first if is_first else army.book.blind)[mine]]
 
 
 def spend(turn: Turn) -> Action:
@@ -39,6 +66,13 @@ def spend(turn: Turn) -> Action:
     points = len(lines[me]) - len(lines[1 - me])
     repair = points < hq[1 - me] and hq[me] < hq[1 - me] and hq[me] + points <= turn.game.rules["hq"]
     return {"spend": "repair" if repair else "damage"}
+
+
+class Book(NamedTuple):
+    """What to keep of each line, without seeing the enemy's."""
+
+    first: dict[str, str]  # for the first general
+    blind: dict[str, str]  # for the second general, when the first has hidden its line
 
 
 class Army:
@@ -51,12 +85,40 @@ class Army:
         self.killed_by = {unit[0]: list(map(spell, ways)) for unit, ways in options["killed_by"].items()}
         self.reach = cache(self._reach)
         self.fight = lru_cache(maxsize=200_000)(self._fight)
-        self.is_planned = False
+        self.odds = cache(self._odds)
+        self.margins = cache(self._margins)
+        is_standard = rules == army_rules(load_game("battle"))
+        self.book = Book(read(FIRST_KEEPS), read(BLIND_KEEPS)) if is_standard else None
 
     @cached_property
-    def plan(self) -> "Plan":
-        self.is_planned = True
-        return Plan(self)
+    def parts(self) -> dict[str, list[str]]:
+        """Every part of a line, the longest first, with what one more die can make of it."""
+        parts: dict[str, list[str]] = {}
+        for size in reversed(range(self.dice)):
+            for kept in map("".join, combinations_with_replacement(sorted(set(self.faces)), size)):
+                parts[kept] = [spell(kept + face) for face in self.faces]
+        return parts
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return list(map("".join, combinations_with_replacement(sorted(set(self.faces)), self.dice)))
+
+    def _margins(self, first: str) -> dict[str, float]:
+        """The expected margin of the first general's line, by what the second general keeps."""
+        margins: dict[str, float] = {line: self.fight(*bombard(first, line)) for line in self.lines}
+        for kept, results in self.parts.items():
+            margins[kept] = sum(map(margins.__getitem__, results)) / len(results)
+        return margins
+
+    def _odds(self, kept: str) -> dict[str, float]:
+        """The lines that can come of keeping some dice and throwing the rest."""
+        if len(kept) == self.dice:
+            return {kept: 1.0}
+        odds: dict[str, float] = {}
+        for result in self.parts[kept]:
+            for line, chance in self.odds(result).items():
+                odds[line] = odds.get(line, 0) + chance / len(self.faces)
+        return odds
 
     def _reach(self, line: str) -> str:
         """The kinds of unit that a line can kill."""
@@ -87,74 +149,49 @@ class Army:
 
 
 class Plan:
-    """What to keep, worked out once from every pair of lines.
+    """Works out an army's `Book` from every pair of lines.
 
     Margins here are the first general's, so the second general wants them low.
     """
 
     def __init__(self, army: Army) -> None:
-        self.army = army
-        self.odds = cache(self._odds)
-        self.margins = cache(self._margins)
+        self.army, self.fresh = army, army.odds("")
         self.thrown_worth = cache(self._thrown_worth)
-        self.fresh = self.odds("")
-        self.lines = list(self.fresh)
+        # By what the second general keeps, the margin of each of the first general's lines.
+        by_line = [army.margins(line) for line in self.fresh]
+        self.margins = {kept: [margins[kept] for margins in by_line] for kept in by_line[0]}
 
         # A line that is shown meets the second general's best answer to it.
-        answered = [map(min, zip(*map(self.margins, keeps(line)), strict=True)) for line in self.lines]
-        self.shown_worth = self._weigh(zip(*answered, strict=True), self.fresh.values())
+        options = [[self.margins[kept] for kept in keeps(line)] for line in self.fresh]
+        self.shown_worth = self._weigh(map(min, zip(*margins, strict=True)) for margins in options)
 
         # A hidden line meets the best answer to a guess. Which lines are worth hiding depends on
         # that guess, and the guess on them, so let each adjust to the other a few times.
         self.guess = dict(self.fresh)
         for _ in range(3):
-            self.hidden_worth = self._worth_against_guess()
-            for line in self.lines:
-                if self.first_keep(line, self.hidden_worth) == line:
+            self.hidden_worth = self._weigh(self.margins[kept] for kept in self._blind_keeps().values())
+            for line in self.fresh:
+                if self._first_keep(line) == line:
                     self.guess[line] += 4 * self.fresh[line]
 
-    def first_keep(self, line: str, hidden_worth: dict[str, float]) -> str:
-        return max(
-            keeps(line), key=lambda kept: hidden_worth[line] if kept == line else self.thrown_worth(kept)
-        )
+    def book(self) -> Book:
+        return Book({line: self._first_keep(line) for line in self.fresh}, self._blind_keeps())
 
-    def second_keep(self, line: str, enemy: str) -> str:
-        """`enemy` is empty when the first general's line is hidden."""
-        if enemy:
-            place = self.lines.index(enemy)
-            return min(keeps(line), key=lambda kept: self.margins(kept)[place])
-        return min(keeps(line), key=self._against_guess)
+    def _first_keep(self, line: str) -> str:
+        hidden = self.hidden_worth[line]
+        return max(keeps(line), key=lambda kept: hidden if kept == line else self.thrown_worth(kept))
 
-    def _against_guess(self, kept: str) -> float:
-        return sum(map(mul, self.margins(kept), self.guess.values()))
+    def _blind_keeps(self) -> dict[str, str]:
+        worth = {kept: sum(map(mul, margins, self.guess.values())) for kept, margins in self.margins.items()}
+        return {line: min(keeps(line), key=worth.__getitem__) for line in self.fresh}
 
     def _thrown_worth(self, kept: str) -> float:
-        return sum(chance * self.shown_worth[result] for result, chance in self.odds(kept).items())
+        return sum(chance * self.shown_worth[result] for result, chance in self.army.odds(kept).items())
 
-    def _worth_against_guess(self) -> dict[str, float]:
-        worth = cache(self._against_guess)
-        answers = [self.margins(min(keeps(line), key=worth)) for line in self.lines]
-        return self._weigh(zip(*answers, strict=True), self.fresh.values())
-
-    def _weigh(self, rows: Iterable[Iterable[float]], chances: Iterable[float]) -> dict[str, float]:
-        return {line: sum(map(mul, row, chances)) for line, row in zip(self.lines, rows, strict=True)}
-
-    def _odds(self, kept: str) -> dict[str, float]:
-        """The lines that can come of keeping some dice and throwing the rest."""
-        if len(kept) == self.army.dice:
-            return {kept: 1.0}
-        odds: dict[str, float] = {}
-        for face in self.army.faces:
-            for line, chance in self.odds(spell(kept + face)).items():
-                odds[line] = odds.get(line, 0) + chance / len(self.army.faces)
-        return odds
-
-    def _margins(self, kept: str) -> list[float]:
-        """The expected margin of each of `lines`, against a second general who keeps `kept`."""
-        if len(kept) == self.army.dice:
-            return list(starmap(self.army.fight, map(bombard, self.lines, repeat(kept))))
-        results = [self.margins(spell(kept + face)) for face in self.army.faces]
-        return [sum(margins) / len(margins) for margins in zip(*results, strict=True)]
+    def _weigh(self, answers: Iterable[Iterable[float]]) -> dict[str, float]:
+        """Each line's mean margin, given its margin against the answer from each second general's line."""
+        rows = zip(self.fresh, zip(*answers, strict=True), strict=True)
+        return {line: sum(map(mul, row, self.fresh.values())) for line, row in rows}
 
 
 def keep_by_sampling(army: Army, mine: str, theirs: str, turn: Turn) -> str:
@@ -181,13 +218,21 @@ def keep_by_sampling(army: Army, mine: str, theirs: str, turn: Turn) -> str:
 
 @lru_cache(maxsize=1)
 def army_of(game: Game) -> Army:
-    return army_for(json.dumps({option: game.rules[option] for option in ("dice", "faces", "killed_by")}))
+    return army_for(army_rules(game))
+
+
+def army_rules(game: Game) -> str:
+    return json.dumps({option: game.rules[option] for option in ("dice", "faces", "killed_by")})
 
 
 @lru_cache(maxsize=1)
 def army_for(rules: str) -> Army:
     """A process plays many games by the same rules, so what it works out in one serves them all."""
     return Army(rules)
+
+
+def read(book: str) -> dict[str, str]:
+    return {word.lower(): "".join(filter(str.isupper, word)).lower() for word in book.split()}
 
 
 def bombard(one: str, other: str) -> tuple[str, str]:
@@ -218,5 +263,5 @@ def without(line: str, units: str) -> str:
 
 
 if __name__ == "__main__":
-    _ = army_of(load_game("battle")).plan  # for the standard army, before the clock runs
+    gc.disable()  # one sweep of the tables can outlast a short clock, and they are never garbage
     run(decide)

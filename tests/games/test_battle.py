@@ -275,6 +275,11 @@ def test_experts_fights_agree_with_a_search_of_the_rules(bots):
             )
 
 
+def test_experts_opening_book_is_what_it_would_work_out(bots):
+    army = bots["expert"]["army_of"](Battle())
+    assert army.book == bots["expert"]["Plan"](army).book()
+
+
 @pytest.mark.parametrize(("initials", "hides"), [("ggggc", True), ("aaaaa", False)])
 def test_expert_hides_only_a_good_line(bots, initials, hides):
     script = Script(initials, "ggggg")
