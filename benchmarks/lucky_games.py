@@ -25,7 +25,7 @@ def house(name, bot, **changes):
 
 def weaker_expert(name):
     """Return `expert` with one small weakness, like the previous version of an author's bot."""
-    return house(name, "expert", spend=lambda turn: {"spend": "damage"}, WORK=30, QUIET_MOVES=10)
+    return house(name, "expert", spend=lambda turn: {"spend": "damage"}, WORK=30, GUARD_SHIELD=0)
 
 
 def at_random(turn):

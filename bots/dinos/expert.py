@@ -1,235 +1,167 @@
-"""The house bot `expert` for Dinosaurs vs. Ponies: expectimax over a move and the reply to it.
+"""The house bot `expert` for Dinosaurs vs. Ponies: the best square for each roll, by a map of the threats.
 
-The tree is our piece, its roll, its move and its fight, then the enemy's best attacks with their rolls
-and fights. Values are estimated chances of winning the round. The work is counted: a pick weighs every
-attack and about `QUIET_MOVES` other moves, drawn with `turn.rng`, and a move weighs every square.
+Once a turn, it works out how far each square is from each class of enemy. That gives the square a *worth* to
+each of our classes: the attacks that a piece could make from there, less those that it would suffer. An
+enemy's square is worth the fight for it. Worths are changes in the estimated chance of winning the round.
 
-For speed it has a board of its own. A set of squares is a whole number with a bit for each, and an
-army is four such sets, one for each class. All the positions that a decision weighs lie side by side
-in the same numbers, each in a *lane* of ten bytes, so one shift takes a step in all of them.
+For speed, a set of squares is a whole number with a byte for each square, so shifts move them all at once.
 """
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from operator import getitem
+from itertools import compress
+from typing import NamedTuple
 
 from arena.sdk import Action, Turn, run
 
-Army = list[int]
 Counts = tuple[int, ...]  # how many pieces an army has of each class
-Move = tuple[int, int]  # from a square, to a square
 
 QUEEN, FLIER, SKILLED, BRAWLER = CLASSES = range(4)
+OURS, THEIRS, EMPTY = "QFSB", "qfsb", "."
 PREY = {FLIER: BRAWLER, SKILLED: FLIER, BRAWLER: SKILLED}
 UPSET = {"sum": 0.100, "highest": 0.306}  # the chance of winning against the advantage
 
-# Rows are nine bits apart: the spare bit stops a step from wrapping around the edge.
-BIT = [1 << (square + square // 8) for square in range(64)]
-BOARD = sum(BIT)
-SQUARE_AT = {bit.bit_length(): square for square, bit in enumerate(BIT)}
-GONE = 64  # where a piece goes that loses its fight
-LANE = [bit.to_bytes(10, "little") for bit in [*BIT, 0]]
-TALLY = 1 << 72  # a lane's last byte is beyond its board, and can count
+SQUARE = [1 << 8 * square for square in range(64)]
+BOARD = sum(SQUARE)
+HAS_LEFT, HAS_RIGHT = BOARD - sum(SQUARE[::8]), BOARD - sum(SQUARE[7::8])
+FAR = 15  # a square that is further away, or out of reach, counts as this many steps
 
-# For each class, the chance of throwing at least 1, 2, 3…
-ONE_DIE = [(7 - steps) / 6 for steps in range(1, 7)]
-TWO_DICE = [sum(a + b >= steps for a in range(1, 7) for b in range(1, 7)) / 36 for steps in range(1, 13)]
+# For each class, the chance of throwing at least 0, 1, 2…
+ONE_DIE = [sum(die >= steps for die in range(1, 7)) / 6 for steps in range(FAR + 2)]
+TWO_DICE = [sum(a + b >= steps for a in range(1, 7) for b in range(1, 7)) / 36 for steps in range(FAR + 2)]
 IN_REACH = [TWO_DICE, TWO_DICE, ONE_DIE, ONE_DIE]
+BEST_ROLL = [12, 12, 6, 6]
 
-# The formation and the weights were tuned by playing against `greedy`.
+# The formation and the weights were tuned by play, and against the evaluator's choices.
 FORMATION = {"skilled": (1, 8, 9, 3, 24), "flier": (2, 16), "brawler": (10, 17, 4, 32)}
-QUIET_MOVES = 100
-FULL_MS = 50  # with less time than this for a move, it weighs fewer
-DARING = 0.02  # added for an attack on the queen: it may end the round before the enemy's own tries
-QUEEN_RISK = 0.1  # taken off for an attack by our queen, which draws her into the open
+DARING = 0.018  # added for a piece's attack on a queen: it may end the round before the other side's tries
+QUEEN_RISK = 0.03  # taken off for a queen's attack on a piece, which draws her into the open
+CAUTION = 0.5  # how much an attack counts that the enemy could make next
+GUARD_DUTY, GUARD_SHIELD = 0.004, 1.2  # a square beside our queen is worth this, and this times her danger
+HUNTERS = 0.55  # how much it adds to an army's strength to have hunters for an enemy piece
 # How much an attack that we could make later counts, by its distance. The tail draws far pieces in.
-LURE = [
-    [0.08 * chance + 0.04 * 0.85**steps for steps, chance in enumerate([*chances, *[0.0] * 8][:14])]
-    for chances in IN_REACH
-]
+LURE = [[0.17 * chance + 0.045 * 0.85**steps for steps, chance in enumerate(row)] for row in IN_REACH]
 
 
 def decide(turn: Turn) -> Action:
-    if turn.state["phase"] == "place":
-        plan = [
+    state, rules = turn.state, turn.game.rules
+    if state["phase"] == "place":
+        plan = (
             {"place": kind, "at": 63 - square if turn.seat else square}
             for kind, squares in FORMATION.items()
             for square in squares
-        ]
+        )
         return next((action for action in plan if action in turn.legal), turn.legal[0])
-    search = Search(turn)
-    if turn.state["phase"] == "pick":
-        share = QUIET_MOVES * min(turn.move_ms, FULL_MS) // FULL_MS // len(turn.legal)
-        return {"pick": search.pick([action["pick"] for action in turn.legal], share)}
-    worths = search.worths([(turn.state["piece"], action["to"]) for action in turn.legal])
-    return turn.legal[worths.index(max(worths))]
+    # Waiting ends in a draw, so the enemy's attacks count for less and less as the round goes on.
+    lateness = min(1, state["turns"] / min(300, rules["max_turns"]))
+    board = state["board"].swapcase() if turn.seat else state["board"]
+    position = position_of(board, UPSET[rules["advantage"]], round(CAUTION * (1 - lateness), 1))
+    if state["phase"] == "pick":
+        return max(turn.legal, key=lambda action: position.promise(action["pick"]))
+    worths = position.worths(OURS.index(board[state["piece"]]))
+    return max(turn.legal, key=lambda action: worths[action["to"]])
 
 
-class Search:
-    def __init__(self, turn: Turn) -> None:
-        board = turn.state["board"].swapcase() if turn.seat else turn.state["board"]
-        self.ours, self.theirs = [0] * 4, [0] * 4
-        self.classes: dict[int, int] = {}  # by square
-        for square, letter in enumerate(board):
-            if letter != ".":
-                self.classes[square] = kind = "QFSBqfsb".index(letter) % 4
-                (self.ours if letter.isupper() else self.theirs)[kind] |= BIT[square]
-        self.upset = UPSET[turn.game.rules["advantage"]]
-        self.rng = turn.rng
-        # Waiting ends in a draw, so replies count for less and less as the round goes on.
-        self.caution = 0.9 * max(0, 1 - turn.state["turns"] / min(300, turn.game.rules["max_turns"]))
+class Position:
+    """A board on which our pieces are the capital letters."""
 
-    def pick(self, pieces: list[int], quiet_moves: int) -> int:
-        """The piece that is worth most: by the best move for each roll, weighed by that roll's chance."""
-        tried = {piece: self.candidates(piece, quiet_moves) for piece in pieces}
-        worths = iter(self.worths([(piece, to) for piece in pieces for _, to in tried[piece]]))
+    def __init__(self, board: str, upset: float, caution: float) -> None:
+        self.board, self.empty, self.open = board, squares_of(board, EMPTY), squares_of(board, EMPTY + THEIRS)
+        self.matchup = matchup(tuple(map(board.count, OURS)), tuple(map(board.count, THEIRS)), upset, caution)
+        self.enemies = {square: THEIRS.index(board[square]) for square in members(self.open ^ self.empty)}
+        self.beside_queen = list(members(neighbours(squares_of(board, OURS[QUEEN])) & BOARD))
+        # For each square, the steps to it from the nearest enemy of each class.
+        self.steps = list(zip(*(self.distances(squares_of(board, letter)) for letter in THEIRS), strict=True))
+        self.maps: dict[int, list[float]] = {}  # the `worths` of each class that has been asked for
 
-        def promise(piece: int) -> float:
-            chances = IN_REACH[self.classes[piece]]
-            expected = best = next(worths)  # any roll allows the nearest
-            for (steps, _), worth in zip(tried[piece][1:], worths, strict=False):
-                if worth > best:
-                    expected += chances[steps - 1] * (worth - best)
-                    best = worth
-            return expected
-
-        return max(pieces, key=promise)
-
-    def candidates(self, piece: int, quiet_moves: int) -> list[tuple[int, int]]:
-        """Its nearest move, its attacks and some others: the steps to each square, and that square."""
-        enemies = sum(self.theirs)
-        frontier, unseen, moves = BIT[piece], BOARD ^ sum(self.ours), []
-        for steps in range(1, len(IN_REACH[self.classes[piece]]) + 1):
+    def promise(self, piece: int) -> float:
+        """What a piece gains by its best move for each roll, weighed by that roll's chance."""
+        kind = OURS.index(self.board[piece])
+        worths, frontier, unseen = self.worths(kind), SQUARE[piece], self.open
+        expected = best = -1.0  # less than any square is worth
+        for chance in IN_REACH[kind][1 : BEST_ROLL[kind] + 1]:
             if not (ring := neighbours(frontier) & unseen):
                 break
-            frontier, unseen = ring & ~enemies, unseen ^ ring
-            moves += moves_in(ring, steps)
-        quiet = [move for move in moves[1:] if move[1] not in self.classes]
-        fights = [move for move in moves[1:] if move[1] in self.classes]
-        return moves[:1] + sorted(fights + self.rng.sample(quiet, min(quiet_moves, len(quiet))))
+            frontier, unseen = ring & self.empty, unseen ^ ring
+            if (worth := max(compress(worths, ring.to_bytes(64, "little")))) > best:
+                expected += chance * (worth - best)
+                best = worth
+        return expected - worths[piece]
 
-    def worths(self, moves: list[Move]) -> list[float]:
-        """What each move is worth, over both results of its fight if it has one."""
-        classes, upset = self.classes, self.upset
-        us, them = tuple(map(int.bit_count, self.ours)), tuple(map(int.bit_count, self.theirs))
-        outcomes = dict.fromkeys(moves, matchup(us, them, upset))
-        fights = [(piece, to) for piece, to in moves if to in classes]
-        for piece, to in fights:
-            if classes[to] != QUEEN:
-                outcomes[piece, to] = matchup(us, one_fewer(them, classes[to]), upset)
-            if classes[piece] != QUEEN:
-                outcomes[piece, GONE] = matchup(one_fewer(us, classes[piece]), them, upset)
-        values = dict(zip(outcomes, self.values(outcomes), strict=True))
-        for piece, to in fights:
-            kind, enemy = classes[piece], classes[to]
-            won, lost = 1 if enemy == QUEEN else values[piece, to], values.get((piece, GONE), 0)
-            values[piece, to] = fight(kind, enemy, won, lost, upset) - QUEEN_RISK * (kind == QUEEN)
-        return [values[move] for move in moves]
-
-    def values(self, outcomes: "dict[Move, Matchup]") -> list[float]:
-        """Positions with the enemy to move. Their best reply counts in full, and the others in part."""
-        lanes, matchups = Lanes(len(outcomes)), outcomes.values()
-        origins, arrivals = map(lanes.pack, zip(*outcomes, strict=True))
-        ours = [lanes.moved(lanes.each(pieces), origins, arrivals) for pieces in self.ours]
-        theirs = [pieces ^ (pieces & arrivals) for pieces in map(lanes.each, self.theirs)]
-        empty = lanes.each(BOARD) ^ sum(ours) ^ sum(theirs)
-
-        def prospects(army: Army, enemy: Army, side: int) -> Iterator[Iterator[float]]:
-            for kind, threats in enumerate(zip(*[armies.threats[side] for armies in matchups], strict=True)):
-                wanted = {prey for armies in distinct for prey, _ in armies.threats[side][kind].gains}
-                distances = lanes.distances(army[kind], empty, enemy, wanted, len(threats[0].weights))
-                yield map(getitem, threats, distances)
-
-        distinct = set(matchups)
-        plans = zip(*prospects(ours, theirs, 0), strict=True)
-        replies = zip(*prospects(theirs, ours, 1), strict=True)
-        return [
-            armies.standing - self.caution * (max(reply) + sum(reply) / 2) + sum(plan)
-            for armies, reply, plan in zip(matchups, replies, plans, strict=True)
+    def worths(self, kind: int) -> list[float]:
+        """What each square is worth to our pieces of one class."""
+        if kind in self.maps:
+            return self.maps[kind]
+        queen, flier, skilled, brawler = self.matchup.by_distance[kind]
+        worths = self.maps[kind] = [
+            queen[q] + flier[f] + skilled[s] + brawler[b] for q, f, s, b in self.steps
         ]
+        if kind != QUEEN:
+            for square in self.beside_queen:
+                worths[square] += self.matchup.guard(self.steps[square])
+        for square, enemy in self.enemies.items():
+            odds, gain = self.matchup.attacks[kind][enemy]
+            worths[square] = gain if enemy == QUEEN else gain + odds * worths[square]
+        return worths
+
+    def distances(self, pieces: int) -> bytes:
+        """The steps to each square from the nearest of some pieces. A path ends on the first piece met."""
+        frontier, unseen, distances, steps = pieces, BOARD ^ pieces, 0, 0
+        while frontier and steps < FAR:
+            distances += unseen  # each square that is still unseen is one step further
+            ring = neighbours(frontier) & unseen
+            frontier, unseen, steps = ring & self.empty, unseen ^ ring, steps + 1
+        return (distances + unseen * (FAR - steps)).to_bytes(64, "little")
 
 
-class Lanes:
-    def __init__(self, size: int) -> None:
-        self.size = size
-        # Adding `below` carries into the tally of each lane that is not empty.
-        self.tallies, self.below = self.each(TALLY), self.each(TALLY - 1)
-
-    def pack(self, squares: Iterable[int]) -> int:
-        return int.from_bytes(b"".join(map(LANE.__getitem__, squares)), "little")
-
-    def each(self, squares: int) -> int:
-        return int.from_bytes(squares.to_bytes(10, "little") * self.size, "little")
-
-    def moved(self, pieces: int, origins: int, arrivals: int) -> int:
-        """In the lanes where the origin is one of these pieces, it goes to the arrival."""
-        lifted = pieces & origins
-        movers = (lifted + self.below) & self.tallies
-        return pieces ^ lifted | arrivals & (movers - (movers >> 72))
-
-    def distances(
-        self, frontier: int, unseen: int, enemy: Army, wanted: set[int], most: int
-    ) -> Iterable[int]:
-        """For each lane, four bits a class: the steps to its nearest piece, or 0 if none is so near."""
-        missing, distances = dict.fromkeys(wanted, self.tallies), 0
-        for steps in range(1, most + 1):
-            if not (frontier and missing):
-                break
-            ring = neighbours(frontier)
-            for kind in list(missing):
-                if (met := ring & enemy[kind]) and (found := (met + self.below) & missing[kind]):
-                    distances |= found * (steps << 4 * kind)
-                    if still := missing.pop(kind) ^ found:
-                        missing[kind] = still
-            frontier = ring & unseen
-            unseen ^= frontier
-        return memoryview((distances >> 72).to_bytes(10 * self.size, "little")).cast("H")[::5]
+position_of = lru_cache(maxsize=1)(Position)  # a pick and its move share one
 
 
-class Threat(dict[int, float]):
-    """Of one class, by its `distances`: the gain of the best attack within each, weighed by that distance."""
-
-    def __init__(self, kind: int, us: Counts, them: Counts, upset: float, weights: list[float]) -> None:
-        def gain(enemy: int) -> float:
-            won = 1 if enemy == QUEEN else standing(us, one_fewer(them, enemy), upset)
-            lost = 0 if kind == QUEEN else standing(one_fewer(us, kind), them, upset)
-            return fight(kind, enemy, won, lost, upset) - standing(us, them, upset)
-
-        met = [enemy for enemy in CLASSES if us[kind] and them[enemy]]
-        self.gains, self.weights = [(enemy, gained) for enemy in met if (gained := gain(enemy)) > 0], weights
-
-    def __missing__(self, distances: int) -> float:
-        expected = best = 0.0
-        for steps, _, gain in sorted([(distances >> 4 * kind & 15, kind, gain) for kind, gain in self.gains]):
-            if steps and gain > best:
-                expected += self.weights[steps - 1] * (gain - best)
-                best = gain
-        self[distances] = expected
-        return expected
+class Attack(NamedTuple):
+    odds: float
+    gain: float  # in the attacker's chance of winning, over both results of the fight
 
 
 class Matchup:
-    """All that follows from the two armies' counts."""
+    """All that follows from the two armies' counts. Its tables are by our class, and then by the enemy's."""
 
-    def __init__(self, us: Counts, them: Counts, upset: float) -> None:
-        self.standing = standing(us, them, upset)
-        self.threats = (  # ours, which are plans, and theirs, which are replies
-            [Threat(kind, us, them, upset, LURE[kind]) for kind in CLASSES],
-            [Threat(kind, them, us, upset, IN_REACH[kind]) for kind in CLASSES],
-        )
+    def __init__(self, us: Counts, them: Counts, upset: float, caution: float) -> None:
+        self.caution = caution
+        self.attacks = [[attack(kind, enemy, us, them, upset) for enemy in CLASSES] for kind in CLASSES]
+        self.losses = [
+            [caution * max(0, attack(enemy, kind, them, us, upset).gain) for enemy in CLASSES]
+            for kind in CLASSES
+        ]
+        self.by_distance = [[self.nearness(kind, enemy) for enemy in CLASSES] for kind in CLASSES]
+
+    def nearness(self, kind: int, enemy: int) -> list[float]:
+        """What it is worth to stand 0, 1, 2… steps from an enemy. At 0 steps, that enemy has been beaten."""
+        gain, loss = max(0, self.attacks[kind][enemy].gain), self.losses[kind][enemy]
+        chances = zip(LURE[kind][1:], IN_REACH[enemy][1:], strict=True)
+        return [0.0] + [gain * lure - loss * reach for lure, reach in chances]
+
+    def guard(self, steps: tuple[int, ...]) -> float:
+        """What it is worth to close a square beside our queen, given the steps to it from each class."""
+        danger = sum(self.losses[QUEEN][enemy] * IN_REACH[enemy][steps[enemy] + 1] for enemy in CLASSES)
+        return self.caution * GUARD_DUTY + GUARD_SHIELD * danger
 
 
 matchup = lru_cache(maxsize=300)(Matchup)  # each keeps its tables, and memory may be short
 
 
-@lru_cache(maxsize=2000)
-def moves_in(ring: int, steps: int) -> list[tuple[int, int]]:
-    moves = []
-    while ring:
-        moves.append((steps, SQUARE_AT[(ring & -ring).bit_length()]))  # the lowest bit
-        ring &= ring - 1
-    return moves
+def attack(kind: int, enemy: int, us: Counts, them: Counts, upset: float) -> Attack:
+    if not (us[kind] and them[enemy]):
+        return Attack(0, 0)
+    won = 1 if enemy == QUEEN else standing(us, one_fewer(them, enemy), upset)
+    lost = 0 if kind == QUEEN else standing(one_fewer(us, kind), them, upset)
+    if kind == enemy:
+        odds, bonus = 0.5, 0.0
+    elif kind == QUEEN:
+        odds, bonus = 1 - upset, -QUEEN_RISK
+    else:
+        odds, bonus = 1 - upset if PREY[kind] == enemy else upset, DARING * (enemy == QUEEN)
+    return Attack(odds, odds * won + (1 - odds) * lost - standing(us, them, upset) + bonus)
 
 
 @cache
@@ -239,32 +171,38 @@ def standing(us: Counts, them: Counts, upset: float) -> float:
     If the armies trade evenly, each piece that is left over has one try at the enemy queen. If they all
     fail, the queens' duel is an even chance. A lead tends to grow while there is much left to fight.
     """
-    lead = (strength(us, them) - strength(them, us)) * (1 + 0.05 * (min(sum(us), sum(them)) - 1))
+    lead = (strength(us, them) - strength(them, us)) * (1 + 0.04 * (min(sum(us), sum(them)) - 1))
     comeback: float = (1 - upset) ** abs(lead) / 2
     return 1 - comeback if lead > 0 else comeback
 
 
 def strength(us: Counts, them: Counts) -> float:
     """The number of pieces, and a bit more for each enemy that we have hunters for."""
-    return sum(us) + 0.6 * sum(them[prey] * (1 - 0.65 ** us[kind]) for kind, prey in PREY.items())
-
-
-def fight(kind: int, enemy: int, won: float, lost: float, upset: float) -> float:
-    """What an attack is worth, given the worth of winning it and of losing it."""
-    if kind == enemy:
-        return (won + lost) / 2
-    chance = 1 - upset if kind == QUEEN or PREY[kind] == enemy else upset
-    return chance * won + (1 - chance) * lost + DARING * (enemy == QUEEN)
-
-
-def neighbours(squares: int) -> int:
-    pairs = squares | squares << 8
-    return pairs << 1 | pairs >> 9  # a step of 1 and of 9, each way
+    return sum(us) + HUNTERS * sum(them[prey] * (1 - 0.65 ** us[kind]) for kind, prey in PREY.items())
 
 
 @cache
 def one_fewer(counts: Counts, kind: int) -> Counts:
     return (*counts[:kind], counts[kind] - 1, *counts[kind + 1 :])
+
+
+def squares_of(board: str, letters: str) -> int:
+    return int.from_bytes(board.encode().translate(marking(letters)), "little")
+
+
+@cache
+def marking(letters: str) -> bytes:
+    """A table for `bytes.translate`, which turns these letters into 1 and all others into 0."""
+    return bytes(chr(code) in letters for code in range(256))
+
+
+def members(squares: int) -> Iterator[int]:
+    return compress(range(64), squares.to_bytes(64, "little"))
+
+
+def neighbours(squares: int) -> int:
+    """The squares one step away, and perhaps some beyond the last row."""
+    return (squares & HAS_LEFT) >> 8 | (squares & HAS_RIGHT) << 8 | squares >> 64 | squares << 64
 
 
 if __name__ == "__main__":

@@ -429,11 +429,22 @@ def test_house_bots_fight_with_the_advantage(name):
 
 
 @pytest.mark.parametrize(
-    ("options", "decisions", "board"), [({}, 368, "QSS"), ({"rounds": 3, "advantage": "highest"}, 936, "qSS")]
+    ("options", "decisions", "board"),
+    [({}, 164, "sQ"), ({"rounds": 3, "advantage": "highest"}, 316, "QSSSSFBSssF")],
 )
-def test_the_expert_plays_as_it_did_in_the_first_release(options, decisions, board):
+def test_the_expert_plays_as_it_did_when_its_scores_were_measured(options, decisions, board):
     result = play(load_game("dinos", options), [house_bot("expert")] * 2, seed=1)
     assert (result.decisions, result.state["board"].replace(".", "")) == (decisions, board)
+
+
+def test_expert_takes_a_piece_out_of_its_hunters_reach():
+    assert choice("expert", position({1: "B", 8: "B", 2: "S", 36: "F", 37: "s"})) == {"pick": 36}
+
+
+def test_expert_attacks_queen_to_queen_only_when_behind():
+    rolled = {"phase": "move", "piece": 0, "roll": 12}
+    assert choice("expert", position({27: "q", 62: "b", 63: "b"}, **rolled)) == {"to": 27}
+    assert choice("expert", position({27: "q", 62: "B", 63: "B"}, **rolled)) != {"to": 27}
 
 
 def test_expert_closes_the_gap_beside_its_queen_where_greedy_runs_on():
