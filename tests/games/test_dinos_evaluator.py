@@ -52,9 +52,11 @@ def test_every_throw_is_worth_the_mean_of_its_outcomes(options):
     game = load_game("dinos", options)
     judge, path = game.evaluator(), path_of(game, 1)
     throws = list(filter(game.is_throw, path))
-    expected, landed = zip(*judge.swings(path), strict=True)
-    assert expected == pytest.approx(Evaluator.means(judge, throws), abs=1e-12)
-    assert landed == pytest.approx([swing.landed for swing in Evaluator.swings(judge, path)], abs=1e-12)
+    swings = judge.swings(path)
+    assert [swing.expected for swing in swings] == pytest.approx(Evaluator.means(judge, throws), abs=1e-12)
+    for throw, swing, whole in zip(throws, swings, Evaluator.swings(judge, path), strict=True):
+        if throw["phase"] != "roll":
+            assert swing.landed == pytest.approx(whole.landed, abs=1e-12)
     assert all(0 <= chance <= 1 for chance in judge.values(path))
 
 
@@ -75,6 +77,22 @@ def test_a_roll_is_lucky_if_it_reaches_prey():
     named, _ = script(position({1: "B", 8: "B", 24: "S", 28: "f", 55: "b", 62: "b"}), {"pick": 24})
     short, enough = (value(script(named, [roll])[0]) for roll in (3, 4))
     assert short + 0.01 < value(named) < enough - 0.01
+
+
+@pytest.mark.parametrize(("earlier_move", "share"), [(28, 3 / 4), (25, 1 / 4)])
+def test_a_rolls_luck_counts_by_the_share_of_lucky_rolls_that_its_seat_has_used(earlier_move, share):
+    judge = GAME.evaluator()
+    named, _ = script(position({1: "B", 8: "B", 24: "S", 28: "f", 55: "b", 62: "b"}), {"pick": 24})
+    rolled, _ = script(named, [4])
+    earlier = [named, rolled, GAME.apply(rolled, {"to": earlier_move})[0]]
+    lucks = []
+    for roll in range(1, 7):
+        landed, _ = script(named, [roll])
+        swing = judge.swings([*earlier, named, landed])[-1]
+        lucks.append(swing.landed - swing.expected)
+        assert lucks[-1] == pytest.approx(share * (value(landed) - value(named)))
+    assert max(lucks) > 0
+    assert sum(lucks) == pytest.approx(0, abs=1e-12)
 
 
 def test_points_count_in_the_long_game():
@@ -180,4 +198,4 @@ def test_rollouts_are_judged_by_the_best_play_that_they_are_played_with():
     def gap(judge):
         return sum(abs(value - chance) for value, chance in zip(judge.values(turns), best, strict=True))
 
-    assert gap(evaluator.for_rollouts()) < gap(evaluator) / 2
+    assert gap(evaluator.for_rollouts()) < gap(evaluator) * 2 / 3

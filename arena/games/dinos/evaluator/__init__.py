@@ -7,7 +7,7 @@ So every throw is worth exactly the mean of its outcomes.
 
 from collections.abc import Sequence
 
-from arena.games import State
+from arena.games import State, Swing
 from arena.games.dinos.board import OPENING
 from arena.games.dinos.evaluator.odds import fight_odds
 from arena.games.dinos.evaluator.placing import finished
@@ -16,18 +16,19 @@ from arena.games.dinos.evaluator.stakes import Stakes, if_drawn
 from arena.learning.evaluator import SearchingEvaluator
 
 _KINDS = {"place": "placements", "pick": "picks", "move": "moves"}
+_LUCKY_ROLL = 0.002  # a roll that gains this much has brought prey within reach
 _AT_ONCE = 128  # decisions that are judged in one batch, to bound the memory that a long game takes
 
 
 class DinosEvaluator(SearchingEvaluator):
-    version = 3
+    version = 4
     strength = (
         "The judge is a small network that looks one move ahead: it beats the house expert, "
         "but misses deeper plans, and a cost under one point may be its own error."
     )
     cost_error = 0.015  # measured by benchmarks/reviews.py
-    # Few bots force the queens to fight when they are behind, so their luck is measured without that.
-    _cautious_queens = True
+    # Only some bots force the queens to fight when they are behind, so luck is not measured by best play.
+    _typical_play = True
 
     def estimate(self, states: Sequence[State]) -> list[float]:
         sequels = [
@@ -35,7 +36,7 @@ class DinosEvaluator(SearchingEvaluator):
             for index, state in enumerate(states)
             for odds, sequel in self._sequels(state)
         ]
-        search = MoveSearch(self.game.options, self._cautious_queens)
+        search = MoveSearch(self.game.options, self._typical_play)
         asked = {(turn, state["piece"]) for _, _, state, turn in sequels if turn}
         turns = [turn for turn, piece in asked if piece is None]
         values = search.quick_values(turns, [pick for pick in asked if pick[1] is not None]) if asked else {}
@@ -49,13 +50,31 @@ class DinosEvaluator(SearchingEvaluator):
             chances[index] = min(1, chances[index] + odds * chance)
         return chances
 
+    def swings(self, path: Sequence[State]) -> list[Swing]:
+        """Return seat 0's chance before and after each throw, for the way that each seat has played so far.
+
+        A roll that reaches prey is lucky only for a bot that then attacks. So its luck is scaled by the share
+        of such rolls that the seat has used. That share is known before the roll, so it adds no bias.
+        """
+        throws = [at for at, state in enumerate(path[:-1]) if self.game.is_throw(state)]
+        swings, used, offered = super().swings(path), [0.5, 0.5], [1, 1]  # each seat's share starts at half
+        for number, (at, (expected, landed)) in enumerate(zip(throws, swings, strict=True)):
+            if path[at]["phase"] != "roll":
+                continue
+            seat, luck = path[at]["pending"]["seat"], landed - expected
+            swings[number] = Swing(expected, expected + luck * used[seat] / offered[seat])
+            if (-luck if seat else luck) > _LUCKY_ROLL and at + 2 < len(path):
+                used[seat] += path[at + 2]["phase"] == "fight"
+                offered[seat] += 1
+        return swings
+
     def action_values(self, views: Sequence[State]) -> list[list[float]]:
         batches = (views[start : start + _AT_ONCE] for start in range(0, len(views), _AT_ONCE))
         return [values for batch in batches for values in self._action_values(batch)]
 
     def for_rollouts(self) -> "DinosEvaluator":
         best_play = DinosEvaluator(self.game)
-        best_play._cautious_queens = False
+        best_play._typical_play = False
         return best_play
 
     def kind(self, view: State) -> str:

@@ -54,12 +54,14 @@ class PieceMoves(NamedTuple):
 class MoveSearch:
     """Estimates the chance that the seat to move wins a game of Dinos, by looking one move ahead.
 
-    From there it assumes best play or, with `cautious_queens`, that queens seldom start a fight.
+    From there it assumes best play. With `typical_play`, it takes the mean of that and of play with cautious
+    queens, which seldom start a fight.
     """
 
-    def __init__(self, options: Mapping[str, Any], cautious_queens: bool = False) -> None:
+    def __init__(self, options: Mapping[str, Any], typical_play: bool = False) -> None:
         self._options = options
-        self._settings = np.array([[options["advantage"] == "highest"], [cautious_queens]], np.uint8)
+        highest, styles = options["advantage"] == "highest", (0, 1) if typical_play else (0,)
+        self._settings = np.array([(highest, cautious) for cautious in styles], np.uint8).T
 
     def before_pick(self, turns: Sequence[TurnStart]) -> dict[TurnStart, float]:
         """Return the mover's chance of winning in each turn before a piece is picked, with no search."""
@@ -116,7 +118,7 @@ class MoveSearch:
 
     def _moves(self, picks: Sequence[Pick], prey_only: bool = False) -> Moves:
         turns, squares = [turn for turn, _ in picks], np.array([square for _, square in picks], int)
-        return Moves(_positions(turns), squares, self._settings[0].repeat(len(picks)), prey_only)
+        return Moves(_positions(turns), squares, self._settings[0, 0].repeat(len(picks)), prey_only)
 
     def _judge(self, positions: Array, turns: Sequence[TurnStart], turn_of: Array) -> Array:
         """Return the chance that the side to move wins the whole game, in each position.
@@ -128,7 +130,9 @@ class MoveSearch:
         payoffs = np.array([_payoffs(Stakes.of(*score, self._options)) for score in place])
         ours, theirs = armies(positions)
         won, drawn, lost = payoffs[np.array([place[score] for score in scores])[turn_of], ours, theirs].T
-        chances = round_chances(trained_network(), positions, self._settings.repeat(len(turn_of), axis=1))
+        styles, settings = self._settings.shape[1], self._settings.repeat(len(turn_of), axis=1)
+        chances = round_chances(trained_network(), np.tile(positions, styles), settings)
+        chances = chances.reshape(styles, -1).mean(axis=0)
         moves_left = np.array([self._options["max_turns"] - turn.turns for turn in turns])
         in_time = np.where(settled(ours, theirs), 1, decided(moves_left)[turn_of])
         judged: Array = np.clip(drawn + in_time * (lost + chances * (won - lost) - drawn), 0, 1)
