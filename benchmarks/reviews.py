@@ -187,24 +187,30 @@ def mistakes(game, games=20, suspects=200):
 
 
 def flaws(game, games=60, **_):
-    """Plant a flaw in each phase of `expert`. That kind of decision must be the one whose cost rises most."""
+    """Plant a flaw in each phase of `expert`. That kind of decision must rise most, by both measures."""
     expert, met = house(game, "expert"), True
 
-    def costs(bot):
-        totals = Counter()
+    def measures(bot):
+        points, decisions = Counter(), Counter()
         for move in moves_of(game, bot, expert, games):
-            totals[move.decision.kind] += 100 * move.decision.cost / games
-        return totals
+            points[move.decision.kind] += 100 * move.decision.cost
+            decisions[move.decision.kind] += 1
+        return {
+            "points a game": Counter({kind: points[kind] / games for kind in points}),
+            "error rate": Counter({kind: points[kind] / decisions[kind] for kind in points}),
+        }
 
-    sound = costs(expert)
-    print("expert, in points a game:", {kind: round(cost, 1) for kind, cost in sound.items()})
+    sound = measures(expert)
+    for measure, by_kind in sound.items():
+        print(f"expert, {measure}:", {kind: round(figure, 2) for kind, figure in by_kind.items()})
     for phase, kind in FLAWS[game].items():
-        flawed = costs(
+        flawed = measures(
             lambda turn, phase=phase: (at_random if turn.state["phase"] == phase else expert)(turn)
         )
-        rises = {name: round(flawed[name] - sound[name], 1) for name in flawed}
-        print(f"random {kind}: points a game rise by {rises}", flush=True)
-        met &= max(rises, key=rises.get) == kind
+        for measure, by_kind in flawed.items():
+            rises = {name: round(figure - sound[measure][name], 2) for name, figure in by_kind.items()}
+            print(f"random {kind}, rise in {measure}: {rises}", flush=True)
+            met &= max(rises, key=rises.get) == kind
     return met
 
 

@@ -90,11 +90,12 @@ def say_findings(findings: Findings, wanted: str) -> None:
     if findings.near_judge:
         output.say(textwrap.fill(_NEAR_JUDGE, _WIDTH) + "\n")
     output.say_table(
-        ["Kind of decision", "Points a game", "Decisions", "Clear mistakes"],
+        ["Kind of decision", "Points a game", "Error rate", "Decisions", "Clear mistakes"],
         (
             [
                 kind,
                 f"{100 * cost / played:.1f}",
+                f"{100 * findings.error_rate_of(kind):.2f}",
                 f"{findings.decisions[kind]:,}",
                 f"{findings.mistakes[kind]:,}",
             ]
@@ -124,6 +125,7 @@ def findings_json(findings: Findings, wanted: str) -> Row:
         "kinds": {
             kind: {
                 "cost": cost / played,
+                "error_rate": findings.error_rate_of(kind),
                 "decisions": findings.decisions[kind],
                 "mistakes": findings.mistakes[kind],
             }

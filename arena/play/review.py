@@ -72,6 +72,10 @@ class Findings:
         """The estimated chance of winning, from 0 to 1, that the bot loses per decision with a choice."""
         return sum(self.costs.values()) / max(self.decisions.total(), 1)
 
+    def error_rate_of(self, kind: str) -> float:
+        """Return the error rate of one kind of decision."""
+        return self.costs[kind] / self.decisions[kind]
+
     def add(self, side: Side) -> None:
         """Add an analysed series' score, decisions and suspected mistakes to the findings.
 

@@ -79,6 +79,8 @@ def test_remarks_are_summed_stored_and_kept_from_others(played):
 def test_a_bots_review_leads_to_its_worst_move(played, wanted):
     review = played.json("review", wanted, *SHORT, "--games", 6, "--seed", 1)
     kinds, worst = review["kinds"].values(), review["worst"][0]
+    for kind in kinds:
+        assert kind["error_rate"] == pytest.approx(kind["cost"] * review["games"] / kind["decisions"])
     assert review["games"] == 6 and isinstance(worst["game"], int) == (wanted == "talker")
     assert review["error_rate"] == approx(
         6 * sum(k["cost"] for k in kinds) / sum(k["decisions"] for k in kinds)
