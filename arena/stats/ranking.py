@@ -160,6 +160,6 @@ def _clear_wins(tallies: Iterable[Tally], listed: set[int]) -> dict[tuple[int, i
     clear = {}
     for tally in pairs:
         wins, losses = tally.score.wins, tally.score.losses
-        if (evidence := (wins - losses) ** 2 / max(wins + losses, 1)) > enough:
+        if (evidence := (wins - losses) ** 2 / max(wins + losses, 1) / tally.score.design_effect) > enough:
             clear[tally.pair if wins > losses else tally.swapped().pair] = evidence
     return clear

@@ -115,6 +115,12 @@ def test_a_longer_circle_is_found_and_a_doubtful_one_is_not():
     assert circles([*path, beats(3, 0, 58, 42)], range(4)) == []
 
 
+def test_a_few_good_and_bad_series_make_no_circle():
+    assert (
+        circles([Tally(i, (i + 1) % 3, Score(80, 0, 20, design_effect=10)) for i in range(3)], range(3)) == []
+    )
+
+
 def test_only_the_few_clearest_circles_are_named():
     tallies = [beats(3 * k + i, 3 * k + (i + 1) % 3, 80 + k) for k in range(5) for i in range(3)]
     assert circles(tallies, range(15)) == [(12, 13, 14), (9, 10, 11), (6, 7, 8)]
