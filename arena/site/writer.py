@@ -1,7 +1,7 @@
 """Renders pages with their shared header, and stages them for the site."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from arena.site.menu import Frame
 from arena.site.render import environment
 from arena.site.replay import replay_graph, replay_page
 from arena.site.staging import SiteUpdate
-from arena.support.resources import PACKAGE, TEMPLATES
+from arena.support.resources import LEARNED, PACKAGE, TEMPLATES, shipped_folder
 
 
 class Writer:
@@ -34,7 +34,7 @@ class Writer:
         self._images = {file: path for doc in self._docs for file, path in doc.images().items()}
         self._published = self._images | {doc.source: doc.path for doc in self._docs}
         self._html: dict[manual.Doc, tuple[Markup, list[tuple[str, str]]]] = {}
-        self._stamp = _stamp(games)
+        self._stamp = _stamp(games, cache.parent / LEARNED)
         self.frame: dict[str, Any] = frame.for_templates() | {
             "guides": manual.links(self.guides),
             "rules": manual.links(self.rules),
@@ -112,12 +112,13 @@ def _check(saved: SavedGame) -> None:
         raise ArenaError(f"The record of game {saved.id} is damaged: {fault}. Restore a backup.")
 
 
-def _stamp(games: Iterable[type[Game]]) -> int:
-    """Return a number that changes whenever the code or the templates that make pages change."""
+def _stamp(games: Sequence[type[Game]], learned: Path) -> int:
+    """Return a number that changes whenever the code, templates or evaluators that make pages change."""
     folders = {Path(inspect.getfile(game)).parent for game in games}
     files = [
         *TEMPLATES.rglob("*"),
         *PACKAGE.rglob("*.py"),
-        *(f for folder in folders for f in folder.iterdir()),
+        *(file for folder in folders for file in folder.iterdir()),
+        *(model for folder in (learned, *map(shipped_folder, games)) for model in folder.glob("*.npz")),
     ]
     return sum(file.stat().st_mtime_ns for file in files if file.is_file())

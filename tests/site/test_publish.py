@@ -10,11 +10,15 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
+from arena.analysis.evaluators import model_name
 from arena.errors import ArenaError
+from arena.games import find_game
 from arena.site import publish, staging
 from arena.site.staging import LIST, REUSABLE
 from arena.store import site_details
 from arena.store.workspace import Workspace
+from arena.support.files import write_whole
+from arena.support.resources import LEARNED
 from tests.generated import Generator
 from tests.killing import kills
 from tests.published import crawl
@@ -155,6 +159,16 @@ def test_slow_pages_are_reused_unless_they_were_touched(workspace):
     edited.write_text("edited")
     publish(workspace)
     assert kept.stat().st_ino == inode and edited.read_text() == content
+
+
+def test_a_replay_is_made_again_when_the_learned_evaluator_changes(workspace):
+    model = workspace.folder / LEARNED / model_name(find_game("battle")({"hq": 1}))
+    write_whole(model, b"damaged")
+    publish(workspace)
+    assert "evaluator failed" in next((workspace.site / "replays").iterdir()).read_text()
+    model.unlink()
+    publish(workspace)
+    assert "evaluator failed" not in next((workspace.site / "replays").iterdir()).read_text()
 
 
 def test_a_replay_is_not_reused_for_another_databases_game(workspace, tmp_path):
