@@ -173,7 +173,7 @@ def own_files(folder: Path) -> set[str]:
     if not (folder / REUSABLE).is_file():
         return set()
     files = (file for pattern in ("*", "*/*") for file in folder.glob(pattern) if file.is_file())
-    paths = plain(folder, (str(file.relative_to(folder)) for file in files))
+    paths = plain(folder, (file.relative_to(folder).as_posix() for file in files))
     return {path for path in paths if _is_an_older_releases(folder, path)}
 
 
@@ -182,7 +182,9 @@ def plain(folder: Path, paths: Iterable[str]) -> set[str]:
     visible = {
         path: os.path.dirname(path)
         for path in paths
-        if path.isprintable() and all(part[:1] not in ("", ".") for part in path.split("/"))
+        if path.isprintable()
+        and not os.path.splitdrive(path)[0]
+        and all(part[:1] not in ("", ".", "\\") for part in path.split("/"))
     }
     parents = {
         parent
