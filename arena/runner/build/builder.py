@@ -1,6 +1,7 @@
 """Follows a bot's recipes in the sandbox, until one builds a program that reads its input."""
 
 import re
+import shutil
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,6 +11,7 @@ from arena.bots.languages.base import ENTRY_STEMS, EXECUTABLE, Libraries, Recipe
 from arena.bots.manifest import MANIFEST
 from arena.bots.recipes import ENTRY, Recipes
 from arena.bots.unpacking import is_new, unpack
+from arena.errors import Hint
 from arena.runner.build.cached_folders import Cached, Vanished, empty, plain_files, require_room
 from arena.runner.build.program import (
     BuildChoice,
@@ -31,6 +33,7 @@ _NOT_NEEDED = (
     "not tried, as this version was stored to be built from its entry file. The next version will use it."
 )
 _BY_PRODUCT = re.compile(r"(^|/)(CMakeFiles|_deps|deps|release/build)/|\.(o|so|dylib)(\.[\d.]+)?$")
+_COMMAND_NOT_FOUND = re.compile(r": [\w+.-]+: (command )?not found$", re.MULTILINE)  # as shells say it
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\0", b"MZx\0", b"#!")
 
 
@@ -66,6 +69,14 @@ def _names_an_entry(command: list[str]) -> bool:
     return any(stem(word).lower() in ENTRY_STEMS for word in command)
 
 
+def _lacked_its_tool(build: Program, output: str) -> bool:
+    """Say whether a build failed because its command names a tool that is not on the PATH."""
+    name = build.command[0]
+    if name == "sh":
+        return bool(_COMMAND_NOT_FOUND.search(output))
+    return "/" not in name and not shutil.which(name, path=build.environment["PATH"])
+
+
 class Builder:
     """Builds one bot in `folder`, which ends up holding the build that was chosen."""
 
@@ -86,6 +97,7 @@ class Builder:
         Raises BuildError if no recipe works.
         """
         problems: dict[int, str] = {}
+        hints: dict[int, Hint | None] = {}
         unproven: dict[int, list[str]] = {}  # commands that built, but did not read their input
         helper = None  # the entry file's place, if it seems to be only a module for another program
 
@@ -105,7 +117,7 @@ class Builder:
             try:
                 programs = self._follow(recipe, base, is_entry)
             except BuildError as error:
-                problems[place] = str(error)
+                problems[place], hints[place] = str(error), error.hint
                 continue
             if len(programs) == len(plan.ranked) == 1:
                 return choice(place, programs[0].command, {})
@@ -133,8 +145,7 @@ class Builder:
                 return choice(place, unproven[place], problems)
         first = min(problems.keys() - unproven.keys())
         others = [f"Tried too, as {note}" for note in choice(first, [], problems)[1].passed_over[-1:]]
-        hint = best.hint if isinstance(best := bases[first], BuildError) else None
-        raise BuildError("\n\n".join([problems[first], *others]), hint)
+        raise BuildError("\n\n".join([problems[first], *others]), hints[first])
 
     def _follow(self, recipe: Recipe, base: Program | BuildError, ignore_deadline: bool) -> list[Program]:
         """Build by one recipe, and return the programs that may be the bot."""
@@ -182,7 +193,10 @@ class Builder:
             offer = (
                 f"\nLibraries on offer for {recipe.language.name}: {program.environment['ARENA_LIBRARIES']}."
             )
-            raise BuildError(f"The build failed: {title}\n{self._tidied(output, program)}{offer}")
+            raise BuildError(
+                f"The build failed: {title}\n{self._tidied(output, program)}{offer}",
+                "missing_tool" if _lacked_its_tool(program, output) else None,
+            )
         for path in plain_files(folder):
             path.chmod(0o755)  # a script that the build wrote can be run, and nothing is setuid
 

@@ -165,5 +165,6 @@ def require_command(program: Program) -> None:
     if not shutil.which(name, path=program.environment["PATH"]):
         raise BuildError(
             f"The bot needs `{excerpt(name)}`, which is not installed. Install it for the whole system, "
-            "or change the bot's command."
+            "or change the bot's command.",
+            None if os.path.lexists(Path(program.folder, name)) else "missing_tool",
         )

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from arena.bots import Bundle
 from arena.records.record import Series
-from arena.runner.build import SANDBOXES, BuildChoice, BuildError
+from arena.runner.build import SANDBOXES, BuildChoice
 from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool
 from arena.runner.pools.jobs import VERSION, Job, Requirements, libraries_on_offer
@@ -136,8 +136,8 @@ class ClusterPool(Pool):
         able = [worker for worker in ready if worker.can_run(bundles)]
         if ready and not able and len(ready) == len(self._registry.workers):
             errors = [one.build_errors[d] for one in ready for d in bundles if d in one.build_errors]
-            # A compiler's output has several lines, and is more use than "this worker has no compiler".
-            raise BuildError(max(errors, key=lambda error: error.count("\n")))
+            # A compiler's own error is more use than "this worker has no compiler".
+            raise min(errors, key=lambda error: error.hint == "missing_tool")
         return able
 
 

@@ -23,7 +23,7 @@ from filelock import FileLock
 
 from arena.bots import Bundle, libraries
 from arena.bots.languages import LANGUAGES
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Hint
 from arena.records.record import Series, SeriesRecord
 from arena.runner.build import SANDBOXES, BuildCache, BuildChoice, BuildError, Program
 from arena.runner.pools import logs
@@ -75,6 +75,7 @@ class Reply(NamedTuple):
     status: Literal["done", "unfit", "unbuilt", "failed", "recalled"]
     problem: str = ""
     unbuilt: str = ""  # a bundle's digest
+    hint: Hint | None = None  # of the error in building that bundle
     sandbox: str = ""
     record: SeriesRecord | None = None
     choices: tuple[BuildChoice, ...] = ()  # how each of the job's bots is run
@@ -219,7 +220,7 @@ class _JobRunner(logging.Handler):
             try:
                 programs.append(self._build(build_cache, digest, archives.get(digest)))
             except BuildError as error:
-                return Reply("unbuilt", str(error), digest)
+                return Reply("unbuilt", str(error), digest, error.hint)
             except FileNotFoundError as error:  # after a failure, the archive is sent again
                 return Reply("failed", f"{error.filename} is gone from the worker's cache.")
         choices = tuple(program.choice for program in programs)

@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 from weakref import WeakSet
 
-from arena.runner.build import BuildChoice
+from arena.runner.build import BuildChoice, BuildError
 from arena.runner.launcher import InfrastructureError
 from arena.runner.pools import Fetch
 from arena.runner.pools.jobs import Job, Reply, Requirements
@@ -36,7 +36,7 @@ class RemoteWorker:
     jobs: dict[Future[Reply], Job] = field(default_factory=dict)  # running or queued there
     needing_files: WeakSet[Future[Reply]] = field(default_factory=WeakSet)  # jobs sent with a bot's files
     built: set[str] = field(default_factory=set)  # the digests of the bots that it has built
-    build_errors: dict[str, str] = field(default_factory=dict)  # by digest
+    build_errors: dict[str, BuildError] = field(default_factory=dict)  # by digest
     failures: int = 0  # in a row
     # The jobs that it had at its last failure. The same cause may fail them too, so those are not counted.
     jobs_at_failure: list[Job] = field(default_factory=list)
@@ -127,7 +127,7 @@ class WorkerRegistry:
             worker.built.update(job.bundles)
             self.choices.update(zip(job.bundles, reply.choices, strict=True))
         elif reply.status == "unbuilt":
-            worker.build_errors[reply.unbuilt] = reply.problem
+            worker.build_errors[reply.unbuilt] = BuildError(reply.problem, reply.hint)
         elif reply.status != "recalled" or not worker.sandbox:
             if all(job is not other for other in worker.jobs_at_failure):
                 worker.failures, worker.jobs_at_failure = worker.failures + 1, list(worker.jobs.values())
