@@ -23,6 +23,7 @@ Hint = Literal[
     "backup_exists",
     "backup_database",
     "restore_elsewhere",
+    "new_student",
 ]
 
 

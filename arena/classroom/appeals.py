@@ -1,6 +1,7 @@
 """Records a teacher's decisions about one student or team, and plays the games that they call for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from arena.classroom.marks import Selection
 from arena.classroom.more_games import Play, panel_of, play_counted
 from arena.classroom.students import AssignmentRecords, CountedGames
 from arena.errors import ArenaError
-from arena.people import competitors, pseudonyms
+from arena.people import competitors, erasure, pseudonyms
 from arena.play import entries, lookup, running
 from arena.records.check_report import CheckReport
 from arena.records.protocol import Limits
@@ -50,31 +51,46 @@ class StudentHistory(NamedTuple):
     appeals: list[Appeal]
 
 
-def appellant(workspace: Workspace, assignment: Assignment, name: str, is_new: bool = False) -> Appellant:
-    """Find a student or a team of an assignment's class by name or ID. With `is_new`, add the student."""
-    with workspace.db.writing() as sql:
-        enrolled = stored.class_of(sql, assignment.id)
-        teams = {one.competitor_id: one.team_id for one in enrolled}
-        inside = {*teams, *teams.values()}
-        fitting = competitors.matching(sql, name)
-        fitting += [people.get_competitor(sql, one.competitor_id) for one in enrolled if one.account == name]
-        found = list({one.id: one for one in fitting if one.id in inside}.values())
-        if len(found) > 1:
-            raise competitors.ambiguous(name, found)
-        if is_new and not found:
-            new = competitors.find(sql, name) or people.add_competitor(
-                sql, checked_person(name, "Retype it.")
+def appellant(workspace: Workspace, assignment: Assignment, name: str) -> Appellant:
+    """Find a student or a team of an assignment's class by name or ID."""
+    with workspace.db.reading() as sql:
+        if (found := competitors.find(sql, name, assignment.id)) is None:
+            raise ArenaError(
+                f"Assignment {assignment.name} has no student or team {excerpt(name, 70)!r}.", "new_student"
             )
-            stored.set_class(sql, assignment.id, [*enrolled, Enrolment(new.id, account=new.account)])
-            found = [new]
-        if not found:
-            raise NotInClass(f"Assignment {assignment.name} has no student or team {excerpt(name, 70)!r}.")
-        owner = people.get_competitor(sql, teams.get(found[0].id) or found[0].id)
-    return Appellant(assignment, found[0], owner)
+        teams = {one.competitor_id: one.team_id for one in stored.class_of(sql, assignment.id)}
+        return Appellant(assignment, found, people.get_competitor(sql, teams.get(found.id) or found.id))
 
 
-class NotInClass(ArenaError):
-    """Raised when no student or team of an assignment has the name that was given."""
+@contextmanager
+def joining(workspace: Workspace, assignment: Assignment, name: str) -> Iterator[None]:
+    """Add a student who joined late to a class, and take them out again if the block records no decision."""
+    with workspace.db.writing() as sql:
+        is_enrolled = competitors.find(sql, name, assignment.id) is not None
+        if not is_enrolled:
+            known = competitors.find(sql, name)
+            student = known or people.add_competitor(sql, checked_person(name, "Retype it."))
+            enrolment = Enrolment(student.id, account=student.account)
+            stored.set_class(sql, assignment.id, [*stored.class_of(sql, assignment.id), enrolment])
+            earlier = stored.appeals_of(sql, assignment.id)
+    try:
+        yield
+    finally:
+        if not is_enrolled and _unenrol_if_undecided(workspace, assignment, student, earlier) and not known:
+            erasure.forget(workspace, student)
+
+
+def _unenrol_if_undecided(
+    workspace: Workspace, assignment: Assignment, student: Competitor, earlier: list[Appeal]
+) -> bool:
+    """Take a student out of a class, and return True, unless they have a decision besides the `earlier`."""
+    with workspace.db.writing() as sql:
+        later = (one for one in stored.appeals_of(sql, assignment.id) if one not in earlier)
+        if any(one.competitor_id == student.id for one in later):
+            return False
+        others = [one for one in stored.class_of(sql, assignment.id) if one.competitor_id != student.id]
+        stored.set_class(sql, assignment.id, others)
+    return True
 
 
 def history_of(workspace: Workspace, who: Appellant) -> StudentHistory:

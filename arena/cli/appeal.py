@@ -1,18 +1,18 @@
 """The `arena appeal` command."""
 
 import math
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 import click
 
 from arena.classroom import appeals, assignments
-from arena.classroom.appeals import Appellant, NotInClass
+from arena.classroom.appeals import Appellant
 from arena.cli import options, output, results
 from arena.cli.help import Command
 from arena.cli.options import PoolOptions
 from arena.cli.tournament import play_out
-from arena.errors import ArenaError
 from arena.people.competitors import label
 from arena.store.assignments import StoredHandIn
 from arena.store.workspace import Workspace
@@ -63,21 +63,20 @@ def appeal(
         raise click.UsageError("Give a decision, such as --mark N, together with its --reason.")
     if mark is not None and math.isnan(mark):
         raise click.UsageError("--mark takes a number.")
-    try:
-        who = appeals.appellant(workspace, assignments.named(workspace, assignment), name, is_new)
-    except NotInClass as error:
-        raise ArenaError(f"{error} `arena roster` lists everyone, and --new adds a student.") from None
-    if plays:
-        with pool_options.pool(workspace) as pool:
-            play = partial(play_out, workspace, pool)
-            output.note(appeals.play_again(workspace, pool, who, work, limits, reason, play).summary)
-        results.republish(workspace, "The appeal is stored.")
-    elif mark is not None:
-        appeals.set_mark(workspace, who, mark, reason)
-    elif handed_in and (moment := read_moment(handed_in)):
-        appeals.state_time(workspace, who, moment, reason)
-    elif withdraw:
-        appeals.withdraw(workspace, who, reason)
+    within = assignments.named(workspace, assignment)
+    with appeals.joining(workspace, within, name) if is_new else nullcontext():
+        who = appeals.appellant(workspace, within, name)
+        if plays:
+            with pool_options.pool(workspace) as pool:
+                play = partial(play_out, workspace, pool)
+                output.note(appeals.play_again(workspace, pool, who, work, limits, reason, play).summary)
+            results.republish(workspace, "The appeal is stored.")
+        elif mark is not None:
+            appeals.set_mark(workspace, who, mark, reason)
+        elif handed_in and (moment := read_moment(handed_in)):
+            appeals.state_time(workspace, who, moment, reason)
+        elif withdraw:
+            appeals.withdraw(workspace, who, reason)
     _say_history(workspace, who)
     if decisions:
         output.say("Run `arena marks` again for the new mark.")

@@ -23,4 +23,5 @@ HINTS: dict[Hint, str] = {
     "backup_exists": "Name a new file, or add --restore to read this one.",
     "backup_database": "Name it with `arena backup FILE --db sqlite:///PATH`.",
     "restore_elsewhere": "Restore to a new --results folder or --db.",
+    "new_student": "`arena roster` lists everyone, and `arena appeal --new` adds a student.",
 }

@@ -1,13 +1,12 @@
 """Finds competitors by name or ID, lists them, extends their deadline, and disqualifies them."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from arena.errors import ArenaError
 from arena.people import entries
+from arena.store import assignments, submissions
 from arena.store import people as stored
-from arena.store import submissions
 from arena.store.contest import hosted_contest
 from arena.store.database import Connection
 from arena.store.people import Competitor
@@ -80,11 +79,21 @@ def activities(workspace: Workspace) -> list[Activity]:
     ]
 
 
-def matching(sql: Connection, wanted: str) -> list[Competitor]:
-    """Return the competitors with this name or, failing that, this ID, email, pseudonym or `#number`."""
+def matching(sql: Connection, wanted: str, assignment_id: int | None = None) -> list[Competitor]:
+    """Return the competitors with this name or, failing that, this ID, email, pseudonym or `#number`.
+
+    An ID may also be the number that Moodle gave them for one assignment. With `assignment_id`, only that
+    assignment's students, teams and numbers count.
+    """
     everyone, key = stored.every_competitor(sql), name_key(wanted)
-    by_name = [one for one in everyone if name_key(one.name) == key]
-    return by_name or [one for one in everyone if key in _other_keys(one)]
+    if assignment_id is not None:
+        enrolled = assignments.class_of(sql, assignment_id)
+        inside = {number for one in enrolled for number in (one.competitor_id, one.team_id)}
+        everyone = [one for one in everyone if one.id in inside]
+    if by_name := [one for one in everyone if name_key(one.name) == key]:
+        return by_name
+    numbered = assignments.enrolled_as(sql, wanted, assignment_id)
+    return [one for one in everyone if one.id in numbered or key in _other_keys(one)]
 
 
 def _other_keys(one: Competitor) -> set[str]:
@@ -92,17 +101,12 @@ def _other_keys(one: Competitor) -> set[str]:
     return {name_key(way) for way in ways if way}
 
 
-def find(sql: Connection, wanted: str) -> Competitor | None:
+def find(sql: Connection, wanted: str, assignment_id: int | None = None) -> Competitor | None:
     """Return the competitor whom `wanted` stands for, or None. Raises ArenaError if there are several."""
-    if len(found := matching(sql, wanted)) > 1:
-        raise ambiguous(wanted, found)
+    if len(found := matching(sql, wanted, assignment_id)) > 1:
+        ways = ", ".join(f"'#{one.id}' for {label(one)}" for one in found[:5])
+        raise ArenaError(f"{excerpt(wanted, 70)!r} could be {len(found)} competitors. Give an ID, or {ways}.")
     return found[0] if found else None
-
-
-def ambiguous(wanted: str, found: Sequence[Competitor]) -> ArenaError:
-    """Return the error for a name that several competitors have."""
-    ways = ", ".join(f"'#{one.id}' for {label(one)}" for one in found[:5])
-    return ArenaError(f"{excerpt(wanted, 70)!r} could be {len(found)} competitors. Give an ID, or {ways}.")
 
 
 def real_names(workspace: Workspace) -> dict[str, str]:

@@ -99,6 +99,15 @@ def class_of(sql: Connection, assignment_id: int) -> list[Enrolment]:
     return list(map(Enrolment._make, sql.execute(query.order_by(enrolments.c.competitor_id))))
 
 
+def enrolled_as(sql: Connection, account: str, assignment_id: int | None) -> set[int]:
+    """Return the ids of the students who have this course system's ID in one assignment, or in any."""
+    query = select(enrolments.c.competitor_id, enrolments.c.account)
+    if assignment_id is not None:
+        query = query.where(enrolments.c.assignment_id == assignment_id)
+    # Compared here, as a database refuses some of the text that a user can type.
+    return {row.competitor_id for row in sql.execute(query) if row.account == account}
+
+
 def set_class(sql: Connection, assignment_id: int, students: Iterable[Enrolment]) -> None:
     """Replace an assignment's students."""
     sql.execute(delete(enrolments).where(enrolments.c.assignment_id == assignment_id))

@@ -1,4 +1,4 @@
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from itertools import count
 
 import pytest
@@ -71,12 +71,14 @@ class Teacher:
     def questions(self, scheme="", sheet=None):
         return open_questions(self.book(scheme), self.filled(scheme, sheet))
 
-    def who(self, name, assignment=None, is_new=False):
-        return appeals.appellant(self.workspace, assignments.named(self.workspace, assignment), name, is_new)
+    def who(self, name, assignment=None):
+        return appeals.appellant(self.workspace, assignments.named(self.workspace, assignment), name)
 
-    def again(self, name, work=None, is_new=False, **limits):
-        who = self.who(name, is_new=is_new)
-        return appeals.play_again(self.workspace, self.pool, who, work, limits, "asked nicely", self.play)
+    def again(self, name, work=None, is_new=False, assignment=None, **limits):
+        within = assignments.named(self.workspace, assignment)
+        with appeals.joining(self.workspace, within, name) if is_new else nullcontext():
+            who = self.who(name, assignment)
+            return appeals.play_again(self.workspace, self.pool, who, work, limits, "asked nicely", self.play)
 
 
 @pytest.fixture(scope="package")

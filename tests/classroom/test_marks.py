@@ -181,6 +181,27 @@ def test_no_appeal_changes_a_classmates_row(teacher):
     assert rows()[0]["hand_in"] == 5 and teacher.questions() == []
 
 
+def test_a_refused_decision_does_not_add_a_new_student(teacher):
+    teacher.enter(moodle([ada, ben]))
+    teacher.enter(moodle([ada]), f"Name\n{ADA}\n", assignment="2")
+
+    def stored():
+        with teacher.workspace.db.reading() as sql:
+            return people.every_competitor(sql), assignments.class_of(sql, 2)
+
+    before, broken = stored(), teacher.file(BROKEN["bot.py"], ".py")
+    for name, bot in [("Di Fox", broken), ("Di Fox", None), (BEN, broken), (ADA, broken)]:
+        with pytest.raises(ArenaError, match=r"appeal was not recorded|has no hand-in"):
+            teacher.again(name, bot, is_new=True, assignment="2")
+        assert stored() == before
+
+
+def test_moodles_number_names_a_student_in_any_command(teacher):
+    teacher.enter(moodle([ada, ben]))
+    assert competitors.set_disqualified(teacher.workspace, "502", True).name == BEN
+    assert teacher.who("501").competitor.name == ADA
+
+
 def test_a_forgotten_student_leaves_the_stored_sheet_and_hand_ins(teacher):
     secret = {"bot.py": "def adas_secret(:"}
     teacher.enter(moodle([ada._replace(files=secret), ben]), WORKSHEET.format("", ""))
@@ -216,6 +237,22 @@ def test_a_compiler_that_the_teacher_lacks_leaves_the_mark_blank(teacher, monkey
     assert sorted(teacher.marks().values(), key=str) == [50, None]
     [question] = [one for one in teacher.questions() if "could not be checked here" in one.text]
     assert question.remedy == "choose hand-in" and question.hand_in_id
+
+
+def test_a_tool_in_bot_toml_that_the_teacher_lacks_leaves_the_mark_blank(teacher):
+    expected = {
+        'run = "nonesuch bot.ns"': None,
+        'build = "nonesuch bot.ns"\nrun = "./bot"': None,
+        'build = ["nonesuch", "bot.ns"]\nrun = "./bot"': None,
+        'build = "./forgotten.sh"\nrun = "./bot"': 0,
+    }
+    students = [
+        Student(f"Student {letter}", str(ord(letter)), {"bot.ns": "play", "bot.toml": manifest})
+        for letter, manifest in zip("ABCD", expected, strict=True)
+    ]
+    teacher.enter(canvas([*students, ada]))
+    assert list(teacher.marks().values()).count(50) == 1
+    assert [mark for _, mark in sorted(teacher.marks().items()) if mark != 50] == list(expected.values())
 
 
 def test_a_students_report_says_what_was_left_out_of_their_hand_in(teacher):

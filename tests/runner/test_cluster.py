@@ -256,6 +256,12 @@ def test_a_build_error_comes_back_in_the_compilers_words(arena, sound):
     assert re.search(r"broken\.c:1.*nonesuch.*undeclared", result.stdout + result.stderr)
 
 
+def test_a_tool_that_every_worker_lacks_is_not_the_bots_fault(sound):
+    with sound.pool() as pool, pytest.raises(BuildError, match="not installed") as raised:
+        pool.prepare(Bundle.of({"bot": b"#!/usr/bin/env nonesuch"}))
+    assert raised.value.hint == "missing_tool"
+
+
 def test_a_tuning_comes_out_as_on_one_machine(arena, sound):
     terms = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]
     tune = [
