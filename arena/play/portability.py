@@ -7,13 +7,13 @@ import ast
 import posixpath
 import re
 import sys
-import warnings
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from arena.bots import libraries
 from arena.bots.languages import language_of
 from arena.bots.languages.base import LONGEST_TEXT, is_test, searchable
+from arena.support.syntax import parse_python
 from arena.support.text import excerpt
 
 _MOST_WARNINGS, _MOST_FILES = 8, 200
@@ -83,11 +83,8 @@ def _path_problem(
 
 
 def _parsed(source: bytes) -> ast.AST:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source if len(source) <= LONGEST_TEXT else b"")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.parse("")
+    tree = parse_python(source) if len(source) <= LONGEST_TEXT else None
+    return tree or ast.Module([], [])
 
 
 def _python_strings(tree: ast.AST) -> list[str]:

@@ -14,6 +14,7 @@ from arena.bots.languages import notebook_runner
 from arena.bots.languages.base import MOST_STARTS, Changes
 from arena.bots.packages import checked_path
 from arena.errors import ArenaError
+from arena.support.syntax import parse_python
 from arena.support.text import decode, excerpt
 
 _RUNNER = "_arena_notebook"  # the name under which a bot's folder gets notebook_runner.py
@@ -145,12 +146,7 @@ class _Translator:
 
 
 def _is_python(code: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    return parse_python(code) is not None
 
 
 def _for_runner(line: str) -> str:

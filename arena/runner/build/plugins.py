@@ -10,6 +10,7 @@ from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.registry import ENTRY_POINT_GROUP, game_versions, plugins
 from arena.support.resources import withheld_paths
+from arena.support.syntax import parse_python
 
 
 def files_for_bots() -> dict[str, bytes]:
@@ -93,8 +94,10 @@ def top_level_imports(script: bytes, package: str | None) -> Iterator[str]:
     """Yield the names that a script imports at its top level. Relative imports count only with a
     `package`.
     """
-    with suppress(SyntaxError, ValueError, ImportError):
-        for statement in ast.parse(script).body:
+    if not (tree := parse_python(script)):
+        return
+    with suppress(ImportError):
+        for statement in tree.body:
             if isinstance(statement, ast.Import):
                 yield from (alias.name for alias in statement.names)
             elif isinstance(statement, ast.ImportFrom) and (package or not statement.level):

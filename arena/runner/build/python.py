@@ -9,7 +9,6 @@ import hashlib
 import posixpath
 import sys
 import sysconfig
-import warnings
 from collections.abc import Iterator, Mapping
 from importlib import util
 from pathlib import Path
@@ -23,6 +22,7 @@ from arena.runner.build import library_finder, plugins
 from arena.runner.build.cached_folders import Cached, cached
 from arena.runner.launcher import python_startup_files
 from arena.support.resources import BOTS, PACKAGE
+from arena.support.syntax import parse_python
 
 # The rules, without the folders inside each game: bots are not given its evaluator.
 _SDK = ("__init__.py", "errors.py", "sdk.py", "games/*.py", "games/*/*.py")
@@ -144,12 +144,7 @@ def preload(recipe: Recipe, command: list[str], files: Mapping[str, bytes]) -> t
 
 def _first_imports(source: bytes) -> Iterator[str]:
     """Yield the standard and SDK modules that a script imports before it runs any other code."""
-    if len(source) > _LONGEST_PARSED:
-        return
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if len(source) > _LONGEST_PARSED or not (tree := parse_python(source)):
         return
     for statement in tree.body[ast.get_docstring(tree) is not None :]:
         if isinstance(statement, ast.Import):
