@@ -40,6 +40,7 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.environ["PYTEST_SHARED_WORK"] = folder.name
     shared_work.share_in(Path(os.environ["PYTEST_SHARED_WORK"]))
+    shared_work.skip_disk_waits()
 
 
 def pytest_collection_modifyitems(items):

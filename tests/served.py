@@ -2,24 +2,31 @@
 
 import importlib.util
 import re
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 import httpx
 
 from arena.people import tokens
 from arena.store.workspace import Workspace
+from tests import ladder_switch
 from tests.bots import eventually
 from tests.conftest import lacking
 
 SHORT_GAMES = "games = {}\n{}\n[rules.battle]\nhq = 2\n"
+_LADDERS_SERIES = (
+    "select count(*) from series join tournaments t on t.id = tournament_id where lane = 'ladder'"
+)
 
 
 class ServedContest:
-    def __init__(self, arena, settings="", games=("battle",)):
+    def __init__(self, arena, settings="", games=("battle",), ladder=True):
         if not importlib.util.find_spec("fastapi"):
             lacking("the server extra")
         self.arena, self.log = arena, arena.folder / "server.log"
         self.games = list(games)
+        if not ladder:
+            self.hold_ladder()
         self.start(settings)
 
     def start(self, settings=""):
@@ -36,6 +43,23 @@ class ServedContest:
         self.http.close()
         with self.process:
             self.process.kill()
+
+    def hold_ladder(self):
+        """Stop the ladder after its current series. Checks, placements and challenges go on."""
+        (self.arena.folder / ladder_switch.HELD).touch()
+
+    def release_ladder(self):
+        (self.arena.folder / ladder_switch.HELD).unlink()
+
+    def await_ladder(self):
+        """Wait until the ladder has stored another series."""
+
+        def series():
+            with closing(sqlite3.connect(self.arena.folder / "results/arena.db")) as db:
+                return db.execute(_LADDERS_SERIES).fetchone()[0]
+
+        before = series()
+        eventually(lambda: series() > before, seconds=240, pause=0.1)
 
     def token(self, name):
         workspace = Workspace(self.arena.folder / "results")

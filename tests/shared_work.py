@@ -1,27 +1,86 @@
-"""Shares two slow, pure computations between all the tests of a run, and between their warm commands.
+"""Spares the tests of a run, and their warm commands, the slow work that they would all repeat.
 
-A user pays for each once in a results folder, but nearly every test has a new one. Cold commands share
-nothing, so they still cover the arena's own caches.
+A user pays for most of it once in a results folder, but nearly every test has a new one. Cold commands are
+spared nothing, so they still cover the arena's own caches.
 """
 
 import hashlib
+import os
 import pickle
 from functools import lru_cache
+from unittest.mock import patch
 
-from arena.games.battle.evaluator import judge, solution
+from arena.games.battle.evaluator import forecaster, judge
+from arena.runner.build import BuildCache, python
 from arena.site import manual
+from arena.store import database
 from arena.support.files import write_whole
 
 
 def share_in(folder):
-    """Make this process keep Battle Dice's tables and the rendered guides in `folder`."""
-    solved, to_html = lru_cache(maxsize=8)(solution.Solution), manual.to_html
+    """Make this process keep Battle Dice's tables, the rendered guides and the SDK's bytecode in `folder`."""
+    solved = lru_cache(maxsize=8)(forecaster.Forecaster)
+    to_html, compile_packages = manual.to_html, python.compile_packages
 
     def shared_html(*arguments):
-        file = folder / hashlib.sha256(repr(arguments).encode()).hexdigest()
-        if not file.exists():
-            write_whole(file, pickle.dumps(to_html(*arguments)))
-        return pickle.loads(file.read_bytes())
+        return _kept(folder, arguments, lambda: to_html(*arguments))
 
-    judge.solution_for = lambda rules, _: solved(rules, folder)
-    manual.to_html = shared_html
+    def shared_bytecode(packages):
+        def compiled():
+            compile_packages(packages)
+            return _contents(packages, "*.pyc")
+
+        for name, content in _kept(folder, _contents(packages, "*.py"), compiled):
+            (packages / name).parent.mkdir(exist_ok=True)
+            (packages / name).write_bytes(content)
+
+    _replace(judge, "forecaster_for", lambda rules, _: solved(rules, folder))
+    _replace(manual, "to_html", shared_html)
+    _replace(python, "compile_packages", shared_bytecode)
+
+
+def skip_disk_waits():
+    """Make this process go on before its writes reach the disk. Only a power cut could tell."""
+    set_up = database._set_up_sqlite
+
+    def set_up_without_waits(connection, journal):
+        set_up(connection, journal)
+        connection.execute("PRAGMA synchronous = OFF")
+
+    _replace(database, "_set_up_sqlite", set_up_without_waits)
+    _replace(os, "fsync", os.fstat)  # which still refuses a bad descriptor
+
+
+def skip_sandbox_trials(folder):
+    """Make this process trust a sandbox that has already worked in this run, with the same PATH."""
+    obstacle = BuildCache.obstacle
+
+    def shared_obstacle(build_cache, sandbox):
+        worked = _file_for(folder, (sandbox, os.environ.get("PATH")))
+        if worked.exists():
+            return None
+        if (found := obstacle(build_cache, sandbox)) is None:
+            worked.touch()
+        return found
+
+    _replace(BuildCache, "obstacle", shared_obstacle)
+
+
+def _replace(owner, name, value):
+    """Unlike an assignment, this fails once the name has changed, so the saving cannot be lost unnoticed."""
+    patch.object(owner, name, value).start()
+
+
+def _kept(folder, key, compute):
+    file = _file_for(folder, key)
+    if not file.exists():
+        write_whole(file, pickle.dumps(compute()))
+    return pickle.loads(file.read_bytes())
+
+
+def _file_for(folder, key):
+    return folder / hashlib.sha256(repr(key).encode()).hexdigest()
+
+
+def _contents(folder, pattern):
+    return sorted((str(file.relative_to(folder)), file.read_bytes()) for file in folder.rglob(pattern))

@@ -1,7 +1,7 @@
 """Starts `arena` and `dask` commands, and their workers, as forks of a server that has done their imports.
 
 Imports are most of the cost of a short command. Each fork is still a process of its own, with its own
-streams, folder, signals and children, and it ends as any other does.
+streams, folder, environment, signals and children. It ends as any other does, but without unloading modules.
 """
 
 import atexit
@@ -18,6 +18,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -41,13 +42,18 @@ distributed.http.scheduler.api distributed.http.scheduler.info distributed.http.
 """
 _POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those that a fork can follow
 _SPARE_WORKERS = 2  # any more are started cold
+_SERVERS_SPARE_WORKERS = 12  # each of a contest's jobs starts new ones whenever it wakes
+# No import reads the variables that begin like this, so a fork may have its own.
+_READ_LATER = ("ARENA_", "BROWSER", "PATH", "PYTEST_", "TMPDIR")
+if "PYTHONPATH" not in os.environ:
+    _READ_LATER += ("PYTHONPATH",)  # A fork can add to the server's path, but cannot take from it.
 _LONGEST_MESSAGE = 1 << 20
 _PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
 
 
 def _at_start(env):
     """Return the part of an environment that a fork cannot change."""
-    return {name: env[name] for name in sorted(env) if not name.startswith(("ARENA_", "PYTEST_", "TMPDIR"))}
+    return {name: env[name] for name in sorted(env) if not name.startswith(_READ_LATER)}
 
 
 def is_possible(env, popen_options):
@@ -110,7 +116,7 @@ def _warm_up(shared_folder, imports):
     import arena.cli
     from arena.games.registry import find_game, game_names
     from arena.site.render import environment
-    from tests import shared_work
+    from tests import ladder_switch, shared_work
 
     commands = [module.name for module in pkgutil.iter_modules(arena.cli.__path__, "arena.cli.")]
     for name in [*commands, *_LATE_IMPORTS.split(), *imports]:
@@ -122,7 +128,11 @@ def _warm_up(shared_folder, imports):
     for name in environment().list_templates(["html"]):
         environment().get_template(name)
     shared_work.share_in(shared_folder)
-    find_game("battle")({"hq": 2}).evaluator()
+    ladder_switch.install()
+    shared_work.skip_disk_waits()
+    shared_work.skip_sandbox_trials(shared_folder)
+    for rules in ({}, {"hq": 2}):
+        find_game("battle")(rules).evaluator()
     game_names()
     gc.freeze()
 
@@ -180,8 +190,20 @@ def _become_command(streams, words, folder, env, new_session, cores):
     os.environ.update(env)
     tempfile.tempdir = None
     sys.path[0], sys.argv[1:] = folder, words
-    _keep_spare_workers()
+    if "PYTHONPATH" in env and "PYTHONPATH" in _READ_LATER:
+        _add_to_path([os.path.join(folder, entry) for entry in env["PYTHONPATH"].split(os.pathsep)])
+    _keep_spare_workers(_SERVERS_SPARE_WORKERS if "serve" in words else _SPARE_WORKERS)
     os.chdir(folder)
+
+
+def _add_to_path(folders):
+    """Make the plug-ins in these folders importable. Only a cold command can have a module replaced."""
+    from arena.games import registry
+
+    replaced = [module.name for module in pkgutil.iter_modules(folders) if module.name in sys.modules]
+    assert not replaced, f"{replaced} is already imported, so start this command with cold=True"
+    sys.path[1:1] = folders
+    registry.plugins.cache_clear()
 
 
 def _reopen_streams():
@@ -194,10 +216,10 @@ def _reopen_streams():
         setattr(sys, f"__{name}__", new)
 
 
-def _keep_spare_workers():
+def _keep_spare_workers(count):
     """Fork children now, while there are no threads or open files, for `multiprocessing` to start later."""
     spares, start_cold = [], multiprocessing.util.spawnv_passfds
-    for _ in range(_SPARE_WORKERS):
+    for _ in range(count):
         ours, theirs = _socket_pair()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         if (pid := os.fork()) == 0:
@@ -251,7 +273,22 @@ def _renumber(descriptors, numbers):
         os.close(source)
 
 
+def _run_command():
+    """Run the command, and end as Python would. Unloading modules is left out: it would copy every page."""
+    status = 0
+    try:
+        runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if not isinstance(status := ending.code or 0, int):
+            raise
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
     _warm_up(Path(sys.argv[1]), sys.argv[2:])
     _serve()
-    runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
+    _run_command()

@@ -33,6 +33,8 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
     with closing(ServedContest(arena)) as contest, ThreadPoolExecutor(30) as threads:
         tokens = [contest.token(f"student {number}") for number in range(30)]
         uploads = list(threads.map(contest.upload, tokens, [f"bot{n}.py" for n in range(30)], sources))
+        contest.await_ladder()
+        contest.hold_ladder()  # It has played beside the rush, and would take most of the time from now on.
         verdicts = list(map(contest.verdict, tokens, uploads))  # one poller is enough
         assert [one["name"] for one in verdicts] == [f"bot{number}" for number in range(30)]
         assert [one["state"] for one in verdicts] == ["failed"] * 6 + ["passed"] * 24
@@ -46,7 +48,7 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
 
 
 def test_a_slow_build_holds_up_nobody_and_the_queue_has_a_limit(arena):
-    with closing(ServedContest(arena, "queue_length = 2")) as contest:
+    with closing(ServedContest(arena, "queue_length = 2", ladder=False)) as contest:
         ann, bo, cy = map(contest.token, ("ann", "bo", "cy"))
         slow = contest.upload(ann, "ann.zip", built_after(280))
         assert contest.submit(bo, "bo.py", bot())["state"] == "passed"

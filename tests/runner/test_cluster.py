@@ -55,11 +55,11 @@ SLEEPER = "import time; print('{\"ready\": true}', flush=True); time.sleep(600)"
 class Node:
     """A `dask` command."""
 
-    def __init__(self, folder, words, environment, **popen):
+    def __init__(self, folder, words, environment, cold=False, **popen):
         folder.mkdir()
         self.log = folder / "log"
         env = os.environ | {"TMPDIR": str(folder)} | environment
-        start = warm.WarmCommand if warm.is_possible(env, popen) else subprocess.Popen
+        start = warm.WarmCommand if not cold and warm.is_possible(env, popen) else subprocess.Popen
         with self.log.open("w") as log:
             self.process = start(
                 [sys.executable, "-m", "dask", *map(str, words), *LOOPBACK],
@@ -108,11 +108,11 @@ class Cluster:
     def address(self):
         return self.scheduler.address
 
-    def add_worker(self, threads=1, preexec_fn=None, **environment):
+    def add_worker(self, threads=1, preexec_fn=None, cold=False, **environment):
         popen = {"preexec_fn": preexec_fn} if preexec_fn else {}
         words = ["worker", self.address, "--no-nanny", "--nthreads", threads]
         folder = self.folder / f"worker{len(self.workers)}"
-        self.workers.append(Node(folder, words, self.environment | environment, **popen))
+        self.workers.append(Node(folder, words, self.environment | environment, cold, **popen))
         return self.workers[-1]
 
     def pool(self):
@@ -356,9 +356,9 @@ def test_unfit_workers_take_no_work_and_do_not_stop_the_sound(arena, empty, capl
     arena.write("bare/arena/__init__.py", "")
     unfit = {
         "No sandbox works here": empty.add_worker(preexec_fn=hide_landlock, PATH=""),
-        "It has Dice Arena 0.0.1": empty.add_worker(PYTHONPATH=str(arena.folder / "old")),
+        "It has Dice Arena 0.0.1": empty.add_worker(cold=True, PYTHONPATH=str(arena.folder / "old")),
         "other libraries .none. than this command does .numpy": empty.add_worker(ARENA_LIBRARIES=""),
-        "Install the same Dice Arena": empty.add_worker(PYTHONPATH=str(arena.folder / "bare")),
+        "Install the same Dice Arena": empty.add_worker(cold=True, PYTHONPATH=str(arena.folder / "bare")),
     }
     with pytest.raises(ArenaError, match="has no worker that can play"):
         empty.pool()
@@ -399,7 +399,7 @@ def test_bad_flags_get_one_line(arena):
         assert "Drop one" in arena(*MATCH, "--cluster", address, "--workers", 2, status=2).stderr
         arena.write("hidden/distributed.py", "raise ImportError")
         arena.env["PYTHONPATH"] = "hidden"
-        assert "its `cluster` extra" in arena(*MATCH, "--cluster", address, status=1).stderr
+        assert "its `cluster` extra" in arena(*MATCH, "--cluster", address, status=1, cold=True).stderr
 
 
 def certify(folder, name, authority=None):

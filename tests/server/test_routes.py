@@ -33,7 +33,7 @@ def talker(words):
 @pytest.fixture(scope="module")
 def contest(tmp_path_factory):
     arena = Arena(tmp_path_factory.mktemp("contest"))
-    with closing(ServedContest(arena, "upload_mb = 1\nsubmissions_per_hour = 3")) as contest:
+    with closing(ServedContest(arena, "upload_mb = 1\nsubmissions_per_hour = 3", ladder=False)) as contest:
         contest.ann, contest.bo = arena("token", "Ann").stdout.removesuffix("\n"), contest.token("Bo")
         contest.anns = contest.submit(contest.ann, "apple.py", talker("ann's secret"))
         contest.bos = contest.submit(contest.bo, "berry.py", talker("bo's secret"))
@@ -211,10 +211,13 @@ def test_the_rate_is_limited_for_each_competitor_and_refusals_count(contest):
 
 def test_deleting_the_cache_harms_nothing_and_lets_no_second_server_in(contest):
     token = contest.token("Hal")
+    contest.release_ladder()
+    contest.await_ladder()
     accepted = contest.upload(token, "hal.py", bot("time.sleep(0.002)"))
     for _ in range(2):  # under the check and the ladder
         time.sleep(1)
         shutil.rmtree(contest.arena.folder / "results/cache", ignore_errors=True)
+    contest.hold_ladder()
     assert contest.upload(token, "hal.zip", b"no zip").status_code == 422
     assert "Another `arena serve`" in contest.arena("serve", "--port", 0, status=1).stderr
     assert contest.verdict(token, accepted)["state"] == "passed"

@@ -60,11 +60,16 @@ def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
         for name, content in files.items():
             (packages / name).parent.mkdir(parents=True, exist_ok=True)
             (packages / name).write_bytes(content)
-        compileall.compile_dir(packages, quiet=2, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
+        compile_packages(packages)
         _offer(links, packages)
 
     staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill, needs=needs)
     return staged, Toolchain([str(staged.folder / _PROGRAMS)], [str(staged.folder), *map(str, links)])
+
+
+def compile_packages(folder: Path) -> None:
+    """Write the bytecode of a folder's modules, or every bot would compile them as it starts."""
+    compileall.compile_dir(folder, quiet=2, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
 
 
 def _openspiel() -> list[Path]:
