@@ -75,7 +75,7 @@ def test_compare_finds_the_better_bot_and_the_worse_whatever_the_workers(arena):
         and 0.5 < better["interval"][0] < better["score"] < better["interval"][1]
     )
     assert arena.json(*words, "--workers", 1) == better
-    assert arena("compare", "random", "expert", *SHORT, "--seed", 1).stdout.startswith("worse: random")
+    assert arena("compare", "random", "greedy", *SHORT, "--seed", 1).stdout.startswith("worse: random")
     assert better["score"] != better["as_played"] == pytest.approx(better["score"], abs=0.1)
     assert better["plain_games"] > better["games"] / 2
     capped = arena.json("compare", "random", "random", *SHORT, "--max-games", 50, "--no-luck")
@@ -89,20 +89,8 @@ def test_compare_finds_the_better_bot_and_the_worse_whatever_the_workers(arena):
 
 def test_compare_against_a_field(arena):
     arena.write("a.py", bot())
-    words = [
-        "compare",
-        "greedy",
-        "random",
-        "--against",
-        "random",
-        "a.py",
-        *BATTLE,
-        "--rule",
-        "hq=3",
-        "--seed",
-        1,
-    ]
-    result = arena.json(*words)
+    words = ["compare", "greedy", "random", "--against", "random", "a.py", *BATTLE, "--rule", "hq=3"]
+    result = arena.json(*words, "--max-games", 400, "--seed", 1)
     new, old = result["against_field"]
     assert result["verdict"] == "better" and result["as_played"] == pytest.approx(0.5 + (new - old) / 2)
 

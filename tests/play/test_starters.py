@@ -6,6 +6,7 @@ import re
 import runpy
 import shlex
 import shutil
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
@@ -45,6 +46,13 @@ def build_caches(tmp_path_factory):
     return build_cache
 
 
+@pytest.fixture(scope="module")
+def pools(build_caches):
+    """One for each sandbox, so that its worker starts only once."""
+    with ExitStack() as stack:
+        yield cache(lambda sandbox="auto": stack.enter_context(LocalPool(build_caches(sandbox), 1)))
+
+
 def needs(*tools):
     for tool in filter(None, tools):
         if not shutil.which(tool):
@@ -71,16 +79,15 @@ def faults(games):
 
 @pytest.mark.parametrize("sandbox", SANDBOXES)
 @pytest.mark.parametrize("language", STARTER_LANGUAGES)
-def test_a_starter_plays_every_game_and_follows_its_seed(build_caches, language, sandbox):
-    files = starter(language)
-    with LocalPool(build_caches(sandbox), 1) as pool:
-        assert faults(whole := series(pool, files, games=30)) == []
-        for game in game_names():
-            assert faults(games := series(pool, files, game)) == []
-            assert re.search(r"^\w+: \d+ choices$", games[0].logs[0].text, re.MULTILINE)
-            if game == "battle":
-                assert [one.actions for one in games] == [one.actions for one in whole[:2]]
-        assert set(series(pool, files, games=1, width=1)[0].actions) == {0}
+def test_a_starter_plays_every_game_and_follows_its_seed(pools, language, sandbox):
+    files, pool = starter(language), pools(sandbox)
+    assert faults(whole := series(pool, files, games=30)) == []
+    for game in game_names():
+        assert faults(games := series(pool, files, game)) == []
+        assert re.search(r"^\w+: \d+ choices$", games[0].logs[0].text, re.MULTILINE)
+        if game == "battle":
+            assert [one.actions for one in games] == [one.actions for one in whole[:2]]
+    assert set(series(pool, files, games=1, width=1)[0].actions) == {0}
     assert len({game.actions[0] for game in whole}) > 5
 
 
@@ -220,15 +227,13 @@ def numpy_with_weights():
         numpy_with_weights,
     ],
 )
-def test_a_bot_as_its_author_would_lay_it_out_plays(build_caches, shape):
-    with LocalPool(build_caches(), 1) as pool:
-        assert faults(series(pool, shape())) == []
+def test_a_bot_as_its_author_would_lay_it_out_plays(pools, shape):
+    assert faults(series(pools(), shape())) == []
 
 
-def test_a_prebuilt_executable_plays(build_caches):
+def test_a_prebuilt_executable_plays(build_caches, pools):
     built = Path(build_caches().prepare(Bundle.of(with_make())).folder, "mybot")
-    with LocalPool(build_caches(), 1) as pool:
-        assert faults(series(pool, {"mybot": built.read_bytes()})) == []
+    assert faults(series(pools(), {"mybot": built.read_bytes()})) == []
 
 
 @pytest.mark.parametrize(
@@ -245,13 +250,12 @@ def test_a_prebuilt_executable_plays(build_caches):
         ("bot", "#!/usr/bin/env oops", r"needs `oops`, which is not installed"),
     ],
 )
-def test_a_mistake_comes_back_in_words_that_name_it(build_caches, name, source, words):
+def test_a_mistake_comes_back_in_words_that_name_it(pools, name, source, words):
     needs(*(language.tool for language in LANGUAGES.values() if name.endswith(language.suffixes)))
-    with LocalPool(build_caches(), 1) as pool:
-        try:
-            [said] = faults(series(pool, {name: source.encode()}, games=1))
-        except BuildError as error:
-            said = str(error)
+    try:
+        [said] = faults(series(pools(), {name: source.encode()}, games=1))
+    except BuildError as error:
+        said = str(error)
     assert re.search(words, said, re.DOTALL), said
 
 

@@ -1,10 +1,10 @@
 """A real Chromium. Every page that a test opens must log no error and ask nothing of another host."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -25,6 +25,8 @@ FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+# Playwright matches a pattern itself, whereas a function would have to be asked about every request.
+OUTSIDE = re.compile(r"^(?!(file|data|about|blob):|\w+://127\.0\.0\.1(:\d+)?/)")
 AXE = Path(os.environ.get("AXE_CORE") or Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js")
 
 
@@ -50,17 +52,13 @@ def new_page(browser):
     """Makes watched pages. It takes the settings of Playwright's `new_context`."""
     contexts, problems = [], []
 
-    def is_outside(url):
-        parts = urlsplit(url)
-        return parts.scheme not in ("file", "data", "about", "blob") and parts.hostname != "127.0.0.1"
-
     def refuse(route):
         problems.append(f"outside request: {route.request.url}")
         route.abort()
 
     def make(**settings):
         contexts.append(browser.new_context(**settings))
-        contexts[-1].route(is_outside, refuse)
+        contexts[-1].route(OUTSIDE, refuse)
         page = contexts[-1].new_page()
         page.set_default_timeout(20_000)
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
