@@ -24,7 +24,7 @@ from arena.records import protocol
 from arena.records.protocol import Answer, Fault
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import turns
-from arena.runner.build import BuildCache
+from arena.runner.build import BuildCache, openspiel
 from arena.runner.launcher import Launcher, Resources, resolve_command
 from arena.runner.referee.output import Log
 from arena.runner.referee.process import BotProcess
@@ -166,6 +166,7 @@ def running(
             yield unconfined
         return
     program = BuildCache(workspace.cache, sandbox, workspace.private).prepare(bot.submission.bundle)
+    program = openspiel.for_game(program, saved.conditions.game)
     spec = program.launch_spec(Resources(saved.conditions.limits.memory_mb))
     with Launcher() as launcher, closing(BotProcess(launcher, spec)) as process:
         yield Sandboxed(process, params)

@@ -13,6 +13,7 @@ from arena import conformance
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.games.registry import OPENSPIEL_NAMES, game_versions
+from arena.runner.build import SANDBOXES, BuildCache, Program, openspiel, python
 from arena.sdk import load_game, play
 from tests.conftest import lacking
 
@@ -156,3 +157,22 @@ def test_sandboxed_bots_look_ahead_and_their_tournament_verifies(arena):
     site = arena.folder / "results/site"
     assert (site / "rules/liars_dice.html").exists() and not (site / "rules/yacht.html").exists()
     assert (site / "assets/replay-plain.js").exists()
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_only_bots_of_these_games_can_read_the_library(arena, sandbox):
+    if obstacle := BuildCache(arena.folder / "cache", "none").obstacle(sandbox):
+        lacking(f"{sandbox} ({obstacle})")
+    arena.write("user.py", "import pyspiel\nfrom arena.sdk import run\nrun(lambda turn: turn.legal[0])")
+    for game, reason in [("liars_dice", "rules"), ("battle", "crash")]:
+        words = "match", "user.py", "random", "--game", game, "--games", 1, "--sandbox", sandbox, "--no-luck"
+        assert arena.json(*words)["games"][0]["reason"] == reason
+
+
+def test_a_library_inside_a_readable_folder_is_hidden_but_for_those_games_rules():
+    [module] = openspiel.compiled_module()
+    readable = [str(module.parent)]
+    program = Program("bubblewrap", [], "", {}, readable, python.hidden(readable))
+    compiled, package = str(module), str(module.with_name("open_spiel"))
+    assert {compiled, package} <= set(openspiel.for_game(program, "battle").hidden)
+    assert {compiled, package} & set(openspiel.for_game(program, "yacht").hidden) == {package}

@@ -10,7 +10,6 @@ import posixpath
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from importlib import util
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
@@ -18,7 +17,7 @@ from arena.bots import libraries
 from arena.bots.languages import LIBRARY_SOURCES
 from arena.bots.languages.base import Recipe, Toolchain
 from arena.bots.toolchains import interpreter
-from arena.runner.build import library_finder, plugins
+from arena.runner.build import library_finder, openspiel, plugins
 from arena.runner.build.cached_folders import Cached, cached
 from arena.runner.launcher import python_startup_files
 from arena.support.resources import BOTS, PACKAGE
@@ -48,7 +47,8 @@ def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
     """Return the bots' virtual environment, making it if need be: as a cache folder, and as a toolchain."""
     files = _sdk_files() | plugins.files_for_bots() | python_startup_files()
     numpy = LIBRARY_SOURCES["python"].find("numpy") if with_numpy else {}
-    links = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values(), *_openspiel()})
+    readable = sorted({*libraries.on_offer().get("python", {}).values(), *numpy.values()})
+    links = sorted({*readable, *openspiel.compiled_module()})
     identity = repr([interpreter(), sys.version, sorted(files.items()), links]).encode()
     site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(cache)})).relative_to(cache)
     python = Path(_PROGRAMS, "python.exe" if sys.platform == "win32" else "python")
@@ -64,18 +64,12 @@ def stage(cache: Path, with_numpy: bool = False) -> tuple[Cached, Toolchain]:
         _offer(links, packages)
 
     staged = cached(cache, f"python-{hashlib.sha256(identity).hexdigest()[:16]}", fill, needs=needs)
-    return staged, Toolchain([str(staged.folder / _PROGRAMS)], [str(staged.folder), *map(str, links)])
+    return staged, Toolchain([str(staged.folder / _PROGRAMS)], [str(staged.folder), *map(str, readable)])
 
 
 def compile_packages(folder: Path) -> None:
     """Write the bytecode of a folder's modules, or every bot would compile them as it starts."""
     compileall.compile_dir(folder, quiet=2, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
-
-
-def _openspiel() -> list[Path]:
-    """Return the path of OpenSpiel's compiled module, if it is installed. It has its games' forward model."""
-    spec = util.find_spec("pyspiel")
-    return [Path(spec.origin).resolve()] if spec and spec.origin else []
 
 
 def _make_environment(folder: Path) -> None:
@@ -112,12 +106,12 @@ def _offer(paths: list[Path], packages: Path) -> None:
 
 
 def hidden(readable: list[str]) -> tuple[str, ...]:
-    """Return the paths inside the `readable` ones where the arena or a plug-in game is installed.
+    """Return the paths inside the `readable` ones where the arena, a plug-in game or OpenSpiel is installed.
 
-    The sandbox must hide them, as they hold the house bots and the evaluators. They may lie in a system's
+    The sandbox must hide them, as they hold house bots, evaluators and searches. They may lie in a system's
     Python, or in a library on offer.
     """
-    installed = {PACKAGE, BOTS.resolve(), *plugins.installed_paths()}
+    installed = {PACKAGE, BOTS.resolve(), *plugins.installed_paths(), *openspiel.installed_paths()}
     outermost = [path for path in installed if installed.isdisjoint(path.parents)]
     places = {folder: Path(folder).resolve() for folder in readable}
     return tuple(

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from arena.analysis.series import analyse
 from arena.records.record import Reanalysis, Series, SeriesRecord
-from arena.runner.build import Program
+from arena.runner.build import Program, openspiel
 from arena.runner.launcher import InfrastructureError, Launcher, Resources
 from arena.runner.referee.process import BotProcess
 from arena.runner.referee.referee import Player, Referee
@@ -55,6 +55,7 @@ class Worker:
 
         def launch(seat: int) -> Player:
             if isinstance(program := programs[seat], Program):
+                program = openspiel.for_game(program, series.conditions.game)
                 spec = program.launch_spec_for_seat(seat, resources, self._core)
                 started[seat] = BotProcess(self._launcher, spec)
                 return started[seat]
