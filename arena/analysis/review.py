@@ -45,6 +45,7 @@ class Review(NamedTuple):
     throws: list[ThrowResult]
     decisions: list[Decision]  # each judged on what its seat could see
     strength: str  # the evaluator's sentence about itself
+    is_measured: bool  # whether the evaluator's error is known
 
     @property
     def subject(self) -> int:
@@ -77,7 +78,12 @@ class Review(NamedTuple):
         return sorted(throw for throw in largest if abs(throw.luck) >= _LEAST_TURN)
 
     def shifts(self) -> list[Shift]:
-        """Return the moves at which the chances changed by much more than any named mistake cost."""
+        """Return the moves at which the chances changed by much more than any named mistake cost.
+
+        There are none if the evaluator's error is unknown, as that error may account for them all.
+        """
+        if not self.is_measured:
+            return []
         costs, shifts = {mistake.turn: mistake.cost for mistake in self.mistakes()}, []
         for place, moment in enumerate(self.moments):
             if (mover := moment.seat) is None:
@@ -150,7 +156,9 @@ def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Revi
         else:
             decisions.append(decision)
     decisions.sort(key=lambda decision: decision.turn)
-    return Review(saved, game, played, chances, throws, decisions, evaluator.strength)
+    return Review(
+        saved, game, played, chances, throws, decisions, evaluator.strength, evaluator.cost_error is not None
+    )
 
 
 def win_chances(evaluator: Evaluator, played: list[Moment]) -> list[float]:

@@ -129,6 +129,13 @@ def test_a_cause_is_named_only_if_the_remainder_cannot_overturn_it(luck, play, u
     assert account.cause(before_last_throw=50) == "on the last throw, from 50%"
 
 
+@pytest.mark.parametrize(("cost_error", "shifts"), [(0.01, 1), (None, 0)])
+def test_a_change_is_called_unexplained_only_by_a_measured_evaluator(monkeypatch, cost_error, shifts):
+    monkeypatch.setattr(Exact, "cost_error", cost_error)
+    found = review(SavedGame(CONDITIONS, ("ann", "bo"), game_key(KEY, 0), played(0, 0)), None)
+    assert len(found._replace(chances=[0.9, 0.3, 0]).shifts()) == shifts
+
+
 def test_a_broken_evaluator_is_named_and_none_gives_no_figures(monkeypatch):
     monkeypatch.setattr(Exact, "means", lambda self, throws: 1 / 0)
     with pytest.raises(ArenaError, match=r"evaluator of dare failed .*--no-luck"):
