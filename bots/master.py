@@ -14,7 +14,7 @@ from arena.sdk import Action, Turn, run
 if __name__ == "__main__":  # The bots' SDK lacks `arena.learning`.
     arena.__path__.append(str(Path(__file__).parent))
 
-from arena.learning.model import Model
+from arena.learning.model import Model, NetworkEvaluator
 from arena.learning.search import chances_after
 
 GUESSES = 8  # at what is hidden
@@ -23,10 +23,8 @@ MODELS = [Model.from_bytes(path.read_bytes()) for path in sorted(Path(__file__).
 
 def decide(turn: Turn) -> Action:
     game, deadline = turn.game, monotonic() + (turn.move_ms + turn.bank_ms) / 1000 / 4
-    model = next((one for one in MODELS if one.options == game.options), None)
-    if model is None:
-        raise SystemExit("master has not learned these rules. Give the same rules to `arena games --learn`.")
-    evaluator, chances = model.player_evaluator(game), np.zeros(len(turn.legal))
+    model = next(one for one in MODELS if one.options == game.options)
+    evaluator, chances = NetworkEvaluator(game, model.inputs, model.player), np.zeros(len(turn.legal))
     for _ in range(GUESSES):
         state = game.sample(turn.state, turn.rng)
         chances += chances_after(evaluator, state, turn.legal)

@@ -1,6 +1,7 @@
 """Finds a game's evaluator: one learned in the results folder, one shipped in its plug-in, or its own."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,9 +34,23 @@ def learned_model(game: Game, results: Path | None) -> bytes | None:
     return None
 
 
+def require_learned(master_files: Iterable[str], game: Game) -> None:
+    """Raise ArenaError if the house bot `master` plays by learned models, and has none for these rules."""
+    models = [name for name in master_files if name.startswith(f"{LEARNED}/")]
+    if models and f"{LEARNED}/{model_name(game)}" not in models:
+        raise ArenaError(
+            f"master has not learned these rules. Run `arena games --learn {game.name}` with the same "
+            "--rule or --rules, or choose another bot."
+        )
+
+
 def evaluator_from(game: Game, model: bytes | None, cache: Path | None) -> Evaluator | None:
     """Return a learned model's evaluator or, with no model, the game's own."""
-    return _parsed(model).evaluator(game) if model else game.evaluator(cache)
+    if not model:
+        return game.evaluator(cache)
+    from arena.learning.model import ModelEvaluator
+
+    return ModelEvaluator(game, _parsed(model))
 
 
 def find_evaluator(game: Game, cache: Path | None) -> Evaluator | None:

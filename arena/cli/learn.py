@@ -25,7 +25,7 @@ def learn_evaluator(workspace: Workspace, game: Game, seconds: int, ship: bool, 
 def _say(learned: learn.Learned) -> None:
     output.say(
         f"With this evaluator, one game is worth {learned.saving:.1f} plain games "
-        f"(measured on {learned.test_games:,} games of greedy, with fresh dice)."
+        f"(measured on {learned.test_games:,} fresh games)."
     )
     if learned.saving_before is not None:
         output.say(f"With the one that was in use, it is worth {learned.saving_before:.1f}.")

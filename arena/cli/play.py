@@ -54,6 +54,7 @@ def play(
         _play_in_browser(conditions.load_game(), wanted, seat, play_options.seed, workspace)
         return
     game, bot = conditions.load_game(), lookup.find(workspace, conditions.game, wanted)
+    bot.require_rules(conditions)
     series = Series(
         number=0,
         conditions=conditions,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 
@@ -25,6 +26,9 @@ def state_numbers(state: Any) -> dict[str, float]:
 
 def _gather(container: Any, path: str, numbers: dict[str, float]) -> None:
     is_dict = isinstance(container, dict)
+    if not is_dict and len(container) > 8 and {int, float}.issuperset(map(type, container)):  # for speed
+        numbers.update(zip(_names(path, len(container)), container, strict=True))
+        return
     for name, value in container.items() if is_dict else enumerate(container):
         if isinstance(value, (int, float)):
             numbers[f"{path}.{name}"] = value
@@ -35,3 +39,8 @@ def _gather(container: Any, path: str, numbers: dict[str, float]) -> None:
     if not is_dict and container and isinstance(container[0], str):
         for word, count in Counter(map(str, container)).items():
             numbers[f"{path}#{word}"] = count
+
+
+@lru_cache(maxsize=256)
+def _names(path: str, length: int) -> list[str]:
+    return [f"{path}.{place}" for place in range(length)]

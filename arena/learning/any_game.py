@@ -1,124 +1,81 @@
-"""Learns an evaluator for any game, from its forward model and a function that gives states' features.
+"""Self-play for any game, from its forward model and a function that gives its states' features."""
 
-network = Network.untrained([number_of_features, 64, 32], rng)
-for error in train(network, SelfPlay(game, features), Schedule(rounds=20), rng):
-    print(error)
-evaluator = LearnedEvaluator(game, features, network)
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from math import comb
 from random import Random
 
 import numpy as np
 
-from arena.games import Action, Evaluator, Game, State
+from arena.games import Action, Game, State
 from arena.games.evaluator import result
 from arena.learning.network import Array, Network
 from arena.learning.search import best_children, chosen_children, for_seat
 from arena.learning.training import Ply
 
-Features = Callable[[Sequence[tuple[Game, State]]], Array]  # a row of small numbers for each position
+Position = tuple[Game, State]  # a game's rules after `setup`, and one of its states
+Features = Callable[[Sequence[Position]], Array]  # a row of small numbers for each position
 Policy = Callable[[Game, State, Random], Action]  # chooses an action from a seat's view
 
-_MOST_CHILDREN = 24  # of a state's actions or a throw's outcomes, self-play searches a sample of this size
-
-
-class LearnedEvaluator(Evaluator):
-    """Estimates seat 0's chance of winning with a network that was trained on the same `features`."""
-
-    version = 1
-    strength = "The judge is a small network that looks one step ahead, so a cost may be its own error."
-
-    def __init__(self, game: Game, features: Features, network: Network) -> None:
-        super().__init__(game)
-        self._features, self._network = features, network
-
-    def estimate(self, states: Sequence[State]) -> list[float]:
-        rows = self._features([(self.game, state) for state in states])
-        return list(map(float, self._network.chances((rows,))))
+_GAMES = 32  # are played side by side, so that the network judges a batch at each step
+_MOST_ACTIONS, _MOST_OUTCOMES = 24, 6  # Self-play searches a sample of this size where there are more.
+_EXPLORE = 0.05  # This share of the actions is random.
 
 
 class SelfPlay:
-    """Makes training data for any game: each call plays `games` games side by side, and returns their steps.
+    """Plays games without end, as training data. Each game that ends gives its place to a new one."""
 
-    The network chooses the actions, from the whole state. A game that hides something needs a `policy`,
-    which sees only its seat's view. A share `explore` of the actions is random either way.
-    """
+    def __init__(self, game: Game, features: Features, network: Network, rng: np.random.Generator) -> None:
+        self._features, self._network, self._rng = features, network, rng
+        self._dice = Random(int(rng.integers(2**63)))
+        self._starts = ((rules := game.setup(self._dice.randrange), rules.start()) for _ in count())
+        self._positions = [next(self._starts) for _ in range(_GAMES)]
+        self._rows = features(self._positions)
 
-    def __init__(
-        self,
-        game: Game,
-        features: Features,
-        games: int = 64,
-        policy: Policy | None = None,
-        explore: float = 0.05,
-    ) -> None:
-        self._game, self._features, self._games = game, features, games
-        self._policy, self._explore = policy, explore
+    def step(self, policy: Policy | None) -> Ply:
+        """Look one throw or decision ahead in each game, play it, and return the training data.
 
-    def __call__(self, network: Network, rng: np.random.Generator) -> list[Ply]:
-        dice = Random(int(rng.integers(2**63)))
-        games = [self._game.setup(dice.randrange) for _ in range(self._games)]
-        states, plies = {number: game.start() for number, game in enumerate(games)}, []
-        while states:
-            ply, afters = self._step(network, [(games[n], state) for n, state in states.items()], rng, dice)
-            plies.append(ply._replace(games=np.array(list(states))))
-            states = {
-                n: after for n, after in zip(states, afters, strict=True) if not games[n].is_over(after)
-            }
-        return plies
-
-    def _step(
-        self, network: Network, positions: list[tuple[Game, State]], rng: np.random.Generator, dice: Random
-    ) -> tuple[Ply, list[State]]:
-        """Look one throw or decision ahead in each game, and play it.
-
-        Return the training data for this step, and the next states.
+        With no `policy` the network chooses the actions. It reads the whole state, so a game that hides
+        something needs a policy, which sees only its seat's view.
         """
-        children = [self._children(game, state, dice) for game, state in positions]
-        parents = np.repeat(np.arange(len(positions)), list(map(len, children)))
-        odds, afters = zip(*(child for each in children for child in each), strict=True)
-        values = self._values(
-            network, [(positions[at][0], after) for at, after in zip(parents, afters, strict=True)]
-        )
+        positions, rng = self._positions, self._rng
+        children = [list(self._children(game, state, policy)) for game, state in positions]
+        parents = np.repeat(np.arange(_GAMES), list(map(len, children)))
+        odds = np.array([chance for each in children for chance, _ in each])
+        afters = [(positions[at][0], state) for at, each in enumerate(children) for _, state in each]
+        is_over, rows = np.array([game.is_over(state) for game, state in afters]), self._features(afters)
+        values = self._network.chances((rows,))
+        values[is_over] = [result(game.winner(state)) for game, state in afters if game.is_over(state)]
 
         is_throw = np.array([state["to_move"] is None for _, state in positions])
         own = for_seat(np.array([state["to_move"] == 1 for _, state in positions])[parents], values)
         best = best_children(parents, own)
-        chosen = chosen_children(parents, own, rng.random(len(positions)) < self._explore, rng)
+        chosen = chosen_children(parents, own, rng.random(_GAMES) < _EXPLORE, rng)
         landed = best_children(parents, odds / rng.exponential(size=len(odds)))  # draws by the odds
+        played = np.where(is_throw, landed, chosen)
         searched = np.where(is_throw, np.bincount(parents, odds * values), values[best])
-        seats = np.zeros(len(positions), int)
-        ply = Ply(
-            np.arange(len(positions)),
-            (self._features(positions),),
-            seats,
-            searched,
-            is_throw | (chosen == best),
-        )
-        return ply, [afters[child] for child in np.where(is_throw, landed, chosen)]
+        continues = (is_throw | (chosen == best)) & ~is_over[played]
+        ply = Ply(np.arange(_GAMES), (self._rows,), np.zeros(_GAMES, int), searched, continues)
 
-    def _children(self, game: Game, state: State, dice: Random) -> list[tuple[float, State]]:
-        """Return the states to search after this one, with the odds of each if a throw leads to them."""
+        self._positions, self._rows = [afters[child] for child in played], rows[played]
+        for at in np.flatnonzero(is_over[played]):
+            self._positions[at] = next(self._starts)
+            self._rows[at] = self._features([self._positions[at]])
+        return ply
+
+    def _children(self, game: Game, state: State, policy: Policy | None) -> Iterator[tuple[float, State]]:
+        """Yield the states to search after this one, with the odds of each if a throw leads to them."""
+        dice = self._dice
         if game.is_throw(state):
             throw = game.throw(state)
-            if comb(len(set(throw.faces)) + throw.dice - 1, throw.dice) <= _MOST_CHILDREN:
-                return game.outcomes(state)
-            sample = [sorted(dice.choices(throw.faces, k=throw.dice)) for _ in range(_MOST_CHILDREN)]
-            return [(1 / len(sample), game.land(state, faces)[0]) for faces in sample]
-        legal = game.legal(state)
-        if self._policy is None:
-            actions = dice.sample(legal, min(len(legal), _MOST_CHILDREN))
-        elif dice.random() < self._explore:
-            actions = [dice.choice(legal)]
+            if comb(len(set(throw.faces)) + throw.dice - 1, throw.dice) <= _MOST_OUTCOMES:
+                yield from game.outcomes(state)
+                return
+            for _ in range(_MOST_OUTCOMES):
+                yield 1 / _MOST_OUTCOMES, game.land(state, sorted(dice.choices(throw.faces, k=throw.dice)))[0]
+        elif policy and dice.random() >= _EXPLORE:
+            yield 1, game.apply(state, policy(game, game.view(state, state["to_move"]), dice))[0]
         else:
-            actions = [self._policy(game, game.view(state, state["to_move"]), dice)]
-        return [(1.0, game.apply(state, action)[0]) for action in actions]
-
-    def _values(self, network: Network, positions: list[tuple[Game, State]]) -> Array:
-        """Return seat 0's chance of winning in each position: the network's, or the result if it is over."""
-        values = np.array([result(game.winner(s)) if game.is_over(s) else np.nan for game, s in positions])
-        if len(going := np.flatnonzero(np.isnan(values))):
-            values[going] = network.chances((self._features([positions[at] for at in going]),))
-        return values
+            legal = game.legal(state)
+            for action in dice.sample(legal, 1 if policy else min(len(legal), _MOST_ACTIONS)):
+                yield 1, game.apply(state, action)[0]

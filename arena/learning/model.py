@@ -4,96 +4,87 @@ import io
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Self
+from itertools import islice, repeat
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from arena.games import Game, State
+from arena.games import Evaluator, Game, State
 from arena.games.states import state_numbers
-from arena.learning.any_game import LearnedEvaluator
+from arena.learning.any_game import Position
 from arena.learning.network import Array, Network
 
 FORMAT = 1  # of a model's file. It covers how `Inputs` reads a state.
-_MOST_INPUTS = 400  # taken from a state's JSON
-_LARGEST_CATEGORY = 12  # A whole number up to this size also gets an input for each of its values.
+_MOST_NUMBERS = 400  # taken from a state's JSON
+_FEWEST_SIGHTINGS = 10  # of a number in the sample, which leaves out texts that differ in every game
+_MOST_LEVELS = 13  # A number that has no more values than this also gets a flag for reaching each of them.
 _MOST_DEVIATIONS = 8  # An input is clipped to this many standard deviations from its mean.
+_MOST_AHEAD = 6  # To look ahead through more actions than this would take too long.
 
 
-class Inputs:
-    """Turns a state into a network's inputs, each centred and scaled.
+class Inputs(NamedTuple):
+    """Turns a state into a network's inputs, each centred and scaled."""
 
-    `names` lists the numbers to take from the state's JSON. If it is None, the game's `encode` is read.
-    """
-
-    def __init__(self, names: list[str] | None, means: Array, spreads: Array) -> None:
-        self.names, self.means, self.spreads = names, means, spreads
-        self._columns = {name: column for column, name in enumerate(names or ())}
+    names: list[str] | None  # of the numbers to take from the state's JSON, or None to read `encode`
+    columns: Array  # For each flag, this is the number that it watches,
+    levels: Array  # and this is the value from which it is set.
+    means: Array
+    spreads: Array
 
     @classmethod
-    def fitted(cls, positions: Sequence[tuple[Game, State]]) -> Self:
+    def fitted(cls, positions: Sequence[Position]) -> Self:
         """Choose and scale the inputs, from a sample of a game's positions."""
-        names = None
         try:
-            rows = np.array([_encoded(game, state) for game, state in positions], float)
+            numbers = _numbers(positions, names := None)
         except Exception:  # The game has no `encode`, or one that cannot read the state before a throw.
-            found = [_named(state) for _, state in positions]
-            common = Counter(name for numbers in found for name, value in numbers.items() if value)
-            names = [name for name, _ in common.most_common(_MOST_INPUTS)]
-            rows = np.array([[numbers.get(name, 0) for name in names] for numbers in found], float)
-        is_flag = np.isin(rows, (0, 1)).all(axis=0)
-        return cls(names, rows.mean(axis=0), np.where(is_flag, 1, np.maximum(rows.std(axis=0), 0.1)))
+            seen = Counter(name for _, s in positions for name, value in state_numbers(s).items() if value)
+            names = [name for name, times in seen.most_common(_MOST_NUMBERS) if times >= _FEWEST_SIGHTINGS]
+            numbers = _numbers(positions, names)
+        values = [np.unique(column) for column in numbers.T]
+        flagged = [one[1:] if 2 < len(one) <= _MOST_LEVELS else one[:0] for one in values]
+        columns, levels = np.repeat(np.arange(len(values)), list(map(len, flagged))), np.concatenate(flagged)
+        rows = np.hstack([numbers, numbers[:, columns] >= levels])
+        spreads = np.where(np.isin(rows, (0, 1)).all(axis=0), 1, np.maximum(rows.std(axis=0), 0.1))
+        return cls(names, columns, levels, rows.mean(axis=0), spreads)
 
-    def rows(self, positions: Sequence[tuple[Game, State]]) -> Array:
+    def rows(self, positions: Sequence[Position]) -> Array:
         """Return a row of inputs for each position."""
-        if self.names is None:
-            rows = np.array([_encoded(game, state) for game, state in positions], np.float32)
+        numbers = _numbers(positions, self.names)
+        rows = np.hstack([numbers, numbers[:, self.columns] >= self.levels])
+        return np.asarray(((rows - self.means) / self.spreads).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
+
+
+def _numbers(positions: Sequence[Position], names: list[str] | None) -> Array:
+    """Return a row for each position: the seat that moves or throws next, and the state's own numbers."""
+    rows = []
+    for game, state in positions:
+        row = [game.throw(state).seat if game.is_throw(state) else state["to_move"] or 0]
+        if names is None:
+            row += [*game.encode(game.view(state, 0), 0), *game.encode(game.view(state, 1), 1)]
         else:
-            rows = np.zeros((len(positions), len(self.names)), np.float32)
-            for row, (_, state) in zip(rows, positions, strict=True):
-                for name, value in _named(state).items():
-                    if (column := self._columns.get(name)) is not None:
-                        row[column] = value
-        scaled = ((rows - self.means) / self.spreads).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-        return np.asarray(scaled, np.float32)
+            row += map(state_numbers(state).get, names, repeat(0))
+        rows.append(row)
+    return np.array(rows, np.float32)
 
 
-def _encoded(game: Game, state: State) -> list[float]:
-    return [*game.encode(game.view(state, 0), 0), *game.encode(game.view(state, 1), 1)]
+class Model(NamedTuple):
+    """The networks that were learned under a set of rule options. Each gives seat 0's chance of winning.
 
-
-def _named(state: State) -> dict[str, float]:
-    numbers = state_numbers(state)
-    return numbers | {
-        f"{name}={value:d}": 1
-        for name, value in numbers.items()
-        if isinstance(value, int) and abs(value) <= _LARGEST_CATEGORY and "=" not in name
-    }
-
-
-class Model:
-    """Two networks, their inputs, and the rule options under which they were learned.
-
-    `judge` gives the chance of winning between ordinary bots, which measures luck best. `player` gives it
-    under good play, and so ranks actions.
+    `player` ranks actions. `judge` measures luck or, if it is None, `player` does so by looking ahead.
     """
 
-    def __init__(self, options: dict[str, Any], inputs: Inputs, judge: Network, player: Network) -> None:
-        self.options, self.inputs, self.judge, self.player = options, inputs, judge, player
-
-    def evaluator(self, game: Game) -> LearnedEvaluator:
-        return _ModelEvaluator(game, self)
-
-    def player_evaluator(self, game: Game) -> LearnedEvaluator:
-        return LearnedEvaluator(game, self.inputs.rows, self.player)
+    options: dict[str, Any]
+    inputs: Inputs
+    player: Network
+    judge: Network | None
 
     def to_bytes(self) -> bytes:
         """Return the model as an .npz file."""
-        about = {"format": FORMAT, "options": self.options, "names": self.inputs.names}
-        arrays: dict[str, Any] = {"means": self.inputs.means, "spreads": self.inputs.spreads}
-        for role, network in (("judge", self.judge), ("player", self.player)):
-            arrays |= {f"{role}.{name}": array for name, array in network.weights.items()}
-        file = io.BytesIO()
-        np.savez_compressed(file, about=json.dumps(about), **arrays)
+        arrays = self.inputs._asdict()
+        about = {"format": FORMAT, "options": self.options, "names": arrays.pop("names")}
+        for role, network in (("player", self.player), ("judge", self.judge)):
+            arrays |= {f"{role}.{name}": one for name, one in network.weights.items()} if network else {}
+        np.savez_compressed(file := io.BytesIO(), about=json.dumps(about), **arrays)
         return file.getvalue()
 
     @classmethod
@@ -103,21 +94,55 @@ class Model:
             about = json.loads(str(stored["about"]))
             if about["format"] != FORMAT:
                 raise ValueError("it comes from a later release")
-            arrays = {name: stored[name].astype(float) for name in stored if name != "about"}
-        inputs = Inputs(about["names"], arrays["means"], arrays["spreads"])
-        judge, player = (
-            Network({name.removeprefix(role): one for name, one in arrays.items() if name.startswith(role)})
-            for role in ("judge.", "player.")
-        )
-        return cls(about["options"], inputs, judge, player)
+            inputs = Inputs(about["names"], *(stored[name] for name in Inputs._fields[1:]))
+            player, judge = (
+                {
+                    name.removeprefix(role): stored[name].astype(float)
+                    for name in stored
+                    if name.startswith(role)
+                }
+                for role in ("player.", "judge.")
+            )
+        return cls(about["options"], inputs, Network(player), Network(judge) if judge else None)
 
 
-class _ModelEvaluator(LearnedEvaluator):
-    """Measures luck with a model's `judge`, and ranks actions with its `player`."""
+class NetworkEvaluator(Evaluator):
+    """Estimates seat 0's chance of winning with one network."""
+
+    version = 1
+    strength = "The judge is a small network that looks one step ahead, so a cost may be its own error."
+
+    def __init__(self, game: Game, inputs: Inputs, network: Network) -> None:
+        super().__init__(game)
+        self._inputs, self._network = inputs, network
+
+    def estimate(self, states: Sequence[State]) -> list[float]:
+        rows = self._inputs.rows([(self.game, state) for state in states])
+        return list(map(float, self._network.chances((rows,))))
+
+
+class ModelEvaluator(NetworkEvaluator):
+    """Measures luck and ranks actions with a model."""
 
     def __init__(self, game: Game, model: Model) -> None:
-        super().__init__(game, model.inputs.rows, model.judge)
-        self._player = model.player_evaluator(game)
+        super().__init__(game, model.inputs, model.judge or model.player)
+        self._player, self._looks_ahead = NetworkEvaluator(game, model.inputs, model.player), not model.judge
+
+    def estimate(self, states: Sequence[State]) -> list[float]:
+        if not self._looks_ahead:
+            return super().estimate(states)
+        # The rules show what a throw is good for far better than a small network can guess it.
+        afters = list(map(self._afters, states))
+        values = iter(self._player.values([after for each in afters for after in each]))
+        return [
+            (min if state["to_move"] else max)(islice(values, len(each)))
+            for state, each in zip(states, afters, strict=True)
+        ]
 
     def action_values(self, views: Sequence[State]) -> Sequence[Sequence[float]]:
         return self._player.action_values(views)
+
+    def _afters(self, state: State) -> list[State]:
+        """Return the state after each action or, if there are none or too many, the state itself."""
+        legal = [] if state["to_move"] is None else self.game.legal(state)
+        return [self.game.apply(state, one)[0] for one in legal] if 0 < len(legal) <= _MOST_AHEAD else [state]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.analysis.evaluators import evaluator_from, learned_model, model_name
+from arena.analysis.evaluators import evaluator_from, has_own_evaluator, learned_model, model_name
 from arena.analysis.series import game_luck
 from arena.errors import ArenaError
 from arena.games import Action, Game, State
@@ -24,14 +24,16 @@ from arena.sdk import Turn
 from arena.stats.luck import Sums, less_luck
 from arena.store.workspace import Workspace
 from arena.support.files import write_whole
-from arena.support.resources import LEARNED, PACKAGE, SEARCH, SEARCH_STEPS, house_bots, shipped_folder
+from arena.support.resources import LEARNED, PACKAGE, SEARCH, house_bots, shipped_folder
 
-ROUNDS = 50
+ROUNDS = 100
 _LAYERS = (64, 32)
-_SAMPLE_GAMES, _SAMPLE_POSITIONS = 40, 4000  # from which the inputs are chosen
-_FEWEST_TEST_GAMES, _MOST_TEST_GAMES = 100, 1000
+_SAMPLE = 4000  # positions, from which the inputs are chosen
+_TRAINING = 0.8  # This share of the time goes to training, and the rest to the test games.
+_JUDGE_ROUNDS = 30  # If a game hides nothing, the other rounds train the player.
+_FEWEST_TEST_GAMES, _MOST_TEST_GAMES = 30, 2000
 _SLIPS = 0.1  # In a test game, this share of one seat's actions is random.
-_LEAST_SAVING = 1.1  # A smaller saving may be chance, and does not pay for the evaluator's time.
+_LEAST_GAIN = 1.1  # A smaller gain in the saving does not pay for an evaluator's time.
 
 Played = tuple[Game, list[State]]  # a game's rules after `setup`, and each of its states
 
@@ -47,22 +49,23 @@ class Learned(NamedTuple):
 
 def learn(workspace: Workspace, game: Game, seconds: float, advance: Callable[[int], None]) -> Learned:
     """Learn an evaluator in about this many seconds. `advance` is called after each of the `ROUNDS`."""
-    earlier, policy = learned_model(game, workspace.folder), _greedy(game)
-    model = _trained(game, policy, 0.85 * seconds, advance).to_bytes()
+    began, policy = time.monotonic(), _greedy(game)
+    earlier = learned_model(game, workspace.folder)
+    models = [model.to_bytes() for model in _trained(game, policy, began + _TRAINING * seconds, advance)]
 
-    deadline, tests, outcomes = time.monotonic() + 0.15 * seconds, [], []
+    tests = []  # for each game, its outcome by each model
     for played in islice(_games(game, policy, Random()), _MOST_TEST_GAMES):
-        tests.append(played)
-        outcomes.append(_outcome(played, model, workspace.cache))
-        if len(tests) >= _FEWEST_TEST_GAMES and time.monotonic() > deadline:
+        tests.append([_outcome(played, model, workspace.cache) for model in (earlier, *models)])
+        if len(tests) >= _FEWEST_TEST_GAMES and time.monotonic() > began + seconds:
             break
-    saving, before = _saving(outcomes), None
-    if evaluator_from(tests[0][0], earlier, workspace.cache):
-        before = _saving([_outcome(played, earlier, workspace.cache) for played in tests])
-    if saving <= max(before or 1, _LEAST_SAVING):
-        return Learned(saving, before, len(tests), None)
-    write_whole(path := workspace.folder / LEARNED / model_name(game), model)
-    return Learned(saving, before, len(tests), path)
+    before, *savings = map(_saving, zip(*tests, strict=True))
+    best = -1 if savings[-1] > _LEAST_GAIN * savings[0] else 0
+    learned = Learned(savings[best], before if earlier or has_own_evaluator(game) else None, len(tests), None)
+    # A saving of 1 + 9/n over n games is three standard errors from no saving.
+    if learned.saving <= max(before, _LEAST_GAIN, 1 + 9 / len(tests)):
+        return learned
+    write_whole(path := workspace.folder / LEARNED / model_name(game), models[best])
+    return learned._replace(path=path)
 
 
 def require_plugin(game: Game) -> None:
@@ -78,47 +81,46 @@ def ship(workspace: Workspace, game: Game) -> Path:
     return path
 
 
-def _trained(game: Game, policy: Policy, seconds: float, advance: Callable[[int], None]) -> Model:
-    began, rng, dice = time.monotonic(), np.random.default_rng(), Random()
-    sample = [
-        (rules, state)
-        for rules, path in islice(_games(game, policy, dice), _SAMPLE_GAMES)
-        for state in path[:-1]
-    ]
-    inputs = Inputs.fitted(dice.sample(sample, min(len(sample), _SAMPLE_POSITIONS)))
-    judge = Network.untrained([len(inputs.means), *_LAYERS], rng)
+def _trained(game: Game, policy: Policy, deadline: float, advance: Callable[[int], None]) -> list[Model]:
+    """Return a model with a judge of a policy's games and, if nothing is hidden, one that looks ahead."""
+    rng = np.random.default_rng()
+    positions = ((rules, state) for rules, path in _games(game, policy, Random()) for state in path)
+    inputs = Inputs.fitted(sample := list(islice(positions, _SAMPLE)))
+    ends = iter(np.linspace(time.monotonic(), deadline, ROUNDS + 1)[1:])
 
-    def fit(network: Network, chooser: Policy | None, rounds: int, deadline: float) -> None:
-        """Train a network on a policy's games, or on its own. Rounds are sized to end at the deadline."""
-        games, last = 8, time.monotonic()
+    def fit(network: Network, chooser: Policy | None, rounds: int) -> None:
+        """Train a network on a policy's games, or on its own. The first round only measures their speed."""
+        games = SelfPlay(game, inputs.rows, network, rng)
 
-        def self_play(network: Network, rng: np.random.Generator) -> Sequence[Ply]:
-            return SelfPlay(game, inputs.rows, games, chooser)(network, rng)
-
-        # A game may have hundreds of steps, and a lambda near 1 carries its result back to the first of them.
-        steps = int(np.clip(360 * (deadline - last) / rounds, 20, 1000))
-        schedule = Schedule(rounds, steps, rate=0.01, lambdas=(1.0, 0.9))
-        for done, _ in enumerate(train(network, self_play, schedule, rng), 1):
-            now = time.monotonic()
-            growth = (deadline - now) / max(rounds - done, 1) / (now - last + 1e-3)
-            games, last = int(np.clip(round(games * min(growth, 4)), 4, 2000)), now
+        def play_round(*_: object) -> list[Ply]:
+            plies, end = [games.step(chooser)], next(ends)
+            while time.monotonic() < end:
+                plies.append(games.step(chooser))
             advance(1)
+            return plies
 
+        # Each position is learned about three times. A lambda of 1 carries results back through long games.
+        steps = max(len(play_round()) // 3, 10)
+        schedule = Schedule(rounds - 1, steps, memory=30, rate=0.004, lambdas=(1.0, 0.75))
+        for _ in train(network, play_round, schedule, rng):
+            pass
+
+    judge = Network.untrained([len(inputs.means), *_LAYERS], rng)
     # A network chooses from the whole state, so it cannot learn from its own play if anything is hidden.
     if any(rules.view(state, seat) != state for rules, state in sample for seat in (0, 1)):
-        fit(judge, policy, ROUNDS, began + seconds)
-        return Model(game.options, inputs, judge, judge)
-    fit(judge, policy, ROUNDS // 2, began + seconds / 2)
-    fit(player := deepcopy(judge), None, ROUNDS // 2, began + seconds)
-    return Model(game.options, inputs, judge, player)
+        fit(judge, policy, ROUNDS)
+        return [Model(game.options, inputs, judge, judge)]
+    fit(judge, policy, _JUDGE_ROUNDS)
+    fit(player := deepcopy(judge), None, ROUNDS - _JUDGE_ROUNDS)
+    return [Model(game.options, inputs, player, judge), Model(game.options, inputs, player, None)]
 
 
 def _greedy(game: Game) -> Policy:
-    """Return the game's `greedy` as a policy, or the arena's search if that is no script with a `decide`."""
+    """Return the game's `greedy` as a policy, or a quick search if that is no script with a `decide`."""
     script = house_bots(type(game)).get("greedy", SEARCH)
     own = runpy.run_path(str(script)).get("decide") if script.suffix == ".py" else None
     decide = own or runpy.run_path(str(SEARCH / "bot.py"))["decide"]
-    params = {} if own else {"steps": SEARCH_STEPS["greedy"]}
+    params = {} if own else {"steps": 30, "slips": 0}
 
     def policy(rules: Game, view: State, rng: Random) -> Action:
         state = rules.sample(view, rng)

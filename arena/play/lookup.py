@@ -8,16 +8,17 @@ from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from arena.analysis.evaluators import require_learned
 from arena.bots import Bundle, Submission, read_bot
 from arena.bots.params import Params, name_in, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play.own_bots import note_origin
-from arena.records.record import SeatedBot
+from arena.records.record import Conditions, SeatedBot
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
-from arena.support.resources import MASTER, SEARCH, SEARCH_STEPS, house_bots, master_files
+from arena.support.resources import MASTER, SEARCH, SEARCH_PARAMS, house_bots, master_files
 from arena.support.text import excerpt
 
 if TYPE_CHECKING:
@@ -50,6 +51,11 @@ class Bot(NamedTuple):
         setting = self.setting | values
         label = with_setting(split_setting(self.label)[0], setting)
         return self._replace(label=excerpt(label, _LONGEST_LABEL), setting=setting)
+
+    def require_rules(self, conditions: Conditions) -> None:
+        """Raise ArenaError if this is a `master` that cannot play by these rules."""
+        if self.house and self.submission.name == MASTER:
+            require_learned(self.submission.bundle.listing(), conditions.load_game())
 
     def as_submission(self) -> Submission:
         """Return the bot's files with its chosen parameter values written in, ready to be stored."""
@@ -119,9 +125,7 @@ def _house_bot(workspace: Workspace, game: str, name: str) -> Bot | None:
     if path := house_bots(find_game(game)).get(name):
         submission = read_bot(path, name)
         if path == SEARCH:
-            submission = submission._replace(
-                bundle=submission.bundle.with_params({"steps": SEARCH_STEPS[name]})
-            )
+            submission = submission._replace(bundle=submission.bundle.with_params(SEARCH_PARAMS[name]))
         return Bot(name, submission, house=True)
     if (
         name != MASTER

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from arena.analysis.evaluators import require_learned
 from arena.bots import Bundle
 from arena.errors import ArenaError
 from arena.games.dice import new_secret
@@ -24,6 +25,7 @@ from arena.store.database import Connection
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.files import remove_lock
+from arena.support.resources import MASTER
 
 DEFAULT_GAMES = 200
 WITH_LUCK = RecordingOptions(luck=True)
@@ -82,6 +84,8 @@ def begin(workspace: Workspace, pool: Pool, settings: Settings, entered: Sequenc
     secret = new_secret(settings.seed)
     with workspace.db.writing() as sql:
         plan, entered = draw_up(sql, settings, entered)
+        for master in (version for version in entered if version.house and version.name == MASTER):
+            require_learned(bots.bundle(sql, master.digest).listing(), settings.conditions.load_game())
         version_ids = [version.id for version in entered]
         return tournaments.create(sql, plan, version_ids, secret, pool.sandbox, settings.title, settings.lane)
 

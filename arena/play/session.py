@@ -98,6 +98,8 @@ class Session:
         def all_series() -> Iterator[Series]:
             seatings = ((deal, seat) for deal in deals for seat in deal.seats)
             for number, (deal, seat) in enumerate(seatings):
+                for bot in deal[:2]:
+                    bot.require_rules(self.conditions)
                 bundles.update((bot.submission.bundle.digest, bot.submission.bundle) for bot in deal[:2])
                 begun.append((seat, seat == deal.seats[-1]))
                 yield self._series(number, deal, seat)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from arena.games import Game, find_game
 from arena.games.registry import built_in_names
@@ -19,7 +20,7 @@ TEMPLATES = _ROOT / "templates"
 
 MASTER = "master"  # the house bot that plays only when it is named
 SEARCH = BOTS / "search"  # plays as `greedy` and `expert` in a game that brings no house bots
-SEARCH_STEPS = {"greedy": 100, "expert": 1200}  # its steps for each move, under each name
+SEARCH_PARAMS: dict[str, dict[str, Any]] = {"greedy": {"steps": 100, "slips": 0.3}, "expert": {}}
 LEARNED = "learned"  # the folder of learned evaluators, in a results folder and in `master`
 
 
@@ -29,7 +30,7 @@ def house_bots(game: type[Game]) -> dict[str, Path]:
     Every game has `random`. `master` is left out, because it plays only when it is named.
     """
     own = {name: path for name, path in _bots(game).items() if name != MASTER}
-    return {"random": BOTS / "random"} | (own or dict.fromkeys(SEARCH_STEPS, SEARCH))
+    return {"random": BOTS / "random"} | (own or dict.fromkeys(SEARCH_PARAMS, SEARCH))
 
 
 def master_files(game: type[Game], results: Path | None = None) -> dict[str, Path]:

@@ -1,7 +1,7 @@
-"""The house bots `greedy` and `expert` of a game that brings none. They differ only in their `steps`.
+"""The house bots `greedy` and `expert` of a game that brings none. They differ only in their parameters.
 
-Each action is tried in short random continuations, and the worse half of the actions is dropped until one is
-left (sequential halving). A continuation is scored by a logistic regression that is fitted to random games.
+Each action is tried in short continuations, and the worse half of the actions is dropped until one is left
+(sequential halving). A continuation is scored by a logistic regression that is fitted to random games.
 Effort is counted in steps, which are actions and throws, so that seeded games repeat. The clock cuts a search
 short only where the bot would otherwise run out of time.
 """
@@ -10,63 +10,63 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle
 from math import ceil, log2, tanh
+from operator import mul
 from random import Random
 from statistics import fmean
-from time import monotonic
+from time import process_time
 
+from arena.games.evaluator import result
 from arena.sdk import Action, Game, State, Turn, run, state_key, state_numbers
 
-FITTING_STEPS = 30_000  # of random play, once in each process
-POSITIONS_PER_GAME, MOST_NUMBERS, PASSES = 8, 64, 4  # of the regression
+FITTING_STEPS, MOST_GAMES = 16_000, 400  # of random play, once in each process
+POSITIONS_PER_GAME, MOST_NUMBERS, PASSES = 12, 64, 4  # of the regression
+LAMBDA, LASSO = 0.5, 0.05  # Both keep the regression from fitting the luck of its few games.
 LONGEST_TRIAL = 100  # steps
+STEPS_PER_REPLY = 150  # For each so many of a search's steps, a trial weighs one more action at a decision.
 # Multiples of these irrational numbers spread the trials' dice more evenly than random draws would.
 STRIDES = [prime**0.5 for prime in (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61)]
 
-
-def result(game: Game, state: State) -> float:
-    """Return seat 0's result in a finished game."""
-    winner = game.winner(state)
-    return 0.5 if winner is None else 1 - winner
+Played = tuple[list[dict[str, float]], float]  # the numbers of some positions, last first, and the result
 
 
-def random_positions(game: Game, deadline: float) -> list[tuple[dict[str, float], float]]:
-    """Play random games, and return the numbers of some of their decisions, each with its game's result."""
-    rng, steps, positions = Random(0), 0, []
-    while steps < FITTING_STEPS:
-        rules, path = game.setup(rng.randrange), []
-        state = rules.roll(rules.start(), rng)
-        while not rules.is_over(state):
-            if monotonic() > deadline:
-                return positions
-            path.append(state)
-            state = rules.roll(rules.apply(state, rng.choice(rules.legal(state)))[0], rng)
-        steps += 2 * len(path) + 1  # about one throw for each action
-        chosen = rng.sample(path, min(len(path), POSITIONS_PER_GAME))
-        positions += [(state_numbers(one), result(rules, state)) for one in chosen]
-    return positions
+def random_games(game: Game, deadline: float) -> Iterator[Played]:
+    rng, steps = Random(0), 0
+    for _ in range(MOST_GAMES):
+        rules = game.setup(rng.randrange)
+        path = [rules.start()]
+        while not rules.is_over(state := rules.roll(path[-1], rng)):
+            if (steps := steps + 2) > FITTING_STEPS or process_time() > deadline:
+                return
+            path.append(rules.apply(state, rng.choice(rules.legal(state)))[0])
+        going = [one for one in reversed(path) if not rules.is_over(one)]
+        chosen = going[:: ceil(len(going) / POSITIONS_PER_GAME) or 1]
+        yield list(map(state_numbers, chosen)), result(rules.winner(state))
 
 
 class Regression:
-    """Estimates seat 0's chance of winning from a weighted sum of the numbers in a state."""
+    """Estimates seat 0's chance of winning from a weighted sum of the numbers in a state, by TD(lambda)."""
 
-    def __init__(self, positions: list[tuple[dict[str, float], float]]) -> None:
-        positions = Random(0).sample(positions, min(len(positions), 1500))
-        common = Counter(name for numbers, _ in positions for name, value in numbers.items() if value)
-        scales = {}  # the mean and standard deviation of each number that varies
-        for name, _ in common.most_common(MOST_NUMBERS):
-            column = [numbers.get(name, 0) for numbers, _ in positions]
+    def __init__(self, games: list[Played]) -> None:
+        positions = [numbers for path, _ in games for numbers in path]
+        common = Counter(name for numbers in positions for name, value in numbers.items() if value)
+        scales = {}  # the mean and standard deviation of each number that is common, and varies
+        for name, count in common.most_common(MOST_NUMBERS):
+            column = [numbers.get(name, 0) for numbers in positions]
             mean = fmean(column)
-            if min(column) < max(column):
+            if count > len(positions) / 50 and min(column) < max(column):
                 scales[name] = mean, fmean([(value - mean) ** 2 for value in column]) ** 0.5
-        rows = [
-            ([(numbers.get(name, 0) - mean) / spread for name, (mean, spread) in scales.items()], won)
-            for numbers, won in positions
-        ]
-        weights = [0.0] * len(scales)
-        for done, (row, won) in enumerate(rows * PASSES):
-            rate = 0.2 / (len(scales) + 4) * (1 - done / len(rows) / PASSES)
-            step = rate * (won - sigmoid(sum(map(float.__mul__, weights, row))))
-            weights = [weight + step * value for weight, value in zip(weights, row, strict=True)]
+
+        def scaled(numbers: dict[str, float]) -> list[float]:
+            return [(numbers.get(name, 0) - mean) / spread for name, (mean, spread) in scales.items()]
+
+        weights, lessons = [0.0] * len(scales), [(list(map(scaled, path)), won) for path, won in games]
+        for done, (rows, target) in enumerate(lessons * PASSES):
+            rate = 0.1 / (len(scales) ** 0.5 + 4) * (1 - done / len(games) / PASSES)
+            for row in rows:
+                error = target - sigmoid(sum(map(mul, weights, row)))
+                weights = [weight + rate * error * value for weight, value in zip(weights, row, strict=True)]
+                target -= (1 - LAMBDA) * error
+            weights = [weight - max(-rate * LASSO, min(rate * LASSO, weight)) for weight in weights]
         self._terms = [
             (name, mean, weight / spread)
             for (name, (mean, spread)), weight in zip(scales.items(), weights, strict=True)
@@ -84,50 +84,62 @@ def sigmoid(log_odds: float) -> float:
 class Search:
     """The search for one move. Trial n of every action has the same dice, and the same hidden state."""
 
-    def __init__(self, turn: Turn, regression: Regression, deadline: float) -> None:
-        self._turn, self._regression, self._deadline = turn, regression, deadline
+    def __init__(self, turn: Turn, regression: Regression) -> None:
+        self._turn, self._game, self._regression = turn, turn.game, regression
         self._axes = [(turn.rng.random(), stride) for stride in STRIDES]
-        self._steps = 0
+        self._steps, self._most_steps = 0, turn.params["steps"]
 
-    def best_action(self, steps: int) -> Action:
+    def best_action(self, deadline: float) -> Action:
         turn, number = self._turn, 0
         left = turn.rng.sample(range(len(turn.legal)), len(turn.legal))
         totals, rounds = [0.0] * len(left), ceil(log2(len(left)))
         for finished in range(1, rounds + 1):
-            while self._steps < steps * finished / rounds:
-                state, number = turn.game.sample(turn.state, turn.rng), number + 1
+            while self._steps < self._most_steps * finished / rounds:
+                state, number = self._game.sample(turn.state, turn.rng), number + 1
                 for tried, index in enumerate(left):
-                    if monotonic() > self._deadline:
+                    if (
+                        number == 1 and tried > 1 and self._steps > self._most_steps
+                    ) or process_time() > deadline:
                         return turn.legal[max(left[:tried] or left, key=totals.__getitem__)]
                     totals[index] += self._trial(state, turn.legal[index], number)
             left = sorted(left, key=totals.__getitem__, reverse=True)[: ceil(len(left) / 2)]
         return turn.legal[left[0]]
 
     def _trial(self, state: State, action: Action, number: int) -> float:
-        """Return this seat's chance after an action and some random play.
-
-        Play stops just after a throw, once the other seat has had a turn and this one has had another.
-        """
-        game, seat = self._turn.game, self._turn.seat
-        dice = {seat: self._draws(number, 0), 1 - seat: self._draws(number, 1)}
-        choices = self._draws(number, 2)
-        state, mover, changes, just_thrown = game.apply(state, action)[0], seat, 0, False
+        """Return this seat's chance after an action, the rest of its turn, and the other seat's turn."""
+        game, seat = self._game, self._turn.seat
+        *dice, choices = (self._draws(number, stream) for stream in range(3))
+        state, mover, changes = game.apply(state, action)[0], seat, 0
         for _ in range(LONGEST_TRIAL):
             self._steps += 1
             if game.is_over(state):
                 break
-            if state["to_move"] is None:
-                thrower, count, faces = game.throw(state)
-                thrown = sorted(faces[int(next(dice[thrower]) * len(faces))] for _ in range(count))
-                state, just_thrown = game.land(state, thrown)[0], True
-                changes, mover = changes + (thrower != mover), thrower
-                continue
-            changes, mover = changes + (state["to_move"] != mover), state["to_move"]
-            if changes >= 2 and just_thrown:
+            throw = game.throw(state) if state["to_move"] is None else None
+            actor = throw.seat if throw else state["to_move"]
+            changes, mover = changes + (actor != mover), actor
+            if not throw:
+                state = self._reply(state, next(choices))
+            elif changes < 2:
+                faces = [throw.faces[int(next(dice[actor]) * len(throw.faces))] for _ in range(throw.dice)]
+                state = game.land(state, sorted(faces))[0]
+            else:
                 break
-            legal = game.legal(state)
-            state, just_thrown = game.apply(state, legal[int(next(choices) * len(legal))])[0], False
-        chance = result(game, state) if game.is_over(state) else self._regression.chance(state)
+        return self._chance(state, seat)
+
+    def _reply(self, state: State, draw: float) -> State:
+        """Return the state after the best of a few actions, which are spread evenly over the legal ones."""
+        legal = self._game.legal(state)
+        count = min(len(legal), ceil(self._most_steps / STEPS_PER_REPLY))
+        actions = [legal[int((draw + place / count) % 1 * len(legal))] for place in range(count)]
+        afters = [self._game.apply(state, action)[0] for action in actions]
+        self._steps += 2 * (count - 1)
+        return (
+            max(afters, key=lambda after: self._chance(after, state["to_move"])) if count > 1 else afters[0]
+        )
+
+    def _chance(self, state: State, seat: int) -> float:
+        game = self._game
+        chance = result(game.winner(state)) if game.is_over(state) else self._regression.chance(state)
         return 1 - chance if seat else chance
 
     def _draws(self, number: int, stream: int) -> Iterator[float]:
@@ -140,14 +152,13 @@ regressions: dict[object, Regression] = {}  # by the game and its options
 
 
 def decide(turn: Turn) -> Action:
-    if len(turn.legal) == 1:
-        return turn.legal[0]
-    game, began = turn.game, monotonic()
+    if len(turn.legal) == 1 or turn.rng.random() < turn.params["slips"]:
+        return turn.rng.choice(turn.legal)
+    game, began = turn.game, process_time()
     if (key := (type(game), state_key(game.options))) not in regressions:
-        positions = random_positions(type(game)(game.options), began + turn.bank_ms / 1000 / 3)
-        regressions[key] = Regression(positions)
-    deadline = began + (turn.move_ms + turn.bank_ms) / 1000 / 2
-    return Search(turn, regressions[key], deadline).best_action(turn.params["steps"])
+        games = random_games(type(game)(game.options), began + turn.bank_ms / 1000 / 3)
+        regressions[key] = Regression(list(games))
+    return Search(turn, regressions[key]).best_action(began + (turn.move_ms + turn.bank_ms) / 1000 / 2)
 
 
 if __name__ == "__main__":

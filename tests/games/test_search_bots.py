@@ -2,15 +2,17 @@
 
 import runpy
 import shutil
+import tomllib
+from importlib import util
 from random import Random
 
 import pytest
 
 from arena.runner.build.python import _sdk_files
 from arena.sdk import Turn, load_game, play, state_key, state_numbers
-from arena.support.resources import SEARCH, SEARCH_STEPS
+from arena.support.resources import SEARCH, SEARCH_PARAMS
 from tests.browser_games import install_pig, settings_of
-from tests.conftest import ROOT
+from tests.conftest import ROOT, lacking
 
 Pig = runpy.run_path(str(ROOT / "examples/pig/arena_pig/__init__.py"))["Pig"]
 decide = runpy.run_path(str(SEARCH / "bot.py"))["decide"]
@@ -19,14 +21,19 @@ decide = runpy.run_path(str(SEARCH / "bot.py"))["decide"]
 def bot(name):
     if name == "random":
         return lambda turn: turn.rng.choice(turn.legal)
-    return lambda turn: decide(turn._replace(params={"steps": SEARCH_STEPS[name]}, bank_ms=10**9))
+    params = tomllib.loads((SEARCH / "bot.toml").read_text())["params"] | SEARCH_PARAMS[name]
+    return lambda turn: decide(turn._replace(params=params, bank_ms=10**9))
 
 
+@pytest.mark.parametrize("rules", [("pig", 40), ("liars_dice", 100)], ids=lambda rules: rules[0])
 @pytest.mark.parametrize(("strong", "weak"), [("greedy", "random"), ("expert", "greedy")])
-def test_each_beats_the_one_below(strong, weak):
-    pair = [bot(strong), bot(weak)]
-    wins = [play(Pig(), pair[::-1] if seed % 2 else pair, seed).winner == seed % 2 for seed in range(40)]
-    assert sum(wins) >= 26
+def test_each_beats_the_one_below(rules, strong, weak):
+    (name, games), pair = rules, [bot(strong), bot(weak)]
+    if name != "pig" and not util.find_spec("pyspiel"):
+        lacking("the extra openspiel")
+    game = Pig({"goal": 50}) if name == "pig" else load_game(name)
+    wins = [play(game, pair[::-1] if seed % 2 else pair, seed).winner == seed % 2 for seed in range(games)]
+    assert sum(wins) >= 0.65 * games
 
 
 def test_a_seed_repeats_in_a_game_that_hides_something():
@@ -37,7 +44,7 @@ def test_a_seed_repeats_in_a_game_that_hides_something():
 def test_a_search_with_no_time_left_still_moves():
     game = Pig({"goal": 17})
     state = game.land(game.start(), [4])[0]
-    turn = Turn(game, 0, state, game.legal(state), [], Random(0), 0, 0, {"steps": 10**9})
+    turn = Turn(game, 0, state, game.legal(state), [], Random(0), 0, 0, {"steps": 10**9, "slips": 0})
     assert decide(turn) in turn.legal
 
 
@@ -65,3 +72,4 @@ def test_a_state_has_a_key_and_named_numbers():
         ".line.1=tank": 1,
         ".line#tank": 2,
     }
+    assert state_numbers({"row": list(range(12))}) == {f".row.{place}": place for place in range(12)}

@@ -8,7 +8,8 @@ import pytest
 
 from arena.conformance import evaluations_are_sound, luck_has_no_bias
 from arena.games.evaluator import result
-from arena.learning.any_game import LearnedEvaluator, SelfPlay
+from arena.learning.any_game import SelfPlay
+from arena.learning.model import Inputs, NetworkEvaluator
 from arena.learning.network import Network
 from arena.learning.search import best_action
 from arena.learning.training import Schedule, train
@@ -19,29 +20,17 @@ Pig = runpy.run_path(str(ROOT / "examples/pig/arena_pig/__init__.py"))["Pig"]
 PIG = Pig({"goal": 20})
 
 
-def features(positions):
-    return np.array([row_of(state) for _, state in positions], np.float32)
-
-
-def row_of(state):
-    pots = [state["pot"] * (state["player"] == seat) for seat in (0, 1)]
-    return [
-        *(points / 10 for points in (*state["scores"], *pots)),
-        state["player"],
-        state["phase"] == "throw",
-    ]
-
-
 def hold_at_ten(game, view, rng):
     return {"hold": view["pot"] >= 10}
 
 
 def learned(policy):
     rng = np.random.default_rng(0)
-    network = Network.untrained([6, 32, 16], rng)
-    schedule = Schedule(rounds=12, steps=60, batch=128, rate=0.02)
-    list(train(network, SelfPlay(PIG, features, games=40, policy=policy), schedule, rng))
-    return LearnedEvaluator(PIG, features, network)
+    inputs = Inputs.fitted([(PIG, state) for seed in range(20) for state in path_of(seed)])
+    network = Network.untrained([len(inputs.means), 32, 16], rng)
+    games, schedule = SelfPlay(PIG, inputs.rows, network, rng), Schedule(12, steps=40, batch=128, rate=0.02)
+    list(train(network, lambda *_: [games.step(policy) for _ in range(30)], schedule, rng))
+    return NetworkEvaluator(PIG, inputs, network)
 
 
 def path_of(seed):
@@ -64,16 +53,25 @@ def test_an_evaluator_learned_from_a_policy_saves_games_with_no_bias(monkeypatch
     luck_has_no_bias(PIG)
 
 
-@pytest.mark.parametrize("seat", [0, 1])
-def test_self_play_learns_to_throw_again_with_little_to_lose(seat):
-    state = {"phase": "choose", "to_move": seat, "player": seat, "turns": seat, "scores": [8, 8], "pot": 2}
-    assert best_action(learned(policy=None), state, PIG.legal(state)) == {"hold": False}
+def test_self_play_learns_to_throw_again_with_little_to_lose():
+    evaluator = learned(policy=None)
+    for seat in (0, 1):
+        state = {
+            "phase": "choose",
+            "to_move": seat,
+            "player": seat,
+            "turns": seat,
+            "scores": [8, 8],
+            "pot": 2,
+        }
+        assert best_action(evaluator, state, PIG.legal(state)) == {"hold": False}
 
 
 @pytest.mark.parametrize(("name", "options"), [("diceland", {"hexes": 8}), ("battle", {"hq": 2})])
 def test_self_play_copes_with_drawn_boards_and_large_throws(name, options):
     rng = np.random.default_rng(0)
-    self_play = SelfPlay(load_game(name, options), lambda positions: np.ones((len(positions), 1)), games=3)
-    plies = self_play(Network.untrained([1, 2], rng), rng)
-    assert plies[0].games.tolist() == [0, 1, 2] and plies[0].searched == pytest.approx(0.5)
-    assert any((ply.searched != pytest.approx(0.5)) for ply in plies)  # a game's end has its result
+    network = Network.untrained([1, 2], rng)
+    games = SelfPlay(load_game(name, options), lambda positions: np.ones((len(positions), 1)), network, rng)
+    plies = [games.step(None) for _ in range(40)]
+    assert plies[0].searched == pytest.approx(0.5)
+    assert any(ply.searched != pytest.approx(0.5) for ply in plies)  # a game's end has its result

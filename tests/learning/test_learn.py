@@ -10,7 +10,8 @@ import pytest
 from arena.analysis.evaluators import find_evaluator, model_name
 from arena.conformance import evaluations_are_sound, luck_has_no_bias
 from arena.errors import ArenaError
-from arena.learning.model import Inputs, Model
+from arena.games import Throw
+from arena.learning.model import Inputs, Model, ModelEvaluator
 from arena.play import learn
 from arena.sdk import load_game
 from arena.store.workspace import Workspace
@@ -52,24 +53,54 @@ def test_a_learned_evaluator_serves_its_own_rules_only(arena):
     played = arena.json("tournament", "master", "random", "--game", "pig", *RULES, "--games", 20, "--seed", 1)
     assert all(row["without_luck"] for row in played["bots"]) and not played["forfeits"]
     assert arena("review", 1).stdout
+    compared = arena.json("compare", "greedy", "random", "--game", "pig", *RULES, "--seed", 1)
+    assert compared["verdict"] == "better" and compared["plain_games"] > compared["games"]
     assert "--learn pig" in arena("match", "random", "random", "--game", "pig", "--games", 1).stderr
 
 
-def test_a_released_model_opens_and_its_luck_has_no_bias(monkeypatch):
+@pytest.mark.parametrize("change", [{}, {"judge": None}], ids=["by its judge", "looking ahead"])
+def test_a_released_model_opens_and_its_luck_has_no_bias(monkeypatch, change):
     game, model = Pig({"goal": 20}), Model.from_bytes(SAMPLE.read_bytes())
+    model = Model.from_bytes(model._replace(**change).to_bytes())
     ahead, behind = (game.start() | {"scores": scores, "turns": 4} for scores in ([16, 0], [0, 16]))
-    high, low = model.evaluator(game).values([ahead, behind])
+    high, low = ModelEvaluator(game, model).values([ahead, behind])
     assert high > 0.7 and low < 0.5
-    monkeypatch.setattr(Pig, "evaluator", lambda self, cache=None: model.evaluator(self))
+    monkeypatch.setattr(Pig, "evaluator", lambda self, cache=None: ModelEvaluator(self, model))
     evaluations_are_sound(game)
     luck_has_no_bias(game)
 
 
 def test_a_model_is_kept_only_if_it_beats_the_one_in_use(tmp_path, monkeypatch):
-    monkeypatch.setattr(learn, "_trained", lambda *_: Model.from_bytes(SAMPLE.read_bytes()))
+    monkeypatch.setattr(learn, "_trained", lambda *_: [Model.from_bytes(SAMPLE.read_bytes())])
     give_sample(tmp_path)
     learned = learn.learn(Workspace(tmp_path), Pig({"goal": 20}), 0, print)
     assert learned.saving == learned.saving_before and learned.path is None
+
+
+@pytest.mark.parametrize("command", ["match", "tournament"])
+def test_master_is_refused_under_rules_that_it_has_not_learned(arena, command):
+    install_bare_pig(arena)
+    give_sample(arena.folder / "results")
+    refusal = arena(command, "master", "random", "--game", "pig", status=1).stderr
+    assert "master has not learned these rules" in refusal and "Dice commitment" not in refusal
+
+
+def test_looking_ahead_takes_the_best_action_of_either_seat():
+    game, model = Pig({"goal": 20}), Model.from_bytes(SAMPLE.read_bytes())
+    evaluator = ModelEvaluator(game, model._replace(judge=None))
+    for seat, best in enumerate((max, min)):
+        state = game.land(game.start() | {"player": seat, "turns": seat}, [4])[0]
+        assert evaluator.values([state]) == pytest.approx([best(evaluator.action_values([state])[0])])
+
+
+def test_the_inputs_say_whose_throw_it_is_where_the_state_does_not():
+    class Turns(Pig):
+        def throw(self, state):
+            return Throw(state["turns"] % 2)
+
+    game = Turns()
+    positions = [(game, game.start() | {"turns": turns}) for turns in range(40)]
+    assert (Inputs.fitted(positions).rows(positions)[:, 0] > 0).tolist() == [False, True] * 20
 
 
 def test_luck_that_is_only_noise_costs_no_games():

@@ -10,7 +10,7 @@ from arena.games import Action, Event, Game, Option, State, Step, Throw, one_of
 # Stored games replay only under the rules that they were played by, and any release may change those.
 RELEASE = "2.0.2"
 RELEASE_OPTION = Option("openspiel", RELEASE, "The release of OpenSpiel that has the rules", one_of(RELEASE))
-_MOST_CACHED = 512  # positions
+_MOST_CACHED = 4096  # positions
 
 
 def library(game: str) -> Any:

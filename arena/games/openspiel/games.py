@@ -1,14 +1,16 @@
 """What the adapter must know of each of OpenSpiel's games: whose dice are thrown, and what is hidden."""
 
 import re
-from itertools import combinations, zip_longest
+from itertools import combinations, repeat, zip_longest
+from operator import mul
 from random import Random
 from typing import Any
 
 from arena.games import Event, Game, Option, State, Throw, one_of, whole_number
 from arena.games.openspiel.adapter import RELEASE_OPTION, OpenSpielGame
 
-_BAR = 100  # OpenSpiel's number for the bar in backgammon
+_POINTS = [*range(24), 100]  # OpenSpiel's numbers for backgammon's points, and for the bar
+_PIPS = [*range(24, 0, -1), 25], [*range(1, 25), 25]  # from each of those to the end, for each seat
 # OpenSpiel numbers backgammon's rolls 12, 21, 13, 31 and so on, with the doubles last.
 _ROLLS = [
     *(roll for low, high in combinations(range(1, 7), 2) for roll in ([low, high], [high, low])),
@@ -30,15 +32,10 @@ class Backgammon(OpenSpielGame):
         return "\n".join(line for line in lines if line.startswith(("+", "|", "Bar", "Scores")))
 
     def _name(self, position: Any, action: int) -> str:
-        return super()._name(position, action).removeprefix(f"{action} - ")
+        return str(position.action_to_string(action).partition(" - ")[2])
 
     def _observation(self, position: Any, seat: int) -> State:
-        # Seat 0 moves up the library's points, and seat 1 moves down them.
-        pips = [
-            sum(position.board(side, point) * (point + 1 if side else 24 - point) for point in range(24))
-            + 25 * position.board(side, _BAR)
-            for side in (0, 1)
-        ]
+        pips = [sum(map(mul, map(position.board, repeat(side), _POINTS), _PIPS[side])) for side in (0, 1)]
         return {"pips": pips} | super()._observation(position, seat)
 
     def _is_setup(self, history: str) -> bool:
