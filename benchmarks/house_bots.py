@@ -13,8 +13,8 @@ import statistics
 import sys
 import time
 
+from arena.bots.house import house_bots
 from arena.sdk import Action, Game, Turn, load_game, play
-from arena.support.resources import house_bots
 
 TARGETS = {("greedy", "random"): 0.80, ("expert", "random"): 0.80, ("expert", "greedy"): 0.65}
 HIGHER_TARGETS = {"battle": {("expert", "random"): 0.90}}  # solving its fights alone scores that

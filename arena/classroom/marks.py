@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.bots.house import MASTER, house_bots
 from arena.classroom import assignments, students
 from arena.classroom.scheme import Scheme, parse_scheme
 from arena.classroom.students import AssignmentRecords, CountedGames, Student
@@ -23,7 +24,6 @@ from arena.store.contest import hosted_contest
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 from arena.support.files import read_small
-from arena.support.resources import MASTER, house_bots
 from arena.support.text import decode
 
 

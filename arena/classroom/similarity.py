@@ -10,13 +10,13 @@ import numpy as np
 from networkx.utils import UnionFind
 from numpy.typing import NDArray
 
+from arena.bots.house import MASTER, house_bots, master_files
 from arena.classroom.fingerprints import WINDOW, Code, fingerprinted, is_code, source_text
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.play.starters import STARTER_LANGUAGES, starter_files
 from arena.site.render import environment, inline_styles
 from arena.support.files import read_small, replacing
-from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import excerpt
 
 K = TypeVar("K")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from arena.bots.house import MASTER, house_bots, master_files
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.store.workspace import Workspace
-from arena.support.resources import MASTER, house_bots, master_files
 
 
 def games(_: click.Context, __: click.Parameter, begun: str) -> list[str]:

@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
+from arena.bots.house import house_bots
 from arena.cli import completion, options, output
 from arena.cli.help import Command
 from arena.games import Game, find_game, game_names
 from arena.games.registry import OPENSPIEL_NAMES
 from arena.store.workspace import Workspace
-from arena.support.resources import house_bots, rules_page
+from arena.support.resources import rules_page
 from arena.support.text import counted, excerpt
 
 LEARNING_SECONDS = 60

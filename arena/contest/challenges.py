@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from arena.bots import Submission
+from arena.bots.house import MASTER, house_bots, master_files
 from arena.contest import own_submissions
 from arena.contest.jobs import JobWithPool, log_failure
 from arena.contest.uploads import is_in_last_hour, minutes_to_wait
@@ -26,7 +27,6 @@ from arena.store.contest import Contest, check_qualified
 from arena.store.database import Connection
 from arena.store.people import Competitor
 from arena.store.workspace import Workspace
-from arena.support.resources import MASTER, house_bots, master_files
 from arena.support.text import counted
 
 GAMES = 10

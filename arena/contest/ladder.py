@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from arena.bots.house import house_bots
 from arena.contest.jobs import POLL_SECONDS, JobWithPool, log_failure
 from arena.games import find_game
 from arena.play import entries, lookup, running
@@ -22,7 +23,6 @@ from arena.store.bots import Version
 from arena.store.contest import Contest
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
-from arena.support.resources import house_bots
 
 log = logging.getLogger(__name__)
 TURN_SECONDS = 10  # after this long, a tournament gives way to another once it has stored a series

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from arena.bots import read_bot
+from arena.bots.house import house_bots
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.play import positions
@@ -22,7 +23,6 @@ from arena.records.record import Conditions, GameRecord, RecordingOptions
 from arena.runner.build import BuildChoice, BuildError
 from arena.runner.pools import Pool
 from arena.runner.referee.error_lines import build_error_line
-from arena.support.resources import house_bots
 from arena.support.text import counted, excerpt, printable
 
 GAMES = 10

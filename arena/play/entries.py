@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.bots import spare_bots
+from arena.bots.house import MASTER, house_bots
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -16,7 +17,6 @@ from arena.store import bots
 from arena.store.bots import Version
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
-from arena.support.resources import MASTER, house_bots
 
 Notify = Callable[[str], None]
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from arena.analysis.evaluators import evaluator_from, has_own_evaluator, learned_model, model_name
 from arena.analysis.series import game_luck
+from arena.bots.house import SEARCH, house_bots
 from arena.errors import ArenaError
 from arena.games import Action, Game, State
 from arena.games.evaluator import result
@@ -24,7 +25,7 @@ from arena.sdk import Turn
 from arena.stats.luck import Sums, less_luck
 from arena.store.workspace import Workspace
 from arena.support.files import write_whole
-from arena.support.resources import LEARNED, PACKAGE, SEARCH, house_bots, shipped_folder
+from arena.support.resources import LEARNED, PACKAGE, shipped_folder
 
 ROUNDS = 100
 _LAYERS = (64, 32)

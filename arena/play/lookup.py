@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from arena.analysis.evaluators import require_learned
 from arena.bots import Bundle, Submission, read_bot
+from arena.bots.house import MASTER, SEARCH, SEARCH_PARAMS, house_bots, master_files
 from arena.bots.params import Params, name_in, parse_setting, split_setting, with_setting
 from arena.errors import ArenaError
 from arena.games import find_game
@@ -18,7 +19,6 @@ from arena.records.record import Conditions, SeatedBot
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.names import name_key
-from arena.support.resources import MASTER, SEARCH, SEARCH_PARAMS, house_bots, master_files
 from arena.support.text import excerpt
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 
 from arena.bots import Bundle, read_bot
+from arena.bots.house import house_bots, is_master, master_files
 from arena.bots.languages import language_of
 from arena.bots.manifest import MANIFEST
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.store.workspace import Workspace
-from arena.support.resources import house_bots, is_master, master_files
 from arena.support.settings import read_toml
 from arena.support.text import excerpt
 

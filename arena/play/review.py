@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from arena.analysis.evaluators import find_evaluator, has_evaluator
 from arena.analysis.judge import QUICK, THOROUGH, Effort, EffortBudget, is_mistake, is_suspect, settled
 from arena.analysis.review import Review, review, state_before
+from arena.bots.house import house_bots
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play import lookup
@@ -26,7 +27,6 @@ from arena.reports import history
 from arena.stats.score import Score
 from arena.store.workspace import Workspace
 from arena.support.progress import Advance
-from arena.support.resources import house_bots
 
 T = TypeVar("T")
 DEFAULT_GAMES = 200

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from arena.analysis.evaluators import require_learned
 from arena.bots import Bundle
+from arena.bots.house import MASTER
 from arena.errors import ArenaError
 from arena.games.dice import new_secret
 from arena.play.forecast import Forecast
@@ -25,7 +26,6 @@ from arena.store.database import Connection
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
 from arena.support.files import remove_lock
-from arena.support.resources import MASTER
 
 DEFAULT_GAMES = 200
 WITH_LUCK = RecordingOptions(luck=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
+from arena.bots.house import house_bots
 from arena.bots.params import split_setting
 from arena.games import find_game
 from arena.play.lookup import RESERVED
 from arena.records.protocol import Limits
 from arena.support.names import name_key
-from arena.support.resources import house_bots
 from arena.support.settings import read_settings
 
 

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
+from arena.bots.house import house_bots
 from arena.classroom import fingerprints
 from arena.classroom.similarity import Span, house_copies, read_given, similar_pairs, write_report
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play.starters import STARTER_LANGUAGES, main_file
-from arena.support.resources import house_bots
 from tests.downloads import save, starter
 
 GAME = find_game("battle")

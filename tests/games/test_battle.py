@@ -7,12 +7,13 @@ from random import Random
 
 import pytest
 
+from arena.bots.house import house_bots
 from arena.conformance import CHECKS
 from arena.errors import ArenaError
 from arena.games.battle import Battle
 from arena.games.battle.units import KILLED_BY, RANK, UNITS, in_line
 from arena.sdk import Turn, play
-from arena.support.resources import house_bots, rules_page
+from arena.support.resources import rules_page
 
 UNIT = {unit[0]: unit for unit in UNITS}
 NO_KILLS = {unit: [] for unit in UNITS}

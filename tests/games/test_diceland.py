@@ -8,13 +8,14 @@ from random import Random
 
 import pytest
 
+from arena.bots.house import house_bots
 from arena.errors import ArenaError
 from arena.games import Throw
 from arena.games.dice import secret_from_seed
 from arena.games.diceland import Diceland
 from arena.games.table import Table
 from arena.sdk import Turn, play
-from arena.support.resources import house_bots, rules_page
+from arena.support.resources import rules_page
 
 NAMES = ["Red", "Blue"]
 PASS = {"pass": True}

@@ -6,11 +6,11 @@ from statistics import mean, pvariance
 import numpy as np
 import pytest
 
+from arena.bots.house import house_bots, master_files
 from arena.games.diceland import Diceland
 from arena.games.diceland.evaluator import WEIGHTS, DicelandEvaluator
 from arena.games.evaluator import Evaluator, result
 from arena.sdk import Turn
-from arena.support.resources import house_bots, master_files
 from tests.conftest import ROOT
 from tests.learning.test_network import assert_gradients_are_right
 

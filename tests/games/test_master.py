@@ -3,11 +3,11 @@
 import pytest
 
 from arena.bots import Bundle
+from arena.bots.house import master_files
 from arena.games import find_game
 from arena.runner.build import BuildCache
 from arena.runner.build.program import run_once
 from arena.runner.launcher import Resources
-from arena.support.resources import master_files
 
 PROBE = """
 import importlib, pathlib, arena

@@ -8,9 +8,9 @@ from random import Random
 
 import pytest
 
+from arena.bots.house import SEARCH, SEARCH_PARAMS
 from arena.runner.build.python import _sdk_files
 from arena.sdk import Turn, load_game, play, state_key, state_numbers
-from arena.support.resources import SEARCH, SEARCH_PARAMS
 from tests.browser_games import install_pig, settings_of
 from tests.conftest import ROOT, lacking
 

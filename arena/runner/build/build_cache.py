@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from arena.bots import Bundle, libraries, toolchains
+from arena.bots.house import is_master
 from arena.bots.languages import LANGUAGES, Language
 from arena.bots.languages.base import Recipe
 from arena.bots.recipes import recipes
@@ -17,7 +18,6 @@ from arena.runner.build.builder import Builder, placed
 from arena.runner.build.cached_folders import cached, discard
 from arena.runner.build.program import BuildChoice, BuildError, Program, run_once
 from arena.runner.launcher import InfrastructureError, LaunchError, Resources
-from arena.support.resources import is_master
 from arena.support.text import excerpt
 
 SANDBOXES = ("bubblewrap", "landlock")  # strongest first

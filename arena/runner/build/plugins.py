@@ -6,10 +6,10 @@ from contextlib import suppress
 from importlib import util
 from pathlib import Path
 
+from arena.bots.house import withheld_paths
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.registry import ENTRY_POINT_GROUP, game_versions, plugins
-from arena.support.resources import withheld_paths
 from arena.support.syntax import parse_python
 
 

@@ -3,11 +3,12 @@
 import sys
 from pathlib import PurePosixPath
 
+from arena.bots.house import house_bots
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.registry import built_in_names
 from arena.runner.build import plugins
-from arena.support.resources import BOTS, PACKAGE, house_bots
+from arena.support.resources import BOTS, PACKAGE
 
 _SHARED = (
     "__init__.py",
