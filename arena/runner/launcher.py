@@ -87,9 +87,7 @@ class Process(Protocol):
         """Return whether output is waiting, or anything else that `receive` would handle without a wait."""
 
     def unread_bytes(self) -> int:
-        """Return how many of the bytes sent to its stdin the program has yet to read, or a lower bound on
-        them.
-        """
+        """Return how many of the bytes that were sent the program has yet to read, or a lower bound."""
 
     def wait_until_read(self, size: int, seconds: float) -> None:
         """Receive output until the program starts to read the last `size` bytes sent, or for `seconds`."""

@@ -19,7 +19,7 @@ _ERROR_MORE_DATA = 234
 
 
 class _BasicLimits(ctypes.Structure):
-    """The ctypes layout of Windows' JOBOBJECT_BASIC_LIMIT_INFORMATION, which holds a job object's flags."""
+    """Windows' JOBOBJECT_BASIC_LIMIT_INFORMATION, which holds a job object's flags."""
 
     _fields_ = (
         ("time_limits", LARGE_INTEGER * 2),
@@ -32,17 +32,13 @@ class _BasicLimits(ctypes.Structure):
 
 
 class _ExtendedLimits(ctypes.Structure):
-    """The ctypes layout of Windows' JOBOBJECT_EXTENDED_LIMIT_INFORMATION, used to set a job
-    object's flags.
-    """
+    """Windows' JOBOBJECT_EXTENDED_LIMIT_INFORMATION, through which a job object's flags are set."""
 
     _fields_ = (("basic", _BasicLimits), ("io_counters", ULARGE_INTEGER * 6), ("memory", c_size_t * 4))
 
 
 class _Accounting(ctypes.Structure):
-    """The ctypes layout of Windows' JOBOBJECT_BASIC_ACCOUNTING_INFORMATION: a job's CPU time, in 100 ns
-    units.
-    """
+    """Windows' JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, which has a job's CPU time in units of 100 ns."""
 
     _fields_ = (
         ("user_time", LARGE_INTEGER),
@@ -53,9 +49,7 @@ class _Accounting(ctypes.Structure):
 
 
 class _ProcessIds(ctypes.Structure):
-    """The ctypes layout of Windows' JOBOBJECT_BASIC_PROCESS_ID_LIST, with room for 512 of a job's
-    processes.
-    """
+    """Windows' JOBOBJECT_BASIC_PROCESS_ID_LIST, with room for 512 of a job's processes."""
 
     _fields_ = (("assigned", DWORD), ("listed", DWORD), ("ids", c_size_t * 512))
 

@@ -202,15 +202,15 @@ class PortableProcess:
         code = None if over_limit else self._child.leader.poll()
         if code == _NOT_STARTED_STATUS:
             self.receive(_POLL_SECONDS * 1000)  # its last words may not have been read yet
-        trouble = "" if self._backend.release(self) else "the arena is stopping"
+        failure = "" if self._backend.release(self) else "the arena is stopping"
         if code == _NOT_STARTED_STATUS and self._first_errors.startswith(_NOT_STARTED):
-            trouble = "the system could not start Python"
+            failure = "the system could not start Python"
         self._backend.remove_tree(self._scratch)
         return ExitStatus(
             code=code,
             limit_exceeded="memory" if over_limit else "",
             memory_mb=self._peak_memory >> 20,
-            infrastructure_error=trouble,
+            infrastructure_error=failure,
         )
 
     def close(self) -> None:

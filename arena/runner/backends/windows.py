@@ -127,9 +127,7 @@ class Child:
             self._undelivered += len(data)
 
     def read(self, wait_ms: float) -> list[tuple[bool, bytes]]:
-        """Wait up to `wait_ms` for output, and return (is stdout, data) pairs. Empty data means a stream
-        ended.
-        """
+        """Wait up to `wait_ms` for output, and return (is stdout, data) pairs. No data marks the end."""
         if not self._reads and not self._ended:
             time.sleep(wait_ms / 1000)
         chunks = []

@@ -76,9 +76,7 @@ class BuildCache:
         return self._programs[bundle.digest]
 
     def prepared(self, digest: str) -> Program | None:
-        """Return the already built program of the bot with this digest, or None if there is none or it is
-        damaged.
-        """
+        """Return the program of the bot with this digest, or None unless it is built and intact."""
         program = self._programs.get(digest)
         return program if program and program.intact() else None
 
@@ -142,8 +140,7 @@ class BuildCache:
         )
 
     def _base(self, recipe: Recipe) -> Program | BuildError:
-        """Return a `Program` with the tools and environment that a recipe needs, but no command or folder
-        yet.
+        """Return a `Program` with a recipe's tools and environment, but no command or folder yet.
 
         Return a BuildError instead if the recipe is broken or one of its tools is missing.
         """
@@ -181,9 +178,7 @@ class BuildCache:
         return Program(sandbox, command, folder, environment, readable, python.hidden(readable))
 
     def _refuse_exposure(self, readable: list[str]) -> None:
-        """Raise InfrastructureError if the cache or another private path lies inside one that bots
-        can read.
-        """
+        """Raise InfrastructureError if bots could read the cache or another private path."""
         for folder in map(os.path.realpath, readable):
             for path in self._private:
                 if path.is_relative_to(folder):

@@ -228,9 +228,7 @@ class Builder:
         return [f"./{name}" for name in likeliest(made, recipe.preferred_names)]
 
     def _require_sound_cache(self) -> None:
-        """Raise if the build cache was deleted or its disk is full, as a failed build is then not the bot's
-        fault.
-        """
+        """Raise if the build cache was deleted or its disk is full, so that the bot is not blamed."""
         if not (self._python.intact() and self._folder.exists()):
             raise Vanished
         require_room(self._folder.parent)

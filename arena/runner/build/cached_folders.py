@@ -36,16 +36,12 @@ class Cached(NamedTuple):
     note: bytes  # what the function that filled it returned
 
     def intact(self) -> bool:
-        """Say whether the cached folder still has all its files, and has not been made anew in the
-        meantime.
-        """
+        """Say whether the folder still has all its files, and has not been made anew."""
         return _found(self.folder) == self
 
 
 class Vanished(Exception):
-    """Raised when part of the build cache is deleted while a folder is being made, so that it is
-    tried again.
-    """
+    """Raised when part of the build cache is deleted while a folder is being made, to try it again."""
 
 
 def cached(
@@ -184,9 +180,7 @@ def _flush(folder: Path) -> None:
 
 
 def _share_large_files(folder: Path) -> None:
-    """Save disk space by making each large file in a build a hard link to one copy in the cache's
-    `shared`.
-    """
+    """Save disk space by making each large file of a build a hard link to one shared copy."""
     for path in plain_files(folder):
         with suppress(OSError):
             if path.stat().st_size >= _LARGE:

@@ -4,15 +4,15 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from arena.bots.params import Params
 from arena.errors import ArenaError
 from arena.runner.build.cached_folders import Cached
-from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec, Resources
+from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec, Process, Resources
 from arena.support.text import excerpt
 
 _KEPT_HEAD, _KEPT_TAIL = 64 * 1024, 2000  # bytes of a program's output
@@ -70,8 +70,7 @@ class Program(NamedTuple):
     def launch_spec_for_seat(self, seat: int, resources: Resources, core: int | None = None) -> LaunchSpec:
         """Return how to launch the bot for a series in which it has `seat`.
 
-        Each seat gets its own reusable sandbox, so two series with the same dice and swapped seats share
-        none.
+        Each seat gets its own reusable sandbox, so two series with the same dice never share one.
         """
         reuse_key = " ".join([str(seat), *(part.stamp for part in self.cached)])
         return self.launch_spec(resources, core)._replace(preload=self.preload, reuse_key=reuse_key)
@@ -86,6 +85,8 @@ class TrialRun(NamedTuple):
 
 
 class Finished(NamedTuple):
+    """How a command ended, and what it printed."""
+
     status: ExitStatus
     output: str  # stdout and stderr together
 
@@ -104,46 +105,48 @@ class _Transcript:
 
 def try_starting(spec: LaunchSpec, seconds: float) -> TrialRun:
     """Start a program to see if it reads its input, as a bot must. It is sent a space, not a message."""
-    printed = _Transcript()
-    with (
-        Launcher() as launcher,
-        closing(launcher.start(spec._replace(merge_stderr=True), printed)) as process,
-    ):
+    with _running(spec) as (process, printed):
         deadline = time.monotonic() + seconds
         process.send(b" ")
         while process.unread_bytes() and not process.hung_up and time.monotonic() < deadline:
             process.receive(5)
         has_read = not process.unread_bytes()
-        status = process.stop(patience=1 if process.hung_up else 0)
-        process.receive(0)
-    output = printed.tail.decode(errors="replace")
-    if status.infrastructure_error:
-        raise LaunchError(status.infrastructure_error, output)
+        status = _stop(process, printed)
     gave_up = status.code is not None and not status.limit_exceeded
-    return TrialRun(True if has_read else False if gave_up else None, output, status.code == 0)
+    reads_input = True if has_read else False if gave_up else None
+    return TrialRun(reads_input, printed.tail.decode(errors="replace"), status.code == 0)
+
+
+def run_once(spec: LaunchSpec, seconds: float) -> Finished:
+    """Run a command with no input until it ends or `seconds` pass, and keep the start of what it prints."""
+    with _running(spec) as (process, printed):
+        deadline = time.monotonic() + seconds
+        process.close_input()
+        while not process.hung_up and (left := deadline - time.monotonic()) > 0:
+            process.receive(left * 1000)
+        status = _stop(process, printed)
+    return Finished(status, printed.head.decode(errors="replace"))
+
+
+@contextmanager
+def _running(spec: LaunchSpec) -> Iterator[tuple[Process, _Transcript]]:
+    spec, printed = spec._replace(merge_stderr=True), _Transcript()
+    with Launcher() as launcher, closing(launcher.start(spec, printed)) as process:
+        yield process, printed
+
+
+def _stop(process: Process, printed: _Transcript) -> ExitStatus:
+    """Stop a program and collect its last output. Raise LaunchError if the machine failed it."""
+    status = process.stop(patience=1 if process.hung_up else 0)
+    process.receive(0)
+    if status.infrastructure_error:
+        raise LaunchError(status.infrastructure_error, printed.tail.decode(errors="replace"))
+    return status
 
 
 def shown(command: Sequence[str]) -> str:
     """Return a command for an author to read, without the memory options that the arena adds."""
     return excerpt(" ".join(word for word in command if "{heap_mb}" not in word and "-XX:" not in word))
-
-
-def run_once(spec: LaunchSpec, seconds: float) -> Finished:
-    """Run a command with no input until it ends or `seconds` pass, and keep the start of what it prints."""
-    printed = _Transcript()
-    with (
-        Launcher() as launcher,
-        closing(launcher.start(spec._replace(merge_stderr=True), printed)) as process,
-    ):
-        deadline = time.monotonic() + seconds
-        process.close_input()
-        while not process.hung_up and (left := deadline - time.monotonic()) > 0:
-            process.receive(left * 1000)
-        status = process.stop(patience=1 if process.hung_up else 0)
-    output = printed.head.decode(errors="replace")
-    if status.infrastructure_error:
-        raise LaunchError(status.infrastructure_error, output)
-    return Finished(status, output)
 
 
 def require_command(program: Program) -> None:

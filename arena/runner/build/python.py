@@ -91,9 +91,7 @@ def _make_environment(folder: Path) -> None:
 
 
 def _offer(paths: list[Path], packages: Path) -> None:
-    """Make the libraries at `paths` importable in the environment whose site-packages folder is
-    `packages`.
-    """
+    """Make the libraries at `paths` importable from the site-packages folder `packages`."""
     if sys.platform == "win32":
         folders = {path.name.partition(".")[0]: str(path.parent) for path in paths}
         (packages / "_arena_libraries.py").write_bytes(Path(library_finder.__file__).read_bytes())

@@ -128,8 +128,7 @@ class ClusterPool(Pool):
         return ready
 
     def _able_to_run(self, ready: list[RemoteWorker], bundles: tuple[str, ...]) -> list[RemoteWorker]:
-        """Return the `ready` workers that have not failed to build any of the bots whose digests are
-        `bundles`.
+        """Return the `ready` workers that have not failed to build any of the bots with these digests.
 
         Raise BuildError if every worker in the cluster has failed to.
         """
@@ -142,9 +141,7 @@ class ClusterPool(Pool):
 
 
 def _count_failure(outcome: Outcome, failed_on: set[str], what: str) -> None:
-    """If a job failed, log it and add its worker to `failed_on`. Raise once `ATTEMPTS` workers have failed
-    it.
-    """
+    """If a job failed, log it and add its worker to `failed_on`. Raise once that has `ATTEMPTS` workers."""
     if outcome.reply.status != "failed":
         return
     address, problem = outcome.worker.address, printable(outcome.reply.problem)

@@ -38,9 +38,7 @@ else:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def ignore() -> None:
-        """Ignore Ctrl-C and other signals from the terminal. A worker that was started in `held_back` calls
-        this.
-        """
+        """Ignore the terminal's signals from now on. A worker that was started in `held_back` calls this."""
         for number in _FROM_TERMINAL:
             signal.signal(number, lambda *_: None)  # bots would inherit SIG_IGN, or a mask
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _FROM_TERMINAL)

@@ -19,8 +19,6 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple
 
-from filelock import FileLock
-
 from arena.bots import Bundle, libraries
 from arena.bots.languages import LANGUAGES
 from arena.errors import ArenaError, Hint
@@ -30,6 +28,7 @@ from arena.runner.pools import logs
 from arena.runner.pools.logs import Connection
 from arena.runner.pools.processes import Watchdog, send_heartbeats
 from arena.runner.referee.worker import Worker
+from arena.support.files import write_whole
 
 log = logging.getLogger(__name__)
 VERSION = metadata.version("dice-arena")
@@ -39,9 +38,7 @@ _idle: dict["_JobProcess", threading.Timer] = {}  # each with the timer that wil
 
 
 class Requirements(NamedTuple):
-    """What a cluster's worker must have to take jobs. Every job carries this, as a worker may be
-    restarted.
-    """
+    """What a cluster's worker must have to take jobs. Each job carries this, as a worker may restart."""
 
     version: str  # of Dice Arena
     libraries: str  # as `libraries_on_offer` gives them
@@ -149,8 +146,7 @@ class _JobProcess:
     def ask(self, pickled_job: bytes, archives: dict[str, bytes], is_wanted: Callable[[], bool]) -> bytes:
         """Send a job to the child process, and return its pickled `Reply`.
 
-        The reply is a failure if the process dies, or if `is_wanted` turns false because the job is
-        cancelled.
+        The reply is a failure if the process dies, or if the job is cancelled, so that `is_wanted` is false.
         """
         with suppress(EOFError, OSError):
             self._pipe.send((pickled_job, archives))
@@ -166,9 +162,7 @@ class _JobProcess:
 
 
 def serve(pipe_descriptor: str, heartbeat_descriptor: str, cache: str, *private: str) -> None:
-    """Do the jobs that a Dask worker sends, and exit when it closes the pipe. This is its child's main
-    function.
-    """
+    """Do the jobs that a Dask worker sends until it closes the pipe. A job process runs only this."""
     pipe = Connection(int(pipe_descriptor))
     send_heartbeats(Connection(int(heartbeat_descriptor)))
     jobs: SimpleQueue[tuple[bytes, dict[str, bytes]]] = SimpleQueue()
@@ -259,12 +253,6 @@ class _JobRunner(logging.Handler):
         """Build a bot, first saving its zip for the worker's other child processes, which are not sent it."""
         path = self._cache / f"{digest}.zip"
         if archive is not None and not path.exists():
-            self._cache.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(archive)
-            partial.rename(path)
+            write_whole(path, archive)
             log.info("received bundle %.12s, %d bytes", digest, len(archive))
-        if program := build_cache.prepared(digest):
-            return program
-        with FileLock(f"{path}.lock"):  # one process builds the bot, and the others find it built
-            return build_cache.prepare(Bundle(digest, path.read_bytes()))
+        return build_cache.prepared(digest) or build_cache.prepare(Bundle(digest, path.read_bytes()))

@@ -93,4 +93,4 @@ class _SeriesHandler(Handler):
         self._worker.abort()
 
     def close(self) -> None:
-        self._worker.__exit__()
+        self._worker.close()

@@ -82,9 +82,7 @@ class WorkerRegistry:
         self._submit(worker, job, archives)
 
     def wait(self) -> list[Outcome]:
-        """Wait until a job ends or it is time to ask the scheduler for its workers, and return any new
-        outcomes.
-        """
+        """Wait until a job ends or it is time to poll the scheduler, and return any new outcomes."""
         outcomes = []
         with suppress(Empty):
             worker, future = self._ended.get(timeout=max(0, self._next_poll - time.monotonic()))
@@ -98,9 +96,7 @@ class WorkerRegistry:
         return [outcome for outcome in outcomes if outcome.job.bundles]  # leaves out the self-tests
 
     def cancel_jobs(self) -> None:
-        """Cancel every build and series that has been sent to a worker. `wait` will report no outcome for
-        them.
-        """
+        """Cancel every build and series that has been sent. `wait` will report no outcome for them."""
         for worker in self.ready():
             while worker.jobs:
                 worker.jobs.popitem()[0].cancel()

@@ -76,9 +76,7 @@ class Scheduler:
         }
 
     def send(self, worker: str, job: Job, archives: dict[str, object]) -> Future[Reply]:
-        """Give a job to the worker whose address is `worker`, and to no other. Cancelling the future stops
-        it.
-        """
+        """Give a job to the worker at the address `worker`, and no other. Cancelling the future stops it."""
         # The function goes by name and the job as bytes. So the scheduler need not have Dice Arena
         # installed, and on a worker that lacks it only this task fails.
         run_job = Task(None, pkgutil.resolve_name, "arena.runner.pools.jobs:run_job")

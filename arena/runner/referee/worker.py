@@ -77,11 +77,14 @@ class Worker:
         self._launcher.abort()
         os._exit(1)
 
+    def close(self) -> None:
+        self._launcher.close()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._launcher.close()
+        self.close()
 
 
 def _with_all_params(series: Series, programs: Sequence[Program | Player]) -> Series:

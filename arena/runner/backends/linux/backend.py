@@ -5,7 +5,6 @@ import glob
 import json
 import os
 import re
-import select
 import signal
 import socket
 import subprocess
@@ -21,6 +20,7 @@ from typing import Any
 
 from arena.runner.backends.linux import cgroup, fork_server, system
 from arena.runner.backends.linux.usage import ProcessGroup
+from arena.runner.backends.unix import READ_SIZE, Pipes, signal_group
 from arena.runner.launcher import ExitStatus, InfrastructureError, LaunchError, LaunchSpec, OutputSink
 
 # Without `site` (-S), the supervisor starts in a few milliseconds and stays small, which makes forks cheap.
@@ -34,7 +34,6 @@ SUPERVISOR_COMMAND = [
     str(Path(__file__).resolve().parents[4]),
 ]
 REPLY_SECONDS = 60  # after which a silent supervisor counts as frozen
-_READ_SIZE = 1 << 16
 # Java prints this about the options that the sandbox gives it. It is not the bot's own output.
 _JAVA_NOTE = re.compile(rb"NOTE: Picked up JDK_JAVA_OPTIONS: .*\n?")
 
@@ -151,8 +150,7 @@ class LinuxBackend:
 
     def _clean_up_for_killed_supervisor(self) -> None:
         for group in self._running:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, signal.SIGKILL)
+            signal_group(group, signal.SIGKILL)
         time.sleep(0.05)  # the bots are not this process's children, so it cannot wait for them
         for name in glob.glob(f"{self._prefix}*", root_dir=self._temporary):
             system.remove_tree(os.path.join(self._temporary, name))
@@ -161,28 +159,21 @@ class LinuxBackend:
                 cgroup.Cgroup(os.path.join(parent, name)).remove()
 
 
-class LinuxProcess:
+class LinuxProcess(Pipes):
     """Implements `launcher.Process` with `poll` on three pipes, and readings from /proc."""
 
     def __init__(self, backend: LinuxBackend, spec: LaunchSpec, sink: OutputSink) -> None:
+        super().__init__()
         self._backend, self._spec, self._sink = backend, spec, sink
-        (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
-        self._open = [self._stdin, self._stdout, self._stderr]
+        stdin, stdout, stderr = self._program_ends
         try:
             streams = [stdin, stdout, stdout if spec.merge_stderr else stderr]
             self.group, self.cgroup = backend.request_start(spec, streams)
         except BaseException:
             self.close()
             raise
-        finally:
-            for theirs in (stdin, stdout, stderr):
-                os.close(theirs)
-        os.set_blocking(self._stdin, False)
-        self._poller = select.poll()
-        self._poller.register(self._stdout, select.POLLIN)
-        self._poller.register(self._stderr, select.POLLIN)
+        self._close(stdin, stdout, stderr)
         self._answers = None if spec.merge_stderr else self._stdout  # the pipe that never has Java's note
-        self._unsent = b""  # what did not fit into the stdin pipe
         self._undelivered = 0  # bytes sent after the program had closed its stdin
         self._in_pipe = array("i", [0])
         self._memory_mb: int | None = None
@@ -209,7 +200,7 @@ class LinuxProcess:
         for pipe, _ in ready:
             if pipe == self._stdin:
                 self.send(b"")
-            elif not (data := os.read(pipe, _READ_SIZE)):
+            elif not (data := os.read(pipe, READ_SIZE)):
                 self._poller.unregister(pipe)
                 self.hung_up |= pipe == self._stdout
             elif pipe == self._answers:
@@ -217,9 +208,6 @@ class LinuxProcess:
             elif data := self._without_java_note(data):
                 (self._sink.add_stdout if pipe == self._stdout else self._sink.add_stderr)(data)
         return bool(ready)
-
-    def has_output(self) -> bool:
-        return bool(self._poller.poll(0))
 
     def unread_bytes(self) -> int:
         fcntl.ioctl(self._stdin, termios.FIONREAD, self._in_pipe)
@@ -253,18 +241,12 @@ class LinuxProcess:
     def close_input(self) -> None:
         self._final_memory_mb()  # while there is still a process to measure
         self._set_paused(False)
-        self._set_unsent(b"")
-        self._open.remove(self._stdin)
-        os.close(self._stdin)
+        super().close_input()
 
     def stop(self, patience: float = 0, reuse: bool = False) -> ExitStatus:
         memory_mb = self._final_memory_mb()
         status = self._backend.request_stop(self.group, patience, reuse)
         return status._replace(memory_mb=max(memory_mb, status.memory_mb))
-
-    def close(self) -> None:
-        while self._open:
-            os.close(self._open.pop())
 
     def _final_memory_mb(self) -> int:
         """Return the program's memory in MiB as it is about to stop, measuring it only on the first call.
@@ -275,25 +257,16 @@ class LinuxProcess:
             self._memory_mb = self.group.memory(exact_above=self._spec.resources.memory_mb << 20) >> 20
         return self._memory_mb
 
-    def _set_unsent(self, data: bytes) -> None:
-        if data:
-            self._poller.register(self._stdin, select.POLLOUT)
-        elif self._unsent:
-            self._poller.unregister(self._stdin)
-        self._unsent = data
-
     def _set_paused(self, paused: bool) -> None:
         self._paused = paused
         if self.cgroup:
             with suppress(OSError):  # the supervisor has gone, which the next request reports
                 self.cgroup.freeze(paused)
         else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.group.leader, signal.SIGSTOP if paused else signal.SIGCONT)
+            signal_group(self.group.leader, signal.SIGSTOP if paused else signal.SIGCONT)
 
     def _without_java_note(self, data: bytes) -> bytes:
-        """Remove from a chunk of stderr the "Picked up JDK_JAVA_OPTIONS" line that the sandbox makes Java
-        print.
+        """Remove from a chunk of stderr Java's note about the options that the sandbox gives it.
 
         The line's newline may come in the next chunk.
         """

@@ -34,8 +34,7 @@ class BwrapProcess:
         self._open = [self._info, self._info_writer, self._block, self._block_writer]
 
     def command(self, environment: dict[str, str], seccomp_filter: bytes) -> list[str]:
-        """Return the bwrap command line that runs the bot in its sandbox, where paths are the same as
-        outside.
+        """Return the bwrap command line that runs the bot. Paths are the same in the sandbox as outside.
 
         Call this in the forked child that will run the command, as it makes descriptors inheritable.
         """
@@ -88,18 +87,16 @@ class BwrapProcess:
             self.init_pid = init = int(json.loads(info)["child-pid"])
             # Set any earlier, the limit would count all of this user's processes.
             if _counts_tasks_apart(init):
-                resource.prlimit(
-                    init, resource.RLIMIT_NPROC, (self._spec.resources.tasks + 1,) * 2
-                )  # and init
+                tasks = self._spec.resources.tasks + 1  # the sandbox's first process counts too
+                resource.prlimit(init, resource.RLIMIT_NPROC, (tasks, tasks))
                 self.limits_tasks = True
         os.write(self._block_writer, b".")
         self._close(self._info, self._block_writer)
 
     def is_set_up(self) -> bool:
-        """Return whether bwrap has set up the sandbox, which it shows by reading the byte that `unblock`
-        wrote.
+        """Return whether bwrap has finished setting up the sandbox.
 
-        Until then, a failure is not the bot's.
+        It shows that by reading the byte that `unblock` wrote. Until then, a failure is not the bot's.
         """
         poller = select.poll()
         poller.register(self._block, select.POLLIN)

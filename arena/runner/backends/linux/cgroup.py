@@ -16,9 +16,7 @@ _CONTROLLERS = ("memory", "pids")
 
 
 class Cgroup:
-    """One bot's Linux control group, through which the kernel limits its memory and processes, and
-    pauses it.
-    """
+    """One bot's control group, through which the kernel limits its memory and processes, and pauses it."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -40,9 +38,7 @@ class Cgroup:
         _write(f"{self.path}/cgroup.freeze", int(frozen))
 
     def limit_exceeded(self) -> str:
-        """Return "memory" or "processes" if the kernel has had to enforce that limit on the bot, or
-        else "".
-        """
+        """Return "memory" or "processes" if the kernel has had to enforce that limit on the bot."""
         if self._count("memory.events", "oom"):
             return "memory"
         return "processes" if self._count("pids.events", "max") else ""
@@ -117,9 +113,7 @@ def is_delegated(folder: str) -> bool:
 
 
 def _own_path(controller: str = "") -> str:
-    """Return the path of this process's cgroup: in cgroups version 2, or in version 1 for a named
-    controller.
-    """
+    """Return the path of this process's cgroup in version 2, or in version 1 for a named controller."""
     with suppress(OSError), open(MEMBERSHIP) as lines:
         for line in lines:
             _, controllers, path = line.rstrip("\n").split(":", 2)

@@ -35,8 +35,7 @@ sys.stdin.read()
 
 @contextmanager
 def make_decoys() -> Iterator[Decoys]:
-    """Make harmless files, sockets, a terminal and a process for `arena doctor` to try to reach from a
-    sandbox.
+    """Make harmless files, sockets, a terminal and a process for the probes to aim at.
 
     Yield their paths, ports and ids by name, and remove them all when the block ends.
     """
@@ -89,8 +88,7 @@ def in_a_child(action: Callable[[], object]) -> None:
 
 
 def hog(take: Callable[[], object]) -> None:
-    """Test a sandbox's limit: call `take` in a child to use too much of a resource, and hold it for 2
-    seconds.
+    """Test a limit: call `take` in a child to use too much of a resource, and hold that for 2 seconds.
 
     The child first leaves the bot's process group, if it can. Raises OSError if it fails or is killed.
     """

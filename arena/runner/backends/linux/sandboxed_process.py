@@ -14,6 +14,7 @@ from arena.runner.backends.linux import bubblewrap, fork_server, system, usage
 from arena.runner.backends.linux.cgroup import Cgroup
 from arena.runner.backends.linux.spawn import Confinement, spawn, writable_folders
 from arena.runner.backends.linux.syscall_proxy import SyscallProxy
+from arena.runner.backends.unix import signal_group
 from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 
 _DELETED_FILES_SECONDS = 0.1  # between searches for deleted files, which cost more than all other checks
@@ -64,9 +65,7 @@ class SandboxedProcess:
             self._cleanup = cleanup.pop_all()
 
     def restart(self, streams: list[int]) -> bool:
-        """Start the bot again in the sandbox kept from its last series. Return False if that sandbox has
-        died.
-        """
+        """Start the bot again in the sandbox of its last series. Return False if that sandbox has died."""
         if not self._fork_server or self._has_exited():
             return False
         self._peak_memory, self._earlier_oom_kills = 0, self._oom_kills()
@@ -180,15 +179,13 @@ class SandboxedProcess:
         return ""
 
     def _outside_cause(self, code: int) -> str:
-        """Return a failure of the machine or sandbox that may explain the bot's exit `code`, or "" if none
-        does.
-        """
+        """Return the failure of the machine or sandbox, if any, that may explain the bot's exit `code`."""
         if self._fork_server and (failure := self._fork_server.failure()):
             return failure
         if self._bwrap and not self._bwrap.is_set_up():
             return "bubblewrap could not set up its sandbox"
         if code == -signal.SIGKILL and self._oom_kills() > self._earlier_oom_kills:
-            return "the machine ran out of memory. Use fewer workers, or a lower --memory-mb"
+            return "the machine ran out of memory. Use fewer workers, or a lower memory limit"
         return self._disk_error(_DISK_NEARLY_FULL)
 
     def _oom_kills(self) -> int:
@@ -198,8 +195,7 @@ class SandboxedProcess:
         return os.waitid(os.P_PID, self.group.leader, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
     def _kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.group.leader, signal.SIGKILL)
+        signal_group(self.group.leader, signal.SIGKILL)
 
 
 class _ForkServerClient:
@@ -217,9 +213,7 @@ class _ForkServerClient:
             socket.send_fds(self._socket, [b"."], streams)
 
     def is_idle(self, wait_seconds: float = 0) -> bool:
-        """Return whether the fork server reports that its bot has exited and left the sandbox fit
-        for reuse.
-        """
+        """Return whether the fork server reports that its bot has exited and left the sandbox clean."""
         self._receive(0)
         if not self._received.endswith(fork_server.IDLE):
             self._receive(wait_seconds)

@@ -70,9 +70,8 @@ def _notify_filter(spec: LaunchSpec, confinement: Confinement) -> bytes | None:
     """
     if confinement.bwrap:
         seccomp.main_filter(True, own_sockets=True)
-        return (
-            None if confinement.bwrap.setuid else seccomp.notify_filter()
-        )  # a filter would cancel the setuid bit
+        # A filter would cancel the setuid bit.
+        return None if confinement.bwrap.setuid else seccomp.notify_filter()
     landlock.main_filter(proxied=True)
     return landlock.notify_filter()
 

@@ -34,9 +34,7 @@ class _LetThrough(Exception):
 
 
 class SyscallProxy:
-    """Performs, on one bot's behalf, the system calls such as chmod that a sandbox cannot limit to
-    its files.
-    """
+    """Performs for one bot the system calls, such as chmod, that a sandbox cannot limit to its files."""
 
     def __init__(self, listener: int, writable: list[str]) -> None:
         """Serve the seccomp notifications that arrive on the descriptor `listener`.
@@ -46,9 +44,7 @@ class SyscallProxy:
         self.listener, self._writable = listener, list(map(os.fsencode, writable))
 
     def answer(self) -> None:
-        """Perform or refuse the system call that the bot is waiting on, unless it has been killed or
-        interrupted.
-        """
+        """Perform or refuse the system call that the bot is waiting on, if it still is."""
         with suppress(OSError), ExitStack() as opened:
             notification = fcntl.ioctl(self.listener, _RECEIVE, bytes(_NOTIFICATION.size))
             call_id, thread, number, *arguments = _NOTIFICATION.unpack(notification)

@@ -10,6 +10,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from arena.runner.backends.unix import group_of
+
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _MEMBERS_SECONDS = 0.25  # for which a list of a group's members may be reused
 _ALLOCATED = re.compile(rb"\nRssAnon:\s+(\d+) kB\n.*\nRssShmem:\s+(\d+)")
@@ -41,7 +43,7 @@ class ProcessGroup:
         if not newest or newest != self._listed[0] or now > self._listed[1]:
             self._listed = newest, now + _MEMBERS_SECONDS
             pids = map(int, filter(str.isdigit, _listing("/proc")))
-            self._members = [pid for pid in pids if _group_of(pid) == self.leader]
+            self._members = [pid for pid in pids if group_of(pid) == self.leader]
         return self._members
 
     def cpu_seconds(self) -> float:
@@ -82,8 +84,7 @@ class ProcessGroup:
         return sum(map(_allocated_share, own)) + sum(map(_inherited_share, self.helper_pids))
 
     def deleted_file_bytes(self, folders: Sequence[str]) -> int:
-        """Return the bytes of disk that the bot holds in deleted files, which a walk of its folders would
-        miss.
+        """Return the bytes of disk that the bot holds in deleted files, which its folders do not show.
 
         A file counts if it is still open, or was in `folders` and is still mapped into memory.
         """
@@ -128,9 +129,7 @@ def newest_pid() -> bytes:
 
 
 def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
-    """Return whether a folder, with its subfolders, holds over `most_bytes` bytes or over
-    `most_files` files.
-    """
+    """Return whether a folder and its subfolders hold over `most_bytes` bytes or `most_files` files."""
     pending = [folder]
     while pending:
         try:
@@ -217,13 +216,6 @@ def proportional_bytes(pid: int) -> int:
 def _memory_sizes(pid: int) -> dict[str, int]:
     text = _read(f"{_allocated(pid)[0]}/smaps_rollup").decode()
     return {name: int(kb) * 1024 for name, kb in re.findall(r"(\w+): +(\d+) kB", text)}
-
-
-def _group_of(pid: int) -> int | None:
-    try:
-        return os.getpgid(pid)
-    except OSError:
-        return None
 
 
 def _stat(task: str) -> list[bytes]:
