@@ -24,6 +24,7 @@ Hint = Literal[
     "backup_database",
     "restore_elsewhere",
     "new_student",
+    "terminal_play",
 ]
 
 

@@ -23,14 +23,14 @@ STARTER = BOTS / "starters/python/bot.py"
 @cache
 def worker(name, options="{}"):
     game = find_game(name)
-    terms = {
+    setup = {
         "module": game.__module__,
         "class": game.__name__,
         "options": json.loads(options),
         "plain": False,
     }
-    terms |= {"bots": sources.public_bots(game), "python": sys.version_info[:2]}
-    return BrowserWorker(json.dumps(terms), lambda games: None)
+    setup |= {"bots": sources.public_bots(game), "python": sys.version_info[:2]}
+    return BrowserWorker(json.dumps(setup), lambda games: None)
 
 
 def ask(worker, method, **arguments):

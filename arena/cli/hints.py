@@ -24,4 +24,5 @@ HINTS: dict[Hint, str] = {
     "backup_database": "Name it with `arena backup FILE --db sqlite:///PATH`.",
     "restore_elsewhere": "Restore to a new --results folder or --db.",
     "new_student": "`arena roster` lists everyone, and `arena appeal --new` adds a student.",
+    "terminal_play": "Leave out --open to play in the terminal.",
 }

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from arena.site.menu import public_view
+from arena.site.header import public_view
 from arena.stats import ranking
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import Placing

@@ -37,7 +37,7 @@ class Head(msgspec.Struct, kw_only=True):
     secret: bytes
     first_game: int
     standings: list[dict[str, Any]]
-    ratings: list[tuple[float, float]]  # Each entrant's mu and sigma come from these games alone.
+    ratings: list[tuple[float, float]]  # each entrant's mu and sigma, from these games alone
     format: Literal[1, 2, 3] = 3
 
 

@@ -56,7 +56,5 @@ def commitment(plan: TournamentPlan, secret: bytes) -> str:
 
 
 def fingerprint(conditions: Conditions) -> str:
-    """Return the hash that identifies the leaderboard for a game, its rules, its limits and its
-    sandboxing.
-    """
+    """Return the hash that identifies a leaderboard by its game, rules, limits and sandboxing."""
     return hashlib.sha256(canonical(freeze(conditions, format1.Conditions))).hexdigest()

@@ -37,13 +37,13 @@ class TournamentPlan(msgspec.Struct, frozen=True, kw_only=True):
     conditions: Conditions
     entrants: list[Entrant]
     format: str
-    games: int  # This is the number of games in each pairing.
+    games: int  # in each pairing
     rounds: int | None = None
     budget: int | None = None
-    history: list[Tally] = []  # A ladder starts from these past games, with bots numbered as in `entrants`.
+    history: list[Tally] = []  # the past games that a ladder starts from, with bots numbered as in `entrants`
     series_games: int = SERIES_GAMES
     fresh: bool = False
-    seeded: bool = False  # If true, the secret came from a seed, so it could have been known beforehand.
+    seeded: bool = False  # whether the secret came from a seed, and so could have been known beforehand
 
     def shown_as(self, names: Sequence[str]) -> "TournamentPlan":
         """Return the plan with new names for its entrants. Its commitment and its dice stay the same."""

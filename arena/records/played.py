@@ -18,9 +18,8 @@ class PlayedSeries(NamedTuple):
 
     series: Series
     record: SeriesRecord
-    ids: Sequence[GameId] = ()  # These are the games' ids, or empty if the games are not kept.
-    # If the bots are stored, these are their version numbers, by seat.
-    versions: tuple[int, int] | None = None
+    ids: Sequence[GameId] = ()  # the games' ids, or empty if the games are not kept
+    versions: tuple[int, int] | None = None  # the bots' version numbers by seat, if they are stored
 
     def id_of(self, place: int) -> GameId | None:
         return self.ids[place] if self.ids else None

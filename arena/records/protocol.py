@@ -22,7 +22,7 @@ LONGEST_LINE = 1 << 20
 Answer = dict[str, Any]
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
-# This matches a string, which is skipped, or the way that languages print NaN and infinity, which JSON lacks.
+# Matches a string, which is skipped, or the way that languages print NaN and infinity, which JSON lacks.
 _NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|([-+]?(?:nan(?:\(ind\))?|inf(?:inity)?))', re.IGNORECASE)
 _LONGEST_MENDED = 1 << 16
 _RANGES = {
@@ -52,7 +52,7 @@ class Timing(msgspec.Struct, frozen=True):
 
     cpu_ms: int
     wall_ms: int
-    waited_ms: int  # The machine kept the bot waiting this long, which is not charged.
+    waited_ms: int  # the time that the machine kept the bot waiting, which is not charged
 
 
 class _Turn(msgspec.Struct, tag="turn", gc=False):

@@ -18,7 +18,7 @@ from arena.stats.score import Score
 SERIES_GAMES = 100
 LOG_KB = 8
 HOPELESS_AFTER = 10  # A bot that forfeits all of a series' first games loses the rest unplayed.
-_canonical = msgspec.json.Encoder(order="sorted").encode
+canonical = msgspec.json.Encoder(order="sorted").encode  # gives JSON with sorted keys, for hashing
 
 
 class GameLuck(msgspec.Struct, frozen=True):
@@ -28,9 +28,9 @@ class GameLuck(msgspec.Struct, frozen=True):
     """
 
     luck: float = 0.0
-    lowest: float = 0.5  # This is seat 0's lowest chance, before or after any throw.
+    lowest: float = 0.5  # seat 0's lowest chance, before or after any throw
     highest: float = 0.5
-    late: float = 0.5  # This is seat 0's chance with a tenth of the throws still to come.
+    late: float = 0.5  # seat 0's chance with a tenth of the throws still to come
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,8 +40,8 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     seat: int
     kind: str
     played: Action
-    better: Action  # This is the best action, or the one played if none was better.
-    cost: float  # This is the chance that the seat lost, judged on what it could know.
+    better: Action  # the best action, or the one played if none was better
+    cost: float  # the chance that the seat lost, judged on what it could know
     error: float | None = None  # The true cost is probably within this of `cost`. None if that is unknown.
     method: str = "estimate"  # The cost is the evaluator's "estimate", comes from "rollouts", or is "exact".
 
@@ -49,9 +49,9 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
 class Analysis(msgspec.Struct, frozen=True):
     """The luck and the judged decisions of each game in a series."""
 
-    evaluator: int  # This is the evaluator's version.
-    lucks: list[GameLuck]  # There is one for each game.
-    decisions: list[list[Decision]]  # Each game has a list, for the seats that were to be judged.
+    evaluator: int  # the evaluator's version
+    lucks: list[GameLuck]  # by game
+    decisions: list[list[Decision]]  # by game, for the seats that were to be judged
 
 
 class Conditions(msgspec.Struct, frozen=True):
@@ -102,33 +102,33 @@ class RecordingOptions(msgspec.Struct, frozen=True):
     """What to record of a series besides its moves. None of these options changes how a game goes."""
 
     luck: bool = False
-    judge: tuple[int, ...] = ()  # The evaluator judges these seats' decisions.
-    log_kb: int = LOG_KB  # This much log is kept for each bot and game.
-    transcript: bool = False  # A transcript holds every message and answer.
+    judge: tuple[int, ...] = ()  # the seats whose decisions the evaluator judges
+    log_kb: int = LOG_KB  # the most log to keep for each bot and game
+    transcript: bool = False  # whether to keep every message and answer
 
 
 class SeatedBot(msgspec.Struct, frozen=True):
     """The bot in one seat of a series."""
 
-    digest: str = ""  # This names its files. It is empty if no program is to be started.
+    digest: str = ""  # the hash of its files, or empty if no program is to be started
     name: str = ""
     house: bool = False  # A house bot never gets less than the default time to start.
-    params: Params = {}  # These override the parameters that it declares.
+    params: Params = {}  # values that override those that it declares
 
 
 class Series(msgspec.Struct, frozen=True):
     """A request to play a run of games between two bots in fixed seats. Playing it twice is harmless."""
 
-    number: int  # This is its index among the series that one command plays.
+    number: int  # its index among the series that one command plays
     conditions: Conditions
     bots: tuple[SeatedBot, ...]  # by seat
     key: bytes  # The dice come from this key. The series with the seats swapped has the same one.
     games: int
-    fresh: bool = False  # If true, every game gets new bot processes.
-    first_game: int = 0  # Play starts at this game of the key's dice.
+    fresh: bool = False  # whether every game gets new bot processes
+    first_game: int = 0  # the number of the game of the key's dice at which play starts
     recording: RecordingOptions = RecordingOptions()
-    opening: StartPosition = ()  # If set, every game begins at this start position.
-    one_move: bool = False  # If true, each game stops after one move, with no winner.
+    opening: StartPosition = ()  # the position at which every game begins, if not the usual one
+    one_move: bool = False  # whether each game stops after one move, with no winner
 
     @property
     def names(self) -> tuple[str, str]:
@@ -150,7 +150,7 @@ class LogEntry(NamedTuple):
     """The text that one bot printed during one turn."""
 
     seat: int
-    turn: int  # This counts the game's `turn` messages so far, to both seats; 0 is the start.
+    turn: int  # the number of `turn` messages so far, to both seats; 0 is the start
     text: str
 
 
@@ -163,13 +163,13 @@ class GameRecord(msgspec.Struct, omit_defaults=True):
     winner: int | None
     actions: list[int] = []  # Each action is an index in `legal`.
     digest: int = 0
-    moves: tuple[int, int] = (0, 0)  # This counts the `turn` messages, by seat.
-    time_us: tuple[int, int] = (0, 0)  # This is the time charged for all of each seat's moves.
+    moves: tuple[int, int] = (0, 0)  # the number of `turn` messages, by seat
+    time_us: tuple[int, int] = (0, 0)  # the time charged for all of each seat's moves
     slowest_us: tuple[int, int] = (0, 0)
     reason: str = "rules"
     detail: str = ""
     timing: Timing | None = None
-    played: bool = True  # This is false for games that were lost unplayed; see HOPELESS_AFTER.
+    played: bool = True  # false if it was lost unplayed; see HOPELESS_AFTER
     logs: list[LogEntry] = []
     remarks: list[Remark] = []
 
@@ -195,10 +195,10 @@ class SeriesRecord(msgspec.Struct):
     """The games of a finished series, and what the bots used in playing it."""
 
     games: list[GameRecord]
-    start_us: tuple[int, int] = (0, 0)  # This is each seat's slowest start.
-    memory_mb: tuple[int, int] = (0, 0)  # This is each seat's peak memory.
+    start_us: tuple[int, int] = (0, 0)  # each seat's slowest start
+    memory_mb: tuple[int, int] = (0, 0)  # each seat's peak memory
     transcript: bytes = b""
-    analysis: Analysis | None = None  # It is set if it was asked for and the game has an evaluator.
+    analysis: Analysis | None = None  # if it was asked for and the game has an evaluator
     # With a transcript, this explains each forfeit, by the game's place in the series. It is never stored.
     diagnoses: dict[int, Diagnosis] = {}
 
@@ -215,12 +215,7 @@ def game_key(series_key: bytes, number: int) -> bytes:
 
 def game_digest(actions: list[int], last_state: State) -> int:
     """Return a checksum of a game's actions and last state, which reveals an altered action."""
-    return zlib.crc32(_canonical([actions, last_state]))
-
-
-def canonical(value: Any) -> bytes:
-    """Encode a value as JSON with sorted keys, for hashing."""
-    return _canonical(value)
+    return zlib.crc32(canonical([actions, last_state]))
 
 
 def mirrored(games: int, series_games: int) -> Iterator[tuple[int, bool, int]]:

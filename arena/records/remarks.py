@@ -8,22 +8,20 @@ import msgspec
 
 from arena.support.text import excerpt
 
-LONGEST_NOTE, LONGEST_NAME = 200, 40  # These lengths are in characters.
-MOST_METRICS, MOST_MARKS = 16, 64  # These limits are for one answer.
+LONGEST_NOTE, LONGEST_NAME = 200, 40  # characters
+MOST_METRICS, MOST_MARKS = 16, 64  # in one answer
 _LARGEST_NUMBER = 1e100  # Numbers stay below this so that no sum of them overflows.
 
 
 class BoardMark(msgspec.Struct, frozen=True):
     """A place on the board that a bot points at, for its author's replay."""
 
-    at: int | str  # This is a place on the board, named as the game's actions name it.
+    at: int | str  # the place, named as the game's actions name it
     text: str = ""
 
 
 class Remark(msgspec.Struct, frozen=True):
-    """The note, metrics and board marks that a bot attached to one of its moves, to be shown in the
-    replay.
-    """
+    """The note, metrics and board marks that a bot attached to one move, for the replay to show."""
 
     seat: int
     turn: int
@@ -33,9 +31,7 @@ class Remark(msgspec.Struct, frozen=True):
 
 
 def remark_in(answer: dict[str, Any], seat: int, turn: int) -> Remark | None:
-    """Return the note, metrics and board marks in a bot's answer, cut to the limits, or None if it
-    has none.
-    """
+    """Return the note, metrics and board marks in a bot's answer, cut to the limits, or else None."""
     note, metrics, marks = _text(answer.get("note"), LONGEST_NOTE), answer.get("metrics"), answer.get("marks")
     named = islice(metrics.items(), MOST_METRICS) if isinstance(metrics, dict) else ()
     numbers = {_text(name, LONGEST_NAME): float(value) for name, value in named if _is_number(value)}

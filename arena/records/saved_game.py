@@ -23,11 +23,11 @@ class SavedGame(msgspec.Struct, frozen=True):
     """One game with its conditions and dice key, from which it can be replayed."""
 
     conditions: Conditions
-    names: tuple[str, str]  # These are the bots' names, by seat.
+    names: tuple[str, str]  # the bots' names, by seat
     key: bytes
     record: GameRecord
     id: int | None = None  # Only a rated game has an id.
-    opening: StartPosition = ()  # This is the start position, if the game had one.
+    opening: StartPosition = ()  # the start position, if the game had one
 
     def table(self) -> Table:
         """Return the game as it stood before the first move."""
@@ -57,10 +57,10 @@ class SavedGame(msgspec.Struct, frozen=True):
 class Moment(NamedTuple):
     """One action or throw in a replayed game, with the state and events that followed."""
 
-    turn: int  # This counts the actions so far, this one included.
-    seat: int | None  # This seat acted. It is None for a throw.
+    turn: int  # the number of actions so far, this one included
+    seat: int | None  # the seat that acted, or None for a throw
     action: Action | None
-    state: State  # This is the state afterwards.
+    state: State  # afterwards
     events: list[Event]
 
     def seen_by(self, game: Game, seat: int | None) -> "Moment":
@@ -124,10 +124,7 @@ def moments(saved: SavedGame) -> tuple[Game, list[Moment]]:
 
 
 def disagreement(game: Game, key: bytes, record: GameRecord, opening: StartPosition = ()) -> str | None:
-    """Replay a game's record, and say how it departs from the rules or the dice.
-
-    Return None if it does not.
-    """
+    """Replay a game's record, and return how it departs from the rules or the dice, or else None."""
     try:
         table = table_after(game, opening, key)
         for _ in turns(table, record.actions):

@@ -70,7 +70,7 @@ def game_routes(view: View) -> APIRouter:
     ) -> Response:
         def make() -> str:
             way_back = label, root(request) + back
-            return replay_page(saved, root(request), way_back, workspace.cache, own, view.frame().title)
+            return replay_page(saved, root(request), way_back, workspace.cache, own, view.header().title)
 
         return HTMLResponse(await anyio.to_thread.run_sync(make, limiter=reviewers))
 

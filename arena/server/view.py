@@ -18,7 +18,7 @@ from arena.people.competitors import person_behind
 from arena.records.check_report import CheckReport
 from arena.reports import cache_paths
 from arena.site import manual, paths
-from arena.site.menu import Frame, read_frame
+from arena.site.header import Header, read_header
 from arena.site.render import environment
 from arena.site.starters import LANGUAGE_TITLES
 from arena.store.contest import Contest
@@ -65,14 +65,14 @@ class View:
         pages = {name: paths.play(name) for name in self.contest.games}
         return {name: page for name, page in pages.items() if (self.workspace.site / page).is_file()}
 
-    def frame(self) -> Frame:
+    def header(self) -> Header:
         try:
-            return read_frame(self.workspace, self.contest)
+            return read_header(self.workspace, self.contest)
         except ArenaError:  # this may be the page that says that the database is out of reach
-            return Frame(self.contest, [], [])
+            return Header(self.contest, [], [])
 
     def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-        shared = self.frame().for_templates() | {
+        shared = self.header().for_templates() | {
             "guides": self._guides,
             "playable": self.playable(),
             "titles": self._titles,

@@ -32,8 +32,6 @@ def keep_offline(workspace: Workspace) -> None:
 
 
 def leaderboard_page(workspace: Workspace, board_id: int) -> Path:
-    """Return a leaderboard's page, or the home page if a contest's freeze keeps that leaderboard off the
-    site.
-    """
+    """Return a leaderboard's page, or the home page if a contest's freeze keeps it off the site."""
     page = workspace.site / paths.leaderboard(board_id)
     return page if page.exists() else workspace.site / paths.INDEX

@@ -7,19 +7,13 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from arena.site.paths import Link
 from arena.stats.score import Score
 
-GRID_BOTS = 12  # The head-to-head table has at most this many rows.
-_PICTURE_BOTS = 500
-_SHADES = 4  # There are this many shades on each side of an even score.
+GRID_BOTS = 12  # the most rows in a head-to-head table
+_PICTURE_BOTS = 500  # the most in its heat map
+_SHADES = 4  # on each side of an even score
 _LOSS, _EVEN, _WIN = (214, 96, 56), (140, 140, 130), (28, 150, 122)
-
-
-class Link(NamedTuple):
-    """A link's text, and the path in the site that it leads to."""
-
-    text: str
-    path: str | None  # This is None if the site has no such page.
 
 
 def shade(score: Score) -> int:
@@ -58,9 +52,9 @@ class Grid(NamedTuple):
     """Head-to-head results: a table of the best bots and, if there are more, a heat map of all."""
 
     bots: Sequence[Link]
-    cells: list[list[tuple[Score, str | None]]]  # Each cell has a score and the path of the pairing's page.
-    picture: str | None
-    pictured: int
+    cells: list[list[tuple[Score, str | None]]]  # each a score, and the path of that pairing's page
+    picture: str | None  # the heat map, as a data URL
+    pictured: int  # the number of bots in it
 
     @classmethod
     def of(

@@ -7,13 +7,14 @@ from arena.games import find_game
 from arena.reports import leaderboard
 from arena.reports.leaderboard import RatedBot
 from arena.site import paths
-from arena.site.charts import GRID_BOTS, Axis, Grid, Link
+from arena.site.charts import GRID_BOTS, Axis, Grid
+from arena.site.paths import Link
 from arena.stats.score import Score
 from arena.store import bots
 from arena.store.database import Connection
 from arena.store.leaderboards import StoredLeaderboard
 
-RIVALS = 4  # A bot outside the head-to-head table has pages for this many of its pairings.
+RIVALS = 4  # the number of each bot's nearest opponents whose pairing with it has a page
 _UNPLAYED = Score()
 
 

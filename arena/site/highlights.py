@@ -11,8 +11,8 @@ from arena.errors import ArenaError
 from arena.records.record import GameLuck, GameRecord, game_key, score_of
 from arena.records.saved_game import SavedGame
 from arena.site import paths
-from arena.site.charts import Link
 from arena.site.field import Field
+from arena.site.paths import Link
 from arena.site.render import cause_in_words
 from arena.site.writer import Writer
 from arena.store import games, luck, site_queries
@@ -22,17 +22,17 @@ from arena.store.games import StoredSeries
 from arena.support.text import counted
 
 EVERY_GAME = range(2**62)
-_STRIKING = COMEBACK, CLOSE_FINISH, UPSET, FORFEIT = "A comeback", "A close finish", "An upset", "A forfeit"
-_LOW = 0.3  # A comeback's winner fell to this chance or less.
-_NEAR = 0.2  # A close finish was no further than this from even.
-_TRIES = 3  # This many series are tried, in case the newest are damaged.
-_CANDIDATES = 2  # This many games' graphs are checked for a comeback, and as many for a close finish.
+_NOTABLE = COMEBACK, CLOSE_FINISH, UPSET, FORFEIT = "A comeback", "A close finish", "An upset", "A forfeit"
+_COMEBACK_CHANCE = 0.3  # A comeback's winner fell to this chance or less.
+_CLOSE_MARGIN = 0.2  # A close finish was no further than this from even.
+_TRIES = 3  # series, in case the newest are damaged
+_CANDIDATES = 2  # games whose graphs are checked, for each of a comeback and a close finish
 
 
 class Highlight(NamedTuple):
     """A game that the site offers to watch, with the path of its replay."""
 
-    kind: str  # An example is "A comeback".
+    kind: str  # such as "A comeback"
     detail: str
     winner: Version
     loser: Version
@@ -42,15 +42,15 @@ class Highlight(NamedTuple):
 class ChosenGame(NamedTuple):
     """A game of a series that was chosen as a highlight, and the kind of highlight that it is."""
 
-    place: int  # This is the game's index in its series.
+    place: int  # the game's index in its series
     kind: str
 
 
 class Highlights:
-    """Chooses one leaderboard's games to watch, and writes their replays. Damaged games are reported and
-    skipped.
+    """Chooses one leaderboard's games to watch, and writes their replays.
 
-    A replay reveals its dice, so none is taken from a tournament that is still running.
+    A replay reveals its dice, so none is taken from a tournament that is still running. Damaged games are
+    reported and skipped.
     """
 
     def __init__(self, site: Writer, sql: Connection, field: Field) -> None:
@@ -87,18 +87,19 @@ class Highlights:
             return
         upset = self._field.score(winner, stored.versions[1 - seat]).lean == "behind"
         lucks = None
-        with self._site.skipping():
+        with self._site.skipping_damage():
             lucks = luck.lucks_in(self._sql, stored.id, stored.first_game)
-        dramas: Iterable[ChosenGame] = ()
+        exciting: Iterable[ChosenGame] = ()
         if lucks and len(lucks) == len(records):
-            # The two sides of a pairing then show different kinds of game.
+            # The order differs by side, so that the two sides of a pairing show different kinds of game.
             kinds = (COMEBACK, CLOSE_FINISH) if 2 * len(won) >= len(records) else (CLOSE_FINISH, COMEBACK)
-            dramas = self._dramas(stored, records, {place: lucks[place] for place in fought}, seat, kinds)
-        for choice in chain(dramas, _by_length(fought, records)):
+            wins = {place: lucks[place] for place in fought}
+            exciting = self._comebacks_and_close_finishes(stored, records, wins, seat, kinds)
+        for choice in chain(exciting, _by_length(fought, records)):
             yield choice._replace(kind=UPSET) if upset else choice
             upset = False
 
-    def _dramas(
+    def _comebacks_and_close_finishes(
         self,
         stored: StoredSeries,
         records: list[GameRecord],
@@ -112,7 +113,7 @@ class Highlights:
             likely = sorted((place for place in wins if margins[place] >= 0), key=lambda at: -margins[at])
             for place in likely[:_CANDIDATES]:
                 graph = []
-                with self._site.skipping():
+                with self._site.skipping_damage():
                     graph = self._site.graph(self._saved(stored, records[place], place))
                 if graph and _margin(kind, _figures_of(graph), seat) >= 0:
                     yield ChosenGame(place, kind)
@@ -132,12 +133,12 @@ class Highlights:
         choose: Callable[[StoredSeries, list[GameRecord]], Iterable[ChosenGame]],
     ) -> list[Highlight]:
         found: dict[int, Highlight] = {}
-        with self._site.skipping():
+        with self._site.skipping_damage():
             stored = games.series_of(self._sql, game_id)
             records = games.games_in(self._sql, stored)
             _check_totals(stored, records)
             for choice in choose(stored, records):
-                with self._site.skipping():
+                with self._site.skipping_damage():
                     found.setdefault(choice.place, self._shown(stored, records[choice.place], choice, back))
                 if len(found) == most:
                     break
@@ -158,20 +159,18 @@ class Highlights:
 
 
 def varied(highlights: Iterable[Highlight], most: int) -> list[Highlight]:
-    """Pick up to `most` highlights, taking comebacks, close finishes, upsets and forfeits in turn, then
-    others.
-    """
+    """Pick up to `most` highlights: comebacks, close finishes, upsets and forfeits in turn, then others."""
     every = {game.path: game for game in highlights}.values()
-    kinds = ([game for game in every if game.kind == kind] for kind in _STRIKING)
-    striking = [game for row in zip_longest(*kinds) for game in row if game]
-    return [*striking, *(game for game in every if game.kind not in _STRIKING)][:most]
+    kinds = ([game for game in every if game.kind == kind] for kind in _NOTABLE)
+    notable = [game for row in zip_longest(*kinds) for game in row if game]
+    return [*notable, *(game for game in every if game.kind not in _NOTABLE)][:most]
 
 
 def _margin(kind: str, figures: GameLuck, seat: int) -> float:
     """Return by how much a seat's win qualifies as a comeback or a close finish, or less than 0."""
     if kind == COMEBACK:
-        return _LOW - (1 - figures.highest if seat else figures.lowest)
-    return _NEAR - abs(figures.late - 0.5)
+        return _COMEBACK_CHANCE - (1 - figures.highest if seat else figures.lowest)
+    return _CLOSE_MARGIN - abs(figures.late - 0.5)
 
 
 def _figures_of(graph: list[float]) -> GameLuck:

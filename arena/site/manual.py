@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from arena.games import Game
 from arena.site import paths
-from arena.site.charts import Link
+from arena.site.paths import Link
 from arena.support.resources import DOCS, rules_page
 from arena.support.text import decode
 
@@ -30,7 +30,7 @@ class Doc(NamedTuple):
     source: Path
     path: str
     title: str
-    text: str  # The text lacks the title's line.
+    text: str  # without the title's line
 
     @classmethod
     def read(cls, source: Path, path: str, fallback_title: str) -> "Doc":
@@ -78,7 +78,7 @@ def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple
 
     Raw HTML, and any link to a file that is not in `published`, becomes plain text.
     """
-    from markdown_it import MarkdownIt  # It is slow to import, and is seldom needed.
+    from markdown_it import MarkdownIt  # slow to import, and seldom needed
 
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     tokens = markdown.parse(doc.text)
@@ -92,7 +92,7 @@ def to_html(doc: Doc, published: Mapping[Path, str]) -> tuple[Markup, list[tuple
             anchors[anchor] += 1
             if token.tag == "h2":
                 sections.append((str(token.attrs["id"]), title))
-        _mend([token, *(token.children or ())], doc, published)
+        _fix_links_and_html([token, *(token.children or ())], doc, published)
     html = markdown.renderer.render(tokens, markdown.options, {})
     # Anything that may scroll sideways must be reachable by keyboard.
     html = html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
@@ -106,7 +106,7 @@ def organisers_html(text: str) -> Markup:
     return Markup(MarkdownIt("commonmark", {"html": False}).disable("image").render(text))
 
 
-def _mend(tokens: "list[Token]", doc: Doc, published: Mapping[Path, str]) -> None:
+def _fix_links_and_html(tokens: "list[Token]", doc: Doc, published: Mapping[Path, str]) -> None:
     dropped = False
     for token in tokens:
         if token.type in ("html_block", "html_inline"):

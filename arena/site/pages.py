@@ -9,11 +9,12 @@ from arena.games.registry import installed
 from arena.reports.leaderboard import RatedBot
 from arena.site import manual, paths
 from arena.site.browser.pages import write_play_pages
-from arena.site.charts import GRID_BOTS, Axis, Link
+from arena.site.charts import GRID_BOTS, Axis
 from arena.site.field import Field, ranking_beside
+from arena.site.header import is_outside_contest, offered, public_view
 from arena.site.highlights import Highlight, Highlights, varied
-from arena.site.menu import is_outside_contest, offered, public_view
-from arena.site.render import compiled_in
+from arena.site.paths import Link
+from arena.site.render import caching_templates
 from arena.site.replay import replay_assets
 from arena.site.staging import SiteUpdate
 from arena.site.starters import LANGUAGE_TITLES, starter_zip
@@ -30,10 +31,11 @@ from arena.support.resources import TEMPLATES
 from arena.support.tables import Row, csv_text
 
 ASSETS = ("theme.css", "site.css", "site.js", "icon.svg")
-NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS = 20, 5  # This many of a leaderboard's tournaments have a page.
+NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS = 20, 5  # of each leaderboard, that have a page
 CHART_POINTS = 60
-MOST_OPPONENTS = 200  # A bot's page lists at most this many.
-# With few pairings, each side has two wins to watch; up to many, it has one.
+MOST_OPPONENTS = 200  # on a bot's page
+# Each side of a pairing has two wins to watch if there are few pairings, and otherwise one. In a
+# tournament with more than many, only the winning side has one.
 FEW_PAIRINGS, MANY_PAIRINGS = 6, 16
 
 
@@ -52,11 +54,11 @@ class Overview(NamedTuple):
 def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
     """Write every page of the site, and return a warning for each damaged thing that was skipped."""
     with (
-        compiled_in(workspace.cache / "templates"),
+        caching_templates(workspace.cache / "templates"),
         workspace.db.reading() as sql,
-        public_view(sql, saved_contest(workspace)) as frame,
+        public_view(sql, saved_contest(workspace)) as header,
     ):
-        stored, contest = leaderboards.every_leaderboard(sql), frame.contest
+        stored, contest = leaderboards.every_leaderboard(sql), header.contest
         known = offered(stored, contest)
         played = {board.conditions.game for board in known}
         names = sorted({*game_names(), *played, *(contest.games if contest else ())})
@@ -65,7 +67,9 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
             game for game in every_game if not (contest and contest.games) or game.name in contest.games
         ]
         shown = [game for game in every_game if game in featured or game.name in played]
-        site = Writer(update, frame, sorted(shown, key=lambda game: game.name not in played), workspace.cache)
+        site = Writer(
+            update, header, sorted(shown, key=lambda game: game.name not in played), workspace.cache
+        )
         overviews, outside = defaultdict(list), []
         for board in known:
             siblings = [other for other in known if other.conditions.game == board.conditions.game]
@@ -80,7 +84,7 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
             paths.INDEX,
             "index.html",
             games=[(game, overviews[game.name], len(bots.active(sql, game.name))) for game in featured],
-            about=frame.details.about and manual.organisers_html(frame.details.about),
+            about=header.details.about and manual.organisers_html(header.details.about),
             every=every,
             outside=outside,
             latest=sorted((line for overview in every for line in overview.latest), reverse=True),
@@ -97,8 +101,8 @@ def write_site(workspace: Workspace, update: SiteUpdate) -> list[str]:
 
 def _as_played(game: type[Game], contest: Contest | None) -> Game:
     """Return a game with the contest's rules, if those are installed, or else with the standard ones."""
-    terms = contest.games.get(game.name) if contest else None
-    return terms.load_game() if terms and installed(terms.game, terms.version) else game()
+    conditions = contest.games.get(game.name) if contest else None
+    return conditions.load_game() if conditions and installed(conditions.game, conditions.version) else game()
 
 
 def write_assets(update: SiteUpdate) -> None:
@@ -170,7 +174,7 @@ def _flat(bot: Row) -> Row:
 def _write_tournaments(site: Writer, sql: Connection, field: Field, highlights: Highlights) -> list[Summary]:
     summaries = []
     for number in site_queries.notable_tournaments(sql, field.id, NEWEST_TOURNAMENTS, LARGEST_TOURNAMENTS):
-        with site.skipping():
+        with site.skipping_damage():
             report = TournamentPage(sql, field, number)
             summary, watch = report.summary, _write_tournament_pairings(site, sql, field, highlights, report)
             for lost in games.forfeits_in(sql, number)[:1] if summary.finished else ():
@@ -191,7 +195,7 @@ def _write_tournament_pairings(
         most = 2 if count <= FEW_PAIRINGS else 1
         sides = [(one.id, other.id), (other.id, one.id)]
         if count > MANY_PAIRINGS:
-            del sides[report.score(high, low).share >= 0.5]  # Drop the side that lost the pairing.
+            sides = sides[:1] if report.score(high, low).share >= 0.5 else sides[1:]  # only the winner's
         watch = [game for side in sides for game in highlights.wins(*side, most, back, report.games)]
         seats = (
             site_queries.seated_score(sql, summary.id, one.id, other.id),

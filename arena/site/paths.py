@@ -1,8 +1,17 @@
 """The path of each page from the top of the site. Files are named by id, never by a user's text."""
 
+from typing import NamedTuple
+
 INDEX = "index.html"
 PYTHON_FRAME = "assets/python.html"
 SUBMIT = "submit.html"  # Only a copy of a contest's site shows it, as the server has an upload page.
+
+
+class Link(NamedTuple):
+    """A link's text, and the path in the site that it leads to."""
+
+    text: str
+    path: str | None  # None if the site has no such page
 
 
 def leaderboard(board_id: int, kind: str = "html") -> str:

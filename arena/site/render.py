@@ -51,7 +51,7 @@ def environment() -> Environment:
 
 
 @contextmanager
-def compiled_in(folder: Path) -> Iterator[None]:
+def caching_templates(folder: Path) -> Iterator[None]:
     """Cache compiled templates inside the block, as compiling takes longer than the rest of a small site.
 
     They go beside this module's bytecode, where every results folder finds them, or else in `folder`.
@@ -59,7 +59,7 @@ def compiled_in(folder: Path) -> Iterator[None]:
     bytecode = Path(cache_from_source(__file__)).parent
     folder = bytecode if os.access(bytecode, os.W_OK) and not sys.dont_write_bytecode else folder
     folder.mkdir(parents=True, exist_ok=True)
-    environment().bytecode_cache = _Compiled(str(folder))
+    environment().bytecode_cache = _TemplateCache(str(folder))
     try:
         yield
     finally:
@@ -97,7 +97,7 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.0f} µs"
 
 
-class _Compiled(FileSystemBytecodeCache):
+class _TemplateCache(FileSystemBytecodeCache):
     """A template cache that ignores its own errors, since a failure only costs time."""
 
     def load_bytecode(self, bucket: Bucket) -> None:

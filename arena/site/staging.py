@@ -20,13 +20,13 @@ from arena.support.text import decode
 
 T = TypeVar("T")
 
-# This maps a page's path to a digest of its inputs, its modification time and its size.
+# By a page's path: a digest of its inputs, its modification time and its size.
 Reusable = dict[str, tuple[str, int, int]]
 Figures = dict[str, list[float]]
 
-LIST = ".arena-files"  # This file lists the arena's files, one a line.
-REUSABLE = ".arena-site"  # This file records what each slow page was made from.
-FIGURES = ".arena-figures"  # This file keeps figures that are slow to work out, by a digest of their inputs.
+LIST = ".arena-files"  # lists the arena's files, one a line
+REUSABLE = ".arena-site"  # records what each slow page was made from
+FIGURES = ".arena-figures"  # keeps figures that are slow to work out, by a digest of their inputs
 
 # Releases 0.1.0 and 0.2.0 kept no list in results/site/, so their files are known by these names.
 _UNLISTED = re.compile(
@@ -48,8 +48,7 @@ class SiteUpdate:
     def __init__(self, folder: Path, staging: Path) -> None:
         self._folder, self._staging = folder, staging
         self._wanted: set[str] = set()
-        # This maps a path in the site to the staged file that will replace it.
-        self._changed: dict[str, Path] = {}
+        self._changed: dict[str, Path] = {}  # the staged files, by their paths in the site
         self._reusable: Reusable = {}
         self._before = _read(folder / REUSABLE, Reusable)
         self._figures: Figures = {}
@@ -90,7 +89,7 @@ class SiteUpdate:
         """
         ours, folder = own_files(self._folder), self._folder
         new = {path for path in self._changed if not (folder / path).exists()}
-        if taken := self._changed.keys() - plain(folder, self._changed.keys() & (ours | new)):
+        if taken := self._changed.keys() - safe_paths(folder, self._changed.keys() & (ours | new)):
             raise ArenaError(
                 f"The site needs the place of {folder / min(taken)}, which the arena did not write, so "
                 "nothing there was changed. Move that away, and publish again."
@@ -103,7 +102,7 @@ class SiteUpdate:
         for path in ours - self._wanted:
             (folder / path).unlink(missing_ok=True)
             with suppress(OSError):
-                (folder / path).parent.rmdir()  # This succeeds only if the folder is now empty.
+                (folder / path).parent.rmdir()  # only if it is now empty
         self._list(self._wanted)
         if self._reusable:
             self._replace(REUSABLE, msgspec.json.encode(self._reusable))
@@ -169,15 +168,15 @@ def own_files(folder: Path) -> set[str]:
     The list may have come from a shared repository, so it is trusted only for paths that a site could hold.
     """
     if (folder / LIST).is_file():
-        return plain(folder, decode((folder / LIST).read_bytes()).splitlines())
+        return safe_paths(folder, decode((folder / LIST).read_bytes()).splitlines())
     if not (folder / REUSABLE).is_file():
         return set()
     files = (file for pattern in ("*", "*/*") for file in folder.glob(pattern) if file.is_file())
-    paths = plain(folder, (file.relative_to(folder).as_posix() for file in files))
-    return {path for path in paths if _is_an_older_releases(folder, path)}
+    paths = safe_paths(folder, (file.relative_to(folder).as_posix() for file in files))
+    return {path for path in paths if _is_from_older_release(folder, path)}
 
 
-def plain(folder: Path, paths: Iterable[str]) -> set[str]:
+def safe_paths(folder: Path, paths: Iterable[str]) -> set[str]:
     """Return the paths that are safe to write: inside `folder`, not hidden, and through no link."""
     visible = {
         path: os.path.dirname(path)
@@ -195,7 +194,7 @@ def plain(folder: Path, paths: Iterable[str]) -> set[str]:
     return {path for path, place in places.items() if not (os.path.islink(place) or os.path.isdir(place))}
 
 
-def _is_an_older_releases(folder: Path, path: str) -> bool:
+def _is_from_older_release(folder: Path, path: str) -> bool:
     if _UNLISTED_IF_HEADED.fullmatch(path):
         return _HEADING in (folder / path).read_bytes()
     return bool(_UNLISTED.fullmatch(path))

@@ -8,15 +8,16 @@ from arena.schedule.format import sides
 from arena.schedule.knockout import Knockout
 from arena.schedule.walk import format_of
 from arena.site import paths
-from arena.site.charts import GRID_BOTS, Grid, Link
+from arena.site.charts import GRID_BOTS, Grid
 from arena.site.field import Field
+from arena.site.paths import Link
 from arena.stats.score import Score
 from arena.store import tournaments
 from arena.store.database import Connection
 
 BRACKET_STAGES = 4  # Earlier stages are too tall to draw, and are listed as rounds.
 MOST_ROUNDS = 12
-MOST_PAIRINGS = 32  # This many of one tournament's pairings have a page.
+MOST_PAIRINGS = 32  # of one tournament, that have a page
 _UNPLAYED = Score()
 
 
@@ -64,7 +65,7 @@ class TournamentPage:
         self.pairings = {
             pair: paths.tournament_pairing(tournament_id, *pair) for pair in shown[:MOST_PAIRINGS]
         }
-        self.unlinked = len(shown) - len(self.pairings)  # This many pairings have no page.
+        self.unlinked = len(shown) - len(self.pairings)  # the number of pairings with no page
 
         # A ladder's standings count earlier games too, so a bot may top them without playing.
         played = [standing for standing in self.standings if standing.score.games]
@@ -91,11 +92,9 @@ class TournamentPage:
         return self._scores.get((entrant, other), _UNPLAYED)
 
     def pairing_path(self, entrant: int, other: int | None) -> str | None:
-        return (
-            None
-            if other is None
-            else self.pairings.get((entrant, other), self.pairings.get((other, entrant)))
-        )
+        if other is None:
+            return None
+        return self.pairings.get((entrant, other)) or self.pairings.get((other, entrant))
 
     def grid(self) -> Grid | None:
         """Return the head-to-head table, or None if the page shows rounds or a bracket instead."""
@@ -108,7 +107,7 @@ class TournamentPage:
         )
 
     def _pairs_shown(self) -> list[tuple[int, int]]:
-        """Return the pairs of entrants whose result the page shows. The best-placed pair and entrant lead."""
+        """Return the pairs of entrants whose result the page shows, the best placed first."""
         place = {entrant: at for at, entrant in enumerate(self._order)}
         if stages := [*self.bracket, *(matches for _, matches in self.rounds)]:
             shown = {side.pair for stage in stages for match in stage for side in sides([match.tallies])}

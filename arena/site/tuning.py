@@ -27,12 +27,12 @@ class Plot(NamedTuple):
     name: str
     best: str
     default: str
-    swing: float  # This is the gap between the curve's highest and lowest scores.
-    joined: bool  # If true, the values have an order, so a line joins them.
+    swing: float  # the gap between the curve's highest and lowest scores
+    joined: bool  # whether the values have an order, so that a line joins them
     curve: list[PlotPoint]
-    trials: list[tuple[PlotPoint, bool]]  # Each trial has a point, and whether it forfeited.
+    trials: list[tuple[PlotPoint, bool]]  # each with whether it forfeited
     ticks: list[tuple[float, str]]
-    marks: dict[str, float]  # These are the x positions of the best and the default values.
+    marks: dict[str, float]  # the x positions of the best and the default values
 
 
 def tuning_page(tuning: Tuning) -> str:

@@ -13,8 +13,8 @@ from arena.games import Game
 from arena.records.saved_game import SavedGame, disagreement
 from arena.site import manual, paths
 from arena.site.browser import sources
-from arena.site.charts import Link
-from arena.site.menu import Frame
+from arena.site.header import Header
+from arena.site.paths import Link
 from arena.site.render import environment
 from arena.site.replay import replay_graph, replay_page
 from arena.site.staging import SiteUpdate
@@ -24,18 +24,18 @@ from arena.support.resources import LEARNED, PACKAGE, TEMPLATES, shipped_folder
 class Writer:
     """Writes the pages of one publication of the site, and collects warnings in `skipped`."""
 
-    def __init__(self, update: SiteUpdate, frame: Frame, games: list[type[Game]], cache: Path) -> None:
+    def __init__(self, update: SiteUpdate, header: Header, games: list[type[Game]], cache: Path) -> None:
         self.update, self._cache = update, cache
         self.skipped: list[str] = []
         self.guides, self.rules = manual.guides(), manual.rules(games)
-        # This has the Python files of each game that can be played in a browser.
+        # The Python files of each game that can be played in a browser, by the game's name.
         self.playable = {game.name: files for game in games if (files := sources.python_files(game))}
         self._docs = [*self.guides.values(), *self.rules.values()]
         self._images = {file: path for doc in self._docs for file, path in doc.images().items()}
         self._published = self._images | {doc.source: doc.path for doc in self._docs}
         self._html: dict[manual.Doc, tuple[Markup, list[tuple[str, str]]]] = {}
         self._stamp = _stamp(games, cache.parent / LEARNED)
-        self.frame: dict[str, Any] = frame.for_templates() | {
+        self.header: dict[str, Any] = header.for_templates() | {
             "guides": manual.links(self.guides),
             "rules": manual.links(self.rules),
             "playable": {name: paths.play(name) for name in self.playable},
@@ -44,20 +44,18 @@ class Writer:
     def page(self, path: str, template: str, **values: Any) -> None:
         self.update.write(path, self.render(path, template, **values))
 
-    def lasting(self, path: str, made_from: object, make: Callable[[], str]) -> None:
-        """Write a page that is slow to make, unless `made_from` and the arena's code are unchanged since last
-        time.
-        """
+    def reuse_or_write(self, path: str, made_from: object, make: Callable[[], str]) -> None:
+        """Write a page that is slow to make, unless `made_from` and the arena are as they were last time."""
         self.update.reuse_or_write(path, (self._stamp, made_from), make)
 
     def replay(self, path: str, saved: SavedGame, back: Link) -> None:
-        root, title = paths.root(path), self.frame["site_title"]
+        root, title = paths.root(path), self.header["site_title"]
 
         def make() -> str:
             _check(saved)
             return replay_page(saved, root, (back.text, f"{root}{back.path}"), self._cache, site_title=title)
 
-        self.lasting(path, (saved, back, title), make)
+        self.reuse_or_write(path, (saved, back, title), make)
 
     def graph(self, saved: SavedGame) -> list[float]:
         """Return seat 0's chances, in percent, as the graph of a game's replay shows them."""
@@ -69,10 +67,8 @@ class Writer:
         return self.update.reuse_or_compute((self._stamp, saved), compute)
 
     @contextmanager
-    def skipping(self) -> Iterator[None]:
-        """Turn an `ArenaError` in the block into a warning, so that one damaged record cannot stop the whole
-        site.
-        """
+    def skipping_damage(self) -> Iterator[None]:
+        """Turn an `ArenaError` in the block into a warning, so that a damaged record stops nothing else."""
         try:
             yield
         except ArenaError as error:
@@ -97,13 +93,13 @@ class Writer:
             body, sections = self.html(doc)
             return self.render(doc.path, "doc.html", doc=doc, body=body, sections=sections)
 
-        self.lasting(doc.path, (doc, self._published, self.frame), make)
+        self.reuse_or_write(doc.path, (doc, self._published, self.header), make)
 
     def render(self, path: str, template: str, **values: Any) -> str:
         return (
             environment()
             .get_template(template)
-            .render(self.frame, here=path, root=paths.root(path), **values)
+            .render(self.header, here=path, root=paths.root(path), **values)
         )
 
 

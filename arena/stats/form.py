@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from arena.stats.rating import Floats, Ints, fit
 from arena.stats.score import SeriesTally, Tally
 
-# These are the correlations within a series that a bot may have. The first is a steady bot's, and 0.04 means
-# a score that swings by 10 percentage points.
+# The correlations within a series that a bot may have. The first is a steady bot's, and 0.04 means a
+# score that swings by 10 percentage points.
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1])
 _STEADY_ODDS = 1.1  # the evidence must beat these odds, so a bot with too few series counts as steady
 # One rating cannot explain all of a steady bot's scores. They also depend on who it plays and in which
@@ -115,12 +115,11 @@ def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Float
 
 
 def _correlations(bots: int, seats: Ints, log_likelihoods: Floats) -> Floats:
-    """Estimate, for each seating (two bots in fixed seats), the correlation between games of one series. It
-    is 0 unless the games show that one of the bots plays better in some series than in others.
+    """Estimate the correlation between the games of a series, for each seating (two bots in fixed seats).
 
-    The suspects are each bot, and the field as a whole. The one with the strongest evidence takes the
-    blame for its seatings, and the rest are judged without those. So a steady bot is not blamed for its
-    opponent's form.
+    It is 0 unless the games show that one of the bots plays better in some series than in others. The
+    suspects are each bot, and the field as a whole. The one with the strongest evidence takes the blame for
+    its seatings, and the rest are judged without those. So no bot is blamed for its opponent's form.
     """
     correlations, unexplained = np.zeros(len(seats)), np.ones(len(seats), bool)
     suspects = np.column_stack([seats, np.full(len(seats), bots)])  # the field is numbered after the bots

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-_CAUTION = 0.1  # This holds the weight near 0 until there are a few games to fit it on.
+_CAUTION = 0.1  # holds the weight near 0 until there are a few games to fit it on
 
 
 class Sums(msgspec.Struct, frozen=True, gc=False):
@@ -20,7 +20,7 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
     luck: float = 0
     lead_squared: float = 0
     luck_squared: float = 0
-    product: float = 0  # This is the sum of lead times luck.
+    product: float = 0  # the sum of lead × luck
 
     @classmethod
     def of(cls, games: Iterable[tuple[float, float]]) -> "Sums":
@@ -43,18 +43,16 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self, lead=-self.lead, luck=-self.luck)
 
     def weight(self) -> float:
-        """Estimate the factor by which to multiply a game's luck before subtracting it from the result. The
-        factor is near 1 between equal bots, and near 0 in a mismatch, where luck decides little.
+        """Estimate the factor by which to multiply a game's luck before subtracting it from the result.
 
-        Apply the weight only to other games than these, or the score will be biased.
+        It is near 1 between equal bots, and near 0 in a mismatch, where luck decides little. Apply it only
+        to other games than these, or the score will be biased.
         """
         together = self.product - self.lead * self.luck / max(self.games, 1)
         return min(max(together / (self.luck_squared + _CAUTION), 0), 1.5)
 
     def less_luck(self, weight: float) -> tuple[float, float]:
-        """Return the sum, and the sum of squares, of each game's lead (result - 0.5) minus `weight`
-        × luck.
-        """
+        """Return the sum, and the sum of squares, of each game's lead minus `weight` × its luck."""
         squares = self.lead_squared - 2 * weight * self.product + weight**2 * self.luck_squared
         return self.lead - weight * self.luck, squares
 

@@ -9,7 +9,7 @@ from arena.stats.rating import PRIOR_MU, PRIOR_SIGMA, Fit, fit
 from arena.stats.score import Score, SeriesTally, Tally, merged, totals
 from arena.stats.wilson import Z_95
 
-Ratings = dict[int, tuple[float, float]]  # This maps each bot to its mu and sigma.
+Ratings = dict[int, tuple[float, float]]  # mu and sigma, by bot
 
 _MOST_CIRCLES = 3
 _FALSE_CIRCLE_CHANCE = 0.05
@@ -26,8 +26,8 @@ class Placing(NamedTuple):
     sigma: float = PRIOR_SIGMA
     best_rank: int | None = None
     worst_rank: int | None = None
-    beats_next: float | None = None  # This is its expected score against the next bot, if its group has one.
-    close_to_next: bool = False  # If true, the games have not shown it to be better than the next bot.
+    beats_next: float | None = None  # its expected score against the next bot, if its group has one
+    close_to_next: bool = False  # whether the games have yet to show that it is better than the next bot
     score: Score = Score()
 
     @property
@@ -116,8 +116,7 @@ def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
             rank=index + 1,
             mu=float(mu[index]),
             sigma=sigmas[bot],
-            # A large sigma can rank a bot below one that it surely beats, so the range always includes its
-            # rank.
+            # A large sigma can rank a bot below one that it surely beats, so the range must hold its rank.
             best_rank=min(1 + above[index], index + 1),
             worst_rank=max(len(members) - below[index], index + 1),
             beats_next=None if last else fitted.win_chance(bot, members[index + 1]),
@@ -131,7 +130,7 @@ def circles(tallies: Iterable[Tally], listed: Sequence[int]) -> list[tuple[int, 
     In each, every bot clearly beats the next, and the last beats the first. The shortest come first.
     """
     evidence = _clear_wins(tallies, set(listed))
-    if all(winner < loser for winner, loser in evidence):  # This usual case avoids networkx's slow import.
+    if all(winner < loser for winner, loser in evidence):  # no cycle, so skip networkx's slow import
         return []
     import networkx
 

@@ -19,6 +19,8 @@ BETA: float = trueskill.BETA
 _GAME_VARIANCE = 2 * BETA**2
 _MOST_ROUNDS = 500
 _SETTLED = 1e-6
+_FAR = 30.0  # Much beyond this many standard deviations, the normal tail is 0 as a float.
+_MODEL = trueskill.TrueSkill(tau=0)
 
 
 class Fit(NamedTuple):
@@ -26,7 +28,7 @@ class Fit(NamedTuple):
 
     mu: Floats
     covariance: Floats
-    information: Floats  # This is each bot's precision minus the prior's, so 0 for a bot with no games.
+    information: Floats  # each bot's precision minus the prior's, so 0 for a bot with no games
     draw_margin: float
 
     def gap_sigma(self) -> Floats:
@@ -35,10 +37,10 @@ class Fit(NamedTuple):
         return np.sqrt(np.maximum(variance[:, None] + variance[None, :] - 2 * self.covariance, 0))
 
     def sigma_within(self, field: list[int]) -> Floats:
-        """Return the sigma that leaderboards show for each bot in `field`: the standard deviation of the
-        bot's skill minus the mean skill of those bots.
+        """Return the sigma that leaderboards show for each bot in `field`.
 
-        The mean is weighted by information, or one bot that always loses would blur everyone.
+        It is the standard deviation of the bot's skill minus the mean skill of those bots. The mean is
+        weighted by information, or one bot that always loses would blur everyone.
         """
         weights = self.information[field] / self.information[field].sum()
         covariance = self.covariance[np.ix_(field, field)]
@@ -47,9 +49,7 @@ class Fit(NamedTuple):
         return np.sqrt(np.maximum(variance, 0))
 
     def win_chances(self, bots: Ints, others: Ints) -> Floats:
-        """Return each of `bots`' expected score, from 0 to 1, against the bot at the same index in
-        `others`.
-        """
+        """Return the expected score, from 0 to 1, of each of `bots` against the matching one of `others`."""
         cov, margin = self.covariance, self.draw_margin
         spread = np.sqrt(_GAME_VARIANCE + cov[bots, bots] + cov[others, others] - 2 * cov[bots, others])
         gap = self.mu[bots] - self.mu[others]
@@ -133,10 +133,6 @@ def corrections(gap: Floats, margin: Floats, drawn: NDArray[np.bool_]) -> tuple[
     v[drawn] = np.sign(gap[drawn]) * towards
     w[drawn] = towards**2 + (high * _pdf(high) - low * _pdf(low)) / mass
     return v, np.clip(w, 1e-300, 1)
-
-
-_FAR = 30.0  # Much beyond this many standard deviations, the normal tail is 0 as a float.
-_MODEL = trueskill.TrueSkill(tau=0)
 
 
 def _cdf(x: Floats) -> Floats:

@@ -22,7 +22,7 @@ class Score(msgspec.Struct, frozen=True, gc=False):
     wins: int = 0
     draws: int = 0
     losses: int = 0
-    design_effect: float = 1  # This many of these games tell as much as one independent game; see form.py.
+    design_effect: float = 1  # how many of these games tell as much as one independent game; see form.py
 
     @classmethod
     def of(cls, winners: Iterable[int | None], seat: int = 0) -> "Score":

@@ -18,18 +18,22 @@ Behaviour = Literal["repeatable", "varying", "history"]
 
 
 class _Boundary(NamedTuple):
-    tightest_at: int  # units
-    risk: float  # that chance alone would ever cross it, if it were looked at after every unit
+    """The shape of a confidence sequence. A unit is one independent score: a game's, or a round's."""
+
+    tightest_at: int  # the number of units at which the interval is closest to a fixed-size test's
+    risk: float  # the chance that luck alone ever crosses it, if it is looked at after every unit
 
 
 # Games are looked at only once in a round, so they cross their boundary far less often than its risk says.
 _FOR_GAMES, _FOR_ROUNDS = _Boundary(100, 0.1), _Boundary(20, 0.05)
-# A bot that collapses in one process of n passes this × n clean ones only 4% of the time.
+# If a bot collapses in one process in n, then 3.2 n processes in a row are clean only 4% of the time.
 _CLEAN_PROCESSES = 3.2
-_FEWEST_UNITS = 5  # that give an interval
+_FEWEST_UNITS = 5  # With fewer, there is no interval.
 
 
 class Verdict(NamedTuple):
+    """How the new bot compares with the old, and its estimated share of the points."""
+
     verdict: Literal["better", "worse", "equal", "undecided"]
     score: float
     low: float  # with a chance of 95%, every interval of a comparison holds the true score
@@ -51,10 +55,10 @@ class SequentialTest:
 
     def __init__(self) -> None:
         self.behaviour: Behaviour = "repeatable"
-        self.as_played = Sums()  # a unit for each place in each round
-        # Scores less their luck, with a unit for each place in each round, each round, and each single game:
+        self.as_played = Sums()  # with luck left in, and a unit for each game number in each round
+        # Scores with luck taken out. Their units are those game numbers, whole rounds, and single games.
         self._games, self._rounds, self._singles = Sums(), Sums(), Sums()
-        self._halves = [Sums(), Sums()]  # the luck in each half is weighted as the other half says
+        self._halves = [Sums(), Sums()]  # Each half's luck is weighted by a fit to the other half.
 
     @property
     def has_singles(self) -> bool:

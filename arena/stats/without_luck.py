@@ -29,8 +29,7 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
     pairs = np.array([tally.pair for tally in met], np.int64).reshape(-1, 2)
     counts, worth = _restated(met, halves)
     fitted = fit_counts(bots, pairs, counts * worth[:, None])
-    # One rating cannot explain every pair's score, and what it leaves unexplained must not count as
-    # precision.
+    # Ratings cannot explain every pair's score, and what they leave unexplained must not count as precision.
     if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
         as_played = np.array([1 / tally.score.design_effect for tally in met])
         fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, as_played)[:, None])
@@ -89,8 +88,10 @@ def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Flo
 
 
 def _misfit(fitted: Fit, pairs: Ints, counts: Floats) -> float:
-    """Return how badly the ratings predict the pairs' scores, as the ratio of the errors' variance to what
-    chance alone would give. Above 1, the ratings leave something unexplained.
+    """Return how badly the ratings predict the pairs' scores.
+
+    It is the ratio of the errors' variance to what chance alone would give, so above 1, the ratings leave
+    something unexplained.
     """
     games = counts.sum(axis=1)
     share = (counts[:, 0] + counts[:, 1] / 2) / games

@@ -54,7 +54,7 @@
   $("submit").onclick = () => offer().catch(({ message }) => Page.complain(message));
   $("cancel").onclick = () => $("submitting").close();
   $("submitting").onsubmit = submit;
-  $("desk").addEventListener("shown", async ({ detail: asked }) => {
+  $("writing").addEventListener("shown", async ({ detail: asked }) => {
     if (location.protocol === "file:") return;
     await refresh().catch(() => {});
     const source = asked.has("version") ? await sourceOf(asked.get("version")) : undefined;

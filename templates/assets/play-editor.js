@@ -1,11 +1,11 @@
 // The editor on the Write a bot tab. It keeps the code, and never runs it.
 "use strict";
 const Editor = (() => {
-  const { ace: library, starter, terms } = Page.settings;
+  const { ace: library, starter, setup } = Page.settings;
   // `opened` is the code as it was last opened or downloaded, which may be replaced without asking.
   let { code, opened } = Page.recall("code") ?? { code: starter, opened: starter };
   let editor, loading, marker, echoing = false;
-  const openers = new Map(Object.entries({ ...terms.bots, starter }).map(([name, source]) => [name, () => source]));
+  const openers = new Map(Object.entries({ ...setup.bots, starter }).map(([name, source]) => [name, () => source]));
 
   function save() {
     $("saved").textContent = Page.keep("code", { code, opened }) ? "Saved in this browser" : "Not saved";
@@ -74,7 +74,7 @@ const Editor = (() => {
       if (!example.textContent.includes("run(decide)")) continue;
       const onclick = () => {
         replace(example.textContent);
-        $("desk").scrollIntoView({ block: "nearest" });
+        $("writing").scrollIntoView({ block: "nearest" });
       };
       example.parentNode.after(html("button", { onclick }, "Put this bot in the editor"));
     }
@@ -100,7 +100,7 @@ const Editor = (() => {
     loading ??= load().catch(() => Page.cannotLoad("The editor", library));
     editor?.resize();
     Python.start();
-    $("desk").dispatchEvent(new CustomEvent("shown", { detail: asked }));
+    $("writing").dispatchEvent(new CustomEvent("shown", { detail: asked }));
   });
 
   return { source: () => code, replace, pointAt, openers };

@@ -1,9 +1,9 @@
 // The Play tab: a person against a bot. Python has the rules, and the game's draw.js has the board.
 "use strict";
 {
-  const { version, terms } = Page.settings;
+  const { version, setup } = Page.settings;
   const STEP_MS = 1100, MOST_BUTTONS = 4, PERSON = "Player", OWN_BOT = "mybot";
-  const rulesKey = JSON.stringify([version, terms.options]);
+  const rulesKey = JSON.stringify([version, setup.options]);
   const capital = (words) => words[0].toUpperCase() + words.slice(1);
   const namesIn = ({ seat, rival }) => seat ? [rival, PERSON] : [PERSON, rival];
   const button = (label, onclick, className = "") => html("button", { onclick, className }, label);
@@ -12,7 +12,7 @@
   let match = null, finished = false, step = null, rules, shownAt = 0;
   // While the person must choose, this has the legal actions, their words, and what has been pointed at so far.
   let choice = null;
-  let expertIsCold = "expert" in terms.bots;
+  let expertIsCold = "expert" in setup.bots;
 
   function paint(moving = false) {
     const hinted = choice?.hint && drawing.point && { events: [], previous: step, better: { seat: match.seat, action: choice.hint } };
@@ -181,7 +181,7 @@
     if (!match) play(stored?.rulesKey === rulesKey ? stored : newMatch());
     if (!["rival", "seat", "seed"].some((name) => asked.has(name)) || !mayLeave()) return;
     const rival = asked.get("rival");
-    $("rival").value = Object.hasOwn(terms.bots, rival) ? rival : "greedy" in terms.bots ? "greedy" : "random";
+    $("rival").value = Object.hasOwn(setup.bots, rival) ? rival : "greedy" in setup.bots ? "greedy" : "random";
     if (["0", "1"].includes(asked.get("seat"))) $("seat").value = asked.get("seat");
     play(newMatch(/^-?\d{1,15}$/.test(asked.get("seed")) ? Number(asked.get("seed")) : undefined));
   }

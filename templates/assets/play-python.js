@@ -1,7 +1,7 @@
 // Loads Pyodide, and puts requests to arena/site/browser/worker.py. That runs in a worker, inside a frame with no origin.
 "use strict";
 const Python = (() => {
-  const { pyodide: library, files, terms } = Page.settings;
+  const { pyodide: library, files, setup } = Page.settings;
   const frameLoaded = new Promise((resolve) => addEventListener("load", resolve));
   let download, started, port, queue = Promise.resolve(), abandon = () => {};
 
@@ -59,7 +59,7 @@ const Python = (() => {
     port?.close();
     port = channel.port1;
     const sources = Object.fromEntries(Object.entries(files).map(([name, content]) => [name, decoded(content)]));
-    $("python").contentWindow.postMessage({ pyodide, files: sources, terms }, "*", [channel.port2]);
+    $("python").contentWindow.postMessage({ pyodide, files: sources, setup }, "*", [channel.port2]);
     await new Promise((resolve, reject) => port.onmessage = ({ data: { error } }) => {
       if (!error) return resolve();
       Page.complain(html("b", {}, "Python could not start in this browser. "), `Try a newer one. The error was: ${error}`);

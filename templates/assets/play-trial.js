@@ -2,7 +2,7 @@
 "use strict";
 {
   const { svg } = Replay, NAME = "mybot";
-  const rulesKey = JSON.stringify([Page.settings.version, Page.settings.terms.options]);
+  const rulesKey = JSON.stringify([Page.settings.version, Page.settings.setup.options]);
   const percent = (share) => `${(100 * share).toFixed(1)}%`;
   let running = null;
 

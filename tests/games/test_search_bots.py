@@ -55,7 +55,7 @@ def test_they_play_a_tournament_and_are_neither_published_nor_in_the_sdk(arena):
     assert not played["forfeits"]
     arena("publish")
     site = arena.folder / "results/site"
-    assert list(settings_of(site / "play/pig.html")["terms"]["bots"]) == ["random"]
+    assert list(settings_of(site / "play/pig.html")["setup"]["bots"]) == ["random"]
     published = [file.read_bytes() for file in site.rglob("*") if file.is_file()]
     assert not any(b"FITTING_STEPS" in content for content in [*published, *_sdk_files().values()])
 

@@ -13,7 +13,7 @@ from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.reports import leaderboard, standings
 from arena.reports.leaderboard import RatedBot
-from arena.site import field, leaderboard_page, menu, pages, publish
+from arena.site import field, header, leaderboard_page, pages, publish
 from arena.site.charts import GRID_BOTS
 from arena.site.field import ranking_beside
 from arena.site.tournament import MOST_PAIRINGS
@@ -249,12 +249,12 @@ def test_the_standard_rules_come_before_a_variant_that_was_played_later(workspac
         return list(dict.fromkeys(address for address in addresses if address.startswith("leaderboards/")))
 
     assert offered() == [f"leaderboards/{board}.html" for board in (1, 2, 3)]
-    assert menu.read_frame(workspace, None).menu == [("Battle Dice", "leaderboards/1.html")]
+    assert header.read_header(workspace, None).menu == [("Battle Dice", "leaderboards/1.html")]
     save_contest(
         workspace, cup := Contest("Cup", {"battle": generator.conditions}, None)
     )  # whose own rules lead
     assert offered() == [f"leaderboards/{board}.html" for board in (3, 1, 2)]
-    assert menu.read_frame(workspace, cup).menu == [("Battle Dice", "leaderboards/3.html")]
+    assert header.read_header(workspace, cup).menu == [("Battle Dice", "leaderboards/3.html")]
 
 
 def test_a_ladder_is_won_by_a_bot_that_played(workspace):

@@ -246,7 +246,7 @@ def test_an_exception_points_at_its_line_and_a_bots_words_stay_text(battle):
     "source", ["x = 1\ndef decide(turn: Turn): pass", "x = 1\ny = t'template'"], ids=["annotation", "syntax"]
 )
 def test_what_only_the_browsers_newer_python_allows_is_a_fault(battle, source):
-    if battle.evaluate("Page.settings.terms.python") >= [3, 14]:
+    if battle.evaluate("Page.settings.setup.python") >= [3, 14]:
         pytest.skip("the arena's Python is as new as the browser's")
     write(battle, source)
     run(battle, "failed on line 2")

@@ -118,7 +118,7 @@ def test_the_steps_told_move_by_move_are_those_of_the_replay(name):
 @pytest.mark.parametrize("name", GAMES)
 def test_the_published_files_are_enough_and_have_no_evaluator_or_master(name, sample, tmp_path):
     settings = settings_of(sample.site / f"play/{name}.html")
-    assert list(settings["terms"]["bots"]) == ["random", "greedy", "expert"]
+    assert list(settings["setup"]["bots"]) == ["random", "greedy", "expert"]
     assert [path for path in settings["files"] if re.search("evaluator|model|master", path)] == [
         "arena/games/evaluator.py"  # This is only the interface.
     ]
@@ -127,7 +127,7 @@ def test_the_published_files_are_enough_and_have_no_evaluator_or_master(name, sa
         (tmp_path / path).write_bytes(base64.b64decode(content))
     script = "import arena.site.browser.worker as w; print(w.BrowserWorker(input(), print).answer(input()))"
     request = ["choose", {"seed": 0, "moves": [], "bot": "expert"}]
-    given = f"{json.dumps(settings['terms'])}\n{json.dumps(request)}"
+    given = f"{json.dumps(settings['setup'])}\n{json.dumps(request)}"
     bare = [sys.executable, "-S", "-E", "-c", script]  # It has no site-packages.
     answer = subprocess.run(bare, cwd=tmp_path, input=given, capture_output=True, text=True)
     assert "move" in answer.stdout, answer.stderr
@@ -139,7 +139,7 @@ def test_a_plug_in_publishes_its_house_bots_only_if_it_says_so_and_needs_no_libr
     rules.write_text(rules.read_text().replace("public_bots = True", ""))
     arena("publish")
     settings = settings_of(page := arena.folder / "results/site/play/pig.html")
-    assert list(settings["terms"]["bots"]) == ["random"]
+    assert list(settings["setup"]["bots"]) == ["random"]
     own = {path for path in settings["files"] if path.startswith("arena_pig")}
     assert own == {"arena_pig/__init__.py", "arena_pig/rules.md"}
     rules.write_text(rules.read_text() + "\nimport numpy\n")

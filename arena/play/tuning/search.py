@@ -21,9 +21,9 @@ from arena.stats.luck import Sums
 from arena.support.progress import Advance
 
 _MOST_SETTINGS, _FEWEST_SETTINGS = 150, 20  # with more games, each setting plays more
-_SHORT_SERIES, _LONG_SERIES = 5, 50
-_FEWEST_WHOLE_SETTINGS = 4
-_BLIND_SHARE, _ROUNDS = 0.3, 6
+_SHORT_SERIES, _LONG_SERIES = 5, 50  # games
+_FEWEST_WHOLE_SETTINGS = 4  # for a search with series of a tournament's length
+_BLIND_SHARE, _ROUNDS = 0.3, 6  # the first round's share of the settings, and the number of later rounds
 
 
 class Budget(NamedTuple):

@@ -42,8 +42,7 @@ class Range(NamedTuple):
     def _ends(self) -> tuple[float, float]:
         """Return the ends of the range as the search sees them, in logarithms if the scale is logarithmic.
 
-        A range of whole numbers is widened by a half at each end, so that its ends are tried as often as the
-        rest.
+        A range of whole numbers is widened by a half each way, to try its ends as often as the rest.
         """
         start, end = self.low - self.whole / 2, self.high + self.whole / 2
         return (math.log(start), math.log(end)) if self.log else (start, end)

@@ -1,4 +1,4 @@
-"""What the games so far say of every setting, tried or not, and which settings to try next.
+"""Models the score of every setting, tried or not, and chooses the settings to try next.
 
 It is Bayesian optimisation: scikit-learn's Gaussian process for the score, and Thompson sampling for the
 next settings. Every game informs the whole surface, so no setting needs many, and no lucky one misleads.
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
 
     setting: Params
     score: float  # with the luck taken out
-    variance: float  # of that figure
+    variance: float  # of that score
     forfeited: bool = False
 
 
@@ -53,7 +53,7 @@ class Surface:
         self._space, self._trials = space, trials
         self._tried = self._features([trial.setting for trial in trials])
         scores = np.array([trial.score for trial in trials])
-        # Far from all trials, it expects what a setting taken blindly scored.
+        # Far from all trials, the model expects the mean score of the first, evenly spread settings.
         self._base = float(scores[: max(len(scores) // 4, 4)].mean())
         # Each parameter has its own length, which grows long for one that makes no difference.
         lengths = RBF(np.full(self._tried.shape[1], 0.7), (0.08, 30))
@@ -61,9 +61,9 @@ class Surface:
         noise = np.array([trial.variance for trial in trials])
         self._model = GaussianProcessRegressor(kernel, alpha=noise, optimizer=_most_probable)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # a length at its bound is an answer
+            warnings.simplefilter("ignore", ConvergenceWarning)  # a length may rightly reach its bound
             self._model.fit(self._tried, scores - self._base)
-        self._model.kernel_ = self._model.kernel_.k1  # from here on the true score, without the noise
+        self._model.kernel_ = self._model.kernel_.k1  # drop the noise, to predict the true score
 
     def promising(self, count: int, rng: np.random.Generator) -> list[Params]:
         """Return settings to try next. Each is the best on one surface drawn at random from the model."""

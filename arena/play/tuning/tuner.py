@@ -1,4 +1,4 @@
-"""A search for the best setting, and then a comparison on new dice that says whether it is a gain."""
+"""Searches for a bot's best setting, and then tests on new dice whether it is a gain."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class Tuning(NamedTuple):
     trials: list[Trial]
     curves: dict[str, list[Estimate]]  # by parameter, with the others at their best
     forfeits: list[Forfeit]  # in the search
-    other_forfeits: Observations  # the rivals' there, and anyone's in the comparison
+    other_forfeits: Observations  # the rivals' in the search, and every bot's in the comparison
     comparison: Comparison | None  # None if the defaults came out best
 
     @property

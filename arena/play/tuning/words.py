@@ -1,4 +1,4 @@
-"""A tuning's result, for the terminal and for its page."""
+"""Puts a tuning's result into words, for the terminal and for its page."""
 
 import tomli_w
 

@@ -13,7 +13,7 @@ from arena.games import Game
 from arena.site import paths
 from arena.site.browser.pages import write_play_pages
 from arena.site.browser.policy import headers_for
-from arena.site.menu import Frame
+from arena.site.header import Header
 from arena.site.pages import write_assets
 from arena.site.staging import own_files, updating
 from arena.site.writer import Writer
@@ -26,11 +26,12 @@ def make_pages(games: Sequence[Game], copy: Path | None) -> dict[str, bytes]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         with updating(folder) as update:
-            site = Writer(update, Frame(None, [], []), [type(game) for game in games], folder)
+            site = Writer(update, Header(None, [], []), [type(game) for game in games], folder)
             if games[0].name not in site.playable:
                 raise ArenaError(
                     f"{games[0].title} cannot run in a browser, which needs a plug-in of at most 2 MiB that "
-                    "uses only the standard library. Leave out --open to play in the terminal."
+                    "uses only the standard library.",
+                    "terminal_play",
                 )
             site.docs()
             write_play_pages(site, games, copy)

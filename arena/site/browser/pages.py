@@ -19,7 +19,7 @@ from arena.site.writer import Writer
 from arena.support.resources import BOTS, TEMPLATES, drawing_script
 
 _ASSETS = "play*.*"
-_GUIDES = {"sdk": "SDK", "tutorial": "Tutorial"}  # These are shown beside the editor.
+_GUIDES = {"sdk": "SDK", "tutorial": "Tutorial"}  # shown beside the editor
 
 
 def write_play_pages(site: Writer, games: Iterable[Game], copy: Path | None) -> None:
@@ -32,7 +32,7 @@ def write_play_pages(site: Writer, games: Iterable[Game], copy: Path | None) -> 
         _write_game(site, game, local=copy is not None)
     if not playable:
         return
-    site.lasting(
+    site.reuse_or_write(
         paths.PYTHON_FRAME,
         (),
         partial(site.render, paths.PYTHON_FRAME, "play/python.html", policy=FRAME_POLICY),
@@ -58,7 +58,7 @@ def _write_game(site: Writer, game: Game, local: bool) -> None:
     settings = {
         "game": game.name,
         "version": game.version,
-        "terms": {
+        "setup": {
             "module": rules.__module__,
             "class": rules.__name__,
             "options": game.options,
@@ -92,9 +92,9 @@ def _write_game(site: Writer, game: Game, local: bool) -> None:
             **values,
         )
 
-    site.lasting(path, (settings, docs, site.frame), make)
+    site.reuse_or_write(path, (settings, docs, site.header), make)
     replay = paths.play_replay(game.name)
-    site.lasting(replay, drawing, partial(site.render, replay, "play/replay.html", **values))
+    site.reuse_or_write(replay, drawing, partial(site.render, replay, "play/replay.html", **values))
 
 
 def _where(library: runtime.Library, local: bool) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from arena.errors import ArenaError
 from arena.support.files import write_whole
 from arena.support.text import excerpt
 
-CDN = "https://cdn.jsdelivr.net/npm/"  # It serves each file of an npm package unchanged.
+CDN = "https://cdn.jsdelivr.net/npm/"  # serves each file of an npm package unchanged
 _NPM_SECONDS = 300
 
 
@@ -24,7 +24,7 @@ class Library(NamedTuple):
 
     name: str
     version: str
-    digests: dict[str, str]  # These are in the form of HTML's `integrity` attribute.
+    digests: dict[str, str]  # in the form of HTML's `integrity` attribute
 
     @property
     def address(self) -> str:

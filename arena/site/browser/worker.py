@@ -20,15 +20,15 @@ from arena.stats.wilson import wilson
 
 Json = dict[str, Any]
 
-_MOST_LOSSES = 8  # A run keeps this many, to watch.
+_MOST_LOSSES = 8  # that a run keeps, to watch
 _REPORT_SECONDS = 0.1
 
 
 class BrowserWorker:
     """One game's rules and house bots. `report` is given the number of games played, while a run lasts."""
 
-    def __init__(self, terms: str, report: Callable[[int], object]) -> None:
-        given = json.loads(terms)
+    def __init__(self, setup: str, report: Callable[[int], object]) -> None:
+        given = json.loads(setup)
         rules: type[Game] = getattr(import_module(given["module"]), given["class"])
         self._game, self._plain = rules(given["options"]), given["plain"]
         self._house, self._python = given["bots"], tuple(given["python"])

@@ -10,7 +10,7 @@ from arena.games import find_game
 from arena.games.registry import installed
 from arena.people import entries
 from arena.site import paths
-from arena.site.charts import Link
+from arena.site.paths import Link
 from arena.site.render import PRODUCT
 from arena.store import leaderboards, past, site_details
 from arena.store.contest import Contest
@@ -20,12 +20,12 @@ from arena.store.site_details import SiteDetails
 from arena.store.workspace import Workspace
 
 
-class Frame(NamedTuple):
+class Header(NamedTuple):
     """What the header of every page shows: the contest, the menu of games, any freeze, and the title."""
 
     contest: Contest | None
     menu: list[Link]
-    frozen: list[str]  # These are the titles of the games whose results are frozen.
+    frozen: list[str]  # the titles of the games whose results are frozen
     details: SiteDetails = SiteDetails()
 
     @property
@@ -53,11 +53,8 @@ def is_outside_contest(board: StoredLeaderboard, contest: Contest | None) -> boo
 
 
 @contextmanager
-def public_view(sql: Connection, contest: Contest | None) -> Iterator[Frame]:
-    """Yield the page header.
-
-    Inside the block, `sql` hides the results that a contest's freeze keeps private.
-    """
+def public_view(sql: Connection, contest: Contest | None) -> Iterator[Header]:
+    """Make `sql` hide the results that a contest's freeze keeps private, and yield the header to match."""
     frozen = contest.frozen_games(sql) if contest else []
     moment = contest.frozen_at if contest and frozen else None
     details = site_details.read(sql)  # which a freeze does not hold back
@@ -65,10 +62,10 @@ def public_view(sql: Connection, contest: Contest | None) -> Iterator[Frame]:
     if contest and moment:
         view = past.as_of(sql, moment, frozen, entries.states_as_of(sql, contest, frozen, moment))
     with view:
-        yield _frame(leaderboards.every_leaderboard(sql), contest, frozen, details)
+        yield _header(leaderboards.every_leaderboard(sql), contest, frozen, details)
 
 
-def read_frame(workspace: Workspace, contest: Contest | None) -> Frame:
+def read_header(workspace: Workspace, contest: Contest | None) -> Header:
     """Return the header for a page that the server makes. It links only to pages that the site has."""
     with workspace.db.reading() as sql:
         there = [
@@ -76,13 +73,13 @@ def read_frame(workspace: Workspace, contest: Contest | None) -> Frame:
             for one in leaderboards.every_leaderboard(sql)
             if (workspace.site / paths.leaderboard(one.id)).is_file()
         ]
-        return _frame(there, contest, contest.frozen_games(sql) if contest else [], site_details.read(sql))
+        return _header(there, contest, contest.frozen_games(sql) if contest else [], site_details.read(sql))
 
 
-def _frame(
+def _header(
     stored: list[StoredLeaderboard], contest: Contest | None, frozen: list[str], details: SiteDetails
-) -> Frame:
+) -> Header:
     own = [board for board in offered(stored, contest) if not is_outside_contest(board, contest)]
     first = {board.conditions.game: paths.leaderboard(board.id) for board in reversed(own)}
     menu = [Link(find_game(game).title, first[game]) for game in sorted(first)]
-    return Frame(contest, menu, [game.title for name in frozen if (game := installed(name))], details)
+    return Header(contest, menu, [game.title for name in frozen if (game := installed(name))], details)
