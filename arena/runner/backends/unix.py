@@ -12,7 +12,7 @@ READ_SIZE = 1 << 16
 
 
 class Pipes:
-    """The base class of a running program, with the pipes to its stdin, stdout and stderr.
+    """The pipes to a program's stdin, stdout and stderr.
 
     A subclass starts the program on `_program_ends`, and does the reading and the writing.
     """
