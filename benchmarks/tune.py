@@ -104,9 +104,9 @@ class InProcess(Pool):
 
     def run(self, series, fetch):
         for one in series:
+            params = [seated.params for seated in one.bots]
             games = [
-                play(self.subject, one.params, game_key(one.key, one.first_game + n))
-                for n in range(one.games)
+                play(self.subject, params, game_key(one.key, one.first_game + n)) for n in range(one.games)
             ]
             yield one, SeriesRecord(games, analysis=analyse(one, games, None))
 

@@ -36,7 +36,7 @@ class Odds:
 
     def run(self, series, fetch):
         for one in series:
-            first, second = (self.strength(DECLARED | setting) for setting in one.params)
+            first, second = (self.strength(DECLARED | seated.params) for seated in one.bots)
             rng = random.Random(f"{one.key}{one.number}")
             self.keys += [one.key] * one.games
             games = [GameRecord(int(rng.random() > 0.5 + first - second)) for _ in range(one.games)]
@@ -69,7 +69,7 @@ def test_a_bot_that_tires_is_searched_in_whole_series():
 
         def run(self, series, fetch):
             for one in series:
-                bold = [setting.get("style") == "bold" for setting in one.params]
+                bold = [seated.params.get("style") == "bold" for seated in one.bots]
                 games = []
                 for age in range(one.games):
                     lead = (bold[0] - bold[1]) * (0.4 if age < 10 else -0.3)
