@@ -10,6 +10,9 @@ import pickle
 from functools import lru_cache
 from unittest.mock import patch
 
+from filelock import FileLock
+
+from arena.classroom import similarity
 from arena.games.battle.evaluator import forecaster, judge
 from arena.runner.build import BuildCache, python
 from arena.site import manual
@@ -18,12 +21,16 @@ from arena.support.files import write_whole
 
 
 def share_in(folder):
-    """Make this process keep Battle Dice's tables, the rendered guides and the SDK's bytecode in `folder`."""
-    solved = lru_cache(maxsize=8)(forecaster.Forecaster)
-    to_html, compile_packages = manual.to_html, python.compile_packages
+    """Make this process keep in `folder` Battle Dice's tables, rendered guides, fingerprints and bytecode."""
+    compile_packages = python.compile_packages
 
-    def shared_html(*arguments):
-        return _kept(folder, arguments, lambda: to_html(*arguments))
+    @lru_cache(maxsize=8)
+    def shared_forecaster(rules):
+        with FileLock(_file_for(folder, rules)):  # or each of a command's workers would work the tables out
+            return forecaster.Forecaster(rules, folder)
+
+    def shared(function):
+        return lambda *arguments: _kept(folder, (function.__name__, arguments), lambda: function(*arguments))
 
     def shared_bytecode(packages):
         def compiled():
@@ -34,8 +41,9 @@ def share_in(folder):
             (packages / name).parent.mkdir(exist_ok=True)
             (packages / name).write_bytes(content)
 
-    _replace(judge, "forecaster_for", lambda rules, _: solved(rules, folder))
-    _replace(manual, "to_html", shared_html)
+    _replace(judge, "forecaster_for", lambda rules, _: shared_forecaster(rules))
+    _replace(manual, "to_html", shared(manual.to_html))
+    _replace(similarity, "fingerprinted", shared(similarity.fingerprinted))
     _replace(python, "compile_packages", shared_bytecode)
 
 

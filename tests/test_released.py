@@ -1,5 +1,6 @@
 """What each release stored must open, and what its docs showed must be there. Never change its samples."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from arena.store import backup, bots, games, people, submissions
 from arena.store.contest import hosted_contest
 from arena.store.workspace import Workspace
 from tests.conftest import ROOT
+from tests.warm import WarmCommand
 
 RELEASED = ROOT / "tests/released"
 
@@ -132,7 +134,12 @@ def test_the_third_releases_list_of_left_out_files_opens_whole(tmp_path):
 
 
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():
-    listed = subprocess.run([sys.executable, ROOT / "tests/surface.py"], capture_output=True, text=True)
-    assert listed.returncode == 0, listed.stderr
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [sys.executable, "-m", "tests.surface"]
+    with WarmCommand(
+        command, spare_workers=12, cwd=ROOT, env=dict(os.environ), text=True, **streams
+    ) as lister:
+        listed, errors = lister.communicate()
+    assert lister.returncode == 0, errors
     promised = {fact for listing in RELEASED.glob("*.txt") for fact in listing.read_text().splitlines()}
-    assert len(promised) > 1000 and sorted(promised - set(listed.stdout.splitlines())) == []
+    assert len(promised) > 1000 and sorted(promised - set(listed.splitlines())) == []

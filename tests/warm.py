@@ -41,8 +41,6 @@ arena.runner.pools.cluster dask.cli distributed.cli.dask_scheduler distributed.c
 distributed.http.scheduler.api distributed.http.scheduler.info distributed.http.scheduler.prometheus
 """
 _POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those that a fork can follow
-_SPARE_WORKERS = 2  # any more are started cold
-_SERVERS_SPARE_WORKERS = 12  # each of a contest's jobs starts new ones whenever it wakes
 # No import reads the variables that begin like this, so a fork may have its own.
 _READ_LATER = ("ARENA_", "BROWSER", "PATH", "PYTEST_", "TMPDIR")
 if "PYTHONPATH" not in os.environ:
@@ -67,13 +65,22 @@ def is_possible(env, popen_options):
 
 
 class WarmCommand(Command):
-    """A `Popen` of `python -m MODULE ...` whose process is the server's child, which reports its end."""
+    """A `Popen` of `python -m MODULE ...` whose process is the server's child, which reports its end.
+
+    The first `spare_workers` workers that it starts are warm too.
+    """
+
+    def __init__(self, words, spare_workers=None, **popen):
+        # Each of a server's jobs starts new workers whenever it wakes.
+        self._spare_workers = spare_workers or (16 if "serve" in words else 2)
+        super().__init__(words, **popen)
 
     def _execute_child(self, *arguments):
         asked = inspect.signature(super()._execute_child).bind(*arguments).arguments
         streams = [asked[name] for name in ("p2cread", "c2pwrite", "errwrite")]
         cores = list(os.sched_getaffinity(0))  # which a child would inherit
         order = [self.args[2:], str(asked["cwd"]), asked["env"], asked["start_new_session"], cores]
+        order.append(self._spare_workers)
         self._reports, theirs = _socket_pair()
         with theirs:
             imports = _CLUSTER_IMPORTS if {"dask", "--cluster"} & set(self.args) else ""
@@ -115,7 +122,7 @@ def _warm_up(shared_folder, imports):
     """Do all that every command would do alike: imports, compiling templates and loading tables."""
     import arena.cli
     from arena.games.registry import find_game, game_names
-    from arena.site.render import environment
+    from arena.site.render import caching_templates, environment
     from tests import ladder_switch, shared_work
 
     commands = [module.name for module in pkgutil.iter_modules(arena.cli.__path__, "arena.cli.")]
@@ -125,13 +132,14 @@ def _warm_up(shared_folder, imports):
         except ModuleNotFoundError as missing:
             if missing.name.startswith("arena"):  # any other is part of an extra
                 raise
-    for name in environment().list_templates(["html"]):
-        environment().get_template(name)
+    with caching_templates(shared_folder):
+        for name in environment().list_templates(["html"]):
+            environment().get_template(name)
     shared_work.share_in(shared_folder)
     ladder_switch.install()
     shared_work.skip_disk_waits()
     shared_work.skip_sandbox_trials(shared_folder)
-    for rules in ({}, {"hq": 2}):
+    for rules in ({}, {"hq": 1}, {"hq": 2}):
         find_game("battle")(rules).evaluator()
     game_names()
     gc.freeze()
@@ -177,7 +185,7 @@ def _serve():
     sys.exit()
 
 
-def _become_command(streams, words, folder, env, new_session, cores):
+def _become_command(streams, words, folder, env, new_session, cores, spare_workers):
     os.sched_setaffinity(0, cores)
     if new_session:
         os.setsid()
@@ -192,7 +200,7 @@ def _become_command(streams, words, folder, env, new_session, cores):
     sys.path[0], sys.argv[1:] = folder, words
     if "PYTHONPATH" in env and "PYTHONPATH" in _READ_LATER:
         _add_to_path([os.path.join(folder, entry) for entry in env["PYTHONPATH"].split(os.pathsep)])
-    _keep_spare_workers(_SERVERS_SPARE_WORKERS if "serve" in words else _SPARE_WORKERS)
+    _keep_spare_workers(spare_workers)
     os.chdir(folder)
 
 

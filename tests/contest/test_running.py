@@ -24,13 +24,14 @@ def test_thirty_at_once_each_get_their_own_answer_and_count_once(arena):
     unsound = {
         "def broken(:": "SyntaxError",
         bot("while True: pass"): "timeout",
-        bot('data = b"x" * (700 << 20); time.sleep(1)'): "memory",
+        bot('data = b"x" * (200 << 20); time.sleep(1)'): "memory",
         bot('for _ in range(999): print("x" * 99_999)'): "output",
         bot(f"open({str(database)!r}, 'rb')"): "crash",
         bot("action = {}"): "illegal",
     }
     sources = [*unsound, *(bot(f"pass  # {number}") for number in range(24))]
-    with closing(ServedContest(arena)) as contest, ThreadPoolExecutor(30) as threads:
+    limits = "limits = {bank_ms = 1000, memory_mb = 128}"
+    with closing(ServedContest(arena, limits)) as contest, ThreadPoolExecutor(30) as threads:
         tokens = [contest.token(f"student {number}") for number in range(30)]
         uploads = list(threads.map(contest.upload, tokens, [f"bot{n}.py" for n in range(30)], sources))
         contest.await_ladder()

@@ -84,6 +84,13 @@ def test_a_match_starts_from_a_position_and_its_games_give_more(arena):
     assert json.dumps(BATTLE.legal(state)[-1]) in arena("replay", "two.toml", "--debug", "last.py").stdout
 
 
+@pytest.fixture(scope="module")
+def sound_position(tmp_path_factory):
+    path = tmp_path_factory.mktemp("position") / "one.toml"
+    positions.save(first_moves_only(BATTLE), 2, path, path.parent)
+    return path
+
+
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
@@ -95,9 +102,9 @@ def test_a_match_starts_from_a_position_and_its_games_give_more(arena):
         ("[[opening]]", "[other]", "is not a position"),
     ],
 )
-def test_a_bad_position_gets_one_line(tmp_path, old, new, problem):
+def test_a_bad_position_gets_one_line(sound_position, tmp_path, old, new, problem):
     path = tmp_path / "one.toml"
-    positions.save(first_moves_only(BATTLE), 2, path, tmp_path)
+    path.write_bytes(sound_position.read_bytes())
     assert tomllib.loads(path.read_text())["rules"] == RULES
     with pytest.raises(ArenaError, match="from other rules: it needs the game battle"):
         positions.read(path, find_game("dinos")())
