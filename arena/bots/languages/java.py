@@ -27,10 +27,12 @@ from arena.errors import ArenaError
 from arena.support.text import decode
 
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
+# These options are for javac's own JVM, which ends too soon to gain from optimising itself fully.
+_SHORT_RUN = "-J-Xmx1g -J-XX:-UsePerfData -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC"
 JAVA = Language(
     "java",
     (".java",),
-    build="javac -J-Xmx1g -J-XX:-UsePerfData -encoding UTF-8 -d build {sources}",
+    build=f"javac {_SHORT_RUN} -encoding UTF-8 -d build {{sources}}",
     run="java -Xmx{heap_mb}m -XX:+UseSerialGC -XX:-UsePerfData -cp build {class}",
     tool="javac",
     libraries=".jars",
