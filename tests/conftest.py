@@ -23,12 +23,11 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parent.parent
 _SECONDS = 300  # for one command
-
-
-_LONGEST = (
-    "play_browser crashes starters routes commands browser replay running projects course cluster clock "
-    "upload released"
-)
+_LONGEST = """
+site/play_browser runner/crashes play/starters classroom/course play/tournament contest/running site/browser
+runner/cluster runner/projects server/routes site/upload runner/clock play/commands site/replay site/pages
+classroom/marks tests/released site/own_pages site/review reports/vectors play/compare play/review
+"""
 
 
 def pytest_configure(config):
@@ -45,7 +44,12 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no core is left with one at the end."""
-    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in _LONGEST.split())
+    places = {name: place for place, name in enumerate(_LONGEST.split())}
+
+    def place_of(item):
+        return places.get(f"{item.path.parent.name}/{item.path.stem.removeprefix('test_')}", len(places))
+
+    items.sort(key=place_of)
 
 
 def pytest_collection_finish():

@@ -19,6 +19,7 @@ _PREFERENCES = {
     "browser.newtabpage.enabled": False,
     "dom.ipc.processPrelaunch.enabled": False,
     "ui.prefersReducedMotion": 1,
+    "javascript.options.wasm_optimizingjit": False,  # Optimising Pyodide costs more than it saves here.
 }
 
 
