@@ -20,7 +20,6 @@ Counts = tuple[int, ...]  # how many pieces an army has of each class
 QUEEN, FLIER, SKILLED, BRAWLER = CLASSES = range(4)
 OURS, THEIRS, EMPTY = "QFSB", "qfsb", "."
 PREY = {FLIER: BRAWLER, SKILLED: FLIER, BRAWLER: SKILLED}
-UPSET = {"sum": 0.100, "highest": 0.306}  # the chance of winning against the advantage
 
 SQUARE = [1 << 8 * square for square in range(64)]
 BOARD = sum(SQUARE)
@@ -35,13 +34,28 @@ BEST_ROLL = [12, 12, 6, 6]
 
 # The formation and the weights were tuned by play, and against the evaluator's choices.
 FORMATION = {"skilled": (1, 8, 9, 3, 24), "flier": (2, 16), "brawler": (10, 17, 4, 32)}
-DARING = 0.018  # added for a piece's attack on a queen: it may end the round before the other side's tries
-QUEEN_RISK = 0.03  # taken off for a queen's attack on a piece, which draws her into the open
 CAUTION = 0.5  # how much an attack counts that the enemy could make next
-GUARD_DUTY, GUARD_SHIELD = 0.004, 1.2  # a square beside our queen is worth this, and this times her danger
-HUNTERS = 0.55  # how much it adds to an army's strength to have hunters for an enemy piece
+# By the rounds, how much a square's worth counts for a piece that wins it. A long game scores pieces left.
+AFTER_FIGHT = {1: 1, 3: 2.5}
+DARING = 0.012  # added for a piece's attack on a queen: it may end the round before the other side's tries
+URGE = 0.05  # added to that by the last move, so that a lead is used before the round is drawn
+TEMPO = 0.004  # added for an attack on prey, which may not be there a move later
+GUARD_DUTY, GUARD_SHIELD = 0.01, 2  # a square beside our queen is worth this, and this times her danger
 # How much an attack that we could make later counts, by its distance. The tail draws far pieces in.
-LURE = [[0.17 * chance + 0.045 * 0.85**steps for steps, chance in enumerate(row)] for row in IN_REACH]
+LURE = [[0.12 * chance + 0.045 * 0.87**steps for steps, chance in enumerate(row)] for row in IN_REACH]
+
+
+class Fights(NamedTuple):
+    """What follows from the option `advantage`. The less certain a fight is, the less a lead counts."""
+
+    upset: float  # the chance of winning against the advantage
+    hunters: float  # the most that it adds to an army's strength to have hunters for an enemy piece
+    lead: float  # how many tries at the queen a lead of one piece is worth
+    growth: float  # and how many more for each pair of pieces that has still to fight
+    queen_risk: float  # taken off for a queen's attack on a piece, which draws her into the open
+
+
+FIGHTS = {"sum": Fights(0.100, 0.65, 1, 0.03, 0.03), "highest": Fights(0.306, 0.1, 0.55, 0, 0.1)}
 
 
 def decide(turn: Turn) -> Action:
@@ -53,10 +67,10 @@ def decide(turn: Turn) -> Action:
             for square in squares
         )
         return next((action for action in plan if action in turn.legal), turn.legal[0])
-    # Waiting ends in a draw, so the enemy's attacks count for less and less as the round goes on.
     lateness = min(1, state["turns"] / min(300, rules["max_turns"]))
+    lateness = round(5 * lateness) / 5  # in fifths, so that a `Matchup` lasts
     board = state["board"].swapcase() if turn.seat else state["board"]
-    position = position_of(board, UPSET[rules["advantage"]], round(CAUTION * (1 - lateness), 1))
+    position = position_of(board, FIGHTS[rules["advantage"]], rules["rounds"], lateness)
     if state["phase"] == "pick":
         return max(turn.legal, key=lambda action: position.promise(action["pick"]))
     worths = position.worths(OURS.index(board[state["piece"]]))
@@ -66,13 +80,15 @@ def decide(turn: Turn) -> Action:
 class Position:
     """A board on which our pieces are the capital letters."""
 
-    def __init__(self, board: str, upset: float, caution: float) -> None:
+    def __init__(self, board: str, fights: Fights, rounds: int, lateness: float) -> None:
+        self.after_fight = AFTER_FIGHT[rounds]
         self.board, self.empty, self.open = board, squares_of(board, EMPTY), squares_of(board, EMPTY + THEIRS)
-        self.matchup = matchup(tuple(map(board.count, OURS)), tuple(map(board.count, THEIRS)), upset, caution)
+        us, them = (tuple(map(board.count, letters)) for letters in (OURS, THEIRS))
+        self.matchup = matchup(us, them, fights, lateness)
         self.enemies = {square: THEIRS.index(board[square]) for square in members(self.open ^ self.empty)}
         self.beside_queen = list(members(neighbours(squares_of(board, OURS[QUEEN])) & BOARD))
         # For each square, the steps to it from the nearest enemy of each class.
-        self.steps = list(zip(*(self.distances(squares_of(board, letter)) for letter in THEIRS), strict=True))
+        self.steps = list(zip(*map(self.distances, CLASSES), strict=True))
         self.maps: dict[int, list[float]] = {}  # the `worths` of each class that has been asked for
 
     def promise(self, piece: int) -> float:
@@ -102,16 +118,21 @@ class Position:
                 worths[square] += self.matchup.guard(self.steps[square])
         for square, enemy in self.enemies.items():
             odds, gain = self.matchup.attacks[kind][enemy]
-            worths[square] = gain if enemy == QUEEN else gain + odds * worths[square]
+            worths[square] = gain if enemy == QUEEN else gain + odds * self.after_fight * worths[square]
         return worths
 
-    def distances(self, pieces: int) -> bytes:
-        """The steps to each square from the nearest of some pieces. A path ends on the first piece met."""
-        frontier, unseen, distances, steps = pieces, BOARD ^ pieces, 0, 0
+    def distances(self, enemy: int) -> bytes:
+        """The steps to each square from the nearest enemy of one class.
+
+        A path ends on the first piece met, unless that is the class's prey, which cannot hide behind itself.
+        """
+        frontier = squares_of(self.board, THEIRS[enemy])
+        passable = squares_of(self.board, EMPTY + OURS[PREY.get(enemy, QUEEN)])
+        unseen, distances, steps = BOARD ^ frontier, 0, 0
         while frontier and steps < FAR:
             distances += unseen  # each square that is still unseen is one step further
             ring = neighbours(frontier) & unseen
-            frontier, unseen, steps = ring & self.empty, unseen ^ ring, steps + 1
+            frontier, unseen, steps = ring & passable, unseen ^ ring, steps + 1
         return (distances + unseen * (FAR - steps)).to_bytes(64, "little")
 
 
@@ -126,11 +147,14 @@ class Attack(NamedTuple):
 class Matchup:
     """All that follows from the two armies' counts. Its tables are by our class, and then by the enemy's."""
 
-    def __init__(self, us: Counts, them: Counts, upset: float, caution: float) -> None:
-        self.caution = caution
-        self.attacks = [[attack(kind, enemy, us, them, upset) for enemy in CLASSES] for kind in CLASSES]
+    def __init__(self, us: Counts, them: Counts, fights: Fights, lateness: float) -> None:
+        # Waiting ends in a draw, so the enemy's attacks count for less and less as the round goes on.
+        self.caution, daring = CAUTION * (1 - lateness), DARING + URGE * lateness
+        self.attacks = [
+            [attack(kind, enemy, us, them, fights, daring) for enemy in CLASSES] for kind in CLASSES
+        ]
         self.losses = [
-            [caution * max(0, attack(enemy, kind, them, us, upset).gain) for enemy in CLASSES]
+            [self.caution * max(0, attack(enemy, kind, them, us, fights, DARING).gain) for enemy in CLASSES]
             for kind in CLASSES
         ]
         self.by_distance = [[self.nearness(kind, enemy) for enemy in CLASSES] for kind in CLASSES]
@@ -150,35 +174,38 @@ class Matchup:
 matchup = lru_cache(maxsize=300)(Matchup)  # each keeps its tables, and memory may be short
 
 
-def attack(kind: int, enemy: int, us: Counts, them: Counts, upset: float) -> Attack:
+def attack(kind: int, enemy: int, us: Counts, them: Counts, fights: Fights, daring: float) -> Attack:
     if not (us[kind] and them[enemy]):
         return Attack(0, 0)
-    won = 1 if enemy == QUEEN else standing(us, one_fewer(them, enemy), upset)
-    lost = 0 if kind == QUEEN else standing(one_fewer(us, kind), them, upset)
+    won = 1 if enemy == QUEEN else standing(us, one_fewer(them, enemy), fights)
+    lost = 0 if kind == QUEEN else standing(one_fewer(us, kind), them, fights)
     if kind == enemy:
         odds, bonus = 0.5, 0.0
     elif kind == QUEEN:
-        odds, bonus = 1 - upset, -QUEEN_RISK
+        odds, bonus = 1 - fights.upset, -fights.queen_risk
+    elif enemy == PREY[kind]:
+        odds, bonus = 1 - fights.upset, TEMPO
     else:
-        odds, bonus = 1 - upset if PREY[kind] == enemy else upset, DARING * (enemy == QUEEN)
-    return Attack(odds, odds * won + (1 - odds) * lost - standing(us, them, upset) + bonus)
+        odds, bonus = fights.upset, daring if enemy == QUEEN else 0
+    return Attack(odds, odds * won + (1 - odds) * lost - standing(us, them, fights) + bonus)
 
 
 @cache
-def standing(us: Counts, them: Counts, upset: float) -> float:
+def standing(us: Counts, them: Counts, fights: Fights) -> float:
     """The chance of winning, by the pieces alone.
 
     If the armies trade evenly, each piece that is left over has one try at the enemy queen. If they all
     fail, the queens' duel is an even chance. A lead tends to grow while there is much left to fight.
     """
-    lead = (strength(us, them) - strength(them, us)) * (1 + 0.04 * (min(sum(us), sum(them)) - 1))
-    comeback: float = (1 - upset) ** abs(lead) / 2
+    lead = sum(us) - sum(them) + fights.hunters * (hunted(them, us) - hunted(us, them))
+    tries = lead * (fights.lead + fights.growth * (min(sum(us), sum(them)) - 1))
+    comeback: float = (1 - fights.upset) ** abs(tries) / 2
     return 1 - comeback if lead > 0 else comeback
 
 
-def strength(us: Counts, them: Counts) -> float:
-    """The number of pieces, and a bit more for each enemy that we have hunters for."""
-    return sum(us) + HUNTERS * sum(them[prey] * (1 - 0.65 ** us[kind]) for kind, prey in PREY.items())
+def hunted(army: Counts, enemy: Counts) -> float:
+    """How many of an army's pieces the enemy has hunters for. Each counts for more, the more it has."""
+    return sum(army[prey] * (1 - 0.65 ** enemy[kind]) for kind, prey in PREY.items())
 
 
 @cache

@@ -430,7 +430,7 @@ def test_house_bots_fight_with_the_advantage(name):
 
 @pytest.mark.parametrize(
     ("options", "decisions", "board"),
-    [({}, 164, "sQ"), ({"rounds": 3, "advantage": "highest"}, 316, "QSSSSFBSssF")],
+    [({}, 118, "qSSs"), ({"rounds": 3, "advantage": "highest"}, 274, "QSSSSSsbsB")],
 )
 def test_the_expert_plays_as_it_did_when_its_scores_were_measured(options, decisions, board):
     result = play(load_game("dinos", options), [house_bot("expert")] * 2, seed=1)
