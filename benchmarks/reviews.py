@@ -1,6 +1,6 @@
 """Measures whether what `arena review` says holds. docs/reviews.md has the method and the figures.
 
-    python benchmarks/reviews.py mistakes|flaws|time GAME [--games N]
+    python benchmarks/reviews.py mistakes|stronger|flaws|time GAME [--games N]
 
 The exit status is 1 if a target is missed.
 """
@@ -18,14 +18,16 @@ from random import Random
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from deeper_dinos import deeper_bot
 from lucky_games import at_random, house, sloppy
 
 from arena.analysis.judge import THOROUGH, EffortBudget, for_mover, is_mistake, is_suspect, settled
 from arena.analysis.rollouts import Rollouts
-from arena.analysis.series import estimate_costs
+from arena.analysis.series import estimate_costs, game_luck
 from arena.analysis.solver import Solver
 from arena.games import Evaluator, State
 from arena.games.dice import bot_seed, secret_from_seed
+from arena.games.evaluator import result
 from arena.games.table import Table
 from arena.records.record import Decision
 from arena.sdk import Turn, load_game
@@ -75,7 +77,12 @@ class LongRollouts(Rollouts):
 
 
 def searcher(game):
-    """Return a bot that is stronger than the quick judge: `master`, with small positions solved."""
+    """Return a bot that is stronger than the quick judge: `master`, with small positions solved.
+
+    No position of Dinos is small, so there the bot searches a move deeper.
+    """
+    if game == "dinos":
+        return deeper_bot()
     master = house(game, "master")
 
     def decide(turn):
@@ -88,21 +95,33 @@ def searcher(game):
     return decide
 
 
-def moves_of(game, bot, rival, games):
-    """Play games from alternate seats, and yield each of the bot's decisions that had a choice."""
+def games_of(game, bot, rival, games):
+    """Play games from alternate seats, and yield the bot's seat, the table and the actions of each."""
     for number in range(games):
         key, seat = secret_from_seed(FIRST_SEED + number), number % 2
-        table, actions, states = Table(load_game(game), key), [], []
+        table, actions = Table(load_game(game), key), []
         rules, rngs = table.game, [Random(bot_seed(key, one)) for one in (0, 1)]
         while (mover := table.state["to_move"]) is not None:
             legal, view = rules.legal(table.state), rules.view(table.state, mover)
             turn = Turn(rules, mover, view, legal, table.news(mover), rngs[mover])
             actions.append(legal.index((bot if mover == seat else rival)(turn)))
-            states.append(table.state)
             table.act(legal[actions[-1]])
-        evaluator = rules.evaluator()
+        yield seat, table, actions
+
+
+def moves_in(games):
+    """Yield each of the bot's decisions that had a choice."""
+    for seat, table, actions in games:
+        evaluator = table.game.evaluator()
+        states = [state for state, _ in table.steps if state["to_move"] is not None]
         for decision in estimate_costs(evaluator, states, actions, (seat,)):
             yield Move(evaluator, states[decision.turn - 1], decision)
+
+
+def score_without_luck(seat, table):
+    luck = game_luck(table.game.evaluator().swings([state for state, _ in table.steps])).luck
+    score = result(table.game.winner(table.state)) - luck
+    return 1 - score if seat else score
 
 
 def check(move):
@@ -148,10 +167,10 @@ def mistakes(game, games=20, suspects=200):
         "greedy": house(game, "greedy"),
         "expert": expert,
         "master with 10% random moves": sloppy(house(game, "master"), 0.1),
-        "master with a solver": searcher(game),
+        "master with more search": searcher(game),
     }
     for title, bot in bots.items():
-        moves = sorted(moves_of(game, bot, expert, games), key=lambda move: -move.decision.cost)
+        moves = sorted(moves_in(games_of(game, bot, expert, games)), key=lambda move: -move.decision.cost)
         suspected = [move for move in moves if is_suspect(move.decision)]
         worst, others = suspected[: games // 2], suspected[games // 2 :]
         queues.append([(title, move) for move in in_turn(worst, Random(0).sample(others, len(others)))])
@@ -186,13 +205,35 @@ def mistakes(game, games=20, suspects=200):
     return met
 
 
+def stronger(game, games=100, suspects=40):
+    """Show that the searcher is stronger than `master`, and check a sample of what a review says of it."""
+    expert = house(game, "expert")
+    for title, bot in (("master", house(game, "master")), ("master with more search", searcher(game))):
+        played = list(games_of(game, bot, expert, games))
+        scores = [score_without_luck(seat, table) for seat, table, _ in played]
+        margin = 1.96 * stdev(scores) / games**0.5
+        print(f"{title} against expert, without luck: {fmean(scores):.3f} ± {margin:.3f}", flush=True)
+    moves = list(moves_in(played))
+    suspected = [move for move in moves if is_suspect(move.decision)]
+    points = 100 * sum(move.decision.cost for move in moves)
+    print(f"{points / games:.1f} points a game, error rate {points / len(moves):.2f}")
+    print(f"{len(suspected)} suspects in {len(moves)} decisions", flush=True)
+    checked = list(map(check, Random(0).sample(suspected, min(suspects, len(suspected)))))
+    report("suspected", checked, lambda one: one.quick)
+    named = report("named", [one for one in checked if is_mistake(one.verdict)], lambda one: one.verdict)
+    marked = report(
+        "marked on the site", [one for one in checked if is_mistake(one.quick)], lambda one: one.quick
+    )
+    return named and marked
+
+
 def flaws(game, games=60, **_):
     """Plant a flaw in each phase of `expert`. That kind of decision must rise most, by both measures."""
     expert, met = house(game, "expert"), True
 
     def measures(bot):
         points, decisions = Counter(), Counter()
-        for move in moves_of(game, bot, expert, games):
+        for move in moves_in(games_of(game, bot, expert, games)):
             points[move.decision.kind] += 100 * move.decision.cost
             decisions[move.decision.kind] += 1
         return {
@@ -232,7 +273,7 @@ def timed(game, **_):
 
 
 if __name__ == "__main__":
-    parts = {"mistakes": mistakes, "flaws": flaws, "time": timed}
+    parts = {"mistakes": mistakes, "stronger": stronger, "flaws": flaws, "time": timed}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("game", choices=FLAWS)

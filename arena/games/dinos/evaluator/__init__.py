@@ -34,7 +34,7 @@ class DinosEvaluator(SearchingEvaluator):
         sequels = [
             (index, odds, sequel, _turn(sequel))
             for index, state in enumerate(states)
-            for odds, sequel in self._sequels(state)
+            for odds, sequel in self.sequels(state)
         ]
         search = MoveSearch(self.game.options, self._typical_play)
         asked = {(turn, state["piece"]) for _, _, state, turn in sequels if turn}
@@ -116,7 +116,7 @@ class DinosEvaluator(SearchingEvaluator):
             return [(turn, action["pick"]) for action in game.legal(view)]
         return [(turn, view["piece"])]
 
-    def _sequels(self, state: State) -> list[tuple[float, State]]:
+    def sequels(self, state: State) -> list[tuple[float, State]]:
         """Return the states that follow once any fight in `state` is over, each with its probability."""
         if state["phase"] != "fight":
             return [(1.0, state)]
@@ -127,7 +127,7 @@ class DinosEvaluator(SearchingEvaluator):
         return [
             (chance * then, sequel)
             for chance, own, other in ((odds, 6, 1), (1 - odds, 1, 6))
-            for then, sequel in self._sequels(
+            for then, sequel in self.sequels(
                 game.land(game.land(throws[0], [own] * first)[0], [other] * second)[0]
             )
         ]
