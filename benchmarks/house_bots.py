@@ -12,8 +12,9 @@ import runpy
 import statistics
 import sys
 import time
+import tomllib
 
-from arena.bots.house import house_bots
+from arena.bots.house import SEARCH, SEARCH_PARAMS, house_bots
 from arena.sdk import Action, Game, Turn, load_game, play
 
 TARGETS = {("greedy", "random"): 0.80, ("expert", "random"): 0.80, ("expert", "greedy"): 0.65}
@@ -26,11 +27,16 @@ class Timed:
     def __init__(self, game: Game, name: str) -> None:
         path = house_bots(type(game))[name]
         self.decide = runpy.run_path(str(path / "bot.py" if path.is_dir() else path))["decide"]
+        self.params = {}
+        if path == SEARCH:
+            self.params = (
+                tomllib.loads((path / "bot.toml").read_text("utf-8"))["params"] | SEARCH_PARAMS[name]
+            )
         self.total = self.slowest = 0.0
 
     def __call__(self, turn: Turn) -> Action:
         began = time.process_time()
-        action: Action = self.decide(turn)
+        action: Action = self.decide(turn.with_params(self.params))
         spent = time.process_time() - began
         self.total, self.slowest = self.total + spent, max(self.slowest, spent)
         return action

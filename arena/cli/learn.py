@@ -13,7 +13,7 @@ def learn_evaluator(workspace: Workspace, game: Game, seconds: int, ship: bool, 
     with output.progress(f"Learning {game.name}", learn.ROUNDS, unit="rounds") as bar:
         learned = learn.learn(workspace, game, seconds, bar.advance)
     if not as_json:
-        _say(learned)
+        _say(learned, game.name)
     shipped = learn.ship(workspace, game) if ship else None
     if as_json:
         paths = {"path": learned.path and str(learned.path), "shipped": shipped and str(shipped)}
@@ -22,7 +22,7 @@ def learn_evaluator(workspace: Workspace, game: Game, seconds: int, ship: bool, 
         output.say(f"Wrote {shipped}, to ship with the plug-in.")
 
 
-def _say(learned: learn.Learned) -> None:
+def _say(learned: learn.Learned, game: str) -> None:
     output.say(
         f"With this evaluator, one game is worth {learned.saving:.1f} plain games "
         f"(measured on {learned.test_games:,} fresh games)."
@@ -31,5 +31,6 @@ def _say(learned: learn.Learned) -> None:
         output.say(f"With the one that was in use, it is worth {learned.saving_before:.1f}.")
     if learned.path:
         output.say(f"It is kept as {learned.path}, and now takes luck out of these rules' results.")
+        output.say(f"For games that are already stored, run `arena leaderboard --game {game} --analyse`.")
     else:
         output.say("That is no clear gain, so it is not kept. More --seconds may help.")

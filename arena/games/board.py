@@ -7,7 +7,7 @@ from arena.games.interface import Event, Game, State
 
 _ONE_DIE, _SEVERAL_DICE = ("die", "face", "roll"), ("dice", "faces")
 
-Part = str | dict[str, int | None]  # A part is text, or {"die": face}, with None for a hidden face.
+Part = str | dict[str, int | None] | list["Part"]  # text, {"die": face or None if hidden}, or a group
 Row = tuple[str, list[Part]]
 
 
@@ -61,25 +61,27 @@ def _parts(key: str, value: Any, listed: bool = False) -> Iterator[Part]:
     is_die = _last_word(key) in (_ONE_DIE + _SEVERAL_DICE if listed else _ONE_DIE)
     if is_die and ((type(value) is int and value > 0) or (listed and value is None)):
         yield {"die": value}
-    elif isinstance(value, list | dict) and value:
-        yield from ["("] if listed else []
-        if isinstance(value, dict):
-            for inner, item in value.items():
-                yield f"{inner.replace('_', ' ')}:"
-                yield from _parts(inner, item)
-        else:
-            for item in value:
-                yield from _parts(key, item, listed=True)
-        yield from [")"] if listed else []
+    elif isinstance(value, list | dict) and (value or listed):
+        yield from [list(_contents(key, value))] if listed else _contents(key, value)
     elif isinstance(value, bool):
         yield "yes" if value else "no"
     else:
         yield "–" if value in (None, "", [], {}) else str(value)
 
 
+def _contents(key: str, value: list[Any] | dict[str, Any]) -> Iterator[Part]:
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield f"{inner.replace('_', ' ')}:"
+            yield from _parts(inner, item)
+    else:
+        for item in value:
+            yield from _parts(key, item, listed=True)
+
+
 def _last_word(key: str) -> str:
     return key.replace(" ", "_").rpartition("_")[2].lower()
 
 
-def _has_dice(row: Row) -> bool:
-    return any(isinstance(part, dict) for part in row[1])
+def _has_dice(part: Row | Part) -> bool:
+    return isinstance(part, dict) or (not isinstance(part, str) and any(map(_has_dice, part)))

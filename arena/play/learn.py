@@ -30,7 +30,7 @@ from arena.support.resources import LEARNED, PACKAGE, shipped_folder
 ROUNDS = 100
 _LAYERS = (64, 32)
 _SAMPLE = 4000  # positions, from which the inputs are chosen
-_TRAINING = 0.8  # This share of the time goes to training, and the rest to the test games.
+_TRAINING = 0.85  # This share of the time goes to training, and the rest to the test games.
 _JUDGE_ROUNDS = 30  # If a game hides nothing, the other rounds train the player.
 _FEWEST_TEST_GAMES, _MOST_TEST_GAMES = 30, 2000
 _SLIPS = 0.1  # In a test game, this share of one seat's actions is random.

@@ -9,7 +9,11 @@
     return made;
   }
 
-  function drawPart(part, seat, isNew) {
+  const drawParts = (parts, old, seat) => parts.map((part, place) => [drawPart(part, old?.[place], seat), " "]);
+
+  function drawPart(part, old, seat) {
+    if (Array.isArray(part)) return element("span", "group", drawParts(part, old, seat));
+    const isNew = !same(part, old);
     if (typeof part === "string") return element(isNew ? "mark" : "span", "", part);
     const label = part.die === null ? "a hidden die" : `a die showing ${part.die}`;
     return element(isNew ? "mark" : "span", "face", svg("svg", { viewBox: "0 0 100 100", role: "img", "aria-label": label },
@@ -21,7 +25,7 @@
     const old = new Map(before ?? rows);
     return rows.length > 0 && element("dl", "", rows.map(([label, parts]) => element("div", "",
       element("dt", "", label),
-      element("dd", "", parts.map((part, place) => [drawPart(part, seat, !same(part, old.get(label)?.[place])), " "])))));
+      element("dd", "", drawParts(parts, old.get(label), seat)))));
   }
 
   /** Draw a game's own text picture, and mark the characters that changed. */
@@ -42,12 +46,19 @@
       .plain dl { display: flex; flex-wrap: wrap; justify-content: center; gap: 0.375rem 1.75rem; margin: 0; text-align: center; }
       .plain dt { color: var(--muted); font-size: 0.8125rem; }
       .plain dd { margin: 0; font-size: 1.375rem; font-weight: 600; overflow-wrap: anywhere; }
-      .plain dd > * { padding: 0 0.2rem; border-radius: 6px; }
-      .plain dd > .face { display: inline-block; padding: 0.2rem; vertical-align: middle; }
+      .plain dd :is(span, mark) { padding: 0 0.2rem; border-radius: 6px; }
+      .plain dd :is(.face, .group) { display: inline-block; padding: 0.2rem; vertical-align: middle; }
+      .plain .group { min-width: 1em; min-height: 1.5em; margin: 0.1rem 0; border: 1px solid var(--muted); }
       .plain svg { display: block; width: 2.25rem; }
       .plain .unowned .die { --seat: var(--ink); --on-seat: var(--card); }
       .plain pre { width: fit-content; margin: 0 auto; font: 1rem/1.15 var(--mono); }
-      .plain mark { background: var(--gold); color: #1f2622; }`,
+      .plain mark { background: var(--gold); color: #1f2622; }
+      @media (max-width: 40rem) {
+        .plain dl { column-gap: 1rem; }
+        .plain dd { font-size: 1rem; }
+        .plain dd :is(.face, .group) { padding: 0.1rem; }
+        .plain svg { width: 1.5rem; }
+      }`,
     status: ({ state }, seat) => state.to_move !== seat ? "" : state.phase === "move" ? "to move" : `to move (${state.phase})`,
     draw({ state, previous }) {
       const before = previous?.state;

@@ -32,3 +32,9 @@ def test_a_games_own_picture_is_shown_with_the_dice_of_its_events():
     shown = laid_out({}, {"pot": 5}, [{"seat": 1, "face": 5}], picture=lambda self, view: "a map")
     assert (shown["picture"], shown["middle"]) == ("a map", [])
     assert shown["seats"] == [[], [("face", [{"die": 5}])]]
+
+
+def test_an_inner_list_is_a_group_so_that_a_change_in_one_leaves_the_others_in_place():
+    shown = laid_out({}, {"dice": [[4, 4], [], [2]]}, [{"seat": 1, "face": 5}])
+    assert shown["middle"] == [("dice", [[{"die": 4}, {"die": 4}], [], [{"die": 2}]])]
+    assert shown["seats"] == [[], []]

@@ -80,6 +80,7 @@ def test_a_model_is_kept_only_if_it_beats_the_one_in_use(tmp_path, monkeypatch):
 @pytest.mark.parametrize("command", ["match", "tournament"])
 def test_master_is_refused_under_rules_that_it_has_not_learned(arena, command):
     install_bare_pig(arena)
+    assert "--learn pig" in arena(command, "master", "random", "--game", "pig", status=1).stderr
     give_sample(arena.folder / "results")
     refusal = arena(command, "master", "random", "--game", "pig", status=1).stderr
     assert "master has not learned these rules" in refusal and "Dice commitment" not in refusal
