@@ -10,7 +10,7 @@ def learn_evaluator(workspace: Workspace, game: Game, seconds: int, ship: bool, 
     """Learn an evaluator, report its saving, and write it into the plug-in if asked to."""
     if ship:
         learn.require_plugin(game)
-    with output.progress(f"Learning {game.name}", learn.ROUNDS, unit="rounds") as bar:
+    with output.progress(f"Learning {game.name}", learn.rounds_in(seconds), unit="rounds") as bar:
         learned = learn.learn(workspace, game, seconds, bar.advance)
     if not as_json:
         _say(learned, game.name)

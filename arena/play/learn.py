@@ -27,11 +27,10 @@ from arena.store.workspace import Workspace
 from arena.support.files import write_whole
 from arena.support.resources import LEARNED, PACKAGE, shipped_folder
 
-ROUNDS = 100
 _LAYERS = (64, 32)
 _SAMPLE = 4000  # positions, from which the inputs are chosen
 _TRAINING = 0.85  # This share of the time goes to training, and the rest to the test games.
-_JUDGE_ROUNDS = 30  # If a game hides nothing, the other rounds train the player.
+_JUDGING = 0.3  # If a game hides nothing, this share of the rounds trains the judge, and the rest the player.
 _FEWEST_TEST_GAMES, _MOST_TEST_GAMES = 30, 2000
 _SLIPS = 0.1  # In a test game, this share of one seat's actions is random.
 _LEAST_GAIN = 1.1  # A smaller gain in the saving does not pay for an evaluator's time.
@@ -48,11 +47,16 @@ class Learned(NamedTuple):
     path: Path | None  # None if the evaluator was not kept
 
 
-def learn(workspace: Workspace, game: Game, seconds: float, advance: Callable[[int], None]) -> Learned:
-    """Learn an evaluator in about this many seconds. `advance` is called after each of the `ROUNDS`."""
+def rounds_in(seconds: int) -> int:
+    """Return the number of training rounds. They stay short, as the latest 30 are kept in memory."""
+    return max(2 * seconds, 100)
+
+
+def learn(workspace: Workspace, game: Game, seconds: int, advance: Callable[[int], None]) -> Learned:
+    """Learn an evaluator in about this many seconds. `advance` is called after each round."""
     began, policy = time.monotonic(), _greedy(game)
     earlier = learned_model(game, workspace.folder)
-    models = [model.to_bytes() for model in _trained(game, policy, began + _TRAINING * seconds, advance)]
+    models = [model.to_bytes() for model in _trained(game, policy, seconds, advance)]
 
     tests = []  # for each game, its outcome by each model
     for played in islice(_games(game, policy, Random()), _MOST_TEST_GAMES):
@@ -82,12 +86,12 @@ def ship(workspace: Workspace, game: Game) -> Path:
     return path
 
 
-def _trained(game: Game, policy: Policy, deadline: float, advance: Callable[[int], None]) -> list[Model]:
+def _trained(game: Game, policy: Policy, seconds: int, advance: Callable[[int], None]) -> list[Model]:
     """Return a model with a judge of a policy's games and, if nothing is hidden, one that looks ahead."""
-    rng = np.random.default_rng()
+    rng, deadline, total = np.random.default_rng(), time.monotonic() + _TRAINING * seconds, rounds_in(seconds)
     positions = ((rules, state) for rules, path in _games(game, policy, Random()) for state in path)
     inputs = Inputs.fitted(sample := list(islice(positions, _SAMPLE)))
-    ends = iter(np.linspace(time.monotonic(), deadline, ROUNDS + 1)[1:])
+    ends = iter(np.linspace(time.monotonic(), deadline, total + 1)[1:])
 
     def fit(network: Network, chooser: Policy | None, rounds: int) -> None:
         """Train a network on a policy's games, or on its own. The first round only measures their speed."""
@@ -109,10 +113,10 @@ def _trained(game: Game, policy: Policy, deadline: float, advance: Callable[[int
     judge = Network.untrained([len(inputs.means), *_LAYERS], rng)
     # A network chooses from the whole state, so it cannot learn from its own play if anything is hidden.
     if any(rules.view(state, seat) != state for rules, state in sample for seat in (0, 1)):
-        fit(judge, policy, ROUNDS)
+        fit(judge, policy, total)
         return [Model(game.options, inputs, judge, judge)]
-    fit(judge, policy, _JUDGE_ROUNDS)
-    fit(player := deepcopy(judge), None, ROUNDS - _JUDGE_ROUNDS)
+    fit(judge, policy, judging := round(_JUDGING * total))
+    fit(player := deepcopy(judge), None, total - judging)
     return [Model(game.options, inputs, player, judge), Model(game.options, inputs, player, None)]
 
 

@@ -97,9 +97,8 @@ class Search:
             while self._steps < self._most_steps * finished / rounds:
                 state, number = self._game.sample(turn.state, turn.rng), number + 1
                 for tried, index in enumerate(left):
-                    if (
-                        number == 1 and tried > 1 and self._steps > self._most_steps
-                    ) or process_time() > deadline:
+                    is_spent = number == 1 and tried > 1 and self._steps > self._most_steps  # on first trials
+                    if is_spent or process_time() > deadline:
                         return turn.legal[max(left[:tried] or left, key=totals.__getitem__)]
                     totals[index] += self._trial(state, turn.legal[index], number)
             left = sorted(left, key=totals.__getitem__, reverse=True)[: ceil(len(left) / 2)]
@@ -132,10 +131,10 @@ class Search:
         count = min(len(legal), ceil(self._most_steps / STEPS_PER_REPLY))
         actions = [legal[int((draw + place / count) % 1 * len(legal))] for place in range(count)]
         afters = [self._game.apply(state, action)[0] for action in actions]
+        if count == 1:
+            return afters[0]
         self._steps += 2 * (count - 1)
-        return (
-            max(afters, key=lambda after: self._chance(after, state["to_move"])) if count > 1 else afters[0]
-        )
+        return max(afters, key=lambda after: self._chance(after, state["to_move"]))
 
     def _chance(self, state: State, seat: int) -> float:
         game = self._game
@@ -156,7 +155,7 @@ def decide(turn: Turn) -> Action:
         return turn.rng.choice(turn.legal)
     game, began = turn.game, process_time()
     if (key := (type(game), state_key(game.options))) not in regressions:
-        games = random_games(type(game)(game.options), began + turn.bank_ms / 1000 / 3)
+        games = random_games(type(game)(game.options), began + turn.bank_ms / 1000 / 2)
         regressions[key] = Regression(list(games))
     return Search(turn, regressions[key]).best_action(began + (turn.move_ms + turn.bank_ms) / 1000 / 2)
 
