@@ -19,7 +19,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -45,6 +45,8 @@ _POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those tha
 _READ_LATER = ("ARENA_", "BROWSER", "PATH", "PYTEST_", "TMPDIR")
 if "PYTHONPATH" not in os.environ:
     _READ_LATER += ("PYTHONPATH",)  # A fork can add to the server's path, but cannot take from it.
+# These commands seldom start a worker, so none is kept ready for them.
+_WORK_ALONE = "backup bots competitor export history leaderboard new publish replay standings verify"
 _LONGEST_MESSAGE = 1 << 20
 _PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
 
@@ -71,8 +73,7 @@ class WarmCommand(Command):
     """
 
     def __init__(self, words, spare_workers=None, **popen):
-        # Each of a server's jobs starts new workers whenever it wakes.
-        self._spare_workers = spare_workers or (16 if "serve" in words else 2)
+        self._spare_workers = spare_workers or _usual_workers(*words[2:4])
         super().__init__(words, **popen)
 
     def _execute_child(self, *arguments):
@@ -103,6 +104,12 @@ class WarmCommand(Command):
         return self.returncode
 
 
+def _usual_workers(module, command=""):
+    if command == "serve":
+        return 16  # Each of its jobs starts new workers whenever it wakes.
+    return 0 if module == "arena" and command in _WORK_ALONE.split() else 2
+
+
 def _socket_pair():
     return socket.socketpair(type=socket.SOCK_SEQPACKET)
 
@@ -121,7 +128,7 @@ def _server(env, imports):
 def _warm_up(shared_folder, imports):
     """Do all that every command would do alike: imports, compiling templates and loading tables."""
     import arena.cli
-    from arena.games.registry import find_game, game_names
+    from arena.games.registry import find_game
     from arena.site.render import caching_templates, environment
     from tests import ladder_switch, shared_work
 
@@ -141,8 +148,20 @@ def _warm_up(shared_folder, imports):
     shared_work.skip_sandbox_trials(shared_folder)
     for rules in ({}, {"hq": 1}, {"hq": 2}):
         find_game("battle")(rules).evaluator()
-    game_names()
+    _rehearse()
     gc.freeze()
+
+
+def _rehearse():
+    """Store and publish a small tournament, to fill the caches that libraries fill on their first use."""
+    from arena.site import publish
+    from arena.store.workspace import Workspace
+    from tests.generated import Generator
+
+    with tempfile.TemporaryDirectory() as folder, closing(Workspace(Path(folder))) as workspace:
+        generator = Generator(workspace, options={"hq": 2}, luck=True)
+        generator.tournament(generator.bots(2), games=4)
+        publish(workspace)
 
 
 def _serve():
