@@ -26,17 +26,18 @@ from arena.learning.network import Array, Backward, Inputs, Network, Weights
 from arena.learning.search import best_children, chosen_children, for_seat
 from arena.learning.training import Ply, Schedule, train
 
-SCHEDULE = Schedule(rounds=264, steps=120, batch=256, memory=16, rate=0.004, lambdas=(0.8, 0.6))
+SCHEDULE = Schedule(rounds=312, steps=140, batch=256, memory=24, rate=0.003, lambdas=(0.8, 0.6))
 WIDTH, DENSE = 48, (64, 32)  # of each hexagon's vector, and of the dense layers
 SIZES = (18, 10, 18, 18, 26, 18, 14, 18, 8, 18, 18, 36)  # of the fields, round by round
-HEXAGONS = 3600  # in all of a round's fields together
+HEXAGONS = 2160  # in all of a round's fields together
+FIGHTS = 2  # on each filled board, since a fight is harder to learn than the placing
 PLACEMENTS, ATTACKS = 12, 4  # about how many are tried in each position
 EXPLORE = 0.05  # the share of attacks that are made at random
 
 # A spoke is a hexagon and one neighbour. In training, a wedge's vector is a part of its own plus a part for
 # each of its two spokes, so that rare wedges learn from common ones.
 SPOKES = np.eye(CELLS, dtype=np.float32)[PAIRS, :].sum(1)  # by pair of neighbours: how often it has each cell
-OWN_SHARE = 0.25
+OWN_SHARE, SPOKE_SHARE = 0.5, 2
 
 
 class SelfPlay:
@@ -46,7 +47,8 @@ class SelfPlay:
         self.network, self.rng = network, rng
         self.search = AttackSearch(lambda boards: network.chances(fighting_inputs(boards)))
         self.games = np.arange(HEXAGONS // hexes)
-        fields = Fields([draw_field(hexes, lambda n: int(rng.random() * n)) for _ in self.games])
+        maps = [draw_field(hexes, lambda n: int(rng.random() * n)) for _ in self.games]
+        fields = Fields(maps * FIGHTS)  # a fight is known by the number of its field
         self.empty = Boards(fields, self.games, np.zeros((len(self.games), hexes), np.int8))
         self.hands = deal(len(self.games), hexes, rng)
         self.plies: list[Ply] = []
@@ -55,6 +57,8 @@ class SelfPlay:
         # Some sides place a few dice at random, or all, and some place their highest dice as most bots do.
         careless = self.rng.choice([0, 0.1, 1], (2, len(self.games)), p=[0.5, 0.35, 0.15])
         boards, seat = self.place(careless, highest_only=self.rng.random(careless.shape) < 0.3)
+        pips, seat = np.tile(boards.pips, (FIGHTS, 1)), np.tile(seat, FIGHTS)
+        boards = Boards(boards.fields, np.arange(len(pips)), pips)
         while len(boards):
             boards, seat = self.fight(boards, seat)
         return self.plies
@@ -146,7 +150,7 @@ def untrained_network(rng: np.random.Generator) -> Network:
 def without_spokes(weights: Weights) -> Weights:
     """Return the weights as the evaluator needs them, with the spokes added into the wedges."""
     kept = {name: array for name, array in weights.items() if name != "spokes"}
-    return kept | {"wedges": OWN_SHARE * weights["wedges"] + SPOKES @ weights["spokes"]}
+    return kept | {"wedges": OWN_SHARE * weights["wedges"] + SPOKE_SHARE * SPOKES @ weights["spokes"]}
 
 
 def encode_with_spokes(weights: Weights, inputs: Inputs) -> tuple[Array, Backward]:
@@ -156,15 +160,18 @@ def encode_with_spokes(weights: Weights, inputs: Inputs) -> tuple[Array, Backwar
         gradients = backward(slope)
         return gradients | {
             "wedges": OWN_SHARE * gradients["wedges"],
-            "spokes": SPOKES.T @ gradients["wedges"],
+            "spokes": SPOKE_SHARE * SPOKES.T @ gradients["wedges"],
         }
 
     return encoded, backward_to_spokes
 
 
 def fit_deal(network: Network, rng: np.random.Generator) -> Array:
-    """Return the weights of `HandChances`, by logistic regression on boards filled by self-play."""
-    plays, chances = [SelfPlay(network, 18, rng) for _ in range(8)], []
+    """Return the weights of `HandChances`, by logistic regression on boards filled by self-play.
+
+    Both sides place their highest dice, as most bots do.
+    """
+    plays, chances = [SelfPlay(network, 18, rng) for _ in range(16)], []
     for play in plays:
         sides = 2, len(play.games)
         boards, opener = play.place(careless=np.zeros(sides), highest_only=np.ones(sides, bool))
@@ -189,8 +196,14 @@ def trained(rounds: int, seed: int) -> Network:
 
     learner = untrained_network(rng)
     show_progress(train(learner, play_round, SCHEDULE._replace(rounds=rounds), rng))
-    network = Network(without_spokes(learner.weights), encode)
-    network.weights["deal"] = fit_deal(network, rng)
+    return with_deal(without_spokes(learner.weights), seed)
+
+
+def with_deal(weights: Weights, seed: int) -> Network:
+    """Return the network as it will be saved, in half precision, with the deal's formula fitted to it."""
+    rounded = {name: array.astype(np.float16).astype(np.float32) for name, array in weights.items()}
+    network = Network(rounded, encode)
+    network.weights["deal"] = fit_deal(network, np.random.default_rng(seed))
     return network
 
 

@@ -27,7 +27,7 @@ class DicelandEvaluator(SearchingEvaluator):
     With `replies`, it also searches that many of the next turn's attacks, which is many times slower.
     """
 
-    version = 2
+    version = 3
     strength = (
         "The judge is a small network trained by self-play, which looks to the end of the turn: "
         "it beats the expert house bot, but a cost of a few points may be its own error."

@@ -1,8 +1,8 @@
 """How Diceland's network reads a board. It gives the chance of the player who attacks next.
 
-1. Each hexagon adds up a learned vector for each of its six *wedges*. A wedge is the hexagon and two of
-   its neighbours that touch each other, which is where a combined attack happens.
-2. Twice over, each hexagon mixes its vector with the sum of its neighbours' vectors.
+1. Each hexagon takes the maximum of six learned vectors, one for each of its *wedges*. A wedge is the
+   hexagon and two of its neighbours that touch each other, which is where a combined attack happens.
+2. Three times over, each hexagon mixes its vector with the sum of its neighbours' vectors.
 3. The sum and the maximum over all hexagons go to the dense layers, with some totals for the whole board.
 
 While dice are being placed, the next attacker is whoever would open if both kept their lowest two dice.
@@ -22,7 +22,7 @@ CELLS = 16
 PAIRS = list(combinations_with_replacement(range(CELLS), 2))  # a wedge's two neighbours, in either order
 _PAIR = np.array([PAIRS.index((min(a, b), max(a, b))) for a in range(CELLS) for b in range(CELLS)], np.int16)
 
-MIXINGS = ("mixing0", "mixing1")  # the names of the weights of step 2
+MIXINGS = ("mixing0", "mixing1", "mixing2")  # the names of the weights of step 2
 TOTALS = 24  # the columns of `_totals`, and then those that `placing_inputs` adds
 
 
@@ -90,7 +90,7 @@ def encode(weights: Weights, inputs: Inputs) -> tuple[Array, Backward]:
     table = weights["wedges"].reshape(-1, width)
     first = table.take(wedges[:, 0], 0)
     for side in range(1, 6):
-        first += table.take(wedges[:, side], 0)
+        np.maximum(first, table.take(wedges[:, side], 0), out=first)
     zero = np.zeros_like(first[0])  # numpy compares with an array several times faster than with a scalar
     layers, additions = [np.maximum(first, zero, out=first)], []
     for name in MIXINGS:
@@ -104,26 +104,27 @@ def encode(weights: Weights, inputs: Inputs) -> tuple[Array, Backward]:
     def backward(slope: Array) -> Weights:
         gradients = {}
         of_sum, of_highest = slope[:, None, :width] * scale[:, None], slope[:, None, width : 2 * width]
-        slope = of_sum + of_highest * (layers[-1] == highest[:, None])
+        ties = (by_hexagon == highest).sum(0, dtype=slope.dtype)
+        slope = of_sum + of_highest / ties[:, None] * (layers[-1] == highest[:, None])
         for depth, name in reversed(list(enumerate(MIXINGS))):
             own = slope * (additions[depth] > 0)
             passed_on, before = touching @ own, layers[depth].reshape(-1, width).T
             gradients[name] = np.vstack([before @ each.reshape(-1, width) for each in (own, passed_on)])
             slope += own @ weights[name][:width].T.copy() + passed_on @ weights[name][width:].T.copy()
         slope *= layers[0] > 0
-        return gradients | {"wedges": _wedge_gradients(wedges, slope).reshape(weights["wedges"].shape)}
+        gradients["wedges"] = _wedge_gradients(table, wedges, first, slope).reshape(weights["wedges"].shape)
+        return gradients
 
     return np.concatenate([by_hexagon.sum(0) * scale, highest, totals], 1), backward
 
 
-def _wedge_gradients(wedges: Array, slope: Array) -> Array:
-    """Return the gradient of each wedge's learned vector, summed over the hexagons that have that wedge.
+def _wedge_gradients(table: Array, wedges: Array, maxima: Array, slope: Array) -> Array:
+    """Return the gradient of `table`, which holds a learned vector for each kind of wedge.
 
-    A wedge is what stands on a hexagon and on two of its neighbours that touch each other.
+    Each of a hexagon's `maxima` passes its slope to the one wedge that it came from.
     """
-    kinds, rows = wedges.swapaxes(1, 2).ravel(), slope.reshape(-1, slope.shape[-1])
-    order = kinds.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(kinds[order], prepend=-1))
-    sums = np.zeros((CELLS * len(PAIRS), rows.shape[1]), slope.dtype)
-    sums[kinds[order[starts]]] = np.add.reduceat(rows.take(order // 6, 0), starts)
-    return sums
+    sources = np.zeros(maxima.shape, wedges.dtype)  # the kind of wedge behind each maximum
+    for kinds in wedges.swapaxes(0, 1):
+        np.maximum(sources, kinds[..., None] * (table.take(kinds, 0) == maxima), out=sources)
+    places = sources.astype(int) * table.shape[1] + np.arange(table.shape[1])
+    return np.bincount(places.ravel(), slope.ravel(), table.size).astype(slope.dtype)
