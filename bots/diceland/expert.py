@@ -19,11 +19,11 @@ Duel = tuple[int, int]  # what stands on the attacker's hexagon and on the targe
 # It counts work and never reads the clock, so that a seed replays on any machine.
 WORK = 300  # positions that the search may visit for one decision
 FULL_MS = 50  # with less time for a move, it does less work
-ATTACKS, REPLIES = 5, 2  # the attacks that it tries in this turn, and in each later one
+ATTACKS, REPLIES = 6, 2  # the attacks that it tries in this turn, and in each later one
 DEPTHS = (1, 2, 3)  # in turns
 CLOSE = 0.05  # it looks a turn deeper only if its two best actions are this close in value
 DECIDED = 0.9  # and only if the game is less one-sided than this
-GROWTH = 3  # a turn deeper takes about this many times the work, for each die on the field
+GROWTH = 2  # a turn deeper takes about this many times the work, for each die on the field
 ROLLS = range(1, 7)
 SIDES = {pips: (pips > 0) - (pips < 0) for pips in range(-6, 7)}
 

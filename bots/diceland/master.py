@@ -22,7 +22,9 @@ from arena.learning.search import chances_after
 
 FULL_MS = 100  # with less time for a move, it looks no deeper than its own turn
 HEXAGONS_PER_MS = 15  # it judges only so many actions, times the field's size, for each millisecond allowed
-CLOSE, FINALISTS = 0.02, 3  # up to so many actions get a deeper look, if they are this close to the best
+CLOSE = 0.02  # an action gets a deeper look if it is this close to the best
+FINALISTS = {"place": 8, "attack": 3, "choose": 3, "move": 3}  # the most actions that get one
+CARELESS = 0.3  # how often it expects the enemy to place on a random hexagon
 REPLIES = 3  # the enemy attacks that the deeper look searches
 OPENING = 3  # the pips that it will give up so as to attack first
 
@@ -39,14 +41,30 @@ def decide(turn: Turn) -> Action:
         actions = sorted(actions, key=lambda action: promise(state, action), reverse=True)[:most]
     quick, deep = evaluators(turn.game)
     chances = chances_after(quick, state, actions)
-    finalists = [
-        at for at in np.argsort(-chances, kind="stable")[:FINALISTS] if chances[at] > chances.max() - CLOSE
-    ]
+    ranked = np.argsort(-chances, kind="stable")[: FINALISTS[state["phase"]]]
+    finalists = [at for at in ranked if chances[at] > chances.max() - CLOSE]
     is_decided = not CLOSE < chances.max() < 1 - CLOSE
-    if len(finalists) == 1 or is_decided or state["phase"] == "place" or turn.move_ms < FULL_MS:
+    if len(finalists) == 1 or is_decided or turn.move_ms < FULL_MS:
         return actions[finalists[0]]
-    deeper = chances_after(deep, state, [actions[at] for at in finalists])
+    if state["phase"] == "place":
+        deeper = np.array([after_placed_reply(quick, state, actions[at]) for at in finalists])
+    else:
+        deeper = chances_after(deep, state, [actions[at] for at in finalists])
     return actions[finalists[(chances[finalists] + 2 * deeper).argmax()]]
+
+
+def after_placed_reply(evaluator: DicelandEvaluator, state: State, action: Action) -> float:
+    """Return the mover's chance after a placement, and after the enemy has then placed its highest die.
+
+    The enemy may miss the best hexagon, so the mean over all of them counts for a share.
+    """
+    after = evaluator.game.after(state, action)
+    if after["phase"] != "place":
+        return float(chances_after(evaluator, state, [action])[0])
+    highest = after["hands"][after["to_move"]][0]
+    replies = [reply for reply in evaluator.game.legal(after) if reply["place"] == highest]
+    chances = 1 - chances_after(evaluator, after, replies)
+    return float(CARELESS * chances.mean() + (1 - CARELESS) * chances.min())
 
 
 def planned_hand(state: State, seat: int) -> list[int] | None:

@@ -144,6 +144,17 @@ def test_master_pays_up_to_three_pips_to_attack_first(first, theirs, kept):
     assert MASTER["planned_hand"](state | {"pips": [4, 0]}, 0) is None
 
 
+def test_master_rates_a_placement_between_the_enemys_best_reply_and_its_mean_one():
+    game, path = played({"hexes": 8}, 0)
+    judge, placings = game.evaluator(), decisions(path, "place")
+    for state in placings[:2]:  # one for each seat
+        action = game.legal(state)[0]
+        after = game.after(state, action)
+        replies = judge.action_values([after])[0][: after["owner"].count(None)]  # those of the highest die
+        ours = [1 - chance if state["to_move"] else chance for chance in replies]
+        assert min(ours) < MASTER["after_placed_reply"](judge, state, action) < mean(ours)
+
+
 def test_house_bots_fit_a_tight_clock_on_the_largest_field(arena):
     arena.env["ARENA_LIBRARIES"] = ""
     rules = "--game", "diceland", "--rule", "hexes=36", "--move-ms", 10, "--bank-ms", 20
