@@ -3,6 +3,8 @@
 from collections import defaultdict
 from itertools import combinations, pairwise
 
+from msgspec.structs import replace
+
 from arena.games import find_game
 from arena.reports import leaderboard
 from arena.reports.leaderboard import RatedBot
@@ -45,6 +47,10 @@ class Field:
         """Return a bot's score in rated games against another, from one seat or from both."""
         first, second = self._seated.get((bot, other), _UNPLAYED), self._seated.get((other, bot), _UNPLAYED)
         return first + second.swapped() if seat is None else second.swapped() if seat else first
+
+    def with_form(self, bot: int, other: int, score: Score) -> Score:
+        """Return a score from some of two bots' games, with the allowance for form that all of them show."""
+        return replace(score, design_effect=self.score(bot, other).design_effect)
 
     def opponents(self, row: RatedBot, most: int) -> list[RatedBot]:
         """Return up to `most` rows that this row's bot has played, nearest in the ranking first."""

@@ -206,7 +206,7 @@ def _write_tournament_pairings(
             "tournament-pairing.html",
             field=field,
             pair=(one, other),
-            seats=seats,
+            seats=[field.with_form(one.id, other.id, score) for score in seats],
             watch=watch,
             summary=summary,
         )

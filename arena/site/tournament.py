@@ -59,7 +59,8 @@ class TournamentPage:
         self.rounds = list(enumerate(stages[: len(stages) - len(self.bracket)], 1))[-MOST_ROUNDS:]
         self._scores: dict[tuple[int, int], Score] = {}
         for side in sides(results):
-            self._scores[side.pair] = self.score(*side.pair) + side.score
+            total = self.score(*side.pair) + side.score
+            self._scores[side.pair] = field.with_form(ids[side.first], ids[side.second], total)
         self._order = [standing.entrant for standing in self.standings]
         shown = self._pairs_shown()
         self.pairings = {

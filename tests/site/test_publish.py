@@ -1,10 +1,12 @@
 """Putting a new site in the old one's place."""
 
+import re
 import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -197,3 +199,23 @@ def test_a_new_title_reaches_every_page_with_a_header(workspace):
     headed = [path for path in texts if 'class="brand"' in (workspace.site / path).read_text()]
     assert any(path.startswith("replays/") for path in headed)
     assert [path for path in headed if "<i>League" not in texts[path]] == []
+
+
+def test_a_tournaments_pages_allow_for_form_as_the_leaderboards_do(tmp_path, monkeypatch):
+    with closing(Workspace(tmp_path)) as workspace:
+        generator, played = Generator(workspace, options={"hq": 1}), count()
+        moody, steady, record = generator.bot("moody"), generator.bot("steady"), generator._record
+
+        def by_mood(key, seated):  # It wins five series of 20 games, and loses three.
+            generator.skills[moody.id] = 100 if next(played) < 100 else -100
+            return record(key, seated)
+
+        monkeypatch.setattr(generator, "_record", by_mood)
+        generator.tournament([moody, steady], games=160, series_games=20)
+        publish(workspace)
+    pages = crawl(workspace.site)
+    overall, in_tournament = (
+        re.search(r"interval for moody: (\d+)% to (\d+)%", pages[f"pairings/{name}.html"]).groups()
+        for name in ("1-1-2", "t1-0-1")
+    )
+    assert in_tournament == overall and int(overall[0]) < 45
