@@ -206,7 +206,7 @@ def mistakes(game, games=20, suspects=200):
 
 
 def stronger(game, games=100, suspects=40):
-    """Show that the searcher is stronger than `master`, and check a sample of what a review says of it."""
+    """Print the scores of `master` and the searcher, and check a sample of the searcher's suspects."""
     expert = house(game, "expert")
     for title, bot in (("master", house(game, "master")), ("master with more search", searcher(game))):
         played = list(games_of(game, bot, expert, games))

@@ -48,7 +48,8 @@ WEAKER = """
 def decide(turn, carefully=decide):
     return turn.rng.choice(turn.legal) if turn.rng.random() < {} else carefully(turn)
 """
-SLIPS = {"battle": 0.02, "diceland": 0.05, "dinos": 0.07}
+SLIPS = {"battle": 0.02, "diceland": 0.05, "dinos": 0.1}
+RELEASED_SLIPS = SLIPS | {"dinos": 0.07}  # that release's `expert` played longer games
 
 
 class Sizes(NamedTuple):
@@ -157,7 +158,8 @@ class Bench:
         """Each repeat has a seed of its own."""
         arena, folder = self.release if released else self.arena, self.new_folder()
         body, start, rest = (arena.source / "bots" / game / "expert.py").read_text().rpartition("if __name__")
-        (folder / "weaker.py").write_text(body + WEAKER.format(SLIPS[game]) + start + rest)
+        slips = (RELEASED_SLIPS if released else SLIPS)[game]
+        (folder / "weaker.py").write_text(body + WEAKER.format(slips) + start + rest)
         command = ["compare", "weaker.py", "expert", "--game", game, "--seed", repeat + 1]
         report, took = arena.report(folder, *command, cores=2)
         if report["verdict"] != "worse":
