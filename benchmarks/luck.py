@@ -68,13 +68,16 @@ def _verdicts(results, luck, runs=100):
 
 
 def _games_to_a_verdict(outcomes, rng):
-    """Simulate one comparison. Each batch is a round of 200 games, and 48 of them played again."""
-    test, games = SequentialTest(), 0
+    """Simulate one comparison. Rounds of 200 games take turns with 48 of them played again."""
+    test, games, batch = SequentialTest(), 0, 0
     while test.verdict(0.02).verdict == "undecided" and games < 20_000:
-        drawn = rng.choice(outcomes, 100).tolist()
-        test.add_round(drawn)
-        test.add_singles(drawn[:48], repeated=True)
-        games += 248
+        if batch % 2 == 0:
+            test.add_round(drawn := rng.choice(outcomes, 100).tolist())
+            games += 200
+        if batch % 2 or batch == 0:
+            test.add_singles(drawn[:48], repeated=True)
+            games += 48
+        batch += 1
     return games
 
 

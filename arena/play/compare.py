@@ -64,12 +64,15 @@ class _Plan(NamedTuple):
         """Yield batches of games without end, mixing full-length series and single games.
 
         The mix follows `behaviour`, which is what the test has seen of how the bots repeat their moves.
-        "repeatable" gets both in every batch, "varying" mostly single games, and any other only series. The
-        batches are numbered from `first`, and a batch's number chooses its dice.
+        "repeatable" takes turns between a round and single games that repeat some of it, "varying" gets
+        mostly single games, and any other only series. The batches are numbered from `first`, and a batch's
+        number chooses its dice.
         """
         for number in count(first):
-            if behaviour == "repeatable":  # the single games repeat some of the round's
-                yield _Batch(self._round(number), self._singles(number))
+            if number == 0:
+                yield _Batch(self._round(0), self._singles(0))
+            elif behaviour == "repeatable" and number % 2 and self._singles(0):
+                yield _Batch([], self._singles(number - 1, earlier=1))
             elif behaviour == "varying" and number % (_SINGLES_IF_VARYING + 1):
                 yield _Batch([], self._singles(number))
             else:
@@ -82,8 +85,11 @@ class _Plan(NamedTuple):
             for bot in self.subjects
         ]
 
-    def _singles(self, number: int) -> list[Deal]:
-        """Return a batch's one-game deals, spread over the rivals, the seats and the places in a series."""
+    def _singles(self, number: int, earlier: int = 0) -> list[Deal]:
+        """Return one-game deals on a batch's dice, spread over the rivals, the seats and a series' places.
+
+        `earlier` moves each that many places towards the start, which gives other games of the same series.
+        """
         seatings = [(place, seat) for place in range(len(self.rivals)) for seat in (0, 1)]
         wanted = _SINGLES * min(self.length, SERIES_GAMES) // SERIES_GAMES
         # Every rival and seat gets as many games. If too few are wanted, each gets one, given enough places.
@@ -95,7 +101,7 @@ class _Plan(NamedTuple):
                 dice=f"{number}/{place}",
                 games=1,
                 seats=(seat,),
-                first_game=self.length - 1 - at * self.length // len(seatings),
+                first_game=(-1 - earlier - at * self.length // len(seatings)) % self.length,
             )
             for at, (place, seat) in enumerate(seatings)
             for bot in self.subjects
@@ -187,6 +193,7 @@ class _Tally:
         self._finished = self._expected_games = 0
         self._batch = _Batch([], [])
         self._played: list[list[Side]] = []  # the deals of that batch that have ended
+        self._last_round: list[list[Side]] = []
 
     def begin(self, batch: _Batch) -> None:
         """Start on a batch, and estimate how many such batches a verdict will take."""
@@ -211,11 +218,14 @@ class _Tally:
         subjects = len(self._plan.subjects)
         long, singles = self._played[: len(self._batch.long)], self._played[len(self._batch.long) :]
         if long:
+            self._last_round = long
             self.test.add_round(mean_outcomes(self._for_the_new_bot(long)))
         if singles:
             same_dice = (singles[at : at + subjects] for at in range(0, len(singles), subjects))
             outcomes = [mean_outcomes(self._for_the_new_bot(deals))[0] for deals in same_dice]
-            self.test.add_singles(outcomes, repeated=bool(long) and self._repeat(singles, long))
+            self.test.add_singles(
+                outcomes, repeated=self.test.behaviour == "repeatable" and self._repeat(singles)
+            )
         self.batches += 1
         # Forfeits hide a difference, so it takes a narrower interval to call two bots equal.
         self._result = self.test.verdict(self._margin * self._finished_share())
@@ -252,12 +262,12 @@ class _Tally:
             is_old = place % len(self._plan.subjects)
             yield from (Side(played, 1 - seat if is_old else seat) for played, seat in sides)
 
-    def _repeat(self, singles: list[list[Side]], long: list[list[Side]]) -> bool:
-        """Say whether each single game repeated the moves and winner of the series' game with its dice."""
+    def _repeat(self, singles: list[list[Side]]) -> bool:
+        """Say whether each single game repeated the moves and winner of its twin in the last round."""
         subjects = len(self._plan.subjects)
         originals = {
             (place % subjects, played.series.key, seat): played.record.games
-            for place, sides in enumerate(long)
+            for place, sides in enumerate(self._last_round)
             for played, seat in sides
         }
         return all(

@@ -24,7 +24,8 @@ class _Boundary(NamedTuple):
     risk: float  # the chance that luck alone ever crosses it, if it is looked at after every unit
 
 
-# Games are looked at only once in a round, so they cross their boundary far less often than its risk says.
+# The score of the games changes only once in a round, so it crosses its boundary far less often than
+# the risk says.
 _FOR_GAMES, _FOR_ROUNDS = _Boundary(100, 0.1), _Boundary(20, 0.05)
 # If a bot collapses in one process in n, then 3.2 n processes in a row are clean only 4% of the time.
 _CLEAN_PROCESSES = 3.2

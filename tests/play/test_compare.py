@@ -8,7 +8,7 @@ from arena.cli.compare import scores
 from arena.play.compare import Comparison
 from arena.stats.sequential import SequentialTest, Verdict
 from tests.bots import bot
-from tests.simulated import collapses, compared, comparing, leaks, learns, moody, steady
+from tests.simulated import SimulatedPool, collapses, compared, comparing, leaks, learns, moody, steady
 
 TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]
 
@@ -52,6 +52,19 @@ def test_it_expects_the_games_to_a_verdict_and_not_to_the_cap(chance):
         halfway = next(step for step in steps if step.games > steps[-1].games / 2)
         ratios.append(halfway.expected_games / steps[-1].games)
     assert 0.5 < median(ratios) < 2
+
+
+def test_new_processes_repeat_other_games_before_another_round_is_played(monkeypatch):
+    asked, run = [], SimulatedPool.run
+
+    def noted(pool, series, fetch):
+        return run(pool, (asked.append(one) or one for one in series), fetch)
+
+    monkeypatch.setattr(SimulatedPool, "run", noted)
+    end = compared(steady(0.5), 0, max_games=300, margin=0.001)
+    assert (end.games, end.behaviour) == (296, "repeatable")
+    assert len({one.key for one in asked}) == 1
+    assert len({one.first_game for one in asked if one.games == 1}) == 96
 
 
 def test_the_score_so_far_is_known_before_any_interval():
