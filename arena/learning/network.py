@@ -63,10 +63,10 @@ class Network:
         with path.open("wb") as file:
             np.savez(file, **halved)
 
-    def chances(self, inputs: Inputs) -> Array:
-        """Return each position's win chance."""
+    def chances(self, inputs: Inputs, chunk: int = _INPUTS_PER_CHUNK) -> Array:
+        """Return each position's win chance, reading about `chunk` numbers of the first array at a time."""
         log_odds = np.empty(len(inputs[0]))
-        step = max(1, _INPUTS_PER_CHUNK // int(np.prod(inputs[0].shape[1:])))
+        step = max(1, chunk // int(np.prod(inputs[0].shape[1:])))
         for start in range(0, len(log_odds), step):
             rows = slice(start, start + step)
             encoded, _ = self.encoder(self.weights, tuple(array[rows] for array in inputs))

@@ -107,6 +107,15 @@ def test_luck_explains_most_of_a_result():
     assert pvariance(results) > 3 * pvariance(rest)
 
 
+def test_a_rout_is_judged_as_the_network_would_judge_it(monkeypatch):
+    game, path = played({}, 0, [GREEDY, at_random])
+    states = decisions(path, "attack")
+    quick = game.evaluator().values(states)
+    monkeypatch.setattr("arena.games.diceland.evaluator._ROUT", 100)
+    slow = game.evaluator().values(states)
+    assert quick != slow and quick == pytest.approx(slow, abs=0.002)
+
+
 def test_a_mirrored_field_has_the_same_values():
     game, path = played({}, 1)
     mirrored = Diceland({"map": [[r, q] for q, r in game.options["map"]]})

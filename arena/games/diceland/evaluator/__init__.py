@@ -19,6 +19,9 @@ from arena.learning.search import for_seat
 
 WEIGHTS = Path(__file__).with_name("weights.npz")  # written by training/diceland.py
 _KINDS = {"place": "placements", "attack": "attacks", "choose": "choices of throw", "move": "moves"}
+_ROUT = 3  # a lead in pips, over the root of all pips, beyond which the network gives over 99.8%
+_ROUT_SLOPE = 3  # log-odds for each unit of that lead
+_CHUNK = 4096  # with larger arrays, the allocator keeps giving memory back to the system and asking again
 
 
 class DicelandEvaluator(SearchingEvaluator):
@@ -67,7 +70,12 @@ class DicelandEvaluator(SearchingEvaluator):
         return _KINDS[view["phase"]]
 
     def _by_network(self, boards: Boards) -> Array:
-        return self._network.chances(fighting_inputs(boards))
+        """Return the next attacker's chance on each board. A formula judges a rout, which is quicker."""
+        lead = boards.pips.sum(1) / np.sqrt(abs(boards.pips).sum(1))
+        chances: Array = 1 / (1 + np.exp(-_ROUT_SLOPE * lead))
+        if (contested := abs(lead) <= _ROUT).any():
+            chances[contested] = self._network.chances(fighting_inputs(boards[contested]), _CHUNK)
+        return chances
 
     def _by_replies(self, boards: Boards) -> Array:
         return AttackSearch(self._by_network).before_attack(boards, self._replies)
