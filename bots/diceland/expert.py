@@ -199,7 +199,7 @@ class Field:
         total = 0.0
         for a, b in self.pairs[at]:
             alike = board[a] * board[b]
-            total += 1 if alike < 0 else -0.5 if alike else 0.25
+            total += 1 if alike < 0 else -0.4 if alike else 0.25
         return total
 
     def estimate(self, board: Board) -> float | None:
