@@ -118,15 +118,16 @@ def _rows(number: int, saved: SavedGame, numbers: Numbering, cache: Path) -> Row
     seats = np.array([state["to_move"] for state in states])
     masks = np.zeros((len(states), len(numbers)), bool)
     for mask, state in zip(masks, states, strict=True):
-        mask[[numbers[action] for action in game.legal(state)]] = True
+        mask[numbers.of_all(game.legal(state))] = True
     evaluator = find_evaluator(game, cache)
     values, share = np.array(evaluator.values(states) if evaluator else np.nan), result(saved.record.winner)
     return {
-        "observation": [
-            game.encode(game.view(state, state["to_move"]), state["to_move"]) for state in states
-        ],
+        "observation": np.array(
+            [game.encode_array(game.view(state, state["to_move"]), state["to_move"]) for state in states],
+            np.float32,
+        ),
         "mask": masks,
-        "action": [numbers[action] for _, action in choices],
+        "action": numbers.of_all([action for _, action in choices]),
         "result": np.where(seats, 1 - share, share),
         "value": np.where(seats, 1 - values, values),
         "seat": seats,
