@@ -23,6 +23,8 @@ Hint = Literal[
     "backup_exists",
     "backup_database",
     "restore_elsewhere",
+    "no_plugin",
+    "more_seconds",
     "new_student",
     "terminal_play",
 ]

@@ -100,7 +100,10 @@ class Review(NamedTuple):
         return self.game.view(state_before(self.moments, decision.turn), decision.seat)
 
     def account(self) -> Account:
-        """Return the account of `subject`. What is lost in rounding counts as unexplained."""
+        """Split the result of the seat `subject` into its starting chance, luck and each side's errors.
+
+        The parts are whole points of win chance. Any remainder, rounding included, counts as unexplained.
+        """
         own, rival = self.subject, 1 - self.subject
         named = [sum(one.cost for one in self.mistakes() if one.seat == seat) for seat in (0, 1)]
         figures = [

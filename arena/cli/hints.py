@@ -22,6 +22,8 @@ HINTS: dict[Hint, str] = {
     "list_practice": "`arena history --practice` lists their games.",
     "backup_exists": "Name a new file, or add --restore to read this one.",
     "backup_database": "Name it with `arena backup FILE --db sqlite:///PATH`.",
+    "no_plugin": "Leave out --ship.",
+    "more_seconds": "If it needs more time, raise --seconds.",
     "restore_elsewhere": "Restore to a new --results folder or --db.",
     "new_student": "`arena roster` lists everyone, and `arena appeal --new` adds a student.",
     "terminal_play": "Leave out --open to play in the terminal.",

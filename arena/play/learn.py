@@ -75,13 +75,13 @@ def learn(workspace: Workspace, game: Game, seconds: int, advance: Callable[[int
 
 def require_plugin(game: Game) -> None:
     if shipped_folder(type(game)).is_relative_to(PACKAGE):
-        raise ArenaError(f"{game.name} comes with the arena, so it has no plug-in to write to. Drop --ship.")
+        raise ArenaError(f"{game.name} comes with the arena, so it has no plug-in to write to.", "no_plugin")
 
 
 def ship(workspace: Workspace, game: Game) -> Path:
     """Copy the learned evaluator that is in use into the game's plug-in, and return its path there."""
     if (model := learned_model(game, workspace.folder)) is None:
-        raise ArenaError(f"{game.name} has no learned evaluator to ship. Try again with more --seconds.")
+        raise ArenaError(f"{game.name} has no learned evaluator to ship.", "more_seconds")
     write_whole(path := shipped_folder(type(game)) / model_name(game), model)
     return path
 

@@ -47,7 +47,7 @@ def play_for_training(
 
 
 class Example(NamedTuple):
-    """A game of the match that is worth showing to the author."""
+    """The game of a match that its author is shown: the bot's first loss, or else the first game."""
 
     game: SavedGame
     id: GameId | None

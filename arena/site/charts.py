@@ -49,7 +49,7 @@ class Axis(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Head-to-head results: a table of the best bots and, if there are more, a heat map of all."""
+    """Head-to-head results: a table of the best bots and, if there are more, a heat map of up to 500."""
 
     bots: Sequence[Link]
     cells: list[list[tuple[Score, str | None]]]  # each a score, and the path of that pairing's page

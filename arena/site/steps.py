@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 def steps_of(saved: SavedGame, game: Game, played: list[Moment]) -> Iterator[Step]:
-    """Yield a replay's steps, and then the result.
+    """Yield a replay's steps, the last of which announces the result.
 
     A state with no events that awaits a throw gets no step.
     """

@@ -39,7 +39,7 @@ class _Side(NamedTuple):
 
 
 def round_chances(network: Network, positions: Array, settings: Array) -> Array:
-    """Return the chance that the side to move wins the round, from a table or else from the network."""
+    """Return the mover's chance of winning the round in each position, from a table or else the network."""
     chances = known_chances(positions, settings)
     unknown = np.flatnonzero(np.isnan(chances))
     for start in range(0, len(unknown), _CHUNK):
