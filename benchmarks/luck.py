@@ -25,7 +25,7 @@ from arena.stats.score import Score, Tally
 from arena.stats.sequential import SequentialTest
 from arena.support.resources import BOTS
 
-MASTER_TARGETS = {"battle": 0.5, "diceland": 0.6, "dinos": 0.57}
+MASTER_TARGETS = {"battle": 0.5, "diceland": 0.62, "dinos": 0.57}
 FIRST_SEED = 10**9  # far from any seed that an evaluator was trained or tuned on
 
 
