@@ -23,6 +23,7 @@ Hint = Literal[
     "backup_exists",
     "backup_database",
     "restore_elsewhere",
+    "learn",
     "no_plugin",
     "more_seconds",
     "new_student",

@@ -169,7 +169,7 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
             f"{name} has not played here yet. Run `arena tournament`, or use the results folder that has it."
         )
     if name_key(name) == MASTER and not master_files(find_game(game), workspace.folder):
-        raise ArenaError(f"{game} has no master here yet. `arena games --learn {game}` may give it one.")
+        raise ArenaError(f"{game} has no master here yet.", "learn")
     names = dict.fromkeys([*house_bots(find_game(game)), *(version.name for version in known)])
     raise ArenaError(
         f"There is no file, folder or stored {game} bot called {excerpt(wanted)!r}. "

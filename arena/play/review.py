@@ -178,10 +178,7 @@ def review_bot(
 
 
 def _no_evaluator(game: str) -> ArenaError:
-    return ArenaError(
-        f"{game} has no evaluator to judge these moves with. `arena games --learn {game}` learns one, "
-        "and `arena replay` shows a game."
-    )
+    return ArenaError(f"{game} has no evaluator to judge these moves with.", "learn")
 
 
 def _until(deadline: float, series: Iterable[T]) -> Iterator[T]:
