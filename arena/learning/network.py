@@ -16,6 +16,10 @@ Encoder = Callable[[Weights, Inputs], tuple[Array, Backward]]
 
 _INPUTS_PER_CHUNK = 8192  # a large batch is split up, so that its layers stay in the processor's cache
 
+# glibc's allocator keeps freed memory in proportion to the largest block that it has freed. Without this
+# block, it would return each chunk's layers to the system and ask for them again.
+np.empty(8 << 20, np.uint8)
+
 
 def features_as_given(weights: Weights, inputs: Inputs) -> tuple[Array, Backward]:
     """The default encoder, for inputs that are already one row of numbers for each position."""
@@ -63,10 +67,10 @@ class Network:
         with path.open("wb") as file:
             np.savez(file, **halved)
 
-    def chances(self, inputs: Inputs, chunk: int = _INPUTS_PER_CHUNK) -> Array:
-        """Return each position's win chance, reading about `chunk` numbers of the first array at a time."""
+    def chances(self, inputs: Inputs) -> Array:
+        """Return each position's chance of winning."""
         log_odds = np.empty(len(inputs[0]))
-        step = max(1, chunk // int(np.prod(inputs[0].shape[1:])))
+        step = max(1, _INPUTS_PER_CHUNK // int(np.prod(inputs[0].shape[1:])))
         for start in range(0, len(log_odds), step):
             rows = slice(start, start + step)
             encoded, _ = self.encoder(self.weights, tuple(array[rows] for array in inputs))

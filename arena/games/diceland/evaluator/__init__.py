@@ -21,7 +21,6 @@ WEIGHTS = Path(__file__).with_name("weights.npz")  # written by training/dicelan
 _KINDS = {"place": "placements", "attack": "attacks", "choose": "choices of throw", "move": "moves"}
 _ROUT = 3  # a lead in pips, over the root of all pips, beyond which the network gives over 99.8%
 _ROUT_SLOPE = 3  # log-odds for each unit of that lead
-_CHUNK = 4096  # with larger arrays, the allocator keeps giving memory back to the system and asking again
 
 
 class DicelandEvaluator(SearchingEvaluator):
@@ -74,7 +73,7 @@ class DicelandEvaluator(SearchingEvaluator):
         lead = boards.pips.sum(1) / np.sqrt(abs(boards.pips).sum(1))
         chances: Array = 1 / (1 + np.exp(-_ROUT_SLOPE * lead))
         if (contested := abs(lead) <= _ROUT).any():
-            chances[contested] = self._network.chances(fighting_inputs(boards[contested]), _CHUNK)
+            chances[contested] = self._network.chances(fighting_inputs(boards[contested]))
         return chances
 
     def _by_replies(self, boards: Boards) -> Array:
