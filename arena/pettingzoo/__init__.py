@@ -10,7 +10,9 @@ try:
     from arena.pettingzoo.episode import Encoding
     from arena.pettingzoo.single import Environment
 except ImportError as error:
-    raise ImportError("arena.pettingzoo needs an extra: pip install 'dice-arena[pettingzoo]'") from error
+    raise ImportError(
+        "arena.pettingzoo needs an extra. In Dice Arena's source folder, run `pip install '.[pettingzoo]'`."
+    ) from error
 
 __all__ = ["env", "vector_env"]
 

@@ -49,7 +49,7 @@ class Episode:
 
     game: Game
     state: State
-    allowed: list[int]  # These are the numbers of the legal actions, in the order of `legal`.
+    allowed: list[int]  # the numbers of the legal actions, in the order of `legal`
 
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
@@ -84,9 +84,8 @@ class Episode:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(
-            vars(self)
-        )  # The game, its states and its actions never change, so they are shared.
+        # The game, its states and its actions never change, so they are shared.
+        vars(twin).update(vars(self))
         twin._seeds, twin._dice = copy(self._seeds), list(map(copy, self._dice))
         return twin
 

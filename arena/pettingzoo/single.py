@@ -135,10 +135,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        for space in (
-            self.observation_spaces,
-            self.state_space,
-        ):  # These are slow to copy, and so are shared.
+        for space in (self.observation_spaces, self.state_space):  # slow to copy, and so shared
             memo[id(space)] = space
         twin = memo[id(self)] = object.__new__(type(self))
         twin.__dict__ = deepcopy(self.__dict__, memo)

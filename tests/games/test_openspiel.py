@@ -125,7 +125,7 @@ def test_they_are_played_only_when_named():
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
-    with pytest.raises(ArenaError, match=r"pip install 'dice-arena\[openspiel\]'"):
+    with pytest.raises(ArenaError, match=r"pip install '\.\[openspiel\]'"):
         find_game("yacht")
 
 

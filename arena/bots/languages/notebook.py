@@ -75,9 +75,8 @@ def as_scripts(data: bytes, path: str) -> tuple[list[str], Changes]:
 
     # A notebook that calls get_ipython() under `try` is asking whether it is in Jupyter, and it is not.
     defines_get_ipython = not any("get_ipython" in code and "try:" in code for code in cells)
-    lines = (
-        ["import arena.sdk"] if any("arena.sdk" in code for code in cells) else []
-    )  # so that the fork server starts it
+    # This import makes the fork server start the notebook.
+    lines = ["import arena.sdk"] if any("arena.sdk" in code for code in cells) else []
     lines += [
         f"import {_RUNNER}",
         f"{_RUNNER}.run(globals(), {path!r}, {translated!r}, {defines_get_ipython})",

@@ -19,7 +19,8 @@ def library(game: str) -> Any:
         import pyspiel
     except ImportError:
         raise ArenaError(
-            f"The game {game} comes from OpenSpiel. Install it with `pip install 'dice-arena[openspiel]'`."
+            f"The game {game} comes from OpenSpiel. "
+            "In Dice Arena's source folder, run `pip install '.[openspiel]'`."
         ) from None
     if (found := getattr(pyspiel, "__version__", "of an older release")) != RELEASE:
         raise ArenaError(
