@@ -109,7 +109,8 @@ class Arena(click.Group):
         except AssignmentNotNamed as error:
             _leave(f"Error: {error}{_with_each_assignment(ctx, error.choices)}", 1)
         except ArenaError as error:
-            _leave(f"Error: {error} {HINTS[error.hint]}" if error.hint else f"Error: {error}", 1)
+            hint = HINTS[error.hint].format(game=ctx.meta.get("game") or "GAME") if error.hint else ""
+            _leave(f"Error: {error} {hint}".rstrip(), 1)
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

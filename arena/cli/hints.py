@@ -22,7 +22,7 @@ HINTS: dict[Hint, str] = {
     "list_practice": "`arena history --practice` lists their games.",
     "backup_exists": "Name a new file, or add --restore to read this one.",
     "backup_database": "Name it with `arena backup FILE --db sqlite:///PATH`.",
-    "learn": "`arena games --learn GAME` may give it one.",
+    "learn": "`arena games --learn {game}` may give it one.",
     "no_plugin": "Leave out --ship.",
     "more_seconds": "If it needs more time, raise --seconds.",
     "restore_elsewhere": "Restore to a new --results folder or --db.",
