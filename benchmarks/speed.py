@@ -90,7 +90,7 @@ class Bench:
         for name, label, target in [
             ("kaggle", "Over kaggle-environments", 2),
             ("kaggle-tuned", "Over kaggle-environments, tuned", 2),
-            ("pipes", "Over a bare loop on two pipes", 0.85),
+            ("pipes", "Over a bare loop on two pipes", 1),
         ]:
             yield Row("kaggle", label, each, usual, lambda _, name=name: self.rival(name, game), target)
         yield Row(

@@ -140,6 +140,8 @@ def play_out(
                         )
                     forecast.end(scheduled, record.games)
                     advance(series.games)
+        if not tournament.lane:  # A contest's next tournament follows at once.
+            pool.rest()  # Rating a long history takes memory too.
         with workspace.db.writing() as sql:
             if tournaments.get(sql, tournament.id).finished_at is None:
                 tournaments.finish(sql, tournament)

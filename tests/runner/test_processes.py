@@ -55,3 +55,16 @@ def test_a_frozen_workers_series_is_played_again_and_no_bot_is_blamed(landlocked
     assert f"Series 1 is played again: its worker, process {worker}, froze" in caplog.text
     assert second.games[0].reason == "rules" and second.games[0].actions == first.games[0].actions
     eventually(lambda: not running_in(landlocked.folder))
+
+
+def test_a_pool_at_rest_has_no_workers_and_plays_on(landlocked):
+    bundle = Bundle.of({"bot.py": bot().encode()})
+    conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(), True)
+    series = Series(0, conditions, (SeatedBot(bundle.digest),) * 2, b"key", 1)
+    others = set(workers_of(os.getpid()))
+    with LocalPool(landlocked, workers=1) as pool:
+        for _ in range(2):
+            [(_, record)] = pool.run([series], lambda _: bundle)
+            assert record.games[0].reason == "rules" and set(workers_of(os.getpid())) - others
+            pool.rest()
+            assert not set(workers_of(os.getpid())) - others

@@ -49,6 +49,9 @@ class Pool(ABC):
         worker dies or freezes is played again. Closing the generator stops the series that are in play.
         """
 
+    def rest(self) -> None:  # noqa: B027
+        """Free the memory of this machine's idle workers. The next run starts new ones."""
+
     @abstractmethod
     def close(self) -> None:
         """Stop the workers, or disconnect from them."""

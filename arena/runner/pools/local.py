@@ -73,6 +73,9 @@ class LocalPool(Pool):
         finally:
             processes.cancel()
 
+    def rest(self) -> None:
+        self._processes.close()
+
     def close(self) -> None:
         self._processes.close()
 
