@@ -70,10 +70,15 @@ def application(workspace: Workspace, contest: Contest, jobs: Sequence[Backgroun
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise ArenaError(f"Cannot listen on {host}, port {port}: {cause}. Change --port or --host.") from None
+    # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:

@@ -1,5 +1,6 @@
 """The refusals that a running contest is too quick, or too healthy, to show. No background work runs here."""
 
+import socket
 import threading
 from contextlib import closing
 from datetime import UTC, datetime
@@ -150,3 +151,10 @@ def test_each_competitor_is_checked_one_at_a_time(stage):
     stage.conclude(first)
     queue.done(first)
     assert queue.take() == second
+
+
+def test_an_answer_is_sent_without_waiting_for_an_acknowledgement():
+    with app.listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
