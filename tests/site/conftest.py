@@ -104,9 +104,9 @@ def axe():
 
 @pytest.fixture
 def watch(tmp_path):
-    def visit(page, saved, address=""):
+    def visit(page, saved, address="", **options):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
-        path.write_text(viewer.replay_page(saved), encoding="utf-8")
+        path.write_text(viewer.replay_page(saved, **options), encoding="utf-8")
         page.goto(path.as_uri() + address)
         return page
 

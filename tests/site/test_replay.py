@@ -299,7 +299,12 @@ def test_it_fits_and_is_accessible_narrow_and_wide_light_and_dark(page, watch, a
     ):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
-        watch(page, forfeited(short(name, names=("w" * 40, "bob")), 14), f"#turn={turn}")
+        watch(
+            page,
+            forfeited(short(name, names=("w" * 40, "bob")), 14),
+            f"#turn={turn}",
+            site_title="League " * 14,
+        )
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.locator("#board svg").bounding_box()["height"] > 200
         upper, lower = (player.bounding_box() for player in page.locator(".player").all())
