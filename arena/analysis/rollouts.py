@@ -66,7 +66,10 @@ class Rollouts:
         return _Trial(self._game.apply(self.guess(hidden), action)[0], (first, second))
 
     def _finish(self, trials: list[_Trial]) -> list[float]:
-        """Play trials in step, so that the evaluator gets batches. Return seat 0's results less its luck."""
+        """Play trials side by side, so that the evaluator gets batches, for up to `_MOST_DECISIONS` each.
+
+        Return seat 0's result in each, or its estimated chance if the game is unfinished, less its luck.
+        """
         going = trials
         for _ in range(_MOST_DECISIONS):
             if not (going := [trial for trial in going if self._throw_until_decision(trial)]):

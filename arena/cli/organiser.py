@@ -49,7 +49,9 @@ def competitor(
     yes: bool,
     workspace: Workspace,
 ) -> None:
-    """NAME is a name or an ID. For a member of a team, all but --rename and --forget change the team."""
+    """NAME is the competitor's name or ID. For a member of a team, --rename and --forget change that person,
+    and the other options change the whole team.
+    """
     values = (rename, pseudonym, extend, disqualify)
     if sum(one is not None for one in values) + for_everyone + real_names + forget != 1:
         raise click.UsageError(
