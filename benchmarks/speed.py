@@ -33,6 +33,7 @@ from timing import CHECKOUT, Arena, Took, Unavailable, hardware, timed
 from arena.bots import Bundle, Submission
 from arena.games import find_game
 from arena.games.table import Table
+from arena.play.running import DEFAULT_GAMES
 from arena.records.record import SERIES_GAMES
 from arena.runner.build import BuildCache
 from arena.store import bots
@@ -56,14 +57,13 @@ class Sizes(NamedTuple):
     repeats: int
     decisions: int  # in a run of the arena, about
     rival_decisions: int
-    pairing: int  # games, in the house bots' tournament
     tournaments: tuple[int, int]  # to verify
     weights_mb: int
     students: int
 
 
-SHORT = Sizes(1, 200_000, 1500, 40, (20, 200), 5, 10)
-FULL = Sizes(3, 300_000, 6000, 200, (200, 500), 150, 100)
+SHORT = Sizes(1, 200_000, 1500, (20, 200), 5, 10)
+FULL = Sizes(3, 300_000, 6000, (200, 500), 150, 100)
 
 
 class Row(NamedTuple):
@@ -148,7 +148,7 @@ class Bench:
         return self.tournament(game, released, 100, *self.copies("plain.py"), "--fresh", "--no-luck")[1]
 
     def default_tournament(self, game: str, released: bool, _: int) -> float:
-        return self.tournament(game, released, self.sizes.pairing, cores=2)[1]
+        return self.tournament(game, released, DEFAULT_GAMES, cores=2)[1]
 
     def course(self, released: bool) -> float:
         arena = self.release if released else self.arena
