@@ -2,7 +2,9 @@
 
 from itertools import repeat
 
+from arena.errors import ArenaError
 from arena.games import Action, Event, Game, State, Step
+from arena.games.actions import Numbering
 from arena.games.dice import Dice
 
 
@@ -46,3 +48,12 @@ class Table:
                 return state
             seat, dice, faces = self.game.throw(state)
             step = self.game.land(state, self._dice[seat].throw(dice, faces))
+
+
+def tensor_layout(game: Game) -> tuple[Numbering, int]:
+    """Return the numbering of a game's actions and the length of its observations, for machine learning."""
+    table = Table(game, b"")
+    try:
+        return Numbering(game.every_action()), len(table.game.encode(table.game.view(table.state, 0), 0))
+    except NotImplementedError as error:
+        raise ArenaError(f"{error}. Give the game `every_action` and `encode`.") from None

@@ -9,11 +9,9 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces
 
-from arena.errors import ArenaError
 from arena.games import Action, Game, State
-from arena.games.actions import Numbering
 from arena.games.dice import Dice, secret_from_seed
-from arena.games.table import Table
+from arena.games.table import tensor_layout
 
 
 class Encoding:
@@ -21,12 +19,7 @@ class Encoding:
 
     def __init__(self, kind: type[Game], options: Mapping[str, Any] | None) -> None:
         self.game = kind(options)
-        table = Table(self.game, secret_from_seed(0))
-        try:
-            self.numbering = Numbering(self.game.every_action())
-            self.size = len(table.game.encode(table.game.view(table.state, 0), 0))
-        except NotImplementedError as error:
-            raise ArenaError(f"{error}. Give the game `every_action` and `encode`.") from None
+        self.numbering, self.size = tensor_layout(self.game)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self

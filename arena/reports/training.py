@@ -18,7 +18,7 @@ from arena.errors import ArenaError
 from arena.games import Game
 from arena.games.actions import Numbering
 from arena.games.evaluator import result
-from arena.games.table import Table
+from arena.games.table import tensor_layout
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import turns
 from arena.store import games, leaderboards
@@ -65,11 +65,7 @@ def training_file(path: Path, game: Game, cache: Path) -> Iterator[TrainingData]
     """Open an .npz file of training data, which is complete when the block ends."""
     if path.suffix.lower() != ".npz":
         raise ArenaError(f"{path} must end in .npz, as training data is in numpy's format.")
-    try:
-        numbers, table = Numbering(game.every_action()), Table(game, b"")
-        size = len(table.game.encode(table.game.view(table.state, 0), 0))
-    except NotImplementedError as error:
-        raise ArenaError(f"{error}. Give the game `every_action` and `encode`.") from None
+    numbers, size = tensor_layout(game)
     row = np.dtype(
         [
             ("observation", np.float32, (size,)),
