@@ -22,10 +22,8 @@ def play_more(
 
     Return the marks' selection, extended to count the new tournaments.
     """
-    selection, scopes = (
-        class_marks.selection,
-        {row.student.scope.appeal_id: row.student.scope for row in class_marks.rows},
-    )
+    selection = class_marks.selection
+    scopes = {row.student.scope.appeal_id: row.student.scope for row in class_marks.rows}
     wanted: dict[tuple[int | None, str], dict[int, Version]] = defaultdict(dict)
     for row in class_marks.rows:
         for name in class_marks.unsettled(row):

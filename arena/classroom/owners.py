@@ -81,9 +81,8 @@ class _OwnerFinder:
                     _check_none_is_misread(sender, absent)
                 found[place] = self._as_student(sender, outcome.found)
             else:
-                found[place] = self._as_doubtful(
-                    sender, identity, outcome, absent, logins
-                ) or self._as_newcomer(sender, outsiders[singles.index(place)])
+                doubtful = self._as_doubtful(sender, identity, outcome, absent, logins)
+                found[place] = doubtful or self._as_newcomer(sender, outsiders[singles.index(place)])
         return [ownership for ownership in found.values() if ownership]
 
     @staticmethod

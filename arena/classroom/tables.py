@@ -33,13 +33,10 @@ def marks_row(class_marks: ClassMarks, marked: StudentMarks) -> Row:
     """Return a student's row of marks.csv. Scripts may read it by position, so new columns go last."""
     student, version, person = marked.student, marked.student.version, marked.student.person
     at = student.time.at
-    in_utc = (
-        class_marks.scheme.in_utc(at)
-        if class_marks.scheme
-        else at.astimezone(UTC)
-        if at and at.tzinfo
-        else None
-    )
+    if class_marks.scheme:
+        in_utc = class_marks.scheme.in_utc(at)
+    else:
+        in_utc = at.astimezone(UTC) if at and at.tzinfo else None
     row: Row = {"competitor": student.name}
     row |= dict.fromkeys(("bot", "version", "language", "submitted_utc", "retired", "source", "rating"))
     row["submitted_utc"] = in_utc and f"{in_utc:%F %T}"

@@ -110,18 +110,15 @@ def marks(
 def _say_summary(
     class_marks: ClassMarks, filled: FilledSheet | None, folder: Path, suspected: int, again: list[str]
 ) -> None:
-    assignment, with_bot = (
-        class_marks.selection.assignment,
-        sum(bool(row.student.version) for row in class_marks.rows),
-    )
+    assignment = class_marks.selection.assignment
+    with_bot = sum(bool(row.student.version) for row in class_marks.rows)
     subject = f" for assignment {assignment.name}" if assignment else ""
     size = counted(len(class_marks.rows), "student" if assignment else "competitor")
     output.say(f"Wrote {folder / written.MARKS}{subject}: {size}, {with_bot} with a bot.")
     if others := Counter(row.student.state for row in class_marks.rows if row.student.state != "entered"):
         output.say("    " + ", ".join(f"{state}: {number}" for state, number in others.items()))
-    if earned := sorted(
-        Counter(row.mark for row in class_marks.rows if row.mark is not None).items(), reverse=True
-    ):
+    counts = Counter(row.mark for row in class_marks.rows if row.mark is not None)
+    if earned := sorted(counts.items(), reverse=True):
         output.say("    " + ", ".join(f"{number} × {mark:g}" for mark, number in earned))
     for line in zeros(class_marks):
         output.say(f"    {line}")
