@@ -20,21 +20,35 @@ from arena.stats.score import Score, SeriesTally
 
 GAP = NormalDist(0, 2**0.5 * BETA)
 SERIES_GAMES, FORM, SEAT = 100, 0.1, 0.03
+FIELDS = [  # bots, house bots among them, erratic bots, and series in each seat
+    (10, 0, 0, 1),
+    (10, 0, 1, 1),
+    (10, 0, 10, 1),
+    (6, 0, 6, 1),
+    (4, 3, 0, 1),
+    (4, 3, 1, 1),
+    (3, 3, 0, 1),
+    (3, 0, 0, 1),
+    (3, 0, 3, 1),
+    (3, 0, 3, 3),
+    (2, 0, 2, 5),
+]
 
 
-def round_robin(skills, erratic, deals, rng):
+def round_robin(skills, erratic, house, deals, rng):
     for first, second in [*permutations(range(len(skills)), 2)] * deals:
         form = rng.choice([-FORM, FORM], 2) @ erratic[[first, second]]
         wins = int(rng.binomial(SERIES_GAMES, GAP.cdf(skills[first] - skills[second]) + SEAT + form))
-        yield SeriesTally.of_series(first, second, Score(wins, 0, SERIES_GAMES - wins))
+        yield SeriesTally.of_series(first, second, Score(wins, 0, SERIES_GAMES - wins), house)
 
 
-def simulate(bots, erratic_bots, deals, runs):
+def simulate(bots, erratic_bots, deals, runs, house_bots=0):
     """Return arrays by run and bot: whether it is erratic, whether its interval held, and its width."""
     rng, skills, rows = np.random.default_rng(0), np.arange(bots) * GAP.inv_cdf(0.53), []
     for _ in range(runs):
-        erratic = rng.permutation(bots) < erratic_bots
-        series = list(round_robin(skills, erratic, deals, rng))
+        order = rng.permutation(bots)
+        erratic, house = order < erratic_bots, set(np.flatnonzero(order >= bots - house_bots))
+        series = list(round_robin(skills, erratic, house, deals, rng))
         tallies = allow_for_form(series)
         fitted = fit(bots, tallies)
         truth = skills + np.average(fitted.mu - skills, weights=fitted.information)
@@ -47,13 +61,12 @@ def simulate(bots, erratic_bots, deals, runs):
 
 
 def main(runs=300):
-    print("bots  erratic  games a pair  erratic held  steady held  steady width")
-    fields = [(10, 0, 1), (10, 1, 1), (10, 10, 1), (6, 6, 1), (3, 0, 1), (3, 3, 1), (3, 3, 3), (2, 2, 5)]
-    for bots, erratic_bots, deals in fields:
-        erratic, held, width = simulate(bots, erratic_bots, deals, runs)
+    print("bots    house  erratic  games a pair  erratic held  steady held  steady width")
+    for bots, house_bots, erratic_bots, deals in FIELDS:
+        erratic, held, width = simulate(bots, erratic_bots, deals, runs, house_bots)
         cells = [held[erratic], held[~erratic], width[~erratic]]
         shown = "".join(f"{cell.mean():14.1%}" if cell.size else " " * 14 for cell in cells)
-        print(f"{bots:4} {erratic_bots:8} {2 * deals * SERIES_GAMES:13,}{shown}", flush=True)
+        print(f"{bots:4} {house_bots:8} {erratic_bots:8} {2 * deals * SERIES_GAMES:13,}{shown}", flush=True)
 
 
 if __name__ == "__main__":

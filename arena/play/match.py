@@ -64,7 +64,9 @@ class MatchSummary:
 
     def add(self, side: Side) -> None:
         played, seat = side
-        self._series.append(SeriesTally.of_series(seat, 1 - seat, Side(played, 0).score))
+        numbers = seat, 1 - seat  # of the bots in seats 0 and 1
+        house = [number for number, bot in zip(numbers, played.series.bots, strict=True) if bot.house]
+        self._series.append(SeriesTally.of_series(*numbers, Side(played, 0).score, house))
         if played.record.analysis:
             outcomes = side.outcomes()
             self._halves += [Half(0, 1, bool(odd), Sums.of(outcomes[odd::2])) for odd in (0, 1)]

@@ -128,7 +128,7 @@ def play_out(
     with _claimed(workspace, tournament.id):
         with workspace.db.reading() as sql:
             stored = tournaments.scores(sql, tournament.id)
-            house = {version.id for version in bots.every_version(sql) if version.house}
+            house = bots.house_version_ids(sql)
         for round_series in schedule.rounds():
             forecast.expect(schedule.pairings)
             with closing(pool.run(unplayed(round_series), fetch)) as played:

@@ -38,6 +38,7 @@ class Head(msgspec.Struct, kw_only=True):
     first_game: int
     standings: list[dict[str, Any]]
     ratings: list[tuple[float, float]]  # each entrant's mu and sigma, from these games alone
+    house: list[int] = []  # which entrants are house bots, counted from 0
     format: Literal[1, 2, 3] = 3
 
 
@@ -103,6 +104,7 @@ def _check_head(head: format3.ArchiveHead) -> None:
     if not (
         all(0 <= count < 2**62 for count in counts)
         and len(head.names) in (0, entrants)
+        and len(head.house) <= entrants
         and all(len(name) <= 200 for name in head.names)
         and all(len(entrant.name) <= 200 and 0 < entrant.version < 2**31 for entrant in plan.entrants)
         and all(

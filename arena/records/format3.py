@@ -6,6 +6,7 @@ from arena.records import format2
 
 
 class ArchiveHead(format2.ArchiveHead):
-    """An archive's head. It has version 2's fields, but its ratings count every game and allow for form."""
+    """An archive's head. Unlike version 2's, its ratings count every game and allow for form."""
 
+    house: list[int] = []  # noqa: RUF012
     format: Literal[1, 2, 3] = 3  # type: ignore[assignment]

@@ -41,8 +41,9 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
         )
     place = {version_id: place for place, version_id in enumerate(tournament.version_ids)}
     with workspace.db.reading() as sql, replacing(path) as staged:
+        house = sorted(place[version_id] for version_id in place.keys() & bots.house_version_ids(sql))
         tallies = allow_for_form(
-            SeriesTally.of_series(place[stored.versions[0]], place[stored.versions[1]], stored.score)
+            SeriesTally.of_series(place[stored.versions[0]], place[stored.versions[1]], stored.score, house)
             for stored in games.find_series(sql, tournament_id=tournament.id)
         )
         head = Head(
@@ -53,6 +54,7 @@ def write_archive(workspace: Workspace, path: Path, standings: Standings) -> Non
             first_game=tournament.first_game,
             standings=standings.rows,
             ratings=own_ratings(tournament.plan, tallies),
+            house=house,
         )
         series = games.find_series(sql, tournament_id=tournament.id)
         archive.write(staged, head, (ArchivedSeries(one.number, games.games_in(sql, one)) for one in series))

@@ -47,7 +47,7 @@ def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     with progress(audit.schedule.format.most_games) as advance, ParallelChecks() as checks:
         for scheduled, records in audit.check(archive.read_series(path), finished=True, checks=checks):
             rated = [record for record in records if record.played or not is_old]
-            series.append(SeriesTally.of_series(*scheduled.seats, score_of(rated)))
+            series.append(SeriesTally.of_series(*scheduled.seats, score_of(rated), head.house))
             checked += len(records)
             advance(len(records))
     if standings_rows(head.plan, audit.schedule.results) != head.standings:

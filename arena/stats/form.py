@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from arena.stats.rating import Floats, Ints, fit
 from arena.stats.score import SeriesTally, Tally
@@ -16,7 +17,8 @@ from arena.stats.score import SeriesTally, Tally
 # The correlations within a series that a bot may have. The first is a steady bot's, and 0.04 means a
 # score that swings by 10 percentage points.
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1])
-_STEADY_ODDS = 1.1  # the evidence must beat these odds, so a bot with too few series counts as steady
+# How likely each is before any game. The first outweighs the rest, so a bot with few series counts as steady.
+_PRIOR = np.array([7, 1, 1, 1, 1, 0.5, 0.12, 0.03, 0.01])
 # One rating cannot explain all of a steady bot's scores. They also depend on who it plays and in which
 # seat: usually by 2 points (this variance, on the arcsine scale), but for some pairs by far more.
 _MATCH_UP_VARIANCE, _ODD_MATCH_UPS = 0.04**2, 0.1
@@ -51,7 +53,8 @@ def allow_for_form(tallies: Iterable[SeriesTally]) -> list[Tally]:
     seats = seats.reshape(-1, 2)
     several = np.array([[tally.series > 1] for tally in seatings])
     evidence = np.where(several, _among_series(seatings), _against_ratings(len(ids), seats, seatings))
-    correlations = _correlations(len(ids), seats, evidence)
+    house = np.array([tally.house for tally in seatings])
+    correlations = _correlations(len(ids), seats, house, evidence)
     lengths = np.array([tally.size_squares / tally.score.games for tally in seatings])
     effects = (1 + (lengths - 1) * correlations).tolist()
     return [
@@ -114,21 +117,23 @@ def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Float
     return found
 
 
-def _correlations(bots: int, seats: Ints, log_likelihoods: Floats) -> Floats:
+def _correlations(bots: int, seats: Ints, house: NDArray[np.bool_], log_likelihoods: Floats) -> Floats:
     """Estimate the correlation between the games of a series, for each seating (two bots in fixed seats).
 
     It is 0 unless the games show that one of the bots plays better in some series than in others. The
-    suspects are each bot, and the field as a whole. The one with the strongest evidence takes the blame for
-    its seatings, and the rest are judged without those. So no bot is blamed for its opponent's form.
+    suspects are each bot and the field as a whole, but never a house bot. The one with the strongest evidence
+    takes the blame for its seatings, and the rest are judged without those. So no bot is blamed for its
+    opponent's form.
     """
-    correlations, unexplained = np.zeros(len(seats)), np.ones(len(seats), bool)
-    suspects = np.column_stack([seats, np.full(len(seats), bots)])  # the field is numbered after the bots
-    totals = np.zeros((bots + 1, len(_CORRELATIONS)))
+    field, nobody = bots, bots + 1  # these two are numbered after the bots
+    suspects = np.column_stack([np.where(house, nobody, seats), np.where(house.all(axis=1), nobody, field)])
+    totals = np.tile(np.log(_PRIOR), (bots + 2, 1))
     np.add.at(totals, suspects, log_likelihoods[:, None])
+    correlations, unexplained = np.zeros(len(seats)), np.ones(len(seats), bool)
     while True:
-        erratic = totals[:, 1:]
-        log_odds = np.logaddexp.reduce(erratic, axis=1) - np.log(erratic.shape[1]) - totals[:, 0]
-        if log_odds[worst := int(log_odds.argmax())] <= np.log(_STEADY_ODDS):
+        steady, erratic = totals[:nobody, 0], totals[:nobody, 1:]
+        log_odds = np.logaddexp.reduce(erratic, axis=1) - steady
+        if log_odds[worst := int(log_odds.argmax())] <= 0:
             return correlations
         own = unexplained & (suspects == worst).any(axis=1)
         posterior = np.exp(erratic[worst] - erratic[worst].max())

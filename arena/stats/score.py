@@ -1,6 +1,6 @@
 """The types that count wins, draws and losses, from the referee to the pages."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -96,12 +96,13 @@ class SeriesTally(Tally, frozen=True):
     series: int = 0
     size_squares: int = 0  # the sum over the series of games²
     lead_squares: float = 0  # the sum over the series of (wins - losses)² / games
+    house: tuple[bool, bool] = (False, False)  # whether each is a house bot, whose form never varies
 
     @classmethod
-    def of_series(cls, first: int, second: int, score: Score) -> "SeriesTally":
-        """Return the tally of a single series."""
-        lead = score.wins - score.losses
-        return cls(first, second, score, 1, score.games**2, lead**2 / max(score.games, 1))
+    def of_series(cls, first: int, second: int, score: Score, house: Container[int] = ()) -> "SeriesTally":
+        """Return the tally of a single series. `house` has the numbers of the house bots."""
+        lead_squares = (score.wins - score.losses) ** 2 / max(score.games, 1)
+        return cls(first, second, score, 1, score.games**2, lead_squares, (first in house, second in house))
 
 
 def merged(tallies: Iterable[Tally]) -> list[Tally]:

@@ -126,6 +126,11 @@ def bundle(sql: Connection, digest: str) -> Bundle:
     raise ArenaError(f"The stored source of {labels} is damaged. Submit it again, or restore a backup.")
 
 
+def house_version_ids(sql: Connection) -> set[int]:
+    """Return the id of every version of every house bot."""
+    return set(sql.scalars(select(versions.c.id).join_from(versions, bots).where(bots.c.house)))
+
+
 def _where(sql: Connection, *conditions: ColumnElement[Any]) -> list[Version]:
     query = select(versions, bots.c.game, bots.c.name, bots.c.house, bots.c.retired, bots.c.hashed_name)
     query = query.add_columns(bots.c.forgotten, (versions.c.number == bots.c.current).label("current"))

@@ -12,6 +12,7 @@ from arena.records import format1
 from arena.records.encoding import fingerprint, freeze, thaw
 from arena.records.record import Conditions
 from arena.stats.score import Score, SeriesTally
+from arena.store.bots import house_version_ids
 from arena.store.tables import added, boards, forfeits, now, series
 
 
@@ -82,9 +83,18 @@ def tallies(
     )
     if through_series is not None:
         query = query.where(series.c.id.between(after_series + 1, through_series))
+    house = house_version_ids(sql)
     rows = sql.execute(query.group_by(series.c.version0, series.c.version1))
     return [
-        SeriesTally(first, second, Score(*counts), number, size_squares, lead_squares)
+        SeriesTally(
+            first,
+            second,
+            Score(*counts),
+            number,
+            size_squares,
+            lead_squares,
+            (first in house, second in house),
+        )
         for first, second, number, *counts, size_squares, lead_squares in rows
     ]
 

@@ -24,6 +24,7 @@ from arena.reports import parallel
 from arena.reports.audit import Audit, Mismatch
 from arena.reports.verify import verify_archive, verify_database
 from arena.runner import launcher
+from arena.store import bots, leaderboards
 from arena.store.workspace import Workspace
 from arena.support.tables import csv_text
 from tests.bots import bot
@@ -183,6 +184,15 @@ def test_each_tournaments_ratings_are_refitted_from_its_own_boards_past(arena):
     with closing(sqlite3.connect(arena.folder / "results/arena.db")) as db, db:
         db.execute("update tournaments set rated_through = rated_through - 2 where id = 4")
     assert "Tournament 4: the ratings stored at its end" in in_the_database(arena)
+
+
+def test_the_ratings_and_the_archive_know_the_same_house_bots(arena, played):
+    head, _ = verify_archive(played / "t.zip", lambda _: nullcontext(lambda _: None))
+    assert [head.plan.entrants[place].name for place in head.house] == ["random", "greedy"]
+    with closing(Workspace(arena.folder / "results")) as workspace, workspace.db.reading() as sql:
+        names = {version.id: version.name for version in bots.every_version(sql)}
+        seats = [zip(tally.pair, tally.house, strict=True) for tally in leaderboards.tallies(sql, 1)]
+    assert {names[bot] for seating in seats for bot, is_house in seating if is_house} == {"random", "greedy"}
 
 
 def rewritten(arena, played, change):

@@ -15,8 +15,8 @@ def test_intervals_hold_the_truth_and_stay_narrow_for_steady_bots(erratic_bots):
     assert not erratic.any() or width[erratic].mean() > 1.8
 
 
-def series_of(wins):
-    return [SeriesTally.of_series(7, 3, Score(won, 0, 100 - won)) for won in wins]
+def series_of(wins, house=()):
+    return [SeriesTally.of_series(7, 3, Score(won, 0, 100 - won), house) for won in wins]
 
 
 def test_a_pairs_own_interval_allows_for_form_with_and_without_luck():
@@ -25,6 +25,12 @@ def test_a_pairs_own_interval_allows_for_form_with_and_without_luck():
     assert steady.score == Score(400, 0, 400) and erratic.score.counts == steady.score.counts
     assert np.diff(steady.score.interval) < 0.07 and 0.25 < np.diff(erratic.score.interval) < 0.4
     assert without_luck.shares([erratic], [])[7, 3][1:] == pytest.approx(erratic.score.interval, abs=0.01)
+
+
+@pytest.mark.parametrize(("house", "is_widened"), [({7}, True), ({3}, True), ({7, 3}, False)])
+def test_scatter_between_house_bots_is_chance(house, is_widened):
+    [tally] = allow_for_form(series_of([30, 70] * 4, house))
+    assert (tally.score.design_effect > 1) is is_widened
 
 
 def test_a_seats_advantage_is_not_taken_for_form():
