@@ -17,9 +17,10 @@ def follow_the_tutorial(arena):
     for kind, block in re.findall(r"^```(\w+)\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE):
         if kind == "sh":
             for line in block.splitlines():
-                printed[line] = last = arena(*shlex.split(line.removeprefix("arena "))).stdout
+                last = arena(*shlex.split(line.removeprefix("arena ")))
+                printed[line] = last.stdout
         elif kind == "text":
-            assert block in last
+            assert block in last.stdout, last.stderr
         else:  # a file, named in its first line
             arena.write(block.splitlines()[0].removeprefix("# "), block)
     assert printed["arena compare mybot greedy --game battle --seed 1"].startswith("better")

@@ -1,5 +1,6 @@
 """The back end with no sandbox. These tests also run on Windows' own Python."""
 
+import errno
 import signal
 import subprocess
 import sys
@@ -13,9 +14,10 @@ from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, SeatedBot, Series
+from arena.runner.backends.portable import PortableBackend
 from arena.runner.build import BuildCache
 from arena.runner.build.program import run_once, try_starting
-from arena.runner.launcher import Launcher, Resources
+from arena.runner.launcher import Launcher, LaunchError, Resources
 from arena.runner.pools.local import LocalPool
 from arena.runner.referee.output import Output
 from tests.bots import bot, eventually
@@ -124,6 +126,20 @@ def test_a_trial_tells_whether_a_program_reads(builds, source, listens):
 def test_a_command_that_cannot_run_is_the_bots_own_crash(builds):
     status, output = run_once(spec_of(builds, "")._replace(command=["no-such-program"]), 60)
     assert status.code == 127 and "cannot run 'no-such-program'" in output
+
+
+@pytest.mark.parametrize("windows_code", [8, 1359, 1450, 1455])  # out of memory, and an internal error
+def test_a_start_that_the_machine_fails_is_no_crash_of_the_bots(builds, monkeypatch, windows_code):
+    spec, popen = spec_of(builds, ""), subprocess.Popen
+
+    def fail_for_the_bot(command, **options):
+        if command[-1] == spec.command[-1]:
+            raise OSError(errno.EAGAIN, "the machine failed", None, windows_code)
+        return popen(command, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", fail_for_the_bot)
+    with closing(PortableBackend()) as backend, pytest.raises(LaunchError, match="the machine failed"):
+        backend.start(spec, Output())
 
 
 def test_a_python_that_the_system_fails_to_start_costs_the_bot_nothing(arena, results):

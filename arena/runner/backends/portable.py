@@ -106,7 +106,7 @@ class PortableBackend:
             command = system.resolve([name, *arguments], spec.folder, variables)
             return system.Child(self._cleaner, command, spec.folder, variables, spec.merge_stderr)
         except (OSError, ValueError) as error:
-            if isinstance(error, OSError) and error.errno not in system.BAD_COMMAND:
+            if isinstance(error, OSError) and not system.is_bad_command(error):
                 raise
             # A command that cannot be run is the bot's own crash, so a stand-in crashes in its place.
             reason = f"cannot run {name!a}: {getattr(error, 'strerror', error)}"

@@ -19,7 +19,7 @@ from arena.runner.backends import reaper
 from arena.runner.backends.unix import READ_SIZE, Pipes, group_of, signal_group
 
 MOST_WORKERS = sys.maxsize
-BAD_COMMAND = {errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.ELOOP, errno.E2BIG}
+_BAD_COMMAND = {errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR, errno.ELOOP, errno.E2BIG}
 _INHERITED = ("DEVELOPER_DIR", "SDKROOT")  # these lead macOS's compilers to their toolchain
 
 
@@ -32,6 +32,11 @@ def environment(scratch: str) -> dict[str, str]:
 def resolve(command: list[str], folder: str, variables: dict[str, str]) -> list[str]:
     """Return the command unchanged, as `subprocess` here searches the bot's own folder and PATH."""
     return command
+
+
+def is_bad_command(error: OSError) -> bool:
+    """Say whether a program failed to start through its own fault, and not the machine's."""
+    return error.errno in _BAD_COMMAND
 
 
 class Cleaner:

@@ -21,9 +21,11 @@ from pathlib import Path
 import psutil
 
 from arena.runner.backends.job_object import JobObject
+from arena.runner.launcher import LaunchError
 
 MOST_WORKERS = 60  # Windows waits for at most 64 handles at once
-BAD_COMMAND = {errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.EINVAL}
+_BAD_COMMAND = {errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR}
+_INVALID_NAME, _WRONG_PROCESSOR, _NEEDS_ELEVATION = 123, 216, 740  # Windows' own error codes
 # Windows' own libraries need the first few to start, and compilers find their toolchains by the rest.
 _INHERITED = """
 SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS
@@ -52,6 +54,18 @@ def resolve(command: list[str], folder: str, variables: dict[str, str]) -> list[
             if os.path.isfile(path := os.path.normpath(os.path.join(folder, place, name + ending))):
                 return [path, *arguments]
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+
+
+def is_bad_command(error: OSError) -> bool:
+    """Say whether a program failed to start through its own fault, and not the machine's.
+
+    Python gives most of Windows' errors the one number EINVAL, even a lack of memory, so that tells nothing.
+    """
+    return error.errno in _BAD_COMMAND or error.winerror in (
+        _INVALID_NAME,
+        _WRONG_PROCESSOR,
+        _NEEDS_ELEVATION,
+    )
 
 
 def _shell_of_git(variables: dict[str, str]) -> str:
@@ -114,8 +128,11 @@ class Child:
                 creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP,
             )
             ours.callback(self.leader.kill)
-            self._job.add(self.leader.pid)
-            psutil.Process(self.leader.pid).resume()
+            try:
+                self._job.add(self.leader.pid)
+                psutil.Process(self.leader.pid).resume()
+            except (OSError, psutil.Error) as error:  # the program has not run yet, so it is not to blame
+                raise LaunchError(str(error)) from None
             self._handles = ours.pop_all()
         self._begin_read(self._stdout)
         self._begin_read(self._stderr)
