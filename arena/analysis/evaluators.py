@@ -38,10 +38,7 @@ def require_learned(master_files: Iterable[str], game: Game) -> None:
     """Raise ArenaError if the house bot `master` plays by learned models, and has none for these rules."""
     models = [name for name in master_files if name.startswith(f"{LEARNED}/")]
     if models and f"{LEARNED}/{model_name(game)}" not in models:
-        raise ArenaError(
-            f"master has not learned these rules. Run `arena games --learn {game.name}` with the same "
-            "--rule or --rules, or choose another bot."
-        )
+        raise ArenaError("master has not learned these rules.", "learn_these_rules")
 
 
 def evaluator_from(game: Game, model: bytes | None, cache: Path | None) -> Evaluator | None:

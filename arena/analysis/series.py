@@ -37,9 +37,7 @@ def analyse(
                 estimate_costs(evaluator, path, record.actions, recording.judge) if recording.judge else []
             )
         except Exception as error:
-            raise ArenaError(
-                f"The evaluator of {game.name} failed ({error!r}). --no-luck plays without it."
-            ) from error
+            raise ArenaError(f"The evaluator of {game.name} failed ({error!r}).", "without_luck") from error
     return Analysis(version, lucks, decisions)
 
 

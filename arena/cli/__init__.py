@@ -110,7 +110,8 @@ class Arena(click.Group):
             _leave(f"Error: {error}{_with_each_assignment(ctx, error.choices)}", 1)
         except ArenaError as error:
             hint = HINTS[error.hint].format(game=ctx.meta.get("game") or "GAME") if error.hint else ""
-            _leave(f"Error: {error} {hint}".rstrip(), 1)
+            gap = "\n" if "\n" in str(error) else " "  # several lines may end in a program's own text
+            _leave(f"Error: {error}{gap}{hint}".rstrip(), 1)
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

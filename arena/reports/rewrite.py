@@ -26,7 +26,7 @@ _SHOWN_WHOLE = 200  # A list that is no longer than this as JSON is shown whole 
 _NOTHING = object()
 
 
-class _Fault(Exception):
+class _Fault(ArenaError):
     """What the program did wrong at one vector, as the end of a sentence about it."""
 
 
@@ -54,7 +54,8 @@ def check_rewrite(
                 _compare(expected, _parsed(program.ask(sent, len(line) + LONGEST_ANSWER)))
             except _Fault as fault:
                 where = f"At vector {number:,}, in the phase {question['state']['phase']}"
-                raise ArenaError(f"{where}, the program {fault}\nIt was sent this line:\n{sent}") from None
+                problem = f"{where}, the program {fault}\nIt was sent this line:\n{sent}"
+                raise ArenaError(problem, fault.hint) from None
     return number, coverage
 
 
@@ -75,7 +76,8 @@ class _Program:
         except Empty:
             raise _Fault(
                 f"gave no answer in {self._seconds:g} s. It must end each answer with a newline, and flush "
-                "its output. If it is only slow, raise --seconds."
+                "its output.",
+                "more_seconds",
             ) from None
         if answer.endswith(b"\n"):
             return answer

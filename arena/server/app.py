@@ -75,7 +75,7 @@ def listen(host: str, port: int) -> socket.socket:
         )
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise ArenaError(f"Cannot listen on {host}, port {port}: {cause}. Change --port or --host.") from None
+        raise ArenaError(f"Cannot listen on {host}, port {port}: {cause}.", "other_address") from None
     # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

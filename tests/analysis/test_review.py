@@ -138,8 +138,9 @@ def test_a_change_is_called_unexplained_only_by_a_measured_evaluator(monkeypatch
 
 def test_a_broken_evaluator_is_named_and_none_gives_no_figures(monkeypatch):
     monkeypatch.setattr(Exact, "means", lambda self, throws: 1 / 0)
-    with pytest.raises(ArenaError, match=r"evaluator of dare failed .*--no-luck"):
+    with pytest.raises(ArenaError, match="evaluator of dare failed") as failure:
         analyse(series(luck=True), [played(0, 0)], None)
+    assert failure.value.hint == "without_luck"
     monkeypatch.delattr(Dare, "evaluator")
     assert analyse(series(luck=True), [played(0, 0)], None) is None
 

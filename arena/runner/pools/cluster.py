@@ -148,7 +148,7 @@ def _count_failure(outcome: Outcome, failed_on: set[str], what: str) -> None:
     failed_on.add(address)
     if len(failed_on) == ATTEMPTS:
         raise InfrastructureError(
-            f"{what} failed on {ATTEMPTS} workers, through no fault of a bot: {problem}"
+            f"{what} failed on {ATTEMPTS} workers, through no fault of a bot: {problem}", outcome.reply.hint
         )
     log.warning("%s failed on %s and starts again: %s", what, address, problem)
 

@@ -66,7 +66,8 @@ class LocalPool(Pool):
                 failures[one.number] += 1
                 if failures[one.number] == ATTEMPTS:
                     raise InfrastructureError(
-                        f"A series failed {ATTEMPTS} times, through no fault of its bots: {reply.cause}"
+                        f"A series failed {ATTEMPTS} times, through no fault of its bots: {reply.cause}",
+                        reply.hint,
                     )
                 log.warning("Series %d is played again: %s", one.number, reply.cause)
                 start(one)
@@ -90,7 +91,7 @@ class _SeriesHandler(Handler):
         try:
             return self._worker.run(*request)
         except Exception as error:
-            return Failure(logs.describe(error))
+            return Failure(logs.describe(error), getattr(error, "hint", None))
 
     def abort(self) -> NoReturn:
         self._worker.abort()

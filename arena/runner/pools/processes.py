@@ -15,6 +15,7 @@ from contextlib import closing, suppress
 from multiprocessing.connection import wait
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
+from arena.errors import Hint
 from arena.runner.pools import interrupts, logs
 from arena.runner.pools.logs import Connection
 
@@ -45,6 +46,7 @@ class Failure(NamedTuple):
     """The reply to a request whose worker died, froze or is no longer sound. That worker is replaced."""
 
     cause: str
+    hint: Hint | None = None
 
 
 class ProcessPool(Generic[Key]):

@@ -48,7 +48,7 @@ def write_play_pages(site: Writer, games: Iterable[Game], copy: Path | None) -> 
     elif copy:
         site.skipped.append(
             "The local copy of Pyodide and the editor is missing or out of date, so nobody can play in a "
-            "browser. Run `arena publish --offline`."
+            "browser. Publish the site for offline use again, which fetches a new copy."
         )
 
 
