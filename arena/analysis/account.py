@@ -1,4 +1,4 @@
-"""The account of one game: a starting chance and the changes to it, which add up to the result."""
+"""Explains a game's result as a starting chance of winning, plus what luck and mistakes added or took."""
 
 from typing import NamedTuple
 
@@ -6,13 +6,16 @@ _CLOSE = 70  # A game was won on its last throw if the winner's chance before th
 
 
 class Account(NamedTuple):
-    """One seat's account of a game, in whole points of win chance. All but `result` add up to `result`."""
+    """How one seat's chance of winning got from its start to the result, in whole percentage points.
+
+    The other fields add up to `result`.
+    """
 
     start: int
     luck: int  # in both seats' throws
     own_mistakes: int
     rival_mistakes: int
-    unconfirmed: int  # both seats' other errors, as estimated
+    unconfirmed: int  # the estimated cost of both seats' errors that are not named as mistakes
     forfeit: int
     unexplained: int
     result: int
@@ -36,7 +39,7 @@ class Account(NamedTuple):
     def cause(self, before_last_throw: int) -> str:
         """Say how the seat won, in words that follow "won", given its chance before the last throw.
 
-        Luck or play is named only if it would outweigh the other wherever the unexplained part belonged.
+        Luck or play is named only if it outweighs the other by more than the unexplained part.
         """
         if before_last_throw <= _CLOSE:
             return f"on the last throw, from {before_last_throw}%"

@@ -1,4 +1,8 @@
-"""Finds a game's evaluator: one learned in the results folder, one shipped in its plug-in, or its own."""
+"""Finds a game's evaluator, which estimates each seat's chance of winning.
+
+A model that was learned in the results folder comes first, then one shipped in the game's plug-in, and then
+the evaluator that the game itself defines.
+"""
 
 import hashlib
 from collections.abc import Iterable

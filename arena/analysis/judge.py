@@ -1,7 +1,8 @@
 """Decides which moves are mistakes. See docs/reviews.md.
 
-The evaluator's quick estimate only finds suspects. A suspect is settled by solving its position or, failing
-that, by rollouts of the move played and the better one.
+A move that the evaluator's quick estimate finds costly is only a *suspect*. A suspect is *settled* by solving
+its position or, failing that, by rollouts: playing on many times from the move played and from the better
+one.
 """
 
 import time
@@ -26,7 +27,10 @@ _ROUNDING = 1e-9
 
 
 class Effort(NamedTuple):
-    """How much work may go into settling suspects. It is counted in steps, so that results repeat."""
+    """How much work may go into confirming suspected mistakes.
+
+    It is counted in states and steps, not in seconds, so that a review gives the same result every time.
+    """
 
     states: int  # A position is solved if no more than this many states can follow it.
     steps: int  # Rollouts stop after about this many evaluated actions and throws.
@@ -38,7 +42,7 @@ THOROUGH = Effort(states=12_000, steps=400_000)
 
 @dataclass
 class EffortBudget:
-    """The effort that is left for one review."""
+    """The work that one review may do to confirm mistakes, and how much of it has been used."""
 
     effort: Effort
     deadline: float = inf  # by `time.monotonic`
@@ -50,7 +54,7 @@ class EffortBudget:
 
 
 def is_mistake(decision: Decision) -> bool:
-    """Say whether a decision's cost is large enough, and certain enough, to be named."""
+    """Say whether a decision's cost is large enough, and certain enough, to call it a mistake."""
     return decision.error is not None and _is_shown(decision.cost, decision.error)
 
 
@@ -140,7 +144,7 @@ def acceptable(evaluator: Evaluator, view: State, ranking: Ranking, played: Acti
 
 
 def _ceiling(game: Game, view: State, estimate: float) -> float:
-    """Return the most that rollouts may say a move cost: the evaluator's estimate if anything is hidden.
+    """Return the most that rollouts may say a move cost: `estimate` if anything is hidden, or else no limit.
 
     Rollouts guess what is hidden without reading the opponent's earlier moves, which an evaluator may do.
     """

@@ -44,12 +44,12 @@ class Review(NamedTuple):
     chances: list[float]  # seat 0's at each moment, given the whole state
     throws: list[ThrowResult]
     decisions: list[Decision]  # each judged on what its seat could see
-    strength: str  # the evaluator's sentence about itself
+    strength: str  # a sentence that says how well the evaluator plays
     is_measured: bool  # whether the evaluator's error is known
 
     @property
     def subject(self) -> int:
-        """The seat whose account is given: the winner, or seat 0 in a draw."""
+        """The seat from whose side the result is explained: the winner, or seat 0 in a draw."""
         return self.saved.record.winner or 0
 
     def luck(self, seat: int) -> float:
@@ -102,7 +102,7 @@ class Review(NamedTuple):
     def account(self) -> Account:
         """Split the result of the seat `subject` into its starting chance, luck and each side's errors.
 
-        The parts are whole points of win chance. Any remainder, rounding included, counts as unexplained.
+        The parts are whole percentage points. Any remainder, rounding included, counts as unexplained.
         """
         own, rival = self.subject, 1 - self.subject
         named = [sum(one.cost for one in self.mistakes() if one.seat == seat) for seat in (0, 1)]
@@ -165,7 +165,7 @@ def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Revi
 
 
 def win_chances(evaluator: Evaluator, played: list[Moment]) -> list[float]:
-    """Return the `chances` that a quick review would give a game, without judging its decisions."""
+    """Return seat 0's chance at each moment of a game, as a quick review would, but judge no decisions."""
     path = [moment.state for moment in played]
     return _chances(evaluator, path, _solved_ending(Solver(evaluator.game, QUICK.states), path))
 

@@ -13,7 +13,7 @@ _MOST_DECISIONS = 2000  # This stops a trial in a game that can go on for ever w
 
 @dataclass
 class _Trial:
-    """One continuation of a decision."""
+    """One rollout: a game that is played on from the decision being examined."""
 
     state: State
     dice: tuple[Random, Random]  # by seat

@@ -61,7 +61,7 @@ def game_luck(swings: Sequence[Swing]) -> GameLuck:
 
 
 def halves_of(games: Sequence[GameRecord], analysis: Analysis, places: range) -> list[Sums]:
-    """Sum seat 0's results and luck over the even, and then the odd, of these places in a series."""
+    """Sum seat 0's results and luck over the games at `places` in a series: the even, and then the odd."""
     return [
         Sums.of((result(games[at].winner), analysis.lucks[at].luck) for at in places if at % 2 == odd)
         for odd in (0, 1)

@@ -32,5 +32,5 @@ def cost_in_words(mistake: Decision) -> str:
 
 
 def plain(typed: str) -> str:
-    """Give typed words the case and spacing that `phrase` uses."""
+    """Lower the case and tidy the spaces of a typed move, so that it can be matched to an action's name."""
     return " ".join(typed.lower().split())

@@ -41,7 +41,7 @@ class Diagnosis(Struct, frozen=True, omit_defaults=True):
 class CheckReport(Struct, frozen=True, omit_defaults=True):
     """The result of checking that one bot builds and plays.
 
-    A report that was stored as plain text has all of its text in `summary`.
+    An old report, which was stored as plain text, has all of its text in `summary`.
     """
 
     ok: bool

@@ -43,7 +43,7 @@ class TournamentPlan(msgspec.Struct, frozen=True, kw_only=True):
     history: list[Tally] = []  # the past games that a ladder starts from, with bots numbered as in `entrants`
     series_games: int = SERIES_GAMES
     fresh: bool = False
-    seeded: bool = False  # whether the secret came from a seed, and so could have been known beforehand
+    seeded: bool = False  # whether the dice came from a given seed, and so could have been known beforehand
 
     def shown_as(self, names: Sequence[str]) -> "TournamentPlan":
         """Return the plan with new names for its entrants. Its commitment and its dice stay the same."""

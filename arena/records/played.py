@@ -1,4 +1,4 @@
-"""A finished series, in the one form that all readers take wherever it is stored."""
+"""A finished series with its games, in one form whether it was rated, kept as practice or not stored."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -17,7 +17,7 @@ from arena.stats.score import Score
 
 SERIES_GAMES = 100
 LOG_KB = 8
-HOPELESS_AFTER = 10  # A bot that forfeits all of a series' first games loses the rest unplayed.
+HOPELESS_AFTER = 10  # A bot that forfeits this many games from the start of a series loses the rest unplayed.
 canonical = msgspec.json.Encoder(order="sorted").encode  # gives JSON with sorted keys, for hashing
 
 
@@ -28,7 +28,7 @@ class GameLuck(msgspec.Struct, frozen=True):
     """
 
     luck: float = 0.0
-    lowest: float = 0.5  # seat 0's lowest chance, before or after any throw
+    lowest: float = 0.5  # seat 0's lowest chance just before a throw
     highest: float = 0.5
     late: float = 0.5  # seat 0's chance with a tenth of the throws still to come
 
@@ -51,7 +51,7 @@ class Analysis(msgspec.Struct, frozen=True):
 
     evaluator: int  # the evaluator's version
     lucks: list[GameLuck]  # by game
-    decisions: list[list[Decision]]  # by game, for the seats that were to be judged
+    decisions: list[list[Decision]]  # by game, for the seats in `RecordingOptions.judge`
 
 
 class Conditions(msgspec.Struct, frozen=True):
@@ -113,7 +113,7 @@ class SeatedBot(msgspec.Struct, frozen=True):
     digest: str = ""  # the hash of its files, or empty if no program is to be started
     name: str = ""
     house: bool = False  # A house bot never gets less than the default time to start.
-    params: Params = {}  # values that override those that it declares
+    params: Params = {}  # values that override the parameters in its bot.toml
 
 
 class Series(msgspec.Struct, frozen=True):
@@ -125,7 +125,7 @@ class Series(msgspec.Struct, frozen=True):
     key: bytes  # The dice come from this key. The series with the seats swapped has the same one.
     games: int
     fresh: bool = False  # whether every game gets new bot processes
-    first_game: int = 0  # the number of the game of the key's dice at which play starts
+    first_game: int = 0  # A key has dice for games 0, 1, 2 and so on. Play starts at this one.
     recording: RecordingOptions = RecordingOptions()
     opening: StartPosition = ()  # the position at which every game begins, if not the usual one
     one_move: bool = False  # whether each game stops after one move, with no winner

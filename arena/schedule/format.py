@@ -1,4 +1,4 @@
-"""The interface of a tournament format, which is a pure rule for who plays next and for the final order."""
+"""The interface of a tournament format: given the results so far, who plays next, and how all rank."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

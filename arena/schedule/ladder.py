@@ -45,7 +45,8 @@ class Ladder(Format):
         size = min(affordable - played.total() // 2, max(_LEAST_ROUND, (self.entrants + 1) // 2))
         if size <= 0:
             return []
-        # A bot may be in a third of the pairings or, if that is more, 1.25 times an even share of them.
+        # One bot may be in at most a third of all the pairings or, if that is more, 1.25 times an even share
+        # of them.
         allowance = max(-(-affordable // 3), -(-affordable * 5 // (2 * self.entrants)))
         room = [min(allowance - played[entrant], _MOST_IN_A_ROUND) for entrant in range(self.entrants)]
         chosen = Counter(choose(uncertainties(self.entrants, self._tallies(results)), room, size))

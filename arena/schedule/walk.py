@@ -1,4 +1,4 @@
-"""Works out a tournament's series from its plan, its secret and the results so far."""
+"""Works out a tournament's series from its plan, the results so far, and the secret that gives its dice."""
 
 from collections import Counter
 from collections.abc import Iterator

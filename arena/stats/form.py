@@ -121,9 +121,9 @@ def _correlations(bots: int, seats: Ints, house: NDArray[np.bool_], log_likeliho
     """Estimate the correlation between the games of a series, for each seating (two bots in fixed seats).
 
     It is 0 unless the games show that one of the bots plays better in some series than in others. The
-    suspects are each bot and the field as a whole, but never a house bot. The one with the strongest evidence
-    takes the blame for its seatings, and the rest are judged without those. So no bot is blamed for its
-    opponent's form.
+    suspects are each bot, and all the bots together (the field), but never a house bot. The one with the
+    strongest evidence takes the blame for its seatings, and the rest are judged without those. So no bot is
+    blamed for its opponent's form.
     """
     field, nobody = bots, bots + 1  # these two are numbered after the bots
     suspects = np.column_stack([np.where(house, nobody, seats), np.where(house.all(axis=1), nobody, field)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-_CAUTION = 0.1  # holds the weight near 0 until there are a few games to fit it on
+_CAUTION = 0.1  # holds `Sums.weight` near 0 until there are a few games to fit it on
 
 
 class Sums(msgspec.Struct, frozen=True, gc=False):

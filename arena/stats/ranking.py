@@ -19,7 +19,7 @@ class Placing(NamedTuple):
     """One line of a leaderboard. A bot with no games has no group and no ranks."""
 
     bot: int
-    # Groups count from 0. No games connect two groups, so each is ranked separately.
+    # A group is the bots that a chain of games connects. Groups count from 0, and are ranked separately.
     group: int | None = None
     rank: int | None = None  # Ranks count from 1 within the group.
     mu: float = PRIOR_MU

@@ -96,7 +96,7 @@ class SeriesTally(Tally, frozen=True):
     series: int = 0
     size_squares: int = 0  # the sum over the series of games²
     lead_squares: float = 0  # the sum over the series of (wins - losses)² / games
-    house: tuple[bool, bool] = (False, False)  # whether each is a house bot, whose form never varies
+    house: tuple[bool, bool] = (False, False)  # which are house bots, who play alike in every series
 
     @classmethod
     def of_series(cls, first: int, second: int, score: Score, house: Container[int] = ()) -> "SeriesTally":

@@ -1,8 +1,9 @@
 """The sequential test behind `arena compare`, which may be asked after every batch of games.
 
-It estimates the score that a tournament would give, so it weighs whole series. How much those tell
-depends on whether a bot plays the same in every process, which single games in new processes find out.
-docs/ratings.md explains the method.
+It estimates the score that a tournament would give. A tournament plays a whole series in one process, so the
+test takes *rounds*: sets of whole series that share their dice. If a bot plays differently from one process
+to the next, a round tells less than its number of games suggests. *Singles*, games that are each played by
+new processes, show whether it does. docs/ratings.md explains the method.
 """
 
 import math
@@ -13,7 +14,8 @@ from arena.stats.luck import Sums
 
 Outcome = tuple[float, float]  # the new bot's result and luck, averaged over the games that shared dice
 Interval = tuple[float, float]
-# How the bots behave in a new process: exactly as in a long series, otherwise, or measurably otherwise.
+# How a game in new processes compares with the same game in a long series: move for move the same
+# ("repeatable"), different ("varying"), or so different that the scores disagree ("history").
 Behaviour = Literal["repeatable", "varying", "history"]
 
 
@@ -24,10 +26,11 @@ class _Boundary(NamedTuple):
     risk: float  # the chance that luck alone ever crosses it, if it is looked at after every unit
 
 
-# The score of the games changes only once in a round, so it crosses its boundary far less often than
-# the risk says.
+# The score over games is read only once a round, not after every game, so it crosses its boundary far less
+# often than the risk says.
 _FOR_GAMES, _FOR_ROUNDS = _Boundary(100, 0.1), _Boundary(20, 0.05)
-# If a bot collapses in one process in n, then 3.2 n processes in a row are clean only 4% of the time.
+# If a bot loses a whole series in one process out of n, then 3.2 n processes in a row show no such collapse
+# only 4% of the time.
 _CLEAN_PROCESSES = 3.2
 _FEWEST_UNITS = 5  # With fewer, there is no interval.
 
@@ -59,7 +62,7 @@ class SequentialTest:
         self.as_played = Sums()  # with luck left in, and a unit for each game number in each round
         # Scores with luck taken out. Their units are those game numbers, whole rounds, and single games.
         self._games, self._rounds, self._singles = Sums(), Sums(), Sums()
-        self._halves = [Sums(), Sums()]  # Each half's luck is weighted by a fit to the other half.
+        self._halves = [Sums(), Sums()]  # the even and the odd games; see `stats.luck.Half`
 
     @property
     def has_singles(self) -> bool:

@@ -17,7 +17,7 @@ from arena.stats.wilson import wilson
 
 # A pair's variance is shrunk towards that of all pairs, with the weight of this many games.
 _BORROWED_GAMES = 20
-_CHANCE_MISFITS = 4  # The misfit is shrunk towards 1, with the weight of this many pairs.
+_CHANCE_MISFITS = 4  # The result of `_misfit` is shrunk towards 1, with the weight of this many pairs.
 
 
 def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Sequence[int]) -> list[Placing]:
@@ -82,7 +82,7 @@ def _restated(met: Sequence[Tally], halves: Iterable[Half]) -> tuple[Floats, Flo
     steadied = (spread + _BORROWED_GAMES * np.minimum(usual, plain)) / (games - 1 + _BORROWED_GAMES)
     variance = np.maximum(np.maximum(spread / games, steadied), 1e-9)
     saving = np.where(possible, np.maximum(plain / variance, 1), 1)
-    # Taking luck out does not remove the variance of form.
+    # Taking luck out does not remove the variance of form: a bot's playing better in some series.
     form = np.array([tally.score.design_effect - 1 for tally in met])
     return np.where(possible[:, None], counts, played), 1 / (1 / saving + form)
 
