@@ -37,7 +37,7 @@ def conclude(
     owner, game = stored.get_competitor(sql, submission.competitor_id), submission.game
     if owner.disqualified:
         report = CheckReport(False, "You were disqualified before this bot was checked.")
-    elif uploads.is_anothers(sql, owner.id, game, bot.name):  # the organiser has used it since the upload
+    elif uploads.is_anothers(sql, owner.id, game, bot.name):  # the name was taken after the upload
         report = CheckReport(False, f"The name {bot.name} has just been taken. Choose another.")
     if report.ok:
         entries.accept(sql, submission, bot, report, contest)

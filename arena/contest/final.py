@@ -30,7 +30,7 @@ def finished_contest(workspace: Workspace, game: str | None) -> tuple[Contest, C
 
 
 def check_over(workspace: Workspace, contest: Contest) -> None:
-    """Raise an error if anyone may still submit, or if a submission has yet to be checked."""
+    """Raise an error if a deadline or an extension has yet to pass, or a submission has yet to be checked."""
     if contest.deadline and contest.is_open():
         raise ArenaError(
             f"The contest is open until {contest.deadline_text}. Wait, or restart `arena serve` with an "

@@ -1,6 +1,8 @@
 """A contest's rated games: a placement match for each new version, and a ladder for each game.
 
-The two are played side by side, so that a new version never waits for a long tournament to end.
+A placement match is a version's first few games, against a house bot. The ladder is a run of tournaments
+between the bots whose order is in doubt. The two are played side by side, so that a new version never waits
+for a long tournament to end.
 """
 
 import logging
@@ -26,9 +28,9 @@ from arena.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
 TURN_SECONDS = 10  # after this long, a tournament gives way to another once it has stored a series
-SET_ASIDE_SECONDS = 60  # how long something that failed is left before it is tried again
-LONGEST_WAIT_SECONDS = 30  # between two series of the ladder, so that challenges can never stop it
-MOST_TOURNAMENTS = 100  # for one set of bots, as results that go in a circle may never settle
+SET_ASIDE_SECONDS = 60  # the wait before a tournament that failed to begin or to play is tried again
+LONGEST_WAIT_SECONDS = 30  # The ladder waits at most this long for challenges, between two series.
+MOST_TOURNAMENTS = 100  # The ladder rests once every bot has played this many, as it may never settle.
 
 
 class _TurnOver(Exception):

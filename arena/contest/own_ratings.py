@@ -14,7 +14,7 @@ from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.workspace import Workspace
 
-_REUSE = 10  # a fit is reused for this many times as long as it took
+_REUSE = 10  # Ratings are reused for this many times as long as they took to work out.
 
 
 class VersionRating(NamedTuple):

@@ -29,7 +29,7 @@ class MySubmissions(NamedTuple):
     late: set[int]  # the ids of the submissions that came after the competitor's deadline
     pages: dict[int, str]  # the path of each bot's public page, by bot id, if it has one
     members: dict[int, str]  # the names of the members who have sent submissions, by id
-    last_upload: StoredSubmission | LateUpload | None  # by whoever is signed in, and not by a teammate
+    last_upload: StoredSubmission | LateUpload | None  # by whoever is signed in, not a teammate
     before_team: list[Version]  # what the member who is signed in had submitted for themselves
 
     def sent_as(self, version: Version) -> StoredSubmission | None:

@@ -121,7 +121,7 @@ def name_for(sql: Connection, competitor: Competitor, game: str, wanted: str) ->
     so_far = [one.name for one in own if one.game == game and one.state != "failed"]
     used = {name_key(name): name for name in so_far}
     if (key := name_key(wanted)) in used and not lookup.is_reserved(game, wanted):
-        return wanted  # whoever has a name keeps it
+        return wanted  # a competitor may always use one of their own names again
     taken = submissions.is_claimed(sql, game, wanted) or is_anothers(sql, competitor.id, game, wanted)
     if _is_generic(key) or (taken and re.fullmatch(r"my[ _-]?bot", key)):  # the tutorial's name
         return so_far[-1] if so_far else default_bot_name(sql, competitor, game)

@@ -1,4 +1,4 @@
-"""The check: the one test of whether a bot works, for `check`, `submit`, an upload and a class download.
+"""Checks whether a bot works. `check`, `submit`, an upload and a class download all use this one test.
 
 A bot works if it builds, and then plays ten games against `random` without forfeiting any.
 """
@@ -50,7 +50,7 @@ def check_all(
         else:
             choices[place] = built
     played: dict[int, list[Side]] = {place: [] for place in choices}
-    # Single games first, so that a bot which hangs is not waited for again and again.
+    # One game in each seat comes first, so that a bot which hangs is not waited for ten times.
     for stage, games in enumerate((1, GAMES // 2 - 1)):
         session = Session(
             pool, conditions, secret_from_seed(2 * seed + stage), fresh, RecordingOptions(transcript=True)

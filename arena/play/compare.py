@@ -1,4 +1,8 @@
-"""Plays until a sequential test can say which of two bots a tournament would find stronger."""
+"""Plays until a sequential test can say which of two bots a tournament would find stronger.
+
+Games come in batches of two kinds. A *round* is a full-length series against each rival, in both seats.
+*Singles* are lone games with new processes, which show whether a bot plays alike in every process.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,8 +20,8 @@ from arena.stats.score import Score
 from arena.stats.sequential import UNDECIDED, Behaviour, SequentialTest, Verdict
 
 DEFAULT_MAX_GAMES, DEFAULT_MARGIN = 20_000, 0.02
-_SINGLES = 48  # games that new processes play, for each round of full-length series
-_SINGLES_IF_VARYING = 4  # batches of those for each round
+_SINGLES = 48  # the number of singles in a batch, if series are of the default length
+_SINGLES_IF_VARYING = 4  # batches of singles for each round, if the bots' play varies
 
 
 class Comparison(NamedTuple):
@@ -29,9 +33,9 @@ class Comparison(NamedTuple):
     behaviour: Behaviour | None  # None if no game was played again to find out
     finished: float  # the share of the new bot's games that nobody forfeited
     as_played: float  # the score, with its luck
-    plain_games: int | None  # that would have told as much as played; None if luck was left in
+    plain_games: int | None  # how many games with luck left in would tell as much; None if it was left in
     against_field: tuple[float, float] | None  # the new and the old bot's scores, as played
-    expected_games: int  # that the whole comparison will probably take
+    expected_games: int  # how many games the whole comparison will probably take
 
     def meets(self, required: str, margin: float) -> bool:
         """Say whether the new bot is shown to be what is `required`: "better" or "not-worse".
@@ -86,9 +90,9 @@ class _Plan(NamedTuple):
         ]
 
     def _singles(self, number: int, earlier: int = 0) -> list[Deal]:
-        """Return one-game deals on a batch's dice, spread over the rivals, the seats and a series' places.
+        """Return one-game deals with the dice of batch `number`, spread over rivals, seats and game numbers.
 
-        `earlier` moves each that many places towards the start, which gives other games of the same series.
+        `earlier` is subtracted from each game number, which gives other games of the same series.
         """
         seatings = [(place, seat) for place in range(len(self.rivals)) for seat in (0, 1)]
         wanted = _SINGLES * min(self.length, SERIES_GAMES) // SERIES_GAMES
@@ -118,8 +122,9 @@ def compare(
 ) -> Iterator[Comparison]:
     """Play a new bot and an old one, yielding the comparison so far, until the first verdict.
 
-    Against a field, both bots meet the same rivals with the same dice, and the score is a half plus half
-    the new bot's lead. Series are shortened only if one round would not fit in `max_games`.
+    If a `field` of other bots is given, the two do not play each other. Both meet the field with the same
+    dice, and the score is a half plus half the new bot's lead. Series are shortened only if one round would
+    not fit in `max_games`.
     """
     plan = _Plan([new, old] if field else [new], field or [old], 1 if session.fresh else session.series_games)
     while plan.length > 1 and next(plan.batches("repeatable", 0)).games > max_games:
@@ -151,9 +156,9 @@ def compare(
 
 
 def depends_on_history(session: Session, bot: Bot, rival: Bot) -> bool:
-    """Say whether either bot plays late games of a series otherwise than a new process does.
+    """Say whether either bot plays a game differently late in a series than it does in a new process.
 
-    A bot that differs between new processes too is merely random, as far as this can tell.
+    If two new processes also differ, the bot may just be random, and the answer is False.
     """
     places = range(session.series_games - 1, 0, -max(session.series_games // 6, 1))
     singles = [Deal(bot, rival, 0, games=1, seats=(0,), first_game=place) for place in places]
@@ -192,7 +197,7 @@ class _Tally:
         self._scores = [Score() for _ in plan.subjects]
         self._finished = self._expected_games = 0
         self._batch = _Batch([], [])
-        self._played: list[list[Side]] = []  # the deals of that batch that have ended
+        self._played: list[list[Side]] = []  # the results so far of the current batch, by deal
         self._last_round: list[list[Side]] = []
 
     def begin(self, batch: _Batch) -> None:

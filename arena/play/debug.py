@@ -52,7 +52,7 @@ def seat_of(saved: SavedGame, bot: str) -> int:
     path = Path(os.path.abspath(split_setting(bot)[0]))
     called = {path.stem, path.parent.name} if os.path.isfile(path) else {name_in(path.name)}
     named = [seat for seat, label in enumerate(saved.names) if name_in(label) in called]
-    if len(named) == 2:  # two settings of one bot
+    if len(named) == 2:  # one bot, with two sets of parameter values
         named = [seat for seat in named if split_setting(saved.names[seat])[1] == split_setting(bot)[1]]
     if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:
         raise ArenaError(
@@ -242,5 +242,5 @@ def _has_the_files_of(folder: Path, bot: Bot) -> bool:
     return all(
         (folder / path).is_file() and (folder / path).read_bytes() == content
         for path, content in bot.submission.bundle.files().items()
-        if path != MANIFEST  # a variant has another
+        if path != MANIFEST  # other parameter values give another bot.toml
     )

@@ -1,4 +1,4 @@
-"""Decides which versions play in a tournament: the bots that a user names, or every bot in play."""
+"""Decides which bots play in a tournament: those that a user names, or every stored one not retired."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -43,7 +43,10 @@ def doubtful(game: str, asked: Lineup) -> dict[str, list[str]]:
 
 
 def enter(workspace: Workspace, pool: Pool, game: str, asked: Lineup, notify: Notify) -> list[Version]:
-    """Store and return the versions that a lineup names singly, or every active bot if it is empty."""
+    """Store and return the single bots in a lineup, or return every active bot if the lineup is empty.
+
+    The bots in the lineup's classes are not included.
+    """
     if asked.bots or asked.classes:
         return named(workspace, pool, game, asked.bots, notify)
     return everyone(workspace, pool, game, notify)

@@ -1,4 +1,7 @@
-"""Learns an evaluator for a game by self-play, measures it on fresh dice, and keeps it if it helps."""
+"""Learns an evaluator for a game by self-play, measures it on fresh dice, and keeps it if it helps.
+
+A model has up to two networks: the *judge* measures luck, and the *player* ranks moves.
+"""
 
 import runpy
 import time
@@ -28,7 +31,7 @@ from arena.support.files import write_whole
 from arena.support.resources import LEARNED, PACKAGE, shipped_folder
 
 _LAYERS = (64, 32)
-_SAMPLE = 4000  # positions, from which the inputs are chosen
+_SAMPLE = 4000  # the number of positions from which the network's inputs are chosen
 _TRAINING = 0.85  # This share of the time goes to training, and the rest to the test games.
 _JUDGING = 0.3  # If a game hides nothing, this share of the rounds trains the judge, and the rest the player.
 _FEWEST_TEST_GAMES, _MOST_TEST_GAMES = 30, 2000
@@ -39,7 +42,10 @@ Played = tuple[Game, list[State]]  # a game's rules after `setup`, and each of i
 
 
 class Learned(NamedTuple):
-    """The outcome of learning. A saving is the number of plain games that one game without luck is worth."""
+    """The outcome of learning an evaluator.
+
+    Its *saving* is the factor by which taking luck out with it cuts the number of games needed.
+    """
 
     saving: float
     saving_before: float | None  # that of the evaluator that was in use, on the same games
@@ -87,7 +93,11 @@ def ship(workspace: Workspace, game: Game) -> Path:
 
 
 def _trained(game: Game, policy: Policy, seconds: int, advance: Callable[[int], None]) -> list[Model]:
-    """Return a model with a judge of a policy's games and, if nothing is hidden, one that looks ahead."""
+    """Train and return the models to choose between.
+
+    The first has a judge that was trained on the games of `policy`. If the game hides nothing, a second has
+    no judge, and relies on a player that was trained by self-play.
+    """
     rng, deadline, total = np.random.default_rng(), time.monotonic() + _TRAINING * seconds, rounds_in(seconds)
     positions = ((rules, state) for rules, path in _games(game, policy, Random()) for state in path)
     inputs = Inputs.fitted(sample := list(islice(positions, _SAMPLE)))

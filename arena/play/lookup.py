@@ -36,7 +36,7 @@ class Bot(NamedTuple):
     submission: Submission
     house: bool = False
     stored: "Version | None" = None
-    setting: Params = {}  # values that replace its declared ones  # noqa: RUF012
+    setting: Params = {}  # replaces values in its bot.toml  # noqa: RUF012
 
     @property
     def params(self) -> Params:
@@ -65,13 +65,13 @@ class Bot(NamedTuple):
 
 
 def find(workspace: Workspace, game: str, wanted: str) -> Bot:
-    """Return the bot that `wanted` names. It may end in a setting, as in `mybot[tempo=3]`."""
+    """Return the bot that `wanted` names. It may end in parameter values, as in `mybot[tempo=3]`."""
     bot, setting = _parts(wanted)
     return _with_setting(_find(workspace, game, bot), setting)
 
 
 def read(wanted: str, name: str | None) -> Submission:
-    """Return the bot at a path, which may end in a setting. `name` replaces the bot's own name."""
+    """Return the bot at a path, which may end in parameter values. `name` replaces the bot's own name."""
     path, setting = _parts(wanted)
     with about(path):
         bot = read_bot(Path(path), name)

@@ -13,7 +13,7 @@ from arena.stats.luck import Half, Sums
 from arena.stats.score import Score, SeriesTally, Share, Tally
 
 _FEWEST_TO_TAKE_LUCK_OUT = 10  # games
-_MOST_UNUSABLE = 100  # games in a row, after which no more can be expected of these bots
+_MOST_UNUSABLE = 100  # Play for training stops after this many unusable games in a row.
 
 
 def play_match(session: Session, bot: Bot, rival: Bot, games: int) -> Iterator[Side]:
@@ -22,7 +22,7 @@ def play_match(session: Session, bot: Bot, rival: Bot, games: int) -> Iterator[S
 
 
 def _deals(session: Session, bot: Bot, rival: Bot, games: int) -> list[Deal]:
-    """Cut a match into deals of one series each, with all of the bot's series in seat 0 first."""
+    """Split a match into requests for one series each. Those with the bot in seat 0 come first."""
     series = mirrored(games, session.series_games)
     deals = (Deal(bot, rival, dice, length, seats=(int(swapped),)) for dice, swapped, length in series)
     return sorted(deals, key=lambda deal: deal.seats)
@@ -87,7 +87,7 @@ class MatchSummary:
         return without_luck.shares(self._tallies(), self._halves)[0, 1]
 
     def _tallies(self) -> list[Tally]:
-        if len(self._series) <= 2:  # one series in each seat cannot show a bot's form
+        if len(self._series) <= 2:  # one series in each seat cannot show how a bot varies by series
             return list(self._series)
         from arena.stats.form import allow_for_form
 

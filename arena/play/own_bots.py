@@ -1,6 +1,7 @@
-"""Decides whose a bot is, on a system with no sandbox. There, only the user's own bots run unasked.
+"""Decides whether a bot is the user's own, as only those may run on a system with no sandbox.
 
-The answers are kept in the user's settings folder, as a results folder may have come from somebody else.
+The user is asked when in doubt. The answers are kept in the user's settings folder, as a results folder may
+have come from somebody else.
 """
 
 import hashlib

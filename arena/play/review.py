@@ -31,14 +31,14 @@ from arena.support.progress import Advance
 T = TypeVar("T")
 DEFAULT_GAMES = 200
 WORST = 5
-_SUSPECTS = 30  # At most this many moves are settled in search of the worst.
-# A bot with an error rate under `_WEAK_RATE` is near the judge's own strength if less than this share of
-# its suspects' estimated cost holds.
+_SUSPECTS = 30  # At most this many suspected mistakes are judged closely, to find the worst.
+# A bot counts as nearly as strong as the evaluator if its error rate is under `_WEAK_RATE`, and a closer look
+# confirms less than `_MUST_HOLD` of the estimated cost of its suspected mistakes.
 _MUST_HOLD, _WEAK_RATE = 2 / 3, 0.01
-# So is a bot whose errors are below both of these, for a game and for a decision.
+# So does a bot whose errors cost less than `_LEAST_ERRORS` a game and `_LEAST_RATE` a decision.
 _LEAST_ERRORS, _LEAST_RATE = 0.05, 0.001
-# By default no series begins after the first time, and no rollout after the second. A series is at most as
-# long as all before it, so a review ends within half a minute.
+# By default no series begins after `_PLAY_SECONDS`, and no rollout after `_ALL_SECONDS`. A series is at most
+# as long as all before it, so a review ends within half a minute.
 _PLAY_SECONDS, _ALL_SECONDS = 7, 23
 _LONGEST_SERIES = 25
 
@@ -58,13 +58,13 @@ class Findings:
     name: str
     source: str  # where the games came from, such as "against expert"
     score: Score = field(default_factory=Score)
-    decisions: Counter[str] = field(default_factory=Counter)  # that had a choice, by kind
+    decisions: Counter[str] = field(default_factory=Counter)  # how many had a choice, by kind
     mistakes: Counter[str] = field(default_factory=Counter)
     costs: dict[str, float] = field(default_factory=dict)
     suspects: list[Mistake] = field(default_factory=list)  # by estimated cost, at most one from each game
     worst: list[Mistake] = field(default_factory=list)  # the suspects that are mistakes, the worst first
     near_judge: bool = False  # whether the bot plays too well for its error rate to mean much
-    strength: str = ""  # the evaluator's sentence about itself
+    strength: str = ""  # a sentence that says how well the evaluator plays
     observations: Observations = field(default_factory=Observations)
 
     @property
@@ -152,7 +152,8 @@ def review_bot(
 ) -> Findings:
     """Find a bot's mistakes in `most` games or, if that is None, in up to 200 as time allows.
 
-    With the quick effort, the worst moves are only those that the evaluator is measured to get right.
+    With the `QUICK` effort there are no rollouts, so a move is listed among the worst only if its estimated
+    cost is well beyond the evaluator's measured error.
     """
     game, began = session.conditions.game, time.monotonic() if most is None else inf
     deadline = began + _PLAY_SECONDS

@@ -1,4 +1,4 @@
-"""Begins a tournament, and plays one to its end from wherever it stands."""
+"""Stores a new tournament, and plays a new or interrupted one to its end."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -43,7 +43,7 @@ class Settings(NamedTuple):
     fresh: bool = False
     seed: int | None = None
     title: str | None = None
-    lane: str | None = None  # of a contest
+    lane: str | None = None  # in a contest, the queue that plays it: placement matches or the ladder
 
 
 def draw_up(
@@ -63,7 +63,7 @@ def draw_up(
         for tally in past
         if tally.first in place and tally.second in place
     )
-    owned = submissions.owners(sql)  # a person's name must stay free to change, or to be forgotten
+    owned = submissions.owners(sql)  # A person's bot is hashed by alias, so that its name can change.
     plan = TournamentPlan(
         conditions=settings.conditions,
         entrants=[Entrant(v.name, v.number, v.digest, v.alias if v.bot_id in owned else "") for v in entered],
@@ -141,7 +141,7 @@ def play_out(
                     forecast.end(scheduled, record.games)
                     advance(series.games)
         if not tournament.lane:  # A contest's next tournament follows at once.
-            pool.rest()  # Rating a long history takes memory too.
+            pool.rest()  # This frees the workers' memory, as rating a long history needs much.
         with workspace.db.writing() as sql:
             if tournaments.get(sql, tournament.id).finished_at is None:
                 tournaments.finish(sql, tournament)

@@ -1,7 +1,7 @@
 """The one loop that plays unrated games.
 
-`match`, `compare`, `tune`, `review`, `check` and challenges differ only in the deals that they feed to a
-session, and in when they stop reading its results.
+`match`, `compare`, `tune`, `review`, `check` and challenges differ only in the *deals* (requests that two
+bots play on one set of dice) that they feed to a session, and in when they stop reading its results.
 """
 
 from collections import deque
@@ -39,7 +39,7 @@ class Deal(NamedTuple):
     dice: int | str  # deals with the same label have the same dice
     games: int  # in each series
     seats: tuple[int, ...] = (0, 1)
-    first_game: int = 0  # start from this game of the dice
+    first_game: int = 0  # skip the dice of this many games
     position: StartPosition = ()  # if given, the bot is only asked for one move here
     judged: bool = False  # work out what each of the bot's decisions cost
 
@@ -55,7 +55,7 @@ class Session:
     recording: RecordingOptions = field(default_factory=RecordingOptions)
     series_games: int = SERIES_GAMES
     opening: StartPosition = ()
-    run: practice.Run | None = None  # where the games are kept, if they are
+    run: practice.Run | None = None  # saves the games as practice games; None if they are not kept
     observations: Observations = field(default_factory=Observations)
 
     @contextmanager

@@ -48,7 +48,7 @@ def read_tournament(path: Path) -> TournamentFile:
 
 
 def _located(bot: str, file: Path) -> str:
-    """Return a bot's path from the working folder, with any setting. A stored bot's name is unchanged."""
+    """Convert a bot's path in a tournament file to start from the working folder. A name is unchanged."""
     for path in filter(None, (bot, split_setting(bot)[0])):
         if os.path.lexists(found := _beside(file, path)):
             return found + bot.removeprefix(path)

@@ -1,6 +1,7 @@
 """Checks one tournament's games against its commitment, its schedule, the rules and the dice.
 
-It needs no database, so the same checks run on an archive.
+The commitment is the hash of the plan and the dice's secret, made before play. The audit needs no database,
+so the same checks run on an archive.
 """
 
 import math
@@ -20,7 +21,7 @@ from arena.schedule.walk import ScheduledSeries, TournamentSchedule
 from arena.stats import ranking
 from arena.stats.score import Tally
 
-_FEWEST_FORFEITS = 3  # No release has given up a series after fewer forfeits in a row.
+_FEWEST_FORFEITS = 3  # No release has left a series unplayed after fewer forfeits in a row.
 
 
 class Mismatch(ArenaError):
@@ -40,8 +41,7 @@ class _Location(NamedTuple):
 class Audit:
     """The verification of one tournament.
 
-    Creating it checks the plan and secret against the commitment, the hash that was made before play. `check`
-    then checks the games.
+    Creating it checks the plan and secret against the commitment. `check` then checks the games.
     """
 
     def __init__(

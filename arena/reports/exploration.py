@@ -75,12 +75,12 @@ class _Search:
         self.steps = 0
         self._rng = Random(0)
         self._facts: set[object] = set()
-        # A heap of positions to play from again. The first has had the fewest steps, and then is the newest.
+        # A heap of positions to play from again. The least explored comes first and, of those, the newest.
         self._starts: list[tuple[int, int, Game, State]] = []
 
     def play_out(self, game: Game, state: State) -> None:
         """Play at random from `state` to the end, keeping new kinds of step and new positions to revisit."""
-        self.steps += 1  # the start may be the end
+        self.steps += 1  # counted even if the game is over already, so that `revisit` ends
         while not game.is_over(state):
             step = self._random_step(game, state)
             if _kind(game, state, step) not in self.examples:

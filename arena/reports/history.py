@@ -61,7 +61,7 @@ def rated(
 ) -> History:
     """Yield the rated series of the versions `own`, newest first, optionally only those `against` others.
 
-    Where two of them met, the newer one's side comes first.
+    Where two versions in `own` met, the newer one's side comes first.
     """
     from arena.store import games
 
@@ -142,7 +142,8 @@ def _rows_of(sides: list[Side], only: Only) -> Iterator[Row]:
 def _seats_of(played: PlayedSeries, bot: SeatedBot) -> list[int]:
     """Return the seats that have a bot's name, the best match first.
 
-    A bare name matches any version or setting. A seat that also has the bot's files is the better match.
+    A bare name matches any version, with any parameter values. A seat that also has the bot's files is the
+    better match.
     """
     seated = played.series.bots
 

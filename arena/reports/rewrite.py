@@ -1,4 +1,7 @@
-"""Checks someone's own program for a game's rules against the test vectors. See docs/sdk.md."""
+"""Checks someone's own program for a game's rules against test vectors. See docs/sdk.md.
+
+A vector is a state of the game, with what the arena's rules say can follow it.
+"""
 
 import json
 import math

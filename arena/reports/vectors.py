@@ -1,4 +1,7 @@
-"""Test vectors, for someone who writes a game's rules again in another language. See docs/sdk.md."""
+"""Test vectors, for someone who writes a game's rules again in another language. See docs/sdk.md.
+
+A vector is one line of JSON: a state of the game, and what the rules say can follow it.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -40,7 +43,8 @@ def write_vectors(game: Game, path: Path, fewest: int | None = None) -> Coverage
 def make_vectors(game: Game, fewest: int | None = None) -> tuple[Iterator[bytes], Coverage]:
     """Return JSON lines for every phase, event and ending found, and then for states of random games.
 
-    With `fewest`, those are whole games with at least that many states. Without it, they fill `MOST_BYTES`.
+    With `fewest`, whole random games are added until they have given that many states. Without it, random
+    states are added up to `MOST_BYTES` or `MOST_STATES`.
     """
     examples = find_examples(game)
     covering = _covering_lines(examples)

@@ -42,7 +42,7 @@ def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     """
     head = archive.read_head(path)
     audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
-    is_old = head.format < 3  # An older format's ratings leave out unplayed games, and do not allow for form.
+    is_old = head.format < 3  # An older format's ratings skip unplayed games, and `allow_for_form`.
     series, checked = [], 0
     with progress(audit.schedule.format.most_games) as advance, ParallelChecks() as checks:
         for scheduled, records in audit.check(archive.read_series(path), finished=True, checks=checks):

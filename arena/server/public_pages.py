@@ -49,7 +49,10 @@ def router(view: View) -> APIRouter:
 
 
 def _starter_download(contest: Contest, game: str, language: str) -> tuple[str, bytes]:
-    """Return the name and content of a starter's zip. The name is too generic to become a bot's."""
+    """Return the file name and content of a starter bot's zip.
+
+    An upload with that file name counts as unnamed, so that the starter's name does not become a bot's.
+    """
     game = contest.conditions(game).game
     if language not in STARTER_LANGUAGES:
         raise Refusal("not_found", f"There is no such starter. They are in {', '.join(STARTER_LANGUAGES)}.")

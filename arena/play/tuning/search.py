@@ -1,4 +1,4 @@
-"""Plays a bot at many settings, in rounds, each chosen from all the games before it."""
+"""Plays a bot at many settings (sets of parameter values), choosing each round's from earlier games."""
 
 from collections.abc import Sequence
 from itertools import count, product
@@ -20,9 +20,9 @@ from arena.records.played import GameId
 from arena.stats.luck import Sums
 from arena.support.progress import Advance
 
-_MOST_SETTINGS, _FEWEST_SETTINGS = 150, 20  # with more games, each setting plays more
+_MOST_SETTINGS, _FEWEST_SETTINGS = 150, 20  # past the most, further games go to the same settings
 _SHORT_SERIES, _LONG_SERIES = 5, 50  # games
-_FEWEST_WHOLE_SETTINGS = 4  # for a search with series of a tournament's length
+_FEWEST_WHOLE_SETTINGS = 4  # A search with full-length series must afford this many settings.
 _BLIND_SHARE, _ROUNDS = 0.3, 6  # the first round's share of the settings, and the number of later rounds
 
 

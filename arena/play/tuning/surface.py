@@ -1,7 +1,7 @@
-"""Models the score of every setting, tried or not, and chooses the settings to try next.
+"""Models a bot's score at every setting of its parameters, tried or not, and chooses what to try next.
 
-It is Bayesian optimisation: scikit-learn's Gaussian process for the score, and Thompson sampling for the
-next settings. Every game informs the whole surface, so no setting needs many, and no lucky one misleads.
+It is Bayesian optimisation: scikit-learn's Gaussian process for the score, and Thompson sampling for the next
+settings. Every game informs the whole surface, so no setting needs many, and no lucky one misleads.
 """
 
 import warnings
@@ -55,7 +55,7 @@ class Surface:
         scores = np.array([trial.score for trial in trials])
         # Far from all trials, the model expects the mean score of the first, evenly spread settings.
         self._base = float(scores[: max(len(scores) // 4, 4)].mean())
-        # Each parameter has its own length, which grows long for one that makes no difference.
+        # Each parameter has its own length scale, which grows long for one that makes no difference.
         lengths = RBF(np.full(self._tried.shape[1], 0.7), (0.08, 30))
         kernel = ConstantKernel(0.1**2, (1e-5, 1)) * lengths + WhiteKernel(0.02**2, (1e-6, 0.25))
         noise = np.array([trial.variance for trial in trials])
