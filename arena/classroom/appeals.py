@@ -46,7 +46,7 @@ class Appellant(NamedTuple):
 class StudentHistory(NamedTuple):
     """All that one student or team has handed in for an assignment, and what the teacher has decided."""
 
-    hand_ins: list[StoredHandIn]  # theirs, and those that wait and may be theirs
+    hand_ins: list[StoredHandIn]  # theirs, and those with no known owner that may be theirs
     in_force: StoredHandIn | None
     appeals: list[Appeal]
 
@@ -166,8 +166,9 @@ def play_again(
 ) -> CheckReport:
     """Check and play one student or team alone, as their class was played, and return the check's report.
 
-    `work` is a file to accept, the number of a stored hand-in, or None for the one that they are marked on.
-    A bot that fails its check changes nothing, unless it is a waiting hand-in, which then earns 0.
+    `work` is a file to accept, the number of a stored hand-in, or None for the one that they are marked on. A
+    bot that fails its check changes no mark, unless it is a hand-in that was waiting for the teacher to say
+    whose it is or whether it counts. That one then earns 0.
     """
     _check_is_owner(who)
     assignment, bot = who.assignment, lookup.read(str(work), "appeal") if isinstance(work, Path) else None

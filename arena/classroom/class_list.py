@@ -60,7 +60,7 @@ def class_list(
     for row, person in zip(roster.people, enrolment.enrol(sql, roster.people, contest, numbers), strict=True):
         before = earlier.get(person.id, Enrolment(person.id))
         team_id = before.team_id if row.team is None else person.team_id
-        if not contest:  # whose teams only a roster's own column may change
+        if not contest:  # in a contest, only a roster's team column may change a team
             person = enrolment.set_team(sql, person, team_id, None)
         identity = _identity(person, row, numbers.get(person.id))
         listed[person.id] = Classmate(person, identity, team_id, row.account, written_time(row.handed_in))
@@ -87,7 +87,7 @@ def _carried_over(sql: Connection, everyone: Mapping[int, Competitor]) -> list[E
     return [
         Enrolment(one.id, one.team_id, one.account)
         for one in everyone.values()
-        # Someone who was marked blind is known only by a number of that assignment's.
+        # Leave out anyone marked anonymously, who is known only by a number that held for one assignment.
         if not (one.is_team or one.id in gone) and (one.account or Identity.of(one, last.get(one.id)).names)
     ]
 

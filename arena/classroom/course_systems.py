@@ -20,10 +20,12 @@ from arena.people.columns import System
 from arena.support.names import folded
 from arena.support.text import decode
 
-# NAME_NUMBER_assignsubmission_file, then a folder or _FILE. Those who are in no group have no number.
+# Moodle names a hand-in NAME_NUMBER_assignsubmission_file, and then adds a folder or _FILE. In a group
+# assignment, those who are in no group have no number.
 _MOODLE = re.compile(r"(?P<name>.+?)(_(?P<ident>\d+))?_assignsubmission_(?P<kind>[a-z0-9]+)(_(?P<file>.*))?")
-_BLIND = ("participant", "participante", "teilnehmerin", "deelnemer", "partecipante")  # in place of a name
-# name_LATE_USER_UPLOAD_FILE. A group's name may end in a number, so a name may be read in two ways.
+_BLIND = ("participant", "participante", "teilnehmerin", "deelnemer", "partecipante")  # anonymous marking
+# Canvas names a file name_LATE_USER_UPLOAD_FILE. A group's name may end in a number, so a name may be read in
+# two ways.
 _CANVAS = [
     re.compile(
         rf"((?P<name>[^A-Z]+?{ending})_|(?=(LATE_)?anon_))(?P<late>(?i:late)_)?"
@@ -34,7 +36,8 @@ _CANVAS = [
 ]
 # Canvas numbers a file whose name the student has used before. From the eighth time, it adds a UUID.
 _SENT_AGAIN = re.compile(r"(?<=.)(-\d\d?|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.[A-Za-z]\w*)*$)")
-# TITLE_USER_attempt_TIME_FILE, and a receipt that ends in .txt. "attempt" is in the course's language.
+# Blackboard names a file TITLE_USER_attempt_TIME_FILE, and adds a receipt that ends in .txt. "attempt" is in
+# the course's language.
 _BLACKBOARD = re.compile(r"(?P<head>[^_]*_.+?)_[^\W\d_]+_(?P<time>\d{4}(-\d\d){5})(_(?P<file>.+)|\.txt)")
 _LONGEST_RECEIPT = 1 << 20
 _ASSISTANT = re.compile(r".+-\d\d-\d\d-\d{4}(-\d\d){3}")
@@ -201,7 +204,8 @@ def _blackboard(folder: Item) -> Iterator[SentFiles]:
     for item in folder.children:
         if match := _BLACKBOARD.fullmatch(item.name):
             students[match["head"]].append((match, item))
-    # Titles and usernames may both have underscores. A receipt says where one ends, or else the class does.
+    # Titles and usernames may both have underscores. A receipt gives the username. Without one, the title is
+    # taken to be the start that all the class's file names share.
     title = os.path.commonprefix([head.rpartition("_")[0] + "_" for head in students])  # noqa: RUF071
     title = title[: title.rfind("_") + 1]
     for head, parts in students.items():

@@ -27,7 +27,7 @@ SYSTEM_NAMES = {
 }
 MOST_HAND_INS = 5000
 LONGEST_NAME = 200
-_MOST_WRAPPERS = 4  # folders around the one that holds the class
+_MOST_WRAPPERS = 4  # the most folders that may be wrapped around the one that holds the hand-ins
 _UNNAMED = "hand-in"  # the name of every bot that is read here, until the caller names it after its owner
 _LISTS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods", ".html")
 
@@ -191,7 +191,7 @@ def _read(files: Callable[[], Listing]) -> Submission:
 
 
 def _read_coursework(files: Callable[[], Listing]) -> Submission:
-    """Read a student's bot. An untouched starter plays, but is refused so that it earns no mark."""
+    """Read a student's bot. An untouched starter would pass the check, so it is refused to earn no mark."""
     bot = _read(files)
     if is_untouched_starter(bot.bundle.listing()):
         raise ArenaError("This is the starter, untouched. Ask for the files that the student changed.")

@@ -1,4 +1,7 @@
-"""Reduces a bot's code to fingerprints that its names, layout and comments do not change."""
+"""Reduces a bot's code to fingerprints, for finding copied work.
+
+A fingerprint is a hash of a short run of tokens, which names, layout and comments do not change.
+"""
 
 import posixpath
 import re
@@ -22,8 +25,9 @@ LONGEST_FILE = 200_000  # characters. A longer file is a library, or data
 MOST_CODE = 500_000  # characters compared for each student, starting with the top-level files
 _MOST_SECONDS = 5  # of CPU time for each student: lexers are very slow on some text that is not code
 _LONGEST_NOTEBOOK = 20 << 20
-_FEWEST_WORDS = 4  # names and keywords in a window, or else it is part of a table of data
-_FEWEST_SYMBOLS = 3  # tokens besides names and dots, or else it is a list of names, and all those look alike
+_FEWEST_WORDS = 4  # A run of tokens with fewer names and keywords is taken for a table of data.
+# A run needs this many tokens that are neither names nor dots, as all lists of names look alike.
+_FEWEST_SYMBOLS = 3
 
 _LEXERS = {
     suffix: lexer
@@ -53,9 +57,9 @@ class Code(NamedTuple):
     """
 
     paths: list[str]
-    files: NDArray[np.int32]  # places in `paths`
+    files: NDArray[np.int32]  # the index in `paths` of the token's file
     lines: NDArray[np.int32]
-    prints: NDArray[np.uint64]  # of the window that starts at the token, or 0 if there is none
+    prints: NDArray[np.uint64]  # the fingerprint of the run that starts at the token, or 0 if there is none
 
 
 class _Token(NamedTuple):
@@ -126,10 +130,10 @@ def _tokens(text: str, language: str, deadline: float) -> list[_Token]:
     for count, (offset, kind, value) in enumerate(_lexer(language).get_tokens_unprocessed(text + "\n")):
         if count % 32 == 0 and time.thread_time() > deadline:
             break
-        if (role := _role(kind)) is String:  # which comes in pieces
+        if (role := _role(kind)) is String:  # the lexer gives a string in pieces
             quoted, start = quoted[:40] + value, start if quoted else offset
             continue
-        if quoted:  # a key says what the code does, and a message is easily reworded
+        if quoted:  # keep a one-word string, such as a dictionary key; longer ones are easily reworded
             key = _KEY.fullmatch(quoted)
             tokens.append(_Token(start, f'"{key[1] if key else ""}'))
             quoted = ""

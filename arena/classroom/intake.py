@@ -35,7 +35,7 @@ from arena.support.text import counted, excerpt, printable
 
 
 class Coursework(NamedTuple):
-    """The downloads of hand-ins and the roster that a teacher gave one tournament, read but not stored."""
+    """A class's downloads and roster, as a teacher gave them to a tournament: read, but not yet stored."""
 
     downloads: dict[Path, Download]
     roster: Roster | None
@@ -61,7 +61,7 @@ def read_coursework(
     if roster:
         listed = read_roster(roster, column, [one.name for one in given.hand_ins])
         given = given._replace(roster=with_teams(listed, read_roster(teams)) if teams else listed)
-    # Beside a hosted contest, a plain folder's bots are nobody's, or they would replace competitors' entries.
+    # If a contest is hosted here, a plain folder's bots get no owner, lest they replace competitors' entries.
     is_plain = all(download.system == "folder" for download in given.downloads.values())
     if not paths or (is_plain and assignment is None and hosted_contest(workspace)):
         return given
@@ -219,7 +219,8 @@ def store_hand_in(
 def _with_states(kept: Sequence[StoredHandIn], hand_ins: Sequence[HandIn]) -> Iterator[StoredHandIn]:
     """Yield each hand-in with its state set to "marked", "replaced" or "waiting".
 
-    A student or team is marked on their newest. A hand-in waits if its owner, or the newest, is unclear.
+    A student or team is marked on their newest. A hand-in waits for the teacher if it is unclear whose it is,
+    or which of its owner's should count.
     """
     uploads = {one.id: hand_in.upload for one, hand_in in zip(kept, hand_ins, strict=True)}
     by_owner = defaultdict(list)

@@ -63,5 +63,5 @@ def play_counted(
         with workspace.db.writing() as sql:
             assignments.count_tournament(sql, selection.assignment.id, begun.id, appeal_id)
     play(begun)
-    with workspace.db.writing() as sql:  # so that one student's limits do not become the main leaderboard
+    with workspace.db.writing() as sql:  # keeps the class's leaderboard, not an appeal's, as the default
         leaderboards.touch(sql, selection.conditions)

@@ -1,4 +1,4 @@
-"""Finds whose each hand-in is. One that could be more than one student's waits for the teacher."""
+"""Finds the student or team that each hand-in belongs to. If that is unclear, the teacher is to decide."""
 
 import re
 from collections.abc import Sequence
@@ -119,7 +119,7 @@ class _OwnerFinder:
 
     def _person(self, sender: HandIn) -> Person:
         name = sender.name
-        if sender.system == "moodle":  # which, before version 4.1, files a group's work as GROUP-NAME
+        if sender.system == "moodle":  # Before version 4.1, Moodle files a group's work as GROUP-NAME.
             cuts = (dash for dash in re.finditer("-", name) if folded(name[: dash.start()]) in self._teams)
             name = next((name[dash.end() :] for dash in cuts), name)
         try:

@@ -1,4 +1,4 @@
-"""Lists what the teacher must still decide once the marks are worked out. Nothing else is in doubt."""
+"""Lists what the teacher must still decide once the marks are worked out."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from arena.people import competitors
 from arena.store.people import Competitor
 from arena.support.names import name_key
 
-# The ways to answer a question. A front end turns each into a command.
+# The ways to answer a question. The command line turns each into a command to suggest.
 Remedy = Literal["choose hand-in", "state time", "change limits", "play more", "give sheet"]
 
 

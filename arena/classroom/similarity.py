@@ -24,7 +24,7 @@ Sources = Mapping[K, Mapping[str, bytes]]
 
 LEAST_SHARE = 0.4
 FEWEST_PRINTS = 30  # A pair needs this many fingerprints in common, which is some five lines.
-_MOST_PAIRS_SHOWN = 100  # with their passages
+_MOST_PAIRS_SHOWN = 100  # Only this many pairs have their matching passages shown.
 _MOST_PASSAGES_SHOWN = 10
 _MOST_LINES_SHOWN = 150
 
@@ -43,7 +43,7 @@ class SimilarPair(Generic[K]):
 
     first: K
     second: K
-    share: float  # of one student's own code that the other has too, for whichever has the larger share
+    share: float  # the fraction of one's code that the other has too, whichever way round is larger
     passages: list[tuple[Span, Span]]  # the longest first
 
 

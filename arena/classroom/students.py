@@ -1,4 +1,7 @@
-"""Gathers what each student is to be marked on: their hand-in, its time, and the teacher's decisions."""
+"""Gathers what each student is to be marked on: their hand-in, its time, and the teacher's decisions.
+
+A decision is stored as an *appeal*: a set mark, a hand-in to play, a stated time or an extension.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -42,7 +45,7 @@ class Student(NamedTuple):
     team: Competitor | None = None
     account: str | None = None  # the course system's ID for them
     version: Version | None = None
-    submissions: Sequence[StoredSubmission] = ()  # whose reports they are shown, the newest first
+    submissions: Sequence[StoredSubmission] = ()  # those whose check reports the student sees, newest first
     hand_in: StoredHandIn | None = None
     time: HandInTime = HandInTime()
     set_mark: float | None = None
@@ -116,7 +119,8 @@ class AssignmentRecords:
         stated = self.decisions(owner_id).time
         if stated and stated.hand_in_id == hand_in.id:
             return datetime.fromisoformat(stated.value)
-        # Only Blackboard's times are in the download. Others come from the row of the expected owner.
+        # Only Blackboard's times are in the download. Others come from the roster, and hold only if the
+        # teacher has not given the hand-in to someone else.
         is_own_time = self._system == "blackboard" or owner_id in (hand_in.owner_id, *hand_in.candidates)
         return hand_in.handed_in if is_own_time else None
 

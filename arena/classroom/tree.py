@@ -79,7 +79,7 @@ class Packed:
     name: str
     members: list[Member]  # by their paths inside this folder
     is_folder: bool = True
-    guessed_encoding: str | None = None  # of the names in the package that this is the top of
+    guessed_encoding: str | None = None  # at the top of a zip or tarball, the guessed encoding of its names
 
     @property
     def is_clutter(self) -> bool:

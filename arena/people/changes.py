@@ -1,6 +1,7 @@
-"""Carries a change to a competitor through to the site and the disk, even if its command is interrupted.
+"""Republishes the site and cleans the disk after a change to a competitor, even across an interruption.
 
-A change is one transaction, followed by steps that can be repeated. A note is kept until the last has ended.
+A change is one transaction, followed by steps that can be repeated. A note in the results folder records the
+change until its last step has ended, so that a later command can finish it.
 """
 
 import hashlib
@@ -23,7 +24,7 @@ _JOB = "competitor"
 class Change(NamedTuple):
     """An organiser's request to change a competitor. Its digest identifies a retry after an interruption."""
 
-    name: str | None  # the competitor's, as it was typed
+    name: str | None  # the competitor's name or ID, as it was typed
     forgets: bool
     options: tuple[object, ...]  # the rest of the command
 
@@ -33,7 +34,7 @@ class Change(NamedTuple):
 
 
 class _UnfinishedChange(msgspec.Struct):
-    change: str  # the change's digest, as the note must name nobody
+    change: str  # only the change's digest, as this file must name nobody
     competitor_id: int | None
     erases: bool  # whether this change, or an unfinished earlier one, forgets someone
 

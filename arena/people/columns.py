@@ -50,11 +50,11 @@ class Columns(NamedTuple):
     email: int | None = None
     team: int | None = None
     has_groups: bool = False  # whether `team` is Moodle's column of groups
-    time: int | None = None  # when they handed in
+    time: int | None = None  # when each person handed in
     system: System | None = None  # the course system whose sheet this is
     account: int | None = None  # their ID in that system
     marks: tuple[int, ...] = ()  # the columns from which that system takes marks back
-    maximum: int | None = None  # Moodle's highest mark
+    maximum: int | None = None  # the column of Moodle's highest possible mark
 
 
 def is_heading(cells: list[str], name_heading: str | None) -> bool:

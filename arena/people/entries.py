@@ -1,6 +1,6 @@
-"""Which version is a competitor's entry: the one that plays for them in a game.
+"""Decides which version is a competitor's entry: the one that plays for them in a game.
 
-The function `entry` decides it. The database marks the result as the bot's current version, so that
+The function `entry` has the rule. The database marks the result as the bot's current version, so that
 leaderboards and tournaments need not know about people. Whatever can change an entry calls `update` in the
 same transaction.
 """
@@ -28,7 +28,8 @@ def entry(
     It is the last that passed its check, or that they chose, by their deadline.
 
     A version that the organiser has since stored under that bot's name stands in for it. A disqualified
-    competitor has no entry, and nor has a member of a team: the team has. `as_of` ignores what came later.
+    competitor has no entry, and a team's member has none, as the entry is the team's. `as_of` ignores what
+    came later.
     """
     competitor = stored.get_competitor(sql, competitor_id)
     if competitor.disqualified or competitor.team_id:
@@ -72,7 +73,7 @@ def choose(sql: Connection, competitor_id: int, version: Version, contest: Conte
     """Make one of a competitor's earlier versions their entry again."""
     withdrawn = _is_withdrawn(own_versions(sql, competitor_id, version.game))
     submissions.add_choice(sql, competitor_id, version.id)
-    bots.set_current(sql, version.bot_id, version.number)  # which displaces any stand-in of the organiser's
+    bots.set_current(sql, version.bot_id, version.number)  # replaces any that the organiser stored
     _put_in_play(sql, competitor_id, version.game, contest, withdrawn)
 
 

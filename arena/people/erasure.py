@@ -29,7 +29,7 @@ class ErasureCost(NamedTuple):
 
     person: Competitor
     versions: list[Version]
-    unverifiable: list[Tournament]  # those whose dice were derived from the bot's name
+    unverifiable: list[Tournament]  # those whose dice came from the bot's name, which is erased
 
 
 def cost_of(workspace: Workspace, wanted: str) -> ErasureCost:

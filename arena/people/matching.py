@@ -1,7 +1,7 @@
 """Matches the people in one list to those in another, and says where it cannot be sure.
 
-Two entries are one person if they have the same ID of the same kind and their names agree, or if they
-have a name that nobody else in either list has.
+Two rows are one person if they have the same ID of the same kind and their names agree, or if they have a
+name that nobody else in either list has.
 """
 
 import re
@@ -65,7 +65,8 @@ def match(
 ) -> list[Matched]:
     """Look for each person of `wanted` among `known`, and return an outcome for each, in order.
 
-    Two IDs of a `changeable` kind may differ and still be one person's. Otherwise they rule a name out.
+    Two IDs of a `changeable` kind may differ and still be one person's. Differing IDs of any other kind mean
+    two people, even if the names agree.
     """
     index = _Index(known)
     outcomes = [index.by_id(one, changeable) for one in wanted]

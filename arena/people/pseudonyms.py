@@ -105,7 +105,7 @@ def _free_pseudonyms(sql: Connection) -> Iterator[str]:
 
 
 def _with_bots(sql: Connection) -> list[Competitor]:
-    """Return everyone who may have a bot. A team's member has one only from before they joined it."""
+    """Return every competitor, except team members who have no bot from before they joined their team."""
     return [one for one in stored.every_competitor(sql) if not one.team_id or _own_bots(sql, one)]
 
 

@@ -17,9 +17,9 @@ from arena.support.text import encoding_of, excerpt, unicode_encoding
 
 MOST_LINES = LONGEST_LINE = 20_000
 _LARGEST_WORKBOOK = 20 << 20  # bytes, once it is unpacked
-_MOST_COLUMNS = 500  # that are read from a workbook
+_MOST_COLUMNS = 500  # Only this many columns are read from a workbook.
 _MOST_TITLE_ROWS = 20
-_COMMENT = re.compile(r"(?!#N/?[AV]$)#+\s*[^\d\s#]")  # a # alone heads a column, and #12 is a number
+_COMMENT = re.compile(r"(?!#N/?[AV]$)#+\s*[^\d\s#]")  # not #N/A, a lone # (a heading) or #12 (a number)
 
 
 class SheetRow(NamedTuple):

@@ -28,7 +28,7 @@ from arena.support.tables import Row, write_rows
 from arena.support.text import decode
 
 SIGN_IN_LASTS = timedelta(days=180)
-MOST_BROWSERS = 20  # signed in with one token
+MOST_BROWSERS = 20  # the most that may be signed in with one token
 _JOB = "tokens"
 
 

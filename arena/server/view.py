@@ -1,4 +1,4 @@
-"""Renders the server's own pages: who is signed in, the site's frame, and a check's report."""
+"""Renders the pages that the server makes on request: a competitor's own, the sign-in form and errors."""
 
 import hashlib
 import textwrap

@@ -14,7 +14,8 @@ from arena.store.leaderboards import decode_conditions, encode_conditions
 from arena.store.tables import added, appeals, assignments, counted_tournaments, enrolments, hand_ins, now
 from arena.support.text import printable
 
-# A hand-in is the one that its owner is marked on, or it waits for the teacher, or another has replaced it.
+# A hand-in is "marked" if its owner is marked on it, "waiting" until the teacher says whose it is or whether
+# it counts, and "replaced" if another has taken its place.
 HandInState = Literal["marked", "waiting", "replaced"]
 AppealKind = Literal["play", "mark", "time", "extension", "withdrawal"]
 
@@ -30,7 +31,7 @@ class Assignment(NamedTuple):
 
 
 class Enrolment(NamedTuple):
-    """One student's place in one assignment."""
+    """A student's membership of an assignment's class, with their team and course system ID in it."""
 
     competitor_id: int
     team_id: int | None = None

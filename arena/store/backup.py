@@ -1,7 +1,8 @@
 """Makes and restores backups. A backup is an SQLite file of the tables and the contest's settings.
 
-In format 2, a line with the SHA-256 of all before it follows. SQLite's `user_version` holds the format too,
-so that a backup which has lost that line is not taken for one of format 1, which had none.
+In format 2, the file ends with a line that has the SHA-256 of everything before it. SQLite's `user_version`
+holds the format too, so that a backup which has lost that line is not taken for one of format 1, which had
+none.
 """
 
 import hashlib
