@@ -62,7 +62,7 @@ _REMEDIES = {
     errno.EROFS: "Choose a place where you may write.",
     errno.EACCES: "Check its permissions, or choose another place.",
 }
-if sys.platform == "win32":  # which cannot replace a file while it is open
+if sys.platform == "win32":  # Windows cannot replace a file while it is open.
     _REMEDIES[errno.EACCES] = "Close any program that has it open, or check its permissions."
 
 
@@ -79,8 +79,8 @@ class Arena(click.Group):
             if cmd_name in section:
                 # Our matrices are small, and BLAS threads would only spin on the bots' cores.
                 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-                gc.set_threshold(100_000)  # or a sixth of the start-up goes on searching fresh imports
-                atexit.register(gc.freeze)  # and as much again on searching them as Python ends
+                gc.set_threshold(100_000)  # or collecting garbage takes a sixth of the start-up
+                atexit.register(gc.freeze)  # skips the last collection, which takes as long
                 module, summary = section[cmd_name]
                 command: click.Command = getattr(import_module(f"arena.cli.{module}"), cmd_name)
                 if not (command.help or "").startswith(summary):

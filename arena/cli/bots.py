@@ -1,4 +1,4 @@
-"""`arena bots`, `arena retire` and `arena restore`."""
+"""The `arena bots`, `retire` and `restore` commands, which list stored bots and take them out of play."""
 
 import click
 

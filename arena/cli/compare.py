@@ -1,4 +1,4 @@
-"""`arena compare`."""
+"""The `arena compare` command, which says whether a new bot is better than an old one."""
 
 import sys
 

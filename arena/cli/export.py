@@ -1,4 +1,4 @@
-"""`arena export`."""
+"""The `arena export` command, which writes results, archives, training data and test vectors to files."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`arena games`."""
+"""The `arena games` command, which lists games, checks their rules, and learns evaluators for them."""
 
 import json
 from pathlib import Path

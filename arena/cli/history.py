@@ -1,4 +1,4 @@
-"""`arena history`."""
+"""The `arena history` command, which lists a bot's games."""
 
 import os
 from functools import partial

@@ -1,4 +1,4 @@
-"""`arena games --learn`."""
+"""`arena games --learn`, which trains an evaluator: a model that estimates each seat's chance of winning."""
 
 from arena.cli import output
 from arena.games import Game
@@ -7,7 +7,7 @@ from arena.store.workspace import Workspace
 
 
 def learn_evaluator(workspace: Workspace, game: Game, seconds: int, ship: bool, as_json: bool) -> None:
-    """Learn an evaluator, report its saving, and write it into the plug-in if asked to."""
+    """Learn an evaluator, print how many games it saves, and write it into the plug-in if asked to."""
     if ship:
         learn.require_plugin(game)
     with output.progress(f"Learning {game.name}", learn.rounds_in(seconds), unit="rounds") as bar:

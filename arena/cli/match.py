@@ -1,4 +1,4 @@
-"""`arena match`."""
+"""The `arena match` command, which plays unrated games between two bots."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""`arena new`."""
+"""The `arena new` command, which writes a starter bot, or a starter game, into a new folder."""
 
 import os
 import sys

@@ -75,7 +75,7 @@ def workspace(create: bool = False) -> Decorator:
 
 def game(required: bool = True, cls: type[click.Option] = click.Option) -> Decorator:
     def known(context: click.Context, _: click.Parameter, name: str | None) -> str | None:
-        context.meta["game"] = name  # for hints
+        context.meta["game"] = name  # for the commands that error messages suggest
         # A contest's server may have a game that this machine lacks.
         return name if name is None or context.params.get("server") else find_game(name).name
 

@@ -1,4 +1,4 @@
-"""Text, tables and progress. Whatever is printed is plain text: no markup, no control codes."""
+"""Prints text, tables and progress bars. Whatever is printed is plain text: no markup, no control codes."""
 
 import json
 import os
@@ -43,7 +43,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Se
     from rich.text import Text
 
     console = Console(width=None if sys.stdout.isatty() else 200)
-    # Where the terminal lacks its line, rich would draw a grid instead.
+    # If the terminal cannot show the character of the heading's rule, rich would draw a whole grid instead.
     in_ascii = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)
     lines = in_ascii if console.options.ascii_only else box.SIMPLE_HEAD
     table = Table(box=lines, show_edge=False, pad_edge=False, collapse_padding=True)

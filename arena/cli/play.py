@@ -1,4 +1,4 @@
-"""`arena play`."""
+"""The `arena play` command, in which a person plays a bot, in the terminal or in a browser."""
 
 import sys
 import threading

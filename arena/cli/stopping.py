@@ -1,4 +1,4 @@
-"""Any signal that asks a command to end does so as Ctrl-C does, once, and in good time."""
+"""Makes every signal that asks a command to end act like Ctrl-C, and kills a command that is slow to obey."""
 
 import os
 import signal
@@ -25,10 +25,10 @@ def stoppable() -> Iterator[None]:
 
     Later signals are ignored, or they would cut the cleaning up short.
     """
-    if threading.current_thread() is not threading.main_thread():  # which alone may handle signals
+    if threading.current_thread() is not threading.main_thread():  # only it may handle signals
         yield
         return
-    # One that is ignored already, as under nohup, stays so.
+    # A signal that is ignored already, as under nohup, stays so.
     before = {n: handler for n in SIGNALS if (handler := signal.getsignal(n)) != signal.SIG_IGN}
     stopping = raised = False
 

@@ -182,7 +182,7 @@ def resume(
 def play_out(
     workspace: Workspace, pool: Pool, chosen: Tournament, recording: RecordingOptions = running.WITH_LUCK
 ) -> Tournament:
-    running.check_sandbox(chosen, pool)  # before the tournament is announced
+    running.check_sandbox(chosen, pool)  # fail before the tournament is announced
     plan, schedule = chosen.plan, format_of(chosen.plan)
     unconfined = click.get_current_context().params.get("sandbox") == "none"
     again = output.command_line("resume", *(["--sandbox", "none"] if unconfined else []))

@@ -1,4 +1,4 @@
-"""`arena tune`."""
+"""The `arena tune` command, which searches for the best values of a bot's parameters."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

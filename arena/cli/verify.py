@@ -1,4 +1,4 @@
-"""`arena verify`."""
+"""The `arena verify` command, which checks stored or archived games against the rules and the dice."""
 
 from pathlib import Path
 

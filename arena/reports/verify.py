@@ -42,7 +42,9 @@ def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     """
     head = archive.read_head(path)
     audit = Audit(head.id, head.plan, head.secret, head.commitment, head.first_game)
-    is_old = head.format < 3  # An older format's ratings skip unplayed games, and `allow_for_form`.
+    # Before format 3, ratings left out unplayed games, and took all games as independent, with no allowance
+    # for a bot's playing better in some series.
+    is_old = head.format < 3
     series, checked = [], 0
     with progress(audit.schedule.format.most_games) as advance, ParallelChecks() as checks:
         for scheduled, records in audit.check(archive.read_series(path), finished=True, checks=checks):

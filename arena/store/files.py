@@ -1,6 +1,7 @@
 """Stores bots' zip files. A large file that many versions share, such as a network's weights, is kept once.
 
-Its packed bytes are cut out of the archive, and put back on reading: nothing is unpacked or packed again.
+Such a file's compressed bytes are cut out of the zip, and put back on reading: nothing is unpacked or packed
+again.
 """
 
 import hashlib

@@ -1,4 +1,4 @@
-"""Stores series, each saved whole, and reads the games in them."""
+"""Stores each finished series of a tournament with all its games, and reads them back."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple

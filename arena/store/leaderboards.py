@@ -1,4 +1,4 @@
-"""Stores the leaderboards, one for each set of conditions, and adds up the results behind each."""
+"""Stores a leaderboard for each game under each set of rules and limits, and adds up its results."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection

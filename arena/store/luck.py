@@ -1,4 +1,4 @@
-"""Stores and reads the luck of games."""
+"""Stores and reads each game's luck: how much the dice changed seat 0's chance of winning."""
 
 from collections.abc import Collection, Sequence
 

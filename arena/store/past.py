@@ -1,7 +1,7 @@
-"""Shows the database as it stood at an earlier time, for a site whose results are frozen.
+"""Shows the database as it stood at an earlier time, for a contest whose public results are frozen.
 
-A temporary view takes the name of every table, so no query can see past the freeze and none needs to know
-of it. A table for which `_views` has no rule reads as empty.
+Each table is hidden behind a temporary view of the same name, so no query can see past the freeze and none
+needs to know of it. A table for which `_views` has no rule reads as empty.
 """
 
 from collections.abc import Collection, Iterator, Mapping

@@ -31,7 +31,7 @@ class Competitor(NamedTuple):
     system: str | None  # the course system whose download they were in
     account: str | None  # their ID in that course system
     team_id: int | None
-    deadline: datetime | None  # their own deadline, if they have an extension
+    deadline: datetime | None  # their own deadline in a contest, if they have an extension
     pseudonym: str | None  # the name of every bot of theirs
     disqualified: bool
     email: str | None = None

@@ -1,8 +1,8 @@
-"""Practice games: the unrated games of the latest commands, with a file for each command's *run*.
+"""Keeps practice games: the unrated games of the latest commands. One command's games are a *run*.
 
-They stay out of the database, so no rating, page, backup or audit meets them, and a match starts without
-opening it. A run's file only grows, so a kill costs at most its last series, and the same command can go
-on from the rest.
+Each run is a file. They stay out of the database, so no rating, page, backup or audit meets them, and a match
+starts without opening it. A run's file only grows, so killing a command loses at most its last series, and
+the same command can resume from the rest.
 """
 
 import hashlib
@@ -24,18 +24,18 @@ from arena.store.workspace import Workspace
 from arena.support.files import remove_lock
 
 MOST_RUNS, MOST_MB = 20, 100
-RUN_MB, FORFEITS_MB = 40, 8  # the last part of a run's room is for series that have a forfeit
+RUN_MB, FORFEITS_MB = 40, 8  # the last FORFEITS_MB of a run's file are for series with a forfeit
 
 _ID = re.compile(r"[pP]([0-9]{1,9})\.([0-9]{1,9})")
-_LENGTH_BYTES = 4  # before each compressed entry
+_LENGTH_BYTES = 4  # Each compressed entry follows its length, written in this many bytes.
 
 
 class _Entry(msgspec.Struct, frozen=True):
     series: Series
     record: SeriesRecord
-    seat: int  # of the bot that the command was about
+    seat: int  # the seat of the command's first bot
     first: int  # its first game's number in the run
-    whole: bool  # false if there was room only for its results, which are enough to go on from
+    whole: bool  # false if there was room only for its results, which are enough to resume from
 
     def side(self, run: int) -> Side:
         numbers = range(self.first, self.first + self.series.games) if self.whole else ()
@@ -83,9 +83,7 @@ class Run:
         return entry.side(self._number).played._replace(record=record)
 
     def finish(self) -> None:
-        """Close the run and mark it as complete, so that the same command starts afresh and does not resume
-        it.
-        """
+        """Close the run and mark it as complete, so that the same command starts afresh next time."""
         self.close()
         with suppress(FileNotFoundError):
             self._path(self._task).replace(self._path())
@@ -104,7 +102,7 @@ class Run:
             with suppress(FileExistsError):  # another command has just taken the number
                 self._path().touch(exist_ok=False)
                 break
-        for unfinished in (False, True):  # each kind has its own room
+        for unfinished in (False, True):  # finished and unfinished runs each have their own allowance
             _prune([path for path in earlier.values() if (len(path.suffixes) > 1) == unfinished])
         file = self._path().replace(self._path(self._task)).open("ab")
         file.write(_packed(self.secret))
@@ -138,7 +136,7 @@ def keeping(workspace: Workspace, secret: bytes, task: object = None) -> Iterato
             if name:
                 lock = stack.enter_context(workspace.exclusive(f"practice-{name}", "It is in use."))
                 stack.callback(remove_lock, lock)
-        except ArenaError:  # the same command is running already, and the file is its own
+        except ArenaError:  # the same command is running already, so do not resume from its file
             name = ""
         run = stack.enter_context(closing(Run(workspace, secret, name)))
         yield run

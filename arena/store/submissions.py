@@ -35,7 +35,7 @@ class StoredSubmission(NamedTuple):
     new_version: bool
     member_id: int | None  # the member who sent it, if it is a team's
     filename: str | None  # as it was uploaded to a contest
-    version_id: int | None  # of the version that it became, if it passed
+    version_id: int | None  # the id of the version that it became, if it passed
     version: int | None  # that version's number
     bot_id: int | None
 

@@ -151,8 +151,9 @@ entrants = Table(
     Index(None, "version_id"),
 )
 
-# Counts are from seat 0's side. The `rated_` ones leave out games that the same versions had
-# already had with the same dice. `played` leaves out those that were forfeited unplayed, which come last.
+# A row is one series: a run of games between two versions in fixed seats. Counts are from seat 0's side. The
+# `rated_` ones leave out games that the same versions had played before with the same dice. `played` leaves
+# out those that were forfeited unplayed, which come last.
 series = Table(
     "series",
     metadata,
@@ -221,12 +222,12 @@ competitors = Table(
     Column("id", Integer, primary_key=True),
     required("name", Text),
     required("name_key", Text),  # A number is added if someone else has the same name.
-    Column("token_hash", Text),  # null once the token is revoked
+    Column("token_hash", Text),  # null if they have had no token, or it was revoked
     Column("ident", Text),  # the person's ID in a roster
     Column("system", Text),  # the course system whose download listed the person
     Column("account", Text),  # the person's ID in that system
     Column("team_id", Integer),  # A team is another competitor, whose entry its members share.
-    Column("deadline", DateTime),  # set if the person has an extension
+    Column("deadline", DateTime),  # set if they have an extension in a contest
     Column("pseudonym", Text),
     flag("disqualified"),
     Column("email", Text),
@@ -238,7 +239,7 @@ competitors = Table(
     UniqueConstraint("token_hash"),
 )
 
-# Submissions are a contest's queue of bots to check, and its record of who owns which bot.
+# Submissions are the queue of competitors' bots to check, and the record of who owns which bot.
 submissions = Table(
     "submissions",
     metadata,

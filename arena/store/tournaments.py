@@ -169,7 +169,7 @@ def _read(sql: Connection, row: Row[Any]) -> Tournament:
     except msgspec.MsgspecError as error:
         raise ArenaError(f"The plan of tournament {row.id} is damaged ({error}). Restore a backup.") from None
     fields = {name: getattr(row, name) for name in Tournament._fields if name not in ("plan", "version_ids")}
-    # Otherwise the tournament is damaged, which `arena verify` reports.
+    # The two differ in length only if the tournament is damaged, which `arena verify` reports.
     if len(entered) == len(plan.entrants):
         plan = plan.shown_as([name for _, name in entered])
     return Tournament(**fields, plan=plan, version_ids=[version_id for version_id, _ in entered])

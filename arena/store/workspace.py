@@ -15,7 +15,7 @@ from arena.support.files import clear_staging, write_whole
 if TYPE_CHECKING:
     from arena.store.database import Database
 
-# Releases 0.1.0 and 0.2.0 left these staging folders if they were killed.
+# Releases 0.1.0 and 0.2.0 left these temporary folders if they were killed.
 _OLDER_STAGING = (".restoring-*", ".site-new", ".site-old")
 
 
