@@ -65,8 +65,7 @@ def measure(folder, *arguments):
 
 def tournament_memory(folder, games):
     """The most that the command and all below it held together, bots and the closing publish included."""
-    from arena.runner.backends.linux.usage import proportional_bytes
-    from tests.bots import descendants
+    from tests.bots import descendants, proportional_bytes
 
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copy(folder / "arena.db", scratch)

@@ -21,9 +21,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from arena.play.entries import set_retired
-from arena.runner.backends.linux.usage import proportional_bytes
 from arena.store.workspace import Workspace
-from tests.bots import bot, descendants, eventually
+from tests.bots import bot, descendants, eventually, proportional_bytes
 from tests.conftest import Arena
 from tests.served import ServedContest
 

@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from tests.warm import WORKER_NAME
 
 _TEMPLATE = """
@@ -85,6 +87,14 @@ def descendants(pid):
         return children + [lower for child in children for lower in below(child)]
 
     return below(pid)
+
+
+def proportional_bytes(pid):
+    """A process's resident bytes, with each shared page divided among the processes that have it."""
+    try:
+        return psutil.Process(pid).memory_full_info().pss
+    except psutil.Error:
+        return 0
 
 
 def workers_of(pid):

@@ -235,8 +235,8 @@ class PortableProcess:
         self._next_poll = perf_counter() + _POLL_SECONDS
         members = self._members()
         memory = sum(map(_allocated, members))
-        if memory > self._memory_limit and len(members) > 1:  # forks share pages, which must count once
-            memory = min(memory, sum(map(_share, members)))
+        if memory > self._memory_limit and len(members) > 1:
+            memory = _counted_once(members)
         self._peak_memory = max(self._peak_memory, memory)
         if memory > self._memory_limit or self._child.leader.poll() is not None:
             self._backend.release(self)
@@ -261,6 +261,21 @@ def _allocated(process: psutil.Process) -> int:
     except psutil.Error:
         return 0
     return min(sizes["rss"] - sizes.get("shared", 0), sizes["vms"])  # on Windows, `vms` is its private bytes
+
+
+def _counted_once(members: list[psutil.Process]) -> int:
+    """Return the bytes that several processes have allocated, counting their shared pages only once."""
+    shares = {process: _share(process) for process in members}
+    # A process that ended meanwhile left its share to those read later, so it must not count too.
+    return sum(min(shares[one], _allocated(one)) for one in members if not _is_vfork_child(one))
+
+
+def _is_vfork_child(process: psutil.Process) -> bool:
+    """Return whether a process is using its parent's memory, as it does between `vfork` and `exec`."""
+    try:
+        return psutil.Process(process.ppid()).memory_info() == process.memory_info()
+    except psutil.Error:
+        return False
 
 
 def _share(process: psutil.Process) -> int:

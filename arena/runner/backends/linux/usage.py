@@ -9,16 +9,25 @@ import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from arena.runner.backends.unix import group_of
 
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _MEMBERS_SECONDS = 0.25  # for which a list of a group's members may be reused
-_ALLOCATED = re.compile(rb"\nRssAnon:\s+(\d+) kB\n.*\nRssShmem:\s+(\d+)")
 _DELETED_MAPPING = re.compile(rb"(?m)^(\w+)-(\w+) \S+ \S+ \S+ (\d+) +(.*) \(deleted\)$")
 
 # Indices into /proc/PID/stat, counted from the field after the process's name.
-_CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 13, 14, 17
+_PARENT, _CHILD_USER_TIME, _CHILD_SYSTEM_TIME, _THREADS = 1, 13, 14, 17
+_MEMORY_LINES = re.compile(rb"\nVmPeak:.*\nRssAnon:\s+(\d+).*\nRssShmem:\s+(\d+).*\nVmSwap:", re.DOTALL)
+
+
+class _Memory(NamedTuple):
+    """What /proc/PID/status says of a process's memory."""
+
+    thread: str  # the /proc folder of one of its living threads
+    allocated: int = 0  # bytes of anonymous and shared memory, without the pages of files
+    text: bytes = b""  # all the sizes that are listed
 
 
 class ProcessGroup:
@@ -78,10 +87,13 @@ class ProcessGroup:
         Counting a page that its processes share only once is slow, so that is done only above `exact_above`.
         """
         own = self._own()
-        allocated = sum(_allocated(pid)[1] for pid in own)
+        allocated = sum(_memory(pid).allocated for pid in own)
         if allocated <= exact_above or len(own) == 1:
             return allocated
-        return sum(map(_allocated_share, own)) + sum(map(_inherited_share, self.helper_pids))
+        shares = {pid: _allocated_share(pid) for pid in own}
+        # A process that ended meanwhile left its share to those read later, so it must not count too.
+        kept = (min(shares[pid], _memory(pid).allocated) for pid in own if not _is_vfork_child(pid))
+        return sum(kept) + sum(map(_inherited_share, self.helper_pids))
 
     def deleted_file_bytes(self, folders: Sequence[str]) -> int:
         """Return the bytes of disk that the bot holds in deleted files, which its folders do not show.
@@ -92,7 +104,7 @@ class ProcessGroup:
         opened: dict[int, int] = {}
         prefixes = tuple(os.fsencode(folder) + b"/" for folder in folders)
         for pid in self.members():
-            process = _allocated(pid)[0]
+            process = _memory(pid).thread
             for start, end, inode, path in _DELETED_MAPPING.findall(_read_all(f"{process}/maps")):
                 if path.startswith(prefixes):
                     mapped[int(inode)] = max(mapped.get(int(inode), 0), int(end, 16) - int(start, 16))
@@ -114,7 +126,7 @@ class ProcessGroup:
         name = f"pipe:[{os.fstat(pipe).st_ino}]"
         held = set()
         for pid in self._own():
-            for descriptor in _entries(f"{_allocated(pid)[0]}/fd"):
+            for descriptor in _entries(f"{_memory(pid).thread}/fd"):
                 with suppress(OSError):
                     held.add(os.readlink(descriptor))
         return bool(held) and name not in held
@@ -175,20 +187,24 @@ def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[flo
         return None
 
 
-def _allocated(pid: int) -> tuple[str, int]:
-    """Return the /proc folder of one of a process's living threads, and the process's allocated bytes.
-
-    Those are its anonymous and shared memory, without the pages of files.
-    """
-
+def _memory(pid: int) -> _Memory:
     def threads() -> Iterator[str]:
         yield f"/proc/{pid}"
         yield from _entries(f"/proc/{pid}/task")  # if its first thread has ended, only the others show memory
 
     for thread in threads():
-        if found := _ALLOCATED.search(_read(f"{thread}/status", 1 << 16)):
-            return thread, (int(found[1]) + int(found[2])) * 1024
-    return f"/proc/{pid}", 0
+        if found := _MEMORY_LINES.search(_read(f"{thread}/status", 1 << 16)):
+            return _Memory(thread, (int(found[1]) + int(found[2])) * 1024, found[0])
+    return _Memory(f"/proc/{pid}")
+
+
+def _is_vfork_child(pid: int) -> bool:
+    """Return whether a process is using its parent's memory, as it does between `vfork` and `exec`.
+
+    Most languages start a program in that way, and /proc then shows the same memory for both processes.
+    """
+    fields = _stat(f"/proc/{pid}")
+    return bool(fields) and _memory(int(fields[_PARENT])).text == _memory(pid).text
 
 
 def _allocated_share(pid: int) -> int:
@@ -196,7 +212,7 @@ def _allocated_share(pid: int) -> int:
     sizes = _memory_sizes(pid)
     if "Pss_Anon" in sizes:  # since Linux 5.3
         return sizes["Pss_Anon"] + sizes["Pss_Shmem"]
-    return sizes["Pss"] if sizes else _allocated(pid)[1]  # read anew, as it may just have ended
+    return sizes["Pss"] if sizes else _memory(pid).allocated
 
 
 def _inherited_share(pid: int) -> int:
@@ -208,13 +224,8 @@ def _inherited_share(pid: int) -> int:
     return max(0, sizes.get("Pss_Anon", 0) - sizes.get("Private_Dirty", 0))
 
 
-def proportional_bytes(pid: int) -> int:
-    """Return a process's resident bytes, dividing each shared page among the processes that have it."""
-    return _memory_sizes(pid).get("Pss", 0)
-
-
 def _memory_sizes(pid: int) -> dict[str, int]:
-    text = _read(f"{_allocated(pid)[0]}/smaps_rollup").decode()
+    text = _read(f"{_memory(pid).thread}/smaps_rollup").decode()
     return {name: int(kb) * 1024 for name, kb in re.findall(r"(\w+): +(\d+) kB", text)}
 
 
