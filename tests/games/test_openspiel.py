@@ -13,9 +13,11 @@ from arena import conformance
 from arena.errors import ArenaError
 from arena.games import find_game, game_names
 from arena.games.registry import OPENSPIEL_NAMES, game_versions
+from arena.records.saved_game import moments
 from arena.runner.build import SANDBOXES, BuildCache, Program, openspiel, python
 from arena.sdk import load_game, play
 from tests.conftest import lacking
+from tests.replays import played
 
 
 @pytest.fixture(autouse=True)
@@ -108,6 +110,12 @@ def test_backgammon_counts_pips_from_the_bar_too():
         state = game.after(before, rng.choice(game.legal(before)))
     hit = 1 - before["to_move"]
     assert 0 < state["pips"][hit] - before["pips"][hit] < 50
+
+
+def test_backgammon_names_a_pass():
+    events = (event for moment in moments(played("backgammon", seed=1))[1] for event in moment.events)
+    names = [event["name"] for event in events if event["type"] == "move"]
+    assert "Pass" in names and all(names)
 
 
 def test_einstein_counts_cubes_and_their_steps_to_the_goal():

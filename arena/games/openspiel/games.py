@@ -32,7 +32,7 @@ class Backgammon(OpenSpielGame):
         return "\n".join(line for line in lines if line.startswith(("+", "|", "Bar", "Scores")))
 
     def _name(self, position: Any, action: int) -> str:
-        return str(position.action_to_string(action).partition(" - ")[2])
+        return str(position.action_to_string(action).rpartition(" - ")[2])  # "Pass" has no number
 
     def _observation(self, position: Any, seat: int) -> State:
         pips = [sum(map(mul, map(position.board, repeat(side), _POINTS), _PIPS[side])) for side in (0, 1)]
