@@ -72,9 +72,21 @@ class Review(NamedTuple):
     def mistakes(self) -> list[Decision]:
         return list(filter(is_mistake, self.decisions))
 
+    def throws_as_shown(self) -> list[ThrowResult]:
+        """Return the throws, joining those that are told together, such as both sides' dice in a fight.
+
+        A throw that both seats share is given for the one that gained by it.
+        """
+        shown: list[ThrowResult] = []
+        for throw in self.throws:
+            if shown and shown[-1].moment == throw.moment - 1 and not self.moments[throw.moment - 1].events:
+                throw = _joined(shown.pop(), throw)
+            shown.append(throw)
+        return shown
+
     def turning_points(self) -> list[ThrowResult]:
         """Return the few throws that moved the chances most, in the order of the game."""
-        largest = sorted(self.throws, key=lambda throw: -abs(throw.luck))[:_TURNING_POINTS]
+        largest = sorted(self.throws_as_shown(), key=lambda throw: -abs(throw.luck))[:_TURNING_POINTS]
         return sorted(throw for throw in largest if abs(throw.luck) >= _LEAST_TURN)
 
     def shifts(self) -> list[Shift]:
@@ -126,10 +138,16 @@ class Review(NamedTuple):
         record, account, name = self.saved.record, self.account(), self.saved.labels[self.subject]
         if record.winner is None or record.forfeiter is not None:
             return f"{self.saved.result()} {account.in_words(name)}"
-        last = self.throws[-1].moment if self.throws else None
-        decisive = last is not None and self._chance(self.subject, last) > 0.99
-        before = round(100 * self._chance(self.subject, last - 1)) if last and decisive else 100
-        return f"{name} won {account.cause(before)}. {account.in_words('it')}"
+        return f"{name} won {account.cause(self._before_last_throw())}. {account.in_words('it')}"
+
+    def _before_last_throw(self) -> int:
+        """Return the winner's chance before the last throw, in percent, or 100 if that was not decisive."""
+        if not self.throws:
+            return 100
+        last = self.throws_as_shown()[-1]
+        after = self._chance(self.subject, last.moment)
+        gain = last.luck if last.seat == self.subject else -last.luck
+        return round(100 * (after - gain)) if after > 0.99 else 100
 
     def _chance(self, seat: int, moment: int) -> float:
         return 1 - self.chances[moment] if seat else self.chances[moment]
@@ -173,6 +191,13 @@ def win_chances(evaluator: Evaluator, played: list[Moment]) -> list[float]:
 def state_before(played: list[Moment], turn: int) -> State:
     """Return the state in which a turn's decision was made."""
     return [moment.state for moment in played if moment.turn < turn][-1]
+
+
+def _joined(first: ThrowResult, second: ThrowResult) -> ThrowResult:
+    if first.seat == second.seat:
+        return second._replace(luck=first.luck + second.luck)
+    gainer = first if first.luck > second.luck else second
+    return second._replace(seat=gainer.seat, luck=abs(first.luck - second.luck))
 
 
 def _solved_ending(solver: Solver, path: list[State]) -> dict[int, float]:

@@ -12,8 +12,6 @@ from arena.records.remarks import BoardMark, Remark
 from arena.records.saved_game import Moment, SavedGame
 from arena.support.text import printable
 
-_LEAST_LUCK = 0.05  # A turning point is annotated if its luck is at least this.
-
 
 class Step(NamedTuple):
     """One step of a replay, which covers one or more of the game's actions and throws."""
@@ -111,23 +109,19 @@ def _shifts(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
 
 
 def _luck(review: Review, steps: Sequence[Step]) -> Iterator[Annotation]:
-    """Annotate the steps whose throws, taken together, were lucky or unlucky.
+    """Annotate the throws that were lucky or unlucky, and the turning points.
 
     Luck may depend on anything hidden, so only a spectator is shown it.
     """
-    throws = {throw.moment: throw for throw in review.throws}
+    places = {moment: place for place, step in enumerate(steps) for moment in step.moments}
     turning = {throw.moment for throw in review.turning_points()}
-    for place, step in enumerate(steps):
-        thrown = [throws[moment] for moment in step.moments if moment in throws]
-        net = [sum(one.luck if one.seat == seat else -one.luck for one in thrown) for seat in (0, 1)]
-        throwers = {one.seat for one in thrown}
-        seat = min(throwers) if len(throwers) == 1 else int(net[1] > net[0])
-        size = luck_size(luck := net[seat])
-        if not size and abs(luck) >= _LEAST_LUCK and turning.intersection(step.moments):
+    for moment, _, seat, luck in review.throws_as_shown():
+        size = luck_size(luck)
+        if not size and moment in turning:
             size = "good dice" if luck > 0 else "poor dice"
         if size:
             yield Annotation(
-                place,
+                places[moment],
                 "luck",
                 seat,
                 title=f"{size.capitalize()} for {review.saved.labels[seat]}",

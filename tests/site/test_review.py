@@ -114,6 +114,16 @@ def test_luck_is_marked_and_named(phone, watch, monkeypatch):
     assert "Good dice for ada.</b> <span>The throw gave it 6.0 points." in replay_page(saved)
 
 
+def test_the_verdict_and_the_turning_points_take_a_fight_as_one_throw_as_the_graph_does():
+    saved = played("dinos", seed=8)
+    reviewed = review(saved, None)
+    *_, before, first_die, end = (abs(saved.record.winner - chance) for chance in reviewed.chances)
+    assert end == 1 and abs(first_die - before) > 0.05
+    assert f"won on the last throw, from {before:.0%}." in reviewed.verdict()
+    assert reviewed.turning_points()[-1][2:] == (saved.record.winner, pytest.approx(1 - before))
+    assert all(reviewed.moments[throw.moment].events for throw in reviewed.turning_points())
+
+
 def test_the_table_is_the_account_and_the_list_has_both_sides_and_what_is_unexplained(
     phone, watch, monkeypatch
 ):
