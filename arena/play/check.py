@@ -10,6 +10,7 @@ import msgspec
 
 from arena.bots import read_bot
 from arena.bots.house import house_bots
+from arena.bots.missing_tools import missing_tool
 from arena.games import find_game
 from arena.games.dice import secret_from_seed
 from arena.play import positions
@@ -76,7 +77,7 @@ def ask_positions(
 
 
 def _unbuilt(bot: Bot, error: BuildError) -> CheckReport:
-    lacks_a_tool = Diagnosis("This machine lacks a tool that the bot needs.", hint=error.hint)
+    lacks_a_tool = Diagnosis(str(error).partition("\n")[0], hint=error.hint)
     report = CheckReport(
         ok=False,
         summary=f"{bot.label} fails: it cannot be built.",
@@ -127,6 +128,9 @@ def _failure(bot: Bot, choice: BuildChoice, side: Side, place: int) -> CheckRepo
     where = f"on turn {game.decisions} of a game" if game.moves[seat] else "at the start of a game"
     log = "".join(entry.text for entry in game.logs if entry.seat == seat).strip()
     log_end = printable("\n".join(log.splitlines()[-12:])[-2000:])
+    output = f"{fault.stderr}\n{log}"
+    if lacking := choice.missing_tool or missing_tool(output, bot.submission.bundle.listing()):
+        fault = msgspec.structs.replace(fault, cause=f"{lacking} {fault.cause}", hint="missing_tool")
     evidence = {
         "It was sent": sent,
         "It answered": said or ("" if game.reason == "protocol" else "(nothing)"),

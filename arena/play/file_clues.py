@@ -49,7 +49,10 @@ def _explained(
 ) -> CheckReport:
     """Return a failed report with a better cause or remedy, if the files show one."""
     fault = report.fault or Diagnosis(report.error_line or "The build failed.")
-    if explanation := _cannot_run(files, errors, command):
+    explanation = _cannot_run(files, errors, command)
+    if fault.hint == "missing_tool":  # the hint must stay, as it keeps a student from a mark of 0
+        return replace(report, fault=replace(fault, remedy=" ".join(explanation))) if explanation else report
+    if explanation:
         cause, remedy = explanation
         return replace(report, fault=replace(fault, cause=cause, remedy=remedy, hint=None), error_line="")
     if not (missing := missing_file(errors)):

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,7 +16,7 @@ from arena.bots.languages.base import Recipe
 from arena.bots.recipes import recipes
 from arena.runner.build import python
 from arena.runner.build.builder import Builder, placed
-from arena.runner.build.cached_folders import cached, discard
+from arena.runner.build.cached_folders import Cached, cached, discard
 from arena.runner.build.program import BuildChoice, BuildError, Program, run_once
 from arena.runner.launcher import InfrastructureError, LaunchError, Resources
 from arena.support.text import excerpt
@@ -40,6 +41,14 @@ class NoSandbox(InfrastructureError):
     """Raised when none of the sandboxes that were asked for works on this machine."""
 
 
+class _Build(NamedTuple):
+    """What the cache keeps about a build, besides its files."""
+
+    recipe: int  # its index among the bot's ranked recipes
+    choice: BuildChoice
+    programs: list[int]  # the stamp of the programs that were installed then
+
+
 class BuildCache:
     """Builds bots and keeps the builds in `folder`. No bot may read that folder or the `private` paths."""
 
@@ -59,7 +68,7 @@ class BuildCache:
         self._vet, self._with_numpy = vet, with_numpy
         self.folder = folder.resolve()
         self._private = [self.folder, *(path.resolve() for path in private)]
-        self._programs: dict[str, Program] = {}
+        self._prepared: dict[str, Program] = {}
         if sandbox != "none":
             self._refuse_exposure(toolchains.system().readable)
         # Python's libraries are in its virtual environment. The others are linked into each bot's folder.
@@ -72,12 +81,12 @@ class BuildCache:
         if not self.prepared(bundle.digest):
             self._vet(bundle)
             self._restore_python()
-            self._programs[bundle.digest] = self._prepare(bundle)
-        return self._programs[bundle.digest]
+            self._prepared[bundle.digest] = self._prepare(bundle)
+        return self._prepared[bundle.digest]
 
     def prepared(self, digest: str) -> Program | None:
         """Return the program of the bot with this digest, or None unless it is built and intact."""
-        program = self._programs.get(digest)
+        program = self._prepared.get(digest)
         return program if program and program.intact() else None
 
     def obstacle(self, sandbox: str) -> str | None:
@@ -122,22 +131,36 @@ class BuildCache:
 
         def fill(folder: Path) -> bytes:
             self._restore_python()  # in case this is a second try
-            builder = Builder(files, self._libraries, folder, self._staged)
-            return msgspec.msgpack.encode(builder.choose(plan, bases, plan.order(bundle.build_file_first)))
+            programs = self._programs_stamp()
+            builder = Builder(files, plan, bases, self._libraries, folder, self._staged)
+            index, choice = builder.choose(plan.order(bundle.build_file_first))
+            return msgspec.msgpack.encode(_Build(index, choice, programs))
 
-        # What an unconfined build made is never trusted by a confined run.
-        tools = [str(one) if isinstance(one, BuildError) else one.environment["PATH"] for one in bases]
-        identity = repr([bundle.digest, plan, tools, self._libraries, self.sandbox == "none"])
-        name = f"{_name_prefix(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
-        built = cached(self.folder, name, fill, read_only=self.sandbox != "none")
-        place, choice = msgspec.msgpack.decode(built.note, type=tuple[int, BuildChoice])
-        base = bases[place]
+        def build(programs: list[int]) -> tuple[Cached, _Build]:
+            tools = [str(one) if isinstance(one, BuildError) else one.environment["PATH"] for one in bases]
+            is_confined = self.sandbox != "none"  # a confined run never trusts what an unconfined build made
+            identity = repr([bundle.digest, plan, tools, programs, self._libraries, is_confined])
+            name = f"{_name_prefix(bundle.digest)}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+            folder = cached(self.folder, name, fill, read_only=is_confined)
+            return folder, msgspec.msgpack.decode(folder.note, type=_Build)
+
+        folder, built = build([])
+        if built.choice.missing_tool and built.programs != self._programs_stamp():
+            folder, built = build(self._programs_stamp())  # the tool may have been installed since
+        recipe, base = plan.ranked[built.recipe], bases[built.recipe]
         assert isinstance(base, Program)
-        program = placed(base, plan.ranked[place], built.folder, list(choice.command))
-        preload = python.preload(plan.ranked[place], program.command, files)
+        program = placed(base, recipe, folder.folder, list(built.choice.command))
         return program._replace(
-            cached=(self._staged, built), choice=choice, params=bundle.params(), preload=preload
+            cached=(self._staged, folder),
+            choice=built.choice,
+            params=bundle.params(),
+            preload=python.preload(recipe, program.command, files),
         )
+
+    def _programs_stamp(self) -> list[int]:
+        """Return a value that changes whenever a program is installed where bots would find it."""
+        folders = [*toolchains.SYSTEM_PATH, *(os.get_exec_path() if self.sandbox == "none" else ())]
+        return [os.stat(folder).st_mtime_ns for folder in folders if os.path.isdir(folder)]
 
     def _base(self, recipe: Recipe) -> Program | BuildError:
         """Return a `Program` with a recipe's tools and environment, but no command or folder yet.

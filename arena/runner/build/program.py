@@ -15,11 +15,14 @@ from arena.runner.build.cached_folders import Cached
 from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec, Process, Resources
 from arena.support.text import excerpt
 
-_KEPT_HEAD, _KEPT_TAIL = 64 * 1024, 2000  # bytes of a program's output
+_KEPT_HEAD, _KEPT_TAIL = 64 * 1024, 8 * 1024  # bytes of a program's output
 
 
 class BuildError(ArenaError):
-    """Raised when a bot cannot be built or started on this machine."""
+    """Raised when a bot cannot be built or started on this machine.
+
+    With the hint "missing_tool", the machine may be at fault, and the message's first line says why.
+    """
 
 
 class BuildChoice(NamedTuple):
@@ -29,6 +32,7 @@ class BuildChoice(NamedTuple):
     language: str = ""
     command: Sequence[str] = ()
     passed_over: Sequence[str] = ()  # each other way that was tried, and what went wrong
+    missing_tool: str = ""  # a sentence, if there was a sign that this machine lacks a tool for one of them
 
     @property
     def shown(self) -> str:
@@ -81,7 +85,7 @@ class TrialRun(NamedTuple):
 
     reads_input: bool | None  # None if it neither read nor exited in time
     output: str
-    exited_cleanly: bool
+    exit_code: int | None
 
 
 class Finished(NamedTuple):
@@ -95,12 +99,17 @@ class _Transcript:
     """Keeps the first and the last of what a program prints."""
 
     def __init__(self) -> None:
-        self.head = self.tail = b""
+        self._head = self._tail = b""
 
     def add_stdout(self, data: bytes) -> None:
-        self.head, self.tail = (self.head + data)[:_KEPT_HEAD], (self.tail + data)[-_KEPT_TAIL:]
+        room = _KEPT_HEAD - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-_KEPT_TAIL:]
 
     add_stderr = add_stdout
+
+    def text(self) -> str:
+        return (self._head + self._tail).decode(errors="replace")
 
 
 def try_starting(spec: LaunchSpec, seconds: float) -> TrialRun:
@@ -112,20 +121,19 @@ def try_starting(spec: LaunchSpec, seconds: float) -> TrialRun:
             process.receive(5)
         has_read = not process.unread_bytes()
         status = _stop(process, printed)
-    gave_up = status.code is not None and not status.limit_exceeded
-    reads_input = True if has_read else False if gave_up else None
-    return TrialRun(reads_input, printed.tail.decode(errors="replace"), status.code == 0)
+    has_exited = status.code is not None and not status.limit_exceeded
+    return TrialRun(has_read if has_read or has_exited else None, printed.text(), status.code)
 
 
 def run_once(spec: LaunchSpec, seconds: float) -> Finished:
-    """Run a command with no input until it ends or `seconds` pass, and keep the start of what it prints."""
+    """Run a command with no input until it ends or `seconds` pass, and return what it printed."""
     with _running(spec) as (process, printed):
         deadline = time.monotonic() + seconds
         process.close_input()
         while not process.hung_up and (left := deadline - time.monotonic()) > 0:
             process.receive(left * 1000)
         status = _stop(process, printed)
-    return Finished(status, printed.head.decode(errors="replace"))
+    return Finished(status, printed.text())
 
 
 @contextmanager
@@ -140,7 +148,7 @@ def _stop(process: Process, printed: _Transcript) -> ExitStatus:
     status = process.stop(patience=1 if process.hung_up else 0)
     process.receive(0)
     if status.infrastructure_error:
-        raise LaunchError(status.infrastructure_error, printed.tail.decode(errors="replace"))
+        raise LaunchError(status.infrastructure_error, printed.text()[-2000:])
     return status
 
 
@@ -150,24 +158,39 @@ def shown(command: Sequence[str]) -> str:
 
 
 def require_command(program: Program) -> None:
-    """Raise BuildError if a bot's command, or its script's interpreter, does not exist."""
+    """Raise BuildError if a command, or its script's interpreter, is missing or is hidden by the sandbox."""
     name = program.command[0]
-    if "/" in name:
+    if "/" in name and not name.startswith("/"):
         file = Path(program.folder, name)
         if not os.path.lexists(file) and not (sys.platform == "win32" and os.path.isfile(f"{file}.exe")):
-            raise BuildError(
-                f"The bot is run as {excerpt(name)}, but has no such file. Check `run` in bot.toml."
-            )
-        if file.is_symlink() or not file.is_file() or not file.resolve().is_relative_to(program.folder):
+            raise BuildError(f"The bot has no file {excerpt(name)} to run. Check the commands in bot.toml.")
+        if not (name := _interpreter(file, program.folder)):
             return
-        with file.open("rb") as script:
-            first_line = script.readline(256).decode(errors="replace")
-        words = [word for word in first_line[2:].split() if not word.endswith("/env") and word[0] != "-"]
-        if not (first_line.startswith("#!") and words) or "\0" in (name := words[0]):
-            return
-    if not shutil.which(name, path=program.environment["PATH"]):
+    found = shutil.which(name, path=program.environment["PATH"])
+    if not found and "/" not in name and os.path.lexists(Path(program.folder, name)):
+        raise BuildError(f"To run the bot's own file {excerpt(name)}, write it as ./{excerpt(name)}.")
+    if not found or not _can_read(program, found):
+        state = "installed where the sandbox hides it" if found else "not installed"
         raise BuildError(
-            f"The bot needs `{excerpt(name)}`, which is not installed. Install it for the whole system, "
+            f"The bot needs `{excerpt(name)}`, which is {state}. Install it for the whole system, "
             "or change the bot's command.",
-            None if os.path.lexists(Path(program.folder, name)) else "missing_tool",
+            "missing_tool",
         )
+
+
+def _interpreter(file: Path, folder: str) -> str:
+    """Return the program that the #! line of one of the bot's files names, or "" if it has no such line."""
+    if file.is_symlink() or not file.is_file() or not file.resolve().is_relative_to(folder):
+        return ""
+    with file.open("rb") as script:
+        first_line = script.readline(256).decode(errors="replace")
+    if not first_line.startswith("#!") or "\0" in first_line:
+        return ""
+    return next((word for word in first_line[2:].split() if not word.endswith("/env") and word[0] != "-"), "")
+
+
+def _can_read(program: Program, path: str) -> bool:
+    real = Path(path).resolve()
+    return program.sandbox == "none" or any(
+        real.is_relative_to(os.path.realpath(folder)) for folder in [program.folder, *program.readable]
+    )

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from arena.bots.missing_tools import COMMAND_NOT_FOUND
 from arena.errors import Hint
 from arena.records.check_report import Diagnosis
 from arena.records.protocol import Fault, Limits, Timing
@@ -232,6 +233,8 @@ def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> tuple[str,
         return (
             "The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
         ), None
+    if status == COMMAND_NOT_FOUND and not errors.strip():
+        return "A shell exits with that status if it cannot find a command.", "missing_tool"
     if status == 0:
         return "A bot must go on reading messages until its input ends. The SDK's run(decide) does so.", None
     return "", None
