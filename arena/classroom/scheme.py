@@ -10,7 +10,7 @@ import msgspec
 
 from arena.errors import ArenaError
 from arena.stats.score import Share
-from arena.support.settings import parse_settings, setting_key
+from arena.support.settings import normalised, parse_settings, setting_key
 from arena.support.text import excerpt
 from arena.support.times import moment_in_utc, time_zone
 
@@ -174,11 +174,7 @@ def _thresholds(beats: dict[str, Any], rivals: Collection[str]) -> list[Threshol
                 "and put any other setting above [beats]."
             )
         for one in given if isinstance(given, list) else [given]:
-            table = (
-                {setting_key(k): value for k, value in one.items()}
-                if isinstance(one, dict)
-                else {"mark": one}
-            )
+            table = normalised(one.items(), key) if isinstance(one, dict) else {"mark": one}
             try:
                 read = msgspec.convert(table, _ThresholdTable)
             except msgspec.ValidationError:

@@ -48,12 +48,16 @@ def resolve(game: str, declared: Sequence[Option], given: Mapping[str, Any]) -> 
     """Return the value of every declared option: the given value, validated, or else the default."""
     known = {option.name: option for option in declared}
     values = {option.name: option.default for option in declared}
+    seen = set()
     for name, value in given.items():
         option = known.get(name.strip().lower().replace("-", "_"))
         if option is None:
             raise ArenaError(
                 f"{game} has no rule option {name!r}. Its options: {', '.join(known) or 'none'}."
             )
+        if option.name in seen:
+            raise ArenaError(f"The rule option {option.name} is given twice, spelt two ways. Keep one.")
+        seen.add(option.name)
         if value is None and option.default is None:
             continue
         try:

@@ -14,7 +14,7 @@ from arena.bots.missing_files import MissingFile, missing_file
 from arena.bots.platforms import unbuilt_language, wrong_platform
 from arena.errors import ArenaError
 from arena.records.check_report import CheckReport, Diagnosis
-from arena.support.settings import read_toml
+from arena.support.settings import parse_toml
 from arena.support.text import excerpt
 
 Files = Mapping[str, bytes]
@@ -130,7 +130,7 @@ def _python_version_notes(files: Files) -> list[str]:
 
     version = platform.python_version()
     with suppress(ArenaError, KeyError, TypeError, InvalidSpecifier):
-        wanted = str(read_toml(files["pyproject.toml"], "pyproject.toml")["project"]["requires-python"])
+        wanted = str(parse_toml(files["pyproject.toml"], "pyproject.toml")["project"]["requires-python"])
         if not SpecifierSet(wanted).contains(version, prereleases=True):
             return [f"pyproject.toml asks for Python {excerpt(wanted, 40)}, and this arena runs {version}."]
     return []

@@ -3,6 +3,8 @@
 import json
 import re
 import tomllib
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,16 +40,30 @@ def read_settings(path: Path, kind: type[T]) -> T:
 def parse_settings(data: bytes, source: str, kind: type[T]) -> T:
     """Parse TOML into the struct `kind`. `source` names the file in error messages."""
     try:
-        return msgspec.convert(_respelt(read_toml(data, source)), kind)
+        return msgspec.convert(_with_all_keys_normalised(parse_toml(data, source), source), kind)
     except msgspec.ValidationError as error:
         raise invalid_setting(source, error, kind) from None
 
 
-def _respelt(table: dict[str, Any]) -> dict[str, Any]:
+def _with_all_keys_normalised(table: dict[str, Any], source: str) -> dict[str, Any]:
     return {
-        setting_key(name): _respelt(value) if isinstance(value, dict) else value
-        for name, value in table.items()
+        key: _with_all_keys_normalised(value, source) if isinstance(value, dict) else value
+        for key, value in normalised(table.items(), source).items()
     }
+
+
+def normalised(settings: Iterable[tuple[str, Any]], source: str) -> dict[str, Any]:
+    """Return (name, value) pairs as a table keyed by `setting_key`. Refuse a setting that is given twice."""
+    names: dict[str, str] = {}
+    table: dict[str, Any] = {}
+    for name, value in settings:
+        if (key := setting_key(name)) in table:
+            raise ArenaError(
+                f"{source} gives one setting twice, as {excerpt(names[key], 40)!r} and as "
+                f"{excerpt(name, 40)!r}. Keep one."
+            )
+        names[key], table[key] = name, value
+    return table
 
 
 def setting_key(name: str) -> str:
@@ -56,7 +72,12 @@ def setting_key(name: str) -> str:
 
 
 def read_toml(data: bytes, source: str) -> dict[str, Any]:
-    """Parse TOML within the size limits, and return it with top-level keys in lower case and `_` for `-`."""
+    """Parse one of the arena's own TOML files, and normalise its top-level keys."""
+    return normalised(parse_toml(data, source).items(), source)
+
+
+def parse_toml(data: bytes, source: str) -> dict[str, Any]:
+    """Parse TOML within the size limits. Keys stay as they are written, as in another tool's file."""
     if len(data) > LARGEST_KB << 10:
         raise ArenaError(f"{source} is over the limit of {LARGEST_KB} KiB. Is it the right file?")
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
@@ -72,10 +93,7 @@ def read_toml(data: bytes, source: str) -> dict[str, Any]:
     except ValueError:  # `int` refuses a number with too many digits.
         raise too_long_a_number(source) from None
     check_values(table, source)
-    settings = {setting_key(key): value for key, value in table.items()}
-    if len(settings) < len(table):
-        raise ArenaError(f"{source} gives one setting twice, spelt two ways. Keep one.")
-    return settings
+    return table
 
 
 def invalid_setting(source: str, error: Exception, table: Any) -> ArenaError:
@@ -114,13 +132,19 @@ def read_rules(path: Path) -> dict[str, Any]:
     data = read_small(path)
     if (text := decode(data).strip()).startswith("{") or path.suffix.lower() == ".json":
         try:
-            options = json.loads(text)
+            options = json.loads(text, object_pairs_hook=partial(_json_object, str(path)))
         except (ValueError, RecursionError) as error:
-            raise ArenaError(f"{path} is not valid JSON: {error}.") from None
+            raise ArenaError(f"{path} is not valid JSON: {error}. Mend that place.") from None
         check_values(options, str(path))
     else:
-        options = read_toml(data, str(path))
-    options = options["rules"] if isinstance(options, dict) and list(options) == ["rules"] else options
+        options = parse_toml(data, str(path))
+    if isinstance(options, dict) and list(map(setting_key, options)) == ["rules"]:
+        [options] = options.values()
     if not (isinstance(options, dict) and data.strip()):
         raise ArenaError(f"{path} must hold a table of rule options. `arena games` lists them.")
-    return {setting_key(name): value for name, value in options.items()}
+    return normalised(options.items(), str(path))
+
+
+def _json_object(source: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    normalised(pairs, source)  # JSON itself lets a key be repeated
+    return dict(pairs)

@@ -26,7 +26,7 @@ from arena.bots.languages.base import (
     stem,
 )
 from arena.errors import ArenaError
-from arena.support.settings import read_toml
+from arena.support.settings import parse_toml
 from arena.support.text import excerpt
 
 PYTHON = Language("python", (".py",), run="python {main}", aliases=("python3",))
@@ -84,7 +84,7 @@ def _plan_notebook(project: Project) -> Iterator[Recipe]:
 
 def _declared_scripts(project: Project) -> list[tuple[str, str]]:
     """Return the module and the function of each script that the project would install."""
-    table = read_toml(project.files.get("pyproject.toml", b""), "pyproject.toml")
+    table = parse_toml(project.files.get("pyproject.toml", b""), "pyproject.toml")
     lines = [*_at(table, "project", "scripts").values(), *_at(table, "tool", "poetry", "scripts").values()]
     found = [(m[1], m[2]) for line in lines if isinstance(line, str) and (m := re.match(_TARGET, line))]
     for path in PROJECT_FILES[1:]:

@@ -20,7 +20,7 @@ from arena.bots.languages.base import (
     Recipe,
     Tool,
 )
-from arena.support.settings import read_toml
+from arena.support.settings import parse_toml
 
 RUST = Language(
     "rust",
@@ -104,7 +104,8 @@ def _crates_from(folder: str) -> dict[str, Any]:
 
 
 def _toml(project: Project, path: str) -> dict[str, Any]:
-    table = read_toml(project.files.get(path, b""), path)
+    """Parse one of Cargo's files, which may spell a top-level key such as dev-dependencies with `_`."""
+    table = parse_toml(project.files.get(path, b""), path)
     return {key.replace("_", "-"): value for key, value in table.items()}
 
 
@@ -158,7 +159,7 @@ def _find_crates(name: str) -> Libraries:
     found: Libraries = {}
     while pending:
         for crate in releases.pop(_crate_name(pending.pop()), []):
-            manifest = read_toml((crate / "Cargo.toml").read_bytes(), str(crate / "Cargo.toml"))
+            manifest = parse_toml((crate / "Cargo.toml").read_bytes(), str(crate / "Cargo.toml"))
             found[f"{manifest['package']['name']}@{manifest['package']['version']}"] = crate
             pending += _crate_requirements(manifest)
     return found
