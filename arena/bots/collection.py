@@ -9,7 +9,7 @@ from arena.bots.languages import BUILD_FILES, SYSTEMS, c, javascript, language_o
 from arena.bots.languages.base import ENTRY_STEMS, LONGEST_TEXT, searchable
 from arena.bots.manifest import MANIFEST
 from arena.bots.packages import is_clutter, is_package
-from arena.bots.sources import is_source
+from arena.bots.sources import is_source, is_whole_bot
 
 # Usual names of a project's own folders, which are never a student's name.
 _PARTS = {
@@ -17,11 +17,6 @@ _PARTS = {
     *("include", "internal", "lib", "libs", "node_modules", "out", "pkg", "scripts", "src", "target"),
     *("test", "tests", "third_party", "tools", "vendor"),
 }
-_SPEAKS_THE_PROTOCOL = re.compile(
-    r"""\bready\\?["']?\s*[:,]"""  # answers `start` itself
-    r"|\A(?>.*?arena\b)(?>.*?\bsdk\b).*\brun\(",  # uses the SDK. The atomic groups keep the search linear
-    re.S,
-)
 
 
 def bot_paths(folder: Path) -> list[Path]:
@@ -31,9 +26,9 @@ def bot_paths(folder: Path) -> list[Path]:
 
 def holds_many_bots(folder: Path) -> bool:
     """Say whether a folder is a set of submissions, and not itself one bot."""
-    return could_be_many_bots(folder) and not any(
-        map(_starts_a_bot, [*bot_paths(folder), *folder.glob("src/*")])
-    )
+    if not could_be_many_bots(folder):
+        return False
+    return not any(_starts_a_bot(path) for path in [*bot_paths(folder), *folder.glob("src/*")])
 
 
 def spare_bots(folder: Path) -> list[str]:
@@ -44,12 +39,12 @@ def spare_bots(folder: Path) -> list[str]:
     paths = bot_paths(folder) if could_be_many_bots(folder) else []
     used = {word for path in paths if _starts_a_bot(path) for word in re.findall(r"[\w-]+", _text(path))}
     others = [path for path in paths if not (_starts_a_bot(path) or path.name.lower() in _PARTS)]
-    return [path.name for path in others if path.stem not in used and _is_a_whole_bot(path)]
+    return [path.name for path in others if path.stem not in used and _holds_a_whole_bot(path)]
 
 
-def _is_a_whole_bot(path: Path) -> bool:
+def _holds_a_whole_bot(path: Path) -> bool:
     sources = (file for file in _files(path) if is_source(file.name))
-    return is_package(path.name) or any(_SPEAKS_THE_PROTOCOL.search(_text(file)) for file in sources)
+    return is_package(path.name) or any(is_whole_bot(_text(file)) for file in sources)
 
 
 def could_be_many_bots(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Finds what lies in a bot's folder without being part of it: a starter's untouched files, and build output.
+"""Finds what is handed in with a bot but is not part of it: untouched starters, stray files and build output.
 
 These rules decide a bot's digest, so a change to them makes a new version of every bot that it affects.
 """
@@ -13,13 +13,17 @@ from arena.bots.manifest import MANIFEST, Manifest
 from arena.bots.packages import MOST_FILES, Listing
 from arena.bots.platforms import JVM_LANGUAGES
 from arena.bots.sources import (
+    could_hold_code,
+    is_build_file,
     is_entry_file,
     is_report,
     is_source,
+    is_top_entry_file,
     manifest_of,
+    mentioning_the_protocol,
     read_code,
     read_texts,
-    speaking_the_protocol,
+    words_in_code,
 )
 from arena.errors import ArenaError
 from arena.support.resources import BOTS
@@ -39,7 +43,7 @@ _LOADS_BUILD = re.compile(rb"""(require\(|import\(?|from|node) ?["']?(\.\.?/)?bu
 
 def own_sources(files: Listing) -> list[str]:
     """Return the author's own source files, without unchanged starter code or an IDE's sample."""
-    others = _starter_files(files).keys() | _idle_scripts(files)
+    others = _starter_files(files).keys() | _sample_scripts(files)
     return [path for path in files if is_source(path) and path not in others]
 
 
@@ -51,7 +55,7 @@ def starter_paths(files: Listing) -> set[str]:
     """Return the paths of any unchanged starter, with its bot.toml and README, or of an IDE's sample."""
     starter = _starter_files(files)
     folders = {posixpath.dirname(path) for path in starter if is_entry_file(path)}
-    return starter.keys() | _idle_scripts(files) | _settings_and_reports(files, folders)
+    return starter.keys() | _sample_scripts(files) | _settings_and_reports(files, folders)
 
 
 def without_placeholders(files: Listing) -> Listing:
@@ -62,7 +66,7 @@ def without_placeholders(files: Listing) -> Listing:
     """
     starter = _starter_files(files)
     untouched = sorted(filter(is_entry_file, starter))
-    placeholders = {*untouched, *_idle_scripts(files)}
+    placeholders = {*untouched, *_sample_scripts(files)}
     if not placeholders or manifest_of(files).says_what_runs or _own_entry_file_runs(files, placeholders):
         return files
     # A changed copy of a starter's helper, such as json.rs, is no bot.
@@ -70,7 +74,7 @@ def without_placeholders(files: Listing) -> Listing:
     work = [p for p in own_sources(files) if not is_test(p) and posixpath.basename(p) not in helpers]
     if not work:
         return files
-    has_a_bot = bool(speaking_the_protocol(files, work))
+    has_a_bot = bool(mentioning_the_protocol(files, work))
     if untouched and (not has_a_bot or any(_is_imported(path, files) for path in untouched)):
         raise ArenaError(
             f"{excerpt(untouched[0], 100)} is the untouched starter, and it is not clear whether it or "
@@ -84,6 +88,22 @@ def without_placeholders(files: Listing) -> Listing:
     emptied = set(map(posixpath.dirname, placeholders)) - set(map(posixpath.dirname, work))
     unwanted |= _settings_and_reports(files, emptied)
     return {path: file for path, file in files.items() if path not in unwanted}
+
+
+def without_strays(files: Listing) -> Listing:
+    """Return only the files in the folder of bot.toml, if that has all the code and the code names no others.
+
+    A stray file beside a bot's folder, such as notes.txt, would otherwise hide its bot.toml and its data.
+    """
+    manifests = [path for path in files if posixpath.basename(path).lower() == MANIFEST]
+    if len(manifests) != 1:
+        return files
+    inside = {path: file for path, file in files.items() if path.startswith(manifests[0][: -len(MANIFEST)])}
+    strays = files.keys() - inside
+    if not strays or any(could_hold_code(path) or is_build_file(path) for path in strays):
+        return files
+    is_used = not words_in_code(inside).isdisjoint(path.partition("/")[0] for path in strays)
+    return files if is_used or not any(map(is_source, inside)) else inside
 
 
 def _own_entry_file_runs(files: Listing, placeholders: set[str]) -> bool:
@@ -101,7 +121,7 @@ def _settings_and_reports(files: Listing, folders: set[str]) -> set[str]:
     return {path for path in paths if is_report(path) or posixpath.basename(path) == MANIFEST}
 
 
-def _idle_scripts(files: Listing) -> set[str]:
+def _sample_scripts(files: Listing) -> set[str]:
     """Return the entry scripts that never read input and so cannot play, such as an IDE's sample main.py."""
     scripts = [path for path in files if "/" not in path and path.endswith((".py", ".js"))]
     texts = read_texts(files, filter(is_entry_file, scripts), _LONGEST_STARTER)
@@ -141,6 +161,8 @@ def without_build_output(files: Listing, manifest: Manifest) -> Listing:
         unwanted = _build_output(files, manifest)
     if unwanted and not manifest.build:
         unwanted -= _needed_output(unwanted, files)
+        if manifest.main_path in unwanted:
+            unwanted = set()
     if len(files) - len(unwanted) > MOST_FILES:
         development = javascript.development_packages(_read(files, javascript.LOCK_FILE, _LONGEST_LOCK_FILE))
         unwanted |= {path for path in files if development and javascript.package_of(path) in development}
@@ -165,7 +187,7 @@ def _needed_output(output: set[str], files: Listing) -> set[str]:
     """Return the build output that the bot runs and the arena cannot make again: bundled scripts, or jars."""
     sources = [path for path in files if path not in output and "node_modules/" not in path]
     programs = [path for path in sources if language_of(path) and not re.search(r"\.config\.\w+$", path)]
-    starts = [p for p in programs if posixpath.dirname(p) in ("", "src") and stem(p).lower() in ENTRY_STEMS]
+    starts = [path for path in programs if is_top_entry_file(path)]
     starts += [path for path in programs if path.endswith(("/Bot.java", "/Main.java"))]
     starts = starts or (programs if len(programs) == 1 else [])
     in_build = {path for path in output if path.startswith("build/")}

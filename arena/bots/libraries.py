@@ -42,8 +42,11 @@ def _setting() -> str:
 
 def _words(setting: str) -> list[tuple[str, str]]:
     """Split ARENA_LIBRARIES into pairs of a language and a name."""
-    parts = [word.rpartition(":") for word in setting.replace(",", " ").split()]
-    return [(_SPELLINGS.get(prefix.lower(), prefix.lower() or "python"), name) for prefix, _, name in parts]
+    pairs = []
+    for word in setting.replace(",", " ").split():
+        prefix, name = word.split(":", 1) if ":" in word else ("python", word)  # a Windows path has a colon
+        pairs.append((_SPELLINGS.get(prefix.lower(), prefix.lower()), name))
+    return pairs
 
 
 @cache

@@ -29,10 +29,11 @@ _ERRORS = (
     # Compilers that lack a part
     rf"error: (?:cannot execute|cannot find|linker) {_NAME}(?:: (?:execvp|posix_spawnp)| not found|$)",
     # Rust does not say what it could not find, so it may be a tool that build.rs starts.
-    r"panicked at .{0,300}build\.rs.*\n.*(?:kind: NotFound|os error 2)|kind: NotFound.{0,300}build\.rs",
+    r"panicked at .{0,300}build\.rs.{0,20}\n.{0,300}(?:kind: NotFound|os error 2)",
+    r"kind: NotFound.{0,300}build\.rs",
     r"[Ff]ailed to find tool|[Ii]s `\S{1,100}` (?:not )?installed\?|pkg-config command could not be found",
     # Python, Node, Java and Go, when they start a program
-    rf", in _(?:execute_child|execvpe)\n(?: .*\n){{0,3}}FileNotFoundError: [^:\n]*(?:: {_NAME})?",
+    rf", in _(?:execute_child|execvpe)\n(?: .*\n){{0,12}}FileNotFoundError: [^:\n]*(?:: {_NAME})?",
     rf"\bspawn(?:Sync)? {_NAME} ENOENT",
     rf"Cannot run program {_NAME}",
     rf"exec: {_NAME}: executable file not found",

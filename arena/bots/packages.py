@@ -43,7 +43,7 @@ _TOOL_MARKERS = ("pyvenv.cfg", "conda-meta/history", "CACHEDIR.TAG", "arena.db",
 _CMAKE_CACHE = "CMakeCache.txt"
 _CLUTTER = re.compile(
     r"\.git|\.github|\.hg|\.svn|\.idea|\.vscode|\.env|\.venv|\.\w+_cache|\.ipynb_checkpoints|\.DS_Store"
-    r"|\._.*|\.#.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
+    r"|\._.*|\.#.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r"
 )
 _IN_CLUTTER = re.compile(rf"/(?:{_CLUTTER.pattern})/")
 _TOOL_LINK = re.compile(r"node_modules/\.bin/|compile_commands\.json$")  # links that no bot needs
@@ -78,7 +78,7 @@ class LazyFile(NamedTuple):
     read: Callable[[], bytes]
     offset: int = 0  # in its tarball, which is only quick to read from start to end
     link_target: Callable[[], str] | None = None  # of a package's symbolic link that is yet to be followed
-    is_spare_link: bool = False  # a link that stays inside the bot, but leads to a folder or to nothing
+    leads_to_no_file: bool = False  # true of a link inside the bot to a folder or to nothing
 
     @classmethod
     def holding(cls, content: bytes) -> "LazyFile":
@@ -92,7 +92,7 @@ class LazyFile(NamedTuple):
 Listing = dict[str, LazyFile]  # by path
 # A package's member as it is stored, unchecked. None is a special file, or a hard link to no member.
 Member = tuple[str, LazyFile | None]
-_SPARE_LINK = LazyFile(0, bytes, is_spare_link=True)
+_LINK_TO_NO_FILE = LazyFile(0, bytes, leads_to_no_file=True)
 
 
 class PackageIndex(NamedTuple):
@@ -112,6 +112,7 @@ def bare_name(filename: str) -> str:
 
 
 def is_clutter(path: Path) -> bool:
+    """Say whether a path on disk belongs to a tool or an editor, as .git and a virtual environment do."""
     return is_named_as_clutter(path.name) or is_made_by_a_tool(lambda name: os.path.exists(path / name))
 
 
@@ -193,7 +194,7 @@ def list_folder(folder: Path) -> Listing:
             elif not found.is_symlink():
                 _refuse_link(name)
             elif not _TOOL_LINK.search(name):
-                files[name] = _SPARE_LINK if is_inside else _outside_link(name)
+                files[name] = _LINK_TO_NO_FILE if is_inside else _outside_link(name)
     return files
 
 
@@ -215,7 +216,8 @@ def list_members(found: Iterable[Member]) -> Listing:
 
     Paths are checked, links are followed, and folders and clutter such as .git are left out.
     """
-    members = {checked_path(name): file for name, file in found if not name.endswith("/")}
+    # macOS keeps a folder's icon in a file whose name is not plain text.
+    members = {checked_path(name): file for name, file in found if not name.endswith(("/", "Icon\r"))}
     cluttered = _folders_made_by_tools(members)
     files, links = {}, 0
     # In this order, a folder's content comes straight after the folder, and after a file of the same name.
@@ -265,7 +267,7 @@ def _followed(link: str, members: dict[str, LazyFile | None]) -> LazyFile | None
             pending[:0] = target.split("/")
         elif part not in ("", "."):
             reached.append(part)
-    return members.get("/".join(reached), _SPARE_LINK)
+    return members.get("/".join(reached), _LINK_TO_NO_FILE)
 
 
 def zip_index(stream: IO[bytes], most_listed: int = MOST_LISTED) -> PackageIndex:

@@ -41,6 +41,7 @@ def _is_a_value(value: object) -> bool:
 
 
 def declared_value(declared: Params, name: str) -> Value:
+    """Return a parameter's default, or raise ArenaError if the bot declares none of that name."""
     if name in declared:
         return declared[name]
     remedy = (

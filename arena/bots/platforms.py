@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from collections.abc import Iterable
 
 from arena.bots.manifest import MANIFEST
@@ -10,7 +11,8 @@ from arena.support.text import excerpt
 BUILD_WRAPPERS = ("gradlew", "mvnw")  # scripts that download a build tool, and so are never the bot
 JVM_LANGUAGES = {".kt": "Kotlin", ".scala": "Scala", ".groovy": "Groovy", ".clj": "Clojure"}
 
-_MACH_O_MARKS = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe\0\0\0")  # the last is universal
+# A universal binary starts as a Java class does, but a class's version, in the eighth byte, is 45 or more.
+_MACH_O = re.compile(rb"[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe\0\0\0[\x01-\x2c]")
 _ELF_MACHINES = {3: "32-bit x86", 40: "32-bit ARM", 62: "x86-64", 183: "64-bit ARM", 243: "RISC-V"}
 _PROCESSORS = {"x86_64": "x86-64", "amd64": "x86-64", "aarch64": "64-bit ARM", "arm64": "64-bit ARM"}
 
@@ -28,7 +30,7 @@ def compiled_for(content: bytes) -> str | None:
     if content.startswith(b"\x7fELF") and len(content) >= 20:
         machine = int.from_bytes(content[18:20], "little")
         return f"Linux on {_ELF_MACHINES.get(machine, 'another processor')}"
-    if content.startswith(_MACH_O_MARKS):
+    if _MACH_O.match(content):
         return "macOS"
     if content.startswith(b"MZ") and content.startswith(b"PE\0\0", int.from_bytes(content[60:64], "little")):
         return "Windows"

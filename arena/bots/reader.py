@@ -28,6 +28,7 @@ from arena.bots.packages import (
 )
 from arena.bots.platforms import BUILD_WRAPPERS
 from arena.bots.recipes import Recipes, no_program, recipes
+from arena.bots.rivals import rival_bots
 from arena.bots.sources import (
     could_hold_code,
     is_build_file,
@@ -36,8 +37,8 @@ from arena.bots.sources import (
     is_report,
     is_source,
     manifest_of,
+    mentioning_the_protocol,
     read_code,
-    speaking_the_protocol,
     words_in_code,
 )
 from arena.errors import ArenaError
@@ -113,8 +114,14 @@ def read_files(
     read = {path: files[path].read() for path in sorted(files, key=lambda path: files[path].offset)}
     contents = dict(sorted(read.items()))
     plan, bundle = recipes(contents), Bundle.of(contents)
-    if not manifest.says_what_runs and _runs_only_a_build_wrapper(plan):
-        raise no_program(contents)
+    if not manifest.says_what_runs:
+        if _runs_only_a_build_wrapper(plan):
+            raise no_program(contents)
+        if rivals := rival_bots(files, plan):
+            raise ArenaError(
+                f"There is a bot in each of {excerpt(', '.join(rivals), 100)}. Remove all but one, "
+                f'or add a {MANIFEST} with main = "FILE".'
+            )
     if plan.entry and plan.ranked[0] is not plan.entry:
         bundle = bundle.with_build_file_first()
     return Submission(checked_name(name or manifest.name or default_name), plan.language, bundle, left_out)
@@ -122,13 +129,15 @@ def read_files(
 
 def _without_leftovers(files: Listing) -> tuple[Listing, dict[str, str]]:
     """Return the files that are part of the bot, and the reason for leaving out each of the others."""
-    plain = {path: file for path, file in files.items() if not file.is_spare_link}
+    plain = {path: file for path, file in files.items() if not file.leads_to_no_file}
     own = leftovers.without_placeholders(plain)
-    tidy = _tidied(own)
+    inside = leftovers.without_strays(own)
+    tidy = _tidied(inside)
     needed = leftovers.without_build_output(tidy, manifest_of(tidy))
     reasons = {
         "a link to a folder or to nothing": files.keys() - plain.keys(),
         "a starter or a sample that would run in place of the bot": plain.keys() - own.keys(),
+        f"a file outside the folder of {MANIFEST}": own.keys() - inside.keys(),
         "build output": tidy.keys() - needed.keys(),
     }
     return needed, {path: reason for reason, paths in reasons.items() for path in sorted(paths)}
@@ -160,7 +169,10 @@ def _tidied(files: Listing) -> Listing:
     files = _unwrapped({path: file for path, file in files.items() if not is_document(path)})
     if len(files) == 1:
         files = {_SAVED_AS_TEXT.sub(r"\1", path): file for path, file in files.items()}
-    return {MANIFEST if path.lower() == MANIFEST else path: file for path, file in files.items()}
+    spellings = [path for path in files if path.lower() in (MANIFEST, f"{MANIFEST}.txt")]
+    if MANIFEST in files or not spellings:
+        return files
+    return {MANIFEST if path == min(spellings) else path: file for path, file in files.items()}
 
 
 def _unwrapped(files: Listing) -> Listing:
@@ -250,7 +262,7 @@ def _holds_a_bot(members: Listing, beside: Listing) -> bool:
         return bool(code)
     if any(map(is_build_file, members)) or any(is_entry_file(path) and path.count("/") < 2 for path in code):
         return True
-    return bool(speaking_the_protocol(members, code)) and not _is_used_by(beside, members)
+    return bool(mentioning_the_protocol(members, code)) and not _is_used_by(beside, members)
 
 
 def _is_used_by(files: Listing, members: Listing) -> bool:
@@ -272,7 +284,7 @@ def _with_packed_bot(loose: Listing, package: str, bot: Listing, most_bytes: int
     others = [path for path in leftovers.own_sources(loose) if path not in bot and not is_test(path)]
     named = words_in_code(bot) if others else set()
     rivals = [path for path in others if is_entry_file(path) and path.count("/") < 2]
-    rivals += speaking_the_protocol(loose, [path for path in others if stem(path) not in named])
+    rivals += mentioning_the_protocol(loose, [path for path in others if stem(path) not in named])
     if rivals:
         raise _two_bots([package, rivals[0]])
     replaced = leftovers.starter_paths(loose) & bot.keys()

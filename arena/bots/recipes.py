@@ -41,7 +41,11 @@ from arena.errors import ArenaError
 from arena.support.text import excerpt
 
 ENTRY = "entry file"  # stands in for a build system's name in the entry file's recipe
-_EXECUTABLE_MARKS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
+_EXECUTABLE_MARKS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")  # scripts, Linux, macOS
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
+_STARTS_A_PROGRAM = re.compile(
+    r"(?:(?P<path>\S*/\S+)|cargo run.*? --(?= )|java .*-jar \S+)(?P<arguments>(?:[ \t]+[\w=.,:/+-]+)*)"
+)
 
 
 class TwoEntries(ArenaError):
@@ -64,7 +68,7 @@ class Recipes(NamedTuple):
         The entry file's recipe is moved to the front, unless `build_file_first` is true.
         """
         first = None if build_file_first else self.entry
-        return sorted(range(len(self.ranked)), key=lambda place: self.ranked[place] is not first)
+        return sorted(range(len(self.ranked)), key=lambda index: self.ranked[index] is not first)
 
 
 def recipes(files: Mapping[str, bytes], offered: Mapping[str, Collection[str]] | None = None) -> Recipes:
@@ -81,20 +85,23 @@ def recipes(files: Mapping[str, bytes], offered: Mapping[str, Collection[str]] |
         if manifest.main or manifest.run:
             raise
         refusal = error
-    if manifest.build:
-        from_build_files, from_sources = [], [] if manifest.run else _running_what_is_built(project)
+    from_build_files = [] if manifest.build else _plans([one for one in SYSTEMS if one.files], project)
+    if manifest.run:
+        from_sources = []
+    elif manifest.build:
+        from_sources = _running_what_is_built(project)
     else:
-        from_build_files = _plans([system for system in SYSTEMS if system.files], project)
-        is_settled = isinstance(refusal, TwoEntries) or manifest.run
-        from_sources = [] if is_settled else _from_sources(project, entry)
+        from_sources = [] if isinstance(refusal, TwoEntries) else _from_sources(project, entry)
     ranked = from_build_files + from_sources
     if entry:
         # A build file in another language may be left from an earlier bot, or serve only a part of this one.
         built = {name for recipe in from_build_files for name in _languages_built_by(recipe)}
         outranked = not manifest.run and (entry.is_script or entry.language.name in built)
         ranked.insert(len(from_build_files) if outranked else 0, entry)
+    if refusal and not ranked:
+        raise refusal
     if all(recipe.problem for recipe in ranked):
-        raise ArenaError(ranked[0].problem) if ranked or not refusal else refusal
+        raise ArenaError(ranked[0].problem)
     return Recipes(_distinct(ranked, entry), entry)
 
 
@@ -114,25 +121,23 @@ def _from_sources(project: Project, entry: Recipe | None) -> list[Recipe]:
     Notebooks, jars and TypeScript are tried in any case.
     """
     language = "" if not entry or entry.is_script else entry.language.name
-    # A notebook, a jar or TypeScript never counts as an entry file, so `entry` may only be its helper.
-    systems = [
-        system
-        for system in SYSTEMS
-        if not system.files
-        and (language in ("", *system.languages) or not language_of(f"a{system.suffixes[0]}"))
-    ]
-    found = _plans(systems, project)
-    if entry:
-        return found
-    with suppress(ArenaError):
-        kept = {path: content for path, content in project.files.items() if not is_test(path)}
-        found.append(_with_arguments(_entry_recipe(kept, project.manifest), project))
+
+    def is_tried(system: BuildSystem) -> bool:
+        # A notebook, a jar or TypeScript never counts as an entry file, so `entry` may only be its helper.
+        has_entry_files = system.suffixes[-1] in LANGUAGES[system.languages[0]].suffixes
+        return not language or language in system.languages or not has_entry_files
+
+    found = _plans([system for system in SYSTEMS if not system.files and is_tried(system)], project)
+    if not entry:
+        with suppress(ArenaError):  # without the tests, there may be only one program
+            kept = {path: content for path, content in project.files.items() if not is_test(path)}
+            found.append(_with_arguments(_entry_recipe(kept, project.manifest), project))
     return found
 
 
 def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
     """Return the recipes from each of the build `systems` that fits the bot's files and its bot.toml."""
-    folder, project = _innermost(whole)
+    folder, project = _project_folder(whole)
     manifest = project.manifest
     language = language_named(manifest.language).name if manifest.language else ""
     found = []
@@ -144,14 +149,14 @@ def _plans(systems: list[BuildSystem], whole: Project) -> list[Recipe]:
         ):
             continue
         try:
-            planned = list(_completed(system, project))
+            planned = list(_recipes_of(system, project))
         except (ArenaError, RecursionError) as error:
             planned = [Recipe(LANGUAGES[system.languages[0]], [], [], problem=str(error))]
         found += [recipe._replace(system=system.name, folder=folder) for recipe in planned]
     return found
 
 
-def _completed(system: BuildSystem, project: Project) -> Iterator[Recipe]:
+def _recipes_of(system: BuildSystem, project: Project) -> Iterator[Recipe]:
     """Yield a build system's recipes for a bot, adjusted to what its bot.toml and run.sh say."""
     for recipe in system.plan(project):
         for path in recipe.changes.keys() - project.files.keys():
@@ -163,7 +168,7 @@ def _completed(system: BuildSystem, project: Project) -> Iterator[Recipe]:
             yield _with_arguments(recipe._replace(runs=[words(project.manifest.run)]), project)
 
 
-def _innermost(project: Project) -> tuple[str, Project]:
+def _project_folder(project: Project) -> tuple[str, Project]:
     """Return the folder that holds the build file and all the code, and the project as seen from there."""
     if project.manifest.main or project.manifest.run or not BUILD_FILES.isdisjoint(project.files):
         return "", project
@@ -183,21 +188,18 @@ def _following_run_sh(recipe: Recipe, project: Project) -> Recipe:
     """
     lines = [line for line in project.text("run.sh").splitlines() if line.split("#")[0].strip()]
     last = re.sub(r'"?\$[@*]"?|^\s*exec\s', "", lines[-1][:1000]) if lines else ""
-    started = re.fullmatch(
-        r"\s*(?:(\S*/\S+)|cargo run.*? --(?= )|java .*-jar \S+)((?:[ \t]+[\w=.,:/+-]+)*)\s*", last
-    )
+    started = _STARTS_A_PROGRAM.fullmatch(last.strip())
     if not (started and recipe.build):
         return recipe
-    names = (stem(started[1].strip('"')),) if started[1] else ()
-    runs = [run + started[2].split() for run in recipe.runs]
+    names = (stem(started["path"].strip('"')),) if started["path"] else ()
+    runs = [run + started["arguments"].split() for run in recipe.runs]
     return recipe._replace(runs=runs, preferred_names=names + recipe.preferred_names)
 
 
 def _with_arguments(recipe: Recipe, project: Project) -> Recipe:
+    """Return a recipe with the `args` of bot.toml added to its run commands."""
     runs = [run + words(project.manifest.args) for run in recipe.runs]
-    if re.search(
-        r"[\0\ud800-\udfff]", "".join(word for command in [recipe.build, *runs] for word in command)
-    ):
+    if any(_NOT_TEXT.search(word) for command in [recipe.build, *runs] for word in command):
         raise ArenaError("One of the bot's commands has a NUL character, or is not plain text. Correct it.")
     return recipe._replace(runs=runs)
 
@@ -207,6 +209,7 @@ def _languages_built_by(recipe: Recipe) -> tuple[str, ...]:
 
 
 def _distinct(ranked: list[Recipe], entry: Recipe | None) -> list[Recipe]:
+    """Drop each recipe, except the entry file's, that would do just what a better one does."""
     kept: list[Recipe] = []
     for recipe in ranked:
         if recipe is entry or all(recipe._replace(system=other.system) != other for other in kept):
@@ -241,6 +244,10 @@ def _entry_recipe(files: Mapping[str, bytes], manifest: Manifest) -> Recipe:
 
 
 def _entry_file(files: Mapping[str, bytes], manifest: Manifest, named: Language | None) -> str:
+    """Return the path of the file that starts the bot, or "" if bot.toml's `run` needs none.
+
+    `named` is the language that bot.toml gives. Raises ArenaError if the file is missing or is not clear.
+    """
     if manifest.main:
         main = manifest.main_path
         if main not in files:

@@ -13,6 +13,11 @@ MOST_SEARCHED = 200  # the most files that are searched, starting from the top f
 _MOST_TEXT = 4 << 20  # the most bytes that are searched in all
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
 _PROTOCOL_WORD = re.compile(r"\b(legal|ready|sdk)\b")
+_WHOLE_BOT = re.compile(
+    r"""\bready\\?["']?\s*[:,]"""  # answers `start` itself
+    r"|\A(?>.*?arena\b)(?>.*?\bsdk\b).*\brun\(",  # uses the SDK. The atomic groups keep the search linear
+    re.S,
+)
 _README = re.compile(r"(readme|licen[cs]e)[^/]*|[^/]*\.md", re.IGNORECASE)
 
 
@@ -29,6 +34,11 @@ def could_hold_code(path: str) -> bool:
 def is_entry_file(path: str) -> bool:
     """Say whether a path is named as the file that starts a bot, such as main.py or Bot.java."""
     return stem(path).lower() in ENTRY_STEMS and is_source(path)
+
+
+def is_top_entry_file(path: str) -> bool:
+    """Say whether a path is an entry file at the top or in src/, where it starts the bot by default."""
+    return is_entry_file(path) and path.rpartition("/")[0] in ("", "src")
 
 
 def is_build_file(path: str) -> bool:
@@ -53,7 +63,12 @@ def manifest_of(files: Listing) -> Manifest:
     return read_manifest(files[MANIFEST].read())
 
 
-def speaking_the_protocol(files: Listing, paths: Iterable[str]) -> list[str]:
+def is_whole_bot(code: str) -> bool:
+    """Say whether one file's code plays by itself: it answers the protocol's `start`, or runs the SDK."""
+    return bool(_WHOLE_BOT.search(code))
+
+
+def mentioning_the_protocol(files: Listing, paths: Iterable[str]) -> list[str]:
     """Return the `paths` that mention `sdk`, `legal` or `ready`, and so may be a bot's main code."""
     return [path for path, text in read_texts(files, paths).items() if _PROTOCOL_WORD.search(text)]
 

@@ -25,25 +25,31 @@ _SOURCE_DATE, _COMPILED_DATE = 1_600_000_000, 1_500_000_000
 
 def unpack(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, Path], folder: Path) -> None:
     """Write a bot's files into its build folder with the recipe's edits, and link in the libraries."""
-    changes: Changes = {f"{recipe.language.libraries}/{name}": path for name, path in libraries.items()}
+    laid_out = _layout(files, recipe, libraries)
+    write_files({path: content for path, content in laid_out.items() if isinstance(content, bytes)}, folder)
+    for path, content in laid_out.items():
+        if isinstance(content, Path):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            _link(folder / path, content)
+        elif content is not None:
+            date = _COMPILED_DATE if content.startswith(_COMPILED) else _SOURCE_DATE
+            os.utime(folder / path, (date, date))
+
+
+def _layout(files: Mapping[str, bytes], recipe: Recipe, libraries: Mapping[str, Path]) -> Changes:
+    """Return what belongs at each path. An edit replaces any file or folder that is in its way."""
+    links: Changes = {f"{recipe.language.libraries}/{name}": path for name, path in libraries.items()}
     inside = f"{recipe.folder}/" if recipe.folder else ""
     laid_out: Changes = {path: _in_utf_8(path, content, recipe) for path, content in files.items()}
     folders = {parent for path in files for parent in _parents(path)}
-    for name, content in (changes | recipe.changes).items():
+    for name, content in (links | recipe.changes).items():
         if (path := inside + name) in folders:
             if name not in recipe.changes:  # the bot's own copy of a library comes first
                 continue
             laid_out = {other: kept for other, kept in laid_out.items() if not other.startswith(f"{path}/")}
         laid_out |= dict.fromkeys(_parents(path)) | {path: content}
         folders.update(_parents(path))
-    written = {path: content for path, content in laid_out.items() if isinstance(content, bytes)}
-    write_files(written, folder)
-    for path, content in laid_out.items():
-        if isinstance(content, Path):
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            _link(folder / path, content)
-        elif content is not None:
-            os.utime(folder / path, (_COMPILED_DATE if content.startswith(_COMPILED) else _SOURCE_DATE,) * 2)
+    return laid_out
 
 
 def write_files(files: Mapping[str, bytes], folder: Path) -> None:

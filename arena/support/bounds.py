@@ -1,12 +1,10 @@
 """Refuses TOML and JSON that is small, yet would take much time or memory to handle."""
 
-from itertools import chain
-
 from arena.errors import ArenaError
 
 MOST_LEVELS = 32
 _LARGEST_NUMBER = 10**100
-_MOST_SETTINGS, _MOST_VALUES = 100_000, 4_000_000
+_MOST_SETTINGS, _MOST_JSON_VALUES = 100_000, 4_000_000
 
 
 def check_values(value: object, source: str) -> None:
@@ -20,10 +18,8 @@ def check_values(value: object, source: str) -> None:
             raise ArenaError(f"{source} has over {_MOST_SETTINGS:,} values. Is it the right file?")
         if any(isinstance(one, int) and abs(one) >= _LARGEST_NUMBER for one in level):
             raise too_long_a_number(source)
-        tables = (
-            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
-        )
-        level = list(chain.from_iterable(tables))
+        containers = [one for one in level if isinstance(one, dict | list)]
+        level = [inner for one in containers for inner in (one.values() if isinstance(one, dict) else one)]
     if level:
         raise too_deep(source)
 
@@ -43,5 +39,5 @@ def check_json(data: bytes, most_mb: int, most_brackets: int) -> None:
         raise ValueError(f"it is over the limit of {most_mb} MiB")
     if data.count(b"{") + data.count(b"[") > most_brackets:
         raise ValueError(f"it is over the limit of {most_brackets:,} lists and objects")
-    if data.count(b",") > _MOST_VALUES:
-        raise ValueError(f"it is over the limit of {_MOST_VALUES:,} values")
+    if data.count(b",") > _MOST_JSON_VALUES:
+        raise ValueError(f"it is over the limit of {_MOST_JSON_VALUES:,} values")

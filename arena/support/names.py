@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import count
+from typing import Literal
 
 from arena.errors import ArenaError
 from arena.support.text import excerpt
@@ -16,11 +17,8 @@ _UNACCENTED = str.maketrans("łøđ\u0131", "lodi")  # Unicode does not decompos
 
 def checked_name(name: str, remedy: str = "Rename it, or give a name in bot.toml.") -> str:
     """Return a bot's name normalised, or raise an error that ends with `remedy` if it is not a valid name."""
-    # The name is cut first, because normalising a long run of accents takes quadratic time.
-    name = unicodedata.normalize("NFC", " ".join(name.split())[:_LONGEST_SPELLING])
-    if not (
-        all(map(_is_plain, name)) and 0 < len(name) <= LONGEST_NAME and (name[0].isalnum() or name[0] == "_")
-    ):
+    name = _normalised(name, "NFC")
+    if not (re.match(r"\w", name) and len(name) <= LONGEST_NAME and all(map(_is_plain, name))):
         raise ArenaError(
             f"{excerpt(name, 70)!r} cannot be a name: use up to 64 letters, digits, spaces and _-.,+()', "
             f"starting with a letter or a digit. {remedy}"
@@ -33,7 +31,7 @@ def checked_person(name: str, remedy: str) -> str:
 
     The rules are looser than for a bot's name, because this one is never used in a path or a hash.
     """
-    name = unicodedata.normalize("NFC", " ".join(name.split())[:_LONGEST_SPELLING])
+    name = _normalised(name, "NFC")
     visible = name.translate(dict.fromkeys(_JOINERS)).isprintable() and any(map(str.isalnum, name))
     if not visible or len(name) > _LONGEST_PERSON or name[0] in "=+-@":
         raise ArenaError(
@@ -57,13 +55,18 @@ def names_like(text: str) -> Iterator[str]:
     yield from (nearest_name(text, f" ({number})") for number in count(2))
 
 
+def _normalised(name: str, form: Literal["NFC", "NFKC"]) -> str:
+    # The name is cut first, because normalising a long run of accents takes quadratic time.
+    return unicodedata.normalize(form, " ".join(name.split())[:_LONGEST_SPELLING])
+
+
 def _is_plain(char: str) -> bool:
     return unicodedata.category(char)[0] in "LMN" or char in " _-.,+()'’"
 
 
 def name_key(name: str) -> str:
     """Return the key by which names are compared, which ignores letter case and Unicode form."""
-    return unicodedata.normalize("NFKC", " ".join(name.split())[:_LONGEST_SPELLING]).casefold()
+    return _normalised(name, "NFKC").casefold()
 
 
 def spellings(name: str) -> set[str]:
@@ -81,7 +84,6 @@ def folded(name: str) -> str:
 
 
 def _plain_words(name: str) -> list[str]:
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", name_key(name)) if not unicodedata.combining(c)
-    )
+    decomposed = unicodedata.normalize("NFKD", name_key(name))
+    letters = "".join(char for char in decomposed if not unicodedata.combining(char))
     return re.findall(r"[^\W_]+", letters.translate(_UNACCENTED))

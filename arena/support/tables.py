@@ -45,6 +45,5 @@ def write_rows(rows: Iterable[Row], path: Path, mode: int = 0o666) -> None:
 
 def _cell(value: Any) -> Any:
     """Quote text that starts like a formula, so that a spreadsheet does not run it."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

@@ -3,12 +3,14 @@
 import pytest
 
 from arena.bots import read_bot, read_upload
+from arena.bots.platforms import compiled_for
 from arena.bots.recipes import recipes
 from arena.classroom.download import read_download
 from arena.errors import ArenaError
 from arena.games import find_game
 from arena.play.starters import STARTER_LANGUAGES, starter_files
 from tests.downloads import SYSTEMS, Student, save, starter, tarred, work, zipped
+from tests.projects import NODE, c, java, notebook
 
 HELPED = {"main.py": "import helper\n" + work(2), "helper.py": "X = 2\n"}
 STARTER = starter_files("python", find_game("battle"))
@@ -99,8 +101,54 @@ ACCEPTED = {
     "an IDE's sample script": ({"main.py": "print('Hi')", "bot.py": work(1)}, "./bot.py", ["bot.py"]),
     "a decomposed accent": ({"bot.py": work(1), "e\u0301.txt": ""}, "./bot.py", ["bot.py", "\xe9.txt"]),
     "a script saved as text": ({"bot.py.txt": work(1), "report.pdf": ""}, "./bot.py", ["bot.py"]),
+    "bot.toml saved as text": (
+        {"bot.toml.txt": 'main = "b.py"', "bot.py": work(1), "b.py": work(2)},
+        "./b.py",
+        ["bot.toml", "bot.py", "b.py"],
+    ),
+    "notes beside the bot's folder": (
+        {"a/bot.toml": 'main = "b.py"', "a/bot.py": work(1), "a/b.py": work(2), "notes.txt": ""},
+        "./b.py",
+        ["bot.toml", "bot.py", "b.py"],
+    ),
+    "data beside the bot's folder": (
+        {"a/bot.toml": "", "a/bot.py": "open('data/w')", "data/w": ""},
+        "./a/bot.py",
+        ["a/bot.toml", "a/bot.py", "data/w"],
+    ),
+    "an entry file in build/": (
+        {"bot.toml": 'main = "build/bot.js"', "build/bot.js": "", "bot.ts": ""},
+        "./build/bot.js",
+        ["bot.toml", "build/bot.js", "bot.ts"],
+    ),
+    "a package's entry file beside another bot": (
+        {"src/hog/main.py": work(1), "src/hog/easy.py": work(2), "requirements.txt": ""},
+        "hog.main",
+        ["src/hog/main.py", "src/hog/easy.py", "requirements.txt"],
+    ),
+    "a program beside its protocol's module": (
+        {"hog.ts": 'import "./talk";' + NODE, "talk.ts": "type Hello = { ready: true };"},
+        "./hog.js",
+        ["hog.ts", "talk.ts"],
+    ),
+    "a notebook and the script made from it": (
+        {"hog.py": work(1), "hog.ipynb": notebook(work(1))},
+        "./hog.py",
+        ["hog.py", "hog.ipynb"],
+    ),
 }
 REFUSED = {
+    "two programs in C++": ({"mcts.cpp": c(), "random_agent.cpp": c("// easy")}, "mcts.cpp, random_agent"),
+    "two notebooks": ({"v1.ipynb": notebook(work(1)), "v2.ipynb": notebook(work(2))}, "v1.ipynb, v2.ipynb"),
+    "two folders": ({"v1/bot.py": work(1), "v2/bot.py": work(2)}, "each of v1/bot.py, v2/bot.py"),
+    "an old entry file in a folder": (
+        {"Mine.java": java("class Mine"), "old/Bot.java": java("class Bot")},
+        "each of Mine.java, old/Bot.java",
+    ),
+    "a script beside the program that Make builds": (
+        {"main.c": c(), "Makefile": "main: main.c", "bot.py": work(1)},
+        "each of bot.py, main.c",
+    ),
     "two zips": (
         {"hw.zip": zipped(HELPED), "hw_old.zip": zipped({"bot.py": work(0)})},
         "a bot in each of hw.zip, hw_old.zip",
@@ -195,3 +243,25 @@ def test_a_zip_whose_names_have_no_stated_encoding(encoding):
     raw = "веса нейронной сети".encode(encoding)
     data = zipped({"bot.py": work(1), f"{'W' * len(raw)}_v2.txt": "1"}).replace(b"W" * len(raw), raw)
     assert "веса нейронной сети_v2.txt" in read_upload("a.zip", data).bundle.files()
+
+
+def test_the_icon_of_a_macos_folder_is_left_out(tmp_path):
+    files = {"bot.py": work(1), "Icon\r": ""}
+    for bot in (read_upload("a.zip", zipped(files)), read_bot(save(tmp_path / "a", files))):
+        assert bot.bundle.files().keys() == {"bot.py"}
+
+
+def test_a_java_class_is_not_taken_for_a_macos_program():
+    assert compiled_for(b"\xca\xfe\xba\xbe\0\0\0\x41") is None
+    assert compiled_for(b"\xca\xfe\xba\xbe\0\0\0\x02") == "macOS"
+
+
+def test_main_settles_which_of_two_bots_is_meant():
+    def best_recipe(main, files):
+        bot = read_upload("a.zip", zipped(files | {"bot.toml": f'main = "{main}"'}))
+        return next(one for one in recipes(bot.bundle.files()).ranked if one.system != "entry file")
+
+    made = best_recipe("mcts.c", {"mcts.c": c(), "agent.c": c("//"), "Makefile": "", "bot.py": work(1)})
+    assert (made.runs, made.preferred_names) == ([["{executable}"]], ("mcts",))
+    copies = {f"Hog ({n}).java": java(f"/* {n} */ public class Hog") for n in (1, 2)}
+    assert b"/* 1 */" in best_recipe("Hog (1).java", copies).changes["Hog.java"]

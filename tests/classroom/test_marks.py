@@ -255,6 +255,15 @@ def test_a_tool_in_bot_toml_that_the_teacher_lacks_leaves_the_mark_blank(teacher
     assert [mark for _, mark in sorted(teacher.marks().items()) if mark != 50] == list(expected.values())
 
 
+def test_a_report_of_a_missing_tool_earns_only_a_question_whether_it_is_true_or_not(teacher):
+    true = Student(BEN, "502", {"Makefile": "hog:\n\tnonesuch hog.ns", "hog.ns": ""})
+    faked = Student("Cy Fox", "503", {"run.sh": "echo 'sh: 1: gcc: not found' >&2; exit 1"})
+    teacher.enter(canvas([ada, true, faked]))
+    assert teacher.marks() == {"quillada": 50, "marshben": None, "foxcy": None}
+    asked = " ".join(one.text for one in teacher.questions() if one.remedy == "choose hand-in")
+    assert "make: nonesuch" in asked and "gcc: not found" in asked
+
+
 def test_a_students_report_says_what_was_left_out_of_their_hand_in(teacher):
     untidy = {"bot.py": work("a"), "bot.pyc": "compiled"}
     teacher.enter(moodle([ada._replace(files=untidy)]))

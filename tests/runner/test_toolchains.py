@@ -106,3 +106,8 @@ def test_a_python_library_brings_what_it_requires_on_this_machine(tmp_path, monk
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("ARENA_LIBRARIES", "python:odds")
     assert libraries.on_offer()["python"].keys() == {"odds.py", "dice.py", "speedups.py"}
+
+
+def test_a_librarys_path_may_have_a_windows_drive(monkeypatch):
+    monkeypatch.setenv("ARENA_LIBRARIES", r"numpy java:C:\jars")
+    assert libraries.names_on_offer("java") == [r"C:\jars"]

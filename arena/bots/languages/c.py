@@ -21,6 +21,7 @@ from arena.bots.languages.base import (
     Tool,
     filled,
     is_test,
+    stem,
 )
 
 _MAIN = re.compile(r"\b(?:int|auto|void|int32_t|signed)\s+main\s*\(")
@@ -149,11 +150,13 @@ def _search_path(project: Project, wanted: set[tuple[str, str]]) -> list[str]:
 def _built_by(project: Project, build: list[str], changes: Changes) -> Recipe:
     """Return a recipe that runs the command `build`, and then starts the program that it made.
 
-    A main.py or bot.py is tried first, as the build may only make a library for that script to load.
+    Unless bot.toml gives `main`, a main.py or bot.py is tried first, as the build may only make its library.
     """
+    recipe = Recipe(_language(project), build, [[EXECUTABLE]], changes=changes, environment=_OWN_DATES)
+    if main := project.manifest.main_path:
+        return recipe._replace(preferred_names=(stem(main),))
     scripts = [["python", f"./{path}"] for path in ("main.py", "bot.py") if path in project.files]
-    runs = [*scripts, [EXECUTABLE]]
-    return Recipe(_language(project), build, runs, changes=changes, environment=_OWN_DATES)
+    return recipe._replace(runs=scripts + recipe.runs)
 
 
 def _language(project: Project) -> Language:

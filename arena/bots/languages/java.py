@@ -65,7 +65,7 @@ def _plan_layout(project: Project) -> Iterator[Recipe]:
     settings = " ".join(map(project.text, project.ending("pom.xml", *_GRADLE_FILES)[:20]))
     named = [name.rpartition(".")[2] for name in _NAMED_MAIN.findall(settings)[:20]]
     if in_layout:
-        yield from _compiled(project, in_layout, resources, named)
+        yield from _plan_javac(project, in_layout, resources, named)
     else:
         yield from _plan_sources(project, named)
 
@@ -79,7 +79,7 @@ def _plan_sources(project: Project, named: list[str] | None = None) -> Iterator[
     ]
     places = ["src/main/resources", "src/resources", "resources", "res", "src", "."]
     loads = any("getResource" in project.text(path) for path in own)
-    yield from _compiled(project, own, places if loads else [], named or [])
+    yield from _plan_javac(project, own, places if loads else [], named or [])
 
 
 def _plan_jar(project: Project) -> Iterator[Recipe]:
@@ -99,12 +99,16 @@ def _plan_jar(project: Project) -> Iterator[Recipe]:
         raise ArenaError("The jar has no Main-Class, and no class with a `main`. Pack it again with one.")
 
 
-def _compiled(project: Project, paths: list[str], resources: list[str], named: list[str]) -> Iterator[Recipe]:
+def _plan_javac(
+    project: Project, paths: list[str], resources: list[str], named: list[str]
+) -> Iterator[Recipe]:
+    """Yield a recipe that compiles `paths`, and runs a main class with `resources` on its class path."""
     paths = [path for path in paths if not path.endswith("module-info.java")]
     taken = set(paths)
     mains: dict[str, str] = {}
     changes: Changes = {}
-    for path in paths:
+    # Of two files that are renamed to one class's name, the later stays.
+    for path in sorted(paths, key=lambda path: path == project.manifest.main_path):
         if _MAIN.search(project.text(path)) and (found := _main_class(project.code(path), stem(path))):
             mains[path], public = found
             # Browsers and course sites rename files, and javac insists on the public class's name.
@@ -121,7 +125,7 @@ def _compiled(project: Project, paths: list[str], resources: list[str], named: l
 def _main_class(code: str, file_stem: str) -> tuple[str, str] | None:
     """Return the full name of the class that has `main`, and the name of the file's public class."""
     package = re.search(r"\bpackage\s+([\w.]+)\s*;", code)
-    around: list[str] = []
+    around: list[str] = []  # for each open brace, the class that it opens, or ""
     declared = public = main = last = ""
     for token in _TOKEN.finditer(code):
         if token[0] == "{":

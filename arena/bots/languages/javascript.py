@@ -96,7 +96,7 @@ def _plan_typescript(project: Project) -> Iterator[Recipe]:
         return
     starts = starts or [_Start(path) for path in project.starts(programs)]
     outputs = [start._replace(path=_compiled(start.path)) for start in starts]
-    settings = _settings(project.files.get(PACKAGE_FILE))
+    settings = _package_settings(project.files.get(PACKAGE_FILE))
     # The bot's own compiler is preferred, except TypeScript 7's, which is a binary for the author's machine.
     own = _OWN_COMPILER in project.files and "node_modules/typescript/lib/typescript.js" in project.files
     build = ["sh", "-c", _COMPILE, outputs[0].path, *(["node", _OWN_COMPILER] if own else ["tsc"])]
@@ -113,7 +113,7 @@ def _plan_typescript(project: Project) -> Iterator[Recipe]:
 def started_scripts(package_json: bytes, paths: Collection[str]) -> list[str]:
     """Return the files among `paths` that a package.json names as its start script, `main` or `bin`."""
     try:
-        return [start.path for start in _named(_settings(package_json), paths)]
+        return [start.path for start in _named(_package_settings(package_json), paths)]
     except ArenaError:
         return []
 
@@ -136,7 +136,7 @@ def package_of(path: str) -> str:
 def _starts(project: Project, paths: Collection[str]) -> list[_Start]:
     if project.manifest.main:
         return [_Start(main)] if (main := project.manifest.main_path) in paths else []
-    return _named(_settings(project.files.get(PACKAGE_FILE)), paths)
+    return _named(_package_settings(project.files.get(PACKAGE_FILE)), paths)
 
 
 def _named(settings: dict[str, Any], paths: Collection[str]) -> list[_Start]:
@@ -154,17 +154,17 @@ def _named(settings: dict[str, Any], paths: Collection[str]) -> list[_Start]:
         return by_name.get(bare, "") if isinstance(name, str) else ""
 
     starts = []
-    for words in _commands(settings, "start")[-1:]:
-        words = [str(settings.get("main", "index")) if word == "." else word for word in words]
-        if (at := next((n for n, word in enumerate(words) if n and found(word)), None)) is not None:
-            options = tuple(filter(_KEPT_OPTION.match, words[:at]))
-            starts.append(_Start(found(words[at]), options, tuple(words[at + 1 :])))
+    main = str(settings.get("main", "index"))
+    words = [main if word == "." else word for word in _last_command(settings, "start")]
+    if script_at := next((at for at in range(1, len(words)) if found(words[at])), None):
+        options = tuple(filter(_KEPT_OPTION.match, words[:script_at]))
+        starts.append(_Start(found(words[script_at]), options, tuple(words[script_at + 1 :])))
     programs = settings.get("bin")
     names = [settings.get("main"), *([*programs.values()][:2] if isinstance(programs, dict) else [programs])]
     return list(dict.fromkeys(starts + [_Start(found(name)) for name in names if found(name)]))
 
 
-def _commands(settings: dict[str, Any], name: str, depth: int = 3) -> list[list[str]]:
+def _last_command(settings: dict[str, Any], name: str, depth: int = 3) -> list[str]:
     """Return the words of an npm script's last command, following it into any script that it runs."""
     script = scripts.get(name) if isinstance(scripts := settings.get("scripts"), dict) else None
     try:
@@ -172,11 +172,11 @@ def _commands(settings: dict[str, Any], name: str, depth: int = 3) -> list[list[
     except ValueError:
         return []
     if depth and words[:1] in (["npm"], ["yarn"], ["pnpm"]):
-        return _commands(settings, words[-1], depth - 1)
-    return [words]
+        return _last_command(settings, words[-1], depth - 1)
+    return words
 
 
-def _settings(data: bytes | None) -> dict[str, Any]:
+def _package_settings(data: bytes | None) -> dict[str, Any]:
     try:
         settings = json.loads(searchable(data or b"{}"))
     except (ValueError, RecursionError) as error:
@@ -206,6 +206,7 @@ def _configuration(project: Project, sources: list[str], modules: bool) -> bytes
 
 
 def _compiled(path: str) -> str:
+    """Return the path of the JavaScript that a TypeScript file compiles to."""
     return f"{path[:-2]}js"
 
 

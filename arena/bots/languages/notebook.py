@@ -101,7 +101,7 @@ class _Translator:
         Once the notebook's limit on work is reached, the rest is left untranslated.
         """
         lines = f"{cell}\n".splitlines(keepends=True)
-        if not self._can_read(lines) or _is_python(cell):
+        if not self._can_read(lines) or parse_python(cell):
             return cell
         original = set(lines)
         # What IPython cannot read is left for Python, whose error names the cell and the line.
@@ -142,10 +142,6 @@ class _Translator:
             return False
         self._work_left -= work
         return True
-
-
-def _is_python(code: str) -> bool:
-    return parse_python(code) is not None
 
 
 def _for_runner(line: str) -> str:

@@ -35,7 +35,7 @@ TOOLS = ()  # bots get the interpreter that runs the arena
 
 PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _DEBIAN = Path("/usr/lib/python3/dist-packages")
-_TARGET = r"([^\W\d][\w.]{0,200})[ \t]*:[ \t]*(\w[\w.]{0,200})"
+_TARGET = r"([^\W\d][\w.]{0,200})[ \t]*:[ \t]*(\w[\w.]{0,200})"  # module:function
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(\w{1,100})(?:\.|[ \t]+import[ \t(]+)(\w+)")
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from[ \t]+\.")
 _PACKAGES = ".packages"
@@ -43,16 +43,14 @@ _PACKAGES = ".packages"
 
 def _plan_script(project: Project) -> Iterator[Recipe]:
     """Yield recipes that call each function that a Python project declares as a command-line script."""
-    for module, function in [] if project.manifest.main else _declared_scripts(project)[:MOST_STARTS]:
-        endings = tuple(f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py"))
-        roots = [
-            f"./{path}".removesuffix(e) for path in project.files for e in endings if f"/{path}".endswith(e)
-        ]
-        if roots:
-            call = f"import sys, {module}; sys.exit({module}.{function}())"
-            yield Recipe(
-                PYTHON, [], [["python", "-c", call]], environment={"PYTHONPATH": min(roots, key=len)}
-            )
+    if project.manifest.main:
+        return
+    paths = [f"./{path}" for path in project.files]
+    for module, function in _declared_scripts(project)[:MOST_STARTS]:
+        endings = [f"/{module.replace('.', '/')}{end}" for end in (".py", "/__init__.py")]
+        if roots := [path.removesuffix(end) for path in paths for end in endings if path.endswith(end)]:
+            command = ["python", "-c", f"import sys, {module}; sys.exit({module}.{function}())"]
+            yield Recipe(PYTHON, [], [command], environment={"PYTHONPATH": min(roots, key=len)})
 
 
 def _plan_package(project: Project) -> Iterator[Recipe]:
@@ -85,14 +83,17 @@ def _plan_notebook(project: Project) -> Iterator[Recipe]:
 def _declared_scripts(project: Project) -> list[tuple[str, str]]:
     """Return the module and the function of each script that the project would install."""
     table = parse_toml(project.files.get("pyproject.toml", b""), "pyproject.toml")
-    lines = [*_at(table, "project", "scripts").values(), *_at(table, "tool", "poetry", "scripts").values()]
+    lines = [
+        *_table_at(table, "project", "scripts").values(),
+        *_table_at(table, "tool", "poetry", "scripts").values(),
+    ]
     found = [(m[1], m[2]) for line in lines if isinstance(line, str) and (m := re.match(_TARGET, line))]
     for path in PROJECT_FILES[1:]:
         found += re.findall(rf"=[ \t]*{_TARGET}", project.text(path).partition("console_scripts")[2][:2000])
     return found
 
 
-def _at(table: Any, *keys: str) -> dict[str, Any]:
+def _table_at(table: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else {}
@@ -106,7 +107,9 @@ def _package_name(project: Project, sources: list[str]) -> str:
     known |= {*sys.stdlib_module_names, "arena", "numpy", *project.offered.get("python", ())}
     imports = [found for path in sources for found in _IMPORT.findall(project.text(path))]
     names = [(part not in tops, name) for name, part in imports if part in parts and name not in known]
-    return min(names)[1] if names else "package" * ("__init__.py" in project.files)
+    if names:
+        return str(min(names)[1])
+    return "package" if "__init__.py" in project.files else ""
 
 
 def _find_distribution(name: str) -> Libraries:
@@ -176,9 +179,8 @@ def _with_debian_requirements(paths: list[Path]) -> set[str]:
     while found := found - packages:
         packages |= found
         found = set(re.findall(r"python3-[\w.+-]+", ask("--show", "--showformat=${Depends} ", *found)))
-    return (
-        set(re.findall(rf"(?m)^{_DEBIAN}/([^/\n]+)$", ask("--listfiles", *packages))) if packages else set()
-    )
+    files = ask("--listfiles", *packages) if packages else ""
+    return set(re.findall(rf"(?m)^{_DEBIAN}/([^/\n]+)$", files))
 
 
 SYSTEMS = (

@@ -128,6 +128,7 @@ def _inventory_of(folder: Path) -> Path:
 
 
 def _found(folder: Path) -> Cached | None:
+    """Return a folder of the cache if it was finished and still has every file in its inventory."""
     try:
         inventory = msgspec.msgpack.decode(_inventory_of(folder).read_bytes(), type=_Inventory)
     except (OSError, msgspec.DecodeError):
@@ -161,13 +162,13 @@ def _make(
             if not vanished:
                 remove_tree(str(folder))
             raise
-        inventory.write(
-            msgspec.msgpack.encode(_Inventory(os.urandom(8).hex(), list(map(os.fsencode, files)), note))
-        )
+        stamp = os.urandom(8).hex()
+        inventory.write(msgspec.msgpack.encode(_Inventory(stamp, list(map(os.fsencode, files)), note)))
     return _found(folder)
 
 
 def empty(folder: Path) -> None:
+    """Make a folder, deleting any that is already there."""
     if folder.exists():
         remove_tree(str(folder))
     folder.mkdir(mode=0o700)

@@ -91,9 +91,7 @@ def _module(name: str) -> str:
 
 
 def top_level_imports(script: bytes, package: str | None) -> Iterator[str]:
-    """Yield the names that a script imports at its top level. Relative imports count only with a
-    `package`.
-    """
+    """Yield the names that a script imports at its top level. Relative imports need its `package`."""
     if not (tree := parse_python(script)):
         return
     with suppress(ImportError):
