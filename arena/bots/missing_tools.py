@@ -41,9 +41,6 @@ _ERRORS = (
     r"CMake [\d.]+ or higher is required|requires rustc [\d.]+|feature `edition\d+` is required",
     r"module requires Go [\d.]+|go\.mod requires go >=",
 )
-# A script may hide the shell's error, and leave only its exit status to show.
-_ONLY_A_STATUS = re.compile(rf"\] Error {COMMAND_NOT_FOUND}$", re.MULTILINE)
-_EXPLAINS_THE_STATUS = re.compile(r"not found|No such file")
 
 
 def missing_tool(output: str, paths: Collection[str], status: int | None = None) -> str:
@@ -56,9 +53,9 @@ def missing_tool(output: str, paths: Collection[str], status: int | None = None)
             if _could_be_a_tool(found.groupdict().get("name"), paths):
                 start = output.rfind("\n", 0, found.end()) + 1
                 return _sentence(output[start:].partition("\n")[0])
-    if (status == COMMAND_NOT_FOUND or _ONLY_A_STATUS.search(output)) and not _EXPLAINS_THE_STATUS.search(
-        output
-    ):
+    # A script may hide the shell's error, and leave only its exit status to show.
+    has_the_status = status == COMMAND_NOT_FOUND or f"] Error {COMMAND_NOT_FOUND}" in output  # from Make
+    if has_the_status and not re.search("not found|No such file", output):
         return _sentence(f"exit status {COMMAND_NOT_FOUND}, for a command that was not found")
     return ""
 
