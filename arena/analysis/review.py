@@ -1,5 +1,6 @@
 """Reviews one game: how the chances moved, and how much of that was luck and how much was play."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -153,39 +154,62 @@ class Review(NamedTuple):
         return 1 - self.chances[moment] if seat else self.chances[moment]
 
 
+class Reviewer:
+    """Reviews one game in two stages: it works out `chances` at once, and judges the moves in `review`."""
+
+    def __init__(
+        self, saved: SavedGame, game: Game, played: list[Moment], evaluator: Evaluator, effort: Effort
+    ) -> None:
+        self._saved, self._evaluator, self._effort = saved, evaluator, effort
+        self.game, self.moments = game, played
+        self._path, self._solver = [moment.state for moment in played], Solver(self.game, effort.states)
+        self._exact = _solved_ending(self._solver, self._path)
+        self.chances = _chances(evaluator, self._path, self._exact)
+
+    def review(self) -> Review:
+        return Review(
+            saved=self._saved,
+            game=self.game,
+            moments=self.moments,
+            chances=self.chances,
+            throws=list(self._throws()),
+            decisions=sorted(self._decisions(), key=lambda decision: decision.turn),
+            strength=self._evaluator.strength,
+            is_measured=self._evaluator.cost_error is not None,
+        )
+
+    def _throws(self) -> Iterator[ThrowResult]:
+        for place, state in enumerate(self._path[:-1]):
+            if self.game.is_throw(state):
+                seat, luck = self.game.throw(state).seat, self.chances[place + 1] - self.chances[place]
+                yield ThrowResult(place + 1, self.moments[place + 1].turn, seat, -luck if seat else luck)
+
+    def _decisions(self) -> Iterator[Decision]:
+        """Yield the judged decisions. The costliest come first, as the effort may run out."""
+        path, budget = self._path, EffortBudget(self._effort)
+        places = {moment.turn: at - 1 for at, moment in enumerate(self.moments) if moment.seat is not None}
+        estimates = estimate_costs(self._evaluator, path, self._saved.record.actions)
+        for decision in sorted(estimates, key=lambda one: -one.cost):
+            place = places[decision.turn]
+            if place in self._exact:
+                yield solved(self.game, self._solver, path[place], decision) or decision
+            elif is_suspect(decision):
+                yield rolled_out(self._evaluator, path[place], decision, budget)
+            else:
+                yield decision
+
+
+def begin_review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Reviewer | None:
+    """Work out a game's chances, or return None if it has no evaluator. `cache` is the evaluator's folder."""
+    game, played = moments(saved)
+    evaluator = find_evaluator(game, cache)
+    return Reviewer(saved, game, played, evaluator, effort) if evaluator else None
+
+
 def review(saved: SavedGame, cache: Path | None, effort: Effort = QUICK) -> Review | None:
     """Review a game, or return None if it has no evaluator. `cache` is the evaluator's folder."""
-    game, played = moments(saved)
-    if (evaluator := find_evaluator(game, cache)) is None:
-        return None
-    path, solver = [moment.state for moment in played], Solver(game, effort.states)
-    exact = _solved_ending(solver, path)
-    chances, throws = _chances(evaluator, path, exact), []
-    for place, state in enumerate(path[:-1]):
-        if game.is_throw(state):
-            seat, luck = game.throw(state).seat, chances[place + 1] - chances[place]
-            throws.append(ThrowResult(place + 1, played[place + 1].turn, seat, -luck if seat else luck))
-
-    places = {moment.turn: place - 1 for place, moment in enumerate(played) if moment.seat is not None}
-    decisions, budget = [], EffortBudget(effort)
-    for decision in sorted(estimate_costs(evaluator, path, saved.record.actions), key=lambda one: -one.cost):
-        place = places[decision.turn]
-        if place in exact:
-            decisions.append(solved(game, solver, path[place], decision) or decision)
-        elif is_suspect(decision):
-            decisions.append(rolled_out(evaluator, path[place], decision, budget))
-        else:
-            decisions.append(decision)
-    decisions.sort(key=lambda decision: decision.turn)
-    return Review(
-        saved, game, played, chances, throws, decisions, evaluator.strength, evaluator.cost_error is not None
-    )
-
-
-def win_chances(evaluator: Evaluator, played: list[Moment]) -> list[float]:
-    """Return seat 0's chance at each moment of a game, as a quick review would, but judge no decisions."""
-    path = [moment.state for moment in played]
-    return _chances(evaluator, path, _solved_ending(Solver(evaluator.game, QUICK.states), path))
+    reviewer = begin_review(saved, cache, effort)
+    return reviewer.review() if reviewer else None
 
 
 def state_before(played: list[Moment], turn: int) -> State:

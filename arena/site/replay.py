@@ -14,8 +14,7 @@ from typing import NamedTuple
 import msgspec
 from markupsafe import Markup
 
-from arena.analysis.evaluators import find_evaluator
-from arena.analysis.review import Review, review, win_chances
+from arena.analysis.review import Review, Reviewer, review
 from arena.errors import ArenaError
 from arena.games import Event, Game, State
 from arena.games.board import board
@@ -55,15 +54,16 @@ def replay_page(
     cache: Path | None = None,
     own: tuple[int, ...] = (),
     site_title: str = PRODUCT,
+    reviewer: Reviewer | None = None,
 ) -> str:
     """Render a game's replay page. It is self-contained without `root`, the path to the site's top.
 
     `back` is the label and address of a link back, and `cache` is the evaluator's folder. What the bots wrote
     appears only on a self-contained page, or on one for the competitor who has the seats `own`. A
-    competitor's page shows only their own mistakes.
+    competitor's page shows only their own mistakes. `reviewer` is the game's review, if one was begun.
     """
     saved = saved if root is None or own else saved.seen_by()
-    reviewed, trouble = _review(saved, cache)
+    reviewed, trouble = _review(saved, cache, reviewer)
     game, played = (reviewed.game, reviewed.moments) if reviewed else moments(saved)
     steps = list(steps_of(saved, game, played))
     hides = any(len(step.open_to) < 2 for step in steps)
@@ -124,15 +124,9 @@ def replay_page(
     )
 
 
-def replay_graph(saved: SavedGame, cache: Path | None) -> list[float]:
-    """Return the chances that a game's replay plots, or an empty list if the replay has no graph."""
-    game, played = moments(saved)
-    try:
-        evaluator = find_evaluator(game, cache)
-        chances = win_chances(evaluator, played) if evaluator else []
-    except Exception:  # The replay itself reports a failed evaluator.
-        return []
-    return chances and _graph(saved, chances, list(steps_of(saved, game, played)))
+def replay_graph(saved: SavedGame, reviewer: Reviewer) -> list[float]:
+    """Return the chances that a game's replay plots."""
+    return _graph(saved, reviewer.chances, list(steps_of(saved, reviewer.game, reviewer.moments)))
 
 
 def replay_assets() -> dict[str, str]:
@@ -145,10 +139,10 @@ def replay_assets() -> dict[str, str]:
     return {name: _text(path) for name, path in files.items()}
 
 
-def _review(saved: SavedGame, cache: Path | None) -> tuple[Review | None, str]:
+def _review(saved: SavedGame, cache: Path | None, reviewer: Reviewer | None) -> tuple[Review | None, str]:
     """Review a game. If its evaluator fails, return None and the error's name, for the page to report."""
     try:
-        return review(saved, cache), ""
+        return reviewer.review() if reviewer else review(saved, cache), ""
     except Exception as error:
         return None, type(error).__name__
 

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
+from arena.analysis.review import Reviewer, begin_review
 from arena.errors import ArenaError
 from arena.games import Game
 from arena.records.saved_game import SavedGame, disagreement
@@ -34,6 +35,8 @@ class Writer:
         self._images = {file: path for doc in self._docs for file, path in doc.images().items()}
         self._published = self._images | {doc.source: doc.path for doc in self._docs}
         self._html: dict[manual.Doc, tuple[Markup, list[tuple[str, str]]]] = {}
+        self._reviewed_game: SavedGame | None = None
+        self._last_reviewer: Reviewer | None = None
         self._stamp = _stamp(games, cache.parent / LEARNED)
         self.header: dict[str, Any] = header.for_templates() | {
             "guides": manual.links(self.guides),
@@ -52,19 +55,30 @@ class Writer:
         root, title = paths.root(path), self.header["site_title"]
 
         def make() -> str:
-            _check(saved)
-            return replay_page(saved, root, (back.text, f"{root}{back.path}"), self._cache, site_title=title)
+            link = (back.text, f"{root}{back.path}")
+            return replay_page(
+                saved, root, link, self._cache, site_title=title, reviewer=self._reviewer(saved)
+            )
 
         self.reuse_or_write(path, (saved, back, title), make)
 
     def graph(self, saved: SavedGame) -> list[float]:
-        """Return seat 0's chances, in percent, as the graph of a game's replay shows them."""
+        """Return seat 0's chances, in percent, as the graph of a game's replay shows them, if it has one."""
 
         def compute() -> list[float]:
-            _check(saved)
-            return replay_graph(saved, self._cache)
+            reviewer = self._reviewer(saved)
+            return replay_graph(saved, reviewer) if reviewer else []
 
         return self.update.reuse_or_compute((self._stamp, saved), compute)
+
+    def _reviewer(self, saved: SavedGame) -> Reviewer | None:
+        """Check a game's record, and begin its review. The last is kept, as a replay follows its graph."""
+        if saved != self._reviewed_game:
+            _check(saved)
+            self._reviewed_game, self._last_reviewer = saved, None
+            with suppress(Exception):  # The replay itself reports a failed evaluator.
+                self._last_reviewer = begin_review(saved.seen_by(), self._cache)
+        return self._last_reviewer
 
     @contextmanager
     def skipping_damage(self) -> Iterator[None]:

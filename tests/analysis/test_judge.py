@@ -18,7 +18,7 @@ from arena.analysis.judge import (
     ranked,
     settled,
 )
-from arena.analysis.review import review, win_chances
+from arena.analysis.review import begin_review, review
 from arena.analysis.rollouts import Rollouts
 from arena.analysis.series import estimate_costs
 from arena.analysis.solver import Solver
@@ -26,7 +26,6 @@ from arena.games import Evaluator, Game, Throw, find_game
 from arena.games.actions import phrase
 from arena.play import positions
 from arena.records.position import read_position
-from arena.records.saved_game import moments
 from tests.replays import GAMES, played, short
 
 ROLLOUTS_ONLY = Effort(states=0, steps=10**6)
@@ -169,7 +168,7 @@ def test_the_graph_the_luck_and_the_account_agree(name):
     for seed in range(3):
         saved = short(name, seed=seed)
         found = review(saved, None)
-        assert win_chances(found.game.evaluator(), moments(saved)[1]) == found.chances
+        assert begin_review(saved, None).chances == found.chances
         for moment, _, seat, luck in found.throws:
             assert found.chances[moment] - found.chances[moment - 1] == approx(-luck if seat else luck)
         *parts, result = account = found.account()

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import text
 
+from arena.analysis.review import Reviewer
 from arena.cli.results import publish as publish_command
 from arena.records import format1
 from arena.records.record import GameLuck
@@ -24,6 +25,19 @@ def graph_of(workspace, game):
     )
 
 
+def test_a_chosen_games_chances_are_worked_out_once(workspace, monkeypatch):
+    generator = Generator(workspace, options={"hq": 2}, luck=True)
+    generator.tournament([generator.bot("strong", 4), generator.bot("weak")], games=20)
+    games, begin = [], Reviewer.__init__
+    monkeypatch.setattr(
+        Reviewer, "__init__", lambda self, saved, *rest: games.append(saved.id) or begin(self, saved, *rest)
+    )
+    publish(workspace)
+    watch = " ".join(replays_on(workspace.site / "pairings/1-1-2.html").values())
+    assert "A close finish" in watch or "A comeback" in watch
+    assert len(games) == len(set(games))
+
+
 def test_a_label_that_the_graph_does_not_bear_out_is_not_given(workspace, monkeypatch):
     generator = Generator(workspace, options={"hq": 2}, luck=True)
     generator.tournament([generator.bot("strong", 4), generator.bot("weak")], games=20)
@@ -31,7 +45,7 @@ def test_a_label_that_the_graph_does_not_bear_out_is_not_given(workspace, monkey
     monkeypatch.setattr(luck, "lucks_in", lambda *_: [dramatic] * 10)
     asked = []
 
-    def steady(saved, cache):
+    def steady(saved, reviewer):
         asked.append(saved.id)
         return [50, 57, 43, 0 if saved.record.winner else 100]
 
