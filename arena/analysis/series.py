@@ -41,6 +41,11 @@ def analyse(
     return Analysis(version, lucks, decisions)
 
 
+def load_evaluator(series: Series, cache: Path | None, model: bytes | None) -> None:
+    """Load the evaluator that `analyse` will need for a series, which fills its part of the cache."""
+    analyse(series, [GameRecord(None, played=False)], cache, model)
+
+
 def path_of(table: Table, actions: list[int]) -> list[State]:
     """Replay a game's actions, and return each of its states, throws included."""
     for _ in turns(table, actions):

@@ -3,8 +3,6 @@
 from math import comb
 from typing import NamedTuple
 
-import numpy as np
-
 from arena.games import Game, State
 from arena.games.evaluator import result
 from arena.records.record import canonical
@@ -92,6 +90,8 @@ def _values_of(nodes: list[_Node]) -> list[float]:
     The graph may have cycles, such as a tied throw that is thrown again. So value iteration raises a lower
     bound from 0 and lowers an upper bound from 1, and the values are known only if the two meet.
     """
+    import numpy as np  # here, as it would slow the start of every match
+
     successors = np.array([index for node in nodes for index in node.successors])
     odds = np.array([chance for node in nodes for chance in node.odds])
     starts = np.cumsum([0, *(len(node.successors) for node in nodes[:-1])])

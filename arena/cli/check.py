@@ -44,7 +44,7 @@ def check(
     conditions, seed = play_options.conditions(pool_options.sandbox), play_options.seed or 0
     bot = lookup.find(workspace, conditions.game, wanted)
     cases = positions.read_all(place, conditions.load_game()) if place else []
-    with pool_options.pool(workspace) as pool:
+    with pool_options.pool(workspace, early_workers=2) as pool:
         report = checking.check(pool, conditions, bot, seed, play_options.fresh)
         replies = checking.ask_positions(pool, conditions, bot, cases, seed) if report.ok else []
     ok = report.ok and all(reply.ok for reply in replies)

@@ -84,7 +84,7 @@ def compare(
         raise click.UsageError("Give two bots, NEW and OLD. Any others go after --against.")
     conditions = play_options.conditions(pool_options.sandbox)
     note_missing_evaluator(workspace, conditions, recording)
-    with pool_options.pool(workspace) as pool:
+    with pool_options.pool(workspace, early_workers=2) as pool:
         new, old, *field = bots = lookup.ready(
             workspace, pool, conditions.game, [*wanted[:2], *against, *wanted[2:]]
         )

@@ -66,7 +66,7 @@ def match(
     rows: list[Row] = []
     summary = MatchSummary()
     note_missing_evaluator(workspace, conditions, recording)
-    with pool_options.pool(workspace) as pool, ExitStack() as stack:
+    with pool_options.pool(workspace, early_workers=min(games, 2)) as pool, ExitStack() as stack:
         bot, rival = lookup.ready(workspace, pool, conditions.game, wanted)
         transcript_file = None
         if transcript:

@@ -15,7 +15,7 @@ from arena.errors import ArenaError
 from arena.games import Game, find_game
 from arena.records.protocol import Limits
 from arena.records.record import LOG_KB, SERIES_GAMES, Conditions, RecordingOptions
-from arena.runner.build import SANDBOXES, NoSandbox
+from arena.runner.build import SANDBOXES, BuildCache, NoSandbox
 from arena.runner.pools import Pool
 from arena.store.workspace import Workspace
 from arena.support.settings import parse_rule, read_rules
@@ -134,17 +134,27 @@ class PoolOptions:
                 "--workers is for this machine, but --cluster or ARENA_CLUSTER names a cluster. Drop one."
             )
 
-    def pool(self, workspace: Workspace) -> Pool:
+    def pool(self, workspace: Workspace, early_workers: int = 0) -> Pool:
+        """Open the pool. `early_workers` start while the sandbox is tried and the bots are built."""
         logging.basicConfig(format="%(processName)s: %(message)s" if self.verbose else "%(message)s")
         logging.getLogger("arena").setLevel(logging.INFO if self.verbose else logging.WARNING)
         if self.cluster:
             from arena.runner.pools.cluster import ClusterPool
 
             return ClusterPool(self.cluster, self.sandbox, workspace.folder)
-        from arena.runner.pools.local import LocalPool
+        from arena.runner.pools.local import LocalPool, SeriesWorkers
 
+        workers = SeriesWorkers(workspace.cache, self.workers)
         try:
-            return LocalPool(confinement.build_cache(workspace, self.sandbox), self.workers, workspace.folder)
+            workers.start_early(early_workers)
+            return LocalPool(self._build_cache(workspace), workers, workspace.folder)
+        except BaseException:
+            workers.close()
+            raise
+
+    def _build_cache(self, workspace: Workspace) -> BuildCache:
+        try:
+            return confinement.build_cache(workspace, self.sandbox)
         except NoSandbox as error:
             raise NoSandbox(
                 f"{error} For bots that you trust, --sandbox none runs them unconfined."

@@ -128,7 +128,7 @@ def tournament(
             )
         except NoNameColumn as error:
             raise ArenaError(f"{error} Or say which column has the names with --column HEADING.") from None
-    with pool_options.pool(workspace) as pool:
+    with pool_options.pool(workspace, early_workers=2) as pool:
         entered = entries.enter(workspace, pool, conditions.game, asked, output.note)
         if given:
             students = intake.enter(

@@ -1,5 +1,6 @@
-"""The pool of processes kills a frozen worker, and no other."""
+"""The pool of processes starts workers when it is asked to, and kills a frozen one and no other."""
 
+import multiprocessing
 import os
 import signal
 import time
@@ -10,9 +11,10 @@ import pytest
 from arena.bots import Bundle
 from arena.games import find_game
 from arena.records.protocol import Limits
-from arena.records.record import Conditions, SeatedBot, Series
+from arena.records.record import Conditions, RecordingOptions, SeatedBot, Series
+from arena.runner import pools
 from arena.runner.pools import processes
-from arena.runner.pools.local import LocalPool
+from arena.runner.pools.local import LocalPool, SeriesWorkers
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
 from tests.bots import bot, eventually, running_in, workers_of
 
@@ -68,3 +70,30 @@ def test_a_pool_at_rest_has_no_workers_and_plays_on(landlocked):
             assert record.games[0].reason == "rules" and set(workers_of(os.getpid())) - others
             pool.rest()
             assert not set(workers_of(os.getpid())) - others
+
+
+def test_workers_that_were_started_early_are_the_ones_that_play(landlocked):
+    bundle = Bundle.of({"bot.py": bot().encode()})
+    conditions = Conditions.of(find_game("battle")({"hq": 1}), Limits(), True)
+    series = Series(0, conditions, (SeatedBot(bundle.digest),) * 2, b"key", 1)
+    others, workers = set(multiprocessing.active_children()), SeriesWorkers(landlocked.folder, 1)
+    workers.start_early(2)
+    with LocalPool(landlocked, workers) as pool:
+        [early] = set(multiprocessing.active_children()) - others
+        [(_, record)] = pool.run([series], lambda _: bundle)
+        assert record.games[0].reason == "rules"
+        assert set(multiprocessing.active_children()) - others == {early}
+    assert not early.is_alive()
+
+
+def test_a_run_reads_each_learned_evaluator_once(monkeypatch):
+    read = []
+    monkeypatch.setattr(
+        pools, "learned_model", lambda game, _: read.append(game) or b"%d" % game.options["hq"]
+    )
+    models, bots = pools.Models(None), (SeatedBot(),) * 2
+    for hq in (1, 2, 1, 2):
+        conditions = Conditions.of(find_game("battle")({"hq": hq}), Limits(), True)
+        series = Series(0, conditions, bots, b"key", 1, recording=RecordingOptions(luck=True))
+        assert models.for_series(series) == b"%d" % hq
+    assert len(read) == 2

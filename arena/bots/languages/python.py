@@ -7,9 +7,8 @@ import site
 import subprocess
 import sys
 from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena.bots.languages import notebook
 from arena.bots.languages.base import (
@@ -28,6 +27,9 @@ from arena.bots.languages.base import (
 from arena.errors import ArenaError
 from arena.support.settings import parse_toml
 from arena.support.text import excerpt
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
 
 PYTHON = Language("python", (".py",), run="python {main}", aliases=("python3",))
 LANGUAGES = (PYTHON,)
@@ -114,6 +116,8 @@ def _package_name(project: Project, sources: list[str]) -> str:
 
 def _find_distribution(name: str) -> Libraries:
     """Find the top-level modules and folders of a distribution, and of all that it requires."""
+    from importlib import metadata  # slow, and every worker imports this module
+
     places = [*sys.path, *site.getsitepackages([sys.base_prefix])]  # a virtual environment hides apt's
     pending, seen, paths = [(name, "")], set(), set()
     while pending:
@@ -129,7 +133,7 @@ def _find_distribution(name: str) -> Libraries:
     }
 
 
-def _requirements(library: metadata.Distribution, extra: str) -> Iterator[tuple[str, str]]:
+def _requirements(library: "Distribution", extra: str) -> Iterator[tuple[str, str]]:
     """Yield (name, extra) for each distribution that a Python library requires on this machine.
 
     An extra is an optional feature, as in `name[extra]`. It is "" for the distribution itself.
@@ -148,7 +152,7 @@ def _requirements(library: metadata.Distribution, extra: str) -> Iterator[tuple[
             yield from ((needed.name, one) for one in ("", *needed.extras))
 
 
-def _top_level(library: metadata.Distribution) -> set[Path]:
+def _top_level(library: "Distribution") -> set[Path]:
     """Return the top-level modules and folders that an installed Python distribution consists of.
 
     They are read from its RECORD file, or guessed if a system's package manager left that out.

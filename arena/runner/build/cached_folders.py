@@ -8,6 +8,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from arena.support.files import sync
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# Dice Arena's builds. Safe to delete.\n"
 _ATTEMPTS = 3
+_FLUSHED_AT_ONCE = 8  # files, which then share their waits for the disk
 _LARGE = 1 << 20  # bytes, from which a file is worth sharing between builds
 
 
@@ -176,8 +178,8 @@ def empty(folder: Path) -> None:
 
 def _flush(folder: Path) -> None:
     """Write a folder's files to disk. After a power cut, an empty file would look like the bot's fault."""
-    for path in plain_files(folder):
-        sync(path)
+    with ThreadPoolExecutor(_FLUSHED_AT_ONCE) as threads:
+        list(threads.map(sync, plain_files(folder)))
 
 
 def _share_large_files(folder: Path) -> None:

@@ -7,12 +7,27 @@ from typing import Self
 
 from arena.analysis.evaluators import learned_model
 from arena.bots import Bundle
-from arena.records.record import Series, SeriesRecord
+from arena.records.record import Series, SeriesRecord, canonical
 from arena.runner.build import BuildChoice, BuildError
 
 Fetch = Callable[[str], Bundle]  # returns the bundle of a bot's files that has a given digest
 Played = Generator[tuple[Series, SeriesRecord], None, None]
 ATTEMPTS = 4  # a run stops when a series has failed this often through no fault of its bots
+
+
+class Models:
+    """The learned evaluators that one run sends to its workers. Each is read once, when first needed."""
+
+    def __init__(self, results: Path | None) -> None:
+        self._results = results
+        self._by_conditions: dict[bytes, bytes | None] = {}
+
+    def for_series(self, series: Series) -> bytes | None:
+        if not (series.recording.luck or series.recording.judge):
+            return None
+        if (key := canonical(series.conditions)) not in self._by_conditions:
+            self._by_conditions[key] = learned_model(series.conditions.load_game(), self._results)
+        return self._by_conditions[key]
 
 
 class Pool(ABC):
@@ -28,12 +43,6 @@ class Pool(ABC):
     def prepare_all(self, bundles: Sequence[Bundle]) -> list[BuildChoice | BuildError]:
         """Build several bots. A bot that cannot be built gets its error in the list."""
         return list(map(self._try_to_prepare, bundles))
-
-    def _model_for(self, series: Series) -> bytes | None:
-        """Return the learned evaluator that a worker needs for a series, if any."""
-        if not (series.recording.luck or series.recording.judge):
-            return None
-        return learned_model(series.conditions.load_game(), self.results)
 
     def _try_to_prepare(self, bundle: Bundle) -> BuildChoice | BuildError:
         try:

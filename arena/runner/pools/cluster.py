@@ -15,7 +15,7 @@ from arena.bots import Bundle
 from arena.records.record import Series
 from arena.runner.build import SANDBOXES, BuildChoice
 from arena.runner.launcher import InfrastructureError
-from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool
+from arena.runner.pools import ATTEMPTS, Fetch, Models, Played, Pool
 from arena.runner.pools.jobs import VERSION, Job, Requirements, libraries_on_offer
 from arena.runner.pools.registry import Outcome, RemoteWorker, WorkerRegistry
 from arena.runner.pools.scheduler import Scheduler
@@ -65,6 +65,7 @@ class ClusterPool(Pool):
         waiting: deque[Series] = deque()
         failed_on: defaultdict[int, set[str]] = defaultdict(set)  # workers' addresses, by series number
         unfinished = 0
+        models = Models(self.results)
 
         def fill() -> None:
             """Send series to the workers until each thread has one to play and one queued.
@@ -86,9 +87,8 @@ class ClusterPool(Pool):
                     break
                 one, worker = match
                 waiting.remove(one)
-                registry.send(
-                    worker, Job(registry.requirements, one.digests, one, self._model_for(one)), fetch
-                )
+                job = Job(registry.requirements, one.digests, one, models.for_series(one))
+                registry.send(worker, job, fetch)
             if waiting:
                 self._able_to_run(ready, waiting[0].digests)
 

@@ -13,23 +13,32 @@ from arena.records.record import Series, SeriesRecord
 from arena.runner import launcher
 from arena.runner.build import BuildCache, BuildChoice, BuildError, Program
 from arena.runner.launcher import InfrastructureError
-from arena.runner.pools import ATTEMPTS, Fetch, Played, Pool, logs
+from arena.runner.pools import ATTEMPTS, Fetch, Models, Played, Pool, logs
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
 from arena.runner.referee.worker import Worker
 
 log = logging.getLogger(__name__)
 
 
+class SeriesWorkers(ProcessPool[Series]):
+    """The processes that play a `LocalPool`'s series: `size` of them, or else one for each core."""
+
+    def __init__(self, cache: Path, size: int | None) -> None:
+        super().__init__(partial(_SeriesHandler, cache.resolve()), size or launcher.available_cores())
+
+
 class LocalPool(Pool):
     """Builds bots in this process, and plays each series in a worker process."""
 
     def __init__(
-        self, build_cache: BuildCache, workers: int | None = None, results: Path | None = None
+        self, build_cache: BuildCache, workers: SeriesWorkers | int | None = None, results: Path | None = None
     ) -> None:
+        """Make a pool with a number of workers, or with ones that were started ahead of the build cache."""
         self.results = results
         self.sandbox, self._build_cache = build_cache.sandbox, build_cache
-        handler = partial(_SeriesHandler, build_cache.folder)
-        self._processes = ProcessPool[Series](handler, workers or launcher.available_cores())
+        self._processes = (
+            workers if isinstance(workers, SeriesWorkers) else SeriesWorkers(build_cache.folder, workers)
+        )
 
     def prepare(self, bundle: Bundle) -> BuildChoice:
         return self._build_cache.prepare(bundle).choice
@@ -42,14 +51,14 @@ class LocalPool(Pool):
             return threads.map(self._try_to_prepare, bundles, chunksize=1)
 
     def run(self, series: Iterable[Series], fetch: Fetch) -> Played:
-        processes, waiting = self._processes, iter(series)
+        processes, waiting, models = self._processes, iter(series), Models(self.results)
         failures: Counter[int] = Counter()
 
         def start(one: Series) -> None:
             programs = [
                 self._build_cache.prepared(d) or self._build_cache.prepare(fetch(d)) for d in one.digests
             ]
-            processes.submit(one, (one, programs, self._model_for(one)))
+            processes.submit(one, (one, programs, models.for_series(one)))
 
         def fill() -> None:
             while processes.busy < processes.size and (one := next(waiting, None)):

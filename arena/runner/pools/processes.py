@@ -65,6 +65,11 @@ class ProcessPool(Generic[Key]):
         """The number of unanswered requests. Submit another only while this is under `size`."""
         return len(self._busy)
 
+    def start_early(self, count: int) -> None:
+        """Start up to `count` workers now, so that they do their imports before they are needed."""
+        while len(self._idle) + self.busy < min(count, self.size):
+            self._idle.append(_WorkerProcess(self._make_handler))
+
     def submit(self, key: Key, request: object) -> None:
         """Give a request to a free worker. `key` stays in this process, and comes back with the reply."""
         worker = self._idle.pop() if self._idle else _WorkerProcess(self._make_handler)

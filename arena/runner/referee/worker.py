@@ -10,7 +10,7 @@ from typing import NoReturn, Self
 
 from msgspec.structs import replace
 
-from arena.analysis.series import analyse
+from arena.analysis.series import analyse, load_evaluator
 from arena.records.record import Reanalysis, Series, SeriesRecord
 from arena.runner.build import Program, openspiel
 from arena.runner.launcher import InfrastructureError, Launcher, Resources
@@ -35,6 +35,8 @@ class Worker:
     def run(
         self, series: Series, programs: Sequence[Program | Player], model: bytes | None = None
     ) -> SeriesRecord:
+        if series.number == 0:  # The other workers play meanwhile, and then find its tables in the cache.
+            load_evaluator(series, self._cache, model)
         record = (
             SeriesRecord(series.recorded) if isinstance(series, Reanalysis) else self._play(series, programs)
         )
