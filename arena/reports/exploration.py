@@ -6,6 +6,7 @@ of one of the state's numbers. A counter, such as the number of turns, is thus f
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 from random import Random
@@ -19,6 +20,9 @@ SEARCH_STEPS = 300_000  # a count and not a time, so that every machine finds th
 
 # An outline has some of the keys of a state or an event, with their values.
 Outline = tuple[tuple[str, Any], ...]
+Leaders = tuple[int, ...]  # For each pair of numbers in a state, this is 1, 0 or -1, as the first compares.
+Number = tuple[str, int]  # This is a whole number in a state, with the key that it lies under.
+_KEPT_TYPES = {str, bool, type(None)}
 
 
 class StepKind(NamedTuple):
@@ -74,7 +78,7 @@ class _Search:
         self.examples: dict[StepKind, StepExample] = {}
         self.steps = 0
         self._rng = Random(0)
-        self._facts: set[object] = set()
+        self._numbers_seen: dict[Leaders, set[Number]] = defaultdict(set)
         # A heap of positions to play from again. The least explored comes first and, of those, the newest.
         self._starts: list[tuple[int, int, Game, State]] = []
 
@@ -86,8 +90,7 @@ class _Search:
             if _kind(game, state, step) not in self.examples:
                 self._try_every_step(game, state)
             state = step[0]
-            if not game.is_over(state) and not self._facts.issuperset(facts := _facts(state)):
-                self._facts.update(facts)
+            if not game.is_over(state) and self._note_numbers(state):
                 self._keep(game, state)
             self.steps += 1
 
@@ -100,6 +103,14 @@ class _Search:
             self.play_out(game, state)
             heapq.heappush(self._starts, (spent + self.steps - began, age, game, state))
 
+    def _note_numbers(self, state: State) -> bool:
+        """Remember a state's numbers, and say whether any is new."""
+        leaders, numbers = _facts(state)
+        seen = self._numbers_seen[leaders]
+        known = len(seen)
+        seen.update(numbers)
+        return len(seen) > known
+
     def _try_every_step(self, game: Game, state: State) -> None:
         for step in _every_step(game, state):
             self.steps += 1
@@ -109,7 +120,8 @@ class _Search:
 
     def _keep(self, game: Game, state: State) -> None:
         if not game.is_over(state):
-            heapq.heappush(self._starts, (0, -(len(self.examples) + len(self._facts)), game, state))
+            findings = len(self.examples) + sum(map(len, self._numbers_seen.values()))
+            heapq.heappush(self._starts, (0, -findings, game, state))
 
     def _random_step(self, game: Game, state: State) -> Step:
         if not game.is_throw(state):
@@ -129,39 +141,46 @@ def _kind(game: Game, state: State, step: Step) -> StepKind:
     seat, dice = game.throw(state)[:2] if game.is_throw(state) else (state["to_move"], 0)
     winner = game.winner(after) if game.is_over(after) else None
     outlines = tuple(map(_outline, events))
-    return StepKind(state["phase"], tuple(_flags(state)), seat, dice, outlines, after["phase"], winner)
+    return StepKind(state["phase"], _flags(state), seat, dice, outlines, after["phase"], winner)
 
 
-def _flags(state: State) -> Iterator[tuple[str, bool | None]]:
+def _flags(state: State) -> Outline:
+    flags: list[tuple[str, Any]] = []
     for key, value in state.items():
-        if isinstance(value, dict):
-            yield from _flags(value)
-        elif value is None or type(value) is bool:
-            yield key, value
+        if value is None or type(value) is bool:
+            flags.append((key, value))
+        elif isinstance(value, dict):
+            flags += _flags(value)
+    return tuple(flags)
 
 
 def _outline(event: Event) -> Outline:
     """Return an event's keys and values, with its numbers and lists left blank."""
-    return tuple(
-        (key, value if value is None or type(value) in (str, bool) else "") for key, value in event.items()
-    )
+    return tuple([(key, value if type(value) in _KEPT_TYPES else "") for key, value in event.items()])
 
 
-def _facts(state: State) -> list[object]:
-    """Return the features by which the search tells that a state is new.
+def _facts(state: State) -> tuple[Leaders, list[Number]]:
+    """Return the features by which the search tells that a state is new: who is ahead, and its numbers.
 
-    Each is one of the state's numbers, paired with who is ahead, so that a limit is reached with every
-    result.
+    A number is new if it has not been seen with those leaders, so that a limit is reached with every result.
     """
-    pairs = [one for one in state.values() if isinstance(one, list) and list(map(type, one)) == [int, int]]
-    leaders = tuple((first > second) - (first < second) for first, second in pairs)
-    return [(number, leaders) for number in _numbers(state)]
+    leaders = []
+    for value in state.values():
+        if isinstance(value, list) and len(value) == 2 and type(value[0]) is type(value[1]) is int:
+            leaders.append((value[0] > value[1]) - (value[0] < value[1]))
+    return tuple(leaders), _numbers(state)
 
 
-def _numbers(value: Any, key: str = "") -> list[tuple[str, int]]:
+def _numbers(state: State) -> list[Number]:
     """Return the whole numbers in a state, each with the key that it lies under."""
-    if isinstance(value, dict):
-        return [found for name, part in value.items() for found in _numbers(part, name)]
-    if isinstance(value, list):
-        return [(key, part) for part in value if type(part) is int]
-    return [(key, value)] if type(value) is int else []
+    numbers = []
+    for key, value in state.items():
+        if type(value) is int:
+            numbers.append((key, value))
+        elif isinstance(value, list):
+            for part in value:
+                if type(part) is int:
+                    numbers.append((key, part))
+        elif isinstance(value, dict):
+            numbers += _numbers(value)
+    return numbers

@@ -3,12 +3,14 @@
 A vector is one line of JSON: a state of the game, and what the rules say can follow it.
 """
 
-import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+
+import msgspec
 
 from arena.errors import ArenaError
 from arena.games import Game, State
@@ -119,7 +121,7 @@ def _random_game(game: Game, seed: int) -> Table:
 
 def _line(game: Game, state: State) -> bytes:
     vector = {"rules": game.rules, "state": state} | _what_follows(game, state)
-    return json.dumps(vector, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+    return msgspec.json.encode(vector) + b"\n"
 
 
 def _what_follows(game: Game, state: State) -> Row:
@@ -128,7 +130,7 @@ def _what_follows(game: Game, state: State) -> Row:
     if game.is_throw(state):
         throw = game.throw(state)
         outcomes = [
-            {"faces": faces, "chance": chance, "state": game.land(state, faces)[0]}
+            {"faces": faces, "chance": _spelt(chance), "state": game.land(state, faces)[0]}
             for chance, faces in throw.odds()
         ]
         return {"throw": throw._asdict(), "outcomes": outcomes}
@@ -138,3 +140,9 @@ def _what_follows(game: Game, state: State) -> Row:
         "legal": legal,
         "after": [game.apply(state, action)[0] for action in legal],
     }
+
+
+@lru_cache(maxsize=1024)
+def _spelt(chance: float) -> msgspec.Raw:
+    """Return a chance as Python spells it, which for a small one differs from msgspec's way."""
+    return msgspec.Raw(repr(chance))
