@@ -15,7 +15,7 @@ from arena.records.archive import ArchivedSeries
 from arena.records.plan import TournamentPlan
 from arena.records.record import GameRecord, Series, game_key, score_of
 from arena.records.saved_game import disagreement
-from arena.reports.parallel import ParallelChecks
+from arena.reports.parallel import ParallelCalls
 from arena.schedule import FORMATS
 from arena.schedule.walk import ScheduledSeries, TournamentSchedule
 from arena.stats import ranking
@@ -58,7 +58,7 @@ class Audit:
         self._labels = plan.labels()
 
     def check(
-        self, recorded: Iterable[ArchivedSeries], finished: bool, checks: ParallelChecks
+        self, recorded: Iterable[ArchivedSeries], finished: bool, checks: ParallelCalls
     ) -> Iterator[tuple[ScheduledSeries, list[GameRecord]]]:
         """Match recorded series to the schedule, yield each with its games, and queue its replay on `checks`.
 

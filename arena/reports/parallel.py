@@ -1,84 +1,109 @@
-"""Runs a verification's checks on all cores, and reports the first to fail as if they had run in order."""
+"""Spreads calls over all cores, and gives their results and errors as if they had been made in order."""
 
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import ParamSpec, Self
+from typing import Any, NamedTuple, ParamSpec, Self
 
 from arena.errors import ArenaError
 from arena.runner import launcher
 from arena.runner.pools.processes import Failure, Handler, ProcessPool
 
 P = ParamSpec("P")
-Check = Callable[[], None]
-ALONE_SECONDS = 1.0  # checks run in this process for this long, as less work is not worth starting workers
+Call = Callable[[], Any]
+ALONE_SECONDS = 1.0  # calls are made in this process for this long, as less work is not worth a worker
 _BATCH_SECONDS = 0.05  # a worker gets about this much work at a time
+_MOST_WAITING = 4  # finished batches for each worker that may wait for an earlier one
 
 
-class ParallelChecks:
-    """Runs module-level functions that raise if they fail. All have run when the `with` block ends."""
+class _Reply(NamedTuple):
+    """The results of a batch of calls, up to the first that raised `error`."""
 
-    def __init__(self) -> None:
-        self._workers = ProcessPool[int](_CheckHandler, launcher.available_cores())
-        self._seconds_alone, self._checks_alone = 0.0, 0
-        self._batch: list[Check] = []
-        self._batches_sent = 0
-        self._errors: dict[int, Exception] = {}  # by the number of the batch that failed
+    results: list[Any]
+    error: Exception | None = None
 
-    def add(self, check: Callable[P, None], *arguments: P.args, **named: P.kwargs) -> None:
-        """Run a check now or later. This may raise the error of an earlier check."""
+
+class ParallelCalls:
+    """Calls module-level functions, and passes their results to `use` in order, until one raises.
+
+    All the calls have been made when the `with` block ends.
+    """
+
+    def __init__(self, use: Callable[[Any], object] = lambda _: None) -> None:
+        self._use = use
+        self._workers = ProcessPool[int](_CallHandler, launcher.available_cores())
+        self._seconds_alone, self._calls_alone = 0.0, 0
+        self._batch: list[Call] = []
+        self._batches_sent = self._batches_used = 0
+        self._waiting: dict[int, _Reply] = {}  # by the number of the batch
+
+    def add(self, function: Callable[P, Any], *arguments: P.args, **named: P.kwargs) -> None:
+        """Make a call now or later. This may raise the error of an earlier call."""
         if self._workers.size == 1 or self._seconds_alone < ALONE_SECONDS:
             began = time.process_time()
-            check(*arguments, **named)
+            result = function(*arguments, **named)
             self._seconds_alone += time.process_time() - began
-            self._checks_alone += 1
+            self._calls_alone += 1
+            self._use(result)
             return
-        self._batch.append(partial(check, *arguments, **named))
-        if len(self._batch) * self._seconds_alone >= _BATCH_SECONDS * self._checks_alone:
+        self._batch.append(partial(function, *arguments, **named))
+        if len(self._batch) * self._seconds_alone >= _BATCH_SECONDS * self._calls_alone:
             self._send_batch()
-        if self._errors:
-            self._finish()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
-            if error is None or isinstance(error, Exception):  # a check added before that error comes first
+            if error is None or isinstance(error, Exception):  # a call added before that error comes first
                 self._finish()
         finally:
             self._workers.close()
 
     def _send_batch(self) -> None:
-        if self._workers.busy == self._workers.size:
+        workers = self._workers
+        if workers.busy == workers.size:
             self._collect_one()
-        self._workers.submit(self._batches_sent, self._batch)
+        workers.submit(self._batches_sent, self._batch)
         self._batch, self._batches_sent = [], self._batches_sent + 1
+        self._use_those_due()  # only now, so that no worker is idle meanwhile
+        while workers.busy and len(self._waiting) > _MOST_WAITING * workers.size:
+            self._collect_one()
+            self._use_those_due()
 
     def _collect_one(self) -> None:
         number, reply = self._workers.next_reply()
         if isinstance(reply, Failure):
-            reply = ArenaError(f"A check was not finished: {reply.cause} Run the command again.")
-        if reply is not None:
-            self._errors[number] = reply
+            reply = _Reply(
+                [], ArenaError(f"Some work was not finished: {reply.cause} Run the command again.")
+            )
+        self._waiting[number] = reply
+
+    def _use_those_due(self) -> None:
+        """Use the batches that are next in order. A failed one is never counted, so none follows it."""
+        while reply := self._waiting.pop(self._batches_used, None):
+            for result in reply.results:
+                self._use(result)
+            if reply.error:
+                raise reply.error
+            self._batches_used += 1
 
     def _finish(self) -> None:
-        """Wait for every check that was added, and raise the error of the first that failed."""
         if self._batch:
             self._send_batch()
         while self._workers.busy:
             self._collect_one()
-        if self._errors:
-            raise self._errors[min(self._errors)]
+            self._use_those_due()
 
 
-class _CheckHandler(Handler):
-    """Runs a batch of checks in a worker process, and replies with the first error or None."""
+class _CallHandler(Handler):
+    """Makes a batch of calls in a worker process."""
 
-    def handle(self, request: list[Check]) -> Exception | None:
+    def handle(self, request: list[Call]) -> _Reply:
+        results = []
         try:
-            for check in request:
-                check()
+            for call in request:
+                results.append(call())
         except Exception as error:
-            return error
-        return None
+            return _Reply(results, error)
+        return _Reply(results)

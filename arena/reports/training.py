@@ -1,26 +1,29 @@
 """Writes games as arrays for machine learning, with a row for each decision. See docs/sdk.md."""
 
 import gzip
+import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
 
 from arena.analysis.evaluators import find_evaluator
 from arena.errors import ArenaError
-from arena.games import Game
+from arena.games import Game, find_game
 from arena.games.actions import Numbering
 from arena.games.evaluator import result
 from arena.games.table import tensor_layout
 from arena.records.saved_game import SavedGame
 from arena.records.start_position import turns
+from arena.reports.parallel import ParallelCalls
 from arena.store import games, leaderboards
 from arena.store.tournaments import Tournament
 from arena.store.workspace import Workspace
@@ -30,14 +33,22 @@ from arena.support.progress import Progress
 Rows = Mapping[str, Any]  # the new rows of each array, by its name. All arrays get the same number
 
 
+class _GameRows(NamedTuple):
+    """The rows of one game, with every array but its number."""
+
+    id: int | None  # Only a rated game has one.
+    rows: Rows
+    digest: bytes  # of all that a learner sees of the game
+
+
 class TrainingData:
     """Writes games as rows of training data.
 
     No game is written twice, so none can be in both training and test.
     """
 
-    def __init__(self, write: Callable[[Rows], None], numbers: Numbering, cache: Path) -> None:
-        self._write, self._numbers, self._cache = write, numbers, cache
+    def __init__(self, write: Callable[[Rows], None], cache: Path) -> None:
+        self._write, self._cache = write, cache
         self._seen: set[bytes] = set()
 
     @property
@@ -49,14 +60,19 @@ class TrainingData:
 
         Return False for a game that was written already, and for a forfeit, whose result teaches nothing.
         """
-        if saved.record.forfeiter is not None:
+        return self._write_if_new(_rows(saved, self._cache))
+
+    def add_all(self, saved_games: Iterable[SavedGame]) -> None:
+        """Add games in order, using every core."""
+        with ParallelCalls(self._write_if_new) as calls:
+            for saved in saved_games:
+                calls.add(_rows, saved, self._cache)
+
+    def _write_if_new(self, game: _GameRows | None) -> bool:
+        if game is None or game.digest in self._seen:
             return False
-        rows = _rows(saved.id or self.games + 1, saved, self._numbers, self._cache)
-        seen_by_learner = (np.asarray(rows[name]).tobytes() for name in ("observation", "action"))
-        if (digest := blake2b(b"".join(seen_by_learner), digest_size=16).digest()) in self._seen:
-            return False
-        self._seen.add(digest)
-        self._write(rows)
+        self._seen.add(game.digest)
+        self._write({**game.rows, "game": np.full(len(game.rows["action"]), game.id or self.games)})
         return True
 
 
@@ -78,7 +94,7 @@ def training_file(path: Path, game: Game, cache: Path) -> Iterator[TrainingData]
         ]
     )
     with writing_npz(path, row) as write:
-        yield TrainingData(write, numbers, cache)
+        yield TrainingData(write, cache)
 
 
 def write_stored(
@@ -101,14 +117,27 @@ def write_stored(
         }
         series = [one for one in series if rules[one.board_id] == conditions.rules]
         with progress(sum(one.score.games for one in series)) as advance:
-            for stored in series:
-                for saved in games.played(sql, stored).games():
-                    data.add(saved)
-                    advance(1)
+
+            def stored_games() -> Iterator[SavedGame]:
+                for stored in series:
+                    yield from games.played(sql, stored).games()
+                    advance(stored.score.games)
+
+            data.add_all(stored_games())
 
 
-def _rows(number: int, saved: SavedGame, numbers: Numbering, cache: Path) -> Rows:
-    table = saved.table()
+@lru_cache(maxsize=1)
+def _numbering(kind: type[Game], options: str) -> Numbering:
+    """Return the numbering of a game's actions under the options that are given as JSON."""
+    return tensor_layout(kind(json.loads(options)))[0]
+
+
+def _rows(saved: SavedGame, cache: Path) -> _GameRows | None:
+    """Replay a game and return its rows, or None if it was forfeited."""
+    if saved.record.forfeiter is not None:
+        return None
+    conditions, table = saved.conditions, saved.table()
+    numbers = _numbering(find_game(conditions.game, conditions.version), json.dumps(conditions.options))
     game, choices = table.game, [(table.state, action) for action in turns(table, saved.record.actions)]
     states = [state for state, _ in choices]
     seats = np.array([state["to_move"] for state in states])
@@ -117,18 +146,19 @@ def _rows(number: int, saved: SavedGame, numbers: Numbering, cache: Path) -> Row
         mask[numbers.of_all(game.legal(state))] = True
     evaluator = find_evaluator(game, cache)
     values, share = np.array(evaluator.values(states) if evaluator else np.nan), result(saved.record.winner)
-    return {
+    rows = {
         "observation": np.array(
             [game.encode_array(game.view(state, state["to_move"]), state["to_move"]) for state in states],
             np.float32,
         ),
         "mask": masks,
-        "action": numbers.of_all([action for _, action in choices]),
+        "action": np.array(numbers.of_all([action for _, action in choices])),
         "result": np.where(seats, 1 - share, share),
         "value": np.where(seats, 1 - values, values),
         "seat": seats,
-        "game": [number] * len(states),
     }
+    digest = blake2b(rows["observation"].tobytes() + rows["action"].tobytes(), digest_size=16).digest()
+    return _GameRows(saved.id, rows, digest)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from arena.records.archive import ArchivedSeries, Head
 from arena.records.plan import Entrant
 from arena.records.record import Conditions, score_of
 from arena.reports.audit import Audit, Mismatch, own_ratings, same_ratings
-from arena.reports.parallel import ParallelChecks
+from arena.reports.parallel import ParallelCalls
 from arena.reports.standings import standings_rows
 from arena.stats.form import allow_for_form
 from arena.stats.ranking import Ratings, ratings_of
@@ -46,7 +46,7 @@ def verify_archive(path: Path, progress: Progress) -> tuple[Head, int]:
     # for a bot's playing better in some series.
     is_old = head.format < 3
     series, checked = [], 0
-    with progress(audit.schedule.format.most_games) as advance, ParallelChecks() as checks:
+    with progress(audit.schedule.format.most_games) as advance, ParallelCalls() as checks:
         for scheduled, records in audit.check(archive.read_series(path), finished=True, checks=checks):
             rated = [record for record in records if record.played or not is_old]
             series.append(SeriesTally.of_series(*scheduled.seats, score_of(rated), head.house))
@@ -78,7 +78,7 @@ def verify_database(
         versions = {version.id: version for version in bots.every_version(sql)}
         conditions = {board.id: board.conditions for board in leaderboards.every_leaderboard(sql)}
         checked, redacted = 0, {}
-        with progress(stored) as advance, ParallelChecks() as checks:
+        with progress(stored) as advance, ParallelCalls() as checks:
             for tournament in (tournaments.get(sql, one) for one in numbers):
                 _check_entrants(tournament, versions, conditions)
                 if tournament.redacted:
@@ -94,7 +94,7 @@ def verify_database(
         return Verified(checked, [one for one in numbers if one not in redacted], unfinished, list(redacted))
 
 
-def _verify_games(sql: Connection, tournament: Tournament, checks: ParallelChecks, advance: Advance) -> int:
+def _verify_games(sql: Connection, tournament: Tournament, checks: ParallelCalls, advance: Advance) -> int:
     """Check a tournament's stored series against its schedule, and return how many games they have."""
     audit = Audit(
         tournament.id, tournament.plan, tournament.secret, tournament.commitment, tournament.first_game

@@ -168,7 +168,7 @@ def test_on_all_cores_the_first_mismatch_is_still_the_one_named(arena, with_help
 
 
 def test_a_check_that_was_never_made_is_never_passed(with_helpers):
-    with pytest.raises(ArenaError, match="died"), parallel.ParallelChecks() as running:
+    with pytest.raises(ArenaError, match="died"), parallel.ParallelCalls() as running:
         running.add(os._exit, 0)
 
 
