@@ -133,6 +133,18 @@ def test_the_third_releases_list_of_left_out_files_opens_whole(tmp_path):
             assert submissions.queued_bot(sql, 1).left_out == {"bot.pyc": "build output"}
 
 
+@pytest.mark.parametrize(
+    ("sample", "revoked", "never_had_one"),
+    [("revoked.db", 1, 1), ("term.db", 0, 6), ("senders.db", 2, 0)],
+)
+def test_the_third_releases_revoked_tokens_open_whole(tmp_path, sample, revoked, never_had_one):
+    with closing(Workspace(tmp_path)) as workspace:
+        backup.restore(workspace, RELEASED / "0.3.0" / sample)
+        with workspace.db.reading() as sql:
+            lacking = [one for one in people.every_competitor(sql) if not (one.has_token or one.is_team)]
+    assert sorted(one.token_revoked for one in lacking) == [False] * never_had_one + [True] * revoked
+
+
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     command = [sys.executable, "-m", "tests.surface"]

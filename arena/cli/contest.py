@@ -109,8 +109,8 @@ def token(name: str, revoke: bool, workspace: Workspace) -> None:
 def roster(file: Path | None, column: str | None, tokens_file: Path | None, workspace: Workspace) -> None:
     """FILE is a CSV or .xlsx file of names. With no FILE, the competitors are listed.
 
-    Each new competitor's token is printed as CSV, and cannot be shown again. Competitors who are already
-    known keep their tokens.
+    Everyone who never had a token gets one. It is printed as CSV, and cannot be shown again. Other tokens
+    stay as they are, even revoked ones.
     """
     if file is None:
         if column or tokens_file:
@@ -130,8 +130,10 @@ def roster(file: Path | None, column: str | None, tokens_file: Path | None, work
             tokens.write_file(workspace, rows, tokens_file)
         output.say("\n".join(row["name"] for row in rows) if tokens_file else csv_text(rows).rstrip())
 
-    added = tokens.enrol_with_tokens(workspace, read.people, hand_over)
-    return output.note(f"Added {counted(added, 'competitor')}; {len(read.people) - added} already there.")
+    given = tokens.enrol_with_tokens(workspace, read.people, hand_over)
+    return output.note(
+        f"Gave {counted(given, 'competitor')} a token; {len(read.people) - given} had one before."
+    )
 
 
 @click.command(cls=Command)
@@ -165,14 +167,13 @@ def final(
 
 def _list_competitors(workspace: Workspace) -> None:
     everyone = competitors.activities(workspace)
-    is_class = not any(activity.competitor.has_token for activity in everyone)
     rows: list[Row] = [
         {
             "Competitor": one.name,
             "ID": one.ident or one.account or "",
             "Team": team,
             "Pseudonym": one.pseudonym or "",
-            "Token": "valid" if one.has_token else "" if is_class or one.is_team else "revoked",
+            "Token": "valid" if one.has_token else "revoked" if one.token_revoked else "",
             "Submissions": submissions,
             "Bots": ", ".join(f"{name} ({game})" for game, name in bots.items()),
             "Extension (UTC)": f"{one.deadline:%F %R}" if one.deadline else "",

@@ -106,9 +106,11 @@ def _workbook_as_csv(path: Path, data: bytes) -> bytes:
         raise ArenaError(
             f"{path} has several sheets: {excerpt(', '.join(tables))}. Save the right one as CSV."
         )
-    table = next(iter(tables.values()), [])
+    table = next(iter(tables.values()), [])  # Empty rows stay, so that messages give Excel's row numbers.
+    while table and not table[-1]:
+        table.pop()
     width = max(map(len, table), default=0)
-    csv.writer(text := io.StringIO()).writerows(row + [None] * (width - len(row)) for row in table if row)
+    csv.writer(text := io.StringIO()).writerows(row + [None] * (width - len(row)) for row in table)
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -71,16 +71,16 @@ def _acting_with(sql: Connection, token_hash: str) -> Competitor | None:
 def enrol_with_tokens(
     workspace: Workspace, people: Sequence[Person], hand_over: Callable[[list[Row]], None]
 ) -> int:
-    """Add a roster's new people, each with a token, and return how many there were.
+    """Add a roster's new people, give a token to each who never had one, and return how many those are.
 
     `hand_over` gets a row for each, with the token. If it fails, nobody is added, so no token is ever lost.
     """
     _delete_unissued_file(workspace)
     try:
         with workspace.db.writing() as sql:
-            known = {one.id for one in stored.every_competitor(sql)}
             enrolled = zip(people, enrol(sql, people, hosted_contest(workspace)), strict=True)
-            rows = [_row(person, _issue(sql, one)) for person, one in enrolled if one.id not in known]
+            lacking = [(person, one) for person, one in enrolled if not (one.has_token or one.token_revoked)]
+            rows = [_row(person, _issue(sql, one)) for person, one in lacking]
             if rows:
                 hand_over(rows)
         return len(rows)

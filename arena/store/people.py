@@ -39,6 +39,7 @@ class Competitor(NamedTuple):
     name_guessed: bool = False  # whether the name's spelling rests on a guessed encoding
     listed: bool = False  # whether the name came from a roster
     is_team: bool = False
+    token_revoked: bool = False
     member_id: int | None = None  # not stored: the member who is acting for this team, in a request
 
     @property
@@ -105,7 +106,9 @@ def every_competitor(sql: Connection, *conditions: ColumnElement[Any]) -> list[C
 
 
 def set_token(sql: Connection, competitor_id: int, token_hash: str | None) -> None:
-    sql.execute(update(competitors).where(competitors.c.id == competitor_id).values(token_hash=token_hash))
+    """Replace a competitor's token or, with no `token_hash`, revoke it."""
+    token = {"token_hash": token_hash, "token_revoked": token_hash is None}
+    sql.execute(update(competitors).where(competitors.c.id == competitor_id).values(token))
 
 
 def behind_pseudonyms(sql: Connection) -> dict[str, str]:

@@ -235,6 +235,7 @@ competitors = Table(
     flag("name_guessed"),  # The name's spelling rests on a guessed encoding.
     flag("listed"),  # The name came from a roster.
     flag("is_team"),
+    flag("token_revoked"),  # A roster does not give the person a new token.
     UniqueConstraint("name_key"),
     UniqueConstraint("token_hash"),
 )

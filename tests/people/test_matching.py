@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from arena.errors import ArenaError
-from arena.people import pseudonyms
+from arena.people import pseudonyms, tokens
 from arena.people.enrolment import enrol
 from arena.people.roster import NoNameColumn, parse_roster, read_roster
 from arena.store import people as stored
@@ -38,6 +38,16 @@ def test_a_roster_may_come_twice_in_any_order(add):
     assert add("name,ID\nAnn Lee-Ek,s2\nAnn Lee,s5") == [2, 4]
     with pytest.raises(ArenaError, match="3 stored competitors are called Ann Lee"):
         add("name\nAnn Lee")
+
+
+def test_a_roster_gives_a_token_only_to_those_who_never_had_one(add, workspace):
+    add("name\nStudent")  # as a class's download adds people
+    for name in ("Holder", "Revoked"):
+        tokens.issue_token(workspace, name)
+    tokens.revoke_token(workspace, "Revoked")
+    given = []
+    tokens.enrol_with_tokens(workspace, listed("name\nStudent\nHolder\nRevoked\nNew"), given.extend)
+    assert [tokens.holder(workspace, row["token"]).name for row in given] == ["Student", "New"]
 
 
 def test_row_numbers_are_not_taken_for_ids(add):
@@ -119,6 +129,7 @@ def test_a_workbook_is_read_as_its_one_sheet(tmp_path):
         ("Zoë Li", "", "9001", ""),
         ("Bo Ek", "", "007", "1"),
     ]
+    assert [row.first_line for row in read_roster(path).sheet.rows] == [4, 5]
     book.create_sheet("Last year").append(["Name"])
     book.save(path)
     with pytest.raises(ArenaError, match="several sheets: Sheet, Last year"):
