@@ -69,11 +69,8 @@ def similar_pairs(
     """
     if len(keys := list(sources)) < 2:
         return []
-    handed_out = [starter_files(language, game) for language in STARTER_LANGUAGES]
-    handed_out += [{Path(name).name: content} for name, content in (given or {}).items()]
-    ignored = np.unique(np.concatenate([fingerprinted(files).prints for files in handed_out]))
-    whole = (fingerprinted(sources[key]) for key in keys)
-    codes = [code._replace(prints=code.prints * ~_among(code.prints, ignored)) for code in whole]
+    ignored = _handed_out(game, given)
+    codes = [_without(fingerprinted(sources[key]), ignored) for key in keys]
     distinct, groups, pairs = list(map(_distinct, codes)), UnionFind(), []
     for one, other in _candidates(distinct):
         if groups[one] == groups[other]:
@@ -85,6 +82,17 @@ def similar_pairs(
     return sorted(pairs, key=lambda pair: -pair.share)
 
 
+def _handed_out(game: type[Game], given: Mapping[str, bytes] | None) -> NDArray[np.uint64]:
+    """Return the sorted fingerprints of the code that every student had: the starters and `given`."""
+    bots = [starter_files(language, game) for language in STARTER_LANGUAGES]
+    bots += [{Path(name).name: content} for name, content in (given or {}).items()]
+    return np.unique(np.concatenate([fingerprinted(files).prints for files in bots]))
+
+
+def _without(code: Code, ignored: NDArray[np.uint64]) -> Code:
+    return code._replace(prints=code.prints * ~_among(code.prints, ignored))
+
+
 def _groups(pairs: Sequence[SimilarPair[K]]) -> list[list[K]]:
     """Return the groups of submissions that these pairs join, the largest first."""
     joined = UnionFind()
@@ -93,12 +101,15 @@ def _groups(pairs: Sequence[SimilarPair[K]]) -> list[list[K]]:
     return sorted((sorted(group, key=str) for group in joined.to_sets()), key=len, reverse=True)
 
 
-def house_copies(sources: Sources[K], game: type[Game]) -> list[tuple[K, str, float]]:
-    """Find the submissions that copy much of a house bot's code.
+def house_copies(
+    sources: Sources[K], game: type[Game], given: Mapping[str, bytes] | None = None
+) -> list[tuple[K, str, float]]:
+    """Find the submissions that copy much of a house bot's code, ignoring the starters and the `given` files.
 
     Return each one's key, the house bot's name, and the share of that bot's code, from 0 to 1, that it has.
     """
-    house = {name: fingerprinted(files) for name, files in _house_files(game).items()}
+    ignored = _handed_out(game, given)
+    house = {name: _without(fingerprinted(files), ignored) for name, files in _house_files(game).items()}
     sizeable = {name: code for name, code in house.items() if len(_distinct(code)) >= FEWEST_PRINTS}
     codes = ((key, fingerprinted(sources[key])) for key in sources)
     found = [
@@ -196,7 +207,7 @@ def write_report(
 
     Return how many cases it lists: groups of look-alikes, and copies of house bots.
     """
-    pairs, copies = similar_pairs(sources, game, given), house_copies(sources, game)
+    pairs, copies = similar_pairs(sources, game, given), house_copies(sources, game, given)
     groups = _groups(pairs)
     shown = (
         (pair, _side_by_side(pair, sources[pair.first], sources[pair.second]))

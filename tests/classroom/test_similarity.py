@@ -146,5 +146,6 @@ def test_a_copy_of_a_house_bot_is_a_lead_of_its_own(tmp_path):
     sources = {name: {"bot.py": text.encode()} for name, text in texts.items()} | {"starter": starter()}
     copies = house_copies(sources, GAME)
     assert [(key, name, share > 0.9) for key, name, share in copies] == [("copier", "expert", True)]
+    assert house_copies(sources, GAME, given={"lecture.py": renamed.encode()}) == []
     write_report(sources, {key: key for key in sources}, GAME, {}, tmp_path / "similar.html")
     assert "<bdi>copier</bdi></td><td>expert" in (tmp_path / "similar.html").read_text()
