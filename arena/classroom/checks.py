@@ -45,7 +45,7 @@ def check_hand_ins(
             if report and report.ok:
                 entries.accept(sql, queued, bot, report)
             else:
-                submissions.settle(sql, queued.id, report or CheckReport(False, hand_in.problem))
+                submissions.settle(sql, queued.id, report or CheckReport.untried(hand_in.problem))
             [submission] = submissions.submissions_of(sql, owner.id, queued.id)
         yield hand_in, submission
 

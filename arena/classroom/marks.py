@@ -10,6 +10,7 @@ from arena.classroom.scheme import Scheme, parse_scheme
 from arena.classroom.students import AssignmentRecords, CountedGames, Student
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.schedule.format import sides
 from arena.stats import without_luck
@@ -213,7 +214,7 @@ def _with_mark(row: StudentMarks, scheme: Scheme | None) -> StudentMarks:
         return row
     if student.set_mark is not None:
         return row._replace(mark=student.set_mark)
-    if student.state == "failed" and not was_not_checked(student):
+    if student.state == "failed" and not inconclusive_check(student):
         return row._replace(mark=0)
     if student.state not in ("entered", "earlier version"):
         return row
@@ -226,9 +227,7 @@ def _with_mark(row: StudentMarks, scheme: Scheme | None) -> StudentMarks:
     return row._replace(mark=round(max(0, scheme.earned(row.shares) + penalty), 2), penalty=penalty)
 
 
-def was_not_checked(student: Student) -> bool:
-    """Say whether a bot failed its check because of the machine: its limits, or a missing tool."""
-    faults = (one.report.fault for one in student.submissions if one.report)
-    return student.state == "failed" and any(
-        fault and fault.hint in ("tight_limits", "missing_tool") for fault in faults
-    )
+def inconclusive_check(student: Student) -> CheckReport | None:
+    """For a student with no bot that passed, return a report that leaves open whether one works, if any."""
+    reports = (one.report for one in student.submissions if student.state == "failed")
+    return next((report for report in reports if report and report.is_inconclusive), None)

@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 from arena.classroom.checks import why_it_failed
 from arena.classroom.gradebook import FilledSheet
-from arena.classroom.marks import ClassMarks, StudentMarks, was_not_checked
+from arena.classroom.marks import ClassMarks, StudentMarks, inconclusive_check
 from arena.classroom.students import AssignmentRecords
 from arena.people import competitors
 from arena.store.people import Competitor
 from arena.support.names import name_key
 
 # The ways to answer a question. The command line turns each into a command to suggest.
-Remedy = Literal["choose hand-in", "state time", "change limits", "play more", "give sheet"]
+Remedy = Literal["choose hand-in", "state time", "change limits", "accept or mark", "play more", "give sheet"]
 
 
 class OpenQuestion(NamedTuple):
@@ -97,17 +97,17 @@ def _about_blank(
     """Yield the reason why a student who handed in has no mark, unless it is listed elsewhere."""
     student, in_assignment = row.student, class_marks.records is not None
     hand_in_id = student.hand_in.id if student.hand_in else None
-    play_again: Remedy | None = "choose hand-in" if in_assignment else None
-    if was_not_checked(student):
-        report = student.submissions[0].report
+    if report := inconclusive_check(student):
         text = f"The bot of {label} could not be checked here: {why_it_failed(report)}"
-        needs_time = in_assignment and report and report.fault and report.fault.hint == "tight_limits"
-        yield OpenQuestion(text, "change limits" if needs_time else play_again, (handle,), hand_in_id)
+        remedy: Remedy = "accept or mark"
+        if report.fault:
+            remedy = "change limits" if report.fault.hint == "tight_limits" else "choose hand-in"
+        yield OpenQuestion(text, remedy if in_assignment else None, (handle,), hand_in_id)
     elif student.state == "queued":
         yield OpenQuestion(f"A bot of {label} has not been checked yet. Let `arena serve` finish checking.")
     elif student.state == "did not play":
         text = f"The bot of {label} has not played in the games that count."
-        yield OpenQuestion(text, play_again, (handle,), hand_in_id)
+        yield OpenQuestion(text, "choose hand-in" if in_assignment else None, (handle,), hand_in_id)
     elif (
         student.state == "entered"
         and class_marks.scheme

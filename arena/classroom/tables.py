@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC
 
@@ -14,6 +15,7 @@ from arena.errors import ArenaError
 from arena.play.entries import Notify
 from arena.stats.score import Share
 from arena.store.assignments import Assignment
+from arena.store.people import Competitor
 from arena.store.workspace import Workspace
 from arena.support.tables import Row
 
@@ -96,37 +98,44 @@ def _number(mark: float | None) -> str | None:
 def term_rows(workspace: Workspace, class_marks: ClassMarks, notify: Notify) -> list[Row]:
     """Return a row for each student with every assignment's mark, or none if there is only one assignment.
 
-    Each other assignment is marked again, by the scheme that was last used for it.
+    Each other assignment is marked again, by the scheme that was last used for it. A total is blank
+    while one of its marks is undecided.
     """
     marked, every = class_marks.selection.assignment, assignments.every(workspace)
     if not (marked and class_marks.scheme) or len(every) < 2:
         return []
-    rows: dict[int, Row] = {}
     columns = [f"mark_{one.name}" for one in every]
+    people: dict[int, Competitor] = {}
+    marks: dict[int, dict[str, float | None]] = defaultdict(dict)  # by person, and then by column
+    undecided: set[int] = set()  # the people who have a mark that is still to be settled
+    is_complete = True
     for assignment, column in zip(every, columns, strict=True):
-        for row in (
-            class_marks.rows if assignment.id == marked.id else _marked_again(workspace, assignment, notify)
-        ):
+        try:
+            rows = class_marks.rows if assignment.id == marked.id else _marked_again(workspace, assignment)
+        except ArenaError as error:
+            notify(f"The term's table has no marks for assignment {assignment.name}. {error}")
+            is_complete &= assignment.scheme is None  # with no scheme, it does not count
+            continue
+        for row in rows:
             if person := row.student.person:
-                blank = {
-                    "competitor": person.name,
-                    "id": person.ident or person.account,
-                    "email": person.email,
-                }
-                rows.setdefault(person.id, blank | dict.fromkeys(columns))[column] = row.mark
-    totals = [sum(row[column] or 0 for column in columns) for row in rows.values()]
-    return [
-        row | {column: _number(row[column]) for column in columns} | {"total": _number(total)}
-        for row, total in zip(rows.values(), totals, strict=True)
-    ]
+                people[person.id], marks[person.id][column] = person, row.mark
+                if row.mark is None and row.student.state not in ("missing", "disqualified"):
+                    undecided.add(person.id)
+
+    def row_of(person: Competitor) -> Row:
+        own = marks[person.id]
+        total = sum(filter(None, own.values())) if is_complete and person.id not in undecided else None
+        return (
+            {"competitor": person.name, "id": person.ident or person.account, "email": person.email}
+            | {column: _number(own.get(column)) for column in columns}
+            | {"total": _number(total)}
+        )
+
+    return list(map(row_of, people.values()))
 
 
-def _marked_again(workspace: Workspace, assignment: Assignment, notify: Notify) -> list[StudentMarks]:
-    try:
-        if assignment.scheme is None:
-            raise ArenaError("It has not been marked with a scheme yet.")
-        scheme = parse_scheme(assignment.scheme, "Its scheme", possible_rivals(assignment.conditions))
-        return work_out(workspace, Selection(assignment.conditions, assignment), scheme).rows
-    except ArenaError as error:
-        notify(f"The term's table has no marks for assignment {assignment.name}. {error}")
-        return []
+def _marked_again(workspace: Workspace, assignment: Assignment) -> list[StudentMarks]:
+    if assignment.scheme is None:
+        raise ArenaError("It has not been marked with a scheme yet.")
+    scheme = parse_scheme(assignment.scheme, "Its scheme", possible_rivals(assignment.conditions))
+    return work_out(workspace, Selection(assignment.conditions, assignment), scheme).rows

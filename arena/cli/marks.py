@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import click
@@ -153,12 +153,13 @@ def _say_questions(
             flags = further if question.remedy == "play more" else ["--roster", "SHEET"]
             output.say(f"    {output.command_line(*again, *flags)}")
         elif question.remedy:
-            flags = {
-                "choose hand-in": ["--hand-in", str(question.hand_in_id)],
-                "state time": ["--handed-in", "TIME"],
-                "change limits": ["--move-ms", "N"],
+            ways = {
+                "choose hand-in": [["--hand-in", str(question.hand_in_id)]],
+                "state time": [["--handed-in", "TIME"]],
+                "change limits": [["--move-ms", "N"]],
+                "accept or mark": [["--accept", "PATH"], ["--mark", "N"]],
             }[question.remedy]
-            for name in question.about or ("NAME",):
+            for name, flags in product(question.about or ("NAME",), ways):
                 output.say(f"    {output.command_line('appeal', name, *flags, *ending)}")
 
 

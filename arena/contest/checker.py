@@ -36,9 +36,9 @@ def conclude(
         return
     owner, game = stored.get_competitor(sql, submission.competitor_id), submission.game
     if owner.disqualified:
-        report = CheckReport(False, "You were disqualified before this bot was checked.")
+        report = CheckReport.untried("You were disqualified before this bot was checked.")
     elif uploads.is_anothers(sql, owner.id, game, bot.name):  # the name was taken after the upload
-        report = CheckReport(False, f"The name {bot.name} has just been taken. Choose another.")
+        report = CheckReport.untried(f"The name {bot.name} has just been taken. Choose another.")
     if report.ok:
         entries.accept(sql, submission, bot, report, contest)
     else:
@@ -93,9 +93,9 @@ class SubmissionChecker(JobWithPool):
 
     def _report(self, submission: StoredSubmission, bot: Submission) -> CheckReport:
         if (conditions := self._queue.contest.games.get(submission.game)) is None:
-            return CheckReport(False, f"{submission.game} is no longer part of this contest.")
+            return CheckReport.untried(f"{submission.game} is no longer part of this contest.")
         if not bot.bundle.is_intact():
-            return CheckReport(False, "This upload was damaged on the server. Submit it again.")
+            return CheckReport.untried("This upload was damaged on the server. Submit it again.")
         for pause in _PAUSES:
             pool = self.pool  # if no pool can be started, the submission stays in the queue
             try:
@@ -104,4 +104,4 @@ class SubmissionChecker(JobWithPool):
                 log_failure(f"The check of submission {submission.id}", error)
                 self.release()
                 time.sleep(pause)
-        return CheckReport(False, _SERVERS_FAULT)
+        return CheckReport.untried(_SERVERS_FAULT)

@@ -51,6 +51,17 @@ class CheckReport(Struct, frozen=True, omit_defaults=True):
     measurements: tuple[tuple[str, str], ...] = ()  # of a bot that passed, each with its label
     notes: tuple[str, ...] = ()
     evidence: tuple[tuple[str, str], ...] = ()  # blocks of text, each with its heading
+    was_tried: bool = True  # False if the bot was turned down untried, or the server failed
+
+    @classmethod
+    def untried(cls, summary: str) -> "CheckReport":
+        """Return the report of a submission that is turned down though nothing is known against its bot."""
+        return cls(False, summary, was_tried=False)
+
+    @property
+    def is_inconclusive(self) -> bool:
+        """Whether the bot may well work, as it was not tried, or the machine's limits or tools failed it."""
+        return not self.was_tried or bool(self.fault and self.fault.hint in ("tight_limits", "missing_tool"))
 
     def __str__(self) -> str:
         return self.as_text()

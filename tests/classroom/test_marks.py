@@ -5,11 +5,15 @@ from datetime import UTC, datetime
 import pytest
 
 from arena.bots import toolchains
-from arena.classroom import appeals, tables
+from arena.classroom import appeals, marks, tables
+from arena.classroom.questions import open_questions
+from arena.classroom.scheme import parse_scheme
+from arena.contest.checker import SubmissionChecker, SubmissionQueue
 from arena.errors import ArenaError, AssignmentNotNamed
 from arena.people import competitors, erasure
 from arena.store import assignments, people
 from tests.downloads import Student, blackboard, canvas, folder, moodle, work
+from tests.staged import StagedContest
 
 ADA, BEN, BROKEN = "Ada Quill", "Ben Marsh", {"bot.py": "def broken(:"}
 ada, ben = Student(ADA, "501", {"bot.py": work("a")}), Student(BEN, "502", {"bot.py": work("b")})
@@ -262,6 +266,30 @@ def test_a_report_of_a_missing_tool_earns_only_a_question_whether_it_is_true_or_
     assert teacher.marks() == {"quillada": 50, "marshben": None, "foxcy": None}
     asked = " ".join(one.text for one in teacher.questions() if one.remedy == "choose hand-in")
     assert "make: nonesuch" in asked and "gcc: not found" in asked
+
+
+def test_a_hand_in_of_two_bots_waits_for_the_teacher_and_so_does_the_terms_total(teacher):
+    teacher.enter(moodle([ada, ben]))
+    teacher.enter(moodle([ada, ben._replace(files={"v1.py": work("1"), "v2.py": work("2")})]), assignment="2")
+    with teacher.workspace.db.writing() as sql:
+        assignments.change(sql, 1, scheme="works = 7")
+    book = teacher.book(assignment="2")
+    assert [row.mark for row in book.rows] == [50, None]
+    [question] = open_questions(book, None)
+    assert "v1.py, v2.py" in question.text and question.remedy == "accept or mark"
+    assert [row["total"] for row in tables.term_rows(teacher.workspace, book, pytest.fail)] == ["57", None]
+
+
+def test_a_contests_upload_that_the_server_damaged_earns_no_zero(teacher):
+    stage = StagedContest(teacher.workspace)
+    stage.enqueue(stage.ann, "ann")
+    with teacher.workspace.db.writing() as sql:
+        sql.exec_driver_sql("UPDATE submissions SET digest = 'another'")
+    assert SubmissionChecker(SubmissionQueue(teacher.workspace, stage.contest), pytest.fail).step()
+    selection = marks.Selection(stage.contest.conditions("battle"))
+    book = marks.work_out(teacher.workspace, selection, parse_scheme("works = 50", "scheme", []))
+    assert (book.rows[0].student.state, book.rows[0].mark) == ("failed", None)
+    assert "damaged on the server" in open_questions(book, None)[0].text
 
 
 def test_a_students_report_says_what_was_left_out_of_their_hand_in(teacher):
