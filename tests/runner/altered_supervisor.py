@@ -15,7 +15,7 @@ def no_syscall_proxy():
 
 
 def no_loadavg():
-    usage.newest_pid = lambda: b""
+    usage.newest_pid = lambda: 0
 
 
 def no_polling():

@@ -7,14 +7,16 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from arena.runner.backends.unix import group_of
 
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
-_MEMBERS_SECONDS = 0.25  # for which a list of a group's members may be reused
+_LISTING_SECONDS = 0.25  # between two full listings of the machine's processes
+_MOST_PROBES = 200  # new process ids, beyond which a listing is quicker than asking about each
+_STILL_STARTING = 8  # the last ids before a listing, whose processes it may not have shown yet
 _DELETED_MAPPING = re.compile(rb"(?m)^(\w+)-(\w+) \S+ \S+ \S+ (\d+) +(.*) \(deleted\)$")
 
 # Indices into /proc/PID/stat, counted from the field after the process's name.
@@ -41,18 +43,24 @@ class ProcessGroup:
         self.leader, self.helper_pids = leader, list(helper_pids)
         self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in helper_pids}
         self._latest = dict(self._earlier)
-        self._members: list[int] = []
-        self._listed = (b"", 0.0)  # the machine's newest pid at the last listing, and when that expires
+        self._members = list(helper_pids)
+        self._newest = 0  # the machine's newest pid when the members were last looked for
+        # No member is older than the leader, so the first listing can wait too.
+        self._newest_listed, self._listing_due = leader, time.monotonic() + _LISTING_SECONDS
         self._cpu_by_process: dict[int, float] = {}
         self._cpu_departed = self._cpu_reaped = 0.0
 
     def members(self) -> list[int]:
-        # Listing /proc is slow, so it is skipped while no process has started on the machine.
         newest, now = newest_pid(), time.monotonic()
-        if not newest or newest != self._listed[0] or now > self._listed[1]:
-            self._listed = newest, now + _MEMBERS_SECONDS
-            pids = map(int, filter(str.isdigit, _listing("/proc")))
-            self._members = [pid for pid in pids if group_of(pid) == self.leader]
+        few_are_new = 0 < self._newest_listed <= newest <= self._newest_listed + _MOST_PROBES
+        if now > self._listing_due or not few_are_new:
+            self._newest_listed, self._listing_due = newest, now + _LISTING_SECONDS
+            self._members = self._members_among(map(int, filter(str.isdigit, _listing("/proc"))))
+        elif newest != self._newest or (newest not in self._members and group_of(newest) == self.leader):
+            # Listing /proc is slow, and any new member has one of the ids that were given out since.
+            since = range(max(1, self._newest_listed - _STILL_STARTING), newest + 1)
+            self._members = list(filter(_is_process, self._members_among(sorted({*self._members, *since}))))
+        self._newest = newest
         return self._members
 
     def cpu_seconds(self) -> float:
@@ -131,13 +139,16 @@ class ProcessGroup:
                     held.add(os.readlink(descriptor))
         return bool(held) and name not in held
 
+    def _members_among(self, pids: Iterable[int]) -> list[int]:
+        return [pid for pid in pids if group_of(pid) == self.leader]
+
     def _own(self) -> list[int]:
         return [pid for pid in self.members() if pid not in self.helper_pids]
 
 
-def newest_pid() -> bytes:
-    """Return the id of the last process or thread started on the machine, or b"" if /proc does not say."""
-    return _read("/proc/loadavg").rpartition(b" ")[2]
+def newest_pid() -> int:
+    """Return the id of the last process or thread started on the machine, or 0 if /proc does not say."""
+    return int(_read("/proc/loadavg").rpartition(b" ")[2] or 0)
 
 
 def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
@@ -175,10 +186,24 @@ def machine_oom_kills() -> int:
     return int(words[0]) if words else 0
 
 
+def _is_process(pid: int) -> bool:
+    """Return whether an id is a process's, and not that of one of its further threads."""
+    try:
+        time.clock_getres(_cpu_clock(pid))
+    except OSError:
+        return False
+    return True
+
+
+def _cpu_clock(pid: int) -> int:
+    """Return the id of a process's CPU clock."""
+    return ~pid << 3 | 2
+
+
 def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[float, float] | None:
     """Return a process's own CPU seconds and those of the children it has reaped, or None if it is gone."""
     try:
-        own = time.clock_gettime(~pid << 3 | 2)  # the id of that process's CPU clock
+        own = time.clock_gettime(_cpu_clock(pid))
         if last and own == last[0]:  # it has not run, so it has reaped no child: skip slow /proc
             return last
         fields = _stat(f"/proc/{pid}")
