@@ -29,6 +29,7 @@ from arena.support.files import remove_lock
 
 DEFAULT_GAMES = 200
 WITH_LUCK = RecordingOptions(luck=True)
+_LONG_HISTORY = 10_000  # games
 
 
 class Settings(NamedTuple):
@@ -140,8 +141,9 @@ def play_out(
                         )
                     forecast.end(scheduled, record.games)
                     advance(series.games)
-        if not tournament.lane:  # A contest's next tournament follows at once.
-            pool.rest()  # This frees the workers' memory, as rating a long history needs much.
+        # Rating a long history needs the workers' memory. A contest's next tournament needs the workers.
+        if tournament.first_game + schedule.format.most_games > _LONG_HISTORY and not tournament.lane:
+            pool.rest()
         with workspace.db.writing() as sql:
             if tournaments.get(sql, tournament.id).finished_at is None:
                 tournaments.finish(sql, tournament)
