@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.warm import WORKER_NAME
+from tests.warm_workers import WORKER_NAME
 
 _TEMPLATE = """
 import json, os, random, sys, time

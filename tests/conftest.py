@@ -13,7 +13,7 @@ from hypothesis import settings
 
 from arena.runner import launcher
 from tests import warm
-from tests.commands import Command
+from tests.commands import EVERY_CORE, Command
 
 # As in the command, and before numpy is imported. On busy cores, BLAS threads make ratings far slower.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -40,6 +40,7 @@ def pytest_configure(config):
         os.environ["PYTEST_SHARED_WORK"] = folder.name
     shared_work.share_in(Path(os.environ["PYTEST_SHARED_WORK"]))
     shared_work.skip_disk_waits()
+    warm.start_own_workers_warm()
 
 
 def pytest_collection_modifyitems(items):
@@ -83,6 +84,11 @@ class Arena:
     def __init__(self, folder):
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+
+    def on_every_core(self):
+        """Give warm commands a worker for each core, as users' have. They otherwise default to one."""
+        self.env[EVERY_CORE] = "1"
+        return self
 
     def start(self, *words, cold=False, **popen):
         command = [sys.executable, "-m", "arena", *map(str, words)]

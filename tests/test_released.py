@@ -148,9 +148,7 @@ def test_the_third_releases_revoked_tokens_open_whole(tmp_path, sample, revoked,
 def test_every_documented_import_flag_key_and_route_of_each_release_is_still_there():
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     command = [sys.executable, "-m", "tests.surface"]
-    with WarmCommand(
-        command, spare_workers=12, cwd=ROOT, env=dict(os.environ), text=True, **streams
-    ) as lister:
+    with WarmCommand(command, cwd=ROOT, env=dict(os.environ), text=True, **streams) as lister:
         listed, errors = lister.communicate()
     assert lister.returncode == 0, errors
     promised = {fact for listing in RELEASED.glob("*.txt") for fact in listing.read_text().splitlines()}

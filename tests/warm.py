@@ -1,4 +1,4 @@
-"""Starts `arena` and `dask` commands, and their workers, as forks of a server that has done their imports.
+"""Starts `arena` and `dask` commands as forks of a server that has done their imports.
 
 Imports are most of the cost of a short command. Each fork is still a process of its own, with its own
 streams, folder, environment, signals and children. It ends as any other does, but without unloading modules.
@@ -8,7 +8,6 @@ import atexit
 import gc
 import inspect
 import json
-import multiprocessing.util
 import os
 import pkgutil
 import runpy
@@ -24,10 +23,11 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from tests import warm_workers
 from tests.commands import Command
+from tests.warm_workers import LONGEST_MESSAGE, socket_pair
 
-WORKER_NAME = "arena-worker"  # in /proc/PID/comm, since a fork cannot change its command line
-
+_ROOT = Path(__file__).parents[1]
 # Most commands import these as they go.
 _LATE_IMPORTS = """
 arena.games.diceland arena.games.dinos arena.runner.backends.linux.backend arena.runner.pools.local
@@ -45,9 +45,6 @@ _POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those tha
 _READ_LATER = ("ARENA_", "BROWSER", "PATH", "PYTEST_", "TMPDIR")
 if "PYTHONPATH" not in os.environ:
     _READ_LATER += ("PYTHONPATH",)  # A fork can add to the server's path, but cannot take from it.
-# These commands seldom start a worker, so none is kept ready for them.
-_WORK_ALONE = "backup bots competitor export history leaderboard new publish replay standings verify"
-_LONGEST_MESSAGE = 1 << 20
 _PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
 
 
@@ -67,22 +64,14 @@ def is_possible(env, popen_options):
 
 
 class WarmCommand(Command):
-    """A `Popen` of `python -m MODULE ...` whose process is the server's child, which reports its end.
-
-    The first `spare_workers` workers that it starts are warm too.
-    """
-
-    def __init__(self, words, spare_workers=None, **popen):
-        self._spare_workers = spare_workers or _usual_workers(*words[2:4])
-        super().__init__(words, **popen)
+    """A `Popen` of `python -m MODULE ...` whose process is the server's child, which reports its end."""
 
     def _execute_child(self, *arguments):
         asked = inspect.signature(super()._execute_child).bind(*arguments).arguments
         streams = [asked[name] for name in ("p2cread", "c2pwrite", "errwrite")]
         cores = list(os.sched_getaffinity(0))  # which a child would inherit
         order = [self.args[2:], str(asked["cwd"]), asked["env"], asked["start_new_session"], cores]
-        order.append(self._spare_workers)
-        self._reports, theirs = _socket_pair()
+        self._reports, theirs = socket_pair()
         with theirs:
             imports = _CLUSTER_IMPORTS if {"dask", "--cluster"} & set(self.args) else ""
             server = _server(json.dumps(_at_start(asked["env"])), imports)
@@ -104,23 +93,30 @@ class WarmCommand(Command):
         return self.returncode
 
 
-def _usual_workers(module, command=""):
-    if command == "serve":
-        return 16  # Each of its jobs starts new workers whenever it wakes.
-    return 0 if module == "arena" and command in _WORK_ALONE.split() else 2
+def start_own_workers_warm():
+    """Make the workers of this process's own pools start warm too, whenever a command could."""
 
+    def nursery():
+        ours, theirs = socket_pair()
+        streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with theirs:
+            command = [sys.executable, "-m", "tests.warm_workers"]
+            process = WarmCommand(command, cwd=_ROOT, env=dict(os.environ), **streams)
+        atexit.register(lambda: (ours.close(), process.wait()))
+        return ours
 
-def _socket_pair():
-    return socket.socketpair(type=socket.SOCK_SEQPACKET)
+    if sys.platform == "linux":
+        at_start = _at_start(os.environ)
+        warm_workers.order_from(nursery, lambda: _at_start(os.environ) == at_start)
 
 
 @cache
 def _server(env, imports):
     """Start a server with this environment, and return the socket on which it takes orders."""
-    ours, theirs = _socket_pair()
+    ours, theirs = socket_pair()
     command = [sys.executable, "-m", __name__, os.environ["PYTEST_SHARED_WORK"], *imports.split()]
     with theirs:
-        server = subprocess.Popen(command, stdin=theirs, cwd=Path(__file__).parents[1], env=json.loads(env))
+        server = subprocess.Popen(command, stdin=theirs, cwd=_ROOT, env=json.loads(env))
     atexit.register(lambda: (ours.close(), server.wait()))
     return ours
 
@@ -146,6 +142,7 @@ def _warm_up(shared_folder, imports):
     ladder_switch.install()
     shared_work.skip_disk_waits()
     shared_work.skip_sandbox_trials(shared_folder)
+    shared_work.play_on_one_worker()
     for rules in ({}, {"hq": 1}, {"hq": 2}):
         find_game("battle")(rules).evaluator()
     _rehearse()
@@ -186,7 +183,7 @@ def _serve():
 
     signal.signal(signal.SIGCHLD, report_endings)
     with socket.socket(fileno=os.dup(0)) as orders:
-        while (message := socket.recv_fds(orders, _LONGEST_MESSAGE, 4))[0]:
+        while (message := socket.recv_fds(orders, LONGEST_MESSAGE, 4))[0]:
             order, (reports, *streams) = json.loads(message[0]), message[1]
             reports = socket.socket(fileno=reports)
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
@@ -204,7 +201,7 @@ def _serve():
     sys.exit()
 
 
-def _become_command(streams, words, folder, env, new_session, cores, spare_workers):
+def _become_command(streams, words, folder, env, new_session, cores):
     os.sched_setaffinity(0, cores)
     if new_session:
         os.setsid()
@@ -219,7 +216,7 @@ def _become_command(streams, words, folder, env, new_session, cores, spare_worke
     sys.path[0], sys.argv[1:] = folder, words
     if "PYTHONPATH" in env and "PYTHONPATH" in _READ_LATER:
         _add_to_path([os.path.join(folder, entry) for entry in env["PYTHONPATH"].split(os.pathsep)])
-    _keep_spare_workers(spare_workers)
+    warm_workers.fork_nursery()
     os.chdir(folder)
 
 
@@ -241,63 +238,6 @@ def _reopen_streams():
         new = open(number, old.mode, buffering, old.encoding, old.errors, "\n", closefd=False)  # noqa: SIM115
         setattr(sys, name, new)
         setattr(sys, f"__{name}__", new)
-
-
-def _keep_spare_workers(count):
-    """Fork children now, while there are no threads or open files, for `multiprocessing` to start later."""
-    spares, start_cold = [], multiprocessing.util.spawnv_passfds
-    for _ in range(count):
-        ours, theirs = _socket_pair()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        if (pid := os.fork()) == 0:
-            for inherited in (ours, *(channel for _, channel in spares)):
-                inherited.close()
-            _be_spare_worker(theirs)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        theirs.close()
-        spares.append((pid, ours))
-
-    def start(path, command, descriptors):
-        if not spares or command[-1] != "--multiprocessing-fork":
-            return start_cold(path, command, descriptors)
-        pid, channel = spares.pop()
-        order = [command[-2], descriptors, list(signal.pthread_sigmask(signal.SIG_BLOCK, ()))]
-        with channel:
-            socket.send_fds(channel, [json.dumps(order).encode()], descriptors)
-        return pid
-
-    @atexit.register
-    def dismiss():
-        for pid, channel in spares:
-            channel.close()
-            os.waitpid(pid, 0)
-
-    multiprocessing.util.spawnv_passfds = start
-
-
-def _be_spare_worker(channel):
-    """Wait to be needed, then run the code that a new Python would have been given. This never returns."""
-    with channel:
-        order, received, *_ = socket.recv_fds(channel, _LONGEST_MESSAGE, 32)
-    if not order:
-        os._exit(0)
-    code, descriptors, mask = json.loads(order)
-    _renumber(received, descriptors)
-    Path("/proc/self/comm").write_text(WORKER_NAME)
-    sys.argv[1:] = ["--multiprocessing-fork"]
-    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    try:
-        exec(code, {})
-    except SystemExit as ending:
-        os._exit(ending.code)
-
-
-def _renumber(descriptors, numbers):
-    """Move open files to the numbers that they had in the process that sent them."""
-    aside = range(max(*descriptors, *numbers) + 1, 1 << 16)[: len(numbers)]
-    for source, target in [*zip(descriptors, aside, strict=True), *zip(aside, numbers, strict=True)]:
-        os.dup2(source, target)
-        os.close(source)
 
 
 def _run_command():
