@@ -75,6 +75,41 @@ def test_a_bots_own_module_is_not_blamed_on_the_version():
     assert crash(traceback("AttributeError: module 'odds' has no attribute 'of'")).remedy == ""
 
 
+def test_an_error_that_the_bot_survived_does_not_choose_the_remedy():
+    survived = "FileNotFoundError: book.txt\ncannot save: Permission denied\n"
+    assert crash(survived + traceback("KeyError: 1")).remedy == ""
+    assert crash(survived + traceback("FileNotFoundError: weights")).hint == "missing_file"
+
+
+def test_a_crash_is_named_even_if_the_bot_is_killed_before_it_has_finished_exiting():
+    assert crash(traceback("KeyError: 1"), status=None).error_line == "KeyError: 1 (bot.py, line 3)"
+
+
+def timeout(output, cpu_ms):
+    return diagnosis.timeout(0.1, Timing(cpu_ms, 100, 0), output, unread=False, starting=False).diagnosis
+
+
+@pytest.mark.parametrize(
+    ("stdout", "cause"),
+    [
+        (b"depth 1\ndep", "still computing"),  # C writes its buffer when it is full, in mid-line
+        (b"{'depth': 3}\n", "still computing"),
+        (b'{"index": 0}', "no newline"),
+        (b"{'index': 0}\n", "is not JSON"),
+    ],
+)
+def test_a_slow_bots_debug_text_is_not_taken_for_a_bad_answer(stdout, cause):
+    (output := Output()).add_stdout(stdout)
+    assert cause in timeout(output, cpu_ms=100).cause
+
+
+def test_a_timeout_names_an_error_that_ended_one_thread_on_that_turn():
+    (output := Output()).add_stderr(b'Exception in thread "main" Bad: a\n\tat Bot.main\n')
+    assert timeout(output, cpu_ms=1).cause == 'It gave no answer after Exception in thread "main" Bad: a.'
+    output.log.turn += 1
+    assert "sleeping or waiting" in timeout(output, cpu_ms=1).cause
+
+
 def test_a_timeout_says_how_its_limit_was_made_up():
     fault = diagnosis.timeout(0.247, Timing(1, 250, 0), Output(), unread=False, starting=False)
     detail = diagnosis.with_move_limit(fault, Limits(), bank_left=0.147).detail

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arena.bots.missing_tools import COMMAND_NOT_FOUND
 from arena.errors import Hint
 from arena.records.check_report import Diagnosis
-from arena.records.protocol import Fault, Limits, Timing
+from arena.records.protocol import Fault, Limits, Timing, parse_answer
 from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 from arena.runner.referee.error_lines import crash_line
 from arena.runner.referee.output import Output
@@ -75,12 +75,12 @@ def death(status: ExitStatus, spec: LaunchSpec, output: Output, closed: str | No
     if limit := status.limit_exceeded or _refused_by_kernel(status, errors):
         return Fault(limit, _limit_exceeded(limit, spec.resources))
     # After a clean exit or a signal from outside the runtime, an error in the log is one that it survived.
-    has_failed = status.code is not None and (status.code > 0 or status.code == -signal.SIGABRT)
+    has_failed = status.code is None or status.code > 0 or status.code == -signal.SIGABRT
     error = crash_line(errors) if has_failed else ""
     errors = _FOREIGN_FRAMES.sub("", errors)
     tail = printable("\n".join(errors.strip().splitlines()[-12:]))
     advice = _version_advice(error, errors)
-    remedy, hint = (advice, None) if advice else _likely_fix(status.code, errors, spec)
+    remedy, hint = (advice, None) if advice else _likely_fix(status.code, error, errors, spec)
     cause = f"The bot crashed with {error.rstrip('.')}." if error else _how_it_ended(status.code, closed)
     evidence = "" if tail else "It wrote nothing to stderr."
     return Fault("crash", Diagnosis(cause, remedy, evidence, tail, hint, error))
@@ -115,35 +115,35 @@ def _limit_exceeded(limit: str, resources: Resources) -> Diagnosis:
 
 def _why_no_answer(busy: bool, output: Output, unread: bool, starting: bool) -> Diagnosis:
     """Return the likeliest reason for a timeout, from what the bot had written and read."""
-    if b"(Pdb)" in output.unfinished + output.last_errors:
+    unfinished, last_line, logged = bytes(output.unfinished), output.last_chatter, output.log.this_turn()
+    if b"(Pdb)" in unfinished + output.last_errors:
         return Diagnosis("It stopped in the debugger.", "Remove breakpoint().", hint="debugger")
-    if _has_spread_an_answer(output):
+    if last_line and _has_spread_an_answer(logged + unfinished[:1000].decode(errors="replace")):
         return Diagnosis(
             "It printed an answer over several lines.",
             "Print each answer on one line, with no indentation (in Python, json.dumps without indent).",
         )
-    if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', output.last_chatter):
+    if re.match(rb'[^{]*[^{\s]\s*\{\s*"(ready|action|index)"', last_line):
+        return Diagnosis(f"It wrote {_shown(last_line)}.", "Put nothing before an answer, not even a prompt.")
+    if parse_answer(unfinished):
+        return Diagnosis(f"It wrote {_shown(unfinished)} and no newline.", "End each answer with one.")
+    if re.match(rb"\s*\{.*'(ready|action|index)'", last_line):
         return Diagnosis(
-            f"It wrote {_shown(output.last_chatter)}.", "Put nothing before an answer, not even a prompt."
+            f"Its last line, {_shown(last_line)}, is not JSON.", "Print json.dumps(answer), not the dict."
         )
-    if output.unfinished.strip():
-        return Diagnosis(
-            f"It wrote {_shown(bytes(output.unfinished))} and no newline.", "End each answer with one."
-        )
-    if line := output.last_chatter:
-        if re.match(rb"\s*\{\s*'", line):
-            return Diagnosis(
-                f"Its last line, {_shown(line)}, is not JSON.", "Print json.dumps(answer), not the dict."
-            )
-        if not busy:
-            wanted = '{"ready": true}' if starting else '{"action": …} or {"index": …}'
-            return Diagnosis(
-                f"Its last line was {_shown(line)}.",
-                f"An answer is {wanted}, in JSON, alone on a flushed line.",
-            )
     if busy:
         return Diagnosis(
             "It ran out of time while it was still computing.", "Do less work, or look for an endless loop."
+        )
+    if error := crash_line(logged):
+        return Diagnosis(
+            f"It gave no answer after {error.rstrip('.')}.",
+            "Fix that error. A bot does not exit after one if it catches it, or if it has another thread.",
+        )
+    if line := unfinished.strip() or last_line:
+        wanted = '{"ready": true}' if starting else '{"action": …} or {"index": …}'
+        return Diagnosis(
+            f"Its last line was {_shown(line)}.", f"An answer is {wanted}, in JSON, alone on a flushed line."
         )
     if unread and starting:
         return Diagnosis(
@@ -162,12 +162,8 @@ def _why_no_answer(busy: bool, output: Output, unread: bool, starting: bool) -> 
     )
 
 
-def _has_spread_an_answer(output: Output) -> bool:
-    """Say whether the bot printed an answer over several lines, which then lie in its log."""
-    if not output.last_chatter:
-        return False
-    text = "".join(entry.text for entry in output.log.entries(0)[-1:])
-    text += output.unfinished[:1000].decode(errors="replace")
+def _has_spread_an_answer(text: str) -> bool:
+    """Say whether some text from a bot's log holds an answer that is spread over several lines."""
     for brace in list(re.finditer(r"(?m)^[\ufeff \t]*(\{)", text))[-100:]:
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(text, brace.start(1))
@@ -205,8 +201,11 @@ def _version_advice(error: str, errors: str) -> str:
     return ""
 
 
-def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> tuple[str, Hint | None]:
-    """Return (advice, hint) for a crash whose exit status and stderr show a common mistake, or ("", None)."""
+def _likely_fix(status: int | None, error: str, errors: str, spec: LaunchSpec) -> tuple[str, Hint | None]:
+    """Return (advice, hint) for a crash that shows a common mistake, or ("", None).
+
+    `error` is the one that the bot died of, if that is known. Its stderr, `errors`, may hold earlier ones.
+    """
     if re.search(r", in evaluator\n( .*\n)*ModuleNotFoundError|No module named 'arena\.\S*evaluator", errors):
         return (
             "Bots are not given a game's evaluator, on purpose: the arena judges their moves with it. "
@@ -225,11 +224,11 @@ def _likely_fix(status: int | None, errors: str, spec: LaunchSpec) -> tuple[str,
         ), None
     if re.search(r"SemLock\((?s:.*)Permission denied", errors):
         return "On this machine the sandbox has no /dev/shm, which multiprocessing needs. Use threads.", None
-    if re.search(r"FileNotFoundError|ENOENT|Cannot find module", errors):
+    if re.search(r"FileNotFoundError|ENOENT|Cannot find module", error or errors):
         return f"A file is missing. {_WHOLE_FOLDER}", "missing_file"
     if re.search(r"/arena/games/.*'NoneType'", errors, re.DOTALL):
         return "Part of turn.state is hidden. Look ahead from turn.game.sample(turn.state, turn.rng).", None
-    if re.search("Operation not permitted|Permission denied|Read-only file system", errors):
+    if re.search("Operation not permitted|Permission denied|Read-only file system", error or errors):
         return (
             "The sandbox allows no network, reading only the bot's own folder, and writing only in $TMPDIR."
         ), None

@@ -44,6 +44,10 @@ class Log:
             self.remarks.append(remark)
             self._remarks_room -= len(encode(remark))
 
+    def this_turn(self) -> str:
+        """Return the kept text of the current turn."""
+        return "".join(entry.text for entry in self.entries(0) if entry.turn == self.turn)
+
     def entries(self, seat: int) -> list[LogEntry]:
         """Return the kept text, as one entry for each turn on which the bot wrote."""
         gap = [(self._tail[0][0], f"\n[{self._cut:,} bytes cut]\n".encode())] if self._cut else []
