@@ -1,5 +1,8 @@
 """Runs the supervisor as it would behave on another machine. The first argument names which."""
 
+import errno
+import itertools
+import os
 import sys
 
 from arena.runner.backends.linux import landlock, supervisor, system, usage
@@ -20,6 +23,17 @@ def no_loadavg():
 
 def no_polling():
     SandboxedProcess.enforce_limits = lambda self: None
+
+
+def out_of_memory():
+    usage.machine_oom_kills = itertools.count().__next__
+
+
+def out_of_descriptors():
+    def scandir(path):
+        raise OSError(errno.ENFILE, os.strerror(errno.ENFILE))
+
+    os.scandir, system.remove_tree = scandir, os.rmdir
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from arena.runner.launcher import Launcher, LaunchError, Resources
 from arena.runner.referee.output import Output
 from tests.bots import bot, eventually, processes, running_in
 from tests.conftest import lacking
+from tests.runner import altered_supervisor
+from tests.runner.conftest import finished
 
 OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 
@@ -80,6 +82,41 @@ def test_a_sandbox_that_fails_to_start_is_not_the_bots_crash(ring, tmp_path):
     assert run_once(spec, 30).status.code == 1
     with pytest.raises(LaunchError, match="Too many levels of symbolic links"):
         run_once(spec._replace(readable=[*spec.readable, str(tmp_path / "loop")]), 30)
+
+
+def test_a_program_that_the_machine_cannot_run_just_now_has_not_crashed(landlocked, tmp_path):
+    program = Path(shutil.copy("/bin/true", tmp_path))
+    spec = landlocked.prepare(Bundle.of({"main.sh": b"true"})).launch_spec(Resources(100))
+    spec = spec._replace(command=["./true"], folder=str(tmp_path))
+    with program.open("ab"), pytest.raises(LaunchError, match="Text file busy"):
+        run_once(spec, 30)
+    program.chmod(0o600)
+    assert run_once(spec, 30).status.code == 127
+
+
+def test_a_lack_of_memory_is_recognised_behind_a_shell_script(ring, supervisor_with):
+    supervisor_with(altered_supervisor.out_of_memory)
+    with pytest.raises(LaunchError, match="the machine ran out of memory"):
+        finished(ring.build_cache, {"main.sh": "exit 137"})  # as a shell does when its program is killed
+    assert finished(ring.build_cache, {"main.sh": "exit 1"}).status.code == 1
+
+
+def test_a_scratch_folder_that_the_machine_fails_to_list_is_not_over_its_limit(landlocked, supervisor_with):
+    spec = landlocked.prepare(Bundle.of({"main.sh": b"true"})).launch_spec(Resources(100))
+    supervisor_with(altered_supervisor.out_of_descriptors)
+    status = run_once(spec, 30).status
+    assert (status.code, status.limit_exceeded) == (0, "")
+
+
+def test_a_runtimes_file_that_an_upgrade_deletes_is_not_the_bots_disk(landlocked, tmp_path):
+    (runtime := tmp_path / "modules").write_bytes(bytes(2 << 20))
+    source = f"exec 3<{runtime}; echo opened; read line".encode()
+    spec = landlocked.prepare(Bundle.of({"main.sh": source})).launch_spec(Resources(100, disk_mb=1))
+    spec, output = spec._replace(readable=[*spec.readable, str(runtime)]), Output()
+    with Launcher() as launcher, closing(launcher.start(spec, output)) as process:
+        eventually(lambda: process.receive(1000) and output.last_chatter)
+        runtime.unlink()
+        assert process.group.deleted_file_bytes([spec.folder]) == 0
 
 
 def test_a_killed_supervisor_takes_its_bot_with_it_even_if_nobody_cleans_up(ring):

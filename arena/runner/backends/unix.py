@@ -4,11 +4,14 @@ import sys
 
 assert sys.platform != "win32"
 
+import errno
 import os
 import select
 from contextlib import suppress
 
 READ_SIZE = 1 << 16
+# These errors say that the machine is short of something just now, so no bot is to blame for them.
+SHORTAGES = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ETXTBSY}
 
 
 class Pipes:

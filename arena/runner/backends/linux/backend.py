@@ -1,5 +1,6 @@
 """The part of the Linux back end that runs inside the arena: the supervisor's client, and a bot's pipes."""
 
+import errno
 import fcntl
 import glob
 import json
@@ -278,10 +279,10 @@ class LinuxProcess(Pipes):
 def _bind(claim: socket.socket, name: str) -> bool:
     """Bind the socket to `name` to claim a core, and return False if another worker holds that name.
 
-    Where binding is forbidden altogether, return True, so that the search for a free core ends.
+    Where binding fails for any other reason, return True, so that the search for a free core ends.
     """
     try:
         claim.bind(name)
     except OSError as error:
-        return isinstance(error, PermissionError)
+        return error.errno != errno.EADDRINUSE
     return True

@@ -184,7 +184,8 @@ class SandboxedProcess:
             return failure
         if self._bwrap and not self._bwrap.is_set_up():
             return "bubblewrap could not set up its sandbox"
-        if code == -signal.SIGKILL and self._oom_kills() > self._earlier_oom_kills:
+        killed = code in (-signal.SIGKILL, 128 + signal.SIGKILL)  # a shell script exits with the second
+        if killed and self._oom_kills() > self._earlier_oom_kills:
             return "the machine ran out of memory. Use fewer workers, or a lower memory limit"
         return self._disk_error(_DISK_NEARLY_FULL)
 

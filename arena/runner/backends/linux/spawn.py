@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn
 from arena.runner.backends.linux import fork_server, landlock, seccomp, system
 from arena.runner.backends.linux.bubblewrap import BwrapProcess
 from arena.runner.backends.linux.cgroup import Cgroup
+from arena.runner.backends.unix import SHORTAGES
 from arena.runner.launcher import LaunchSpec, Resources
 
 _OPEN_FILES = 256
@@ -145,6 +146,8 @@ def _execute(command: list[str], variables: dict[str, str]) -> NoReturn:
     try:  # os.execvpe imports a module, which the sandbox may now forbid
         os.execve(next(filter(os.path.exists, places), name), command, variables)
     except OSError as error:
+        if error.errno in SHORTAGES:
+            raise
         os.write(2, os.fsencode(f"cannot run {name}: {error.strerror}\n"))
         os._exit(127)
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from arena.runner.backends.unix import group_of
+from arena.runner.backends.unix import SHORTAGES, group_of
 
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _LISTING_SECONDS = 0.25  # between two full listings of the machine's processes
@@ -106,7 +106,7 @@ class ProcessGroup:
     def deleted_file_bytes(self, folders: Sequence[str]) -> int:
         """Return the bytes of disk that the bot holds in deleted files, which its folders do not show.
 
-        A file counts if it is still open, or was in `folders` and is still mapped into memory.
+        A file counts if it was in `folders`, and is still open or mapped into memory.
         """
         mapped: dict[int, int] = {}
         opened: dict[int, int] = {}
@@ -120,7 +120,9 @@ class ProcessGroup:
                 with suppress(OSError):
                     file = os.stat(descriptor)
                     if stat.S_ISREG(file.st_mode) and not file.st_nlink:
-                        opened[file.st_ino] = file.st_blocks * 512
+                        opened[file.st_ino] = file.st_blocks * 512  # even if its path is too long to read
+                        if not os.readlink(os.fsencode(descriptor)).startswith(prefixes):
+                            del opened[file.st_ino]
         return sum((mapped | opened).values())
 
     def core_wait_seconds(self) -> float:
@@ -167,8 +169,9 @@ def folder_exceeds(folder: str, most_bytes: int, most_files: int) -> bool:
                         pending.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        except OSError:  # a folder that is unreadable or too deep could hide anything
-            return True
+        except OSError as error:
+            if error.errno not in SHORTAGES:  # a folder that is unreadable or too deep could hide anything
+                return True
     return most_bytes < 0
 
 
