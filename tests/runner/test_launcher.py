@@ -66,6 +66,13 @@ def test_what_is_sent_to_a_program_that_has_exited_counts_as_unread(ring):
         assert (process.hung_up, process.unread_bytes()) == (True, 3)
 
 
+def test_a_program_may_still_use_the_syscall_proxy_while_it_is_given_time_to_exit(ring):
+    source = b"sleep 0.1; touch $TMPDIR/last && exit 3"
+    spec = ring.build_cache.prepare(Bundle.of({"main.sh": source})).launch_spec(Resources(100))
+    with Launcher() as launcher, closing(launcher.start(spec, Output())) as process:
+        assert process.stop(patience=30).code == 3
+
+
 def test_a_frozen_supervisor_is_killed_with_its_bot_and_blames_no_bot(ring):
     program = ring.build_cache.prepare(Bundle.of({"main.sh": b"sleep 300"}))
     with closing(backend.LinuxBackend()) as linux:

@@ -82,14 +82,14 @@ class SandboxedProcess:
                 with suppress(ChildProcessError):
                     os.waitpid(pid, os.WNOHANG)
 
-    def wait(self, seconds: float) -> None:
-        """Wait up to `seconds` for the program to exit by itself."""
-        deadline = time.monotonic() + seconds
-        while not self._has_exited() and time.monotonic() < deadline:
-            if not self._fork_server:
-                time.sleep(0.001)
-            elif self._fork_server.is_idle(wait_seconds=0.001):
-                return
+    def has_ended(self, wait_seconds: float) -> bool:
+        """Return whether the program has exited by itself. If not, wait for up to `wait_seconds`."""
+        if self._has_exited():
+            return True
+        if self._fork_server:
+            return self._fork_server.is_idle(wait_seconds)
+        time.sleep(wait_seconds)
+        return False
 
     def status_if_reusable(self) -> ExitStatus | None:
         """Return the bot's exit status if its sandbox can be reused, or None if it must be destroyed."""
@@ -215,7 +215,6 @@ class _ForkServerClient:
 
     def is_idle(self, wait_seconds: float = 0) -> bool:
         """Return whether the fork server reports that its bot has exited and left the sandbox clean."""
-        self._receive(0)
         if not self._received.endswith(fork_server.IDLE):
             self._receive(wait_seconds)
         return self._received.endswith(fork_server.IDLE)

@@ -37,14 +37,7 @@ class _Supervisor:
         next_poll = 0.0
         while True:
             wait_ms = max(0, next_poll - time.monotonic()) * 1000 if self._running else None
-            ready = dict(self._poller.poll(wait_ms))
-            for process in self._running.values():
-                if process.proxy and (events := ready.get(process.proxy.listener)):
-                    if events & select.POLLIN:
-                        process.proxy.answer()
-                    elif events & select.POLLHUP:  # the bot's last process has ended
-                        self._poller.unregister(process.proxy.listener)
-            if self._channel.fileno() in ready:
+            if self._await_request(wait_ms):
                 self._channel.sendall(json.dumps(self._answer(*self._receive())).encode() + b"\n")
             if time.monotonic() >= next_poll:
                 for process in self._running.values():
@@ -56,9 +49,23 @@ class _Supervisor:
             for process in [*self._running.values(), *self._idle]:
                 stack.callback(process.destroy)
 
+    def _await_request(self, wait_ms: float | None) -> bool:
+        """Wait for a request or a proxied system call, and perform any such call.
+
+        Return whether the arena has sent a request.
+        """
+        ready = dict(self._poller.poll(wait_ms))
+        for process in self._running.values():
+            if process.proxy and (events := ready.get(process.proxy.listener)):
+                if events & select.POLLIN:
+                    process.proxy.answer()
+                elif events & select.POLLHUP:  # the bot's last process has ended
+                    self._poller.unregister(process.proxy.listener)
+        return self._channel.fileno() in ready
+
     def _answer(self, request: dict[str, Any], streams: list[int]) -> Any:
         if "stop" in request:
-            return self._stop(self._running.pop(request["stop"]), request["patience"], request["reuse"])
+            return self._stop(self._running[request["stop"]], request["patience"], request["reuse"])
         spec = LaunchSpec(*request["start"])
         try:
             process = self._start(spec._replace(resources=Resources(*spec.resources)), streams)
@@ -97,10 +104,13 @@ class _Supervisor:
         return SandboxedProcess(spec, scratch, own_cgroup, streams)
 
     def _stop(self, process: SandboxedProcess, patience: float, reuse: bool) -> ExitStatus:
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline and not process.has_ended(wait_seconds=0.001):
+            self._await_request(0)  # it may delete its temporary files as it exits
+        del self._running[process.group.leader]
         if process.proxy:
             with suppress(KeyError):
                 self._poller.unregister(process.proxy.listener)
-        process.wait(patience)
         if not (reuse and (status := process.status_if_reusable())):
             return process.destroy()
         self._idle.append(process)
