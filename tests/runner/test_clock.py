@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
 
+from arena.bots import Bundle
+from arena.runner.launcher import Launcher, Resources
 from arena.runner.referee import clock
+from arena.runner.referee.process import BotProcess
 from tests.bots import bot, descendants, eventually, running_in
 
 SHORT = ["--game", "battle", "--rule", "max_skirmishes=1", "--workers", 1, "--bank-ms", 0, "--json"]
@@ -78,6 +81,19 @@ def test_a_slow_start_is_charged_to_start_ms(ring):
     assert record.games[0].reason == "rules"
     assert record.start_us[0] >= 300_000
     assert "(start_ms)" in ring.game(source, start_ms=150).detail
+
+
+def test_learning_after_a_game_is_charged_to_no_move_even_if_the_referee_is_held_up(ring):
+    source = bot("time.sleep(0.01)", end="burn(0.3); print('learned', flush=True)")
+    spec = ring.build_cache.prepare(Bundle.of({"bot.py": source.encode()})).launch_spec(Resources(100))
+    start, turn = b'{"type": "start", "seed": 1}\n', b'{"type": "turn", "legal": [1]}\n'
+    with Launcher() as launcher, closing(BotProcess(launcher, spec)) as learner:
+        learner.greet(start, allowed=30, rival=None)
+        learner.tell(b'{"type": "end"}\n')
+        while not learner.output.last_chatter:
+            learner.process.receive(1000)
+        learner.greet(start, allowed=30, rival=None)
+        assert learner.ask(turn, allowed=30, rival=None)[1] < 0.25
 
 
 def test_time_beyond_move_ms_comes_out_of_a_bank_that_each_game_refills(ring):

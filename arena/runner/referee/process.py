@@ -1,5 +1,6 @@
 """The referee's handle on one running bot: send it a message, and get an answer in time or a fault."""
 
+import math
 from contextlib import suppress
 from time import perf_counter
 
@@ -7,7 +8,7 @@ from arena.records.check_report import Diagnosis
 from arena.records.protocol import Answer, Fault, quote
 from arena.runner.launcher import ExitStatus, Launcher, LaunchError, LaunchSpec
 from arena.runner.referee import diagnosis
-from arena.runner.referee.clock import GRACE, Clock
+from arena.runner.referee.clock import GRACE, TICK, Clock
 from arena.runner.referee.output import Output
 from arena.runner.referee.referee import Player
 
@@ -24,6 +25,7 @@ class BotProcess:
         self.process = launcher.start(spec, self.output)
         self._spec, self._clock = spec, Clock(self.process)
         self._has_answered = False
+        self._last_end = -math.inf  # when it was last sent `end`
         self._status: ExitStatus | None = None
 
     def ask(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
@@ -49,7 +51,8 @@ class BotProcess:
     def greet(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         """Send a game's `start` message, and return the bot's answer and the seconds charged for it.
 
-        A process's first `start` always reads its CPU time, so that no move is charged for its start-up.
+        Unless its last game has only just ended, the clock is read even for a quick answer. So no move is
+        charged for the bot's start-up, or for what it learnt from that game.
         """
         answers = self.output.answers
         answers.clear()
@@ -57,7 +60,8 @@ class BotProcess:
         self.process.send(message)
         self.process.receive(_FIRST_WAIT_MS)
         used = perf_counter() - began
-        if self._has_answered and answers and "ready" in answers[0] and used <= min(GRACE, allowed):
+        is_quick = answers and "ready" in answers[0] and used <= min(GRACE, allowed)
+        if is_quick and began - self._last_end <= TICK:
             self._clock.quick_answers += 1
         else:
             used = self._wait(began, allowed, rival, len(message), starting=True)
@@ -71,6 +75,7 @@ class BotProcess:
 
         Raise Fault if that reveals an answer that was not asked for, such as a second one to its last turn.
         """
+        self._last_end = perf_counter()
         self.process.send(message)
         self.process.wait_until_read(len(message), PARTING_SECONDS)
         self.process.receive(0)
