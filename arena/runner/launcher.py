@@ -89,8 +89,8 @@ class Process(Protocol):
     def unread_bytes(self) -> int:
         """Return how many of the bytes that were sent the program has yet to read, or a lower bound."""
 
-    def wait_until_read(self, size: int, seconds: float) -> None:
-        """Receive output until the program starts to read the last `size` bytes sent, or for `seconds`."""
+    def wait_until_read(self, seconds: float) -> None:
+        """Receive output until the program has read all that was sent, or for `seconds`."""
 
     def closed_stream(self) -> str | None:
         """Return "stdin" or "stdout" if the program is still running but is seen to have closed it."""

@@ -30,10 +30,12 @@ def out_of_memory():
 
 
 def out_of_descriptors():
-    def scandir(path):
-        raise OSError(errno.ENFILE, os.strerror(errno.ENFILE))
+    def scandir(folder, usual=os.scandir):
+        if "arena-scratch" in str(folder):
+            raise OSError(errno.ENFILE, os.strerror(errno.ENFILE))
+        return usual(folder)
 
-    os.scandir, system.remove_tree = scandir, os.rmdir
+    os.scandir = scandir
 
 
 if __name__ == "__main__":

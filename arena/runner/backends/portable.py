@@ -157,9 +157,9 @@ class PortableProcess:
     def unread_bytes(self) -> int:
         return self._child.unread_bytes()
 
-    def wait_until_read(self, size: int, seconds: float) -> None:
+    def wait_until_read(self, seconds: float) -> None:
         deadline = perf_counter() + seconds
-        while not self._child.has_reached(size) and not self.hung_up and perf_counter() < deadline:
+        while self.unread_bytes() and not self.hung_up and perf_counter() < deadline:
             self.receive(0)
             time.sleep(0.0001)
 

@@ -112,10 +112,6 @@ class Child(Pipes):
         fcntl.ioctl(self._unread, termios.FIONREAD, self._in_pipe)
         return self._in_pipe[0] + len(self._unsent)
 
-    def has_reached(self, size: int) -> bool:
-        """Return whether the program has begun to read the last `size` bytes that were written."""
-        return self.unread_bytes() < size
-
     def pids(self) -> list[int]:
         return [pid for pid in psutil.pids() if pid and group_of(pid) == self.leader.pid]
 

@@ -25,7 +25,7 @@ from arena.runner.launcher import LaunchError
 
 MOST_WORKERS = 60  # Windows waits for at most 64 handles at once
 _BAD_COMMAND = {errno.ENOENT, errno.EACCES, errno.ENOEXEC, errno.ENOTDIR}
-_INVALID_NAME, _WRONG_PROCESSOR, _NEEDS_ELEVATION = 123, 216, 740  # Windows' own error codes
+_BAD_COMMAND_CODES = {123, 216, 740}  # Windows' own: an invalid name, another processor, needs elevation
 # Windows' own libraries need the first few to start, and compilers find their toolchains by the rest.
 _INHERITED = """
 SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS
@@ -61,11 +61,7 @@ def is_bad_command(error: OSError) -> bool:
 
     Python gives most of Windows' errors the one number EINVAL, even a lack of memory, so that tells nothing.
     """
-    return error.errno in _BAD_COMMAND or error.winerror in (
-        _INVALID_NAME,
-        _WRONG_PROCESSOR,
-        _NEEDS_ELEVATION,
-    )
+    return error.errno in _BAD_COMMAND or error.winerror in _BAD_COMMAND_CODES
 
 
 def _shell_of_git(variables: dict[str, str]) -> str:
@@ -173,10 +169,6 @@ class Child:
                 self._undelivered += 1
             self._writes.popleft()
         return self._undelivered
-
-    def has_reached(self, size: int) -> bool:
-        """Return whether the program has read all that was written, which includes the last `size` bytes."""
-        return not self.unread_bytes()
 
     def close_input(self) -> None:
         while self._writes:

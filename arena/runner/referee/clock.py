@@ -16,16 +16,15 @@ TICK = 0.005  # seconds between readings of a slow answer
 
 
 class Clock:
-    """Works out the time to charge one bot for an answer that takes longer than `GRACE` seconds.
-
-    It charges for computing and for sleeping, but not for waiting for a core.
-    """
+    """Works out the time to charge one bot for an answer that takes longer than `GRACE` seconds."""
 
     def __init__(self, process: Process) -> None:
         self._process = process
         self.quick_answers = 0  # since the last slow one
         self._cpu = 0.0  # at the last reading
-        self._began = self._read_at = self._computed = self._slept = self._watched = self._core_wait = 0.0
+        self._began = self._read_at = 0.0  # when this answer was asked for, and when the clock was last read
+        self._computed = self._slept = 0.0  # the two parts of this answer's charge
+        self._watched = self._core_wait = 0.0  # wall time and waits for a core, to tell a stall from load
 
     def watch(self, began: float) -> None:
         """Start timing an answer that was asked for at `began`, and has not come within `GRACE`."""

@@ -127,7 +127,7 @@ def _why_no_answer(busy: bool, output: Output, unread: bool, starting: bool) -> 
         return Diagnosis(f"It wrote {_shown(last_line)}.", "Put nothing before an answer, not even a prompt.")
     if parse_answer(unfinished):
         return Diagnosis(f"It wrote {_shown(unfinished)} and no newline.", "End each answer with one.")
-    if re.match(rb"\s*\{.*'(ready|action|index)'", last_line):
+    if re.match(rb"\s*\{\s*'(ready|action|index)'", last_line):
         return Diagnosis(
             f"Its last line, {_shown(last_line)}, is not JSON.", "Print json.dumps(answer), not the dict."
         )
@@ -138,7 +138,7 @@ def _why_no_answer(busy: bool, output: Output, unread: bool, starting: bool) -> 
     if error := crash_line(logged):
         return Diagnosis(
             f"It gave no answer after {error.rstrip('.')}.",
-            "Fix that error. A bot does not exit after one if it catches it, or if it has another thread.",
+            "Fix that error. The bot kept running after it, as one with several threads does.",
         )
     if line := unfinished.strip() or last_line:
         wanted = '{"ready": true}' if starting else '{"action": …} or {"index": …}'

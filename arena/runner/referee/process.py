@@ -15,6 +15,8 @@ from arena.runner.referee.referee import Player
 # A shorter wait needs a timer that fires before the kernel's next tick, which slows a decision by a tenth.
 _FIRST_WAIT_MS = 5
 PARTING_SECONDS = 0.05  # for a bot to read `end`, or to exit once its input is closed
+# Seconds for a bot that has closed its output to finish exiting: at the end of its series, and after a crash.
+_EXIT_SECONDS, _CRASH_SECONDS = 0.2, 1
 
 
 class BotProcess:
@@ -77,7 +79,7 @@ class BotProcess:
         """
         self._last_end = perf_counter()
         self.process.send(message)
-        self.process.wait_until_read(len(message), PARTING_SECONDS)
+        self.process.wait_until_read(PARTING_SECONDS)
         self.process.receive(0)
         if self.output.answers:
             raise self._unasked_answer()
@@ -98,8 +100,8 @@ class BotProcess:
                 if politely:
                     self.process.close_input()
                     self._drain(PARTING_SECONDS)
-                patience = 0 if not self.process.hung_up else 0.2 if politely else 1
-                self._status = self.process.stop(patience, reuse=politely)
+                patience = _EXIT_SECONDS if politely else _CRASH_SECONDS
+                self._status = self.process.stop(patience if self.process.hung_up else 0, reuse=politely)
                 self._drain(0)
             finally:
                 self.process.close()
@@ -122,7 +124,7 @@ class BotProcess:
                     raise diagnosis.death(self.close(), self._spec, self.output, closed)
                 unread = process.unread_bytes() >= sent
                 raise diagnosis.timeout(allowed, clock.evidence(), self.output, unread, starting)
-            if answers:
+            if answers:  # a start's recorded time leaves out what was computed before it was asked for
                 return min(clock.charged, perf_counter() - began) if starting else clock.charged
             if process.hung_up:
                 closed = process.closed_stream()

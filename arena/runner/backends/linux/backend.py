@@ -174,7 +174,7 @@ class LinuxProcess(Pipes):
             self.close()
             raise
         self._close(stdin, stdout, stderr)
-        self._answers = None if spec.merge_stderr else self._stdout  # the pipe that never has Java's note
+        self._pure_stdout = None if spec.merge_stderr else self._stdout  # which never has Java's note
         self._undelivered = 0  # bytes sent after the program had closed its stdin
         self._in_pipe = array("i", [0])
         self._memory_mb: int | None = None
@@ -185,9 +185,7 @@ class LinuxProcess(Pipes):
             self._set_paused(False)
         pending = self._unsent + data
         try:
-            if (sent := os.write(self._stdin, pending)) == len(data) == len(pending):
-                return
-            rest = pending[sent:]
+            rest = pending[os.write(self._stdin, pending) :]
         except BlockingIOError:
             rest = pending
         except BrokenPipeError:
@@ -204,7 +202,7 @@ class LinuxProcess(Pipes):
             elif not (data := os.read(pipe, READ_SIZE)):
                 self._poller.unregister(pipe)
                 self.hung_up |= pipe == self._stdout
-            elif pipe == self._answers:
+            elif pipe == self._pure_stdout:
                 self._sink.add_stdout(data)
             elif data := self._without_java_note(data):
                 (self._sink.add_stdout if pipe == self._stdout else self._sink.add_stderr)(data)
@@ -214,10 +212,10 @@ class LinuxProcess(Pipes):
         fcntl.ioctl(self._stdin, termios.FIONREAD, self._in_pipe)
         return self._in_pipe[0] + self._undelivered
 
-    def wait_until_read(self, size: int, seconds: float) -> None:
+    def wait_until_read(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         os.sched_yield()  # the program shares this core, so that is usually enough
-        while self.unread_bytes() >= size and not self.hung_up and time.monotonic() < deadline:
+        while self.unread_bytes() and not self.hung_up and time.monotonic() < deadline:
             self.receive(0)
             time.sleep(0.0001)
 

@@ -103,9 +103,9 @@ class BwrapProcess:
         return not any(events & select.POLLIN for _, events in poller.poll(0))
 
     def open_tmpfs(self) -> int | None:
-        """Return a descriptor of the sandbox's scratch folder, or None if it is not mounted yet."""
+        """Return a descriptor of the sandbox's scratch folder, or None if no tmpfs is mounted there yet."""
         with suppress(OSError):
-            if self.is_set_up():
+            if self.has_tmpfs and self.is_set_up():
                 return os.open(f"/proc/{self.init_pid}/root{self._scratch}", os.O_PATH)
         return None
 

@@ -11,6 +11,7 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE, _READ, _LIST, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _FILE_RIGHTS = _EXECUTE | _WRITE | _READ | _TRUNCATE
 _MAKE_SPECIAL_FILES = 1 << 6 | 1 << 9 | 1 << 11  # devices and sockets
+_RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}  # how many rights over files each early Landlock knows
 _RENAMES_SINCE = 2  # the first version of Landlock that can allow a file to move between folders
 _SIGNALS_SINCE = 6  # the first version that keeps signals inside the sandbox
 
@@ -52,7 +53,7 @@ def confine(readable: list[str], hidden: Sequence[str], writable: list[str], pro
     loaded.
     """
     abi = version()
-    every_right = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
+    every_right = (1 << _RIGHTS_BY_VERSION.get(abi, 16)) - 1
     scopes = 0b11 if abi >= _SIGNALS_SINCE else 0  # abstract sockets and signals
     ruleset = system.syscall(_CREATE_RULESET, struct.pack("QQQ", every_right, 0, scopes), 24, 0)
     for paths, rights in [

@@ -100,7 +100,8 @@ class SandboxedProcess:
 
     def destroy(self) -> ExitStatus:
         """Kill all the program's processes, remove its sandbox, and return how it ended."""
-        exited, idle = self._has_exited(), self._fork_server and self._fork_server.is_idle()
+        exited = self._has_exited()
+        only_server_left = self._fork_server and self._fork_server.is_idle()
         with self._cleanup:
             self._check()
             # The leader is reaped only after this kill, so no other process can have taken its id.
@@ -113,7 +114,9 @@ class SandboxedProcess:
                 code = bubblewrap.exit_code(code)
             if exited and code and not (self._limit_exceeded or self._infrastructure_error):
                 self._infrastructure_error = self._outside_cause(code)
-        return self._status(0 if idle else code if exited or code != -signal.SIGKILL else None)
+        if only_server_left:  # the bot had exited with 0, and `code` is its fork server's
+            return self._status(0)
+        return self._status(None if code == -signal.SIGKILL and not exited else code)
 
     def _status(self, code: int | None) -> ExitStatus:
         bwrap = self._bwrap
@@ -150,10 +153,10 @@ class SandboxedProcess:
 
     def _has_filled_tmpfs(self) -> bool:
         if self._tmpfs is None:
-            if not (self._bwrap and self._bwrap.has_tmpfs) or (opened := self._bwrap.open_tmpfs()) is None:
+            self._tmpfs = self._bwrap.open_tmpfs() if self._bwrap else None
+            if self._tmpfs is None:
                 return False
-            self._tmpfs = opened
-            self._cleanup.callback(os.close, opened)
+            self._cleanup.callback(os.close, self._tmpfs)
         disk = os.statvfs(self._tmpfs)
         files = disk.f_files - disk.f_ffree - 1  # without the tmpfs's own root
         return not disk.f_bavail or files > self.spec.resources.files

@@ -13,7 +13,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")  # the only ones that a bot may open
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
-_SET_SECCOMP, _SET_NO_NEW_PRIVS = 22, 38
+_SET_NO_NEW_PRIVS = 38
 _SECCOMP, _OPENAT2 = 317 if os.uname().machine == "x86_64" else 277, 437
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 _IN_ROOT_WITHOUT_MAGIC_LINKS = 0x12
@@ -23,8 +23,8 @@ def syscall(number: int, *arguments: int | bytes | None) -> int:
     return _call(_libc.syscall, number, *arguments)
 
 
-def prctl(option: int, value: int, extra: int | bytes = 0) -> None:
-    _call(_libc.prctl, option, value, extra, 0, 0)
+def prctl(option: int, value: int) -> None:
+    _call(_libc.prctl, option, value, 0, 0, 0)
 
 
 def drop_privileges() -> None:
@@ -33,10 +33,10 @@ def drop_privileges() -> None:
     _call(_libc.capset, struct.pack("Ii", 0x20080522, 0), bytes(24))
 
 
-def load_filter(program: bytes) -> None:
-    """Apply a seccomp filter to this process and its future children."""
+def load_filter(program: bytes, flags: int = 0) -> int:
+    """Apply a seccomp filter to this process and its future children, and return the kernel's result."""
     code = ctypes.create_string_buffer(program)
-    prctl(_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(code)))
+    return syscall(_SECCOMP, 1, flags, struct.pack("HP", len(program) // 8, ctypes.addressof(code)))
 
 
 def load_notify_filter(program: bytes) -> int | None:
@@ -45,12 +45,10 @@ def load_notify_filter(program: bytes) -> int | None:
     Return None if the kernel refuses, as it does in a container that has its own listener.
     """
     prctl(_SET_NO_NEW_PRIVS, 1)
-    code = ctypes.create_string_buffer(program)
-    header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
     # Since Linux 5.19, WAIT_KILLABLE stops a signal from restarting a call that is being answered.
     for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER):
         with suppress(OSError):
-            return syscall(_SECCOMP, 1, flags, header)
+            return load_filter(program, flags)
     return None
 
 

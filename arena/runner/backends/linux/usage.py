@@ -32,6 +32,16 @@ class _Memory(NamedTuple):
     text: bytes = b""  # all the sizes that are listed
 
 
+class _CpuTimes(NamedTuple):
+    """The CPU seconds of a process itself, and of the children that it has reaped."""
+
+    own: float
+    reaped: float
+
+
+_NO_TIME = _CpuTimes(0, 0)
+
+
 class ProcessGroup:
     """A bot's processes, as /proc shows them."""
 
@@ -41,8 +51,8 @@ class ProcessGroup:
         `helper_pids` are the sandbox's own processes, whose CPU time until now is not charged to the bot.
         """
         self.leader, self.helper_pids = leader, list(helper_pids)
-        self._earlier = {pid: _cpu_seconds(pid) or (0.0, 0.0) for pid in helper_pids}
-        self._latest = dict(self._earlier)
+        self._helpers_at_start = {pid: _cpu_times(pid) or _NO_TIME for pid in helper_pids}
+        self._last_read = dict(self._helpers_at_start)
         self._members = list(helper_pids)
         self._newest = 0  # the machine's newest pid when the members were last looked for
         # No member is older than the leader, so the first listing can wait too.
@@ -67,12 +77,12 @@ class ProcessGroup:
         """Return the group's CPU time so far, including that of children that have ended."""
         living, reaped = {}, 0.0
         for pid in self.members():
-            if used := _cpu_seconds(pid, self._latest.get(pid)):
-                if pid in self._latest:
-                    self._latest[pid] = used
-                earlier = self._earlier.get(pid, (0.0, 0.0))
-                living[pid] = used[0] - earlier[0]
-                reaped += used[1] - earlier[1]
+            if times := _cpu_times(pid, self._last_read.get(pid)):
+                if pid in self._last_read:
+                    self._last_read[pid] = times
+                uncharged = self._helpers_at_start.get(pid, _NO_TIME)
+                living[pid] = times.own - uncharged.own
+                reaped += times.reaped - uncharged.reaped
         self._cpu_departed += sum(used for pid, used in self._cpu_by_process.items() if pid not in living)
         self._cpu_by_process = living
         self._cpu_reaped = max(self._cpu_reaped, reaped)
@@ -113,9 +123,10 @@ class ProcessGroup:
         prefixes = tuple(os.fsencode(folder) + b"/" for folder in folders)
         for pid in self.members():
             process = _memory(pid).thread
-            for start, end, inode, path in _DELETED_MAPPING.findall(_read_all(f"{process}/maps")):
-                if path.startswith(prefixes):
-                    mapped[int(inode)] = max(mapped.get(int(inode), 0), int(end, 16) - int(start, 16))
+            with suppress(OSError), open(f"{process}/maps", "rb") as maps:
+                for start, end, inode, path in _DELETED_MAPPING.findall(maps.read()):
+                    if path.startswith(prefixes):
+                        mapped[int(inode)] = max(mapped.get(int(inode), 0), int(end, 16) - int(start, 16))
             for descriptor in _entries(f"{process}/fd"):
                 with suppress(OSError):
                     file = os.stat(descriptor)
@@ -203,14 +214,14 @@ def _cpu_clock(pid: int) -> int:
     return ~pid << 3 | 2
 
 
-def _cpu_seconds(pid: int, last: tuple[float, float] | None = None) -> tuple[float, float] | None:
-    """Return a process's own CPU seconds and those of the children it has reaped, or None if it is gone."""
+def _cpu_times(pid: int, last: _CpuTimes | None = None) -> _CpuTimes | None:
+    """Return a process's CPU times, or None if it is gone. `last` is an earlier reading of them."""
     try:
         own = time.clock_gettime(_cpu_clock(pid))
-        if last and own == last[0]:  # it has not run, so it has reaped no child: skip slow /proc
+        if last and own == last.own:  # it has not run, so it has reaped no child: skip slow /proc
             return last
         fields = _stat(f"/proc/{pid}")
-        return own, (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK
+        return _CpuTimes(own, (int(fields[_CHILD_USER_TIME]) + int(fields[_CHILD_SYSTEM_TIME])) * _TICK)
     except (OSError, IndexError):
         return None
 
@@ -272,22 +283,11 @@ def _listing(folder: str) -> list[str]:
         return []
 
 
-def _read_all(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
-
-
 def _read(path: str, size: int = 4096) -> bytes:
-    try:
+    with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
-    except OSError:
-        return b""
-    try:
-        return os.read(descriptor, size)
-    except OSError:
-        return b""
-    finally:
-        os.close(descriptor)
+        try:
+            return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
+    return b""
