@@ -144,7 +144,7 @@ def test_a_stopped_roster_leaves_no_tokens_that_do_not_work(results, tmp_path, n
     roster = ("roster", "roster.csv", "--tokens", "tokens.csv")
     stop(number, output, "say", *roster)
     assert (tmp_path / "tokens.csv").exists() == (number == signal.SIGKILL)
-    assert "Added 1" in run(*roster)
+    assert "Gave 1 competitor a token" in run(*roster)
     token = (tmp_path / "tokens.csv").read_text().splitlines()[1].split(",")[2]
     with closing(Workspace(results)) as workspace:
         assert tokens.holder(workspace, token).name == "Cy Ode"
