@@ -46,6 +46,12 @@ def test_starting_a_program_does_not_double_a_bots_memory(measure, tmp_path):
         assert HELD_MB <= measure(pids) >> 20 < HELD_MB + 15
 
 
+def test_forks_that_pass_for_vforks_hide_only_one_share(monkeypatch):
+    with family("all(os.fork() for _ in range(3))", children=3) as pids:
+        monkeypatch.setattr(usage, "_is_vfork_child", pids[1:].__contains__)
+        assert MEASURES["sandboxed"](pids) >> 20 >= HELD_MB * 3 // 4
+
+
 @each_measure
 def test_workers_that_end_while_they_are_measured_are_not_counted(measure, monkeypatch):
     def then_end_it(read_share):

@@ -109,8 +109,10 @@ class ProcessGroup:
         if allocated <= exact_above or len(own) == 1:
             return allocated
         shares = {pid: _allocated_share(pid) for pid in own}
+        # Only one child is excused, as a fork can be made to look the same.
+        excused = next(filter(_is_vfork_child, own), None)
         # A process that ended meanwhile left its share to those read later, so it must not count too.
-        kept = (min(shares[pid], _memory(pid).allocated) for pid in own if not _is_vfork_child(pid))
+        kept = (min(shares[pid], _memory(pid).allocated) for pid in own if pid != excused)
         return sum(kept) + sum(map(_inherited_share, self.helper_pids))
 
     def deleted_file_bytes(self, folders: Sequence[str]) -> int:
