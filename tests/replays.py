@@ -79,6 +79,6 @@ def told(saved, seat=None):
 
 
 def forfeited(saved, turns):
-    logs = [LogEntry(1, 0, "private log")]
+    logs = [LogEntry(1, 0, "private log"), LogEntry(1, turns + 1, "private traceback")]
     record = GameRecord(0, saved.record.actions[:turns], reason="crash", detail="private detail", logs=logs)
     return replace(saved, record=record)

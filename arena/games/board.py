@@ -22,7 +22,7 @@ def board(game: Game, state: State, events: Sequence[Event]) -> State:
     for key, value in state.items():
         if key in ("phase", "to_move"):
             continue
-        if _is_by_seat(key, value) and _is_by_seat(key, start.get(key)):
+        if _is_by_seat(key, value, start.get(key)):
             for rows, own in zip(seats, value, strict=True):
                 rows += _rows(key, own)
         else:
@@ -42,11 +42,11 @@ def board(game: Game, state: State, events: Sequence[Event]) -> State:
     }
 
 
-def _is_by_seat(key: str, value: Any) -> bool:
-    """Say whether a value is a list of two, other than a pair of dice."""
-    if not isinstance(value, list) or len(value) != 2:
+def _is_by_seat(key: str, value: Any, at_start: Any) -> bool:
+    """Say whether a key holds a list of two both now and at the start, other than a pair of dice."""
+    if not all(isinstance(one, list) and len(one) == 2 for one in (value, at_start)):
         return False
-    return _last_word(key) not in _SEVERAL_DICE or any(isinstance(item, list) for item in value)
+    return _last_word(key) not in _SEVERAL_DICE or any(isinstance(item, list) for item in value + at_start)
 
 
 def _rows(key: str, value: Any) -> list[Row]:

@@ -77,7 +77,7 @@ class Field:
 
     def pairing_link(self, bot: int, other: int) -> Link:
         return Link(
-            f"{self.versions[bot].name} vs {self.versions[other].name}", self.pairing_path(bot, other)
+            f"{self.versions[bot].name} vs. {self.versions[other].name}", self.pairing_path(bot, other)
         )
 
     def without_luck(self) -> list[RatedBot]:

@@ -180,14 +180,15 @@ def _figures_of(graph: list[float]) -> GameLuck:
 
 def _by_length(won: list[int], records: list[GameRecord]) -> Iterator[ChosenGame]:
     won = sorted(won, key=lambda place: -len(records[place].actions))
-    # The very longest games are tedious.
-    yield ChosenGame(won[len(won) // 4], "A long fight" if len(won) > 1 else "A win")
-    yield ChosenGame(won[-1], "A quick win")
+    long, quick = won[len(won) // 4], won[-1]  # The very longest games are tedious.
+    differ = len(records[long].actions) > len(records[quick].actions)
+    yield ChosenGame(long, "A long fight" if differ else "A win")
+    yield ChosenGame(quick, "A quick win" if differ else "A win")
 
 
 def _detail(record: GameRecord) -> str:
     if record.reason == "rules":
-        return counted(len(record.actions), "move")
+        return counted(len(record.actions), "turn")
     return f"the loser {cause_in_words(record.reason)}"
 
 

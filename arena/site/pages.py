@@ -191,7 +191,7 @@ def _write_tournament_pairings(
     chosen, summary, count = [], report.summary, len(report.pairings)
     for (high, low), path in report.pairings.items():
         one, other = field.versions[report.ids[high]], field.versions[report.ids[low]]
-        back = Link(f"{one.name} vs {other.name}, {summary.title}", path)
+        back = Link(f"{one.name} vs. {other.name}, {summary.title}", path)
         most = 2 if count <= FEW_PAIRINGS else 1
         sides = [(one.id, other.id), (other.id, one.id)]
         if count > MANY_PAIRINGS:

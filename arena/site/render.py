@@ -86,7 +86,8 @@ def percent(share: float) -> str:
     """Format a share as a percentage, without rounding it to 0% or 100%."""
     if 0 < share < 0.01 or 0.99 < share < 1:
         return "<1%" if share < 0.5 else ">99%"
-    return f"{share:.0%}"
+    # The inner rounding removes float error, so that a share and its complement always add up to 100%.
+    return f"{round(round(100 * share, 9))}%"
 
 
 def duration(seconds: float) -> str:

@@ -153,7 +153,7 @@ def _graph(saved: SavedGame, chances: list[float], steps: list[Step]) -> list[fl
     The last is the result, which a forfeit may decide.
     """
     by_step = [chances[step.moments[-1]] for step in steps[:-1]]
-    return [round(100 * chance, 1) for chance in (*by_step, result(saved.record.winner))]
+    return [round(100 * chance, 2) for chance in (*by_step, result(saved.record.winner))]
 
 
 @cache

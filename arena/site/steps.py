@@ -152,8 +152,8 @@ def bot_annotations(saved: SavedGame, steps: Sequence[Step]) -> list[Annotation]
         ),
         *(annotation(places[e.turn], "log", e.seat, "log", e.text) for e in record.logs if e.text.strip()),
     ]
-    if record.detail and record.forfeiter is not None:
-        written.append(annotation(last, "log", record.forfeiter, "forfeit", record.detail))
+    if record.detail and record.forfeiter is not None:  # It comes first, as a long log would bury it.
+        written.insert(0, annotation(last, "log", record.forfeiter, "forfeit", record.detail))
     return written
 
 

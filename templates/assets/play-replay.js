@@ -24,10 +24,10 @@
 
   function show({ rules, steps, views, winner, names, seat, output, fault }) {
     const items = steps.map(stepItem), last = items.at(-1);
+    if (fault) last.append(annotation("log", seat, `${names[seat]}’s forfeit`, fault.headline));
     for (const [turn, written] of Object.entries(output)) {
       (items.find((item) => item.dataset.turn === turn) ?? last).append(...annotations(written, seat, names[seat]));
     }
-    if (fault) last.append(annotation("log", seat, `${names[seat]}’s forfeit`, fault.headline));
     $("steps").append(...items);
     $("viewer").classList.toggle("wordy", Boolean($("steps").querySelector(".annotation")));
     $("scrub").max = steps.length - 1;

@@ -8,8 +8,14 @@ function replayGraph({ html, svg, chances, seek }) {
   const plotted = html("div", { id: "plotted", "aria-hidden": "true" }), cursor = html("div", { id: "cursor" });
   frame.append(plotted, cursor);
   const across = (place) => 100 * place / last;
-  const percent = (chance) => chance > 99 && chance < 100 ? ">99%" : chance > 0 && chance < 1 ? "<1%" : `${Math.round(chance)}%`;
   let known, blind, moments;
+
+  /** Return both seats' chances as text that adds up to 100%, and is never rounded to a certainty. */
+  function percentages(chance) {
+    if (chance > 0 && chance < 1) return ["<1%", ">99%"];
+    if (chance > 99 && chance < 100) return [">99%", "<1%"];
+    return [`${Math.round(chance)}%`, `${100 - Math.round(chance)}%`];
+  }
 
   /** Draw the graph up to step `end`. Seat 0's colour is above the middle, as that seat is above the board. */
   function draw(end) {
@@ -40,7 +46,7 @@ function replayGraph({ html, svg, chances, seek }) {
   function point(place) {
     if (blind) draw(place); // what comes next would tell of the dice that are hidden now
     const unknown = blind?.has(place) && place < last;
-    const odds = [known[place], 100 - known[place]].map((chance) => unknown ? "?" : percent(chance));
+    const odds = unknown ? ["?", "?"] : percentages(known[place]);
     document.querySelectorAll("#odds b").forEach((figure, seat) => figure.textContent = odds[seat]);
     cursor.style.left = `${across(place)}%`;
     return unknown ? "The chances depend on what is hidden." : `To win: ${names[0]} ${odds[0]}, ${names[1]} ${odds[1]}.`;
@@ -49,7 +55,7 @@ function replayGraph({ html, svg, chances, seek }) {
   const icon = (kind) => html("i", { class: `pin ${kind} seat0`, style: "--size: 20" });
   const legend = [
     [icon("luck"), "Luck", "A throw that moved the chances a long way"],
-    [icon("mistake"), "Mistake", "In its player’s colour, and larger the more it cost. The better move is in green"],
+    [icon("mistake"), "Mistake", "In its player’s colour, and larger the more it cost. Any green on the board is the better move"],
     [icon("shift"), "Unexplained", "A large change that no throw or confirmed mistake accounts for"],
   ];
   return { plot, point, legend };

@@ -30,11 +30,13 @@
 
   /** Draw a game's own text picture, and mark the characters that changed. */
   function drawPicture(picture, before) {
-    const old = (before ?? picture).split("\n").map((line) => [...line]);
-    return picture && element("pre", "", picture.split("\n").map((line, row) => [
-      [...line].map((letter, column) => letter === (old[row]?.[column] ?? " ") ? letter : element("mark", "", letter)),
-      "\n",
-    ]));
+    if (!picture) return null;
+    const characters = (text) => text.split("\n").map((line) => [...line]);
+    const lines = characters(picture), old = characters(before ?? picture);
+    const marked = (letter, row, column) => letter === (old[row]?.[column] ?? " ") ? letter : element("mark", "", letter);
+    const drawn = element("pre", "", lines.map((line, row) => [line.map((letter, column) => marked(letter, row, column)), "\n"]));
+    drawn.style.setProperty("--columns", Math.max(1, ...lines.map((line) => line.length)));
+    return drawn;
   }
 
   Replay.show({
@@ -51,7 +53,10 @@
       .plain .group { min-width: 1em; min-height: 1.5em; margin: 0.1rem 0; border: 1px solid var(--muted); }
       .plain svg { display: block; width: 2.25rem; }
       .plain .unowned .die { --seat: var(--ink); --on-seat: var(--card); }
-      .plain pre { width: fit-content; margin: 0 auto; font: 1rem/1.15 var(--mono); }
+      /* A wide picture shrinks to fit. A monospaced character is about 0.61em wide. */
+      .plain { container-type: inline-size; }
+      .plain pre { width: fit-content; margin: 0 auto; line-height: 1.15; }
+      .plain pre { font-size: clamp(0.5rem, (100cqw - 2rem) / var(--columns) / 0.61, 1rem); }
       .plain mark { background: var(--gold); color: #1f2622; }
       @media (max-width: 40rem) {
         .plain dl { column-gap: 1rem; }

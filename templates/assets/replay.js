@@ -116,7 +116,7 @@ const Replay = (() => {
       moments = annotations.flatMap((own, of) => own.filter((annotation) => annotation.dataset.size).map((annotation) => ({ place: of, annotation })));
       if (!graph) return;
       graph.plot(moments, view ? blind[view] : null);
-      $("totals").hidden = Boolean(view);
+      $("account").hidden = Boolean(view);
       $("withheld").hidden = !view;
       $("turning").replaceChildren(...turningPoints().map(({ place: of, annotation }) =>
         html("li", {}, html("a", { href: address(of), "data-place": of }, `Turn ${where[of].turn}`), annotation.cloneNode(true))));

@@ -16,6 +16,12 @@ def test_only_what_starts_as_a_list_of_two_is_by_seat():
     assert shown["middle"] == [("bid", ["2", "5"])]
 
 
+def test_dice_that_are_not_yet_thrown_or_are_hidden_stay_by_seat():
+    unthrown, thrown = {"dice": [None, None]}, {"dice": [[4], [2]]}
+    assert laid_out(unthrown, thrown)["seats"] == [[("dice", [{"die": 4}])], [("dice", [{"die": 2}])]]
+    assert laid_out(thrown, unthrown)["seats"] == [[("dice", ["–"])]] * 2
+
+
 def test_dice_are_told_from_counts_and_hidden_dice_are_drawn():
     state = {"dice": [[4], [None]], "white_dice": [1, 2], "max_dice": 5, "die": 0, "bid": {"face": 3}}
     shown = laid_out(state, state)

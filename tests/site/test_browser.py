@@ -54,18 +54,18 @@ def test_every_kind_of_link_can_be_followed(page, top, sample):
     follow(".tabs a:not([aria-current])", "Battle Dice")
     assert page.locator(".notice").is_visible()
     follow(".tabs a:not([aria-current])", "Battle Dice")
-    follow(".heat td a", f"{sample.hostile} vs Zoë")
+    follow(".heat td a", f"{sample.hostile} vs. Zoë")
     follow(".games a", sample.hostile)
     follow(".heading a:text-is('Rules')", "Battle Dice")
     page.go_back()
-    follow("a[href*='pairings/']", f"{sample.hostile} vs Zoë")
+    follow("a[href*='pairings/']", f"{sample.hostile} vs. Zoë")
     follow(".duel a:text-is('Zoë')", "Zoë")
-    follow("#opponents td a", " vs ")
+    follow("#opponents td a", " vs. ")
     follow(".eyebrow a", "Battle Dice")
     follow(f"a:has-text('Tournament {sample.knockout.id}')", f"Tournament {sample.knockout.id}")
-    follow(".match a:has-text('Games')", " vs ")
+    follow(".match a:has-text('Games')", " vs. ")
     assert f"played in Tournament {sample.knockout.id}" in page.inner_text("header")
-    follow("a:text-is('See all their games')", " vs ")
+    follow("a:text-is('See all their games')", " vs. ")
     page.go_back()
     page.go_back()
     follow(".facts a", "Battle Dice")
@@ -83,6 +83,8 @@ def test_pages_fit_and_axe_finds_nothing_serious(new_page, axe, kinds, width, sc
     for path, url in kinds.items():
         page.goto(url)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        if path.startswith("bots/"):
+            assert page.locator("#opponents").evaluate("t => t.offsetWidth <= t.parentNode.clientWidth")
         # axe cannot judge the contrast of text over a gradient, so it is shown the plain colour beneath.
         page.add_style_tag(content="* { background-image: none !important }")
         assert axe(page) == [], path

@@ -41,5 +41,7 @@ def test_an_axis_holds_its_values_and_has_a_few_ticks(values):
 
 def test_numbers_are_spelt_for_people():
     assert list(map(percent, (0, 0.001, 0.5, 0.999, 1))) == ["0%", "<1%", "50%", ">99%", "100%"]
+    sides = [(percent(wins / 200), percent((200 - wins) / 200)) for wins in range(2, 199)]
+    assert {int(one[:-1]) + int(other[:-1]) for one, other in sides} == {100}
     assert list(map(number, (0, 100, 1200.5, -0.001))) == ["0", "100", "1,200.5", "0"]
     assert list(map(duration, (0.000042, 0.01234, 2))) == ["42 µs", "12.3 ms", "2 s"]

@@ -11,8 +11,8 @@ from sqlalchemy import text
 from arena.analysis.review import Reviewer
 from arena.cli.results import publish as publish_command
 from arena.records import format1
-from arena.records.record import GameLuck
-from arena.site import publish
+from arena.records.record import GameLuck, GameRecord
+from arena.site import highlights, publish
 from arena.store import games, luck, tournaments
 from arena.store.tables import pack, unpack
 from tests.generated import Generator
@@ -76,6 +76,14 @@ def test_highlights_are_a_comeback_a_close_finish_and_an_upset(workspace):
     assert chosen("An upset", "weak")
     kinds = [words.split(" · ")[0] for words in replays_on(workspace.site / "leaderboards/1.html").values()]
     assert kinds[:3] == ["A comeback", "A close finish", "An upset"]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "kinds"), [((3, 9), ["A long fight", "A quick win"]), ((3, 3), ["A win", "A win"])]
+)
+def test_games_are_called_long_and_quick_only_if_they_differ(lengths, kinds):
+    records = [GameRecord(0, [0] * length) for length in lengths]
+    assert [game.kind for game in highlights._by_length([0, 1], records)] == kinds
 
 
 def test_a_bots_forfeit_can_be_watched_with_its_cause(sample):

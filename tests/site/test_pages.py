@@ -126,7 +126,7 @@ def test_scores_are_from_the_right_side_and_seat(workspace):
     publish(workspace)
     texts = crawl(workspace.site)
     assert "Seat 0 0%0–0–4 Seat 1 0%0–0–3" in texts["bots/1-1.html"]
-    assert "crash stopped running7" in texts["bots/1-1.html"]
+    assert "It stopped running (crash)7" in texts["bots/1-1.html"]
     assert "Seat 0 100%3–0–0 Seat 1 100%4–0–0" in texts["pairings/1-1-2.html"]
     assert "interval for strong: 65% to 100%" in texts["pairings/1-1-2.html"]
     assert "A forfeit · the loser stopped running" in texts["pairings/1-1-2.html"]

@@ -60,6 +60,7 @@ def test_a_forfeit_ends_the_replay_and_quotes_no_bot(page, watch):
         last = watch(page, saved).evaluate(WALK)[-1]
         assert last["says"] == "ada wins: bob forfeits (crash)."
         assert last["link"].startswith(f"#turn={turns}&")
+        assert last["comment"].startswith("bob’s forfeit: private detail")
         assert "bob stopped running." in last["comment"] and last["odds"] == "100%to win0%"
 
 
@@ -249,6 +250,15 @@ def test_a_game_with_no_drawing_is_laid_out_by_seat(page, watch, install, axe):
     assert page.locator(f".plain > .seat{winner} .die").count() == 1
     assert page.locator(f".plain > .seat{1 - winner} mark").count() == 0
     assert axe(page) == []
+
+
+def test_a_wide_picture_shrinks_to_fit_a_phone(page, watch, install):
+    class Wide(PIG["Pig"]):
+        def picture(self, view):
+            return "#" * 50
+
+    watch(page, played(install(Wide), {"goal": 2}))
+    assert page.locator(".plain").evaluate("board => board.scrollWidth === board.clientWidth")
 
 
 def test_a_move_with_no_event_still_has_its_step(page, watch, install):

@@ -28,6 +28,7 @@ def test_each_step_has_its_chance_and_each_mistake_its_better_move(phone, watch,
     chances = [
         chance for moment, chance in zip(reviewed.moments, reviewed.chances, strict=True) if moment.events
     ]
+    assert {sum(map(int, re.findall(r"\d+", shown["odds"]))) for shown in seen} == {100}
     assert list(map(percent, seen)) == pytest.approx([100 * chance for chance in chances], abs=1)
     for shown in seen:
         turn = re.fullmatch(r"#turn=(\d+)", shown["link"])

@@ -192,6 +192,7 @@
 
   function legend(rules) {
     const icon = (name, kind) => svg("svg", { class: "seat0", viewBox: "-54 -54 108 108" }, unit(name, kind));
+    const anyOf = new Intl.ListFormat("en-GB", { type: "disjunction" });
     const group = (units) => [...new Set(units)].map((name) => {
       const count = units.filter((other) => other === name).length;
       return count > 1 ? `${count} × ${name}` : name;
@@ -200,7 +201,7 @@
       ...Object.keys(ICONS).filter((name) => rules.faces.includes(name)).map((name) => [
         icon(name),
         name[0].toUpperCase() + name.slice(1),
-        `Killed by ${(rules.killed_by[name] ?? []).map(group).join(", ") || "nothing in a fight"}`,
+        `Killed by ${anyOf.format((rules.killed_by[name] ?? []).map(group)) || "nothing in a fight"}`,
       ]),
       [icon(null, "secret"), "Dashed edge", "The opponent cannot see this die"],
     ];

@@ -68,14 +68,14 @@
     const target = action.at ?? action.to ?? action.attack ?? (action.use && previous.state.attack.target);
     const sources = action.with ?? [action.move ?? action.on].filter(Number.isInteger);
     const outline = (at) => svg("polygon", { class: "hexagon better", points: HEXAGON, transform: `translate(${spots[at]})` });
-    const label = (at, words) => svg("text", { class: "advice", x: spots[at][0], y: spots[at][1] + 46 }, words);
+    const label = (at, words) => svg("text", { class: "advice", x: spots[at][0], y: spots[at][1] + 40 }, words);
     return [
       target !== undefined && outline(target),
       action.pass && done && [outline(done.from[0]), label(done.from[0], "stay")],
       // Beside the middle, where the arrow of the move that was played may lie.
       sources.map((at) => svg("g", { transform: `translate(${sideways(centre(at), centre(target))})` },
         arrow(centre(at), centre(target), 20, "better"))),
-      action.place && label(target, `a ${action.place} here`),
+      action.place && label(target, `a ${action.place}`),
       action.use && label(action.on, `use ${action.use}`),
       marks.filter(({ at }) => Number.isInteger(at) && spots[at]).map(({ at, text }) => ring(centre(at), 36, "mark", text)),
     ];
@@ -167,8 +167,9 @@
 
     function choose() {
       const roll = picked ?? legal[0].use;
+      const result = roll >= state.pips[state.attack.target] ? "captures" : "hits";
       return {
-        prompt: `Pick the die that uses the ${roll}. Above its pips it misses; otherwise ${state.pips[state.attack.target]} or more captures.`,
+        prompt: `Pick your die to use the ${roll}. With fewer pips than that it misses; otherwise it ${result}.`,
         targets: legal.filter(({ use }) => use === roll).map((action) => hexagon(action.on, { action })),
         buttons: distinct(legal, "use").map((pick) => ({ label: `Use the ${pick}`, pick, chosen: pick === roll })),
       };

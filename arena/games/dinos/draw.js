@@ -63,10 +63,10 @@
     },
   };
   const CLASSES = {
-    Q: ["Queen", "Moves 2 dice; advantage over the rest"],
-    F: ["Flier", "Moves 2 dice; advantage over brawlers"],
-    S: ["Skilled", "Moves 1 die; advantage over fliers"],
-    B: ["Brawler", "Moves 1 die; advantage over skilled"],
+    Q: ["Queen", "Moves by 2 dice; fights other classes with 2"],
+    F: ["Flier", "Moves by 2 dice; fights brawlers with 2"],
+    S: ["Skilled", "Moves by 1 die; fights fliers with 2"],
+    B: ["Brawler", "Moves by 1 die; fights skilled with 2"],
   };
 
   const style = `

@@ -24,7 +24,7 @@ class DinosEvaluator(SearchingEvaluator):
     version = 4
     strength = (
         "The judge is a small network that looks one move ahead: it beats the house expert, "
-        "but misses deeper plans, and a cost under one point may be its own error."
+        "but misses deeper plans, and a cost of a point or two may be its own error."
     )
     cost_error = 0.015  # measured by benchmarks/reviews.py
     # Only some bots force the queens to fight when they are behind, so luck is not measured by best play.
