@@ -40,7 +40,8 @@
   async function submit(event) {
     event.preventDefault();
     const query = new URLSearchParams({ filename: "bot.py", name: $("submit-name").value.trim() });
-    $("send").disabled = $("refusal").hidden = true;
+    $("send").disabled = true;
+    $("refusal").hidden = true;
     try {
       await request(`${submitPage}&${query}`, { method: "POST", body: Editor.source() });
       $("submitting").close();

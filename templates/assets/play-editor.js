@@ -4,7 +4,9 @@ const Editor = (() => {
   const { ace: library, starter, setup } = Page.settings;
   // `opened` is the code as it was last opened or downloaded, which may be replaced without asking.
   let { code, opened } = Page.recall("code") ?? { code: starter, opened: starter };
-  let editor, loading, marker, echoing = false;
+  let editor, loading, marker;
+  let echoing = false; // whether the code is being copied from another window, and so needs no saving
+  // Each choice under Open has a function that returns its source.
   const openers = new Map(Object.entries({ ...setup.bots, starter }).map(([name, source]) => [name, () => source]));
 
   function save() {
@@ -28,7 +30,8 @@ const Editor = (() => {
       textInputAriaLabel: "Your bot’s code",
     });
     editor.renderer.setScrollMargin(8, 8);
-    editor.commands.addCommand({ name: "run", bindKey: { win: "Ctrl-Enter", mac: "Cmd-Enter" }, exec: () => $("run").click() });
+    const bindKey = { win: "Ctrl-Enter", mac: "Cmd-Enter" };
+    editor.commands.addCommand({ name: "run", bindKey, exec: () => $("run").click() });
     editor.on("change", () => {
       pointAt(null);
       if (echoing) return;
@@ -51,7 +54,8 @@ const Editor = (() => {
 
   /** Put other code in the editor, but ask before losing any changes. */
   function replace(source) {
-    if (code !== opened && code !== source && !confirm("Replace the code in the editor? Your changes to it will be lost.")) return;
+    const losesChanges = code !== opened && code !== source;
+    if (losesChanges && !confirm("Replace the code in the editor? Your changes to it will be lost.")) return;
     code = opened = source;
     editor?.setValue(source, -1);
     save();
@@ -62,6 +66,7 @@ const Editor = (() => {
     html("a", { href, download: "mybot.py" }).click();
   }
 
+  /** Make the manual's tabs work, and offer each whole bot in it to the editor. */
   function showManual() {
     const tabs = [...$("manual").querySelectorAll(".tools button")], pages = $("manual").querySelectorAll("article");
     for (const tab of tabs) {

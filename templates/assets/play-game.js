@@ -1,22 +1,26 @@
 // The Play tab: a person against a bot. Python has the rules, and the game's draw.js has the board.
 "use strict";
 {
-  const { version, setup } = Page.settings;
+  const { setup } = Page.settings, { rulesKey } = Page;
   const STEP_MS = 1100, MOST_BUTTONS = 4, PERSON = "Player", OWN_BOT = "mybot";
-  const rulesKey = JSON.stringify([version, setup.options]);
   const capital = (words) => words[0].toUpperCase() + words.slice(1);
   const namesIn = ({ seat, rival }) => seat ? [rival, PERSON] : [PERSON, rival];
   const button = (label, onclick, className = "") => html("button", { onclick, className }, label);
 
   // `match` is all that a reload needs: {rulesKey, seed, seat, rival, source, moves, output}.
-  let match = null, finished = false, step = null, rules, shownAt = 0;
+  let match = null, finished = false, rules;
+  let step = null, shownAt = 0; // the step on the board, and when it appeared
   // While the person must choose, this has the legal actions, their words, and what has been pointed at so far.
   let choice = null;
+  // `expert` may build tables for its first move, so it is asked for one early, while the person thinks.
   let expertIsCold = "expert" in setup.bots;
 
   function paint(moving = false) {
-    const hinted = choice?.hint && drawing.point && { events: [], previous: step, better: { seat: match.seat, action: choice.hint } };
-    const picture = drawing.draw({ ...step, ...hinted }, rules);
+    // A hint is drawn as the better move of a step in which nothing has happened.
+    const shown = choice?.hint && drawing.point
+      ? { ...step, events: [], previous: step, better: { seat: match.seat, action: choice.hint } }
+      : step;
+    const picture = drawing.draw(shown, rules);
     if (picture instanceof SVGElement) picture.setAttribute("role", "img");
     $("board").replaceChildren(picture);
     $("stage").classList.toggle("moving", moving);
@@ -37,7 +41,7 @@
   }
 
   function say(prompt, buttons = []) {
-    // A keyboard's place would be lost with the button that had it.
+    // The buttons are replaced, so keep the keyboard's focus beside them.
     if ($("choices").contains(document.activeElement)) $("offer").focus({ preventScroll: true });
     $("prompt").textContent = prompt;
     $("choices").replaceChildren(...buttons);
@@ -49,7 +53,8 @@
     const few = legal.length <= MOST_BUTTONS;
     const pointing = drawing.point?.({ step, legal, picked }, rules) ?? {};
     const { prompt = few ? "Your move." : "Your move: choose it from the list.", targets = [] } = pointing;
-    const buttons = hint ? [{ action: hint }] : pointing.buttons ?? (few ? legal.map((action) => ({ action })) : []);
+    const usual = pointing.buttons ?? (few ? legal.map((action) => ({ action })) : []);
+    const wordsFor = (action) => words[legal.indexOf(action)];
     const take = ({ action, pick }) => () => {
       if (action) return choice.decide(legal.indexOf(action));
       Object.assign(choice, { picked: pick, hint: null });
@@ -60,17 +65,21 @@
       target.shape.classList.add("target", target.chosen ? "chosen" : "open");
       target.shape.onclick = take(target);
     }
-    if (targets.length) $("board").firstChild.append(Replay.svg("g", { class: "targets" }, targets.map(({ shape }) => shape)));
-    say(hint ? `expert would ${words[legal.indexOf(hint)]}.` : prompt, buttons.map((one) => {
-      const made = button(one.label ?? capital(words[legal.indexOf(one.action)]), take(one), one.action ? "primary" : "");
+    if (targets.length) {
+      $("board").firstChild.append(Replay.svg("g", { class: "targets" }, targets.map(({ shape }) => shape)));
+    }
+    const buttons = (hint ? [{ action: hint }] : usual).map((one) => {
+      const made = button(one.label ?? capital(wordsFor(one.action)), take(one), one.action ? "primary" : "");
       if ("chosen" in one) made.ariaPressed = one.chosen;
       return made;
-    }));
+    });
+    say(hint ? `expert would ${wordsFor(hint)}.` : prompt, buttons);
   }
 
   function setChoice(next) {
     choice = next;
-    $("moves").replaceChildren(...(choice?.words ?? ["not your turn"]).map((words) => html("option", {}, capital(words))));
+    const options = choice?.words ?? ["not your turn"];
+    $("moves").replaceChildren(...options.map((words) => html("option", {}, capital(words))));
     $("hint").ariaDisabled = $("move").ariaDisabled = !choice;
     $("viewer").classList.toggle("choosing", Boolean(choice));
     $("board").querySelector(".targets")?.remove();
@@ -89,8 +98,17 @@
     offer();
   }
 
-  /** Wait until the step on show has had its time. */
-  const pause = () => new Promise((resolve) => setTimeout(resolve, shownAt + STEP_MS / $("speed").value - performance.now()));
+  /** Wait until the step on the board has been shown for long enough. */
+  function pause() {
+    const left = shownAt + STEP_MS / $("speed").value - performance.now();
+    return new Promise((resolve) => setTimeout(resolve, left));
+  }
+
+  function verdict({ seat, rival }, winner, fault) {
+    if (fault) return `${rival} forfeits. ${fault.line ? `Line ${fault.line}: ` : ""}${fault.headline}`;
+    if (winner === null) return "It is a draw.";
+    return winner === seat ? "You win!" : `${rival} wins.`;
+  }
 
   function finish(own, { winner }, fault) {
     finished = true;
@@ -98,29 +116,37 @@
     showNames(names, fault ? own.seat : winner);
     $("stage").classList.add("over");
     $("telling").className = "result";
-    const verdict = winner === null ? "It is a draw." : winner === own.seat ? "You win!" : `${own.rival} wins.`;
-    say(fault ? `${own.rival} forfeits. ${fault.line ? `Line ${fault.line}: ` : ""}${fault.headline}` : verdict, [
+    say(verdict(own, winner, fault), [
       button("Watch the replay", () => Page.watch({ ...own, seat: 1 - own.seat, fault }, names), "primary"),
       button("Play again", () => play(newMatch())),
     ]);
   }
 
-  async function rivalMove({ seed, moves, rival, source }) {
-    const asked = Python.ask("choose", { seed, moves, bot: rival, source }, { patience: source && Python.patience });
-    return source === undefined ? asked : asked.catch(({ message }) => ({ fault: { headline: message } }));
+  /** Ask for the rival's move. If the editor's bot hangs or stops Python, that is its fault. */
+  function rivalMove({ seed, moves, rival, source }) {
+    const request = { seed, moves, bot: rival, source };
+    if (source === undefined) return Python.ask("choose", request);
+    return Python.ask("choose", request, { patience: Python.patience })
+      .catch(({ message }) => ({ fault: { headline: message } }));
+  }
+
+  function personsMove(position) {
+    return new Promise((resolve) =>
+      setChoice({ ...position, picked: null, hint: null, decide: (move) => resolve({ move }) }));
   }
 
   /** Play a match from where it stands to its end, unless another takes its place. */
   async function playOut(own) {
     const { seed, seat, moves } = own, names = namesIn(own);
-    let since = 0, atOnce = true; // The person's own move is shown with no pause, as is the position that the page opens on.
+    let since = 0;
+    let atOnce = true; // There is no pause before the opening position, nor before the person's own move.
     while (match === own) {
       const position = await Python.ask("position", { seed, moves, names, seat, since });
       if (match !== own) return;
       const reply = position.to_move === 1 - seat && rivalMove(own); // It thinks while the steps are shown.
       if (!since) {
         setTable(own, position.rules);
-        position.steps.splice(0, position.steps.length - 1).forEach(addStep);
+        position.steps.splice(0, position.steps.length - 1).forEach(addStep); // List the past without showing it.
       }
       for (const next of position.steps) {
         if (!atOnce) await pause();
@@ -131,13 +157,12 @@
       }
       since = position.until;
       if (position.to_move === null) return finish(own, position);
-      if (!reply && expertIsCold) { // It may build tables for its first move, so let it while the person thinks.
+      if (!reply && expertIsCold) {
         expertIsCold = false;
         Python.ask("choose", { seed, moves, bot: "expert" }).catch(() => {});
       }
 
-      const { move, output, fault } = await (reply || new Promise((resolve) =>
-        setChoice({ ...position, picked: null, hint: null, decide: (index) => resolve({ move: index }) })));
+      const { move, output, fault } = await (reply || personsMove(position));
       if (match !== own) return;
       if (fault) return finish(own, position, fault);
       setChoice(null);
@@ -149,7 +174,8 @@
   }
 
   function setTable(own, given) {
-    [rules, step] = [given, null];
+    rules = given;
+    step = null;
     showNames(namesIn(own));
     $("steps").replaceChildren();
     $("stage").classList.remove("over");
@@ -160,12 +186,15 @@
   }
 
   function play(next) {
-    [match, finished] = [next, false];
+    match = next;
+    finished = false;
     $("rival").value = match.rival;
     $("seat").value = match.seat;
     setChoice(null);
     Page.keep("match", match);
-    playOut(match).catch(({ message }) => $("trouble").hidden && Page.complain(`${message} Reload the page, or start a new game.`));
+    playOut(match).catch(({ message }) => {
+      if ($("trouble").hidden) Page.complain(`${message} Reload the page, or start a new game.`);
+    });
   }
 
   function newMatch(seed = crypto.getRandomValues(new Uint32Array(1))[0]) {
@@ -173,15 +202,17 @@
     return { rulesKey, seed, seat: Number($("seat").value), rival, source, moves: [], output: {} };
   }
 
-  const mayLeave = () => finished || !(match?.moves.length > 1) || confirm("Give up the game in progress, and start another?");
+  function mayLeave() {
+    const inProgress = !finished && match?.moves.length > 1;
+    return !inProgress || confirm("Give up the game in progress, and start another?");
+  }
 
   /** Go on with the stored match. An address may ask for a new one, but only against a house bot. */
   function open(asked) {
     const stored = Page.recall("match");
     if (!match) play(stored?.rulesKey === rulesKey ? stored : newMatch());
     if (!["rival", "seat", "seed"].some((name) => asked.has(name)) || !mayLeave()) return;
-    const rival = asked.get("rival");
-    $("rival").value = Object.hasOwn(setup.bots, rival) ? rival : "greedy" in setup.bots ? "greedy" : "random";
+    $("rival").value = [asked.get("rival"), "greedy", "random"].find((name) => Object.hasOwn(setup.bots, name));
     if (["0", "1"].includes(asked.get("seat"))) $("seat").value = asked.get("seat");
     play(newMatch(/^-?\d{1,15}$/.test(asked.get("seed")) ? Number(asked.get("seed")) : undefined));
   }

@@ -2,6 +2,8 @@
 "use strict";
 const Page = (() => {
   const settings = JSON.parse($("settings").textContent);
+  // A stored game or score is used only under the rules that it was played by.
+  const rulesKey = JSON.stringify([settings.version, settings.setup.options]);
   const tabs = new Map();
   const storageKey = (name) => `arena:${location.pathname.replace(/\.html$/, "")}:${name}`;
 
@@ -30,15 +32,16 @@ const Page = (() => {
   }
 
   function loadScript(src, integrity) {
-    return new Promise((onload, onerror) =>
-      document.head.append(html("script", { src, onload, onerror, ...integrity && { integrity, crossOrigin: "anonymous" } })));
+    const check = integrity && { integrity, crossOrigin: "anonymous" };
+    return new Promise((onload, onerror) => document.head.append(html("script", { src, onload, onerror, ...check })));
   }
 
   /** Say that a library did not arrive, and what to do about it. */
   function cannotLoad(title, { copy, address }) {
     const cause = copy
       ? "from this site, whose copy is missing or damaged. "
-      : `from ${new URL(address).host}: it is out of reach, or sent a file with the wrong digest. Check your connection, and reload. `;
+      : `from ${new URL(address).host}: it is out of reach, or sent a file with the wrong digest. ` +
+        "Check your connection, and reload. ";
     complain(html("b", {}, `${title} could not be loaded `), cause,
       "Whoever runs this site can put a copy in it with ", html("code", {}, "arena publish --offline"),
       " or ", html("code", {}, "arena serve --offline"), ".");
@@ -79,5 +82,5 @@ const Page = (() => {
 
   /** Have `open` called, with the address's parameters, whenever the tab of this name is shown. */
   const tab = (name, open) => tabs.set(name, open);
-  return { settings, storageKey, recall, keep, complain, loadScript, cannotLoad, watch, tab };
+  return { settings, rulesKey, storageKey, recall, keep, complain, loadScript, cannotLoad, watch, tab };
 })();

@@ -1,9 +1,12 @@
-// Loads Pyodide, and puts requests to arena/site/browser/worker.py. That runs in a worker, inside a frame with no origin.
+// Loads Pyodide, and sends requests to arena/site/browser/worker.py, which runs in a worker in a sandboxed frame.
 "use strict";
 const Python = (() => {
   const { pyodide: library, files, setup } = Page.settings;
   const frameLoaded = new Promise((resolve) => addEventListener("load", resolve));
-  let download, started, port, queue = Promise.resolve(), abandon = () => {};
+  let download, started; // promises of Pyodide's files, and of a worker that is ready
+  let port; // to that worker
+  let queue = Promise.resolve(); // settles when the last request has been answered
+  let abandon = () => {}; // gives up the request that is being answered
 
   function decoded(base64) {
     const text = atob(base64), bytes = new Uint8Array(text.length);
@@ -13,8 +16,8 @@ const Python = (() => {
 
   async function fromCopy() {
     await Page.loadScript(library.copy);
-    return Object.entries(window.pyodideCopy).map(([name, packed]) =>
-      [name, new Response(new Blob([decoded(packed)]).stream().pipeThrough(new DecompressionStream("gzip")))]);
+    const unzipped = (packed) => new Blob([decoded(packed)]).stream().pipeThrough(new DecompressionStream("gzip"));
+    return Object.entries(window.pyodideCopy).map(([name, packed]) => [name, new Response(unzipped(packed))]);
   }
 
   const fromCdn = () => Promise.all(library.digests.map(async ([name, integrity]) =>
@@ -22,16 +25,18 @@ const Python = (() => {
 
   async function pyodideFiles() {
     const responses = await (library.copy ? fromCopy() : fromCdn());
-    return Object.fromEntries(await Promise.all(responses.map(async ([name, response]) => [name, await response.arrayBuffer()])));
+    const contents = responses.map(async ([name, response]) => [name, await response.arrayBuffer()]);
+    return Object.fromEntries(await Promise.all(contents));
   }
 
   /** Wait for the worker's answer. With `patience`, give up after that many seconds with no sign of life. */
   function answer({ patience, progress } = {}) {
     let timer;
     return new Promise((resolve, reject) => {
+      const tooSlow = `It spent over ${patience} seconds on one move, so it was stopped. Look for an endless loop.`;
       const watch = () => {
         clearTimeout(timer);
-        if (patience) timer = setTimeout(() => reject(new Error(`It spent over ${patience} seconds on one move, so it was stopped. Look for an endless loop.`)), 1000 * patience);
+        if (patience) timer = setTimeout(() => reject(new Error(tooSlow)), 1000 * patience);
       };
       abandon = () => reject(new DOMException("It was stopped.", "AbortError"));
       port.onmessage = ({ data }) => {
@@ -60,11 +65,11 @@ const Python = (() => {
     port = channel.port1;
     const sources = Object.fromEntries(Object.entries(files).map(([name, content]) => [name, decoded(content)]));
     $("python").contentWindow.postMessage({ pyodide, files: sources, setup }, "*", [channel.port2]);
-    await new Promise((resolve, reject) => port.onmessage = ({ data: { error } }) => {
-      if (!error) return resolve();
-      Page.complain(html("b", {}, "Python could not start in this browser. "), `Try a newer one. The error was: ${error}`);
-      reject(new Error("Python is not running."));
-    });
+    const { data: { error } } = await new Promise((resolve) => port.onmessage = resolve);
+    if (!error) return;
+    const advice = `Try a newer one. The error was: ${error}`;
+    Page.complain(html("b", {}, "Python could not start in this browser. "), advice);
+    throw new Error("Python is not running.");
   }
 
   function restart() {
@@ -74,7 +79,10 @@ const Python = (() => {
   }
   const start = () => started ?? restart();
 
-  /** Call a method of the Python class BrowserWorker, after any earlier calls. `signal` stops it. A failure restarts Python. */
+  /**
+   * Call a method of the Python class BrowserWorker, after any earlier calls. A failure restarts Python.
+   * `how` may have a `signal` that stops the call, and `patience` and `progress` for `answer`.
+   */
   function ask(method, given, how = {}) {
     const asked = queue.then(async () => {
       await start();

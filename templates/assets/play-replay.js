@@ -2,7 +2,8 @@
 "use strict";
 {
   function annotation(kind, seat, title, text, marks) {
-    const element = html("p", { className: `annotation ${kind} seat${seat}` }, html("b", {}, `${title}:`), " ", html("span", {}, text));
+    const element = html("p", { className: `annotation ${kind} seat${seat}` },
+      html("b", {}, `${title}:`), " ", html("span", {}, text));
     Object.assign(element.dataset, { kind, seat, seenBy: seat }, marks && { marks: JSON.stringify(marks) });
     return element;
   }
@@ -10,7 +11,8 @@
   /** Return the annotations for what a bot wrote during one move. */
   function annotations({ note, metrics = {}, marks, log }, seat, name) {
     const marked = marks?.map(({ at, text }) => text ? `${at} (${text})` : at).join(", ");
-    const figures = Object.entries(metrics).map(([metric, value]) => `${metric}=${Number(Number(value).toPrecision(6))}`);
+    const rounded = (value) => Number(Number(value).toPrecision(6));
+    const figures = Object.entries(metrics).map(([metric, value]) => `${metric}=${rounded(value)}`);
     const remark = [note, ...figures, marked && `marked ${marked}`].filter(Boolean).join(" · ");
     return [
       remark && annotation("remark", seat, `${name}’s note`, remark, marks),
@@ -26,7 +28,8 @@
     const items = steps.map(stepItem), last = items.at(-1);
     if (fault) last.append(annotation("log", seat, `${names[seat]}’s forfeit`, fault.headline));
     for (const [turn, written] of Object.entries(output)) {
-      (items.find((item) => item.dataset.turn === turn) ?? last).append(...annotations(written, seat, names[seat]));
+      const item = items.find(({ dataset }) => dataset.turn === turn) ?? last;
+      item.append(...annotations(written, seat, names[seat]));
     }
     $("steps").append(...items);
     $("viewer").classList.toggle("wordy", Boolean($("steps").querySelector(".annotation")));
@@ -46,6 +49,10 @@
     $("play").focus({ preventScroll: true });
   }
 
-  addEventListener("message", ({ source, data }) => source === parent && !$("game").textContent && show(data));
-  addEventListener("keydown", ({ key }) => key === "Escape" && parent.postMessage("close", "*"));
+  addEventListener("message", ({ source, data }) => {
+    if (source === parent && !$("game").textContent) show(data);
+  });
+  addEventListener("keydown", ({ key }) => {
+    if (key === "Escape") parent.postMessage("close", "*");
+  });
 }

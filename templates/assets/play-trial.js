@@ -1,8 +1,7 @@
 // Run, on the Write a bot tab: plays the editor's bot against a house bot, and shows how it did.
 "use strict";
 {
-  const { svg } = Replay, NAME = "mybot";
-  const rulesKey = JSON.stringify([Page.settings.version, Page.settings.setup.options]);
+  const { svg } = Replay, { rulesKey } = Page, NAME = "mybot";
   const percent = (share) => `${(100 * share).toFixed(1)}%`;
   let running = null;
 
@@ -24,7 +23,9 @@
 
   function printed({ output, number }, open = false) {
     const text = Object.values(output).map(({ log }) => log).join("");
-    return text && html("details", { open }, html("summary", {}, `What it printed in game ${number}`), html("pre", { tabIndex: 0 }, text));
+    return text && html("details", { open },
+      html("summary", {}, `What it printed in game ${number}`),
+      html("pre", { tabIndex: 0 }, text));
   }
 
   function show(verdict, evidence = []) {
@@ -32,20 +33,33 @@
     $("evidence").replaceChildren(...evidence.filter(Boolean));
   }
 
+  /** Say whether an interval shows the bot to be ahead or behind, as a class name and as a headline. */
+  function judge([low, high], rival) {
+    if (low > 0.5) return ["ahead", `Your bot beats ${rival}`];
+    if (high < 0.5) return ["behind", `${rival} is still stronger`];
+    return ["even", `Too close to call against ${rival}`];
+  }
+
+  function lossesHeading(lost, kept) {
+    if (!lost) return "It lost no game";
+    return lost > kept ? `Watch its first ${kept} losses` : `Watch its ${lost > 1 ? "losses" : "loss"}`;
+  }
+
   function showScore(result, rival) {
     const { outcomes, score, interval, losses, first } = result, [low, high] = interval;
     const [won, drawn, lost] = [..."WDL"].map((outcome) => outcomes.split(outcome).length - 1);
-    const lean = low > 0.5 ? "ahead" : high < 0.5 ? "behind" : "even";
+    const [lean, headline] = judge(interval, rival);
+    const buttons = (lost ? losses : [first]).map((game) => watchButton(`Game ${game.number}`, game, rival));
     const last = Page.recall(`score:${rival}`);
     Page.keep(`score:${rival}`, { rulesKey, score, interval });
     show([
-      html("h2", {}, { ahead: `Your bot beats ${rival}`, behind: `${rival} is still stronger`, even: `Too close to call against ${rival}` }[lean]),
+      html("h2", {}, headline),
       scoreRow("This run", result, lean),
       last?.rulesKey === rulesKey && scoreRow("Last run", last, "last"),
       html("p", {}, `${won} won, ${drawn} drawn, ${lost} lost (95% interval: ${percent(low)} to ${percent(high)}).`),
     ], [
-      html("h3", {}, !lost ? "It lost no game" : lost > losses.length ? `Watch its first ${losses.length} losses` : "Watch its losses"),
-      html("div", { className: "replays" }, (lost ? losses : [first]).map((game) => watchButton(`Game ${game.number}`, game, rival))),
+      html("h3", {}, lossesHeading(lost, losses.length)),
+      html("div", { className: "replays" }, buttons),
       printed(first),
     ]);
   }
@@ -56,7 +70,8 @@
       html("p", { className: "trouble" }, String(fault.headline)),
     ], [
       fault.detail && html("pre", { tabIndex: 0 }, String(fault.detail)),
-      game && html("div", { className: "replays" }, watchButton(`Watch game ${game.number} up to the fault`, game, rival)),
+      game && html("div", { className: "replays" },
+        watchButton(`Watch game ${game.number} up to the fault`, game, rival)),
       game && printed(game, true),
     ]);
   }
@@ -73,12 +88,14 @@
     Editor.pointAt(null);
     $("results").scrollIntoView({ block: "nearest" });
     try {
-      const result = await Python.ask("run", { source, rival, games }, { patience: Python.patience, progress, signal: running.signal });
+      const how = { patience: Python.patience, progress, signal: running.signal };
+      const result = await Python.ask("run", { source, rival, games }, how);
       if (!result.fault) return showScore(result, rival);
       showFault(result, rival);
       if (Editor.source() === source) Editor.pointAt(result.fault);
     } catch ({ name, message }) {
-      show([html("h2", {}, "The run was stopped"), name !== "AbortError" && html("p", { className: "trouble" }, message)]);
+      const cause = name !== "AbortError" && html("p", { className: "trouble" }, message);
+      show([html("h2", {}, "The run was stopped"), cause]);
     }
   }
 

@@ -8,13 +8,13 @@ function compare(one, other) {
   return isNaN(one - other) ? collator.compare(one, other) : one - other;
 }
 
-// What the reader chose goes with this page in the history, so Back finds the list as it was left.
+// The reader's choices are kept in the page's history entry, so that Back finds a list as it was left.
 const recall = (name) => history.state?.[name];
 function remember(name, value) {
   try {
     history.replaceState({ ...history.state, [name]: value }, "");
   } catch {
-    // Browsers limit how often it may change.
+    // Browsers limit how often the history may change.
   }
 }
 
@@ -58,7 +58,7 @@ function bind(control, name, property, act) {
     remember(name, control[property]);
     act();
   });
-  // This comes after whatever a browser itself does to a control as it brings a page back.
+  // `pageshow` fires after the browser has restored or reset the control itself, so the remembered value wins.
   addEventListener("pageshow", () => {
     control[property] = recall(name) ?? unset;
     act();
@@ -87,27 +87,34 @@ const luckless = document.getElementById("without-luck");
 if (luckless) {
   luckless.closest("p").hidden = false;
   bind(luckless, "without luck", "checked", () => {
-    for (const part of document.querySelectorAll("[data-luck]")) part.hidden = (part.dataset.luck === "with") === luckless.checked;
+    const shown = luckless.checked ? "without" : "with";
+    for (const part of document.querySelectorAll("[data-luck]")) part.hidden = part.dataset.luck !== shown;
   });
 }
 
 // Several pages may offer one replay, so each link tells the replay which page to lead back to.
 for (const link of document.querySelectorAll("a[href*='replays/']")) {
   const top = new URL("..", link.href);
-  if (location.href.startsWith(top.href)) link.search = new URLSearchParams({ from: location.pathname.slice(top.pathname.length) || "index.html" });
+  if (!location.href.startsWith(top.href)) continue;
+  link.search = new URLSearchParams({ from: location.pathname.slice(top.pathname.length) || "index.html" });
 }
 
 const localTime = new Intl.DateTimeFormat("en-GB", {
   day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
 });
 function showLocalTimes(within) {
-  for (const time of within.querySelectorAll("time[data-local]")) time.textContent = localTime.format(new Date(time.dateTime));
+  for (const time of within.querySelectorAll("time[data-local]")) {
+    time.textContent = localTime.format(new Date(time.dateTime));
+  }
 }
 showLocalTimes(document);
 
 // A copy of the site, or a page that is left open, may outlive the deadline.
 for (const verb of document.querySelectorAll("[data-closed]")) {
   const deadline = new Date(verb.parentElement.querySelector("time").dateTime);
-  const update = () => Date.now() > deadline ? verb.textContent = verb.dataset.closed : setTimeout(update, 1000);
+  const update = () => {
+    if (Date.now() > deadline) verb.textContent = verb.dataset.closed;
+    else setTimeout(update, 1000);
+  };
   update();
 }

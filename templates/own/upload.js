@@ -5,7 +5,7 @@
   const live = (page) => [...page.querySelectorAll("[data-live]")];
   const BUSY_MS = 1000, IDLE_MS = 5000;
 
-  /** Return an element's HTML as the server last sent it, before the reader or site.js changed it. */
+  /** Return an element's HTML without the times, which site.js rewrites, to compare with what the server sends. */
   function sent(part) {
     const copy = part.cloneNode(true);
     for (const time of copy.querySelectorAll("time")) time.textContent = "";
@@ -28,7 +28,8 @@
   function showStatus() {
     const card = $("upload-status");
     if (!card) return;
-    card.hidden = !status || Boolean(!sending && $("latest") && answerShown() !== status.after);
+    const isOutdated = !sending && $("latest") && answerShown() !== status?.after;
+    card.hidden = !status || Boolean(isOutdated);
     if ($("latest")) $("latest").hidden = !card.hidden;
     card.classList.toggle("failed", Boolean(status?.refused));
     card.querySelector("p").textContent = status?.label;
@@ -41,7 +42,7 @@
     const text = response?.ok ? await response.text().catch(() => "") : "";
     if (mine !== asked) return;
     const parts = live(new DOMParser().parseFromString(text, "text/html"));
-    // Signed in or out elsewhere, or the token was revoked.
+    // The server sends another page if the reader has signed in or out elsewhere, or their token was revoked.
     const isOtherPage = response?.status === 401 ? $("standing") : text && !shown.has(parts[0]?.id);
     if (isOtherPage && !sending) return location.reload();
     for (const part of parts.filter((part) => shown.has(part.id) && shown.get(part.id) !== sent(part))) {
@@ -66,11 +67,12 @@
       throw new Error("The file has changed or cannot be read. Choose it again.");
     });
     const query = new URLSearchParams({ filename: file.name, name: $("name")?.value.trim() ?? "" });
-    const response = await fetch(`${form.action}&${query}`, { method: "POST", body, headers: { accept: "application/json" } })
-      .catch(() => new Response("", { status: 503 }));
+    const request = { method: "POST", body, headers: { accept: "application/json" } };
+    const response = await fetch(`${form.action}&${query}`, request).catch(() => new Response("", { status: 503 }));
     if (!response.ok) {
       const { detail } = await response.json().catch(() => ({}));
-      throw new Error(detail || (response.status === 413 ? "The bot is too large." : "The server cannot be reached. Try again."));
+      const fallback = response.status === 413 ? "The bot is too large." : "The server cannot be reached. Try again.";
+      throw new Error(detail || fallback);
     }
     form.elements.file.value = "";
   }

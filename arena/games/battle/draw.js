@@ -54,7 +54,10 @@
       name && labelled && svg("text", { y: 39, "font-size": 17 }, name));
   }
 
-  /** Work out the lines to draw from the events, as the state drops dead units and finished skirmishes. */
+  /**
+   * Rebuild the present fight from its events, as the state drops dead units and finished skirmishes. A die that died
+   * in this very step is `fresh`. Return null if the lines have not yet been shown.
+   */
   function fight(step) {
     const kills = [];
     for (let past = step; past; past = past.previous) {
@@ -73,20 +76,23 @@
     return null;
   }
 
+  /** Return the lines, the skirmish's number and its first general, as they are drawn. */
   function scene(step, rules) {
     const { lines, shown, skirmish, general } = step.state;
-    const laid = (line, seat) => (line ?? Array(rules.dice).fill(null)).map((name) => ({ name, secret: !shown[seat] }));
+    const hidden = Array(rules.dice).fill(null);
+    const laid = (line, seat) => (line ?? hidden).map((name) => ({ name, secret: !shown[seat] }));
     return fight(step) ?? { lines: lines.map(laid), skirmish, general };
   }
 
   function line(dice, seat, step, rules) {
     const pitch = pitchOf(rules), labelled = pitch > 90;
     const thrown = step.events.some((event) => ["throw", "reroll"].includes(event.type) && event.seat === seat);
+    const kindOf = ({ dead, secret }) => dead ? "dead" : secret ? "secret" : "";
     return Array.from({ length: rules.dice }, (_, place) => {
       const one = dice[place];
       return svg("g", { transform: at(...spot(seat, place, rules), `scale(${pitch / 112})`) },
         one
-          ? svg("g", { class: thrown && "tumble" }, unit(one.name, one.dead ? "dead" : one.secret ? "secret" : "", labelled))
+          ? svg("g", { class: thrown && "tumble" }, unit(one.name, kindOf(one), labelled))
           : svg("rect", { class: "slot", x: -49, y: -49, width: 98, height: 98, rx: 16 }),
         one?.fresh && svg("path", { class: "cross pop", d: `M-24 ${labelled ? -36 : -24}l48 48m0-48l-48 48` }));
     });
@@ -96,10 +102,10 @@
     const left = Math.max(step.state.hq[seat], 0);
     const change = step.state.hq[seat] - (step.previous ?? step).state.hq[seat];
     const pitch = 240 / rules.hq;
-    const block = (kind, from, to) => svg("rect", { class: kind, x: 40 + from, y: -4, width: to - from, height: 22, rx: 4 });
+    const block = (kind, from, width) => svg("rect", { class: kind, x: 40 + from, y: -4, width, height: 22, rx: 4 });
     const bar = rules.hq > 20
       ? [block("spent", 0, 240), block("solid", 0, left * pitch)]
-      : Array.from({ length: rules.hq }, (_, n) => block(n < left ? "solid" : "spent", n * pitch, (n + 1) * pitch - 4));
+      : Array.from({ length: rules.hq }, (_, n) => block(n < left ? "solid" : "spent", n * pitch, pitch - 4));
     return svg("g", { transform: at(MIDDLE - 96, HQ_Y[seat]) },
       svg("path", { class: left ? "solid" : "fallen", d: FORT, transform: at(-106, 4) }),
       svg("text", { class: "figure", x: -11, y: 21 }, left),
@@ -122,15 +128,19 @@
   function betterReroll({ seat, action: { reroll } }, { previous }) {
     const dice = previous.state.lines[seat], left = [...reroll], pitch = Math.min(48, 340 / dice.length);
     const start = MIDDLE + 80 - pitch * (dice.length - 1) / 2;
+    const advice = reroll.length ? "Better: throw again" : "Better: keep all";
+    const copy = (name, place) => {
+      const x = start + place * pitch, again = left.includes(name);
+      if (again) left.splice(left.indexOf(name), 1);
+      const opacity = reroll.length && !again ? .35 : 1;
+      return [
+        svg("g", { transform: at(x, 250, `scale(${pitch / 140})`), opacity }, unit(name)),
+        again && ring([x, 250], pitch / 2 - 1, "better"),
+      ];
+    };
     return svg("g", { class: `replay-better seat${seat}` },
-      svg("text", { class: "advice", x: start - pitch / 2 - 8, y: 257 }, reroll.length ? "Better: throw again" : "Better: keep all"),
-      dice.map((name, place) => {
-        const again = left.includes(name) && left.splice(left.indexOf(name), 1);
-        return [
-          svg("g", { transform: at(start + place * pitch, 250, `scale(${pitch / 140})`), opacity: reroll.length && !again ? .35 : 1 }, unit(name)),
-          again && ring([start + place * pitch, 250], pitch / 2 - 1, "better"),
-        ];
-      }));
+      svg("text", { class: "advice", x: start - pitch / 2 - 8, y: 257 }, advice),
+      dice.map(copy));
   }
 
   function draw(step, rules) {
@@ -159,30 +169,44 @@
       const [x, y] = spot(side, place, rules);
       return svg("rect", { x: x - size / 2, y: y - size / 2, width: size, height: size, rx: size / 6 });
     };
-    if (phase === "reroll") {
-      const places = picked ?? [], units = lines[seat].filter((_, place) => places.includes(place)).map(({ name }) => name);
-      const action = legal.find(({ reroll }) => String(reroll) === String(units));
+
+    function reroll() {
+      const places = picked ?? [];
+      const units = lines[seat].filter((_, place) => places.includes(place)).map(({ name }) => name);
+      const action = legal.find((one) => String(one.reroll) === String(units));
+      const label = units.length ? `Throw ${units.length} ${units.length > 1 ? "dice" : "die"} again` : "Keep them all";
       return {
         prompt: "Pick any of your dice to throw again. The key shows what kills what.",
         targets: lines[seat].map((_, place) => {
           const chosen = places.includes(place);
-          return { shape: square(seat, place), chosen, pick: chosen ? places.filter((other) => other !== place) : [...places, place] };
+          const pick = chosen ? places.filter((other) => other !== place) : [...places, place];
+          return { shape: square(seat, place), chosen, pick };
         }),
-        buttons: [{ action, label: units.length ? `Throw ${units.length} ${units.length > 1 ? "dice" : "die"} again` : "Keep them all" }],
+        buttons: [{ action, label }],
       };
     }
-    if (phase === "fight") {
+
+    function kill() {
       return {
         prompt: "Pick an enemy die to kill. Whoever has more dice left wins the skirmish.",
-        targets: lines[1 - seat].flatMap(({ name, dead }, place) =>
-          legal.filter(({ kill }) => kill === name && !dead).map((action) => ({ shape: square(1 - seat, place), action }))),
+        targets: lines[1 - seat].flatMap(({ name, dead }, place) => {
+          const action = legal.find((one) => one.kill === name);
+          return action && !dead ? { shape: square(1 - seat, place), action } : [];
+        }),
       };
     }
-    const ground = (side) => svg("rect", { x: 2, y: HQ_Y[side] - 48, width: WIDTH - 4, height: 96, rx: 18 });
-    return {
-      prompt: `You win the skirmish. Damage the enemy’s headquarters${legal.length > 1 ? ", or repair your own" : ""}.`,
-      targets: legal.map((action) => ({ shape: ground(action.spend === "repair" ? seat : 1 - seat), action })),
-    };
+
+    function spend() {
+      const ground = (side) => svg("rect", { x: 2, y: HQ_Y[side] - 48, width: WIDTH - 4, height: 96, rx: 18 });
+      const orRepair = legal.length > 1 ? ", or repair your own" : "";
+      return {
+        prompt: `You win the skirmish. Damage the enemy’s headquarters${orRepair}.`,
+        targets: legal.map((action) => ({ shape: ground(action.spend === "repair" ? seat : 1 - seat), action })),
+      };
+    }
+
+    if (phase === "reroll") return reroll();
+    return phase === "fight" ? kill() : spend();
   }
 
   function status(step, seat, rules) {

@@ -30,7 +30,7 @@ def describe(event: Event, names: Sequence[str]) -> str:
             shots = f", and artillery shoots down {' and '.join(losses)}" if losses else ""
             return f"Both lines are shown{shots}."
         case {"type": "kill", "unit": unit}:
-            return f"{who} kills {'an' if unit == 'artillery' else 'a'} {unit}."
+            return f"{who} kills {_one(unit)}."
         case {"type": "tie"}:
             return "The skirmish ends level, and nobody scores."
         case {"type": "damage", "points": points}:
@@ -56,7 +56,7 @@ def name_action(action: Action) -> str:
     if "reroll" in action:
         return f"throw {_listed(action['reroll'])} again" if action["reroll"] else "keep the whole line"
     if "kill" in action:
-        return f"kill {'an' if action['kill'] == 'artillery' else 'a'} {action['kill']}"
+        return f"kill {_one(action['kill'])}"
     return "repair" if action["spend"] == "repair" else "deal damage"
 
 
@@ -66,6 +66,10 @@ def picture(view: State) -> str:
         role = "first general " if seat == view["general"] else "second general"
         rows.append(f"seat {seat}  HQ {view['hq'][seat]:>2}  {role}  {_listed(line)}")
     return "\n".join(rows)
+
+
+def _one(unit: str) -> str:
+    return f"{'an' if unit == 'artillery' else 'a'} {unit}"
 
 
 def _listed(line: list[str] | None) -> str:

@@ -86,6 +86,7 @@
     .piece .gold { fill: var(--gold); stroke: #7a5a00; stroke-width: 2; }`;
 
   const seatOf = (letter) => Number(letter > "Z");
+  const letterOf = (kind, seat) => seat ? kind[0] : kind[0].toUpperCase();
   const centre = (square) => {
     const row = square >> 3, column = square & 7;
     return [SIZE / 2 + HALF * (column - row), HALF * (row + column + 1)];
@@ -120,14 +121,16 @@
     ];
   }
 
+  /** Draw the pieces on the board. One that has just arrived slides from its old square, or pops up if it had none. */
   function pieces({ state, previous }, event) {
     return [...state.board].map((letter, square) => {
       if (letter === ".") return null;
-      const [x, y] = centre(square), moved = previous && previous.state.board[square] !== letter;
-      const origin = moved && (event.from ?? event.squares?.[event.winner]);
-      const from = Number.isInteger(origin) && centre(origin);
-      return svg("g", from ? { class: "slide", style: `--from: ${from[0] - x}px, ${from[1] - y}px` } : { class: moved && "pop" },
-        piece(letter, x, y - 1, 50));
+      const [x, y] = centre(square), drawn = piece(letter, x, y - 1, 50);
+      if (!previous || previous.state.board[square] === letter) return drawn;
+      const origin = event.from ?? event.squares?.[event.winner];
+      if (origin === undefined) return svg("g", { class: "pop" }, drawn);
+      const [fromX, fromY] = centre(origin);
+      return svg("g", { class: "slide", style: `--from: ${fromX - x}px, ${fromY - y}px` }, drawn);
     });
   }
 
@@ -135,38 +138,50 @@
   function reserve({ board, hands }, seat) {
     const count = (text, letter) => text.split(letter).length - 1;
     const army = seat ? "qffsssssbbbb" : "QFFSSSSSBBBB";
-    const lost = [...new Set(army)].map((letter) => letter.repeat(count(army, letter) - count(board + hands[seat], letter)));
-    const letters = [...(hands[seat] || lost.join(""))], down = (y) => seat ? SIZE - y : y;
-    const places = [5, 4, 3].flatMap((length, row) => Array.from({ length }, (_, n) => [22 + 43 * n, down(54 + 43 * row)]));
+    const lost = (letter) => letter.repeat(count(army, letter) - count(board, letter));
+    const placing = hands[seat] !== "";
+    const letters = [...(placing ? hands[seat] : [...new Set(army)].map(lost).join(""))];
+    const fromEdge = (y) => seat ? SIZE - y : y;
+    const places = [5, 4, 3].flatMap((length, row) =>
+      Array.from({ length }, (_, column) => [22 + 43 * column, fromEdge(54 + 43 * row)]));
+    const heading = placing ? "To place" : "Lost";
     return letters.length > 0 && [
-      svg("text", { class: "note", x: 2, y: down(14) + 7, style: "text-anchor: start" }, hands[seat] ? "To place" : "Lost"),
-      svg("g", { class: !hands[seat] && "beaten" }, letters.map((letter, n) => piece(letter, ...places[n], 38))),
+      svg("text", { class: "note", x: 2, y: fromEdge(14) + 7, style: "text-anchor: start" }, heading),
+      svg("g", { class: !placing && "beaten" }, letters.map((letter, n) => piece(letter, ...places[n], 38))),
     ];
+  }
+
+  /** Return the dice that a seat threw in an event and a word on what they did, or null if it threw none. */
+  function throwOf(event, seat) {
+    if (event.type === "roll_off") return { dice: [event.rolls[seat]] };
+    if (event.type === "roll" && event.seat === seat) return { dice: event.dice, note: "to move" };
+    if (event.type !== "fight") return null;
+    if (event.winner === null) return { dice: event.dice[seat], note: "level" };
+    return { dice: event.dice[seat], note: event.winner === seat ? "wins" : "loses" };
   }
 
   /** Draw, in the right corners, what a seat has just thrown, and for which piece. */
   function thrown(event, seat) {
-    const mine = event.seat === seat;
-    const dice = { roll_off: event.rolls && [event.rolls[seat]], roll: mine && event.dice, fight: event.dice?.[seat] }[event.type];
+    const { dice, note } = throwOf(event, seat) ?? {};
     if (!dice) return null;
     const kind = event.classes?.[seat] ?? event.class, y = seat ? SIZE - 34 : 34;
     const x = SIZE - 56 * dice.length - 36, lost = event.winner === 1 - seat;
     return [
-      kind && svg("g", { class: lost && "beaten" }, piece(seat ? kind[0] : kind[0].toUpperCase(), x, y, 56)),
+      kind && svg("g", { class: lost && "beaten" }, piece(letterOf(kind, seat), x, y, 56)),
       lost && svg("path", { class: "cross pop", d: `M${x - 16} ${y - 16}l32 32m0-32l-32 32` }),
       dice.map((pips, n) => die(pips, seat, SIZE - 56 * (dice.length - n) + 28, y, 48, "tumble")),
-      event.type !== "roll_off" && svg("text",
-        { class: "note", x: SIZE - 4, y: y + (seat ? -42 : 56), style: "text-anchor: end" },
-        event.type === "roll" ? "to move" : event.winner === null ? "level" : lost ? "loses" : "wins"),
+      note && svg("text", { class: "note", x: SIZE - 4, y: y + (seat ? -42 : 56), style: "text-anchor: end" }, note),
     ];
   }
 
   /** Draw the better move, and the bot's own marks. */
   function pointers({ better, marks, previous, state }) {
     const action = better?.action ?? {}, target = action.at ?? action.pick ?? action.to;
-    const letter = action.place && (better.seat ? action.place[0] : action.place[0].toUpperCase());
+    const letter = action.place && letterOf(action.place, better.seat);
     return [
-      marks.filter(({ at }) => Number.isInteger(at) && state.board[at]).map(({ at, text }) => ring(centre(at), 25, "mark", text)),
+      marks
+        .filter(({ at }) => Number.isInteger(at) && state.board[at])
+        .map(({ at, text }) => ring(centre(at), 25, "mark", text)),
       letter && state.board[target] === "." && svg("g", { class: "beaten" }, piece(letter, ...centre(target), 44)),
       "to" in action && arrow(centre(previous.state.piece), centre(target), 18, "better"),
       better && ring(centre(target), 29, "better", "better"),
@@ -176,7 +191,8 @@
   function draw(step, rules) {
     const { state } = step, event = step.events[0] ?? {};
     const marked = event.squares ?? [event.from, event.to ?? event.at].filter(Number.isInteger);
-    const words = [...state.board].flatMap((letter, square) => letter === "." ? [] : `${PIECES[letter].name} on ${square}`);
+    const words = [...state.board].flatMap((letter, square) =>
+      letter === "." ? [] : `${PIECES[letter].name} on ${square}`);
     return svg("svg", { class: "dinos", viewBox: `-2 -2 ${SIZE + 4} ${SIZE + 4}`, "aria-label": words.join(", ") },
       board(state, marked, rules),
       pieces(step, event),
@@ -198,12 +214,15 @@
     if (state.phase === "move") {
       return {
         prompt: `Move up to ${state.roll} ${state.roll > 1 ? "steps" : "step"}: pick a square, or an enemy to fight.`,
-        targets: [square(state.piece, { pick: null, chosen: true }), ...legal.map((action) => square(action.to, { action }))],
+        targets: [
+          square(state.piece, { pick: null, chosen: true }),
+          ...legal.map((action) => square(action.to, { action })),
+        ],
         buttons: [],
       };
     }
     const kinds = [...new Set(legal.map(({ place }) => place))], kind = picked ?? kinds[0];
-    const name = (of) => PIECES[state.to_move ? of[0] : of[0].toUpperCase()].name;
+    const name = (of) => PIECES[letterOf(of, state.to_move)].name;
     return {
       prompt: `Place your ${name(kind)} on a square of your home, or choose another piece.`,
       targets: legal.filter(({ place }) => place === kind).map((action) => square(action.at, { action })),

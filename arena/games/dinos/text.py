@@ -15,8 +15,7 @@ def describe(event: Event, names: Sequence[str]) -> str:
             result = "they throw again" if first == second else f"{names[second > first]} goes first"
             return f"{names[0]} throws {first} and {names[1]} throws {second}: {result}."
         case {"type": "place", "seat": seat, "class": kind, "at": at}:
-            name = NAMES[kind][seat]
-            return f"{names[seat]} places {'an' if name[0] in 'AE' else 'a'} {name} on {at}."
+            return f"{names[seat]} places {_one(kind, seat)} on {at}."
         case {"type": "roll", "seat": seat, "class": kind, "at": at, "dice": dice}:
             return (
                 f"{names[seat]} picks the {NAMES[kind][seat]} on {at} and throws {_thrown(dice, sum(dice))}."
@@ -46,16 +45,13 @@ def name_action(view: State, action: Action) -> str:
         return f"the {NAMES[CLASS[letter]][letter.islower()]}"
 
     if "place" in action:
-        name = NAMES[action["place"]][view["to_move"]]
-        return f"place {'an' if name[0] in 'AE' else 'a'} {name} on {action['at']}"
+        return f"place {_one(action['place'], view['to_move'])} on {action['at']}"
     if "pick" in action:
         return f"pick {piece(action['pick'])} on {action['pick']}"
     to = action["to"]
-    return (
-        f"move {piece(view['piece'])} to {to}"
-        if view["board"][to] == EMPTY
-        else f"attack {piece(to)} on {to}"
-    )
+    if view["board"][to] == EMPTY:
+        return f"move {piece(view['piece'])} to {to}"
+    return f"attack {piece(to)} on {to}"
 
 
 def picture(view: State) -> str:
@@ -73,6 +69,12 @@ def picture(view: State) -> str:
     return "\n".join(rows)
 
 
+def _one(kind: str, seat: int) -> str:
+    """Name a seat's piece of one class, with "a" or "an"."""
+    name = NAMES[kind][seat]
+    return f"{'an' if name[0] in 'AE' else 'a'} {name}"
+
+
 def _cell(view: State, square: int) -> str:
     """Draw one square. A piece is bracketed so that it stands out among the squares' numbers."""
     letter = view["board"][square]
@@ -83,8 +85,6 @@ def _cell(view: State, square: int) -> str:
 def _thrown(dice: list[int], result: int) -> str:
     if len(dice) == 1:
         return str(result)
-    return (
-        f"{result} ({dice[0]} + {dice[1]})"
-        if result == sum(dice)
-        else f"{result} (the better of {dice[0]} and {dice[1]})"
-    )
+    if result == sum(dice):
+        return f"{result} ({dice[0]} + {dice[1]})"
+    return f"{result} (the better of {dice[0]} and {dice[1]})"

@@ -20,7 +20,7 @@ class Played:
         for turn, move in enumerate(moves, 1):
             seat = table.state["to_move"]
             self._actions[len(table.steps)] = turn, seat
-            table.news(seat)
+            table.news(seat)  # A bot is told only of the events since its last move.
             table.act(table.game.legal(table.state)[move])
 
     def steps(self, names: Sequence[str], seat: int | None, since: int = 0) -> Iterator[dict[str, Any]]:

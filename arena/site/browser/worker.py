@@ -20,7 +20,7 @@ from arena.stats.wilson import wilson
 
 Json = dict[str, Any]
 
-_MOST_LOSSES = 8  # that a run keeps, to watch
+_MOST_LOSSES = 8  # A run keeps this many lost games to watch.
 _REPORT_SECONDS = 0.1
 
 
@@ -95,11 +95,12 @@ class BrowserWorker:
     def replay(self, seed: int, moves: list[int], names: list[str]) -> Json:
         """Return a whole game's steps, and those of each seat if the game hides anything."""
         played = Played(self._game, seed, moves, self._plain)
-        ending = {"events": [], "says": played.result(names)}
-        whole, *views = (
-            [*steps, ending | {"state": steps[-1]["state"]}]
-            for steps in (list(played.steps(names, seat)) for seat in (None, 0, 1))
-        )
+
+        def steps_to_result(seat: int | None) -> list[Json]:
+            steps = list(played.steps(names, seat))
+            return [*steps, {"state": steps[-1]["state"], "events": [], "says": played.result(names)}]
+
+        whole, views = steps_to_result(None), [steps_to_result(0), steps_to_result(1)]
         return {
             "rules": played.table.game.rules,
             "steps": whole,
@@ -116,7 +117,7 @@ class BrowserWorker:
         return self._bots[filename][1]
 
     def _play(self, bots: tuple[ScriptBot, ScriptBot], number: int) -> Json:
-        """Play one game of a run, with the dice that `arena.sdk.play` would throw. `bots[0]` is on trial."""
+        """Play one game of a run, with the dice of `arena.sdk.play`. `bots[0]` is the editor's bot."""
         seed, own = divmod(number, 2)
         key = secret_from_seed(seed)
         table, rngs = Table(self._game, key), [Random(bot_seed(key, seat)) for seat in (0, 1)]
@@ -125,7 +126,7 @@ class BrowserWorker:
         game = {"number": number + 1, "seed": seed, "seat": own, "moves": moves, "output": output}
         while (seat := table.state["to_move"]) is not None:
             self._report_progress(number)
-            bot, turn = bots[seat != own], len(moves) + 1
+            bot, turn = bots[0 if seat == own else 1], len(moves) + 1
             try:
                 moves.append(bot.choose(table, table.news(seat), rngs[seat]))
             except BotFailure as fault:
@@ -136,7 +137,8 @@ class BrowserWorker:
                 if seat == own:
                     output[turn] = bot.take_output()
             table.act(table.game.legal(table.state)[moves[-1]])
-        return game | {"outcome": {own: "W", None: "D"}.get(table.game.winner(table.state), "L")}
+        outcomes = {own: "W", None: "D", 1 - own: "L"}
+        return game | {"outcome": outcomes[table.game.winner(table.state)]}
 
     def _report_progress(self, games: int) -> None:
         if monotonic() - self._reported > _REPORT_SECONDS:
