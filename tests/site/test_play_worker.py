@@ -173,7 +173,7 @@ def test_without_npm_the_remedy_is_named(workspace, monkeypatch):
 def test_an_offline_site_whose_copy_is_out_of_date_warns_and_does_not_turn_to_the_cdn(workspace):
     workspace.offline.mkdir()
     (warning,) = publish(workspace)
-    assert "arena publish --offline" in warning
+    assert "Publish the site for offline use again" in warning
     assert "jsdelivr" not in (workspace.site / "play/battle.html").read_text()
 
 
