@@ -16,6 +16,7 @@ from arena.play import positions
 from arena.records.position import read_position
 from arena.records.remarks import Remark
 from arena.records.saved_game import Moment, SavedGame, moments, write_game
+from arena.reports import cache_paths
 from arena.reports.history import find_saved_game, game_number
 from arena.runner.build import SANDBOXES
 from arena.store.workspace import Workspace
@@ -107,7 +108,7 @@ def write_page(workspace: Workspace, saved: SavedGame, path: Path | None, open_p
     """Write a game's replay page to `path`, or else into the results folder."""
     from arena.site.replay import replay_page
 
-    page = replay_page(saved, cache=workspace.cache)
+    page = replay_page(cache_paths.hidden_in_game(saved, workspace.cache), cache=workspace.cache)
     output.write_page("Replay page", path or workspace.folder / "replay.html", page, open_page)
 
 

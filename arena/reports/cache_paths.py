@@ -1,4 +1,4 @@
-"""Takes the build cache's folders out of what bots wrote, before a competitor or a student reads it."""
+"""Takes the build cache's folders out of what bots wrote, before anyone else reads it."""
 
 import re
 from functools import cache

@@ -100,7 +100,8 @@ def test_a_saved_game_replays_with_logs_and_can_be_fed_to_a_local_bot(arena):
     arena("match", "mybot.py", "greedy", *BATTLE, "--save", "lost.json", "--html", "lost.html")
     story = arena("replay", "lost.json").stdout
     assert "mybot | thought 3" in story and "greedy wins: mybot forfeits (crash)." in story
-    assert "thought" in (arena.folder / "lost.html").read_text()
+    page = (arena.folder / "lost.html").read_text()
+    assert "thought" in page and "Traceback" in page and "results/cache" not in page
     assert "thought" not in arena("replay", "lost.json", "--seat", 1).stdout
     arena("replay", "lost.json", "--seat", 1, "--save", "theirs.json")
     assert "thought" not in arena("replay", "theirs.json").stdout

@@ -24,10 +24,11 @@ class Played:
             table.act(table.game.legal(table.state)[move])
 
     def steps(self, names: Sequence[str], seat: int | None, since: int = 0) -> Iterator[dict[str, Any]]:
-        """Yield the steps from a place in `table.steps` on, as `seat` sees them. None sees everything.
+        """Yield what the page shows at each moment of the game: the state, its events and a sentence.
 
-        The first step of a turn has that `turn` and its `seat`. As in a replay, a state with no events that
-        awaits a throw gets no step.
+        They start at the index `since` in the table's history, and are as `seat` sees them, or whole for
+        None. The first of each turn also has the `turn` and its `seat`. As in a replay, a state with no
+        events that awaits a throw is skipped.
         """
         game, history = self.table.game, self.table.steps
         action = None
