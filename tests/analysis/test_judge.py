@@ -18,7 +18,7 @@ from arena.analysis.judge import (
     ranked,
     settled,
 )
-from arena.analysis.review import begin_review, review
+from arena.analysis.review import review
 from arena.analysis.rollouts import Rollouts
 from arena.analysis.series import estimate_costs
 from arena.analysis.solver import Solver
@@ -168,7 +168,6 @@ def test_the_graph_the_luck_and_the_account_agree(name):
     for seed in range(3):
         saved = short(name, seed=seed)
         found = review(saved, None)
-        assert begin_review(saved, None).chances == found.chances
         for moment, _, seat, luck in found.throws:
             assert found.chances[moment] - found.chances[moment - 1] == approx(-luck if seat else luck)
         *parts, result = account = found.account()

@@ -17,3 +17,8 @@ def test_a_command_loads_alone_and_practice_pays_for_no_database(module):
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert loaded.returncode == 0, loaded.stderr
     assert loaded.stdout == "False\n" or module not in NEED_NO_DATABASE
+
+
+def test_a_match_and_its_workers_start_without_numpy():
+    code = "import sys, arena.cli.match, arena.runner.pools.local; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -4,6 +4,7 @@ Unlike a `ProcessPoolExecutor`, it survives the death of one worker, notices a f
 the middle, and leaves no worker behind when the command is killed.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -209,6 +210,7 @@ def _serve(
     with closing(handler), suppress(EOFError, ConnectionError):
         while True:
             pipe.send(handler.handle(pipe.recv()))
+    gc.freeze()  # or the parent would wait while Python, as it ends, searches every import for garbage
 
 
 def _abort_when_closed(lifeline: Connection, handler: Handler) -> None:
