@@ -23,7 +23,12 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--js-flags=--liftoff-only",  # Optimising Pyodide costs more than it saves in a test.
+    # Optimising Pyodide or a page's scripts costs more than it saves in a test, and so does saving memory.
+    "--js-flags=--liftoff-only --no-turbofan --no-maglev --single-threaded-gc --min-semi-space-size=32",
+    # A tab keeps its frame from page to page, and the browser starts fewer processes.
+    "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2",
+    "--in-process-gpu",
+    "--disable-gl-drawing-for-tests",  # Pages are laid out and painted, but never put on a screen.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 # Playwright matches a pattern itself, whereas a function would have to be asked about every request.
