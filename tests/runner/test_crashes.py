@@ -57,7 +57,7 @@ FORMATS = {
 @pytest.mark.parametrize("format", FORMATS)
 def test_killed_at_random_moments_it_resumes_to_the_same_games_and_ratings(arena, format):
     words = [*RUN, "a.py", "b.py", "c.py", "--format", format, *FORMATS[format]]
-    arena(*words, "--results", "unbroken", cold=True)  # so that it differs in its seed for `hash` too
+    arena(*words, "--results", "unbroken", "--workers", 1, cold=True)  # with another seed for `hash` too
     moments, kills = random.Random(format), 0
     while True:
         target = stored_series(arena) + moments.randint(3, 8)
