@@ -39,6 +39,7 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.environ["PYTEST_SHARED_WORK"] = folder.name
     shared_work.share_in(Path(os.environ["PYTEST_SHARED_WORK"]))
+    shared_work.share_compiled_sql()
     shared_work.skip_disk_waits()
     warm.start_own_workers_warm()
 

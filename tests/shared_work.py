@@ -7,11 +7,12 @@ spared nothing, so they still cover the arena's own caches.
 import hashlib
 import os
 import pickle
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import SimpleNamespace
 from unittest.mock import patch
 
 from filelock import FileLock
+from sqlalchemy.util import LRUCache
 
 from arena.classroom import similarity
 from arena.games.battle.evaluator import forecaster, judge
@@ -49,6 +50,22 @@ def share_in(folder):
     _replace(manual, "to_html", shared(manual.to_html))
     _replace(similarity, "fingerprinted", shared(similarity.fingerprinted))
     _replace(python, "compile_packages", shared_bytecode)
+
+
+def share_compiled_sql():
+    """Make this process compile each SQL statement once, and not once for each database that it opens."""
+
+    class ByKindOfDatabase(LRUCache):
+        """SQLAlchemy's keys begin with the dialect object, of which each engine has its own."""
+
+        def get(self, key):
+            return super().get((key[0].name, *key[1:]))
+
+        def __setitem__(self, key, compiled):
+            super().__setitem__((key[0].name, *key[1:]), compiled)
+
+    options = {"compiled_cache": ByKindOfDatabase(1000)}
+    _replace(database, "create_engine", partial(database.create_engine, execution_options=options))
 
 
 def skip_disk_waits():

@@ -25,7 +25,7 @@ from pathlib import Path
 
 from tests import warm_workers
 from tests.commands import Command
-from tests.warm_workers import LONGEST_MESSAGE, socket_pair
+from tests.warm_workers import LONGEST_MESSAGE, PIPE_ENDS, socket_pair
 
 _ROOT = Path(__file__).parents[1]
 # Most commands import these as they go.
@@ -45,7 +45,6 @@ _POPEN_OPTIONS = {"stdin", "stdout", "stderr", "start_new_session"}  # those tha
 _READ_LATER = ("ARENA_", "BROWSER", "PATH", "PYTEST_", "TMPDIR")
 if "PYTHONPATH" not in os.environ:
     _READ_LATER += ("PYTHONPATH",)  # A fork can add to the server's path, but cannot take from it.
-_PIPE_ENDS = ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")
 
 
 def _at_start(env):
@@ -76,7 +75,7 @@ class WarmCommand(Command):
             imports = _CLUSTER_IMPORTS if {"dask", "--cluster"} & set(self.args) else ""
             server = _server(json.dumps(_at_start(asked["env"])), imports)
             socket.send_fds(server, [json.dumps(order).encode()], [theirs.fileno(), *streams])
-        self._close_pipe_fds(*(asked[name] for name in _PIPE_ENDS))
+        self._close_pipe_fds(*(asked[name] for name in PIPE_ENDS))
         self.pid = int(self._reports.recv(32))
 
     def poll(self):
@@ -107,7 +106,7 @@ def start_own_workers_warm():
 
     if sys.platform == "linux":
         at_start = _at_start(os.environ)
-        warm_workers.order_from(nursery, lambda: _at_start(os.environ) == at_start)
+        warm_workers.Nursery(nursery).serve_multiprocessing(lambda: _at_start(os.environ) == at_start)
 
 
 @cache
@@ -140,6 +139,7 @@ def _warm_up(shared_folder, imports):
             environment().get_template(name)
     shared_work.share_in(shared_folder)
     ladder_switch.install()
+    shared_work.share_compiled_sql()
     shared_work.skip_disk_waits()
     shared_work.skip_sandbox_trials(shared_folder)
     shared_work.play_on_one_worker()
