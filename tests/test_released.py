@@ -82,7 +82,7 @@ def test_series_that_the_second_release_gave_up_now_count_whole_and_still_verify
     board = arena("leaderboard", "--game", "battle").stdout
     assert "4–0–16" in board and "not worked out" not in board
     half = arena.json("leaderboard", "--game", "battle")["bots"][1]
-    assert (half["name"], half["games"], half["forfeits"]) == ("half", 20, 16)
+    assert (half["name"], half["games"], half["forfeits"]) == ("half", 20, 10)  # each game in seat 1, once
     assert "32 games of 2 tournaments" in arena("verify").stdout
     for archive in ("0.2.0/given-up.zip", "0.3.0/tournament.zip"):
         assert "Tournament 2 holds" in arena("verify", RELEASED / archive).stdout

@@ -100,9 +100,12 @@ def tallies(
 
 
 def forfeit_counts(sql: Connection, board_id: int) -> dict[int, Counter[str]]:
-    """Count each version's forfeits on a leaderboard, by cause."""
+    """Count each version's forfeits in a leaderboard's rated games, by cause."""
     keys = forfeits.c.version_id, forfeits.c.reason
-    query = select(*keys, func.count()).join_from(forfeits, series).where(series.c.board_id == board_id)
+    # The games that repeat earlier ones, and so are not rated, are the first of their series.
+    repeats = sum(series.c[name] - series.c[f"rated_{name}"] for name in ("wins", "draws", "losses"))
+    query = select(*keys, func.count()).join_from(forfeits, series)
+    query = query.where(series.c.board_id == board_id, forfeits.c.game_id >= series.c.first_game + repeats)
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     for version_id, reason, count in sql.execute(query.group_by(*keys)):
         counts[version_id][reason] = count

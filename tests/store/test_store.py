@@ -153,8 +153,9 @@ def test_the_same_dice_count_once_however_long_the_series(db):
     with db.writing() as sql:
         for length, secret, total in [(3, b"same", 3), (2, b"same", 3), (5, b"same", 5), (2, b"other", 7)]:
             tournament, [scheduled, _] = begin(sql, secret, games=2 * length)
-            games.save(sql, tournament, scheduled, [GameRecord(0)] * length)
+            games.save(sql, tournament, scheduled, [GameRecord(0, reason="crash")] * length)
             assert rated(sql, tournament) == [Score(wins=total)]
+            assert list(leaderboards.forfeit_counts(sql, tournament.board_id).values()) == [{"crash": total}]
 
 
 def test_unplayed_games_count_in_the_standings_the_ratings_and_the_forfeits(db):
