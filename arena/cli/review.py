@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.analysis.judge import THOROUGH
 from arena.bots.languages import language_of
 from arena.cli import completion, options, output, remote, replay
 from arena.cli.help import Command
@@ -76,12 +75,16 @@ def review(
     stored games, and a path on a fresh match.
     """
     if _is_a_game(wanted, play_options):
+        if against or practice or games:
+            raise click.UsageError(f"{wanted} is one game. --against, --practice and --games are for a bot.")
         found = review_game(workspace, replay.load(workspace, server, wanted))
         mistakes = [(found.saved, one.turn) for one in found.mistakes() if seat in (None, one.seat)]
         _save_positions(workspace, mistakes, folder)
         return output.say_json(game_json(found, seat)) if as_json else say_game(found, seat, everything)
     if play_options.game is None:
         raise click.UsageError("To review a bot, add --game GAME. A game is a number or a saved file.")
+    if seat is not None or everything:
+        raise click.UsageError(f"{wanted} is a bot. --seat and --all are for one game.")
     if practice and against:
         raise click.UsageError("--against plays new games, and --practice judges kept ones. Drop one.")
     conditions = play_options.conditions(pool_options.sandbox)
@@ -97,7 +100,14 @@ def review(
             RecordingOptions(log_kb=log_kb),
         )
         findings = review_bot(
-            workspace, session, wanted, against, games, progress.advance, practised=practice, effort=THOROUGH
+            workspace,
+            session,
+            wanted,
+            against,
+            games,
+            progress.advance,
+            practised=practice,
+            rules_given=bool(play_options.rule or play_options.rules),
         )
     _save_positions(workspace, [(one.saved, one.decision.turn) for one in findings.worst], folder)
     if as_json:

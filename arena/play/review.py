@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from arena.analysis.evaluators import find_evaluator, has_evaluator
-from arena.analysis.judge import QUICK, THOROUGH, Effort, EffortBudget, is_mistake, is_suspect, settled
+from arena.analysis.judge import THOROUGH, EffortBudget, is_mistake, is_suspect, settled
 from arena.analysis.review import Review, review, state_before
 from arena.bots.house import house_bots
 from arena.errors import ArenaError
@@ -21,7 +21,7 @@ from arena.play.lookup import Bot
 from arena.play.observations import Observations
 from arena.play.session import Deal, Session
 from arena.records.played import GameId, Side
-from arena.records.record import Decision
+from arena.records.record import Conditions, Decision
 from arena.records.saved_game import SavedGame, moments
 from arena.reports import history
 from arena.stats.score import Score
@@ -125,9 +125,11 @@ class Findings:
                 self.worst = heapq.nlargest(
                     WORST, [*self.worst, suspect._replace(decision=decision)], key=_cost
                 )
-        agrees = sum(self.costs.values()) < _LEAST_ERRORS * self.score.games and self.error_rate < _LEAST_RATE
+        # A game that a forfeit cut short left little room for errors, so it is no sign of strength.
+        finished = self.score.games - sum(lost.games for lost in self.observations.forfeits.values())
+        agrees = sum(self.costs.values()) < _LEAST_ERRORS * finished and self.error_rate < _LEAST_RATE
         refutes = held < _MUST_HOLD * estimated and self.error_rate < _WEAK_RATE
-        self.near_judge = bool(self.decisions) and (agrees or refutes)
+        self.near_judge = bool(self.decisions and finished) and (agrees or refutes)
 
 
 def _cost(mistake: Mistake) -> float:
@@ -147,34 +149,35 @@ def review_bot(
     against: str | None,
     most: int | None,
     advance: Advance,
-    practised: bool = False,
-    effort: Effort = QUICK,
+    practised: bool,
+    rules_given: bool,
 ) -> Findings:
     """Find a bot's mistakes in `most` games or, if that is None, in up to 200 as time allows.
 
-    With the `QUICK` effort there are no rollouts, so a move is listed among the worst only if its estimated
-    cost is well beyond the evaluator's measured error.
+    Earlier games are judged only if they have the session's rules or, without `rules_given`, the newest's.
     """
     game, began = session.conditions.game, time.monotonic() if most is None else inf
     deadline = began + _PLAY_SECONDS
     if not has_evaluator(session.conditions.load_game(), workspace.folder):
         raise _no_evaluator(game)
     bot, most = lookup.find(workspace, game, wanted), most or DEFAULT_GAMES
+    earlier_games = _practice_games if practised else _stored_games
+    asked = session.conditions if rules_given else None
     with session.kept(workspace) as session:
-        if earlier := [] if against else _earlier_games(workspace, game, bot, most, practised):
-            source = "of practice" if practised else "from the store"
+        if earlier := [] if against else earlier_games(workspace, game, bot, most, asked):
+            name = earlier[0].bot.name if practised else bot.label
+            findings = Findings(name, _source(earlier[0], bot, practised))
             sides = session.analyse(_until(deadline, earlier))
         else:
             house = house_bots(find_game(game))
             usual = next(name for name in ("expert", "greedy", "random") if name in house)
             bot, rival = lookup.ready(workspace, session.pool, game, [wanted, against or usual])
-            source = f"against {rival.label}"
+            findings = Findings(bot.label, f"against {rival.label}")
             sides = chain.from_iterable(session.play(_until(deadline, _new_match(bot, rival, most))))
-        findings = Findings(bot.label, source)
         for side in sides:
             findings.add(side)
             advance(side.score.games)
-    findings.settle(EffortBudget(effort, began + _ALL_SECONDS), workspace.cache)
+    findings.settle(EffortBudget(THOROUGH, began + _ALL_SECONDS), workspace.cache)
     return findings
 
 
@@ -190,36 +193,71 @@ def _until(deadline: float, series: Iterable[T]) -> Iterator[T]:
         yield one
 
 
-def _earlier_games(workspace: Workspace, game: str, bot: Bot, most: int, practised: bool) -> list[Side]:
-    if practised:
-        if sample := _sample(history.practised(workspace, game, bot.seated(), last_run=True), most):
-            return sample
-        raise ArenaError(f"No practice games of {bot.label} are kept. `arena match` plays some.")
+def _practice_games(
+    workspace: Workspace, game: str, bot: Bot, most: int, asked: Conditions | None
+) -> list[Side]:
+    # The longest series come first, because a comparison's single games only repeat parts of them.
+    sides = sorted(history.last_practice(workspace, game, bot.seated()), key=_length, reverse=True)
+    if sample := _sample(_under_one_set_of_rules(sides, asked), most):
+        return sample
+    if sides:
+        played_with = sides[0].played.series.conditions.label
+        raise ArenaError(f"The latest practice games of {bot.label} have other rules ({played_with}).")
+    raise ArenaError(f"No practice games of {bot.label} are kept. `arena match` plays some.")
+
+
+def _stored_games(
+    workspace: Workspace, game: str, bot: Bot, most: int, asked: Conditions | None
+) -> list[Side]:
     if not (bot.stored or bot.house):
         return []
     identity = bot.submission.name, bot.as_submission().bundle.digest
     own = [one for one in history.every_version(workspace, game) if (one.name, one.digest) == identity]
     with workspace.db.reading() as sql:
-        return _sample(history.rated(sql, own, with_logs=True), most)
+        sides = (side for side, *_ in history.rated(sql, own, with_logs=True))
+        return _sample(_under_one_set_of_rules(sides, asked), most)
 
 
-def _sample(played: history.History, most: int) -> list[Side]:
-    """Pick up to `most` of a bot's newest games, a few from each series, for both seats and many rivals."""
-    found: list[Side] = []
+def _under_one_set_of_rules(sides: Iterable[Side], asked: Conditions | None) -> Iterator[Side]:
+    """Yield the series that have the rules of `asked` or, if that is None, those of the first series."""
+    rules = asked.rules if asked else None
+    for side in sides:
+        rules = rules or side.played.series.conditions.rules
+        if side.played.series.conditions.rules == rules:
+            yield side
+
+
+def _source(side: Side, bot: Bot, practised: bool) -> str:
+    """Say where a bot's earlier games came from, and how they differ from a new match with the defaults."""
+    remarks = side.played.series.conditions.differences()
+    if practised and side.bot.digest != bot.submission.bundle.digest:
+        remarks.append("before its files changed")
+    source = "of practice" if practised else "from the store"
+    return f"{source} ({', '.join(remarks)})" if remarks else source
+
+
+def _sample(sides: Iterable[Side], most: int) -> list[Side]:
+    """Pick up to `most` games, a few from each of the first series, for both seats and many rivals.
+
+    A series is passed over if an earlier one had the same bots, seats and dice.
+    """
+    found: dict[object, Side] = {}
     series, games = Counter[int](), Counter[int]()  # by seat
 
     def has_enough(seat: int) -> bool:
         return min(series[seat] * _LONGEST_SERIES, games[seat]) >= most / 2
 
-    for side, *_ in played:
-        if not has_enough(side.seat):
-            found.append(side)
+    for side in sides:
+        played = side.played
+        deal = played.series.key, played.series.names, played.versions, side.seat
+        if not (has_enough(side.seat) or deal in found):
+            found[deal] = side
             series[side.seat] += 1
             games[side.seat] += _length(side)
         if has_enough(0) and has_enough(1):
             break
     sample = []
-    for place, side in enumerate(sorted(found, key=_length)):
+    for place, side in enumerate(sorted(found.values(), key=_length)):
         if length := min(_length(side), -(-most // (len(found) - place))):
             sample.append(side._replace(played=side.played.first(length)))
             most -= length

@@ -6,7 +6,15 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from arena.games.evaluator import result
-from arena.records.record import Reanalysis, RecordingOptions, Series, SeriesRecord, game_key, score_of
+from arena.records.record import (
+    Reanalysis,
+    RecordingOptions,
+    SeatedBot,
+    Series,
+    SeriesRecord,
+    game_key,
+    score_of,
+)
 from arena.records.saved_game import SavedGame
 from arena.stats.score import Score
 
@@ -55,6 +63,10 @@ class Side(NamedTuple):
 
     played: PlayedSeries
     seat: int
+
+    @property
+    def bot(self) -> SeatedBot:
+        return self.played.series.bots[self.seat]
 
     @property
     def score(self) -> Score:

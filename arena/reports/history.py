@@ -88,25 +88,29 @@ def rated_rows(
 
 
 def practised(
-    workspace: Workspace,
-    game: str,
-    bot: SeatedBot | None,
-    against: SeatedBot | None = None,
-    last_run: bool = False,
+    workspace: Workspace, game: str, bot: SeatedBot | None, against: SeatedBot | None = None
 ) -> History:
-    """Yield the practice series of a bot, or of any bot, newest first.
+    """Yield the practice series of a bot, or of any bot, newest first."""
+    for played, first_seat in chain.from_iterable(practice.runs(workspace, game)):
+        seats = _seats_of(played, bot) if bot else [first_seat, 1 - first_seat]
+        if seats := [seat for seat in seats if not against or 1 - seat in _seats_of(played, against)]:
+            yield [Side(played, seat) for seat in seats]
 
-    With `last_run`, yield only those of the newest run (one command's games) that has any.
+
+def last_practice(workspace: Workspace, game: str, bot: SeatedBot) -> list[Side]:
+    """Return a bot's series from the newest run (one command's games) that has any, newest first.
+
+    If the run has several versions or settings of the bot, only the best match is taken.
     """
-    for run in practice.runs(workspace, game):
-        found = False
-        for played, first_seat in run:
-            seats = _seats_of(played, bot) if bot else [first_seat, 1 - first_seat]
-            if seats := [seat for seat in seats if not against or 1 - seat in _seats_of(played, against)]:
-                found = True
-                yield [Side(played, seat) for seat in seats]
-        if found and last_run:
-            return
+    for run in map(list, practice.runs(workspace, game)):
+        if namesakes := [played.series.bots[seat] for played, _ in run for seat in _seats_of(played, bot)]:
+            label = max(namesakes, key=lambda seated: _likeness(seated, bot)).name
+            return [
+                side if side.bot.name == label else side._replace(seat=1 - side.seat)
+                for side in run
+                if label in side.played.series.names
+            ]
+    return []
 
 
 def rows(history: History, only: Only) -> Iterator[Row]:
@@ -140,17 +144,21 @@ def _rows_of(sides: list[Side], only: Only) -> Iterator[Row]:
 
 
 def _seats_of(played: PlayedSeries, bot: SeatedBot) -> list[int]:
-    """Return the seats that have a bot's name, the best match first.
-
-    A bare name matches any version, with any parameter values. A seat that also has the bot's files is the
-    better match.
-    """
+    """Return the seats that have a bot's name, the best match first."""
     seated = played.series.bots
+    seats = [seat for seat in (0, 1) if _name_matches(seated[seat], bot)]
+    return sorted(seats, key=lambda seat: _likeness(seated[seat], bot), reverse=True)
 
-    def nearness(seat: int) -> int:
-        label = seated[seat].name
-        spellings = [label, split_setting(label)[0], name_in(label)]
-        return sum(name_key(spelling) == name_key(bot.name) for spelling in spellings)
 
-    seats = filter(nearness, (0, 1))
-    return sorted(seats, key=lambda seat: (seated[seat].digest == bot.digest, nearness(seat)), reverse=True)
+def _likeness(seated: SeatedBot, bot: SeatedBot) -> tuple[bool, int]:
+    """Return a key that ranks a bot's namesakes: first by having its files, then by the nearest label."""
+    return seated.digest == bot.digest, _name_matches(seated, bot)
+
+
+def _name_matches(seated: SeatedBot, bot: SeatedBot) -> int:
+    """Count the forms of a seat's label that are the bot's name: whole, less its values, and bare.
+
+    So a bare name matches any version, with any parameter values.
+    """
+    forms = [seated.name, split_setting(seated.name)[0], name_in(seated.name)]
+    return sum(name_key(form) == name_key(bot.name) for form in forms)

@@ -12,14 +12,19 @@ from pytest import approx
 
 from arena.analysis.judge import THOROUGH, EffortBudget
 from arena.bots import read_bot
-from arena.play.review import Findings, Mistake
-from arena.records.record import Decision
+from arena.errors import ArenaError
+from arena.play import lookup
+from arena.play.observations import Forfeits
+from arena.play.review import Findings, Mistake, _practice_games, _source, _stored_games
+from arena.records.record import Decision, GameRecord, SeatedBot, Series, SeriesRecord
 from arena.stats.score import Score
-from arena.store import bots
+from arena.store import bots, practice
 from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import ROOT, Arena
+from tests.generated import Generator
 from tests.replays import short
+from tests.simulated import CONDITIONS, NEW, OLD
 
 SHORT = ("--game", "battle", "--rule", "hq=3")
 TALKER = """
@@ -140,3 +145,50 @@ def test_refuted_suspects_put_only_a_careful_bot_near_the_judge(monkeypatch, rat
     monkeypatch.setattr("arena.play.review.settled", lambda *_: replace(suspect, cost=0.0, error=0.0))
     findings.settle(EffortBudget(THOROUGH), None)
     assert (findings.worst, findings.near_judge) == ([], near)
+
+
+def test_a_bot_that_forfeits_before_it_can_err_is_not_near_the_judge():
+    findings = Findings("bot", "", Score(losses=10), Counter(placements=110), costs={"placements": 0.01})
+    findings.observations.forfeits["bot", "crash"] = Forfeits("", None, games=10)
+    findings.settle(EffortBudget(THOROUGH), None)
+    assert not findings.near_judge
+
+
+def practise(workspace, *series):
+    """Keep a run whose series are each (the bots, the first bot's seat, the dice, the number of games)."""
+    with practice.keeping(workspace, b"secret") as run:
+        for seated, seat, key, games in series:
+            run.add(Series(0, CONDITIONS, seated, key, games), SeriesRecord([GameRecord(0)] * games), seat)
+
+
+def ids_of(sides):
+    return sorted(side.played.ids[place] for side in sides for place in range(side.played.series.games))
+
+
+def test_a_review_of_practice_takes_each_game_of_that_very_bot_once(tmp_path):
+    workspace, new, old = Workspace(tmp_path), NEW.seated(), OLD.seated()
+    namesakes = [SeatedBot("earlier", "new@1"), NEW.set_to({"depth": 1}).seated()]
+    single = (new, old), 0, b"a", 1
+    practise(workspace, ((new, old), 0, b"a", 3), single, *(((one, old), 0, b"b", 1) for one in namesakes))
+    assert ids_of(_practice_games(workspace, "battle", NEW, 200, None)) == ["p1.1", "p1.2", "p1.3"]
+
+    practise(workspace, ((new, new), 0, b"a", 1), ((new, new), 1, b"a", 1))
+    assert {side.seat for side in _practice_games(workspace, "battle", NEW, 200, None)} == {0, 1}
+    with pytest.raises(ArenaError, match=r"other rules \(standard rules\)"):
+        _practice_games(workspace, "battle", NEW, 200, replace(CONDITIONS, options={"hq": 1}))
+
+    practise(workspace, ((SeatedBot("earlier", "new"), old), 0, b"a", 1))
+    [side] = _practice_games(workspace, "battle", NEW, 200, None)
+    assert _source(side, NEW, practised=True) == "of practice (before its files changed)"
+
+
+def test_a_review_of_stored_games_keeps_to_one_set_of_rules(tmp_path):
+    with closing(Workspace(tmp_path)) as workspace:
+        older, newer = (Generator(workspace, options={"hq": hq}) for hq in (1, 2))
+        entered = [older.bot("ann"), older.bot("bob")]
+        newer.skills, newer.crashes = older.skills, older.crashes
+        older.tournament(entered, games=2)
+        newer.tournament(entered, games=2)
+        ann = lookup.find(workspace, "battle", "ann")
+        for asked, expected in ((None, [3, 4]), (older.conditions, [1, 2]), (CONDITIONS, [])):
+            assert ids_of(_stored_games(workspace, "battle", ann, 200, asked)) == expected
