@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from arena.analysis.evaluators import learned_model
 from arena.bots import Bundle
 from arena.games.dice import derive
 from arena.play.lookup import Bot
@@ -21,6 +22,7 @@ from arena.play.observations import Observations
 from arena.records.played import PlayedSeries, Side
 from arena.records.record import SERIES_GAMES, Conditions, RecordingOptions, Series, SeriesRecord
 from arena.records.start_position import StartPosition
+from arena.runner.build import plugins
 from arena.runner.pools import Pool
 from arena.store import practice
 from arena.store.workspace import Workspace
@@ -64,19 +66,15 @@ class Session:
     ) -> Iterator["Session"]:
         """Yield a copy of this session that saves its games as practice games.
 
-        With a `task`, it resumes an interrupted session that had the same task, `bots` and settings.
+        With a `task`, it resumes an interrupted session that had the same task, `bots`, settings, rules
+        and learned evaluator.
         """
         if task is not None:
             players = [(bot.label, bot.submission.bundle.digest, bot.setting) for bot in bots]
-            task = [
-                task,
-                players,
-                self.conditions,
-                self.fresh,
-                self.recording,
-                self.series_games,
-                self.opening,
-            ]
+            settings = [self.conditions, self.fresh, self.recording, self.series_games, self.opening]
+            # A plug-in's rules may be edited, or an evaluator learned, while the conditions stay the same.
+            code = [plugins.files_for_bots(), learned_model(self.conditions.load_game(), workspace.folder)]
+            task = [task, players, settings, code]
         with practice.keeping(workspace, self.secret, task) as run:
             yield replace(self, secret=run.secret, run=run)
 

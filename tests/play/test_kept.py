@@ -3,13 +3,14 @@
 import json
 import random
 import signal
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from msgspec.structs import replace
 
 from arena.errors import ArenaError
 from arena.games import find_game
+from arena.play.session import Session
 from arena.records.protocol import Limits
 from arena.records.record import Conditions, GameRecord, LogEntry, SeatedBot, Series, SeriesRecord
 from arena.reports import history
@@ -108,6 +109,25 @@ def test_the_same_command_run_twice_at_once_keeps_two_runs(tmp_path):
         first.add(SERIES, SeriesRecord([GameRecord(0)]), 0)
         with practice.keeping(workspace, b"b", "task") as second:
             assert second.add(SERIES, SeriesRecord([GameRecord(0)]), 0).ids == ["p2.1"]
+
+
+@pytest.mark.parametrize(
+    ("source", "changed"), [("learned_model", b"a model"), ("plugins.files_for_bots", {"pig.py": b"edited"})]
+)
+def test_a_stopped_command_starts_afresh_after_the_rules_or_evaluator_change(
+    tmp_path, monkeypatch, source, changed
+):
+    def games_found():
+        session = Session(None, SERIES.conditions, b"secret")
+        with suppress(KeyboardInterrupt), session.kept(Workspace(tmp_path), "task") as kept:
+            found = kept.run.games
+            kept.run.add(SERIES, SeriesRecord([GameRecord(0)]), 0)
+            raise KeyboardInterrupt
+        return found
+
+    assert [games_found(), games_found()] == [0, 1]
+    monkeypatch.setattr(f"arena.play.session.{source}", lambda *_: changed)
+    assert games_found() == 0
 
 
 def test_a_stopped_comparison_says_where_it_stands_and_goes_on_to_the_same_end(arena):
