@@ -46,8 +46,6 @@ class SimulatedPool:
     An unseeded bot plays otherwise each time that it is given the same game.
     """
 
-    results = None
-
     def __init__(self, chance, seeded, seed):
         self._chance, self._seeded, self._rng = chance, seeded, Random(seed)
 

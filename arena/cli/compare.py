@@ -141,7 +141,7 @@ def _say_where_it_stands(
         )
         return
     output.say(f"{result.verdict}: {new.label} {scores(result)}, after {counted(so_far.games, 'game')}.")
-    if so_far.plain_games is not None:
+    if so_far.plain_games is not None and result.has_interval:
         output.say(
             f"That is with the luck taken out: as played, it scored {so_far.as_played:.1%}. "
             f"With the luck left in, the same precision would take about {so_far.plain_games:,} games."
@@ -149,10 +149,14 @@ def _say_where_it_stands(
     if apart := so_far.against_field:
         output.say(
             f"Against the field, as played, {new.label} scores {apart[0]:.1%} "
-            f"and {old.label} scores {apart[1]:.1%}."
+            f"and {old.label} scores {apart[1]:.1%}. The verdict's score is 50% plus half of the lead."
         )
     if result.verdict == "equal":
-        output.say(f"Its true score against {old.label} is within {margin:.1%} of 50%.")
+        output.say(
+            f"Their true scores against the field are within {2 * margin:.1%} of each other."
+            if apart
+            else f"Its true score against {old.label} is within {margin:.1%} of 50%."
+        )
     if so_far.behaviour in _BEHAVIOURS:
         output.say(_BEHAVIOURS[so_far.behaviour])
     if so_far.series_games < session.series_games and not session.fresh:

@@ -11,7 +11,6 @@ from itertools import chain, count, tee
 from statistics import fmean
 from typing import NamedTuple
 
-from arena.analysis.evaluators import has_evaluator
 from arena.play.lookup import Bot
 from arena.play.session import Deal, Session, mean_outcomes
 from arena.records.played import Side
@@ -129,8 +128,7 @@ def compare(
     plan = _Plan([new, old] if field else [new], field or [old], 1 if session.fresh else session.series_games)
     while plan.length > 1 and next(plan.batches("repeatable", 0)).games > max_games:
         plan = plan._replace(length=min(plan.length - 1, max_games))
-    luckless = session.recording.luck and has_evaluator(session.conditions.load_game(), session.pool.results)
-    tally = _Tally(plan, luckless, margin, max_games)
+    tally = _Tally(plan, margin, max_games)
     while True:
         behaviour = tally.test.behaviour
         # The first batch is played alone, as it decides which kind comes next.
@@ -190,9 +188,10 @@ def _within(games: int, batches: Iterator[_Batch], at_least: bool) -> Iterator[_
 class _Tally:
     """Feeds the results of each batch of games to the sequential test, and keeps the bots' scores."""
 
-    def __init__(self, plan: _Plan, luckless: bool, margin: float, max_games: int) -> None:
+    def __init__(self, plan: _Plan, margin: float, max_games: int) -> None:
         self.test, self.games, self.batches = SequentialTest(), 0, 0
-        self._plan, self._luckless, self._margin, self._max_games = plan, luckless, margin, max_games
+        self._plan, self._margin, self._max_games = plan, margin, max_games
+        self._luckless = False  # whether any game's luck was worked out
         self._result = UNDECIDED
         self._scores = [Score() for _ in plan.subjects]
         self._finished = self._expected_games = 0
@@ -212,6 +211,7 @@ class _Tally:
         score, place = sum((side.score for side in sides), Score()), len(self._played)
         self._played.append(sides)
         self.games += score.games
+        self._luckless |= any(played.record.analysis for played, _ in sides)
         if place < len(self._batch.long):
             subject = place % len(self._plan.subjects)
             self._scores[subject] += score

@@ -4,11 +4,24 @@ from statistics import median
 
 import pytest
 
-from arena.cli.compare import scores
+from arena.cli.compare import _say_where_it_stands, scores
 from arena.play.compare import Comparison
+from arena.play.session import Session
 from arena.stats.sequential import SequentialTest, Verdict
 from tests.bots import bot
-from tests.simulated import SimulatedPool, collapses, compared, comparing, leaks, learns, moody, steady
+from tests.simulated import (
+    CONDITIONS,
+    NEW,
+    OLD,
+    SimulatedPool,
+    collapses,
+    compared,
+    comparing,
+    leaks,
+    learns,
+    moody,
+    steady,
+)
 
 TINY = ["--game", "battle", "--rule", "hq=1", "--rule", "dice=2", "--seed", 1]
 
@@ -127,6 +140,21 @@ def test_a_script_can_require_a_verdict_and_read_the_forfeits(arena):
     [lost] = result["forfeits"]
     assert (lost["name"], lost["reason"], lost["first_game"]) == ("broken", "crash", "p2.1")
     assert lost["games"] == result["games"]
+
+
+def test_it_claims_to_take_luck_out_only_if_the_games_came_with_theirs(monkeypatch):
+    assert compared(steady(0.7), seed=1).plain_games
+    monkeypatch.setattr("tests.simulated.Analysis", lambda *_: None)  # an evaluator that declines these rules
+    assert compared(steady(0.7), seed=1).plain_games is None
+
+
+def test_equal_against_a_field_claims_nothing_of_games_between_the_two(capsys):
+    so_far = compared(steady(0.7), seed=1)._replace(
+        result=Verdict("equal", 0.5, 0.485, 0.515), against_field=(0.3, 0.3)
+    )
+    _say_where_it_stands(so_far, Session(None, CONDITIONS, b""), NEW, OLD, margin=0.02, as_json=False)
+    said = capsys.readouterr().out
+    assert "against the field are within 4.0% of each other" in said and "against old" not in said
 
 
 def test_a_real_bot_that_tires_is_noticed(arena):
