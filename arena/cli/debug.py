@@ -19,7 +19,7 @@ def feed_to_bot(
     workspace: Workspace, saved: SavedGame, bot: str, sandbox: str, seat: int | None, last_turn: int | None
 ) -> None:
     """Send a bot what a seat was sent up to `last_turn`, and pause there for a debugger."""
-    seat = debugging.seat_of(saved, bot) if seat is None else seat
+    seat = debugging.seat_of(workspace, saved, bot) if seat is None else seat
     own = confinement.own_bots(workspace) if confinement.runs_only_own_bots(sandbox) else None
     with debugging.running(workspace, saved, bot, seat, sandbox, own) as subject:
         if isinstance(subject, debugging.Sandboxed) and sandbox == "auto":

@@ -47,11 +47,16 @@ class Question(NamedTuple):
     recorded: Action | None  # None where the bot gave no legal answer
 
 
-def seat_of(saved: SavedGame, bot: str) -> int:
+def seat_of(workspace: Workspace, saved: SavedGame, bot: str) -> int:
     """Return the seat of a saved game to debug: the one with the bot's name, or else one that forfeited."""
-    path = Path(os.path.abspath(split_setting(bot)[0]))
-    called = {path.stem, path.parent.name} if os.path.isfile(path) else {name_in(path.name)}
-    named = [seat for seat, label in enumerate(saved.names) if name_in(label) in called]
+
+    def seats_called(name: str) -> list[int]:
+        return [seat for seat, label in enumerate(saved.names) if name_key(name_in(label)) == name_key(name)]
+
+    found, path = _bot_or_command(workspace, saved, bot), Path(os.path.abspath(split_setting(bot)[0]))
+    named = seats_called(found.submission.name) if isinstance(found, Bot) else []
+    # A file may be part of a bot that played under its folder's name.
+    named = named or seats_called(path.parent.name if os.path.isfile(path) else path.name)
     if len(named) == 2:  # one bot, with two sets of parameter values
         named = [seat for seat in named if split_setting(saved.names[seat])[1] == split_setting(bot)[1]]
     if (seat := named[0] if len(named) == 1 else saved.record.forfeiter) is None:

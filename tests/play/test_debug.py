@@ -4,15 +4,18 @@ import shutil
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from arena.bots import read_bot
 from arena.play import lookup
+from arena.play.debug import seat_of
 from arena.store import bots, people, submissions
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from tests.bots import bot
 from tests.conftest import Arena, lacking
 from tests.downloads import save
+from tests.replays import short
 
 # It reports what it can reach of the test's own folder and environment.
 REPORTER = """
@@ -94,3 +97,21 @@ def test_a_stored_bot_is_built_in_the_sandbox(arena):
 def test_a_bots_name_is_never_run_as_a_command(arena):
     assert "has no version 9" in debug(arena, "touch ran@9", status=1).stderr
     assert not list(arena.folder.glob("ran*"))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "names"),
+    [
+        ("mybot/deep.toml", ("mybot", "mybot-deep")),
+        ("mybot", ("mybot-deep", "mybot")),
+        ("mybot/bot.py", ("greedy", "mybot")),
+        ("other", ("greedy", "Hedgehog")),
+    ],
+)
+def test_a_bot_is_fed_the_seat_that_has_its_own_name(tmp_path, wanted, names):
+    files = {"mybot/bot.py": bot(), "mybot/deep.toml": "", "other/bot.py": bot()}
+    for name, text in (files | {"other/bot.toml": 'name = "Hedgehog"'}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    saved = replace(short("battle"), names=names)
+    assert seat_of(Workspace(tmp_path / "results"), saved, str(tmp_path / wanted)) == 1
