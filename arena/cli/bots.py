@@ -45,9 +45,8 @@ def bots(game: str | None, workspace: Workspace, as_json: bool) -> None:
 @options.workspace()
 def retire(name: str, game: str, workspace: Workspace) -> None:
     """The bot leaves the leaderboard and the default field. Its games still count for its opponents."""
-    output.say(
-        f"{set_retired(workspace, game, name, retired=True)} is retired. `arena publish` updates the site."
-    )
+    name = set_retired(workspace, game, name, retired=True)
+    output.say(f"{name} is retired. `{output.command_line('publish')}` updates the site.")
 
 
 @click.command(cls=Command)
@@ -56,9 +55,8 @@ def retire(name: str, game: str, workspace: Workspace) -> None:
 @options.workspace()
 def restore(name: str, game: str, workspace: Workspace) -> None:
     """The bot returns with its versions and its rating."""
-    output.say(
-        f"{set_retired(workspace, game, name, retired=False)} is back. `arena publish` updates the site."
-    )
+    name = set_retired(workspace, game, name, retired=False)
+    output.say(f"{name} is back. `{output.command_line('publish')}` updates the site.")
 
 
 def _state(version: Version) -> str:

@@ -19,7 +19,7 @@ HINTS: dict[Hint, str] = {
     "make_archive": "Make one with `arena export --archive FILE`.",
     "make_saved_game": "Make one with `arena match --save FILE`.",
     "make_position": "Save one with `arena replay ID --turn N --save-position FILE`.",
-    "list_practice": "`arena history --practice` lists their games.",
+    "list_practice": "`arena history --practice --game {game}` lists the practice games that are kept.",
     "backup_exists": "Name a new file, or add --restore to read this one.",
     "backup_database": "Name it with `arena backup FILE --db sqlite:///PATH`.",
     "learn": "`arena games --learn {game}` may give it one.",

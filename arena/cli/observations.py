@@ -1,11 +1,13 @@
 """Prints the forfeits, metrics and notices that go beside a command's results."""
 
+import json
 from collections.abc import Callable
 
 import click
 
 from arena.analysis.evaluators import has_evaluator
 from arena.cli import output
+from arena.games import find_game
 from arena.play.observations import Observations
 from arena.play.session import Session
 from arena.records.record import Conditions, RecordingOptions
@@ -15,9 +17,16 @@ from arena.support.text import counted
 
 def note_missing_evaluator(workspace: Workspace, conditions: Conditions, recording: RecordingOptions) -> None:
     if recording.luck and not has_evaluator(conditions.load_game(), workspace.folder):
+        usual = find_game(conditions.game)().options
+        rules = [
+            word
+            for name, value in conditions.options.items()
+            if value != usual.get(name)
+            for word in ("--rule", f"{name}={json.dumps(value)}")
+        ]
         output.note(
             f"{conditions.game} has no evaluator for these rules, so luck stays in its results. "
-            f"`arena games --learn {conditions.game}` learns one."
+            f"`{output.command_line('games', '--learn', conditions.game, *rules)}` learns one."
         )
 
 
@@ -29,11 +38,12 @@ def note_going_on(session: Session) -> None:
 
 def say_forfeits(observations: Observations, say: Callable[[str], None], details: bool = False) -> None:
     for (name, reason), lost in observations.forfeits.items():
-        remedy = (
-            f"To see the first: {output.command_line('replay', str(lost.first_game))}"
-            if lost.first_game
-            else "`arena history --practice --forfeits` lists those that were kept."
-        )
+        if lost.first_game:
+            remedy = f"To see the first: {output.command_line('replay', str(lost.first_game))}"
+        else:
+            game = click.get_current_context().meta["game"]
+            listing = output.command_line("history", "--practice", "--forfeits", "--game", game)
+            remedy = f"To list those that were kept: {listing}"
         told = f"{name} forfeited {counted(lost.games, 'game')} ({reason})."
         say(f"\n{told}\n{lost.first_detail}\n{remedy}" if details else f"{told} {remedy}")
 

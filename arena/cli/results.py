@@ -48,7 +48,7 @@ def leaderboard(
     if analyse and loaded.unanalysed:
         with pool_options.pool(workspace) as pool:
             work_out_luck(workspace, pool, loaded, output.counting("Analysing"))
-        output.note("`arena publish` updates the site.")
+        output.note(f"`{output.command_line('publish')}` updates the site.")
         loaded = rankings.read(workspace, game, board)
     if as_json:
         say_json_with_owners(loaded.as_json(), real_names(workspace))

@@ -170,6 +170,10 @@ def stored_version(workspace: Workspace, game: str, wanted: str) -> "Version":
         )
     if name_key(name) == MASTER and not master_files(find_game(game), workspace.folder):
         raise ArenaError(f"{game} has no master here yet.", "learn")
+    if lexists(wanted):
+        raise ArenaError(
+            f"{excerpt(wanted)} is a path, and not a stored bot's name. `arena bots` lists those."
+        )
     names = dict.fromkeys([*house_bots(find_game(game)), *(version.name for version in known)])
     raise ArenaError(
         f"There is no file, folder or stored {game} bot called {excerpt(wanted)!r}. "
@@ -185,7 +189,7 @@ def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Versi
     from arena.store import bots
 
     bot, setting = _parts(wanted)
-    name = find(workspace, game, bot).label if lexists(bot) else bot
+    name = _stored_name_of(workspace, game, bot) if lexists(bot) else bot
     version = stored_version(workspace, game, name)
     values = (find(workspace, game, wanted).setting if setting else {}).items()
     with workspace.db.reading() as sql:
@@ -195,6 +199,16 @@ def stored_versions(workspace: Workspace, game: str, wanted: str) -> list["Versi
     if not own:
         raise ArenaError(f"No stored version of {name} has those values. `arena submit` stores one.")
     return own
+
+
+def _stored_name_of(workspace: Workspace, game: str, path: str) -> str:
+    """Return the name of the bot at a path. Raise ArenaError if no bot is stored under that name."""
+    name = find(workspace, game, path).label
+    try:
+        stored_version(workspace, game, name)
+    except ArenaError:
+        raise ArenaError(f"{name} is not stored, so it has no rated games.", "list_practice") from None
+    return name
 
 
 def ready(workspace: Workspace, pool: Pool, game: str, wanted: Sequence[str]) -> list[Bot]:

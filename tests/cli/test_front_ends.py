@@ -11,6 +11,8 @@ from arena.cli.hints import HINTS
 from arena.errors import Hint
 from tests.conftest import ROOT
 
+EXAMPLE = ROOT / "examples/tunable"
+
 
 def test_neither_front_end_opens_a_transaction():
     files = [*ROOT.glob("arena/cli/*.py"), *ROOT.glob("arena/server/*.py")]
@@ -48,6 +50,10 @@ def test_the_terminal_has_a_sentence_for_every_hint():
         (["verify", "--tournament", "9" * 25], "There is no tournament"),
         (["verify", __file__, "--tournament", "1"], "An archive holds one tournament"),
         (["history", "--practice", "--game", "battle", "--limit", "9" * 25], "is not in the range"),
+        (["history", str(EXAMPLE), "--game", "battle"], "`arena history --practice --game battle` lists"),
+        (["retire", str(EXAMPLE), "--game", "battle"], "is a path, and not a stored bot's name"),
+        (["review", "7", "--against", "greedy"], "7 is one game"),
+        (["review", "greedy", "--game", "battle", "--seat", "0"], "greedy is a bot"),
         (["standings", "--game", "dinos", "--results", "~no-such-user"], "No dinos tournament has finished"),
     ],
 )

@@ -55,7 +55,8 @@ def test_a_learned_evaluator_serves_its_own_rules_only(arena):
     assert arena("review", 1).stdout
     compared = arena.json("compare", "greedy", "random", "--game", "pig", *RULES, "--seed", 1)
     assert compared["verdict"] == "better" and compared["plain_games"] > compared["games"]
-    assert "--learn pig" in arena("match", "random", "random", "--game", "pig", "--games", 1).stderr
+    other_rules = arena("match", "random", "random", "--game", "pig", "--rule", "goal=30")
+    assert "`arena games --learn pig --rule goal=30` learns one" in other_rules.stderr
 
 
 @pytest.mark.parametrize("change", [{}, {"judge": None}], ids=["by its judge", "looking ahead"])
