@@ -48,9 +48,10 @@ def test_a_fork_sees_what_a_new_python_does(build_cache, launcher):
     spec = spec_for(
         build_cache,
         """
-        import atexit, signal, traceback
+        import atexit, gc, signal, traceback
         atexit.register(print, "its last words")
         print(__name__, __file__, sys.orig_argv, sys.path, sys.flags, len(traceback.extract_stack()))
+        print(gc.isenabled(), gc.get_threshold())
         print(sorted(os.environ), os.getcwd(), os.getppid(), os.listdir("/proc/self/fd"), hash("dice"))
         print([signal.getsignal(number) for number in range(1, 32)], signal.pthread_sigmask(0, []))
         print([(s.seekable(), s.encoding, s.line_buffering) for s in (sys.stdin, sys.stdout, sys.stderr)])
@@ -115,9 +116,9 @@ def test_a_bot_can_neither_reach_nor_stop_its_fork_server(build_cache, launcher)
 
 
 def test_seats_share_no_fork_server_and_few_are_kept(build_cache, launcher):
-    specs = [spec_for(build_cache, f"# {number}", seat) for number in range(3) for seat in (0, 1)]
-    assert len({life(launcher, spec)[0] for spec in specs}) == 6
-    assert len(running_in(build_cache.folder)) == 4 * 2  # each with its bwrap
+    specs = [spec_for(build_cache, f"# {number}", seat) for number in range(5) for seat in (0, 1)]
+    assert len({life(launcher, spec)[0] for spec in specs}) == 10
+    assert len(running_in(build_cache.folder)) == 8 * 2  # each with its bwrap
 
 
 def test_a_module_of_the_bot_still_hides_pythons_own(build_cache, launcher):

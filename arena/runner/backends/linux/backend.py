@@ -30,7 +30,7 @@ SUPERVISOR_COMMAND = [
     "-I",
     "-S",
     "-c",
-    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "import gc, sys; gc.set_threshold(50_000); sys.path.append(sys.argv.pop(1)); "
     "from arena.runner.backends.linux.supervisor import main; main()",
     str(Path(__file__).resolve().parents[4]),
 ]

@@ -38,10 +38,12 @@ def serve(modules: list[str]) -> None:
     Only the forks return, and Python then goes on to run the bot's script.
     """
     try:
+        gc.disable()  # searching fresh imports for cycles would take a tenth of the start
         for module in modules:
             __import__(module)
         preloaded = len(sys.modules)
         gc.freeze()  # or each fork's collections would copy every page
+        gc.enable()
         on_interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         channel = _socket.socket(fileno=0)
         while streams := _receive(channel):

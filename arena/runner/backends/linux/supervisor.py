@@ -20,7 +20,7 @@ from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _POLL_SECONDS = 0.02
-_MOST_IDLE = 4  # enough for a pair of bots in both seats
+_MOST_IDLE = 8  # enough for a bot and the three house bots, each in both seats
 
 
 class _Supervisor:
