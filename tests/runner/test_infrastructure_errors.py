@@ -27,11 +27,13 @@ OWN_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
 
 def test_a_cache_that_is_deleted_in_mid_series_is_built_again(ring, caplog):
     # It would play on without its weights, and differently.
-    source = bot(setup='time.sleep(0.7); print(os.path.exists("weights"))')
+    wait = 'while os.path.exists("first build") and os.path.exists("weights"): time.sleep(0.01)'
+    source = bot(setup=f'{wait}\nprint(os.path.exists("weights"))')
     files = {"bot.py": source.encode(), "weights": b"1"}
     folder = ring.build_cache.prepare(Bundle.of(files)).folder
+    Path(folder, "first build").touch()
     with ThreadPoolExecutor(1) as meanwhile:
-        log = meanwhile.submit(ring.log, files)
+        log = meanwhile.submit(ring.log, files, start_ms=60_000)
         eventually(lambda: running_in(folder))
         os.unlink(f"{folder}/weights")
         assert log.result() == "True\n"
