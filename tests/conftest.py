@@ -40,6 +40,7 @@ def pytest_configure(config):
         os.environ["PYTEST_SHARED_WORK"] = folder.name
     shared_work.share_in(Path(os.environ["PYTEST_SHARED_WORK"]))
     shared_work.share_compiled_sql()
+    shared_work.share_solved_endings()
     shared_work.skip_disk_waits()
     warm.start_own_workers_warm()
 

@@ -14,6 +14,7 @@ from unittest.mock import patch
 from filelock import FileLock
 from sqlalchemy.util import LRUCache
 
+from arena.analysis import review
 from arena.classroom import similarity
 from arena.games.battle.evaluator import forecaster, judge
 from arena.runner import launcher
@@ -66,6 +67,21 @@ def share_compiled_sql():
 
     options = {"compiled_cache": ByKindOfDatabase(1000)}
     _replace(database, "create_engine", partial(database.create_engine, execution_options=options))
+
+
+def share_solved_endings():
+    """Make this process solve each ending once. Invented tournaments deal out a few games again and again."""
+    solve, solved = review._solved_ending, {}
+
+    def solve_once(solver, path):
+        key = type(solver._game), repr([solver._game.options, solver._most_states, path])
+        if key not in solved:
+            solved[key] = solve(solver, path), solver._values, solver.steps
+        exact, values, solver.steps = solved[key]
+        solver._values = dict(values)
+        return dict(exact)
+
+    _replace(review, "_solved_ending", solve_once)
 
 
 def skip_disk_waits():
