@@ -30,9 +30,9 @@ class StagedContest:
                 sql, competitor.id, "battle", bot, at or now(), member_id=competitor.member_id
             )
 
-    def conclude(self, submission):
+    def conclude(self, submission, report=None):
         with self.workspace.db.writing() as sql:
-            checker.conclude(sql, submission, CheckReport(True, "It works."), self.contest)
+            checker.conclude(sql, submission, report or CheckReport(True, "It works."), self.contest)
             return submissions.submissions_of(sql, submission.competitor_id, submission.id)[0]
 
     def passes(self, competitor, name, source="pass", at=None):

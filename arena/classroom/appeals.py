@@ -19,7 +19,6 @@ from arena.errors import ArenaError
 from arena.people import competitors, erasure, pseudonyms
 from arena.play import entries, lookup, running
 from arena.records.check_report import CheckReport
-from arena.records.protocol import Limits
 from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import assignments as stored
@@ -175,8 +174,8 @@ def play_again(
     with workspace.db.writing() as sql:
         records = AssignmentRecords(sql, assignment)
         earlier = records.decisions(who.owner.id).play
-        conditions = decode_conditions(earlier.value) if earlier else assignment.conditions
-        conditions = replace(conditions, limits=Limits(**{**asdict(conditions.limits), **limits}))
+        so_far = (decode_conditions(earlier.value) if earlier else assignment.conditions).limits
+        conditions = replace(assignment.conditions, limits=replace(so_far, **limits))
         if conditions.sandboxed and pool.sandbox == "none":
             raise ArenaError(
                 f"Assignment {assignment.name} was played in a sandbox, so an appeal must be too."
@@ -213,6 +212,8 @@ def _hand_in_for(
         new = StoredHandIn(excerpt(work.name), owner_id=who.owner.id, late=False)
         if current:
             new = new._replace(handed_in=records.handed_in_at(who.owner.id), late=current.late)
+        elif any(who.owner.id in one.candidates for one in records.waiting):
+            new = new._replace(late=None)  # it is not known which of theirs it replaces
         return store_hand_in(sql, who.assignment, new, bot)
     if (found := current if work is None else records.hand_ins.get(work)) is None:
         lack = f"{who.owner.name} has no hand-in" if work is None else f"There is no hand-in {work}"

@@ -12,9 +12,10 @@ from arena.records.record import Conditions
 from arena.runner.pools import Pool
 from arena.store import assignments, bots, people, submissions
 from arena.store.assignments import StoredHandIn
+from arena.store.contest import hosted_contest
 from arena.store.database import Connection
 from arena.store.people import Competitor
-from arena.store.submissions import StoredSubmission
+from arena.store.submissions import HAND_IN, StoredSubmission
 from arena.store.tables import now
 from arena.store.workspace import Workspace
 from arena.support.names import nearest_name
@@ -37,13 +38,14 @@ def check_hand_ins(
         bot = Submission(str(owner.pseudonym), hand_in.language, bundle, left_out)
         return (hand_in, owner), Bot(owner.name, bot)
 
+    contest = hosted_contest(workspace)
     for (hand_in, owner), bot, report in check_in_batches(pool, conditions, map(loaded, hand_ins)):
         with workspace.db.writing() as sql:
             if report and report.ok:
                 _adopt(sql, conditions.game, owner, bot)
-            queued = submissions.enqueue(sql, owner.id, conditions.game, bot, now())
+            queued = submissions.enqueue(sql, owner.id, conditions.game, bot, now(), filename=HAND_IN)
             if report and report.ok:
-                entries.accept(sql, queued, bot, report)
+                entries.accept(sql, queued, bot, report, contest)
             else:
                 submissions.settle(sql, queued.id, report or CheckReport.untried(hand_in.problem))
             [submission] = submissions.submissions_of(sql, owner.id, queued.id)

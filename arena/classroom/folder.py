@@ -11,7 +11,6 @@ from arena.classroom.marks import ClassMarks
 from arena.classroom.tables import FEEDBACK, folder_name
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.people import competitors
 from arena.play.entries import Notify
 from arena.runner.pools import Pool
 from arena.store import assignments, bots
@@ -88,14 +87,16 @@ def _write_students(
 
     Return the files and the name of each student or team, under the same key, for the similarity report.
     """
-    sources, labels = _StoredSources(workspace), {}
+    sources, labels, names = _StoredSources(workspace), {}, class_marks.names()
     with progress(len(class_marks.rows)) as advance:
         for row in class_marks.rows:
             student, owner = row.student, row.student.owner
             work = student.version or student.hand_in  # a bot that failed is compared too
+            key = f"#{owner.id}" if owner else student.name
+            if work:
+                labels[key] = names.label(owner) if owner else key
             if work and work.digest:
-                key = f"#{owner.id}" if owner else student.name
-                sources.digests[key], labels[key] = work.digest, competitors.label(owner) if owner else key
+                sources.digests[key] = work.digest
                 write_files(sources[key], folder / f"source-{folder_name(student)}")
             write_feedback(workspace, pool, class_marks, row, folder / FEEDBACK / folder_name(student))
             advance(1)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from arena.bots.house import MASTER, house_bots
 from arena.classroom import assignments, students
+from arena.classroom.names import Names
 from arena.classroom.scheme import Scheme, parse_scheme
 from arena.classroom.students import AssignmentRecords, CountedGames, Student
 from arena.errors import ArenaError
 from arena.games import find_game
-from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.schedule.format import sides
 from arena.stats import without_luck
@@ -67,6 +67,10 @@ class ClassMarks(NamedTuple):
     rivals: list[str]  # the house bots that have a column
     rows: list[StudentMarks]
     records: AssignmentRecords | None  # if an assignment was marked
+    is_contest: bool
+
+    def names(self) -> Names:
+        return Names(row.student for row in self.rows)
 
     def unsettled(self, row: StudentMarks) -> Sequence[str]:
         """Return the house bots against which more games could change a student's mark.
@@ -136,6 +140,7 @@ def read_scheme(path: Path, selection: Selection) -> Scheme:
 def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) -> ClassMarks:
     """Return the class's scores and, with a scheme, its marks."""
     conditions, assignment, numbers = selection
+    contest = None if assignment else hosted_contest(workspace)
     with workspace.db.reading() as sql:
         versions = {version.id: version for version in bots.every_version(sql, conditions.game)}
         records = assignment and AssignmentRecords(sql, assignment)
@@ -145,7 +150,7 @@ def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) 
         if assignment and records:
             everyone = students.in_assignment(sql, assignment, records, scope)
         else:
-            everyone = students.outside_assignments(sql, scope, common.field, hosted_contest(workspace))
+            everyone = students.outside_assignments(sql, scope, common.field, contest)
         # Each appeal's games are kept apart, so that they change nobody else's figures.
         appealed = {one.scope.appeal_id: one.scope for one in everyone if one.scope.appeal_id}
         scores = {number: _Scores(sql, own, versions) for number, own in appealed.items()}
@@ -159,7 +164,8 @@ def work_out(workspace: Workspace, selection: Selection, scheme: Scheme | None) 
         scheme.check_applies([one.time for one in everyone if one.version and not one.scope.appeal_id])
     wanted = {*common.house, *(one.rival for one in (scheme.thresholds if scheme else ()))}
     rivals = [name for name in possible_rivals(conditions) if name != MASTER or name in wanted]
-    return ClassMarks(selection, scheme, rivals, [_with_mark(row, scheme) for row in rows], records)
+    rows = [_with_mark(row, scheme) for row in rows]
+    return ClassMarks(selection, scheme, rivals, rows, records, is_contest=contest is not None)
 
 
 class _Scores:
@@ -214,7 +220,7 @@ def _with_mark(row: StudentMarks, scheme: Scheme | None) -> StudentMarks:
         return row
     if student.set_mark is not None:
         return row._replace(mark=student.set_mark)
-    if student.state == "failed" and not inconclusive_check(student):
+    if student.state == "failed" and not student.inconclusive:
         return row._replace(mark=0)
     if student.state not in ("entered", "earlier version"):
         return row
@@ -225,9 +231,3 @@ def _with_mark(row: StudentMarks, scheme: Scheme | None) -> StudentMarks:
         return row
     penalty = scheme.penalty(row.days_late or 0)
     return row._replace(mark=round(max(0, scheme.earned(row.shares) + penalty), 2), penalty=penalty)
-
-
-def inconclusive_check(student: Student) -> CheckReport | None:
-    """For a student with no bot that passed, return a report that leaves open whether one works, if any."""
-    reports = (one.report for one in student.submissions if student.state == "failed")
-    return next((report for report in reports if report and report.is_inconclusive), None)

@@ -205,7 +205,8 @@ def write_report(
 ) -> int:
     """Write the page of submissions that look copied, readable only by the user who runs this.
 
-    Return how many cases it lists: groups of look-alikes, and copies of house bots.
+    Return how many cases it lists: groups of look-alikes, and copies of house bots. `labels` names everyone
+    who handed in, even if `sources` has no files of theirs.
     """
     pairs, copies = similar_pairs(sources, game, given), house_copies(sources, game, given)
     groups = _groups(pairs)
@@ -222,7 +223,8 @@ def write_report(
         shown=shown,
         most_shown=_MOST_PAIRS_SHOWN,
         names={key: excerpt(label) for key, label in labels.items()},
-        students=len(sources),
+        students=len(labels),
+        unread=[key for key in labels if not any(map(is_code, sources.get(key, ())))],
         least_share=LEAST_SHARE,
     )
     with replacing(path, 0o600) as staged, staged.open("w", encoding="utf-8") as file:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from arena.classroom.scheme import HandInTime
 from arena.errors import ArenaError
 from arena.people import competitors, entries
+from arena.records.check_report import CheckReport
 from arena.records.record import Conditions
 from arena.store import assignments, bots, submissions
 from arena.store import people as stored
@@ -20,7 +21,7 @@ from arena.store.contest import Contest
 from arena.store.database import Connection
 from arena.store.leaderboards import decode_conditions
 from arena.store.people import Competitor
-from arena.store.submissions import StoredSubmission
+from arena.store.submissions import HAND_IN, StoredSubmission
 
 StudentState = Literal[
     "entered", "earlier version", "failed", "missing", "waiting", "queued", "did not play", "disqualified"
@@ -50,6 +51,7 @@ class Student(NamedTuple):
     time: HandInTime = HandInTime()
     set_mark: float | None = None
     appeals: Sequence[Appeal] = ()  # all of theirs and their team's, oldest first
+    inconclusive: CheckReport | None = None  # of a bot that may well work, and would then be the one marked
 
     @property
     def owner(self) -> Competitor | None:
@@ -154,17 +156,19 @@ def in_assignment(
         decisions, hand_in = records.decisions(owner_id), records.in_force(owner_id)
         checked = decisions.play or hand_in
         submission = checked_as.get(checked.submission_id or 0) if checked else None
-        state: StudentState = "did not play" if hand_in else "missing"
-        if submission:
-            state = "entered" if submission.version else "failed"
-        if owner_id in in_doubt:
-            state = "waiting"
-        if person.disqualified or everyone[owner_id].disqualified:
-            state = "disqualified"
         own_scope = scope
         if play := decisions.play:
             played = assignments.tournaments_of(sql, assignment.id, play.id)
             own_scope = CountedGames(decode_conditions(play.value), played, play.id)
+        state: StudentState = "did not play" if hand_in else "missing"
+        if submission:
+            state = "entered" if submission.version else "failed"
+        if state == "entered" and own_scope.conditions.rules != scope.conditions.rules:
+            state = "did not play"  # the class has been entered again since the appeal, under other rules
+        if owner_id in in_doubt:
+            state = "waiting"
+        if person.disqualified or everyone[owner_id].disqualified:
+            state = "disqualified"
         mark = records.decisions(person_id).mark or decisions.mark
         students.append(
             Student(
@@ -180,6 +184,7 @@ def in_assignment(
                 time=_time(records, person_id, owner_id),
                 set_mark=float(mark.value) if mark else None,
                 appeals=records.appeals_of(person_id, owner_id),
+                inconclusive=_inconclusive([submission]) if submission and state == "failed" else None,
             )
         )
     return students
@@ -239,6 +244,7 @@ def _competitor(
     version = in_field.get(owner.id) if scope.tournament_ids else entries.entry(sql, owner.id, game, contest)
     sent = [one for one in reversed(submissions.submissions_of(sql, owner.id)) if one.game == game]
     played = [one for one in sent if version and one.version_id == version.id]
+    sent = [one for one in sent if one.filename != HAND_IN] or sent  # uploads outrank a class's hand-ins
     state: StudentState
     if person.disqualified or owner.disqualified:
         state = "disqualified"
@@ -258,4 +264,21 @@ def _competitor(
         time = HandInTime(at=received_at.replace(tzinfo=UTC), extension=extension)
     shown = list({one.id: one for one in sent[:1] + played[:1]}.values())
     team = owner if person.team_id else None
-    return Student(person.name, state, scope, person, team, person.account, version, shown, time=time)
+    student = Student(person.name, state, scope, person, team, person.account, version, shown, time=time)
+    return student._replace(inconclusive=_inconclusive(_since_entry(sql, owner, game, sent, contest)))
+
+
+def _since_entry(
+    sql: Connection, owner: Competitor, game: str, sent: list[StoredSubmission], contest: Contest | None
+) -> list[StoredSubmission]:
+    """Return the submissions in `sent` that came in time, and after their owner last picked an entry."""
+    deadline = contest.deadline_for(owner) if contest else None
+    until = deadline.replace(tzinfo=None) if deadline else datetime.max
+    picked = [datetime.min, *(one.at for one in submissions.picks_of(sql, owner.id, game) if one.at <= until)]
+    return [one for one in sent if picked[-1] < one.received_at <= until]
+
+
+def _inconclusive(sent: list[StoredSubmission]) -> CheckReport | None:
+    """Return the first report that leaves open whether its bot works, unless another settles that."""
+    settled = {one.digest for one in sent if one.report and not one.report.is_inconclusive}
+    return next((one.report for one in sent if one.report and one.digest not in settled), None)

@@ -111,15 +111,18 @@ def term_rows(workspace: Workspace, class_marks: ClassMarks, notify: Notify) -> 
     is_complete = True
     for assignment, column in zip(every, columns, strict=True):
         try:
-            rows = class_marks.rows if assignment.id == marked.id else _marked_again(workspace, assignment)
+            book = class_marks if assignment.id == marked.id else _marked_again(workspace, assignment)
         except ArenaError as error:
             notify(f"The term's table has no marks for assignment {assignment.name}. {error}")
             is_complete &= assignment.scheme is None  # with no scheme, it does not count
             continue
-        for row in rows:
+        # A hand-in that waits with no likely owner could be that of anyone who has none.
+        has_stray = book.records and any(not one.candidates for one in book.records.waiting)
+        add_nothing = ("disqualified",) if has_stray else ("disqualified", "missing")
+        for row in book.rows:
             if person := row.student.person:
                 people[person.id], marks[person.id][column] = person, row.mark
-                if row.mark is None and row.student.state not in ("missing", "disqualified"):
+                if row.mark is None and row.student.state not in add_nothing:
                     undecided.add(person.id)
 
     def row_of(person: Competitor) -> Row:
@@ -134,8 +137,8 @@ def term_rows(workspace: Workspace, class_marks: ClassMarks, notify: Notify) -> 
     return list(map(row_of, people.values()))
 
 
-def _marked_again(workspace: Workspace, assignment: Assignment) -> list[StudentMarks]:
+def _marked_again(workspace: Workspace, assignment: Assignment) -> ClassMarks:
     if assignment.scheme is None:
         raise ArenaError("It has not been marked with a scheme yet.")
     scheme = parse_scheme(assignment.scheme, "Its scheme", possible_rivals(assignment.conditions))
-    return work_out(workspace, Selection(assignment.conditions, assignment), scheme).rows
+    return work_out(workspace, Selection(assignment.conditions, assignment), scheme)

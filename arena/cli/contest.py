@@ -170,7 +170,7 @@ def _list_competitors(workspace: Workspace) -> None:
     rows: list[Row] = [
         {
             "Competitor": one.name,
-            "ID": one.ident or one.account or "",
+            "ID": one.ident or one.account or one.email or "",
             "Team": team,
             "Pseudonym": one.pseudonym or "",
             "Token": "valid" if one.has_token else "revoked" if one.token_revoked else "",

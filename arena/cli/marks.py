@@ -112,7 +112,9 @@ def _say_summary(
 ) -> None:
     assignment = class_marks.selection.assignment
     with_bot = sum(bool(row.student.version) for row in class_marks.rows)
-    subject = f" for assignment {assignment.name}" if assignment else ""
+    subject = (
+        f" for assignment {assignment.name}" if assignment else " for the contest" * class_marks.is_contest
+    )
     size = counted(len(class_marks.rows), "student" if assignment else "competitor")
     output.say(f"Wrote {folder / written.MARKS}{subject}: {size}, {with_bot} with a bot.")
     if others := Counter(row.student.state for row in class_marks.rows if row.student.state != "entered"):
@@ -152,12 +154,16 @@ def _say_questions(
         if question.remedy in ("play more", "give sheet"):
             flags = further if question.remedy == "play more" else ["--roster", "SHEET"]
             output.say(f"    {output.command_line(*again, *flags)}")
+        elif question.remedy == "extend":
+            output.say(f"    {output.command_line('competitor', *question.about, '--extend', 'TIME')}")
         elif question.remedy:
             ways = {
                 "choose hand-in": [["--hand-in", str(question.hand_in_id)]],
                 "state time": [["--handed-in", "TIME"]],
                 "change limits": [["--move-ms", "N"]],
                 "accept or mark": [["--accept", "PATH"], ["--mark", "N"]],
+                "play again or mark": [["--hand-in", str(question.hand_in_id)], ["--mark", "N"]],
+                "withdraw": [["--withdraw"]],
             }[question.remedy]
             for name, flags in product(question.about or ("NAME",), ways):
                 output.say(f"    {output.command_line('appeal', name, *flags, *ending)}")

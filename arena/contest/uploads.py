@@ -78,9 +78,8 @@ class UploadLimiter:
         with self._db.writing() as sql:
             self._check_room(sql, competitor)
             bot = bot._replace(name=name_for(sql, competitor, game, bot.name))
-            return submissions.enqueue(
-                sql, competitor.id, game, bot, at, member_id=competitor.member_id, filename=upload.source
-            )
+            filename = upload.source or None  # an empty one would stand for a class's hand-in
+            return submissions.enqueue(sql, competitor.id, game, bot, at, competitor.member_id, filename)
 
     def _check_room(self, sql: Connection, competitor: Competitor) -> None:
         quota, length = self._contest.submissions_per_hour, self._contest.queue_length

@@ -53,7 +53,13 @@ def extend(workspace: Workspace, wanted: str, until: datetime | None) -> Competi
 
 
 def set_disqualified(workspace: Workspace, wanted: str, disqualified: bool) -> Competitor:
-    """Disqualify or reinstate a competitor, or their team. Their games still count for their opponents."""
+    """Disqualify or reinstate a competitor, or their team. Their games still count for their opponents.
+
+    Reinstating a member also ends a disqualification from before they joined the team.
+    """
+    if not disqualified:
+        with workspace.db.writing() as sql:
+            stored.change_competitor(sql, named(sql, wanted), disqualified=False)
     return _change_entrant(workspace, wanted, disqualified=disqualified)
 
 
@@ -104,7 +110,7 @@ def _other_keys(one: Competitor) -> set[str]:
 def find(sql: Connection, wanted: str, assignment_id: int | None = None) -> Competitor | None:
     """Return the competitor whom `wanted` stands for, or None. Raises ArenaError if there are several."""
     if len(found := matching(sql, wanted, assignment_id)) > 1:
-        ways = ", ".join(f"'#{one.id}' for {label(one)}" for one in found[:5])
+        ways = ", ".join(f"'#{one.id}' for {one.email or label(one)}" for one in found[:5])
         raise ArenaError(f"{excerpt(wanted, 70)!r} could be {len(found)} competitors. Give an ID, or {ways}.")
     return found[0] if found else None
 

@@ -25,7 +25,8 @@ def entry(
 ) -> Version | None:
     """Return the version that plays for a competitor in a game, or None.
 
-    It is the last that passed its check, or that they chose, by their deadline.
+    It is the last that passed its check, or that they chose, by their deadline. A class's hand-in counts only
+    if they have uploaded and chosen none.
 
     A version that the organiser has since stored under that bot's name stands in for it. A disqualified
     competitor has no entry, and a team's member has none, as the entry is the team's. `as_of` ignores what

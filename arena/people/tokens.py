@@ -80,7 +80,9 @@ def enrol_with_tokens(
         with workspace.db.writing() as sql:
             enrolled = zip(people, enrol(sql, people, hosted_contest(workspace)), strict=True)
             lacking = [(person, one) for person, one in enrolled if not (one.has_token or one.token_revoked)]
-            rows = [_row(person, _issue(sql, one)) for person, one in lacking]
+            rows = [
+                _row(person, competitors.entrant_for(sql, one), _issue(sql, one)) for person, one in lacking
+            ]
             if rows:
                 hand_over(rows)
         return len(rows)
@@ -152,11 +154,11 @@ def _issue(sql: Connection, competitor: Competitor) -> str:
     return token
 
 
-def _row(person: Person, token: str) -> Row:
+def _row(person: Person, entrant: Competitor, token: str) -> Row:
     return {
         "name": person.name,
         "email": person.email,
         "token": token,
         "id": person.ident,
-        "team": person.team or "",
+        "team": entrant.name if entrant.is_team else "",
     }

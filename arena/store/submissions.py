@@ -17,6 +17,7 @@ from arena.support.names import name_key
 from arena.support.text import printable
 
 State = Literal["queued", "passed", "failed"]
+HAND_IN = ""  # the `filename` of a submission that is a class's hand-in, and not an upload
 _QUEUED = submissions.c.state == "queued"
 
 
@@ -34,7 +35,7 @@ class StoredSubmission(NamedTuple):
     report: CheckReport | None  # None while it is queued
     new_version: bool
     member_id: int | None  # the member who sent it, if it is a team's
-    filename: str | None  # as it was uploaded to a contest
+    filename: str | None  # as it was uploaded to a contest, or else HAND_IN
     version_id: int | None  # the id of the version that it became, if it passed
     version: int | None  # that version's number
     bot_id: int | None
@@ -183,19 +184,27 @@ def add_choice(sql: Connection, competitor_id: int, version_id: int) -> None:
 
 
 def picks_of(sql: Connection, competitor_id: int, game: str) -> list[Pick]:
-    """Return each time that a competitor picked a version as their entry in a game, oldest first."""
+    """Return each time that a competitor picked a version as their entry in a game, oldest first.
+
+    A class's hand-ins come before all the rest, so that none replaces what its owner uploaded or chose.
+    """
     own = submissions.c.competitor_id == competitor_id, submissions.c.game == game
-    sent = select(submissions.c.version_id, submissions.c.received_at).order_by(submissions.c.id)
+    passed = (
+        select(submissions.c.version_id, submissions.c.received_at, submissions.c.filename)
+        .where(*own, submissions.c.state == "passed")
+        .order_by(submissions.c.id)
+    )
+    handed_in: list[Pick] = []
+    uploaded: list[Pick] = []
+    for row in sql.execute(passed):
+        (handed_in if row.filename == HAND_IN else uploaded).append(Pick(row.version_id, row.received_at))
     chosen = (
         select(choices.c.version_id, choices.c.chosen_at)
         .select_from(choices.join(versions).join(bots))
+        .where(choices.c.competitor_id == competitor_id, bots.c.game == game)
         .order_by(choices.c.id)
     )
-    queries = (
-        sent.where(*own, submissions.c.state == "passed"),
-        chosen.where(choices.c.competitor_id == competitor_id, bots.c.game == game),
-    )
-    return list(merge(*(map(Pick._make, sql.execute(query).all()) for query in queries), key=lambda p: p.at))
+    return [*handed_in, *merge(uploaded, map(Pick._make, sql.execute(chosen)), key=lambda pick: pick.at)]
 
 
 def with_picks(sql: Connection, game: str) -> list[int]:

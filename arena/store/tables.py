@@ -259,7 +259,7 @@ submissions = Table(
     Column("archive", LargeBinary),  # The zip is kept here only while it is queued.
     flag("late"),  # written only by release 0.2.0; migration 0010 copies it to `hand_ins`
     Column("member_id", Integer),  # set if a member sent the submission for their team
-    Column("filename", Text),  # set if the submission was uploaded to a contest
+    Column("filename", Text),  # an upload's, or empty for a class's hand-in
     Column("left_out", LargeBinary),  # see `files.pack_left_out`; kept only while it is queued
     Index(None, "competitor_id"),
     Index(None, "state"),

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from arena.bots import toolchains
 from arena.classroom import appeals, marks, tables
@@ -12,6 +13,7 @@ from arena.contest.checker import SubmissionChecker, SubmissionQueue
 from arena.errors import ArenaError, AssignmentNotNamed
 from arena.people import competitors, erasure
 from arena.store import assignments, people
+from arena.store.contest import save_contest
 from tests.downloads import Student, blackboard, canvas, folder, moodle, work
 from tests.staged import StagedContest
 
@@ -240,7 +242,7 @@ def test_a_compiler_that_the_teacher_lacks_leaves_the_mark_blank(teacher, monkey
     teacher.enter(canvas([ada, Student(BEN, "502", {"main.go": "package main\nfunc main() {}"})]))
     assert sorted(teacher.marks().values(), key=str) == [50, None]
     [question] = [one for one in teacher.questions() if "could not be checked here" in one.text]
-    assert question.remedy == "choose hand-in" and question.hand_in_id
+    assert question.remedy == "play again or mark" and question.hand_in_id
 
 
 def test_a_tool_in_bot_toml_that_the_teacher_lacks_leaves_the_mark_blank(teacher):
@@ -264,7 +266,7 @@ def test_a_report_of_a_missing_tool_earns_only_a_question_whether_it_is_true_or_
     faked = Student("Cy Fox", "503", {"run.sh": "echo 'sh: 1: gcc: not found' >&2; exit 1"})
     teacher.enter(canvas([ada, true, faked]))
     assert teacher.marks() == {"quillada": 50, "marshben": None, "foxcy": None}
-    asked = " ".join(one.text for one in teacher.questions() if one.remedy == "choose hand-in")
+    asked = " ".join(one.text for one in teacher.questions() if one.remedy == "play again or mark")
     assert "make: nonesuch" in asked and "gcc: not found" in asked
 
 
@@ -332,3 +334,60 @@ def test_a_student_can_be_forgotten_after_their_hand_in_became_a_teams(teacher):
     teacher.enter(canvas([ada, ben]), f"name,team\n{ADA},Owls\n{BEN},Owls")
     erasure.forget(teacher.workspace, teacher.who(ADA).competitor)
     assert teacher.marks() == {BEN: 50}
+
+
+def test_a_hand_in_never_replaces_what_was_uploaded_to_a_contest(teacher):
+    stage = StagedContest(teacher.workspace)
+    save_contest(teacher.workspace, stage.contest)
+    uploaded = stage.passes(stage.ann, "apple")
+    teacher.enter(moodle([ada._replace(name="Ann"), ben._replace(name="Bo")]))
+    ann, bo = marks.work_out(
+        teacher.workspace, marks.select(teacher.workspace, None, "battle", ()), None
+    ).rows
+    assert (ann.student.version.id, ann.student.submissions[0].version_id) == (uploaded.id, uploaded.id)
+    assert sorted(stage.in_play()) == sorted(row.student.version.label for row in (ann, bo))
+    assert teacher.marks(assignment="1") == {"Ann": 50, "Bo": 50}
+
+
+def test_namesakes_who_have_only_moodles_numbers_are_told_apart(teacher):
+    pdf = {"report.pdf": "%PDF"}
+    teacher.enter(moodle([ada._replace(files=pdf), ben._replace(name=ADA, files=pdf)]))
+    for number, question in zip(("501", "502"), teacher.questions(), strict=True):
+        assert f"{ADA} ({number})" in question.text and question.about == (number,)
+
+
+def test_a_hand_in_of_nobodys_leaves_blank_the_total_of_whoever_has_none(teacher):
+    teacher.enter(folder([ada, ben]), f"name\n{ADA}\n{BEN}")
+    teacher.enter(folder([ada, ben._replace(name="Benny")]), assignment="2")
+    with teacher.workspace.db.writing() as sql:
+        assignments.change(sql, 1, scheme="works = 7")
+    term = tables.term_rows(teacher.workspace, teacher.book(assignment="2"), pytest.fail)
+    assert [row["total"] for row in term] == ["57", None]
+
+
+def test_a_file_that_is_accepted_for_hand_ins_that_wait_is_not_taken_to_be_on_time(teacher):
+    paper = blackboard([ada._replace(files={"report.pdf": "%PDF"})], time="2026-11-04-09-00-00")
+    teacher.enter(blackboard([ada], time="2026-11-03-09-00-00") | paper)
+    teacher.again(ADA, teacher.file(work("fixed"), ".py"))
+    assert [one.remedy for one in teacher.questions(DEADLINE + "late = -10")] == ["state time"]
+
+
+def test_an_appeal_is_played_again_if_the_class_has_new_rules(teacher):
+    teacher.enter(moodle([ada._replace(files=BROKEN)]))
+    teacher.again(ADA, teacher.file(work("fixed"), ".py"))
+    old = teacher.who(ADA).assignment.conditions
+    with teacher.workspace.db.writing() as sql:
+        assignments.change(sql, 1, conditions=replace(old, options=old.options | {"hq": 2}))
+    [question] = teacher.questions()
+    assert teacher.marks() == {ADA: None}
+    teacher.again(ADA, question.hand_in_id)
+    assert teacher.marks() == {ADA: 50}
+
+
+def test_a_members_set_mark_is_asked_about_when_the_team_hands_in_again(teacher):
+    teacher.enter(canvas([ada._replace(files=BROKEN)]), f"name,team\n{ADA},Owls\n{BEN},Owls")
+    appeals.set_mark(teacher.workspace, teacher.who(BEN), 10, "tried")
+    teacher.enter(canvas([ada]), assignment="1")
+    assert [(one.remedy, one.about) for one in teacher.questions()] == [("withdraw", (BEN,))]
+    appeals.withdraw(teacher.workspace, teacher.who(BEN), "it works now")
+    assert teacher.marks() == {ADA: 50, BEN: 50} and teacher.questions() == []
