@@ -125,17 +125,21 @@ def _enter_assignment(
     hand_ins = {one.id: one for one in _with_states(kept, given.hand_ins)}
     marked = [one for one in hand_ins.values() if one.state == "marked" and one.owner_id]
     able = [one for one in marked if not everyone[one.owner_id or 0].disqualified]
-    entered = []
+    # Bots are numbered in public as they are stored, so the download's order would give away whose each is.
+    mixed = sorted(able, key=lambda one: (one.digest or "", everyone[one.owner_id or 0].pseudonym or ""))
+    entered, failed = [], {}
     with progress(len(able)) as advance:
-        for hand_in, submission in check_hand_ins(workspace, pool, conditions, able):
+        for hand_in, submission in check_hand_ins(workspace, pool, conditions, mixed):
             hand_ins[hand_in.id] = hand_in._replace(submission_id=submission.id)
             if submission.version_id:
                 with workspace.db.reading() as sql:
                     entered.append(bots.get(sql, submission.version_id))
             else:
-                label = competitors.label(everyone[submission.competitor_id])
-                notify(f"Left out {label}: {why_it_failed(submission.report)}")
+                failed[hand_in.id] = submission
             advance(1)
+    for submission in (failed[one.id] for one in able if one.id in failed):
+        label = competitors.label(everyone[submission.competitor_id])
+        notify(f"Left out {label}: {why_it_failed(submission.report)}")
     is_first = not (assignments.every(workspace) or hosted_contest(workspace))
     # The download takes effect in one step, so an interrupted command leaves the earlier one as it was.
     with workspace.db.writing() as sql:

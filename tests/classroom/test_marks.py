@@ -391,3 +391,10 @@ def test_a_members_set_mark_is_asked_about_when_the_team_hands_in_again(teacher)
     assert [(one.remedy, one.about) for one in teacher.questions()] == [("withdraw", (BEN,))]
     appeals.withdraw(teacher.workspace, teacher.who(BEN), "it works now")
     assert teacher.marks() == {ADA: 50, BEN: 50} and teacher.questions() == []
+
+
+def test_the_public_numbers_of_bots_do_not_follow_their_owners_names(teacher):
+    swapped = [ada._replace(files=ben.files, name="Cy Ode"), ben._replace(files=ada.files, name="Di Fox")]
+    teacher.enter(folder([ada, ben, *swapped]))
+    versions = sorted((row.student.version for row in teacher.book().rows), key=lambda one: one.bot_id)
+    assert versions == sorted(versions, key=lambda one: (one.digest, one.name))
