@@ -31,6 +31,7 @@ def _say(learned: learn.Learned, game: str) -> None:
         output.say(f"With the one that was in use, it is worth {learned.saving_before:.1f}.")
     if learned.path:
         output.say(f"It is kept as {learned.path}, and now takes luck out of these rules' results.")
-        output.say(f"For games that are already stored, run `arena leaderboard --game {game} --analyse`.")
+        analyse = output.command_line("leaderboard", "--game", game, "--analyse")
+        output.say(f"For games that are already stored, run `{analyse}`.")
     else:
         output.say("That is no clear gain, so it is not kept. More --seconds may help.")

@@ -222,8 +222,9 @@ def _say_results(workspace: Workspace, told: TournamentReport, owners: dict[str,
         output.say()
         results.say_leaderboard(workspace, told.leaderboard, owners)
     for forfeit in told.forfeits:
+        label = f"{forfeit['name']}@{forfeit['version']}"
         (output.note if as_json else output.say)(
-            f"\n{results.with_owner(forfeit['name'], owners)} forfeited "
+            f"\n{results.with_owner(label, owners)} forfeited "
             f"{counted(forfeit['games'], 'game')} ({forfeit['reason']}); see "
             f"`{output.command_line('replay', str(forfeit['first_game']))}`.\n{forfeit['detail']}"
         )

@@ -1,6 +1,6 @@
 """Decides which bots play in a tournament: those that a user names, or every stored one not retired."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,12 +72,27 @@ def named(
         if labels.count(name_key(bot.label)) > 1:
             raise twice(bot.label)
     entered = [lookup.store(workspace, game, bot) for bot in found]
-    for bot, version in zip(found, entered, strict=True):
-        if bot.setting:
-            notify(f"{bot.label} plays as {version.label}.")
+    for version in entered:
         if [other.id for other in entered].count(version.id) > 1:
             raise twice(version.label)
+    for note in _notes_on(found, entered):
+        notify(note)
     return entered
+
+
+def _notes_on(named_bots: list[lookup.Bot], entered: list[Version]) -> Iterator[str]:
+    """Yield a sentence for each effect of entering these bots that their user may not expect."""
+    made_current = {}  # by name: the bot that was stored last, with its version
+    for bot, version in zip(named_bots, entered, strict=True):
+        if bot.setting:
+            yield f"{bot.label} plays as {version.label}."
+        if bot.setting or not bot.stored:
+            made_current[version.name] = bot, version
+        if version.retired:
+            yield f"{version.label} plays, but stays off the leaderboard while it is retired."
+    for name, (bot, version) in made_current.items():
+        if bot.setting:
+            yield f"{version.label} is now the current version of {name}."
 
 
 def house(workspace: Workspace, game: str) -> list[Version]:

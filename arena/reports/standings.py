@@ -93,10 +93,11 @@ def read_report(workspace: Workspace, ended: Tournament) -> TournamentReport:
     """Build the report on a tournament that has ended."""
     with workspace.db.reading() as sql:
         board = leaderboard.load(sql, ended.plan.conditions.game, ended.board_id)
-        names = {version.id: version.name for version in bots.every_version(sql, board.game)}
+        versions = {version.id: version for version in bots.every_version(sql, board.game)}
         forfeits: list[Row] = [
             {
-                "name": names[lost.version_id],
+                "name": versions[lost.version_id].name,
+                "version": versions[lost.version_id].number,
                 "reason": lost.reason,
                 "games": lost.games,
                 "first_game": lost.first_game,

@@ -79,6 +79,7 @@ def test_two_settings_meet_on_one_build_and_debug_as_they_played(find, arena):
 def test_a_stored_version_keeps_its_values(find, arena):
     played = arena("tournament", "mybot[tempo=5]", "mybot[style=shy]", *TINY, "--games", 2, "--no-luck")
     assert "mybot[style=shy] plays as mybot@2" in played.stderr
+    assert "mybot@2 is now the current" in played.stderr and "mybot@1 is now" not in played.stderr
     story = arena("replay", 1).stdout
     assert "tempo 5 bold" in story and "tempo 2 shy" in story
     assert find("mybot@1[risk=0]").params == DECLARED | {"tempo": 5, "risk": 0}

@@ -152,9 +152,10 @@ def test_versions_retirement_and_history(arena):
 
     arena("retire", "mybot", *BATTLE)
     assert "mybot" not in [row["name"] for row in arena.json("tournament", *BATTLE, "--games", 2)["bots"]]
+    assert "while it is retired" in arena("tournament", "mybot", "random", *BATTLE, "--games", 2).stderr
     arena("restore", "MyBot", *BATTLE)
     assert [row["games"] for row in arena.json("leaderboard", *BATTLE)["bots"] if row["name"] == "mybot"] == [
-        10
+        12
     ]
 
 
