@@ -71,7 +71,7 @@ def test_broken_bots_lose_with_a_useful_message_and_the_tournament_ends(arena):
     played = arena("tournament", *BATTLE, "random", *paths, "--games", 2, "--bank-ms", 0).stdout
     assert re.search(r"1 +random@1 +8 ", played)
     for reason in faults:
-        assert re.search(rf"{reason} forfeited \d games \({reason}\); see `arena replay \d+`", played)
+        assert re.search(rf"{reason}@1 forfeited \d games \({reason}\); see `arena replay \d+`", played)
     assert "ZeroDivisionError" in played
 
 
