@@ -114,6 +114,8 @@ def test_the_third_releases_term_opens_whole(tmp_path):
             *(("80", "80"), ("55", "80"), ("15", "80")),
             *(("60", "20"), ("60", "20"), (None, None)),
         ]
+        # These must not outrank later hand-ins, as uploads to a contest would.
+        assert {one.filename for row in book.rows for one in row.student.submissions} == {submissions.HAND_IN}
 
 
 def test_the_third_releases_senders_late_uploads_and_site_details_open_whole(arena):
