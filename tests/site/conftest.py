@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -53,34 +54,72 @@ def browser():
         browser.close()
 
 
-@pytest.fixture
-def new_page(browser):
-    """Makes watched pages. It takes the settings of Playwright's `new_context`."""
-    contexts, problems = [], []
+def watched_page(browser, problems, **settings):
+    """Open a page in a new context. Its errors, dialogs and outside requests are added to `problems`."""
 
     def refuse(route):
         problems.append(f"outside request: {route.request.url}")
         route.abort()
 
-    def make(**settings):
-        contexts.append(browser.new_context(**settings))
-        contexts[-1].route(OUTSIDE, refuse)
-        page = contexts[-1].new_page()
-        page.set_default_timeout(20_000)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
-        return page
-
-    yield make
-    for context in contexts:
-        context.close()
-    assert problems == []
+    context = browser.new_context(**settings)
+    context.route(OUTSIDE, refuse)
+    page = context.new_page()
+    page.set_default_timeout(20_000)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
+    return page
 
 
 @pytest.fixture
-def page(new_page):
-    return new_page()
+def new_page(browser):
+    """Makes watched pages. It takes the settings of Playwright's `new_context`."""
+    pages, problems = [], []
+
+    def make(**settings):
+        pages.append(watched_page(browser, problems, **settings))
+        return pages[-1]
+
+    yield make
+    for page in pages:
+        page.context.close()
+    assert problems == []
+
+
+@pytest.fixture(scope="module")
+def lend_page(browser):
+    """Lends a watched page that earlier tests have used, as a new one costs more than most tests do.
+
+    Its size, media, storage and pointer are reset. A test that adds routes or listeners needs `new_page`.
+    """
+    spare = []
+
+    @contextmanager
+    def lend(width, height, reduced_motion):
+        if spare:
+            page, problems = spare.pop()
+        else:
+            problems = []
+            page = watched_page(browser, problems)
+        page.set_viewport_size({"width": width, "height": height})
+        page.emulate_media(media="screen", color_scheme="light", reduced_motion=reduced_motion)
+        yield page
+        page.evaluate("() => { try { localStorage.clear(), sessionStorage.clear(); } catch {} }")
+        page.goto("about:blank")
+        page.mouse.move(0, 0)
+        assert problems == []
+        if page.evaluate("'__pwClock' in window"):  # Playwright cannot give a page its real clock back.
+            page.context.close()
+        else:
+            spare.append((page, problems))
+
+    return lend
+
+
+@pytest.fixture
+def page(lend_page):
+    with lend_page(1280, 720, "no-preference") as page:
+        yield page
 
 
 @pytest.fixture(scope="session")
@@ -131,9 +170,10 @@ def install(monkeypatch, pytestconfig):
 
 
 @pytest.fixture
-def phone(new_page):
+def phone(lend_page):
     """Small and still, since painting is most of what tests of replays cost."""
-    return new_page(viewport={"width": 375, "height": 640}, reduced_motion="reduce")
+    with lend_page(375, 640, "reduce") as page:
+        yield page
 
 
 @pytest.fixture
