@@ -11,7 +11,7 @@ from arena.support.resources import BOTS, LEARNED, PACKAGE, game_folder, shipped
 
 MASTER = "master"  # the house bot that plays only when it is named
 SEARCH = BOTS / "search"  # plays as `greedy` and `expert` in a game that brings no house bots
-SEARCH_PARAMS: dict[str, dict[str, Any]] = {"greedy": {"steps": 100, "slips": 0.3}, "expert": {}}
+SEARCH_PARAMS: dict[str, dict[str, Any]] = {"greedy": {"steps": 2, "replies": 0}, "expert": {}}
 
 
 def house_bots(game: type[Game]) -> dict[str, Path]:

@@ -1,14 +1,14 @@
 """The house bots `greedy` and `expert` of a game that brings none. They differ only in their parameters.
 
-Each action is tried in short continuations, and the worse half of the actions is dropped until one is left
-(sequential halving). A continuation is scored by a logistic regression that is fitted to random games.
+Each action is tried in short continuations, called trials, and the worse half of the actions is dropped until
+one is left (sequential halving). A trial is scored by a logistic regression that is fitted to random games.
 Effort is counted in steps, which are actions and throws, so that seeded games repeat. The clock cuts a search
 short only where the bot would otherwise run out of time.
 """
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, repeat
 from math import ceil, log2, tanh
 from operator import mul
 from random import Random
@@ -22,7 +22,6 @@ FITTING_STEPS, MOST_GAMES = 16_000, 400  # of random play, once in each process
 POSITIONS_PER_GAME, MOST_NUMBERS, PASSES = 12, 64, 4  # of the regression
 LAMBDA, LASSO = 0.5, 0.05  # Both keep the regression from fitting the luck of its few games.
 LONGEST_TRIAL = 100  # steps
-STEPS_PER_REPLY = 150  # For each so many of a search's steps, a trial weighs one more action at a decision.
 # Multiples of these irrational numbers spread the trials' dice more evenly than random draws would.
 STRIDES = [prime**0.5 for prime in (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61)]
 
@@ -67,14 +66,12 @@ class Regression:
                 weights = [weight + rate * error * value for weight, value in zip(weights, row, strict=True)]
                 target -= (1 - LAMBDA) * error
             weights = [weight - max(-rate * LASSO, min(rate * LASSO, weight)) for weight in weights]
-        self._terms = [
-            (name, mean, weight / spread)
-            for (name, (mean, spread)), weight in zip(scales.items(), weights, strict=True)
-        ]
+        self._slopes = {name: weight / scales[name][1] for name, weight in zip(scales, weights, strict=True)}
+        self._intercept = -sum(slope * scales[name][0] for name, slope in self._slopes.items())
 
     def chance(self, state: State) -> float:
-        numbers = state_numbers(state)
-        return sigmoid(sum((numbers.get(name, 0) - mean) * weight for name, mean, weight in self._terms))
+        numbers = map(state_numbers(state).get, self._slopes, repeat(0))
+        return sigmoid(self._intercept + sum(map(mul, numbers, self._slopes.values())))
 
 
 def sigmoid(log_odds: float) -> float:
@@ -88,6 +85,7 @@ class Search:
         self._turn, self._game, self._regression = turn, turn.game, regression
         self._axes = [(turn.rng.random(), stride) for stride in STRIDES]
         self._steps, self._most_steps = 0, turn.params["steps"]
+        self._replies = turn.params["replies"]
 
     def best_action(self, deadline: float) -> Action:
         turn, number = self._turn, 0
@@ -97,7 +95,8 @@ class Search:
             while self._steps < self._most_steps * finished / rounds:
                 state, number = self._game.sample(turn.state, turn.rng), number + 1
                 for tried, index in enumerate(left):
-                    is_spent = number == 1 and tried > 1 and self._steps > self._most_steps  # on first trials
+                    # If the steps run out before each action has had a trial, the rest are never tried.
+                    is_spent = number == 1 and tried > 1 and self._steps > self._most_steps
                     if is_spent or process_time() > deadline:
                         return turn.legal[max(left[:tried] or left, key=totals.__getitem__)]
                     totals[index] += self._trial(state, turn.legal[index], number)
@@ -105,7 +104,10 @@ class Search:
         return turn.legal[left[0]]
 
     def _trial(self, state: State, action: Action, number: int) -> float:
-        """Return this seat's chance after an action, the rest of its turn, and the other seat's turn."""
+        """Return this seat's chance after an action, the rest of its turn, and the other seat's turn.
+
+        A search that weighs no replies stops as soon as the action's own dice have landed.
+        """
         game, seat = self._game, self._turn.seat
         *dice, choices = (self._draws(number, stream) for stream in range(3))
         state, mover, changes = game.apply(state, action)[0], seat, 0
@@ -116,19 +118,19 @@ class Search:
             throw = game.throw(state) if state["to_move"] is None else None
             actor = throw.seat if throw else state["to_move"]
             changes, mover = changes + (actor != mover), actor
-            if not throw:
-                state = self._reply(state, next(choices))
-            elif changes < 2:
+            if changes == 2 or (not self._replies and (changes or not throw)):
+                break
+            if throw:
                 faces = [throw.faces[int(next(dice[actor]) * len(throw.faces))] for _ in range(throw.dice)]
                 state = game.land(state, sorted(faces))[0]
             else:
-                break
+                state = self._reply(state, next(choices))
         return self._chance(state, seat)
 
     def _reply(self, state: State, draw: float) -> State:
         """Return the state after the best of a few actions, which are spread evenly over the legal ones."""
         legal = self._game.legal(state)
-        count = min(len(legal), ceil(self._most_steps / STEPS_PER_REPLY))
+        count = min(len(legal), self._replies)
         actions = [legal[int((draw + place / count) % 1 * len(legal))] for place in range(count)]
         afters = [self._game.apply(state, action)[0] for action in actions]
         if count == 1:
@@ -151,8 +153,8 @@ regressions: dict[object, Regression] = {}  # by the game and its options
 
 
 def decide(turn: Turn) -> Action:
-    if len(turn.legal) == 1 or turn.rng.random() < turn.params["slips"]:
-        return turn.rng.choice(turn.legal)
+    if len(turn.legal) == 1:
+        return turn.legal[0]
     game, began = turn.game, process_time()
     if (key := (type(game), state_key(game.options))) not in regressions:
         games = random_games(type(game)(game.options), began + turn.bank_ms / 1000 / 2)

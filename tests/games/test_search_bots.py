@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from arena.bots.house import SEARCH, SEARCH_PARAMS
+from arena.play.plugin_starter import plugin_files
 from arena.runner.build.python import _sdk_files
 from arena.sdk import Turn, load_game, play, state_key, state_numbers
 from tests.browser_games import install_pig, settings_of
@@ -18,6 +19,11 @@ Pig = runpy.run_path(str(ROOT / "examples/pig/arena_pig/__init__.py"))["Pig"]
 decide = runpy.run_path(str(SEARCH / "bot.py"))["decide"]
 
 
+def starter_game():
+    exec(plugin_files("draft")["arena_draft/__init__.py"], module := {})
+    return module["DraftGame"]()
+
+
 def bot(name):
     if name == "random":
         return lambda turn: turn.rng.choice(turn.legal)
@@ -25,13 +31,15 @@ def bot(name):
     return lambda turn: decide(turn._replace(params=params, bank_ms=10**9))
 
 
-@pytest.mark.parametrize("rules", [("pig", 40), ("liars_dice", 100)], ids=lambda rules: rules[0])
+@pytest.mark.parametrize(
+    "rules", [("pig", 40), ("starter", 40), ("liars_dice", 100)], ids=lambda rules: rules[0]
+)
 @pytest.mark.parametrize(("strong", "weak"), [("greedy", "random"), ("expert", "greedy")])
 def test_each_beats_the_one_below(rules, strong, weak):
     (name, games), pair = rules, [bot(strong), bot(weak)]
-    if name != "pig" and not util.find_spec("pyspiel"):
+    if name == "liars_dice" and not util.find_spec("pyspiel"):
         lacking("the extra openspiel")
-    game = Pig({"goal": 50}) if name == "pig" else load_game(name)
+    game = {"pig": Pig({"goal": 50}), "starter": starter_game()}.get(name) or load_game(name)
     wins = [play(game, pair[::-1] if seed % 2 else pair, seed).winner == seed % 2 for seed in range(games)]
     assert sum(wins) >= 0.65 * games
 
@@ -44,7 +52,7 @@ def test_a_seed_repeats_in_a_game_that_hides_something():
 def test_a_search_with_no_time_left_still_moves():
     game = Pig({"goal": 17})
     state = game.land(game.start(), [4])[0]
-    turn = Turn(game, 0, state, game.legal(state), [], Random(0), 0, 0, {"steps": 10**9, "slips": 0})
+    turn = Turn(game, 0, state, game.legal(state), [], Random(0), 0, 0, {"steps": 10**9, "replies": 4})
     assert decide(turn) in turn.legal
 
 
