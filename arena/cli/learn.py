@@ -1,5 +1,8 @@
 """`arena games --learn`, which trains an evaluator: a model that estimates each seat's chance of winning."""
 
+import os
+from contextlib import redirect_stdout
+
 from arena.cli import output
 from arena.games import Game
 from arena.play import learn
@@ -10,7 +13,11 @@ def learn_evaluator(workspace: Workspace, game: Game, seconds: int, ship: bool, 
     """Learn an evaluator, print how many games it saves, and write it into the plug-in if asked to."""
     if ship:
         learn.require_plugin(game)
-    with output.progress(f"Learning {game.name}", learn.rounds_in(seconds), unit="rounds") as bar:
+    with (
+        output.progress(f"Learning {game.name}", learn.rounds_in(seconds), unit="rounds") as bar,
+        open(os.devnull, "w", encoding="utf-8") as nowhere,
+        redirect_stdout(nowhere),  # The game's `greedy` runs in this process, and may print.
+    ):
         learned = learn.learn(workspace, game, seconds, bar.advance)
     if not as_json:
         _say(learned, game.name)

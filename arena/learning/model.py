@@ -2,6 +2,7 @@
 
 import io
 import json
+from array import array
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, repeat
@@ -13,6 +14,7 @@ from arena.games import Evaluator, Game, State
 from arena.games.states import state_numbers
 from arena.learning.any_game import Position
 from arena.learning.network import Array, Network
+from arena.learning.search import for_seat
 
 FORMAT = 1  # of a model's file. It covers how `Inputs` reads a state.
 _MOST_NUMBERS = 400  # taken from a state's JSON
@@ -47,28 +49,33 @@ class Inputs(NamedTuple):
         spreads = np.where(np.isin(rows, (0, 1)).all(axis=0), 1, np.maximum(rows.std(axis=0), 0.1))
         return cls(names, columns, levels, rows.mean(axis=0), spreads)
 
-    def rows(self, positions: Sequence[Position]) -> Array:
-        """Return a row of inputs for each position."""
+    def features(self, positions: Sequence[Position]) -> tuple[Array, Array]:
+        """Return a row of inputs for each position, and the seat whose chance a network gives for that row.
+
+        With `encode`, that is the seat that acts next, so that what is learned for one seat serves both.
+        """
         numbers = _numbers(positions, self.names)
-        rows = np.hstack([numbers, numbers[:, self.columns] >= self.levels])
-        return np.asarray(((rows - self.means) / self.spreads).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
+        rows = (np.hstack([numbers, numbers[:, self.columns] >= self.levels]) - self.means) / self.spreads
+        sides = numbers[:, 0] if self.names is None else np.zeros(len(rows))
+        return rows.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS), sides
 
 
 def _numbers(positions: Sequence[Position], names: list[str] | None) -> Array:
     """Return a row for each position: the seat that moves or throws next, and the state's own numbers."""
-    rows = []
+    numbers = array("d")
     for game, state in positions:
-        row = [game.throw(state).seat if game.is_throw(state) else state["to_move"] or 0]
+        actor = game.throw(state).seat if game.is_throw(state) else state["to_move"] or 0
+        numbers.append(actor)
         if names is None:
-            row += [*game.encode(game.view(state, 0), 0), *game.encode(game.view(state, 1), 1)]
+            for seat in (actor, 1 - actor):
+                numbers += game.encode_array(game.view(state, seat), seat)
         else:
-            row += map(state_numbers(state).get, names, repeat(0))
-        rows.append(row)
-    return np.array(rows, np.float32)
+            numbers.fromlist(list(map(state_numbers(state).get, names, repeat(0))))
+    return np.array(numbers, np.float32).reshape(len(positions), -1)
 
 
 class Model(NamedTuple):
-    """The networks that were learned under a set of rule options. Each gives seat 0's chance of winning.
+    """The networks that were learned under a set of rule options.
 
     `player` ranks actions. `judge` measures luck or, if it is None, `player` does so by looking ahead.
     """
@@ -117,8 +124,8 @@ class NetworkEvaluator(Evaluator):
         self._inputs, self._network = inputs, network
 
     def estimate(self, states: Sequence[State]) -> list[float]:
-        rows = self._inputs.rows([(self.game, state) for state in states])
-        return list(map(float, self._network.chances((rows,))))
+        rows, sides = self._inputs.features([(self.game, state) for state in states])
+        return list(map(float, for_seat(sides, self._network.chances((rows,)))))
 
 
 class ModelEvaluator(NetworkEvaluator):

@@ -24,6 +24,9 @@ class Ply(NamedTuple):
     seat: Array  # the seat whose chance the network gives for those inputs
     searched: Array  # seat 0's chance after searching this step
     continues: Array  # False if the game's next ply says nothing of this one, as after an exploring move
+    fades: Array | bool = (
+        True  # False if this ply takes the next one's correction in full, as if lambda were 1
+    )
 
 
 SelfPlay = Callable[[Network, np.random.Generator], Sequence[Ply]]  # plays one round of games
@@ -69,7 +72,7 @@ def _examples(network: Network, plies: Sequence[Ply], fade: float) -> tuple[Inpu
     """
     corrections, targets = np.zeros(1 + max(ply.games.max() for ply in plies)), []
     for ply in reversed(plies):
-        target = ply.searched + fade * corrections[ply.games] * ply.continues
+        target = ply.searched + np.where(ply.fades, fade, 1) * corrections[ply.games] * ply.continues
         corrections[ply.games] = target - for_seat(ply.seat, network.chances(ply.inputs))
         targets.append(for_seat(ply.seat, target))
     inputs = tuple(map(np.concatenate, zip(*(ply.inputs for ply in plies), strict=True)))

@@ -3,6 +3,7 @@
 A model has up to two networks: the *judge* measures luck, and the *player* ranks moves.
 """
 
+import pickle
 import runpy
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +31,8 @@ from arena.store.workspace import Workspace
 from arena.support.files import write_whole
 from arena.support.resources import LEARNED, PACKAGE, shipped_folder
 
-_LAYERS = (64, 32)
+_LAYERS = (64, 64, 32)
+_QUICK_SEARCH = {"steps": 12, "replies": 0}  # the parameters of the search that stands in for `greedy`
 _SAMPLE = 4000  # the number of positions from which the network's inputs are chosen
 _TRAINING = 0.85  # This share of the time goes to training, and the rest to the test games.
 _JUDGING = 0.3  # If a game hides nothing, this share of the rounds trains the judge, and the rest the player.
@@ -105,7 +107,7 @@ def _trained(game: Game, policy: Policy, seconds: int, advance: Callable[[int], 
 
     def fit(network: Network, chooser: Policy | None, rounds: int) -> None:
         """Train a network on a policy's games, or on its own. The first round only measures their speed."""
-        games = SelfPlay(game, inputs.rows, network, rng)
+        games = SelfPlay(game, inputs.features, network, rng)
 
         def play_round(*_: object) -> list[Ply]:
             plies, end = [games.step(chooser)], next(ends)
@@ -114,9 +116,10 @@ def _trained(game: Game, policy: Policy, seconds: int, advance: Callable[[int], 
             advance(1)
             return plies
 
-        # Each position is learned about three times. A lambda of 1 carries results back through long games.
-        steps = max(len(play_round()) // 3, 10)
-        schedule = Schedule(rounds - 1, steps, memory=30, rate=0.004, lambdas=(1.0, 0.75))
+        # Each position is learned about three times. At first a lambda of 1 carries results back
+        # through long games, and then a lower one keeps the luck of later throws out of the targets.
+        steps = max(len(play_round()) // 6, 10)
+        schedule = Schedule(rounds - 1, steps, batch=512, memory=30, rate=0.005, lambdas=(1.0, 0.4))
         for _ in train(network, play_round, schedule, rng):
             pass
 
@@ -131,16 +134,27 @@ def _trained(game: Game, policy: Policy, seconds: int, advance: Callable[[int], 
 
 
 def _greedy(game: Game) -> Policy:
-    """Return the game's `greedy` as a policy, or a quick search if that is no script with a `decide`."""
+    """Return the game's `greedy` as a policy, or a quick search if `decide` cannot be imported from it."""
     script = house_bots(type(game)).get("greedy", SEARCH)
-    own = runpy.run_path(str(script)).get("decide") if script.suffix == ".py" else None
+    # A script that does not test for "__main__" would wait for the referee's messages as it is imported.
+    is_importable = script.suffix == ".py" and b"__main__" in script.read_bytes()
+    own = runpy.run_path(str(script)).get("decide") if is_importable else None
     decide = own or runpy.run_path(str(SEARCH / "bot.py"))["decide"]
-    params = {} if own else {"steps": 30, "slips": 0}
+    params = {} if own else _QUICK_SEARCH
 
-    def policy(rules: Game, view: State, rng: Random) -> Action:
-        state = rules.sample(view, rng)
-        turn = Turn(rules, view["to_move"], view, rules.legal(state), [], rng, params=params)
-        return rules.checked(state, decide(turn))
+    def policy(rules: Game, state: State, rng: Random) -> Action:
+        seat = state["to_move"]
+        view = pickle.loads(pickle.dumps(rules.view(state, seat)))  # A bot may change what it is told.
+        turn = Turn(rules, seat, view, list(rules.legal(state)), [], rng, params=params)
+        try:
+            return rules.checked(state, decide(turn))
+        except Exception as error:
+            if not own:  # The fault is in the rules, and the traceback shows where.
+                raise
+            raise ArenaError(
+                f"The house bot greedy failed in self-play ({error!r}). There it plays many games at once "
+                f"and is told no events, so it must choose by `turn.state` alone. Check {script}."
+            ) from error
 
     return policy
 
@@ -157,7 +171,7 @@ def _games(game: Game, policy: Policy, rng: Random) -> Iterator[Played]:
             elif seat == careless and rng.random() < _SLIPS:
                 state = rules.apply(state, rng.choice(rules.legal(state)))[0]
             else:
-                state = rules.apply(state, policy(rules, rules.view(state, seat), rng))[0]
+                state = rules.apply(state, policy(rules, state, rng))[0]
             path.append(state)
         yield rules, path
 

@@ -24,13 +24,16 @@ def hold_at_ten(game, view, rng):
     return {"hold": view["pot"] >= 10}
 
 
-def learned(policy):
+def learned(policy, game=PIG):
     rng = np.random.default_rng(0)
-    inputs = Inputs.fitted([(PIG, state) for seed in range(20) for state in path_of(seed)])
+    inputs = Inputs.fitted([(game, state) for seed in range(20) for state in path_of(seed)])
     network = Network.untrained([len(inputs.means), 32, 16], rng)
-    games, schedule = SelfPlay(PIG, inputs.rows, network, rng), Schedule(12, steps=40, batch=128, rate=0.02)
+    games, schedule = (
+        SelfPlay(game, inputs.features, network, rng),
+        Schedule(12, steps=40, batch=128, rate=0.02),
+    )
     list(train(network, lambda *_: [games.step(policy) for _ in range(30)], schedule, rng))
-    return NetworkEvaluator(PIG, inputs, network)
+    return NetworkEvaluator(game, inputs, network)
 
 
 def path_of(seed):
@@ -43,8 +46,15 @@ def path_of(seed):
     return path
 
 
-def test_an_evaluator_learned_from_a_policy_saves_games_with_no_bias(monkeypatch):
-    evaluator, paths = learned(hold_at_ten), list(map(path_of, range(200)))
+class EncodedPig(Pig):
+    def encode(self, view, seat):
+        scores = view["scores"]
+        return [scores[seat] / 50, scores[1 - seat] / 50, view["pot"] / 50, view["phase"] == "throw"]
+
+
+@pytest.mark.parametrize("game", [PIG, EncodedPig(PIG.options)], ids=["from JSON", "from encode"])
+def test_an_evaluator_learned_from_a_policy_saves_games_with_no_bias(monkeypatch, game):
+    evaluator, paths = learned(hold_at_ten, game), list(map(path_of, range(200)))
     results = np.array([result(PIG.winner(path[-1])) for path in paths])
     lucks = [sum(landed - expected for expected, landed in evaluator.swings(path)) for path in paths]
     assert results.var() > 10 * (results - lucks).var()
@@ -71,7 +81,11 @@ def test_self_play_learns_to_throw_again_with_little_to_lose():
 def test_self_play_copes_with_drawn_boards_and_large_throws(name, options):
     rng = np.random.default_rng(0)
     network = Network.untrained([1, 2], rng)
-    games = SelfPlay(load_game(name, options), lambda positions: np.ones((len(positions), 1)), network, rng)
+
+    def features(positions):
+        return np.ones((len(positions), 1)), np.zeros(len(positions))
+
+    games = SelfPlay(load_game(name, options), features, network, rng)
     plies = [games.step(None) for _ in range(40)]
     assert plies[0].searched == pytest.approx(0.5)
     assert any(ply.searched != pytest.approx(0.5) for ply in plies)  # a game's end has its result

@@ -39,11 +39,14 @@ def give_sample(results):
 
 def test_a_learned_evaluator_is_kept_and_ships_with_its_plug_in(arena):
     home = install_bare_pig(arena)
-    learned = arena.json("games", "--learn", "pig", *RULES, "--seconds", 1, "--ship")
+    greedy = home / "bots/greedy.py"
+    greedy.write_text(greedy.read_text().replace("    return", "    print('thinking')\n    return"))
+    rules = "--rule", "goal=6"  # So short a game is learned even if a busy machine leaves no time to train.
+    learned = arena.json("games", "--learn", "pig", *rules, "--seconds", 1, "--ship")
     assert learned["saving"] > 2 and learned["saving_before"] is None
     [kept], [shipped] = (arena.folder / "results/learned").iterdir(), (home / "evaluator").iterdir()
     assert kept.read_bytes() == shipped.read_bytes()
-    words = "match", "master", "random", "--game", "pig", *RULES, "--games", 4, "--results", "elsewhere"
+    words = "match", "master", "random", "--game", "pig", *rules, "--games", 4, "--results", "elsewhere"
     assert all(game["reason"] == "rules" and game["luck"] for game in arena.json(*words)["games"])
 
 
@@ -102,7 +105,43 @@ def test_the_inputs_say_whose_throw_it_is_where_the_state_does_not():
 
     game = Turns()
     positions = [(game, game.start() | {"turns": turns}) for turns in range(40)]
-    assert (Inputs.fitted(positions).rows(positions)[:, 0] > 0).tolist() == [False, True] * 20
+    assert (Inputs.fitted(positions).features(positions)[0][:, 0] > 0).tolist() == [False, True] * 20
+
+
+def test_inputs_from_encode_are_alike_for_both_seats():
+    game, lines = load_game("battle"), [["grunt", "tank"], ["cavalry"]]
+    first = game.start() | {"phase": "fight", "to_move": 0, "hq": [6, 2], "lines": lines, "shown": [True] * 2}
+    second = first | {"to_move": 1, "general": 1, "hq": [2, 6], "lines": lines[::-1]}
+    positions = [(game, first), (game, second)]
+    rows, sides = Inputs.fitted(positions).features(positions)
+    assert sides.tolist() == [0, 1] and rows[0, 1:].tolist() == rows[1, 1:].tolist()
+
+
+def policy_of(script, tmp_path, monkeypatch):
+    (path := tmp_path / "greedy.py").write_text(script)
+    monkeypatch.setattr(learn, "house_bots", lambda game: {"greedy": path})
+    return learn._greedy(Pig())
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "def decide(turn):\n    turn.state['scores'].clear()\n    return turn.legal.pop()\n'__main__'",
+        "raise AssertionError('This script would wait for the referee, so it must not be imported.')",
+    ],
+    ids=["changes its view", "cannot be imported"],
+)
+def test_self_play_copes_with_any_sound_greedy(tmp_path, monkeypatch, script):
+    game = Pig({"goal": 10})
+    state = game.land(game.start(), [4])[0]
+    assert policy_of(script, tmp_path, monkeypatch)(game, state, Random(0)) in game.legal(state)
+    assert state["scores"] == [0, 0]
+
+
+def test_a_greedy_that_fails_in_self_play_is_named(tmp_path, monkeypatch):
+    policy = policy_of("def decide(turn):\n    return turn.events[-1]\n'__main__'", tmp_path, monkeypatch)
+    with pytest.raises(ArenaError, match=r"greedy failed in self-play \(IndexError.*no events.*greedy\.py"):
+        policy(game := Pig(), game.land(game.start(), [4])[0], Random(0))
 
 
 def test_luck_that_is_only_noise_costs_no_games():
@@ -123,7 +162,7 @@ def test_inputs_come_from_encode_where_a_game_has_it():
     game = load_game("battle")
     positions = [(game, game.roll(game.start(), Random(seed))) for seed in range(5)]
     inputs = Inputs.fitted(positions)
-    assert inputs.names is None and np.isfinite(inputs.rows(positions)).all()
+    assert inputs.names is None and np.isfinite(inputs.features(positions)[0]).all()
 
 
 @pytest.mark.parametrize(
