@@ -24,9 +24,10 @@ settings.load_profile("quick")
 ROOT = Path(__file__).resolve().parent.parent
 _SECONDS = 300  # for one command
 _LONGEST = """
-site/play_browser runner/crashes play/starters classroom/course play/tournament contest/running site/browser
-runner/cluster runner/projects server/routes site/upload runner/clock play/commands site/replay site/pages
-classroom/marks tests/released site/own_pages site/review reports/vectors play/compare play/review
+runner/crashes site/play_browser play/tournament runner/cluster classroom/course play/starters contest/running
+site/browser runner/projects runner/clock play/compare site/upload server/routes play/commands reports/vectors
+play/review site/own_pages runner/output classroom/marks play/kept play/debug learning/learn site/replay
+play/tuning site/pages tests/released tests/tutorial site/review store/store store/backup tests/pettingzoo
 """
 
 

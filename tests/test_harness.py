@@ -6,7 +6,7 @@ import pytest
 
 from arena.games import find_game
 from arena.runner import launcher
-from tests.bots import bot, eventually, workers_of
+from tests.bots import bot, descendants, eventually, workers_of
 from tests.commands import has_own_traceback
 
 
@@ -31,6 +31,8 @@ def test_a_command_has_a_worker_for_each_core(arena, cold):
     with arena.start("tournament", "slow.py", "random", "--game", "battle", *games, cold=cold) as process:
         try:
             eventually(lambda: len(workers_of(process.pid)) == min(launcher.available_cores(), 4))
+            # Each has its supervisor and a bot, so the signal cannot come in the middle of a worker's start.
+            eventually(lambda: all(len(descendants(worker)) > 1 for worker in workers_of(process.pid)))
         finally:
             process.terminate()
         process.communicate()
