@@ -24,13 +24,16 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    # Optimising Pyodide or a page's scripts costs more than it saves in a test, and so does saving memory.
+    "--js-flags=--liftoff-only",  # Optimising Pyodide costs more than it saves in a test.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+# These save the tests more CPU time. They are apart from FLAGS, with which a benchmark times the pages.
+_SAVINGS = [
     "--js-flags=--liftoff-only --no-turbofan --no-maglev --single-threaded-gc --min-semi-space-size=32",
     # A tab keeps its frame from page to page, and the browser starts fewer processes.
     "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2",
     "--in-process-gpu",
     "--disable-gl-drawing-for-tests",  # Pages are laid out and painted, but never put on a screen.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 # Playwright matches a pattern itself, whereas a function would have to be asked about every request.
 OUTSIDE = re.compile(r"^(?!(file|data|about|blob):|\w+://127\.0\.0\.1(:\d+)?/)")
@@ -47,7 +50,7 @@ def browser():
 
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+            browser = playwright.chromium.launch(executable_path=path, args=FLAGS + _SAVINGS)
         except Exception as error:
             lacking(f"a Chromium that starts: {error}")
         yield browser
