@@ -6,8 +6,6 @@ import sysconfig
 
 from arena.support.resources import PACKAGE
 
-EVERY_CORE = "PYTEST_EVERY_CORE"  # the variable that gives a warm command a worker for each core
-
 # Bots run from copies in the build cache, so a frame in one of these folders is never a bot's.
 _OWN_FOLDERS = "|".join(re.escape(str(folder)) for folder in (PACKAGE, sysconfig.get_path("purelib")))
 _OWN_TRACEBACK = re.compile(rf'(?m)^Exception ignored|\ATraceback|File "({_OWN_FOLDERS})/[^"]+", line \d+')

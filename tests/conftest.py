@@ -13,7 +13,7 @@ from hypothesis import settings
 
 from arena.runner import launcher
 from tests import warm
-from tests.commands import EVERY_CORE, Command
+from tests.commands import Command
 
 # As in the command, and before numpy is imported. On busy cores, BLAS threads make ratings far slower.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -87,11 +87,6 @@ class Arena:
     def __init__(self, folder):
         self.folder = folder
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
-
-    def on_every_core(self):
-        """Give warm commands a worker for each core, as users' have. They otherwise default to one."""
-        self.env[EVERY_CORE] = "1"
-        return self
 
     def start(self, *words, cold=False, **popen):
         command = [sys.executable, "-m", "arena", *map(str, words)]

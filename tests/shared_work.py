@@ -8,7 +8,6 @@ import hashlib
 import os
 import pickle
 from functools import lru_cache, partial
-from types import SimpleNamespace
 from unittest.mock import patch
 
 from filelock import FileLock
@@ -17,13 +16,10 @@ from sqlalchemy.util import LRUCache
 from arena.analysis import review
 from arena.classroom import similarity
 from arena.games.battle.evaluator import forecaster, judge
-from arena.runner import launcher
 from arena.runner.build import BuildCache, python
-from arena.runner.pools import local
 from arena.site import manual
 from arena.store import database
 from arena.support.files import write_whole
-from tests.commands import EVERY_CORE
 
 
 def share_in(folder):
@@ -109,18 +105,6 @@ def skip_sandbox_trials(folder):
         return found
 
     _replace(BuildCache, "obstacle", shared_obstacle)
-
-
-def play_on_one_worker():
-    """Make this process's pools default to one worker, unless `EVERY_CORE` is in the environment.
-
-    Each further worker starts a supervisor and every bot's sandbox again, which is most of a short command.
-    """
-
-    def cores():
-        return launcher.available_cores() if EVERY_CORE in os.environ else 1
-
-    _replace(local, "launcher", SimpleNamespace(available_cores=cores))
 
 
 def _replace(owner, name, value):

@@ -25,7 +25,6 @@ def test_a_bots_traceback_is_not_taken_for_the_arenas(arena):
 
 @pytest.mark.parametrize("cold", [False, True])
 def test_a_command_has_a_worker_for_each_core(arena, cold):
-    arena.on_every_core()
     arena.write("slow.py", bot(start="time.sleep(100)"))
     games = ["--games", 4, "--series-games", 1, "--bank-ms", 100_000]
     with arena.start("tournament", "slow.py", "random", "--game", "battle", *games, cold=cold) as process:

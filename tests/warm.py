@@ -142,7 +142,6 @@ def _warm_up(shared_folder, imports):
     shared_work.share_compiled_sql()
     shared_work.skip_disk_waits()
     shared_work.skip_sandbox_trials(shared_folder)
-    shared_work.play_on_one_worker()
     for rules in ({}, {"hq": 1}, {"hq": 2}):
         find_game("battle")(rules).evaluator()
     _rehearse()

@@ -37,7 +37,7 @@ def table(path):
 
 @pytest.fixture(scope="module")
 def marked(tmp_path_factory):
-    arena = Arena(tmp_path_factory.mktemp("course")).on_every_core()
+    arena = Arena(tmp_path_factory.mktemp("course"))
     (arena.folder / "download.zip").write_bytes(downloads.zipped(downloads.canvas(CLASS)))
     (arena.folder / "sheet.csv").write_bytes(SHEET.format(*[""] * 7).encode())
     arena.write("teams.csv", "Name,Team\nCy Ode,A/B\nKateřina Růžička,A/B\n")

@@ -146,7 +146,7 @@ def test_a_stopped_comparison_says_where_it_stands_and_goes_on_to_the_same_end(a
         "--seed",
         1,
     ]
-    with arena.on_every_core().start(*command, "--json") as process:
+    with arena.start(*command, "--json") as process:
         eventually(lambda: practice_games(arena.folder / "results") > 49)
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()

@@ -102,7 +102,6 @@ def test_a_class_enters_as_one_folder_and_the_broken_are_left_out(arena):
     arena.write("class/di.zip", "not a zip")
     arena.write("class/expert.py", bot())
     arena.write("class/ed/notes.txt", "forgot the code")
-    arena.on_every_core()
     played = arena("tournament", *BATTLE, "class", "random", "--games", 2)
     assert re.findall(r"Left out (\S+):", played.stderr) == ["cy", "di", "ed"]
     assert "SyntaxError" in played.stderr and "Entered 3 bots for assignment 1." in played.stderr

@@ -142,7 +142,7 @@ def test_a_real_bot_is_tuned_across_a_kill_and_its_crashes_count_as_losses(arena
     arena.write("mybot/bot.py", bot(start="style = message['params']['style']", turn="assert style == '<b>'"))
     command = ["tune", "mybot", "--param", "style=quits,<b>,fails", "--against", "random", *TINY]
     command += ["--games", 24, "--max-games", 200]
-    with arena.on_every_core().start(*command) as process:
+    with arena.start(*command) as process:
         eventually(lambda: practice_games(arena.folder / "results") > 3)
         process.kill()
     done = arena(*command, "--json")

@@ -54,11 +54,6 @@ class Ring:
         return "".join(entry.text for entry in game.logs if entry.seat == 0)
 
 
-@pytest.fixture
-def arena(arena):
-    return arena.on_every_core()
-
-
 @pytest.fixture(scope="session", params=SANDBOXES)
 def ring(request, tmp_path_factory):
     made = Ring(tmp_path_factory.mktemp("ring") / "cache", request.param)
