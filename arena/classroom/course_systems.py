@@ -57,7 +57,10 @@ class SentFiles(NamedTuple):
 
 
 def system_of(folder: Item) -> System:
-    """Return the course system whose naming most of a folder's items follow, or "folder" for none."""
+    """Return the course system whose way of naming most of a folder's items follow.
+
+    That is Moodle, Blackboard, Canvas or GitHub Classroom, and otherwise "folder".
+    """
     items = folder.children
     candidates = [item.name for item in items if is_candidate(item) and not is_entry_file(item.name)]
 

@@ -28,7 +28,7 @@ def crash_line(stderr: str) -> str:
 
 
 def build_error_line(output: str) -> str:
-    """Return a compiler's first error, or else the crash of a program that was tried after the build."""
+    """Return a failed build's key line: a Python exception, a compiler's first error, or else a crash."""
     first = _COMPILER_ERROR.search(output)
     return _python_exception(output) or (_one_line(first[0]) if first else crash_line(output))
 

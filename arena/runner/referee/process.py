@@ -53,8 +53,8 @@ class BotProcess:
     def greet(self, message: bytes, allowed: float, rival: Player | None) -> tuple[Answer, float]:
         """Send a game's `start` message, and return the bot's answer and the seconds charged for it.
 
-        Unless its last game has only just ended, the clock is read even for a quick answer. So no move is
-        charged for the bot's start-up, or for what it learnt from that game.
+        The bot's start-up, and any learning between games, must not be charged to a later move. So its CPU
+        time is read here even for a quick answer, unless its last game ended too recently for that to matter.
         """
         answers = self.output.answers
         answers.clear()

@@ -19,7 +19,7 @@ from arena.runner.backends.linux.sandboxed_process import SandboxedProcess
 from arena.runner.launcher import ExitStatus, LaunchSpec, Resources
 
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.02  # between checks of the limits; `arena doctor` and docs/security.md give this rate
 _MOST_IDLE = 8  # enough for a bot and the three house bots, each in both seats
 
 
