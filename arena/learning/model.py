@@ -117,7 +117,7 @@ class NetworkEvaluator(Evaluator):
     """Estimates seat 0's chance of winning with one network."""
 
     version = 1
-    strength = "The judge is a small network that looks one step ahead, so a cost may be its own error."
+    strength = "It is a small network that looks one step ahead, so a cost may be its own error."
 
     def __init__(self, game: Game, inputs: Inputs, network: Network) -> None:
         super().__init__(game)

@@ -31,7 +31,7 @@ class DicelandEvaluator(SearchingEvaluator):
 
     version = 3
     strength = (
-        "The judge is a small network trained by self-play, which looks to the end of the turn: "
+        "It is a small network trained by self-play, which looks to the end of the turn: "
         "it beats the expert house bot, but a cost of a few points may be its own error."
     )
     cost_error = 0.05  # measured by benchmarks/reviews.py

@@ -23,7 +23,7 @@ _AT_ONCE = 128  # decisions that are judged in one batch, to bound the memory th
 class DinosEvaluator(SearchingEvaluator):
     version = 4
     strength = (
-        "The judge is a small network that looks one move ahead: it beats the house expert, "
+        "It is a small network that looks one move ahead: it beats the house expert, "
         "but misses deeper plans, and a cost of a point or two may be its own error."
     )
     cost_error = 0.015  # measured by benchmarks/reviews.py
