@@ -24,9 +24,7 @@ class Ply(NamedTuple):
     seat: Array  # the seat whose chance the network gives for those inputs
     searched: Array  # seat 0's chance after searching this step
     continues: Array  # False if the game's next ply says nothing of this one, as after an exploring move
-    fades: Array | bool = (
-        True  # False if this ply takes the next one's correction in full, as if lambda were 1
-    )
+    fades: Array | bool = True  # False to take the next ply's correction in full, as if lambda were 1
 
 
 SelfPlay = Callable[[Network, np.random.Generator], Sequence[Ply]]  # plays one round of games

@@ -1,6 +1,7 @@
 """The back end with no sandbox. These tests also run on Windows' own Python."""
 
 import errno
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from arena.records.protocol import Limits
 from arena.records.record import Conditions, SeatedBot, Series
 from arena.runner.backends.portable import PortableBackend
 from arena.runner.build import BuildCache
-from arena.runner.build.program import run_once, try_starting
+from arena.runner.build.program import require_command, run_once, try_starting
 from arena.runner.launcher import Launcher, LaunchError, Resources
 from arena.runner.pools.local import LocalPool
 from arena.runner.referee.output import Output
@@ -170,6 +171,17 @@ def test_a_tool_that_is_a_cmd_file_is_found_by_its_name(builds, tmp_path):
     (tmp_path / "tool.cmd").write_text("@echo ran %1\n")
     spec = spec_of(builds, "")._replace(command=["tool", "once"], environment={"PATH": str(tmp_path)})
     assert run_once(spec, 60).output.strip() == "ran once"
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows takes its shell from Git")
+def test_a_build_finds_the_shell_of_git_for_windows(builds, tmp_path):
+    for name in ("cmd/git.exe", "bin/sh.exe"):  # a stand-in, as only the finding matters
+        (tmp_path / name).parent.mkdir()
+        shutil.copy(shutil.which("hostname"), tmp_path / name)
+    program = builds.prepare(Bundle.of({"bot.py": b""}))
+    program = program._replace(command=["sh"], environment={"PATH": str(tmp_path / "cmd")})
+    require_command(program)
+    assert run_once(program.launch_spec(Resources(256)), 60).status.code == 0
 
 
 @pytest.mark.parametrize("turn", ["time.sleep(300)", "os._exit(1)"])

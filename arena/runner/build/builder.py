@@ -34,13 +34,8 @@ _NOT_TRIED = (
     "not tried, as this version was stored to be built from its entry file. The next version will use it."
 )
 _BY_PRODUCT = re.compile(r"(^|/)(CMakeFiles|_deps|deps|release/build)/|\.(o|so|dylib)(\.[\d.]+)?$")
-_PROGRAM_MARKS = (
-    b"\x7fELF",
-    b"\xcf\xfa\xed\xfe",
-    b"MZ\x90\0",
-    b"MZx\0",
-    b"#!",
-)  # Linux, macOS, Windows, scripts
+# A program for Linux, macOS or Windows starts with one of these, and a script with the last.
+_PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\0", b"MZx\0", b"#!")
 
 
 def placed(base: Program, recipe: Recipe, top: Path, command: list[str]) -> Program:

@@ -160,6 +160,8 @@ def shown(command: Sequence[str]) -> str:
 def require_command(program: Program) -> None:
     """Raise BuildError if a command, or its script's interpreter, is missing or is hidden by the sandbox."""
     name = program.command[0]
+    if name == "sh" and sys.platform == "win32":  # the launcher looks for it in Git for Windows too
+        return
     if "/" in name and not name.startswith("/"):
         file = Path(program.folder, name)
         if not os.path.lexists(file) and not (sys.platform == "win32" and os.path.isfile(f"{file}.exe")):
