@@ -3,8 +3,11 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -97,3 +100,32 @@ def test_a_run_reads_each_learned_evaluator_once(monkeypatch):
         series = Series(0, conditions, bots, b"key", 1, recording=RecordingOptions(luck=True))
         assert models.for_series(series) == b"%d" % hq
     assert len(read) == 2
+
+
+STOPPED_AS_A_WORKER_STARTS = """
+import multiprocessing.util, os, sys, time
+from arena.cli.stopping import Stopped, stoppable
+from arena.runner.pools.processes import ProcessPool
+from tests.runner.test_processes import Sleeper
+
+def spawn_and_signal(path, command, descriptors, spawn=multiprocessing.util.spawnv_passfds):
+    pid = spawn(path, command, descriptors)
+    if "--multiprocessing-fork" in command:
+        os.kill(os.getpid(), int(sys.argv[1]))
+        time.sleep(0.1)
+    return pid
+
+multiprocessing.util.spawnv_passfds = spawn_and_signal
+try:
+    with stoppable():
+        ProcessPool(Sleeper, 1).start_early(1)
+except Stopped as stopped:
+    sys.exit(stopped.status)
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_worker_that_is_starting_when_the_command_is_stopped_ends_silently(number):
+    command = [sys.executable, "-c", STOPPED_AS_A_WORKER_STARTS, str(int(number))]
+    ended = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (128 + number, "")

@@ -156,12 +156,11 @@ class _WorkerProcess:
         ends = (child_pipe, heartbeat_writer, lifeline_reader, log_writer)
         self.process = _SPAWN.Process(target=_serve, args=(make_handler, *ends, level), daemon=True)
         try:
-            with interrupts.held_back():
-                self.process.start()
-                self.watchdog = Watchdog(heartbeat_reader, self.process.pid or 0, self.process.kill)
+            interrupts.start_shielded(self.process)
         finally:
             for end in ends:
                 end.close()
+        self.watchdog = Watchdog(heartbeat_reader, self.process.pid or 0, self.process.kill)
 
     @property
     def has_died(self) -> bool:
