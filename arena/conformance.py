@@ -7,8 +7,6 @@ Each plays seeded random games, and raises ArenaError at the first fault that it
 """
 
 import json
-import os
-import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -20,7 +18,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from arena.errors import ArenaError
-from arena.games import Action, Event, Game, State, Step, Throw
+from arena.games import Action, Event, Game, State, Step, Throw, crashes
 from arena.games.actions import meaning
 from arena.games.dice import Dice, secret_from_seed
 from arena.games.table import Table
@@ -307,8 +305,14 @@ def _playout(game: Game, seed: int) -> Iterator[_Position]:
         yield _Position(rules, state, events, None)
         if rules.is_over(state):
             return
-        seat, dice, faces = rules.throw(state)
+        _need(isinstance(throw := rules.throw(state), Throw), "`throw` must return a `Throw`", throw)
+        seat, dice, faces = throw
         _need(_is_seat(seat) and dice > 0, "a throw needs a seat and at least one die", state)
+        _need(
+            isinstance(faces, tuple | range) and 1 <= len(faces) <= 256,
+            "a throw's `faces` must be a tuple of what each side shows, such as (0, 1), with 1 to 256 sides",
+            throw,
+        )
         step = rules.land(state, streams[seat].throw(dice, faces))
     raise _Fault(f"a game has not ended after {_LONGEST_GAME:,} steps; give it a turn limit")
 
@@ -369,8 +373,8 @@ def _reporting(check: Callable[[Game], None]) -> Callable[[Game], None]:
         try:
             check(game)
         except Exception as error:
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            crash = f"{error!r} in {where.name} ({os.path.basename(where.filename)}, line {where.lineno})"
+            own = {crashes.package_of(kind.__module__) for kind in type(game).__mro__} - {"arena"}
+            crash = crashes.described(error, own) or crashes.described(error, ["arena"])
             fault = error if isinstance(error, _Fault) else crash
             raise ArenaError(f"{type(game).__name__} fails {check.__name__}: {fault}") from error
 

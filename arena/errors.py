@@ -31,6 +31,7 @@ Hint = Literal[
     "more_seconds",
     "new_student",
     "terminal_play",
+    "crash",
 ]
 
 

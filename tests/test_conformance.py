@@ -165,6 +165,11 @@ BROKEN = {
         ("needs `phase`", {"start": lambda self: {}}),
         ("a list of events", {"land": lambda self, state, faces: state}),
         ("needs a seat", {"throw": lambda self, state: Throw(2)}),
+        ("must return a `Throw`", {"throw": lambda self, state: (1, 1, (1, 2))}),
+        ("`faces` must be a tuple", {"throw": lambda self, state: Throw(1, 1, 6)}),
+        ("`faces` must be a tuple", {"throw": lambda self, state: Throw(1, 1, [1, 2])}),
+        ("`faces` must be a tuple", {"throw": lambda self, state: Throw(1, 1, ())}),
+        (r"IndexError.* \(test_conformance.py, line", {"winner": lambda self, state: random.choice([])}),
     ],
     "only_listed_actions_apply": [
         ("twice.*order of a list", {"legal": lambda self, state: [{"guess": [1, 2]}, {"guess": [2, 1]}]}),

@@ -13,7 +13,7 @@ import click
 
 from arena.cli.hints import HINTS
 from arena.cli.streams import never_fail_to_encode, stdout_is_closed
-from arena.errors import ArenaError, AssignmentNotNamed
+from arena.errors import ArenaError, AssignmentNotNamed, Hint
 
 # section -> command -> (its module, its summary)
 COMMANDS = {
@@ -109,7 +109,7 @@ class Arena(click.Group):
         except AssignmentNotNamed as error:
             _leave(f"Error: {error}{_with_each_assignment(ctx, error.choices)}", 1)
         except ArenaError as error:
-            hint = HINTS[error.hint].format(game=ctx.meta.get("game") or "GAME") if error.hint else ""
+            hint = _next_step(ctx, error.hint) if error.hint else ""
             gap = "\n" if "\n" in str(error) else " "  # several lines may end in a program's own text
             _leave(f"Error: {error}{gap}{hint}".rstrip(), 1)
         except BrokenPipeError:
@@ -121,6 +121,19 @@ class Arena(click.Group):
             _leave(
                 f"Error: {place}{error.strerror or error}. {_REMEDIES.get(error.errno or 0, '')}".rstrip(), 1
             )
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            from arena.games.crashes import plugin_crash
+
+            if crash := plugin_crash(error):
+                _leave(f"Error: {crash} {_next_step(ctx, 'crash')}", 1)
+            error.add_note(_next_step(ctx, "crash"))  # the rules may have returned what the arena cannot use
+            raise
+
+
+def _next_step(context: click.Context, hint: Hint) -> str:
+    return HINTS[hint].format(game=context.meta.get("game") or "GAME")
 
 
 def _with_each_assignment(context: click.Context, choices: dict[str, str]) -> str:

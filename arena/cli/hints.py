@@ -31,4 +31,5 @@ HINTS: dict[Hint, str] = {
     "restore_elsewhere": "Restore to a new --results folder or --db.",
     "new_student": "`arena roster` lists everyone, and `arena appeal --new` adds a student.",
     "terminal_play": "Leave out --open to play in the terminal.",
+    "crash": "If the game is a plug-in, `arena games --game {game} --check` looks for faults in its rules.",
 }

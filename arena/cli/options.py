@@ -183,7 +183,9 @@ pool_options = gathered(
 
 def game_with(game: str, rule: tuple[str, ...], rules: Path | None) -> Game:
     """Return the game with its rule options set. --rule overrides --rules, which overrides --config."""
-    options = dict(click.get_current_context().meta.get("rules", {}))  # from a tournament file
+    meta = click.get_current_context().meta
+    meta["game"] = game  # for the commands that error messages suggest
+    options = dict(meta.get("rules", {}))  # from a tournament file
     options |= read_rules(rules) if rules else {}
     return find_game(game)(options | dict(map(parse_rule, rule)))
 

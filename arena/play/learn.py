@@ -149,7 +149,7 @@ def _greedy(game: Game) -> Policy:
         try:
             return rules.checked(state, decide(turn))
         except Exception as error:
-            if not own:  # The fault is in the rules, and the traceback shows where.
+            if not own:  # The fault is in the rules.
                 raise
             raise ArenaError(
                 f"The house bot greedy failed in self-play ({error!r}). There it plays many games at once "

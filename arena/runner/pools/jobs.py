@@ -223,7 +223,7 @@ class _JobRunner(logging.Handler):
         try:
             record = self._pinned.submit(self._worker.run, job.series, programs, job.model).result()
         except Exception as error:
-            return Reply("failed", logs.describe(error), hint=getattr(error, "hint", None))
+            return Reply("failed", logs.describe(error), hint=logs.hint_for(error))
         return Reply("done", sandbox=build_cache.sandbox, record=record, choices=choices)
 
     def _build_cache(self, required: Requirements) -> BuildCache:

@@ -100,7 +100,7 @@ class _SeriesHandler(Handler):
         try:
             return self._worker.run(*request)
         except Exception as error:
-            return Failure(logs.describe(error), getattr(error, "hint", None))
+            return Failure(logs.describe(error), logs.hint_for(error))
 
     def abort(self) -> NoReturn:
         self._worker.abort()

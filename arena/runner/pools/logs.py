@@ -8,14 +8,15 @@ from queue import Empty
 
 from multiprocessing_logging import MultiProcessingHandler
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, Hint
+from arena.games.crashes import plugin_crash
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
 else:
     from multiprocessing.connection import Connection
 
-__all__ = ["Connection", "LogReceiver", "describe", "send_to"]
+__all__ = ["Connection", "LogReceiver", "describe", "hint_for", "send_to"]
 
 log = logging.getLogger(__name__)
 
@@ -83,4 +84,11 @@ def describe(error: Exception) -> str:
     if isinstance(error, ArenaError | OSError):
         return str(error)
     log.info("a worker failed", exc_info=error)
-    return f"{error!r}. The verbose log shows where."
+    return plugin_crash(error) or f"{error!r}. The verbose log shows where."
+
+
+def hint_for(error: Exception) -> Hint | None:
+    """Return the kind of next step that goes with a worker's error."""
+    if isinstance(error, ArenaError):
+        return error.hint
+    return None if isinstance(error, OSError) else "crash"
