@@ -2,13 +2,14 @@
 
 The games are simulated: round robins at the default 200 games a pairing, in series of 100, between bots
 that each score 53% against the next. Seat 0 is worth 3 points. In each series, an erratic bot scores 10
-points more or less than usual. Widths are relative to intervals that take every game as independent.
+points more or less than usual. A pair plays the same dice from both seats, and they decide a random share of
+its games alike. Widths are relative to intervals that take every game as independent.
 
     python benchmarks/form.py [RUNS]
 """
 
 import sys
-from itertools import permutations
+from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
@@ -24,6 +25,7 @@ FIELDS = [  # bots, house bots among them, erratic bots, and series in each seat
     (10, 0, 0, 1),
     (10, 0, 1, 1),
     (10, 0, 10, 1),
+    (6, 0, 0, 1),
     (6, 0, 6, 1),
     (4, 3, 0, 1),
     (4, 3, 1, 1),
@@ -36,10 +38,13 @@ FIELDS = [  # bots, house bots among them, erratic bots, and series in each seat
 
 
 def round_robin(skills, erratic, house, deals, rng):
-    for first, second in [*permutations(range(len(skills)), 2)] * deals:
-        form = rng.choice([-FORM, FORM], 2) @ erratic[[first, second]]
-        wins = int(rng.binomial(SERIES_GAMES, GAP.cdf(skills[first] - skills[second]) + SEAT + form))
-        yield SeriesTally.of_series(first, second, Score(wins, 0, SERIES_GAMES - wins), house)
+    for pair in [*combinations(range(len(skills)), 2)] * deals:
+        dice, shared = rng.random((2, SERIES_GAMES)), rng.random(SERIES_GAMES) < rng.random()
+        dice[1, shared] = dice[0, shared]
+        for (first, second), luck in zip((pair, pair[::-1]), dice, strict=True):
+            form = rng.choice([-FORM, FORM], 2) @ erratic[[first, second]]
+            wins = int((luck < GAP.cdf(skills[first] - skills[second]) + SEAT + form).sum())
+            yield SeriesTally.of_series(first, second, Score(wins, 0, SERIES_GAMES - wins), house)
 
 
 def simulate(bots, erratic_bots, deals, runs, house_bots=0):
@@ -60,7 +65,7 @@ def simulate(bots, erratic_bots, deals, runs, house_bots=0):
     return tuple(map(np.array, zip(*rows, strict=True)))
 
 
-def main(runs=300):
+def main(runs=1000):
     print("bots    house  erratic  games a pair  erratic held  steady held  steady width")
     for bots, house_bots, erratic_bots, deals in FIELDS:
         erratic, held, width = simulate(bots, erratic_bots, deals, runs, house_bots)

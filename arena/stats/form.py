@@ -6,6 +6,7 @@ games by the resulting *design effect*.
 """
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,10 +19,16 @@ from arena.stats.score import SeriesTally, Tally
 # score that swings by 10 percentage points.
 _CORRELATIONS = np.array([0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1])
 # How likely each is before any game. The first outweighs the rest, so a bot with few series counts as steady.
-_PRIOR = np.array([7, 1, 1, 1, 1, 0.5, 0.12, 0.03, 0.01])
-# One rating cannot explain all of a steady bot's scores. They also depend on who it plays and in which
-# seat: usually by 2 points (this variance, on the arcsine scale), but for some pairs by far more.
-_MATCH_UP_VARIANCE, _ODD_MATCH_UPS = 0.04**2, 0.1
+_PRIOR = np.array([5, 1, 1, 1, 1, 0.5, 0.12, 0.03, 0.01])
+# One rating cannot explain all of a steady bot's scores. What a seat is worth differs from pair to pair, with
+# this variance. It is on the arcsine scale, where 0.04 is 2 percentage points.
+_SEAT_VARIANCE = 0.04**2
+# A bot also does better against some rivals than its rating says. These are the standard deviations that such
+# a match-up may have, each with its share of all pairs.
+_MATCH_UPS = {0.04: 0.7, 0.12: 0.2, 0.5: 0.1}
+# A pair plays the same dice from both seats, so seat 0's two results are correlated: hardly at all between
+# bots that play differently, and almost fully between copies.
+_SHARED_LUCK = (0, 0.3, 0.6, 0.9)
 
 
 def by_seating(tallies: Iterable[SeriesTally]) -> list[SeriesTally]:
@@ -102,10 +109,23 @@ def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Flo
     # The seat takes a degree of freedom from the sums, and the ratings take theirs from the differences.
     freedom = 1 - np.where(is_sum, 1 / max(is_sum.sum(), 1), min((bots - 1) / (~is_sum).sum(), 1))
     squares = np.where(freedom > 0, restated**2, 0)
-    variance = (1 / games + _MATCH_UP_VARIANCE)[:, None] + np.outer(1 - 1 / games, _CORRELATIONS)
-    found = _log_likelihood(squares, freedom, variance)
-    if_odd = found.max(axis=1) + freedom * np.log(_ODD_MATCH_UPS)
-    return np.where(is_sum[:, None], found, np.maximum(found, if_odd[:, None]))
+    variance = (1 / games + _SEAT_VARIANCE)[:, None] + np.outer(1 - 1 / games, _CORRELATIONS)
+    # Shared luck adds to the variance of the sum what it takes from that of the difference.
+    luck_effect = np.select([is_alone, is_sum], [0, 1], -1) / np.maximum(games, games[mirror])
+    match_up_effect = np.select([is_alone, is_sum], [1, 0], 2)
+
+    # Neither is known for any pair, so its likelihood is averaged over both, and split between its seatings.
+    cases = []
+    for shared, (match_up, weight) in product(_SHARED_LUCK, _MATCH_UPS.items()):
+        added = shared * luck_effect + match_up**2 * match_up_effect
+        found = _log_likelihood(squares, freedom, variance + added[:, None])
+        # In a small field, the ratings spread one odd match-up over several pairs, which share its weight.
+        found += (np.log(weight) * freedom * ~is_sum)[:, None]
+        cases.append(np.where(is_alone[:, None], found, found + found[mirror]))
+    best = np.max(cases, axis=0)  # This is `np.logaddexp.reduce`, several times as fast.
+    of_pair = best + np.log(sum(np.exp(case - best) for case in cases))
+    of_seating: Floats = of_pair / np.where(is_alone, 1, 2)[:, None]
+    return of_seating
 
 
 def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """Ranks bots by their fitted ratings, and measures how well the games support that order."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from arena.stats.form import allow_for_form
@@ -42,8 +43,7 @@ class Placing(NamedTuple):
 
 def rank(bots: int, tallies: Iterable[Tally], listed: Sequence[int]) -> list[Placing]:
     """Fit ratings to all `bots`, and rank the `listed` ones: largest group first, unrated bots last."""
-    pairs = merged(tallies)
-    return placings(fit(bots, pairs), pairs, listed)
+    return placings(partial(fit, bots), merged(tallies), listed)
 
 
 def rank_by_id(tallies: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
@@ -70,11 +70,16 @@ def ratings_of(tallies: Iterable[SeriesTally], listed: Sequence[int]) -> Ratings
     return {one.bot: (one.mu, one.sigma) for one in rank_by_id(allow_for_form(tallies), listed) if one.rank}
 
 
-def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list[Placing]:
-    """Return the listed bots' lines of a leaderboard, from ratings that are already fitted.
+def placings(
+    fit_to: Callable[[Sequence[Tally]], Fit], pairs: Sequence[Tally], listed: Sequence[int]
+) -> list[Placing]:
+    """Return the listed bots' lines of a leaderboard, with the ratings that `fit_to` finds from `pairs`.
 
     Bots that no chain of games connects cannot be compared, so each connected group is ranked separately.
     """
+    fitted = if_steady = fit_to(pairs)
+    if any(pair.score.design_effect > 1 for pair in pairs):
+        if_steady = fit_to([Tally(*pair.pair, Score(*pair.score.counts)) for pair in pairs])
     bots, shown = len(fitted.mu), set(listed)
     scores = totals(bots, pairs)
     groups = [group for group in connected(bots, pairs) if len(group) > 1 and shown.intersection(group)]
@@ -82,7 +87,7 @@ def placings(fitted: Fit, pairs: Sequence[Tally], listed: Sequence[int]) -> list
     rated = [
         placing._replace(group=number, score=scores[placing.bot])
         for number, group in enumerate(groups)
-        for placing in _place(fitted, group, shown)
+        for placing in _place(fitted, if_steady, group, shown)
     ]
     return rated + [Placing(bot) for bot in dict.fromkeys(listed) if not scores[bot].games]
 
@@ -99,13 +104,18 @@ def connected(bots: int, tallies: Iterable[Tally]) -> list[list[int]]:
     return sorted(map(sorted, networkx.connected_components(graph)))
 
 
-def _place(fitted: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
+def _place(fitted: Fit, if_steady: Fit, group: list[int], shown: set[int]) -> Iterator[Placing]:
+    """Rank a group's `shown` bots by mu - 3 sigma, where sigma comes from the fit that ignores form.
+
+    Chance can make a steady bot look erratic. That may widen its interval, but must not cost it places.
+    """
     members = [bot for bot in group if bot in shown]
     # A lone bot is measured against its whole group, as against itself alone it would look certain.
     field = members if len(members) > 1 else group
     sigmas = dict(zip(field, fitted.sigma_within(field).tolist(), strict=True))
+    caution = dict(zip(field, 3 * if_steady.sigma_within(field), strict=True))
     # Ratings are rounded, so that the last bits of a float do not order bots whose results are the same.
-    members.sort(key=lambda bot: -round(float(fitted.mu[bot] - 3 * sigmas[bot]), 6))
+    members.sort(key=lambda bot: -round(float(fitted.mu[bot] - caution[bot]), 6))
     mu = fitted.mu[members]
     better = mu[:, None] - mu[None, :] > Z_95 * fitted.gap_sigma()[members][:, members]
     above, below = better.sum(axis=0).tolist(), better.sum(axis=1).tolist()

@@ -6,6 +6,7 @@ games that would be as precise, and those go through the usual fit.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,10 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
 
     Games that are not in `halves` keep their luck.
     """
-    met = merged(tallies)
+    return placings(partial(_fit, bots, list(halves)), merged(tallies), listed)
+
+
+def _fit(bots: int, halves: Sequence[Half], met: Sequence[Tally]) -> Fit:
     pairs = np.array([tally.pair for tally in met], np.int64).reshape(-1, 2)
     counts, worth = _restated(met, halves)
     fitted = fit_counts(bots, pairs, counts * worth[:, None])
@@ -33,7 +37,7 @@ def rank(bots: int, tallies: Iterable[Tally], halves: Iterable[Half], listed: Se
     if (misfit := _misfit(fitted, pairs, counts * worth[:, None])) > 1:
         as_played = np.array([1 / tally.score.design_effect for tally in met])
         fitted = fit_counts(bots, pairs, counts * np.maximum(worth / misfit, as_played)[:, None])
-    return placings(fitted, met, listed)
+    return fitted
 
 
 def shares(tallies: Iterable[Tally], halves: Iterable[Half]) -> dict[tuple[int, int], Share]:

@@ -1,9 +1,11 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
-from arena.stats import without_luck
+from arena.stats import ranking, without_luck
 from arena.stats.form import allow_for_form
-from arena.stats.score import Score, SeriesTally
+from arena.stats.score import Score, SeriesTally, Tally
 from benchmarks.form import simulate
 
 
@@ -43,3 +45,27 @@ def test_results_that_go_in_a_circle_are_not_taken_for_form():
     circle = [SeriesTally.of_series(bot, (bot + 1) % 3, Score(80, 0, 20)) for bot in range(3)]
     mirrors = [SeriesTally.of_series(one.second, one.first, Score(20, 0, 80)) for one in circle]
     assert {tally.score.design_effect for tally in allow_for_form(circle + mirrors)} == {1}
+
+
+def test_dice_that_copies_share_between_seatings_are_seldom_taken_for_form():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(100):
+        series = []
+        for first, second in combinations(range(6), 2):
+            wins = int(rng.binomial(100, 0.5))  # by seat 0, whichever copy sits there
+            score = Score(wins, 0, 100 - wins)
+            series += [SeriesTally.of_series(*seats, score) for seats in ((first, second), (second, first))]
+        alarms += any(tally.score.design_effect > 1 for tally in allow_for_form(series))
+    assert alarms <= 20
+
+
+@pytest.mark.parametrize(
+    "rank", [ranking.rank, lambda bots, tallies, listed: without_luck.rank(bots, tallies, [], listed)]
+)
+def test_a_bot_that_looks_erratic_gets_a_wider_interval_and_keeps_its_place(rank):
+    tallies = [
+        Tally(first, second, Score(104, 0, 96, design_effect=9) if first == 0 else Score(100, 0, 100))
+        for first, second in combinations(range(6), 2)
+    ]
+    top, runner_up, *_ = rank(6, tallies, range(6))
+    assert top.bot == 0 and top.sigma > 2 * runner_up.sigma and top.worst_rank == 6
