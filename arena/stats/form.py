@@ -6,7 +6,6 @@ games by the resulting *design effect*.
 """
 
 from collections.abc import Iterable
-from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
@@ -26,6 +25,9 @@ _SEAT_VARIANCE = 0.04**2
 # A bot also does better against some rivals than its rating says. These are the standard deviations that such
 # a match-up may have, each with its share of all pairs.
 _MATCH_UPS = {0.04: 0.7, 0.12: 0.2, 0.5: 0.1}
+# In some fields results go in a circle, as in rock, paper, scissors, so every pair has a large match-up.
+# These are the standard deviations that it may have, each with its odds against a usual field.
+_CIRCLES = {0.2: 0.3, 0.5: 0.3, 1.5: 0.3}
 # A pair plays the same dice from both seats, so seat 0's two results are correlated: hardly at all between
 # bots that play differently, and almost fully between copies.
 _SHARED_LUCK = (0, 0.3, 0.6, 0.9)
@@ -114,18 +116,34 @@ def _against_ratings(bots: int, seats: Ints, seatings: list[SeriesTally]) -> Flo
     luck_effect = np.select([is_alone, is_sum], [0, 1], -1) / np.maximum(games, games[mirror])
     match_up_effect = np.select([is_alone, is_sum], [1, 0], 2)
 
-    # Neither is known for any pair, so its likelihood is averaged over both, and split between its seatings.
-    cases = []
-    for shared, (match_up, weight) in product(_SHARED_LUCK, _MATCH_UPS.items()):
-        added = shared * luck_effect + match_up**2 * match_up_effect
-        found = _log_likelihood(squares, freedom, variance + added[:, None])
-        # In a small field, the ratings spread one odd match-up over several pairs, which share its weight.
-        found += (np.log(weight) * freedom * ~is_sum)[:, None]
-        cases.append(np.where(is_alone[:, None], found, found + found[mirror]))
-    best = np.max(cases, axis=0)  # This is `np.logaddexp.reduce`, several times as fast.
-    of_pair = best + np.log(sum(np.exp(case - best) for case in cases))
-    of_seating: Floats = of_pair / np.where(is_alone, 1, 2)[:, None]
-    return of_seating
+    def given(match_up: float) -> Floats:
+        """Return the log-likelihoods of each seating's pair, averaged over how much luck it may share."""
+        cases = []
+        for shared in _SHARED_LUCK:
+            added = shared * luck_effect + match_up**2 * match_up_effect
+            found = _log_likelihood(squares, freedom, variance + added[:, None])
+            cases.append(np.where(is_alone[:, None], found, found + found[mirror]))
+        return _log_sum(cases)
+
+    # In a small field, the ratings spread one odd match-up over several pairs, which share its weight.
+    share_of_weight = np.where(is_sum, freedom[mirror], freedom)[:, None]
+    usual = _log_sum([given(size) + np.log(weight) * share_of_weight for size, weight in _MATCH_UPS.items()])
+    seatings_of_pair = np.where(is_alone, 1, 2)[:, None]
+    fields = [(1.0, usual), *((odds, given(size)) for size, odds in _CIRCLES.items())]
+    return _likeliest([(odds, of_pair / seatings_of_pair) for odds, of_pair in fields])
+
+
+def _likeliest(models: list[tuple[float, Floats]]) -> Floats:
+    """Return the log-likelihoods of the model that best explains all the seatings, given its odds."""
+    evidence = [np.logaddexp.reduce(found.sum(axis=0) + np.log(odds * _PRIOR)) for odds, found in models]
+    return models[int(np.argmax(evidence))][1]
+
+
+def _log_sum(logs: list[Floats]) -> Floats:
+    """Return what `np.logaddexp.reduce` would, several times as fast."""
+    largest = np.max(logs, axis=0)
+    total: Floats = largest + np.log(sum(np.exp(one - largest) for one in logs))
+    return total
 
 
 def _log_likelihood(squares: Floats, freedom: Floats, variance: Floats) -> Floats:

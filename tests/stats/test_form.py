@@ -41,9 +41,13 @@ def test_a_seats_advantage_is_not_taken_for_form():
     assert {tally.score.design_effect for tally in tallies} == {1}
 
 
-def test_results_that_go_in_a_circle_are_not_taken_for_form():
-    circle = [SeriesTally.of_series(bot, (bot + 1) % 3, Score(80, 0, 20)) for bot in range(3)]
-    mirrors = [SeriesTally.of_series(one.second, one.first, Score(20, 0, 80)) for one in circle]
+@pytest.mark.parametrize("bots", [3, 5, 9])
+@pytest.mark.parametrize(("wins", "losses"), [(70, 30), (80, 20), (90, 10), (100, 0), (10, 0)])
+def test_results_that_go_in_a_circle_are_not_taken_for_form(bots, wins, losses):
+    """Each bot beats the half of the field that follows it round the circle."""
+    pairs = [(bot, (bot + ahead) % bots) for bot in range(bots) for ahead in range(1, bots // 2 + 1)]
+    circle = [SeriesTally.of_series(*pair, Score(wins, 0, losses)) for pair in pairs]
+    mirrors = [SeriesTally.of_series(*pair[::-1], Score(losses, 0, wins)) for pair in pairs]
     assert {tally.score.design_effect for tally in allow_for_form(circle + mirrors)} == {1}
 
 
