@@ -134,8 +134,10 @@ def test_thinking_on_the_opponents_time_gains_nothing_and_costs_the_opponent_not
         print(used - first)
         """,
     )
-    game = ring.game(source, rival=bot("burn(0.1)"), rules={"max_skirmishes": 2}, move_ms=130, bank_ms=0)
+    # The limit is generous, as one stall of the machine lets the helper run on. The totals are what count.
+    game = ring.game(source, rival=bot("burn(0.1)"), rules={"max_skirmishes": 2}, move_ms=2000, bank_ms=0)
     assert game.reason == "rules", game.detail
+    assert 0.1 <= game.time_us[1] / 1e6 / game.moves[1] < 0.13
     uncharged = float(game.logs[-1].text) - game.time_us[0] / 1e6
     assert uncharged < 0.15 * game.time_us[1] / 1e6
 
