@@ -134,7 +134,8 @@ def test_thinking_on_the_opponents_time_gains_nothing_and_costs_the_opponent_not
         print(used - first)
         """,
     )
-    # The limit is generous, as one stall of the machine lets the helper run on. The totals are what count.
+    # If the referee stalls, the bot's background work goes on and is charged to a single move. So the limit
+    # for a move is generous, and the opponent, which computes for 0.1 s a move, is judged by its mean.
     game = ring.game(source, rival=bot("burn(0.1)"), rules={"max_skirmishes": 2}, move_ms=2000, bank_ms=0)
     assert game.reason == "rules", game.detail
     assert 0.1 <= game.time_us[1] / 1e6 / game.moves[1] < 0.13
